@@ -1,0 +1,95 @@
+"""`twentyone/TwentyOneMatch-v0`."""
+
+from typing import Any
+
+import numpy as np
+
+from ..games.chance import sample
+from ..games.compiled import Array, for_table
+from ..games.twenty_one.episode import legal_actions, rival_row
+from ..games.twenty_one.game import Match, TwentyOne
+from ..games.twenty_one.match_episode import observe_player
+from ..games.twenty_one.rules import is_over, move
+from .single import Step
+from .twenty_one import TwentyOneEnv, rival_tables
+
+
+class MatchEnv(TwentyOneEnv):
+    """A match of Twenty-One against fixed opponents.
+
+    ## Rules
+    `rounds` rounds with a tally of wins. The deal moves one place to the left each round, and equal
+    tallies share the match. Players are numbered by their seats in the first round.
+
+    ## Actions
+    0 stick, 1 twist.
+
+    ## Observations
+    Those of `twentyone/TwentyOne-v0`, then `round` (how many have been played), `tally`, and
+    `tally_left_N` for the player N places to the left.
+
+    ## Rewards
+    With `pay="round"`, each round pays as in `twentyone/TwentyOne-v0`. With `pay="match"`, the last
+    step pays the match's winners in the same way.
+
+    ## Start and end
+    Every round takes at least one step. The step that ends a round also deals the next.
+
+    ## Info
+    `action_mask` and `illegal_action`. A step that ends a round adds that round's `hands`, `winners`
+    and `outcome`, and the `tally`, all by player.
+
+    ## Arguments
+    Those of `twentyone/TwentyOne-v0`, with `rounds` and `pay`. An opponent given as a bare function sees
+    the tally, so it is called at each of its turns instead of being tabulated.
+
+    ## References
+    None: see docs/twenty-one-solved.md for what the order of the deal is worth.
+
+    ## Version history
+    v0: the first.
+    """
+
+    game_type = Match
+    game: Match
+    tally_readers: list[Any]
+
+    def seat_opponents(self, game: TwentyOne, policies: list[Any]) -> Array:
+        tabulated = all(game.states(policy.ignores) is not None for policy in policies)
+        self.tally_readers = [] if tabulated else policies
+        return rival_tables(game, policies) if tabulated else np.zeros((0, 0))
+
+    def wait_for_turn(self) -> float:
+        table, rules, players = self.tables[0], self.rules[0], self.game.players
+        seen, reward = np.zeros((1, len(self.game.fields)), np.int64), 0.0
+        observe = for_table(observe_player, self.game.name)
+        while self.tally_readers and not is_over(table, rules) and table.turn != table.seat:
+            rival = (int(table.turn) + int(table.played)) % players
+            observe(self.tables, self.rules, rival, seen[0])
+            policy = self.tally_readers[rival_row(len(self.tally_readers), players, table.player, rival)]
+            action = int(sample(table.choices, policy.played(seen)[0]))
+            if table.turn < table.seat:  # the agent is still to have its step in this round
+                for_table(move, self.game.name)(self.tables, self.rules, action)
+            else:
+                reward += self._step(self.tables, self.rules, self.rivals, action, self._observation, self._mask)[0]
+        if self.tally_readers:
+            table.legal = legal_actions(table, rules)
+            self._mask[:] = 1, table.legal >> 1
+            observe(self.tables, self.rules, int(table.player), self._observation)
+        return reward
+
+    def reset(
+        self, *, seed: int | None = None, options: dict[str, Any] | None = None
+    ) -> tuple[Any, dict[str, Any]]:
+        # An empty stack deals at random, by the path that waits for rivals whom the kernel cannot play.
+        return super().reset(seed=seed, options=options or ({"cards": ()} if self.tally_readers else None))
+
+    def step(self, action: Any) -> Step:
+        if not self.tally_readers:
+            return super().step(action)
+        played = int(self.tables[0].played)
+        _, reward, _, _, info = super().step(action)
+        reward += self.wait_for_turn()
+        info |= self._reveal() if self.tables[0].played > played else {}
+        self._playing = not self.tables[0].done
+        return self._observation.copy(), reward, not self._playing, False, info | {"action_mask": self._mask.copy()}

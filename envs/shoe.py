@@ -1,0 +1,70 @@
+"""`twentyone/BlackjackShoe-v0`."""
+
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from ..games.blackjack.shoe_episode import Rivals
+from ..games.blackjack.shoe_game import BlackjackShoe
+from ..games.errors import check_keys
+from ..games.game import Game
+from ..games.states import Lookup, States
+from . import hooks
+from .single import CardEnv
+
+
+class ShoeEnv(CardEnv):
+    """A shoe of Blackjack, dealt to a cut card, with a choice of bet before each round.
+
+    ## Rules
+    Those of `twentyone/Blackjack-v0`. Up to six others may share the table, and their cards are face
+    up. A shoe that runs out in mid-round has its discards reshuffled, and that round is its last.
+
+    ## Actions
+    Those of `twentyone/Blackjack-v0`, then one for each of `bets` but the smallest, which is action 0.
+
+    ## Observations
+    Those of `twentyone/Blackjack-v0` (all 0 while betting), then `betting` and `bet` (an index into
+    `bets`). Then, by `observe`: for "hi-lo", `true_count`, rounded down, held within 10 either way and
+    with 10 added; for "composition", that and the number of unseen cards of each value; for "none",
+    the number of cards of each value that were shown since the last observation.
+
+    ## Rewards
+    The money won, on the last step of each round.
+
+    ## Start and end
+    A fresh shoe, until the end of the round in which `penetration` of it has been dealt.
+
+    ## Info
+    `action_mask` and `illegal_action`. A step that ends a round adds `hands`, `dealer`, `outcome`,
+    and `seats`, which has everyone's hands.
+
+    ## Arguments
+    Those of `twentyone/Blackjack-v0`, with `decks=6`, and `penetration`, `bets`, `players`, `seat`,
+    `observe`, `others` (the policy of the other seats; by default the best chart) and `play` (a policy
+    that plays the agent's hands, leaving it only the bets).
+
+    ## References
+    The Hi-Lo count is in common use: 2 to 6 count +1, and tens and Aces count -1.
+
+    ## Version history
+    v0: the first.
+    """
+
+    game_type = BlackjackShoe
+    game: BlackjackShoe
+
+    def set_up(self, options: dict[str, Any]) -> tuple[Game, Any]:
+        check_keys("shoe option", options, [*BlackjackShoe.option_names(), "others", "play"])
+        others, play = options.pop("others", None), options.pop("play", None)
+        game = BlackjackShoe.from_options(**options)
+        nobody = Lookup(States(game.rows(total=[0]), game.fields).index, np.zeros((1, 1)))
+        if others is None and game.players > 1:
+            others = "optimal"
+        self.play = None if play is None else hooks.as_policy(play, game)
+        rivals = Rivals(
+            others=nobody if others is None else hooks.as_policy(others, game).table.lookup,
+            own=nobody if self.play is None else self.play.table.lookup,
+        )
+        return replace(game, bets_only=play is not None), rivals

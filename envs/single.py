@@ -1,0 +1,228 @@
+"""The Gymnasium environment that all the games share. It only translates; the rules are in `games`."""
+
+import operator
+from collections.abc import Callable, Mapping
+from functools import cached_property
+from typing import TYPE_CHECKING, Any, ClassVar
+
+import gymnasium as gym
+import numpy as np
+from gymnasium.error import ResetNeeded
+
+from ..games.cards import hand_of, is_two_card_21
+from ..games.chance import MAX_SEED
+from ..games.compiled import Array, entry_point, for_game
+from ..games.errors import InputError, check_choice, check_keys
+from ..games.game import STICK, TWIST, Game
+from ..games.shoe import shuffle, stack
+from . import hooks
+from .kernels import begin_one, seed_tables, step_one
+
+if TYPE_CHECKING:
+    from .display import Display
+
+RESET_OPTIONS = ("cards", "hand", "upcard")
+RENDER_MODES = ["ansi", "rgb_array", "human"]
+_REDEALS = 500
+Step = tuple[Any, float, bool, bool, dict[str, Any]]
+
+
+def check_render_mode(render_mode: str | None) -> None:
+    if render_mode is not None:
+        check_choice("render_mode", render_mode, RENDER_MODES)
+
+
+def action_number(game: Game, action: Any) -> int:
+    """An action as a Python int, or an error if it is outside the action space."""
+    try:
+        number = operator.index(bool(action) if isinstance(action, np.bool_) else action)
+    except TypeError:
+        number = -1
+    if not 0 <= number < len(game.actions):
+        raise InputError(f"action {action!r} is not a whole number from 0 to {len(game.actions) - 1}")
+    return number
+
+
+def illegal_move(game: Game, action: int, mask: Array) -> InputError:
+    legal = ", ".join(name for name, allowed in zip(game.actions, mask, strict=True) if allowed)
+    return InputError(f"{game.actions[action]} (action {action}) is not legal here; the legal moves are {legal}")
+
+
+class CardEnv(gym.Env[Any, Any]):
+    """One seat at one table. A subclass names the game, and documents it."""
+
+    metadata: dict[str, Any] = {"render_modes": RENDER_MODES, "render_fps": 2}  # noqa: RUF012
+    game_type: ClassVar[type[Game]]
+
+    def __init__(self, render_mode: str | None = None, *, illegal: str = "stand", **options: Any) -> None:
+        check_render_mode(render_mode)
+        check_choice("illegal", illegal, ("stand", "raise"))
+        self.render_mode = render_mode
+        self.illegal = illegal
+        self.game, self.rivals = self.set_up(options)
+        self.observation_space = gym.spaces.MultiDiscrete(list(self.game.sizes.values()))
+        self.action_space = gym.spaces.Discrete(len(self.game.actions))
+        self.tables, self.rules = self.game.tables(1), self.game.rules()
+        self._observation = np.zeros(len(self.game.fields), np.int64)
+        self._mask = np.zeros(len(self.game.actions), np.int8)
+        self._mask[0] = 1
+        self._actions = range(len(self.game.actions))
+        self._stream_source: np.random.Generator | None = None
+        self._started = self._playing = False
+
+    def set_up(self, options: dict[str, Any]) -> tuple[Game, Any]:
+        """The game, and whoever else plays it in the form that its kernel takes."""
+        return self.game_type.from_options(**options), None
+
+    def _kernel(self, function: Callable[..., Any], argument: Any) -> Callable[..., Any]:
+        arguments = (self.tables, self.rules, self.rivals, argument, self._observation, self._mask)
+        return entry_point(for_game(function, self.game.episode), *arguments)
+
+    @cached_property
+    def _begin(self) -> Callable[..., Any]:
+        return self._kernel(begin_one, False)
+
+    @cached_property
+    def _step(self) -> Callable[..., Any]:
+        return self._kernel(step_one, 0)
+
+    @cached_property
+    def _reveal(self) -> Callable[[], dict[str, Any]]:
+        return self.game.revealer(self.tables)
+
+    @cached_property
+    def display(self) -> "Display":
+        from .display import Display  # Pillow is slow to import
+
+        return Display(self.render_mode, self.metadata["render_fps"])
+
+    @cached_property
+    def _dynamics(self) -> Any:
+        return hooks.transition_model(self.game, self.rivals)
+
+    def __getstate__(self) -> dict[str, Any]:
+        rebuilt = ("_begin", "_step", "_reveal", "display", "_dynamics")
+        return {name: value for name, value in vars(self).items() if name not in rebuilt}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(state)
+        # Pickling can turn the records into plain structs, whose fields are not attributes.
+        self.tables = self.tables.astype(self.game.tables(0).dtype)
+        self.rules = self.game.rules()
+
+    def reset(
+        self, *, seed: int | None = None, options: dict[str, Any] | None = None
+    ) -> tuple[Any, dict[str, Any]]:
+        if seed is not None:
+            super().reset(seed=seed)
+            self._seed(seed)
+        elif self._stream_source is None or self._stream_source is not self._np_random:
+            self._seed(int(self.np_random.integers(MAX_SEED)))
+        if options:
+            self.start_from(options)
+        else:
+            self._begin(self.tables, self.rules, self.rivals, False, self._observation, self._mask)
+        self._started = self._playing = True
+        if self.render_mode == "human":
+            self.render()
+        return self._observation.copy(), {"action_mask": self._mask.copy()}
+
+    def _seed(self, seed: int) -> None:
+        seed_tables(self.tables, np.array([seed & MAX_SEED]))
+        self._stream_source = self._np_random
+
+    def start_from(self, options: Mapping[str, Any]) -> None:
+        check_keys("reset option", options, RESET_OPTIONS)
+        cards, hand = self.game.start(options)
+        is_natural = len(hand) == 2 and is_two_card_21(hand_of(hand))
+        self._playing = False
+        for _ in range(_REDEALS):
+            if self._deal(cards, hand[2:]) or not hand or is_natural:
+                return
+        raise InputError(f"the player never has a decision to make on the hand {options['hand']!r}")
+
+    def _deal(self, cards: list[int], hits: list[int]) -> bool:
+        """Deal from a stack, and hit for the ranks in `hits`. Say whether the player then has a choice."""
+        shoe = self.tables[0].shoe
+        shuffle(shoe)
+        stack(shoe, hits + cards)
+        set_aside = shoe.stack[len(cards) : shoe.stacked][::-1].tolist()
+        shoe.stacked = len(cards)
+        shared = (self.tables, self.rules, self.rivals)
+        self._begin(*shared, True, self._observation, self._mask)
+        self.wait_for_turn()
+        for card in set_aside:
+            if not self._mask[TWIST] and self._mask[1:].any():  # decline insurance
+                self._step(*shared, STICK, self._observation, self._mask)
+            if not self._mask[TWIST] or self.tables[0].done:
+                return False
+            shoe.stack[shoe.stacked] = card
+            shoe.stacked += 1
+            self._step(*shared, TWIST, self._observation, self._mask)
+        return bool(self._mask[1:].any())
+
+    def wait_for_turn(self) -> float:
+        """Move for any rivals that the kernel does not play, and return the reward that brings."""
+        return 0.0
+
+    def step(self, action: Any) -> Step:
+        if not self._playing:
+            why = "the episode is over" if self._started else "the episode has not begun"
+            raise ResetNeeded(f"{why}: call reset() before step()")
+        if type(action) is not int or action not in self._actions:
+            action = action_number(self.game, action)
+        if self.illegal == "raise" and not self._mask[action]:
+            raise illegal_move(self.game, action, self._mask)
+        observation, mask = self._observation, self._mask
+        reward, illegal, settled, done = self._step(self.tables, self.rules, self.rivals, action, observation, mask)
+        info = self._reveal() if settled else {}
+        info["action_mask"] = mask.copy()
+        info["illegal_action"] = illegal
+        self._playing = not done
+        if self.render_mode == "human":
+            self.render()
+        return observation.copy(), reward, done, False, info
+
+    def action_masks(self) -> Array:
+        """Which actions are legal now, as MaskablePPO asks for them."""
+        return self._mask.astype(bool)
+
+    def decode(self, observation: Any) -> dict[str, int]:
+        """An observation's fields by name."""
+        return self.game.decode(observation)
+
+    def render(self) -> Any:
+        if self.render_mode is None:
+            gym.logger.warn("render() has nothing to show: make the environment with a render_mode")
+            return None
+        if not self._started:
+            raise ResetNeeded("there is nothing to show yet: call reset() before render()")
+        return self.display.show(self.game, self.tables[0])
+
+    def close(self) -> None:
+        if "display" in vars(self):
+            vars(self).pop("display").close()
+
+    @property
+    def P(self) -> dict[int, dict[int, list[tuple[float, int, float, bool]]]]:
+        """`P[state][action]` lists `(probability, next_state, reward, terminated)`, as in FrozenLake."""
+        return self._dynamics.transitions  # type: ignore[no-any-return]
+
+    @property
+    def initial_state_distrib(self) -> Array:
+        """The chance that an episode starts in each state of `P`."""
+        return self._dynamics.start  # type: ignore[no-any-return]
+
+    @property
+    def states(self) -> range:
+        """The states of `P`: all the reachable ones, and last the one in which episodes end."""
+        return range(len(self._dynamics.start))
+
+    @property
+    def state_observations(self) -> Array:
+        """The observation in each state of `P`. That of the last state is all zeros."""
+        return self._dynamics.observations  # type: ignore[no-any-return]
+
+    def state_of(self, observation: Any) -> int:
+        """The state of `P` for an observation at which the player moves."""
+        return int(self._dynamics.state_of(observation))

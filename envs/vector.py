@@ -1,0 +1,188 @@
+"""Thousands of tables in one compiled loop, as a Gymnasium `VectorEnv`."""
+
+from collections.abc import Sequence
+from functools import partial
+from typing import Any
+
+import numpy as np
+from gymnasium.error import ResetNeeded
+from gymnasium.vector import AutoresetMode, SyncVectorEnv, VectorEnv
+from gymnasium.vector.utils import batch_space
+
+from ..games.chance import MAX_SEED
+from ..games.classic import Classic
+from ..games.compiled import Array, for_game
+from ..games.errors import InputError, check_whole
+from .blackjack import BlackjackEnv
+from .classic import ClassicEnv
+from .kernels import FINE, begin_all, seed_tables, step_all
+from .match import MatchEnv
+from .shoe import ShoeEnv
+from .single import CardEnv, action_number, illegal_move
+from .twenty_one import TwentyOneEnv
+
+MAX_TABLES = 1 << 20
+Mode = AutoresetMode | str
+
+
+def parse_mode(mode: Mode) -> AutoresetMode:
+    word = str(mode.value if isinstance(mode, AutoresetMode) else mode)
+    for known in (AutoresetMode.NEXT_STEP, AutoresetMode.SAME_STEP):
+        if word.lower().replace("_", "").replace("-", "") == known.value.lower():
+            return known
+    raise InputError(f"autoreset_mode must be 'NextStep' or 'SameStep', not {word!r}")
+
+
+class CardVectorEnv(VectorEnv[Any, Any, Any]):
+    """`num_envs` copies of `single`. After `reset(seed=s)`, table `i` plays as `single` does from `s + i`.
+
+    With `reveal`, `info` also has the hands and outcome of each round that ends, at a cost in speed.
+    """
+
+    def __init__(
+        self, single: CardEnv, num_envs: int, autoreset_mode: Mode = AutoresetMode.NEXT_STEP, reveal: bool = False
+    ) -> None:
+        check_whole("num_envs", num_envs, 1, MAX_TABLES)
+        self.single, self.game, self.num_envs = single, single.game, int(num_envs)
+        self.autoreset_mode = parse_mode(autoreset_mode)
+        self.metadata = {**single.metadata, "autoreset_mode": self.autoreset_mode}
+        self.render_mode = single.render_mode
+        self.single_observation_space, self.single_action_space = single.observation_space, single.action_space
+        self.observation_space = batch_space(single.observation_space, self.num_envs)
+        self.action_space = batch_space(single.action_space, self.num_envs)
+        self.tables = self.game.tables(self.num_envs)
+        self._kept = self.game.tables(self.num_envs if reveal else 0)
+        self._shape = (self.num_envs, len(self.game.fields))
+        self._masks = np.zeros((self.num_envs, len(self.game.actions)), np.int8)
+        self._started = False
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(state)
+        self.tables, self._kept = (part.astype(self.single.tables.dtype) for part in (self.tables, self._kept))
+
+    def _seed(self, seed: int | Sequence[int | None] | None, chosen: Array) -> None:
+        if isinstance(seed, int | np.integer):
+            super().reset(seed=int(seed))
+            seed = range(int(seed), int(seed) + self.num_envs)
+        seeds = [None] * self.num_envs if seed is None else list(seed)
+        if len(seeds) != self.num_envs:
+            raise InputError(f"give one seed, or one for each of the {self.num_envs} tables, not {len(seeds)}")
+        if not self._started:
+            seed_tables(self.tables, self.np_random.integers(MAX_SEED, size=self.num_envs))
+        given = {index: one & MAX_SEED for index, one in enumerate(seeds) if one is not None and chosen[index]}
+        tables = self.tables[list(given)]
+        seed_tables(tables, np.array(list(given.values()), np.int64))
+        self.tables[list(given)] = tables
+
+    def reset(
+        self, *, seed: int | Sequence[int | None] | None = None, options: dict[str, Any] | None = None
+    ) -> tuple[Any, dict[str, Any]]:
+        """Options apply to every table that is reset: all of them, or those in `options["reset_mask"]`."""
+        options = dict(options or {})
+        everyone = np.ones(self.num_envs, bool)
+        chosen = np.array(options.pop("reset_mask", everyone), bool)
+        if chosen.shape != everyone.shape or not (self._started or chosen.all()):
+            raise InputError("reset_mask needs a flag for each table, and the first reset must be of them all")
+        self._seed(seed, chosen)
+        if options:
+            for index in np.flatnonzero(chosen):
+                self.single.tables[:] = self.tables[index]
+                self.single.start_from(options)
+                self.tables[index] = self.single.tables[0]
+            chosen[:] = False
+        observations = np.empty(self._shape, np.int64)
+        begin = for_game(begin_all, self.game.episode)
+        begin(self.tables, self.single.rules, self.single.rivals, chosen, observations, self._masks)
+        self._started = True
+        return self._batch(observations), self._info()
+
+    def _batch(self, observations: Array) -> Any:
+        return tuple(observations.T) if isinstance(self.game, Classic) else observations
+
+    def _info(self) -> dict[str, Any]:
+        return {"action_mask": self._masks.copy(), "_action_mask": np.ones(self.num_envs, bool)}
+
+    def _checked(self, actions: Any) -> Array:
+        if not self._started:
+            raise ResetNeeded("the episodes have not begun: call reset() before step()")
+        given = np.asarray(actions)
+        if given.shape != (self.num_envs,) or given.dtype.kind not in "iub":
+            raise InputError(f"step takes {self.num_envs} whole numbers, not {given.dtype} in shape {given.shape}")
+        numbers = np.ascontiguousarray(given, np.int64)
+        if self.single.illegal == "raise":
+            legal = self._masks[np.arange(self.num_envs), numbers % self._masks.shape[1]]
+            for index in np.flatnonzero((legal == 0) & ~self.tables["done"])[:1]:
+                raise illegal_move(self.game, action_number(self.game, numbers[index]), self._masks[index])
+        return numbers
+
+    def advance(self, actions: Any) -> tuple[Array, Array, Array, Array, Array]:
+        """`step` as plain arrays: observations, final observations, rewards, terminations, illegal flags."""
+        numbers = self._checked(actions)
+        same_step = self.autoreset_mode is AutoresetMode.SAME_STEP
+        observations = np.empty(self._shape, np.int64)
+        final = np.zeros(self._shape, np.int64) if same_step else observations
+        results = np.empty(self.num_envs), np.zeros(self.num_envs, bool), np.empty(self.num_envs, bool)
+        self._kept["settled"] = False
+        outside = for_game(step_all, self.game.episode)(
+            self.tables,
+            self.single.rules,
+            self.single.rivals,
+            numbers,
+            same_step,
+            (observations, self._masks, final),
+            results,
+            self._kept,
+        )
+        if outside != FINE:
+            action_number(self.game, int(numbers[outside]))
+        return observations, final, *results
+
+    def step(self, actions: Any) -> tuple[Any, Array, Array, Array, dict[str, Any]]:
+        observations, final, rewards, terminated, illegal = self.advance(actions)
+        info = self._info() | {"illegal_action": illegal, "_illegal_action": np.ones(self.num_envs, bool)}
+        ended: dict[str, Any] = {}
+        if self.autoreset_mode is AutoresetMode.SAME_STEP:
+            if isinstance(self.game, Classic):
+                final = np.fromiter(map(tuple, final.tolist()), object, self.num_envs)
+            ended = {"illegal_action": illegal.copy(), "_illegal_action": terminated.copy()}
+            info |= {"final_obs": final, "_final_obs": terminated.copy()}
+            info |= {"final_info": ended, "_final_info": terminated.copy()}
+        for index in np.flatnonzero(self._kept["settled"]):
+            revealed = self.game.revealer(self._kept[index : index + 1])()
+            self._add_info(ended if ended and terminated[index] else info, revealed, int(index))
+        return self._batch(observations), rewards, terminated, np.zeros(self.num_envs, bool), info
+
+    def action_masks(self) -> Array:
+        return self._masks.astype(bool)
+
+    def render(self) -> Any:
+        if self.render_mode is None or not self._started:
+            return self.single.render()
+        if self.render_mode == "human":  # one window, which shows the first table
+            return self.single.display.show(self.game, self.tables[0])
+        return tuple(self.single.display.show(self.game, table) for table in self.tables)
+
+    def close_extras(self, **kwargs: Any) -> None:
+        self.single.close()
+
+
+def make_vector(
+    make: type[CardEnv],
+    num_envs: int = 1,
+    autoreset_mode: Mode = AutoresetMode.NEXT_STEP,
+    reveal: bool = False,
+    **options: Any,
+) -> VectorEnv[Any, Any, Any]:
+    """What `gym.make_vec` calls."""
+    single = make(**options)
+    if isinstance(single, MatchEnv) and single.tally_readers:
+        return SyncVectorEnv([lambda: make(**options)] * num_envs, autoreset_mode=parse_mode(autoreset_mode))
+    return CardVectorEnv(single, num_envs, autoreset_mode, reveal)
+
+
+# The vector entry points, each named after its single environment's module.
+blackjack = partial(make_vector, BlackjackEnv)
+classic = partial(make_vector, ClassicEnv)
+shoe = partial(make_vector, ShoeEnv)
+twenty_one = partial(make_vector, TwentyOneEnv)
+match = partial(make_vector, MatchEnv)

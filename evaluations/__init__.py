@@ -1,0 +1,1 @@
+"""Scoring, comparison, mistakes, plots, reports and grading."""

@@ -1,0 +1,1 @@
+"""Cards, the shoe and the rule books, free of Gymnasium and Torch."""

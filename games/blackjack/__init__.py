@@ -1,0 +1,1 @@
+"""Casino Blackjack: one round, or a whole shoe."""

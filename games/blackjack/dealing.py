@@ -1,0 +1,62 @@
+"""Getting cards from the shoe to the hands, and keeping count of those that were shown."""
+
+from ..cards import PACK, TEN, VALUES, add_card
+from ..compiled import Record, rare_rule, rule
+from ..shoe import draw, shuffle, take
+from .table import MAX_HANDS, SHOWDOWN
+
+
+@rule
+def runs_down(table: Record) -> bool:
+    """Whether the shoe lasts from round to round. The compiler knows, so a solo table pays nothing."""
+    return len(table.seats) > 1
+
+
+@rule
+def count(table: Record, card: int) -> None:
+    if runs_down(table):
+        table.shown[VALUES[card]] += 1
+        table.fresh[VALUES[card]] += 1
+
+
+@rule
+def _keep_out(table: Record, hand: Record, face_up: int) -> None:
+    for position in range(hand.held):
+        place = int(hand.cards[position])
+        while not take(table.shoe, place):
+            place += PACK
+        if position < face_up:
+            table.shown[VALUES[hand.cards[position]]] += 1
+
+
+@rare_rule
+def reshuffle_discards(table: Record) -> None:
+    """Make a new shoe of every card that is not on the table.
+
+    Should the table hold them all, which takes many splits on one pack, the hands that are finished
+    go back too. Their totals stand.
+    """
+    table.ran_out = True
+    while table.shoe.left == 0:
+        shuffle(table.shoe)
+        for value in range(TEN + 1):
+            table.shown[value] = 0
+        _keep_out(table, table.dealer, table.dealer.held if table.phase == SHOWDOWN else 1)
+        for place in range(table.gathered, len(table.seats) * MAX_HANDS):
+            seat = table.seats[place // MAX_HANDS]
+            if place % MAX_HANDS < seat.hand_count:
+                hand = seat.hands[place % MAX_HANDS]
+                _keep_out(table, hand, hand.held)
+        if table.shoe.left == 0:
+            playing = 0 if table.phase == SHOWDOWN else table.seats[table.turn].playing
+            table.gathered = table.turn * MAX_HANDS + playing
+
+
+@rule
+def give(table: Record, hand: Record, face_up: bool) -> None:
+    if runs_down(table) and table.shoe.left == 0 and not table.shoe.stacked:
+        reshuffle_discards(table)
+    card = draw(table.shoe)
+    add_card(hand, card)
+    if face_up:
+        count(table, card)

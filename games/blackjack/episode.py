@@ -1,0 +1,52 @@
+"""One round of Blackjack for one player, as an episode. See `Game` for what these functions are."""
+
+from ..cards import is_bust
+from ..compiled import Array, Record, rule
+from .rules import deal, finish, has_natural
+from .table import SHOWDOWN
+from .view import act, legal_actions, observe_seat
+
+WIN, PUSH, LOSS, BUST, NATURAL = range(5)
+
+
+@rule
+def begin(table: Record, rules: Record, rivals: None) -> None:
+    deal(table, rules)
+    table.done = table.settled = False
+    table.legal = legal_actions(table, rules, table.seats[0])
+
+
+@rule
+def step(table: Record, rules: Record, rivals: None, action: int) -> float:
+    reward = 0.0
+    if table.phase != SHOWDOWN:  # otherwise this is the forced step of a round with no decision
+        act(table, rules, action)
+    if table.phase == SHOWDOWN:
+        finish(table, rules)
+        table.done = table.settled = True
+        reward = table.seats[0].winnings
+    table.legal = legal_actions(table, rules, table.seats[0])
+    return reward
+
+
+@rule
+def observe(table: Record, rules: Record, observation: Array) -> None:
+    observe_seat(table, rules, table.seats[0], observation)
+
+
+@rule
+def measure_money(won: float, row: Array) -> None:
+    row[WIN] = won > 0
+    row[PUSH] = won == 0
+    row[LOSS] = won < 0
+
+
+@rule
+def measure(table: Record, rules: Record, row: Array) -> None:
+    seat = table.seats[0]
+    measure_money(seat.winnings, row)
+    bust = False
+    for index in range(seat.hand_count):
+        bust |= is_bust(seat.hands[index])
+    row[BUST] = bust
+    row[NATURAL] = has_natural(seat)

@@ -1,0 +1,88 @@
+"""The list of Blackjack observations at which a player can have to move."""
+
+import itertools
+from collections.abc import Iterator
+from math import comb
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from ..cards import ACE, LIMIT, TEN, hand_of, has_usable_ace, total
+from ..compiled import Array
+from ..states import product
+from .view import BUST, RESULTS
+
+if TYPE_CHECKING:
+    from .game import Blackjack
+
+CARDS = range(ACE, TEN + 1)
+SPLIT_AND_PLAYED = range(ACE + 1, TEN + 1)
+
+
+def _two_card_hands(game: "Blackjack", firsts: range, may_split: bool, **fields: int) -> Array:
+    hands = [(hand_of([a - 1, b - 1]), a if a == b and may_split else 0) for a in firsts for b in CARDS]
+    totals, soft, pairs = np.unique([(total(h), has_usable_ace(h), pair) for h, pair in hands], axis=0).T
+    return game.rows(total=totals, usable_ace=soft, pair=pairs, two_cards=1, **fields)
+
+
+def _longer_hands(game: "Blackjack", first: int, **fields: int) -> Array:
+    """Hands of three or more cards whose first is worth `first` or more."""
+    # The lowest hard total takes two 2s, unless an Ace in their place could only count 1.
+    hard = np.arange(min(max(first, 2) + 4, max(first + 2, 12)), LIMIT + 1)
+    soft = np.arange(first + 12, LIMIT + 1)
+    return np.concatenate([game.rows(total=hard, **fields), game.rows(total=soft, usable_ace=1, **fields)])
+
+
+def _split_hands(game: "Blackjack", firsts: range, may_split: bool) -> Array:
+    opening = _two_card_hands(game, firsts, may_split, was_split=1)
+    return np.concatenate([opening, _longer_hands(game, firsts[0], was_split=1)])
+
+
+def _finished(game: "Blackjack", count: int) -> Array:
+    """Every set of `count` finished hands."""
+    if not count:
+        return game.rows(total=[0])
+    stakes = range(game.wager_steps + 1 if game.double_after_split else 1)
+    kinds = itertools.product(range(BUST, RESULTS), stakes)
+    sets = np.array(list(itertools.combinations_with_replacement(kinds, count)))
+    columns = {f"finished_{i + 1}": sets[:, i, 0] for i in range(count)}
+    return game.rows(**columns, **{f"doubled_{i + 1}": sets[:, i, 1] for i in range(count)})
+
+
+def _after_splits(game: "Blackjack") -> Iterator[Array]:
+    for hands in range(2, game.max_hands + 1):
+        may_split = hands < game.max_hands
+        yield product(_finished(game, hands - 1), _split_hands(game, SPLIT_AND_PLAYED, may_split))
+        for waiting, card in itertools.product(range(1, hands), SPLIT_AND_PLAYED):
+            queue = {"hands_waiting": waiting} if game.max_hands > 2 else {}
+            own = _split_hands(game, range(card, card + 1), may_split)
+            yield product(_finished(game, hands - 1 - waiting), game.rows(waiting_card=[card], **queue), own)
+
+
+def rough_size(game: "Blackjack") -> int:
+    """Roughly how many observations there are, without listing them."""
+    kinds = (RESULTS - 1) * (game.wager_steps + 1)
+    ledgers = comb(kinds + game.max_hands - 2, game.max_hands - 1) * max(game.max_hands - 1, 1)
+    return 50 * ledgers * sum(1 + game.wager_steps * game.insures(upcard) for upcard in CARDS)
+
+
+def observations(game: "Blackjack", with_ledger: bool) -> Array:
+    """The observations. Without the ledger, its fields are 0."""
+    dealt = _two_card_hands(game, CARDS, game.max_hands > 1)
+    natural = game.columns(dealt)["total"] == LIMIT
+    in_play = [dealt[~natural], _longer_hands(game, ACE)]
+    if with_ledger:
+        in_play += _after_splits(game)
+    elif game.max_hands > 1:
+        hands = [_split_hands(game, SPLIT_AND_PLAYED, may_split) for may_split in {False, game.max_hands > 2}]
+        in_play.append(np.unique(np.concatenate(hands), axis=0))
+    parts = []
+    for upcard in CARDS:
+        insured = np.arange(game.wager_steps + 1 if game.insures(upcard) and with_ledger else 1)
+        parts.append(product(game.rows(dealer_upcard=upcard, insured=insured), np.concatenate(in_play)))
+        if game.insures(upcard):
+            parts.append(dealt + game.rows(dealer_upcard=upcard, insurance_offered=1))
+        else:
+            ended = dealt if game.peek and upcard in (ACE, TEN) else dealt[natural]
+            parts.append(ended + game.rows(dealer_upcard=upcard, forced=1))
+    return np.concatenate(parts)

@@ -1,0 +1,61 @@
+"""The state of a Blackjack table, and the names that the rules use."""
+
+from typing import Any
+
+from ..cards import HAND, TEN
+from ..chance import STREAM
+from ..compiled import record
+from ..shoe import SHOE
+
+STAND, HIT, DOUBLE, SPLIT, SURRENDER, INSURE = range(6)
+MOVES = ("stand", "hit", "double", "split", "surrender", "insure")
+INSURING, PLAYING, SHOWDOWN, OVER = range(4)
+"""The phases of a round. At SHOWDOWN no seat has anything left to decide."""
+MAX_SEATS, MAX_HANDS = 7, 4
+DEALER_STANDS = 17
+MOST_INSURANCE, INSURANCE_PAYS, SURRENDER_COSTS = 0.5, 2.0, 0.5
+
+RULE_FIELDS: dict[str, Any] = {
+    "natural_pays": "f8",
+    "hit_soft_17": "?",
+    "double_after_split": "?",
+    "peek": "?",
+    "max_hands": "i1",
+    "wager_steps": "i1",
+    "players": "i1",
+    "insures": ("i1", TEN + 1),  # by upcard
+    "surrenders": ("i1", TEN + 1),
+}
+RULES = record(**RULE_FIELDS)
+
+SEAT = record(
+    winnings="f8",
+    insurance="f8",
+    stakes=("f8", MAX_HANDS),
+    hand_count="i1",
+    playing="i1",
+    surrendered="?",
+    hands=(HAND, MAX_HANDS),
+)
+
+
+def table_fields(seats: int) -> dict[str, Any]:
+    return {
+        "legal": "i4",
+        "phase": "i1",
+        "turn": "i1",
+        "settled": "?",
+        "done": "?",
+        "dealer": HAND,
+        "seats": (SEAT, (seats,)),
+        "choices": STREAM,
+        "shoe": SHOE,
+        # The rest is for a shoe that runs down.
+        "shown": ("i2", TEN + 1),  # by value: the cards seen face up, and not shuffled back since
+        "fresh": ("i2", TEN + 1),  # those shown since someone last cleared this
+        "gathered": "i1",  # how many of this round's hand places went back into an empty shoe
+        "ran_out": "?",
+    }
+
+
+SOLO_TABLE = record(**table_fields(1))

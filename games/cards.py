@@ -1,0 +1,115 @@
+"""Cards and hands. A card is a number from 0 to 51: its rank, plus 13 times its suit."""
+
+from collections.abc import Callable, Iterable
+from numbers import Integral
+
+import numpy as np
+
+from .compiled import Array, Record, blank, record, rule
+from .errors import InputError
+
+RANKS = ("A", "2", "3", "4", "5", "6", "7", "8", "9", "10", "J", "Q", "K")
+SUITS = ("spades", "hearts", "diamonds", "clubs")
+PACK = 52
+ACE, TEN = 1, 10
+LIMIT = 21
+VALUES = np.minimum(np.arange(PACK) % len(RANKS) + 1, TEN)
+"""What each card counts, with an Ace as 1."""
+PACK_COUNTS = np.bincount(VALUES)[ACE:]
+"""How many cards of each value a pack holds, Aces first."""
+MOST_CARDS = LIMIT + 1
+
+HAND = record(hard="i1", has_ace="?", held="i1", cards=("i1", MOST_CARDS))
+
+
+@rule
+def clear(hand: Record) -> None:
+    hand.hard = 0
+    hand.has_ace = False
+    hand.held = 0
+
+
+@rule
+def add_card(hand: Record, card: int) -> None:
+    hand.cards[hand.held] = card
+    hand.held += 1
+    hand.hard += VALUES[card]
+    hand.has_ace |= VALUES[card] == ACE
+
+
+@rule
+def first_value(hand: Record) -> int:
+    return int(VALUES[hand.cards[0]])
+
+
+@rule
+def has_usable_ace(hand: Record) -> bool:
+    usable: bool = hand.has_ace & (hand.hard + 10 <= LIMIT)
+    return usable
+
+
+@rule
+def total(hand: Record) -> int:
+    """The highest total that does not pass 21, if there is one."""
+    return int(hand.hard) + 10 * int(has_usable_ace(hand))
+
+
+@rule
+def is_bust(hand: Record) -> bool:
+    return bool(hand.hard > LIMIT)
+
+
+@rule
+def is_two_card_21(hand: Record) -> bool:
+    return bool((hand.held == 2) & hand.has_ace & (hand.hard == ACE + TEN))
+
+
+def parse_ranks(cards: object) -> list[int]:
+    """Indices into RANKS for `["A", "7", 10]`, `"A 7 K"` or `"10,6"`."""
+    if isinstance(cards, str):
+        cards = cards.replace(",", " ").split()
+    if isinstance(cards, Integral):
+        cards = [cards]
+    if not isinstance(cards, Iterable):
+        raise InputError(f"cards must be a list such as ['A', '7', 'K'], not {cards!r}")
+    ranks = []
+    for card in cards:
+        name = str(card).strip().upper()
+        name = {"1": "A", "11": "A", "T": "10"}.get(name, name)
+        if name not in RANKS:
+            raise InputError(f"{card!r} is not a card: use {', '.join(RANKS)}")
+        ranks.append(RANKS.index(name))
+    return ranks
+
+
+def rank_name(card: int) -> str:
+    return RANKS[card % len(RANKS)]
+
+
+def value_name(value: int) -> str:
+    return RANKS[value - ACE]
+
+
+def cards_of(hand: Record) -> list[int]:
+    return list(hand.cards[: hand.held].tolist())
+
+
+def names_of(hand: Record) -> list[str]:
+    return [rank_name(card) for card in cards_of(hand)]
+
+
+def name_reader(hand: Array) -> Callable[[], list[str]]:
+    """`names_of` for an array of one hand, ten times as fast: it watches the hand's own memory."""
+    held, cards = hand["held"].data, hand["cards"][0].data
+    names = [rank_name(card) for card in range(PACK)]
+    return lambda: [names[card] for card in cards[: held[0]]]
+
+
+def hand_of(ranks: Iterable[int]) -> Record:
+    """A hand of the given cards, which must not go bust before the last."""
+    hand = blank(HAND)[0]
+    for rank in ranks:
+        if is_bust(hand):
+            break
+        add_card(hand, rank)
+    return hand

@@ -1,0 +1,19 @@
+"""The games by the names that the command line and saved files use."""
+
+from typing import Any
+
+from .blackjack.game import Blackjack
+from .blackjack.shoe_game import BlackjackShoe
+from .classic import Classic
+from .errors import check_choice
+from .game import Game
+from .twenty_one.game import Match, TwentyOne
+
+GAMES: dict[str, type[Game]] = {
+    game.name: game for game in (Blackjack, TwentyOne, Classic, BlackjackShoe, Match)
+}
+
+
+def make_game(name: str, **options: Any) -> Game:
+    check_choice("the game", name, GAMES)
+    return GAMES[name].from_options(**options)

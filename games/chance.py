@@ -1,0 +1,55 @@
+"""Random streams small enough for every table to own one (SplitMix64)."""
+
+import numpy as np
+
+from .compiled import Array, Record, record, rule
+
+STREAM = record(state="u8")
+MAX_SEED = 2**63 - 1
+
+_INCREMENT = np.uint64(0x9E3779B97F4A7C15)
+_FIRST_MIX = np.uint64(0xBF58476D1CE4E5B9)
+_SECOND_MIX = np.uint64(0x94D049BB133111EB)
+
+
+@rule
+def scramble(bits: np.uint64) -> np.uint64:
+    # The ufuncs wrap around silently in plain Python, where the operators would warn.
+    bits = np.multiply(bits ^ (bits >> np.uint64(30)), _FIRST_MIX)
+    bits = np.multiply(bits ^ (bits >> np.uint64(27)), _SECOND_MIX)
+    return bits ^ (bits >> np.uint64(31))
+
+
+@rule
+def next_bits(stream: Record) -> np.uint64:
+    stream.state = np.add(stream.state, _INCREMENT)
+    return scramble(stream.state)
+
+
+@rule
+def below(stream: Record, limit: int) -> int:
+    """A whole number from 0 to `limit` - 1, for a limit under 2**15."""
+    return (int(np.int64(next_bits(stream) >> np.uint64(16))) * int(limit)) >> 48
+
+
+@rule
+def uniform(stream: Record) -> float:
+    return int(np.int64(next_bits(stream) >> np.uint64(11))) * 2.0**-53
+
+
+@rule
+def sample(stream: Record, probabilities: Array) -> int:
+    """An index drawn with the given probabilities."""
+    point = uniform(stream)
+    index, total = 0, 0.0
+    for probability in probabilities:
+        total += probability
+        index += total <= point
+    return index if index < len(probabilities) else 0
+
+
+@rule
+def seed_table(table: Record, seed: np.uint64) -> None:
+    """Start a table's two streams. Choices have their own, so that they never move the cards."""
+    table.shoe.stream.state = scramble(np.add(seed, _INCREMENT))
+    table.choices.state = scramble(table.shoe.stream.state ^ _FIRST_MIX)

@@ -1,0 +1,65 @@
+"""The textbook game (Sutton and Barto, Example 5.1), as Gymnasium's `Blackjack-v1` plays it."""
+
+from .blackjack.episode import BUST, NATURAL, measure_money
+from .blackjack.rules import dealer_draws, showdown
+from .cards import HAND, add_card, clear, first_value, has_usable_ace, is_bust, is_two_card_21, total
+from .chance import STREAM
+from .compiled import Array, Record, record, rule
+from .game import DEALER_UPCARD, STICK, TOTAL, TWIST, USABLE_ACE
+from .shoe import SHOE, draw
+
+RULES = record(natural="?", sab="?")
+TABLE = record(
+    winnings="f8", legal="i4", settled="?", done="?", player=HAND, dealer=HAND, choices=STREAM, shoe=SHOE
+)
+NATURAL_PAYS = 1.5
+
+
+@rule
+def begin(table: Record, rules: Record, rivals: None) -> None:
+    clear(table.player)
+    clear(table.dealer)
+    for _ in range(2):
+        add_card(table.player, draw(table.shoe))
+        add_card(table.dealer, draw(table.shoe))
+    table.done = table.settled = False
+    table.legal = 1 << STICK | 1 << TWIST
+
+
+@rule
+def payout(rules: Record, player: Record, dealer: Record) -> float:
+    won = float(showdown(player, dealer))
+    if is_two_card_21(player):
+        if rules.sab:
+            return won if is_two_card_21(dealer) else 1.0
+        if rules.natural and won > 0:
+            return NATURAL_PAYS
+    return won
+
+
+@rule
+def step(table: Record, rules: Record, rivals: None, action: int) -> float:
+    if action == TWIST:
+        add_card(table.player, draw(table.shoe))
+        if not is_bust(table.player):
+            return 0.0
+    else:
+        while dealer_draws(table.dealer, False):
+            add_card(table.dealer, draw(table.shoe))
+    table.done = table.settled = True
+    table.winnings = payout(rules, table.player, table.dealer)
+    return float(table.winnings)
+
+
+@rule
+def observe(table: Record, rules: Record, observation: Array) -> None:
+    observation[TOTAL] = total(table.player)
+    observation[DEALER_UPCARD] = first_value(table.dealer)
+    observation[USABLE_ACE] = has_usable_ace(table.player)
+
+
+@rule
+def measure(table: Record, rules: Record, row: Array) -> None:
+    measure_money(table.winnings, row)
+    row[BUST] = is_bust(table.player)
+    row[NATURAL] = is_two_card_21(table.player)

@@ -1,0 +1,141 @@
+"""How plain Python becomes machine code, and where that code is cached.
+
+Numba checks only a function's own file before it trusts its cache, so an edit to a rule would go
+unnoticed by the kernels that call it. Here the cache folder is named after all the sources that a
+kernel can depend on.
+"""
+
+import hashlib
+import os
+import re
+import tempfile
+from collections.abc import Callable
+from functools import cache
+from importlib.util import find_spec
+from inspect import signature
+from pathlib import Path
+from types import ModuleType
+from typing import Any, TypeAlias, TypeVar, cast
+
+import numba
+import numpy as np
+from numba.extending import register_jitable
+from numpy.typing import NDArray
+from platformdirs import user_cache_path
+
+Record: TypeAlias = Any
+"""One element of a structured array: its fields are attributes, in Numba and in plain Python."""
+Array: TypeAlias = NDArray[Any]
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+LAYERS = ("games", "envs", "solvers", "agents", "evaluations")
+"""The folders that hold compiled code. Each imports only from those before it."""
+
+# Rules never allocate, so they can do without the reference counts that dominate small functions.
+_NO_ALLOCATION = {"_nrt": False, "error_model": "numpy"}
+
+
+def record(**fields: Any) -> np.dtype[Any]:
+    return np.dtype(list(fields.items()), align=True)
+
+
+def blank(dtype: np.dtype[Any], count: int = 1) -> Array:
+    """An array of zeroed records, whose fields read as attributes."""
+    return np.zeros(count, (np.record, dtype))
+
+
+def filled(dtype: np.dtype[Any], **values: Any) -> Array:
+    """An array of one record with the given fields."""
+    records = blank(dtype)
+    for name, value in values.items():
+        records[name] = value
+    return records
+
+
+@cache
+def source_hash(layer: str) -> str:
+    """A digest of every source that the compiled code of `layer` can depend on."""
+    digest = hashlib.sha256(numba.__version__.encode())
+    for name in LAYERS[: LAYERS.index(layer) + 1]:
+        spec = find_spec(f"twentyone.{name}")
+        assert spec is not None and spec.origin is not None
+        for path in sorted(Path(spec.origin).parent.rglob("*.py")):
+            source = path.read_bytes()
+            if name == "games" or re.search(rb"^@(compiled|\w*rule)", source, re.MULTILINE):
+                digest.update(source)
+    return digest.hexdigest()[:16]
+
+
+@cache
+def cache_folder(layer: str) -> Path | None:
+    """A writable folder for what `layer` computes, or None where there is none."""
+    root = os.environ.get("TWENTYONE_CACHE") or os.environ.get("NUMBA_CACHE_DIR")
+    folder = Path(root or user_cache_path("twentyone")) / f"{layer}-{source_hash(layer)}"
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+        tempfile.TemporaryFile(dir=folder).close()
+    except OSError:
+        return None
+    return folder
+
+
+def _compile(function: Function, **options: Any) -> Function:
+    folder = cache_folder(function.__module__.split(".")[1])
+    # Numba reads this setting as it decorates, so other libraries never see the change.
+    before, numba.config.CACHE_DIR = numba.config.CACHE_DIR, str(folder or "")
+    try:
+        return cast(Function, numba.njit(cache=folder is not None, nogil=True, **options)(function))
+    finally:
+        numba.config.CACHE_DIR = before
+
+
+def compiled(function: Function) -> Function:
+    """Compile a function on its first call from Python, and cache the result."""
+    return _compile(function, error_model="numpy")
+
+
+def rule(function: Function) -> Function:
+    """Leave a function as plain Python, and let compiled code inline it. It may not allocate."""
+    return cast(Function, register_jitable(forceinline=True, **_NO_ALLOCATION)(function))
+
+
+def rare_rule(function: Function) -> Function:
+    """A rule that is called rather than inlined, because it is long and seldom runs."""
+    return cast(Function, register_jitable(**_NO_ALLOCATION)(function))
+
+
+def _wrap(function: Callable[..., Any], name: str, taken: str, passed: str, **scope: Any) -> Callable[..., Any]:
+    """Compile `lambda taken: function(passed)`.
+
+    It is built from text because Numba can cache neither a closure over compiled code nor a function
+    passed as an argument. A name of its own keeps its symbols apart from those of its twins.
+    """
+    scope |= {"__name__": function.__module__, "function": function}
+    exec(compile(f"def wrapper({taken}): return function({passed})", __file__, "exec"), scope)
+    wrapper: Callable[..., Any] = scope["wrapper"]
+    wrapper.__qualname__ = f"{function.__name__}_{name}".replace(".", "_")
+    return _compile(wrapper, **_NO_ALLOCATION)
+
+
+@cache
+def for_game(kernel: Callable[..., Any], game: ModuleType) -> Callable[..., Any]:
+    """Compile the rule `kernel(game, ...)` with one game's module as its first argument.
+
+    This is how one vector step, one simulator and one Q-learning loop serve every game at no cost.
+    """
+    rest = ", ".join(list(signature(kernel).parameters)[1:])
+    return _wrap(kernel, game.__name__, rest, f"game, {rest}", game=game)
+
+
+@cache
+def for_table(function: Callable[..., Any], game: str) -> Callable[..., Any]:
+    """Compile the rule `function(table, rules, ...)` to take arrays of one record each, from Python."""
+    rest = ", ".join(list(signature(function).parameters)[2:])
+    return _wrap(function, f"{function.__module__}_{game}", f"tables, rules, {rest}", f"tables[0], rules[0], {rest}")
+
+
+def entry_point(kernel: Any, *arguments: Any) -> Callable[..., Any]:
+    """A kernel compiled for arguments of just these types, which it then never checks."""
+    if not hasattr(kernel, "compile"):  # NUMBA_DISABLE_JIT=1
+        return cast(Callable[..., Any], kernel)
+    return cast(Callable[..., Any], kernel.compile(tuple(map(numba.typeof, arguments))))

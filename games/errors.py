@@ -1,0 +1,62 @@
+"""The error for a user's mistake, and the checks that raise it."""
+
+import importlib
+import math
+from collections.abc import Collection, Iterable
+from difflib import get_close_matches
+from numbers import Integral, Real
+from types import ModuleType
+from typing import Any
+
+
+class InputError(ValueError):
+    """Something the caller gave cannot be used. The message is one line and names the cause."""
+
+
+def suggestion(word: object, known: Iterable[object]) -> str:
+    """The end of an error message: the nearest known word, or else all of them."""
+    names = [str(name) for name in known]
+    close = get_close_matches(str(word).lower(), names, n=1)
+    return f"did you mean {close[0]!r}?" if close else f"choose from {', '.join(names)}"
+
+
+def check_keys(kind: str, given: Iterable[str], known: Collection[str]) -> None:
+    for key in given:
+        if key not in known:
+            raise InputError(f"unknown {kind} {key!r}: {suggestion(key, known)}")
+
+
+def check_choice(name: str, value: object, choices: Collection[str]) -> None:
+    if not isinstance(value, str) or value not in choices:
+        raise InputError(f"{name} cannot be {value!r}: {suggestion(value, choices)}")
+
+
+def check_whole(name: str, value: Any, low: int, high: int) -> None:
+    if isinstance(value, bool) or not isinstance(value, Integral) or not low <= int(value) <= high:
+        raise InputError(f"{name} must be a whole number from {low:,} to {high:,}, not {value!r}")
+
+
+def check_number(name: str, value: Any, low: float, high: float = math.inf) -> None:
+    number = float(value) if isinstance(value, Real) and not isinstance(value, bool) else math.nan
+    if not (math.isfinite(number) and low <= number <= high):
+        bounds = f"of at least {low:g}" if high == math.inf else f"from {low:g} to {high:g}"
+        raise InputError(f"{name} must be a number {bounds}, not {value!r}")
+
+
+def check_flag(name: str, value: Any) -> None:
+    if not isinstance(value, bool):
+        raise InputError(f"{name} must be true or false, not {value!r}")
+
+
+class MissingExtra(InputError, ImportError):
+    """An optional dependency is needed and is not installed."""
+
+
+def require(module: str, extra: str) -> ModuleType:
+    """Import an optional dependency, or say in one line how to install it."""
+    try:
+        return importlib.import_module(module)
+    except ModuleNotFoundError as error:
+        raise MissingExtra(
+            f'{error.name} is not installed: run pip install ".[{extra}]" in the twentyone folder'
+        ) from error

@@ -1,0 +1,101 @@
+"""The shoe: an infinite deck, or up to eight packs dealt without replacement.
+
+A finite shoe is one bit for each card, set once the card is dealt. Drawing picks places until it
+finds a clear one, so shuffling only has to clear a few words.
+"""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from .cards import PACK, PACK_COUNTS, RANKS, VALUES
+from .chance import STREAM, below
+from .compiled import Array, Record, record, rule
+from .errors import InputError
+
+MAX_DECKS = 8
+MAX_STACKED = 104
+ANY_CARD = -1
+"""In a stack, a place that is dealt at random."""
+WORD = 32
+WORDS = MAX_DECKS * PACK // WORD
+
+SHOE = record(
+    stream=STREAM,
+    places="i2",  # 0 for the infinite deck
+    full="i2",
+    left="i2",
+    stacked="i2",
+    dealt=("u4", WORDS),
+    absent=("u4", WORDS),  # the places that a given composition leaves empty
+    stack=("i1", MAX_STACKED),  # the next card is the last
+)
+
+
+@rule
+def shuffle(shoe: Record) -> None:
+    shoe.stacked = 0
+    if shoe.places:
+        shoe.left = shoe.full
+        for word in range(WORDS):
+            shoe.dealt[word] = shoe.absent[word]
+
+
+@rule
+def take(shoe: Record, place: int) -> bool:
+    """Take the card at a place, unless it has gone already."""
+    word, bit = place >> 5, 1 << (place & (WORD - 1))
+    if shoe.dealt[word] & bit:
+        return False
+    shoe.dealt[word] |= bit
+    shoe.left -= 1
+    return True
+
+
+@rule
+def draw(shoe: Record) -> int:
+    if shoe.stacked:
+        shoe.stacked -= 1
+        if shoe.stack[shoe.stacked] != ANY_CARD:
+            return int(shoe.stack[shoe.stacked])
+    if not shoe.places:
+        return below(shoe.stream, PACK)
+    while True:
+        place = below(shoe.stream, shoe.places)
+        if take(shoe, place):
+            return place % PACK
+
+
+def fill(shoes: Array, decks: int | None, composition: Sequence[int] | None = None) -> None:
+    """Make each of `shoes` hold `decks` packs, or just the counts (Aces to tens) in `composition`."""
+    if composition is not None:
+        decks = int(np.ceil(np.divide(composition, PACK_COUNTS).max()))
+    if decks is None:
+        return
+    values = np.tile(VALUES, decks)
+    absent = np.zeros(WORDS * WORD, bool)
+    for value, count in enumerate(composition or (), start=1):
+        absent[np.flatnonzero(values == value)[count:]] = True
+    shoes["places"] = len(values)
+    shoes["full"] = len(values) - absent.sum()
+    shoes["absent"] = np.packbits(absent, bitorder="little").view("<u4")
+
+
+def stack(shoe: Record, ranks: Sequence[int]) -> None:
+    """Put cards of the given ranks on top of a freshly shuffled shoe, the first to come first."""
+    most = min(MAX_STACKED, int(shoe.full) or MAX_STACKED)
+    if len(ranks) > most:
+        raise InputError(f"at most {most} cards can be stacked, not {len(ranks)}")
+    cards = [rank if rank == ANY_CARD else _find(shoe, rank, ranks.count(rank)) for rank in ranks]
+    shoe.stack[: len(cards)] = cards[::-1]
+    shoe.stacked = len(cards)
+
+
+def _find(shoe: Record, rank: int, wanted: int) -> int:
+    """A card of a rank, in a suit that says nothing of the other stacked cards."""
+    copies = range(rank, int(shoe.places) or PACK, len(RANKS))
+    first = below(shoe.stream, len(copies))
+    for place in [*copies[first:], *copies[:first]]:
+        if not shoe.places or take(shoe, place):
+            return place % PACK
+    raise InputError(f"cannot stack {wanted} cards of rank {RANKS[rank]}: the shoe does not hold so many")

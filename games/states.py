@@ -1,0 +1,110 @@
+"""State numbers: a dense numbering of a game's observations, shared by solvers and learners."""
+
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from .chance import sample
+from .compiled import Array, Record, compiled, rule
+
+MAX_STATES = 3_000_000
+UNKNOWN = -1
+_BATCH = 1 << 15
+
+
+class Index(NamedTuple):
+    """An open-addressed hash table from observations to their numbers."""
+
+    weights: Array  # an observation's key is its dot product with these
+    keys: Array  # by number
+    slots: Array  # numbers, placed by key
+
+
+class Lookup(NamedTuple):
+    """A policy in the form that compiled code reads."""
+
+    states: Index
+    probabilities: Array
+
+
+@rule
+def _key(weights: Array, observation: Array) -> int:
+    key = 0
+    for field in range(len(weights)):
+        key += int(weights[field]) * int(observation[field])
+    return key
+
+
+@rule
+def _slot(index: Index, key: int) -> int:
+    """Where a key is, or where it would go."""
+    last = len(index.slots) - 1
+    slot = (key >> 24) & last
+    while index.slots[slot] != UNKNOWN and index.keys[index.slots[slot]] != key:
+        slot = (slot + 1) & last
+    return slot
+
+
+@rule
+def state_number(index: Index, observation: Array) -> int:
+    return int(index.slots[_slot(index, _key(index.weights, observation))])
+
+
+@rule
+def choose(policy: Lookup, observation: Array, stream: Record) -> int:
+    return sample(stream, policy.probabilities[state_number(policy.states, observation)])
+
+
+@compiled
+def _insert(index: Index, observations: Array) -> None:
+    for number in range(len(observations)):
+        index.keys[number] = _key(index.weights, observations[number])
+        index.slots[_slot(index, index.keys[number])] = number
+
+
+@compiled
+def _find(index: Index, observations: Array, numbers: Array) -> None:
+    for row in range(len(observations)):
+        numbers[row] = state_number(index, observations[row])
+
+
+class States:
+    """A list of observations, numbered from 0. Those that differ only in `ignores` share a number."""
+
+    def __init__(self, observations: Array, fields: Sequence[str], ignores: frozenset[str] = frozenset()):
+        self.observations = np.ascontiguousarray(observations, np.int16)
+        self.fields = tuple(fields)
+        self.ignores = ignores
+        # Random 55-bit weights: no sum overflows, and two keys agree about once in 2**55 pairs.
+        weights = np.random.default_rng(21).integers(2**55 // len(fields), size=len(fields))
+        weights[[field in ignores for field in fields]] = 0
+        slots = np.full(1 << (4 * len(self)).bit_length(), UNKNOWN, np.int32)
+        self.index = Index(weights, np.zeros(len(self), np.int64), slots)
+        _insert(self.index, self.observations)
+
+    def __len__(self) -> int:
+        return len(self.observations)
+
+    def numbers(self, observations: Array) -> Array:
+        """The number of each observation along the last axis, or UNKNOWN."""
+        rows = np.ascontiguousarray(observations, np.int16).reshape(-1, len(self.fields))
+        numbers = np.empty(len(rows), np.int64)
+        _find(self.index, rows, numbers)
+        return numbers.reshape(np.shape(observations)[:-1])
+
+    def column(self, field: str) -> Array:
+        return self.observations[:, self.fields.index(field)].astype(np.int64)
+
+    def batches(self) -> Iterator[Array]:
+        """The observations in order, as an environment would give them."""
+        for start in range(0, len(self), _BATCH):
+            yield self.observations[start : start + _BATCH].astype(np.int64)
+
+
+def product(*parts: Array) -> Array:
+    """Every way to add one row from each part. Parts that fill different fields make observations."""
+    rows = parts[0]
+    for part in parts[1:]:
+        rows = (rows[:, None] + part[None, :]).reshape(-1, rows.shape[1])
+    return rows

@@ -1,0 +1,1 @@
+"""The family game Twenty-One: one round, or a match."""

@@ -1,0 +1,236 @@
+"""Twenty-One's options, and what follows from them, for a round and for a match."""
+
+import itertools
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, fields, replace
+from typing import Any, Self
+
+import numpy as np
+
+from ..cards import ACE, LIMIT, TEN, name_reader
+from ..compiled import Array, blank, filled
+from ..errors import InputError, check_choice, check_flag, check_whole
+from ..game import FIRST_FIELDS, TWIST, Game
+from ..shoe import ANY_CARD, fill
+from ..states import States, product
+from . import episode, match_episode
+from .episode import ANY_SEAT, situation
+from .rules import MAX_PLAYERS, OUT, REWARDS, RULES, TABLE, TRICK, extend
+
+MAX_ROUNDS = 1000
+
+
+def hand_kinds(first: int = 0) -> Array:
+    """The (total, soft, cards) on which a seat can decide, given its first card's value or 0 for any."""
+    layer = {(value, value == ACE) for value in ([first] if first else range(ACE, TEN + 1))}
+    kinds = []
+    for cards in range(2, TRICK):
+        layer = {(hard + value, ace or value == ACE) for hard, ace in layer for value in range(ACE, TEN + 1)}
+        layer = {(hard, ace) for hard, ace in layer if hard <= LIMIT and (cards, hard, ace) != (2, 11, True)}
+        for hard, ace in layer:
+            soft = ace and hard + 10 <= LIMIT
+            kinds.append((hard + 10 * soft, soft, cards))
+    return np.unique(kinds, axis=0)
+
+
+@dataclass(frozen=True)
+class TwentyOne(Game):
+    """One round of Twenty-One. The defaults are the documented rules."""
+
+    name = "twenty-one"
+    env_id = "twentyone/TwentyOne-v0"
+    episode = episode
+
+    players: int = 2
+    seat: int | None = None
+    decks: int | None = 1
+    dealer_upcard: bool = False
+    reward: str = "tally"
+
+    def __post_init__(self) -> None:
+        check_whole("players", self.players, 2, MAX_PLAYERS)
+        if self.seat is not None:
+            check_whole(f"seat, with players={self.players},", self.seat, 0, self.players - 1)
+        if self.decks is not None and (type(self.decks) is not int or self.decks != 1):
+            raise InputError(f"decks must be 1, or None for the infinite deck, not {self.decks!r}")
+        check_flag("dealer_upcard", self.dealer_upcard)
+        check_choice("reward", self.reward, REWARDS)
+
+    @property
+    def round(self) -> "TwentyOne":
+        """The game of one round from any seat. Its fields come first in an observation."""
+        options = {field.name: getattr(self, field.name) for field in fields(TwentyOne)}
+        return TwentyOne(**{**options, "seat": None})
+
+    @property
+    def any_seat(self) -> Self:
+        return replace(self, seat=None)
+
+    @property
+    def seats(self) -> range:
+        """Where the agent may sit."""
+        return range(self.players) if self.seat is None else range(self.seat, self.seat + 1)
+
+    @property
+    def upcards(self) -> range:
+        return range(ACE, TEN + 1) if self.dealer_upcard else range(1)
+
+    @property
+    def sizes(self) -> dict[str, int]:
+        shows = {f"seat_{seat}_shows": TRICK + 1 for seat in range(self.players - 1)}
+        return {**FIRST_FIELDS, "cards": TRICK + 1, "seat": self.players, "forced": 2, **shows}
+
+    @property
+    def actions(self) -> tuple[str, ...]:
+        return ("stick", "twist")
+
+    @property
+    def measures(self) -> tuple[str, ...]:
+        return (*super().measures, "trick")
+
+    def rule_values(self) -> dict[str, Any]:
+        return {
+            "players": self.players,
+            "seat": ANY_SEAT if self.seat is None else self.seat,
+            "reward": REWARDS.index(self.reward),
+            "dealer_upcard": self.dealer_upcard,
+        }
+
+    def rules(self) -> Array:
+        return filled(RULES, **self.rule_values())
+
+    def tables(self, count: int) -> Array:
+        tables = blank(match_episode.TABLE if isinstance(self, Match) else TABLE, count)
+        fill(tables["shoe"], self.decks)
+        return tables
+
+    def masks(self, observations: Array) -> Array:
+        free = self.columns(observations)["forced"] == 0
+        return np.stack([np.ones_like(free), free], axis=-1)
+
+    def histories(self, seat: int) -> Array:
+        """All that a seat can know of the earlier ones, in the order that `extend` numbers them."""
+        shows = np.array(list(itertools.product(range(OUT, TRICK + 1), repeat=seat)), np.int16)
+        return self.rows(seat=[seat] * len(shows), **{f"seat_{i}_shows": shows[:, i] for i in range(seat)})
+
+    def list_states(self, ignores: frozenset[str]) -> States | None:
+        """The states of every seat, so that one table serves as a policy for the whole game."""
+        parts = []
+        for seat, upcard in itertools.product(range(self.players), self.upcards):
+            deals = seat == self.players - 1
+            totals, soft, cards = hand_kinds(upcard if deals else 0).T
+            hands = self.rows(total=totals, usable_ace=soft, cards=cards, dealer_upcard=upcard)
+            histories, dealt = self.histories(seat), hands[cards == 2]
+            forced = self.rows(forced=1)
+            if deals:  # in the first history all the others are bust
+                parts.append(dealt + histories[0] + forced)
+                histories = histories[1:]
+            parts += [product(histories, hands), dealt + self.rows(seat=seat) + forced]
+            if not deals or upcard in (0, ACE, TEN):
+                natural = self.rows(total=[LIMIT], usable_ace=1, cards=2, dealer_upcard=upcard, seat=seat)
+                parts.append(natural + forced)
+        return States(np.concatenate(parts), self.fields, frozenset(self.fields) - set(self.round.fields))
+
+    def situations(self, observations: Array) -> Array:
+        """Where the rivals' table keeps each of a batch of unforced observations."""
+        seen = self.columns(observations.astype(np.int64))
+        history = np.zeros_like(seen["total"])
+        for seat in range(self.players - 1):
+            history = np.where(seat < seen["seat"], extend(history, seen[f"seat_{seat}_shows"]), history)
+        return np.asarray(
+            situation(history, seen["dealer_upcard"], seen["cards"], seen["usable_ace"], seen["total"])
+        )
+
+    def by_situation(self, observations: Array, probabilities: Array) -> Array:
+        """A policy as the rivals' table holds it: the chance of twisting in each situation."""
+        free = self.columns(observations)["forced"] == 0
+        histories = sum(TRICK**seat for seat in range(self.players))
+        chances = np.zeros(situation(histories, 0, 2, 0, 0))
+        chances[self.situations(observations[free])] = probabilities[free, TWIST]
+        return chances
+
+    def start(self, options: Mapping[str, Any]) -> tuple[list[int], list[int]]:
+        if "hand" in options and self.seat is None:
+            raise InputError("a start state needs a fixed seat: make the environment with seat=N")
+        cards, hand = super().start(options)
+        if len(hand) >= TRICK:
+            raise InputError("the turn ends at the fifth card, so a starting hand has two to four")
+        return cards, hand
+
+    def opening(self, hand: Sequence[int], upcard: int | None) -> list[int]:
+        assert self.seat is not None
+        cards = [ANY_CARD] * (2 * self.players)
+        cards[self.seat], cards[self.players + self.seat] = hand
+        if upcard is not None:
+            if not self.dealer_upcard:
+                raise InputError("there is no upcard unless dealer_upcard=True")
+            if cards[self.players - 1] not in (ANY_CARD, upcard):
+                raise InputError("the dealer's upcard is the first card of the dealer's own hand")
+            cards[self.players - 1] = upcard
+        return cards
+
+    def revealer(self, tables: Array) -> Callable[[], dict[str, Any]]:
+        return _revealer(self.players, tables["hands"], tables["won"], tables["seat"])
+
+    def describe(self, observation: Any) -> str:
+        seen = self.decode(observation)
+        words = [super().describe(observation), f"{seen['cards']} cards", f"seat {seen['seat']}"]
+        shows = [seen[f"seat_{seat}_shows"] for seat in range(seen["seat"])]
+        if any(shows):
+            words.append("after " + "/".join("bust" if cards == OUT else str(cards) for cards in shows))
+        return ", ".join(words)
+
+
+@dataclass(frozen=True)
+class Match(TwentyOne):
+    """Several rounds with a tally of wins. `seat` is the agent's seat in the first."""
+
+    name = "match"
+    env_id = "twentyone/TwentyOneMatch-v0"
+    episode = match_episode
+
+    rounds: int = 10
+    pay: str = "round"
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        check_whole("rounds", self.rounds, 1, MAX_ROUNDS)
+        check_choice("pay", self.pay, ("round", "match"))
+
+    @property
+    def sheet(self) -> tuple[str, ...]:
+        """The fields that a match adds: rounds played, then tallies from the player's own leftwards."""
+        return ("round", "tally", *(f"tally_left_{places}" for places in range(1, self.players)))
+
+    @property
+    def sizes(self) -> dict[str, int]:
+        return super().sizes | dict.fromkeys(self.sheet, self.rounds + 1)
+
+    @property
+    def measures(self) -> tuple[str, ...]:
+        return ("win", "push", "loss", "tally")
+
+    def rules(self) -> Array:
+        return filled(
+            match_episode.RULES, **self.rule_values(), rounds=self.rounds, paid_for_match=self.pay == "match"
+        )
+
+    def list_states(self, ignores: frozenset[str]) -> States | None:
+        return super().list_states(ignores) if set(self.sheet) <= ignores else None
+
+    def revealer(self, tables: Array) -> Callable[[], dict[str, Any]]:
+        """Hands, winners and tallies go by player, not by seat."""
+        last = _revealer(self.players, tables["last_hands"], tables["last_won"], tables["player"])
+        return lambda: {**last(), "tally": tables["tally"][0, : self.players].tolist()}
+
+
+def _revealer(players: int, hands: Array, won: Array, own: Array) -> Callable[[], dict[str, Any]]:
+    readers = [name_reader(hands[:, seat]) for seat in range(players)]
+    has_won = won[0].data
+
+    def reveal() -> dict[str, Any]:
+        winners = [seat for seat in range(players) if has_won[seat]]
+        outcome = "loss" if not has_won[own[0]] else "win" if len(winners) == 1 else "draw"
+        return {"hands": [reader() for reader in readers], "winners": winners, "outcome": outcome}
+
+    return reveal

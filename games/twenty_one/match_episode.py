@@ -1,0 +1,112 @@
+"""A match of Twenty-One, as an episode. See `Game` for what these functions are.
+
+Players are numbered by their seats in the first round.
+"""
+
+from ..cards import HAND
+from ..compiled import Array, Record, record, rule
+from ..shoe import shuffle
+from .episode import SHOWS, legal_actions, measure_result, observe_seat, play, play_rivals, take_seat
+from .rules import MAX_PLAYERS, RULE_FIELDS, TABLE_FIELDS, deal, score
+
+RULES = record(**RULE_FIELDS, rounds="i2", paid_for_match="?")
+TABLE = record(
+    **TABLE_FIELDS,
+    player="i1",  # which one the agent is
+    played="i2",
+    tally=("i2", MAX_PLAYERS),
+    last_won=("i1", MAX_PLAYERS),  # by player, like `last_hands`
+    last_hands=(HAND, MAX_PLAYERS),
+)
+
+
+@rule
+def seat_of(table: Record, rules: Record, player: int) -> int:
+    """The deal moves left, to the player who was first, so everyone else plays one place sooner."""
+    return (int(player) - min(int(table.played), int(rules.rounds) - 1)) % int(rules.players)
+
+
+@rule
+def open_match(table: Record, rules: Record) -> None:
+    table.played = 0
+    for player in range(rules.players):
+        table.tally[player] = 0
+    deal(table, rules)
+
+
+@rule
+def close_round(table: Record, rules: Record) -> None:
+    """Mark a finished round on the tally sheet, and deal the next unless the match is over."""
+    for player in range(rules.players):
+        seat = seat_of(table, rules, player)
+        table.tally[player] += table.won[seat]
+        table.last_won[player] = table.won[seat]
+        table.last_hands[player] = table.hands[seat]
+    table.played += 1
+    table.done = table.played == rules.rounds
+    if not table.done:
+        shuffle(table.shoe)
+        deal(table, rules)
+
+
+@rule
+def standing(table: Record, rules: Record, player: int) -> tuple[bool, int]:
+    """Whether a player has the highest tally, and how many have it."""
+    best, leaders = 0, 0
+    for other in range(rules.players):
+        best = max(best, int(table.tally[other]))
+    for other in range(rules.players):
+        leaders += table.tally[other] == best
+    return table.tally[player] == best, leaders
+
+
+@rule
+def reward_of(table: Record, rules: Record, player: int) -> float:
+    """What a player is paid for the round that has just been closed."""
+    if not rules.paid_for_match:
+        return score(rules.reward, table.last_won[player], table.winners)
+    leads, leaders = standing(table, rules, player)
+    return score(rules.reward, leads, leaders) if table.done else 0.0
+
+
+@rule
+def begin(table: Record, rules: Record, rivals: Array) -> None:
+    take_seat(table, rules)
+    table.player = table.seat
+    open_match(table, rules)
+    play_rivals(table, rules, rivals, table.player)
+    table.legal = legal_actions(table, rules)
+
+
+@rule
+def step(table: Record, rules: Record, rivals: Array, action: int) -> float:
+    reward = 0.0
+    play(table, rules, rivals, table.player, action)
+    if table.settled:
+        close_round(table, rules)
+        reward = reward_of(table, rules, table.player)
+        table.seat = seat_of(table, rules, table.player)
+        play_rivals(table, rules, rivals, table.player)
+    table.legal = legal_actions(table, rules)
+    return reward
+
+
+@rule
+def observe_player(table: Record, rules: Record, player: int, observation: Array) -> None:
+    observe_seat(table, rules, seat_of(table, rules, player), observation)
+    start = SHOWS + rules.players - 1
+    observation[start] = table.played
+    for places_left in range(rules.players):
+        observation[start + 1 + places_left] = table.tally[(player + places_left) % rules.players]
+
+
+@rule
+def observe(table: Record, rules: Record, observation: Array) -> None:
+    observe_player(table, rules, table.player, observation)
+
+
+@rule
+def measure(table: Record, rules: Record, row: Array) -> None:
+    leads, leaders = standing(table, rules, table.player)
+    measure_result(leads, leaders, row)
+    row[len(row) - 1] = table.tally[table.player]

@@ -1,0 +1,1 @@
+"""Training runs, run folders, sweeps and self-play."""
