@@ -21,7 +21,9 @@ def seed_tables(tables: Array, seeds: Array) -> None:
 def show(game: Any, table: Record, rules: Record, observation: Array, mask: Array) -> None:
     game.observe(table, rules, observation)
     legal = int(table.legal)
-    for action in range(len(mask)):
+    for action in range(game.FEWEST_ACTIONS):  # a length that the compiler knows, and then any more
+        mask[action] = legal >> action & 1
+    for action in range(game.FEWEST_ACTIONS, len(mask)):
         mask[action] = legal >> action & 1
 
 

@@ -19,7 +19,8 @@ PACK_COUNTS = np.bincount(VALUES)[ACE:]
 """How many cards of each value a pack holds, Aces first."""
 MOST_CARDS = LIMIT + 1
 
-HAND = record(hard="i1", has_ace="?", held="i1", cards=("i1", MOST_CARDS))
+# Fields that serve as indices are unsigned, which spares compiled code a test for negative ones.
+HAND = record(hard="i1", has_ace="?", held="u1", cards=("u1", MOST_CARDS))
 
 
 @rule
@@ -31,10 +32,11 @@ def clear(hand: Record) -> None:
 
 @rule
 def add_card(hand: Record, card: int) -> None:
+    value = VALUES[np.uint8(card)]
     hand.cards[hand.held] = card
     hand.held += 1
-    hand.hard += VALUES[card]
-    hand.has_ace |= VALUES[card] == ACE
+    hand.hard += value
+    hand.has_ace |= value == ACE
 
 
 @rule

@@ -12,6 +12,7 @@ RULES = record(natural="?", sab="?")
 TABLE = record(
     winnings="f8", legal="i4", settled="?", done="?", player=HAND, dealer=HAND, choices=STREAM, shoe=SHOE
 )
+FEWEST_ACTIONS = 2
 NATURAL_PAYS = 1.5
 
 

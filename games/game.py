@@ -29,7 +29,8 @@ class Game(ABC):
     - `begin(table, rules, rivals)`, which deals from a shuffled shoe;
     - `step(table, rules, rivals, action)`, which plays a legal action and returns the reward;
     - `observe(table, rules, observation)`, which writes what the seat sees;
-    - `measure(table, rules, row)`, which writes the `measures` of a finished episode.
+    - `measure(table, rules, row)`, which writes the `measures` of a finished episode;
+    - `FEWEST_ACTIONS`, the number of actions under the plainest options.
 
     Its table has the fields `shoe`, `choices` (a stream), `legal` (a bit for each action),
     `settled` (the last step ended a round) and `done` (it ended the episode).

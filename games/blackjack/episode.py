@@ -3,9 +3,10 @@
 from ..cards import is_bust
 from ..compiled import Array, Record, rule
 from .rules import deal, finish, has_natural
-from .table import SHOWDOWN
+from .table import MOVES, SHOWDOWN
 from .view import act, legal_actions, observe_seat
 
+FEWEST_ACTIONS = len(MOVES)
 WIN, PUSH, LOSS, BUST, NATURAL = range(5)
 
 

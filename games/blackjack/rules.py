@@ -18,7 +18,7 @@ from ..cards import (
     total,
 )
 from ..compiled import Record, rule
-from .dealing import count, give
+from .dealing import count, give, runs_down
 from .table import (
     DEALER_STANDS,
     DOUBLE,
@@ -26,6 +26,7 @@ from .table import (
     INSURANCE_PAYS,
     INSURE,
     INSURING,
+    MAX_HANDS,
     MOST_INSURANCE,
     OVER,
     PLAYING,
@@ -35,6 +36,11 @@ from .table import (
     SURRENDER,
     SURRENDER_COSTS,
 )
+
+
+@rule
+def seats_taken(table: Record, rules: Record) -> int:
+    return int(rules.players) if runs_down(table) else 1
 
 
 @rule
@@ -75,7 +81,7 @@ def deal(table: Record, rules: Record) -> None:
     table.phase = INSURING
     table.turn = 0
     clear(table.dealer)
-    for index in range(rules.players):
+    for index in range(seats_taken(table, rules)):
         seat = table.seats[index]
         seat.insurance = 0.0
         seat.stakes[0] = 1.0
@@ -83,30 +89,32 @@ def deal(table: Record, rules: Record) -> None:
         seat.playing = 0
         seat.surrendered = False
         clear(seat.hands[0])
-    for index in range(rules.players):
+    for index in range(seats_taken(table, rules)):
         give(table, table.seats[index].hands[0], True)
     give(table, table.dealer, True)
-    for index in range(rules.players):
+    for index in range(seats_taken(table, rules)):
         give(table, table.seats[index].hands[0], True)
     if rules.peek:
         give(table, table.dealer, False)
-    if not rules.insures[upcard(table)]:
-        open_play(table, rules)
+    open_play(table, rules)
+    offered = rules.insures[upcard(table)] > 0  # if so, that comes first
+    table.turn *= not offered
+    table.phase = INSURING * offered + table.phase * (not offered)
 
 
 @rule
 def open_play(table: Record, rules: Record) -> None:
     """Insurance is over. A dealer who has a hole card checks it, and then the first seat plays."""
-    _pass_turn(table, rules, rules.players if is_two_card_21(table.dealer) else 0)
+    _pass_turn(table, rules, seats_taken(table, rules) if is_two_card_21(table.dealer) else 0)
 
 
 @rule
 def _pass_turn(table: Record, rules: Record, first: int) -> None:
     turn = int(first)
-    while turn < rules.players and has_natural(table.seats[turn]):
-        turn += 1
+    for index in range(seats_taken(table, rules)):
+        turn += (turn == index) & has_natural(table.seats[index])
     table.turn = turn
-    table.phase = PLAYING if turn < rules.players else SHOWDOWN
+    table.phase = PLAYING if turn < seats_taken(table, rules) else SHOWDOWN
 
 
 @rule
@@ -127,11 +135,11 @@ def _split(seat: Record) -> None:
 @rule
 def move(table: Record, rules: Record, action: int, share: float) -> None:
     """Play a legal move. A double or insurance is for `share` of the most that is allowed."""
-    seat = table.seats[table.turn]
+    seat = table.seats[table.turn if runs_down(table) else 0]
     if table.phase == INSURING:
         seat.insurance = (action == INSURE) * share * MOST_INSURANCE
         table.turn += 1
-        if table.turn == rules.players:
+        if table.turn == seats_taken(table, rules):
             open_play(table, rules)
         return
 
@@ -163,35 +171,41 @@ def dealer_draws(dealer: Record, hit_soft_17: bool) -> bool:
 @rule
 def _is_waiting(seat: Record) -> bool:
     """Whether one of a seat's hands depends on the dealer's total."""
-    live = False
-    for index in range(seat.hand_count):
-        live |= not is_bust(seat.hands[index])
+    live = not is_bust(seat.hands[0])
+    for index in range(1, MAX_HANDS):
+        live |= (index < seat.hand_count) & (not is_bust(seat.hands[index]))
     return bool(live & (not seat.surrendered) & (not has_natural(seat)))
 
 
 @rule
 def showdown(hand: Record, dealer: Record) -> int:
     """1, 0 or -1 as a hand wins, pushes or loses on totals alone."""
-    mine = -1 if is_bust(hand) else total(hand)
-    theirs = 0 if is_bust(dealer) else total(dealer)
+    mine = total(hand) * (not is_bust(hand)) - is_bust(hand)
+    theirs = total(dealer) * (not is_bust(dealer))
     return int(mine > theirs) - int(mine < theirs)
 
 
 @rule
+def _hand_pays(seat: Record, index: int, dealer: Record) -> float:
+    result = showdown(seat.hands[index], dealer)
+    return float(seat.stakes[index] * (-1 if is_two_card_21(dealer) else result))
+
+
+@rule
 def hands_pay(rules: Record, seat: Record, dealer: Record) -> float:
-    if seat.surrendered:
-        return -SURRENDER_COSTS
+    won = _hand_pays(seat, 0, dealer)
+    if seat.hand_count > 1:
+        for index in range(1, seat.hand_count):
+            won += _hand_pays(seat, index, dealer)
     if has_natural(seat):
-        return 0.0 if is_two_card_21(dealer) else float(rules.natural_pays)
-    won = 0.0
-    for index in range(seat.hand_count):
-        won += seat.stakes[index] * (-1 if is_two_card_21(dealer) else showdown(seat.hands[index], dealer))
-    return won
+        won = 0.0 if is_two_card_21(dealer) else rules.natural_pays
+    # Arithmetic, here and below, where the processor could not guess which way a branch goes.
+    return float(won * (not seat.surrendered) - SURRENDER_COSTS * seat.surrendered)
 
 
 @rule
 def insurance_pays(seat: Record, dealer: Record) -> float:
-    return float(seat.insurance * (INSURANCE_PAYS if VALUES[dealer.cards[1]] == TEN else -1.0))
+    return float(seat.insurance * ((INSURANCE_PAYS + 1) * (VALUES[dealer.cards[1]] == TEN) - 1))
 
 
 @rule
@@ -200,12 +214,14 @@ def finish(table: Record, rules: Record) -> None:
     dealer = table.dealer
     if rules.peek:
         count(table, dealer.cards[1])
-    waiting = False
-    for index in range(rules.players):
-        waiting |= _is_waiting(table.seats[index])
-    while (dealer.held < 2) | (waiting & dealer_draws(dealer, rules.hit_soft_17)):
+    else:
         give(table, dealer, True)
-    for index in range(rules.players):
+    waiting = False
+    for index in range(seats_taken(table, rules)):
+        waiting |= _is_waiting(table.seats[index])
+    while waiting & dealer_draws(dealer, rules.hit_soft_17):
+        give(table, dealer, True)
+    for index in range(seats_taken(table, rules)):
         seat = table.seats[index]
         seat.winnings = hands_pay(rules, seat, dealer) + insurance_pays(seat, dealer)
     table.phase = OVER

@@ -11,9 +11,10 @@ from ..cards import PACK, PACK_COUNTS, TEN
 from ..compiled import Array, Record, rare_rule, record, rule
 from ..states import Lookup, choose
 from .rules import deal, finish
-from .table import MAX_SEATS, OVER, RULE_FIELDS, SHOWDOWN, table_fields
+from .table import MAX_SEATS, MOVES, OVER, RULE_FIELDS, SHOWDOWN, table_fields
 from .view import act, action_count, field_count, legal_actions, observe_seat
 
+FEWEST_ACTIONS = len(MOVES)
 HI_LO = np.array([0, -1, 1, 1, 1, 1, 1, 0, 0, 0, -1])
 """What each value adds to the running count."""
 MAX_COUNT = 10

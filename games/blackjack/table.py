@@ -32,8 +32,8 @@ SEAT = record(
     winnings="f8",
     insurance="f8",
     stakes=("f8", MAX_HANDS),
-    hand_count="i1",
-    playing="i1",
+    hand_count="u1",
+    playing="u1",
     surrendered="?",
     hands=(HAND, MAX_HANDS),
 )
@@ -43,7 +43,7 @@ def table_fields(seats: int) -> dict[str, Any]:
     return {
         "legal": "i4",
         "phase": "i1",
-        "turn": "i1",
+        "turn": "u1",
         "settled": "?",
         "done": "?",
         "dealer": HAND,

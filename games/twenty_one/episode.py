@@ -14,6 +14,7 @@ from .rules import TRICK, deal, finish, is_over, move, score
 
 CARDS, SEAT, FORCED, SHOWS = range(3, 7)
 """The fields after the first three. From SHOWS on, there is one for each seat but the dealer's."""
+FEWEST_ACTIONS = 2
 ANY_SEAT = -1
 TRICKS = NATURAL + 1
 

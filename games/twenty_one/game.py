@@ -131,6 +131,10 @@ class TwentyOne(Game):
                 parts.append(natural + forced)
         return States(np.concatenate(parts), self.fields, frozenset(self.fields) - set(self.round.fields))
 
+    @property
+    def situation_count(self) -> int:
+        return int(situation(sum(TRICK**seat for seat in range(self.players)), 0, 2, 0, 0))
+
     def situations(self, observations: Array) -> Array:
         """Where the rivals' table keeps each of a batch of unforced observations."""
         seen = self.columns(observations.astype(np.int64))
@@ -144,8 +148,7 @@ class TwentyOne(Game):
     def by_situation(self, observations: Array, probabilities: Array) -> Array:
         """A policy as the rivals' table holds it: the chance of twisting in each situation."""
         free = self.columns(observations)["forced"] == 0
-        histories = sum(TRICK**seat for seat in range(self.players))
-        chances = np.zeros(situation(histories, 0, 2, 0, 0))
+        chances = np.zeros(self.situation_count)
         chances[self.situations(observations[free])] = probabilities[free, TWIST]
         return chances
 

@@ -9,6 +9,7 @@ from ..shoe import shuffle
 from .episode import SHOWS, legal_actions, measure_result, observe_seat, play, play_rivals, take_seat
 from .rules import MAX_PLAYERS, RULE_FIELDS, TABLE_FIELDS, deal, score
 
+FEWEST_ACTIONS = 2
 RULES = record(**RULE_FIELDS, rounds="i2", paid_for_match="?")
 TABLE = record(
     **TABLE_FIELDS,

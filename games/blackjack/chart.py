@@ -1,0 +1,57 @@
+"""A strategy chart: hard, soft and pair rows against each upcard."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from ..cards import LIMIT, TEN
+from ..compiled import Array
+from .table import DEALER_STANDS, HIT, INSURE, STAND
+
+HARD, SOFT, PAIR = range(3)
+KINDS = ("hard", "soft", "pair")
+BLANK = -1
+CHOICES = 3
+_SHAPE = (len(KINDS), LIMIT + 1, TEN + 1)
+
+
+@dataclass(frozen=True, eq=False)
+class Chart:
+    """Cells by kind, row and upcard. A row is a total, or for a pair the value of its card.
+
+    A cell lists moves in order of preference, and the first legal one is played. Failing that, a pair
+    goes to the row of its total. Failing that, the player stands on hard 17 or soft 18 and up, or hits.
+    """
+
+    moves: Array = field(default_factory=lambda: np.full((*_SHAPE, CHOICES), BLANK, np.int8))
+    insures: Array = field(default_factory=lambda: np.zeros(_SHAPE, bool))
+
+    def write(self, kind: int, row: int, upcard: int, moves: Sequence[int]) -> None:
+        self.moves[kind, row, upcard] = [*moves, *[BLANK] * (CHOICES - len(moves))]
+
+    def read(self, kind: int, row: int, upcard: int) -> list[int]:
+        return [move for move in self.moves[kind, row, upcard].tolist() if move != BLANK]
+
+    def play(self, seen: Mapping[str, Array], masks: Array) -> Array:
+        """The move for each of a batch of observations, given by field, and their legal actions."""
+        total, soft, upcard = np.minimum(seen["total"], LIMIT), seen["usable_ace"], seen["dealer_upcard"]
+        last_resort = np.where(total >= DEALER_STANDS + soft, STAND, HIT)
+        choices = np.column_stack(
+            [
+                np.where(self.insures[cell_of(seen)], INSURE, BLANK),
+                self.moves[PAIR, seen["pair"], upcard],
+                self.moves[soft, total, upcard],
+                last_resort,
+                np.full_like(total, STAND),
+            ]
+        )
+        legal = (choices != BLANK) & np.take_along_axis(masks, choices, axis=1)
+        return np.asarray(choices[np.arange(len(choices)), legal.argmax(axis=1)])
+
+
+def cell_of(seen: Mapping[str, Array]) -> tuple[Array, Array, Array]:
+    """The kind, row and upcard under which each of a batch of observations is looked up first."""
+    is_pair = seen["pair"] > 0
+    row = np.where(is_pair, seen["pair"], np.minimum(seen["total"], LIMIT))
+    return np.where(is_pair, PAIR, seen["usable_ace"]), row, seen["dealer_upcard"]

@@ -1,0 +1,189 @@
+"""The MDPs of Blackjack with at most two hands, and of the textbook game, on the infinite deck."""
+
+from functools import lru_cache
+
+import numpy as np
+
+from ..games.blackjack.game import Blackjack
+from ..games.blackjack.table import DOUBLE, HIT, INSURE, SPLIT, STAND, SURRENDER
+from ..games.blackjack.view import BUST, LOW
+from ..games.cards import ACE, LIMIT, TEN
+from ..games.classic import Classic
+from ..games.compiled import Array
+from ..games.game import Game
+from .dealer import ENDS, NATURAL, infinite_deck_ends, payoffs
+from .model import DRAW, Model, Outcomes
+
+Seen = dict[str, Array]
+CARDS = np.arange(ACE, TEN + 1)
+IS_NATURAL = np.arange(len(ENDS)) == NATURAL
+
+
+def has_model(game: Game) -> bool:
+    return type(game) is Classic or (type(game) is Blackjack and game.counts is None and game.max_hands <= 2)
+
+
+@lru_cache(maxsize=8)
+def model_of(game: Game) -> Model:
+    return _Builder(game).model() if isinstance(game, Blackjack) else _classic_model(game)
+
+
+def with_card(total: Array | int, soft: Array | bool, card: Array | int) -> Seen:
+    hard = np.asarray(total - 10 * soft + card)
+    usable = ((np.asarray(soft) > 0) | (card == ACE)) & (hard + 10 <= LIMIT)
+    return {"total": hard + 10 * usable, "usable_ace": usable.astype(int)}
+
+
+def _dealt() -> tuple[Seen, Array, Array]:
+    """Every deal of two cards and an upcard: its fields, the card of a pair or 0, and its chance."""
+    first, second, upcard = (cards.ravel() for cards in np.meshgrid(CARDS, CARDS, CARDS))
+    hand = with_card(first + 10 * (first == ACE), first == ACE, second)
+    chance = DRAW[first - 1] * DRAW[second - 1] * DRAW[upcard - 1]
+    return {**hand, "dealer_upcard": upcard}, first * (first == second), chance
+
+
+def _where(seen: Seen, rows: Array) -> Seen:
+    return {name: column[rows] for name, column in seen.items()}
+
+
+def _result(total: Array) -> Array:
+    return np.where(total > LIMIT, BUST, LOW + np.maximum(total - 16, 0))
+
+
+class _Builder:
+    """Each method takes a batch of positions: the observation's fields, with `state` and `chance`."""
+
+    def __init__(self, game: Blackjack) -> None:
+        self.game, self.states, self.outcomes = game, game.all_states(), Outcomes()
+        by_card = infinite_deck_ends(game.hit_soft_17)
+        # By upcard, whether the second card is a ten, and end.
+        self.ends = np.stack([by_card[:, :-1].sum(axis=1), by_card[:, -1]], axis=1)
+        self.natural = self.ends * IS_NATURAL
+        self.peeked = self.natural.sum(axis=(1, 2)) * game.peek
+        self.ends_in_play = (self.ends - self.natural * game.peek) / (1 - self.peeked[:, None, None])
+
+    def model(self) -> Model:
+        observations = self.states.observations.astype(np.int64)
+        masks = self.game.masks(observations)
+        everywhere = self.game.columns(observations) | {"state": np.arange(len(masks)), "chance": np.ones(len(masks))}
+        for action, (move, share) in enumerate(self.game.meanings):
+            seen = _where(everywhere, masks[:, action])
+            offered, forced = seen["insurance_offered"] > 0, seen["forced"] > 0
+            self.answer_offer(_where(seen, offered), action, (move == INSURE) * share)
+            self.without_a_decision(_where(seen, forced), action, given_that_it_is_over=True)
+            self.play(_where(seen, ~offered & ~forced), action, move, share)
+        return Model(observations, masks, self.start(), self.outcomes)
+
+    def number(self, seen: Seen) -> Array:
+        return self.states.numbers(self.game.rows(**{name: seen[name] for name in self.game.fields if name in seen}))
+
+    def start(self) -> Array:
+        seen, pair, chance = _dealt()
+        offered = np.array([self.game.insures(upcard) for upcard in seen["dealer_upcard"]])
+        seen |= {"two_cards": np.array(1), "pair": pair * (self.game.max_hands > 1), "insurance_offered": offered}
+        over = np.where(seen["total"] == LIMIT, 1, self.peeked[seen["dealer_upcard"] - 1]) * ~offered
+        start = np.zeros(len(self.states))
+        for forced, share in enumerate((1 - over, over)):
+            np.add.at(start, self.number(seen | {"forced": np.array(forced)})[share > 0], (chance * share)[share > 0])
+        return start
+
+    def pay(self, seen: Seen, action: int, ends: Array, won: Array, bust: Array | bool = False) -> None:
+        """End the round. `won` is by position and end, and insurance is added to it."""
+        insurance = seen["insured"][:, None, None] / (2 * self.game.wager_steps) * np.array([[-1], [2]])
+        natural = (seen["total"] == LIMIT) & (seen["two_cards"] > seen["was_split"])
+        flags = (np.asarray(flag).reshape(-1, 1, 1) for flag in (bust, natural))
+        chance = seen["chance"][:, None, None] * ends
+        self.outcomes.end(seen["state"][:, None, None], action, chance, won[:, None] + insurance, *flags)
+
+    def without_a_decision(self, seen: Seen, action: int, given_that_it_is_over: bool) -> None:
+        """The player has a natural, or the dealer peeks at one."""
+        upcard, natural = seen["dealer_upcard"] - 1, seen["total"] == LIMIT
+        ends = np.where(natural[:, None, None], self.ends[upcard], self.natural[upcard] * self.game.peek)
+        if given_that_it_is_over:
+            ends = ends / ends.sum(axis=(1, 2), keepdims=True)
+        self.pay(seen, action, ends, np.where(natural[:, None], self.game.natural_pays * ~IS_NATURAL, -1.0))
+
+    def answer_offer(self, seen: Seen, action: int, share: float) -> None:
+        no = np.zeros_like(seen["state"])
+        seen = seen | {"insured": no + round(share * self.game.wager_steps), "insurance_offered": no}
+        self.without_a_decision(seen, action, given_that_it_is_over=False)
+        seen["chance"] = 1 - self.peeked[seen["dealer_upcard"] - 1]
+        self.go(_where(seen, seen["total"] < LIMIT), action)
+
+    def go(self, seen: Seen, action: int) -> None:
+        self.outcomes.go(seen["state"], action, seen["chance"], self.number(seen))
+
+    def draw(self, seen: Seen) -> Seen:
+        """Ten positions for each, with one more card."""
+        card = np.tile(CARDS, len(seen["state"]))
+        seen = {name: np.repeat(column, TEN) for name, column in seen.items()}
+        seen |= with_card(seen["total"], seen["usable_ace"], card)
+        return seen | {"chance": seen["chance"] * DRAW[card - 1], "two_cards": 0 * card, "pair": 0 * card}
+
+    def start_split_hand(self, seen: Seen, card: Array) -> Seen:
+        seen = self.draw(seen | {"total": card + 10 * (card == ACE), "usable_ace": card == ACE})
+        return seen | dict.fromkeys(("two_cards", "was_split"), np.ones_like(seen["state"]))
+
+    def play(self, seen: Seen, action: int, move: int, share: float) -> None:
+        if move == STAND:
+            self.finish_hand(seen, action, 0.0)
+        elif move == DOUBLE:
+            self.finish_hand(self.draw(seen), action, share)
+        elif move == SURRENDER:
+            ends = self.ends_in_play[seen["dealer_upcard"] - 1]
+            self.pay(seen, action, ends, np.full((len(ends), len(ENDS)), -0.5))
+        elif move == HIT:
+            seen = self.draw(seen)
+            self.go(_where(seen, seen["total"] <= LIMIT), action)
+            self.finish_hand(_where(seen, seen["total"] > LIMIT), action, 0.0)
+        elif move == SPLIT:
+            seen = self.start_split_hand(seen | {"waiting_card": seen["pair"]}, seen["pair"])
+            self.go(_where(seen, seen["waiting_card"] != ACE), action)
+            self.finish_hand(_where(seen, seen["waiting_card"] == ACE), action, 0.0)
+
+    def finish_hand(self, seen: Seen, action: int, doubled: float) -> None:
+        last = _where(seen, seen["waiting_card"] == 0)
+        self.settle(last, action, doubled)
+        first = _where(seen, seen["waiting_card"] > 0)
+        no = np.zeros_like(first["state"])
+        ledger = {"finished_1": _result(first["total"]), "doubled_1": no + round(doubled * self.game.wager_steps)}
+        second = self.start_split_hand(first | ledger | {"waiting_card": no}, first["waiting_card"])
+        aces = np.repeat(first["waiting_card"] == ACE, TEN)
+        self.go(_where(second, ~aces), action)
+        self.settle(_where(second, aces), action, 0.0)
+
+    def settle(self, seen: Seen, action: int, doubled: float) -> None:
+        other = seen["finished_1"]
+        other_stake = (other > 0) * (1 + seen["doubled_1"] / self.game.wager_steps)
+        other_total = np.where(other == BUST, LIMIT + 1, other - LOW + 16)
+        won = (1 + doubled) * payoffs(seen["total"]) + other_stake[:, None] * payoffs(other_total)
+        bust = (seen["total"] > LIMIT) | (other == BUST)
+        self.pay(seen, action, self.ends_in_play[seen["dealer_upcard"] - 1], won, bust)
+
+
+def _classic_model(game: Game) -> Model:
+    """The listed states, and then a natural against each upcard, which looks like any soft 21."""
+    assert isinstance(game, Classic)
+    states, outcomes = game.all_states(), Outcomes()
+    naturals = game.rows(total=LIMIT, dealer_upcard=CARDS, usable_ace=1)
+    observations = np.concatenate([states.observations, naturals]).astype(np.int64)
+    total, upcard, soft = (column[:, None] for column in observations.T)
+    state = np.arange(len(observations))[:, None]
+    natural = state >= len(states)
+
+    won = payoffs(total[:, 0])
+    won[:, NATURAL] = won[:, ENDS.index("21")]  # here the dealer's natural is just a 21
+    if game.sab:
+        won = np.where(natural, 1.0 * ~IS_NATURAL, won)
+    elif game.natural:
+        won = np.where(natural & (won > 0), 1.5, won)
+    outcomes.end(state, STAND, infinite_deck_ends(False).sum(axis=1)[upcard[:, 0] - 1], won, 0, natural)
+
+    drawn = with_card(total, soft, CARDS)
+    bust = drawn["total"] > LIMIT
+    outcomes.go(state, HIT, DRAW * ~bust, states.numbers(game.rows(**drawn, dealer_upcard=upcard)))
+    outcomes.end(state, HIT, DRAW * bust, -1.0, 1)
+
+    seen, _, chance = _dealt()
+    first = np.where(seen["total"] == LIMIT, len(states) + seen["dealer_upcard"] - 1, states.numbers(game.rows(**seen)))
+    return Model(observations, game.masks(observations), np.bincount(first, chance, len(state)), outcomes)

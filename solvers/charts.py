@@ -1,0 +1,158 @@
+"""The best strategy chart for a shoe, and the link between observations and true hands."""
+
+from dataclasses import dataclass
+from functools import cached_property, lru_cache
+
+import numpy as np
+
+from ..games.blackjack.chart import HARD, PAIR, SOFT, Chart, cell_of
+from ..games.blackjack.game import Blackjack
+from ..games.blackjack.table import DOUBLE, HIT, SPLIT, STAND, SURRENDER
+from ..games.cards import ACE, LIMIT, TEN
+from ..games.compiled import Array
+from .account import TIE
+from .composition import MOVES, Plan, Upcard
+from .hands import all_hands
+from .splits import forest
+
+ROWS = LIMIT + 1
+_MOST_PASSES = 20
+_FAINT = 1e-9
+"""The weight of a hand that the chart never reaches, so that its cell still gets the right move."""
+
+
+class Sights:
+    """What the player sees on each hand of a forest, as a row of `observations`."""
+
+    def __init__(self, game: Blackjack) -> None:
+        hands, trees = all_hands(), forest(game.max_hands)
+        self.game, self.forest = game, trees
+        seen = {
+            "total": hands.total[trees.hand],
+            "usable_ace": hands.soft[trees.hand],
+            "two_cards": hands.cards[trees.hand] == 2,
+            "pair": trees.may_split * (hands.counts.argmax(axis=1) + 1)[trees.hand],
+            "was_split": trees.split_card > 0,
+        }
+        natural = (seen["total"] == LIMIT) & seen["two_cards"] & ~seen["was_split"]
+        self.decides = ~natural & (trees.split_card != ACE)
+        keys = np.ravel_multi_index(list(seen.values()), [game.sizes[name] for name in seen])
+        _, firsts, rows = np.unique(keys[self.decides], return_index=True, return_inverse=True)
+        self.observations = game.rows(**{name: seen[name][self.decides][firsts] for name in seen})
+        self.row = np.full(len(keys), len(firsts))  # one more row, for the hands that can only stand
+        self.row[self.decides] = rows
+        self.dealt = game.rows(**{name: column[: int((hands.cards == 2).sum())] for name, column in seen.items()})
+        """The observation of each unsplit two-card hand."""
+
+    def against(self, upcard: int, **fields: int) -> Array:
+        return (self.observations + self.game.rows(dealer_upcard=upcard, **fields)).astype(np.int64)
+
+    def offers(self, upcard: int) -> Array:
+        return (self.dealt + self.game.rows(dealer_upcard=upcard, insurance_offered=1)).astype(np.int64)
+
+    @cached_property
+    def as_moves(self) -> Array:
+        """How much of each move each action is. A partial double is that part of the full stake."""
+        matrix = np.zeros((len(self.game.meanings), MOVES + 1))
+        for action, (move, share) in enumerate(self.game.meanings):
+            matrix[action, move] = (1 + share) / 2 if move == DOUBLE else share
+        return matrix
+
+    def without_resplits(self, played: Array) -> tuple[Array, Array]:
+        """Probabilities by row given that a split hand is not split again, and by pair the chance that it is."""
+        played = np.vstack([played, np.eye(played.shape[1])[STAND]])
+        resplit = np.zeros(TEN)
+        for index in range(ACE, TEN if self.game.max_hands > 2 else 0):
+            free, at_limit = self.row[self.forest.roots[index, 0, [TEN, index]]]
+            resplit[index], played[free, SPLIT] = played[free, SPLIT], 0
+            rest = played[free].sum()
+            played[free] = played[free] / rest if rest > 0 else played[at_limit]
+        return played, resplit
+
+    def plan(self, played: Array) -> Plan:
+        """The plan of a policy with these probabilities in `observations`."""
+        played, resplit = self.without_resplits(played)
+        return Plan(np.take(played @ self.as_moves[:, :MOVES], self.row, axis=0), resplit)
+
+    def charted(self, chart: Chart, observations: Array) -> Array:
+        """A chart's moves as probabilities."""
+        moves = chart.play(self.game.columns(observations), self.game.masks(observations))
+        return np.eye(len(self.game.meanings))[moves]
+
+
+@lru_cache(maxsize=8)
+def sights_of(game: Blackjack) -> Sights:
+    return Sights(game)
+
+
+def _improve(chart: Chart, against: Upcard, sights: Sights, plan: Plan, q: Array) -> None:
+    """Give each cell the moves that do best over the hands that use it, weighted by how often they do."""
+    weight = against.reach(plan, against.dealt)
+    unsplit = len(all_hands().total)
+    weight[:unsplit] += _FAINT * 0.1 ** np.minimum(all_hands().cards, 4)
+    observations = sights.against(against.upcard)
+    seen, legal = against.game.columns(observations), against.game.masks(observations)
+    sums = np.stack([np.bincount(sights.row, weight * column, len(legal) + 1)[:-1] for column in q.T], axis=1)
+
+    # A total's cell is a move for two cards, with standing or hitting for when that is not legal.
+    cells = [[*first, rest] for first in ([], [DOUBLE], [SURRENDER]) for rest in (STAND, HIT)]
+    place = np.where(seen["pair"] > 0, 0, seen["usable_ace"] * ROWS + seen["total"])
+    worth = np.stack(
+        [np.bincount(place, np.where(legal[:, cell[0]], sums[:, cell[0]], sums[:, cell[-1]]), 2 * ROWS) for cell in cells]
+    )
+    best = (worth >= worth.max(axis=0) - TIE * np.abs(worth).max(axis=0)).argmax(axis=0).reshape(2, ROWS)
+    for kind, lowest in ((HARD, 4), (SOFT, 12)):
+        for total in range(lowest, ROWS):
+            cell = cells[best[kind, total]]
+            if not (place == kind * ROWS + total).any():  # only a pair makes this total
+                cell = [HIT]
+            chart.write(kind, total, against.upcard, cell)
+
+
+def _improve_pairs(chart: Chart, against: Upcard, q: Array, values: Array) -> None:
+    worth = np.where(against.legal[against.pairs], q[against.pairs], -np.inf)
+    worth[:, SPLIT] = against.split_values(values, np.ones(TEN))
+    for card, row in enumerate(worth, start=ACE):
+        best = int(row.argmax())
+        fallback = [STAND if row[STAND] >= row[HIT] else HIT] if best in (DOUBLE, SURRENDER) else []
+        chart.write(PAIR, card, against.upcard, [best, *fallback])
+
+
+def _fill_column(chart: Chart, against: Upcard, sights: Sights) -> float:
+    """Policy iteration over an upcard's cells, from the best play by cards. Returns the column's value."""
+    plan, q, values = against.by_cards
+    column = chart.moves[:, :, against.upcard]
+    tried: dict[bytes, tuple[float, Array]] = {}
+    for _ in range(_MOST_PASSES):
+        _improve(chart, against, sights, plan, q)
+        if against.game.max_hands > 1:
+            _improve_pairs(chart, against, q, values)
+        if column.tobytes() in tried:
+            break
+        plan = sights.plan(sights.charted(chart, sights.against(against.upcard)))
+        q, values = against.follow(plan)
+        tried[column.tobytes()] = float(against.dealt @ against.opening_values(values)), column.copy()
+    value, column[:] = max(reversed(tried.values()), key=lambda entry: round(entry[0], 14))
+    if against.game.insures(against.upcard):
+        gains = np.zeros(chart.insures.shape)
+        np.add.at(gains, cell_of(against.game.columns(sights.offers(against.upcard))), against.dealt * against.insurance)
+        chart.insures[gains > TIE] = True
+        value += float(gains[gains > TIE].sum())
+    return value
+
+
+@dataclass(frozen=True)
+class Solved:
+    chart: Chart
+    value: float
+    composition_value: float
+    upcards: tuple[Upcard, ...]
+
+
+@lru_cache(maxsize=2)
+def solve_blackjack(game: Blackjack) -> Solved:
+    """The chart that no change to one cell improves. On the infinite deck it is the optimal policy."""
+    chart, upcards = Chart(), tuple(Upcard(game, upcard) for upcard in range(ACE, TEN + 1))
+    value = sum(against.chance * _fill_column(chart, against, sights_of(game)) for against in upcards)
+    by_cards = sum(against.chance * against.composition_value() for against in upcards)
+    return Solved(chart, value, by_cards, upcards)

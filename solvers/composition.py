@@ -1,0 +1,215 @@
+"""Exact Blackjack values for any shoe, against one upcard, hand by true hand.
+
+With a peek, every value here counts only the rounds in which the dealer has no natural: it is the
+value given that, times its chance. Such values add up with no conditioning along the way.
+"""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from ..games.blackjack.game import Blackjack
+from ..games.blackjack.table import DOUBLE, HIT, INSURE, SPLIT, STAND, SURRENDER
+from ..games.cards import ACE, LIMIT, PACK_COUNTS, TEN
+from ..games.compiled import Array, compiled
+from .dealer import NATURAL, payoffs, shoe_ends
+from .hands import BUST, all_hands
+from .splits import AT_LIMIT, DECLINED, RESPLIT, UNMATCHED, coefficients, forest
+
+MOVES = INSURE
+"""The columns of `q` and of a plan: stand, hit, double, split and surrender."""
+
+
+@compiled
+def _back_up(after: Array, removal: Array, draw: Array, in_play: Array, plan: Array, q: Array) -> Array:
+    """From the values of standing, fill in those of hitting and doubling, and return each hand's value.
+
+    Hands beyond the end of `plan` hit or stand, whichever is better.
+    """
+    values = np.zeros(len(q))
+    for hand in range(len(q) - 1, -1, -1):
+        hit = double = -in_play[hand]  # as if every card were a bust; the loop adds back what is not
+        for card in range(TEN):
+            larger = after[hand, card]
+            if larger == BUST:
+                break
+            hit += draw[removal[hand], card] * (values[larger] + in_play[larger])
+            double += draw[removal[hand], card] * (q[larger, STAND] + in_play[larger])
+        q[hand, HIT], q[hand, DOUBLE] = hit, 2 * double
+        if hand >= len(plan):
+            values[hand] = max(hit, q[hand, STAND])
+        else:
+            for move in range(MOVES):
+                values[hand] += plan[hand, move] * q[hand, move]
+    return values
+
+
+@compiled
+def _spread(after: Array, removal: Array, draw: Array, plan: Array, reach: Array) -> None:
+    for hand in range(len(reach)):
+        hits = reach[hand] * plan[hand, HIT]
+        if hits != 0:
+            for card in range(TEN):
+                if after[hand, card] != BUST:
+                    reach[after[hand, card]] += hits * draw[removal[hand], card]
+
+
+@dataclass(frozen=True)
+class Plan:
+    """How the hands of a forest are played.
+
+    `weights` has each move's probability, except that a partial double counts for its share of the full
+    stake. On a split hand it is given that the hand is not split again: `resplit` has that, by pair.
+    """
+
+    weights: Array
+    resplit: Array
+
+
+class Upcard:
+    """The rounds in which the dealer shows `upcard`, dealt from `counts` or the game's own shoe."""
+
+    def __init__(self, game: Blackjack, upcard: int, counts: Array | None = None) -> None:
+        counts = game.counts if counts is None else counts
+        self.game, self.upcard, self.forest = game, upcard, forest(game.max_hands)
+        self.depletes = counts is not None
+        counts = PACK_COUNTS if counts is None else counts
+        self.chance = float(counts[upcard - 1] / counts.sum())
+        self.shoe = np.maximum(counts - self.depletes * (np.arange(TEN) == upcard - 1), 0)
+
+        removals = self.forest.removals if self.depletes else np.zeros((1, TEN), np.int64)
+        self.removal = self.forest.removal * self.depletes
+        unseen = np.maximum(self.shoe - removals, 0)
+        self.draw = unseen / np.maximum(unseen.sum(axis=1, keepdims=True), 1)
+        ends = shoe_ends(upcard, game.hit_soft_17, unseen, self.depletes)
+        self.dealer_natural = ends[self.removal, NATURAL]
+        self.in_play = 1 - game.peek * self.dealer_natural
+        standing = (ends @ payoffs(np.arange(16, LIMIT + 1)).T)[self.removal, self._standing_total]
+        self._q = np.zeros((len(standing), MOVES))
+        self._q[:, STAND] = standing + game.peek * self.dealer_natural
+        self._q[:, SURRENDER] = -0.5 * self.in_play
+
+        hands = all_hands()
+        second = np.maximum(self.shoe - self.depletes * np.eye(TEN), 0) / (self.shoe.sum() - self.depletes)
+        self.opening = np.flatnonzero(hands.cards == 2)
+        self.dealt = np.bincount(hands.pair_of.ravel(), (self.shoe[:, None] / self.shoe.sum() * second).ravel())
+        """The chance of each two-card hand. They come first among the hands."""
+        self.natural = hands.pair_of[ACE - 1, TEN - 1]
+        self.pairs = hands.pair_of.diagonal()
+
+    @property
+    def _standing_total(self) -> Array:
+        return np.asarray(np.maximum(all_hands().total - 16, 0)[self.forest.hand])
+
+    @cached_property
+    def insurance(self) -> Array:
+        """What full insurance is worth on each two-card hand."""
+        return np.asarray(0.5 * (3 * self.draw[self.removal[self.opening], TEN - 1] - 1))
+
+    @cached_property
+    def _second_cards(self) -> Array:
+        """By pair and power: the chance of that many more of the pair's card, and then of each value."""
+        powers = np.arange(self.forest.roots.shape[1])
+        gone = self.depletes * (2 + powers)[None, :, None] * np.eye(TEN)[:, None, :]
+        unseen = np.maximum(self.shoe - gone, 0)
+        draw = unseen / np.maximum(unseen.sum(axis=2, keepdims=True), 1)
+        matches = draw[np.arange(TEN), :, np.arange(TEN)]
+        so_far = np.cumprod(np.column_stack([np.ones(TEN), matches[:, :-1]]), axis=1)
+        return np.asarray(so_far[:, :, None] * draw)
+
+    def entries(self, resplit: Array) -> Array:
+        """For each of the forest's roots, its weight in the value of splitting."""
+        entries = np.zeros(self.forest.roots.shape)
+        for index in range(TEN if self.game.max_hands > 1 else 0):
+            counts = coefficients(2 if index + 1 == ACE else self.game.max_hands, float(resplit[index]))
+            powers = counts.shape[1]
+            second = self._second_cards[index, :powers]
+            entries[index, :powers, :TEN] = (counts[UNMATCHED] + counts[AT_LIMIT])[:, None] * second
+            entries[index, :powers, index] = counts[AT_LIMIT] * second[:, index]
+            entries[index, :powers, TEN] = counts[DECLINED] * second[:, index]
+        return entries
+
+    def chances_to_resplit(self, index: int, resplit: float) -> float:
+        """How many times, on average, splitting the pair of `index + 1` brings the choice of doing so again."""
+        matching = self._second_cards[index, :, index] * self.in_play[self.forest.roots[index, :, TEN]]
+        return float(coefficients(self.game.max_hands, resplit)[RESPLIT] @ matching)
+
+    def split_values(self, values: Array, resplit: Array) -> Array:
+        return np.asarray((self.entries(resplit) * values[self.forest.roots]).sum(axis=(1, 2)))
+
+    def follow(self, plan: Plan) -> tuple[Array, Array]:
+        """Each move's value on each hand, and each hand's value, when `plan` is followed."""
+        q = self._q.copy()
+        values = _back_up(self.forest.after, self.removal, self.draw, self.in_play, plan.weights, q)
+        q[self.pairs, SPLIT] = self.split_values(values, plan.resplit)
+        values[self.pairs] += plan.weights[self.pairs, SPLIT] * q[self.pairs, SPLIT]
+        return q, values
+
+    def reach(self, plan: Plan, start: Array) -> Array:
+        """Each hand's weight, from those of the two-card hands. In splits only sums over powers are chances."""
+        reach = np.zeros(len(self.removal))
+        reach[self.opening] = start
+        reach[self.natural] = 0
+        splitting = reach[self.pairs] * plan.weights[self.pairs, SPLIT]
+        reach[self.forest.roots] = splitting[:, None, None] * self.entries(plan.resplit)
+        _spread(self.forest.after, self.removal, self.draw, plan.weights, reach)
+        return reach
+
+    def opening_values(self, values: Array) -> Array:
+        """The value of each two-card hand in full, with naturals on either side, but no insurance."""
+        whole = values[self.opening] - self.game.peek * self.dealer_natural[self.opening]
+        whole[self.natural] = self.game.natural_pays * (1 - self.dealer_natural[self.natural])
+        return np.asarray(whole)
+
+    @cached_property
+    def legal(self) -> Array:
+        """Which moves each hand may make, leaving aside splitting again."""
+        hands, trees = all_hands(), self.forest
+        two_cards, unsplit = hands.cards[trees.hand] == 2, trees.split_card == 0
+        legal = np.ones((len(unsplit), MOVES), bool)
+        legal[:, HIT] = trees.split_card != ACE
+        legal[:, DOUBLE] = two_cards & legal[:, HIT] & (unsplit | self.game.double_after_split)
+        legal[:, SPLIT] = trees.may_split & unsplit
+        legal[:, SURRENDER] = two_cards & unsplit & self.game.surrenders(self.upcard)
+        return legal
+
+    @cached_property
+    def by_cards(self) -> tuple[Plan, Array, Array]:
+        """The strategy known as CDZ-, with its `q` and values.
+
+        It is the best play for the very cards held, found without regard to splits, and used on split
+        hands too. It splits again whenever it may.
+        """
+        unsplit = len(all_hands().total)
+        q = self._q[:unsplit].copy()
+        _back_up(self.forest.after, self.removal, self.draw, self.in_play, np.zeros((0, MOVES)), q)
+        q[:, SPLIT] = -np.inf
+        plan = Plan(np.eye(MOVES)[np.where(self.legal, q[self.forest.hand], -np.inf).argmax(axis=1)], np.ones(TEN))
+        q, values = self.follow(plan)
+        splits = self.pairs[self.legal[self.pairs, SPLIT] & (q[self.pairs, SPLIT] > values[self.pairs])]
+        plan.weights[splits], values[splits] = np.eye(MOVES)[SPLIT], q[splits, SPLIT]
+        return plan, q, values
+
+    def composition_value(self) -> float:
+        insurance = np.maximum(self.insurance, 0) * self.game.insures(self.upcard)
+        return float(self.dealt @ (self.opening_values(self.by_cards[2]) + insurance))
+
+    def move_values(self, hand: int, must_resplit: bool = False) -> dict[int, float]:
+        """Each legal move's value on an unsplit hand under CDZ-, given no dealer natural if there is a peek."""
+        _, q, values = self.by_cards
+        row = q[hand].copy()
+        if self.legal[hand, SPLIT] and not must_resplit:
+            once = self.split_values(values, np.zeros(TEN))[list(self.pairs).index(hand)]
+            row[SPLIT] = max(row[SPLIT], once)
+        scale = max(float(self.in_play[hand]), np.finfo(float).tiny)
+        return {int(move): float(row[move]) / scale for move in np.flatnonzero(self.legal[hand])}
+
+    def dealer_ends(self) -> Array:
+        return np.asarray(shoe_ends(self.upcard, self.game.hit_soft_17, self.shoe[None], self.depletes)[0])
+
+
+def composition_value(game: Blackjack, counts: Array | None = None) -> float:
+    """The value of a round under CDZ-, from the game's own shoe or from `counts`."""
+    upcards = (Upcard(game, upcard, counts) for upcard in range(ACE, TEN + 1))
+    return sum(against.chance * against.composition_value() for against in upcards)

@@ -1,0 +1,59 @@
+"""Every hand that is not bust, as counts of each value. On a finite shoe the very cards matter."""
+
+from dataclasses import dataclass
+from functools import cache
+
+import numpy as np
+
+from ..games.cards import ACE, LIMIT, TEN, value_name
+from ..games.compiled import Array
+
+VALUES = np.arange(ACE, TEN + 1)
+BUST = -1
+_RADIX = 32 ** np.arange(TEN)
+
+
+def keys_of(counts: Array) -> Array:
+    return np.asarray(counts @ _RADIX)
+
+
+def hand_name(counts: Array) -> str:
+    """Such as `10,4,A`."""
+    return ",".join(value_name(value) for value in np.repeat(VALUES, counts)[::-1])
+
+
+@dataclass(frozen=True)
+class Hands:
+    """Hands of two or more cards, in order of the number of cards."""
+
+    counts: Array
+    cards: Array
+    total: Array
+    soft: Array
+    after: Array
+    """The hand that each value makes of each, or BUST."""
+    pair_of: Array
+    """`pair_of[a - 1, b - 1]` is the hand of the values `a` and `b`."""
+
+    def find(self, counts: Array) -> int:
+        return int(np.flatnonzero((self.counts == counts).all(axis=1))[0])
+
+
+@cache
+def all_hands() -> Hands:
+    one_more = np.eye(TEN, dtype=np.int64)
+    layers = [one_more]
+    while len(layers[-1]):
+        larger = (layers[-1][:, None] + one_more).reshape(-1, TEN)
+        larger = larger[larger @ VALUES <= LIMIT]
+        layers.append(larger[np.unique(keys_of(larger), return_index=True)[1]])
+    counts = np.concatenate(layers[1:])
+    keys, hard = keys_of(counts), counts @ VALUES
+    by_key = np.argsort(keys)
+
+    def number(wanted: Array) -> Array:
+        return np.asarray(by_key[np.searchsorted(keys, wanted, sorter=by_key) % len(keys)])
+
+    soft = (counts[:, 0] > 0) & (hard + 10 <= LIMIT)
+    after = np.where(hard[:, None] + VALUES <= LIMIT, number(keys[:, None] + _RADIX), BUST)
+    return Hands(counts, counts.sum(axis=1), hard + 10 * soft, soft, after, number(_RADIX[:, None] + _RADIX))

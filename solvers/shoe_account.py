@@ -1,0 +1,119 @@
+"""The exact account of a Blackjack policy on any shoe, against the best chart."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+
+from ..games.blackjack.game import Blackjack
+from ..games.blackjack.table import INSURE, SPLIT, STAND
+from ..games.cards import ACE, TEN
+from ..games.compiled import Array
+from .account import Account, Decisions
+from .charts import Sights, Solved, sights_of, solve_blackjack
+from .composition import MOVES, Plan, Upcard
+from .hands import all_hands
+
+Played = Callable[[Array], Array]
+
+
+@dataclass(frozen=True)
+class Split:
+    """One way into a split."""
+
+    card: int
+    upcard: int
+    insuring: int | None
+    """The action taken on insurance, if it is offered."""
+    chance: float
+    """Of the deal and of choosing to split. A dealer who peeks may still end the round first."""
+    by_chart: float
+    """What the chart would make of the split."""
+
+
+def shoe_account(game: Blackjack, played: Played, split_played: Played | None) -> tuple[Account, list[Split]]:
+    """Score a policy whose probabilities are `played` before a split and `split_played` after it.
+
+    Both are asked about observations with no split hands in the ledger. Without `split_played` the chart
+    plays the split hands, and the list says where, so that the caller can put that part right.
+    """
+    solved, sights = solve_blackjack(game), sights_of(game)
+    value, parts, splits = 0.0, [], []
+    for against in solved.upcards:
+        column = _Column(against, sights, solved)
+        insuring = np.eye(len(game.meanings))[[STAND] * len(against.dealt)]
+        if offered := game.insures(against.upcard):
+            insuring = played(sights.offers(against.upcard))
+            parts.append(column.insurance(insuring))
+            value += against.chance * (against.dealt * against.insurance) @ insuring @ sights.as_moves[:, INSURE]
+        for action in np.flatnonzero(insuring.any(axis=0)):
+            insured = round(sights.as_moves[action, INSURE] * game.wager_steps)
+            observations = sights.against(against.upcard, insured=insured)
+            was_split = game.columns(observations)["was_split"] > 0
+            probabilities = column.charted.copy()
+            probabilities[~was_split] = played(observations[~was_split])
+            if split_played is not None and was_split.any():
+                probabilities[was_split] = split_played(observations[was_split])
+            plan, start = sights.plan(probabilities), against.chance * against.dealt * insuring[:, action]
+            value += start @ against.opening_values(against.follow(plan)[1])
+            splitting = start[against.pairs] * plan.weights[against.pairs, SPLIT]
+            decisions = column.play(observations, probabilities, plan, start)
+            if split_played is None:
+                parts.append(decisions.where(game.columns(decisions.observations)["was_split"] == 0))
+                by_chart = column.q[against.pairs, SPLIT]
+                splits += [
+                    Split(int(i) + 1, against.upcard, int(action) if offered else None, splitting[i], by_chart[i])
+                    for i in np.flatnonzero(splitting)
+                ]
+            else:
+                parts += [decisions, *column.resplits(observations, probabilities, plan, splitting)]
+    return Account(float(value), solved.value, Decisions.joined(parts)), splits
+
+
+class _Column:
+    """The chart's values against one upcard, and the policy's decisions measured by them."""
+
+    def __init__(self, against: Upcard, sights: Sights, solved: Solved) -> None:
+        self.against, self.sights, self.chart = against, sights, solved.chart
+        self.charted = sights.charted(solved.chart, sights.against(against.upcard))
+        self.plan = sights.plan(self.charted)
+        self.q, self.values = against.follow(self.plan)
+
+    def insurance(self, played: Array) -> Decisions:
+        against, offers = self.against, self.sights.offers(self.against.upcard)
+        best = self.sights.charted(self.chart, offers).argmax(axis=1)
+        frequency = against.chance * against.dealt
+        worth = (frequency * against.insurance)[:, None] * self.sights.as_moves[:, INSURE]
+        stakes = np.take_along_axis(worth, best[:, None], axis=1) - worth
+        return Decisions(offers, all_hands().counts[against.opening], frequency, played, best, stakes)
+
+    def play(self, observations: Array, probabilities: Array, plan: Plan, start: Array) -> Decisions:
+        """One row for each true hand that comes up. Split hands are summed over the powers."""
+        against, sights, trees = self.against, self.sights, self.against.forest
+        reach = against.reach(plan, start)
+        met = np.flatnonzero((reach != 0) & sights.decides)
+        keys = (trees.split_card[met] * len(reach) + trees.hand[met]) * 2 + trees.may_split[met]
+        _, firsts, rows = np.unique(keys, return_index=True, return_inverse=True)
+        losses = self.values[met, None] - self.q[met] @ sights.as_moves[:, :MOVES].T
+        stakes = np.stack([np.bincount(rows, reach[met] * loss, len(firsts)) for loss in losses.T], axis=1)
+        frequency = np.bincount(rows, (reach * against.in_play)[met], len(firsts))
+        hands, seen = met[firsts], sights.row[met[firsts]]
+        played = sights.without_resplits(probabilities)[0][seen]
+        best = self.plan.weights[hands].argmax(axis=1)
+        return Decisions(observations[seen], all_hands().counts[trees.hand[hands]], frequency, played, best, stakes)
+
+    def resplits(self, observations: Array, probabilities: Array, plan: Plan, splitting: Array) -> list[Decisions]:
+        """The choice of whether to split again, which is charged apart from the play of the hands."""
+        against, parts = self.against, []
+        values = [against.split_values(self.values, chosen) for chosen in (self.plan.resplit, plan.resplit)]
+        for index in np.flatnonzero(splitting[ACE:] * (against.game.max_hands > 2)) + ACE:
+            root = against.forest.roots[index, 0, TEN]
+            seen = self.sights.row[root]
+            played, best = probabilities[seen], self.charted[seen].argmax()
+            wrong = (np.arange(len(played)) == SPLIT) != (best == SPLIT)
+            cost = splitting[index] * (values[0][index] - values[1][index])
+            stakes = wrong * cost / max(played @ wrong, np.finfo(float).tiny) * (played @ wrong > 0)
+            frequency = splitting[index] * against.chances_to_resplit(index, plan.resplit[index])
+            hand = all_hands().counts[against.forest.hand[root]]
+            parts.append(Decisions(*(np.array([one]) for one in (observations[seen], hand, frequency, played, best, stakes))))
+        return parts

@@ -1,0 +1,95 @@
+"""Splits on a finite shoe, reduced to single hands.
+
+Cards are exchangeable, so if each hand is played without regard to the others, the cards that the
+others take do not change its value, with one exception: whether their second cards matched the pair
+decides how many hands there are. Write `x` for "another hand's second card matches". Each way that
+the splitting can go is then a polynomial in `x`, and `x**k` stands for a single hand played with `k`
+more of the pair's cards removed, weighted by the chance of drawing them.
+"""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cache, lru_cache, reduce
+
+import numpy as np
+
+from ..games.cards import ACE, TEN
+from ..games.compiled import Array
+from .hands import BUST, all_hands, keys_of
+
+UNMATCHED, DECLINED, AT_LIMIT, RESPLIT = range(4)
+"""What becomes of a split hand's second card. AT_LIMIT is any card, once no more hands are allowed."""
+
+
+def powers(max_hands: int) -> int:
+    return max(2 * max_hands - 3, 0)
+
+
+def _courses(hands: int, waiting: int, max_hands: int) -> Iterator[list[int]]:
+    if not waiting or hands == max_hands:
+        yield [AT_LIMIT] * waiting
+        return
+    for event, more in ((UNMATCHED, 0), (DECLINED, 0), (RESPLIT, 1)):
+        for rest in _courses(hands + more, waiting - 1 + 2 * more, max_hands):
+            yield [event, *rest]
+
+
+@lru_cache(maxsize=256)
+def coefficients(max_hands: int, resplit: float) -> Array:
+    """How many hands meet each fate, by power of `x`, for a given chance of choosing to split again.
+
+    The row for RESPLIT counts the chances to split again, whether or not they are taken.
+    """
+    factors = {UNMATCHED: [1, -1], DECLINED: [0, 1 - resplit], AT_LIMIT: [1], RESPLIT: [0, resplit]}
+    weights = np.zeros((RESPLIT + 1, 2 * max_hands))
+    for course in _courses(2, 2, max_hands):
+        for place, event in enumerate(course):
+            others = [factors[other] for other in course[:place] + course[place + 1 :]]
+            product = reduce(np.convolve, others, np.ones(1))
+            weights[event, : len(product)] += product * {DECLINED: 1 - resplit}.get(event, 1)
+    weights[RESPLIT] = weights[RESPLIT] * resplit + weights[DECLINED]
+    return weights[:, : powers(max_hands)]
+
+
+@dataclass(frozen=True)
+class Forest:
+    """All the hands to be valued against an upcard: first the unsplit ones, as `all_hands` has them.
+
+    Then, for each pair and power of `x`, come the hands that hold the pair's card. The two-card hand
+    that matches the pair comes twice: with the choice of splitting again, and without.
+    """
+
+    hand: Array
+    split_card: Array
+    """0 for an unsplit hand."""
+    may_split: Array
+    after: Array
+    removal: Array
+    """The row of `removals` that has the cards which are out of the shoe."""
+    removals: Array
+    roots: Array
+    """By pair, power, and second card, the two-card split hand. The last column is the matching hand
+    that may split again."""
+
+
+@cache
+def forest(max_hands: int) -> Forest:
+    hands = all_hands()
+    everything = np.arange(len(hands.total))
+    is_pair = (hands.cards == 2) & (hands.counts.max(axis=1) == 2)
+    parts = [(everything, 0 * everything, is_pair & (max_hands > 1), hands.after, hands.counts)]
+    roots = np.zeros((TEN, powers(max_hands), TEN + 1), np.int64)
+    size = len(everything)
+    for index, power in np.ndindex(TEN, powers(max_hands)):
+        holding = (hands.counts[:, index] > 0) & ((hands.cards == 2) | (index + 1 != ACE))
+        members = np.append(hands.pair_of[index, index], np.flatnonzero(holding))
+        place = np.full(len(everything) + 1, BUST)  # the extra entry is what BUST itself finds
+        place[members[1:]] = size + np.arange(1, len(members))
+        roots[index, power] = *place[hands.pair_of[index]], size
+        may_split = (np.arange(len(members)) == 0) & (max_hands > 2) & (index + 1 != ACE)
+        removed = hands.counts[members] + (1 + power) * np.eye(TEN, dtype=np.int64)[index]
+        parts.append((members, np.full(len(members), index + 1), may_split, place[hands.after[members]], removed))
+        size += len(members)
+    hand, split_card, may_split, after, removed = (np.concatenate(column) for column in zip(*parts, strict=True))
+    _, firsts, removal = np.unique(keys_of(removed), return_index=True, return_inverse=True)
+    return Forest(hand, split_card, may_split, after.astype(np.int32), removal, removed[firsts], roots)
