@@ -6,9 +6,10 @@ import numpy as np
 
 from ..games.chance import seed_table
 from ..games.compiled import Array, Record, compiled, rule
+from ..games.game import TWIST
 from ..games.shoe import shuffle
 
-FINE = -1
+LANES, BLOCK = 8, 256
 
 
 @compiled
@@ -62,6 +63,21 @@ def begin_all(
 
 
 @rule
+def _sort_block(tables: Array, actions: Array, block: range, lanes: Array, illegal: Array) -> None:
+    """Queue each table in a lane with those that are about to do much the same. Column 0 counts a lane."""
+    for lane in range(LANES):
+        lanes[lane, 0] = 0
+    for index in block:
+        legal, done = int(tables[index].legal), tables[index].done
+        allowed = legal >> actions[index] & 1
+        illegal[index] = (not allowed) & (not done)
+        move = min(actions[index] * allowed, LANES - 4)
+        lane = np.uint8((not done) * (1 + (legal > 1) + (legal >> TWIST & 1) * (1 + move)))
+        lanes[lane, 0] += 1
+        lanes[lane, lanes[lane, 0]] = index
+
+
+@rule
 def step_all(
     game: Any,
     tables: Array,
@@ -72,34 +88,43 @@ def step_all(
     shown: tuple[Array, Array, Array],
     results: tuple[Array, Array, Array],
     kept: Array,
-) -> int:
-    """Step every table, or return the first whose action is outside the space and change nothing.
+    lanes: Array,
+) -> bool:
+    """Step every table. If an action is outside the space, change nothing and return False.
 
     `shown` is the observations, masks and final observations, and `results` the rewards, terminations
     and illegal flags. If `kept` is not empty, it gets a copy of each table before any new deal.
+
+    Tables are taken a block at a time, like with like, and not in order: most of the time would
+    otherwise go on branches that the processor guesses wrongly.
     """
     observations, masks, final_observations = shown
     rewards, terminated, illegal = results
+    outside = 0
     for index in range(len(tables)):
-        if not 0 <= actions[index] < masks.shape[1]:
-            return index
-    for index in range(len(tables)):
-        table = tables[index]
-        deals = table.done
-        reward, legal = 0.0, 1
-        if not deals:
-            legal = int(table.legal) >> actions[index] & 1
-            reward = game.step(table, rules[0], rivals, actions[index] * legal)
-            if same_step and table.done:
+        outside += (actions[index] < 0) | (actions[index] >= masks.shape[1])
+    if outside:
+        return False
+    for first in range(0, len(tables), BLOCK):
+        block = range(first, min(first + BLOCK, len(tables)))
+        _sort_block(tables, actions, block, lanes, illegal)
+        to_deal = lanes[0]
+        dealing = np.int64(to_deal[0])
+        for lane in range(1, LANES):
+            for index in lanes[lane, 1 : 1 + lanes[lane, 0]]:
+                table = tables[index]
+                rewards[index] = game.step(table, rules[0], rivals, actions[index] * (not illegal[index]))
+                terminated[index] = table.done
+                to_deal[dealing + 1] = index
+                dealing += same_step & table.done
+                if len(kept):
+                    kept[index] = table
+        for index in to_deal[1 : 1 + dealing]:
+            table = tables[index]
+            if same_step:
                 game.observe(table, rules[0], final_observations[index])
-                deals = True
-            terminated[index] = table.done
-            if len(kept):
-                kept[index] = table
-        rewards[index] = reward
-        illegal[index] = not legal
-        if deals:
             shuffle(table.shoe)
             game.begin(table, rules[0], rivals)
-        show(game, table, rules[0], observations[index], masks[index])
-    return FINE
+        for row in range(np.uint32(block.start), np.uint32(block.stop)):
+            show(game, tables[row], rules[0], observations[row], masks[row])
+    return True

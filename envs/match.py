@@ -10,7 +10,7 @@ from ..games.twenty_one.episode import legal_actions, rival_row
 from ..games.twenty_one.game import Match, TwentyOne
 from ..games.twenty_one.match_episode import observe_player
 from ..games.twenty_one.rules import is_over, move
-from .single import Step
+from .single import OBSERVATION, Step
 from .twenty_one import TwentyOneEnv, rival_tables
 
 
@@ -61,7 +61,7 @@ class MatchEnv(TwentyOneEnv):
 
     def wait_for_turn(self) -> float:
         table, rules, players = self.tables[0], self.rules[0], self.game.players
-        seen, reward = np.zeros((1, len(self.game.fields)), np.int64), 0.0
+        seen, reward = np.zeros((1, len(self.game.fields)), OBSERVATION), 0.0
         observe = for_table(observe_player, self.game.name)
         while self.tally_readers and not is_over(table, rules) and table.turn != table.seat:
             rival = (int(table.turn) + int(table.played)) % players

@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
-import gymnasium as gym
 import numpy as np
 from gymnasium.vector import AutoresetMode
 
@@ -11,6 +10,7 @@ from ..games.compiled import Array
 from ..games.errors import InputError, require
 from .making import EnvLike, make_env
 from .match import MatchEnv
+from .single import observation_space
 from .vector import CardVectorEnv
 
 if TYPE_CHECKING:
@@ -34,8 +34,7 @@ class CardVecEnv(VecEnv):
         self.vector = CardVectorEnv(single, num_envs, AutoresetMode.SAME_STEP)
         self.end_each_round = end_each_round
         self._actions = np.zeros(num_envs, np.int64)
-        observations = gym.spaces.MultiDiscrete(list(single.game.sizes.values()))
-        super().__init__(num_envs, observations, single.action_space)
+        super().__init__(num_envs, observation_space(single.game), single.action_space)
 
     def reset(self) -> Array:
         observations, _ = self.vector.reset(seed=self._seeds)

@@ -9,7 +9,7 @@ from ..games.blackjack.shoe_episode import Rivals
 from ..games.blackjack.shoe_game import BlackjackShoe
 from ..games.errors import check_keys
 from ..games.game import Game
-from ..games.states import Lookup, States
+from ..games.states import States, lookup
 from . import hooks
 from .single import CardEnv
 
@@ -59,7 +59,7 @@ class ShoeEnv(CardEnv):
         check_keys("shoe option", options, [*BlackjackShoe.option_names(), "others", "play"])
         others, play = options.pop("others", None), options.pop("play", None)
         game = BlackjackShoe.from_options(**options)
-        nobody = Lookup(States(game.rows(total=[0]), game.fields).index, np.zeros((1, 1)))
+        nobody = lookup(States(game.rows(total=[0]), game.fields), np.ones((1, 1)))
         if others is None and game.players > 1:
             others = "optimal"
         self.play = None if play is None else hooks.as_policy(play, game)

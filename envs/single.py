@@ -21,10 +21,15 @@ from .kernels import begin_one, seed_tables, step_one
 if TYPE_CHECKING:
     from .display import Display
 
+OBSERVATION = np.int32
 RESET_OPTIONS = ("cards", "hand", "upcard")
 RENDER_MODES = ["ansi", "rgb_array", "human"]
 _REDEALS = 500
 Step = tuple[Any, float, bool, bool, dict[str, Any]]
+
+
+def observation_space(game: Game) -> gym.spaces.MultiDiscrete:
+    return gym.spaces.MultiDiscrete(list(game.sizes.values()), OBSERVATION)
 
 
 def check_render_mode(render_mode: str | None) -> None:
@@ -60,10 +65,10 @@ class CardEnv(gym.Env[Any, Any]):
         self.render_mode = render_mode
         self.illegal = illegal
         self.game, self.rivals = self.set_up(options)
-        self.observation_space = gym.spaces.MultiDiscrete(list(self.game.sizes.values()))
+        self.observation_space = observation_space(self.game)
         self.action_space = gym.spaces.Discrete(len(self.game.actions))
         self.tables, self.rules = self.game.tables(1), self.game.rules()
-        self._observation = np.zeros(len(self.game.fields), np.int64)
+        self._observation = np.zeros(len(self.game.fields), OBSERVATION)
         self._mask = np.zeros(len(self.game.actions), np.int8)
         self._mask[0] = 1
         self._actions = range(len(self.game.actions))

@@ -15,10 +15,10 @@ from ..games.compiled import Array, for_game
 from ..games.errors import InputError, check_whole
 from .blackjack import BlackjackEnv
 from .classic import ClassicEnv
-from .kernels import FINE, begin_all, seed_tables, step_all
+from .kernels import BLOCK, LANES, begin_all, seed_tables, step_all
 from .match import MatchEnv
 from .shoe import ShoeEnv
-from .single import CardEnv, action_number, illegal_move
+from .single import OBSERVATION, CardEnv, action_number, illegal_move
 from .twenty_one import TwentyOneEnv
 
 MAX_TABLES = 1 << 20
@@ -52,6 +52,7 @@ class CardVectorEnv(VectorEnv[Any, Any, Any]):
         self.action_space = batch_space(single.action_space, self.num_envs)
         self.tables = self.game.tables(self.num_envs)
         self._kept = self.game.tables(self.num_envs if reveal else 0)
+        self._lanes = np.zeros((LANES, BLOCK + 2), np.uint32)
         self._shape = (self.num_envs, len(self.game.fields))
         self._masks = np.zeros((self.num_envs, len(self.game.actions)), np.int8)
         self._started = False
@@ -90,7 +91,7 @@ class CardVectorEnv(VectorEnv[Any, Any, Any]):
                 self.single.start_from(options)
                 self.tables[index] = self.single.tables[0]
             chosen[:] = False
-        observations = np.empty(self._shape, np.int64)
+        observations = np.empty(self._shape, OBSERVATION)
         begin = for_game(begin_all, self.game.episode)
         begin(self.tables, self.single.rules, self.single.rivals, chosen, observations, self._masks)
         self._started = True
@@ -119,11 +120,11 @@ class CardVectorEnv(VectorEnv[Any, Any, Any]):
         """`step` as plain arrays: observations, final observations, rewards, terminations, illegal flags."""
         numbers = self._checked(actions)
         same_step = self.autoreset_mode is AutoresetMode.SAME_STEP
-        observations = np.empty(self._shape, np.int64)
-        final = np.zeros(self._shape, np.int64) if same_step else observations
-        results = np.empty(self.num_envs), np.zeros(self.num_envs, bool), np.empty(self.num_envs, bool)
+        observations = np.empty(self._shape, OBSERVATION)
+        final = np.zeros(self._shape, OBSERVATION) if same_step else observations
+        results = np.zeros(self.num_envs), np.zeros(self.num_envs, bool), np.empty(self.num_envs, bool)
         self._kept["settled"] = False
-        outside = for_game(step_all, self.game.episode)(
+        stepped = for_game(step_all, self.game.episode)(
             self.tables,
             self.single.rules,
             self.single.rivals,
@@ -132,9 +133,11 @@ class CardVectorEnv(VectorEnv[Any, Any, Any]):
             (observations, self._masks, final),
             results,
             self._kept,
+            self._lanes,
         )
-        if outside != FINE:
-            action_number(self.game, int(numbers[outside]))
+        if not stepped:
+            for number in numbers.tolist():
+                action_number(self.game, number)
         return observations, final, *results
 
     def step(self, actions: Any) -> tuple[Any, Array, Array, Array, dict[str, Any]]:

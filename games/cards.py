@@ -20,23 +20,36 @@ PACK_COUNTS = np.bincount(VALUES)[ACE:]
 MOST_CARDS = LIMIT + 1
 
 # Fields that serve as indices are unsigned, which spares compiled code a test for negative ones.
-HAND = record(hard="i1", has_ace="?", held="u1", cards=("u1", MOST_CARDS))
+HAND = record(total="i1", soft="?", held="u1", cards=("u1", MOST_CARDS))
+
+
+def _counted(total: int, soft: bool, value: int) -> tuple[int, bool]:
+    """A hand's total with one more card: the highest that does not pass 21, and whether an Ace counts 11."""
+    hard = total - 10 * soft + value
+    soft = (soft or value == ACE) and hard + 10 <= LIMIT
+    return hard + 10 * soft, soft
+
+
+_AFTER = np.array(
+    [[[_counted(total, soft, value) for value in range(16)] for soft in (False, True)] for total in range(LIMIT + 1)],
+    np.int8,
+)
 
 
 @rule
 def clear(hand: Record) -> None:
-    hand.hard = 0
-    hand.has_ace = False
+    hand.total = 0
+    hand.soft = False
     hand.held = 0
 
 
 @rule
 def add_card(hand: Record, card: int) -> None:
-    value = VALUES[np.uint8(card)]
-    hand.cards[hand.held] = card
-    hand.held += 1
-    hand.hard += value
-    hand.has_ace |= value == ACE
+    total, soft, held, value = np.uint8(hand.total), np.uint8(hand.soft), hand.held, np.uint8(VALUES[np.uint8(card)])
+    hand.total = _AFTER[total, soft, value, 0]
+    hand.soft = _AFTER[total, soft, value, 1]
+    hand.held = held + 1
+    hand.cards[held] = card
 
 
 @rule
@@ -46,24 +59,22 @@ def first_value(hand: Record) -> int:
 
 @rule
 def has_usable_ace(hand: Record) -> bool:
-    usable: bool = hand.has_ace & (hand.hard + 10 <= LIMIT)
-    return usable
+    return bool(hand.soft)
 
 
 @rule
 def total(hand: Record) -> int:
-    """The highest total that does not pass 21, if there is one."""
-    return int(hand.hard) + 10 * int(has_usable_ace(hand))
+    return int(np.int64(hand.total))
 
 
 @rule
 def is_bust(hand: Record) -> bool:
-    return bool(hand.hard > LIMIT)
+    return bool(hand.total > LIMIT)
 
 
 @rule
 def is_two_card_21(hand: Record) -> bool:
-    return bool((hand.held == 2) & hand.has_ace & (hand.hard == ACE + TEN))
+    return bool((hand.held == 2) & (hand.total == LIMIT))
 
 
 def parse_ranks(cards: object) -> list[int]:

@@ -1,4 +1,8 @@
-"""Random streams small enough for every table to own one (SplitMix64)."""
+"""Random streams small enough for every table to own one.
+
+A stream is a 64-bit linear congruential generator, of which a card takes the top few bits. Seeds go
+through SplitMix64's scrambler, so that neighbouring seeds give unrelated streams.
+"""
 
 import numpy as np
 
@@ -7,6 +11,7 @@ from .compiled import Array, Record, record, rule
 STREAM = record(state="u8")
 MAX_SEED = 2**63 - 1
 
+_MULTIPLIER = np.uint64(0xD1342543DE82EF95)
 _INCREMENT = np.uint64(0x9E3779B97F4A7C15)
 _FIRST_MIX = np.uint64(0xBF58476D1CE4E5B9)
 _SECOND_MIX = np.uint64(0x94D049BB133111EB)
@@ -22,8 +27,10 @@ def scramble(bits: np.uint64) -> np.uint64:
 
 @rule
 def next_bits(stream: Record) -> np.uint64:
-    stream.state = np.add(stream.state, _INCREMENT)
-    return scramble(stream.state)
+    """Only the high bits are fit to use."""
+    bits: np.uint64 = np.add(np.multiply(stream.state, _MULTIPLIER), _INCREMENT)
+    stream.state = bits
+    return bits
 
 
 @rule
@@ -40,6 +47,9 @@ def uniform(stream: Record) -> float:
 @rule
 def sample(stream: Record, probabilities: Array) -> int:
     """An index drawn with the given probabilities."""
+    for index in range(len(probabilities)):
+        if probabilities[index] == 1:  # a sure thing takes nothing from the stream
+            return index
     point = uniform(stream)
     index, total = 0, 0.0
     for probability in probabilities:

@@ -4,12 +4,12 @@ from .blackjack.episode import BUST, NATURAL, measure_money
 from .blackjack.rules import dealer_draws, showdown
 from .cards import HAND, add_card, clear, first_value, has_usable_ace, is_bust, is_two_card_21, total
 from .chance import STREAM
-from .compiled import Array, Record, record, rule
+from .compiled import Array, Record, record, rule, table_record
 from .game import DEALER_UPCARD, STICK, TOTAL, TWIST, USABLE_ACE
 from .shoe import SHOE, draw
 
 RULES = record(natural="?", sab="?")
-TABLE = record(
+TABLE = table_record(
     winnings="f8", legal="i4", settled="?", done="?", player=HAND, dealer=HAND, choices=STREAM, shoe=SHOE
 )
 FEWEST_ACTIONS = 2

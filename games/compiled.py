@@ -28,6 +28,7 @@ Record: TypeAlias = Any
 Array: TypeAlias = NDArray[Any]
 Function = TypeVar("Function", bound=Callable[..., Any])
 
+CACHE_LINE = 64
 LAYERS = ("games", "envs", "solvers", "agents", "evaluations")
 """The folders that hold compiled code. Each imports only from those before it."""
 
@@ -39,9 +40,17 @@ def record(**fields: Any) -> np.dtype[Any]:
     return np.dtype(list(fields.items()), align=True)
 
 
+def table_record(**fields: Any) -> np.dtype[Any]:
+    """A record that is padded to an odd number of cache lines, so that thousands spread evenly over a cache."""
+    size = record(**fields).itemsize
+    return record(**fields, padding=("u1", (CACHE_LINE - size) % (2 * CACHE_LINE)))
+
+
 def blank(dtype: np.dtype[Any], count: int = 1) -> Array:
-    """An array of zeroed records, whose fields read as attributes."""
-    return np.zeros(count, (np.record, dtype))
+    """An array of zeroed records, whose fields read as attributes. It starts on a cache line."""
+    memory = np.zeros(count * dtype.itemsize + CACHE_LINE, np.uint8)
+    start = -memory.ctypes.data % CACHE_LINE
+    return memory[start : start + count * dtype.itemsize].view((np.record, dtype))
 
 
 def filled(dtype: np.dtype[Any], **values: Any) -> Array:

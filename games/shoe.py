@@ -44,7 +44,7 @@ def shuffle(shoe: Record) -> None:
 @rule
 def take(shoe: Record, place: int) -> bool:
     """Take the card at a place, unless it has gone already."""
-    word, bit = place >> 5, 1 << (place & (WORD - 1))
+    word, bit = np.uint8(place >> 5), 1 << (place & (WORD - 1))
     if shoe.dealt[word] & bit:
         return False
     shoe.dealt[word] |= bit
@@ -63,7 +63,7 @@ def draw(shoe: Record) -> int:
     while True:
         place = below(shoe.stream, shoe.places)
         if take(shoe, place):
-            return place % PACK
+            return int(np.int64(np.uint32(place) % np.uint32(PACK)))
 
 
 def fill(shoes: Array, decks: int | None, composition: Sequence[int] | None = None) -> None:

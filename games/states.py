@@ -9,6 +9,7 @@ from .chance import sample
 from .compiled import Array, Record, compiled, rule
 
 MAX_STATES = 3_000_000
+MOST_FIELDS = 32
 UNKNOWN = -1
 _BATCH = 1 << 15
 
@@ -26,12 +27,21 @@ class Lookup(NamedTuple):
 
     states: Index
     probabilities: Array
+    certain: Array
+    """The action in each state that has only one, and UNKNOWN in the others."""
+
+
+def lookup(states: "States", probabilities: Array) -> Lookup:
+    certain = np.where(probabilities.max(axis=1) == 1, probabilities.argmax(axis=1), UNKNOWN)
+    return Lookup(states.index, probabilities, certain.astype(np.int8))
 
 
 @rule
 def _key(weights: Array, observation: Array) -> int:
     key = 0
-    for field in range(len(weights)):
+    for field in range(MOST_FIELDS):  # a fixed length is unrolled, where vector instructions would stall
+        if field == len(weights):
+            break
         key += int(weights[field]) * int(observation[field])
     return key
 
@@ -53,7 +63,10 @@ def state_number(index: Index, observation: Array) -> int:
 
 @rule
 def choose(policy: Lookup, observation: Array, stream: Record) -> int:
-    return sample(stream, policy.probabilities[state_number(policy.states, observation)])
+    state = state_number(policy.states, observation)
+    if policy.certain[state] != UNKNOWN:
+        return int(policy.certain[state])
+    return sample(stream, policy.probabilities[state])
 
 
 @compiled

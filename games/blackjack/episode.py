@@ -3,7 +3,7 @@
 from ..cards import is_bust
 from ..compiled import Array, Record, rule
 from .rules import deal, finish, has_natural
-from .table import MOVES, SHOWDOWN
+from .table import MOVES, SHOWDOWN, STAND
 from .view import act, legal_actions, observe_seat
 
 FEWEST_ACTIONS = len(MOVES)
@@ -19,15 +19,15 @@ def begin(table: Record, rules: Record, rivals: None) -> None:
 
 @rule
 def step(table: Record, rules: Record, rivals: None, action: int) -> float:
-    reward = 0.0
     if table.phase != SHOWDOWN:  # otherwise this is the forced step of a round with no decision
         act(table, rules, action)
     if table.phase == SHOWDOWN:
         finish(table, rules)
         table.done = table.settled = True
-        reward = table.seats[0].winnings
+        table.legal = 1 << STAND
+        return float(table.seats[0].winnings)
     table.legal = legal_actions(table, rules, table.seats[0])
-    return reward
+    return 0.0
 
 
 @rule

@@ -26,7 +26,6 @@ from .table import (
     INSURANCE_PAYS,
     INSURE,
     INSURING,
-    MAX_HANDS,
     MOST_INSURANCE,
     OVER,
     PLAYING,
@@ -56,7 +55,7 @@ def has_natural(seat: Record) -> bool:
 @rule
 def may_split(rules: Record, seat: Record) -> bool:
     hand = seat.hands[seat.playing]
-    is_pair = (hand.held == 2) & (hand.hard == 2 * first_value(hand))
+    is_pair = (hand.held == 2) & (VALUES[hand.cards[1]] == first_value(hand))
     return bool(is_pair & (seat.hand_count < rules.max_hands))
 
 
@@ -97,9 +96,9 @@ def deal(table: Record, rules: Record) -> None:
     if rules.peek:
         give(table, table.dealer, False)
     open_play(table, rules)
-    offered = rules.insures[upcard(table)] > 0  # if so, that comes first
-    table.turn *= not offered
-    table.phase = INSURING * offered + table.phase * (not offered)
+    offered = rules.insures[upcard(table)]  # if so, insurance comes first
+    table.turn = int(table.turn) * (not offered)
+    table.phase += offered * (INSURING - table.phase)
 
 
 @rule
@@ -125,7 +124,6 @@ def _split(seat: Record) -> None:
         card = neighbour.cards[neighbour.held - 1]
         clear(seat.hands[place])
         add_card(seat.hands[place], card)
-        seat.stakes[place] = 1.0
     hand = seat.hands[seat.playing]
     clear(hand)
     add_card(hand, hand.cards[0])
@@ -144,7 +142,6 @@ def move(table: Record, rules: Record, action: int, share: float) -> None:
         return
 
     seat.surrendered = action == SURRENDER
-    seat.stakes[seat.playing] += (action == DOUBLE) * share
     finished = (action == STAND) | (action == SURRENDER)
     if action == SPLIT:
         _split(seat)
@@ -157,6 +154,7 @@ def move(table: Record, rules: Record, action: int, share: float) -> None:
             action = HIT  # the waiting hand takes its second card
         hand = seat.hands[seat.playing]
         give(table, hand, True)
+        seat.stakes[seat.playing] = 1.0 + share if action == DOUBLE else 1.0
         split_ace = (seat.hand_count > 1) & (first_value(hand) == ACE)
         finished = (action == DOUBLE) | is_bust(hand) | split_ace
         if not finished:
@@ -172,8 +170,9 @@ def dealer_draws(dealer: Record, hit_soft_17: bool) -> bool:
 def _is_waiting(seat: Record) -> bool:
     """Whether one of a seat's hands depends on the dealer's total."""
     live = not is_bust(seat.hands[0])
-    for index in range(1, MAX_HANDS):
-        live |= (index < seat.hand_count) & (not is_bust(seat.hands[index]))
+    if seat.hand_count > 1:
+        for index in range(1, seat.hand_count):
+            live |= not is_bust(seat.hands[index])
     return bool(live & (not seat.surrendered) & (not has_natural(seat)))
 
 

@@ -9,7 +9,7 @@ import numpy as np
 
 from ..cards import PACK, PACK_COUNTS, TEN
 from ..compiled import Array, Record, rare_rule, record, rule
-from ..states import Lookup, choose
+from ..states import MOST_FIELDS, Lookup, choose
 from .rules import deal, finish
 from .table import MAX_SEATS, MOVES, OVER, RULE_FIELDS, SHOWDOWN, table_fields
 from .view import act, action_count, field_count, legal_actions, observe_seat
@@ -26,7 +26,6 @@ BETTING, BET, COUNTING = range(3)
 """Where the shoe's fields are, after those of a round."""
 ROUNDS, WAGERED, SQUARES, ROUNDS_AT, WON_AT = 0, 1, 2, 3, 3 + COUNTS
 MEASURES = WON_AT + COUNTS
-MOST_FIELDS = 32
 
 RULES = record(
     **RULE_FIELDS,

@@ -4,7 +4,7 @@ from typing import Any
 
 from ..cards import HAND, TEN
 from ..chance import STREAM
-from ..compiled import record
+from ..compiled import record, table_record
 from ..shoe import SHOE
 
 STAND, HIT, DOUBLE, SPLIT, SURRENDER, INSURE = range(6)
@@ -40,22 +40,23 @@ SEAT = record(
 
 
 def table_fields(seats: int) -> dict[str, Any]:
+    """In this order, a round without a split touches only two cache lines of a solo table."""
     return {
+        "seats": (SEAT, (seats,)),
+        "shown": ("i2", TEN + 1),  # by value: the cards seen face up, and not shuffled back since
+        "gathered": "i1",  # how many of this round's hand places went back into an empty shoe
+        "ran_out": "?",
+        "choices": STREAM,
+        "spare": "i8",
         "legal": "i4",
         "phase": "i1",
         "turn": "u1",
         "settled": "?",
         "done": "?",
         "dealer": HAND,
-        "seats": (SEAT, (seats,)),
-        "choices": STREAM,
         "shoe": SHOE,
-        # The rest is for a shoe that runs down.
-        "shown": ("i2", TEN + 1),  # by value: the cards seen face up, and not shuffled back since
-        "fresh": ("i2", TEN + 1),  # those shown since someone last cleared this
-        "gathered": "i1",  # how many of this round's hand places went back into an empty shoe
-        "ran_out": "?",
+        "fresh": ("i2", TEN + 1),  # the cards shown since someone last cleared this
     }
 
 
-SOLO_TABLE = record(**table_fields(1))
+SOLO_TABLE = table_record(**table_fields(1))

@@ -37,6 +37,8 @@ def action_count(rules: Record) -> int:
 def with_partial_wagers(rules: Record, moves: Any) -> Any:
     """Bits for actions, from bits for moves: partial doubles come next, and then partial insurance."""
     partial = int(rules.wager_steps) - 1
+    if not partial:
+        return moves
     block = ((1 << partial) - 1) << PLAIN_ACTIONS
     return moves | (moves >> DOUBLE & 1) * block | (moves >> INSURE & 1) * (block << partial)
 
@@ -78,7 +80,7 @@ def result(total: int, bust: bool) -> int:
 
 @rule
 def _steps(rules: Record, share: float) -> int:
-    return math.ceil(share * rules.wager_steps - 1e-9)
+    return int(share > 0) if rules.wager_steps == 1 else math.ceil(share * rules.wager_steps - 1e-9)
 
 
 @rule

@@ -47,9 +47,10 @@ def play_rivals(table: Record, rules: Record, rivals: Array, own_start: int) -> 
     """
     while len(rivals) and not is_over(table, rules) and table.turn != table.seat:
         hand = table.hands[table.turn]
-        start = table.turn - table.seat + own_start
-        start += rules.players * (int(start < 0) - int(start >= rules.players))
-        row = rival_row(len(rivals), rules.players, own_start, start)
+        row = 0
+        if len(rivals) > 1:
+            start = (int(table.turn) - int(table.seat) + int(own_start)) % int(rules.players)
+            row = rival_row(len(rivals), rules.players, own_start, start)
         soft = int(has_usable_ace(hand))
         chance = rivals[row, situation(int(table.history), upcard(table, rules), int(hand.held), soft, total(hand))]
         twists = chance > 0

@@ -7,7 +7,7 @@ from typing import Any
 
 from ..cards import HAND, LIMIT, add_card, clear, is_bust, is_two_card_21, total
 from ..chance import STREAM
-from ..compiled import Record, record, rule
+from ..compiled import Record, record, rule, table_record
 from ..game import TWIST
 from ..shoe import SHOE, draw
 
@@ -23,7 +23,7 @@ RULE_FIELDS: dict[str, Any] = {"players": "i1", "seat": "i1", "reward": "i1", "d
 TABLE_FIELDS: dict[str, Any] = {
     "legal": "i4",
     "history": "i2",  # what the seats that have played have shown: see `extend`
-    "turn": "i1",
+    "turn": "u1",
     "seat": "i1",  # where the agent sits
     "still_in": "i1",
     "winners": "i1",
@@ -36,7 +36,7 @@ TABLE_FIELDS: dict[str, Any] = {
     "shoe": SHOE,
 }
 RULES = record(**RULE_FIELDS)
-TABLE = record(**TABLE_FIELDS)
+TABLE = table_record(**TABLE_FIELDS)
 
 
 @rule
@@ -102,5 +102,5 @@ def finish(table: Record, rules: Record) -> None:
 @rule
 def score(reward: int, won: bool, winners: int) -> float:
     if reward == SIGNED:
-        return float(winners == 1) if won else -1.0
-    return won / winners if reward == SHARE else float(won)
+        return won * (1.0 + (winners == 1)) - 1.0
+    return won / winners if reward == SHARE else 1.0 * won

@@ -1,0 +1,1 @@
+"""Strategy charts as people keep them: read from text or spreadsheets, and written back."""

@@ -1,0 +1,110 @@
+"""What the labels of a chart's rows and columns mean. All text here is tidied and in lower case."""
+
+import calendar
+import re
+
+from ...games.blackjack.chart import HARD, PAIR, SOFT
+from ...games.cards import ACE, LIMIT, TEN
+
+Rows = tuple[int, range]
+"""A kind of hand, and the totals or pair cards that a label covers."""
+
+_WORDS = ["ace", "two", "three", "four", "five", "six", "seven", "eight", "nine", "ten"]
+CARDS = {name: value for value, word in enumerate(_WORDS, start=ACE) for name in (str(value), f"{value:02}", word)}
+CARDS |= {"a": ACE, "11": ACE, "deuce": 2} | dict.fromkeys(("t", "j", "q", "k", "jack", "queen", "king"), TEN)
+_KIND_WORDS = {HARD: "hard", SOFT: "soft", PAIR: "pairs?|splits?|splitting"}
+_CARD = "(a|10|11|[1-9]|[tjqk]|ace)"
+_MONTHS = [name.lower() for name in calendar.month_abbr]
+
+
+class LabelError(ValueError):
+    """A label that names hands, but not for certain."""
+
+
+def upcard_of(text: str) -> int | None:
+    """An upcard such as `7`, `t`, `ace`, `dealer 7` or `10/j/q/k`."""
+    names = re.split(r" ?[/,] ?", re.sub(r"^(dealer|upcard|up|vs\.?|d)[ _]?(?=.)(?!euce)", "", text))
+    if text in ("10-k", "t-k") or (len(set(names)) > 2 and {CARDS.get(name) for name in names} == {TEN}):
+        return TEN
+    return ACE if text in ("1/11", "a/1", "a/11") else CARDS.get(names[0]) if len(names) == 1 else None
+
+
+def heading_kind(text: str) -> int | None:
+    """The kind of hand that a section's heading names. `dealer stands on soft 17` is no such heading."""
+    for kind, word in _KIND_WORDS.items():
+        if re.fullmatch(rf"\W*(player'?s? |your )?(pair )?({word})([ _](totals?|hands?|pairs?|table))?\W*", text):
+            return kind
+    return None
+
+
+def title_kind(title: str) -> int | None:
+    """The kind of hand that the name of a file or a tab names."""
+    found = [kind for kind, word in _KIND_WORDS.items() if re.search(f"({word})(?![ _-]?17)", title.lower())]
+    return found[0] if len(found) == 1 else None
+
+
+def _date_numbers(text: str) -> list[int] | None:
+    """The two numbers that a spreadsheet took for a date or a time, if it did."""
+    if match := re.fullmatch(r"\d{4}[-/.](\d\d?)[-/.](\d\d?)( 00:00(:00)?)?", text):
+        return [int(match[1]), int(match[2])]
+    if match := re.fullmatch(r"(\d\d?)[-/.](\d\d?)[-/.]\d{2,4}|(\d\d?):(\d\d):00( am)?", text):
+        return [int(number) for number in match.groups()[:4] if number]
+    month = re.search("|".join(_MONTHS[1:]), text)
+    day = re.fullmatch(r"(\d\d?)[-. ]+[a-z]{3,9}\.?(?:[- ]\d{2,4})?|[a-z]{3,9}[-. ]+(\d\d?)", text)
+    return [_MONTHS.index(month[0]), int(day[1] or day[2])] if month and day else None
+
+
+def _one(text: str, section: int | None) -> tuple[int, int] | None:
+    """One hand: a kind, and a total or a pair's card."""
+    if match := re.fullmatch(rf"(?:p|pair ?(?:of )?)?{_CARD} ?[,:/&+ -]? ?{_CARD}", text):
+        first, second = CARDS[match[1]], CARDS[match[2]]
+        if first == second and (text != "11" or section == PAIR):
+            return PAIR, first
+        if ACE in (first, second) and not re.fullmatch(r"\d+|\d+ ?- ?\d+|p.*", text):
+            return SOFT, first + second + 10
+    if match := re.fullmatch(r"(?:p|pair ?(?:of )?)(\w+?)'?s?|(\w+?)'?e?s", text):
+        card = CARDS.get(match[1] or match[2]) or CARDS.get(text.removesuffix("s"))
+        if card and text != "11s":
+            return PAIR, card
+    if match := re.fullmatch(r"(h|hard|s|soft)[ _-]?(\d\d?)|(\d\d?) ?(h|hard|s|soft)", text):
+        return SOFT if (match[1] or match[4])[0] == "s" else HARD, int(match[2] or match[3])
+    if section == PAIR:
+        return (PAIR, CARDS[text]) if text in CARDS else None
+    return (section or HARD, int(text)) if re.fullmatch(r"[0-9]{1,2}", text) else None
+
+
+def _span(text: str, section: int | None) -> tuple[int, int, int] | None:
+    """A kind, and the lowest and highest of its rows. An open end is 0 or 21."""
+    if hand := _one(text, section):
+        return hand[0], hand[1], hand[1]
+    if match := re.fullmatch(r"(.+?) ?(?:\+|(?:or|and|&) (?:more|higher|up|above|over))|(?:>=|≥) ?(.+)", text):
+        return (hand := _one(match[1] or match[2], section)) and (*hand, LIMIT)
+    if match := re.fullmatch(r"(.+?) ?(?:-|(?:or|and|&) (?:less|lower|under|below|fewer))|(?:<=|≤) ?(.+)", text):
+        return (hand := _one(match[1] or match[2], section)) and (hand[0], 0, hand[1])
+    if (match := re.fullmatch(r"([<>]) ?(.+)", text)) and (hand := _one(match[2], section)):
+        return (hand[0], 0, hand[1] - 1) if match[1] == "<" else (hand[0], hand[1] + 1, LIMIT)
+    for dash in re.finditer(r" ?(?:-|\bto\b) ?", text):
+        low = _one(text[: dash.start()], section)
+        high = low and _one(text[dash.end() :], low[0])
+        if low and high and low[0] == high[0] and low[1] > ACE:
+            return low[0], min(low[1], high[1]), max(low[1], high[1])
+    return None
+
+
+def rows_of(text: str, section: int | None) -> Rows | None:
+    """The rows that a label stands for, in a section of the given kind. None if it is no label."""
+    if len(text) > 40:
+        return None
+    if numbers := _date_numbers(text):
+        # Day and month may have changed places. That is harmless to a pair or a range of totals.
+        if numbers[0] != numbers[1] and (min(numbers) < 4 or max(numbers) > LIMIT or ":" in text):
+            raise LabelError("looks like a label that a spreadsheet turned into a date: retype it as text")
+        text = f"{min(numbers)}-{max(numbers)}"
+    span = _span(text, section)
+    if span is None:
+        return None
+    kind, low, high = span
+    lowest, highest = {HARD: (2, LIMIT), SOFT: (12, LIMIT), PAIR: (ACE, TEN)}[kind]
+    if not lowest <= high <= LIMIT or low > highest or 0 < low < lowest:
+        raise LabelError(f"is not a {'soft total' if kind == SOFT else 'total or a pair'} that a hand can have")
+    return kind, range(max(low, lowest), min(high, highest) + 1)

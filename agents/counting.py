@@ -1,0 +1,81 @@
+"""Card counters for the shoe: Hi-Lo, and a player who solves the cards that remain."""
+
+from functools import lru_cache
+
+import numpy as np
+
+from ..games.blackjack.shoe_episode import MAX_COUNT
+from ..games.blackjack.shoe_game import BlackjackShoe
+from ..games.blackjack.table import INSURE, STAND
+from ..games.cards import TEN
+from ..games.compiled import Array
+from ..games.errors import InputError
+from ..solvers.composition import Upcard, composition_value
+from ..solvers.hands import all_hands
+from .policy import Policy
+
+INSURE_FROM = 3
+
+
+def with_bets(bets: Policy, play: Policy, name: str) -> Policy:
+    """One policy's bets with another's play."""
+    game = play.game
+
+    def function(observations: Array) -> Array:
+        betting = game.columns(observations)["betting"] > 0
+        probabilities = np.empty((len(observations), len(game.actions)))
+        for rows, policy in ((betting, bets), (~betting, play)):
+            if rows.any():
+                probabilities[rows] = policy(observations[rows])
+        return probabilities
+
+    return Policy(game, function, name, play.ignores & (bets.ignores | {"bet"} | getattr(game, "ledger", set())))
+
+
+def hi_lo(game: BlackjackShoe, chart: Policy) -> Policy:
+    """Play `chart`, insure from a true count of +3, and go up one bet for each true count above 0."""
+    if "true_count" not in game.fields:
+        raise InputError('hi-lo reads the true count: use observe="hi-lo" or "composition"')
+
+    def function(observations: Array) -> Array:
+        seen = game.columns(observations)
+        count = seen["true_count"] - MAX_COUNT
+        moves = np.where(seen["insurance_offered"], INSURE * (count >= INSURE_FROM), chart(observations).argmax(axis=1))
+        return np.where(seen["betting"], game.bet_actions[np.clip(count, 0, len(game.bets) - 1)], moves)
+
+    return Policy(game, function, "hi-lo", chart.ignores - {"true_count"})
+
+
+def perfect(game: BlackjackShoe) -> Policy:
+    """Solve the unseen cards at every decision, and make the largest bet when they favour the player.
+
+    The solver's play within a split is CDZ-, and it does not weigh a bet against risk.
+    """
+    if game.observe != "composition":
+        raise InputError('perfect solves the unseen cards: use observe="composition"')
+    rules, hands = game.round, all_hands()
+
+    def dealt_from(unseen: Array) -> Array:
+        """So few cards that the round may run out stand for the reshuffle that would follow."""
+        assert rules.counts is not None
+        return unseen if rules.lasts_a_round(unseen) else unseen + rules.counts
+
+    @lru_cache(maxsize=1 << 16)
+    def decide(observation: tuple[int, ...]) -> int:
+        seen, unseen = game.decode(observation), np.array(observation[-TEN:])
+        if seen["betting"]:
+            return int(game.bet_actions[-1 if composition_value(rules, dealt_from(unseen)) > 0 else 0])
+        if seen["insurance_offered"]:
+            return INSURE if 3 * unseen[-1] > unseen.sum() else STAND
+        # The unseen cards are known, so any hand of the same total will do, if its cards are put back.
+        alike = (hands.total == seen["total"]) & (hands.soft == seen["usable_ace"])
+        alike &= (hands.cards == 2) == seen["two_cards"]
+        hand = hands.pair_of[seen["pair"] - 1, seen["pair"] - 1] if seen["pair"] else alike.argmax()
+        before = dealt_from(unseen) + hands.counts[hand] + (np.arange(1, TEN + 1) == seen["dealer_upcard"])
+        values = Upcard(rules, seen["dealer_upcard"], before).move_values(int(hand))
+        legal = game.masks(np.array(observation))
+        return max((move for move in values if legal[move]), key=values.__getitem__)
+
+    policy = Policy(game, lambda batch: [decide(tuple(row)) for row in batch.tolist()], "perfect", game.ledger)
+    policy.is_slow = True
+    return policy

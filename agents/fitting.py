@@ -1,0 +1,95 @@
+"""Using a policy under other rules than it was made for."""
+
+from collections.abc import Iterable
+
+import numpy as np
+
+from ..games.blackjack.game import Blackjack
+from ..games.blackjack.shoe_game import BlackjackShoe
+from ..games.compiled import Array
+from ..games.errors import InputError
+from ..games.game import TWIST, Game
+from .policy import Batch, Policy
+
+_PLAYS_TOO = {"classic": ("blackjack", "shoe"), "blackjack": ("shoe",), "twenty-one": ("match",)}
+"""The larger games that a policy for each game can play."""
+
+
+def on_part(
+    game: Game,
+    inner: Batch,
+    asked: Batch,
+    actions: Array,
+    name: str,
+    ignores: Iterable[str],
+    knows: Batch | None = None,
+    notes: Iterable[str] = (),
+) -> Policy:
+    """A policy that takes action 0 except where `asked`. There, `inner` gives probabilities for `actions`."""
+
+    def function(observations: Array) -> Array:
+        probabilities = np.zeros((len(observations), len(game.actions)))
+        rows = asked(observations)
+        probabilities[~rows, 0] = 1
+        if rows.any():
+            probabilities[np.ix_(rows, actions)] = inner(observations[rows])
+        return probabilities
+
+    known = None if knows is None else lambda batch: ~asked(batch) | knows(batch)
+    return Policy(game, function, name, ignores, known, notes)
+
+
+def _check_fields(policy: Policy, game: Game) -> None:
+    source, problems = policy.game, []
+    for field, size in source.sizes.items():
+        if field not in policy.ignores and game.sizes.get(field) != size:
+            here = f"{game.sizes[field]} here" if field in game.sizes else "is absent here"
+            problems.append(f"{field} has {size} values there and {here}")
+    if isinstance(source, Blackjack) and isinstance(game, Blackjack) and not source.ledger <= policy.ignores:
+        problems += [f"{field} is new here" for field in sorted(game.ledger - source.ledger)]
+    if source.name != "classic":
+        problems += [f"there is no action {name!r} here" for name in source.actions if name not in game.actions]
+    if problems:
+        ours, theirs = game.options(), source.options()
+        changed = ", ".join(f"{key}={value}" for key, value in theirs.items() if ours.get(key, value) != value)
+        raise InputError(f"{policy.name} was made for {changed} and does not fit these rules: {'; '.join(problems)}")
+
+
+def fit(policy: Policy, game: Game) -> Policy:
+    """The same policy in `game`, matching fields and actions by name, or an error that says what differs.
+
+    A hit-or-stick policy declines insurance, and a policy for one round makes the smallest bet.
+    """
+    source = policy.game
+    if source == game:
+        return policy
+    if game.name not in (source.name, *_PLAYS_TOO.get(source.name, ())):
+        raise InputError(f"{policy.name} is a policy for {source.name}, not for {game.name}")
+    _check_fields(policy, game)
+    read = [field for field in source.fields if field not in policy.ignores]
+
+    def project(observations: Array) -> Array:
+        seen = game.columns(observations)
+        return source.rows(**{"total": 0 * seen["total"]} | {field: seen[field] for field in read}).astype(np.int64)
+
+    def asked(observations: Array) -> Array:
+        if source.name == "classic":
+            return game.masks(observations)[:, TWIST]
+        if isinstance(game, BlackjackShoe) and not isinstance(source, BlackjackShoe):
+            return np.asarray(game.columns(observations)["betting"] == 0)
+        return np.ones(len(observations), bool)
+
+    names = game.actions[:2] if source.name == "classic" else source.actions
+    knows = policy.knows
+    fitted = on_part(
+        game,
+        lambda batch: policy(project(batch)),
+        asked,
+        np.array([game.actions.index(name) for name in names]),
+        policy.name,
+        set(game.fields) - set(read),
+        None if knows is None else lambda batch: knows(project(batch)),
+        policy.notes,
+    )
+    fitted.is_slow, fitted.simpler = policy.is_slow, policy
+    return fitted

@@ -1,0 +1,78 @@
+"""Stable-Baselines3 models as policies. A model plays its likeliest action, as `deterministic=True` does."""
+
+import inspect
+import io
+import json
+import zipfile
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from ..games.classic import Classic
+from ..games.compiled import Array
+from ..games.errors import InputError, require
+from ..games.files import read_bytes
+from ..games.game import Game
+from .files import POLICY_LIMIT
+from .fitting import fit
+from .policy import Policy
+
+_TELLTALES = {
+    "maskable": ("sb3_contrib", "MaskablePPO"),
+    "qrdqn": ("sb3_contrib", "QRDQN"),
+    "dqn": ("stable_baselines3", "DQN"),
+    "cg_max_steps": ("sb3_contrib", "TRPO"),
+    "n_epochs": ("stable_baselines3", "PPO"),
+    "n_steps": ("stable_baselines3", "A2C"),
+}
+"""A word in the name of a saved policy's module, or among its settings, that tells the algorithm."""
+
+
+def is_model(thing: Any) -> bool:
+    return all(hasattr(thing, name) for name in ("predict", "observation_space", "action_space"))
+
+
+def load_model(path: Path) -> Any:
+    """Load a saved model. SB3 unpickles parts of it, so this can run code that the file holds."""
+    data = read_bytes(path, POLICY_LIMIT)
+    try:
+        settings = json.loads(zipfile.ZipFile(io.BytesIO(data)).read("data"))
+        words = {*settings["policy_class"]["__module__"].split("."), *settings}
+        package, algorithm = next(found for word, found in _TELLTALES.items() if word in words)
+    except (KeyError, TypeError, ValueError, StopIteration, zipfile.BadZipFile) as error:
+        raise InputError(f"{path} is not a Stable-Baselines3 model of a kind that plays cards") from error
+    loader = getattr(require(package, "sb3"), algorithm)
+    # Training's schedules and buffers are not needed, and are the parts least likely to unpickle.
+    unused = {"learning_rate": 0.0, "lr_schedule": lambda _: 0.0, "clip_range": 0.0, "buffer_size": 1}
+    try:
+        return loader.load(io.BytesIO(data), device="cpu", custom_objects=unused)
+    except Exception as error:
+        raise InputError(f"{path} cannot be loaded as {algorithm}: {str(error).splitlines()[0]}") from error
+
+
+def _fits(model: Any, game: Game) -> bool:
+    space, sizes = model.observation_space, list(game.sizes.values())
+    same = list(space.nvec) == sizes if hasattr(space, "nvec") else space.shape == (sum(sizes),)
+    return bool(same and getattr(model.action_space, "n", None) == len(game.actions))
+
+
+def from_model(game: Game, model: Any, name: str) -> Policy:
+    """The model may have been trained on `game`, or on the textbook game, flattened or not."""
+    if not _fits(model, game):
+        if _fits(model, Classic()):
+            return fit(from_model(Classic(), model, name), game)
+        raise InputError(
+            f"{name} takes {model.observation_space} and gives {model.action_space}, but {game.name} under "
+            f"these rules has MultiDiscrete({list(game.sizes.values())}) and {len(game.actions)} actions"
+        )
+    takes_masks = "action_masks" in inspect.signature(model.predict).parameters
+
+    def function(observations: Array) -> Array:
+        masks = {"action_masks": game.masks(observations)} if takes_masks else {}
+        if not hasattr(model.observation_space, "nvec"):
+            parts = zip(observations.T, game.sizes.values(), strict=True)
+            observations = np.hstack([np.eye(size, dtype=np.float32)[column] for column, size in parts])
+        return np.asarray(model.predict(observations, deterministic=True, **masks)[0])
+
+    return Policy(game, function, name)

@@ -1,0 +1,252 @@
+"""Tabular control, after Sutton and Barto, Reinforcement Learning: An Introduction (2018).
+
+Each learner plays rounds at one table until it has taken `steps` steps, and returns how many it took.
+A round is an episode, undiscounted. They know the game only through `deal` and `play`.
+"""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from ..games.chance import below, uniform
+from ..games.compiled import Array, Record, rule
+from ..games.shoe import shuffle
+from ..games.states import Index, state_number
+
+TERMINAL = -1
+LONGEST_ROUND = 128
+
+
+class World(NamedTuple):
+    tables: Array
+    rules: Array
+    rivals: Any
+    states: Index
+    observation: Array
+
+
+class Agent(NamedTuple):
+    q: Array
+    """By estimate, state and action. Only Double Q-learning has a second estimate."""
+    visits: Array
+    legal: Array
+    """By state, the legal actions: their number, and then each of them."""
+    epsilon: float
+    recency: float
+    """The n-th update of a value has the step size `recency / (recency + n - 1)`: 1 gives the plain mean."""
+    states: Array
+    """This round's states, actions and behaviour probabilities, for the Monte Carlo methods."""
+    actions: Array
+    chances: Array
+
+
+@rule
+def _state(game: Any, world: World) -> int:
+    game.observe(world.tables[0], world.rules[0], world.observation)
+    return state_number(world.states, world.observation)
+
+
+@rule
+def deal(game: Any, world: World) -> int:
+    """Start a round, and return its first state. A shoe goes on until its cut card."""
+    if world.tables[0].done:
+        shuffle(world.tables[0].shoe)
+        game.begin(world.tables[0], world.rules[0], world.rivals)
+    return _state(game, world)
+
+
+@rule
+def play(game: Any, world: World, action: int) -> tuple[float, int]:
+    """The reward and the next state. All of a round's reward comes on its last step."""
+    reward = game.step(world.tables[0], world.rules[0], world.rivals, action)
+    return reward, TERMINAL if world.tables[0].settled else _state(game, world)
+
+
+@rule
+def greedy(q: Array, legal: Array, state: int) -> int:
+    best, best_value = 0, q[state, 0]
+    for place in range(2, legal[state, 0] + 1):
+        action = int(legal[state, place])
+        value = q[state, action]
+        best, best_value = action if value > best_value else best, max(value, best_value)
+    return best
+
+
+@rule
+def any_action(agent: Agent, state: int, dice: Record) -> int:
+    return int(agent.legal[state, 1 + below(dice, agent.legal[state, 0])])
+
+
+@rule
+def explore(agent: Agent, state: int, best: int, dice: Record) -> int:
+    """An epsilon-greedy action."""
+    other = any_action(agent, state, dice)
+    return other if uniform(dice) < agent.epsilon else best
+
+
+@rule
+def update(agent: Agent, estimate: int, state: int, action: int, target: float, weight: float) -> None:
+    """Move a value towards a target."""
+    agent.visits[estimate, state, action] += weight
+    step_size = agent.recency * weight / (agent.visits[estimate, state, action] + (agent.recency - 1) * weight)
+    agent.q[estimate, state, action] += step_size * (target - agent.q[estimate, state, action])
+
+
+@rule
+def q_learning(game: Any, world: World, agent: Agent, steps: int) -> int:
+    """Section 6.5: the target is the best action's value in the next state."""
+    q, dice, taken = agent.q[0], world.tables[0].choices, 0
+    while taken < steps:
+        state = deal(game, world)
+        best = greedy(q, agent.legal, state)
+        while state != TERMINAL:
+            action = explore(agent, state, best, dice)
+            target, next_state = play(game, world, action)
+            if next_state != TERMINAL:
+                best = greedy(q, agent.legal, next_state)
+                target += q[next_state, best]
+            update(agent, 0, state, action, target, 1.0)
+            state, taken = next_state, taken + 1
+    return taken
+
+
+@rule
+def sarsa(game: Any, world: World, agent: Agent, steps: int) -> int:
+    """Section 6.4: the target is the value of the action that is taken next."""
+    q, dice, taken = agent.q[0], world.tables[0].choices, 0
+    while taken < steps:
+        state = deal(game, world)
+        action = next_action = explore(agent, state, greedy(q, agent.legal, state), dice)
+        while state != TERMINAL:
+            target, next_state = play(game, world, action)
+            if next_state != TERMINAL:
+                next_action = explore(agent, next_state, greedy(q, agent.legal, next_state), dice)
+                target += q[next_state, next_action]
+            update(agent, 0, state, action, target, 1.0)
+            state, action, taken = next_state, next_action, taken + 1
+    return taken
+
+
+@rule
+def expected_sarsa(game: Any, world: World, agent: Agent, steps: int) -> int:
+    """Section 6.6: the target is the next state's value under the epsilon-greedy policy."""
+    q, dice, taken = agent.q[0], world.tables[0].choices, 0
+    while taken < steps:
+        state = deal(game, world)
+        best = greedy(q, agent.legal, state)
+        while state != TERMINAL:
+            action = explore(agent, state, best, dice)
+            target, next_state = play(game, world, action)
+            if next_state != TERMINAL:
+                best, choices = greedy(q, agent.legal, next_state), agent.legal[next_state, 0]
+                target += (1 - agent.epsilon) * q[next_state, best]
+                for place in range(1, choices + 1):
+                    target += agent.epsilon / choices * q[next_state, agent.legal[next_state, place]]
+            update(agent, 0, state, action, target, 1.0)
+            state, taken = next_state, taken + 1
+    return taken
+
+
+@rule
+def double_q(game: Any, world: World, agent: Agent, steps: int) -> int:
+    """Section 6.7: one estimate picks the next action, and the other values it."""
+    dice, taken = world.tables[0].choices, 0
+    while taken < steps:
+        state = deal(game, world)
+        while state != TERMINAL:
+            own = below(dice, 2)
+            action = explore(agent, state, greedy(agent.q[below(dice, 2)], agent.legal, state), dice)
+            target, next_state = play(game, world, action)
+            if next_state != TERMINAL:
+                target += agent.q[1 - own, next_state, greedy(agent.q[own], agent.legal, next_state)]
+            update(agent, own, state, action, target, 1.0)
+            state, taken = next_state, taken + 1
+    return taken
+
+
+@rule
+def generate_episode(game: Any, world: World, agent: Agent, random_steps: int) -> tuple[float, int]:
+    """Play `random_steps` steps at random and the rest epsilon-greedily. Returns the return and the length."""
+    dice, length, reward = world.tables[0].choices, 0, 0.0
+    state = deal(game, world)
+    while state != TERMINAL:
+        best = greedy(agent.q[0], agent.legal, state)
+        action = any_action(agent, state, dice) if length < random_steps else explore(agent, state, best, dice)
+        agent.states[length], agent.actions[length] = state, action
+        agent.chances[length] = agent.epsilon / agent.legal[state, 0] + (1 - agent.epsilon) * (action == best)
+        reward, state = play(game, world, action)
+        length += 1
+    return reward, length
+
+
+@rule
+def monte_carlo(game: Any, world: World, agent: Agent, steps: int) -> int:
+    """Section 5.4, on-policy: the target is the return. No state recurs, so every visit is the first."""
+    taken = 0
+    while taken < steps:
+        episode_return, length = generate_episode(game, world, agent, 0)
+        for time in range(length):
+            update(agent, 0, agent.states[time], agent.actions[time], episode_return, 1.0)
+        taken += length
+    return taken
+
+
+@rule
+def exploring_starts(game: Any, world: World, agent: Agent, steps: int) -> int:
+    """Section 5.3. A start is the last of a random number of random moves, so that any pair can be one."""
+    dice, taken = world.tables[0].choices, 0
+    while taken < steps:
+        random_steps = 1
+        while below(dice, 2):
+            random_steps += 1
+        episode_return, length = generate_episode(game, world, agent, random_steps)
+        # Only the policy's own moves may follow an updated pair. Nor may the update depend on how the
+        # round went, so a round that ends before its start teaches nothing.
+        for time in range(random_steps - 1, length):
+            update(agent, 0, agent.states[time], agent.actions[time], episode_return, 1.0)
+        taken += length
+    return taken
+
+
+@rule
+def off_policy_monte_carlo(game: Any, world: World, agent: Agent, steps: int) -> int:
+    """Section 5.7: learn the greedy policy from epsilon-greedy play, by weighted importance sampling."""
+    taken = 0
+    while taken < steps:
+        episode_return, length = generate_episode(game, world, agent, 0)
+        weight = 1.0
+        for time in range(length - 1, -1, -1):
+            state, action = agent.states[time], agent.actions[time]
+            follows_target = action == greedy(agent.q[0], agent.legal, state)
+            update(agent, 0, state, action, episode_return, weight)
+            if not follows_target:
+                break
+            weight /= agent.chances[time]
+        taken += length
+    return taken
+
+
+LEARNERS = {
+    "mc": monte_carlo,
+    "mc-es": exploring_starts,
+    "mc-off-policy": off_policy_monte_carlo,
+    "sarsa": sarsa,
+    "expected-sarsa": expected_sarsa,
+    "q-learning": q_learning,
+    "double-q": double_q,
+}
+
+
+def new_agent(algo: str, masks: Array) -> Agent:
+    """An agent that knows nothing but which actions are legal in each state."""
+    shape = (2 if algo == "double-q" else 1, *masks.shape)
+    legal = np.column_stack([masks.sum(axis=1), np.argsort(~masks, axis=1, kind="stable")]).astype(np.uint8)
+    states, actions = np.zeros((2, LONGEST_ROUND), np.int64)
+    return Agent(np.zeros(shape), np.zeros(shape), legal, 0.0, 1.0, states, actions, np.zeros(LONGEST_ROUND))
+
+
+def greedy_actions(agent: Agent) -> Array:
+    """In each state, the best of the actions that have been tried, or action 0 if none has."""
+    visits = agent.visits.sum(axis=0)
+    values = (agent.q * agent.visits).sum(axis=0) / np.maximum(visits, 1e-300)
+    return np.asarray(np.where(visits > 0, values, -np.inf).argmax(axis=1))

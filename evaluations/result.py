@@ -1,0 +1,140 @@
+"""What `evaluate` returns."""
+
+from dataclasses import asdict, dataclass, field
+from functools import cached_property
+from typing import Any
+
+from ..agents.policy import Policy
+from ..solvers.account import Decisions
+from ..solvers.response import Exploitability
+from .mistakes import Mistake, agreement, list_mistakes
+from .tables import Table, interval_text, percent, signed
+
+Interval = tuple[float, float]
+
+
+@dataclass
+class Evaluation:
+    """A policy's score. `value` is the mean reward of a round, or of a whole match."""
+
+    policy: Policy = field(repr=False)
+    value: float
+    method: str
+    """"exact", or "simulated" with `rounds` and a 95% `interval`."""
+    rounds: int | None = None
+    interval: Interval | None = None
+    optimum: float | None = None
+    regret_from: str | None = None
+    """What `optimum` is the value of: "optimum", "best chart" or "best response"."""
+    rates: dict[str, float] = field(default_factory=dict, repr=False)
+    rates_method: str | None = field(default=None, repr=False)
+    std: float | None = field(default=None, repr=False)
+    exploitability: Exploitability | None = field(default=None, repr=False)
+    shoe: Any = field(default=None, repr=False)
+    """For the shoe, a `ShoeResults`."""
+    notes: list[str] = field(default_factory=list, repr=False)
+    decisions: Decisions | None = field(default=None, repr=False)
+    after_splits: Mistake | None = field(default=None, repr=False)
+    """The simulated cost of all the play on split hands, where that is not exact."""
+
+    @property
+    def name(self) -> str:
+        return self.policy.name
+
+    @property
+    def regret(self) -> float | None:
+        if self.optimum is None:
+            return None
+        return 0.0 if abs(self.optimum - self.value) < 1e-14 else self.optimum - self.value
+
+    @property
+    def nash_conv(self) -> float | None:
+        return self.exploitability and self.exploitability.nash_conv
+
+    @property
+    def missing_states(self) -> int:
+        return self.policy.missing
+
+    def costliest(self, most: int | None) -> list[Mistake]:
+        found = [] if self.decisions is None else list_mistakes(self.policy.game, self.decisions, most)
+        found += [self.after_splits] if self.after_splits else []
+        return sorted(found, key=lambda mistake: -mistake.cost)[:most]
+
+    @cached_property
+    def mistakes(self) -> list[Mistake]:
+        return self.costliest(None)
+
+    @cached_property
+    def agreement(self) -> dict[str, float]:
+        return {} if self.decisions is None else agreement(self.policy.game, self.decisions)
+
+    @cached_property
+    def illegal_moves(self) -> float | None:
+        """How many illegal moves the policy asks for in a round, on average. Each is played as action 0."""
+        if self.decisions is None:
+            return None
+        met = self.decisions.where(self.decisions.frequency > 0)
+        if self.policy.fits_a_table:
+            table = self.policy.table
+            illegal = (table.played[:, 0] - table.probabilities[:, 0])[table.states.numbers(met.observations)]
+        else:
+            illegal = self.policy.played(met.observations)[:, 0] - self.policy(met.observations)[:, 0]
+        return float(met.frequency @ illegal)
+
+    def all_notes(self) -> list[str]:
+        notes = [*self.policy.notes, *self.notes]
+        if self.missing_states:
+            notes.append(f"{self.name} has no move for {self.missing_states:,} states: they hit below 17, or stand")
+        if self.illegal_moves:
+            notes.append(f"{self.name} asks for {self.illegal_moves:.3g} illegal moves a round: each plays as action 0")
+        elif self.decisions is None and self.policy.fits_a_table:
+            table = self.policy.table
+            if states := int((table.played[:, 0] > table.probabilities[:, 0]).sum()):
+                notes.append(f"{self.name} has weight on illegal moves in {states:,} states: each plays as action 0")
+        return notes
+
+    def summary(self) -> dict[str, Any]:
+        names = ("value", "method", "rounds", "interval", "regret", "optimum", "regret_from")
+        return {"policy": self.name} | {name: getattr(self, name) for name in names}
+
+    def to_dict(self, mistakes: int | None = None) -> dict[str, Any]:
+        names = ("rates", "rates_method", "std", "agreement", "illegal_moves", "missing_states", "nash_conv")
+        return {
+            "game": self.policy.game.name,
+            "rules": self.policy.game.options(),
+            **self.summary(),
+            **{name: getattr(self, name) for name in names},
+            "exploitability": self.exploitability and asdict(self.exploitability),
+            "shoe": self.shoe and self.shoe.to_dict(),
+            "notes": self.all_notes(),
+            "mistakes": [vars(mistake) for mistake in self.costliest(mistakes)],
+        }
+
+    def tables(self, mistakes: int = 10) -> list[Table]:
+        unit = "match" if self.policy.game.name == "match" else "round"
+        method = self.method + (f", {self.rounds:,} rounds" if self.rounds else "")
+        rows = [(f"Value of a {unit}", f"{signed(self.value)} ({method})")]
+        if self.interval:
+            rows.append(("95% interval", interval_text(self.interval)))
+        if self.regret is not None:
+            rows.append((f"Regret from the {self.regret_from}", f"{self.regret:.6f}"))
+        rows += [(f"Agrees with {name} play", percent(share)) for name, share in self.agreement.items()]
+        if self.rates:
+            shown = (f"{name} {rate:.3f}" if name == "tally" else f"{name} {percent(rate)}" for name, rate in self.rates.items())
+            rows.append((f"Rates ({self.rates_method})", ", ".join(shown)))
+        if self.std is not None:
+            rows.append((f"Standard deviation of a {unit}", f"{self.std:.4f}"))
+        if self.exploitability:
+            gains = ", ".join(f"{gain:.6f}" for gain in self.exploitability.gains)
+            rows.append(("NashConv, if all seats play it", f"{self.nash_conv:.6f} (by seat: {gains})"))
+        tables = [Table(f"{self.name} at {self.policy.game.name}", (), rows)]
+        tables += self.shoe.tables() if self.shoe else []
+        return tables + ([mistakes_table(worst)] if (worst := self.costliest(mistakes)) else [])
+
+    def _repr_html_(self) -> str:
+        return "".join(table.html() for table in self.tables())
+
+
+def mistakes_table(mistakes: list[Mistake]) -> Table:
+    rows = [(m.hand, m.move, m.best, f"{1000 * m.frequency:.3g}", f"{m.loss:.4f}", f"{m.cost:.6f}") for m in mistakes]
+    return Table("Costliest mistakes", ("Hand", "Played", "Best", "Per 1,000", "Loses", "Cost"), rows)

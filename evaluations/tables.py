@@ -1,0 +1,44 @@
+"""A table of text, written once and shown in a terminal, a notebook or a page."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from html import escape
+
+
+@dataclass(frozen=True)
+class Table:
+    title: str
+    header: Sequence[str]
+    rows: Sequence[Sequence[str]]
+
+    def html(self) -> str:
+        def line(cells: Sequence[str], tag: str) -> str:
+            return "<tr>" + "".join(f"<{tag}>{escape(cell)}</{tag}>" for cell in cells) + "</tr>"
+
+        head = f"<thead>{line(self.header, 'th')}</thead>" if self.header else ""
+        body = "".join(line(row, "td") for row in self.rows)
+        return f"<table><caption>{escape(self.title)}</caption>{head}<tbody>{body}</tbody></table>"
+
+    def markdown(self) -> str:
+        header = self.header or [""] * len(self.rows[0])
+        lines = [header, ["---"] * len(header), *self.rows]
+        return "\n".join("| " + " | ".join(line) + " |" for line in lines)
+
+    def _repr_html_(self) -> str:
+        return self.html()
+
+
+def signed(value: float, places: int = 6) -> str:
+    return f"{value:+.{places}f}"
+
+
+def percent(share: float) -> str:
+    return f"{100 * share:.2f}%"
+
+
+def interval_text(interval: tuple[float, float] | None, places: int = 6) -> str:
+    return "" if interval is None else f"{signed(interval[0], places)} to {signed(interval[1], places)}"
+
+
+def around(value: float, margin: float) -> tuple[float, float]:
+    return value - margin, value + margin
