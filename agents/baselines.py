@@ -58,7 +58,9 @@ def built_in(name: str, game: Game, rivals: Any = None) -> Policy:
         return equilibrium(game)
     if name != "equilibrium" and isinstance(game, BlackjackShoe):
         return counting.hi_lo(game, optimal(game)) if name == "hi-lo" else counting.perfect(game)
-    raise InputError(f"{name} is a policy for {'twenty-one' if name == 'equilibrium' else 'shoe'}, not for {game.name}")
+    raise InputError(
+        f"{name} is a policy for {'twenty-one' if name == 'equilibrium' else 'shoe'}, not for {game.name}"
+    )
 
 
 def _is_safe(seen: Array) -> Array:
@@ -66,10 +68,13 @@ def _is_safe(seen: Array) -> Array:
     return np.where(seen[:, USABLE_ACE] > 0, seen[:, TOTAL] < 18, seen[:, TOTAL] + TEN <= LIMIT)
 
 
-def _solvable(game: TwentyOne) -> tuple[TwentyOne, list[str]]:
+def solvable(game: TwentyOne) -> tuple[TwentyOne, list[str]]:
+    """A round of the game, or of the nearest that can be solved, with a note if that is another."""
     if is_exact(game):
         return game.round, []
-    return replace(game.round, decks=None), ["from a pack this game has no exact solution: this is the infinite deck's"]
+    return replace(game.round, decks=None), [
+        "from a pack this game has no exact solution: this is the infinite deck's"
+    ]
 
 
 def situation_policy(game: TwentyOne, table: Array, name: str, notes: list[str]) -> Policy:
@@ -86,7 +91,7 @@ def optimal(game: Game, rivals: Any = None) -> Policy:
         rules = game.round if isinstance(game, BlackjackShoe) else game
         return fit(chart_policy(rules, solve_blackjack(rules).chart, "optimal"), game)
     if isinstance(game, TwentyOne):
-        solved, notes = _solvable(game)
+        solved, notes = solvable(game)
         if rivals is None or not len(rivals):
             table = built_in("dealer", solved).table
             rivals = solved.by_situation(table.states.observations, table.played)[None]
@@ -97,11 +102,14 @@ def optimal(game: Game, rivals: Any = None) -> Policy:
 def _cached_equilibrium(game: TwentyOne) -> Path | None:
     folder = cache_folder("solvers")
     sources = b"".join(path.read_bytes() for path in sorted(Path(equilibria.__file__).parent.glob("*.py")))
-    return folder and folder / f"equilibrium-{hashlib.sha256(sources + repr(game).encode()).hexdigest()[:16]}.npz"
+    return (
+        folder
+        and folder / f"equilibrium-{hashlib.sha256(sources + repr(game).encode()).hexdigest()[:16]}.npz"
+    )
 
 
 def equilibrium(game: TwentyOne) -> Policy:
-    solved, notes = _solvable(game)
+    solved, notes = solvable(game)
     path, policy = _cached_equilibrium(solved), None
     with suppress(InputError):  # a cache that is absent or damaged is made again
         policy = path and read_policy(path)

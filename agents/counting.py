@@ -1,5 +1,6 @@
 """Card counters for the shoe: Hi-Lo, and a player who solves the cards that remain."""
 
+from dataclasses import replace
 from functools import lru_cache
 
 import numpy as np
@@ -19,7 +20,8 @@ INSURE_FROM = 3
 
 def with_bets(bets: Policy, play: Policy, name: str) -> Policy:
     """One policy's bets with another's play."""
-    game = play.game
+    assert isinstance(play.game, BlackjackShoe)
+    game = replace(play.game, bets_only=False)
 
     def function(observations: Array) -> Array:
         betting = game.columns(observations)["betting"] > 0
@@ -29,7 +31,7 @@ def with_bets(bets: Policy, play: Policy, name: str) -> Policy:
                 probabilities[rows] = policy(observations[rows])
         return probabilities
 
-    return Policy(game, function, name, play.ignores & (bets.ignores | {"bet"} | getattr(game, "ledger", set())))
+    return Policy(game, function, name, play.ignores & (bets.ignores | {"bet"} | game.ledger))
 
 
 def hi_lo(game: BlackjackShoe, chart: Policy) -> Policy:
@@ -40,7 +42,9 @@ def hi_lo(game: BlackjackShoe, chart: Policy) -> Policy:
     def function(observations: Array) -> Array:
         seen = game.columns(observations)
         count = seen["true_count"] - MAX_COUNT
-        moves = np.where(seen["insurance_offered"], INSURE * (count >= INSURE_FROM), chart(observations).argmax(axis=1))
+        moves = np.where(
+            seen["insurance_offered"], INSURE * (count >= INSURE_FROM), chart(observations).argmax(axis=1)
+        )
         return np.where(seen["betting"], game.bet_actions[np.clip(count, 0, len(game.bets) - 1)], moves)
 
     return Policy(game, function, "hi-lo", chart.ignores - {"true_count"})
@@ -76,6 +80,8 @@ def perfect(game: BlackjackShoe) -> Policy:
         legal = game.masks(np.array(observation))
         return max((move for move in values if legal[move]), key=values.__getitem__)
 
-    policy = Policy(game, lambda batch: [decide(tuple(row)) for row in batch.tolist()], "perfect", game.ledger)
+    policy = Policy(
+        game, lambda batch: [decide(tuple(row)) for row in batch.tolist()], "perfect", game.ledger
+    )
     policy.is_slow = True
     return policy

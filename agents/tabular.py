@@ -4,6 +4,7 @@ Each learner plays rounds at one table until it has taken `steps` steps, and ret
 A round is an episode, undiscounted. They know the game only through `deal` and `play`.
 """
 
+import math
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -29,9 +30,13 @@ class Agent(NamedTuple):
     q: Array
     """By estimate, state and action. Only Double Q-learning has a second estimate."""
     visits: Array
+    doubt: Array
+    """By state and action, one over the square root of the visits."""
     legal: Array
     """By state, the legal actions: their number, and then each of them."""
     epsilon: float
+    optimism: float
+    """How much doubt counts for in choosing an action, as in Section 2.7. At 0, play is epsilon-greedy."""
     recency: float
     """The n-th update of a value has the step size `recency / (recency + n - 1)`: 1 gives the plain mean."""
     states: Array
@@ -78,18 +83,38 @@ def any_action(agent: Agent, state: int, dice: Record) -> int:
 
 
 @rule
-def explore(agent: Agent, state: int, best: int, dice: Record) -> int:
-    """An epsilon-greedy action."""
-    other = any_action(agent, state, dice)
-    return other if uniform(dice) < agent.epsilon else best
+def favourite(agent: Agent, estimate: int, state: int) -> int:
+    """The action whose value has the highest upper confidence bound."""
+    best, best_bound = 0, -np.inf
+    for place in range(1, agent.legal[state, 0] + 1):
+        action = int(agent.legal[state, place])
+        bound = agent.q[estimate, state, action] + agent.optimism * agent.doubt[state, action]
+        best, best_bound = action if bound > best_bound else best, max(bound, best_bound)
+    return best
+
+
+@rule
+def behave(agent: Agent, estimate: int, state: int, dice: Record) -> int:
+    """The behaviour policy: any action with probability epsilon, and otherwise the favourite."""
+    return (
+        any_action(agent, state, dice) if uniform(dice) < agent.epsilon else favourite(agent, estimate, state)
+    )
+
+
+@rule
+def chance_of(agent: Agent, state: int, is_favourite: bool) -> float:
+    return float(agent.epsilon / agent.legal[state, 0] + (1 - agent.epsilon) * is_favourite)
 
 
 @rule
 def update(agent: Agent, estimate: int, state: int, action: int, target: float, weight: float) -> None:
     """Move a value towards a target."""
     agent.visits[estimate, state, action] += weight
-    step_size = agent.recency * weight / (agent.visits[estimate, state, action] + (agent.recency - 1) * weight)
+    step_size = (
+        agent.recency * weight / (agent.visits[estimate, state, action] + (agent.recency - 1) * weight)
+    )
     agent.q[estimate, state, action] += step_size * (target - agent.q[estimate, state, action])
+    agent.doubt[state, action] = 1 / math.sqrt(agent.visits[estimate, state, action])
 
 
 @rule
@@ -98,13 +123,11 @@ def q_learning(game: Any, world: World, agent: Agent, steps: int) -> int:
     q, dice, taken = agent.q[0], world.tables[0].choices, 0
     while taken < steps:
         state = deal(game, world)
-        best = greedy(q, agent.legal, state)
         while state != TERMINAL:
-            action = explore(agent, state, best, dice)
+            action = behave(agent, 0, state, dice)
             target, next_state = play(game, world, action)
             if next_state != TERMINAL:
-                best = greedy(q, agent.legal, next_state)
-                target += q[next_state, best]
+                target += q[next_state, greedy(q, agent.legal, next_state)]
             update(agent, 0, state, action, target, 1.0)
             state, taken = next_state, taken + 1
     return taken
@@ -116,11 +139,11 @@ def sarsa(game: Any, world: World, agent: Agent, steps: int) -> int:
     q, dice, taken = agent.q[0], world.tables[0].choices, 0
     while taken < steps:
         state = deal(game, world)
-        action = next_action = explore(agent, state, greedy(q, agent.legal, state), dice)
+        action = next_action = behave(agent, 0, state, dice)
         while state != TERMINAL:
             target, next_state = play(game, world, action)
             if next_state != TERMINAL:
-                next_action = explore(agent, next_state, greedy(q, agent.legal, next_state), dice)
+                next_action = behave(agent, 0, next_state, dice)
                 target += q[next_state, next_action]
             update(agent, 0, state, action, target, 1.0)
             state, action, taken = next_state, next_action, taken + 1
@@ -129,19 +152,19 @@ def sarsa(game: Any, world: World, agent: Agent, steps: int) -> int:
 
 @rule
 def expected_sarsa(game: Any, world: World, agent: Agent, steps: int) -> int:
-    """Section 6.6: the target is the next state's value under the epsilon-greedy policy."""
+    """Section 6.6: the target is the next state's value under the behaviour policy."""
     q, dice, taken = agent.q[0], world.tables[0].choices, 0
     while taken < steps:
         state = deal(game, world)
-        best = greedy(q, agent.legal, state)
         while state != TERMINAL:
-            action = explore(agent, state, best, dice)
+            action = behave(agent, 0, state, dice)
             target, next_state = play(game, world, action)
             if next_state != TERMINAL:
-                best, choices = greedy(q, agent.legal, next_state), agent.legal[next_state, 0]
-                target += (1 - agent.epsilon) * q[next_state, best]
-                for place in range(1, choices + 1):
-                    target += agent.epsilon / choices * q[next_state, agent.legal[next_state, place]]
+                likeliest = favourite(agent, 0, next_state)
+                for next_action in agent.legal[next_state, 1 : 1 + agent.legal[next_state, 0]]:
+                    target += (
+                        chance_of(agent, next_state, next_action == likeliest) * q[next_state, next_action]
+                    )
             update(agent, 0, state, action, target, 1.0)
             state, taken = next_state, taken + 1
     return taken
@@ -155,7 +178,7 @@ def double_q(game: Any, world: World, agent: Agent, steps: int) -> int:
         state = deal(game, world)
         while state != TERMINAL:
             own = below(dice, 2)
-            action = explore(agent, state, greedy(agent.q[below(dice, 2)], agent.legal, state), dice)
+            action = behave(agent, below(dice, 2), state, dice)
             target, next_state = play(game, world, action)
             if next_state != TERMINAL:
                 target += agent.q[1 - own, next_state, greedy(agent.q[own], agent.legal, next_state)]
@@ -166,14 +189,13 @@ def double_q(game: Any, world: World, agent: Agent, steps: int) -> int:
 
 @rule
 def generate_episode(game: Any, world: World, agent: Agent, random_steps: int) -> tuple[float, int]:
-    """Play `random_steps` steps at random and the rest epsilon-greedily. Returns the return and the length."""
+    """Play `random_steps` steps at random and the rest by `behave`. Returns the return and the length."""
     dice, length, reward = world.tables[0].choices, 0, 0.0
     state = deal(game, world)
     while state != TERMINAL:
-        best = greedy(agent.q[0], agent.legal, state)
-        action = any_action(agent, state, dice) if length < random_steps else explore(agent, state, best, dice)
+        action = any_action(agent, state, dice) if length < random_steps else behave(agent, 0, state, dice)
         agent.states[length], agent.actions[length] = state, action
-        agent.chances[length] = agent.epsilon / agent.legal[state, 0] + (1 - agent.epsilon) * (action == best)
+        agent.chances[length] = chance_of(agent, state, action == favourite(agent, 0, state))
         reward, state = play(game, world, action)
         length += 1
     return reward, length
@@ -210,7 +232,7 @@ def exploring_starts(game: Any, world: World, agent: Agent, steps: int) -> int:
 
 @rule
 def off_policy_monte_carlo(game: Any, world: World, agent: Agent, steps: int) -> int:
-    """Section 5.7: learn the greedy policy from epsilon-greedy play, by weighted importance sampling."""
+    """Section 5.7: learn the greedy policy from exploratory play, by weighted importance sampling."""
     taken = 0
     while taken < steps:
         episode_return, length = generate_episode(game, world, agent, 0)
@@ -242,7 +264,8 @@ def new_agent(algo: str, masks: Array) -> Agent:
     shape = (2 if algo == "double-q" else 1, *masks.shape)
     legal = np.column_stack([masks.sum(axis=1), np.argsort(~masks, axis=1, kind="stable")]).astype(np.uint8)
     states, actions = np.zeros((2, LONGEST_ROUND), np.int64)
-    return Agent(np.zeros(shape), np.zeros(shape), legal, 0.0, 1.0, states, actions, np.zeros(LONGEST_ROUND))
+    q, visits, doubt = np.zeros(shape), np.zeros(shape), np.full(masks.shape, 10.0)
+    return Agent(q, visits, doubt, legal, 0.0, 0.0, 1.0, states, actions, np.zeros(LONGEST_ROUND))
 
 
 def greedy_actions(agent: Agent) -> Array:

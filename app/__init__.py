@@ -22,6 +22,7 @@ if TYPE_CHECKING:
     from .games.errors import InputError as InputError
     from .training.runner import resume as resume
     from .training.runner import train as train
+    from .training.sweep import sweep as sweep
 
 __version__ = "1.0.0"
 
@@ -35,6 +36,7 @@ _PUBLIC = {
     "resume": ".training.runner",
     "save_policy": ".agents.loading",
     "solve": ".evaluations.solving",
+    "sweep": ".training.sweep",
     "train": ".training.runner",
 }
 _ENVIRONMENTS = {

@@ -71,7 +71,9 @@ class MatchEnv(TwentyOneEnv):
             if table.turn < table.seat:  # the agent is still to have its step in this round
                 for_table(move, self.game.name)(self.tables, self.rules, action)
             else:
-                reward += self._step(self.tables, self.rules, self.rivals, action, self._observation, self._mask)[0]
+                reward += self._step(
+                    self.tables, self.rules, self.rivals, action, self._observation, self._mask
+                )[0]
         if self.tally_readers:
             table.legal = legal_actions(table, rules)
             self._mask[:] = 1, table.legal >> 1
@@ -92,4 +94,10 @@ class MatchEnv(TwentyOneEnv):
         reward += self.wait_for_turn()
         info |= self._reveal() if self.tables[0].played > played else {}
         self._playing = not self.tables[0].done
-        return self._observation.copy(), reward, not self._playing, False, info | {"action_mask": self._mask.copy()}
+        return (
+            self._observation.copy(),
+            reward,
+            not self._playing,
+            False,
+            info | {"action_mask": self._mask.copy()},
+        )

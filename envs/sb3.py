@@ -24,15 +24,23 @@ class CardVecEnv(VecEnv):
 
     Observations are always MultiDiscrete, for the classic id too. With `end_each_round`, a shoe or a
     match reports `done` after every round while its cards or tally carry on, so that a learner
-    credits each reward to that round alone.
+    credits each reward to that round alone. Rewards are multiplied by `reward_scale`: DQN's Huber loss
+    learns the mean only while errors stay under 1.
     """
 
-    def __init__(self, env: EnvLike, num_envs: int = 1, end_each_round: bool = False, **options: Any) -> None:
+    def __init__(
+        self,
+        env: EnvLike,
+        num_envs: int = 1,
+        end_each_round: bool = False,
+        reward_scale: float = 1.0,
+        **options: Any,
+    ) -> None:
         single = make_env(env, **options)
         if isinstance(single, MatchEnv) and single.tally_readers:
             raise InputError("opponents that read the tally are not compiled: use SB3's DummyVecEnv")
         self.vector = CardVectorEnv(single, num_envs, AutoresetMode.SAME_STEP)
-        self.end_each_round = end_each_round
+        self.end_each_round, self.reward_scale = end_each_round, reward_scale
         self._actions = np.zeros(num_envs, np.int64)
         super().__init__(num_envs, observation_space(single.game), single.action_space)
 
@@ -59,7 +67,7 @@ class CardVecEnv(VecEnv):
             infos[index]["terminal_observation"] = last
         for index in np.flatnonzero(illegal).tolist():
             infos[index]["illegal_action"] = True
-        return observations, rewards.astype(np.float32), dones, infos
+        return observations, (self.reward_scale * rewards).astype(np.float32), dones, infos
 
     def action_masks(self) -> Array:
         return self.vector.action_masks()

@@ -11,12 +11,13 @@ from gymnasium.error import ResetNeeded
 
 from ..games.cards import hand_of, is_two_card_21
 from ..games.chance import MAX_SEED
-from ..games.compiled import Array, entry_point, for_game
+from ..games.compiled import Array, Record, entry_point, for_game
 from ..games.errors import InputError, check_choice, check_keys
 from ..games.game import STICK, TWIST, Game
 from ..games.shoe import shuffle, stack
 from . import hooks
 from .kernels import begin_one, seed_tables, step_one
+from .scene import scene_of
 
 if TYPE_CHECKING:
     from .display import Display
@@ -24,6 +25,7 @@ if TYPE_CHECKING:
 OBSERVATION = np.int32
 RESET_OPTIONS = ("cards", "hand", "upcard")
 RENDER_MODES = ["ansi", "rgb_array", "human"]
+ILLEGAL_MODES = ("stand", "raise")
 _REDEALS = 500
 Step = tuple[Any, float, bool, bool, dict[str, Any]]
 
@@ -50,7 +52,9 @@ def action_number(game: Game, action: Any) -> int:
 
 def illegal_move(game: Game, action: int, mask: Array) -> InputError:
     legal = ", ".join(name for name, allowed in zip(game.actions, mask, strict=True) if allowed)
-    return InputError(f"{game.actions[action]} (action {action}) is not legal here; the legal moves are {legal}")
+    return InputError(
+        f"{game.actions[action]} (action {action}) is not legal here; the legal moves are {legal}"
+    )
 
 
 class CardEnv(gym.Env[Any, Any]):
@@ -61,7 +65,7 @@ class CardEnv(gym.Env[Any, Any]):
 
     def __init__(self, render_mode: str | None = None, *, illegal: str = "stand", **options: Any) -> None:
         check_render_mode(render_mode)
-        check_choice("illegal", illegal, ("stand", "raise"))
+        check_choice("illegal", illegal, ILLEGAL_MODES)
         self.render_mode = render_mode
         self.illegal = illegal
         self.game, self.rivals = self.set_up(options)
@@ -96,7 +100,7 @@ class CardEnv(gym.Env[Any, Any]):
         return self.game.revealer(self.tables)
 
     @cached_property
-    def display(self) -> "Display":
+    def _display(self) -> "Display":
         from .display import Display  # Pillow is slow to import
 
         return Display(self.render_mode, self.metadata["render_fps"])
@@ -106,7 +110,7 @@ class CardEnv(gym.Env[Any, Any]):
         return hooks.transition_model(self.game, self.rivals)
 
     def __getstate__(self) -> dict[str, Any]:
-        rebuilt = ("_begin", "_step", "_reveal", "display", "_dynamics")
+        rebuilt = ("_begin", "_step", "_reveal", "_display", "_dynamics")
         return {name: value for name, value in vars(self).items() if name not in rebuilt}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
@@ -179,7 +183,9 @@ class CardEnv(gym.Env[Any, Any]):
         if self.illegal == "raise" and not self._mask[action]:
             raise illegal_move(self.game, action, self._mask)
         observation, mask = self._observation, self._mask
-        reward, illegal, settled, done = self._step(self.tables, self.rules, self.rivals, action, observation, mask)
+        reward, illegal, settled, done = self._step(
+            self.tables, self.rules, self.rivals, action, observation, mask
+        )
         info = self._reveal() if settled else {}
         info["action_mask"] = mask.copy()
         info["illegal_action"] = illegal
@@ -202,11 +208,14 @@ class CardEnv(gym.Env[Any, Any]):
             return None
         if not self._started:
             raise ResetNeeded("there is nothing to show yet: call reset() before render()")
-        return self.display.show(self.game, self.tables[0])
+        return self.show(self.tables[0])
+
+    def show(self, table: Record) -> Any:
+        return self._display.show(scene_of(self.game, table))
 
     def close(self) -> None:
-        if "display" in vars(self):
-            vars(self).pop("display").close()
+        if "_display" in vars(self):
+            vars(self).pop("_display").close()
 
     @property
     def P(self) -> dict[int, dict[int, list[tuple[float, int, float, bool]]]]:

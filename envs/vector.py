@@ -40,14 +40,22 @@ class CardVectorEnv(VectorEnv[Any, Any, Any]):
     """
 
     def __init__(
-        self, single: CardEnv, num_envs: int, autoreset_mode: Mode = AutoresetMode.NEXT_STEP, reveal: bool = False
+        self,
+        single: CardEnv,
+        num_envs: int,
+        autoreset_mode: Mode = AutoresetMode.NEXT_STEP,
+        reveal: bool = False,
     ) -> None:
         check_whole("num_envs", num_envs, 1, MAX_TABLES)
         self.single, self.game, self.num_envs = single, single.game, int(num_envs)
+        self.rivals = single.rivals
         self.autoreset_mode = parse_mode(autoreset_mode)
         self.metadata = {**single.metadata, "autoreset_mode": self.autoreset_mode}
         self.render_mode = single.render_mode
-        self.single_observation_space, self.single_action_space = single.observation_space, single.action_space
+        self.single_observation_space, self.single_action_space = (
+            single.observation_space,
+            single.action_space,
+        )
         self.observation_space = batch_space(single.observation_space, self.num_envs)
         self.action_space = batch_space(single.action_space, self.num_envs)
         self.tables = self.game.tables(self.num_envs)
@@ -59,7 +67,9 @@ class CardVectorEnv(VectorEnv[Any, Any, Any]):
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         vars(self).update(state)
-        self.tables, self._kept = (part.astype(self.single.tables.dtype) for part in (self.tables, self._kept))
+        self.tables, self._kept = (
+            part.astype(self.single.tables.dtype) for part in (self.tables, self._kept)
+        )
 
     def _seed(self, seed: int | Sequence[int | None] | None, chosen: Array) -> None:
         if isinstance(seed, int | np.integer):
@@ -67,10 +77,14 @@ class CardVectorEnv(VectorEnv[Any, Any, Any]):
             seed = range(int(seed), int(seed) + self.num_envs)
         seeds = [None] * self.num_envs if seed is None else list(seed)
         if len(seeds) != self.num_envs:
-            raise InputError(f"give one seed, or one for each of the {self.num_envs} tables, not {len(seeds)}")
+            raise InputError(
+                f"give one seed, or one for each of the {self.num_envs} tables, not {len(seeds)}"
+            )
         if not self._started:
             seed_tables(self.tables, self.np_random.integers(MAX_SEED, size=self.num_envs))
-        given = {index: one & MAX_SEED for index, one in enumerate(seeds) if one is not None and chosen[index]}
+        given = {
+            index: one & MAX_SEED for index, one in enumerate(seeds) if one is not None and chosen[index]
+        }
         tables = self.tables[list(given)]
         seed_tables(tables, np.array(list(given.values()), np.int64))
         self.tables[list(given)] = tables
@@ -83,7 +97,9 @@ class CardVectorEnv(VectorEnv[Any, Any, Any]):
         everyone = np.ones(self.num_envs, bool)
         chosen = np.array(options.pop("reset_mask", everyone), bool)
         if chosen.shape != everyone.shape or not (self._started or chosen.all()):
-            raise InputError("reset_mask needs a flag for each table, and the first reset must be of them all")
+            raise InputError(
+                "reset_mask needs a flag for each table, and the first reset must be of them all"
+            )
         self._seed(seed, chosen)
         if options:
             for index in np.flatnonzero(chosen):
@@ -93,7 +109,7 @@ class CardVectorEnv(VectorEnv[Any, Any, Any]):
             chosen[:] = False
         observations = np.empty(self._shape, OBSERVATION)
         begin = for_game(begin_all, self.game.episode)
-        begin(self.tables, self.single.rules, self.single.rivals, chosen, observations, self._masks)
+        begin(self.tables, self.single.rules, self.rivals, chosen, observations, self._masks)
         self._started = True
         return self._batch(observations), self._info()
 
@@ -108,7 +124,9 @@ class CardVectorEnv(VectorEnv[Any, Any, Any]):
             raise ResetNeeded("the episodes have not begun: call reset() before step()")
         given = np.asarray(actions)
         if given.shape != (self.num_envs,) or given.dtype.kind not in "iub":
-            raise InputError(f"step takes {self.num_envs} whole numbers, not {given.dtype} in shape {given.shape}")
+            raise InputError(
+                f"step takes {self.num_envs} whole numbers, not {given.dtype} in shape {given.shape}"
+            )
         numbers = np.ascontiguousarray(given, np.int64)
         if self.single.illegal == "raise":
             legal = self._masks[np.arange(self.num_envs), numbers % self._masks.shape[1]]
@@ -127,7 +145,7 @@ class CardVectorEnv(VectorEnv[Any, Any, Any]):
         stepped = for_game(step_all, self.game.episode)(
             self.tables,
             self.single.rules,
-            self.single.rivals,
+            self.rivals,
             numbers,
             same_step,
             (observations, self._masks, final),
@@ -162,8 +180,8 @@ class CardVectorEnv(VectorEnv[Any, Any, Any]):
         if self.render_mode is None or not self._started:
             return self.single.render()
         if self.render_mode == "human":  # one window, which shows the first table
-            return self.single.display.show(self.game, self.tables[0])
-        return tuple(self.single.display.show(self.game, table) for table in self.tables)
+            return self.single.show(self.tables[0])
+        return tuple(self.single.show(table) for table in self.tables)
 
     def close_extras(self, **kwargs: Any) -> None:
         self.single.close()

@@ -37,7 +37,9 @@ class Comparison:
     def rows(self) -> list[dict[str, Any]]:
         return [
             {"rank": rank, **result.summary(), "gap": gap, "gap_interval": interval}
-            for rank, (result, gap, interval) in enumerate(zip(self, self.gaps, self.gap_intervals, strict=True), 1)
+            for rank, (result, gap, interval) in enumerate(
+                zip(self, self.gaps, self.gap_intervals, strict=True), 1
+            )
         ]
 
     def all_notes(self) -> list[str]:
@@ -68,9 +70,18 @@ class Comparison:
             columns[label] = [f"{result.regret:.6f}" for result in self]
         if any(self.gap_intervals):
             behind = zip(self.gaps[1:], self.gap_intervals[1:], strict=True)
-            columns["Behind the first (paired)"] = ["", *(f"{gap:.6f}{margin(interval)}" for gap, interval in behind)]
-        columns["Method"] = [result.method + (f", {result.rounds:,} rounds" if result.rounds else "") for result in self]
-        return Table(title or f"Ranking at {first.policy.game.name}", list(columns), list(zip(*columns.values(), strict=True)))
+            columns["Behind the first (paired)"] = [
+                "",
+                *(f"{gap:.6f}{margin(interval)}" for gap, interval in behind),
+            ]
+        columns["Method"] = [
+            result.method + (f", {result.rounds:,} rounds" if result.rounds else "") for result in self
+        ]
+        return Table(
+            title or f"Ranking at {first.policy.game.name}",
+            list(columns),
+            list(zip(*columns.values(), strict=True)),
+        )
 
     def _repr_html_(self) -> str:
         return self.table().html()
@@ -97,10 +108,14 @@ def compare(
 ) -> Comparison:
     """Rank a list of policies, or a dict of them by name. The other arguments are those of `evaluate`."""
     made = make_env(env, **options)
-    scores = score(named_policies(policies, made, legend), made, Effort(simulate, precision, seed, threads, progress))
+    scores = score(
+        named_policies(policies, made, legend), made, Effort(simulate, precision, seed, threads, progress)
+    )
     results = scores.evaluations
     order = sorted(range(len(results)), key=lambda index: -round(results[index].value, 13))
     gaps = [results[order[0]].value - results[index].value for index in order]
     margins = [scores.margin(order[0], index) for index in order]
-    intervals = [None if margin is None else around(gap, margin) for gap, margin in zip(gaps, margins, strict=True)]
+    intervals = [
+        None if margin is None else around(gap, margin) for gap, margin in zip(gaps, margins, strict=True)
+    ]
     return Comparison([results[index] for index in order], gaps, intervals)

@@ -36,7 +36,17 @@ def list_mistakes(game: Game, decisions: Decisions, most: int | None = None) -> 
         observation, cost = tuple(decisions.observations[row].tolist()), float(costs[row, action])
         cards = f" ({hand_name(decisions.hands[row])})" if decisions.hands[row].any() else ""
         hand, frequency = game.describe(observation) + cards, float(made[row, action])
-        mistakes.append(Mistake(hand, names[action], names[decisions.best[row]], frequency, cost / frequency, cost, observation))
+        mistakes.append(
+            Mistake(
+                hand,
+                names[action],
+                names[decisions.best[row]],
+                frequency,
+                cost / frequency,
+                cost,
+                observation,
+            )
+        )
     return mistakes
 
 

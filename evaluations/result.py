@@ -84,13 +84,19 @@ class Evaluation:
     def all_notes(self) -> list[str]:
         notes = [*self.policy.notes, *self.notes]
         if self.missing_states:
-            notes.append(f"{self.name} has no move for {self.missing_states:,} states: they hit below 17, or stand")
+            notes.append(
+                f"{self.name} has no move for {self.missing_states:,} states: they hit below 17, or stand"
+            )
         if self.illegal_moves:
-            notes.append(f"{self.name} asks for {self.illegal_moves:.3g} illegal moves a round: each plays as action 0")
+            notes.append(
+                f"{self.name} asks for {self.illegal_moves:.3g} illegal moves a round: each plays as action 0"
+            )
         elif self.decisions is None and self.policy.fits_a_table:
             table = self.policy.table
             if states := int((table.played[:, 0] > table.probabilities[:, 0]).sum()):
-                notes.append(f"{self.name} has weight on illegal moves in {states:,} states: each plays as action 0")
+                notes.append(
+                    f"{self.name} has weight on illegal moves in {states:,} states: each plays as action 0"
+                )
         return notes
 
     def summary(self) -> dict[str, Any]:
@@ -120,7 +126,10 @@ class Evaluation:
             rows.append((f"Regret from the {self.regret_from}", f"{self.regret:.6f}"))
         rows += [(f"Agrees with {name} play", percent(share)) for name, share in self.agreement.items()]
         if self.rates:
-            shown = (f"{name} {rate:.3f}" if name == "tally" else f"{name} {percent(rate)}" for name, rate in self.rates.items())
+            shown = (
+                f"{name} {rate:.3f}" if name == "tally" else f"{name} {percent(rate)}"
+                for name, rate in self.rates.items()
+            )
             rows.append((f"Rates ({self.rates_method})", ", ".join(shown)))
         if self.std is not None:
             rows.append((f"Standard deviation of a {unit}", f"{self.std:.4f}"))
@@ -136,5 +145,8 @@ class Evaluation:
 
 
 def mistakes_table(mistakes: list[Mistake]) -> Table:
-    rows = [(m.hand, m.move, m.best, f"{1000 * m.frequency:.3g}", f"{m.loss:.4f}", f"{m.cost:.6f}") for m in mistakes]
+    rows = [
+        (m.hand, m.move, m.best, f"{1000 * m.frequency:.3g}", f"{m.loss:.4f}", f"{m.cost:.6f}")
+        for m in mistakes
+    ]
     return Table("Costliest mistakes", ("Hand", "Played", "Best", "Per 1,000", "Loses", "Cost"), rows)

@@ -51,10 +51,18 @@ class Moments:
 
     def reduce(self, blocks: Sequence[Array]) -> tuple[int, Array, Array]:
         rows = np.concatenate([block[: self.paired] for block in blocks])
-        return rows.shape[1], np.array([block.sum(axis=1) for block in blocks]), np.einsum("ik,jk->ij", rows, rows)
+        return (
+            rows.shape[1],
+            np.array([block.sum(axis=1) for block in blocks]),
+            np.einsum("ik,jk->ij", rows, rows),
+        )
 
     def add(self, episodes: int, sums: Array, products: Array) -> None:
-        self.episodes, self.sums, self.products = self.episodes + episodes, self.sums + sums, self.products + products
+        self.episodes, self.sums, self.products = (
+            self.episodes + episodes,
+            self.sums + sums,
+            self.products + products,
+        )
 
     def mean(self, sampler: int, row: int = 0) -> float:
         return float(self.sums[sampler, row] / self.episodes)
@@ -96,7 +104,9 @@ def run(
     threads = 1 if in_python else effort.threads or os.cpu_count() or 1
 
     def work(first: int) -> tuple[int, Array, Array]:
-        return moments.reduce([sampler.sample(effort.seed, first, min(block, wanted - first)) for sampler in samplers])
+        return moments.reduce(
+            [sampler.sample(effort.seed, first, min(block, wanted - first)) for sampler in samplers]
+        )
 
     with ThreadPoolExecutor(threads) as pool:
         while moments.episodes < wanted:

@@ -42,7 +42,9 @@ class Scores:
         """Half the width of the 95% interval of the difference of two values, or None if it is exact."""
         if self.moments is None or not {one, other} & set(self.gradients):
             return None
-        return Z_95 * self.moments.error(np.subtract(self.gradients.get(one, 0), self.gradients.get(other, 0)))
+        return Z_95 * self.moments.error(
+            np.subtract(self.gradients.get(one, 0), self.gradients.get(other, 0))
+        )
 
 
 def evaluate(
@@ -66,7 +68,11 @@ def evaluate(
     effort = Effort(simulate, precision, seed, threads, progress)
     result = score([as_policy(policy, made, legend=legend)], made, effort).evaluations[0]
     if not result.rates and result.shoe is None:
-        _add_rates(result, run([Episodes(made, result.policy)], Effort(seed=seed, threads=threads), ROUNDS_FOR_RATES), 0)
+        _add_rates(
+            result,
+            run([Episodes(made, result.policy)], Effort(seed=seed, threads=threads), ROUNDS_FOR_RATES),
+            0,
+        )
     add_exploitability(result)
     return result
 
@@ -95,14 +101,18 @@ def score(policies: Sequence[Policy], env: CardEnv, effort: Effort, share: float
         return Scores(results, None, {})
 
     pool = [split for own in splits.values() for split in own]
-    moments = run([Splits(env, policies[i], own, pool) for i, own in splits.items()], effort, int(share * SPLITS))
+    moments = run(
+        [Splits(env, policies[i], own, pool) for i, own in splits.items()], effort, int(share * SPLITS)
+    )
     gradients = {}
     for place, (index, own) in enumerate(splits.items()):
         result = results[index]
         gain, gradients[index] = moments.estimate(place)
         _set_simulated(result, result.value + gain, moments.error(gradients[index]), moments.episodes)
         chance = float(sum(split.chance for split in own))
-        result.after_splits = Mistake("all split hands (simulated)", "as learned", "by the chart", chance, -gain / chance, -gain)
+        result.after_splits = Mistake(
+            "all split hands (simulated)", "as learned", "by the chart", chance, -gain / chance, -gain
+        )
         result.notes.append(
             f"{result.name} looks at its other hands after a split: unsplit rounds are exact, and only splits are simulated"
         )
@@ -110,12 +120,20 @@ def score(policies: Sequence[Policy], env: CardEnv, effort: Effort, share: float
 
 
 def _set_simulated(result: Evaluation, value: float, error: float, rounds: int) -> None:
-    result.value, result.method, result.rounds, result.interval = value, "simulated", rounds, around(value, Z_95 * error)
+    result.value, result.method, result.rounds, result.interval = (
+        value,
+        "simulated",
+        rounds,
+        around(value, Z_95 * error),
+    )
 
 
 def _add_rates(result: Evaluation, moments: Moments, index: int) -> None:
     measures = enumerate(result.policy.game.measures, start=1)
-    result.rates, result.rates_method = {name: moments.mean(index, row) for row, name in measures}, "simulated"
+    result.rates, result.rates_method = (
+        {name: moments.mean(index, row) for row, name in measures},
+        "simulated",
+    )
     result.std = moments.error(moments.estimate(index)[1]) * moments.episodes**0.5
 
 
@@ -126,7 +144,10 @@ def _simulate(results: list[Evaluation], env: CardEnv, effort: Effort, share: fl
     default = max(int(share * (ROUNDS_ONE_BY_ONE if slow else ROUNDS_BY_BATCH if in_python else ROUNDS)), 2)
     per, each = None, float(game.rounds) if isinstance(game, Match) else 1.0
     if isinstance(game, BlackjackShoe):
-        per, each = ROUNDS_ROW, 1 + game.penetration * PACK * (game.decks or 0) / (_CARDS_A_HAND * (game.players + 1))
+        per, each = (
+            ROUNDS_ROW,
+            1 + game.penetration * PACK * (game.decks or 0) / (_CARDS_A_HAND * (game.players + 1)),
+        )
     moments = run(samplers, effort, default, each, per, in_python)
     gradients = {}
     for index, result in enumerate(results):

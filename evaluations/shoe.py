@@ -12,7 +12,11 @@ from .sampling import Z_95, Z_99, Moments
 from .tables import Table, around, interval_text, percent, signed
 
 # A sampler's first row is the return, and the measures follow.
-ROUNDS_ROW, WAGERED_ROW, SQUARES_ROW = 1 + shoe_episode.ROUNDS, 1 + shoe_episode.WAGERED, 1 + shoe_episode.SQUARES
+ROUNDS_ROW, WAGERED_ROW, SQUARES_ROW = (
+    1 + shoe_episode.ROUNDS,
+    1 + shoe_episode.WAGERED,
+    1 + shoe_episode.SQUARES,
+)
 BANKROLL = 1000.0
 
 
@@ -82,13 +86,21 @@ class ShoeResults:
     def tables(self) -> list[Table]:
         rows = [
             ("99% interval, for a round", interval_text(self.interval_99)),
-            ("Return for each unit bet", f"{signed(self.per_unit_bet)} ({interval_text(self.per_unit_bet_interval)})"),
+            (
+                "Return for each unit bet",
+                f"{signed(self.per_unit_bet)} ({interval_text(self.per_unit_bet_interval)})",
+            ),
             ("Mean bet", f"{self.mean_bet:.3f}"),
             (f"Risk of ruin with {self.bankroll:,g}", percent(self.risk_of_ruin())),
         ]
         beyond = {-MAX_COUNT: " or less", MAX_COUNT: " or more"}
         edges = [
-            (f"{e.true_count:+d}{beyond.get(e.true_count, '')}", percent(e.share), signed(e.edge, 4), interval_text(e.interval, 4))
+            (
+                f"{e.true_count:+d}{beyond.get(e.true_count, '')}",
+                percent(e.share),
+                signed(e.edge, 4),
+                interval_text(e.interval, 4),
+            )
             for e in self.edges
         ]
         return [

@@ -37,7 +37,9 @@ def prepare(table: Record, seed: int, episode: int) -> None:
 
 
 @rule
-def _play_out(game: Any, table: Record, rules: Record, rivals: Any, policy: Lookup, observation: Array) -> float:
+def _play_out(
+    game: Any, table: Record, rules: Record, rivals: Any, policy: Lookup, observation: Array
+) -> float:
     total = 0.0
     while not table.done:
         game.observe(table, rules, observation)
@@ -47,7 +49,15 @@ def _play_out(game: Any, table: Record, rules: Record, rivals: Any, policy: Look
 
 @rule
 def _by_table(
-    game: Any, tables: Array, rules: Array, rivals: Any, policy: Lookup, seed: int, first: int, seen: Array, out: Array
+    game: Any,
+    tables: Array,
+    rules: Array,
+    rivals: Any,
+    policy: Lookup,
+    seed: int,
+    first: int,
+    seen: Array,
+    out: Array,
 ) -> None:
     table = tables[0]
     for index in range(out.shape[1]):
@@ -58,7 +68,9 @@ def _by_table(
 
 
 @rule
-def _begin_batch(game: Any, tables: Array, rules: Array, rivals: Any, seed: int, first: int, seen: Array) -> None:
+def _begin_batch(
+    game: Any, tables: Array, rules: Array, rivals: Any, seed: int, first: int, seen: Array
+) -> None:
     for index in range(len(tables)):
         prepare(tables[index], seed, first + index)
         game.begin(tables[index], rules[0], rivals)
@@ -67,7 +79,14 @@ def _begin_batch(game: Any, tables: Array, rules: Array, rivals: Any, seed: int,
 
 @rule
 def _step_batch(
-    game: Any, tables: Array, rules: Array, rivals: Any, playing: Array, played: Array, seen: Array, out: Array
+    game: Any,
+    tables: Array,
+    rules: Array,
+    rivals: Any,
+    playing: Array,
+    played: Array,
+    seen: Array,
+    out: Array,
 ) -> None:
     for row, index in enumerate(playing):
         table = tables[index]
@@ -174,11 +193,11 @@ class Splits:
     def sample(self, seed: int, first: int, count: int) -> Array:
         game, out = self.env.game, np.zeros((1, count))
         seen = np.zeros(len(game.fields), np.int64)
-        for_game(_splits, blackjack)(game.tables(1), self.env.rules, self.lookup, self.openings, seed, first, seen, out)
+        for_game(_splits, blackjack)(
+            game.tables(1), self.env.rules, self.lookup, self.openings, seed, first, seen, out
+        )
         return out
 
 
 def _deal(split: Split) -> tuple[int, int, int]:
     return split.card, split.upcard, NO_OFFER if split.insuring is None else split.insuring
-
-

@@ -31,7 +31,10 @@ def _counted(total: int, soft: bool, value: int) -> tuple[int, bool]:
 
 
 _AFTER = np.array(
-    [[[_counted(total, soft, value) for value in range(16)] for soft in (False, True)] for total in range(LIMIT + 1)],
+    [
+        [[_counted(total, soft, value) for value in range(16)] for soft in (False, True)]
+        for total in range(LIMIT + 1)
+    ],
     np.int8,
 )
 
@@ -45,7 +48,12 @@ def clear(hand: Record) -> None:
 
 @rule
 def add_card(hand: Record, card: int) -> None:
-    total, soft, held, value = np.uint8(hand.total), np.uint8(hand.soft), hand.held, np.uint8(VALUES[np.uint8(card)])
+    total, soft, held, value = (
+        np.uint8(hand.total),
+        np.uint8(hand.soft),
+        hand.held,
+        np.uint8(VALUES[np.uint8(card)]),
+    )
     hand.total = _AFTER[total, soft, value, 0]
     hand.soft = _AFTER[total, soft, value, 1]
     hand.held = held + 1

@@ -75,11 +75,16 @@ def source_hash(layer: str) -> str:
     return digest.hexdigest()[:16]
 
 
+def cache_root() -> Path:
+    return Path(
+        os.environ.get("TWENTYONE_CACHE") or os.environ.get("NUMBA_CACHE_DIR") or user_cache_path("twentyone")
+    )
+
+
 @cache
 def cache_folder(layer: str) -> Path | None:
     """A writable folder for what `layer` computes, or None where there is none."""
-    root = os.environ.get("TWENTYONE_CACHE") or os.environ.get("NUMBA_CACHE_DIR")
-    folder = Path(root or user_cache_path("twentyone")) / f"{layer}-{source_hash(layer)}"
+    folder = cache_root() / f"{layer}-{source_hash(layer)}"
     try:
         folder.mkdir(parents=True, exist_ok=True)
         tempfile.TemporaryFile(dir=folder).close()
@@ -113,7 +118,9 @@ def rare_rule(function: Function) -> Function:
     return cast(Function, register_jitable(**_NO_ALLOCATION)(function))
 
 
-def _wrap(function: Callable[..., Any], name: str, taken: str, passed: str, **scope: Any) -> Callable[..., Any]:
+def _wrap(
+    function: Callable[..., Any], name: str, taken: str, passed: str, **scope: Any
+) -> Callable[..., Any]:
     """Compile `lambda taken: function(passed)`.
 
     It is built from text because Numba can cache neither a closure over compiled code nor a function
@@ -140,7 +147,9 @@ def for_game(kernel: Callable[..., Any], game: ModuleType) -> Callable[..., Any]
 def for_table(function: Callable[..., Any], game: str) -> Callable[..., Any]:
     """Compile the rule `function(table, rules, ...)` to take arrays of one record each, from Python."""
     rest = ", ".join(list(signature(function).parameters)[2:])
-    return _wrap(function, f"{function.__module__}_{game}", f"tables, rules, {rest}", f"tables[0], rules[0], {rest}")
+    return _wrap(
+        function, f"{function.__module__}_{game}", f"tables, rules, {rest}", f"tables[0], rules[0], {rest}"
+    )
 
 
 def entry_point(kernel: Any, *arguments: Any) -> Callable[..., Any]:

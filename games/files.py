@@ -5,9 +5,11 @@ import csv
 import io
 import os
 import secrets
+import tomllib
 import zipfile
 from collections.abc import Iterable, Sequence
 from pathlib import Path
+from typing import Any
 
 from .errors import InputError
 
@@ -47,6 +49,14 @@ def decode_text(data: bytes, path: Path) -> str:
     if any(chr(code) in text for code in range(9)):
         raise InputError(f"{path} is a binary file, where text was expected")
     return text
+
+
+def read_toml(path: Path) -> dict[str, Any]:
+    text = decode_text(read_bytes(path, MEGABYTE), path)
+    try:
+        return tomllib.loads(text)
+    except (tomllib.TOMLDecodeError, RecursionError) as error:
+        raise InputError(f"{path} is not valid TOML: {error}") from error
 
 
 def zip_names(data: bytes, path: Path, limit: int) -> list[str]:

@@ -65,7 +65,10 @@ class _Builder:
     def model(self) -> Model:
         observations = self.states.observations.astype(np.int64)
         masks = self.game.masks(observations)
-        everywhere = self.game.columns(observations) | {"state": np.arange(len(masks)), "chance": np.ones(len(masks))}
+        everywhere = self.game.columns(observations) | {
+            "state": np.arange(len(masks)),
+            "chance": np.ones(len(masks)),
+        }
         for action, (move, share) in enumerate(self.game.meanings):
             seen = _where(everywhere, masks[:, action])
             offered, forced = seen["insurance_offered"] > 0, seen["forced"] > 0
@@ -75,16 +78,26 @@ class _Builder:
         return Model(observations, masks, self.start(), self.outcomes)
 
     def number(self, seen: Seen) -> Array:
-        return self.states.numbers(self.game.rows(**{name: seen[name] for name in self.game.fields if name in seen}))
+        return self.states.numbers(
+            self.game.rows(**{name: seen[name] for name in self.game.fields if name in seen})
+        )
 
     def start(self) -> Array:
         seen, pair, chance = _dealt()
         offered = np.array([self.game.insures(upcard) for upcard in seen["dealer_upcard"]])
-        seen |= {"two_cards": np.array(1), "pair": pair * (self.game.max_hands > 1), "insurance_offered": offered}
+        seen |= {
+            "two_cards": np.array(1),
+            "pair": pair * (self.game.max_hands > 1),
+            "insurance_offered": offered,
+        }
         over = np.where(seen["total"] == LIMIT, 1, self.peeked[seen["dealer_upcard"] - 1]) * ~offered
         start = np.zeros(len(self.states))
         for forced, share in enumerate((1 - over, over)):
-            np.add.at(start, self.number(seen | {"forced": np.array(forced)})[share > 0], (chance * share)[share > 0])
+            np.add.at(
+                start,
+                self.number(seen | {"forced": np.array(forced)})[share > 0],
+                (chance * share)[share > 0],
+            )
         return start
 
     def pay(self, seen: Seen, action: int, ends: Array, won: Array, bust: Array | bool = False) -> None:
@@ -146,7 +159,10 @@ class _Builder:
         self.settle(last, action, doubled)
         first = _where(seen, seen["waiting_card"] > 0)
         no = np.zeros_like(first["state"])
-        ledger = {"finished_1": _result(first["total"]), "doubled_1": no + round(doubled * self.game.wager_steps)}
+        ledger = {
+            "finished_1": _result(first["total"]),
+            "doubled_1": no + round(doubled * self.game.wager_steps),
+        }
         second = self.start_split_hand(first | ledger | {"waiting_card": no}, first["waiting_card"])
         aces = np.repeat(first["waiting_card"] == ACE, TEN)
         self.go(_where(second, ~aces), action)
@@ -185,5 +201,7 @@ def _classic_model(game: Game) -> Model:
     outcomes.end(state, HIT, DRAW * bust, -1.0, 1)
 
     seen, _, chance = _dealt()
-    first = np.where(seen["total"] == LIMIT, len(states) + seen["dealer_upcard"] - 1, states.numbers(game.rows(**seen)))
+    first = np.where(
+        seen["total"] == LIMIT, len(states) + seen["dealer_upcard"] - 1, states.numbers(game.rows(**seen))
+    )
     return Model(observations, game.masks(observations), np.bincount(first, chance, len(state)), outcomes)

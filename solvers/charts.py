@@ -41,7 +41,9 @@ class Sights:
         self.observations = game.rows(**{name: seen[name][self.decides][firsts] for name in seen})
         self.row = np.full(len(keys), len(firsts))  # one more row, for the hands that can only stand
         self.row[self.decides] = rows
-        self.dealt = game.rows(**{name: column[: int((hands.cards == 2).sum())] for name, column in seen.items()})
+        self.dealt = game.rows(
+            **{name: column[: int((hands.cards == 2).sum())] for name, column in seen.items()}
+        )
         """The observation of each unsplit two-card hand."""
 
     def against(self, upcard: int, **fields: int) -> Array:
@@ -98,7 +100,10 @@ def _improve(chart: Chart, against: Upcard, sights: Sights, plan: Plan, q: Array
     cells = [[*first, rest] for first in ([], [DOUBLE], [SURRENDER]) for rest in (STAND, HIT)]
     place = np.where(seen["pair"] > 0, 0, seen["usable_ace"] * ROWS + seen["total"])
     worth = np.stack(
-        [np.bincount(place, np.where(legal[:, cell[0]], sums[:, cell[0]], sums[:, cell[-1]]), 2 * ROWS) for cell in cells]
+        [
+            np.bincount(place, np.where(legal[:, cell[0]], sums[:, cell[0]], sums[:, cell[-1]]), 2 * ROWS)
+            for cell in cells
+        ]
     )
     best = (worth >= worth.max(axis=0) - TIE * np.abs(worth).max(axis=0)).argmax(axis=0).reshape(2, ROWS)
     for kind, lowest in ((HARD, 4), (SOFT, 12)):
@@ -135,7 +140,11 @@ def _fill_column(chart: Chart, against: Upcard, sights: Sights) -> float:
     value, column[:] = max(reversed(tried.values()), key=lambda entry: round(entry[0], 14))
     if against.game.insures(against.upcard):
         gains = np.zeros(chart.insures.shape)
-        np.add.at(gains, cell_of(against.game.columns(sights.offers(against.upcard))), against.dealt * against.insurance)
+        np.add.at(
+            gains,
+            cell_of(against.game.columns(sights.offers(against.upcard))),
+            against.dealt * against.insurance,
+        )
         chart.insures[gains > TIE] = True
         value += float(gains[gains > TIE].sum())
     return value

@@ -124,6 +124,15 @@ class Model:
     def optimum(self) -> float:
         return float(self.start @ self.q.max(axis=1))
 
+    def values(self, policy: Array) -> Array:
+        """Each state's value under a policy. One sweep for each step that a round can take reaches it."""
+        states, actions, chances, next_states = self.moves
+        at_once, weights = (policy * self._expected["reward"]).sum(axis=1), policy[states, actions] * chances
+        values, before = at_once, None
+        while not np.array_equal(values, before):  # type: ignore[arg-type]
+            values, before = at_once + np.bincount(states, weights * values[next_states], len(values)), values
+        return np.asarray(values)
+
     def visits(self, policy: Array) -> Array:
         """The chance of passing through each state, for probabilities by state and legal action."""
         visits = self.start.copy()

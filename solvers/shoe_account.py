@@ -45,7 +45,9 @@ def shoe_account(game: Blackjack, played: Played, split_played: Played | None) -
         if offered := game.insures(against.upcard):
             insuring = played(sights.offers(against.upcard))
             parts.append(column.insurance(insuring))
-            value += against.chance * (against.dealt * against.insurance) @ insuring @ sights.as_moves[:, INSURE]
+            value += (
+                against.chance * (against.dealt * against.insurance) @ insuring @ sights.as_moves[:, INSURE]
+            )
         for action in np.flatnonzero(insuring.any(axis=0)):
             insured = round(sights.as_moves[action, INSURE] * game.wager_steps)
             observations = sights.against(against.upcard, insured=insured)
@@ -62,7 +64,13 @@ def shoe_account(game: Blackjack, played: Played, split_played: Played | None) -
                 parts.append(decisions.where(game.columns(decisions.observations)["was_split"] == 0))
                 by_chart = column.q[against.pairs, SPLIT]
                 splits += [
-                    Split(int(i) + 1, against.upcard, int(action) if offered else None, splitting[i], by_chart[i])
+                    Split(
+                        int(i) + 1,
+                        against.upcard,
+                        int(action) if offered else None,
+                        splitting[i],
+                        by_chart[i],
+                    )
                     for i in np.flatnonzero(splitting)
                 ]
             else:
@@ -100,9 +108,13 @@ class _Column:
         hands, seen = met[firsts], sights.row[met[firsts]]
         played = sights.without_resplits(probabilities)[0][seen]
         best = self.plan.weights[hands].argmax(axis=1)
-        return Decisions(observations[seen], all_hands().counts[trees.hand[hands]], frequency, played, best, stakes)
+        return Decisions(
+            observations[seen], all_hands().counts[trees.hand[hands]], frequency, played, best, stakes
+        )
 
-    def resplits(self, observations: Array, probabilities: Array, plan: Plan, splitting: Array) -> list[Decisions]:
+    def resplits(
+        self, observations: Array, probabilities: Array, plan: Plan, splitting: Array
+    ) -> list[Decisions]:
         """The choice of whether to split again, which is charged apart from the play of the hands."""
         against, parts = self.against, []
         values = [against.split_values(self.values, chosen) for chosen in (self.plan.resplit, plan.resplit)]
@@ -115,5 +127,9 @@ class _Column:
             stakes = wrong * cost / max(played @ wrong, np.finfo(float).tiny) * (played @ wrong > 0)
             frequency = splitting[index] * against.chances_to_resplit(index, plan.resplit[index])
             hand = all_hands().counts[against.forest.hand[root]]
-            parts.append(Decisions(*(np.array([one]) for one in (observations[seen], hand, frequency, played, best, stakes))))
+            parts.append(
+                Decisions(
+                    *(np.array([one]) for one in (observations[seen], hand, frequency, played, best, stakes))
+                )
+            )
         return parts

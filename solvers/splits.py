@@ -88,8 +88,12 @@ def forest(max_hands: int) -> Forest:
         roots[index, power] = *place[hands.pair_of[index]], size
         may_split = (np.arange(len(members)) == 0) & (max_hands > 2) & (index + 1 != ACE)
         removed = hands.counts[members] + (1 + power) * np.eye(TEN, dtype=np.int64)[index]
-        parts.append((members, np.full(len(members), index + 1), may_split, place[hands.after[members]], removed))
+        parts.append(
+            (members, np.full(len(members), index + 1), may_split, place[hands.after[members]], removed)
+        )
         size += len(members)
-    hand, split_card, may_split, after, removed = (np.concatenate(column) for column in zip(*parts, strict=True))
+    hand, split_card, may_split, after, removed = (
+        np.concatenate(column) for column in zip(*parts, strict=True)
+    )
     _, firsts, removal = np.unique(keys_of(removed), return_index=True, return_inverse=True)
     return Forest(hand, split_card, may_split, after.astype(np.int32), removal, removed[firsts], roots)

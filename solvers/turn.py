@@ -45,7 +45,9 @@ class Turn:
         """For two, three and four cards: those hands, the hands with one more, and the steps between."""
         edges = np.searchsorted(self.cards, range(2, TRICK + 2)).tolist()
         spans = list(map(slice, edges, edges[1:]))
-        return [(a, b, np.ascontiguousarray(self.steps[a, b])) for a, b in zip(spans, spans[1:], strict=False)]
+        return [
+            (a, b, np.ascontiguousarray(self.steps[a, b])) for a, b in zip(spans, spans[1:], strict=False)
+        ]
 
     @cached_property
     def choices(self) -> int:
@@ -103,7 +105,9 @@ def turn_of(from_pack: bool) -> Turn:
     hands = all_hands()
     natural = (hands.cards == 2) & (hands.total == LIMIT)
     kept = np.flatnonzero((hands.cards <= TRICK) & ~natural)
-    kinds, kind = np.unique(np.column_stack([hands.cards, hands.soft, hands.total])[kept], axis=0, return_inverse=True)
+    kinds, kind = np.unique(
+        np.column_stack([hands.cards, hands.soft, hands.total])[kept], axis=0, return_inverse=True
+    )
     kept, kind = kept[np.argsort(kind, kind="stable")], np.sort(kind)
     size = len(kept) if from_pack else len(kinds)
     place = np.full(len(natural) + 1, size)  # a spare place, for busts and all else that is not kept
@@ -115,4 +119,10 @@ def turn_of(from_pack: bool) -> Turn:
     np.add.at(steps, (np.arange(size)[:, None], place[hands.after[members]]), weights)
     np.add.at(dealt, (np.arange(1, TEN + 1)[:, None], place[hands.pair_of]), np.outer(weights, weights))
     dealt[0] = dealt.sum(axis=0)
-    return Turn(hands.counts[members] * from_pack, place[members] if not from_pack else kind, kinds, steps[:, :-1], dealt[:, :-1])
+    return Turn(
+        hands.counts[members] * from_pack,
+        place[members] if not from_pack else kind,
+        kinds,
+        steps[:, :-1],
+        dealt[:, :-1],
+    )

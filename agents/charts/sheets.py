@@ -31,7 +31,9 @@ class Sheet:
     turned: bool = False
 
     def transposed(self) -> "Sheet":
-        return Sheet(self.source, self.title, [list(row) for row in zip(*self.rows, strict=True)], not self.turned)
+        return Sheet(
+            self.source, self.title, [list(row) for row in zip(*self.rows, strict=True)], not self.turned
+        )
 
     def place(self, row: int, column: int) -> str:
         row, column = (column, row) if self.turned else (row, column)
@@ -43,7 +45,9 @@ def tidy(value: Any) -> str:
         return value.isoformat()[:10]
     text = "" if value is None else unicodedata.normalize("NFKC", str(value)).translate(_DASHES)
     text = " ".join(text.lower().split())
-    text = re.sub(r'^="(.*)"$', r"\1", text).strip("'\"*` ")  # how spreadsheets are told to keep text as it is
+    text = re.sub(r'^="(.*)"$', r"\1", text).strip(
+        "'\"*` "
+    )  # how spreadsheets are told to keep text as it is
     return re.sub(r"^(\d+)\.0+$", r"\1", text)
 
 
@@ -54,7 +58,9 @@ def _sheet(source: str, title: str, rows: list[list[Any]]) -> Sheet:
         raise InputError(f"{source} is past a chart's limit of {MAX_ROWS} rows and {MAX_COLUMNS} columns")
     # One spare column, for a row whose label has an unquoted comma.
     width = min(max(map(len, rows), default=0), MAX_COLUMNS) + 1
-    return Sheet(source, title, [([tidy(cell) for cell in row[:width]] + [""] * width)[:width] for row in rows])
+    return Sheet(
+        source, title, [([tidy(cell) for cell in row[:width]] + [""] * width)[:width] for row in rows]
+    )
 
 
 def _text_rows(text: str, path: Path) -> list[list[str]]:
@@ -104,7 +110,11 @@ def _read_file(path: Path, title: str) -> list[Sheet]:
 def read_sheets(path: Path) -> list[Sheet]:
     if not path.is_dir():
         return _read_file(path, "")
-    files = [one for one in sorted(path.iterdir()) if one.suffix.lower() in SUFFIXES and one.name[0] not in ".~"]
+    files = [
+        one for one in sorted(path.iterdir()) if one.suffix.lower() in SUFFIXES and one.name[0] not in ".~"
+    ]
     if not 1 <= len(files) <= 20:
-        raise InputError(f"{path} is neither a run folder nor a folder with a chart's hard, soft and pair files")
+        raise InputError(
+            f"{path} is neither a run folder nor a folder with a chart's hard, soft and pair files"
+        )
     return [sheet for file in files for sheet in _read_file(file, file.stem)]

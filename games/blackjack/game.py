@@ -155,7 +155,9 @@ class Blackjack(Game):
         insuring = seen["insurance_offered"] > 0
         playing = ~insuring & (seen["forced"] == 0)
         two_cards, pair = seen["two_cards"] > 0, seen["pair"] > 0
-        moves = legal_moves(rules, insuring, playing, seen["dealer_upcard"], two_cards, pair, seen["was_split"])
+        moves = legal_moves(
+            rules, insuring, playing, seen["dealer_upcard"], two_cards, pair, seen["was_split"]
+        )
         return np.asarray(with_partial_wagers(rules, moves))
 
     def masks(self, observations: Array) -> Array:

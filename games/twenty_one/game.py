@@ -152,6 +152,11 @@ class TwentyOne(Game):
         chances[self.situations(observations[free])] = probabilities[free, TWIST]
         return chances
 
+    def blind(self, rivals: Array) -> Array:
+        """Tables made with the dealer's card face down, set to play the same whatever the upcard."""
+        by_upcard = rivals.reshape(len(rivals), -1, TEN + 1, situation(0, 1, 2, 0, 0))
+        return np.repeat(by_upcard[:, :, :1], TEN + 1, axis=2).reshape(rivals.shape)
+
     def start(self, options: Mapping[str, Any]) -> tuple[list[int], list[int]]:
         if "hand" in options and self.seat is None:
             raise InputError("a start state needs a fixed seat: make the environment with seat=N")

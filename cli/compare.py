@@ -1,0 +1,64 @@
+"""`twentyone compare`."""
+
+from typing import Annotated, Any
+
+import typer
+
+from ..games.errors import InputError
+from . import options
+
+
+def compare(
+    game: options.Game,
+    policies: options.Policies,
+    rule: options.Rules = None,
+    simulate: options.Simulate = None,
+    precision: options.Precision = None,
+    tournament: Annotated[
+        bool, typer.Option("--tournament", help="Play Twenty-One matches over every seating.")
+    ] = False,
+    legend: options.Legend = None,
+    seed: options.Seed = 0,
+    threads: options.Threads = None,
+    as_csv: Annotated[bool, typer.Option("--csv", help="Print CSV.")] = False,
+    as_json: options.Json = False,
+) -> None:
+    """Rank policies, on the same cards wherever it simulates."""
+    from ..evaluations import comparison, sampling
+    from ..evaluations import tournament as tournaments
+    from .output import note, present, progress
+    from .rules import env_for, parse_rules, rules_for
+
+    if as_csv and as_json:
+        raise InputError("choose --csv or --json, not both")
+    if tournament and game not in ("twenty-one", "match"):
+        raise InputError(f"a tournament is for twenty-one, not {game}")
+    result: Any
+    if tournament:
+        rules = rules_for("twenty-one", rule, policies)
+        for name in {"seat", "opponents"} & set(parse_rules(rule)):
+            raise InputError(f"the policies fill every seat of a tournament, so it has no {name} rule")
+        rules = {name: value for name, value in rules.items() if name not in ("seat", "opponents")}
+        with progress("Playing") as update:
+            result = tournaments.tournament(
+                policies, sampling.Effort(simulate, precision, seed, threads, update), legend, **rules
+            )
+    else:
+        env = env_for(game, rule, policies)
+        with progress("Comparing") as update:
+            result = comparison.compare(
+                policies,
+                env,
+                simulate=simulate,
+                precision=precision,
+                seed=seed,
+                threads=threads,
+                legend=legend,
+                progress=update,
+            )
+    for text in result.all_notes():
+        note(text)
+    if as_csv:
+        print(result.csv(), end="")
+    else:
+        present(as_json, result.to_dict, lambda: [result.table()])

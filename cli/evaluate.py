@@ -1,0 +1,60 @@
+"""`twentyone evaluate`."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from ..games.errors import InputError, check_number
+from . import options
+
+
+def evaluate(
+    game: options.Game,
+    policy: options.Policy,
+    rule: options.Rules = None,
+    simulate: options.Simulate = None,
+    precision: options.Precision = None,
+    mistakes: Annotated[
+        int | None, typer.Option(min=0, help="How many to list: by default 10, or all in JSON.")
+    ] = None,
+    bankroll: Annotated[
+        float | None, typer.Option(help="On the shoe, what is at risk of ruin (1,000 units).")
+    ] = None,
+    plot: Annotated[
+        Path | None, typer.Option(help="Save a picture: the chart, or the shoe's edge by count.")
+    ] = None,
+    legend: options.Legend = None,
+    seed: options.Seed = 0,
+    threads: options.Threads = None,
+    as_json: options.Json = False,
+) -> None:
+    """Score a policy, and list its costliest mistakes."""
+    from ..evaluations import scoring
+    from .output import present, progress
+    from .rules import env_for
+
+    env = env_for(game, rule, [policy])
+    if bankroll is not None:
+        check_number("--bankroll", bankroll, 0)
+        if env.game.name != "shoe":
+            raise InputError("--bankroll is for the shoe")
+    with progress("Evaluating") as update:
+        result = scoring.evaluate(
+            policy,
+            env,
+            simulate=simulate,
+            precision=precision,
+            seed=seed,
+            threads=threads,
+            legend=legend,
+            progress=update,
+        )
+    if bankroll is not None:
+        result.shoe.bankroll = bankroll
+    if plot:
+        from ..evaluations.plots import plot_chart, plot_edge
+
+        (plot_edge(result) if result.shoe else plot_chart(result.policy, env)).save(plot)
+    shown = 10 if mistakes is None else mistakes
+    present(as_json, lambda: result.to_dict(mistakes), lambda: result.tables(shown), result.all_notes())

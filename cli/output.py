@@ -1,0 +1,92 @@
+"""Results go to standard output. Notes and progress go to standard error."""
+
+import json
+import sys
+import time
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
+from typing import Any
+
+from rich import box
+from rich.console import Console
+from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, TimeElapsedColumn
+from rich.table import Table as RichTable
+from rich.text import Text
+
+from ..evaluations.tables import Table
+
+_SECONDS_BETWEEN_LINES = 5
+
+
+def note(text: str) -> None:
+    print("note:", text, file=sys.stderr)
+
+
+def print_json(content: dict[str, Any]) -> None:
+    print(
+        json.dumps(content, default=lambda value: value.tolist() if hasattr(value, "tolist") else str(value))
+    )
+
+
+def print_tables(*tables: Table) -> None:
+    console = Console(highlight=False, width=None if sys.stdout.isatty() else 200)
+    for table in tables:
+        shown = RichTable(
+            box=box.SIMPLE_HEAD, show_header=bool(table.header), show_edge=False, pad_edge=False
+        )
+        for name in table.header or table.rows[0]:
+            shown.add_column(Text(name), overflow="fold")
+        for row in table.rows:
+            shown.add_row(*map(Text, row))
+        console.print(Text(table.title, "bold"))
+        console.print(shown)
+        console.print()
+
+
+def present(
+    as_json: bool,
+    content: Callable[[], dict[str, Any]],
+    tables: Callable[[], Iterable[Table]],
+    notes: Iterable[str] = (),
+) -> None:
+    for text in notes:
+        note(text)
+    if as_json:
+        print_json(content())
+    else:
+        print_tables(*tables())
+
+
+@contextmanager
+def progress(label: str, keep: bool = False) -> Iterator[Callable[..., None]]:
+    """A function of how much is done, how much there is, and a remark. In a log it writes a line now and then."""
+    console = Console(stderr=True)
+    columns = (
+        TextColumn("{task.description}", markup=False),
+        BarColumn(20),
+        TaskProgressColumn(),
+        TimeElapsedColumn(),
+    )
+    remarks = TextColumn("{task.fields[remark]}", markup=False)
+    last_line = time.monotonic()
+    with Progress(
+        *columns, remarks, console=console, transient=not keep, disable=not (console.is_terminal or keep)
+    ) as bars:
+        task = bars.add_task(label, total=None, remark="")
+
+        def update(done: float, total: float, remark: str = "") -> None:
+            nonlocal last_line
+            bars.update(task, completed=done, total=total, remark=remark)
+            if not console.is_terminal and time.monotonic() > last_line + _SECONDS_BETWEEN_LINES:
+                last_line = time.monotonic()
+                print(f"{label}: {done / total:.0%} {remark}".rstrip(), file=sys.stderr)
+
+        yield update
+
+
+def curve_watcher(update: Callable[..., None]) -> Callable[[int, int, Any], None]:
+    def watch(steps: int, budget: int, point: Any) -> None:
+        name = point and next(name for name in ("nash_conv", "regret", "value") if point[name] is not None)
+        update(min(steps, budget), budget, f"{name} {point[name]:.5f}" if point else "")
+
+    return watch

@@ -1,0 +1,52 @@
+"""`twentyone play`."""
+
+from typing import Annotated
+
+import typer
+
+from ..games.errors import InputError, check_number
+from . import options
+
+
+def play(
+    game: Annotated[str, typer.Argument(metavar="GAME", help="blackjack or twenty-one.")],
+    rule: options.Rules = None,
+    coach: Annotated[
+        bool, typer.Option("--coach", help="Show each move's value, and what your mistakes cost.")
+    ] = False,
+    watch: Annotated[
+        str | None, typer.Option(metavar="POLICY", help=f"Watch an agent play: {options.POLICY_HELP}")
+    ] = None,
+    player: Annotated[
+        list[str] | None,
+        typer.Option(help="In twenty-one, who is in each seat: human, or a POLICY. Repeatable."),
+    ] = None,
+    bankroll: Annotated[float, typer.Option(help="In blackjack, what you start with.")] = 100,
+    rounds: Annotated[
+        int | None, typer.Option(min=1, help="Stop after this many. Watching stops after 10.")
+    ] = None,
+    delay: Annotated[
+        float, typer.Option(min=0, max=60, help="Seconds between an agent's moves, in a terminal.")
+    ] = 0.7,
+    legend: options.Legend = None,
+    seed: Annotated[int | None, typer.Option(min=0, help="The seed of the cards.")] = None,
+) -> None:
+    """Play in the terminal, or watch an agent. Type q to stop."""
+    from .play_blackjack import play_blackjack
+    from .play_twenty_one import play_twenty_one
+    from .rules import rules_for
+    from .terminal import Session
+
+    session = Session(coach, delay, seed, legend)
+    if game == "blackjack" and not player:
+        check_number("--bankroll", bankroll, 0.01, 1e12)
+        play_blackjack(session, rules_for(game, rule, [watch] if watch else []), watch, bankroll, rounds)
+    elif game in ("twenty-one", "match"):
+        rules = rules_for("twenty-one", rule, [one for one in (watch, *(player or ())) if one])
+        play_twenty_one(session, rules | ({"rounds": rounds} if rounds else {}), watch, player)
+    else:
+        raise InputError(
+            "--player is for twenty-one"
+            if game == "blackjack"
+            else f"play blackjack or twenty-one, not {game!r}"
+        )

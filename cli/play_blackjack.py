@@ -1,0 +1,124 @@
+"""Blackjack in the terminal, with a bankroll."""
+
+from contextlib import suppress
+from itertools import count, islice
+from typing import Any
+
+import numpy as np
+
+from ..agents.loading import as_policy
+from ..agents.policy import Policy
+from ..envs.seats import BlackjackSeats
+from ..games.blackjack.game import Blackjack
+from ..games.blackjack.table import DOUBLE, INSURE, MOST_INSURANCE, MOVES, SPLIT, STAND
+from ..games.cards import TEN, VALUES, cards_of
+from ..games.compiled import Array
+from ..solvers.composition import Upcard
+from ..solvers.hands import all_hands
+from .terminal import Quit, Session, money
+
+KEYS = dict(zip("shdpri", MOVES, strict=True))
+USUAL_BET, ROUNDS_WATCHED = 10.0, 10
+
+
+class _Round:
+    def __init__(self, session: Session, seats: BlackjackSeats, bet: float, bankroll: float) -> None:
+        self.session, self.seats, self.game, self.bet, self.bankroll = (
+            session,
+            seats,
+            seats.game,
+            bet,
+            bankroll,
+        )
+        self.seat = seats.tables[0].seats[0]
+
+    @property
+    def spare(self) -> float:
+        """What is left of the bankroll once everything on the table is paid for."""
+        return float(
+            self.bankroll - self.bet * (self.seat.stakes[: self.seat.hand_count].sum() + self.seat.insurance)
+        )
+
+    def shares(self, observation: Array) -> dict[int, float]:
+        """The moves that are legal and can be paid for, each with the share of its limit that can."""
+        shares = dict.fromkeys(np.flatnonzero(self.game.masks(observation)[: len(MOVES)]).tolist(), 1.0)
+        for move, limit in ((DOUBLE, 1), (INSURE, MOST_INSURANCE), (SPLIT, 1)):
+            if move in shares:
+                shares[move] = min(self.spare / (limit * self.bet), 1.0)
+        return {
+            move: share for move, share in shares.items() if share > (1 - 1e-9 if move == SPLIT else 1e-9)
+        }
+
+    def worth(self, observation: Array, move: int, share: float) -> float:
+        """A move's value for each unit bet. It leaves out the cards of the other split hands."""
+        seen, cards = self.game.decode(observation), cards_of(self.seat.hands[self.seat.playing])
+        against = Upcard(self.game, seen["dealer_upcard"])
+        hand = all_hands().find(np.bincount(VALUES[cards], minlength=TEN + 1)[1:])
+        if seen["insurance_offered"]:
+            return float(share * against.insurance[hand]) if move == INSURE else 0.0
+        return against.move_values(hand)[move] * ((1 + share) / 2 if move == DOUBLE else 1)
+
+    def ask(self, shares: dict[int, float], names: dict[int, str]) -> tuple[int, float]:
+        keys = {key: names[move] for move, key in enumerate(KEYS) if move in shares}
+        name = self.session.choose(keys)
+        move = next(move for move in names if names[move] == name)
+        if move not in (DOUBLE, INSURE):
+            return move, 1.0
+        limit = self.bet * (1 if move == DOUBLE else MOST_INSURANCE)
+        return move, self.session.amount("For how much", limit * shares[move], limit * shares[move]) / limit
+
+    def decide(self, agent: Policy | None) -> tuple[int, float]:
+        observation, session = self.seats.observe(0), self.session
+        shares = self.shares(observation)
+        if len(shares) == 1:
+            return STAND, 1.0
+        session.show(self.seats.scene(["Agent" if agent else "You"], 0))
+        names = {move: "decline" if INSURE in shares and move == STAND else MOVES[move] for move in shares}
+        if session.coaching:
+            values = {names[move]: self.worth(observation, move, share) for move, share in shares.items()}
+            session.advise(values)
+        if agent:
+            move, share = self.game.meanings[agent.act(observation, session.rng)]
+            move, share = (move, min(share, shares[move])) if move in shares else (STAND, 1.0)
+            print(f"{agent.name}: {names[move]}")
+            session.wait()
+        else:
+            move, share = self.ask(shares, names)
+        if session.coaching:
+            worth = self.worth(observation, move, share)
+            session.charge(
+                self.game.describe(observation),
+                names[move] + " for less" * (share < shares[move]),
+                worth,
+                values,
+                self.bet,
+            )
+        return move, share
+
+    def play(self, agent: Policy | None) -> float:
+        self.seats.start()
+        while not self.seats.done:
+            won = self.bet * self.seats.stake(*self.decide(agent))[0]
+        self.session.show(self.seats.scene(["Agent" if agent else "You"], 0))
+        return won
+
+
+def play_blackjack(
+    session: Session, rules: dict[str, Any], watch: str | None, start: float, rounds: int | None
+) -> None:
+    game = Blackjack.from_options(**rules)
+    agent = as_policy(watch, game, legend=session.legend) if watch else None
+    seats, bankroll, bet = BlackjackSeats(game, 1), start, USUAL_BET
+    seats.seed(session.cards_seed)
+    with suppress(Quit):
+        for number in islice(count(1), rounds or (ROUNDS_WATCHED if agent else None)):
+            print(f"\nRound {number}. Bankroll {money(bankroll)}.")
+            bet = min(bet, bankroll) if agent else session.amount("Your bet", bankroll, min(bet, bankroll))
+            won = _Round(session, seats, bet, bankroll).play(agent)
+            bankroll += won
+            print(f"Won {money(won)}." if won > 0 else f"Lost {money(-won)}." if won < 0 else "A push.")
+            if bankroll < 0.01:
+                print("The bankroll is gone.")
+                break
+    print(f"Final bankroll {money(max(bankroll, 0.0))} ({money(bankroll - start, '+')}).")
+    session.sum_up("in money")

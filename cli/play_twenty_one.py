@@ -1,0 +1,161 @@
+"""A match of Twenty-One in the terminal, among people and agents."""
+
+from contextlib import suppress
+from typing import Any
+
+import numpy as np
+
+from ..agents.baselines import solvable
+from ..agents.loading import as_policy
+from ..agents.policy import Policy
+from ..envs.seats import MatchSeats
+from ..envs.twenty_one import DOCUMENTED_RIVAL, rival_tables
+from ..evaluations.tables import Table
+from ..games.cards import TEN, VALUES, cards_of
+from ..games.compiled import Array
+from ..games.errors import InputError
+from ..games.twenty_one.game import Match
+from ..solvers.response import seat_against
+from .output import print_tables
+from .terminal import Quit, Session
+
+PEOPLE = ("human", "person", "me")
+
+
+def _seating(rules: dict[str, Any], watch: str | None, given: list[str] | None) -> list[str]:
+    """Who plays, from the first seat of the first round. Takes what it uses out of `rules`."""
+    opponents, seat = rules.pop("opponents", DOCUMENTED_RIVAL), rules.pop("seat", None)
+    if given:
+        if watch:
+            raise InputError("give --watch or --player, not both")
+        players = [name.strip() for names in given for name in names.split(",")]
+        if rules.setdefault("players", len(players)) != len(players):
+            raise InputError(f"players={rules['players']} needs that many --player flags, not {len(players)}")
+        return players
+    game = Match.from_options(**rules, seat=seat)
+    others = list(opponents) if isinstance(opponents, list) else [opponents] * (game.players - 1)
+    if len(others) == game.players:
+        del others[seat or 0]
+    if len(others) != game.players - 1:
+        raise InputError(f"players={game.players} needs {game.players - 1} opponents, not {len(others)}")
+    return [*others[: seat or 0], watch or PEOPLE[0], *others[seat or 0 :]]
+
+
+class _Match:
+    def __init__(self, session: Session, game: Match, players: list[str], watching: int | None) -> None:
+        self.session, self.game, self.seats, self.watching = session, game, MatchSeats(game), watching
+        self.agents = [
+            None if name in PEOPLE else as_policy(name, game, legend=session.legend) for name in players
+        ]
+        self.people = self.agents.count(None)
+        self.names = [
+            f"{i + 1}. {agent.name if agent else 'You' if self.people == 1 else 'Person'}"
+            for i, agent in enumerate(self.agents)
+        ]
+        self.at_keyboard: int | None = None
+        self.sheet: list[list[str]] = []
+
+    def values(self, player: int, observation: Array) -> dict[str, float]:
+        """Each move's worth in this round. People, and agents that read the tally, are taken to stick at 17."""
+        game, seen = solvable(self.game)[0], self.game.decode(observation)
+        usual = as_policy(DOCUMENTED_RIVAL, self.game)
+        by_seat: list[Policy] = []
+        for seat in range(game.players):
+            agent = self.agents[(player + seat - seen["seat"]) % game.players]
+            by_seat.append(agent if agent and agent.fits_a_table else usual)
+        held = cards_of(self.seats.tables[0].hands[seen["seat"]])
+        counts = np.bincount(VALUES[held], minlength=TEN + 1)[1:]
+        for rivals in (
+            by_seat,
+            [as_policy("random", self.game)],
+        ):  # the second, if the first never do what was seen
+            solved = seat_against(game, seen["seat"], rival_tables(self.game, rivals))
+            if values := solved.move_values(observation[: len(game.fields)], counts):
+                break
+        return dict(zip(game.actions, values, strict=True))
+
+    def hand_over(self, player: int) -> None:
+        if self.people > 1 and self.at_keyboard != player:
+            self.session.ask(f"\nPass the keyboard to {self.names[player]}, and press Enter. ")
+            self.session.wipe()
+        self.at_keyboard = player
+
+    def decide(self, player: int) -> int:
+        observation, agent, session = self.seats.observe(player), self.agents[player], self.session
+        if self.game.decode(observation)["forced"]:
+            return 0
+        if agent and player != self.watching:
+            return agent.act(observation, session.rng)
+        if not agent:
+            self.hand_over(player)
+        session.show(self.seats.scene(self.names, player))
+        if session.coaching:
+            session.advise(values := self.values(player, observation))
+        if agent:
+            move = self.game.actions[agent.act(observation, session.rng)]
+            print(f"{agent.name}: {move}")
+            session.wait()
+        else:
+            move = session.choose({"s": "stick", "t": "twist"})
+        if session.coaching:
+            session.charge(
+                f"{self.names[player]}, {self.game.describe(observation)}", move, values[move], values
+            )
+        return self.game.actions.index(move)
+
+    def end_turn(self, player: int, twisted: bool) -> None:
+        """Show a person their last card, and hide their hand before anyone else comes to the screen."""
+        if self.agents[player] is None and self.people > 1 and self.at_keyboard == player:
+            if twisted and not self.seats.settled:
+                self.session.show(self.seats.scene(self.names, player))
+                self.session.ask("Your turn is over. Press Enter to hide your hand. ")
+            self.session.wipe()
+            self.at_keyboard = None
+
+    def play(self) -> None:
+        self.seats.seed(self.session.cards_seed)
+        self.seats.start()
+        while not self.seats.done:
+            player = self.seats.turn
+            action = self.decide(player)
+            self.seats.move(action)
+            if self.seats.settled or self.seats.turn != player:
+                self.end_turn(player, bool(action))
+            if self.seats.settled:
+                winners = self.seats.info(0)["winners"]
+                self.sheet.append(
+                    [
+                        str(len(self.sheet) + 1),
+                        *("1" if i in winners else "." for i in range(len(self.names))),
+                    ]
+                )
+                print(
+                    f"\nRound {len(self.sheet)} goes to {' and '.join(self.names[i] for i in winners)}:",
+                    end="",
+                )
+                self.session.show(self.seats.showdown(self.names))
+                self.session.wait()
+
+    def sum_up(self) -> None:
+        tally = self.seats.tables["tally"][0, : len(self.names)].tolist()
+        print()
+        print_tables(Table("Tally sheet", ("Round", *self.names), [*self.sheet, ["Total", *map(str, tally)]]))
+        if self.seats.done:
+            print(
+                "The match goes to",
+                " and ".join(name for name, won in zip(self.names, tally, strict=True) if won == max(tally)),
+            )
+        self.session.sum_up("in wins")
+
+
+def play_twenty_one(
+    session: Session, rules: dict[str, Any], watch: str | None, given: list[str] | None
+) -> None:
+    watching = (rules.get("seat") or 0) if watch else None
+    players = _seating(rules, watch, given)
+    match = _Match(session, Match.from_options(**rules), players, watching)
+    with suppress(Quit):
+        match.play()
+    if match.people > 1 and not match.seats.done:
+        session.wipe()
+    match.sum_up()

@@ -1,0 +1,87 @@
+"""`twentyone solve`."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from ..games.errors import InputError
+from . import options
+
+if TYPE_CHECKING:
+    from ..evaluations.solving import Solution
+
+
+def _save(solution: "Solution", path: Path) -> list[str]:
+    from ..agents.files import write_policy
+    from ..evaluations.charting import write_chart
+
+    suffix = path.suffix.lower()
+    if suffix in (".csv", ".xlsx"):
+        return write_chart(solution.policy, path)
+    if suffix == ".npz":
+        write_policy(solution.policy, path)
+    elif suffix in (".png", ".svg", ".pdf"):
+        from ..evaluations.plots import plot_chart
+
+        plot_chart(solution.policy, solution.env).save(path)
+    else:
+        raise InputError(f"--out must end in .csv, .xlsx, .npz, .png, .svg or .pdf, and {path} does not")
+    return []
+
+
+def solve(
+    game: options.Game,
+    rule: options.Rules = None,
+    hand: Annotated[
+        str | None, typer.Option(help="Show each move's value on these cards, such as 10,6.")
+    ] = None,
+    upcard: Annotated[str | None, typer.Option(help="The dealer's card, with --hand.")] = None,
+    effects: Annotated[
+        bool, typer.Option("--effects", help="Show what each option is worth to the player.")
+    ] = False,
+    out: Annotated[
+        list[Path] | None,
+        typer.Option(help="Save a chart (.csv, .xlsx), policy (.npz) or picture (.png). Repeatable."),
+    ] = None,
+    as_json: options.Json = False,
+) -> None:
+    """Find the best way to play. For the shoe, also what each card and each count is worth."""
+    from ..evaluations import solving
+    from ..evaluations.counting import counting_guide
+    from ..evaluations.tables import Table, signed
+    from ..games.blackjack.game import Blackjack
+    from ..games.blackjack.shoe_game import BlackjackShoe
+    from .output import present, progress
+    from .rules import env_for
+
+    env = env_for(game, rule)
+    if hand is not None or upcard is not None:
+        rules = solving.round_env(env).game
+        if hand is None or upcard is None or not isinstance(rules, Blackjack) or effects or out:
+            raise InputError("--hand and --upcard go together, for blackjack, without --effects or --out")
+        values = solving.hand_values(rules, hand, upcard)
+        best = max(values, key=values.__getitem__)
+        content = {"hand": hand, "upcard": upcard, "value": values[best], "method": "exact", "best": best}
+        rows = [(move, signed(value, 9), "best" * (move == best)) for move, value in values.items()]
+        present(
+            as_json,
+            lambda: content | {"action_values": values},
+            lambda: [Table(f"{hand} v {upcard}", (), rows)],
+        )
+        return
+
+    with progress("Solving") as update:
+        solution = solving.solve(env)
+        changes = solving.option_effects(env, update) if effects else []
+        guide = counting_guide(env.game, update) if isinstance(env.game, BlackjackShoe) else None
+    notes = solution.evaluation.all_notes() + [text for path in out or () for text in _save(solution, path)]
+    tables = solution.tables()[: 1 if effects else None] + (guide.tables() if guide else [])
+    if effects:
+        lines = [
+            (f"{one['option']}={one['setting']}", signed(one["value"]), signed(one["effect"]), one["method"])
+            for one in changes
+        ]
+        tables.append(Table("What each option is worth", ("Option", "Value", "Effect", "Method"), lines))
+    extras = ({"effects": changes} if effects else {}) | (guide.to_dict() if guide else {})
+    present(as_json, lambda: solution.to_dict() | extras, lambda: tables, notes)

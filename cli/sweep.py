@@ -1,0 +1,68 @@
+"""`twentyone sweep`."""
+
+import re
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from . import options
+
+
+def sweep(
+    game: options.Game,
+    algo: Annotated[
+        list[str], typer.Option(help="An algorithm, or several with commas between. Repeatable.")
+    ],
+    out: Annotated[
+        Path, typer.Option(help="The folder for the runs. Those already in it are skipped.")
+    ] = Path("runs/sweep"),
+    seeds: Annotated[int, typer.Option(min=1, help="How many seeds, counting from 0.")] = 5,
+    setting: Annotated[
+        list[str] | None,
+        typer.Option(
+            "--set", metavar="NAME=A,B", help="The values to try for a setting, as in hidden=[64],[64,64]."
+        ),
+    ] = None,
+    steps: Annotated[float | None, typer.Option(metavar="N", help="The budget of every run.")] = None,
+    rule: options.Rules = None,
+    self_play: options.SelfPlay = False,
+    device: options.Device = None,
+    backend: Annotated[str, typer.Option(help="joblib or ray.")] = "joblib",
+    jobs: Annotated[
+        int | None, typer.Option(help="How many runs at once on this machine. By default one a core.")
+    ] = None,
+    address: Annotated[
+        str | None, typer.Option(help="A Ray cluster. By default a local one is started.")
+    ] = None,
+    as_json: options.Json = False,
+) -> None:
+    """Train algorithms by settings by seeds, and summarise across the seeds."""
+    from ..training import sweep as sweeps
+    from .output import present, progress
+    from .rules import parse_rules
+
+    grid = {
+        name: [options.parse_value(part) for part in re.findall(r"\[[^\]]*\]|[^,]+", text.replace(" ", ""))]
+        for name, text in options.assignments("--set", setting).items()
+    }
+    with progress("Sweeping") as update:
+        summary = sweeps.sweep(
+            game,
+            [name.strip() for names in algo for name in names.split(",")],
+            out,
+            grid | ({} if steps is None else {"steps": [steps]}),
+            range(seeds),
+            rules=parse_rules(rule),
+            backend=backend,
+            jobs=jobs,
+            address=address,
+            progress=update,
+            self_play=self_play,
+            device=device or "cpu",
+        )
+    notes = [f"{len(summary.trained)} runs trained and {len(summary.skipped)} skipped, in {out}"]
+    notes += [f"{name} failed: {reason}" for name, reason in summary.failed.items()]
+    present(as_json, lambda: vars(summary), lambda: [summary.table()], notes)
+    if summary.failed:
+        raise typer.Exit(1)

@@ -1,0 +1,96 @@
+"""Asking a person for moves and amounts, and keeping the coach's account."""
+
+import sys
+import time
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from ..envs.display import terminal_text
+from ..envs.scene import Scene
+from ..games.chance import MAX_SEED
+
+
+class Quit(Exception):
+    """The person typed q, or input has ended."""
+
+
+def money(amount: float, sign: str = "") -> str:
+    return f"{amount:{sign},.2f}".removesuffix(".00")
+
+
+@dataclass
+class Session:
+    coaching: bool
+    delay: float
+    seed: int | None
+    legend: str | None
+    mistakes: list[tuple[float, str]] = field(default_factory=list)
+
+    def __post_init__(self) -> None:
+        self.rng = np.random.default_rng(self.seed)
+        self.cards_seed = int(self.rng.integers(MAX_SEED)) if self.seed is None else self.seed
+
+    def show(self, scene: Scene) -> None:
+        print("\n" + terminal_text(scene), end="")
+
+    def wait(self) -> None:
+        if sys.stdout.isatty():
+            time.sleep(self.delay)
+
+    def wipe(self) -> None:
+        """Clear the screen, and what has scrolled off it."""
+        print("\x1b[2J\x1b[3J\x1b[H" if sys.stdout.isatty() else "", end="", flush=True)
+
+    def ask(self, prompt: str) -> str:
+        try:
+            answer = input(prompt).strip().lower()
+        except (EOFError, KeyboardInterrupt):
+            answer = "q"
+        except UnicodeDecodeError:
+            answer = "?"
+        if answer in ("q", "quit", "exit"):
+            print()
+            raise Quit
+        return answer
+
+    def choose(self, keys: Mapping[str, str]) -> str:
+        """One of the moves in `keys`, typed as its key or in full."""
+        while True:
+            answer = self.ask(", ".join(f"[{key}] {move}" for key, move in keys.items()) + "? ")
+            if answer in keys or answer in keys.values():
+                return keys.get(answer, answer)
+            print(f"Type {', '.join(keys)}, or q to stop.")
+
+    def amount(self, prompt: str, most: float, usual: float) -> float:
+        while True:
+            answer = self.ask(f"{prompt}, up to {money(most)} [{money(usual)}]? ")
+            try:
+                amount = float(answer or usual)
+            except ValueError:
+                amount = 0
+            if min(0.01, most) <= amount <= most + 1e-9:
+                return min(amount, most)
+            print(f"Type an amount from {money(min(0.01, most))} to {money(most)}, or q to stop.")
+
+    def advise(self, values: Mapping[str, float]) -> None:
+        best = max(values, key=values.__getitem__)
+        print(
+            "Coach:",
+            ", ".join(f"{move} {value:+.4f}{' (best)' * (move == best)}" for move, value in values.items()),
+        )
+
+    def charge(
+        self, where: str, move: str, worth: float, values: Mapping[str, float], stake: float = 1.0
+    ) -> None:
+        best = max(values, key=values.__getitem__)
+        if (cost := stake * (values[best] - worth)) > 1e-9:
+            self.mistakes.append((cost, f"{where}: {move}, where the best was {best}"))
+
+    def sum_up(self, unit: str) -> None:
+        if self.coaching:
+            total = sum(cost for cost, _ in self.mistakes)
+            print(f"Coach: mistakes made: {len(self.mistakes)}. On average they cost {total:.4f} {unit}.")
+            for cost, words in sorted(self.mistakes, reverse=True)[:10]:
+                print(f"  {cost:.4f}  {words}")

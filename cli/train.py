@@ -1,0 +1,118 @@
+"""`twentyone train`."""
+
+import json
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from ..games.errors import InputError
+from . import options
+
+ALGORITHMS = (
+    "mc, mc-es, mc-off-policy, sarsa, expected-sarsa, q-learning, double-q, ppo, maskable-ppo, a2c or dqn"
+)
+
+
+def _check_same(folder: Path, wanted: dict[str, Any]) -> None:
+    """A resumed run keeps its recipe, so anything given again must agree with it."""
+    from ..agents.saved_runs import read_settings
+    from ..games.catalogue import make_game
+
+    saved = read_settings(folder)
+    rules = dict(wanted["rules"])
+    if "preset" in rules:
+        rules = make_game(saved["game"], preset=rules.pop("preset")).options() | rules
+    given = {**wanted, **rules, **wanted["settings"]}
+    kept = {**saved, **saved["rules"], **saved["settings"]}
+    for key, value in json.loads(json.dumps(given)).items():
+        is_copy = ".npz" in str(kept.get(key))  # the run has its own copy of a policy
+        if (
+            key not in ("rules", "settings", "device")
+            and not is_copy
+            and kept.get(key) not in (value, [value])
+        ):
+            raise InputError(
+                f"{folder} was started with {key}={kept.get(key)}, so it cannot resume with {value}"
+            )
+
+
+def train(
+    game: Annotated[
+        str | None, typer.Argument(metavar="GAME", help="blackjack, twenty-one, classic, shoe or match.")
+    ] = None,
+    algo: Annotated[str | None, typer.Option(help=f"{ALGORITHMS}. By default q-learning.")] = None,
+    seed: Annotated[
+        int | None, typer.Option(help="The same seed gives the same policy. By default 0.")
+    ] = None,
+    out: Annotated[
+        Path | None, typer.Option(help="The run folder. By default a new one under runs/.")
+    ] = None,
+    steps: Annotated[float | None, typer.Option(metavar="N", help="The budget, such as 1e6.")] = None,
+    setting: Annotated[
+        list[str] | None,
+        typer.Option("--set", metavar="NAME=VALUE", help="A setting of the algorithm. Repeatable."),
+    ] = None,
+    rule: options.Rules = None,
+    config: Annotated[Path | None, typer.Option(help="A TOML file of settings. Flags override it.")] = None,
+    self_play: options.SelfPlay = False,
+    device: options.Device = None,
+    tensorboard: Annotated[
+        bool, typer.Option("--tensorboard", help="Log the curve for TensorBoard too.")
+    ] = False,
+    resume: Annotated[
+        bool, typer.Option("--resume", help="Go on with the run in --out from its last checkpoint.")
+    ] = False,
+    as_json: options.Json = False,
+) -> None:
+    """Train an agent into a run folder."""
+    from ..agents.saved_runs import is_run
+    from ..evaluations.tables import Table
+    from ..training import runner
+    from ..training.settings import read_config
+    from .output import curve_watcher, note, present, progress
+    from .rules import parse_rules
+
+    wanted: dict[str, Any] = read_config(config) if config else {"rules": {}, "settings": {}}
+    flags = {"game": game, "algo": algo, "seed": seed, "device": device, "self_play": self_play or None}
+    wanted |= {
+        key: value
+        for key, value in (flags | {"tensorboard": tensorboard or None}).items()
+        if value is not None
+    }
+    wanted["rules"] |= parse_rules(rule)
+    wanted["settings"] |= {
+        key: options.parse_value(text) for key, text in options.assignments("--set", setting).items()
+    }
+    wanted["settings"] |= {} if steps is None else {"steps": steps}
+    if resume and out is None:
+        raise InputError("--resume needs the run's folder, as --out DIR")
+    if "game" not in wanted and not (resume and out and is_run(out)):
+        raise InputError(f"{out} is not a run folder" if resume else "name the GAME to train on")
+
+    try:
+        with progress("Training") as update:
+            if resume and out and is_run(out):
+                _check_same(out, wanted)
+                run = runner.resume(out, device=device, watcher=curve_watcher(update))
+            else:
+                settings = wanted.pop("settings")
+                run = runner.train(
+                    wanted.pop("game"), out=out, watcher=curve_watcher(update), settings=settings, **wanted
+                )
+    except KeyboardInterrupt:
+        note(f"stopped: go on with twentyone train --resume --out {out or 'runs/NAME'}")
+        raise
+    result = run.result
+    notes = result.pop("notes")
+    rows = [
+        (key, f"{value:,}" if key == "steps" else f"{value:.6g}" if isinstance(value, float) else value)
+        for key, value in result.items()
+        if value is not None
+    ]
+    present(
+        as_json,
+        lambda: {"run": str(run.path), **result},
+        lambda: [Table(f"Saved in {run.path}", (), rows)],
+        notes,
+    )

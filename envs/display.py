@@ -1,0 +1,49 @@
+"""Showing a scene as text, as pixels or in a window."""
+
+import os
+import sys
+import warnings
+from typing import Any
+
+from ..games.errors import MissingExtra, require
+from .picture import draw
+from .scene import Scene
+
+
+def terminal_text(scene: Scene) -> str:
+    """The scene as text, without suits where the terminal has no signs for them."""
+    return scene.text(suits="utf" in (sys.stdout.encoding or "utf").lower())
+
+
+class Display:
+    def __init__(self, mode: str | None, frames_a_second: int) -> None:
+        self.mode, self.frames_a_second = mode, frames_a_second
+        self.pygame: Any = None
+        if mode == "human":
+            os.environ.setdefault("PYGAME_HIDE_SUPPORT_PROMPT", "1")
+            try:
+                self.pygame = require("pygame", "window")
+                self.clock = self.pygame.time.Clock()
+            except MissingExtra as error:
+                warnings.warn(f"showing text, not a window, because {error}", stacklevel=2)
+
+    def show(self, scene: Scene) -> Any:
+        if self.mode != "human":
+            return scene.text() if self.mode == "ansi" else draw(scene)
+        if self.pygame is None:
+            print(terminal_text(scene))
+            return None
+        screen, frame = self.pygame.display, self.pygame.surfarray.make_surface(draw(scene).swapaxes(0, 1))
+        screen.init()
+        if screen.get_surface() is None or screen.get_surface().get_size() != frame.get_size():
+            screen.set_mode(frame.get_size())
+            screen.set_caption("twentyone")
+        screen.get_surface().blit(frame, (0, 0))
+        self.pygame.event.pump()
+        screen.flip()
+        self.clock.tick(self.frames_a_second)
+        return None
+
+    def close(self) -> None:
+        if self.pygame is not None:
+            self.pygame.display.quit()

@@ -1,0 +1,49 @@
+"""A counter's guide to one set of rules."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from ..agents.charts.policies import row_name
+from ..games.blackjack.shoe_game import BlackjackShoe
+from ..games.blackjack.table import INSURE, MOVES
+from ..games.cards import ACE, value_name
+from ..solvers.counts import ANY_HAND, index_plays, removal_effects
+from .sampling import Progress
+from .tables import Table, signed
+
+
+@dataclass(frozen=True)
+class CountingGuide:
+    removal_effects: dict[str, float]
+    index_plays: list[dict[str, Any]]
+
+    def to_dict(self) -> dict[str, Any]:
+        return vars(self)
+
+    def tables(self) -> list[Table]:
+        removals = [(card, signed(effect)) for card, effect in self.removal_effects.items()]
+        plays = [
+            (one["hand"], one["upcard"], one["below"], one["above"], signed(one["true_count"], 1))
+            for one in self.index_plays
+        ]
+        return [
+            Table("The effect of removing one card", ("Card", "Change in value"), removals),
+            Table("Where the best play changes", ("Hand", "Upcard", "Below", "Above", "True count"), plays),
+        ]
+
+
+def counting_guide(game: BlackjackShoe, progress: Progress | None = None) -> CountingGuide:
+    effects = {
+        value_name(value): effect for value, effect in enumerate(removal_effects(game.round).tolist(), ACE)
+    }
+    plays = [
+        {
+            "hand": "any" if play.hand == ANY_HAND else row_name(*play.hand),
+            "upcard": value_name(play.upcard),
+            "below": "decline" if play.above == INSURE else MOVES[play.below],
+            "above": MOVES[play.above],
+            "true_count": play.true_count,
+        }
+        for play in sorted(index_plays(game, progress), key=lambda play: (play.hand, (play.upcard - 2) % 10))
+    ]
+    return CountingGuide(effects, plays)

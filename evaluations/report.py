@@ -1,0 +1,71 @@
+"""One self-contained HTML page about any runs and policies."""
+
+import base64
+import os
+from pathlib import Path
+from typing import Any
+
+from jinja2 import Environment, StrictUndefined
+
+from ..agents import saved_runs
+from ..agents.charts.cells import Legend
+from ..agents.loading import DEFAULT_ENV
+from ..envs.making import EnvLike, make_env
+from ..games.files import write_file
+from .charting import has_chart
+from .comparison import Comparison, Policies, compare
+from .marking import key_of, marked_chart
+from .plots import Picture, plot_curves, plot_edge, plot_values
+from .result import Evaluation
+from .sampling import Progress
+from .solving import Solution, solve
+
+
+def _embedded(picture: Picture) -> str:
+    return "data:image/png;base64," + base64.b64encode(picture.png()).decode()
+
+
+def _part(result: Evaluation, solution: Solution | None) -> dict[str, Any]:
+    return {
+        "name": result.name,
+        "tables": result.tables(),
+        "notes": result.all_notes(),
+        "sections": marked_chart(result.policy, solution) if solution else [],
+        "surface": solution and _embedded(plot_values(result.policy, solution.env)),
+        "edge": result.shoe and _embedded(plot_edge(result)),
+    }
+
+
+def write_report(
+    policies: Policies,
+    path: str | os.PathLike[str],
+    env: EnvLike = DEFAULT_ENV,
+    *,
+    legend: Legend = None,
+    progress: Progress | None = None,
+    **options: Any,
+) -> Comparison:
+    """Write the page, and return the ranking that heads it."""
+    made = make_env(env, **options)
+    ranking = compare(policies, made, legend=legend)
+    solution = solve(made) if has_chart(made.game) else None
+    given = policies.values() if hasattr(policies, "values") else policies
+    runs = [Path(one) for one in given if isinstance(one, str | os.PathLike) and saved_runs.is_run(Path(one))]
+    parts = []
+    for result in ranking:
+        parts.append(_part(result, solution))
+        if progress:
+            progress(len(parts), len(ranking.evaluations))
+    template = Path(__file__).with_name("report.html").read_text(encoding="utf-8")
+    page = Environment(autoescape=True, undefined=StrictUndefined, trim_blocks=True).from_string(template)
+    write_file(
+        Path(path),
+        page.render(
+            game=made.game,
+            ranking=ranking.table(),
+            curves=any(map(saved_runs.read_curve, runs)) and _embedded(plot_curves(runs)),
+            key=key_of(solution) if solution else {},
+            parts=parts,
+        ),
+    )
+    return ranking

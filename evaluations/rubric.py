@@ -1,0 +1,41 @@
+"""Points by regret."""
+
+from dataclasses import dataclass
+from itertools import pairwise
+from pathlib import Path
+
+from ..games.errors import InputError, check_keys, check_number
+from ..games.files import read_toml
+
+DEFAULT = Path(__file__).with_name("rubric.toml")
+_ROUNDING = 1e-12
+
+
+@dataclass(frozen=True)
+class Rubric:
+    bands: list[tuple[float, float]]
+    """The most regret allowed, and the points for it, from the strictest."""
+    otherwise: float
+
+    def points(self, regret: float) -> float:
+        return next((points for most, points in self.bands if regret <= most + _ROUNDING), self.otherwise)
+
+
+def read_rubric(path: Path = DEFAULT) -> Rubric:
+    content = read_toml(path)
+    check_keys(f"key in {path}:", content, ("band", "otherwise"))
+    bands, otherwise = content.get("band"), content.get("otherwise", 0)
+    if not isinstance(bands, list) or not bands or not all(isinstance(band, dict) for band in bands):
+        raise InputError(f"{path} needs at least one [[band]], with max_regret and points")
+    check_number(f"{path}: otherwise", otherwise, 0)
+    for number, band in enumerate(bands, start=1):
+        check_keys(f"key in band {number} of {path}:", band, ("max_regret", "points"))
+        for key in ("max_regret", "points"):
+            check_number(f"{path}, band {number}: {key}", band.get(key), 0)
+    ordered = sorted((band["max_regret"], band["points"]) for band in bands)
+    for (strict, more), (loose, fewer) in pairwise([*ordered, (float("inf"), otherwise)]):
+        if strict == loose or fewer > more:
+            raise InputError(
+                f"{path}: a regret above {strict} must have one band, worth no more than {more} points"
+            )
+    return Rubric(ordered, otherwise)

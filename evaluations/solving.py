@@ -1,0 +1,230 @@
+"""`solve`: the best way to play, with what it is worth."""
+
+import warnings
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from ..agents.baselines import optimal
+from ..agents.charts.policies import round_of
+from ..agents.loading import DEFAULT_ENV
+from ..agents.policy import Policy
+from ..envs.making import EnvLike, make_env
+from ..envs.single import CardEnv
+from ..games.blackjack.chart import Chart
+from ..games.blackjack.game import INSURED_UPCARDS, SURRENDERED_UPCARDS, Blackjack
+from ..games.blackjack.table import MOVES
+from ..games.cards import ACE, LIMIT, TEN, VALUES, parse_ranks, value_name
+from ..games.compiled import Array
+from ..games.errors import InputError
+from ..games.twenty_one.game import TwentyOne
+from ..solvers.charts import solve_blackjack
+from ..solvers.composition import Upcard
+from ..solvers.dealer import ENDS, infinite_deck_ends
+from ..solvers.hands import all_hands, hand_name
+from ..solvers.response import seat_against
+from ..solvers.showdown import is_exact
+from .charting import UPCARD_ORDER, chart_of, chart_rows
+from .result import Evaluation
+from .sampling import Effort, Progress
+from .scoring import score
+from .tables import Table, interval_text, signed
+from .values import cell_values
+
+_ALTERNATIVES: dict[str, dict[str, tuple[Any, ...]]] = {
+    "blackjack": {
+        "decks": (None, 1, 2, 4, 6, 8),
+        "hit_soft_17": (False, True),
+        "max_hands": (1, 2, 3, 4),
+        "double_after_split": (False, True),
+        "peek": (False, True),
+        "surrender": tuple(SURRENDERED_UPCARDS),
+        "insurance": tuple(INSURED_UPCARDS),
+        "natural_pays": (1.0, 1.2, 1.5, 2.0),
+    },
+    "twenty-one": {
+        "decks": (None, 1),
+        "dealer_upcard": (False, True),
+        "reward": ("tally", "share", "signed"),
+    },
+    "classic": {"sab": (False, True), "natural": (False, True)},
+}
+
+
+@dataclass(frozen=True)
+class Solution:
+    """The best policy for one round: the optimum, the best chart, or the best response to the opponents."""
+
+    env: CardEnv
+    evaluation: Evaluation
+    chart: Chart
+
+    @property
+    def policy(self) -> Policy:
+        return self.evaluation.policy
+
+    @property
+    def value(self) -> float:
+        return self.evaluation.value
+
+    @property
+    def method(self) -> str:
+        return self.evaluation.method
+
+    @property
+    def composition_value(self) -> float | None:
+        """In Blackjack, the value of the best play for the very cards held (CDZ-)."""
+        game = self.env.game
+        return solve_blackjack(game).composition_value if isinstance(game, Blackjack) else None
+
+    @property
+    def by_seat(self) -> dict[int, float]:
+        game = self.env.game
+        if not isinstance(game, TwentyOne) or not is_exact(game):
+            return {}
+        seats = [seat_against(game, seat, self.env.rivals) for seat in game.seats]
+        return {seat.seat: seat.value(seat.best) for seat in seats}
+
+    @property
+    def dealer(self) -> dict[str, dict[str, float]]:
+        """By upcard, how the dealer's hand ends, with only the upcard out of the shoe and no peek."""
+        game = self.env.game
+        if isinstance(game, TwentyOne):
+            return {}
+        ends: Any = infinite_deck_ends(False).sum(axis=1)
+        if isinstance(game, Blackjack):
+            ends = [against.dealer_ends() for against in solve_blackjack(game).upcards]
+        return {value_name(up): dict(zip(ENDS, ends[up - 1].tolist(), strict=True)) for up in UPCARD_ORDER}
+
+    def action_values(self) -> list[dict[str, Any]]:
+        """In Blackjack, by two-card hand and upcard. In the other games, by cell of the chart."""
+        game = self.env.game
+        if not isinstance(game, Blackjack):
+            column = "cards" if isinstance(game, TwentyOne) else "upcard"
+            cells = cell_values(self.env).items()
+            return [
+                {"total": row, "soft": bool(kind), column: at, "values": values}
+                for (kind, row, at), values in cells
+            ]
+        return [
+            {
+                "hand": hand_name(all_hands().counts[hand]),
+                "upcard": value_name(against.upcard),
+                "values": _named(against, hand),
+            }
+            for against in solve_blackjack(game).upcards
+            for hand in np.flatnonzero(against.dealt).tolist()
+        ]
+
+    def to_dict(self) -> dict[str, Any]:
+        game, result = self.env.game, self.evaluation
+        header, *rows = chart_rows(game, self.chart)
+        return {
+            "game": game.name,
+            "rules": game.options(),
+            **{name: getattr(result, name) for name in ("value", "method", "rounds", "interval")},
+            **{name: getattr(self, name) for name in ("composition_value", "by_seat", "dealer")},
+            "chart": {label: dict(zip(header[1:], cells, strict=True)) for label, *cells in rows},
+            "action_values": self.action_values(),
+            "notes": result.all_notes(),
+        }
+
+    def tables(self) -> list[Table]:
+        result = self.evaluation
+        rows = [
+            (f"Value of the {result.regret_from or 'policy'}", f"{signed(self.value, 9)} ({self.method})")
+        ]
+        rows += [("95% interval", interval_text(result.interval))] * bool(result.interval)
+        if self.composition_value is not None:
+            rows.append(("Playing by the very cards (CDZ-)", signed(self.composition_value, 9)))
+        rows += [(f"From seat {seat}", signed(value, 9)) for seat, value in self.by_seat.items()]
+        header, *chart = chart_rows(self.env.game, self.chart)
+        tables = [Table(f"{self.env.game.name}, solved", (), rows), Table("Chart", header, chart)]
+        dealer = [
+            (upcard, *(f"{chance:.4f}" for chance in ends.values())) for upcard, ends in self.dealer.items()
+        ]
+        return tables + [Table("How the dealer ends", ("Upcard", *ENDS), dealer)] * bool(dealer)
+
+    def _repr_html_(self) -> str:
+        return "".join(table.html() for table in self.tables())
+
+
+def round_env(env: CardEnv) -> CardEnv:
+    """For the shoe, a round off the top. For a match, its first round."""
+    game = round_of(env.game)
+    if game.name == env.game.name:
+        return env
+    made = make_env(game.name, **game.options())
+    made.rivals = env.rivals if isinstance(game, TwentyOne) and len(env.rivals) else made.rivals
+    return made
+
+
+def solve(env: EnvLike = DEFAULT_ENV, **options: Any) -> Solution:
+    """Solve one round of `env`: an instance, or an id with its `options`."""
+    made = round_env(make_env(env, **options))
+    policy = optimal(made.game, made.rivals)
+    if isinstance(made.game, Blackjack):
+        solved = solve_blackjack(made.game)
+        reference = "optimum" if made.game.counts is None else "best chart"
+        return Solution(
+            made, Evaluation(policy, solved.value, "exact", None, None, solved.value, reference), solved.chart
+        )
+    return Solution(made, score([policy], made, Effort()).evaluations[0], chart_of(policy))
+
+
+def _named(against: Upcard, hand: int) -> dict[str, float]:
+    if hand == against.natural:  # it takes no card
+        return {
+            "stand": against.game.natural_pays
+            * (1 - float(against.dealer_natural[hand]) * (not against.game.peek))
+        }
+    return {MOVES[move]: value for move, value in against.move_values(hand).items()}
+
+
+def hand_values(game: Blackjack, hand: object, upcard: object) -> dict[str, float]:
+    """Each legal move's value on a hand such as `"10,6"`. With a peek, given that the dealer has no natural."""
+    cards, upcards = VALUES[parse_ranks(hand)], VALUES[parse_ranks(upcard)]
+    if len(cards) < 2 or len(upcards) != 1:
+        raise InputError("give a hand of at least two cards and one upcard, as in --hand 10,6 --upcard 10")
+    if cards.sum() > LIMIT:
+        raise InputError(f"the hand {hand} is bust")
+    counts: Array = np.bincount(cards, minlength=TEN + 1)[ACE:]
+    if game.counts is not None:
+        for index in np.flatnonzero(counts + (np.arange(ACE, TEN + 1) == upcards[0]) > game.counts):
+            raise InputError(f"the shoe has only {game.counts[index]} cards of value {value_name(index + 1)}")
+    return _named(Upcard(game, int(upcards[0])), all_hands().find(counts))
+
+
+def option_effects(env: CardEnv, progress: Progress | None = None) -> list[dict[str, Any]]:
+    """What changing each option, one at a time, does to the value of the best play."""
+    env = round_env(env)
+    game, base = env.game, solve(env).value
+    changes = [(name, value) for name, values in _ALTERNATIVES[game.name].items() for value in values]
+    changes = [(name, value) for name, value in changes if getattr(game, name) != value]
+    effects = []
+    for done, (name, value) in enumerate(changes, start=1):
+        also: dict[str, Any] = (
+            {"composition": None} if name == "decks" and isinstance(game, Blackjack) else {}
+        )
+        try:
+            with warnings.catch_warnings(action="ignore"):
+                changed = make_env(game.name, **replace(game, **{name: value}, **also).options())
+        except InputError:  # a given composition may be too small for more hands
+            continue
+        if isinstance(game, TwentyOne) and (name != "dealer_upcard" or value):
+            # Opponents who have not been shown the upcard go on playing as they did.
+            changed.rivals = env.rivals if name != "dealer_upcard" else game.blind(env.rivals)
+        solved = solve(changed)
+        effects.append(
+            {
+                "option": name,
+                "setting": value,
+                "value": solved.value,
+                "effect": solved.value - base,
+                "method": solved.method,
+            }
+        )
+        if progress:
+            progress(done, len(changes))
+    return effects

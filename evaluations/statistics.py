@@ -1,0 +1,23 @@
+"""Summaries across training runs (Agarwal and others, Deep RL at the Edge of the Statistical Precipice, 2021)."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from ..games.compiled import Array
+
+_RESAMPLES = 5000
+
+
+def interquartile_mean(scores: Array) -> Array:
+    """The mean of the middle half along the last axis. A quarter, rounded down, is cut from each end."""
+    cut = scores.shape[-1] // 4
+    return np.asarray(np.sort(scores, axis=-1)[..., cut : scores.shape[-1] - cut].mean(axis=-1))
+
+
+def bootstrap_interval(scores: Sequence[float], rng: np.random.Generator) -> tuple[float, float] | None:
+    """A 95% percentile interval for the interquartile mean, resampling whole runs. One run gives none."""
+    if len(scores) < 2:
+        return None
+    low, high = np.quantile(interquartile_mean(rng.choice(scores, (_RESAMPLES, len(scores)))), [0.025, 0.975])
+    return float(low), float(high)

@@ -1,0 +1,172 @@
+"""Matches of Twenty-One among several policies, over every seating."""
+
+import itertools
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from ..agents.charts.cells import Legend
+from ..envs.making import make_env
+from ..envs.twenty_one import rival_tables
+from ..games.compiled import Array, for_game, rule
+from ..games.errors import InputError
+from ..games.files import csv_text
+from ..games.twenty_one import match_episode
+from ..games.twenty_one.episode import play_rivals
+from ..games.twenty_one.game import Match
+from ..games.twenty_one.rules import MAX_PLAYERS, finish
+from .comparison import Policies, named_policies
+from .sampling import Z_95, Effort, run
+from .simulation import prepare
+from .tables import Table, around, percent
+
+MATCHES = 200_000
+"""Over all seatings, unless the caller says how many rounds to play."""
+MAX_SEATINGS = 5040
+
+
+@rule
+def _matches(
+    game: Any, tables: Array, rules: Array, players: Array, seed: int, first: int, tallies: Array
+) -> None:
+    table, options = tables[0], rules[0]
+    table.seat = options.players  # a seat that is never reached, so that the rivals play them all
+    for index in range(len(tallies)):
+        prepare(table, seed, first + index)
+        table.done = False
+        game.open_match(table, options)
+        while not table.done:
+            play_rivals(table, options, players, table.played)
+            finish(table, options)
+            game.close_round(table, options)
+        for player in range(options.players):
+            tallies[index, player] = table.tally[player]
+
+
+def play_matches(game: Match, players: Array, seed: int, first: int, count: int) -> Array:
+    """The final tallies of `count` matches, given a rival's table for each player."""
+    tallies = np.zeros((count, game.players), np.int64)
+    for_game(_matches, match_episode)(game.tables(1), game.rules(), players, seed, first, tallies)
+    return tallies
+
+
+class _Seatings:
+    """A sample is one deal of the cards, played out under every seating."""
+
+    def __init__(self, game: Match, tables: Array) -> None:
+        self.game, self.tables, entrants = game, tables, range(len(tables))
+        if len(tables) >= game.players:
+            seatings: Any = itertools.permutations(entrants, game.players)
+        else:
+            seatings = (
+                one for one in itertools.product(entrants, repeat=game.players) if set(one) == set(entrants)
+            )
+        self.seatings = np.array(list(itertools.islice(seatings, MAX_SEATINGS + 1)))
+        if len(self.seatings) > MAX_SEATINGS:
+            raise InputError(
+                f"that makes more than the limit of {MAX_SEATINGS:,} seatings: enter fewer policies"
+            )
+        self.last: tuple[tuple[int, ...], Array] | None = None
+
+    def results(self, *deals: int) -> Array:
+        """By entrant, its share of the match and its tally, for each deal."""
+        if self.last is None or self.last[0] != deals:
+            sums = np.zeros((len(self.tables), 2, deals[-1]))
+            for seating in self.seatings:
+                tallies = play_matches(self.game, self.tables[seating], *deals)
+                leads = tallies == tallies.max(axis=1, keepdims=True)
+                np.add.at(
+                    sums, seating, np.stack([(leads / leads.sum(axis=1, keepdims=True)).T, tallies.T], axis=1)
+                )
+            self.last = deals, sums / np.bincount(self.seatings.ravel())[:, None, None]
+        return self.last[1]
+
+
+@dataclass(frozen=True)
+class _Entrant:
+    seatings: _Seatings
+    index: int
+
+    def sample(self, seed: int, first: int, count: int) -> Array:
+        return np.asarray(self.seatings.results(seed, first, count)[self.index])
+
+
+@dataclass(frozen=True)
+class Tournament:
+    game: Match
+    seatings: int
+    matches: int
+    standings: list[dict[str, Any]]
+    """By entrant, best first. Equal tallies share a match, so each gets its part of the win."""
+
+    def all_notes(self) -> list[str]:
+        return []
+
+    def to_dict(self) -> dict[str, Any]:
+        totals = {
+            "seatings": self.seatings,
+            "matches": self.matches,
+            "rounds": self.matches * self.game.rounds,
+        }
+        return {
+            "game": "match",
+            "rules": self.game.options(),
+            "method": "simulated",
+            **totals,
+            "ranking": self.standings,
+        }
+
+    def csv(self) -> str:
+        rows = [
+            (one["policy"], one["match_win_rate"], *one["interval"], one["tally"]) for one in self.standings
+        ]
+        return csv_text([("policy", "match_win_rate", "interval_low", "interval_high", "tally"), *rows])
+
+    def table(self) -> Table:
+        rows = [
+            (
+                one["policy"],
+                percent(one["match_win_rate"]),
+                " to ".join(map(percent, one["interval"])),
+                f"{one['tally']:.3f}",
+            )
+            for one in self.standings
+        ]
+        title = (
+            f"{self.matches:,} simulated matches of {self.game.rounds} rounds, over {self.seatings} seatings"
+        )
+        return Table(title, ("Policy", "Matches won", "95% interval", "Mean tally"), rows)
+
+    def _repr_html_(self) -> str:
+        return self.table().html()
+
+
+def tournament(
+    policies: Policies, effort: Effort | None = None, legend: Legend = None, **rules: Any
+) -> Tournament:
+    """Play every seating on the same cards. Unless `rules` say, there is a seat for each policy, up to five."""
+    if len(policies) < 2:
+        raise InputError("a tournament needs at least two policies")
+    env = make_env("match", **{"players": min(len(policies), MAX_PLAYERS), **rules})
+    game = env.game
+    assert isinstance(game, Match)
+    entrants = named_policies(policies, make_env("twenty-one", **game.round.options()), legend)
+    seatings = _Seatings(game, rival_tables(game.round, entrants))
+    each = game.rounds * len(seatings.seatings)
+    samplers = [_Entrant(seatings, index) for index in range(len(entrants))]
+    moments = run(samplers, effort or Effort(), max(MATCHES * game.rounds, 200 * each), each, in_python=True)
+    standings = []
+    for index, entrant in enumerate(entrants):
+        rate, gradient = moments.estimate(index)
+        interval = around(rate, Z_95 * moments.error(gradient))
+        standings.append(
+            {
+                "policy": entrant.name,
+                "match_win_rate": rate,
+                "interval": interval,
+                "tally": moments.mean(index, 1),
+            }
+        )
+    standings.sort(key=lambda one: -one["match_win_rate"])
+    return Tournament(game, len(seatings.seatings), moments.episodes * len(seatings.seatings), standings)

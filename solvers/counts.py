@@ -1,0 +1,89 @@
+"""What a changing shoe does to Blackjack: the effect of each card, and the counts at which plays change."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from itertools import pairwise
+
+import numpy as np
+
+from ..games.blackjack.chart import cell_of
+from ..games.blackjack.game import Blackjack
+from ..games.blackjack.shoe_episode import HI_LO, MAX_COUNT
+from ..games.blackjack.shoe_game import BlackjackShoe
+from ..games.blackjack.table import INSURE, STAND
+from ..games.cards import ACE, PACK, PACK_COUNTS, TEN
+from ..games.compiled import Array
+from .charts import sights_of
+from .composition import Upcard, composition_value
+from .hands import all_hands
+
+TAGS = HI_LO[ACE:]
+ANY_HAND = (-1, 0)
+_COUNTS = np.arange(-MAX_COUNT - 4, MAX_COUNT + 5, 2)
+_LEAST_DECKS = 1.0
+
+
+def removal_effects(game: Blackjack) -> Array:
+    """The change in a round's value, under CDZ-, when one card of each value is taken from a fresh shoe."""
+    assert game.counts is not None
+    return np.array(
+        [composition_value(game, game.counts - one) for one in np.eye(TEN, dtype=int)]
+    ) - composition_value(game)
+
+
+def shoe_at(true_count: float, decks: float) -> Array:
+    """The average unseen cards at a true count: high cards in place of low ones, in proportion."""
+    return np.asarray(decks * PACK_COUNTS * (1 - TAGS * true_count / (TAGS**2 @ PACK_COUNTS)))
+
+
+@dataclass(frozen=True)
+class IndexPlay:
+    """From `true_count` up, `above` is better than `below`. For insurance the hand is ANY_HAND."""
+
+    hand: tuple[int, int]
+    upcard: int
+    below: int
+    above: int
+    true_count: float
+
+
+def _by_cell(against: Upcard) -> dict[tuple[int, int], tuple[float, Array]]:
+    """For each cell's two-card hands, the true count once they are dealt, and each move's value."""
+    game, opening = against.game, against.opening
+    unseen = against.shoe - all_hands().counts[opening]
+    counts = -PACK * (unseen @ TAGS) / unseen.sum(axis=1)
+    kind, row, _ = cell_of(game.columns(sights_of(game).dealt))
+    worth = np.where(against.legal[opening], against.by_cards[1][opening], -np.inf)
+    worth = np.column_stack([worth, np.full(len(worth), -np.inf)])
+    cells = {}
+    for cell in set(zip(kind.tolist(), row.tolist(), strict=True)) - {(1, 21)}:
+        weights = against.dealt * (kind == cell[0]) * (row == cell[1])
+        cells[cell] = (
+            np.average(counts, weights=weights),
+            weights[weights > 0] @ worth[weights > 0] / weights.sum(),
+        )
+    if game.insures(against.upcard):
+        insuring = np.full(worth.shape[1], -np.inf)
+        insuring[[STAND, INSURE]] = 0, against.dealt @ against.insurance
+        cells[ANY_HAND] = against.dealt @ counts, insuring
+    return cells
+
+
+def index_plays(
+    game: BlackjackShoe, progress: Callable[[float, float], None] | None = None
+) -> list[IndexPlay]:
+    """Where the best move on two cards changes, for the average shoe at each count, halfway to the cut card."""
+    decks = max((game.decks or 0) * (1 - game.penetration / 2), _LEAST_DECKS)
+    plays = []
+    for upcard in range(ACE, TEN + 1):
+        steps = [_by_cell(Upcard(game.round, upcard, shoe_at(count, decks))) for count in _COUNTS]
+        for hand in sorted(steps[0]):
+            for (low, before), (high, after) in pairwise(step[hand] for step in steps):
+                below, above = int(before.argmax()), int(after.argmax())
+                if below != above:
+                    lead, lag = before[below] - before[above], after[above] - after[below]
+                    crossing = float(low + (high - low) * lead / (lead + lag))
+                    plays += [IndexPlay(hand, upcard, below, above, crossing)] * (abs(crossing) <= MAX_COUNT)
+        if progress:
+            progress(upcard, TEN)
+    return plays

@@ -1,0 +1,101 @@
+"""Ways to run jobs in parallel. Each yields a job's index with its result, or with why its worker died."""
+
+import os
+import site
+import tempfile
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import ExitStack, contextmanager, nullcontext
+from pathlib import Path
+from typing import Any
+from unittest.mock import patch
+
+import joblib
+from joblib.externals.loky.process_executor import TerminatedWorkerError
+
+from ..games.compiled import cache_root
+from ..games.errors import InputError, require
+
+Results = Iterator[tuple[int, Any]]
+
+
+def _numbered(work: Callable[[Any], Any], index: int, job: Any) -> tuple[int, Any]:
+    return index, work(job)
+
+
+def on_joblib(
+    work: Callable[[Any], Any], jobs: Sequence[Any], workers: int | None, address: str | None
+) -> Results:
+    if address is not None:
+        raise InputError("an address is for the ray backend")
+
+    def run(indices: Sequence[int], processes: int) -> Results:
+        parallel = joblib.Parallel(processes, return_as="generator_unordered", batch_size=1)
+        for index, result in parallel(
+            joblib.delayed(_numbered)(work, index, jobs[index]) for index in indices
+        ):
+            left.remove(index)
+            yield index, result
+
+    left = list(range(len(jobs)))
+    try:
+        yield from run(list(left), min(workers or joblib.cpu_count(), len(jobs)))
+    except TerminatedWorkerError:  # a dead worker takes the pool with it, so the rest go one at a time
+        for index in list(left):
+            try:
+                yield from run([index], 2)
+            except TerminatedWorkerError:
+                yield index, "its process died, perhaps for lack of memory"
+
+
+@contextmanager
+def _offline_start() -> Iterator[None]:
+    """Keep a local Ray cluster from looking beyond this machine.
+
+    Even with its usage statistics off, Ray asks the cloud providers' metadata services where it is
+    running, unless it finds a cluster description in the home folder. So it is lent a home that has one.
+    """
+    with tempfile.TemporaryDirectory() as home:
+        Path(home, "ray_bootstrap_config.yaml").write_text("provider: {type: local}\n")
+        kept = {"PYTHONUSERBASE": site.getuserbase(), "TWENTYONE_CACHE": str(cache_root())}
+        with patch.dict(os.environ, HOME=home, USERPROFILE=home, RAY_USAGE_STATS_ENABLED="0", **kept):
+            yield
+
+
+@contextmanager
+def ray_cluster(workers: int | None = None, address: str | None = None) -> Iterator[Any]:
+    """Ray, on a cluster that is already connected, or the one at `address`, or else a local one."""
+    address = address or os.environ.get("RAY_ADDRESS")
+    with ExitStack() as stack:
+        if not address:  # Ray reads this as it is imported, and then keeps to the loopback address
+            stack.enter_context(patch.dict(os.environ, RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER="0"))
+        ray = require("ray", "ray")
+        if not ray.is_initialized():
+            local = {} if address else {"num_cpus": workers, "include_dashboard": False}
+            stack.enter_context(nullcontext() if address else _offline_start())
+            stack.callback(ray.shutdown)
+            try:
+                ray.init(address or "local", log_to_driver=False, logging_level="ERROR", **local)
+            except (ConnectionError, ValueError) as error:
+                raise InputError(
+                    f"cannot reach a Ray cluster at {address}: {str(error).splitlines()[0]}"
+                ) from error
+        yield ray
+
+
+def on_ray(
+    work: Callable[[Any], Any], jobs: Sequence[Any], workers: int | None, address: str | None
+) -> Results:
+    with ray_cluster(workers, address) as ray:
+        remote = ray.remote(num_cpus=1, max_retries=1)(work)
+        on_gpu = [getattr(getattr(job, "recipe", None), "device", "").startswith("cuda") for job in jobs]
+        running = {remote.options(num_gpus=int(on_gpu[i])).remote(job): i for i, job in enumerate(jobs)}
+        while running:
+            (finished,), _ = ray.wait(list(running))
+            try:
+                yield running[finished], ray.get(finished)
+            except ray.exceptions.RayError as error:
+                yield running[finished], f"its Ray worker failed: {str(error).splitlines()[-1]}"
+            del running[finished]
+
+
+BACKENDS = {"joblib": on_joblib, "ray": on_ray}

@@ -1,0 +1,63 @@
+"""Callbacks for Stable-Baselines3."""
+
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Any
+
+from ..agents.sb3 import from_model
+from ..envs.making import EnvLike, make_env
+from ..games.errors import check_whole, require
+from .curve import curve_point
+
+if TYPE_CHECKING:
+    from stable_baselines3.common.callbacks import BaseCallback
+else:
+    BaseCallback = require("stable_baselines3.common.callbacks", "sb3").BaseCallback
+
+
+class BetweenRollouts(BaseCallback):
+    """Calls a function after each update of the model, before it plays again."""
+
+    def __init__(self, function: Callable[[], None]) -> None:
+        super().__init__()
+        self.function = function
+
+    def _on_rollout_start(self) -> None:
+        self.function()
+
+    def _on_step(self) -> bool:
+        return True
+
+
+class RegretCallback(BaseCallback):
+    """Scores the model every so many steps and at the end, exactly wherever that is possible.
+
+    The points are in `curve`, and in SB3's log as `twentyone/value` and `twentyone/regret`. `env` is an
+    id with its options, or an instance.
+    """
+
+    def __init__(self, env: EnvLike, every: int = 10_000, verbose: int = 0, **options: Any) -> None:
+        super().__init__(verbose)
+        check_whole("every", every, 1, 10**13)
+        self.scored_on, self.every = make_env(env, **options), every
+        self.curve: list[dict[str, Any]] = []
+
+    def _score(self) -> None:
+        point = curve_point(from_model(self.scored_on.game, self.model, "the model"), self.scored_on)
+        self.curve.append({"steps": self.num_timesteps, **point})
+        if self.verbose:
+            print(
+                f"{self.num_timesteps:,} steps: value {point['value']:+.6f} ({point['method']})", flush=True
+            )
+        for name in ("value", "regret"):
+            if point[name] is not None:
+                self.logger.record(f"twentyone/{name}", point[name])
+
+    def _on_step(self) -> bool:
+        if self.num_timesteps >= (self.curve[-1]["steps"] if self.curve else 0) + self.every:
+            self._score()
+        return True
+
+    def _on_training_end(self) -> None:
+        if self.curve and self.curve[-1]["steps"] == self.num_timesteps:
+            self.curve.pop()  # it was scored before the last update
+        self._score()

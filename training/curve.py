@@ -1,0 +1,29 @@
+"""A point of a learning curve."""
+
+from typing import Any
+
+from ..agents.fitting import fit
+from ..agents.policy import Policy
+from ..envs.single import CardEnv
+from ..evaluations.sampling import Effort
+from ..evaluations.scoring import add_exploitability, score
+
+COLUMNS = ("steps", "seconds", "value", "regret", "nash_conv", "method", "margin")
+_SHARE_OF_THE_ROUNDS = 0.05
+_SEED = 2**62 - 1
+"""Not the default seed of `evaluate`, so that a final evaluation there sees fresh cards."""
+
+
+def curve_point(policy: Policy, env: CardEnv, self_play: bool = False, last: bool = False) -> dict[str, Any]:
+    """Exact wherever possible. Otherwise the last point has a full simulation, and the others a short one."""
+    effort = Effort(seed=_SEED, threads=1)
+    result = score([fit(policy, env.game)], env, effort, 1.0 if last else _SHARE_OF_THE_ROUNDS).evaluations[0]
+    if self_play:
+        add_exploitability(result)
+    return {
+        "value": result.value,
+        "regret": result.regret,
+        "nash_conv": result.nash_conv,
+        "method": result.method,
+        "margin": result.interval and result.interval[1] - result.value,
+    }

@@ -1,0 +1,25 @@
+"""What the runner needs of a learner."""
+
+from collections.abc import Callable, Mapping
+from typing import Protocol
+
+from ..agents.policy import Policy
+from ..games.compiled import Array
+
+
+class Learner(Protocol):
+    @property
+    def steps(self) -> int:
+        """How many it has taken."""
+
+    def train(self, pause: Callable[[], None]) -> None:
+        """Learn until the budget is spent. `pause` is called often, wherever a checkpoint could be made."""
+
+    def policy(self) -> Policy: ...
+
+    def face(self, rivals: Array) -> None:
+        """Play against these rivals from now on."""
+
+    def state(self) -> dict[str, Array]: ...
+
+    def restore(self, state: Mapping[str, Array]) -> None: ...

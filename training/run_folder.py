@@ -1,0 +1,155 @@
+"""Writing a run folder, so that it is whole at every moment."""
+
+import json
+import platform
+import sys
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager, suppress
+from dataclasses import asdict, dataclass, fields, replace
+from importlib import metadata
+from itertools import count
+from pathlib import Path
+from typing import Any
+
+from filelock import FileLock, Timeout
+
+from ..agents import baselines, saved_runs
+from ..agents.files import policy_arrays, read_arrays, write_arrays
+from ..agents.loading import as_policy
+from ..agents.saved_runs import CURVE, FORMAT_VERSION, POLICY_OPTIONS, RESULT, SETTINGS
+from ..games.catalogue import make_game
+from ..games.compiled import Array
+from ..games.errors import InputError
+from ..games.files import csv_text, write_file
+from .curve import COLUMNS
+from .settings import Recipe
+
+RUNS = Path("runs")
+LOCK = ".lock"
+_KEPT_CHECKPOINTS = 2
+_PACKAGES = ("twentyone-rl", "gymnasium", "numpy", "numba", "stable-baselines3", "sb3-contrib", "torch")
+
+
+def _versions() -> dict[str, str]:
+    versions = {"python": platform.python_version()}
+    for package in _PACKAGES:
+        with suppress(metadata.PackageNotFoundError):
+            versions[package] = metadata.version(package)
+    return versions
+
+
+def new_folder(name: str) -> Path:
+    """Make a folder under `runs/`, numbering it if the name is taken."""
+    for number in count(1):
+        with suppress(FileExistsError):
+            path = RUNS / (name if number == 1 else f"{name}-{number}")
+            path.mkdir(parents=True)
+            return path
+        if not RUNS.is_dir():
+            break
+    raise InputError(f"{RUNS} is a file, so no run can go in it: give --out")
+
+
+def own_rules(recipe: Recipe) -> tuple[dict[str, Any], dict[str, dict[str, Array]]]:
+    """Every rule, spelled out, with any policy that is not built in replaced by the name of a copy."""
+    policies = {key: value for key, value in recipe.rules.items() if key in POLICY_OPTIONS}
+    game = make_game(
+        recipe.game, **{k: v for k, v in recipe.rules.items() if k not in (*policies, "illegal")}
+    )
+    copies: dict[str, dict[str, Array]] = {}
+
+    def kept(name: str, value: Any) -> Any:
+        if isinstance(value, list | tuple):
+            return [kept(f"{name}-{index}", one) for index, one in enumerate(value)]
+        if value is None or (isinstance(value, str) and baselines.is_built_in(value)):
+            return value
+        copies[f"{name}.npz"] = policy_arrays(as_policy(value, game))
+        return f"{name}.npz"
+
+    rules = game.options() | {key: kept(key, value) for key, value in policies.items()}
+    return json.loads(json.dumps(rules)), copies
+
+
+@dataclass(frozen=True)
+class Run:
+    """A run folder. It is a path too, so it can be given wherever a policy is wanted."""
+
+    path: Path
+
+    def __fspath__(self) -> str:
+        return str(self.path)
+
+    @property
+    def recipe(self) -> Recipe:
+        saved = saved_runs.read_settings(self.path)
+        recipe = Recipe(**{field.name: saved[field.name] for field in fields(Recipe) if field.name in saved})
+        return replace(recipe, rules=saved_runs.run_rules(self.path))
+
+    @property
+    def curve(self) -> list[dict[str, Any]]:
+        return saved_runs.read_curve(self.path)
+
+    @property
+    def is_finished(self) -> bool:
+        return (self.path / RESULT).exists()
+
+    @property
+    def result(self) -> dict[str, Any]:
+        """The last point of a finished run's curve."""
+        return saved_runs.read_json(self.path / RESULT)
+
+    def check_is_free(self) -> None:
+        if saved_runs.is_run(self.path):
+            raise InputError(f"{self.path} already holds a run: choose another --out, or go on with --resume")
+        if self.path.exists() and (
+            not self.path.is_dir() or any(one.name[0] != "." for one in self.path.iterdir())
+        ):
+            raise InputError(f"{self.path} exists and is not an empty folder: choose another --out")
+
+    @contextmanager
+    def held(self) -> Iterator[None]:
+        """Keep other processes out. The system lets go of the lock if this one is killed."""
+        self.path.mkdir(parents=True, exist_ok=True)
+        try:
+            lock = FileLock(self.path / LOCK).acquire(timeout=0)
+        except Timeout:
+            raise InputError(f"{self.path} is being trained by another process") from None
+        with lock:
+            for draft in self.path.rglob(".*.part"):
+                draft.unlink()
+            yield
+
+    def create(self, recipe: Recipe) -> None:
+        self.check_is_free()
+        rules, copies = own_rules(recipe)
+        for name, arrays in copies.items():
+            write_arrays(self.path / name, arrays)
+        self.describe(replace(recipe, rules=rules))
+
+    def describe(self, recipe: Recipe) -> None:
+        settings = {"format_version": FORMAT_VERSION, **asdict(recipe)}
+        settings |= {"command": [Path(sys.argv[0]).name, *sys.argv[1:]], "versions": _versions()}
+        write_file(self.path / SETTINGS, json.dumps(settings, indent=2) + "\n")
+
+    def checkpoints(self) -> list[Path]:
+        return sorted((self.path / "checkpoints").glob("step-*.npz"))
+
+    def write_curve(self, curve: list[dict[str, Any]]) -> None:
+        write_file(
+            self.path / CURVE, csv_text([COLUMNS, *([point[name] for name in COLUMNS] for point in curve)])
+        )
+
+    def write_checkpoint(self, steps: int, arrays: Mapping[str, Array]) -> None:
+        write_arrays(self.path / "checkpoints" / f"step-{steps:014}.npz", arrays, compress=False)
+        for old in self.checkpoints()[:-_KEPT_CHECKPOINTS]:
+            old.unlink()
+
+    def last_checkpoint(self) -> dict[str, Array] | None:
+        """The newest one that can be read."""
+        for path in reversed(self.checkpoints()):
+            with suppress(InputError):
+                return read_arrays(path)
+        return None
+
+    def finish(self, result: Mapping[str, Any]) -> None:
+        write_file(self.path / RESULT, json.dumps(result, indent=2) + "\n")

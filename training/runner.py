@@ -1,0 +1,174 @@
+"""`train` and `resume`: a learner, scored and saved as it goes."""
+
+import os
+import time
+from collections.abc import Callable, Mapping
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from ..agents.files import write_policy
+from ..agents.loading import DEFAULT_ENV
+from ..agents.saved_runs import MODEL, POLICY
+from ..agents.tabular import LEARNERS
+from ..envs.making import make_env
+from ..envs.single import CardEnv
+from ..evaluations.charting import has_chart, write_chart
+from ..games.errors import InputError, require
+from ..games.files import write_file
+from ..games.twenty_one.game import TwentyOne
+from .curve import curve_point
+from .learner import Learner
+from .run_folder import Run, new_folder
+from .self_play import Pool
+from .settings import Recipe, resolve
+from .tabular_learner import TabularLearner
+
+CHECKPOINTS = 20
+Watcher = Callable[[int, int, Mapping[str, Any] | None], None]
+"""Called with the steps taken, the budget, and the latest point of the curve."""
+
+
+def make_recipe(
+    env: str, algo: str, seed: int, rules: Mapping[str, Any], settings: Mapping[str, Any], **rest: Any
+) -> tuple[Recipe, CardEnv]:
+    """A checked recipe, with the environment that it describes."""
+    if not isinstance(env, str):
+        raise InputError(
+            "train takes a game's name or id, with its options in `rules`, so that they can be saved"
+        )
+    made = make_env(env, **rules)
+    variant = "bets" if getattr(made.game, "bets_only", False) else made.game.name
+    recipe = Recipe(made.game.name, algo, seed, dict(rules), resolve(algo, variant, settings), **rest)
+    if recipe.self_play and (type(made.game) is not TwentyOne or made.game.seat is not None):
+        raise InputError("self-play is for twenty-one, with no fixed seat")
+    if algo in LEARNERS and recipe.device not in ("cpu", "auto"):
+        raise InputError(f"{algo} runs on the CPU: device is for the SB3 learners")
+    if recipe.tensorboard:
+        require("tensorboard", "tensorboard")
+    return recipe, made
+
+
+def _learner(env: CardEnv, recipe: Recipe) -> Learner:
+    if recipe.algo in LEARNERS:
+        return TabularLearner(env, recipe)
+    from .sb3_learner import Sb3Learner  # only now is Torch needed
+
+    return Sb3Learner(env, recipe)
+
+
+def train(
+    env: str = DEFAULT_ENV,
+    algo: str = "q-learning",
+    *,
+    seed: int = 0,
+    out: str | os.PathLike[str] | None = None,
+    rules: Mapping[str, Any] | None = None,
+    self_play: bool = False,
+    device: str = "cpu",
+    tensorboard: bool = False,
+    watcher: Watcher | None = None,
+    settings: Mapping[str, Any] | None = None,
+    **more_settings: Any,
+) -> Run:
+    """Train an agent into a new run folder: `out`, or one under `runs/`.
+
+    `rules` are the environment's arguments, and `settings` the algorithm's, such as `steps`. Settings
+    may be given as keywords too.
+    """
+    settings = {**(settings or {}), **more_settings}
+    recipe, made = make_recipe(
+        env, algo, seed, rules or {}, settings, self_play=self_play, device=device, tensorboard=tensorboard
+    )
+    if out is not None:
+        Run(Path(out)).check_is_free()
+    learner = _learner(made, recipe)
+    run = Run(new_folder(f"{recipe.game}-{algo}-seed{seed}") if out is None else Path(out))
+    with run.held():
+        run.create(recipe)
+        _Training(run, recipe, made, learner, watcher).go()
+    return run
+
+
+def resume(
+    folder: str | os.PathLike[str], *, device: str | None = None, watcher: Watcher | None = None
+) -> Run:
+    """Go on from a run's last checkpoint. A finished run is left as it is."""
+    run = Run(Path(folder))
+    saved = run.recipe
+    if run.is_finished:
+        return run
+    recipe = replace(
+        saved, device=device or saved.device, settings=resolve(saved.algo, saved.game, saved.settings)
+    )
+    made = make_env(recipe.game, **recipe.rules)
+    with run.held():
+        _Training(run, recipe, made, _learner(made, recipe), watcher).go()
+    return run
+
+
+class _Training:
+    def __init__(
+        self, run: Run, recipe: Recipe, env: CardEnv, learner: Learner, watcher: Watcher | None
+    ) -> None:
+        self.run, self.recipe, self.env, self.learner, self.watcher = run, recipe, env, learner, watcher
+        self.budget = recipe.settings["steps"]
+        self.pool = (
+            Pool(env.game, recipe.seed, self.budget)
+            if recipe.self_play and isinstance(env.game, TwentyOne)
+            else None
+        )
+        if checkpoint := run.last_checkpoint():
+            try:
+                learner.restore(checkpoint)
+                if self.pool:
+                    self.pool.restore(checkpoint, learner)
+            except (KeyError, ValueError) as error:
+                raise InputError(
+                    f"the checkpoint in {run.path} does not fit the run's settings: {error}"
+                ) from error
+        self.curve = [point for point in run.curve if checkpoint and point["steps"] <= learner.steps]
+        self.started = time.monotonic() - (self.curve[-1]["seconds"] if self.curve else 0)
+
+    def go(self) -> None:
+        self.pause()
+        self.learner.train(self.pause)
+        policy = self.learner.policy()
+        self.record(last=True)
+        state = self.learner.state()
+        if "model" in state:
+            write_file(self.run.path / MODEL, state["model"].tobytes())
+        notes = []
+        if policy.fits_a_table:
+            write_policy(policy, self.run.path / POLICY)
+            notes = write_chart(policy, self.run.path / "chart.csv") if has_chart(policy.game) else []
+        self.run.finish({**self.curve[-1], "notes": notes})
+
+    def pause(self) -> None:
+        steps = self.learner.steps
+        if self.pool:
+            self.pool.update(self.learner)
+        saved = self.curve[-1]["steps"] if self.curve else 0
+        if saved * CHECKPOINTS // self.budget < steps * CHECKPOINTS // self.budget and steps < self.budget:
+            self.record(last=False)
+            self.run.write_checkpoint(steps, self.learner.state() | (self.pool.state() if self.pool else {}))
+        if self.watcher:
+            self.watcher(steps, self.budget, self.curve[-1] if self.curve else None)
+
+    def record(self, last: bool) -> None:
+        point = curve_point(self.learner.policy(), self.env, self.recipe.self_play, last)
+        self.curve.append(
+            {"steps": self.learner.steps, "seconds": round(time.monotonic() - self.started, 2), **point}
+        )
+        self.run.write_curve(self.curve)
+        if self.recipe.tensorboard:
+            self.log(self.curve[-1])
+        if last and self.watcher:
+            self.watcher(self.budget, self.budget, self.curve[-1])
+
+    def log(self, point: Mapping[str, Any]) -> None:
+        writer = require("tensorboard.summary", "tensorboard").Writer(str(self.run.path / "tensorboard"))
+        for name in ("value", "regret", "nash_conv"):
+            if point[name] is not None:
+                writer.add_scalar(name, point[name], point["steps"])
+        writer.close()

@@ -1,0 +1,110 @@
+"""Stable-Baselines3's learners on the compiled tables."""
+
+import io
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
+from typing import Any
+
+import numpy as np
+
+from ..agents.counting import with_bets
+from ..agents.policy import Policy
+from ..agents.sb3 import from_model
+from ..envs.sb3 import CardVecEnv  # first, to say how to install SB3 if it is missing
+from ..envs.shoe import ShoeEnv
+from ..envs.single import CardEnv
+from ..games.compiled import Array
+from ..games.errors import InputError, require
+from .callbacks import BetweenRollouts
+from .settings import Recipe
+
+torch = require("torch", "sb3")
+ALGORITHMS = {
+    "ppo": ("stable_baselines3", "PPO"),
+    "maskable-ppo": ("sb3_contrib", "MaskablePPO"),
+    "a2c": ("stable_baselines3", "A2C"),
+    "dqn": ("stable_baselines3", "DQN"),
+}
+
+
+def check_device(device: str) -> None:
+    if device == "auto":
+        return
+    try:
+        torch.zeros(1, device=device).cpu()
+    except (RuntimeError, AssertionError, TypeError, ImportError) as error:
+        raise InputError(f"the device {device!r} cannot be used: {str(error).splitlines()[0]}") from error
+
+
+@contextmanager
+def _lean_torch() -> Iterator[None]:
+    """One thread, which is fastest for so small a network and makes runs repeat, and no argument checks."""
+    distribution = torch.distributions.Distribution
+    threads, validates = torch.get_num_threads(), distribution._validate_args
+    torch.set_num_threads(1)
+    distribution.set_default_validate_args(False)
+    try:
+        yield
+    finally:
+        torch.set_num_threads(threads)
+        distribution.set_default_validate_args(validates)
+
+
+class Sb3Learner:
+    def __init__(self, env: CardEnv, recipe: Recipe) -> None:
+        check_device(recipe.device)
+        self.env, self.recipe = env, recipe
+        settings = dict(recipe.settings)
+        self.budget = settings.pop("steps")
+        # Rounds are credited apart, unless the pay is for a whole match.
+        by_round = getattr(env.game, "pay", "round") == "round"
+        self.tables = CardVecEnv(env, settings.pop("tables"), by_round, settings.pop("reward_scale"))
+        package, name = ALGORITHMS[recipe.algo]
+        self.algorithm = getattr(require(package, "sb3"), name)
+        schedule = require("stable_baselines3.common.utils", "sb3").LinearSchedule
+        if settings.get("batch_size") == 1 and recipe.algo != "dqn":
+            raise InputError("batch_size must be at least 2, to normalise the advantages")
+        self.model = self.algorithm(
+            "MlpPolicy",
+            self.tables,
+            learning_rate=schedule(settings.pop("learning_rate"), settings.pop("final_learning_rate"), 1.0),
+            policy_kwargs={"net_arch": settings.pop("hidden"), "activation_fn": torch.nn.ReLU},
+            seed=recipe.seed % 2**32,
+            device=recipe.device,
+            **settings,
+        )
+
+    @property
+    def steps(self) -> int:
+        return int(self.model.num_timesteps)
+
+    def train(self, pause: Callable[[], None]) -> None:
+        self.model.set_logger(require("stable_baselines3.common.logger", "sb3").Logger(None, []))
+        with _lean_torch():
+            self.model.learn(
+                self.budget - self.steps, BetweenRollouts(pause), None, reset_num_timesteps=False
+            )
+        pause()
+
+    def policy(self) -> Policy:
+        if isinstance(self.env, ShoeEnv) and self.env.play is not None:
+            return with_bets(from_model(self.env.game, self.model, "bets"), self.env.play, self.recipe.algo)
+        return from_model(self.env.game, self.model, self.recipe.algo)
+
+    def face(self, rivals: Array) -> None:
+        self.tables.vector.rivals = rivals
+
+    def state(self) -> dict[str, Array]:
+        saved = io.BytesIO()
+        self.model.save(saved)
+        return {"model": np.frombuffer(saved.getvalue(), np.uint8)}
+
+    def restore(self, state: Mapping[str, Any]) -> None:
+        self.model = self.algorithm.load(
+            io.BytesIO(state["model"].tobytes()), self.tables, self.recipe.device
+        )
+        self.model.set_random_seed(
+            (self.recipe.seed + self.steps) % 2**32
+        )  # new cards, not the first ones again
+        if self.recipe.algo == "dqn":  # the replay buffer is not saved, so it fills again first
+            self.model.learning_starts = self.steps + self.recipe.settings["learning_starts"]

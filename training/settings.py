@@ -1,0 +1,101 @@
+"""What a run is to do: defaults, a TOML file and flags, checked and merged."""
+
+import tomllib
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+from ..games.chance import MAX_SEED
+from ..games.errors import InputError, check_choice, check_flag, check_keys, check_number, check_whole
+from ..games.files import read_toml
+
+MAX_STEPS = 10**13
+_SHARES = (
+    "epsilon_start",
+    "epsilon_end",
+    "gamma",
+    "gae_lambda",
+    "exploration_fraction",
+    "exploration_final_eps",
+)
+_WHOLE_LIMITS = {"steps": (1, MAX_STEPS), "tables": (1, 1 << 16), "learning_starts": (0, MAX_STEPS)}
+_RUN_KEYS = ("game", "algo", "seed", "self_play", "device", "tensorboard")
+
+
+@cache
+def _defaults() -> dict[str, dict[str, Any]]:
+    return tomllib.loads(Path(__file__).with_name("defaults.toml").read_text())
+
+
+def algorithms() -> list[str]:
+    return list(_defaults())
+
+
+def resolve(algo: str, variant: str, given: Mapping[str, Any]) -> dict[str, Any]:
+    """An algorithm's settings: its defaults, then those for a variant (a game's name), then `given`."""
+    check_choice("algo", algo, algorithms())
+    table = _defaults()[algo]
+    settings = {key: value for key, value in table.items() if not isinstance(value, dict)} | table.get(
+        variant, {}
+    )
+    check_keys(f"{algo} setting", given, settings)
+    return {key: _checked(key, given.get(key, default), default) for key, default in settings.items()}
+
+
+def _checked(key: str, value: Any, default: Any) -> Any:
+    if isinstance(default, list):
+        widths = list(value) if isinstance(value, list | tuple) else [value]
+        return [_checked(f"each of {key}", width, 1) for width in widths]
+    if isinstance(default, int):
+        value = int(value) if isinstance(value, float) and value.is_integer() else value  # as in 1e6
+        check_whole(key, value, *_WHOLE_LIMITS.get(key, (1, 10**8)))
+        return int(value)
+    check_number(key, value, 1 if key == "recency" else 0, 1 if key in _SHARES else float("inf"))
+    return float(value)
+
+
+@dataclass(frozen=True)
+class Recipe:
+    """Everything that decides a run's result."""
+
+    game: str
+    algo: str
+    seed: int
+    rules: dict[str, Any]
+    settings: dict[str, Any]
+    self_play: bool = False
+    device: str = "cpu"
+    tensorboard: bool = False
+
+    def __post_init__(self) -> None:
+        check_whole("seed", self.seed, 0, MAX_SEED)
+        check_flag("self_play", self.self_play)
+        check_flag("tensorboard", self.tensorboard)
+
+
+def read_config(path: Path) -> dict[str, Any]:
+    """A settings file as arguments for `train`. A setting may stand at the top, or under `[settings]`."""
+    config = read_toml(path)
+    settings = {
+        key for table in _defaults().values() for key, value in table.items() if not isinstance(value, dict)
+    }
+    check_keys(f"key in {path}:", config, [*_RUN_KEYS, "rules", "settings", *sorted(settings)])
+    tables = {name: config.pop(name, {}) for name in ("rules", "settings")}
+    for name, table in tables.items():
+        if not isinstance(table, dict):
+            raise InputError(f"{path}: {name} must be a table, written [{name}]")
+    run = {key: config.pop(key) for key in _RUN_KEYS if key in config}
+    return {**run, "rules": with_nones(tables["rules"]), "settings": config | tables["settings"]}
+
+
+def with_nones(rules: Mapping[str, Any]) -> dict[str, Any]:
+    """TOML and the command line have no None, so the word "none" stands for it, where it is not a choice."""
+    keeps_the_word = ("surrender", "insurance", "observe")
+    return {
+        key: None
+        if isinstance(value, str) and value.lower() in ("none", "null") and key not in keeps_the_word
+        else value
+        for key, value in rules.items()
+    }
