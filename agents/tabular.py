@@ -11,19 +11,9 @@ import numpy as np
 
 from ..games.chance import below, uniform
 from ..games.compiled import Array, Record, rule
-from ..games.shoe import shuffle
-from ..games.states import Index, state_number
+from .world import LIVE, TERMINAL, World, deal, play
 
-TERMINAL = -1
 LONGEST_ROUND = 128
-
-
-class World(NamedTuple):
-    tables: Array
-    rules: Array
-    rivals: Any
-    states: Index
-    observation: Array
 
 
 class Agent(NamedTuple):
@@ -43,28 +33,6 @@ class Agent(NamedTuple):
     """This round's states, actions and behaviour probabilities, for the Monte Carlo methods."""
     actions: Array
     chances: Array
-
-
-@rule
-def _state(game: Any, world: World) -> int:
-    game.observe(world.tables[0], world.rules[0], world.observation)
-    return state_number(world.states, world.observation)
-
-
-@rule
-def deal(game: Any, world: World) -> int:
-    """Start a round, and return its first state. A shoe goes on until its cut card."""
-    if world.tables[0].done:
-        shuffle(world.tables[0].shoe)
-        game.begin(world.tables[0], world.rules[0], world.rivals)
-    return _state(game, world)
-
-
-@rule
-def play(game: Any, world: World, action: int) -> tuple[float, int]:
-    """The reward and the next state. All of a round's reward comes on its last step."""
-    reward = game.step(world.tables[0], world.rules[0], world.rivals, action)
-    return reward, TERMINAL if world.tables[0].settled else _state(game, world)
 
 
 @rule
@@ -120,7 +88,7 @@ def update(agent: Agent, estimate: int, state: int, action: int, target: float, 
 @rule
 def q_learning(game: Any, world: World, agent: Agent, steps: int) -> int:
     """Section 6.5: the target is the best action's value in the next state."""
-    q, dice, taken = agent.q[0], world.tables[0].choices, 0
+    q, dice, taken = agent.q[0], world.tables[LIVE].choices, 0
     while taken < steps:
         state = deal(game, world)
         while state != TERMINAL:
@@ -136,7 +104,7 @@ def q_learning(game: Any, world: World, agent: Agent, steps: int) -> int:
 @rule
 def sarsa(game: Any, world: World, agent: Agent, steps: int) -> int:
     """Section 6.4: the target is the value of the action that is taken next."""
-    q, dice, taken = agent.q[0], world.tables[0].choices, 0
+    q, dice, taken = agent.q[0], world.tables[LIVE].choices, 0
     while taken < steps:
         state = deal(game, world)
         action = next_action = behave(agent, 0, state, dice)
@@ -153,7 +121,7 @@ def sarsa(game: Any, world: World, agent: Agent, steps: int) -> int:
 @rule
 def expected_sarsa(game: Any, world: World, agent: Agent, steps: int) -> int:
     """Section 6.6: the target is the next state's value under the behaviour policy."""
-    q, dice, taken = agent.q[0], world.tables[0].choices, 0
+    q, dice, taken = agent.q[0], world.tables[LIVE].choices, 0
     while taken < steps:
         state = deal(game, world)
         while state != TERMINAL:
@@ -173,7 +141,7 @@ def expected_sarsa(game: Any, world: World, agent: Agent, steps: int) -> int:
 @rule
 def double_q(game: Any, world: World, agent: Agent, steps: int) -> int:
     """Section 6.7: one estimate picks the next action, and the other values it."""
-    dice, taken = world.tables[0].choices, 0
+    dice, taken = world.tables[LIVE].choices, 0
     while taken < steps:
         state = deal(game, world)
         while state != TERMINAL:
@@ -190,7 +158,7 @@ def double_q(game: Any, world: World, agent: Agent, steps: int) -> int:
 @rule
 def generate_episode(game: Any, world: World, agent: Agent, random_steps: int) -> tuple[float, int]:
     """Play `random_steps` steps at random and the rest by `behave`. Returns the return and the length."""
-    dice, length, reward = world.tables[0].choices, 0, 0.0
+    dice, length, reward = world.tables[LIVE].choices, 0, 0.0
     state = deal(game, world)
     while state != TERMINAL:
         action = any_action(agent, state, dice) if length < random_steps else behave(agent, 0, state, dice)
@@ -216,7 +184,7 @@ def monte_carlo(game: Any, world: World, agent: Agent, steps: int) -> int:
 @rule
 def exploring_starts(game: Any, world: World, agent: Agent, steps: int) -> int:
     """Section 5.3. A start is the last of a random number of random moves, so that any pair can be one."""
-    dice, taken = world.tables[0].choices, 0
+    dice, taken = world.tables[LIVE].choices, 0
     while taken < steps:
         random_steps = 1
         while below(dice, 2):

@@ -10,7 +10,7 @@ from ..games.compiled import Array
 from ..games.errors import InputError, require
 from .making import EnvLike, make_env
 from .match import MatchEnv
-from .single import observation_space
+from .single import OBSERVATION, observation_space
 from .vector import CardVectorEnv
 
 if TYPE_CHECKING:
@@ -52,7 +52,11 @@ class CardVecEnv(VecEnv):
                 observations, _ = self.vector.reset(seed=self._seeds, options=chosen)
         self._reset_seeds()
         self._reset_options()
-        return np.stack(observations, axis=1) if isinstance(observations, tuple) else np.asarray(observations)
+        return (
+            np.stack(observations, axis=1, dtype=OBSERVATION)
+            if isinstance(observations, tuple)
+            else np.asarray(observations)
+        )
 
     def step_async(self, actions: Array) -> None:
         self._actions = actions

@@ -114,7 +114,7 @@ class CardVectorEnv(VectorEnv[Any, Any, Any]):
         return self._batch(observations), self._info()
 
     def _batch(self, observations: Array) -> Any:
-        return tuple(observations.T) if isinstance(self.game, Classic) else observations
+        return tuple(observations.T.astype(np.int64)) if isinstance(self.game, Classic) else observations
 
     def _info(self) -> dict[str, Any]:
         return {"action_mask": self._masks.copy(), "_action_mask": np.ones(self.num_envs, bool)}

@@ -119,9 +119,9 @@ def chart_rows(game: Game, chart: Chart) -> list[list[str]]:
     ]
 
 
-def write_chart(policy: Policy, path: Path, chart: Chart | None = None) -> list[str]:
+def write_chart(policy: Policy, path: Path) -> list[str]:
     """Write a CSV or xlsx chart. Returns a note if it does not hold all of the policy."""
-    chart = Chart((chart or chart_of(policy)).moves)  # a chart file has no insurance
+    chart = chart_of(policy)
     rows = chart_rows(policy.game, chart)
     if path.suffix.lower() == ".xlsx":
         import openpyxl  # slow to import
@@ -133,10 +133,11 @@ def write_chart(policy: Policy, path: Path, chart: Chart | None = None) -> list[
         write_file(path, content.getvalue())
     else:
         write_file(path, csv_text(rows))
-    table = policy.table
-    charted = chart_policy(policy.game, chart, "chart").played(table.states.observations)
-    if differing := int((np.abs(charted - table.played).max(axis=1) > 1e-9).sum()):
-        return [
-            f"a chart cannot hold all of {policy.name}: {path} differs from it in {differing:,} of {len(charted):,} states"
-        ]
-    return []
+    observations, played = policy.table.states.observations, policy.table.played
+    if isinstance(policy.game, TwentyOne):
+        own = np.isin(policy.table.states.column("seat"), policy.game.seats)
+        observations, played = observations[own], played[own]
+    charted = chart_policy(policy.game, chart, "chart").played(observations)
+    differing = int((np.abs(charted - played).max(axis=1) > 1e-9).sum())
+    where = f"{path} differs from it in {differing:,} of {len(played):,} states"
+    return [f"a chart cannot hold all of {policy.name}: {where}"] * (differing > 0)

@@ -90,8 +90,7 @@ def sights_of(game: Blackjack) -> Sights:
 def _improve(chart: Chart, against: Upcard, sights: Sights, plan: Plan, q: Array) -> None:
     """Give each cell the moves that do best over the hands that use it, weighted by how often they do."""
     weight = against.reach(plan, against.dealt)
-    unsplit = len(all_hands().total)
-    weight[:unsplit] += _FAINT * 0.1 ** np.minimum(all_hands().cards, 4)
+    weight += _FAINT * 0.1 ** np.minimum(all_hands().cards, 4)[against.forest.hand]
     observations = sights.against(against.upcard)
     seen, legal = against.game.columns(observations), against.game.masks(observations)
     sums = np.stack([np.bincount(sights.row, weight * column, len(legal) + 1)[:-1] for column in q.T], axis=1)

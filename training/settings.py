@@ -52,6 +52,8 @@ def _checked(key: str, value: Any, default: Any) -> Any:
         value = int(value) if isinstance(value, float) and value.is_integer() else value  # as in 1e6
         check_whole(key, value, *_WHOLE_LIMITS.get(key, (1, 10**8)))
         return int(value)
+    if key == "restarts":
+        check_number(key, value, 0, 0.99)
     check_number(key, value, 1 if key == "recency" else 0, 1 if key in _SHARES else float("inf"))
     return float(value)
 

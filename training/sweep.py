@@ -16,7 +16,7 @@ import numpy as np
 from ..agents import saved_runs
 from ..agents.files import write_arrays
 from ..evaluations.sampling import Progress
-from ..evaluations.statistics import bootstrap_interval, interquartile_mean
+from ..evaluations.across_runs import bootstrap_interval, interquartile_mean
 from ..evaluations.tables import Table
 from ..games.compiled import Array
 from ..games.errors import InputError, check_choice, check_keys, check_whole

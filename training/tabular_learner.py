@@ -8,7 +8,8 @@ import numpy as np
 
 from ..agents.counting import with_bets
 from ..agents.policy import Policy, legal_in, table_policy
-from ..agents.tabular import LEARNERS, World, greedy_actions, new_agent
+from ..agents.tabular import LEARNERS, greedy_actions, new_agent
+from ..agents.world import new_world
 from ..envs.kernels import seed_tables
 from ..envs.shoe import ShoeEnv
 from ..envs.single import CardEnv
@@ -24,8 +25,8 @@ _SHARE_FOR_BETS = 0.25
 class _Student:
     """One table of values, learning at one card table."""
 
-    def __init__(self, game: Game, rivals: Any, algo: str, seed: int, ignores: frozenset[str]) -> None:
-        states = game.states(ignores)
+    def __init__(self, game: Game, rivals: Any, recipe: Recipe, seed: int, ignores: frozenset[str]) -> None:
+        states, algo = game.states(ignores), recipe.algo
         if states is None:
             hint = "give --rule play=POLICY to learn only the bets, or use" if game.name == "shoe" else "use"
             raise InputError(
@@ -33,11 +34,8 @@ class _Student:
             )
         self.game, self.states, self.algo = game, states, algo
         self.agent = new_agent(algo, legal_in(game, states))
-        self.world = World(
-            game.tables(1), game.rules(), rivals, states.index, np.zeros(len(game.fields), np.int64)
-        )
-        self.world.tables["done"] = True
-        seed_tables(self.world.tables, np.array([seed]))
+        self.world = new_world(game, rivals, states, recipe.settings["restarts"])
+        seed_tables(self.world.tables, np.array([seed, seed]))
 
     def learn(self, steps: int, **schedule: float) -> int:
         agent = self.agent._replace(**schedule)
@@ -48,7 +46,7 @@ class _Student:
 
     def arrays(self) -> dict[str, Array]:
         learned = {name: getattr(self.agent, name) for name in ("q", "visits", "doubt")}
-        return learned | {"table": self.world.tables.view(np.uint8)}
+        return learned | {"met": self.world.met, "table": self.world.tables.view(np.uint8)}
 
 
 class TabularLearner:
@@ -70,7 +68,7 @@ class TabularLearner:
 
     def _enrol(self, name: str, game: Game, ignores: frozenset[str]) -> None:
         seed = self.recipe.seed ^ len(self.students) << 62
-        self.students[name] = _Student(game, self.env.rivals, self.recipe.algo, seed, ignores)
+        self.students[name] = _Student(game, self.env.rivals, self.recipe, seed, ignores)
 
     def _play(self) -> Policy:
         return getattr(self.env, "play", None) or self.students["play"].policy(self.env.game)
@@ -89,7 +87,8 @@ class TabularLearner:
             if len(self.students) > 1 and steps:
                 self.steps += self.students["play"].learn(int(steps * (1 - _SHARE_FOR_BETS)), **schedule)
                 steps = int(steps * _SHARE_FOR_BETS) + 1
-                bets = self.students["bets"]
+                # A bet decides nothing but its own round's stake, so trying them all alike loses nothing.
+                schedule["epsilon"], bets = 1.0, self.students["bets"]
                 bets.world = bets.world._replace(
                     rivals=self.env.rivals._replace(own=self._play().table.lookup)
                 )

@@ -94,7 +94,7 @@ class Reader:
             rivals = [row for row, other in headers if other.start < run.stop and run.start < other.stop]
             last = min((row for row in rivals if row > top), default=len(sheet.rows))
             # Rows above the first header count too: a sorted file has its header anywhere.
-            first = 0 if top == min(rivals) else top - 1 - (not any(sheet.rows[top - 1]))
+            first = 0 if top == min(rivals) else top - 1
             left = max(
                 (other.stop for row, other in headers if row == top and other.stop <= run.start), default=0
             )

@@ -6,7 +6,8 @@ import io
 import re
 import unicodedata
 import warnings
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -22,22 +23,30 @@ _DASHES = str.maketrans(dict.fromkeys("\u2010\u2011\u2012\u2013\u2014\u2212", "-
 
 @dataclass(frozen=True)
 class Sheet:
-    """Rows of tidied, lower-case text, all of one length."""
+    """Tidied, lower-case text, without the rows and columns that are blank."""
 
     source: str
     title: str
-    """The name of its file in a folder, or of its tab in a workbook, which may say what kind of hands it has."""
-    rows: list[list[str]]
+    """The name of its file in a folder, or of its tab in a workbook, which may say what hands it has."""
+    cells: list[list[str]]
+    numbers: tuple[list[int], list[int]]
+    """What the file numbers each row and each column."""
     turned: bool = False
 
+    @cached_property
+    def rows(self) -> list[list[str]]:
+        """The cells with a spare column, for a row whose label has an unquoted comma."""
+        return [[*row, ""] for row in self.cells]
+
     def transposed(self) -> "Sheet":
-        return Sheet(
-            self.source, self.title, [list(row) for row in zip(*self.rows, strict=True)], not self.turned
+        return replace(
+            self, cells=[list(row) for row in zip(*self.cells, strict=True)], turned=not self.turned
         )
 
     def place(self, row: int, column: int) -> str:
         row, column = (column, row) if self.turned else (row, column)
-        return f"{self.source}, row {row + 1}, column {column + 1}"
+        rows, columns = ([*numbers, numbers[-1] + 1] for numbers in self.numbers)
+        return f"{self.source}, row {rows[row]}, column {columns[min(column, len(columns) - 1)]}"
 
 
 def tidy(value: Any) -> str:
@@ -56,11 +65,11 @@ def _sheet(source: str, title: str, rows: list[list[Any]]) -> Sheet:
         rows.pop()
     if len(rows) > MAX_ROWS or any(any(row[MAX_COLUMNS:]) for row in rows):
         raise InputError(f"{source} is past a chart's limit of {MAX_ROWS} rows and {MAX_COLUMNS} columns")
-    # One spare column, for a row whose label has an unquoted comma.
-    width = min(max(map(len, rows), default=0), MAX_COLUMNS) + 1
-    return Sheet(
-        source, title, [([tidy(cell) for cell in row[:width]] + [""] * width)[:width] for row in rows]
-    )
+    texts = {number: [tidy(cell) for cell in row[:MAX_COLUMNS]] for number, row in enumerate(rows, start=1)}
+    texts = {number: row for number, row in texts.items() if any(row)}
+    columns = sorted({column for row in texts.values() for column, cell in enumerate(row) if cell})
+    cells = [[row[column] if column < len(row) else "" for column in columns] for row in texts.values()]
+    return Sheet(source, title, cells, (list(texts), [column + 1 for column in columns]))
 
 
 def _text_rows(text: str, path: Path) -> list[list[str]]:
@@ -101,7 +110,7 @@ def _read_file(path: Path, title: str) -> list[Sheet]:
     data = read_bytes(path, CHART_LIMIT)
     if data.startswith(b"PK\x03\x04"):
         sheets = _workbook(data, path)
-        return [Sheet(sheet.source, title, sheet.rows) for sheet in sheets] if len(sheets) == 1 else sheets
+        return [replace(sheet, title=title) for sheet in sheets] if len(sheets) == 1 else sheets
     if data.startswith(b"\xd0\xcf\x11\xe0"):
         raise InputError(f"{path} is an old or encrypted Excel file: save it as xlsx or CSV")
     return [_sheet(str(path), title, _text_rows(decode_text(data, path), path))]

@@ -54,7 +54,7 @@ def reshuffle_discards(table: Record) -> None:
 
 @rule
 def give(table: Record, hand: Record, face_up: bool) -> None:
-    if runs_down(table) and table.shoe.left == 0 and not table.shoe.stacked:
+    if runs_down(table) and table.shoe.left == 0 and table.shoe.places and not table.shoe.stacked:
         reshuffle_discards(table)
     card = draw(table.shoe)
     add_card(hand, card)

@@ -1,0 +1,56 @@
+import io
+import json
+import os
+import shlex
+import sys
+from dataclasses import dataclass
+
+os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # the tests already run side by side
+os.environ.setdefault("SDL_VIDEODRIVER", "dummy")
+
+import pytest
+from hypothesis import HealthCheck, settings
+
+from twentyone.cli.main import run
+
+settings.register_profile(
+    "seeded",
+    derandomize=True,
+    deadline=None,
+    database=None,
+    max_examples=50,
+    suppress_health_check=list(HealthCheck),
+)
+settings.load_profile("seeded")
+
+
+@dataclass
+class Outcome:
+    status: int
+    out: str
+    err: str
+
+    @property
+    def json(self):
+        assert self.status == 0, self.err
+        return json.loads(self.out)
+
+    def is_error(self, *words):
+        """A user's mistake: status 2, nothing printed, and one line that has all the words."""
+        lines = [line for line in self.err.splitlines() if not line.startswith("note:")]
+        assert (self.status, self.out, len(lines)) == (2, "", 1), self
+        return all(word in lines[0] for word in words)
+
+
+@pytest.fixture
+def cli(capsys, monkeypatch, tmp_path):
+    """Runs a command line in an empty folder."""
+    monkeypatch.chdir(tmp_path)
+
+    def call(line, keys=""):
+        capsys.readouterr()
+        monkeypatch.setattr(sys, "stdin", io.StringIO(keys))
+        status = run(shlex.split(line))
+        return Outcome(status, *capsys.readouterr())
+
+    return call

@@ -1,0 +1,89 @@
+import json
+from pathlib import Path
+
+import gymnasium as gym
+import numpy as np
+
+import twentyone
+
+ROOT = Path(__file__).parents[1]
+DATA = ROOT / "tests" / "data"
+CHARTS = DATA / "charts"
+BLACKJACK, TWENTY_ONE, CLASSIC = (
+    "twentyone/Blackjack-v0",
+    "twentyone/TwentyOne-v0",
+    "twentyone/BlackjackClassic-v0",
+)
+SHOE, MATCH = "twentyone/BlackjackShoe-v0", "twentyone/TwentyOneMatch-v0"
+IDS = (BLACKJACK, TWENTY_ONE, CLASSIC, SHOE, MATCH)
+STAND, HIT, DOUBLE, SPLIT, SURRENDER, INSURE = range(6)
+OPTIMUM = -0.004164803
+Z = 4
+"""Statistical tests allow this many standard errors."""
+
+
+def reference(name):
+    return [
+        json.loads(line) for line in (DATA / "reference" / f"blackjack-{name}.jsonl").read_text().splitlines()
+    ]
+
+
+class Dealt:
+    """An environment with stacked cards, and what its last step returned."""
+
+    def __init__(self, env_id, cards, *actions, **options):
+        self.env = gym.make(env_id, illegal="raise", **options)
+        self.observation, self.info = self.env.reset(seed=0, options={"cards": cards})
+        self.reward, self.done = 0.0, False
+        self.play(*actions)
+
+    def play(self, *actions):
+        for action in actions:
+            self.observation, self.reward, self.done, _, self.info = self.env.step(action)
+        return self
+
+    @property
+    def seen(self):
+        return self.env.unwrapped.decode(self.observation)
+
+    @property
+    def legal(self):
+        return set(np.flatnonzero(self.info["action_mask"]).tolist())
+
+    @property
+    def paid(self):
+        assert self.done
+        return self.reward
+
+
+def error_of(result):
+    return (result.interval[1] - result.value) / 1.96
+
+
+def returns_through(env_id, policy, episodes=16, tables=8192, **options):
+    """Returns of the first episodes at each table of the vector environment, with no part of the simulator."""
+    envs = gym.make_vec(env_id, tables, autoreset_mode="SameStep", **options)
+    policy, rng = twentyone.as_policy(policy, envs), np.random.default_rng(1)
+    observations, _ = envs.reset(seed=11)
+    finished, running, returns = np.zeros(tables, int), np.zeros(tables), []
+    while finished.min() < episodes:
+        batch = np.stack(observations, axis=1) if isinstance(observations, tuple) else observations
+        actions = (policy(batch).cumsum(axis=1)[:, :-1] <= rng.random((tables, 1))).sum(axis=1)
+        observations, rewards, done, _, _ = envs.step(actions)
+        running += rewards
+        returns.append(running[done & (finished < episodes)])
+        running[done] = 0
+        finished += done
+    return np.concatenate(returns)
+
+
+def agrees(samples, expected):
+    return abs(np.mean(samples) - expected) < Z * np.std(samples) / np.sqrt(len(samples))
+
+
+def arbitrary_policy(env, seed=0, ignores=frozenset()):
+    """Different random probabilities in every state, with weight on illegal moves too."""
+    game = env.unwrapped.game
+    states = game.states(ignores)
+    table = np.random.default_rng(seed).dirichlet(np.ones(len(game.actions)), len(states))
+    return twentyone.Policy(game, lambda seen: table[states.numbers(seen)], "arbitrary", states.ignores)

@@ -1,0 +1,276 @@
+import csv
+import datetime
+import io
+import zipfile
+
+import numpy as np
+import openpyxl
+import pytest
+from helpers import CHARTS, CLASSIC, OPTIMUM, TWENTY_ONE
+from hypothesis import given
+from hypothesis import strategies as st
+
+import twentyone
+from twentyone import InputError
+from twentyone.agents.charts.labels import rows_of
+from twentyone.evaluations.charting import write_chart
+
+PLAIN = list(csv.reader((CHARTS / "plain.csv").read_text().splitlines()))
+HEADER, *ROWS = PLAIN
+HARD, SOFT, PAIR = range(3)
+
+
+def text_of(rows, delimiter=","):
+    text = io.StringIO()
+    csv.writer(text, delimiter=delimiter).writerows(rows)
+    return text.getvalue()
+
+
+def saved(folder, content, name="chart.csv"):
+    content = content if isinstance(content, str | bytes) else text_of(content)
+    (folder / name).write_bytes(content.encode() if isinstance(content, str) else content)
+    return folder / name
+
+
+def moves_of(path, **keywords):
+    return twentyone.as_policy(path, **keywords).table.played.argmax(axis=1)
+
+
+def is_the_optimum(path, **keywords):
+    return np.array_equal(moves_of(path, **keywords), moves_of("optimal"))
+
+
+def with_cells(change):
+    return [HEADER, *([label, *map(change, cells)] for label, *cells in ROWS)]
+
+
+def with_row(label, cells):
+    return [[label, *cells] if row[0] == label else row for row in PLAIN]
+
+
+@pytest.mark.parametrize(
+    "path", [path for path in sorted(CHARTS.iterdir()) if "refuse" not in path.name], ids=lambda p: p.name
+)
+def test_the_samples(path):
+    assert twentyone.evaluate(path).value == pytest.approx(OPTIMUM, abs=1e-9)
+
+
+@given(
+    rows=st.permutations(ROWS),
+    columns=st.permutations(range(1, 11)),
+    delimiter=st.sampled_from(",;\t"),
+    encoding=st.sampled_from(["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "cp1252"]),
+    line_end=st.sampled_from(["\n", "\r\n", "\r"]),
+    case=st.sampled_from([str.lower, str.upper, lambda cell: f" {cell}\xa0"]),
+    transposed=st.booleans(),
+    dressed=st.booleans(),
+)
+def test_however_it_was_saved(
+    tmp_path, rows, columns, delimiter, encoding, line_end, case, transposed, dressed
+):
+    grid = [[case(row[column]) for column in (0, *columns)] for row in (HEADER, *rows)]
+    grid = list(zip(*grid, strict=True)) if transposed else grid
+    grid = (
+        [["Stratégie, soft 17"], [], *grid[:5], [], *grid[5:], [], ["H", "hit"], ["Page 1"]]
+        if dressed
+        else grid
+    )
+    assert is_the_optimum(
+        saved(tmp_path, text_of(grid, delimiter).replace("\r\n", line_end).encode(encoding))
+    )
+
+
+@given(st.permutations(range(4)))
+def test_long_form_with_its_columns_in_any_order(tmp_path, order):
+    rows = csv.reader((CHARTS / "long.csv").read_text().splitlines())
+    assert is_the_optimum(saved(tmp_path, [[row[column] for column in order] for row in rows]))
+
+
+@pytest.mark.parametrize(
+    ("labels", "kind", "rows"),
+    [
+        ("16|h16|hard 16|16h", HARD, [16]),
+        ("05", HARD, [5]),
+        ("11", HARD, [11]),
+        ("17+|17 or more|>16|17-21|hard 17 and up", HARD, [17, 18, 19, 20, 21]),
+        ("5-8|5 to 8|2026-05-08|08-may", HARD, [5, 6, 7, 8]),
+        ("4 or less|<=4", HARD, [2, 3, 4]),
+        ("a7|a,7|a-7|a:7|7,a|s18|18s|soft 18", SOFT, [18]),
+        ("at|a10|a,k", SOFT, [21]),
+        ("a2-a3|soft 13-14", SOFT, [13, 14]),
+        ("a8+|a,8+", SOFT, [19, 20, 21]),
+        ("88|8,8|8-8|8:8|p8|p8,8|8s|pair of 8s|pair 8|8-aug|08:08:00", PAIR, [8]),
+        ("tt|1010|10,10|k,q|p10|10-oct", PAIR, [10]),
+        ("aa|1111|a,a|pa|aces|11,11", PAIR, [1]),
+    ],
+)
+def test_labels(labels, kind, rows):
+    for label in labels.split("|"):
+        found = rows_of(label, None)
+        assert (found[0], list(found[1])) == (kind, rows), label
+
+
+def test_words_fallbacks_faces_and_legends(tmp_path):
+    words = {
+        "H": "Hit",
+        "S": "stand",
+        "P": "SP",
+        "Dh": "double down/hit",
+        "Ds": "Double or stand",
+        "Rh": "Uh",
+    }
+    header = ["", "two", "three", "four", "five", "six", "seven", "eight", "nine", "T", "Ace", "J", "Q", "K"]
+    faces = [header, *([*row, *[row[9]] * 3] for row in with_cells(words.get)[1:])]
+    assert is_the_optimum(saved(tmp_path, faces))
+    faces[5][-1] = "stand"
+    with pytest.raises(InputError, match="row 6, column 14: S for hard 8 contradicts H"):
+        moves_of(saved(tmp_path, faces))
+    digits = saved(tmp_path, with_cells(lambda cell: list(words).index(cell)))
+    assert is_the_optimum(digits, legend="0=H,1=stand,2=P,3=Dh,4=Ds,5=Rh")
+    with pytest.raises(InputError, match="row 2, column 2: '0' is not a known move.*--legend"):
+        moves_of(digits)
+
+
+def test_pair_rows_of_yes_and_no_and_splits_that_need_doubling(tmp_path):
+    def move(path, total, pair, upcard, **rules):
+        env = twentyone.envs.making.make_env("blackjack", **rules)
+        return env.game.actions[
+            twentyone.as_policy(path, env).act(
+                env.game.rows(total=total, pair=pair, dealer_upcard=upcard, two_cards=1)
+            )
+        ]
+
+    for cell in ("Ph", "Y/N"):
+        path = saved(tmp_path, with_row("4,4", ["N", "Y", cell, *"HHHHHHH"]))
+        assert [move(path, 8, 4, upcard) for upcard in (2, 3, 4)] == ["hit", "split", "split"]
+        assert move(path, 8, 4, 4, double_after_split=False) == "hit"
+    assert move(saved(tmp_path, with_row("8,8", ["Rp"] * 10)), 16, 8, 10, surrender="none") == "split"
+    assert (
+        move(saved(tmp_path, with_row("8,8", ["R"] * 10)), 16, 8, 6, surrender="none") == "stand"
+    )  # the row of 16
+
+
+def test_rows_that_are_left_out_are_assumed_and_said(tmp_path):
+    kept = [row for row in PLAIN if row[0] not in ("4", "5", "8", "18", "21", "A,9", "A,10")]
+    assert is_the_optimum(path := saved(tmp_path, kept))
+    (note,) = twentyone.as_policy(path).notes
+    assert "hit on hard 4, hard 5, hard 8, soft 12" in note and "decline insurance" in note
+    no_pairs = twentyone.evaluate(saved(tmp_path, PLAIN[:-10]))
+    assert "never split" in no_pairs.all_notes()[0]
+    assert no_pairs.value == pytest.approx(twentyone.solve(max_hands=1).value)
+
+
+def test_workbooks_with_tabs_numbers_and_dates(tmp_path):
+    book = openpyxl.Workbook()
+    book.active.append(["Read me first"])
+    for name in ("hard", "soft", "pairs"):
+        tab = book.create_sheet(name.title())
+        for label, *cells in csv.reader((CHARTS / "three-files" / f"{name}.csv").read_text().splitlines()):
+            label = datetime.datetime(2026, 8, 8) if (name, label) == ("pairs", "8") else label
+            tab.append([None, *(float(cell) if str(cell).isdigit() else cell for cell in (label, *cells))])
+    book.save(tmp_path / "chart.xlsx")
+    assert is_the_optimum(tmp_path / "chart.xlsx")
+
+
+def test_sections_side_by_side(tmp_path):
+    parts = [
+        list(csv.reader((CHARTS / "three-files" / f"{n}.csv").read_text().splitlines()))
+        for n in ("hard", "soft", "pairs")
+    ]
+    for part, name in zip(parts, ("Hard", "Soft totals", "Pairs"), strict=True):
+        part[0][0] = name
+        part += [[""] * 11] * (19 - len(part))
+    assert is_the_optimum(saved(tmp_path, [[*a, "", *b, "", *c] for a, b, c in zip(*parts, strict=True)]))
+
+
+def bomb():
+    content = io.BytesIO()
+    with zipfile.ZipFile(content, "w", zipfile.ZIP_DEFLATED) as archive:
+        archive.writestr("xl/workbook.xml", " " * 10_000_001)
+    return content.getvalue()
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [
+        (
+            lambda: (CHARTS / "refuse-conflict.csv").read_bytes(),
+            "row 39, column 7: S for hard 16 contradicts H at .*row 14",
+        ),
+        (lambda: (CHARTS / "refuse-no-header.csv").read_bytes(), "no header"),
+        (lambda: [row[1:] for row in PLAIN], "no labels"),
+        (lambda: [HEADER, *(["", *row[1:]] for row in ROWS)], "no label"),
+        (lambda: [row for row in PLAIN if row[0] != "12"], "no row for hard 12"),
+        (lambda: PLAIN[:-3], "cut off"),
+        (lambda: text_of(PLAIN)[:-8], "empty; is the file cut off"),
+        (lambda: with_row("9", "HHXHHHHHHH"), "row 7, column 4: 'x' .*--legend"),
+        (lambda: with_row("9", "HHPHHHHHHH"), "hard 9 is not a pair"),
+        (lambda: with_row("9", "HHHHHHHHHHH"), "more moves than"),
+        (lambda: [*PLAIN, ["2016-12-01", *"HHHHHHHHHH"]], "turned into a date"),
+        (lambda: [*PLAIN, ["10,6", *"HHHHHHHHHH"]], "'10,6' is not a hand"),
+        (lambda: b"", "is empty"),
+        (lambda: bytes(range(256)), "binary"),
+        (lambda: b"H," * 5_000_001, "10 MB"),
+        (lambda: b"H,S\n" * 1_000_000, "5000 rows"),
+        (bomb, "unpacks to more than the limit of 10 MB"),
+        (lambda: bomb()[:-30], "cut off"),
+    ],
+)
+def test_refusals(tmp_path, content, message):
+    with pytest.raises(InputError, match=message):
+        moves_of(saved(tmp_path, content(), "chart.xlsx" if content is bomb else "chart.csv"))
+
+
+@given(st.integers(0, 975))
+def test_a_cut_off_chart_is_refused_or_says_what_it_lacks(tmp_path, length):
+    try:
+        policy = twentyone.as_policy(saved(tmp_path, (CHARTS / "plain.csv").read_bytes()[:length]))
+    except InputError as error:
+        assert "\n" not in str(error)
+    else:
+        assert "never split" in policy.notes[0]
+
+
+@given(st.binary(max_size=200) | st.text('HSDP,;\n\t 0123456789A-+"', max_size=300).map(str.encode))
+def test_noise_is_refused_in_one_line(tmp_path, noise):
+    with pytest.raises(InputError, match=r"\A.*\Z"):
+        moves_of(saved(tmp_path, noise))
+
+
+@pytest.mark.parametrize("name", ["chart.csv", "chart.xlsx"])
+@pytest.mark.parametrize(
+    ("env_id", "options"),
+    [
+        ("blackjack", {}),
+        ("blackjack", {"preset": "vegas", "hit_soft_17": True}),
+        ("blackjack", {"decks": 1}),
+        (CLASSIC, {}),
+        (TWENTY_ONE, {"seat": 0}),
+    ],
+)
+def test_written_charts_read_back(tmp_path, name, env_id, options):
+    solution = twentyone.solve(env_id, **options)
+    notes = write_chart(solution.policy, tmp_path / name)
+    assert twentyone.evaluate(tmp_path / name, env_id, **options).value == pytest.approx(
+        solution.value, abs=1e-12
+    )
+    assert notes == []
+
+
+def test_a_chart_says_when_it_cannot_hold_a_policy(tmp_path):
+    assert "cannot hold all" in write_chart(twentyone.as_policy("optimal", TWENTY_ONE), tmp_path / "t.csv")[0]
+    with pytest.raises(InputError, match="chart for Twenty-One, not for blackjack"):
+        twentyone.evaluate(tmp_path / "t.csv")
+    with pytest.raises(InputError, match="chart for Blackjack, not for twenty-one"):
+        twentyone.evaluate(CHARTS / "plain.csv", TWENTY_ONE)
+
+
+def test_a_twenty_one_chart_in_long_form(tmp_path):
+    rows = [
+        (t, soft, n, "twist" if t < 17 else "stick")
+        for soft in (False, True)
+        for t in range(12 if soft else 4, 22)
+        for n in (2, 3, 4)
+    ]
+    path = saved(tmp_path, [("total", "soft", "cards", "action"), *rows])
+    assert twentyone.evaluate(path, TWENTY_ONE).value == twentyone.evaluate("stick-17", TWENTY_ONE).value

@@ -1,0 +1,65 @@
+import os
+
+import pytest
+from helpers import CLASSIC
+
+import twentyone
+from twentyone.training import sweep as sweeps
+from twentyone.training.backends import on_joblib
+from twentyone.training.run_folder import Run
+
+GRID = {"steps": [20_000], "recency": [1, 2]}
+
+
+@pytest.mark.parametrize("backend", ["joblib", "ray"])
+def test_results_come_back_equal_to_single_runs_and_are_skipped_on_a_rerun(backend, tmp_path):
+    summary = twentyone.sweep(
+        CLASSIC, ["q-learning"], tmp_path / "sweep", GRID, range(2), backend=backend, jobs=2
+    )
+    assert (len(summary.trained), summary.failed, [group["runs"] for group in summary.groups]) == (
+        4,
+        {},
+        [2, 2],
+    )
+    alone = twentyone.train(CLASSIC, steps=20_000, recency=2, seed=1, out=tmp_path / "alone")
+    swept = Run(tmp_path / "sweep" / "q-learning_recency=2.0_steps=20000_seed=1")
+    assert twentyone.evaluate(swept, CLASSIC).regret == swept.result["regret"] == alone.result["regret"]
+
+    again = twentyone.sweep(CLASSIC, ["q-learning"], tmp_path / "sweep", GRID, range(4), jobs=1)
+    assert (len(again.skipped), len(again.trained)) == (4, 4)
+    for group in again.groups:
+        assert group["iqm"] == pytest.approx(sum(sorted(group["scores"])[1:3]) / 2)
+        assert min(group["scores"]) <= group["interval"][0] <= group["iqm"] <= group["interval"][1]
+    with pytest.raises(twentyone.InputError, match="other rules"):
+        twentyone.sweep(CLASSIC, ["q-learning"], tmp_path / "sweep", GRID, rules={"sab": False})
+
+
+def test_one_failure_does_not_stop_the_rest(cli, monkeypatch):
+    def resume(folder):
+        if Run(folder).recipe.seed == 1:
+            raise MemoryError("no room")
+        return twentyone.resume(folder)
+
+    monkeypatch.setattr(sweeps, "resume", resume)
+    outcome = cli("sweep classic --algo q-learning --steps 1000 --seeds 3 --jobs 1 --out s")
+    assert (outcome.status, "seed=1 failed: MemoryError" in outcome.err) == (1, True)
+    monkeypatch.setattr(sweeps, "resume", twentyone.resume)
+    assert (
+        len(
+            cli("sweep classic --algo q-learning --steps 1000 --seeds 3 --jobs 1 --out s --json").json[
+                "trained"
+            ]
+        )
+        == 1
+    )
+
+
+def test_a_worker_that_dies_does_not_stop_the_rest():
+    results = dict(on_joblib(lambda job: os._exit(1) if job == 1 else job, range(3), 2, None))
+    assert (results[0], "died" in results[1], results[2]) == (0, True, 2)
+
+
+def test_a_bad_sweep_is_refused_before_any_run(cli):
+    assert cli("sweep classic --algo mc --set learning_rate=1,2").is_error("learning_rate")
+    assert cli("sweep classic --algo mc --seeds 100000").is_error("10,000")
+    assert cli("sweep classic --algo mc --backend spark").is_error("joblib")
