@@ -14,7 +14,7 @@ GAMES: dict[str, tuple[str, str, dict[str, Any], dict[str, int]]] = {
         "Blackjack, documented rules",
         "blackjack",
         {},
-        {"q-learning": 100_000_000, "maskable-ppo": 4_000_000},
+        {"q-learning": 60_000_000, "maskable-ppo": 4_000_000},
     ),
     "twenty-one-face-down": (
         "Twenty-One, four players, the dealer's card face down",

@@ -3,7 +3,7 @@ from collections import Counter
 import gymnasium as gym
 import numpy as np
 import pytest
-from helpers import CLASSIC, HIT, STAND, Z, Dealt
+from helpers import CLASSIC, HIT, STAND, Dealt, Z
 
 import twentyone
 

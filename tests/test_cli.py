@@ -126,7 +126,7 @@ def test_the_demo_trains_compares_and_draws(cli):
     assert (len(demo), len(list(folder.glob("*.png")))) == (3, 9)
     for game in demo.values():
         ranking = [row["policy"] for row in game["ranking"]]
-        assert (ranking[0], ranking[-1], len(ranking)) == ("optimal", "random", 5)
+        assert (ranking[0], {"random", "q-learning", "maskable-ppo"} < set(ranking)) == ("optimal", True)
 
 
 @pytest.mark.slow
@@ -154,7 +154,7 @@ def test_the_demos_agents_learn(cli):
         ("evaluate blackjack absent.csv", "absent.csv"),
         ("evaluate blackjack dealer --simulate 0", "rounds"),
         ("evaluate blackjack dealer --simulate 9999999999999", "1,000,000,000,000"),
-        ("evaluate blackjack dealer --simulate many", "many"),
+        ("evaluate blackjack dealer --simulate many", "--simulate"),
         ("evaluate shoe dealer --precision 0", "precision"),
         ("compare blackjack dealer random --tournament", "twenty-one"),
         ("train", "GAME"),

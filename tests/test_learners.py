@@ -5,10 +5,10 @@ from helpers import CLASSIC, SHOE, TWENTY_ONE
 import twentyone
 from twentyone.agents import tabular
 from twentyone.agents.world import new_world
+from twentyone.games.cards import parse_ranks
 from twentyone.games.classic import Classic
 from twentyone.games.compiled import for_game
 from twentyone.games.shoe import stack
-from twentyone.games.cards import parse_ranks
 
 
 def learn_one_round(algo, cards, known, **settings):
@@ -78,8 +78,10 @@ def test_the_full_games_are_learned(algo, tmp_path):
 
 @pytest.mark.parametrize("algo", ["ppo", "maskable-ppo", "a2c", "dqn"])
 def test_every_sb3_learner_learns(algo, tmp_path):
-    small = {"tables": 512} | (
-        {"batch_size": 1024, "target_update_interval": 10_000} if algo == "dqn" else {}
+    small = (
+        {"tables": 512}
+        | ({"batch_size": 1024} if "ppo" in algo else {})
+        | ({"batch_size": 1024, "target_update_interval": 10_000} if algo == "dqn" else {})
     )
     run = twentyone.train(CLASSIC, algo, steps=400_000, out=tmp_path, **small)
     assert run.result["regret"] < 0.025
@@ -95,8 +97,9 @@ def test_sb3_self_play_faces_its_earlier_selves(tmp_path):
     run = twentyone.train(
         TWENTY_ONE,
         "maskable-ppo",
-        steps=300_000,
+        steps=500_000,
         tables=512,
+        batch_size=1024,
         rules={"decks": None},
         self_play=True,
         out=tmp_path,
@@ -133,7 +136,7 @@ def test_sb3_runs_too_large_for_a_table_are_read_from_their_model(game, rules, t
     [
         ("match", {}, "too many states"),
         ("shoe", {"observe": "none"}, "no memory"),
-        ("shoe", {"max_hands": 4}, "play=POLICY"),
+        ("shoe", {"max_hands": 4, "wager_steps": 4}, "play=POLICY"),
     ],
 )
 def test_games_that_a_table_cannot_hold_are_refused(game, rules, message, tmp_path):

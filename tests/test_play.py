@@ -2,8 +2,8 @@ import re
 
 import pytest
 
-from twentyone.envs.seats import Seats
 from twentyone.cli.terminal import Session
+from twentyone.envs.seats import Seats
 from twentyone.games.cards import parse_ranks
 
 

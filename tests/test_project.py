@@ -9,7 +9,7 @@ import sys
 import pytest
 from helpers import ROOT
 
-LAYERS = ["cli", "training", "evaluations", "agents", "solvers", "envs", "games"]
+LAYERS = ["course", "cli", "training", "evaluations", "agents", "solvers", "envs", "games"]
 SCRIPTS = ["training/train_tabular.py", "training/train_sb3.py", "evaluations/compare_to_rules.py"]
 PLAY = """
 import gymnasium as gym, twentyone
@@ -48,7 +48,7 @@ def imports(path):
 @pytest.mark.parametrize("layer", LAYERS)
 def test_imports_point_down(layer):
     allowed = {*LAYERS[LAYERS.index(layer) :], "__version__"}
-    for path in (ROOT / layer).rglob("*.py"):
+    for path in set((ROOT / layer).rglob("*.py")) - set(ROOT.glob("course/solutions/*")):
         assert path.stem not in sys.stdlib_module_names
         if path.relative_to(ROOT).as_posix() not in SCRIPTS:
             for name in imports(path):

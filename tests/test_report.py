@@ -5,10 +5,10 @@ from helpers import CHARTS, CLASSIC
 from playwright.sync_api import sync_playwright
 
 import twentyone
+from twentyone.envs.making import make_env
 from twentyone.evaluations.plots import plot_chart, plot_curves, plot_values
 from twentyone.evaluations.report import write_report
 from twentyone.evaluations.values import state_values
-from twentyone.envs.making import make_env
 
 HOSTILE = "<script>document.title='run'</script> $x^$ & \"é\""
 CHROMIUM = shutil.which("chromium") or shutil.which("chromium-browser") or shutil.which("google-chrome")

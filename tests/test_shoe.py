@@ -3,15 +3,17 @@ from collections import Counter
 import gymnasium as gym
 import numpy as np
 import pytest
-from helpers import HIT, INSURE, SHOE, SPLIT, STAND, Z, Dealt, agrees, error_of, returns_through
+from helpers import HIT, INSURE, SHOE, SPLIT, STAND, Dealt, Z, agrees, error_of, returns_through
 from hypothesis import example, given
 from hypothesis import strategies as st
 
 import twentyone
+from twentyone.games.blackjack.game import Blackjack
+from twentyone.games.blackjack.shoe_episode import HI_LO
 from twentyone.games.blackjack.shoe_game import BlackjackShoe
 from twentyone.games.blackjack.table import OVER
 from twentyone.games.cards import PACK_COUNTS, VALUES, cards_of
-from twentyone.solvers.counts import ANY_HAND, index_plays
+from twentyone.solvers.counts import ANY_HAND, index_plays, removal_effects
 
 BET_1, BET_2, BET_4, BET_8 = 0, 6, 7, 8
 
@@ -121,7 +123,13 @@ def test_under_vegas_rules_the_edge_rises_half_a_percent_a_count_and_insurance_p
     fit, covariance = np.polyfit(
         [one.true_count for one in edges], [one.edge for one in edges], 1, w=1 / errors, cov="unscaled"
     )
-    assert abs(fit[0] - 0.005) < 0.0003 + Z * covariance[0, 0] ** 0.5
+    # One true count is one low card out, or one high card in, for each pack.
+    by_removal = 6 * np.average(
+        HI_LO[1:] * removal_effects(Blackjack.from_options(preset="vegas")),
+        weights=HI_LO[1:] ** 2 * PACK_COUNTS,
+    )
+    assert abs(fit[0] - by_removal) < Z * covariance[0, 0] ** 0.5
+    assert fit[0] == pytest.approx(0.005, abs=0.001)
     plays = {
         (one.hand, one.upcard): one
         for one in index_plays(BlackjackShoe.from_options(preset="vegas", max_hands=2, surrender="none"))

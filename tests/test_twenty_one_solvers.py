@@ -8,8 +8,8 @@ from helpers import TWENTY_ONE, Z, agrees, arbitrary_policy, error_of, returns_t
 
 import twentyone
 from twentyone.evaluations.exact import situation_table
-from twentyone.evaluations.tournament import tournament
 from twentyone.evaluations.sampling import Effort
+from twentyone.evaluations.tournament import tournament
 from twentyone.games.twenty_one.game import TwentyOne
 from twentyone.solvers.equilibrium import find_equilibrium
 from twentyone.solvers.response import exploitability, seat_against

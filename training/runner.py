@@ -4,6 +4,7 @@ import os
 import time
 from collections.abc import Callable, Mapping
 from dataclasses import replace
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -162,13 +163,18 @@ class _Training:
         )
         self.run.write_curve(self.curve)
         if self.recipe.tensorboard:
-            self.log(self.curve[-1])
+            self.log(self.curve[-1], last)
         if last and self.watcher:
             self.watcher(self.budget, self.budget, self.curve[-1])
 
-    def log(self, point: Mapping[str, Any]) -> None:
-        writer = require("tensorboard.summary", "tensorboard").Writer(str(self.run.path / "tensorboard"))
+    @cached_property
+    def _writer(self) -> Any:
+        return require("tensorboard.summary", "tensorboard").Writer(str(self.run.path / "tensorboard"))
+
+    def log(self, point: Mapping[str, Any], last: bool) -> None:
         for name in ("value", "regret", "nash_conv"):
             if point[name] is not None:
-                writer.add_scalar(name, point[name], point["steps"])
-        writer.close()
+                self._writer.add_scalar(name, point[name], point["steps"])
+        self._writer.flush()
+        if last:
+            self._writer.close()

@@ -7,6 +7,7 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
+from ..games.catalogue import GAMES
 from ..games.chance import MAX_SEED
 from ..games.errors import InputError, check_choice, check_flag, check_keys, check_number, check_whole
 from ..games.files import read_toml
@@ -48,6 +49,9 @@ def _checked(key: str, value: Any, default: Any) -> Any:
     if isinstance(default, list):
         widths = list(value) if isinstance(value, list | tuple) else [value]
         return [_checked(f"each of {key}", width, 1) for width in widths]
+    if isinstance(default, bool):
+        check_flag(key, value)
+        return value
     if isinstance(default, int):
         value = int(value) if isinstance(value, float) and value.is_integer() else value  # as in 1e6
         check_whole(key, value, *_WHOLE_LIMITS.get(key, (1, 10**8)))
@@ -80,9 +84,7 @@ class Recipe:
 def read_config(path: Path) -> dict[str, Any]:
     """A settings file as arguments for `train`. A setting may stand at the top, or under `[settings]`."""
     config = read_toml(path)
-    settings = {
-        key for table in _defaults().values() for key, value in table.items() if not isinstance(value, dict)
-    }
+    settings = {key for algo in algorithms() for game in GAMES for key in resolve(algo, game, {})}
     check_keys(f"key in {path}:", config, [*_RUN_KEYS, "rules", "settings", *sorted(settings)])
     tables = {name: config.pop(name, {}) for name in ("rules", "settings")}
     for name, table in tables.items():

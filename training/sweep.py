@@ -15,8 +15,8 @@ import numpy as np
 
 from ..agents import saved_runs
 from ..agents.files import write_arrays
-from ..evaluations.sampling import Progress
 from ..evaluations.across_runs import bootstrap_interval, interquartile_mean
+from ..evaluations.sampling import Progress
 from ..evaluations.tables import Table
 from ..games.compiled import Array
 from ..games.errors import InputError, check_choice, check_keys, check_whole

@@ -28,7 +28,7 @@ class _Student:
     def __init__(self, game: Game, rivals: Any, recipe: Recipe, seed: int, ignores: frozenset[str]) -> None:
         states, algo = game.states(ignores), recipe.algo
         if states is None:
-            hint = "give --rule play=POLICY to learn only the bets, or use" if game.name == "shoe" else "use"
+            hint = "turn off play_by_count, give --rule play=POLICY, or use" if game.name == "shoe" else "use"
             raise InputError(
                 f"{game.name} has too many states for {algo} under these rules: {hint} maskable-ppo"
             )
@@ -63,7 +63,8 @@ class TabularLearner:
             raise InputError(f'{recipe.algo} has no memory, so it needs observe="hi-lo" or "composition"')
         unread = frozenset({"bet", *env.game.card_fields})
         if env.play is None:
-            self._enrol("play", replace(env.game, bets=(1,)), unread)
+            count = set() if recipe.settings["play_by_count"] else {"true_count"}
+            self._enrol("play", replace(env.game, bets=(1,)), unread | count)
         self._enrol("bets", replace(env.game, bets_only=True), unread)
 
     def _enrol(self, name: str, game: Game, ignores: frozenset[str]) -> None:

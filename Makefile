@@ -1,0 +1,42 @@
+PYTHON ?= python3
+BIN := .venv/bin
+
+.PHONY: demo test test-slow lint wheel-test course benchmarks
+
+demo: .venv/.demo
+	$(BIN)/twentyone demo
+
+test: .venv/.dev
+	$(BIN)/pytest -q -n auto --maxprocesses 4 --dist worksteal
+
+test-slow: .venv/.dev
+	$(BIN)/pytest -q -n auto --maxprocesses 4 -m slow
+
+# The folders are one package only once they are installed, so mypy reads a built copy.
+lint: .venv/.dev
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	rm -rf build
+	$(BIN)/pip install -q --no-deps --target build/typed .
+	cd build/typed && ../../$(BIN)/mypy --config-file ../../pyproject.toml --cache-dir ../../.mypy_cache -p twentyone
+
+wheel-test:
+	PYTHON=$(PYTHON) bash .ci/wheel
+
+course: .venv/.dev
+	$(BIN)/python -m twentyone.course
+
+benchmarks: .venv/.dev
+	$(BIN)/python benchmarks/speed.py
+	$(BIN)/python benchmarks/solving.py
+
+$(BIN)/python:
+	$(PYTHON) -m venv .venv
+
+.venv/.demo: pyproject.toml constraints.txt | $(BIN)/python
+	$(BIN)/pip install -c constraints.txt -e ".[sb3]"
+	touch $@
+
+.venv/.dev: pyproject.toml constraints.txt | $(BIN)/python
+	$(BIN)/pip install -q -c constraints.txt -e ".[dev]"
+	touch $@ .venv/.demo

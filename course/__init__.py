@@ -1,0 +1,48 @@
+"""What the labs import: their budgets, their plots and, in `checks`, their checks."""
+
+import os
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+
+from ..evaluations.plots import LINE_COLOURS, LINE_STYLES, Picture
+
+
+def budget_share() -> float:
+    """The environment variable TWENTYONE_BUDGET scales every lab's work, for slow machines and for tests."""
+    return float(os.environ.get("TWENTYONE_BUDGET", 1))
+
+
+def budget(usual: int) -> int:
+    return max(round(usual * budget_share()), 2)
+
+
+def lines(curves: Mapping[str, Sequence[float]], across: str, up: str, log: bool = False) -> Picture:
+    figure = Picture((7, 4), layout="constrained")
+    axes = figure.subplots()
+    for (name, curve), colour, style in zip(curves.items(), LINE_COLOURS, LINE_STYLES, strict=False):
+        axes.plot(range(1, len(curve) + 1), curve, style, color=colour, label=name)
+    axes.set(xlabel=across, ylabel=up, xscale="log", yscale="log" if log else "linear")
+    axes.legend(frameon=False)
+    return figure
+
+
+def surfaces(estimates: Mapping[str, Mapping[tuple[int, int, int], float]]) -> Picture:
+    """Figure 5.1: a column for each dict of values by `(total, upcard, usable_ace)`."""
+    figure, totals, upcards = (
+        Picture((4.5 * len(estimates), 8), layout="constrained"),
+        range(12, 22),
+        range(1, 11),
+    )
+    panels = [(ace, name) for ace in (1, 0) for name in estimates]
+    for place, (ace, name) in enumerate(panels, start=1):
+        heights = [
+            [estimates[name].get((total, upcard, ace), np.nan) for upcard in upcards] for total in totals
+        ]
+        axes: Any = figure.add_subplot(2, len(estimates), place, projection="3d")
+        axes.plot_surface(*np.meshgrid(upcards, totals), np.array(heights), cmap="cividis", vmin=-1, vmax=1)
+        axes.set(
+            title=f"{name}, {'a' if ace else 'no'} usable Ace", xlabel="upcard", ylabel="total", zlim=(-1, 1)
+        )
+    return figure
