@@ -59,9 +59,7 @@ def _one_by_one(game: Game, function: Callable[[Any], Any], name: str, as_tuple:
             answers.append(answer)
         shapes = [() if np.isscalar(answer) else np.shape(answer) for answer in answers]
         for row in (row for row, shape in enumerate(shapes) if shape != shapes[0]):
-            raise namer.refuse(
-                observations[row], f"returned the shape {shapes[row]}, having returned {shapes[0]},"
-            )
+            raise namer.refuse(observations[row], f"returned the shape {shapes[row]}, having returned {shapes[0]},")
         return answers
 
     return batch
@@ -95,9 +93,7 @@ def from_function(game: Game, function: Callable[..., Any], name: str) -> Policy
         ways.append((classic, _one_by_one(classic, lambda state: function(*state), name, True)))
     for view in () if ways else dict.fromkeys((game, classic)):
         orders = (True, False) if isinstance(view, Classic) else (False, True)
-        ways += [(view, _one_by_one(view, function, name, as_tuple)) for as_tuple in orders] + [
-            (view, function)
-        ]
+        ways += [(view, _one_by_one(view, function, name, as_tuple)) for as_tuple in orders] + [(view, function)]
     failures: list[Exception] = []
     for view, batch in ways:
         trial = probes[:, : len(view.fields)]
@@ -107,9 +103,7 @@ def from_function(game: Game, function: Callable[..., Any], name: str) -> Policy
             failures.append(_failure(Policy(view, batch, name), trial, answer))
             continue
         if not all(np.array_equal(answer, _attempt(batch, trial), equal_nan=True) for _ in range(8)):  # type: ignore[arg-type]
-            raise InputError(
-                f"{name} gives different answers for one observation: return probabilities instead"
-            )
+            raise InputError(f"{name} gives different answers for one observation: return probabilities instead")
         together = _attempt(function, trial)
         if not isinstance(together, Exception) and np.array_equal(together, answer):
             batch = function  # it takes batches too, which is faster
@@ -128,9 +122,7 @@ def _failure(policy: Policy, trial: Array, answer: Array | Exception) -> Excepti
     if isinstance(answer, Exception):
         return policy.refuse(trial[0], f"raised {answer!r}")
     wanted = f"an action or {len(policy.game.actions)} probabilities for each"
-    return policy.refuse(
-        trial[0], f"returned the shape {answer.shape} for {_PROBES} observations, not {wanted},"
-    )
+    return policy.refuse(trial[0], f"returned the shape {answer.shape} for {_PROBES} observations, not {wanted},")
 
 
 def from_rows(game: Game, observations: Array, rows: Array, name: str) -> Policy:
@@ -167,14 +159,10 @@ def _first_of_each(observations: Array, rows: Array) -> tuple[Array, Array]:
 def from_array(game: Game, env: Any, array: Array, name: str) -> Policy:
     """An array indexed by state number, or by `[total, upcard, usable_ace]`."""
     if array.dtype.kind not in "biuf" or not 1 <= array.ndim <= PARTS + 1:
-        raise InputError(
-            f"{name} must be an array of numbers by state, not {array.dtype} of shape {array.shape}"
-        )
+        raise InputError(f"{name} must be an array of numbers by state, not {array.dtype} of shape {array.shape}")
     if array.ndim >= PARTS:
         if array.shape[0] < 22 or array.shape[1:PARTS] != (11, 2):
-            raise InputError(
-                f"{name} must be indexed [total, upcard, usable_ace], as (32, 11, 2), not {array.shape}"
-            )
+            raise InputError(f"{name} must be indexed [total, upcard, usable_ace], as (32, 11, 2), not {array.shape}")
         places = np.array(list(np.ndindex(array.shape[:PARTS])))
         return from_rows(game, places, array.reshape(len(places), *array.shape[PARTS:]), name)
     observations = _by_number(game, env, len(array), name)
@@ -201,25 +189,19 @@ def from_mapping(game: Game, env: Any, mapping: Mapping[Any, Any], name: str) ->
         width = 2 if keys.shape[1:] == (PARTS,) else len(game.actions)
         rows = np.array([_row(game, value, width) for value in entries.values()], float)
     except (TypeError, ValueError, OverflowError) as error:
-        raise InputError(
-            f"{name} must map states to actions, or to one number for each action: {error}"
-        ) from error
+        raise InputError(f"{name} must map states to actions, or to one number for each action: {error}") from error
     if keys.ndim == 1:
         observations = _by_number(game, env, -1, name)
         listed = (keys >= 0) & (keys < len(observations))
         return from_rows(game, *_first_of_each(observations[keys[listed]], rows[listed]), name)
     if keys.shape[1:] not in ((PARTS,), (len(game.fields),)):
-        raise InputError(
-            f"{name} has keys of {keys.shape[1]} parts, not {PARTS} or the game's {len(game.fields)}"
-        )
+        raise InputError(f"{name} has keys of {keys.shape[1]} parts, not {PARTS} or the game's {len(game.fields)}")
     return from_rows(game, keys, rows, name)
 
 
 def _row(game: Game, value: Any, width: int) -> Any:
     if isinstance(value, str):
-        names = {"stand": 0, "stick": 0, "hit": 1, "twist": 1} | {
-            name: i for i, name in enumerate(game.actions)
-        }
+        names = {"stand": 0, "stick": 0, "hit": 1, "twist": 1} | {name: i for i, name in enumerate(game.actions)}
         if value.lower() not in names:
             raise ValueError(f"{value!r} is not an action")
         return names[value.lower()]

@@ -58,9 +58,7 @@ def built_in(name: str, game: Game, rivals: Any = None) -> Policy:
         return equilibrium(game)
     if name != "equilibrium" and isinstance(game, BlackjackShoe):
         return counting.hi_lo(game, optimal(game)) if name == "hi-lo" else counting.perfect(game)
-    raise InputError(
-        f"{name} is a policy for {'twenty-one' if name == 'equilibrium' else 'shoe'}, not for {game.name}"
-    )
+    raise InputError(f"{name} is a policy for {'twenty-one' if name == 'equilibrium' else 'shoe'}, not for {game.name}")
 
 
 def _is_safe(seen: Array) -> Array:
@@ -72,9 +70,7 @@ def solvable(game: TwentyOne) -> tuple[TwentyOne, list[str]]:
     """A round of the game, or of the nearest that can be solved, with a note if that is another."""
     if is_exact(game):
         return game.round, []
-    return replace(game.round, decks=None), [
-        "from a pack this game has no exact solution: this is the infinite deck's"
-    ]
+    return replace(game.round, decks=None), ["from a pack this game has no exact solution: this is the infinite deck's"]
 
 
 def situation_policy(game: TwentyOne, table: Array, name: str, notes: list[str]) -> Policy:
@@ -102,17 +98,14 @@ def optimal(game: Game, rivals: Any = None) -> Policy:
 def _cached_equilibrium(game: TwentyOne) -> Path | None:
     folder = cache_folder("solvers")
     sources = b"".join(path.read_bytes() for path in sorted(Path(equilibria.__file__).parent.glob("*.py")))
-    return (
-        folder
-        and folder / f"equilibrium-{hashlib.sha256(sources + repr(game).encode()).hexdigest()[:16]}.npz"
-    )
+    return folder and folder / f"equilibrium-{hashlib.sha256(sources + repr(game).encode()).hexdigest()[:16]}.npz"
 
 
 def equilibrium(game: TwentyOne) -> Policy:
     solved, notes = solvable(game)
     path, policy = _cached_equilibrium(solved), None
     with suppress(InputError):  # a cache that is absent or damaged is made again
-        policy = path and read_policy(path)
+        policy = read_policy(path) if path else None
     if policy is None:
         policy = situation_policy(solved, equilibria.find_equilibrium(solved).table, "equilibrium", [])
         with suppress(OSError):

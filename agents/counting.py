@@ -42,9 +42,7 @@ def hi_lo(game: BlackjackShoe, chart: Policy) -> Policy:
     def function(observations: Array) -> Array:
         seen = game.columns(observations)
         count = seen["true_count"] - MAX_COUNT
-        moves = np.where(
-            seen["insurance_offered"], INSURE * (count >= INSURE_FROM), chart(observations).argmax(axis=1)
-        )
+        moves = np.where(seen["insurance_offered"], INSURE * (count >= INSURE_FROM), chart(observations).argmax(axis=1))
         return np.where(seen["betting"], game.bet_actions[np.clip(count, 0, len(game.bets) - 1)], moves)
 
     return Policy(game, function, "hi-lo", chart.ignores - {"true_count"})
@@ -80,8 +78,6 @@ def perfect(game: BlackjackShoe) -> Policy:
         legal = game.masks(np.array(observation))
         return max((move for move in values if legal[move]), key=values.__getitem__)
 
-    policy = Policy(
-        game, lambda batch: [decide(tuple(row)) for row in batch.tolist()], "perfect", game.ledger
-    )
+    policy = Policy(game, lambda batch: [decide(tuple(row)) for row in batch.tolist()], "perfect", game.ledger)
     policy.is_slow = True
     return policy

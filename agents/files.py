@@ -25,9 +25,7 @@ def check_version(path: Path, found: object, newest: int) -> None:
     if not isinstance(found, int) or found < 1:
         raise InputError(f"{path} has no valid format version")
     if found > newest:
-        raise InputError(
-            f"{path} has format version {found}, and this release reads up to {newest}: upgrade it"
-        )
+        raise InputError(f"{path} has format version {found}, and this release reads up to {newest}: upgrade it")
 
 
 def write_arrays(path: Path, arrays: Mapping[str, Array], compress: bool = True) -> None:
@@ -79,15 +77,11 @@ def read_policy(path: Path) -> Policy:
             game = make_game(header["game"], **header["rules"])
         observations, probabilities = arrays["observations"], arrays["probabilities"]
         fits = (tuple(header["fields"]), tuple(header["actions"])) == (game.fields, game.actions)
-        fits &= (
-            observations.shape == (len(probabilities), len(game.fields)) and observations.dtype.kind in "iu"
-        )
+        fits &= observations.shape == (len(probabilities), len(game.fields)) and observations.dtype.kind in "iu"
         fits &= probabilities.shape[1:] == (len(game.actions),) and probabilities.dtype.kind in "fiu"
         ignores = frozenset(header["ignores"])
     except (KeyError, TypeError, RecursionError, json.JSONDecodeError) as error:
-        raise InputError(
-            f"{path} is not a policy file written by save_policy: {error} is missing or wrong"
-        ) from error
+        raise InputError(f"{path} is not a policy file written by save_policy: {error} is missing or wrong") from error
     if not fits or len(observations) > MAX_STATES:
         raise InputError(f"{path} is damaged: its arrays do not fit its header")
     return table_policy(game, States(observations, game.fields, ignores), probabilities, path.name)

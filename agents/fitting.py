@@ -48,17 +48,11 @@ def _check_fields(policy: Policy, game: Game) -> None:
     if isinstance(source, Blackjack) and isinstance(game, Blackjack) and not source.ledger <= policy.ignores:
         problems += [f"{field} is new here" for field in sorted(game.ledger - source.ledger)]
     if source.name != "classic":
-        problems += [
-            f"there is no action {name!r} here" for name in source.actions if name not in game.actions
-        ]
+        problems += [f"there is no action {name!r} here" for name in source.actions if name not in game.actions]
     if problems:
         ours, theirs = game.options(), source.options()
-        changed = ", ".join(
-            f"{key}={value}" for key, value in theirs.items() if ours.get(key, value) != value
-        )
-        raise InputError(
-            f"{policy.name} was made for {changed} and does not fit these rules: {'; '.join(problems)}"
-        )
+        changed = ", ".join(f"{key}={value}" for key, value in theirs.items() if ours.get(key, value) != value)
+        raise InputError(f"{policy.name} was made for {changed} and does not fit these rules: {'; '.join(problems)}")
 
 
 def fit(policy: Policy, game: Game) -> Policy:
@@ -76,9 +70,7 @@ def fit(policy: Policy, game: Game) -> Policy:
 
     def project(observations: Array) -> Array:
         seen = game.columns(observations)
-        return source.rows(**{"total": 0 * seen["total"]} | {field: seen[field] for field in read}).astype(
-            np.int64
-        )
+        return source.rows(**{"total": 0 * seen["total"]} | {field: seen[field] for field in read}).astype(np.int64)
 
     def asked(observations: Array) -> Array:
         if source.name == "classic":

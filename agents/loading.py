@@ -60,9 +60,7 @@ def _convert(thing: Any, game: Game, env: CardEnv | None, legend: Legend) -> Pol
         return adapters.from_function(game, thing, getattr(thing, "__name__", "the function"))
     if isinstance(thing, np.ndarray | list):
         return adapters.from_array(game, env, np.asarray(thing), "the array")
-    raise InputError(
-        f"a policy is a name, path, function, dict, array or SB3 model, not {type(thing).__name__}"
-    )
+    raise InputError(f"a policy is a name, path, function, dict, array or SB3 model, not {type(thing).__name__}")
 
 
 def load(path: Path, game: Game, legend: Legend = None, trusted: bool = True) -> Policy:
@@ -76,9 +74,7 @@ def load(path: Path, game: Game, legend: Legend = None, trusted: bool = True) ->
         with path.open("rb") as file:
             opening = file.read(2)
         if opening[:1] == b"\x80":
-            raise InputError(
-                f"{path} is a pickle, which is never loaded: write it with twentyone.save_policy"
-            )
+            raise InputError(f"{path} is a pickle, which is never loaded: write it with twentyone.save_policy")
         if opening == b"PK":
             limit = CHART_LIMIT if path.suffix.lower() == ".xlsx" else POLICY_LIMIT
             names = zip_names(read_bytes(path, limit), path, limit)
@@ -91,9 +87,7 @@ def load(path: Path, game: Game, legend: Legend = None, trusted: bool = True) ->
 
 def _load_model(path: Path, game: Game, trusted: bool) -> Policy:
     if not trusted:
-        raise InputError(
-            f"{path} is an SB3 model, and loading one can run code: write it with twentyone.save_policy"
-        )
+        raise InputError(f"{path} is an SB3 model, and loading one can run code: write it with twentyone.save_policy")
     return sb3.from_model(game, sb3.load_model(path), path.name)
 
 
@@ -103,23 +97,17 @@ def _load_run(folder: Path, game: Game, trusted: bool) -> Policy:
         policy = read_policy(folder / saved_runs.POLICY)
     elif (folder / saved_runs.MODEL).exists():
         rules = saved_runs.run_rules(folder)
-        trained_on = make_game(
-            run["game"], **{k: v for k, v in rules.items() if k not in saved_runs.POLICY_OPTIONS}
-        )
+        trained_on = make_game(run["game"], **{k: v for k, v in rules.items() if k not in saved_runs.POLICY_OPTIONS})
         policy = _load_model(folder / saved_runs.MODEL, trained_on, trusted)
         if rules.get("play") is not None:
             policy = with_bets(policy, as_policy(rules["play"], trained_on), policy.name)
     else:
-        raise InputError(
-            f"the run {folder} has no policy yet: finish it with twentyone train --resume --out {folder}"
-        )
+        raise InputError(f"the run {folder} has no policy yet: finish it with twentyone train --resume --out {folder}")
     policy.name = str(folder)
     return fit(policy, game)
 
 
-def save_policy(
-    policy: Any, path: str | os.PathLike[str], env: EnvLike | None = None, **options: Any
-) -> Path:
+def save_policy(policy: Any, path: str | os.PathLike[str], env: EnvLike | None = None, **options: Any) -> Path:
     """Write any policy to `path` as a table of probabilities, with no pickle.
 
     `env` is the game that it plays. Left out, that is a `Policy`'s own game; the textbook game for a

@@ -143,7 +143,7 @@ class Policy:
             answer = answer.reshape(count)
             refuse_first(np.isnan(answer), "which is NaN")
             refuse_first(~np.isin(answer, range(actions)), f"which is not an action from 0 to {actions - 1}")
-            return np.eye(actions)[answer.astype(int)]
+            return np.asarray(np.eye(actions)[answer.astype(int)])
         if answer.shape != (count, actions):
             wanted = f"({count},) for actions or ({count}, {actions}) for probabilities"
             raise self.refuse(observations[0], f"returned the shape {answer.shape}, not {wanted}, starting")

@@ -63,8 +63,6 @@ def read_curve(folder: Path) -> list[dict[str, Any]]:
     kinds = {"steps": int, "method": str}
     try:
         rows = csv.DictReader(_text(folder / CURVE).splitlines())
-        return [
-            {key: kinds.get(key, float)(cell) if cell else None for key, cell in row.items()} for row in rows
-        ]
+        return [{key: kinds.get(key, float)(cell) if cell else None for key, cell in row.items()} for row in rows]
     except (TypeError, ValueError, csv.Error) as error:
         raise InputError(f"{folder / CURVE} is damaged: {error}") from error

@@ -64,9 +64,7 @@ def favourite(agent: Agent, estimate: int, state: int) -> int:
 @rule
 def behave(agent: Agent, estimate: int, state: int, dice: Record) -> int:
     """The behaviour policy: any action with probability epsilon, and otherwise the favourite."""
-    return (
-        any_action(agent, state, dice) if uniform(dice) < agent.epsilon else favourite(agent, estimate, state)
-    )
+    return any_action(agent, state, dice) if uniform(dice) < agent.epsilon else favourite(agent, estimate, state)
 
 
 @rule
@@ -78,9 +76,7 @@ def chance_of(agent: Agent, state: int, is_favourite: bool) -> float:
 def update(agent: Agent, estimate: int, state: int, action: int, target: float, weight: float) -> None:
     """Move a value towards a target."""
     agent.visits[estimate, state, action] += weight
-    step_size = (
-        agent.recency * weight / (agent.visits[estimate, state, action] + (agent.recency - 1) * weight)
-    )
+    step_size = agent.recency * weight / (agent.visits[estimate, state, action] + (agent.recency - 1) * weight)
     agent.q[estimate, state, action] += step_size * (target - agent.q[estimate, state, action])
     agent.doubt[state, action] = 1 / math.sqrt(agent.visits[estimate, state, action])
 
@@ -130,9 +126,7 @@ def expected_sarsa(game: Any, world: World, agent: Agent, steps: int) -> int:
             if next_state != TERMINAL:
                 likeliest = favourite(agent, 0, next_state)
                 for next_action in agent.legal[next_state, 1 : 1 + agent.legal[next_state, 0]]:
-                    target += (
-                        chance_of(agent, next_state, next_action == likeliest) * q[next_state, next_action]
-                    )
+                    target += chance_of(agent, next_state, next_action == likeliest) * q[next_state, next_action]
             update(agent, 0, state, action, target, 1.0)
             state, taken = next_state, taken + 1
     return taken

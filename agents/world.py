@@ -37,9 +37,7 @@ class World(NamedTuple):
 def new_world(game: Game, rivals: Any, states: States, restarts: float) -> World:
     tables, observation = game.tables(2), np.zeros(len(game.fields), np.int64)
     tables["done"] = True
-    return World(
-        tables, game.rules(), rivals, states.index, observation, restarts, np.zeros(len(states) + 1, np.int64)
-    )
+    return World(tables, game.rules(), rivals, states.index, observation, restarts, np.zeros(len(states) + 1, np.int64))
 
 
 @rule

@@ -7,9 +7,8 @@ from functools import partial
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-import gymnasium
-
 from .envs import hooks
+from .registration import register_when_gymnasium_loads
 
 if TYPE_CHECKING:
     from .agents.loading import as_policy as as_policy
@@ -39,13 +38,6 @@ _PUBLIC = {
     "sweep": ".training.sweep",
     "train": ".training.runner",
 }
-_ENVIRONMENTS = {
-    "Blackjack-v0": "blackjack:BlackjackEnv",
-    "BlackjackClassic-v0": "classic:ClassicEnv",
-    "BlackjackShoe-v0": "shoe:ShoeEnv",
-    "TwentyOne-v0": "twenty_one:TwentyOneEnv",
-    "TwentyOneMatch-v0": "match:MatchEnv",
-}
 
 
 def __getattr__(name: str) -> Any:
@@ -65,12 +57,4 @@ def _call(module: str, function: str, /, *arguments: Any, **keywords: Any) -> An
 hooks.as_policy = partial(_call, ".agents.loading", "as_policy")
 hooks.transition_model = partial(_call, ".solvers.dynamics", "Dynamics")
 
-for _id, _place in _ENVIRONMENTS.items():
-    gymnasium.register(
-        f"twentyone/{_id}",
-        entry_point=f"{__name__}.envs.{_place}",
-        vector_entry_point=f"{__name__}.envs.vector:{_place.partition(':')[0]}",
-        # The environments make these checks themselves, at a fraction of the wrappers' cost.
-        order_enforce=False,
-        disable_env_checker=True,
-    )
+register_when_gymnasium_loads()

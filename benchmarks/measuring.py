@@ -71,7 +71,9 @@ def in_a_process(*arguments: str, **variables: str) -> tuple[float, str]:
     return time.perf_counter() - start, done.stdout
 
 
-PEAK_MEGABYTES = "import resource, sys; print(resource.getrusage(0).ru_maxrss / (1e6 if sys.platform == 'darwin' else 1e3))"
+PEAK_MEGABYTES = (
+    "import resource, sys; print(resource.getrusage(0).ru_maxrss / (1e6 if sys.platform == 'darwin' else 1e3))"
+)
 
 
 def verdict(value: float, least: float = -np.inf, most: float = np.inf) -> str:

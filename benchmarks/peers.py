@@ -29,9 +29,7 @@ def envpool_work(tables: int, steps: int) -> Work | None:
         return None
     import envpool
 
-    return stepping(
-        envpool.make("Blackjack-v1", "gymnasium", num_envs=tables, num_threads=1), tables, steps, 2, True
-    )
+    return stepping(envpool.make("Blackjack-v1", "gymnasium", num_envs=tables, num_threads=1), tables, steps, 2, True)
 
 
 def jax_work(tables: int, steps: int) -> Work | None:
@@ -51,9 +49,7 @@ def jax_work(tables: int, steps: int) -> Work | None:
             game.terminal(after, playing, rules),
             game.reward(state, action, after, playing, rules),
         )
-        after = jax.tree.map(
-            lambda new, old: jax.numpy.where(ended, new, old), game.initial(dealing, rules), after
-        )
+        after = jax.tree.map(lambda new, old: jax.numpy.where(ended, new, old), game.initial(dealing, rules), after)
         return after, game.observation(after, playing, rules), reward, ended
 
     @jax.jit

@@ -61,9 +61,7 @@ def simulator() -> None:
             "peer": single(PEER, 4000),
             "Blackjack, one thread": simulation(BLACKJACK, "optimal", 8_000_000, 1),
             "Blackjack, two threads": simulation(BLACKJACK, "optimal", 8_000_000, 2),
-            "The shoe under `hi-lo`, one thread": simulation(
-                "twentyone/BlackjackShoe-v0", "hi-lo", 4_000_000, 1
-            ),
+            "The shoe under `hi-lo`, one thread": simulation("twentyone/BlackjackShoe-v0", "hi-lo", 4_000_000, 1),
         },
         turns=9,
     )
@@ -82,8 +80,7 @@ def simulator() -> None:
     report(["Simulation", "Million rounds a second", f"Rounds for each decision of `{PEER}`", "Target"], rows)
     program = "import twentyone; twentyone.evaluate('optimal', simulate={}); " + PEAK_MEGABYTES
     peaks = [
-        [f"{rounds:,}", f"{float(in_a_process('-c', program.format(rounds))[1]):.0f}"]
-        for rounds in (10**6, 10**8)
+        [f"{rounds:,}", f"{float(in_a_process('-c', program.format(rounds))[1]):.0f}"] for rounds in (10**6, 10**8)
     ]
     report(["Rounds simulated", "Peak MB"], peaks)
 

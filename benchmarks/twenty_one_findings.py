@@ -24,10 +24,7 @@ def no_chasing(game: TwentyOne, seat: int, rivals: np.ndarray) -> float:
     """The value of playing three and four cards just as the best response plays two of the same total."""
     solved = seat_against(game, seat, rivals)
     kinds = [tuple(kind) for kind in solved.turn.kinds[: solved.turn.choices].tolist()]
-    like_two = [
-        kinds.index((2, soft, total)) if total < 21 else kinds.index((3, soft, 21))
-        for _, soft, total in kinds
-    ]
+    like_two = [kinds.index((2, soft, total)) if total < 21 else kinds.index((3, soft, 21)) for _, soft, total in kinds]
     return solved.value(
         solved.showdown.allowed(seat, solved.best[..., like_two] * (solved.turn.kinds[like_two, 2] < 21))
     )
@@ -46,17 +43,12 @@ def main() -> None:
         rules.append(
             [
                 name,
-                *(
-                    f"{value:.4f}"
-                    for value in (nash.value, child.value, documented.value, nash.value - plain)
-                ),
+                *(f"{value:.4f}" for value in (nash.value, child.value, documented.value, nash.value - plain)),
                 f"{nash.rates['trick']:.1%}",
             ]
         )
         values = np.array(nash.exploitability.values)
-        seats.append(
-            [name, ", ".join(f"{value:.4f}" for value in values), f"{values[-1] - values[:-1].mean():+.4f}"]
-        )
+        seats.append([name, ", ".join(f"{value:.4f}" for value in values), f"{values[-1] - values[:-1].mean():+.4f}"])
 
         tallies = [values[(player - np.arange(10)) % game.players].sum() for player in range(game.players)]
         played = play_matches(Match(**game.options()), table, 0, 0, MATCHES)

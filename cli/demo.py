@@ -33,13 +33,9 @@ GAMES: dict[str, tuple[str, str, dict[str, Any], dict[str, int]]] = {
 
 
 def demo(
-    out: Annotated[
-        Path | None, typer.Option(help="The folder for runs and pictures. By default runs/demo.")
-    ] = None,
+    out: Annotated[Path | None, typer.Option(help="The folder for runs and pictures. By default runs/demo.")] = None,
     seed: options.Seed = 0,
-    budget: Annotated[
-        float, typer.Option(min=1e-6, max=1000, help="Train for this many times the usual steps.")
-    ] = 1.0,
+    budget: Annotated[float, typer.Option(min=1e-6, max=1000, help="Train for this many times the usual steps.")] = 1.0,
     as_json: options.Json = False,
 ) -> None:
     """Train agents on both games, and compare them exactly with the documented rule."""

@@ -21,9 +21,7 @@ def equilibrium(
         Path | None, typer.Option(help="The policy file to write. By default a new one under runs/.")
     ] = None,
     tolerance: Annotated[float, typer.Option(help="Stop once NashConv is this small.")] = 1e-6,
-    iterations: Annotated[
-        int, typer.Option(min=1, max=10**7, help="Stop after this many at the latest.")
-    ] = 5000,
+    iterations: Annotated[int, typer.Option(min=1, max=10**7, help="Stop after this many at the latest.")] = 5000,
     as_json: options.Json = False,
 ) -> None:
     """Find a Nash equilibrium of Twenty-One, and measure its error exactly."""
@@ -53,9 +51,7 @@ def equilibrium(
     write_policy(situation_policy(solved, found.table, "equilibrium", []), path)
 
     errors = found.exploitability
-    notes += [f"NashConv is still above {tolerance:g}: try more --iterations"] * (
-        errors.nash_conv > tolerance
-    )
+    notes += [f"NashConv is still above {tolerance:g}: try more --iterations"] * (errors.nash_conv > tolerance)
     content = {
         "game": game,
         "rules": solved.options(),
@@ -65,13 +61,9 @@ def equilibrium(
     }
     content |= {"nash_conv_knowing_cards": sum(errors.gains_knowing_cards), "iterations": found.iterations}
     content |= {"policy": str(path), "information": INFORMATION}
-    header = ["Seat", "Value", "Gain from a best response", "If it knows its very cards"][
-        : 4 if solved.decks else 3
-    ]
+    header = ["Seat", "Value", "Gain from a best response", "If it knows its very cards"][: 4 if solved.decks else 3]
     seats = enumerate(zip(errors.values, errors.gains, errors.gains_knowing_cards, strict=True))
-    rows = [
-        (str(seat), f"{value:.9f}", f"{gain:.2e}", f"{knowing:.2e}") for seat, (value, gain, knowing) in seats
-    ]
+    rows = [(str(seat), f"{value:.9f}", f"{gain:.2e}", f"{knowing:.2e}") for seat, (value, gain, knowing) in seats]
     rows.append(("NashConv", "", f"{errors.nash_conv:.2e}", f"{sum(errors.gains_knowing_cards):.2e}"))
     table = Table(
         f"Equilibrium after {found.iterations} iterations, saved in {path}",

@@ -18,12 +18,8 @@ def evaluate(
     mistakes: Annotated[
         int | None, typer.Option(min=0, help="How many to list: by default 10, or all in JSON.")
     ] = None,
-    bankroll: Annotated[
-        float | None, typer.Option(help="On the shoe, what is at risk of ruin (1,000 units).")
-    ] = None,
-    plot: Annotated[
-        Path | None, typer.Option(help="Save a picture: the chart, or the shoe's edge by count.")
-    ] = None,
+    bankroll: Annotated[float | None, typer.Option(help="On the shoe, what is at risk of ruin (1,000 units).")] = None,
+    plot: Annotated[Path | None, typer.Option(help="Save a picture: the chart, or the shoe's edge by count.")] = None,
     legend: options.Legend = None,
     seed: options.Seed = 0,
     threads: options.Threads = None,

@@ -31,9 +31,7 @@ def grade(
         grades = grading.grade(env, folder, out, scale, legend, update)
     gradebook = out / grading.GRADEBOOK
     rows = [
-        (one.student, "", "", one.reason)
-        if one.reason
-        else (one.student, f"{one.points:g}", f"{one.regret:.6f}", "")
+        (one.student, "", "", one.reason) if one.reason else (one.student, f"{one.points:g}", f"{one.regret:.6f}", "")
         for one in grades
     ]
     table = Table(f"Saved in {gradebook}", ("Student", "Points", "Regret", "Not graded because"), rows)

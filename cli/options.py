@@ -17,9 +17,7 @@ Policy = Annotated[str, typer.Argument(metavar="POLICY", help=POLICY_HELP)]
 Policies = Annotated[list[str], typer.Argument(metavar="POLICY...", help=POLICY_HELP)]
 Rules = Annotated[
     list[str] | None,
-    typer.Option(
-        "--rule", metavar="NAME=VALUE", help="An environment argument, such as decks=6. Repeatable."
-    ),
+    typer.Option("--rule", metavar="NAME=VALUE", help="An environment argument, such as decks=6. Repeatable."),
 ]
 Json = Annotated[bool, typer.Option("--json", help="Print one JSON object, and nothing else.")]
 Legend = Annotated[str | None, typer.Option(help="What a chart's own codes mean, such as 0=stand,1=hit.")]
@@ -33,12 +31,8 @@ Precision = Annotated[
     typer.Option(help="Where it simulates, go on until the 95% interval is this close either way."),
 ]
 Threads = Annotated[int | None, typer.Option(help="How many to simulate on. The result is the same.")]
-SelfPlay = Annotated[
-    bool, typer.Option("--self-play", help="In twenty-one, play against a pool of earlier selves.")
-]
-Device = Annotated[
-    str | None, typer.Option(help="Where an SB3 learner runs: cpu (the default), cuda or auto.")
-]
+SelfPlay = Annotated[bool, typer.Option("--self-play", help="In twenty-one, play against a pool of earlier selves.")]
+Device = Annotated[str | None, typer.Option(help="Where an SB3 learner runs: cpu (the default), cuda or auto.")]
 
 _WORDS = {"true": True, "yes": True, "on": True, "false": False, "no": False, "off": False}
 

@@ -23,17 +23,13 @@ def note(text: str) -> None:
 
 
 def print_json(content: dict[str, Any]) -> None:
-    print(
-        json.dumps(content, default=lambda value: value.tolist() if hasattr(value, "tolist") else str(value))
-    )
+    print(json.dumps(content, default=lambda value: value.tolist() if hasattr(value, "tolist") else str(value)))
 
 
 def print_tables(*tables: Table) -> None:
     console = Console(highlight=False, width=None if sys.stdout.isatty() else 200)
     for table in tables:
-        shown = RichTable(
-            box=box.SIMPLE_HEAD, show_header=bool(table.header), show_edge=False, pad_edge=False
-        )
+        shown = RichTable(box=box.SIMPLE_HEAD, show_header=bool(table.header), show_edge=False, pad_edge=False)
         for name in table.header or table.rows[0]:
             shown.add_column(Text(name), overflow="fold")
         for row in table.rows:

@@ -22,12 +22,8 @@ def play(
         typer.Option(help="In twenty-one, who is in each seat: human, or a POLICY. Repeatable."),
     ] = None,
     bankroll: Annotated[float, typer.Option(help="In blackjack, what you start with.")] = 100,
-    rounds: Annotated[
-        int | None, typer.Option(min=1, help="Stop after this many. Watching stops after 10.")
-    ] = None,
-    delay: Annotated[
-        float, typer.Option(min=0, max=60, help="Seconds between an agent's moves, in a terminal.")
-    ] = 0.7,
+    rounds: Annotated[int | None, typer.Option(min=1, help="Stop after this many. Watching stops after 10.")] = None,
+    delay: Annotated[float, typer.Option(min=0, max=60, help="Seconds between an agent's moves, in a terminal.")] = 0.7,
     legend: options.Legend = None,
     seed: Annotated[int | None, typer.Option(min=0, help="The seed of the cards.")] = None,
 ) -> None:
@@ -46,7 +42,5 @@ def play(
         play_twenty_one(session, rules | ({"rounds": rounds} if rounds else {}), watch, player)
     else:
         raise InputError(
-            "--player is for twenty-one"
-            if game == "blackjack"
-            else f"play blackjack or twenty-one, not {game!r}"
+            "--player is for twenty-one" if game == "blackjack" else f"play blackjack or twenty-one, not {game!r}"
         )

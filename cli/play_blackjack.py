@@ -35,9 +35,7 @@ class _Round:
     @property
     def spare(self) -> float:
         """What is left of the bankroll once everything on the table is paid for."""
-        return float(
-            self.bankroll - self.bet * (self.seat.stakes[: self.seat.hand_count].sum() + self.seat.insurance)
-        )
+        return float(self.bankroll - self.bet * (self.seat.stakes[: self.seat.hand_count].sum() + self.seat.insurance))
 
     def shares(self, observation: Array) -> dict[int, float]:
         """The moves that are legal and can be paid for, each with the share of its limit that can."""
@@ -45,9 +43,7 @@ class _Round:
         for move, limit in ((DOUBLE, 1), (INSURE, MOST_INSURANCE), (SPLIT, 1)):
             if move in shares:
                 shares[move] = min(self.spare / (limit * self.bet), 1.0)
-        return {
-            move: share for move, share in shares.items() if share > (1 - 1e-9 if move == SPLIT else 1e-9)
-        }
+        return {move: share for move, share in shares.items() if share > (1 - 1e-9 if move == SPLIT else 1e-9)}
 
     def worth(self, observation: Array, move: int, share: float) -> float:
         """A move's value for each unit bet. It leaves out the cards of the other split hands."""

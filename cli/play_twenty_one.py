@@ -44,9 +44,7 @@ def _seating(rules: dict[str, Any], watch: str | None, given: list[str] | None) 
 class _Match:
     def __init__(self, session: Session, game: Match, players: list[str], watching: int | None) -> None:
         self.session, self.game, self.seats, self.watching = session, game, MatchSeats(game), watching
-        self.agents = [
-            None if name in PEOPLE else as_policy(name, game, legend=session.legend) for name in players
-        ]
+        self.agents = [None if name in PEOPLE else as_policy(name, game, legend=session.legend) for name in players]
         self.people = self.agents.count(None)
         self.names = [
             f"{i + 1}. {agent.name if agent else 'You' if self.people == 1 else 'Person'}"
@@ -98,9 +96,7 @@ class _Match:
         else:
             move = session.choose({"s": "stick", "t": "twist"})
         if session.coaching:
-            session.charge(
-                f"{self.names[player]}, {self.game.describe(observation)}", move, values[move], values
-            )
+            session.charge(f"{self.names[player]}, {self.game.describe(observation)}", move, values[move], values)
         return self.game.actions.index(move)
 
     def end_turn(self, player: int, twisted: bool) -> None:
@@ -148,9 +144,7 @@ class _Match:
         self.session.sum_up("in wins")
 
 
-def play_twenty_one(
-    session: Session, rules: dict[str, Any], watch: str | None, given: list[str] | None
-) -> None:
+def play_twenty_one(session: Session, rules: dict[str, Any], watch: str | None, given: list[str] | None) -> None:
     watching = (rules.get("seat") or 0) if watch else None
     players = _seating(rules, watch, given)
     match = _Match(session, Match.from_options(**rules), players, watching)

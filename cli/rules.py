@@ -55,16 +55,11 @@ def rules_for(game: str, items: Sequence[str] | None, policies: Sequence[str] = 
     for key in sorted({key for rules in saved for key in rules} - replaced):
         values = [json.dumps(rules.get(key, usual.get(key)), default=str) for rules in saved]
         if len(set(values)) > 1:
-            note(
-                f"the policies were made under different values of {key}: using the default; choose with --rule"
-            )
+            note(f"the policies were made under different values of {key}: using the default; choose with --rule")
         elif json.loads(values[0]) != usual.get(key):
             inherited[key] = saved[0][key]
     if inherited:
-        note(
-            "using the rules it was made for: "
-            + ", ".join(f"{key}={value}" for key, value in inherited.items())
-        )
+        note("using the rules it was made for: " + ", ".join(f"{key}={value}" for key, value in inherited.items()))
     return inherited | given
 
 

@@ -33,13 +33,9 @@ def _save(solution: "Solution", path: Path) -> list[str]:
 def solve(
     game: options.Game,
     rule: options.Rules = None,
-    hand: Annotated[
-        str | None, typer.Option(help="Show each move's value on these cards, such as 10,6.")
-    ] = None,
+    hand: Annotated[str | None, typer.Option(help="Show each move's value on these cards, such as 10,6.")] = None,
     upcard: Annotated[str | None, typer.Option(help="The dealer's card, with --hand.")] = None,
-    effects: Annotated[
-        bool, typer.Option("--effects", help="Show what each option is worth to the player.")
-    ] = False,
+    effects: Annotated[bool, typer.Option("--effects", help="Show what each option is worth to the player.")] = False,
     out: Annotated[
         list[Path] | None,
         typer.Option(help="Save a chart (.csv, .xlsx), policy (.npz) or picture (.png). Repeatable."),

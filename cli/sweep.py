@@ -11,18 +11,14 @@ from . import options
 
 def sweep(
     game: options.Game,
-    algo: Annotated[
-        list[str], typer.Option(help="An algorithm, or several with commas between. Repeatable.")
-    ],
-    out: Annotated[
-        Path, typer.Option(help="The folder for the runs. Those already in it are skipped.")
-    ] = Path("runs/sweep"),
+    algo: Annotated[list[str], typer.Option(help="An algorithm, or several with commas between. Repeatable.")],
+    out: Annotated[Path, typer.Option(help="The folder for the runs. Those already in it are skipped.")] = Path(
+        "runs/sweep"
+    ),
     seeds: Annotated[int, typer.Option(min=1, help="How many seeds, counting from 0.")] = 5,
     setting: Annotated[
         list[str] | None,
-        typer.Option(
-            "--set", metavar="NAME=A,B", help="The values to try for a setting, as in hidden=[64],[64,64]."
-        ),
+        typer.Option("--set", metavar="NAME=A,B", help="The values to try for a setting, as in hidden=[64],[64,64]."),
     ] = None,
     steps: Annotated[float | None, typer.Option(metavar="N", help="The budget of every run.")] = None,
     rule: options.Rules = None,
@@ -32,9 +28,7 @@ def sweep(
     jobs: Annotated[
         int | None, typer.Option(help="How many runs at once on this machine. By default one a core.")
     ] = None,
-    address: Annotated[
-        str | None, typer.Option(help="A Ray cluster. By default a local one is started.")
-    ] = None,
+    address: Annotated[str | None, typer.Option(help="A Ray cluster. By default a local one is started.")] = None,
     as_json: options.Json = False,
 ) -> None:
     """Train algorithms by settings by seeds, and summarise across the seeds."""

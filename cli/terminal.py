@@ -81,9 +81,7 @@ class Session:
             ", ".join(f"{move} {value:+.4f}{' (best)' * (move == best)}" for move, value in values.items()),
         )
 
-    def charge(
-        self, where: str, move: str, worth: float, values: Mapping[str, float], stake: float = 1.0
-    ) -> None:
+    def charge(self, where: str, move: str, worth: float, values: Mapping[str, float], stake: float = 1.0) -> None:
         best = max(values, key=values.__getitem__)
         if (cost := stake * (values[best] - worth)) > 1e-9:
             self.mistakes.append((cost, f"{where}: {move}, where the best was {best}"))

@@ -9,9 +9,7 @@ import typer
 from ..games.errors import InputError
 from . import options
 
-ALGORITHMS = (
-    "mc, mc-es, mc-off-policy, sarsa, expected-sarsa, q-learning, double-q, ppo, maskable-ppo, a2c or dqn"
-)
+ALGORITHMS = "mc, mc-es, mc-off-policy, sarsa, expected-sarsa, q-learning, double-q, ppo, maskable-ppo, a2c or dqn"
 
 
 def _check_same(folder: Path, wanted: dict[str, Any]) -> None:
@@ -27,14 +25,8 @@ def _check_same(folder: Path, wanted: dict[str, Any]) -> None:
     kept = {**saved, **saved["rules"], **saved["settings"]}
     for key, value in json.loads(json.dumps(given)).items():
         is_copy = ".npz" in str(kept.get(key))  # the run has its own copy of a policy
-        if (
-            key not in ("rules", "settings", "device")
-            and not is_copy
-            and kept.get(key) not in (value, [value])
-        ):
-            raise InputError(
-                f"{folder} was started with {key}={kept.get(key)}, so it cannot resume with {value}"
-            )
+        if key not in ("rules", "settings", "device") and not is_copy and kept.get(key) not in (value, [value]):
+            raise InputError(f"{folder} was started with {key}={kept.get(key)}, so it cannot resume with {value}")
 
 
 def train(
@@ -42,12 +34,8 @@ def train(
         str | None, typer.Argument(metavar="GAME", help="blackjack, twenty-one, classic, shoe or match.")
     ] = None,
     algo: Annotated[str | None, typer.Option(help=f"{ALGORITHMS}. By default q-learning.")] = None,
-    seed: Annotated[
-        int | None, typer.Option(help="The same seed gives the same policy. By default 0.")
-    ] = None,
-    out: Annotated[
-        Path | None, typer.Option(help="The run folder. By default a new one under runs/.")
-    ] = None,
+    seed: Annotated[int | None, typer.Option(help="The same seed gives the same policy. By default 0.")] = None,
+    out: Annotated[Path | None, typer.Option(help="The run folder. By default a new one under runs/.")] = None,
     steps: Annotated[float | None, typer.Option(metavar="N", help="The budget, such as 1e6.")] = None,
     setting: Annotated[
         list[str] | None,
@@ -57,9 +45,7 @@ def train(
     config: Annotated[Path | None, typer.Option(help="A TOML file of settings. Flags override it.")] = None,
     self_play: options.SelfPlay = False,
     device: options.Device = None,
-    tensorboard: Annotated[
-        bool, typer.Option("--tensorboard", help="Log the curve for TensorBoard too.")
-    ] = False,
+    tensorboard: Annotated[bool, typer.Option("--tensorboard", help="Log the curve for TensorBoard too.")] = False,
     resume: Annotated[
         bool, typer.Option("--resume", help="Go on with the run in --out from its last checkpoint.")
     ] = False,
@@ -75,11 +61,7 @@ def train(
 
     wanted: dict[str, Any] = read_config(config) if config else {"rules": {}, "settings": {}}
     flags = {"game": game, "algo": algo, "seed": seed, "device": device, "self_play": self_play or None}
-    wanted |= {
-        key: value
-        for key, value in (flags | {"tensorboard": tensorboard or None}).items()
-        if value is not None
-    }
+    wanted |= {key: value for key, value in (flags | {"tensorboard": tensorboard or None}).items() if value is not None}
     wanted["rules"] |= parse_rules(rule)
     wanted["settings"] |= {
         key: options.parse_value(text) for key, text in options.assignments("--set", setting).items()

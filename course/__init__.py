@@ -37,12 +37,8 @@ def surfaces(estimates: Mapping[str, Mapping[tuple[int, int, int], float]]) -> P
     )
     panels = [(ace, name) for ace in (1, 0) for name in estimates]
     for place, (ace, name) in enumerate(panels, start=1):
-        heights = [
-            [estimates[name].get((total, upcard, ace), np.nan) for upcard in upcards] for total in totals
-        ]
+        heights = [[estimates[name].get((total, upcard, ace), np.nan) for upcard in upcards] for total in totals]
         axes: Any = figure.add_subplot(2, len(estimates), place, projection="3d")
         axes.plot_surface(*np.meshgrid(upcards, totals), np.array(heights), cmap="cividis", vmin=-1, vmax=1)
-        axes.set(
-            title=f"{name}, {'a' if ace else 'no'} usable Ace", xlabel="upcard", ylabel="total", zlim=(-1, 1)
-        )
+        axes.set(title=f"{name}, {'a' if ace else 'no'} usable Ace", xlabel="upcard", ylabel="total", zlim=(-1, 1))
     return figure

@@ -14,9 +14,7 @@ _KERNEL = {"name": "python3", "display_name": "Python 3", "language": "python"}
 
 
 def for_students(solution: str) -> str:
-    return _CODE.sub(
-        r'\1raise NotImplementedError("replace this line with your code")\n', _PROSE.sub("", solution)
-    )
+    return _CODE.sub(r'\1raise NotImplementedError("replace this line with your code")\n', _PROSE.sub("", solution))
 
 
 def notebook(source: str) -> str:
@@ -38,9 +36,7 @@ def build(out: Path, force: bool = False) -> list[Path]:
         )
     for path, content in notebooks.items():
         if not force and path.exists() and path.read_bytes() != content.encode():
-            raise InputError(
-                f"{path} is not as it would be built, so it may hold work: move it, or pass --force"
-            )
+            raise InputError(f"{path} is not as it would be built, so it may hold work: move it, or pass --force")
     for path, content in notebooks.items():
         write_file(path, content)
     return list(notebooks)

@@ -123,9 +123,7 @@ def prediction(function: Function) -> None:
 def ratio(function: Function) -> None:
     _expect(
         "two moves with chances of 1 and 0.5 under the target, and 0.25 each under the behaviour",
-        function(
-            [("a", 1, 0.0), ("b", 0, 1.0)], lambda state, _: 1.0 if state == "a" else 0.5, lambda *_: 0.25
-        ),
+        function([("a", 1, 0.0), ("b", 0, 1.0)], lambda state, _: 1.0 if state == "a" else 0.5, lambda *_: 0.25),
         8,
         (1 / 8, "The target's chance goes on top."),
         (6, "Multiply the steps' ratios. Do not add them."),
@@ -155,9 +153,7 @@ def estimators(ordinary: Function, weighted: Function) -> None:
 
 def errors_fall(ordinary: Any, weighted: Any) -> None:
     if not weighted[:10].mean() < ordinary[:10].mean():
-        raise NotYet(
-            "Over the first ten rounds the weighted estimator should do far better. Are the two swapped?"
-        )
+        raise NotYet("Over the first ten rounds the weighted estimator should do far better. Are the two swapped?")
     if not ordinary[-1] < 40 / len(ordinary):
         raise NotYet(
             f"The error after n rounds should be about 10/n, and is {ordinary[-1]:.3g}. Is it a mean over runs?"
@@ -171,12 +167,8 @@ def targets(sarsa: Function, q_learning: Function, double_q: Function) -> None:
         ([1, 2, 9], [30, 20, 10], [0, 1], 0),
     )
     illegal = "Action 2 is not legal there."
-    _expect(
-        f"sarsa, for {case}", sarsa(*step), 1, (2, "SARSA uses the action that will be taken, not the best.")
-    )
-    _expect(
-        "q_learning, for the same", q_learning(*step), 2, (9, illegal), (1, "Use the best action's value.")
-    )
+    _expect(f"sarsa, for {case}", sarsa(*step), 1, (2, "SARSA uses the action that will be taken, not the best."))
+    _expect("q_learning, for the same", q_learning(*step), 2, (9, illegal), (1, "Use the best action's value."))
     _expect(
         "double_q, for the same",
         double_q(*step),
@@ -230,7 +222,7 @@ def actor_critic_loss(function: Function) -> None:
         raise NotYet("A gradient flows through next_values: detach it.")
     _expect(
         "the critic's gradient",
-        values.grad.tolist(),
+        None if values.grad is None else values.grad.tolist(),
         [-1, 1],
         ([-1.5, 0], "Detach the TD error in the actor's part."),
     )

@@ -47,9 +47,7 @@ class ClassicEnv(CardEnv):
         super().__init__(render_mode, **options)
         self.observation_space = gym.spaces.Tuple([gym.spaces.Discrete(n) for n in self.game.sizes.values()])
 
-    def reset(
-        self, *, seed: int | None = None, options: dict[str, Any] | None = None
-    ) -> tuple[Any, dict[str, Any]]:
+    def reset(self, *, seed: int | None = None, options: dict[str, Any] | None = None) -> tuple[Any, dict[str, Any]]:
         observation, info = super().reset(seed=seed, options=options)
         return tuple(observation.tolist()), info
 

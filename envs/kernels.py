@@ -63,7 +63,7 @@ def begin_all(
 
 
 @rule
-def _sort_block(tables: Array, actions: Array, block: range, lanes: Array, illegal: Array) -> None:
+def _sort_block(tables: Array, actions: Array, block: range, lanes: Array, moves: Array, illegal: Array) -> None:
     """Queue each table in a lane with those that are about to do much the same. Column 0 counts a lane."""
     for lane in range(LANES):
         lanes[lane, 0] = 0
@@ -72,9 +72,10 @@ def _sort_block(tables: Array, actions: Array, block: range, lanes: Array, illeg
         allowed = legal >> actions[index] & 1
         illegal[index] = (not allowed) & (not done)
         move = min(actions[index] * allowed, LANES - 4)
-        lane = np.uint8((not done) * (1 + (legal > 1) + (legal >> TWIST & 1) * (1 + move)))
-        lanes[lane, 0] += 1
-        lanes[lane, lanes[lane, 0]] = index
+        queue = np.uint8((not done) * (1 + (legal > 1) + (legal >> TWIST & 1) * (1 + move)))
+        lanes[queue, 0] += 1
+        lanes[queue, lanes[queue, 0]] = index
+        moves[index - block.start] = actions[index] * allowed
 
 
 @rule
@@ -95,11 +96,12 @@ def step_all(
     `shown` is the observations, masks and final observations, and `results` the rewards, terminations
     and illegal flags. If `kept` is not empty, it gets a copy of each table before any new deal.
 
-    Tables are taken a block at a time, like with like, and not in order: most of the time would
-    otherwise go on branches that the processor guesses wrongly.
+    `lanes` is room to work in. Tables are taken a block at a time, like with like, and not in order, so that
+    the processor guesses fewer branches wrongly.
     """
     observations, masks, final_observations = shown
     rewards, terminated, illegal = results
+    moves = lanes[LANES]
     outside = 0
     for index in range(len(tables)):
         outside += (actions[index] < 0) | (actions[index] >= masks.shape[1])
@@ -107,13 +109,13 @@ def step_all(
         return False
     for first in range(0, len(tables), BLOCK):
         block = range(first, min(first + BLOCK, len(tables)))
-        _sort_block(tables, actions, block, lanes, illegal)
+        _sort_block(tables, actions, block, lanes, moves, illegal)
         to_deal = lanes[0]
         dealing = np.int64(to_deal[0])
         for lane in range(1, LANES):
             for index in lanes[lane, 1 : 1 + lanes[lane, 0]]:
                 table = tables[index]
-                rewards[index] = game.step(table, rules[0], rivals, actions[index] * (not illegal[index]))
+                rewards[index] = game.step(table, rules[0], rivals, int(np.int64(moves[index - first])))
                 terminated[index] = table.done
                 to_deal[dealing + 1] = index
                 dealing += same_step & table.done

@@ -71,18 +71,14 @@ class MatchEnv(TwentyOneEnv):
             if table.turn < table.seat:  # the agent is still to have its step in this round
                 for_table(move, self.game.name)(self.tables, self.rules, action)
             else:
-                reward += self._step(
-                    self.tables, self.rules, self.rivals, action, self._observation, self._mask
-                )[0]
+                reward += self._step(self.tables, self.rules, self.rivals, action, self._observation, self._mask)[0]
         if self.tally_readers:
             table.legal = legal_actions(table, rules)
             self._mask[:] = 1, table.legal >> 1
             observe(self.tables, self.rules, int(table.player), self._observation)
         return reward
 
-    def reset(
-        self, *, seed: int | None = None, options: dict[str, Any] | None = None
-    ) -> tuple[Any, dict[str, Any]]:
+    def reset(self, *, seed: int | None = None, options: dict[str, Any] | None = None) -> tuple[Any, dict[str, Any]]:
         # An empty stack deals at random, by the path that waits for rivals whom the kernel cannot play.
         return super().reset(seed=seed, options=options or ({"cards": ()} if self.tally_readers else None))
 

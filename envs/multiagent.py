@@ -41,7 +41,7 @@ class TableEnv(AECEnv):  # type: ignore[misc]
         super().__init__()
         check_render_mode(render_mode)
         check_choice("illegal", illegal, ILLEGAL_MODES)
-        self.metadata = {
+        self.metadata: dict[str, Any] = {
             "name": name,
             "render_modes": RENDER_MODES,
             "render_fps": 2,
@@ -117,9 +117,7 @@ class TableEnv(AECEnv):  # type: ignore[misc]
             gym.logger.warn("render() has nothing to show: make the environment with a render_mode")
             return None
         self._display = self._display or Display(self.render_mode, self.metadata["render_fps"])
-        return self._display.show(
-            self.seats.scene([f"Player {i}" for i in range(self.seats.players)], NOBODY)
-        )
+        return self._display.show(self.seats.scene([f"Player {i}" for i in range(self.seats.players)], NOBODY))
 
     def close(self) -> None:
         if self._display:
@@ -136,9 +134,7 @@ def _every_seat(options: dict[str, Any]) -> dict[str, Any]:
 def twenty_one(render_mode: str | None = None, illegal: str = "stand", **options: Any) -> TableEnv:
     """One round of Twenty-One, for 2 to 5 `players`. The last of them deals."""
     game = TwentyOne.from_options(**_every_seat(options))
-    return TableEnv(
-        "twenty_one_v0", MatchSeats(Match(**game.options(), rounds=1)), game, render_mode, illegal
-    )
+    return TableEnv("twenty_one_v0", MatchSeats(Match(**game.options(), rounds=1)), game, render_mode, illegal)
 
 
 def twenty_one_match(render_mode: str | None = None, illegal: str = "stand", **options: Any) -> TableEnv:
@@ -147,9 +143,7 @@ def twenty_one_match(render_mode: str | None = None, illegal: str = "stand", **o
     return TableEnv("twenty_one_match_v0", MatchSeats(game), game, render_mode, illegal)
 
 
-def blackjack(
-    players: int = 2, render_mode: str | None = None, illegal: str = "stand", **options: Any
-) -> TableEnv:
+def blackjack(players: int = 2, render_mode: str | None = None, illegal: str = "stand", **options: Any) -> TableEnv:
     """One round of Blackjack for 1 to 7 `players`, who share a fresh shoe of six packs unless told otherwise.
 
     `info["cards_shown"]` counts the face-up cards of each value, Aces first.

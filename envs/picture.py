@@ -102,9 +102,7 @@ def _draw_place(image: Image.Image, place: Place, left: int, top: int) -> None:
         if hand.active:
             end = x + CARD_WIDTH + int(step * (len(hand.cards) - 1))
             pen.rounded_rectangle((x - 4, y - 4, end + 3, y + CARD_HEIGHT + 3), 9, outline=GOLD, width=2)
-        size = next(
-            (size for size in (16, 13, 11) if pen.textlength(hand.caption, _font(size)) < room - 6), 9
-        )
+        size = next((size for size in (16, 13, 11) if pen.textlength(hand.caption, _font(size)) < room - 6), 9)
         pen.text((x, y + CARD_HEIGHT + 7), hand.caption, "#d7efe2", _font(size))
 
 
@@ -113,8 +111,6 @@ def draw(scene: Scene) -> Array:
     rows = math.ceil(len(scene.places) / columns)
     image = Image.new("RGB", (columns * PLACE_WIDTH, MARGIN + rows * PLACE_HEIGHT + FOOT), FELT)
     for number, place in enumerate(scene.places):
-        _draw_place(
-            image, place, MARGIN + number % columns * PLACE_WIDTH, MARGIN + number // columns * PLACE_HEIGHT
-        )
+        _draw_place(image, place, MARGIN + number % columns * PLACE_WIDTH, MARGIN + number // columns * PLACE_HEIGHT)
     ImageDraw.Draw(image).text((MARGIN, image.height - FOOT), scene.headline, GOLD, _font(20))
     return np.array(image)

@@ -59,9 +59,7 @@ def _count(hand: Record, may_be_natural: bool = True) -> str:
 
 def _dealer(hand: Record, shown: bool) -> Place:
     cards = cards_of(hand)
-    return Place(
-        "Dealer", [Hand(cards, _count(hand)) if shown else Hand(cards[:1] + [FACE_DOWN] * len(cards[1:]))]
-    )
+    return Place("Dealer", [Hand(cards, _count(hand)) if shown else Hand(cards[:1] + [FACE_DOWN] * len(cards[1:]))])
 
 
 def _seat(table: Record, index: int, name: str) -> Place:
@@ -92,11 +90,7 @@ def _twenty_one_hand(game: TwentyOne, table: Record, seat: int, face_up: bool) -
         return Hand(cards, _count(hand) + trick + ", wins" * bool(table.done and table.won[seat]), active)
     shown = cards[: game.dealer_upcard and seat == game.players - 1]
     # Nobody is told how many cards a bust player took.
-    return (
-        Hand(shown, "bust")
-        if is_bust(hand)
-        else Hand(shown + [FACE_DOWN] * len(cards[len(shown) :]), "", active)
-    )
+    return Hand(shown, "bust") if is_bust(hand) else Hand(shown + [FACE_DOWN] * len(cards[len(shown) :]), "", active)
 
 
 def twenty_one_scene(game: TwentyOne, table: Record, names: list[str], viewer: int) -> Scene:
@@ -108,9 +102,7 @@ def twenty_one_scene(game: TwentyOne, table: Record, names: list[str], viewer: i
             seat = seat_of(table, game.rules()[0], player)
             if game.rounds > 1:
                 notes.append(f"{table.tally[player]} won")
-                headline = (
-                    "The match is over." if table.done else f"Round {table.played + 1} of {game.rounds}"
-                )
+                headline = "The match is over." if table.done else f"Round {table.played + 1} of {game.rounds}"
         notes += ["deals"] * (seat == game.players - 1)
         hand = _twenty_one_hand(game, table, seat, bool(table.done) or player == viewer)
         places.append(Place(name + f" ({', '.join(notes)})" * bool(notes), [hand]))

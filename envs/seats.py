@@ -108,9 +108,7 @@ class BlackjackSeats(Seats):
             raise InputError("a shared table deals from whole packs, not from a given composition")
         tables = blank(shoe_episode.TABLE)
         fill(tables["shoe"], game.decks, game.composition)
-        super().__init__(
-            game, players, tables, filled(shoe_episode.RULES, **game.rule_values() | {"players": players})
-        )
+        super().__init__(game, players, tables, filled(shoe_episode.RULES, **game.rule_values() | {"players": players}))
 
     def _deal(self) -> None:
         self.tables["shown"] = self.tables["fresh"] = self.tables["gathered"] = 0
@@ -129,11 +127,7 @@ class BlackjackSeats(Seats):
     def stake(self, move: int, share: float) -> list[float]:
         """Make a move. A double or insurance is for any `share` of the limit."""
         self._call(_stake, move, float(share))
-        return (
-            self.tables["seats"]["winnings"][0, : self.players].tolist()
-            if self.done
-            else [0.0] * self.players
-        )
+        return self.tables["seats"]["winnings"][0, : self.players].tolist() if self.done else [0.0] * self.players
 
     def info(self, player: int) -> dict[str, Any]:
         shown = {"cards_shown": self.tables["shown"][0, 1:].tolist()}

@@ -22,7 +22,7 @@ from .scene import scene_of
 if TYPE_CHECKING:
     from .display import Display
 
-OBSERVATION = np.int32
+OBSERVATION: Any = np.int32
 RESET_OPTIONS = ("cards", "hand", "upcard")
 RENDER_MODES = ["ansi", "rgb_array", "human"]
 ILLEGAL_MODES = ("stand", "raise")
@@ -30,7 +30,7 @@ _REDEALS = 500
 Step = tuple[Any, float, bool, bool, dict[str, Any]]
 
 
-def observation_space(game: Game) -> gym.spaces.MultiDiscrete:
+def observation_space(game: Game) -> gym.Space[Any]:
     return gym.spaces.MultiDiscrete(list(game.sizes.values()), OBSERVATION)
 
 
@@ -52,9 +52,7 @@ def action_number(game: Game, action: Any) -> int:
 
 def illegal_move(game: Game, action: int, mask: Array) -> InputError:
     legal = ", ".join(name for name, allowed in zip(game.actions, mask, strict=True) if allowed)
-    return InputError(
-        f"{game.actions[action]} (action {action}) is not legal here; the legal moves are {legal}"
-    )
+    return InputError(f"{game.actions[action]} (action {action}) is not legal here; the legal moves are {legal}")
 
 
 class CardEnv(gym.Env[Any, Any]):
@@ -119,9 +117,7 @@ class CardEnv(gym.Env[Any, Any]):
         self.tables = self.tables.astype(self.game.tables(0).dtype)
         self.rules = self.game.rules()
 
-    def reset(
-        self, *, seed: int | None = None, options: dict[str, Any] | None = None
-    ) -> tuple[Any, dict[str, Any]]:
+    def reset(self, *, seed: int | None = None, options: dict[str, Any] | None = None) -> tuple[Any, dict[str, Any]]:
         if seed is not None:
             super().reset(seed=seed)
             self._seed(seed)
@@ -183,9 +179,7 @@ class CardEnv(gym.Env[Any, Any]):
         if self.illegal == "raise" and not self._mask[action]:
             raise illegal_move(self.game, action, self._mask)
         observation, mask = self._observation, self._mask
-        reward, illegal, settled, done = self._step(
-            self.tables, self.rules, self.rivals, action, observation, mask
-        )
+        reward, illegal, settled, done = self._step(self.tables, self.rules, self.rivals, action, observation, mask)
         info = self._reveal() if settled else {}
         info["action_mask"] = mask.copy()
         info["illegal_action"] = illegal

@@ -1,6 +1,6 @@
 """`twentyone/TwentyOne-v0`."""
 
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 
@@ -68,7 +68,7 @@ class TwentyOneEnv(CardEnv):
     v0: the first.
     """
 
-    game_type: type[TwentyOne] = TwentyOne  # type: ignore[misc]
+    game_type: ClassVar[type[TwentyOne]] = TwentyOne
 
     def set_up(self, options: dict[str, Any]) -> tuple[Game, Any]:
         check_keys(f"{self.game_type.name} option", options, [*self.game_type.option_names(), "opponents"])

@@ -60,16 +60,14 @@ class CardVectorEnv(VectorEnv[Any, Any, Any]):
         self.action_space = batch_space(single.action_space, self.num_envs)
         self.tables = self.game.tables(self.num_envs)
         self._kept = self.game.tables(self.num_envs if reveal else 0)
-        self._lanes = np.zeros((LANES, BLOCK + 2), np.uint32)
+        self._lanes = np.zeros((LANES + 1, BLOCK + 2), np.uint32)
         self._shape = (self.num_envs, len(self.game.fields))
         self._masks = np.zeros((self.num_envs, len(self.game.actions)), np.int8)
         self._started = False
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         vars(self).update(state)
-        self.tables, self._kept = (
-            part.astype(self.single.tables.dtype) for part in (self.tables, self._kept)
-        )
+        self.tables, self._kept = (part.astype(self.single.tables.dtype) for part in (self.tables, self._kept))
 
     def _seed(self, seed: int | Sequence[int | None] | None, chosen: Array) -> None:
         if isinstance(seed, int | np.integer):
@@ -77,14 +75,10 @@ class CardVectorEnv(VectorEnv[Any, Any, Any]):
             seed = range(int(seed), int(seed) + self.num_envs)
         seeds = [None] * self.num_envs if seed is None else list(seed)
         if len(seeds) != self.num_envs:
-            raise InputError(
-                f"give one seed, or one for each of the {self.num_envs} tables, not {len(seeds)}"
-            )
+            raise InputError(f"give one seed, or one for each of the {self.num_envs} tables, not {len(seeds)}")
         if not self._started:
             seed_tables(self.tables, self.np_random.integers(MAX_SEED, size=self.num_envs))
-        given = {
-            index: one & MAX_SEED for index, one in enumerate(seeds) if one is not None and chosen[index]
-        }
+        given = {index: one & MAX_SEED for index, one in enumerate(seeds) if one is not None and chosen[index]}
         tables = self.tables[list(given)]
         seed_tables(tables, np.array(list(given.values()), np.int64))
         self.tables[list(given)] = tables
@@ -97,9 +91,7 @@ class CardVectorEnv(VectorEnv[Any, Any, Any]):
         everyone = np.ones(self.num_envs, bool)
         chosen = np.array(options.pop("reset_mask", everyone), bool)
         if chosen.shape != everyone.shape or not (self._started or chosen.all()):
-            raise InputError(
-                "reset_mask needs a flag for each table, and the first reset must be of them all"
-            )
+            raise InputError("reset_mask needs a flag for each table, and the first reset must be of them all")
         self._seed(seed, chosen)
         if options:
             for index in np.flatnonzero(chosen):
@@ -124,9 +116,7 @@ class CardVectorEnv(VectorEnv[Any, Any, Any]):
             raise ResetNeeded("the episodes have not begun: call reset() before step()")
         given = np.asarray(actions)
         if given.shape != (self.num_envs,) or given.dtype.kind not in "iub":
-            raise InputError(
-                f"step takes {self.num_envs} whole numbers, not {given.dtype} in shape {given.shape}"
-            )
+            raise InputError(f"step takes {self.num_envs} whole numbers, not {given.dtype} in shape {given.shape}")
         numbers = np.ascontiguousarray(given, np.int64)
         if self.single.illegal == "raise":
             legal = self._masks[np.arange(self.num_envs), numbers % self._masks.shape[1]]

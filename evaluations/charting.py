@@ -47,9 +47,7 @@ def layout_of(game: Game) -> Layout:
     hard = {total: str(total) for total in ALL_ROWS[HARD]}
     if isinstance(game, TwentyOne):
         columns = {cards: f"{cards} cards" for cards in range(2, TRICK)}
-        return Layout(
-            columns, {HARD: hard, SOFT: {total: f"soft {total}" for total in ALL_ROWS[SOFT]}}, {"H": "T"}
-        )
+        return Layout(columns, {HARD: hard, SOFT: {total: f"soft {total}" for total in ALL_ROWS[SOFT]}}, {"H": "T"})
     # No label here is one that a spreadsheet would take for a date.
     sections = {HARD: hard, SOFT: {total: f"soft {total}" for total in ALL_ROWS[SOFT]}}
     if isinstance(game, Blackjack) and game.max_hands > 1:

@@ -37,9 +37,7 @@ class Comparison:
     def rows(self) -> list[dict[str, Any]]:
         return [
             {"rank": rank, **result.summary(), "gap": gap, "gap_interval": interval}
-            for rank, (result, gap, interval) in enumerate(
-                zip(self, self.gaps, self.gap_intervals, strict=True), 1
-            )
+            for rank, (result, gap, interval) in enumerate(zip(self, self.gaps, self.gap_intervals, strict=True), 1)
         ]
 
     def all_notes(self) -> list[str]:
@@ -108,14 +106,10 @@ def compare(
 ) -> Comparison:
     """Rank a list of policies, or a dict of them by name. The other arguments are those of `evaluate`."""
     made = make_env(env, **options)
-    scores = score(
-        named_policies(policies, made, legend), made, Effort(simulate, precision, seed, threads, progress)
-    )
+    scores = score(named_policies(policies, made, legend), made, Effort(simulate, precision, seed, threads, progress))
     results = scores.evaluations
     order = sorted(range(len(results)), key=lambda index: -round(results[index].value, 13))
     gaps = [results[order[0]].value - results[index].value for index in order]
     margins = [scores.margin(order[0], index) for index in order]
-    intervals = [
-        None if margin is None else around(gap, margin) for gap, margin in zip(gaps, margins, strict=True)
-    ]
+    intervals = [None if margin is None else around(gap, margin) for gap, margin in zip(gaps, margins, strict=True)]
     return Comparison([results[index] for index in order], gaps, intervals)

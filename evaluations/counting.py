@@ -33,9 +33,7 @@ class CountingGuide:
 
 
 def counting_guide(game: BlackjackShoe, progress: Progress | None = None) -> CountingGuide:
-    effects = {
-        value_name(value): effect for value, effect in enumerate(removal_effects(game.round).tolist(), ACE)
-    }
+    effects = {value_name(value): effect for value, effect in enumerate(removal_effects(game.round).tolist(), ACE)}
     plays = [
         {
             "hand": "any" if play.hand == ANY_HAND else row_name(*play.hand),

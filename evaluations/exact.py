@@ -63,6 +63,4 @@ def exact_account(policy: Policy, rivals: Any) -> tuple[Account, list[Split]] | 
         model = model_of(game)
         return model.account(_looked_up(policy.table)(model.observations)), []
     assert isinstance(game, Blackjack)
-    return shoe_account(
-        game, _looked_up(policy.table) if policy.fits_a_table else policy.played, _split_play(policy)
-    )
+    return shoe_account(game, _looked_up(policy.table) if policy.fits_a_table else policy.played, _split_play(policy))

@@ -46,9 +46,7 @@ def _entries(folder: Path) -> list[Path]:
 
 def _policy_path(submission: Path) -> Path:
     """A student's folder may be a run, hold one policy file among other things, or hold a chart's files."""
-    if submission.is_symlink() or (
-        submission.is_dir() and any(one.is_symlink() for one in submission.rglob("*"))
-    ):
+    if submission.is_symlink() or (submission.is_dir() and any(one.is_symlink() for one in submission.rglob("*"))):
         raise InputError(f"{submission} is or holds a link to another file, which is not followed")
     if not submission.is_dir() or saved_runs.is_run(submission):
         return submission
@@ -64,9 +62,7 @@ def _policy_path(submission: Path) -> Path:
 def _evaluate(submission: Path, env: CardEnv, legend: Legend) -> Evaluation:
     path = _policy_path(submission)
     if path.suffix.lower() in (".py", ".ipynb"):
-        raise InputError(
-            f"{path} is code, which is never run: hand in a file written by twentyone.save_policy"
-        )
+        raise InputError(f"{path} is code, which is never run: hand in a file written by twentyone.save_policy")
     policy = load(path, env.game, legend, trusted=False)
     policy.name = submission.name
     return score([policy], env, Effort()).evaluations[0]
@@ -81,9 +77,7 @@ def _feedback(result: Evaluation, points: float) -> list[str]:
         "",
     ]
     mistakes = result.costliest(_MISTAKES_SHOWN)
-    lines.append(
-        "Your costliest mistakes, with what each costs a round:" if mistakes else "You made no mistakes."
-    )
+    lines.append("Your costliest mistakes, with what each costs a round:" if mistakes else "You made no mistakes.")
     return lines + [
         f"  {one.cost:.6f}  {one.hand}: you {one.move}; the best is {one.best}, by {one.loss:.4f} each time."
         for one in mistakes
@@ -107,9 +101,7 @@ def grade(
         raise InputError("--out must not be the folder of submissions itself")
     submissions = [path for path in _entries(folder) if path.resolve() != out.resolve()]
     if not 1 <= len(submissions) <= MAX_SUBMISSIONS:
-        raise InputError(
-            f"{folder} has {len(submissions):,} submissions, and must have 1 to {MAX_SUBMISSIONS:,}"
-        )
+        raise InputError(f"{folder} has {len(submissions):,} submissions, and must have 1 to {MAX_SUBMISSIONS:,}")
     grades: list[Grade] = []
     taken: Counter[str] = Counter()
     for submission in submissions:

@@ -3,11 +3,11 @@
 from dataclasses import dataclass
 
 from ..agents.policy import Policy
-from ..games.blackjack.chart import KINDS, PAIR, Chart
+from ..games.blackjack.chart import KINDS, PAIR
 from ..games.blackjack.table import DOUBLE, HIT, SPLIT, STAND, SURRENDER
 from .charting import chart_of, layout_of
 from .solving import Solution
-from .values import cell_values
+from .values import Cell, cell_values
 
 COLOURS = {STAND: "#f0e442", HIT: "#f4f4f4", DOUBLE: "#56b4e9", SPLIT: "#4fc7a0", SURRENDER: "#dfa3c6"}
 """After Okabe and Ito's palette for colour-blind readers. Every cell has its letter too."""
@@ -38,26 +38,19 @@ def marked_chart(policy: Policy, solution: Solution) -> list[Section]:
     game, values = solution.env.game, cell_values(solution.env)
     layout, chart, best = layout_of(game), chart_of(policy), chart_of(solution.policy)
 
-    def mark(chart: Chart, *cell: int) -> MarkedCell | None:
+    def mark(cell: Cell) -> MarkedCell | None:
         if not (moves := chart.read(*cell)):
             return None
         right = best.read(*cell)
         compared = slice(1 if cell[0] == PAIR else None)  # a pair's fallback is its total's cell
         wrong = _differs(moves[compared], right[compared])
-        return MarkedCell(
-            layout.code(moves), COLOURS[moves[0]], layout.code(right), wrong, values.get(cell, {})
-        )  # type: ignore[arg-type]
+        return MarkedCell(layout.code(moves), COLOURS[moves[0]], layout.code(right), wrong, values.get(cell, {}))
 
     sections = []
     for kind, rows in layout.sections.items():
-        marked = {
-            label.split()[-1]: [mark(chart, kind, row, at) for at in layout.columns]
-            for row, label in rows.items()
-        }
+        marked = {label.split()[-1]: [mark((kind, row, at)) for at in layout.columns] for row, label in rows.items()}
         # A total that only a pair can make has no values of its own, and is left to the pair's row.
-        shown = {
-            label: cells for label, cells in marked.items() if any(cell and cell.values for cell in cells)
-        }
+        shown = {label: cells for label, cells in marked.items() if any(cell and cell.values for cell in cells)}
         shown = {f"{label},{label}" if kind == PAIR else label: cells for label, cells in shown.items()}
         title = "Pairs" if kind == PAIR else f"{KINDS[kind].capitalize()} totals"
         sections.append(Section(title, list(layout.columns.values()), shown))

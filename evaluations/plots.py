@@ -64,9 +64,7 @@ def _draw_section(axes: Any, section: Section, height: int) -> None:
                 weight="bold" if cell.wrong else None,
             )
             if cell.wrong:
-                axes.add_patch(
-                    Rectangle((x + 0.07, y + 0.07), 0.86, 0.86, fill=False, linewidth=1.8, zorder=3)
-                )
+                axes.add_patch(Rectangle((x + 0.07, y + 0.07), 0.86, 0.86, fill=False, linewidth=1.8, zorder=3))
     axes.set(xlim=(0, len(section.columns)), ylim=(height, 0), title=section.title, frame_on=False)
     axes.set_xticks(np.arange(len(section.columns)) + 0.5, section.columns)
     axes.set_yticks(np.arange(len(section.rows)) + 0.5, list(section.rows))
@@ -81,14 +79,10 @@ def plot_chart(policy: Any, env: EnvLike = DEFAULT_ENV, title: str | None = None
     figure = Picture((3.9 * len(sections), 6.2), layout="constrained")
     for axes, section in zip(figure.subplots(1, len(sections)), sections, strict=True):
         _draw_section(axes, section, max(len(one.rows) for one in sections))
-    key = [
-        Patch(facecolor=colour, edgecolor="#999", label=words) for words, colour in key_of(solution).items()
-    ]
+    key = [Patch(facecolor=colour, edgecolor="#999", label=words) for words, colour in key_of(solution).items()]
     key.append(Patch(fill=False, linewidth=1.8, label="differs from the best"))
     figure.legend(handles=key, loc="outside lower center", ncols=len(key), frameon=False)
-    across = (
-        "its usual move, by cards held" if isinstance(policy.game, TwentyOne) else "by the dealer's upcard"
-    )
+    across = "its usual move, by cards held" if isinstance(policy.game, TwentyOne) else "by the dealer's upcard"
     figure.suptitle(_plain(f"{title or policy.name}: {across}"))
     return figure
 
@@ -100,9 +94,7 @@ def plot_values(policy: Any, env: EnvLike = DEFAULT_ENV, **options: Any) -> Pict
     figure = Picture((9, 4.2), layout="constrained")
     for place, kind in enumerate((HARD, SOFT), start=1):
         totals = sorted({row for one, row, _ in values if one == kind})
-        heights = np.array(
-            [[values.get((kind, total, column), np.nan) for column in columns] for total in totals]
-        )
+        heights = np.array([[values.get((kind, total, column), np.nan) for column in columns] for total in totals])
         axes: Any = figure.add_subplot(1, 2, place, projection="3d")
         limits = {"vmin": min(values.values()), "vmax": max(values.values())}
         axes.plot_surface(*np.meshgrid(range(len(columns)), totals), heights, cmap="cividis", **limits)
@@ -123,15 +115,12 @@ def _grouped(folders: list[Path]) -> dict[str, list[list[dict[str, Any]]]]:
     """The curves of runs that differ only in their seeds, under a label that tells them from the rest."""
     runs = [saved_runs.read_settings(folder) for folder in folders]
     choices = [
-        {"game": run["game"], "self_play": run.get("self_play"), **run["rules"], **run["settings"]}
-        for run in runs
+        {"game": run["game"], "self_play": run.get("self_play"), **run["rules"], **run["settings"]} for run in runs
     ]
     groups = defaultdict(list)
     for folder, run, own in zip(folders, runs, choices, strict=True):
         peers = [other for other, peer in zip(choices, runs, strict=True) if peer["algo"] == run["algo"]]
-        telling = [
-            f"{key}={value}" for key, value in own.items() if any(peer.get(key) != value for peer in peers)
-        ]
+        telling = [f"{key}={value}" for key, value in own.items() if any(peer.get(key) != value for peer in peers)]
         if curve := saved_runs.read_curve(folder):
             groups[" ".join([run["algo"], *telling])].append(curve)
     return groups
@@ -150,17 +139,10 @@ def plot_curves(runs: Iterable[str | os.PathLike[str]]) -> Picture:
     axes = figure.subplots()
     for index, (label, curves) in enumerate(groups.items()):
         steps = [point["steps"] for point in max(curves, key=len)]
-        lines = np.array(
-            [
-                np.interp(steps, *zip(*((p["steps"], p[measure]) for p in curve), strict=True))
-                for curve in curves
-            ]
-        )  # type: ignore[call-overload]
+        lines = np.array([np.interp(steps, [p["steps"] for p in one], [p[measure] for p in one]) for one in curves])
         lines = lines if measure == "value" else np.maximum(lines, _SMALLEST_SHOWN)
         colour, style = LINE_COLOURS[index % len(LINE_COLOURS)], LINE_STYLES[index % len(LINE_STYLES)]
-        axes.plot(
-            steps, np.median(lines, axis=0), style, color=colour, label=_plain(f"{label} (n={len(curves)})")
-        )
+        axes.plot(steps, np.median(lines, axis=0), style, color=colour, label=_plain(f"{label} (n={len(curves)})"))
         axes.fill_between(steps, lines.min(axis=0), lines.max(axis=0), color=colour, alpha=0.2, linewidth=0)
     axes.set(xlabel="steps", xscale="log", ylabel=measure.replace("nash_conv", "NashConv"))
     axes.set_yscale("linear" if measure == "value" else "log")

@@ -49,7 +49,7 @@ class Evaluation:
 
     @property
     def nash_conv(self) -> float | None:
-        return self.exploitability and self.exploitability.nash_conv
+        return self.exploitability.nash_conv if self.exploitability else None
 
     @property
     def missing_states(self) -> int:
@@ -84,19 +84,13 @@ class Evaluation:
     def all_notes(self) -> list[str]:
         notes = [*self.policy.notes, *self.notes]
         if self.missing_states:
-            notes.append(
-                f"{self.name} has no move for {self.missing_states:,} states: they hit below 17, or stand"
-            )
+            notes.append(f"{self.name} has no move for {self.missing_states:,} states: they hit below 17, or stand")
         if self.illegal_moves:
-            notes.append(
-                f"{self.name} asks for {self.illegal_moves:.3g} illegal moves a round: each plays as action 0"
-            )
+            notes.append(f"{self.name} asks for {self.illegal_moves:.3g} illegal moves a round: each plays as action 0")
         elif self.decisions is None and self.policy.fits_a_table:
             table = self.policy.table
             if states := int((table.played[:, 0] > table.probabilities[:, 0]).sum()):
-                notes.append(
-                    f"{self.name} has weight on illegal moves in {states:,} states: each plays as action 0"
-                )
+                notes.append(f"{self.name} has weight on illegal moves in {states:,} states: each plays as action 0")
         return notes
 
     def summary(self) -> dict[str, Any]:
@@ -145,8 +139,5 @@ class Evaluation:
 
 
 def mistakes_table(mistakes: list[Mistake]) -> Table:
-    rows = [
-        (m.hand, m.move, m.best, f"{1000 * m.frequency:.3g}", f"{m.loss:.4f}", f"{m.cost:.6f}")
-        for m in mistakes
-    ]
+    rows = [(m.hand, m.move, m.best, f"{1000 * m.frequency:.3g}", f"{m.loss:.4f}", f"{m.cost:.6f}") for m in mistakes]
     return Table("Costliest mistakes", ("Hand", "Played", "Best", "Per 1,000", "Loses", "Cost"), rows)

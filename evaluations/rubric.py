@@ -35,7 +35,5 @@ def read_rubric(path: Path = DEFAULT) -> Rubric:
     ordered = sorted((band["max_regret"], band["points"]) for band in bands)
     for (strict, more), (loose, fewer) in pairwise([*ordered, (float("inf"), otherwise)]):
         if strict == loose or fewer > more:
-            raise InputError(
-                f"{path}: a regret above {strict} must have one band, worth no more than {more} points"
-            )
+            raise InputError(f"{path}: a regret above {strict} must have one band, worth no more than {more} points")
     return Rubric(ordered, otherwise)

@@ -81,7 +81,7 @@ class Moments:
         """The standard error of an estimate. Subtract two gradients for that of a paired difference."""
         means = self.sums[:, : self.paired].ravel() / self.episodes
         covariance = self.products / self.episodes - np.outer(means, means)
-        return math.sqrt(max(gradient @ covariance @ gradient, 0.0) / max(self.episodes - 1, 1))
+        return math.sqrt(max(float(gradient @ covariance @ gradient), 0.0) / max(self.episodes - 1, 1))
 
 
 def run(
@@ -98,15 +98,14 @@ def run(
     per round. Samplers that call back into Python get one thread, and small blocks.
     """
     moments = Moments(paired=1 if rounds_row is None else len(samplers[0].sample(0, 0, 0)))
-    rounds = effort.rounds or (min(default_rounds, 100_000) if effort.precision else default_rounds)
+    usual = min(default_rounds, 100_000) if effort.precision else default_rounds
+    rounds = effort.rounds or usual
     wanted = max(math.ceil(rounds / rounds_each), 2)
     block = max(min(int(_ROUNDS_A_BLOCK / rounds_each), wanted // 20 if in_python else wanted), 1)
     threads = 1 if in_python else effort.threads or os.cpu_count() or 1
 
     def work(first: int) -> tuple[int, Array, Array]:
-        return moments.reduce(
-            [sampler.sample(effort.seed, first, min(block, wanted - first)) for sampler in samplers]
-        )
+        return moments.reduce([sampler.sample(effort.seed, first, min(block, wanted - first)) for sampler in samplers])
 
     with ThreadPoolExecutor(threads) as pool:
         while moments.episodes < wanted:

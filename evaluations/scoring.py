@@ -42,9 +42,7 @@ class Scores:
         """Half the width of the 95% interval of the difference of two values, or None if it is exact."""
         if self.moments is None or not {one, other} & set(self.gradients):
             return None
-        return Z_95 * self.moments.error(
-            np.subtract(self.gradients.get(one, 0), self.gradients.get(other, 0))
-        )
+        return Z_95 * self.moments.error(np.subtract(self.gradients.get(one, 0), self.gradients.get(other, 0)))
 
 
 def evaluate(
@@ -101,9 +99,7 @@ def score(policies: Sequence[Policy], env: CardEnv, effort: Effort, share: float
         return Scores(results, None, {})
 
     pool = [split for own in splits.values() for split in own]
-    moments = run(
-        [Splits(env, policies[i], own, pool) for i, own in splits.items()], effort, int(share * SPLITS)
-    )
+    moments = run([Splits(env, policies[i], own, pool) for i, own in splits.items()], effort, int(share * SPLITS))
     gradients = {}
     for place, (index, own) in enumerate(splits.items()):
         result = results[index]
@@ -114,7 +110,7 @@ def score(policies: Sequence[Policy], env: CardEnv, effort: Effort, share: float
             "all split hands (simulated)", "as learned", "by the chart", chance, -gain / chance, -gain
         )
         result.notes.append(
-            f"{result.name} looks at its other hands after a split: unsplit rounds are exact, and only splits are simulated"
+            f"{result.name} looks at its other split hands: unsplit rounds are exact, and only splits are simulated"
         )
     return Scores(results, moments, gradients)
 

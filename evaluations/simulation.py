@@ -37,9 +37,7 @@ def prepare(table: Record, seed: int, episode: int) -> None:
 
 
 @rule
-def _play_out(
-    game: Any, table: Record, rules: Record, rivals: Any, policy: Lookup, observation: Array
-) -> float:
+def _play_out(game: Any, table: Record, rules: Record, rivals: Any, policy: Lookup, observation: Array) -> float:
     total = 0.0
     while not table.done:
         game.observe(table, rules, observation)
@@ -68,9 +66,7 @@ def _by_table(
 
 
 @rule
-def _begin_batch(
-    game: Any, tables: Array, rules: Array, rivals: Any, seed: int, first: int, seen: Array
-) -> None:
+def _begin_batch(game: Any, tables: Array, rules: Array, rivals: Any, seed: int, first: int, seen: Array) -> None:
     for index in range(len(tables)):
         prepare(tables[index], seed, first + index)
         game.begin(tables[index], rules[0], rivals)
@@ -193,9 +189,7 @@ class Splits:
     def sample(self, seed: int, first: int, count: int) -> Array:
         game, out = self.env.game, np.zeros((1, count))
         seen = np.zeros(len(game.fields), np.int64)
-        for_game(_splits, blackjack)(
-            game.tables(1), self.env.rules, self.lookup, self.openings, seed, first, seen, out
-        )
+        for_game(_splits, blackjack)(game.tables(1), self.env.rules, self.lookup, self.openings, seed, first, seen, out)
         return out
 
 

@@ -104,8 +104,7 @@ class Solution:
             column = "cards" if isinstance(game, TwentyOne) else "upcard"
             cells = cell_values(self.env).items()
             return [
-                {"total": row, "soft": bool(kind), column: at, "values": values}
-                for (kind, row, at), values in cells
+                {"total": row, "soft": bool(kind), column: at, "values": values} for (kind, row, at), values in cells
             ]
         return [
             {
@@ -132,18 +131,14 @@ class Solution:
 
     def tables(self) -> list[Table]:
         result = self.evaluation
-        rows = [
-            (f"Value of the {result.regret_from or 'policy'}", f"{signed(self.value, 9)} ({self.method})")
-        ]
+        rows = [(f"Value of the {result.regret_from or 'policy'}", f"{signed(self.value, 9)} ({self.method})")]
         rows += [("95% interval", interval_text(result.interval))] * bool(result.interval)
         if self.composition_value is not None:
             rows.append(("Playing by the very cards (CDZ-)", signed(self.composition_value, 9)))
         rows += [(f"From seat {seat}", signed(value, 9)) for seat, value in self.by_seat.items()]
         header, *chart = chart_rows(self.env.game, self.chart)
         tables = [Table(f"{self.env.game.name}, solved", (), rows), Table("Chart", header, chart)]
-        dealer = [
-            (upcard, *(f"{chance:.4f}" for chance in ends.values())) for upcard, ends in self.dealer.items()
-        ]
+        dealer = [(upcard, *(f"{chance:.4f}" for chance in ends.values())) for upcard, ends in self.dealer.items()]
         return tables + [Table("How the dealer ends", ("Upcard", *ENDS), dealer)] * bool(dealer)
 
     def _repr_html_(self) -> str:
@@ -176,8 +171,7 @@ def solve(env: EnvLike = DEFAULT_ENV, **options: Any) -> Solution:
 def _named(against: Upcard, hand: int) -> dict[str, float]:
     if hand == against.natural:  # it takes no card
         return {
-            "stand": against.game.natural_pays
-            * (1 - float(against.dealer_natural[hand]) * (not against.game.peek))
+            "stand": against.game.natural_pays * (1 - float(against.dealer_natural[hand]) * (not against.game.peek))
         }
     return {MOVES[move]: value for move, value in against.move_values(hand).items()}
 
@@ -191,7 +185,7 @@ def hand_values(game: Blackjack, hand: object, upcard: object) -> dict[str, floa
         raise InputError(f"the hand {hand} is bust")
     counts: Array = np.bincount(cards, minlength=TEN + 1)[ACE:]
     if game.counts is not None:
-        for index in np.flatnonzero(counts + (np.arange(ACE, TEN + 1) == upcards[0]) > game.counts):
+        for index in np.flatnonzero(counts + (np.arange(ACE, TEN + 1) == upcards[0]) > game.counts).tolist():
             raise InputError(f"the shoe has only {game.counts[index]} cards of value {value_name(index + 1)}")
     return _named(Upcard(game, int(upcards[0])), all_hands().find(counts))
 
@@ -204,9 +198,7 @@ def option_effects(env: CardEnv, progress: Progress | None = None) -> list[dict[
     changes = [(name, value) for name, value in changes if getattr(game, name) != value]
     effects = []
     for done, (name, value) in enumerate(changes, start=1):
-        also: dict[str, Any] = (
-            {"composition": None} if name == "decks" and isinstance(game, Blackjack) else {}
-        )
+        also: dict[str, Any] = {"composition": None} if name == "decks" and isinstance(game, Blackjack) else {}
         try:
             with warnings.catch_warnings(action="ignore"):
                 changed = make_env(game.name, **replace(game, **{name: value}, **also).options())

@@ -27,9 +27,7 @@ MAX_SEATINGS = 5040
 
 
 @rule
-def _matches(
-    game: Any, tables: Array, rules: Array, players: Array, seed: int, first: int, tallies: Array
-) -> None:
+def _matches(game: Any, tables: Array, rules: Array, players: Array, seed: int, first: int, tallies: Array) -> None:
     table, options = tables[0], rules[0]
     table.seat = options.players  # a seat that is never reached, so that the rivals play them all
     for index in range(len(tallies)):
@@ -59,14 +57,10 @@ class _Seatings:
         if len(tables) >= game.players:
             seatings: Any = itertools.permutations(entrants, game.players)
         else:
-            seatings = (
-                one for one in itertools.product(entrants, repeat=game.players) if set(one) == set(entrants)
-            )
+            seatings = (one for one in itertools.product(entrants, repeat=game.players) if set(one) == set(entrants))
         self.seatings = np.array(list(itertools.islice(seatings, MAX_SEATINGS + 1)))
         if len(self.seatings) > MAX_SEATINGS:
-            raise InputError(
-                f"that makes more than the limit of {MAX_SEATINGS:,} seatings: enter fewer policies"
-            )
+            raise InputError(f"that makes more than the limit of {MAX_SEATINGS:,} seatings: enter fewer policies")
         self.last: tuple[tuple[int, ...], Array] | None = None
 
     def results(self, *deals: int) -> Array:
@@ -76,9 +70,7 @@ class _Seatings:
             for seating in self.seatings:
                 tallies = play_matches(self.game, self.tables[seating], *deals)
                 leads = tallies == tallies.max(axis=1, keepdims=True)
-                np.add.at(
-                    sums, seating, np.stack([(leads / leads.sum(axis=1, keepdims=True)).T, tallies.T], axis=1)
-                )
+                np.add.at(sums, seating, np.stack([(leads / leads.sum(axis=1, keepdims=True)).T, tallies.T], axis=1))
             self.last = deals, sums / np.bincount(self.seatings.ravel())[:, None, None]
         return self.last[1]
 
@@ -118,9 +110,7 @@ class Tournament:
         }
 
     def csv(self) -> str:
-        rows = [
-            (one["policy"], one["match_win_rate"], *one["interval"], one["tally"]) for one in self.standings
-        ]
+        rows = [(one["policy"], one["match_win_rate"], *one["interval"], one["tally"]) for one in self.standings]
         return csv_text([("policy", "match_win_rate", "interval_low", "interval_high", "tally"), *rows])
 
     def table(self) -> Table:
@@ -133,18 +123,14 @@ class Tournament:
             )
             for one in self.standings
         ]
-        title = (
-            f"{self.matches:,} simulated matches of {self.game.rounds} rounds, over {self.seatings} seatings"
-        )
+        title = f"{self.matches:,} simulated matches of {self.game.rounds} rounds, over {self.seatings} seatings"
         return Table(title, ("Policy", "Matches won", "95% interval", "Mean tally"), rows)
 
     def _repr_html_(self) -> str:
         return self.table().html()
 
 
-def tournament(
-    policies: Policies, effort: Effort | None = None, legend: Legend = None, **rules: Any
-) -> Tournament:
+def tournament(policies: Policies, effort: Effort | None = None, legend: Legend = None, **rules: Any) -> Tournament:
     """Play every seating on the same cards. Unless `rules` say, there is a seat for each policy, up to five."""
     if len(policies) < 2:
         raise InputError("a tournament needs at least two policies")
@@ -156,7 +142,7 @@ def tournament(
     each = game.rounds * len(seatings.seatings)
     samplers = [_Entrant(seatings, index) for index in range(len(entrants))]
     moments = run(samplers, effort or Effort(), max(MATCHES * game.rounds, 200 * each), each, in_python=True)
-    standings = []
+    standings: list[dict[str, Any]] = []
     for index, entrant in enumerate(entrants):
         rate, gradient = moments.estimate(index)
         interval = around(rate, Z_95 * moments.error(gradient))

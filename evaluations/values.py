@@ -31,9 +31,7 @@ def _means(sums: Sums, names: Sequence[str]) -> dict[Cell, dict[str, float]]:
     totals = np.bincount(which, weights[weights > 0])
     means = np.column_stack([np.bincount(which, column) / totals for column in weighted[weights > 0].T])
     return {
-        (kind, row, column): {
-            name: value for name, value in zip(names, values, strict=True) if not np.isnan(value)
-        }
+        (kind, row, column): {name: value for name, value in zip(names, values, strict=True) if not np.isnan(value)}
         for (kind, row, column), values in zip(cells.tolist(), means.tolist(), strict=True)
     }
 
@@ -55,9 +53,7 @@ def _blackjack(game: Blackjack, policy: Policy | None) -> Sums:
         seen = game.columns(observations[sights.row[listed]])
         weight = np.append(against.dealt, np.zeros(len(hands.total)))[listed]
         weight += (
-            (hands.cards[listed] == 3)
-            & ((seen["total"] == 21) | (seen["usable_ace"] == 0))
-            & (against.chance > 0)
+            (hands.cards[listed] == 3) & ((seen["total"] == 21) | (seen["usable_ace"] == 0)) & (against.chance > 0)
         )
         worth = np.where(against.legal[listed], q[listed], np.nan) if policy is None else values[listed, None]
         sums.append((cell_of(seen), weight * against.in_play[listed], weight[:, None] * worth))
@@ -76,9 +72,7 @@ def _twenty_one(game: TwentyOne, rivals: Array, policy: Policy | None) -> Sums:
         sticking = seat.sticking[..., turn.deciding]
         worth = [sticking, sticking + gains] if policy is None else [values[..., turn.deciding]]
         weight = (reach * seat.presence[..., turn.deciding]).sum(axis=(0, 1))
-        weighted = np.column_stack(
-            [(reach * one).sum(axis=(0, 1)) + showdown.losing * weight for one in worth]
-        )
+        weighted = np.column_stack([(reach * one).sum(axis=(0, 1)) + showdown.losing * weight for one in worth])
         cards, soft, total = turn.kinds[turn.kind[turn.deciding]].T
         sums.append(((soft, total, cards), weight, weighted))
     return sums
@@ -103,6 +97,4 @@ def cell_values(env: CardEnv) -> dict[Cell, dict[str, float]]:
 
 def state_values(env: CardEnv, policy: Policy) -> dict[Cell, float]:
     """What each hard and soft cell is worth to a policy."""
-    return {
-        cell: values["value"] for cell, values in _means(_sums(env, policy), ["value"]).items() if cell[0] < 2
-    }
+    return {cell: values["value"] for cell, values in _means(_sums(env, policy), ["value"]).items() if cell[0] < 2}

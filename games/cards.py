@@ -31,10 +31,7 @@ def _counted(total: int, soft: bool, value: int) -> tuple[int, bool]:
 
 
 _AFTER = np.array(
-    [
-        [[_counted(total, soft, value) for value in range(16)] for soft in (False, True)]
-        for total in range(LIMIT + 1)
-    ],
+    [[[_counted(total, soft, value) for value in range(16)] for soft in (False, True)] for total in range(LIMIT + 1)],
     np.int8,
 )
 

@@ -9,9 +9,7 @@ from .errors import check_choice
 from .game import Game
 from .twenty_one.game import Match, TwentyOne
 
-GAMES: dict[str, type[Game]] = {
-    game.name: game for game in (Blackjack, TwentyOne, Classic, BlackjackShoe, Match)
-}
+GAMES: dict[str, type[Game]] = {game.name: game for game in (Blackjack, TwentyOne, Classic, BlackjackShoe, Match)}
 
 
 def make_game(name: str, **options: Any) -> Game:

@@ -22,7 +22,7 @@ def scramble(bits: np.uint64) -> np.uint64:
     # The ufuncs wrap around silently in plain Python, where the operators would warn.
     bits = np.multiply(bits ^ (bits >> np.uint64(30)), _FIRST_MIX)
     bits = np.multiply(bits ^ (bits >> np.uint64(27)), _SECOND_MIX)
-    return bits ^ (bits >> np.uint64(31))
+    return np.uint64(bits ^ (bits >> np.uint64(31)))
 
 
 @rule

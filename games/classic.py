@@ -3,7 +3,8 @@
 import warnings
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import Any
+from types import ModuleType
+from typing import Any, ClassVar
 
 import numpy as np
 
@@ -24,7 +25,7 @@ class Classic(Game):
 
     name = "classic"
     env_id = "twentyone/BlackjackClassic-v0"
-    episode = classic_episode
+    episode: ClassVar[ModuleType] = classic_episode
 
     natural: bool = False
     sab: bool = True

@@ -76,9 +76,7 @@ def source_hash(layer: str) -> str:
 
 
 def cache_root() -> Path:
-    return Path(
-        os.environ.get("TWENTYONE_CACHE") or os.environ.get("NUMBA_CACHE_DIR") or user_cache_path("twentyone")
-    )
+    return Path(os.environ.get("TWENTYONE_CACHE") or os.environ.get("NUMBA_CACHE_DIR") or user_cache_path("twentyone"))
 
 
 @cache
@@ -118,9 +116,7 @@ def rare_rule(function: Function) -> Function:
     return cast(Function, register_jitable(**_NO_ALLOCATION)(function))
 
 
-def _wrap(
-    function: Callable[..., Any], name: str, taken: str, passed: str, **scope: Any
-) -> Callable[..., Any]:
+def _wrap(function: Callable[..., Any], name: str, taken: str, passed: str, **scope: Any) -> Callable[..., Any]:
     """Compile `lambda taken: function(passed)`.
 
     It is built from text because Numba can cache neither a closure over compiled code nor a function
@@ -147,9 +143,7 @@ def for_game(kernel: Callable[..., Any], game: ModuleType) -> Callable[..., Any]
 def for_table(function: Callable[..., Any], game: str) -> Callable[..., Any]:
     """Compile the rule `function(table, rules, ...)` to take arrays of one record each, from Python."""
     rest = ", ".join(list(signature(function).parameters)[2:])
-    return _wrap(
-        function, f"{function.__module__}_{game}", f"tables, rules, {rest}", f"tables[0], rules[0], {rest}"
-    )
+    return _wrap(function, f"{function.__module__}_{game}", f"tables, rules, {rest}", f"tables[0], rules[0], {rest}")
 
 
 def entry_point(kernel: Any, *arguments: Any) -> Callable[..., Any]:

@@ -43,9 +43,7 @@ class Game(ABC):
     @classmethod
     def from_options(cls, **options: Any) -> Self:
         check_keys(f"{cls.name} option", options, cls.option_names())
-        plain = {
-            key: value.item() if isinstance(value, np.generic) else value for key, value in options.items()
-        }
+        plain = {key: value.item() if isinstance(value, np.generic) else value for key, value in options.items()}
         return cls(**plain)
 
     @classmethod

@@ -97,5 +97,5 @@ def _find(shoe: Record, rank: int, wanted: int) -> int:
     first = below(shoe.stream, len(copies))
     for place in [*copies[first:], *copies[:first]]:
         if not shoe.places or take(shoe, place):
-            return place % PACK
+            return int(place % PACK)
     raise InputError(f"cannot stack {wanted} cards of rank {RANKS[rank]}: the shoe does not hold so many")

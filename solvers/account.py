@@ -32,9 +32,7 @@ class Decisions:
 
     @staticmethod
     def joined(parts: Sequence["Decisions"]) -> "Decisions":
-        return Decisions(
-            *(np.concatenate([getattr(part, f.name) for part in parts]) for f in fields(Decisions))
-        )
+        return Decisions(*(np.concatenate([getattr(part, f.name) for part in parts]) for f in fields(Decisions)))
 
     def scaled(self, share: float) -> "Decisions":
         return replace(self, frequency=share * self.frequency, stakes=share * self.stakes)

@@ -78,9 +78,7 @@ class _Builder:
         return Model(observations, masks, self.start(), self.outcomes)
 
     def number(self, seen: Seen) -> Array:
-        return self.states.numbers(
-            self.game.rows(**{name: seen[name] for name in self.game.fields if name in seen})
-        )
+        return self.states.numbers(self.game.rows(**{name: seen[name] for name in self.game.fields if name in seen}))
 
     def start(self) -> Array:
         seen, pair, chance = _dealt()
@@ -201,7 +199,5 @@ def _classic_model(game: Game) -> Model:
     outcomes.end(state, HIT, DRAW * bust, -1.0, 1)
 
     seen, _, chance = _dealt()
-    first = np.where(
-        seen["total"] == LIMIT, len(states) + seen["dealer_upcard"] - 1, states.numbers(game.rows(**seen))
-    )
+    first = np.where(seen["total"] == LIMIT, len(states) + seen["dealer_upcard"] - 1, states.numbers(game.rows(**seen)))
     return Model(observations, game.masks(observations), np.bincount(first, chance, len(state)), outcomes)

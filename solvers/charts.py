@@ -41,9 +41,7 @@ class Sights:
         self.observations = game.rows(**{name: seen[name][self.decides][firsts] for name in seen})
         self.row = np.full(len(keys), len(firsts))  # one more row, for the hands that can only stand
         self.row[self.decides] = rows
-        self.dealt = game.rows(
-            **{name: column[: int((hands.cards == 2).sum())] for name, column in seen.items()}
-        )
+        self.dealt = game.rows(**{name: column[: int((hands.cards == 2).sum())] for name, column in seen.items()})
         """The observation of each unsplit two-card hand."""
 
     def against(self, upcard: int, **fields: int) -> Array:

@@ -93,9 +93,7 @@ class Upcard:
         hands = all_hands()
         second = np.maximum(self.shoe - self.depletes * np.eye(TEN), 0) / (self.shoe.sum() - self.depletes)
         self.opening = np.flatnonzero(hands.cards == 2)
-        self.dealt = np.bincount(
-            hands.pair_of.ravel(), (self.shoe[:, None] / self.shoe.sum() * second).ravel()
-        )
+        self.dealt = np.bincount(hands.pair_of.ravel(), (self.shoe[:, None] / self.shoe.sum() * second).ravel())
         """The chance of each two-card hand. They come first among the hands."""
         self.natural = hands.pair_of[ACE - 1, TEN - 1]
         self.pairs = hands.pair_of.diagonal()
@@ -187,9 +185,7 @@ class Upcard:
         q = self._q[:unsplit].copy()
         _back_up(self.forest.after, self.removal, self.draw, self.in_play, np.zeros((0, MOVES)), q)
         q[:, SPLIT] = -np.inf
-        plan = Plan(
-            np.eye(MOVES)[np.where(self.legal, q[self.forest.hand], -np.inf).argmax(axis=1)], np.ones(TEN)
-        )
+        plan = Plan(np.eye(MOVES)[np.where(self.legal, q[self.forest.hand], -np.inf).argmax(axis=1)], np.ones(TEN))
         q, values = self.follow(plan)
         splits = self.pairs[self.legal[self.pairs, SPLIT] & (q[self.pairs, SPLIT] > values[self.pairs])]
         plan.weights[splits], values[splits] = np.eye(MOVES)[SPLIT], q[splits, SPLIT]

@@ -19,16 +19,15 @@ from .hands import all_hands
 
 TAGS = HI_LO[ACE:]
 ANY_HAND = (-1, 0)
-_COUNTS = np.arange(-MAX_COUNT - 4, MAX_COUNT + 5, 2)
+_COUNTS = range(-MAX_COUNT - 4, MAX_COUNT + 5, 2)
 _LEAST_DECKS = 1.0
 
 
 def removal_effects(game: Blackjack) -> Array:
     """The change in a round's value, under CDZ-, when one card of each value is taken from a fresh shoe."""
     assert game.counts is not None
-    return np.array(
-        [composition_value(game, game.counts - one) for one in np.eye(TEN, dtype=int)]
-    ) - composition_value(game)
+    without = np.array([composition_value(game, game.counts - one) for one in np.eye(TEN, dtype=int)])
+    return np.asarray(without - composition_value(game))
 
 
 def shoe_at(true_count: float, decks: float) -> Array:
@@ -69,9 +68,7 @@ def _by_cell(against: Upcard) -> dict[tuple[int, int], tuple[float, Array]]:
     return cells
 
 
-def index_plays(
-    game: BlackjackShoe, progress: Callable[[float, float], None] | None = None
-) -> list[IndexPlay]:
+def index_plays(game: BlackjackShoe, progress: Callable[[float, float], None] | None = None) -> list[IndexPlay]:
     """Where the best move on two cards changes, for the average shoe at each count, halfway to the cut card."""
     decks = max((game.decks or 0) * (1 - game.penetration / 2), _LEAST_DECKS)
     plays = []

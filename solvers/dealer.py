@@ -35,7 +35,7 @@ def payoffs(totals: Array) -> Array:
 def _ends_from(hard: int, has_ace: bool, cards: int, hit_soft_17: bool) -> Array:
     end = _end(hard, has_ace, cards, hit_soft_17)
     if end != DRAWS_ON:
-        return np.eye(len(ENDS))[end]
+        return np.asarray(np.eye(len(ENDS))[end])
     after = [_ends_from(hard + card, has_ace or card == ACE, 3, hit_soft_17) for card in range(ACE, TEN + 1)]
     return DRAW @ after
 

@@ -32,9 +32,7 @@ class Dynamics:
         elif has_model(game):
             model = model_of(game)
         else:
-            raise NoModel(
-                "P is for single rounds on the infinite deck: use decks=None, and max_hands of 1 or 2"
-            )
+            raise NoModel("P is for single rounds on the infinite deck: use decks=None, and max_hands of 1 or 2")
         reachable = model.visits(model.masks / model.masks.sum(axis=1, keepdims=True)) > 0
         self.game, self._number = game, np.where(reachable, np.cumsum(reachable) - 1, UNKNOWN)
         self.start = np.append(model.start[reachable], 0.0)
@@ -48,9 +46,7 @@ class Dynamics:
             (*moves[:3], self._number[moves[3]], 0 * moves[2]),
             (*endings[:3], 0 * endings[0] + end, endings[3]),
         ]
-        merged: dict[tuple[int, int], dict[tuple[int, float], float]] = defaultdict(
-            lambda: defaultdict(float)
-        )
+        merged: dict[tuple[int, int], dict[tuple[int, float], float]] = defaultdict(lambda: defaultdict(float))
         for states, *columns in parts:
             rows = (column[reachable[states]].tolist() for column in (self._number[states], *columns))
             for state, action, chance, next_state, reward in zip(*rows, strict=True):
@@ -100,9 +96,7 @@ def _add_turn(seat: Seat, outcomes: Outcomes) -> tuple[Array, Array]:
     listed = (state != UNKNOWN) & (seat.presence[..., turn.deciding] > 0)
 
     wins = np.stack([seat.sticking_for(prizes) for prizes in np.eye(game.players)], axis=-1)
-    wins = np.where(
-        wins > 1e-13 * seat.presence[..., None], wins / np.maximum(seat.presence[..., None], 1e-300), 0
-    )
+    wins = np.where(wins > 1e-13 * seat.presence[..., None], wins / np.maximum(seat.presence[..., None], 1e-300), 0)
     ends = np.concatenate([wins, np.maximum(1 - wins.sum(axis=-1, keepdims=True), 0).round(15)], axis=-1)
     rewards = np.append(showdown.prizes, 0) + showdown.losing
     outcomes.end(state[..., None], STICK, ends[..., turn.deciding, :] * listed[..., None], rewards)

@@ -33,9 +33,7 @@ class _Player:
 
     def __init__(self, showdown: Showdown, seat: int) -> None:
         self.showdown, self.seat, self.turn = showdown, seat, showdown.turn
-        self.twist = showdown.allowed(
-            seat, np.zeros(showdown.situations[seat].shape) + documented_twist(self.turn)
-        )
+        self.twist = showdown.allowed(seat, np.zeros(showdown.situations[seat].shape) + documented_twist(self.turn))
         self.for_twisting, self.for_sticking, self.twisted, self.reached = np.zeros((4, *self.twist.shape))
         self.reach = showdown.reach(seat, self.twist)
 
@@ -61,9 +59,7 @@ class _Player:
         return turn.stops(self.reach, turn.by_hand(self.twist))
 
     def average(self) -> Array:
-        return np.asarray(
-            np.divide(self.twisted, self.reached, out=self.twist.copy(), where=self.reached > 0)
-        )
+        return np.asarray(np.divide(self.twisted, self.reached, out=self.twist.copy(), where=self.reached > 0))
 
 
 def find_equilibrium(

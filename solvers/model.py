@@ -51,8 +51,8 @@ def _ordered(first_move: Array, next_states: Array) -> Array:
         if ways_in[state] == 0:
             order[end] = state
             end += 1
-    for state in order:
-        for move in range(first_move[state], first_move[state + 1]):
+    for place in range(count):
+        for move in range(first_move[order[place]], first_move[order[place] + 1]):
             ways_in[next_states[move]] -= 1
             if ways_in[next_states[move]] == 0:
                 order[end] = next_states[move]
@@ -128,8 +128,8 @@ class Model:
         """Each state's value under a policy. One sweep for each step that a round can take reaches it."""
         states, actions, chances, next_states = self.moves
         at_once, weights = (policy * self._expected["reward"]).sum(axis=1), policy[states, actions] * chances
-        values, before = at_once, None
-        while not np.array_equal(values, before):  # type: ignore[arg-type]
+        values, before = at_once, np.full(len(at_once), np.nan)
+        while not np.array_equal(values, before):
             values, before = at_once + np.bincount(states, weights * values[next_states], len(values)), values
         return np.asarray(values)
 

@@ -37,7 +37,7 @@ def _best_by_kind(turn: Turn, dealt: Array, sticking: Array) -> Array:
         fixed = open_ones.pop()
         twist = turn.by_hand(fixed)
         values, gains = turn.back_up(sticking, twist)
-        bound = dealt @ values
+        bound = float(dealt @ values)
         if bound <= best_value + tie:
             continue
         reach = turn.reach(dealt, np.where(np.isnan(twist), gains > 0, twist))[turn.deciding]
@@ -46,9 +46,7 @@ def _best_by_kind(turn: Turn, dealt: Array, sticking: Array) -> Array:
         if discord.max() > tie:
             kind = discord.argmax()
             likely = float(wish_to_twist[kind] > wish_to_stick[kind])
-            open_ones += [
-                np.where(np.arange(len(fixed)) == kind, move, fixed) for move in (1 - likely, likely)
-            ]
+            open_ones += [np.where(np.arange(len(fixed)) == kind, move, fixed) for move in (1 - likely, likely)]
         else:
             wish = np.where(turn.by_kind(reach) > 0, wish_to_twist - wish_to_stick, turn.by_kind(gains))
             best_value, best = bound, np.where(np.isnan(fixed), _decide(turn, wish, tie), fixed)
@@ -77,9 +75,7 @@ class Seat:
         return self.showdown.sticking(self.seat, effects, prizes)
 
     def _value(self, by_hand: Array) -> float:
-        return self.fixed + float(
-            (self.showdown.dealt(self.seat) * self.turn.back_up(self.sticking, by_hand)[0]).sum()
-        )
+        return self.fixed + float((self.showdown.dealt(self.seat) * self.turn.back_up(self.sticking, by_hand)[0]).sum())
 
     def value(self, twist: Array) -> float:
         return self._value(self.turn.by_hand(twist))
@@ -101,9 +97,7 @@ class Seat:
             twist = _decide(self.turn, self.turn.back_up(self.sticking, twist)[1], tie)
         else:
             for upcard, history in np.argwhere(np.isnan(twist[..., 0])):
-                twist[upcard, history] = _best_by_kind(
-                    self.turn, dealt[upcard, 0], self.sticking[upcard, history]
-                )
+                twist[upcard, history] = _best_by_kind(self.turn, dealt[upcard, 0], self.sticking[upcard, history])
         return self.showdown.allowed(self.seat, twist)
 
     @cached_property
@@ -112,12 +106,8 @@ class Seat:
 
     def move_values(self, observation: Array, counts: Array) -> list[float]:
         """What sticking and twisting are worth on one hand, or nothing if the rivals never let it come up."""
-        upcard, history, kind = np.argwhere(
-            (self.showdown.observations(self.seat) == observation).all(axis=-1)
-        )[0]
-        alike = (self.turn.kind == kind) & (
-            (self.turn.counts == counts).all(axis=1) | ~self.turn.counts.any()
-        )
+        upcard, history, kind = np.argwhere((self.showdown.observations(self.seat) == observation).all(axis=-1))[0]
+        alike = (self.turn.kind == kind) & ((self.turn.counts == counts).all(axis=1) | ~self.turn.counts.any())
         place = upcard, history, alike.argmax()
         if self.presence[place] <= 0:
             return []
@@ -160,17 +150,14 @@ class Seat:
             "bust": max(float((showdown.dealt(self.seat) * self.presence).sum() - finals.sum()), 0.0),
             "natural": float(naturals.sum()),
             "trick": float(finals[..., self.turn.cards == TRICK].sum()),
-            "square": showdown.losing**2
-            + expect((showdown.prizes + showdown.losing) ** 2 - showdown.losing**2),
+            "square": showdown.losing**2 + expect((showdown.prizes + showdown.losing) ** 2 - showdown.losing**2),
         }
 
 
 def seat_against(game: TwentyOne, seat: int, rivals: Array) -> Seat:
     """`rivals` is a table for all, for each seat or for each other seat, as an environment holds them."""
     showdown = showdown_of(game.round)
-    rows = [
-        rival_row(len(rivals), game.players, seat, other) * (other != seat) for other in range(game.players)
-    ]
+    rows = [rival_row(len(rivals), game.players, seat, other) * (other != seat) for other in range(game.players)]
     return Seat(showdown, seat, [showdown.twist(other, rivals[row]) for other, row in enumerate(rows)])
 
 
@@ -184,9 +171,7 @@ def as_table(showdown: Showdown, twists: Sequence[Array]) -> Array:
 
 def best_response(game: TwentyOne, rivals: Array) -> Array:
     """The best response from every seat, as one table."""
-    return as_table(
-        showdown_of(game.round), [seat_against(game, seat, rivals).best for seat in range(game.players)]
-    )
+    return as_table(showdown_of(game.round), [seat_against(game, seat, rivals).best for seat in range(game.players)])
 
 
 def twenty_one_account(game: TwentyOne, rivals: Array, table: Array) -> Account:

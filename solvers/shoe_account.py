@@ -45,9 +45,7 @@ def shoe_account(game: Blackjack, played: Played, split_played: Played | None) -
         if offered := game.insures(against.upcard):
             insuring = played(sights.offers(against.upcard))
             parts.append(column.insurance(insuring))
-            value += (
-                against.chance * (against.dealt * against.insurance) @ insuring @ sights.as_moves[:, INSURE]
-            )
+            value += against.chance * (against.dealt * against.insurance) @ insuring @ sights.as_moves[:, INSURE]
         for action in np.flatnonzero(insuring.any(axis=0)):
             insured = round(sights.as_moves[action, INSURE] * game.wager_steps)
             observations = sights.against(against.upcard, insured=insured)
@@ -108,17 +106,13 @@ class _Column:
         hands, seen = met[firsts], sights.row[met[firsts]]
         played = sights.without_resplits(probabilities)[0][seen]
         best = self.plan.weights[hands].argmax(axis=1)
-        return Decisions(
-            observations[seen], all_hands().counts[trees.hand[hands]], frequency, played, best, stakes
-        )
+        return Decisions(observations[seen], all_hands().counts[trees.hand[hands]], frequency, played, best, stakes)
 
-    def resplits(
-        self, observations: Array, probabilities: Array, plan: Plan, splitting: Array
-    ) -> list[Decisions]:
+    def resplits(self, observations: Array, probabilities: Array, plan: Plan, splitting: Array) -> list[Decisions]:
         """The choice of whether to split again, which is charged apart from the play of the hands."""
         against, parts = self.against, []
         values = [against.split_values(self.values, chosen) for chosen in (self.plan.resplit, plan.resplit)]
-        for index in np.flatnonzero(splitting[ACE:] * (against.game.max_hands > 2)) + ACE:
+        for index in (index for index in range(ACE, TEN) if splitting[index] and against.game.max_hands > 2):
             root = against.forest.roots[index, 0, TEN]
             seen = self.sights.row[root]
             played, best = probabilities[seen], self.charted[seen].argmax()
@@ -128,8 +122,6 @@ class _Column:
             frequency = splitting[index] * against.chances_to_resplit(index, plan.resplit[index])
             hand = all_hands().counts[against.forest.hand[root]]
             parts.append(
-                Decisions(
-                    *(np.array([one]) for one in (observations[seen], hand, frequency, played, best, stakes))
-                )
+                Decisions(*(np.array([one]) for one in (observations[seen], hand, frequency, played, best, stakes)))
             )
         return parts

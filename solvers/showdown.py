@@ -39,15 +39,11 @@ class Showdown(ABC):
         reward = REWARDS.index(game.reward)
         self.losing = score(reward, False, 1)
         """What a loss pays. Prizes are counted from it, so that a bust is worth 0."""
-        self.prizes = (
-            np.array([score(reward, True, 1 + others) for others in range(game.players)]) - self.losing
-        )
+        self.prizes = np.array([score(reward, True, 1 + others) for others in range(game.players)]) - self.losing
 
     def observations(self, seat: int) -> Array:
         cards, soft, total = self.turn.kinds[: self.turn.choices].T
-        hands = self.game.rows(
-            total=total, usable_ace=soft, cards=cards, dealer_upcard=self.upcards[:, None, None]
-        )
+        hands = self.game.rows(total=total, usable_ace=soft, cards=cards, dealer_upcard=self.upcards[:, None, None])
         return np.asarray(hands + self.game.histories(seat)[:, None])
 
     @cached_property
@@ -66,7 +62,7 @@ class Showdown(ABC):
 
     def dealt(self, seat: int) -> Array:
         """The dealer's deal carries the chance of the upcard, so that all results are plain sums."""
-        return self.turn.dealt[self.upcards * (seat == self.dealer)][:, None]
+        return np.asarray(self.turn.dealt[self.upcards * (seat == self.dealer)][:, None])
 
     def reach(self, seat: int, twist: Array) -> Array:
         return self.turn.reach(self.dealt(seat), self.turn.by_hand(twist))
@@ -137,7 +133,7 @@ class InfiniteDeck(Showdown):
                 later = np.einsum("uhsw,uhsw->uhw", effect, later.reshape(effect.shape))
             product = product * later.reshape(upcards, -1, TRICK, width)
         worth = np.einsum("uhspl,p->uhsl", product.reshape(*product.shape[:3], len(weights), -1), weights)
-        return worth[:, :, (self.turn.cards - OUT) * (seat < self.dealer), self._levels[1]]
+        return np.asarray(worth[:, :, (self.turn.cards - OUT) * (seat < self.dealer), self._levels[1]])
 
     def presence(self, seat: int, twists: Sequence[Array]) -> Array:
         chance = np.ones((len(self.upcards), 1))
@@ -164,17 +160,13 @@ class InfiniteDeck(Showdown):
         return np.asarray(self._called(seat)[:, 1:] * self._others_called(seat))
 
     def rival_naturals(self, seat: int) -> Array:
-        return np.asarray(
-            self.dealt(seat)[:, 0] * self._others_called(seat)[:, 1:].sum(axis=1, keepdims=True)
-        )
+        return np.asarray(self.dealt(seat)[:, 0] * self._others_called(seat)[:, 1:].sum(axis=1, keepdims=True))
 
 
 def _chance_of(first: Array, second: Array) -> Array:
     """The chance that a pack deals two hands in one given order, for every pair of hands."""
     most = 2 * TRICK + 1
-    falling = np.cumprod(
-        np.maximum(np.append(PACK_COUNTS, PACK)[:, None] - np.arange(most), 0), axis=1, dtype=float
-    )
+    falling = np.cumprod(np.maximum(np.append(PACK_COUNTS, PACK)[:, None] - np.arange(most), 0), axis=1, dtype=float)
     falling = np.column_stack([np.ones(TEN + 1), falling])
     chance = 1 / falling[TEN, first.sum(axis=1)[:, None] + second.sum(axis=1)]
     for index in range(TEN):
@@ -197,9 +189,7 @@ class Pack(Showdown):
         """By a rival's hand and one's own, the chance of the pair times the prize."""
         if prizes.tobytes() not in self._worth:
             own, rival = self.turn.strength, self.turn.strength[:, None]
-            self._worth[prizes.tobytes()] = self.together * (
-                prizes[0] * (own > rival) + prizes[1] * (own == rival)
-            )
+            self._worth[prizes.tobytes()] = self.together * (prizes[0] * (own > rival) + prizes[1] * (own == rival))
         return self._worth[prizes.tobytes()]
 
     def effect(self, seat: int, stops: Array, prizes: Array) -> Array:
@@ -221,7 +211,7 @@ class Pack(Showdown):
     def sticking(self, seat: int, effects: Sequence[Array], prizes: Array) -> Array:
         rival = effects[1 - seat]
         rows = rival.reshape(-1, rival.shape[-1])
-        worth = (rows @ self.worth(prizes)).reshape(rival.shape)
+        worth: Array = (rows @ self.worth(prizes)).reshape(rival.shape)
         if seat == self.dealer:
             worth[:, 0] = prizes[0] * self._first_seat(rival)[:, 0]
             return np.asarray(worth)
@@ -230,11 +220,7 @@ class Pack(Showdown):
         return np.asarray(worth[:, self.turn.cards - OUT, np.arange(worth.shape[-1])][:, None])
 
     def presence(self, seat: int, twists: Sequence[Array]) -> Array:
-        return (
-            self._first_seat(self.effect(0, self.stops(0, twists[0]), self.prizes))
-            if seat
-            else self._dealer_dealt
-        )
+        return self._first_seat(self.effect(0, self.stops(0, twists[0]), self.prizes)) if seat else self._dealer_dealt
 
     def _orders_of_a_natural(self, seat: int) -> Array:
         known = self.upcards * (seat == self.dealer)

@@ -40,12 +40,17 @@ def coefficients(max_hands: int, resplit: float) -> Array:
 
     The row for RESPLIT counts the chances to split again, whether or not they are taken.
     """
-    factors = {UNMATCHED: [1, -1], DECLINED: [0, 1 - resplit], AT_LIMIT: [1], RESPLIT: [0, resplit]}
+    factors: dict[int, list[float]] = {
+        UNMATCHED: [1, -1],
+        DECLINED: [0, 1 - resplit],
+        AT_LIMIT: [1],
+        RESPLIT: [0, resplit],
+    }
     weights = np.zeros((RESPLIT + 1, 2 * max_hands))
     for course in _courses(2, 2, max_hands):
         for place, event in enumerate(course):
             others = [factors[other] for other in course[:place] + course[place + 1 :]]
-            product = reduce(np.convolve, others, np.ones(1))
+            product: Array = reduce(np.convolve, others, np.ones(1))
             weights[event, : len(product)] += product * {DECLINED: 1 - resplit}.get(event, 1)
     weights[RESPLIT] = weights[RESPLIT] * resplit + weights[DECLINED]
     return weights[:, : powers(max_hands)]
@@ -88,12 +93,8 @@ def forest(max_hands: int) -> Forest:
         roots[index, power] = *place[hands.pair_of[index]], size
         may_split = (np.arange(len(members)) == 0) & (max_hands > 2) & (index + 1 != ACE)
         removed = hands.counts[members] + (1 + power) * np.eye(TEN, dtype=np.int64)[index]
-        parts.append(
-            (members, np.full(len(members), index + 1), may_split, place[hands.after[members]], removed)
-        )
+        parts.append((members, np.full(len(members), index + 1), may_split, place[hands.after[members]], removed))
         size += len(members)
-    hand, split_card, may_split, after, removed = (
-        np.concatenate(column) for column in zip(*parts, strict=True)
-    )
+    hand, split_card, may_split, after, removed = (np.concatenate(column) for column in zip(*parts, strict=True))
     _, firsts, removal = np.unique(keys_of(removed), return_index=True, return_inverse=True)
     return Forest(hand, split_card, may_split, after.astype(np.int32), removal, removed[firsts], roots)

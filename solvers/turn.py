@@ -6,6 +6,7 @@ on both players' cards, so it is kept with the showdown. A *kind* is the set of 
 Arrays have the hands or kinds along their last axis.
 """
 
+import itertools
 from dataclasses import dataclass
 from functools import cache, cached_property
 
@@ -34,7 +35,7 @@ class Turn:
 
     @cached_property
     def cards(self) -> Array:
-        return self.kinds[self.kind, 0]
+        return np.asarray(self.kinds[self.kind, 0])
 
     @cached_property
     def strength(self) -> Array:
@@ -45,9 +46,7 @@ class Turn:
         """For two, three and four cards: those hands, the hands with one more, and the steps between."""
         edges = np.searchsorted(self.cards, range(2, TRICK + 2)).tolist()
         spans = list(map(slice, edges, edges[1:]))
-        return [
-            (a, b, np.ascontiguousarray(self.steps[a, b])) for a, b in zip(spans, spans[1:], strict=False)
-        ]
+        return [(a, b, np.ascontiguousarray(self.steps[a, b])) for a, b in itertools.pairwise(spans)]
 
     @cached_property
     def choices(self) -> int:
@@ -105,9 +104,7 @@ def turn_of(from_pack: bool) -> Turn:
     hands = all_hands()
     natural = (hands.cards == 2) & (hands.total == LIMIT)
     kept = np.flatnonzero((hands.cards <= TRICK) & ~natural)
-    kinds, kind = np.unique(
-        np.column_stack([hands.cards, hands.soft, hands.total])[kept], axis=0, return_inverse=True
-    )
+    kinds, kind = np.unique(np.column_stack([hands.cards, hands.soft, hands.total])[kept], axis=0, return_inverse=True)
     kept, kind = kept[np.argsort(kind, kind="stable")], np.sort(kind)
     size = len(kept) if from_pack else len(kinds)
     place = np.full(len(natural) + 1, size)  # a spare place, for busts and all else that is not kept

@@ -23,9 +23,7 @@ Z = 4
 
 
 def reference(name):
-    return [
-        json.loads(line) for line in (DATA / "reference" / f"blackjack-{name}.jsonl").read_text().splitlines()
-    ]
+    return [json.loads(line) for line in (DATA / "reference" / f"blackjack-{name}.jsonl").read_text().splitlines()]
 
 
 class Dealt:

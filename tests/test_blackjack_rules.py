@@ -30,26 +30,18 @@ def hand(cards, *actions, **options):
         pytest.param("5 6 6 9 10 2", [DOUBLE], {}, 2, id="a double wins twice"),
         pytest.param("5 6 6 2 10 2", [DOUBLE], {}, -2, id="a double takes exactly one card"),
         pytest.param("5 6 6 9 10 2", [8], {"wager_steps": 4}, 1.75, id="a partial double"),
-        pytest.param(
-            "K 6 10 9 7 10 2", [SPLIT, STAND, STAND], {}, 0, id="K and 10 split, each for the wager"
-        ),
+        pytest.param("K 6 10 9 7 10 2", [SPLIT, STAND, STAND], {}, 0, id="K and 10 split, each for the wager"),
         pytest.param("A 6 A 9 8 10 2", [SPLIT], {}, 2, id="split Aces get one card each"),
         pytest.param("A 6 A K K 10 2", [SPLIT], {}, 2, id="21 after a split is no natural"),
         pytest.param("A 6 A K K 10 5", [SPLIT], {}, 0, id="21 after a split pushes a drawn 21"),
         pytest.param("A 6 A A A 10 K", [SPLIT], {"max_hands": 4}, 2, id="Aces are never split again"),
-        pytest.param(
-            "8 6 8 8 K 9 10 K", [SPLIT, HIT, STAND], {}, 0, id="a bust split hand against a bust dealer"
-        ),
+        pytest.param("8 6 8 8 K 9 10 K", [SPLIT, HIT, STAND], {}, 0, id="a bust split hand against a bust dealer"),
         pytest.param("8 6 8 3 9 10 10 K", [SPLIT, DOUBLE, STAND], {}, 3, id="a double after a split"),
         pytest.param("10 6 6 10", [SURRENDER], {}, -0.5, id="surrender costs half"),
         pytest.param("10 K 6 A", [DECLINE, SURRENDER], {}, -0.5, id="surrender comes before a natural"),
-        pytest.param(
-            "10 A 6 K", [DECLINE, SURRENDER], {"surrender": "any"}, -0.5, id="surrender against an Ace"
-        ),
+        pytest.param("10 A 6 K", [DECLINE, SURRENDER], {"surrender": "any"}, -0.5, id="surrender against an Ace"),
         pytest.param("5 K 6 10 A", [DECLINE, DOUBLE], {}, -2, id="a dealer natural takes a double"),
-        pytest.param(
-            "9 K 9 A A A", [DECLINE, SPLIT, STAND, STAND], {}, -2, id="a dealer natural takes a split"
-        ),
+        pytest.param("9 K 9 A A A", [DECLINE, SPLIT, STAND, STAND], {}, -2, id="a dealer natural takes a split"),
         pytest.param("5 K 6 10 A", [DECLINE, HIT, STAND], {}, -1, id="a dealer natural beats a drawn 21"),
         pytest.param("A K K A", [DECLINE], {}, 0, id="a dealer natural pushes a natural"),
         pytest.param("10 6 8 A 4", [STAND], {}, 1, id="the dealer stands on soft 17"),
@@ -57,9 +49,7 @@ def hand(cards, *actions, **options):
         pytest.param("10 6 8 10 A 4", [STAND], {"hit_soft_17": True}, 1, id="hard 17 stands even so"),
         pytest.param("5 K 6 A", [DECLINE], {"peek": True}, -1, id="a peek ends the round after insurance"),
         pytest.param("5 A 6 K", [INSURE], {"peek": True}, 0, id="insurance against a peeked natural"),
-        pytest.param(
-            "5 K 6 A", [STAND], {"preset": "vegas"}, -1, id="late surrender is too late for a natural"
-        ),
+        pytest.param("5 K 6 A", [STAND], {"preset": "vegas"}, -1, id="late surrender is too late for a natural"),
         pytest.param("5 6 6 10 9 2", [DOUBLE], {"peek": True}, 2, id="the hole card is the fourth"),
     ],
 )
@@ -67,9 +57,7 @@ def test_payout(cards, actions, options, paid):
     assert hand(cards, *actions, **options).paid == pytest.approx(paid)
 
 
-@pytest.mark.parametrize(
-    ("insurance", "upcards"), [("seven_up", "7 8 9 10 J Q K A"), ("ace", "A"), ("none", "")]
-)
+@pytest.mark.parametrize(("insurance", "upcards"), [("seven_up", "7 8 9 10 J Q K A"), ("ace", "A"), ("none", "")])
 def test_insurance_is_offered_first_and_only_on_its_upcards(insurance, upcards):
     for upcard in ["A", "2", "3", "4", "5", "6", "7", "8", "9", "10", "J", "Q", "K"]:
         legal = hand(f"10 {upcard} 9", insurance=insurance).legal
@@ -132,10 +120,7 @@ def test_the_second_hand_sees_the_first_and_the_insurance():
     dealt = hand("8 9 8 3 9 2", INSURE, SPLIT)
     assert dealt.seen | {"waiting_card": 8, "insured": 1, "finished_1": 0, "total": 11} == dealt.seen
     dealt.play(DOUBLE)
-    assert (
-        dealt.seen | {"waiting_card": 0, "insured": 1, "finished_1": 6, "doubled_1": 1, "total": 10}
-        == dealt.seen
-    )
+    assert dealt.seen | {"waiting_card": 0, "insured": 1, "finished_1": 6, "doubled_1": 1, "total": 10} == dealt.seen
 
 
 def test_a_round_with_no_decision_takes_one_forced_step():

@@ -33,9 +33,7 @@ from twentyone.solvers.shoe_account import shoe_account
 
 def sampled(name, every):
     """Every row, of which all but one in `every` are slow."""
-    return [
-        pytest.param(row, marks=[pytest.mark.slow] * bool(i % every)) for i, row in enumerate(reference(name))
-    ]
+    return [pytest.param(row, marks=[pytest.mark.slow] * bool(i % every)) for i, row in enumerate(reference(name))]
 
 
 @pytest.mark.parametrize("row", sampled("games", 3))
@@ -63,17 +61,13 @@ def test_the_dealers_table(row):
 @pytest.mark.parametrize("decks", [1, 6])
 def test_removal_effects(decks):
     rows = [row for row in reference("removal") if row["rules"]["decks"] == decks]
-    assert removal_effects(Blackjack(**rows[0]["rules"])) == pytest.approx(
-        [row["value"] for row in rows], abs=5e-5
-    )
+    assert removal_effects(Blackjack(**rows[0]["rules"])) == pytest.approx([row["value"] for row in rows], abs=5e-5)
 
 
 def test_published_and_independent_figures():
     assert twentyone.evaluate("optimal").value == pytest.approx(OPTIMUM, abs=1e-9)
     assert twentyone.evaluate("dealer").value == pytest.approx(-0.056746302, abs=1e-9)
-    assert twentyone.solve(peek=True, max_hands=4, surrender="none").value == pytest.approx(
-        -0.00511734, abs=1e-8
-    )
+    assert twentyone.solve(peek=True, max_hands=4, surrender="none").value == pytest.approx(-0.00511734, abs=1e-8)
     always_insure = twentyone.evaluate(lambda seen: INSURE if seen[6] else int(seen[0] < 17 and not seen[7]))
     assert always_insure.value == pytest.approx(-0.056746302 - 8 / 13 / 26, abs=1e-9)
 
@@ -103,15 +97,11 @@ def test_the_optimal_policy_is_right_even_where_it_never_goes(options):
 
 def test_a_bad_split_may_decline_to_split_again():
     rules = {"decks": 1, "peek": True, "surrender": "none"}
-    once, again = (
-        hand_values(Blackjack(**rules, max_hands=hands), "10,10", "6")["split"] for hands in (2, 4)
-    )
+    once, again = (hand_values(Blackjack(**rules, max_hands=hands), "10,10", "6")["split"] for hands in (2, 4))
     assert again == pytest.approx(once, abs=1e-12)
 
 
-@pytest.mark.parametrize(
-    "options", [{"wager_steps": 2}, {"peek": True, "insurance": "ace", "surrender": "any"}]
-)
+@pytest.mark.parametrize("options", [{"wager_steps": 2}, {"peek": True, "insurance": "ace", "surrender": "any"}])
 def test_the_two_solvers_agree_on_an_arbitrary_policy(options):
     env = gym.make(BLACKJACK, **options)
     policy = arbitrary_policy(env, ignores=env.unwrapped.game.ledger)
@@ -135,9 +125,7 @@ def test_play_through_the_environment_matches_the_solver(env_id, policy):
 )
 def test_values_and_rates_of_an_arbitrary_policy_match_simulation(options):
     env = gym.make(BLACKJACK, **options)
-    exact, dealt = (
-        twentyone.evaluate(arbitrary_policy(env), env, simulate=rounds) for rounds in (None, 3_000_000)
-    )
+    exact, dealt = (twentyone.evaluate(arbitrary_policy(env), env, simulate=rounds) for rounds in (None, 3_000_000))
     assert abs(exact.value - dealt.value) < Z * error_of(dealt)
     assert dealt.std == pytest.approx(exact.std, abs=Z * 1e-3)
     for name, rate in exact.rates.items():
@@ -184,9 +172,7 @@ def test_a_policy_that_looks_at_its_other_hand_has_only_its_splits_simulated():
         )
 
     for options in ({"decks": 1, "peek": True}, {"decks": 2, "max_hands": 3}):
-        mixed, dealt = (
-            twentyone.evaluate(policy, simulate=rounds, **options) for rounds in (None, 8_000_000)
-        )
+        mixed, dealt = (twentyone.evaluate(policy, simulate=rounds, **options) for rounds in (None, 8_000_000))
         assert (mixed.method, "only splits are simulated" in mixed.notes[0]) == ("simulated", True)
         assert error_of(mixed) < error_of(dealt) / 1.5
         assert abs(mixed.value - dealt.value) < Z * np.hypot(error_of(dealt), error_of(mixed))
@@ -194,9 +180,7 @@ def test_a_policy_that_looks_at_its_other_hand_has_only_its_splits_simulated():
 
 
 def test_a_plain_function_that_ignores_its_other_hand_is_found_to():
-    result = twentyone.evaluate(
-        lambda seen: np.where(seen[:, 4], SPLIT, seen[:, 0] < 15 + seen[:, 8]), decks=2
-    )
+    result = twentyone.evaluate(lambda seen: np.where(seen[:, 4], SPLIT, seen[:, 0] < 15 + seen[:, 8]), decks=2)
     assert result.method == "exact"
 
 

@@ -65,19 +65,11 @@ def test_the_samples(path):
     transposed=st.booleans(),
     dressed=st.booleans(),
 )
-def test_however_it_was_saved(
-    tmp_path, rows, columns, delimiter, encoding, line_end, case, transposed, dressed
-):
+def test_however_it_was_saved(tmp_path, rows, columns, delimiter, encoding, line_end, case, transposed, dressed):
     grid = [[case(row[column]) for column in (0, *columns)] for row in (HEADER, *rows)]
     grid = list(zip(*grid, strict=True)) if transposed else grid
-    grid = (
-        [["Stratégie, soft 17"], [], *grid[:5], [], *grid[5:], [], ["H", "hit"], ["Page 1"]]
-        if dressed
-        else grid
-    )
-    assert is_the_optimum(
-        saved(tmp_path, text_of(grid, delimiter).replace("\r\n", line_end).encode(encoding))
-    )
+    grid = [["Stratégie, soft 17"], [], *grid[:5], [], *grid[5:], [], ["H", "hit"], ["Page 1"]] if dressed else grid
+    assert is_the_optimum(saved(tmp_path, text_of(grid, delimiter).replace("\r\n", line_end).encode(encoding)))
 
 
 @given(st.permutations(range(4)))
@@ -127,7 +119,7 @@ def test_words_fallbacks_faces_and_legends(tmp_path):
         moves_of(saved(tmp_path, faces))
     digits = saved(tmp_path, with_cells(lambda cell: list(words).index(cell)))
     assert is_the_optimum(digits, legend="0=H,1=stand,2=P,3=Dh,4=Ds,5=Rh")
-    with pytest.raises(InputError, match="row 2, column 2: '0' is not a known move.*--legend"):
+    with pytest.raises(InputError, match=r"row 2, column 2: '0' is not a known move.*--legend"):
         moves_of(digits)
 
 
@@ -135,9 +127,7 @@ def test_pair_rows_of_yes_and_no_and_splits_that_need_doubling(tmp_path):
     def move(path, total, pair, upcard, **rules):
         env = twentyone.envs.making.make_env("blackjack", **rules)
         return env.game.actions[
-            twentyone.as_policy(path, env).act(
-                env.game.rows(total=total, pair=pair, dealer_upcard=upcard, two_cards=1)
-            )
+            twentyone.as_policy(path, env).act(env.game.rows(total=total, pair=pair, dealer_upcard=upcard, two_cards=1))
         ]
 
     for cell in ("Ph", "Y/N"):
@@ -145,14 +135,13 @@ def test_pair_rows_of_yes_and_no_and_splits_that_need_doubling(tmp_path):
         assert [move(path, 8, 4, upcard) for upcard in (2, 3, 4)] == ["hit", "split", "split"]
         assert move(path, 8, 4, 4, double_after_split=False) == "hit"
     assert move(saved(tmp_path, with_row("8,8", ["Rp"] * 10)), 16, 8, 10, surrender="none") == "split"
-    assert (
-        move(saved(tmp_path, with_row("8,8", ["R"] * 10)), 16, 8, 6, surrender="none") == "stand"
-    )  # the row of 16
+    assert move(saved(tmp_path, with_row("8,8", ["R"] * 10)), 16, 8, 6, surrender="none") == "stand"  # the row of 16
 
 
 def test_rows_that_are_left_out_are_assumed_and_said(tmp_path):
     kept = [row for row in PLAIN if row[0] not in ("4", "5", "8", "18", "21", "A,9", "A,10")]
-    assert is_the_optimum(path := saved(tmp_path, kept))
+    path = saved(tmp_path, kept)
+    assert is_the_optimum(path)
     (note,) = twentyone.as_policy(path).notes
     assert "hit on hard 4, hard 5, hard 8, soft 12" in note and "decline insurance" in note
     no_pairs = twentyone.evaluate(saved(tmp_path, PLAIN[:-10]))
@@ -251,9 +240,7 @@ def test_noise_is_refused_in_one_line(tmp_path, noise):
 def test_written_charts_read_back(tmp_path, name, env_id, options):
     solution = twentyone.solve(env_id, **options)
     notes = write_chart(solution.policy, tmp_path / name)
-    assert twentyone.evaluate(tmp_path / name, env_id, **options).value == pytest.approx(
-        solution.value, abs=1e-12
-    )
+    assert twentyone.evaluate(tmp_path / name, env_id, **options).value == pytest.approx(solution.value, abs=1e-12)
     assert notes == []
 
 

@@ -34,9 +34,7 @@ def test_it_deals_as_blackjack_v1_does():
     peer, ours, deals = gym.make("Blackjack-v1"), gym.make(CLASSIC), 15_000
     peer.reset(seed=0), ours.reset(seed=0)
     theirs, own = (Counter(env.reset()[0] for _ in range(deals)) for env in (peer, ours))
-    chi_square = sum(
-        (theirs[state] - own[state]) ** 2 / (theirs[state] + own[state]) for state in theirs | own
-    )
+    chi_square = sum((theirs[state] - own[state]) ** 2 / (theirs[state] + own[state]) for state in theirs | own)
     assert chi_square < len(own) + Z * (2 * len(own)) ** 0.5
 
 
@@ -51,6 +49,4 @@ def test_a_natural_may_hit():
 
 
 def test_an_instance_of_blackjack_v1_can_be_scored_on():
-    assert twentyone.evaluate("optimal", gym.make("Blackjack-v1")).value == pytest.approx(
-        -0.0431131, abs=1e-7
-    )
+    assert twentyone.evaluate("optimal", gym.make("Blackjack-v1")).value == pytest.approx(-0.0431131, abs=1e-7)

@@ -57,9 +57,9 @@ def test_evaluate_json(cli):
     )
     assert sum(mistake["cost"] for mistake in result["mistakes"]) == pytest.approx(result["regret"])
     assert cli("evaluate twenty-one dealer --rule players=5 --simulate 1000 --json").json["regret"] is None
-    shoe = cli(
-        "evaluate shoe hi-lo --simulate 100000 --bankroll 50 --plot edge.png --rule bets=1,10 --json"
-    ).json["shoe"]
+    shoe = cli("evaluate shoe hi-lo --simulate 100000 --bankroll 50 --plot edge.png --rule bets=1,10 --json").json[
+        "shoe"
+    ]
     assert (shoe["bankroll"], shoe["mean_bet"] > 2, Path("edge.png").exists()) == (50, True, True)
 
 
@@ -111,9 +111,7 @@ def test_equilibrium_and_tournament(cli):
     against_itself = cli("evaluate twenty-one nash.npz --rule opponents=nash.npz --json").json
     assert against_itself["value"] == pytest.approx(sum(found["values"]) / 3)
     assert (
-        cli("compare twenty-one nash.npz stick-12 --tournament --simulate 60000 --json").json["ranking"][0][
-            "policy"
-        ]
+        cli("compare twenty-one nash.npz stick-12 --tournament --simulate 60000 --json").json["ranking"][0]["policy"]
         == "nash.npz"
     )
     assert "knows its very cards" in cli("equilibrium twenty-one").out

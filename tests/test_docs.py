@@ -29,7 +29,8 @@ def test_examples(page, cli, tmp_path):
             if program == "python":
                 subprocess.run([sys.executable, *arguments.split()], check=True)
             else:
-                assert (outcome := cli(arguments)).status == 0, outcome.err
+                outcome = cli(arguments)
+                assert outcome.status == 0, outcome.err
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
@@ -37,7 +38,5 @@ def test_links(page):
     for target, anchor in re.findall(r"\]\((?!http)([^)#]+)#?([^)]*)\)", page.read_text(encoding="utf-8")):
         assert (page.parent / target).exists(), target
         if anchor:
-            headings = re.findall(
-                r"^#+ (.*)", (page.parent / target).read_text(encoding="utf-8"), re.MULTILINE
-            )
+            headings = re.findall(r"^#+ (.*)", (page.parent / target).read_text(encoding="utf-8"), re.MULTILINE)
             assert anchor in [heading.lower().replace(" ", "-") for heading in headings]

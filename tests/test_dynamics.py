@@ -58,9 +58,7 @@ def test_the_observation_is_markov(env_id, options):
     """However a state was reached, what follows it is what `P` says: a chi-square test over true histories."""
     env, rng, met = gym.make(env_id, **options).unwrapped, np.random.default_rng(0), defaultdict(Counter)
     numbers = {tuple(row): state for state, row in enumerate(env.state_observations.tolist())}
-    openings = (
-        ["8 6 8", "9 10 9", "2 5 3", "3 5 2", "A 5 4"] if env_id == BLACKJACK else ["", "5 5 5", "2 10 3"]
-    )
+    openings = ["8 6 8", "9 10 9", "2 5 3", "3 5 2", "A 5 4"] if env_id == BLACKJACK else ["", "5 5 5", "2 10 3"]
     env.reset(seed=0)
     for episode in range(40_000):
         opening = openings[episode % len(openings)] if env_id == BLACKJACK else ""
@@ -70,15 +68,11 @@ def test_the_observation_is_markov(env_id, options):
             action = SPLIT if info["action_mask"][SPLIT:][:1].any() else int(rng.integers(env.action_space.n))
             state = numbers[tuple(observation.tolist())]
             observation, reward, done, _, info = env.step(action)
-            met[history, state, action][
-                env.states[-1] if done else numbers[tuple(observation.tolist())], reward
-            ] += 1
+            met[history, state, action][env.states[-1] if done else numbers[tuple(observation.tolist())], reward] += 1
             history += (state, action)
     chi_square = freedom = 0
     for (_, state, action), counts in met.items():
-        expected = {
-            (after, reward): chance * counts.total() for chance, after, reward, _ in env.P[state][action]
-        }
+        expected = {(after, reward): chance * counts.total() for chance, after, reward, _ in env.P[state][action]}
         assert set(counts) <= set(expected)
         if min(expected.values()) > 2:
             chi_square += sum((counts[key] - mean) ** 2 / mean for key, mean in expected.items())

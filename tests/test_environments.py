@@ -43,9 +43,7 @@ def test_single_and_vector_play_the_same_game(env_id, options, mode):
         assert (info["action_mask"] == plain_info["action_mask"]).all()
         for index in np.flatnonzero(got[2]):
             ends = [one["final_info"] if mode == "SameStep" else one for one in (info, plain_info)]
-            assert all(
-                ends[0][key][index] == ends[1][key][index] for key in ("hands", "outcome", "illegal_action")
-            )
+            assert all(ends[0][key][index] == ends[1][key][index] for key in ("hands", "outcome", "illegal_action"))
             if mode == "SameStep":
                 assert np.array_equal(info["final_obs"][index], plain_info["final_obs"][index])
 

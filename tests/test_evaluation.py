@@ -19,9 +19,7 @@ def test_the_costs_of_the_mistakes_sum_to_the_regret(env_id):
 
 def test_one_mistake_worked_by_hand():
     best = twentyone.as_policy("optimal")
-    result = twentyone.evaluate(
-        lambda seen: STAND if tuple(seen[:7]) == (12, 6, 1, 1, 1, 0, 0) else best.act(seen)
-    )
+    result = twentyone.evaluate(lambda seen: STAND if tuple(seen[:7]) == (12, 6, 1, 1, 1, 0, 0) else best.act(seen))
     (mistake,) = result.mistakes
     assert (mistake.hand, mistake.move, mistake.best) == ("A,A v 6", "stand", "split")
     assert mistake.frequency == pytest.approx(1 / 13**3)
@@ -38,18 +36,14 @@ def test_agreement_and_rates():
 
 def test_95_percent_intervals_cover_the_exact_value_that_often():
     policy, seeds = twentyone.as_policy("optimal"), 600
-    intervals = [
-        twentyone.compare([policy], simulate=3000, seed=seed).evaluations[0].interval for seed in range(seeds)
-    ]
+    intervals = [twentyone.compare([policy], simulate=3000, seed=seed).evaluations[0].interval for seed in range(seeds)]
     covered = np.mean([low < OPTIMUM < high for low, high in intervals])
     assert abs(covered - 0.95) < Z * (0.95 * 0.05 / seeds) ** 0.5
 
 
 @pytest.mark.parametrize("env_id", [BLACKJACK, "shoe"])
 def test_the_result_is_the_same_on_any_number_of_threads(env_id):
-    results = [
-        twentyone.evaluate("random", env_id, simulate=300_000, threads=threads) for threads in (1, 2, 5)
-    ]
+    results = [twentyone.evaluate("random", env_id, simulate=300_000, threads=threads) for threads in (1, 2, 5)]
     assert len({(result.value, result.interval) for result in results}) == 1
 
 
@@ -66,9 +60,7 @@ def test_precision():
 
 
 def test_paired_intervals_are_narrow_and_hold_the_true_gap():
-    exact, dealt = (
-        twentyone.compare(["stick-16", "stick-17"], simulate=rounds) for rounds in (None, 1_000_000)
-    )
+    exact, dealt = (twentyone.compare(["stick-16", "stick-17"], simulate=rounds) for rounds in (None, 1_000_000))
     low, high = dealt.gap_intervals[1]
     assert exact.gap_intervals == [None, None]
     assert abs(dealt.gaps[1] - exact.gaps[1]) < Z * (high - low) / 3.92

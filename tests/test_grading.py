@@ -17,8 +17,7 @@ class Trap:
 
 def gradebook(folder="marks"):
     return {
-        row["student"]: row
-        for row in csv.DictReader(Path(folder, "gradebook.csv").read_text("utf-8-sig").splitlines())
+        row["student"]: row for row in csv.DictReader(Path(folder, "gradebook.csv").read_text("utf-8-sig").splitlines())
     }
 
 
@@ -81,11 +80,7 @@ def test_a_variant_and_a_rubric(cli, submissions):
 def test_students_whose_names_collide_each_get_feedback(cli, submissions):
     shutil.copy(CHARTS / "plain.csv", submissions / "Student 1.csv")
     grades = cli("grade blackjack class --out marks --json").json["grades"]
-    assert (
-        len({grade["feedback"].lower() for grade in grades})
-        == len(list(Path("marks/feedback").iterdir()))
-        == 5
-    )
+    assert len({grade["feedback"].lower() for grade in grades}) == len(list(Path("marks/feedback").iterdir())) == 5
 
 
 @pytest.mark.parametrize(

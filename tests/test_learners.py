@@ -47,19 +47,15 @@ def test_updates_that_depend_on_epsilon_and_recency():
     assert expected[12][0][1] == pytest.approx((-0.2 + 0.99 * 0.4 - 0.01 * 0.8) / 2)
     weighted = learn_one_round("mc-off-policy", "10 9 2 9 7", KNOWN, epsilon=0.02)
     assert weighted[12][0][1] == pytest.approx((-0.2 + 1 / 0.99) / (1 + 1 / 0.99))
-    assert learn_one_round("q-learning", "10 9 2 9 7", KNOWN, recency=3.0)[19][0][0] == pytest.approx(
-        0.4 + 0.75 * 0.6
+    assert learn_one_round("q-learning", "10 9 2 9 7", KNOWN, recency=3.0)[19][0][0] == pytest.approx(0.4 + 0.75 * 0.6)
+    assert sorted(values[1] for values in learn_one_round("double-q", "10 9 2 9 7", KNOWN)[12]) == pytest.approx(
+        [-0.2, 0.1]
     )
-    assert sorted(
-        values[1] for values in learn_one_round("double-q", "10 9 2 9 7", KNOWN)[12]
-    ) == pytest.approx([-0.2, 0.1])
 
 
 @pytest.mark.parametrize("algo", tabular.LEARNERS)
 def test_every_tabular_learner_learns_the_textbook_game(algo, tmp_path):
-    assert (
-        twentyone.train(CLASSIC, algo, steps=8e6, out=tmp_path).result["regret"] < 0.002
-    )  # stick-17 has 0.033
+    assert twentyone.train(CLASSIC, algo, steps=8e6, out=tmp_path).result["regret"] < 0.002  # stick-17 has 0.033
 
 
 @pytest.mark.parametrize(

@@ -15,11 +15,7 @@ from twentyone.envs import multiagent
 from twentyone.games.cards import RANKS
 
 TABLES = [
-    *(
-        (make, players)
-        for make in (multiagent.twenty_one, multiagent.twenty_one_match)
-        for players in range(2, 6)
-    ),
+    *((make, players) for make in (multiagent.twenty_one, multiagent.twenty_one_match) for players in range(2, 6)),
     *((multiagent.blackjack, players) for players in range(1, 8)),
 ]
 pytestmark = pytest.mark.filterwarnings("ignore:Observation", "ignore:Action mask")
@@ -76,9 +72,7 @@ def test_a_match_is_the_single_agent_one():
 def test_each_blackjack_seat_has_the_solvers_value():
     env = multiagent.blackjack(players=7, decks=1)
     env.reset(seed=0)
-    assert agrees(
-        [np.mean(play(env, stick_17)) for _ in range(1500)], twentyone.evaluate("dealer", decks=1).value
-    )
+    assert agrees([np.mean(play(env, stick_17)) for _ in range(1500)], twentyone.evaluate("dealer", decks=1).value)
 
 
 plain_cards = st.sampled_from(RANKS[1:])  # with no Aces there is no natural to call

@@ -52,9 +52,7 @@ def test_a_match_keeps_a_tally_sheet(cli):
         "play twenty-one --player human,stick-17,random,never-bust,optimal --rule decks=none --seed 2",
         "s\n" * 10,
     ).out
-    rounds = [
-        line.split()[1:] for line in out.split("Tally sheet")[1].splitlines() if re.match(r"\d+ ", line)
-    ]
+    rounds = [line.split()[1:] for line in out.split("Tally sheet")[1].splitlines() if re.match(r"\d+ ", line)]
     totals = re.search(r"Total(.*)", out)[1].split()
     assert len(rounds) == 10
     assert [column.count("1") for column in zip(*rounds, strict=True)] == list(map(int, totals))

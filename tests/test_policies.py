@@ -16,11 +16,7 @@ import twentyone
 from twentyone import InputError
 
 STATES = [
-    (total, upcard, ace)
-    for total in range(4, 22)
-    for upcard in range(1, 11)
-    for ace in (0, 1)
-    if total > 11 or not ace
+    (total, upcard, ace) for total in range(4, 22) for upcard in range(1, 11) for ace in (0, 1) if total > 11 or not ace
 ]
 
 
@@ -49,9 +45,7 @@ DEALERS_RULE = {
     "a dict": {state: int(state[0] < 17) for state in STATES},
     "a dict of words": {state: "hit" if state[0] < 17 else "stick" for state in STATES},
     "Q-values": q_table(),
-    "Q-values by pair": {
-        (state, action): action * (16.5 - state[0]) for state in STATES for action in (0, 1)
-    },
+    "Q-values by pair": {(state, action): action * (16.5 - state[0]) for state in STATES for action in (0, 1)},
     "an array": np.broadcast_to((np.arange(32) < 17)[:, None, None], (32, 11, 2)),
 }
 q_table_once = dict(q_table())
@@ -165,9 +159,7 @@ def test_a_damaged_policy_file_is_refused_or_read_right(tmp_path, data):
 
 
 def test_files_of_every_format_version_still_open():
-    assert twentyone.evaluate(DATA / "formats" / "policy-1.npz").value == pytest.approx(
-        -0.056746302, abs=1e-9
-    )
+    assert twentyone.evaluate(DATA / "formats" / "policy-1.npz").value == pytest.approx(-0.056746302, abs=1e-9)
     run = twentyone.resume(DATA / "formats" / "run-1")
     assert twentyone.evaluate(run, CLASSIC).value == pytest.approx(run.curve[-1]["value"], abs=1e-12)
     assert run.recipe.algo == "q-learning"

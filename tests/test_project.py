@@ -78,7 +78,8 @@ def test_the_cache_notices_a_changed_rule_in_another_file_and_may_be_unwritable(
     shutil.copytree(ROOT / "app", tmp_path / "twentyone")
     for layer in ("games", "envs"):
         shutil.copytree(ROOT / layer, tmp_path / "twentyone" / layer)
-    program = "import gymnasium as gym, twentyone; e = gym.make('twentyone/BlackjackClassic-v0'); e.reset(options={'cards': '10 10 8 7 4'}); print(e.step(0)[1])"
+    program = "import gymnasium as gym, twentyone; e = gym.make('twentyone/BlackjackClassic-v0'); "
+    program += "e.reset(options={'cards': '10 10 8 7 4'}); print(e.step(0)[1])"
 
     def reward(cache):
         return python("-c", program, cwd=tmp_path, TWENTYONE_CACHE=str(cache), NUMBA_DEBUG_CACHE="1").stdout
@@ -94,13 +95,19 @@ def test_the_cache_notices_a_changed_rule_in_another_file_and_may_be_unwritable(
 
 def test_help_imports_nothing_heavy_and_a_missing_extra_is_one_line(tmp_path):
     loaded = python("-X", "importtime", "-m", "twentyone", "--help").stderr
-    assert not [name for name in ("numba", "torch", "matplotlib") if f" {name}\n" in loaded]
-    without = "import sys; sys.modules.update(dict.fromkeys(['stable_baselines3', 'sb3_contrib', 'torch'])); from twentyone.cli.main import main; main()"
-    (line,) = python(
-        "-c", without, "train", "blackjack", "--algo", "ppo", cwd=tmp_path, status=2
-    ).stderr.splitlines()
+    assert not [name for name in ("gymnasium", "numba", "torch", "matplotlib") if f" {name}\n" in loaded]
+    without = "import sys; sys.modules.update(dict.fromkeys(['stable_baselines3', 'sb3_contrib', 'torch'])); "
+    without += "from twentyone.cli.main import main; main()"
+    (line,) = python("-c", without, "train", "blackjack", "--algo", "ppo", cwd=tmp_path, status=2).stderr.splitlines()
     assert 'pip install ".[sb3]"' in line
     assert not list(tmp_path.iterdir())
+
+
+@pytest.mark.parametrize("first", ["import twentyone", "import gymnasium, twentyone"])
+def test_the_ids_are_registered_in_either_order_of_import(first):
+    program = "from importlib.util import find_spec; find_spec('gymnasium'); from gymnasium.envs import registry; "
+    program += "print(sum(name.startswith('twentyone/') for name in registry))"
+    assert python("-W", "error", "-c", f"{first}; {program}").stdout == "5\n"
 
 
 def test_the_three_scripts(tmp_path):

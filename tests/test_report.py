@@ -30,9 +30,7 @@ def test_the_page_in_a_browser(tmp_path):
         assert page.evaluate("[...document.images].map(image => image.naturalWidth > 0)") == [True] * 4
         assert page.locator("#policy-1 td.wrong").count() == 0
 
-        cell = page.locator("section", has_text="document.title").locator(
-            "td.wrong", has_text="Pairs, A,A and 6:"
-        )
+        cell = page.locator("section", has_text="document.title").locator("td.wrong", has_text="Pairs, A,A and 6:")
         for show in (cell.hover, cell.focus):
             page.mouse.move(0, 0)
             assert not cell.locator(".tip").is_visible()
@@ -54,11 +52,7 @@ def test_every_game_has_a_report(cli, game, pictures, tmp_path, monkeypatch):
 
 
 def test_curves_have_one_band_for_the_seeds_of_each_learner(cli, tmp_path):
-    runs = [
-        twentyone.train(CLASSIC, steps=5000, seed=seed, recency=recency)
-        for seed in (0, 1)
-        for recency in (1, 2)
-    ]
+    runs = [twentyone.train(CLASSIC, steps=5000, seed=seed, recency=recency) for seed in (0, 1) for recency in (1, 2)]
     (axes,) = plot_curves(runs).axes
     assert [line.get_label() for line in axes.lines] == [
         "q-learning recency=1.0 (n=2)",

@@ -26,9 +26,7 @@ def test_sb3s_checker_warns_only_of_the_classic_tuple(env_id):
 
 
 @pytest.mark.parametrize("env_id", [BLACKJACK, TWENTY_ONE])
-@pytest.mark.parametrize(
-    ("algorithm", "settings"), [(PPO, {"n_steps": 64}), (DQN, {"buffer_size": 500}), (A2C, {})]
-)
+@pytest.mark.parametrize(("algorithm", "settings"), [(PPO, {"n_steps": 64}), (DQN, {"buffer_size": 500}), (A2C, {})])
 def test_plain_algorithms_need_no_wrapper_and_their_zips_are_policies(env_id, algorithm, settings, tmp_path):
     model = algorithm("MlpPolicy", gym.make(env_id), seed=0, **settings).learn(128)
     model.save(tmp_path / "model.zip")
@@ -57,9 +55,7 @@ def test_the_native_vec_env_plays_as_sb3s_own(env_id):
     for actions in np.random.default_rng(0).integers(ours.action_space.n, size=(200, 5)):
         (*got, infos), (*wanted, their_infos) = ours.step(actions), theirs.step(actions)
         assert all(map(np.array_equal, got, wanted))
-        assert (
-            np.stack(ours.env_method("action_masks")) == np.stack(theirs.env_method("action_masks"))
-        ).all()
+        assert (np.stack(ours.env_method("action_masks")) == np.stack(theirs.env_method("action_masks"))).all()
         for info, other in zip(infos, their_infos, strict=True):
             assert np.array_equal(info.get("terminal_observation"), other.get("terminal_observation"))
 
@@ -79,8 +75,6 @@ def test_a_model_from_flattened_blackjack_v1_plays_both_games(tmp_path):
         return int(model.predict(peer.observation(state), deterministic=True)[0])
 
     for env_id in (CLASSIC, BLACKJACK):
-        assert (
-            twentyone.evaluate(tmp_path / "v1.zip", env_id).value == twentyone.evaluate(by_hand, env_id).value
-        )
+        assert twentyone.evaluate(tmp_path / "v1.zip", env_id).value == twentyone.evaluate(by_hand, env_id).value
     with pytest.raises(twentyone.InputError, match="not for twenty-one"):
         twentyone.evaluate(model, TWENTY_ONE)

@@ -19,9 +19,7 @@ BET_1, BET_2, BET_4, BET_8 = 0, 6, 7, 8
 
 
 def in_the_shoe(table):
-    gone = np.unpackbits(table.shoe.dealt.astype("<u4").view(np.uint8), bitorder="little")[
-        : table.shoe.places
-    ]
+    gone = np.unpackbits(table.shoe.dealt.astype("<u4").view(np.uint8), bitorder="little")[: table.shoe.places]
     return Counter((np.flatnonzero(gone == 0) % 52).tolist())
 
 
@@ -45,9 +43,7 @@ def greedy_for_cards(seen):
     st.just(""),
 )
 @example(0, 7, 1, False, 1.0, True, "2 3 4 5 6 7 8  A  2 3 4 5 6 7 8  2 2 9 9 9 9 K K K K 3 3")
-def test_cards_are_conserved_and_only_shown_ones_are_counted(
-    seed, players, decks, peek, penetration, greedy, cards
-):
+def test_cards_are_conserved_and_only_shown_ones_are_counted(seed, players, decks, peek, penetration, greedy, cards):
     game = BlackjackShoe(
         decks=decks,
         players=players,
@@ -160,8 +156,7 @@ def test_the_risk_of_ruin_against_gamblers_who_are_dealt_out():
     winnings = np.cumsum([envs.step(np.zeros(gamblers, int))[1] for _ in range(2000)], axis=0)
     # The approximation leaves out the last loss's overshoot, which is worth about a unit of bankroll.
     assert (
-        abs((winnings.min(axis=0) <= -bankroll).mean() - risk)
-        < 0.07 * risk + Z * (risk * (1 - risk) / gamblers) ** 0.5
+        abs((winnings.min(axis=0) <= -bankroll).mean() - risk) < 0.07 * risk + Z * (risk * (1 - risk) / gamblers) ** 0.5
     )
 
 
@@ -175,7 +170,8 @@ def test_the_perfect_player_reads_the_cards_that_are_left():
     rich, poor = [6, 2, 2, 2, 2, 2, 4, 4, 4, 24], [2, 6, 6, 6, 6, 6, 4, 4, 4, 10]
     assert [move(cards, betting=1) for cards in (rich, poor)] == [BET_8, BET_1]
     assert [move(cards, total=16, dealer_upcard=10) for cards in (rich, poor)] == [STAND, HIT]
-    assert [
-        move(cards, total=9, dealer_upcard=7, two_cards=1, insurance_offered=1) for cards in (rich, poor)
-    ] == [INSURE, STAND]
+    assert [move(cards, total=9, dealer_upcard=7, two_cards=1, insurance_offered=1) for cards in (rich, poor)] == [
+        INSURE,
+        STAND,
+    ]
     assert twentyone.evaluate(policy, SHOE, observe="composition", decks=2, simulate=30).rounds >= 30

@@ -13,9 +13,7 @@ GRID = {"steps": [20_000], "recency": [1, 2]}
 
 @pytest.mark.parametrize("backend", ["joblib", "ray"])
 def test_results_come_back_equal_to_single_runs_and_are_skipped_on_a_rerun(backend, tmp_path):
-    summary = twentyone.sweep(
-        CLASSIC, ["q-learning"], tmp_path / "sweep", GRID, range(2), backend=backend, jobs=2
-    )
+    summary = twentyone.sweep(CLASSIC, ["q-learning"], tmp_path / "sweep", GRID, range(2), backend=backend, jobs=2)
     assert (len(summary.trained), summary.failed, [group["runs"] for group in summary.groups]) == (
         4,
         {},
@@ -45,12 +43,7 @@ def test_one_failure_does_not_stop_the_rest(cli, monkeypatch):
     assert (outcome.status, "seed=1 failed: MemoryError" in outcome.err) == (1, True)
     monkeypatch.setattr(sweeps, "resume", twentyone.resume)
     assert (
-        len(
-            cli("sweep classic --algo q-learning --steps 1000 --seeds 3 --jobs 1 --out s --json").json[
-                "trained"
-            ]
-        )
-        == 1
+        len(cli("sweep classic --algo q-learning --steps 1000 --seeds 3 --jobs 1 --out s --json").json["trained"]) == 1
     )
 
 

@@ -71,9 +71,7 @@ def test_a_seat_knows_who_is_bust_and_how_many_cards_the_rest_hold():
     assert Dealt(TWENTY_ONE, "7 4 6 Q", seat=0, dealer_upcard=True).seen["dealer_upcard"] == 4
 
 
-@pytest.mark.parametrize(
-    ("reward", "paid"), [("tally", [1, 1, 0]), ("share", [1, 0.5, 0]), ("signed", [1, 0, -1])]
-)
+@pytest.mark.parametrize(("reward", "paid"), [("tally", [1, 1, 0]), ("share", [1, 0.5, 0]), ("signed", [1, 0, -1])])
 def test_rewards(reward, paid):
     assert [play_out(cards, 0, reward=reward).paid for cards in ("K K 9 8", "K K 9 9", "K K 8 9")] == paid
 

@@ -25,8 +25,7 @@ from twentyone.solvers.response import exploitability, seat_against
 def test_independent_figures(players, sticking, responding):
     for policy, values in (("stick-17", sticking), ("optimal", responding)):
         found = [
-            twentyone.evaluate(policy, TWENTY_ONE, players=players, decks=None, seat=s).value
-            for s in range(players)
+            twentyone.evaluate(policy, TWENTY_ONE, players=players, decks=None, seat=s).value for s in range(players)
         ]
         assert found == pytest.approx(values, abs=1e-9)
     face_up = twentyone.solve(TWENTY_ONE, players=players, decks=None, seat=0, dealer_upcard=True).value
@@ -83,26 +82,15 @@ def test_the_best_response_against_brute_force_on_a_cut_down_deck(monkeypatch):
 
     @cache
     def finals(twists_on, total=0, cards=0):
-        if total > 21 or (
-            cards >= 2 and (cards > 2 or total not in twists_on)
-        ):  # three cards make 18 or more
+        if total > 21 or (cards >= 2 and (cards > 2 or total not in twists_on)):  # three cards make 18 or more
             return [(1.0, total, cards)]
-        return [
-            (p * q, *rest)
-            for card, p in deck.items()
-            for q, *rest in finals(twists_on, total + card, cards + 1)
-        ]
+        return [(p * q, *rest) for card, p in deck.items() for q, *rest in finals(twists_on, total + card, cards + 1)]
 
     totals, rival = (12, 13, 14, 15, 16, 18), finals((12, 13))
-    policies = [
-        tuple(itertools.compress(totals, picks)) for picks in itertools.product((0, 1), repeat=len(totals))
-    ]
+    policies = [tuple(itertools.compress(totals, picks)) for picks in itertools.product((0, 1), repeat=len(totals))]
     first = max(
         sum(
-            p * q
-            for p, own, _ in finals(policy)
-            for q, other, _ in rival
-            if own <= 21 and (other > 21 or own >= other)
+            p * q for p, own, _ in finals(policy) for q, other, _ in rival if own <= 21 and (other > 21 or own >= other)
         )
         for policy in policies
     )
@@ -143,9 +131,7 @@ def test_the_equilibrium_is_unexploitable_and_its_values_are_dealt(options):
     policy = twentyone.as_policy("equilibrium", game)
     assert exploitability(game, situation_table(policy)).nash_conv <= 1e-6
     for seat in (0, game.players - 1):
-        dealt = twentyone.evaluate(
-            policy, TWENTY_ONE, simulate=500_000, opponents=policy, seat=seat, **options
-        )
+        dealt = twentyone.evaluate(policy, TWENTY_ONE, simulate=500_000, opponents=policy, seat=seat, **options)
         assert abs(dealt.value - found.exploitability.values[seat]) < Z * error_of(dealt)
 
 
@@ -157,9 +143,7 @@ def test_evaluate_reports_how_far_a_policy_can_be_exploited():
 
 
 def test_a_tournament_is_fair_and_its_tallies_are_the_solvers():
-    result = tournament(
-        {"a": "stick-17", "b": "stick-17", "c": "stick-20"}, Effort(rounds=600_000), decks=None
-    )
+    result = tournament({"a": "stick-17", "b": "stick-17", "c": "stick-20"}, Effort(rounds=600_000), decks=None)
     first, second, last = result.standings
     assert (result.seatings, last["policy"]) == (6, "c")
     assert first["match_win_rate"] == pytest.approx(second["match_win_rate"])

@@ -1,6 +1,7 @@
 """Ways to run jobs in parallel. Each yields a job's index with its result, or with why its worker died."""
 
 import os
+import secrets
 import site
 import tempfile
 from collections.abc import Callable, Iterator, Sequence
@@ -22,17 +23,13 @@ def _numbered(work: Callable[[Any], Any], index: int, job: Any) -> tuple[int, An
     return index, work(job)
 
 
-def on_joblib(
-    work: Callable[[Any], Any], jobs: Sequence[Any], workers: int | None, address: str | None
-) -> Results:
+def on_joblib(work: Callable[[Any], Any], jobs: Sequence[Any], workers: int | None, address: str | None) -> Results:
     if address is not None:
         raise InputError("an address is for the ray backend")
 
     def run(indices: Sequence[int], processes: int) -> Results:
         parallel = joblib.Parallel(processes, return_as="generator_unordered", batch_size=1)
-        for index, result in parallel(
-            joblib.delayed(_numbered)(work, index, jobs[index]) for index in indices
-        ):
+        for index, result in parallel(joblib.delayed(_numbered)(work, index, jobs[index]) for index in indices):
             left.remove(index)
             yield index, result
 
@@ -57,6 +54,8 @@ def _offline_start() -> Iterator[None]:
     with tempfile.TemporaryDirectory() as home:
         Path(home, "ray_bootstrap_config.yaml").write_text("provider: {type: local}\n")
         kept = {"PYTHONUSERBASE": site.getuserbase(), "TWENTYONE_CACHE": str(cache_root())}
+        # Ray would look in the home folder for the cluster's secret too.
+        kept["RAY_AUTH_TOKEN"] = os.environ.get("RAY_AUTH_TOKEN") or secrets.token_hex(32)
         with patch.dict(os.environ, HOME=home, USERPROFILE=home, RAY_USAGE_STATS_ENABLED="0", **kept):
             yield
 
@@ -76,18 +75,16 @@ def ray_cluster(workers: int | None = None, address: str | None = None) -> Itera
             try:
                 ray.init(address or "local", log_to_driver=False, logging_level="ERROR", **local)
             except (ConnectionError, ValueError) as error:
-                raise InputError(
-                    f"cannot reach a Ray cluster at {address}: {str(error).splitlines()[0]}"
-                ) from error
+                raise InputError(f"cannot reach a Ray cluster at {address}: {str(error).splitlines()[0]}") from error
         yield ray
 
 
-def on_ray(
-    work: Callable[[Any], Any], jobs: Sequence[Any], workers: int | None, address: str | None
-) -> Results:
+def on_ray(work: Callable[[Any], Any], jobs: Sequence[Any], workers: int | None, address: str | None) -> Results:
     with ray_cluster(workers, address) as ray:
         remote = ray.remote(num_cpus=1, max_retries=1)(work)
         on_gpu = [getattr(getattr(job, "recipe", None), "device", "").startswith("cuda") for job in jobs]
+        if any(on_gpu) and not ray.cluster_resources().get("GPU"):
+            raise InputError("the device is cuda, and the Ray cluster has no GPU")
         running = {remote.options(num_gpus=int(on_gpu[i])).remote(job): i for i, job in enumerate(jobs)}
         while running:
             (finished,), _ = ray.wait(list(running))

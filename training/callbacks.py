@@ -45,9 +45,7 @@ class RegretCallback(BaseCallback):
         point = curve_point(from_model(self.scored_on.game, self.model, "the model"), self.scored_on)
         self.curve.append({"steps": self.num_timesteps, **point})
         if self.verbose:
-            print(
-                f"{self.num_timesteps:,} steps: value {point['value']:+.6f} ({point['method']})", flush=True
-            )
+            print(f"{self.num_timesteps:,} steps: value {point['value']:+.6f} ({point['method']})", flush=True)
         for name in ("value", "regret"):
             if point[name] is not None:
                 self.logger.record(f"twentyone/{name}", point[name])

@@ -53,9 +53,7 @@ def new_folder(name: str) -> Path:
 def own_rules(recipe: Recipe) -> tuple[dict[str, Any], dict[str, dict[str, Array]]]:
     """Every rule, spelled out, with any policy that is not built in replaced by the name of a copy."""
     policies = {key: value for key, value in recipe.rules.items() if key in POLICY_OPTIONS}
-    game = make_game(
-        recipe.game, **{k: v for k, v in recipe.rules.items() if k not in (*policies, "illegal")}
-    )
+    game = make_game(recipe.game, **{k: v for k, v in recipe.rules.items() if k not in (*policies, "illegal")})
     copies: dict[str, dict[str, Array]] = {}
 
     def kept(name: str, value: Any) -> Any:
@@ -101,9 +99,7 @@ class Run:
     def check_is_free(self) -> None:
         if saved_runs.is_run(self.path):
             raise InputError(f"{self.path} already holds a run: choose another --out, or go on with --resume")
-        if self.path.exists() and (
-            not self.path.is_dir() or any(one.name[0] != "." for one in self.path.iterdir())
-        ):
+        if self.path.exists() and (not self.path.is_dir() or any(one.name[0] != "." for one in self.path.iterdir())):
             raise InputError(f"{self.path} exists and is not an empty folder: choose another --out")
 
     @contextmanager
@@ -135,9 +131,7 @@ class Run:
         return sorted((self.path / "checkpoints").glob("step-*.npz"))
 
     def write_curve(self, curve: list[dict[str, Any]]) -> None:
-        write_file(
-            self.path / CURVE, csv_text([COLUMNS, *([point[name] for name in COLUMNS] for point in curve)])
-        )
+        write_file(self.path / CURVE, csv_text([COLUMNS, *([point[name] for name in COLUMNS] for point in curve)]))
 
     def write_checkpoint(self, steps: int, arrays: Mapping[str, Array]) -> None:
         write_arrays(self.path / "checkpoints" / f"step-{steps:014}.npz", arrays, compress=False)

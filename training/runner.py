@@ -35,9 +35,7 @@ def make_recipe(
 ) -> tuple[Recipe, CardEnv]:
     """A checked recipe, with the environment that it describes."""
     if not isinstance(env, str):
-        raise InputError(
-            "train takes a game's name or id, with its options in `rules`, so that they can be saved"
-        )
+        raise InputError("train takes a game's name or id, with its options in `rules`, so that they can be saved")
     made = make_env(env, **rules)
     variant = "bets" if getattr(made.game, "bets_only", False) else made.game.name
     recipe = Recipe(made.game.name, algo, seed, dict(rules), resolve(algo, variant, settings), **rest)
@@ -91,17 +89,13 @@ def train(
     return run
 
 
-def resume(
-    folder: str | os.PathLike[str], *, device: str | None = None, watcher: Watcher | None = None
-) -> Run:
+def resume(folder: str | os.PathLike[str], *, device: str | None = None, watcher: Watcher | None = None) -> Run:
     """Go on from a run's last checkpoint. A finished run is left as it is."""
     run = Run(Path(folder))
     saved = run.recipe
     if run.is_finished:
         return run
-    recipe = replace(
-        saved, device=device or saved.device, settings=resolve(saved.algo, saved.game, saved.settings)
-    )
+    recipe = replace(saved, device=device or saved.device, settings=resolve(saved.algo, saved.game, saved.settings))
     made = make_env(recipe.game, **recipe.rules)
     with run.held():
         _Training(run, recipe, made, _learner(made, recipe), watcher).go()
@@ -109,15 +103,11 @@ def resume(
 
 
 class _Training:
-    def __init__(
-        self, run: Run, recipe: Recipe, env: CardEnv, learner: Learner, watcher: Watcher | None
-    ) -> None:
+    def __init__(self, run: Run, recipe: Recipe, env: CardEnv, learner: Learner, watcher: Watcher | None) -> None:
         self.run, self.recipe, self.env, self.learner, self.watcher = run, recipe, env, learner, watcher
         self.budget = recipe.settings["steps"]
         self.pool = (
-            Pool(env.game, recipe.seed, self.budget)
-            if recipe.self_play and isinstance(env.game, TwentyOne)
-            else None
+            Pool(env.game, recipe.seed, self.budget) if recipe.self_play and isinstance(env.game, TwentyOne) else None
         )
         if checkpoint := run.last_checkpoint():
             try:
@@ -125,9 +115,7 @@ class _Training:
                 if self.pool:
                     self.pool.restore(checkpoint, learner)
             except (KeyError, ValueError) as error:
-                raise InputError(
-                    f"the checkpoint in {run.path} does not fit the run's settings: {error}"
-                ) from error
+                raise InputError(f"the checkpoint in {run.path} does not fit the run's settings: {error}") from error
         self.curve = [point for point in run.curve if checkpoint and point["steps"] <= learner.steps]
         self.started = time.monotonic() - (self.curve[-1]["seconds"] if self.curve else 0)
 
@@ -158,9 +146,7 @@ class _Training:
 
     def record(self, last: bool) -> None:
         point = curve_point(self.learner.policy(), self.env, self.recipe.self_play, last)
-        self.curve.append(
-            {"steps": self.learner.steps, "seconds": round(time.monotonic() - self.started, 2), **point}
-        )
+        self.curve.append({"steps": self.learner.steps, "seconds": round(time.monotonic() - self.started, 2), **point})
         self.run.write_curve(self.curve)
         if self.recipe.tensorboard:
             self.log(self.curve[-1], last)

@@ -81,9 +81,7 @@ class Sb3Learner:
     def train(self, pause: Callable[[], None]) -> None:
         self.model.set_logger(require("stable_baselines3.common.logger", "sb3").Logger(None, []))
         with _lean_torch():
-            self.model.learn(
-                self.budget - self.steps, BetweenRollouts(pause), None, reset_num_timesteps=False
-            )
+            self.model.learn(self.budget - self.steps, BetweenRollouts(pause), None, reset_num_timesteps=False)
         pause()
 
     def policy(self) -> Policy:
@@ -100,11 +98,7 @@ class Sb3Learner:
         return {"model": np.frombuffer(saved.getvalue(), np.uint8)}
 
     def restore(self, state: Mapping[str, Any]) -> None:
-        self.model = self.algorithm.load(
-            io.BytesIO(state["model"].tobytes()), self.tables, self.recipe.device
-        )
-        self.model.set_random_seed(
-            (self.recipe.seed + self.steps) % 2**32
-        )  # new cards, not the first ones again
+        self.model = self.algorithm.load(io.BytesIO(state["model"].tobytes()), self.tables, self.recipe.device)
+        self.model.set_random_seed((self.recipe.seed + self.steps) % 2**32)  # new cards, not the first ones again
         if self.recipe.algo == "dqn":  # the replay buffer is not saved, so it fills again first
             self.model.learning_starts = self.steps + self.recipe.settings["learning_starts"]

@@ -29,9 +29,7 @@ class Pool:
             self.seat(learner)
 
     def seat(self, learner: Learner) -> None:
-        drawn = np.random.default_rng([self.seed, self.generation]).integers(
-            len(self.selves), size=self.game.players
-        )
+        drawn = np.random.default_rng([self.seed, self.generation]).integers(len(self.selves), size=self.game.players)
         learner.face(self.selves[drawn].astype(float))
 
     def state(self) -> dict[str, Array]:

@@ -38,9 +38,7 @@ def resolve(algo: str, variant: str, given: Mapping[str, Any]) -> dict[str, Any]
     """An algorithm's settings: its defaults, then those for a variant (a game's name), then `given`."""
     check_choice("algo", algo, algorithms())
     table = _defaults()[algo]
-    settings = {key: value for key, value in table.items() if not isinstance(value, dict)} | table.get(
-        variant, {}
-    )
+    settings = {key: value for key, value in table.items() if not isinstance(value, dict)} | table.get(variant, {})
     check_keys(f"{algo} setting", given, settings)
     return {key: _checked(key, given.get(key, default), default) for key, default in settings.items()}
 

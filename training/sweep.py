@@ -94,13 +94,9 @@ def _jobs(
 ) -> list[Job]:
     """A setting applies to those of the algorithms that have it."""
     known = {algo: resolve(algo, game, {}) for algo in algos}
-    check_keys(
-        "setting for these algorithms:", grid, {key for settings in known.values() for key in settings}
-    )
+    check_keys("setting for these algorithms:", grid, {key for settings in known.values() for key in settings})
     grids = {algo: {key: values for key, values in grid.items() if key in known[algo]} for algo in known}
-    size = len(seeds) * sum(
-        np.prod([len(values) for values in own.values()], dtype=float) for own in grids.values()
-    )
+    size = len(seeds) * sum(np.prod([len(values) for values in own.values()], dtype=float) for own in grids.values())
     if not 1 <= size <= MAX_RUNS:
         raise InputError(f"a sweep has 1 to {MAX_RUNS:,} runs, and this one has {size:,.0f}")
     jobs: dict[str, Job] = {}
@@ -146,16 +142,10 @@ def _summarise(summary: Summary, jobs: list[Job], out: Path) -> None:
         scores = [run[summary.measure] for run in runs]
         interval = bootstrap_interval(scores, np.random.default_rng(0))
         iqm = float(interquartile_mean(np.array(scores)))
-        summary.groups.append(
-            {"group": group, "runs": len(runs), "iqm": iqm, "interval": interval, "scores": scores}
-        )
+        summary.groups.append({"group": group, "runs": len(runs), "iqm": iqm, "interval": interval, "scores": scores})
     summary.groups.sort(key=lambda one: one["iqm"], reverse=summary.measure == "value")
-    rows = [
-        (one["group"], one["runs"], one["iqm"], *(one["interval"] or (None, None))) for one in summary.groups
-    ]
-    write_spreadsheet(
-        out / "summary.csv", [("group", "runs", f"iqm_{summary.measure}", "low", "high"), *rows]
-    )
+    rows = [(one["group"], one["runs"], one["iqm"], *(one["interval"] or (None, None))) for one in summary.groups]
+    write_spreadsheet(out / "summary.csv", [("group", "runs", f"iqm_{summary.measure}", "low", "high"), *rows])
 
 
 def sweep(

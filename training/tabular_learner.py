@@ -29,15 +29,13 @@ class _Student:
         states, algo = game.states(ignores), recipe.algo
         if states is None:
             hint = "turn off play_by_count, give --rule play=POLICY, or use" if game.name == "shoe" else "use"
-            raise InputError(
-                f"{game.name} has too many states for {algo} under these rules: {hint} maskable-ppo"
-            )
+            raise InputError(f"{game.name} has too many states for {algo} under these rules: {hint} maskable-ppo")
         self.game, self.states, self.algo = game, states, algo
         self.agent = new_agent(algo, legal_in(game, states))
         self.world = new_world(game, rivals, states, recipe.settings["restarts"])
         seed_tables(self.world.tables, np.array([seed, seed]))
 
-    def learn(self, steps: int, **schedule: float) -> int:
+    def learn(self, steps: int, **schedule: Any) -> int:
         agent = self.agent._replace(**schedule)
         return int(for_game(LEARNERS[self.algo], self.game.episode)(self.world, agent, steps))
 
@@ -78,9 +76,7 @@ class TabularLearner:
         settings = self.recipe.settings
         while self.stage < STAGES:
             schedule = {"recency": settings["recency"]} | {
-                name: float(
-                    np.linspace(settings[f"{name}_start"], settings[f"{name}_end"], STAGES)[self.stage]
-                )
+                name: float(np.linspace(settings[f"{name}_start"], settings[f"{name}_end"], STAGES)[self.stage])
                 for name in ("epsilon", "optimism")
             }
             self.stage += 1
@@ -90,9 +86,7 @@ class TabularLearner:
                 steps = int(steps * _SHARE_FOR_BETS) + 1
                 # A bet decides nothing but its own round's stake, so trying them all alike loses nothing.
                 schedule["epsilon"], bets = 1.0, self.students["bets"]
-                bets.world = bets.world._replace(
-                    rivals=self.env.rivals._replace(own=self._play().table.lookup)
-                )
+                bets.world = bets.world._replace(rivals=self.env.rivals._replace(own=self._play().table.lookup))
             self.steps += [*self.students.values()][-1].learn(steps, **schedule)
             pause()
 
@@ -107,11 +101,7 @@ class TabularLearner:
         student.world = student.world._replace(rivals=rivals)
 
     def _arrays(self) -> dict[str, Array]:
-        return {
-            f"{name}_{key}": array
-            for name, one in self.students.items()
-            for key, array in one.arrays().items()
-        }
+        return {f"{name}_{key}": array for name, one in self.students.items() for key, array in one.arrays().items()}
 
     def state(self) -> dict[str, Array]:
         return {"progress": np.array([self.steps, self.stage]), **self._arrays()}

@@ -18,9 +18,7 @@ def main() -> None:
         print(f"\rTraining: {steps / budget:.0%}", end="", flush=True)
 
     try:
-        run = twentyone.train(
-            given.game, given.algo, seed=given.seed, out=given.out, steps=given.steps, watcher=show
-        )
+        run = twentyone.train(given.game, given.algo, seed=given.seed, out=given.out, steps=given.steps, watcher=show)
     except twentyone.InputError as error:
         parser.exit(2, f"error: {error}\n")
     result = twentyone.evaluate(run, given.game)

@@ -46,9 +46,7 @@ class Cells:
         self.legend = {tidy(code): tidy(meaning) for code, meaning in (legend or {}).items()}
         for code, meaning in self.legend.items():
             if self._plain(meaning) is None:
-                raise InputError(
-                    f"the legend gives {meaning!r} for {code!r}: write it like 0=stand,1=hit,2=Dh"
-                )
+                raise InputError(f"the legend gives {meaning!r} for {code!r}: write it like 0=stand,1=hit,2=Dh")
 
     def moves(self, text: str) -> tuple[int, ...] | None:
         """A cell's moves in order of preference, or None if it names none. `N` has no moves."""
@@ -66,7 +64,5 @@ class Cells:
         moves = _CODES.get(text) or tuple(_MOVES.get(word, -1) for word in words)
         if -1 in moves or len(moves) > 3 or any(move in (STAND, HIT) for move in moves[:-1]):
             return None
-        is_conditional = (
-            moves[0] == SPLIT and len(moves) > 1
-        )  # `Ph`: split only if doubling after it is allowed
+        is_conditional = moves[0] == SPLIT and len(moves) > 1  # `Ph`: split only if doubling after it is allowed
         return moves if not is_conditional else (SPLIT,) if self.double_after_split else moves[1:]

@@ -10,9 +10,7 @@ Rows = tuple[int, range]
 """A kind of hand, and the totals or pair cards that a label covers."""
 
 _WORDS = ["ace", "two", "three", "four", "five", "six", "seven", "eight", "nine", "ten"]
-CARDS = {
-    name: value for value, word in enumerate(_WORDS, start=ACE) for name in (str(value), f"{value:02}", word)
-}
+CARDS = {name: value for value, word in enumerate(_WORDS, start=ACE) for name in (str(value), f"{value:02}", word)}
 CARDS |= {"a": ACE, "11": ACE, "deuce": 2} | dict.fromkeys(("t", "j", "q", "k", "jack", "queen", "king"), TEN)
 _KIND_WORDS = {HARD: "hard", SOFT: "soft", PAIR: "pairs?|splits?|splitting"}
 _CARD = "(a|10|11|[1-9]|[tjqk]|ace)"
@@ -34,9 +32,7 @@ def upcard_of(text: str) -> int | None:
 def heading_kind(text: str) -> int | None:
     """The kind of hand that a section's heading names. `dealer stands on soft 17` is no such heading."""
     for kind, word in _KIND_WORDS.items():
-        if re.fullmatch(
-            rf"\W*(player'?s? |your )?(pair )?({word})([ _](totals?|hands?|pairs?|table))?\W*", text
-        ):
+        if re.fullmatch(rf"\W*(player'?s? |your )?(pair )?({word})([ _](totals?|hands?|pairs?|table))?\W*", text):
             return kind
     return None
 
@@ -81,13 +77,9 @@ def _span(text: str, section: int | None) -> tuple[int, int, int] | None:
     """A kind, and the lowest and highest of its rows. An open end is 0 or 21."""
     if hand := _one(text, section):
         return hand[0], hand[1], hand[1]
-    if match := re.fullmatch(
-        r"(.+?) ?(?:\+|(?:or|and|&) (?:more|higher|up|above|over))|(?:>=|≥) ?(.+)", text
-    ):
+    if match := re.fullmatch(r"(.+?) ?(?:\+|(?:or|and|&) (?:more|higher|up|above|over))|(?:>=|≥) ?(.+)", text):
         return (hand := _one(match[1] or match[2], section)) and (*hand, LIMIT)
-    if match := re.fullmatch(
-        r"(.+?) ?(?:-|(?:or|and|&) (?:less|lower|under|below|fewer))|(?:<=|≤) ?(.+)", text
-    ):
+    if match := re.fullmatch(r"(.+?) ?(?:-|(?:or|and|&) (?:less|lower|under|below|fewer))|(?:<=|≤) ?(.+)", text):
         return (hand := _one(match[1] or match[2], section)) and (hand[0], 0, hand[1])
     if (match := re.fullmatch(r"([<>]) ?(.+)", text)) and (hand := _one(match[2], section)):
         return (hand[0], 0, hand[1] - 1) if match[1] == "<" else (hand[0], hand[1] + 1, LIMIT)
@@ -114,7 +106,5 @@ def rows_of(text: str, section: int | None) -> Rows | None:
     kind, low, high = span
     lowest, highest = {HARD: (2, LIMIT), SOFT: (12, LIMIT), PAIR: (ACE, TEN)}[kind]
     if not lowest <= high <= LIMIT or low > highest or 0 < low < lowest:
-        raise LabelError(
-            f"is not a {'soft total' if kind == SOFT else 'total or a pair'} that a hand can have"
-        )
+        raise LabelError(f"is not a {'soft total' if kind == SOFT else 'total or a pair'} that a hand can have")
     return kind, range(max(low, lowest), min(high, highest) + 1)

@@ -39,9 +39,7 @@ _LONG_COLUMNS = {
     "soft": r"(is )?soft|(has )?usable( ace)?",
     "pair": r"(is )?pair",
 }
-_FLAGS = dict.fromkeys(("1", "true", "yes", "y", "t"), True) | dict.fromkeys(
-    ("0", "false", "no", "n", "f", ""), False
-)
+_FLAGS = dict.fromkeys(("1", "true", "yes", "y", "t"), True) | dict.fromkeys(("0", "false", "no", "n", "f", ""), False)
 
 
 class Reader:
@@ -55,12 +53,7 @@ class Reader:
         ways = [(bool(self._headers(sheet)), bool(self._headers(sheet.transposed()))) for sheet in wide]
         # A table of pairs has cards along both sides, so it takes its cue from the others.
         turned = (False, True) in ways and (True, False) not in ways
-        entries = [
-            e
-            for sheet, header in zip(sheets, long, strict=True)
-            if header
-            for e in self._long(sheet, *header)
-        ]
+        entries = [e for sheet, header in zip(sheets, long, strict=True) if header for e in self._long(sheet, *header)]
         for sheet, (upright, on_its_side) in zip(wide, ways, strict=True):
             if on_its_side and (turned or not upright):
                 entries += self._wide(sheet.transposed())
@@ -95,9 +88,7 @@ class Reader:
             last = min((row for row in rivals if row > top), default=len(sheet.rows))
             # Rows above the first header count too: a sorted file has its header anywhere.
             first = 0 if top == min(rivals) else top - 1
-            left = max(
-                (other.stop for row, other in headers if row == top and other.stop <= run.start), default=0
-            )
+            left = max((other.stop for row, other in headers if row == top and other.stop <= run.start), default=0)
             section = title_kind(sheet.title)
             for number in range(first, last):
                 row = sheet.rows[number]
@@ -107,16 +98,9 @@ class Reader:
                 if number > top or (number < top == min(rivals) and is_data):
                     yield from self._wide_row(sheet, number, top, run, section)
 
-    def _wide_row(
-        self, sheet: Sheet, number: int, top: int, run: range, section: int | None
-    ) -> Iterator[Entry]:
+    def _wide_row(self, sheet: Sheet, number: int, top: int, run: range, section: int | None) -> Iterator[Entry]:
         row, start = sheet.rows[number], run.start
-        if (
-            start == 0
-            and not row[run.stop]
-            and self._is_mostly_moves(row)
-            and self.cells.moves(row[0]) is not None
-        ):
+        if start == 0 and not row[run.stop] and self._is_mostly_moves(row) and self.cells.moves(row[0]) is not None:
             raise InputError(f"{sheet.place(number, 0)}: the rows have no labels, so the hands are unknown")
         start = max(start, 1)  # the header may have no cell above the labels
         label, after = row[start - 1], row[start + len(run) :][:1]
@@ -128,9 +112,7 @@ class Reader:
         if not self._is_mostly_moves(cells) and not _is_label(label, section):
             return  # a title, a note or a blank
         if not label:
-            raise InputError(
-                f"{sheet.place(number, start - 1)}: the row has no label, so the hand is unknown"
-            )
+            raise InputError(f"{sheet.place(number, start - 1)}: the row has no label, so the hand is unknown")
         extra = row[start + len(run) :][:1]
         if extra and not sheet.rows[top][run.stop] and self.cells.moves(extra[0]) is not None:
             raise InputError(
@@ -176,9 +158,7 @@ class Reader:
                 if cell.get(role, "") not in flag:
                     raise InputError(f"{place[role]}: {cell[role]!r} is not true or false")
                 section = kind if flag[cell.get(role, "")] else section
-            yield from self._read(
-                cell["hand"], section, against, cell["action"], place["hand"], place["action"]
-            )
+            yield from self._read(cell["hand"], section, against, cell["action"], place["hand"], place["action"])
 
     def _read(
         self, label: str, section: int | None, column: int | None, cell: str, label_place: str, place: str
@@ -195,9 +175,7 @@ class Reader:
         if not cell:
             raise InputError(f"{place}: the cell for {label!r} is empty; is the file cut off?")
         if moves is None:
-            hint = (
-                f"say what it means with --legend {cell}=hit,..." if len(cell) <= 2 else "use H, S, D, P or R"
-            )
+            hint = f"say what it means with --legend {cell}=hit,..." if len(cell) <= 2 else "use H, S, D, P or R"
             raise InputError(f"{place}: {cell[:40]!r} is not a known move: {hint}")
         assert column is not None
         for row in rows[1]:

@@ -78,22 +78,18 @@ def _merged(entries: list[Entry], hit_or_stick_only: bool) -> dict[tuple[int, in
         if entry.kind != PAIR and (SPLIT in entry.moves or not entry.moves):
             raise InputError(f"{entry.place}: {name} is not a pair, so it cannot be split")
         if hit_or_stick_only and (entry.kind == PAIR or entry.moves not in ((STAND,), (HIT,))):
-            raise InputError(
-                f"{entry.place}: Twenty-One has only hard and soft totals, and only stick and twist"
-            )
+            raise InputError(f"{entry.place}: Twenty-One has only hard and soft totals, and only stick and twist")
         earlier = merged.setdefault((entry.kind, entry.row, entry.column), entry)
         if earlier.moves != entry.moves:
             codes = [code_of(list(one.moves)) or "N" for one in (entry, earlier)]
-            raise InputError(
-                f"{entry.place}: {codes[0]} for {name} contradicts {codes[1]} at {earlier.place}"
-            )
+            raise InputError(f"{entry.place}: {codes[0]} for {name} contradicts {codes[1]} at {earlier.place}")
     return merged
 
 
 def _assumptions(path: Path, cells: dict[tuple[int, int, int], Entry], game: Game) -> list[str]:
     """What is taken for granted about the cells that are left out, or an error if too many are."""
     axis, rows = axis_of(game), {key[:2] for key in cells}
-    for kind, row in [(kind, row) for kind in REQUIRED for row in REQUIRED[kind]]:
+    for kind, row in [(each, row) for each, totals in REQUIRED.items() for row in totals]:
         if (kind, row) not in rows:
             raise InputError(f"{path} has no row for {row_name(kind, row)}; is it cut off?")
     held = {(soft, total, cards) for total, soft, cards in hand_kinds().tolist()}
@@ -108,20 +104,14 @@ def _assumptions(path: Path, cells: dict[tuple[int, int, int], Entry], game: Gam
             if names := [name for name, move in moves.items() if move == stands]:
                 assumed.append(f"{word} on {', '.join(names)} (no row)")
     if any(entry.moves in ((DOUBLE,), (SURRENDER,)) for entry in cells.values()):
-        assumed.append(
-            "where a move is not legal and no other is named, stand on hard 17 or soft 18 and up, or hit"
-        )
+        assumed.append("where a move is not legal and no other is named, stand on hard 17 or soft 18 and up, or hit")
     pairs = {row for kind, row in rows if kind == PAIR}
     for card in (ACE, 8) if pairs else ():
         if card not in pairs:
-            raise InputError(
-                f"{path} has rows for pairs, but none for {row_name(PAIR, card)}; is it cut off?"
-            )
+            raise InputError(f"{path} has rows for pairs, but none for {row_name(PAIR, card)}; is it cut off?")
     if isinstance(game, Blackjack):
         if absent := [row_name(PAIR, card) for card in ALL_ROWS[PAIR] if card not in pairs]:
-            assumed.append(
-                f"never split {', '.join(absent)} (no row)" if pairs else "never split (no pair rows)"
-            )
+            assumed.append(f"never split {', '.join(absent)} (no row)" if pairs else "never split (no pair rows)")
         assumed += ["decline insurance"] * (game.insurance != "none")
     return assumed
 

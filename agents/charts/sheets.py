@@ -39,9 +39,7 @@ class Sheet:
         return [[*row, ""] for row in self.cells]
 
     def transposed(self) -> "Sheet":
-        return replace(
-            self, cells=[list(row) for row in zip(*self.cells, strict=True)], turned=not self.turned
-        )
+        return replace(self, cells=[list(row) for row in zip(*self.cells, strict=True)], turned=not self.turned)
 
     def place(self, row: int, column: int) -> str:
         row, column = (column, row) if self.turned else (row, column)
@@ -54,9 +52,7 @@ def tidy(value: Any) -> str:
         return value.isoformat()[:10]
     text = "" if value is None else unicodedata.normalize("NFKC", str(value)).translate(_DASHES)
     text = " ".join(text.lower().split())
-    text = re.sub(r'^="(.*)"$', r"\1", text).strip(
-        "'\"*` "
-    )  # how spreadsheets are told to keep text as it is
+    text = re.sub(r'^="(.*)"$', r"\1", text).strip("'\"*` ")  # how spreadsheets are told to keep text as it is
     return re.sub(r"^(\d+)\.0+$", r"\1", text)
 
 
@@ -119,11 +115,7 @@ def _read_file(path: Path, title: str) -> list[Sheet]:
 def read_sheets(path: Path) -> list[Sheet]:
     if not path.is_dir():
         return _read_file(path, "")
-    files = [
-        one for one in sorted(path.iterdir()) if one.suffix.lower() in SUFFIXES and one.name[0] not in ".~"
-    ]
+    files = [one for one in sorted(path.iterdir()) if one.suffix.lower() in SUFFIXES and one.name[0] not in ".~"]
     if not 1 <= len(files) <= 20:
-        raise InputError(
-            f"{path} is neither a run folder nor a folder with a chart's hard, soft and pair files"
-        )
+        raise InputError(f"{path} is neither a run folder nor a folder with a chart's hard, soft and pair files")
     return [sheet for file in files for sheet in _read_file(file, file.stem)]

@@ -100,9 +100,7 @@ plot_chart(policy, textbook, title="Your policy")
 RULES = {}
 casino = gym.make("twentyone/Blackjack-v0", **RULES).unwrapped
 values, policy = value_iteration(casino.P)
-print(
-    f"{len(casino.P):,} states. The best play is worth {casino.initial_state_distrib @ values:+.6f} a round."
-)
+print(f"{len(casino.P):,} states. The best play is worth {casino.initial_state_distrib @ values:+.6f} a round.")
 checks.regret(policy, casino, below=1e-9)
 twentyone.save_policy(policy, "lab1.npz", casino)
 plot_chart(policy, casino, title="Your policy")

@@ -86,23 +86,17 @@ def learn(env, follows, rounds, view=tuple, epsilon=0.2):
             next_state, legal = view(observation.tolist()), legal_actions(info)
             chosen = None if terminated else epsilon_greedy(own[next_state], legal, epsilon)
             # BEGIN SOLUTION
-            target = (
-                reward if terminated else reward + follows(own[next_state], other[next_state], legal, chosen)
-            )
+            target = reward if terminated else reward + follows(own[next_state], other[next_state], legal, chosen)
             seen[state][action] += 1
             own[state][action] += 2 / (seen[state][action] + 1) * (target - own[state][action])
             # END SOLUTION
             state, action = next_state, chosen
     first, last = tables[0][0], tables[-1][0]
-    return {
-        state: [(a + b) / 2 for a, b in zip(first[state], last[state], strict=True)] for state in list(first)
-    }
+    return {state: [(a + b) / 2 for a, b in zip(first[state], last[state], strict=True)] for state in list(first)}
 
 
 learned = {rule.__name__: learn(env, rule, budget(1_500_000)) for rule in (sarsa, q_learning, double_q)}
-checks.regret(
-    learned["q_learning"], env, below=0.035, hint="When the round ends, the target is the reward alone."
-)
+checks.regret(learned["q_learning"], env, below=0.035, hint="When the round ends, the target is the reward alone.")
 twentyone.save_policy(learned["q_learning"], "lab4.npz", env)
 twentyone.compare({**learned, "dealer": "dealer", "optimal": "optimal"}, env)
 

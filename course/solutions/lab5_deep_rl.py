@@ -28,9 +28,7 @@ def one_hot(observations):
 
 
 def network(outputs):
-    return torch.nn.Sequential(
-        torch.nn.Linear(sizes.sum(), 64), torch.nn.ReLU(), torch.nn.Linear(64, outputs)
-    )
+    return torch.nn.Sequential(torch.nn.Linear(sizes.sum(), 64), torch.nn.ReLU(), torch.nn.Linear(64, outputs))
 
 
 # %% [markdown]
@@ -109,13 +107,9 @@ for name, use_masking in (("PPO, masked", True), ("PPO, unmasked", False)):
         "gae_lambda": 0.2,
         "ent_coef": 0.05,
     }
-    model = MaskablePPO(
-        "MlpPolicy", twentyone.CardVecEnv(env, TABLES), 0.005, seed=0, device="cpu", **settings
-    )
+    model = MaskablePPO("MlpPolicy", twentyone.CardVecEnv(env, TABLES), 0.005, seed=0, device="cpu", **settings)
     model.learn(budget(1_000_000), use_masking=use_masking)
-    agents[name] = (
-        model if use_masking else lambda batch, model=model: model.predict(batch, deterministic=True)[0]
-    )
+    agents[name] = model if use_masking else lambda batch, model=model: model.predict(batch, deterministic=True)[0]
 twentyone.compare(agents, env)
 
 # %% [markdown]
@@ -141,9 +135,7 @@ def rounds_needed(std, margin):
 checks.intervals(half_width, rounds_needed)
 best, dealer = (twentyone.as_policy(name, env) for name in ("optimal", "dealer"))
 std = twentyone.evaluate(dealer, env).std
-print(
-    f"1,000 rounds give plus or minus {half_width(std, 1000):.2f}. For 0.001, play {rounds_needed(std, 0.001):,.0f}."
-)
+print(f"1,000 rounds give plus or minus {half_width(std, 1000):.2f}. For 0.001, play {rounds_needed(std, 0.001):,.0f}.")
 
 
 def test_score(policy, seed):

@@ -30,10 +30,7 @@ def observations_of(env):
 
 env = against("stick-17")
 every_state = [tuple(row) for row in env.game.states().observations.tolist()]
-stick_17 = {
-    seen: [0.0, 1.0] if seen[0] < 17 and not env.decode(seen)["forced"] else [1.0, 0.0]
-    for seen in every_state
-}
+stick_17 = {seen: [0.0, 1.0] if seen[0] < 17 and not env.decode(seen)["forced"] else [1.0, 0.0] for seen in every_state}
 print(env.decode(every_state[0]))
 
 # %% [markdown]
@@ -53,10 +50,7 @@ def best_response(rival):
     def value(state):
         if state not in values:
             stick, twist = (
-                sum(
-                    p * (reward if ended else value(after))
-                    for p, after, reward, ended in env.P[state][action]
-                )
+                sum(p * (reward if ended else value(after)) for p, after, reward, ended in env.P[state][action])
                 for action in (STICK, TWIST)
             )
             values[state] = max(stick, twist)
@@ -118,9 +112,7 @@ def add_to_average(sums, policy, reach):
     # BEGIN SOLUTION
     average = {}
     for seen, chances in policy.items():
-        sums[seen] = [
-            old + reach[seen] * new for old, new in zip(sums.get(seen, [0.0, 0.0]), chances, strict=True)
-        ]
+        sums[seen] = [old + reach[seen] * new for old, new in zip(sums.get(seen, [0.0, 0.0]), chances, strict=True)]
         weight = sum(sums[seen])
         average[seen] = [total / weight for total in sums[seen]] if weight else chances
     return average

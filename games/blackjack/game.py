@@ -2,7 +2,8 @@
 
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
-from typing import Any, Self
+from types import ModuleType
+from typing import Any, ClassVar, Self
 
 import numpy as np
 
@@ -34,7 +35,7 @@ class Blackjack(Game):
 
     name = "blackjack"
     env_id = "twentyone/Blackjack-v0"
-    episode = episode
+    episode: ClassVar[ModuleType] = episode
 
     decks: int | None = None
     hit_soft_17: bool = False
@@ -129,8 +130,7 @@ class Blackjack(Game):
     def actions(self) -> tuple[str, ...]:
         steps = self.wager_steps
         return tuple(
-            MOVES[move] + (f" {round(share * steps)}/{steps}" if share < 1 else "")
-            for move, share in self.meanings
+            MOVES[move] + (f" {round(share * steps)}/{steps}" if share < 1 else "") for move, share in self.meanings
         )
 
     def rule_values(self) -> dict[str, Any]:
@@ -155,9 +155,7 @@ class Blackjack(Game):
         insuring = seen["insurance_offered"] > 0
         playing = ~insuring & (seen["forced"] == 0)
         two_cards, pair = seen["two_cards"] > 0, seen["pair"] > 0
-        moves = legal_moves(
-            rules, insuring, playing, seen["dealer_upcard"], two_cards, pair, seen["was_split"]
-        )
+        moves = legal_moves(rules, insuring, playing, seen["dealer_upcard"], two_cards, pair, seen["was_split"])
         return np.asarray(with_partial_wagers(rules, moves))
 
     def masks(self, observations: Array) -> Array:

@@ -3,7 +3,8 @@
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, fields
 from numbers import Real
-from typing import Any
+from types import ModuleType
+from typing import Any, ClassVar
 
 import numpy as np
 
@@ -27,7 +28,7 @@ class BlackjackShoe(Blackjack):
 
     name = "shoe"
     env_id = "twentyone/BlackjackShoe-v0"
-    episode = shoe_episode
+    episode: ClassVar[ModuleType] = shoe_episode
 
     decks: int | None = 6
     penetration: float = 0.75

@@ -52,9 +52,7 @@ def play_rivals(table: Record, rules: Record, rivals: Array, own_start: int) -> 
             start = (int(table.turn) - int(table.seat) + int(own_start)) % int(rules.players)
             row = rival_row(len(rivals), rules.players, own_start, start)
         soft = int(has_usable_ace(hand))
-        chance = rivals[
-            row, situation(int(table.history), upcard(table, rules), int(hand.held), soft, total(hand))
-        ]
+        chance = rivals[row, situation(int(table.history), upcard(table, rules), int(hand.held), soft, total(hand))]
         twists = chance > 0
         if twists & (chance < 1):
             twists = uniform(table.choices) < chance

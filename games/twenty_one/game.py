@@ -3,7 +3,8 @@
 import itertools
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, fields, replace
-from typing import Any, Self
+from types import ModuleType
+from typing import Any, ClassVar, Self
 
 import numpy as np
 
@@ -39,7 +40,7 @@ class TwentyOne(Game):
 
     name = "twenty-one"
     env_id = "twentyone/TwentyOne-v0"
-    episode = episode
+    episode: ClassVar[ModuleType] = episode
 
     players: int = 2
     seat: int | None = None
@@ -59,8 +60,7 @@ class TwentyOne(Game):
     @property
     def round(self) -> "TwentyOne":
         """The game of one round from any seat. Its fields come first in an observation."""
-        options = {field.name: getattr(self, field.name) for field in fields(TwentyOne)}
-        return TwentyOne(**{**options, "seat": None})
+        return TwentyOne(**{field.name: getattr(self, field.name) for field in fields(TwentyOne)}).any_seat
 
     @property
     def any_seat(self) -> Self:
@@ -141,9 +141,7 @@ class TwentyOne(Game):
         history = np.zeros_like(seen["total"])
         for seat in range(self.players - 1):
             history = np.where(seat < seen["seat"], extend(history, seen[f"seat_{seat}_shows"]), history)
-        return np.asarray(
-            situation(history, seen["dealer_upcard"], seen["cards"], seen["usable_ace"], seen["total"])
-        )
+        return np.asarray(situation(history, seen["dealer_upcard"], seen["cards"], seen["usable_ace"], seen["total"]))
 
     def by_situation(self, observations: Array, probabilities: Array) -> Array:
         """A policy as the rivals' table holds it: the chance of twisting in each situation."""
@@ -195,7 +193,7 @@ class Match(TwentyOne):
 
     name = "match"
     env_id = "twentyone/TwentyOneMatch-v0"
-    episode = match_episode
+    episode: ClassVar[ModuleType] = match_episode
 
     rounds: int = 10
     pay: str = "round"
@@ -219,9 +217,7 @@ class Match(TwentyOne):
         return ("win", "push", "loss", "tally")
 
     def rules(self) -> Array:
-        return filled(
-            match_episode.RULES, **self.rule_values(), rounds=self.rounds, paid_for_match=self.pay == "match"
-        )
+        return filled(match_episode.RULES, **self.rule_values(), rounds=self.rounds, paid_for_match=self.pay == "match")
 
     def list_states(self, ignores: frozenset[str]) -> States | None:
         return super().list_states(ignores) if set(self.sheet) <= ignores else None
