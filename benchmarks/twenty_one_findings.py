@@ -15,9 +15,10 @@ MATCHES = 2_000_000
 
 def childs_rule(seen: np.ndarray) -> np.ndarray:
     total, soft, cards, shows = seen[:, 0], seen[:, 2] > 0, seen[:, 3], seen[:, 6:]
-    rivals = shows.shape[1] - (shows == 1).sum(axis=1)
-    stick_on = np.where(soft, 19, np.where(rivals >= 3, 18, 17))
-    return (total < stick_on) | ((cards == 4) & (soft | (total <= 17))) | (shows == 5).any(axis=1)
+    still_in, stuck = shows.shape[1] - (shows == 1).sum(axis=1), (shows > 1).sum(axis=1)
+    number = np.minimum(15 + still_in + stuck, 20)
+    chasing = (cards == 4) & (soft | (total <= 17))
+    return (total < np.where(soft, np.maximum(number, 19), number)) | chasing | (shows == 5).any(axis=1)
 
 
 def no_chasing(game: TwentyOne, seat: int, rivals: np.ndarray) -> float:

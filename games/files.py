@@ -52,7 +52,7 @@ def decode_text(data: bytes, path: Path) -> str:
 
 
 def read_toml(path: Path) -> dict[str, Any]:
-    text = decode_text(read_bytes(path, MEGABYTE), path)
+    text = decode_text(read_bytes(path, MEGABYTE), path).replace("\xa0", " ")  # as pasted from a page
     try:
         return tomllib.loads(text)
     except (tomllib.TOMLDecodeError, RecursionError) as error:

@@ -161,6 +161,11 @@ def test_workbooks_with_tabs_numbers_and_dates(tmp_path):
     assert is_the_optimum(tmp_path / "chart.xlsx")
 
 
+def test_a_cell_of_two_lines_and_a_stray_quote(tmp_path):
+    assert is_the_optimum(saved(tmp_path, [["Your hand\nv the dealer", *HEADER[1:]], *ROWS]))
+    assert is_the_optimum(saved(tmp_path, '"My chart\n' + text_of(PLAIN)))
+
+
 def test_sections_side_by_side(tmp_path):
     parts = [
         list(csv.reader((CHARTS / "three-files" / f"{n}.csv").read_text().splitlines()))

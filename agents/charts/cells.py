@@ -50,7 +50,7 @@ class Cells:
 
     def moves(self, text: str) -> tuple[int, ...] | None:
         """A cell's moves in order of preference, or None if it names none. `N` has no moves."""
-        return self._plain(self.legend.get(text, text))
+        return self._plain(self.legend.get(text, text).removesuffix("."))
 
     def _plain(self, text: str) -> tuple[int, ...] | None:
         if text in _SPLIT_OR_NOT:

@@ -6,6 +6,7 @@ import io
 import re
 import unicodedata
 import warnings
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
@@ -78,6 +79,9 @@ def _text_rows(text: str, path: Path) -> list[list[str]]:
     lines = lines[: MAX_ROWS + 1] if len(lines) <= MAX_ROWS else [*lines[:MAX_ROWS], "past the limit"]
     if 4 * scores[delimiter] < sum(len(line.split()) > 3 for line in filled) and scores[delimiter] < 10:
         return [re.sub(r"(?i)\b(hard|soft|pair) +(?=\d+ +\D)", r"\1", line).split() for line in lines]
+    with suppress(csv.Error):  # a stray quote would swallow the rest, so then each line is read apart
+        whole = io.StringIO("\n".join(lines))
+        return list(csv.reader(whole, delimiter=delimiter, skipinitialspace=True, strict=True))
     try:
         return [next(csv.reader([line], delimiter=delimiter, skipinitialspace=True), []) for line in lines]
     except csv.Error as error:
