@@ -301,8 +301,7 @@ def regret(policy: Any, env: Any, below: float, hint: str = "") -> None:
 
 def exploitability(policy: Any, rules: Mapping[str, Any], below: float) -> None:
     found = evaluate(policy, TwentyOne.env_id, **rules).nash_conv or 0.0
-    if found > _eased(below):
-        raise NotYet(
-            f"The NashConv is {found:.5f}, and should be under {_eased(below):.2g}. Do you respond to the average?"
-        )
+    limit = below / min(budget_share(), 1)  # fictitious play's error falls with the iterations, not their root
+    if found > limit:
+        raise NotYet(f"The NashConv is {found:.5f}, and should be under {limit:.2g}. Do you respond to the average?")
     print(f"Right: your policy's NashConv is {found:.6f}.")

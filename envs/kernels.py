@@ -1,21 +1,45 @@
 """The compiled loops behind the environments. Each takes a game's episode module: see `for_game`."""
 
+from collections.abc import Iterable
+from types import ModuleType
 from typing import Any
 
 import numpy as np
 
-from ..games.chance import seed_table
-from ..games.compiled import Array, Record, compiled, rule
+from ..games.cards import RANKS
+from ..games.chance import MAX_SEED, seed_table
+from ..games.compiled import Array, Record, for_game, rule
+from ..games.errors import InputError
 from ..games.game import TWIST
-from ..games.shoe import shuffle
+from ..games.shoe import ANY_CARD, MAX_STACKED, shuffle, stack
 
 LANES, BLOCK = 8, 256
 
 
-@compiled
-def seed_tables(tables: Array, seeds: Array) -> None:
+@rule
+def _seed(game: Any, tables: Array, seeds: Array) -> None:
     for index in range(len(tables)):
         seed_table(tables[index], np.uint64(seeds[index]))
+
+
+def seed_tables(episode: ModuleType, tables: Array, seeds: Iterable[int]) -> None:
+    for_game(_seed, episode)(tables, np.array([int(seed) & MAX_SEED for seed in seeds], np.int64))
+
+
+@rule
+def _shuffle_and_stack(game: Any, tables: Array, ranks: Array) -> int:
+    shuffle(tables[0].shoe)
+    return stack(tables[0].shoe, ranks)
+
+
+def shuffle_and_stack(episode: ModuleType, tables: Array, ranks: list[int]) -> None:
+    most = min(MAX_STACKED, int(tables["shoe"]["full"][0]) or MAX_STACKED)
+    if len(ranks) > most:
+        raise InputError(f"at most {most} cards can be stacked, not {len(ranks)}")
+    short = for_game(_shuffle_and_stack, episode)(tables, np.array(ranks, np.int64))
+    if short != ANY_CARD:
+        wanted = f"{ranks.count(short)} cards of rank {RANKS[short]}"
+        raise InputError(f"cannot stack {wanted}: the shoe does not hold so many")
 
 
 @rule

@@ -3,6 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
 from copy import copy
+from types import ModuleType
 from typing import Any
 
 import numpy as np
@@ -11,15 +12,14 @@ from ..games.blackjack import rules as blackjack
 from ..games.blackjack import shoe_episode, view
 from ..games.blackjack.game import Blackjack, seat_revealer
 from ..games.blackjack.table import MAX_SEATS, OVER, SHOWDOWN
-from ..games.chance import MAX_SEED
 from ..games.compiled import Array, Record, blank, filled, for_table, rule
 from ..games.errors import InputError, check_whole
 from ..games.game import Game
-from ..games.shoe import fill, shuffle, stack
+from ..games.shoe import fill
 from ..games.twenty_one import match_episode as match
 from ..games.twenty_one import rules as twenty_one
 from ..games.twenty_one.game import Match
-from .kernels import seed_tables
+from .kernels import seed_tables, shuffle_and_stack
 from .scene import Scene, blackjack_scene, twenty_one_scene
 from .single import OBSERVATION
 
@@ -29,6 +29,9 @@ class Seats(ABC):
 
     A round in which nobody has a decision still takes one move, of action 0.
     """
+
+    episode: ModuleType
+    """The module whose kind of table this is."""
 
     def __init__(self, game: Game, players: int, tables: Array, rules: Array) -> None:
         self.game, self.players, self.tables, self.rules = game, players, tables, rules
@@ -41,11 +44,10 @@ class Seats(ABC):
         return for_table(function, "seats")(self.tables, self.rules, *arguments)
 
     def seed(self, seed: int) -> None:
-        seed_tables(self.tables, np.array([seed & MAX_SEED]))
+        seed_tables(self.episode, self.tables, [seed])
 
     def start(self, cards: Sequence[int] = ()) -> None:
-        shuffle(self.tables[0].shoe)
-        stack(self.tables[0].shoe, cards)
+        shuffle_and_stack(self.episode, self.tables, list(cards))
         self.tables["done"] = self.tables["settled"] = False
         self._deal()
 
@@ -101,6 +103,7 @@ def _observe_seat(table: Record, rules: Record, seat: int, observation: Array) -
 
 class BlackjackSeats(Seats):
     game: Blackjack
+    episode = shoe_episode
 
     def __init__(self, game: Blackjack, players: int) -> None:
         check_whole("players", players, 1, MAX_SEATS)
@@ -148,6 +151,7 @@ def _turn(table: Record, rules: Record, action: int) -> None:
 
 class MatchSeats(Seats):
     game: Match
+    episode = match
 
     def __init__(self, game: Match) -> None:
         super().__init__(game, game.players, game.tables(1), game.rules())

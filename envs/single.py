@@ -14,9 +14,8 @@ from ..games.chance import MAX_SEED
 from ..games.compiled import Array, Record, entry_point, for_game
 from ..games.errors import InputError, check_choice, check_keys
 from ..games.game import STICK, TWIST, Game
-from ..games.shoe import shuffle, stack
 from . import hooks
-from .kernels import begin_one, seed_tables, step_one
+from .kernels import begin_one, seed_tables, shuffle_and_stack, step_one
 from .scene import scene_of
 
 if TYPE_CHECKING:
@@ -133,26 +132,25 @@ class CardEnv(gym.Env[Any, Any]):
         return self._observation.copy(), {"action_mask": self._mask.copy()}
 
     def _seed(self, seed: int) -> None:
-        seed_tables(self.tables, np.array([seed & MAX_SEED]))
+        seed_tables(self.game.episode, self.tables, [seed])
         self._stream_source = self._np_random
 
     def start_from(self, options: Mapping[str, Any]) -> None:
         check_keys("reset option", options, RESET_OPTIONS)
         cards, hand = self.game.start(options)
-        is_natural = len(hand) == 2 and is_two_card_21(hand_of(hand))
         self._playing = False
         for _ in range(_REDEALS):
-            if self._deal(cards, hand[2:]) or not hand or is_natural:
+            if self._deal(cards, hand[2:]) or not hand or (len(hand) == 2 and is_two_card_21(hand_of(hand))):
                 return
         raise InputError(f"the player never has a decision to make on the hand {options['hand']!r}")
 
     def _deal(self, cards: list[int], hits: list[int]) -> bool:
         """Deal from a stack, and hit for the ranks in `hits`. Say whether the player then has a choice."""
-        shoe = self.tables[0].shoe
-        shuffle(shoe)
-        stack(shoe, hits + cards)
-        set_aside = shoe.stack[len(cards) : shoe.stacked][::-1].tolist()
-        shoe.stacked = len(cards)
+        shuffle_and_stack(self.game.episode, self.tables, hits + cards)
+        set_aside = []
+        if hits:
+            shoe = self.tables[0].shoe
+            set_aside, shoe.stacked = shoe.stack[len(cards) : shoe.stacked][::-1].tolist(), len(cards)
         shared = (self.tables, self.rules, self.rivals)
         self._begin(*shared, True, self._observation, self._mask)
         self.wait_for_turn()
@@ -164,7 +162,7 @@ class CardEnv(gym.Env[Any, Any]):
             shoe.stack[shoe.stacked] = card
             shoe.stacked += 1
             self._step(*shared, TWIST, self._observation, self._mask)
-        return bool(self._mask[1:].any())
+        return 1 in self._mask.tolist()[1:]
 
     def wait_for_turn(self) -> float:
         """Move for any rivals that the kernel does not play, and return the reward that brings."""

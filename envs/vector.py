@@ -77,10 +77,10 @@ class CardVectorEnv(VectorEnv[Any, Any, Any]):
         if len(seeds) != self.num_envs:
             raise InputError(f"give one seed, or one for each of the {self.num_envs} tables, not {len(seeds)}")
         if not self._started:
-            seed_tables(self.tables, self.np_random.integers(MAX_SEED, size=self.num_envs))
-        given = {index: one & MAX_SEED for index, one in enumerate(seeds) if one is not None and chosen[index]}
+            seed_tables(self.game.episode, self.tables, self.np_random.integers(MAX_SEED, size=self.num_envs))
+        given = {index: one for index, one in enumerate(seeds) if one is not None and chosen[index]}
         tables = self.tables[list(given)]
-        seed_tables(tables, np.array(list(given.values()), np.int64))
+        seed_tables(self.game.episode, tables, given.values())
         self.tables[list(given)] = tables
 
     def reset(

@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from ..agents.baselines import solvable
 from ..agents.charts.cells import Legend
 from ..agents.loading import DEFAULT_ENV, as_policy
 from ..agents.policy import Policy
@@ -77,8 +78,10 @@ def evaluate(
 
 def add_exploitability(result: Evaluation) -> None:
     game = result.policy.game
-    if isinstance(game, TwentyOne) and reference_of(game):
-        result.exploitability = exploitability(game, situation_table(result.policy))
+    if type(game) is TwentyOne:
+        solved, inexact = solvable(game)
+        result.exploitability = exploitability(solved, situation_table(result.policy))
+        result.notes += ["NashConv is that on the infinite deck: from a pack it is known only for two"] * len(inexact)
 
 
 def score(policies: Sequence[Policy], env: CardEnv, effort: Effort, share: float = 1.0) -> Scores:

@@ -9,7 +9,7 @@ from typing import Any, ClassVar, Self
 
 import numpy as np
 
-from .cards import LIMIT, TEN, hand_of, is_bust, parse_ranks, value_name
+from .cards import LIMIT, TEN, VALUES, parse_ranks, value_name
 from .compiled import Array
 from .errors import InputError, check_keys
 from .states import States
@@ -142,7 +142,7 @@ class Game(ABC):
         upcards = parse_ranks(options.get("upcard", ()))
         if len(hand) < 2 or len(upcards) > 1:
             raise InputError("a start state has a hand of at least two cards, and one upcard")
-        if is_bust(hand_of(hand)):
+        if VALUES[hand].sum() > LIMIT:
             raise InputError(f"the hand {options['hand']!r} is bust, so play cannot start from it")
         return self.opening(hand[:2], upcards[0] if upcards else None) + following, hand
 

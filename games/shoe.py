@@ -11,7 +11,6 @@ import numpy as np
 from .cards import PACK, PACK_COUNTS, RANKS, VALUES
 from .chance import STREAM, below
 from .compiled import Array, Record, record, rule
-from .errors import InputError
 
 MAX_DECKS = 8
 MAX_STACKED = 104
@@ -81,21 +80,24 @@ def fill(shoes: Array, decks: int | None, composition: Sequence[int] | None = No
     shoes["absent"] = np.packbits(absent, bitorder="little").view("<u4")
 
 
-def stack(shoe: Record, ranks: Sequence[int]) -> None:
-    """Put cards of the given ranks on top of a freshly shuffled shoe, the first to come first."""
-    most = min(MAX_STACKED, int(shoe.full) or MAX_STACKED)
-    if len(ranks) > most:
-        raise InputError(f"at most {most} cards can be stacked, not {len(ranks)}")
-    cards = [rank if rank == ANY_CARD else _find(shoe, rank, ranks.count(rank)) for rank in ranks]
-    shoe.stack[: len(cards)] = cards[::-1]
-    shoe.stacked = len(cards)
+@rule
+def stack(shoe: Record, ranks: Array) -> int:
+    """Put cards of the given ranks on a freshly shuffled shoe, the first to come first.
 
-
-def _find(shoe: Record, rank: int, wanted: int) -> int:
-    """A card of a rank, in a suit that says nothing of the other stacked cards."""
-    copies = range(rank, int(shoe.places) or PACK, len(RANKS))
-    first = below(shoe.stream, len(copies))
-    for place in [*copies[first:], *copies[:first]]:
-        if not shoe.places or take(shoe, place):
-            return int(place % PACK)
-    raise InputError(f"cannot stack {wanted} cards of rank {RANKS[rank]}: the shoe does not hold so many")
+    Their suits say nothing of each other. Returns a rank of which there were too few, or else ANY_CARD.
+    """
+    copies = max(int(shoe.places), PACK) // len(RANKS)
+    for position, rank in enumerate(ranks):
+        card = ANY_CARD
+        if rank != ANY_CARD:
+            first = below(shoe.stream, copies)
+            for copy in range(first, first + copies):
+                place = rank + copy % copies * len(RANKS)
+                if not shoe.places or take(shoe, place):
+                    card = place % PACK
+                    break
+            if card == ANY_CARD:
+                return int(rank)
+        shoe.stack[len(ranks) - 1 - position] = card
+    shoe.stacked = len(ranks)
+    return ANY_CARD

@@ -23,7 +23,7 @@ def learn_one_round(algo, cards, known, **settings):
         agent.q[:, states.numbers(np.array([total, 9, 0]))] = values
     agent.visits[:] = 1
     table = world.tables[0]
-    stack(table.shoe, parse_ranks(cards))
+    stack(table.shoe, np.array(parse_ranks(cards)))
     game.episode.begin(table, world.rules[0], None)
     for_game(tabular.LEARNERS[algo], game.episode)(world, agent._replace(**settings), 1)
     return {total: agent.q[:, states.numbers(np.array([total, 9, 0]))].tolist() for total in known}

@@ -66,6 +66,8 @@ def test_any_policies_match_simulation_and_their_mistakes_sum_to_the_regret(opti
 def test_more_players_from_a_pack_are_simulated():
     result = twentyone.evaluate("optimal", TWENTY_ONE, players=3, simulate=10_000)
     assert (result.method, result.regret, result.rounds) == ("simulated", None, 10_000)
+    assert result.nash_conv == twentyone.evaluate(result.policy, TWENTY_ONE, players=3, decks=None).nash_conv
+    assert "infinite deck" in result.notes[0]
 
 
 def test_the_best_response_against_brute_force_on_a_cut_down_deck(monkeypatch):

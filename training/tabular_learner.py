@@ -33,7 +33,7 @@ class _Student:
         self.game, self.states, self.algo = game, states, algo
         self.agent = new_agent(algo, legal_in(game, states))
         self.world = new_world(game, rivals, states, recipe.settings["restarts"])
-        seed_tables(self.world.tables, np.array([seed, seed]))
+        seed_tables(game.episode, self.world.tables, [seed, seed])
 
     def learn(self, steps: int, **schedule: Any) -> int:
         agent = self.agent._replace(**schedule)

@@ -78,7 +78,7 @@ for _ in range(updates):
     results = torch.as_tensor(rewards), critic(seen)[:, 0], torch.as_tensor(terminated)
     entropy = -(logs.exp() * logs).sum(dim=1).mean()  # rewarding it keeps rare moves in play
     optimiser.zero_grad()
-    (actor_critic_loss(logs.gather(1, actions)[:, 0], values, *results) - 0.04 * entropy).backward()
+    (actor_critic_loss(logs.gather(1, actions)[:, 0], values, *results) - 0.08 * entropy).backward()
     optimiser.step()
     schedule.step()
 
@@ -101,11 +101,11 @@ agents = {"yours": your_agent, "dealer": "dealer", "optimal": "optimal"}
 for name, use_masking in (("PPO, masked", True), ("PPO, unmasked", False)):
     settings = {
         "n_steps": 8,
-        "batch_size": 4096,
+        "batch_size": 2048,
         "n_epochs": 1,
         "gamma": 1.0,
         "gae_lambda": 0.2,
-        "ent_coef": 0.05,
+        "ent_coef": 0.1,
     }
     model = MaskablePPO("MlpPolicy", twentyone.CardVecEnv(env, TABLES), 0.005, seed=0, device="cpu", **settings)
     model.learn(budget(1_000_000), use_masking=use_masking)
