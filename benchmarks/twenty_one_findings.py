@@ -6,7 +6,8 @@ from measuring import report
 import twentyone
 from twentyone.evaluations.exact import situation_table
 from twentyone.evaluations.tournament import play_matches
-from twentyone.games.twenty_one.game import Match, TwentyOne
+from twentyone.games.twenty_one.game import TwentyOne
+from twentyone.games.twenty_one.match_game import Match
 from twentyone.solvers.response import seat_against
 
 GAMES = {"2, one pack": TwentyOne(), **{str(n): TwentyOne(players=n, decks=None) for n in range(2, 6)}}

@@ -28,7 +28,7 @@ Simulate = Annotated[
 ]
 Precision = Annotated[
     float | None,
-    typer.Option(help="Where it simulates, go on until the 95% interval is this close either way."),
+    typer.Option(help="Where it simulates, go on until the 95% interval is no wider than this."),
 ]
 Threads = Annotated[int | None, typer.Option(help="How many to simulate on. The result is the same.")]
 SelfPlay = Annotated[bool, typer.Option("--self-play", help="In twenty-one, play against a pool of earlier selves.")]

@@ -4,7 +4,7 @@ import json
 import sys
 import time
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from typing import Any
 
 from rich import box
@@ -65,9 +65,8 @@ def progress(label: str, keep: bool = False) -> Iterator[Callable[..., None]]:
     )
     remarks = TextColumn("{task.fields[remark]}", markup=False)
     last_line = time.monotonic()
-    with Progress(
-        *columns, remarks, console=console, transient=not keep, disable=not (console.is_terminal or keep)
-    ) as bars:
+    bars = Progress(*columns, remarks, console=console, transient=not keep)
+    with bars if console.is_terminal or keep else nullcontext():
         task = bars.add_task(label, total=None, remark="")
 
         def update(done: float, total: float, remark: str = "") -> None:

@@ -31,15 +31,15 @@ def play(
     from .play_blackjack import play_blackjack
     from .play_twenty_one import play_twenty_one
     from .rules import rules_for
-    from .terminal import Session
+    from .terminal import Terminal
 
-    session = Session(coach, delay, seed, legend)
+    terminal = Terminal(coach, delay, seed, legend)
     if game == "blackjack" and not player:
         check_number("--bankroll", bankroll, 0.01, 1e12)
-        play_blackjack(session, rules_for(game, rule, [watch] if watch else []), watch, bankroll, rounds)
+        play_blackjack(terminal, rules_for(game, rule, [watch] if watch else []), watch, bankroll, rounds)
     elif game in ("twenty-one", "match"):
         rules = rules_for("twenty-one", rule, [one for one in (watch, *(player or ())) if one])
-        play_twenty_one(session, rules | ({"rounds": rounds} if rounds else {}), watch, player)
+        play_twenty_one(terminal, rules | ({"rounds": rounds} if rounds else {}), watch, player)
     else:
         raise InputError(
             "--player is for twenty-one" if game == "blackjack" else f"play blackjack or twenty-one, not {game!r}"

@@ -15,16 +15,16 @@ from ..games.cards import TEN, VALUES, cards_of
 from ..games.compiled import Array
 from ..solvers.composition import Upcard
 from ..solvers.hands import all_hands
-from .terminal import Quit, Session, money
+from .terminal import Quit, Terminal, money
 
 KEYS = dict(zip("shdpri", MOVES, strict=True))
 USUAL_BET, ROUNDS_WATCHED = 10.0, 10
 
 
 class _Round:
-    def __init__(self, session: Session, seats: BlackjackSeats, bet: float, bankroll: float) -> None:
-        self.session, self.seats, self.game, self.bet, self.bankroll = (
-            session,
+    def __init__(self, terminal: Terminal, seats: BlackjackSeats, bet: float, bankroll: float) -> None:
+        self.terminal, self.seats, self.game, self.bet, self.bankroll = (
+            terminal,
             seats,
             seats.game,
             bet,
@@ -56,33 +56,33 @@ class _Round:
 
     def ask(self, shares: dict[int, float], names: dict[int, str]) -> tuple[int, float]:
         keys = {key: names[move] for move, key in enumerate(KEYS) if move in shares}
-        name = self.session.choose(keys)
+        name = self.terminal.choose(keys)
         move = next(move for move in names if names[move] == name)
         if move not in (DOUBLE, INSURE):
             return move, 1.0
         limit = self.bet * (1 if move == DOUBLE else MOST_INSURANCE)
-        return move, self.session.amount("For how much", limit * shares[move], limit * shares[move]) / limit
+        return move, self.terminal.amount("For how much", limit * shares[move], limit * shares[move]) / limit
 
     def decide(self, agent: Policy | None) -> tuple[int, float]:
-        observation, session = self.seats.observe(0), self.session
+        observation, terminal = self.seats.observe(0), self.terminal
         shares = self.shares(observation)
         if len(shares) == 1:
             return STAND, 1.0
-        session.show(self.seats.scene(["Agent" if agent else "You"], 0))
+        terminal.show(self.seats.scene(["Agent" if agent else "You"], 0))
         names = {move: "decline" if INSURE in shares and move == STAND else MOVES[move] for move in shares}
-        if session.coaching:
+        if terminal.coaching:
             values = {names[move]: self.worth(observation, move, share) for move, share in shares.items()}
-            session.advise(values)
+            terminal.advise(values)
         if agent:
-            move, share = self.game.meanings[agent.act(observation, session.rng)]
+            move, share = self.game.meanings[agent.act(observation, terminal.rng)]
             move, share = (move, min(share, shares[move])) if move in shares else (STAND, 1.0)
             print(f"{agent.name}: {names[move]}")
-            session.wait()
+            terminal.wait()
         else:
             move, share = self.ask(shares, names)
-        if session.coaching:
+        if terminal.coaching:
             worth = self.worth(observation, move, share)
-            session.charge(
+            terminal.charge(
                 self.game.describe(observation),
                 names[move] + " for less" * (share < shares[move]),
                 worth,
@@ -95,26 +95,26 @@ class _Round:
         self.seats.start()
         while not self.seats.done:
             won = self.bet * self.seats.stake(*self.decide(agent))[0]
-        self.session.show(self.seats.scene(["Agent" if agent else "You"], 0))
+        self.terminal.show(self.seats.scene(["Agent" if agent else "You"], 0))
         return won
 
 
 def play_blackjack(
-    session: Session, rules: dict[str, Any], watch: str | None, start: float, rounds: int | None
+    terminal: Terminal, rules: dict[str, Any], watch: str | None, start: float, rounds: int | None
 ) -> None:
     game = Blackjack.from_options(**rules)
-    agent = as_policy(watch, game, legend=session.legend) if watch else None
+    agent = as_policy(watch, game, legend=terminal.legend) if watch else None
     seats, bankroll, bet = BlackjackSeats(game, 1), start, USUAL_BET
-    seats.seed(session.cards_seed)
+    seats.seed(terminal.cards_seed)
     with suppress(Quit):
         for number in islice(count(1), rounds or (ROUNDS_WATCHED if agent else None)):
             print(f"\nRound {number}. Bankroll {money(bankroll)}.")
-            bet = min(bet, bankroll) if agent else session.amount("Your bet", bankroll, min(bet, bankroll))
-            won = _Round(session, seats, bet, bankroll).play(agent)
+            bet = min(bet, bankroll) if agent else terminal.amount("Your bet", bankroll, min(bet, bankroll))
+            won = _Round(terminal, seats, bet, bankroll).play(agent)
             bankroll += won
             print(f"Won {money(won)}." if won > 0 else f"Lost {money(-won)}." if won < 0 else "A push.")
             if bankroll < 0.01:
                 print("The bankroll is gone.")
                 break
     print(f"Final bankroll {money(max(bankroll, 0.0))} ({money(bankroll - start, '+')}).")
-    session.sum_up("in money")
+    terminal.sum_up("in money")

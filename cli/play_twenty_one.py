@@ -14,10 +14,10 @@ from ..evaluations.tables import Table
 from ..games.cards import TEN, VALUES, cards_of
 from ..games.compiled import Array
 from ..games.errors import InputError
-from ..games.twenty_one.game import Match
+from ..games.twenty_one.match_game import Match
 from ..solvers.response import seat_against
 from .output import print_tables
-from .terminal import Quit, Session
+from .terminal import Quit, Terminal
 
 PEOPLE = ("human", "person", "me")
 
@@ -42,9 +42,9 @@ def _seating(rules: dict[str, Any], watch: str | None, given: list[str] | None) 
 
 
 class _Match:
-    def __init__(self, session: Session, game: Match, players: list[str], watching: int | None) -> None:
-        self.session, self.game, self.seats, self.watching = session, game, MatchSeats(game), watching
-        self.agents = [None if name in PEOPLE else as_policy(name, game, legend=session.legend) for name in players]
+    def __init__(self, terminal: Terminal, game: Match, players: list[str], watching: int | None) -> None:
+        self.terminal, self.game, self.seats, self.watching = terminal, game, MatchSeats(game), watching
+        self.agents = [None if name in PEOPLE else as_policy(name, game, legend=terminal.legend) for name in players]
         self.people = self.agents.count(None)
         self.names = [
             f"{i + 1}. {agent.name if agent else 'You' if self.people == 1 else 'Person'}"
@@ -74,42 +74,42 @@ class _Match:
 
     def hand_over(self, player: int) -> None:
         if self.people > 1 and self.at_keyboard != player:
-            self.session.ask(f"\nPass the keyboard to {self.names[player]}, and press Enter. ")
-            self.session.wipe()
+            self.terminal.ask(f"\nPass the keyboard to {self.names[player]}, and press Enter. ")
+            self.terminal.wipe()
         self.at_keyboard = player
 
     def decide(self, player: int) -> int:
-        observation, agent, session = self.seats.observe(player), self.agents[player], self.session
+        observation, agent, terminal = self.seats.observe(player), self.agents[player], self.terminal
         if self.game.decode(observation)["forced"]:
             return 0
         if agent and player != self.watching:
-            return agent.act(observation, session.rng)
+            return agent.act(observation, terminal.rng)
         if not agent:
             self.hand_over(player)
-        session.show(self.seats.scene(self.names, player))
-        if session.coaching:
-            session.advise(values := self.values(player, observation))
+        terminal.show(self.seats.scene(self.names, player))
+        if terminal.coaching:
+            terminal.advise(values := self.values(player, observation))
         if agent:
-            move = self.game.actions[agent.act(observation, session.rng)]
+            move = self.game.actions[agent.act(observation, terminal.rng)]
             print(f"{agent.name}: {move}")
-            session.wait()
+            terminal.wait()
         else:
-            move = session.choose({"s": "stick", "t": "twist"})
-        if session.coaching:
-            session.charge(f"{self.names[player]}, {self.game.describe(observation)}", move, values[move], values)
+            move = terminal.choose({"s": "stick", "t": "twist"})
+        if terminal.coaching:
+            terminal.charge(f"{self.names[player]}, {self.game.describe(observation)}", move, values[move], values)
         return self.game.actions.index(move)
 
     def end_turn(self, player: int, twisted: bool) -> None:
         """Show a person their last card, and hide their hand before anyone else comes to the screen."""
         if self.agents[player] is None and self.people > 1 and self.at_keyboard == player:
             if twisted and not self.seats.settled:
-                self.session.show(self.seats.scene(self.names, player))
-                self.session.ask("Your turn is over. Press Enter to hide your hand. ")
-            self.session.wipe()
+                self.terminal.show(self.seats.scene(self.names, player))
+                self.terminal.ask("Your turn is over. Press Enter to hide your hand. ")
+            self.terminal.wipe()
             self.at_keyboard = None
 
     def play(self) -> None:
-        self.seats.seed(self.session.cards_seed)
+        self.seats.seed(self.terminal.cards_seed)
         self.seats.start()
         while not self.seats.done:
             player = self.seats.turn
@@ -129,8 +129,8 @@ class _Match:
                     f"\nRound {len(self.sheet)} goes to {' and '.join(self.names[i] for i in winners)}:",
                     end="",
                 )
-                self.session.show(self.seats.showdown(self.names))
-                self.session.wait()
+                self.terminal.show(self.seats.showdown(self.names))
+                self.terminal.wait()
 
     def sum_up(self) -> None:
         tally = self.seats.tables["tally"][0, : len(self.names)].tolist()
@@ -141,15 +141,15 @@ class _Match:
                 "The match goes to",
                 " and ".join(name for name, won in zip(self.names, tally, strict=True) if won == max(tally)),
             )
-        self.session.sum_up("in wins")
+        self.terminal.sum_up("in wins")
 
 
-def play_twenty_one(session: Session, rules: dict[str, Any], watch: str | None, given: list[str] | None) -> None:
+def play_twenty_one(terminal: Terminal, rules: dict[str, Any], watch: str | None, given: list[str] | None) -> None:
     watching = (rules.get("seat") or 0) if watch else None
     players = _seating(rules, watch, given)
-    match = _Match(session, Match.from_options(**rules), players, watching)
+    match = _Match(terminal, Match.from_options(**rules), players, watching)
     with suppress(Quit):
         match.play()
     if match.people > 1 and not match.seats.done:
-        session.wipe()
+        terminal.wipe()
     match.sum_up()

@@ -45,6 +45,7 @@ def solve(
     """Find the best way to play. For the shoe, also what each card and each count is worth."""
     from ..evaluations import solving
     from ..evaluations.counting import counting_guide
+    from ..evaluations.effects import option_effects
     from ..evaluations.tables import Table, signed
     from ..games.blackjack.game import Blackjack
     from ..games.blackjack.shoe_game import BlackjackShoe
@@ -69,7 +70,7 @@ def solve(
 
     with progress("Solving") as update:
         solution = solving.solve(env)
-        changes = solving.option_effects(env, update) if effects else []
+        changes = option_effects(env, update) if effects else []
         guide = counting_guide(env.game, update) if isinstance(env.game, BlackjackShoe) else None
     notes = solution.evaluation.all_notes() + [text for path in out or () for text in _save(solution, path)]
     tables = solution.tables()[: 1 if effects else None] + (guide.tables() if guide else [])

@@ -21,7 +21,7 @@ def money(amount: float, sign: str = "") -> str:
 
 
 @dataclass
-class Session:
+class Terminal:
     coaching: bool
     delay: float
     seed: int | None

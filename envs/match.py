@@ -7,8 +7,9 @@ import numpy as np
 from ..games.chance import sample
 from ..games.compiled import Array, for_table
 from ..games.twenty_one.episode import legal_actions, rival_row
-from ..games.twenty_one.game import Match, TwentyOne
+from ..games.twenty_one.game import TwentyOne
 from ..games.twenty_one.match_episode import observe_player
+from ..games.twenty_one.match_game import Match
 from ..games.twenty_one.rules import is_over, move
 from .single import OBSERVATION, Step
 from .twenty_one import TwentyOneEnv, rival_tables

@@ -15,7 +15,8 @@ from ..games.cards import parse_ranks
 from ..games.chance import MAX_SEED
 from ..games.errors import InputError, check_choice, require
 from ..games.game import Game
-from ..games.twenty_one.game import Match, TwentyOne
+from ..games.twenty_one.game import TwentyOne
+from ..games.twenty_one.match_game import Match
 from .display import Display
 from .scene import NOBODY
 from .seats import BlackjackSeats, MatchSeats, Seats

@@ -8,8 +8,9 @@ from ..games.blackjack.table import INSURING, OVER, PLAYING
 from ..games.cards import RANKS, cards_of, has_usable_ace, is_bust, is_two_card_21, rank_name, total
 from ..games.compiled import Record
 from ..games.game import Game
-from ..games.twenty_one.game import Match, TwentyOne
+from ..games.twenty_one.game import TwentyOne
 from ..games.twenty_one.match_episode import seat_of
+from ..games.twenty_one.match_game import Match
 from ..games.twenty_one.rules import TRICK
 
 FACE_DOWN = -1

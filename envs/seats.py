@@ -18,7 +18,7 @@ from ..games.game import Game
 from ..games.shoe import fill
 from ..games.twenty_one import match_episode as match
 from ..games.twenty_one import rules as twenty_one
-from ..games.twenty_one.game import Match
+from ..games.twenty_one.match_game import Match
 from .kernels import seed_tables, shuffle_and_stack
 from .scene import Scene, blackjack_scene, twenty_one_scene
 from .single import OBSERVATION

@@ -23,7 +23,7 @@ Progress = Callable[[float, float], None]
 
 @dataclass(frozen=True)
 class Effort:
-    """How much to simulate: `rounds`, or until the 95% interval is within `precision` either way."""
+    """How much to simulate: `rounds`, or until the 95% interval is no wider than `precision`."""
 
     rounds: int | None = None
     precision: float | None = None
@@ -129,4 +129,4 @@ def _shortfall(moments: Moments, precision: float | None, rounds: int, rounds_ro
         return played
     gradients = [moments.estimate(index, per=rounds_row)[1] for index in range(len(moments.sums))]
     errors = [moments.error(one - other) for one in gradients for other in (*gradients, 0)]
-    return max(played, (Z_95 * max(errors) / precision) ** 2)
+    return max(played, (2 * Z_95 * max(errors) / precision) ** 2)

@@ -15,7 +15,8 @@ from ..envs.single import CardEnv
 from ..games.blackjack.shoe_game import BlackjackShoe
 from ..games.cards import PACK
 from ..games.compiled import Array
-from ..games.twenty_one.game import Match, TwentyOne
+from ..games.twenty_one.game import TwentyOne
+from ..games.twenty_one.match_game import Match
 from ..solvers.response import exploitability
 from .exact import exact_account, reference_of, situation_table
 from .mistakes import Mistake
@@ -61,7 +62,7 @@ def evaluate(
     """Score any policy on `env`: an instance, or an id with its `options`.
 
     `simulate` plays that many rounds even where an exact value exists. `precision` plays on until the
-    95% interval is that close on either side, wherever there is something to simulate.
+    95% interval is no wider than that, wherever there is something to simulate.
     """
     made = make_env(env, **options)
     effort = Effort(simulate, precision, seed, threads, progress)

@@ -1,7 +1,6 @@
 """`solve`: the best way to play, with what it is worth."""
 
-import warnings
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -13,7 +12,7 @@ from ..agents.policy import Policy
 from ..envs.making import EnvLike, make_env
 from ..envs.single import CardEnv
 from ..games.blackjack.chart import Chart
-from ..games.blackjack.game import INSURED_UPCARDS, SURRENDERED_UPCARDS, Blackjack
+from ..games.blackjack.game import Blackjack
 from ..games.blackjack.table import MOVES
 from ..games.cards import ACE, LIMIT, TEN, VALUES, parse_ranks, value_name
 from ..games.compiled import Array
@@ -27,29 +26,10 @@ from ..solvers.response import seat_against
 from ..solvers.showdown import is_exact
 from .charting import UPCARD_ORDER, chart_of, chart_rows
 from .result import Evaluation
-from .sampling import Effort, Progress
+from .sampling import Effort
 from .scoring import score
 from .tables import Table, interval_text, signed
 from .values import cell_values
-
-_ALTERNATIVES: dict[str, dict[str, tuple[Any, ...]]] = {
-    "blackjack": {
-        "decks": (None, 1, 2, 4, 6, 8),
-        "hit_soft_17": (False, True),
-        "max_hands": (1, 2, 3, 4),
-        "double_after_split": (False, True),
-        "peek": (False, True),
-        "surrender": tuple(SURRENDERED_UPCARDS),
-        "insurance": tuple(INSURED_UPCARDS),
-        "natural_pays": (1.0, 1.2, 1.5, 2.0),
-    },
-    "twenty-one": {
-        "decks": (None, 1),
-        "dealer_upcard": (False, True),
-        "reward": ("tally", "share", "signed"),
-    },
-    "classic": {"sab": (False, True), "natural": (False, True)},
-}
 
 
 @dataclass(frozen=True)
@@ -188,35 +168,3 @@ def hand_values(game: Blackjack, hand: object, upcard: object) -> dict[str, floa
         for index in np.flatnonzero(counts + (np.arange(ACE, TEN + 1) == upcards[0]) > game.counts).tolist():
             raise InputError(f"the shoe has only {game.counts[index]} cards of value {value_name(index + 1)}")
     return _named(Upcard(game, int(upcards[0])), all_hands().find(counts))
-
-
-def option_effects(env: CardEnv, progress: Progress | None = None) -> list[dict[str, Any]]:
-    """What changing each option, one at a time, does to the value of the best play."""
-    env = round_env(env)
-    game, base = env.game, solve(env).value
-    changes = [(name, value) for name, values in _ALTERNATIVES[game.name].items() for value in values]
-    changes = [(name, value) for name, value in changes if getattr(game, name) != value]
-    effects = []
-    for done, (name, value) in enumerate(changes, start=1):
-        also: dict[str, Any] = {"composition": None} if name == "decks" and isinstance(game, Blackjack) else {}
-        try:
-            with warnings.catch_warnings(action="ignore"):
-                changed = make_env(game.name, **replace(game, **{name: value}, **also).options())
-        except InputError:  # a given composition may be too small for more hands
-            continue
-        if isinstance(game, TwentyOne) and (name != "dealer_upcard" or value):
-            # Opponents who have not been shown the upcard go on playing as they did.
-            changed.rivals = env.rivals if name != "dealer_upcard" else game.blind(env.rivals)
-        solved = solve(changed)
-        effects.append(
-            {
-                "option": name,
-                "setting": value,
-                "value": solved.value,
-                "effect": solved.value - base,
-                "method": solved.method,
-            }
-        )
-        if progress:
-            progress(done, len(changes))
-    return effects

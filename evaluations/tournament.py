@@ -14,7 +14,7 @@ from ..games.errors import InputError
 from ..games.files import csv_text
 from ..games.twenty_one import match_episode
 from ..games.twenty_one.episode import play_rivals
-from ..games.twenty_one.game import Match
+from ..games.twenty_one.match_game import Match
 from ..games.twenty_one.rules import MAX_PLAYERS, finish
 from .comparison import Policies, named_policies
 from .sampling import Z_95, Effort, run

@@ -112,12 +112,8 @@ def cards_of(hand: Record) -> list[int]:
     return list(hand.cards[: hand.held].tolist())
 
 
-def names_of(hand: Record) -> list[str]:
-    return [rank_name(card) for card in cards_of(hand)]
-
-
 def name_reader(hand: Array) -> Callable[[], list[str]]:
-    """`names_of` for an array of one hand, ten times as fast: it watches the hand's own memory."""
+    """A function that names the cards now in an array of one hand. It watches the hand's memory, to be quick."""
     held, cards = hand["held"].data, hand["cards"][0].data
     names = [rank_name(card) for card in range(PACK)]
     return lambda: [names[card] for card in cards[: held[0]]]

@@ -7,7 +7,8 @@ from .blackjack.shoe_game import BlackjackShoe
 from .classic import Classic
 from .errors import check_choice
 from .game import Game
-from .twenty_one.game import Match, TwentyOne
+from .twenty_one.game import TwentyOne
+from .twenty_one.match_game import Match
 
 GAMES: dict[str, type[Game]] = {game.name: game for game in (Blackjack, TwentyOne, Classic, BlackjackShoe, Match)}
 

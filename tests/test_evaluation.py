@@ -55,8 +55,8 @@ def test_a_policy_asked_as_play_goes_gets_the_cards_of_one_in_a_table():
 
 
 def test_precision():
-    result = twentyone.evaluate("dealer", TWENTY_ONE, players=3, precision=0.001)
-    assert 0.0009 < result.interval[1] - result.value <= 0.001
+    result = twentyone.evaluate("dealer", TWENTY_ONE, players=3, precision=0.002)
+    assert 0.0018 < result.interval[1] - result.interval[0] <= 0.002
 
 
 def test_paired_intervals_are_narrow_and_hold_the_true_gap():

@@ -2,7 +2,7 @@ import re
 
 import pytest
 
-from twentyone.cli.terminal import Session
+from twentyone.cli.terminal import Terminal
 from twentyone.envs.seats import Seats
 from twentyone.games.cards import parse_ranks
 
@@ -60,7 +60,7 @@ def test_a_match_keeps_a_tally_sheet(cli):
 
 def test_each_hand_is_hidden_from_the_next_person(cli, stacked, monkeypatch):
     stacked("9 Q 8 J")
-    monkeypatch.setattr(Session, "wipe", lambda session: print("\f"))
+    monkeypatch.setattr(Terminal, "wipe", lambda terminal: print("\f"))
     screens = cli("play twenty-one --player human --player human --rounds 1", "\ns\n\ns\n").out.split("\f")
     shown = [sorted(re.findall(r"(\w)[♠♥♦♣]", screen)) for screen in screens]
     assert shown == [[], ["8", "9"], [], ["J", "Q"], ["8", "9", "J", "Q"]]

@@ -1,4 +1,4 @@
-"""Twenty-One's options, and what follows from them, for a round and for a match."""
+"""Twenty-One's options, and what follows from them."""
 
 import itertools
 from collections.abc import Callable, Mapping, Sequence
@@ -14,11 +14,9 @@ from ..errors import InputError, check_choice, check_flag, check_whole
 from ..game import FIRST_FIELDS, TWIST, Game
 from ..shoe import ANY_CARD, fill
 from ..states import States, product
-from . import episode, match_episode
+from . import episode
 from .episode import ANY_SEAT, situation
 from .rules import MAX_PLAYERS, OUT, REWARDS, RULES, TABLE, TRICK, extend
-
-MAX_ROUNDS = 1000
 
 
 def hand_kinds(first: int = 0) -> Array:
@@ -100,7 +98,9 @@ class TwentyOne(Game):
         return filled(RULES, **self.rule_values())
 
     def tables(self, count: int) -> Array:
-        tables = blank(match_episode.TABLE if isinstance(self, Match) else TABLE, count)
+        return self._dealing(blank(TABLE, count))
+
+    def _dealing(self, tables: Array) -> Array:
         fill(tables["shoe"], self.decks)
         return tables
 
@@ -176,7 +176,7 @@ class TwentyOne(Game):
         return cards
 
     def revealer(self, tables: Array) -> Callable[[], dict[str, Any]]:
-        return _revealer(self.players, tables["hands"], tables["won"], tables["seat"])
+        return hands_revealer(self.players, tables["hands"], tables["won"], tables["seat"])
 
     def describe(self, observation: Any) -> str:
         seen = self.decode(observation)
@@ -187,48 +187,7 @@ class TwentyOne(Game):
         return ", ".join(words)
 
 
-@dataclass(frozen=True)
-class Match(TwentyOne):
-    """Several rounds with a tally of wins. `seat` is the agent's seat in the first."""
-
-    name = "match"
-    env_id = "twentyone/TwentyOneMatch-v0"
-    episode: ClassVar[ModuleType] = match_episode
-
-    rounds: int = 10
-    pay: str = "round"
-
-    def __post_init__(self) -> None:
-        super().__post_init__()
-        check_whole("rounds", self.rounds, 1, MAX_ROUNDS)
-        check_choice("pay", self.pay, ("round", "match"))
-
-    @property
-    def sheet(self) -> tuple[str, ...]:
-        """The fields that a match adds: rounds played, then tallies from the player's own leftwards."""
-        return ("round", "tally", *(f"tally_left_{places}" for places in range(1, self.players)))
-
-    @property
-    def sizes(self) -> dict[str, int]:
-        return super().sizes | dict.fromkeys(self.sheet, self.rounds + 1)
-
-    @property
-    def measures(self) -> tuple[str, ...]:
-        return ("win", "push", "loss", "tally")
-
-    def rules(self) -> Array:
-        return filled(match_episode.RULES, **self.rule_values(), rounds=self.rounds, paid_for_match=self.pay == "match")
-
-    def list_states(self, ignores: frozenset[str]) -> States | None:
-        return super().list_states(ignores) if set(self.sheet) <= ignores else None
-
-    def revealer(self, tables: Array) -> Callable[[], dict[str, Any]]:
-        """Hands, winners and tallies go by player, not by seat."""
-        last = _revealer(self.players, tables["last_hands"], tables["last_won"], tables["player"])
-        return lambda: {**last(), "tally": tables["tally"][0, : self.players].tolist()}
-
-
-def _revealer(players: int, hands: Array, won: Array, own: Array) -> Callable[[], dict[str, Any]]:
+def hands_revealer(players: int, hands: Array, won: Array, own: Array) -> Callable[[], dict[str, Any]]:
     readers = [name_reader(hands[:, seat]) for seat in range(players)]
     has_won = won[0].data
 
