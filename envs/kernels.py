@@ -10,10 +10,7 @@ from ..games.cards import RANKS
 from ..games.chance import MAX_SEED, seed_table
 from ..games.compiled import Array, Record, for_game, rule
 from ..games.errors import InputError
-from ..games.game import TWIST
 from ..games.shoe import ANY_CARD, MAX_STACKED, shuffle, stack
-
-LANES, BLOCK = 8, 256
 
 
 @rule
@@ -87,22 +84,6 @@ def begin_all(
 
 
 @rule
-def _sort_block(tables: Array, actions: Array, block: range, lanes: Array, moves: Array, illegal: Array) -> None:
-    """Queue each table in a lane with those that are about to do much the same. Column 0 counts a lane."""
-    for lane in range(LANES):
-        lanes[lane, 0] = 0
-    for index in block:
-        legal, done = int(tables[index].legal), tables[index].done
-        allowed = legal >> actions[index] & 1
-        illegal[index] = (not allowed) & (not done)
-        move = min(actions[index] * allowed, LANES - 4)
-        queue = np.uint8((not done) * (1 + (legal > 1) + (legal >> TWIST & 1) * (1 + move)))
-        lanes[queue, 0] += 1
-        lanes[queue, lanes[queue, 0]] = index
-        moves[index - block.start] = actions[index] * allowed
-
-
-@rule
 def step_all(
     game: Any,
     tables: Array,
@@ -113,44 +94,34 @@ def step_all(
     shown: tuple[Array, Array, Array],
     results: tuple[Array, Array, Array],
     kept: Array,
-    lanes: Array,
 ) -> bool:
     """Step every table. If an action is outside the space, change nothing and return False.
 
     `shown` is the observations, masks and final observations, and `results` the rewards, terminations
-    and illegal flags. If `kept` is not empty, it gets a copy of each table before any new deal.
-
-    `lanes` is room to work in. Tables are taken a block at a time, like with like, and not in order, so that
-    the processor guesses fewer branches wrongly.
+    and illegal flags, which start as zeros. If `kept` is not empty, it gets each table that ends a round.
     """
     observations, masks, final_observations = shown
     rewards, terminated, illegal = results
-    moves = lanes[LANES]
     outside = 0
     for index in range(len(tables)):
         outside += (actions[index] < 0) | (actions[index] >= masks.shape[1])
     if outside:
         return False
-    for first in range(0, len(tables), BLOCK):
-        block = range(first, min(first + BLOCK, len(tables)))
-        _sort_block(tables, actions, block, lanes, moves, illegal)
-        to_deal = lanes[0]
-        dealing = np.int64(to_deal[0])
-        for lane in range(1, LANES):
-            for index in lanes[lane, 1 : 1 + lanes[lane, 0]]:
-                table = tables[index]
-                rewards[index] = game.step(table, rules[0], rivals, int(np.int64(moves[index - first])))
-                terminated[index] = table.done
-                to_deal[dealing + 1] = index
-                dealing += same_step & table.done
-                if len(kept):
-                    kept[index] = table
-        for index in to_deal[1 : 1 + dealing]:
-            table = tables[index]
-            if same_step:
+    for index in range(np.uint32(len(tables))):
+        table = tables[index]
+        deals = table.done
+        if not deals:
+            legal = int(table.legal) >> actions[index] & 1
+            illegal[index] = not legal
+            rewards[index] = game.step(table, rules[0], rivals, actions[index] * legal)
+            terminated[index] = table.done
+            if len(kept) and table.settled:
+                kept[index] = table
+            if same_step and table.done:
                 game.observe(table, rules[0], final_observations[index])
+                deals = True
+        if deals:
             shuffle(table.shoe)
             game.begin(table, rules[0], rivals)
-        for row in range(np.uint32(block.start), np.uint32(block.stop)):
-            show(game, tables[row], rules[0], observations[row], masks[row])
+        show(game, table, rules[0], observations[index], masks[index])
     return True

@@ -1,6 +1,6 @@
 """Thousands of tables in one compiled loop, as a Gymnasium `VectorEnv`."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import partial
 from typing import Any
 
@@ -11,11 +11,11 @@ from gymnasium.vector.utils import batch_space
 
 from ..games.chance import MAX_SEED
 from ..games.classic import Classic
-from ..games.compiled import Array, for_game
+from ..games.compiled import Array, entry_point, for_game
 from ..games.errors import InputError, check_whole
 from .blackjack import BlackjackEnv
 from .classic import ClassicEnv
-from .kernels import BLOCK, LANES, begin_all, seed_tables, step_all
+from .kernels import begin_all, seed_tables, step_all
 from .match import MatchEnv
 from .shoe import ShoeEnv
 from .single import OBSERVATION, CardEnv, action_number, illegal_move
@@ -60,10 +60,14 @@ class CardVectorEnv(VectorEnv[Any, Any, Any]):
         self.action_space = batch_space(single.action_space, self.num_envs)
         self.tables = self.game.tables(self.num_envs)
         self._kept = self.game.tables(self.num_envs if reveal else 0)
-        self._lanes = np.zeros((LANES + 1, BLOCK + 2), np.uint32)
+        self._step: Callable[..., Any] | None = None
+        self._everyone = np.ones(self.num_envs, bool)
         self._shape = (self.num_envs, len(self.game.fields))
         self._masks = np.zeros((self.num_envs, len(self.game.actions)), np.int8)
         self._started = False
+
+    def __getstate__(self) -> dict[str, Any]:
+        return vars(self) | {"_step": None}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         vars(self).update(state)
@@ -88,9 +92,8 @@ class CardVectorEnv(VectorEnv[Any, Any, Any]):
     ) -> tuple[Any, dict[str, Any]]:
         """Options apply to every table that is reset: all of them, or those in `options["reset_mask"]`."""
         options = dict(options or {})
-        everyone = np.ones(self.num_envs, bool)
-        chosen = np.array(options.pop("reset_mask", everyone), bool)
-        if chosen.shape != everyone.shape or not (self._started or chosen.all()):
+        chosen = np.array(options.pop("reset_mask", self._everyone), bool)
+        if chosen.shape != self._everyone.shape or not (self._started or chosen.all()):
             raise InputError("reset_mask needs a flag for each table, and the first reset must be of them all")
         self._seed(seed, chosen)
         if options:
@@ -109,7 +112,7 @@ class CardVectorEnv(VectorEnv[Any, Any, Any]):
         return tuple(observations.T.astype(np.int64)) if isinstance(self.game, Classic) else observations
 
     def _info(self) -> dict[str, Any]:
-        return {"action_mask": self._masks.copy(), "_action_mask": np.ones(self.num_envs, bool)}
+        return {"action_mask": self._masks.copy(), "_action_mask": self._everyone.copy()}
 
     def _checked(self, actions: Any) -> Array:
         if not self._started:
@@ -130,19 +133,11 @@ class CardVectorEnv(VectorEnv[Any, Any, Any]):
         same_step = self.autoreset_mode is AutoresetMode.SAME_STEP
         observations = np.empty(self._shape, OBSERVATION)
         final = np.zeros(self._shape, OBSERVATION) if same_step else observations
-        results = np.zeros(self.num_envs), np.zeros(self.num_envs, bool), np.empty(self.num_envs, bool)
-        self._kept["settled"] = False
-        stepped = for_game(step_all, self.game.episode)(
-            self.tables,
-            self.single.rules,
-            self.rivals,
-            numbers,
-            same_step,
-            (observations, self._masks, final),
-            results,
-            self._kept,
-            self._lanes,
-        )
+        results = np.zeros(self.num_envs), np.zeros(self.num_envs, bool), np.zeros(self.num_envs, bool)
+        shown = observations, self._masks, final
+        arguments = self.tables, self.single.rules, self.rivals, numbers, same_step, shown, results, self._kept
+        self._step = self._step or entry_point(for_game(step_all, self.game.episode), *arguments)
+        stepped = self._step(*arguments)
         if not stepped:
             for number in numbers.tolist():
                 action_number(self.game, number)
@@ -150,7 +145,7 @@ class CardVectorEnv(VectorEnv[Any, Any, Any]):
 
     def step(self, actions: Any) -> tuple[Any, Array, Array, Array, dict[str, Any]]:
         observations, final, rewards, terminated, illegal = self.advance(actions)
-        info = self._info() | {"illegal_action": illegal, "_illegal_action": np.ones(self.num_envs, bool)}
+        info = self._info() | {"illegal_action": illegal, "_illegal_action": self._everyone.copy()}
         ended: dict[str, Any] = {}
         if self.autoreset_mode is AutoresetMode.SAME_STEP:
             if isinstance(self.game, Classic):
@@ -158,8 +153,9 @@ class CardVectorEnv(VectorEnv[Any, Any, Any]):
             ended = {"illegal_action": illegal.copy(), "_illegal_action": terminated.copy()}
             info |= {"final_obs": final, "_final_obs": terminated.copy()}
             info |= {"final_info": ended, "_final_info": terminated.copy()}
-        for index in np.flatnonzero(self._kept["settled"]):
+        for index in np.flatnonzero(self._kept["settled"]) if len(self._kept) else ():
             revealed = self.game.revealer(self._kept[index : index + 1])()
+            self._kept["settled"][index] = False
             self._add_info(ended if ended and terminated[index] else info, revealed, int(index))
         return self._batch(observations), rewards, terminated, np.zeros(self.num_envs, bool), info
 
