@@ -114,7 +114,8 @@ class BlackjackSeats(Seats):
         super().__init__(game, players, tables, filled(shoe_episode.RULES, **game.rule_values() | {"players": players}))
 
     def _deal(self) -> None:
-        self.tables["shown"] = self.tables["fresh"] = self.tables["gathered"] = 0
+        for field in ("shown", "seen", "running", "fresh", "gathered"):
+            self.tables[field] = 0
         self._call(blackjack.deal)
 
     def _observe(self, player: int, observation: Array) -> None:

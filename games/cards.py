@@ -17,6 +17,8 @@ VALUES = np.minimum(np.arange(PACK) % len(RANKS) + 1, TEN)
 """What each card counts, with an Ace as 1."""
 PACK_COUNTS = np.bincount(VALUES)[ACE:]
 """How many cards of each value a pack holds, Aces first."""
+HI_LO = np.array([0, -1, 1, 1, 1, 1, 1, 0, 0, 0, -1])
+"""What each value adds to the running count."""
 MOST_CARDS = LIMIT + 1
 
 # Fields that serve as indices are unsigned, which spares compiled code a test for negative ones.
@@ -30,10 +32,10 @@ def _counted(total: int, soft: bool, value: int) -> tuple[int, bool]:
     return hard + 10 * soft, soft
 
 
+# By softness, total and card. The sizes are powers of two, which makes the look-up cheaper.
 _AFTER = np.array(
-    [[[_counted(total, soft, value) for value in range(16)] for soft in (False, True)] for total in range(LIMIT + 1)],
-    np.int8,
-)
+    [_counted(total, bool(soft), int(VALUES[card % PACK])) for soft, total, card in np.ndindex(2, 32, 64)], np.int8
+).reshape(2, 32, 64, 2)
 
 
 @rule
@@ -45,14 +47,9 @@ def clear(hand: Record) -> None:
 
 @rule
 def add_card(hand: Record, card: int) -> None:
-    total, soft, held, value = (
-        np.uint8(hand.total),
-        np.uint8(hand.soft),
-        hand.held,
-        np.uint8(VALUES[np.uint8(card)]),
-    )
-    hand.total = _AFTER[total, soft, value, 0]
-    hand.soft = _AFTER[total, soft, value, 1]
+    total, soft, held = np.uint8(hand.total), np.uint8(hand.soft), hand.held
+    hand.total = _AFTER[soft, total, np.uint8(card), 0]
+    hand.soft = _AFTER[soft, total, np.uint8(card), 1]
     hand.held = held + 1
     hand.cards[held] = card
 

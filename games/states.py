@@ -11,6 +11,7 @@ from .compiled import Array, Record, compiled, rule
 MAX_STATES = 3_000_000
 MOST_FIELDS = 32
 UNKNOWN = -1
+_SLOT_SHIFT, _STRIDE = 24, 33
 _BATCH = 1 << 15
 
 
@@ -50,9 +51,9 @@ def _key(weights: Array, observation: Array) -> int:
 def _slot(index: Index, key: int) -> int:
     """Where a key is, or where it would go."""
     last = len(index.slots) - 1
-    slot = (key >> 24) & last
+    slot = (key >> _SLOT_SHIFT) & last
     while index.slots[slot] != UNKNOWN and index.keys[index.slots[slot]] != key:
-        slot = (slot + 1) & last
+        slot = (slot + _STRIDE) & last
     return slot
 
 
@@ -91,6 +92,8 @@ class States:
         self.ignores = ignores
         # Random 55-bit weights: no sum overflows, and two keys agree about once in 2**55 pairs.
         weights = np.random.default_rng(21).integers(2**55 // len(fields), size=len(fields))
+        # States that differ only in this field get neighbouring slots, which then share a cache line.
+        weights[self.fields.index("true_count" if "true_count" in fields else "dealer_upcard")] = 1 << _SLOT_SHIFT
         weights[[field in ignores for field in fields]] = 0
         slots = np.full(1 << (4 * len(self)).bit_length(), UNKNOWN, np.int32)
         self.index = Index(weights, np.zeros(len(self), np.int64), slots)

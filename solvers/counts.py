@@ -8,10 +8,10 @@ import numpy as np
 
 from ..games.blackjack.chart import cell_of
 from ..games.blackjack.game import Blackjack
-from ..games.blackjack.shoe_episode import HI_LO, MAX_COUNT
+from ..games.blackjack.shoe_episode import MAX_COUNT
 from ..games.blackjack.shoe_game import BlackjackShoe
 from ..games.blackjack.table import INSURE, STAND
-from ..games.cards import ACE, PACK, PACK_COUNTS, TEN
+from ..games.cards import ACE, HI_LO, PACK, PACK_COUNTS, TEN
 from ..games.compiled import Array
 from .charts import sights_of
 from .composition import Upcard, composition_value

@@ -9,10 +9,9 @@ from hypothesis import strategies as st
 
 import twentyone
 from twentyone.games.blackjack.game import Blackjack
-from twentyone.games.blackjack.shoe_episode import HI_LO
 from twentyone.games.blackjack.shoe_game import BlackjackShoe
 from twentyone.games.blackjack.table import OVER
-from twentyone.games.cards import PACK_COUNTS, VALUES, cards_of
+from twentyone.games.cards import HI_LO, PACK_COUNTS, VALUES, cards_of
 from twentyone.solvers.counts import ANY_HAND, index_plays, removal_effects
 
 BET_1, BET_2, BET_4, BET_8 = 0, 6, 7, 8
@@ -66,6 +65,8 @@ def test_cards_are_conserved_and_only_shown_ones_are_counted(seed, players, deck
         hidden = cards_of(table.dealer)[1:] if table.phase != OVER else []
         unseen = np.bincount(VALUES[[*(in_the_shoe(table) + stacked).elements(), *hidden]], minlength=11)[1:]
         assert observation[-10:].tolist() == unseen.tolist()
+        if unseen.any():
+            assert observation[-11] - 10 == np.clip(-52 * (unseen @ HI_LO[1:]) // unseen.sum(), -10, 10)
         discards += held if table.phase == OVER else Counter()
     assert table.gathered or not cards  # the example needs more than the whole pack for one round
 

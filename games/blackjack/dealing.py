@@ -1,6 +1,8 @@
 """Getting cards from the shoe to the hands, and keeping count of those that were shown."""
 
-from ..cards import PACK, TEN, VALUES, add_card
+import numpy as np
+
+from ..cards import HI_LO, PACK, TEN, VALUES, add_card
 from ..compiled import Record, rare_rule, rule
 from ..shoe import draw, shuffle, take
 from .table import MAX_HANDS, SHOWDOWN
@@ -13,10 +15,25 @@ def runs_down(table: Record) -> bool:
 
 
 @rule
+def forget(table: Record) -> None:
+    table.running = table.seen = 0
+    for value in range(TEN + 1):
+        table.shown[value] = 0
+
+
+@rule
+def _remember(table: Record, card: int) -> None:
+    value = np.uint8(VALUES[np.uint8(card)])
+    table.shown[value] += 1
+    table.seen += 1
+    table.running += HI_LO[value]
+
+
+@rule
 def count(table: Record, card: int) -> None:
     if runs_down(table):
-        table.shown[VALUES[card]] += 1
-        table.fresh[VALUES[card]] += 1
+        _remember(table, card)
+        table.fresh[np.uint8(VALUES[np.uint8(card)])] += 1
 
 
 @rule
@@ -26,7 +43,7 @@ def _keep_out(table: Record, hand: Record, face_up: int) -> None:
         while not take(table.shoe, place):
             place += PACK
         if position < face_up:
-            table.shown[VALUES[hand.cards[position]]] += 1
+            _remember(table, hand.cards[position])
 
 
 @rare_rule
@@ -39,8 +56,7 @@ def reshuffle_discards(table: Record) -> None:
     table.ran_out = True
     while table.shoe.left == 0:
         shuffle(table.shoe)
-        for value in range(TEN + 1):
-            table.shown[value] = 0
+        forget(table)
         _keep_out(table, table.dealer, table.dealer.held if table.phase == SHOWDOWN else 1)
         for place in range(table.gathered, len(table.seats) * MAX_HANDS):
             seat = table.seats[place // MAX_HANDS]

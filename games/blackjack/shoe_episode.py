@@ -10,13 +10,12 @@ import numpy as np
 from ..cards import PACK, PACK_COUNTS, TEN
 from ..compiled import Array, Record, rare_rule, record, rule
 from ..states import MOST_FIELDS, Lookup, choose
+from .dealing import forget
 from .rules import deal, finish
 from .table import MAX_SEATS, MOVES, OVER, RULE_FIELDS, SHOWDOWN, table_fields
-from .view import act, action_count, field_count, legal_actions, observe_seat
+from .view import FINISHED, act, action_count, field_count, legal_actions, observe_seat
 
 FEWEST_ACTIONS = len(MOVES)
-HI_LO = np.array([0, -1, 1, 1, 1, 1, 1, 0, 0, 0, -1])
-"""What each value adds to the running count."""
 MAX_COUNT = 10
 COUNTS = 2 * MAX_COUNT + 1
 MAX_BETS = 8
@@ -56,10 +55,7 @@ class Rivals(NamedTuple):
 @rule
 def true_count(table: Record) -> int:
     """The Hi-Lo running count for each pack still unseen, rounded down, and kept within the limits."""
-    running, unseen = 0, int(table.shoe.full)
-    for value in range(1, TEN + 1):
-        running += int(HI_LO[value]) * int(table.shown[value])
-        unseen -= int(table.shown[value])
+    running, unseen = int(table.running), int(table.shoe.full) - int(table.seen)
     return min(max(int(np.floor(running * PACK / max(unseen, 1))), -MAX_COUNT), MAX_COUNT)
 
 
@@ -67,7 +63,9 @@ def true_count(table: Record) -> int:
 def observe_at(table: Record, rules: Record, seat: Record, bet: int, observation: Array) -> None:
     start = field_count(rules)
     if table.phase == OVER:
-        for field in range(start):
+        for field in range(FINISHED + 2):  # a length that the compiler knows, and then any more
+            observation[field] = 0
+        for field in range(FINISHED + 2, start):
             observation[field] = 0
     else:
         observe_seat(table, rules, seat, observation)
@@ -107,7 +105,7 @@ def clear_counts(counts: Array) -> None:
 
 @rule
 def begin(table: Record, rules: Record, rivals: Rivals) -> None:
-    clear_counts(table.shown)
+    forget(table)
     clear_counts(table.fresh)
     clear_counts(table.totals)
     table.dealer.held = 0
@@ -143,7 +141,8 @@ def _settle(table: Record, rules: Record) -> float:
 
 @rule
 def step(table: Record, rules: Record, rivals: Rivals, action: int) -> float:
-    clear_counts(table.fresh)
+    if rules.observe == SEE_NEW_CARDS:
+        clear_counts(table.fresh)
     chosen = table.phase != OVER
     if not chosen:
         table.bet = action - action_count(rules) + 1 if action else 0

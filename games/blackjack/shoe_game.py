@@ -129,7 +129,7 @@ class BlackjackShoe(Blackjack):
             if with_ledger and listing.rough_size(self) * copies > MAX_STATES:
                 return None
             in_round = listing.observations(self, with_ledger)
-            parts.append(product(*values.values(), in_round[self.columns(in_round)["forced"] == 0]))
+            parts.append(product(in_round[self.columns(in_round)["forced"] == 0], *reversed(values.values())))
         return States(np.concatenate(parts), self.fields, unread)
 
     def start(self, options: Mapping[str, Any]) -> tuple[list[int], list[int]]:

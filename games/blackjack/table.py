@@ -47,7 +47,8 @@ def table_fields(seats: int) -> dict[str, Any]:
         "gathered": "i1",  # how many of this round's hand places went back into an empty shoe
         "ran_out": "?",
         "choices": STREAM,
-        "spare": "i8",
+        "seen": "i4",  # the sum of `shown`
+        "running": "i4",  # and its Hi-Lo count
         "legal": "i4",
         "phase": "i1",
         "turn": "u1",
