@@ -105,7 +105,7 @@ def plot_values(policy: Any, env: EnvLike = DEFAULT_ENV, **options: Any) -> Pict
             xlabel=across,
             ylabel="total",
             zlabel="value",
-            yticks=totals[::2],
+            yticks=totals[:: len(totals) // 5 + 1],
         )
         axes.set_box_aspect(None, zoom=0.88)
     return figure

@@ -51,11 +51,14 @@ class Moments:
 
     def reduce(self, blocks: Sequence[Array]) -> tuple[int, Array, Array]:
         rows = np.concatenate([block[: self.paired] for block in blocks])
-        return (
-            rows.shape[1],
-            np.array([block.sum(axis=1) for block in blocks]),
-            np.einsum("ik,jk->ij", rows, rows),
-        )
+        return rows.shape[1], np.array([block.sum(axis=1) for block in blocks]), self._products(rows)
+
+    def _products(self, rows: Array) -> Array:
+        """BLAS is much quicker on the shoe's many rows. It gets small pieces, for which it starts no threads."""
+        if self.paired == 1:
+            return np.asarray(np.einsum("ik,jk->ij", rows, rows))
+        pieces = np.array_split(rows, rows.shape[1] // 64 + 1, axis=1)
+        return np.asarray(sum(piece @ piece.T.copy() for piece in pieces))
 
     def add(self, episodes: int, sums: Array, products: Array) -> None:
         self.episodes, self.sums, self.products = (

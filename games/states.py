@@ -95,7 +95,8 @@ class States:
         # States that differ only in this field get neighbouring slots, which then share a cache line.
         weights[self.fields.index("true_count" if "true_count" in fields else "dealer_upcard")] = 1 << _SLOT_SHIFT
         weights[[field in ignores for field in fields]] = 0
-        slots = np.full(1 << (4 * len(self)).bit_length(), UNKNOWN, np.int32)
+        room = max(4 * len(self), min(24 * len(self), 1 << 20))  # a collision costs far more than an empty slot
+        slots = np.full(1 << room.bit_length(), UNKNOWN, np.int32)
         self.index = Index(weights, np.zeros(len(self), np.int64), slots)
         _insert(self.index, self.observations)
 

@@ -40,11 +40,11 @@ def test_a_run_folder_describes_itself(tmp_path):
     assert {"numba", "python", "twentyone-rl"} <= set(saved["versions"])
     assert len(run.curve) == 20 and len(run.checkpoints()) == 2
     assert run.curve[-1]["regret"] == twentyone.evaluate(tmp_path / "chart.csv", CLASSIC).regret
-    events = EventAccumulator(str(tmp_path / "tensorboard")).Reload()
+    events = EventAccumulator(str(tmp_path / "tensorboard"), size_guidance={"tensors": 0}).Reload()
     assert [event.step for event in events.Tensors("regret")] == [point["steps"] for point in run.curve]
 
 
-@pytest.mark.parametrize(("algo", "settings"), [("q-learning", {}), ("maskable-ppo", {"tables": 256})])
+@pytest.mark.parametrize(("algo", "settings"), [("q-learning", {}), ("ppo", {"tables": 256, "learning_rate": 1e-5})])
 def test_the_same_seed_gives_the_same_policy(algo, settings, tmp_path):
     for name, seed in (("a", 1), ("b", 1), ("c", 2)):
         twentyone.train(CLASSIC, algo, steps=20_000, seed=seed, out=tmp_path / name, **settings)

@@ -65,7 +65,8 @@ def actor_critic_loss(log_probabilities, values, rewards, next_values, terminate
 
 checks.actor_critic_loss(actor_critic_loss)
 
-actor, critic, updates = network(env.action_space.n), network(1), budget(2_500)
+actor, critic = network(env.action_space.n), network(1)
+updates = max(budget(2_500), 1_000)  # at first it learns only to stand, and it takes a while to get past that
 optimiser = torch.optim.Adam([*actor.parameters(), *critic.parameters()], lr=0.01)
 schedule = torch.optim.lr_scheduler.LinearLR(optimiser, 1.0, 0.0, updates)
 tables = gym.make_vec("twentyone/Blackjack-v0", TABLES, autoreset_mode="SameStep", **RULES)
