@@ -86,7 +86,8 @@ def simulator() -> None:
 
 
 def start_up() -> None:
-    first_step = "import gymnasium as gym; env = gym.make('{}'); env.reset(); env.step(0)"
+    first_step = "import gymnasium as gym; env = gym.make('{}'); env.reset(); env.step(0); "
+    first_step += "import os; os._exit(0)"  # the clock stops at the step, and not after Python has tidied up
     ours = ("-c", first_step.format(f"twentyone:{BLACKJACK}"))
     launches = {
         "peer": ("-c", first_step.format(PEER)),
