@@ -2,6 +2,7 @@
 
 import csv
 import json
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
@@ -66,3 +67,8 @@ def read_curve(folder: Path) -> list[dict[str, Any]]:
         return [{key: kinds.get(key, float)(cell) if cell else None for key, cell in row.items()} for row in rows]
     except (TypeError, ValueError, csv.Error) as error:
         raise InputError(f"{folder / CURVE} is damaged: {error}") from error
+
+
+def measure_of(*points: Mapping[str, Any]) -> str:
+    """The most telling column that all these points of a curve have."""
+    return next(name for name in ("nash_conv", "regret", "value") if all(one[name] is not None for one in points))

@@ -11,6 +11,7 @@ from typing import Any
 from measuring import peer_rate, report, verdict
 
 import twentyone
+from twentyone.agents.saved_runs import measure_of
 from twentyone.agents.tabular import LEARNERS
 from twentyone.training.run_folder import Run
 from twentyone.training.settings import algorithms
@@ -44,7 +45,7 @@ def runs(column: str, algos: list[str], seeds: int = 1) -> list[Run]:
 
 
 def score_of(run: Run) -> float:
-    return next(run.result[name] for name in ("nash_conv", "regret", "value") if run.result[name] is not None)
+    return run.result[measure_of(run.result)]
 
 
 def targets() -> None:

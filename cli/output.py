@@ -13,6 +13,7 @@ from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, T
 from rich.table import Table as RichTable
 from rich.text import Text
 
+from ..agents.saved_runs import measure_of
 from ..evaluations.tables import Table
 
 _SECONDS_BETWEEN_LINES = 5
@@ -81,7 +82,7 @@ def progress(label: str, keep: bool = False) -> Iterator[Callable[..., None]]:
 
 def curve_watcher(update: Callable[..., None]) -> Callable[[int, int, Any], None]:
     def watch(steps: int, budget: int, point: Any) -> None:
-        name = point and next(name for name in ("nash_conv", "regret", "value") if point[name] is not None)
+        name = point and measure_of(point)
         update(min(steps, budget), budget, f"{name} {point[name]:.5f}" if point else "")
 
     return watch

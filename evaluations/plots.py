@@ -132,9 +132,7 @@ def plot_curves(runs: Iterable[str | os.PathLike[str]]) -> Picture:
     points = [point for curves in groups.values() for curve in curves for point in curve]
     if not points:
         raise InputError("none of these runs has a learning curve yet")
-    measure = next(
-        name for name in ("nash_conv", "regret", "value") if all(point[name] is not None for point in points)
-    )
+    measure = saved_runs.measure_of(*points)
     figure = Picture((7.5, 4.2), layout="constrained")
     axes = figure.subplots()
     for index, (label, curves) in enumerate(groups.items()):

@@ -135,9 +135,7 @@ def _summarise(summary: Summary, jobs: list[Job], out: Path) -> None:
         if job.name not in summary.failed:
             results[job.group].append(Run(out / job.name).result)
     every = [result for group in results.values() for result in group]
-    summary.measure = next(
-        name for name in ("nash_conv", "regret", "value") if all(one[name] is not None for one in every)
-    )
+    summary.measure = saved_runs.measure_of(*every)
     for group, runs in results.items():
         scores = [run[summary.measure] for run in runs]
         interval = bootstrap_interval(scores, np.random.default_rng(0))
