@@ -1,0 +1,44 @@
+"""What people call the fields of an observation and the actions, in parameters, keys and column headers."""
+
+import re
+from collections.abc import Sequence
+
+_FIELDS = {
+    "total": r"(players?|my|your|current)? ?(hand)? ?(total|sum|score|points|count|value|val)|players?( hand)?",
+    "dealer_upcard": r"(dealers?)? ?(up ?card|up|showing|shows?|shown|face ?up|visible)( card)?( value)?"
+    r"|dealers?( (card|hand))?( (value|val|sum|total|score))?",
+    "usable_ace": r"(players? )?(has |is )?(use?able( ace)?|soft( hand| ace)?|ace( use?able)?)",
+}
+_TOO_VAGUE = ("count", "value", "val")
+"""Alone, these could as well be a card count or a Q-value."""
+_ACTIONS = {"stand": 0, "stick": 0, "stay": 0, "s": 0, "hit": 1, "twist": 1, "h": 1}
+_SHORT_FOR = {"d": "double", "double down": "double", "p": "split", "r": "surrender", "insurance": "insure"}
+
+
+def words_of(name: str) -> str:
+    """`DealerUpCard`, `dealer_up_card` and `Dealer's up-card` as lower-case words with spaces between."""
+    spaced = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name).replace("'", "")
+    return " ".join(re.split(r"[\s_-]+", spaced.lower())).strip()
+
+
+def field_named(name: str, fields: Sequence[str]) -> str | None:
+    """The one of a game's `fields` that a name such as `player_sum` or `dealer_card` stands for."""
+    words = words_of(name)
+    for field in fields:
+        if words == words_of(field):
+            return field
+    if words in _TOO_VAGUE:
+        return None
+    for field, pattern in _FIELDS.items():
+        if re.fullmatch(pattern, words):
+            return field
+    return None
+
+
+def action_named(name: str, actions: Sequence[str]) -> int | None:
+    """The number of the one of a game's `actions` that a word such as `HIT` or `stick` stands for."""
+    words = words_of(name)
+    words = _SHORT_FOR.get(words, words)
+    if words in actions:
+        return actions.index(words)
+    return _ACTIONS.get(words)
