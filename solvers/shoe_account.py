@@ -72,7 +72,7 @@ def shoe_account(game: Blackjack, played: Played, split_played: Played | None) -
                     for i in np.flatnonzero(splitting)
                 ]
             else:
-                parts += [decisions, *column.resplits(observations, probabilities, plan, splitting)]
+                parts += column.with_resplits(decisions, observations, probabilities, plan, splitting)
     return Account(float(value), solved.value, Decisions.joined(parts)), splits
 
 
@@ -108,20 +108,32 @@ class _Column:
         best = self.plan.weights[hands].argmax(axis=1)
         return Decisions(observations[seen], all_hands().counts[trees.hand[hands]], frequency, played, best, stakes)
 
-    def resplits(self, observations: Array, probabilities: Array, plan: Plan, splitting: Array) -> list[Decisions]:
-        """The choice of whether to split again, which is charged apart from the play of the hands."""
-        against, parts = self.against, []
+    def with_resplits(
+        self, decisions: Decisions, observations: Array, probabilities: Array, plan: Plan, splitting: Array
+    ) -> list[Decisions]:
+        """`play` takes it that no hand is split again. Here the rows of the hands that may be get that choice too."""
+        against = self.against
+        if against.game.max_hands <= 2:
+            return [decisions]
+        seen = against.game.columns(decisions.observations)
+        resplit_card = seen["pair"] * seen["was_split"]
+        parts = [decisions.where(resplit_card == 0)]
         values = [against.split_values(self.values, chosen) for chosen in (self.plan.resplit, plan.resplit)]
-        for index in (index for index in range(ACE, TEN) if splitting[index] and against.game.max_hands > 2):
+        for index in (index for index in range(ACE, TEN) if splitting[index]):
             root = against.forest.roots[index, 0, TEN]
-            seen = self.sights.row[root]
-            played, best = probabilities[seen], self.charted[seen].argmax()
-            wrong = (np.arange(len(played)) == SPLIT) != (best == SPLIT)
-            cost = splitting[index] * (values[0][index] - values[1][index])
-            stakes = wrong * cost / max(played @ wrong, np.finfo(float).tiny) * (played @ wrong > 0)
+            row = self.sights.row[root]
+            played, best = probabilities[row], self.charted[row].argmax()
+            splits = np.arange(len(played)) == SPLIT
+            wrong = splits != (best == SPLIT)
+            stakes = np.zeros(len(played))
+            if played @ wrong > 0:
+                stakes[wrong] = splitting[index] * (values[0][index] - values[1][index]) / (played @ wrong)
+            if played[SPLIT] < 1:
+                if_not_split = decisions.stakes[resplit_card == index + 1].sum(axis=0)
+                stakes[~splits] += if_not_split[~splits] / (1 - played[SPLIT])
             frequency = splitting[index] * against.chances_to_resplit(index, plan.resplit[index])
             hand = all_hands().counts[against.forest.hand[root]]
             parts.append(
-                Decisions(*(np.array([one]) for one in (observations[seen], hand, frequency, played, best, stakes)))
+                Decisions(*(np.array([one]) for one in (observations[row], hand, frequency, played, best, stakes)))
             )
         return parts
