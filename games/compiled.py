@@ -61,6 +61,12 @@ def filled(dtype: np.dtype[Any], **values: Any) -> Array:
     return records
 
 
+def read_only(array: Array) -> Array:
+    """Lock an array that a cache shares out, so that no caller can change what the next one gets."""
+    array.setflags(write=False)
+    return array
+
+
 @cache
 def source_hash(layer: str) -> str:
     """A digest of every source that the compiled code of `layer` can depend on."""

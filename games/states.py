@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from .chance import sample
-from .compiled import Array, Record, compiled, rule
+from .compiled import Array, Record, compiled, read_only, rule
 
 MAX_STATES = 3_000_000
 MOST_FIELDS = 32
@@ -34,7 +34,7 @@ class Lookup(NamedTuple):
 
 def lookup(states: "States", probabilities: Array) -> Lookup:
     certain = np.where(probabilities.max(axis=1) == 1, probabilities.argmax(axis=1), UNKNOWN)
-    return Lookup(states.index, probabilities, certain.astype(np.int8))
+    return Lookup(states.index, np.array(probabilities), certain.astype(np.int8))
 
 
 @rule
@@ -87,7 +87,7 @@ class States:
     """A list of observations, numbered from 0. Those that differ only in `ignores` share a number."""
 
     def __init__(self, observations: Array, fields: Sequence[str], ignores: frozenset[str] = frozenset()):
-        self.observations = np.ascontiguousarray(observations, np.int16)
+        self.observations = read_only(np.array(observations, np.int16, order="C"))
         self.fields = tuple(fields)
         self.ignores = ignores
         # Random 55-bit weights: no sum overflows, and two keys agree about once in 2**55 pairs.

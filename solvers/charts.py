@@ -9,7 +9,7 @@ from ..games.blackjack.chart import HARD, PAIR, SOFT, Chart, cell_of
 from ..games.blackjack.game import Blackjack
 from ..games.blackjack.table import DOUBLE, HIT, SPLIT, STAND, SURRENDER
 from ..games.cards import ACE, LIMIT, TEN
-from ..games.compiled import Array
+from ..games.compiled import Array, read_only
 from .account import TIE
 from .composition import MOVES, Plan, Upcard
 from .hands import all_hands
@@ -161,4 +161,4 @@ def solve_blackjack(game: Blackjack) -> Solved:
     chart, upcards = Chart(), tuple(Upcard(game, upcard) for upcard in range(ACE, TEN + 1))
     value = sum(against.chance * _fill_column(chart, against, sights_of(game)) for against in upcards)
     by_cards = sum(against.chance * against.composition_value() for against in upcards)
-    return Solved(chart, value, by_cards, upcards)
+    return Solved(Chart(read_only(chart.moves), read_only(chart.insures)), value, by_cards, upcards)

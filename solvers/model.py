@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 
 from ..games.cards import PACK, PACK_COUNTS, TEN
-from ..games.compiled import Array, compiled
+from ..games.compiled import Array, compiled, read_only
 from .account import TIE, Account, Decisions
 
 DRAW = PACK_COUNTS / PACK
@@ -84,7 +84,7 @@ class Model:
     """States, each with an observation and its legal actions, and where those actions lead."""
 
     def __init__(self, observations: Array, masks: Array, start: Array, outcomes: Outcomes) -> None:
-        self.observations, self.masks, self.start = observations, masks, start
+        self.observations, self.masks, self.start = read_only(observations), read_only(masks), read_only(start)
         self.moves = [np.concatenate(column) for column in zip(*outcomes.moves, strict=True)]
         self.endings = [np.concatenate(column) for column in zip(*outcomes.endings, strict=True)]
         by_state = np.argsort(self.moves[0], kind="stable")
@@ -114,11 +114,11 @@ class Model:
         """The optimal action values, and minus infinity for illegal actions."""
         q = np.where(self.masks, self._expected["reward"], -np.inf)
         _add_best_futures(self._order, self._graph, q)
-        return q
+        return read_only(q)
 
     @cached_property
     def best(self) -> Array:
-        return np.asarray((self.q > self.q.max(axis=1, keepdims=True) - TIE).argmax(axis=1))
+        return read_only((self.q > self.q.max(axis=1, keepdims=True) - TIE).argmax(axis=1))
 
     @cached_property
     def optimum(self) -> float:
