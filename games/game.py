@@ -96,6 +96,27 @@ class Game(ABC):
     def fields(self) -> tuple[str, ...]:
         return tuple(self.sizes)
 
+    @property
+    def round(self) -> "Game":
+        """The game of one of its rounds. Its fields come first in an observation."""
+        return self
+
+    @property
+    def longest_episode(self) -> int:
+        """In steps. Under any policy hardly one episode in a billion is longer, so such a time limit cuts nothing."""
+        return LIMIT - 1
+
+    @property
+    def unseen(self) -> frozenset[str]:
+        """The fields that are always 0 under these rules, though under others they tell the player something."""
+        return frozenset()
+
+    def describe_options(self) -> str:
+        """Those that differ from the documented rules, such as `decks=6, peek=True`."""
+        usual = type(self)().options()
+        changed = [f"{name}={value}" for name, value in self.options().items() if value != usual[name]]
+        return ", ".join(changed) or "documented rules"
+
     def states(self, ignores: frozenset[str] = frozenset()) -> States | None:
         """Every observation at which the player moves, or None if there are too many to list.
 

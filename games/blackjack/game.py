@@ -122,6 +122,14 @@ class Blackjack(Game):
         return frozenset(list(self.round_sizes)[INSURED:])
 
     @property
+    def longest_episode(self) -> int:
+        return super().longest_episode + 5 * max(self.max_hands - 2, 0)
+
+    @property
+    def unseen(self) -> frozenset[str]:
+        return frozenset({"pair"}) if self.max_hands == 1 else frozenset()
+
+    @property
     def meanings(self) -> list[tuple[int, float]]:
         """For each action of a round, its move and the share of the limit that it stakes."""
         return [meaning(self.wager_steps, action) for action in range(len(MOVES) + 2 * self.wager_steps - 2)]

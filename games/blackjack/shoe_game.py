@@ -68,6 +68,11 @@ class BlackjackShoe(Blackjack):
         return Blackjack(**{field.name: getattr(self, field.name) for field in fields(Blackjack)})
 
     @property
+    def longest_episode(self) -> int:
+        """A round takes fewer steps than cards."""
+        return PACK * (self.decks or 0) + self.round.longest_episode
+
+    @property
     def card_fields(self) -> dict[str, int]:
         """The fields that count cards of each value: those unseen, or those newly shown."""
         prefix = {"composition": "unseen", "none": "new"}.get(self.observe)

@@ -79,6 +79,14 @@ class TwentyOne(Game):
         return {**FIRST_FIELDS, "cards": TRICK + 1, "seat": self.players, "forced": 2, **shows}
 
     @property
+    def longest_episode(self) -> int:
+        return TRICK - 2
+
+    @property
+    def unseen(self) -> frozenset[str]:
+        return frozenset() if self.dealer_upcard else frozenset({"dealer_upcard"})
+
+    @property
     def actions(self) -> tuple[str, ...]:
         return ("stick", "twist")
 

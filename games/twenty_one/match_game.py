@@ -36,6 +36,10 @@ class Match(TwentyOne):
         return ("round", "tally", *(f"tally_left_{places}" for places in range(1, self.players)))
 
     @property
+    def longest_episode(self) -> int:
+        return self.rounds * self.round.longest_episode
+
+    @property
     def sizes(self) -> dict[str, int]:
         return super().sizes | dict.fromkeys(self.sheet, self.rounds + 1)
 
