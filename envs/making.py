@@ -8,6 +8,7 @@ from gymnasium.envs.registration import load_env_creator
 from ..games.catalogue import GAMES
 from ..games.errors import InputError, suggestion
 from .single import CardEnv
+from .unwrapping import layers_of
 
 EnvLike: TypeAlias = Any
 """An id such as `twentyone/Blackjack-v0`, a name such as `blackjack`, or an environment."""
@@ -23,9 +24,7 @@ def make_env(env: EnvLike, **options: Any) -> CardEnv:
         env = load_env_creator(str(gym.spec(ids.get(env, env)).entry_point))(**options)
     elif options:
         raise InputError(f"{', '.join(options)} cannot be set on an environment that is already made")
-    env = getattr(env, "unwrapped", env)
-    env = getattr(env, "vector", env)
-    env = env.envs[0].unwrapped if hasattr(env, "envs") else getattr(env, "single", env)
+    env = layers_of(env)[-1]
     if isinstance(env, CardEnv):
         return env
     if getattr(getattr(env, "spec", None), "id", None) == PEER_ID:

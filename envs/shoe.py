@@ -62,9 +62,12 @@ class ShoeEnv(CardEnv):
         nobody = lookup(States(game.rows(total=[0]), game.fields), np.ones((1, 1)))
         if others is None and game.players > 1:
             others = "optimal"
-        self.play = None if play is None else hooks.as_policy(play, game)
+        given = {"others": others, "play": play}
+        policies = {option: hooks.as_policy(one, game) for option, one in given.items() if one is not None}
+        self.other_players = {option: policy.name for option, policy in policies.items()}
+        self.play = policies.get("play")
         rivals = Rivals(
-            others=nobody if others is None else hooks.as_policy(others, game).table.lookup,
+            others=nobody if others is None else policies["others"].table.lookup,
             own=nobody if self.play is None else self.play.table.lookup,
         )
         return replace(game, bets_only=play is not None), rivals

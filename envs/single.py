@@ -5,6 +5,7 @@ from collections.abc import Callable, Mapping
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, ClassVar
 
+import cloudpickle
 import gymnasium as gym
 import numpy as np
 from gymnasium.error import ResetNeeded
@@ -65,6 +66,8 @@ class CardEnv(gym.Env[Any, Any]):
         check_choice("illegal", illegal, ILLEGAL_MODES)
         self.render_mode = render_mode
         self.illegal = illegal
+        self.other_players: dict[str, Any] = {}
+        """The names of the policies that play beside the agent, by the argument that gave them."""
         self.game, self.rivals = self.set_up(options)
         self.observation_space = observation_space(self.game)
         self.action_space = gym.spaces.Discrete(len(self.game.actions))
@@ -79,6 +82,13 @@ class CardEnv(gym.Env[Any, Any]):
     def set_up(self, options: dict[str, Any]) -> tuple[Game, Any]:
         """The game, and whoever else plays it in the form that its kernel takes."""
         return self.game_type.from_options(**options), None
+
+    def describe_rules(self) -> str:
+        """All that a score here depends on, such as `decks=6` or `documented rules, opponents=stick-17`."""
+        rules = [self.game.describe_options()]
+        for option, names in self.other_players.items():
+            rules.append(f"{option}={names if isinstance(names, str) else '/'.join(names)}")
+        return ", ".join(rules)
 
     def _kernel(self, function: Callable[..., Any], argument: Any) -> Callable[..., Any]:
         arguments = (self.tables, self.rules, self.rivals, argument, self._observation, self._mask)
@@ -111,10 +121,14 @@ class CardEnv(gym.Env[Any, Any]):
         return {name: value for name, value in vars(self).items() if name not in rebuilt}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
-        vars(self).update(state)
+        vars(self).update({"other_players": {}} | state)
         # Pickling can turn the records into plain structs, whose fields are not attributes.
         self.tables = self.tables.astype(self.game.tables(0).dtype)
         self.rules = self.game.rules()
+
+    def pickled(self) -> bytes:
+        """A copy for another process. Plain pickle would fail on opponents that were given as a lambda."""
+        return bytes(cloudpickle.dumps(self))
 
     def reset(self, *, seed: int | None = None, options: dict[str, Any] | None = None) -> tuple[Any, dict[str, Any]]:
         if seed is not None:

@@ -74,7 +74,10 @@ class TwentyOneEnv(CardEnv):
         check_keys(f"{self.game_type.name} option", options, [*self.game_type.option_names(), "opponents"])
         opponents = options.pop("opponents", DOCUMENTED_RIVAL)
         game = self.game_type.from_options(**options)
-        return game, self.seat_opponents(game, opponent_policies(game, opponents))
+        policies = opponent_policies(game, opponents)
+        names = [policy.name for policy in policies]
+        self.other_players["opponents"] = names[0] if len(names) == 1 else names
+        return game, self.seat_opponents(game, policies)
 
     def seat_opponents(self, game: TwentyOne, policies: list[Any]) -> Array:
         return rival_tables(game, policies)
