@@ -42,3 +42,33 @@ def action_named(name: str, actions: Sequence[str]) -> int | None:
     if words in actions:
         return actions.index(words)
     return _ACTIONS.get(words)
+
+
+_INITIALS = {"p": "total", "t": "total", "d": "dealer_upcard"}
+
+
+def fields_of_parameters(names: Sequence[str], fields: Sequence[str]) -> tuple[tuple[str, ...] | None, bool]:
+    """The fields that a function's parameters stand for, or None; and whether their names say so.
+
+    One unknown name among three is the field that is left. Past that, names must not contradict the game's order.
+    """
+    named = [field_named(name, fields) for name in names]
+    known = tuple(field for field in named if field is not None)
+    if len(set(known)) < len(known):
+        return None, False
+    if len(known) == len(names):
+        return known, True
+    left = [field for field in _FIELDS if field not in known]
+    if len(names) == len(_FIELDS) and len(left) == 1:
+        return tuple(field or left[0] for field in named), True
+    guesses = [field or _guess(name) for name, field in zip(names, named, strict=True)]
+    in_order = all(guess in (None, field) for guess, field in zip(guesses, fields, strict=False))
+    if in_order and len(names) in (len(_FIELDS), len(fields)):
+        return tuple(fields[: len(names)]), False
+    return None, False
+
+
+def _guess(name: str) -> str | None:
+    """A hint that is too weak to read a parameter by, and strong enough to doubt the usual order."""
+    words = words_of(name)
+    return "dealer_upcard" if "deal" in words or "house" in words else _INITIALS.get(words)

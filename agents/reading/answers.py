@@ -1,0 +1,152 @@
+"""From what an agent gives to the probability of each action."""
+
+from collections.abc import Mapping, Sequence
+from numbers import Integral
+from typing import Any
+
+import numpy as np
+
+from ...games.compiled import Array
+from .names import action_named
+
+ACTION, PROBABILITIES, Q_VALUES, LOGITS = "action", "probabilities", "q_values", "logits"
+GIVES = {
+    ACTION: "an action",
+    PROBABILITIES: "a probability for each action",
+    Q_VALUES: "a value for each action, of which the highest legal one is played",
+    LOGITS: "a logit for each action, from whose softmax over the legal ones a move is drawn",
+}
+"""What an agent may give, by the name that `gives=` has for it."""
+SLACK = 1e-5
+"""How far from 1 probabilities may sum. Single precision needs some room."""
+HIT_OR_STICK = 2
+_IF_NOT_PROBABILITIES = ': if they are no probabilities, say gives="q_values" or gives="logits"'
+
+
+class BadAnswer(Exception):
+    """What is wrong with one of a batch of answers. The caller knows whose it is, and to what."""
+
+    def __init__(self, row: int, problem: str, advice: str = "") -> None:
+        super().__init__(problem)
+        self.row, self.problem, self.advice = row, problem, advice
+
+
+def _reject(wrong: Array, answers: Array, problem: str, advice: str = "") -> None:
+    if wrong.any():
+        row = int(wrong.argmax())
+        raise BadAnswer(row, f"returned {answers[row].tolist()}, {problem},", advice)
+
+
+def checked_probabilities(answers: Any, count: int, actions: int) -> Array:
+    """Probabilities, from `count` actions or `count` rows of probabilities."""
+    try:
+        answers = np.asarray(answers, float)
+    except (TypeError, ValueError):
+        raise BadAnswer(0, "returned neither actions nor probabilities") from None
+    if answers.shape in ((count,), (count, 1)):
+        answers = answers.reshape(count)
+        _reject(np.isnan(answers), answers, "which is NaN")
+        is_action = (answers >= 0) & (answers < actions) & (answers == np.floor(answers))
+        _reject(~is_action, answers, f"which is not an action from 0 to {actions - 1}")
+        return np.asarray(np.eye(actions)[answers.astype(int)])
+    if answers.shape != (count, actions):
+        wanted = f"({count},) for actions or ({count}, {actions}) for a number for each action"
+        raise BadAnswer(0, f"returned the shape {answers.shape}, not {wanted}, starting")
+    sums = np.einsum("ij->i", answers)
+    _reject(np.isnan(sums), answers, "which has a NaN")
+    if answers.min(initial=0) < 0:
+        _reject((answers < 0).any(axis=1), answers, "which has a negative probability", _IF_NOT_PROBABILITIES)
+    _reject(np.abs(sums - 1) > SLACK, answers, "probabilities that do not sum to 1", _IF_NOT_PROBABILITIES)
+    return np.asarray(answers / sums[:, None])
+
+
+def are_probabilities(rows: Array, slack: float = SLACK) -> Array:
+    """Whether each row could be probabilities."""
+    return np.asarray((rows >= 0).all(axis=1) & (np.abs(rows.sum(axis=1) - 1) <= slack))
+
+
+def as_probabilities(answers: Array, gives: str, masks: Array) -> Array:
+    """Probabilities for the actions of `masks`. Two numbers in a row are for sticking and hitting."""
+    count, actions = masks.shape
+    if gives == ACTION and answers.size != count:
+        raise BadAnswer(0, f"returned the shape {answers.shape} for {count} observations, not an action for each,")
+    if gives == ACTION:
+        return checked_probabilities(answers, count, actions)
+    if answers.shape not in ((count, actions), (count, HIT_OR_STICK)):
+        raise BadAnswer(0, f"returned the shape {answers.shape[1:]}, not a number for each of {actions} actions,")
+    width = answers.shape[1]
+    if gives == PROBABILITIES:
+        rows = checked_probabilities(answers, count, width)
+    else:
+        rows = _by_preference(answers, gives, masks[:, :width])
+    return rows if width == actions else np.pad(rows, ((0, 0), (0, actions - width)))
+
+
+def _by_preference(answers: Array, gives: str, masks: Array) -> Array:
+    values = np.where(masks, answers, -np.inf)
+    _reject(np.isnan(values.max(axis=1)), answers, "which has a NaN")
+    if gives == Q_VALUES:
+        return np.asarray(np.eye(masks.shape[1])[values.argmax(axis=1)])
+    _reject(~np.isfinite(values.max(axis=1)), answers, "which has no finite logit for a legal move")
+    weights = np.exp(values - values.max(axis=1, keepdims=True))
+    return np.asarray(weights / weights.sum(axis=1, keepdims=True))
+
+
+def action_number(action: Any, actions: Sequence[str]) -> int:
+    """An action that is given by its number, or by its name or its number in text."""
+    if isinstance(action, Integral | np.bool_):
+        return int(action)
+    text = str(getattr(action, "name", action)).strip()  # an Enum's member has a name
+    number = int(text) if text.isdecimal() else action_named(text, actions)
+    if number is None:
+        raise ValueError(f"{action!r} is not an action: use {', '.join(actions)}")
+    return number
+
+
+def as_numbers(answer: Any, actions: Sequence[str]) -> Any:
+    """One answer without names or tensors in it. An action that a dict leaves out gets minus infinity."""
+    if isinstance(answer, int | float | np.number | np.ndarray):
+        return answer
+    if isinstance(answer, Mapping):
+        by_number = {action_number(action, actions): float(value) for action, value in answer.items()}
+        if len(by_number) < len(answer) or not set(by_number) <= set(range(len(actions))):
+            raise ValueError(f"{list(answer)} are not different actions of {', '.join(actions)}")
+        return [by_number.get(number, -np.inf) for number in range(len(actions))]
+    if hasattr(answer, "probs"):  # a categorical distribution
+        answer = answer.probs
+    if hasattr(answer, "detach"):  # a torch tensor
+        return answer.detach().cpu().double().numpy()
+    if isinstance(answer, str) or hasattr(answer, "_name_"):
+        return action_number(answer, actions)
+    return answer
+
+
+def stacked(answers: Sequence[Any], actions: Sequence[str]) -> Array:
+    """Answers that were given one by one, as an array with a number or a row for each."""
+    if all(type(answer) in (int, bool, np.int64, np.bool_) for answer in answers):
+        return np.array(answers, float)
+    rows: list[Array] = []
+    for row, answer in enumerate(answers):
+        if answer is None:
+            raise BadAnswer(row, "returned None")
+        try:
+            rows.append(np.squeeze(np.asarray(as_numbers(answer, actions), float)))
+        except (TypeError, ValueError) as error:
+            raise BadAnswer(row, f"returned neither an action nor numbers ({error})") from None
+        if rows[row].shape != rows[0].shape:
+            raise BadAnswer(row, f"returned the shape {rows[row].shape}, having returned {rows[0].shape},")
+    return np.array(rows)
+
+
+def absent_as_zero(rows: Array) -> Array:
+    """Rows from dicts, as probabilities would have them."""
+    return np.where(rows == -np.inf, 0.0, rows)
+
+
+def has_names(answers: Any) -> bool:
+    """Whether a batch of answers calls the moves by name, to judge by the first."""
+    if not isinstance(answers, list | np.ndarray) or not len(answers):
+        return False
+    first = answers[0]
+    words = first if isinstance(first, Mapping) else [first]
+    return any(isinstance(word, str) and not word.isdecimal() for word in words)
