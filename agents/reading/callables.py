@@ -1,0 +1,275 @@
+"""Reading a function, a torch module, or an agent with a method such as `predict` or `act`.
+
+The evidence counts in this order: what the user says, the parameters' names, a model's own observation space,
+and what the environment shows. Each form that the evidence allows is tried on a few hundred observations. Where two
+work and play differently, and nothing favours either, the agent is refused.
+"""
+
+import time
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, replace
+from functools import lru_cache
+
+import numpy as np
+
+from ...envs.driving import NoTable, flat, posed
+from ...envs.single import CardEnv
+from ...envs.wrapped import UserEnv
+from ...games.compiled import Array, read_only
+from ...games.errors import InputError
+from ...games.game import FIRST_FIELDS, TWIST, Game
+from . import hints as words
+from . import models
+from .answers import GIVES
+from .calling import Caller, is_module
+from .forms import ARGUMENTS, ARRAY, AS_IT_IS, BATCH, TUPLE, CalledAgent, Form
+from .hints import Hints
+from .names import fields_of_parameters
+from .policies import AgentPolicy
+from .result import Reading
+
+THREE = tuple(FIRST_FIELDS)
+SAY_THREE = f'takes="{",".join(THREE)}"'
+_FEWEST_PROBES = 37
+"""More than any number of fields or actions, so that shapes are not mistaken."""
+_SECONDS_WORTH_SAVING = 1.0
+
+
+@lru_cache(maxsize=8)
+def probes_of(game: Game) -> Array:
+    """Observations on which to try an agent: each total, upcard and Ace on which it may hit, and some others."""
+    states = game.all_states(frozenset(game.fields[len(THREE) :])).observations
+    playing = states[game.masks(states)[:, TWIST]]
+    pool = playing if len(playing) else states
+    each_hand = np.unique(pool[:, : len(THREE)], axis=0, return_index=True)[1]
+    spread = np.linspace(0, len(pool) - 1, _FEWEST_PROBES).astype(int)
+    return read_only(pool[np.concatenate([each_hand, spread])].astype(np.int64))
+
+
+def _with_other_details(game: Game) -> Array:
+    """The probes, with all but their first three fields drawn at random."""
+    probes, sizes = probes_of(game).copy(), list(game.sizes.values())[len(THREE) :]
+    probes[:, len(THREE) :] = np.random.default_rng(0).integers(sizes or 1, size=(len(probes), len(sizes)))
+    return probes
+
+
+@dataclass(frozen=True)
+class _Fit:
+    """A form that works, with its answers to the probes. It has none if the agent cannot be posed to."""
+
+    policy: AgentPolicy
+    agent: CalledAgent
+    answers: Array | None
+    seconds: float
+
+    def differs_from(self, other: "_Fit") -> bool:
+        if self.answers is None or other.answers is None:
+            return False
+        return not np.allclose(self.answers, other.answers, atol=1e-4)
+
+
+def read_callable(thing: object, env: UserEnv, hints: Hints) -> AgentPolicy:
+    reader = _Reader(Caller(thing), env, hints)
+    fit, evidence = reader.choose_form()
+    reader.check_it_asks_no_other_environment(fit)
+    reader.use_batches_if_slow(fit)
+    caller, agent = reader.caller, fit.agent
+    gives = GIVES[agent.gives] if agent.gives else "an action"
+    fit.policy.reading = Reading(caller.what, str(agent.form), gives).adding(
+        evidence,
+        'its outputs are taken for Q-values (say gives="logits" if it samples)' if agent.assumes_q_values else "",
+        f"it is also given {', '.join(caller.extras.values())}" if caller.extras else "",
+        agent.about_other_moves(),
+        "it is in eval mode" if caller.network is not None else "",
+        *env.evidence(goes_through=True),
+    )
+    return fit.policy
+
+
+class _Reader:
+    def __init__(self, caller: Caller, env: UserEnv, hints: Hints) -> None:
+        if words.STATE in hints.words:
+            raise InputError('takes="state" is for tables: give the table itself, or call state_of in the function')
+        self.caller, self.env, self.hints, self.game = caller, env, hints, env.game
+        self.failures: list[InputError] = []
+        self.backup = AgentPolicy(CalledAgent(caller, env, Form(None, AS_IT_IS), None), env).backup()
+
+    def choose_form(self) -> tuple[_Fit, str]:
+        """The form in which the agent takes its observation, and the evidence for that."""
+        hints = self.hints
+        if hints.fields or words.ONE_HOT in hints.words:
+            forms = self._packings(hints.fields or self.game.fields, words.ONE_HOT in hints.words)
+            return self._first_of(forms), "takes= says so"
+        if len(self.caller.inputs) > 1:
+            return self._by_parameters()
+        if models.is_model(self.caller):
+            return self._first_of([models.form_of(self.caller, self.env, self._shown())]), "its spaces say so"
+        if words.OBSERVATION in hints.words:
+            return self._first_of(self._packings(None)), "takes= says so"
+        if self.caller.is_forward:
+            return self._by_width()
+        return self._whole_or_part()
+
+    def _packings(self, fields: tuple[str, ...] | None, one_hot: bool = False) -> list[Form]:
+        """The ways to hand over the same numbers, the likeliest first."""
+        if len(self.caller.inputs) > 1:
+            return [Form(fields, ARGUMENTS)]
+        single = [ARRAY] if one_hot else [TUPLE, ARRAY] if fields else [AS_IT_IS, TUPLE, ARRAY]
+        if fields and len(fields) == 1 and not one_hot:
+            single.insert(0, ARGUMENTS)
+        plain = [Form(fields, packing, one_hot) for packing in (*single, BATCH)]
+        tensors = [Form(fields, packing, one_hot, kind) for kind in ("float", "long") for packing in (BATCH, AS_IT_IS)]
+        if self.caller.is_forward:
+            forms = tensors
+        else:
+            forms = plain + tensors if any(map(is_module, self.backup.held)) else plain
+        if words.BATCH in self.hints.words:
+            return [form for form in forms if form.packing == BATCH]
+        if words.OBSERVATION in self.hints.words:
+            return [form for form in forms if form.packing != BATCH]
+        return forms
+
+    def _try(self, forms: Iterable[Form]) -> _Fit | None:
+        """The first of these forms in which the agent gives a proper answer to every probe."""
+        for form in forms:
+            agent = CalledAgent(self.caller, self.env, form, self.hints.gives)
+            reads_fields_only = form.fields and not self.caller.extras and self.env.passes_actions_on
+            unread = set(self.game.fields) - set(form.fields or ()) if reads_fields_only else ()
+            policy, started = AgentPolicy(agent, self.env, unread), time.monotonic()
+            try:
+                return _Fit(policy, agent, policy(probes_of(self.game)), time.monotonic() - started)
+            except NoTable:
+                return _Fit(policy, agent, None, 0.0)
+            except InputError as error:
+                self.failures.append(error)
+        return None
+
+    def _first_of(self, forms: Iterable[Form]) -> _Fit:
+        return self._try(forms) or self._fail()
+
+    def _fail(self) -> _Fit:
+        # A wrong answer says more than a failure to take some form of observation.
+        wrong_answers = [error for error in self.failures if " raised " not in str(error) and "batch" not in str(error)]
+        raise (wrong_answers or self.failures)[0]
+
+    def _shown(self) -> Array | None:
+        """What the wrappers make of the probes, or None if that depends on more than the observation."""
+        if not self.env.wrappers:
+            return probes_of(self.game)
+        try:
+            with self.backup, posed(self.env) as pose:
+                return np.array([flat(view.shown) for view in pose.views(probes_of(self.game)).one_by_one()])
+        except NoTable:
+            return None
+
+    def _wrappers_change_observations(self) -> bool:
+        return not np.array_equal(self._shown(), probes_of(self.game))  # type: ignore[arg-type]
+
+    def _ambiguous(self, one: _Fit, other: _Fit, settle: str) -> InputError:
+        return InputError(
+            f"{self.caller.name} may take {one.agent.form} or {other.agent.form}, and plays differently: say {settle}"
+        )
+
+    def _by_parameters(self) -> tuple[_Fit, str]:
+        inputs = self.caller.inputs
+        fields, are_named = fields_of_parameters(inputs, self.game.fields)
+        spread = self._try([Form(None, ARGUMENTS)]) if self._wrappers_change_observations() else None
+        if spread and not are_named:
+            return spread, "it has a parameter for each number that it is shown"
+        if fields is None:
+            raise InputError(
+                f"{self.caller.name} has the parameters {', '.join(inputs)}, which do not all name fields: "
+                f"say which fields they are, as in {SAY_THREE}"
+            )
+        named = self._try([Form(fields, ARGUMENTS)]) or spread or self._fail()
+        if spread and named.differs_from(spread):
+            raise self._ambiguous(spread, named, f'takes="observation" or takes="{",".join(fields)}"')
+        if not are_named:
+            return named, "its parameters are taken in the environment's order"
+        return named, f"its parameters are named {', '.join(inputs)}"
+
+    def _by_width(self) -> tuple[_Fit, str]:
+        """A network's first layer takes just one width, which may be that of the observation or of its one-hot code."""
+        if shown := self._try(self._packings(None)):
+            return shown, ""
+        parts = [self.game.fields] if "dealer_upcard" in self.game.unseen else [self.game.fields, THREE]
+        forms = [form for fields in parts for one_hot in (False, True) for form in self._packings(fields, one_hot)]
+        return self._first_of(forms), "nothing else has the width that it takes"
+
+    def _whole_or_part(self) -> tuple[_Fit, str]:
+        """A function of one thing takes what the environment shows, or was written for the textbook game."""
+        whole = self._try(self._packings(None))
+        is_wrapped = self._wrappers_change_observations()
+        if whole and (is_wrapped or self.game.fields == THREE or not self._ignores_the_rest(whole)):
+            return whole, ""
+        forms = self._packings(self.game.fields) if is_wrapped else []
+        forms += self._packings(THREE)
+        if field := fields_of_parameters(self.caller.inputs, self.game.fields)[0]:
+            forms.append(Form(field, ARGUMENTS))
+        part = self._try(forms)
+        if whole is None:
+            return part or self._fail(), "it fails on the environment's own observation"
+        if part is None or not part.differs_from(whole):
+            return whole, ""
+        # It reads no further than the third field, yet the others change its play: they make its look-ups miss.
+        if self._holds_a_table_of_three():
+            return part, "the table that it holds has keys of three parts"
+        if whole.answers is not None and (whole.answers == whole.answers[0]).all():
+            return part, "it gives one answer to every whole observation"
+        raise self._ambiguous(whole, part, f'takes="observation" or {SAY_THREE}')
+
+    def _ignores_the_rest(self, fit: _Fit) -> bool:
+        """Whether nothing past the first three fields changes its answers, leaving chance aside."""
+        if fit.answers is None:
+            return False
+        details = _with_other_details(self.game)
+        was_limited, fit.agent.only_hits_or_sticks = fit.agent.only_hits_or_sticks, False
+        try:
+            return bool(np.allclose(fit.policy(details), fit.answers, atol=1e-4))
+        except InputError:
+            return False
+        finally:
+            fit.agent.only_hits_or_sticks = was_limited
+
+    def _holds_a_table_of_three(self) -> bool:
+        for held in self.backup.held:
+            if isinstance(held, np.ndarray) and held.shape[1:3] == (11, 2):
+                return True
+            if isinstance(held, Mapping) and held and all(map(_is_key_of_three, held)):
+                return True
+        return False
+
+    def check_it_asks_no_other_environment(self, fit: _Fit) -> None:
+        """An agent that takes its masks from an environment that is not in play would be scored on stale ones."""
+        others = [held for held in self.backup.held if isinstance(held, CardEnv) and held is not self.env.centre]
+        if not others or fit.answers is None:
+            return
+
+        def answers(may_move: bool) -> bytes:
+            with self.backup:
+                for other in others:
+                    other._mask[1:] = may_move
+                return fit.policy(probes_of(self.game)).tobytes()
+
+        if answers(True) == answers(True) != answers(False):  # an agent of chance may not even agree with itself
+            raise InputError(f"{self.caller.name} asks its own environment for masks: score it on that environment")
+
+    def use_batches_if_slow(self, fit: _Fit) -> None:
+        states, probes, form = self.game.states(fit.policy.ignores), probes_of(self.game), fit.agent.form
+        is_slow = states is None or fit.seconds * len(states) / len(probes) > _SECONDS_WORTH_SAVING
+        if not is_slow or form.packing in (BATCH, ARGUMENTS) or fit.answers is None:
+            return
+        questions = np.concatenate([probes, _with_other_details(self.game)])
+        try:
+            one_by_one = fit.policy(questions)
+            fit.agent.batch_form = replace(form, packing=BATCH)
+            agrees = np.allclose(fit.policy(questions), one_by_one, atol=1e-5)
+        except InputError:
+            agrees = False
+        if not agrees:
+            fit.agent.batch_form = None
+
+
+def _is_key_of_three(key: object) -> bool:
+    """A state of three parts, alone or with an action."""
+    return isinstance(key, tuple) and (len(key) == len(THREE) or (len(key) == 2 and _is_key_of_three(key[0])))
