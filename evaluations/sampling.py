@@ -12,9 +12,11 @@ from ..games.chance import MAX_SEED
 from ..games.compiled import Array
 from ..games.errors import InputError, check_number, check_whole
 from .simulation import Sampler
+from .tables import around
 
-Z_95, Z_99 = 1.959963984540054, 2.5758293035489004
 MAX_ROUNDS = 10**12
+FEWEST_EPISODES = 10
+"""However few rounds are asked for. Below this not even Student's t gives an honest interval for such lumpy returns."""
 _ROUNDS_A_BLOCK = 1 << 15
 _BLOCKS_A_WAVE = 64
 Progress = Callable[[float, float], None]
@@ -39,6 +41,13 @@ class Effort:
         check_whole("seed", self.seed, 0, MAX_SEED)
         if self.threads is not None:
             check_whole("threads", self.threads, 1, 1024)
+
+
+def student_t(samples: int, level: float = 0.95) -> float:
+    """How many standard errors an interval reaches either way."""
+    from scipy.special import stdtrit  # slow to import, and exact scores have no need of it
+
+    return float(stdtrit(max(samples - 1, 1), (1 + level) / 2))
 
 
 class Moments:
@@ -86,6 +95,15 @@ class Moments:
         covariance = self.products / self.episodes - np.outer(means, means)
         return math.sqrt(max(float(gradient @ covariance @ gradient), 0.0) / max(self.episodes - 1, 1))
 
+    def margin(self, gradient: Array, level: float = 0.95) -> float:
+        """Half the width of an estimate's interval."""
+        return student_t(self.episodes, level) * self.error(gradient)
+
+    def interval(self, value: float, gradient: Array, level: float = 0.95) -> tuple[float, float]:
+        """If every episode came out alike, another outcome may still have a chance of 3 in their number."""
+        is_constant = self.error(gradient) < 1e-7 / self.episodes**0.5
+        return around(value, 3 / self.episodes if is_constant else self.margin(gradient, level))
+
 
 def run(
     samplers: Sequence[Sampler],
@@ -103,7 +121,7 @@ def run(
     moments = Moments(paired=1 if rounds_row is None else len(samplers[0].sample(0, 0, 0)))
     usual = min(default_rounds, 100_000) if effort.precision else default_rounds
     rounds = effort.rounds or usual
-    wanted = max(math.ceil(rounds / rounds_each), 2)
+    wanted = max(math.ceil(rounds / rounds_each), FEWEST_EPISODES)
     block = max(min(int(_ROUNDS_A_BLOCK / rounds_each), wanted // 20 if in_python else wanted), 1)
     threads = 1 if in_python else effort.threads or os.cpu_count() or 1
 
@@ -131,5 +149,5 @@ def _shortfall(moments: Moments, precision: float | None, rounds: int, rounds_ro
     if precision is None:
         return played
     gradients = [moments.estimate(index, per=rounds_row)[1] for index in range(len(moments.sums))]
-    errors = [moments.error(one - other) for one in gradients for other in (*gradients, 0)]
-    return max(played, (2 * Z_95 * max(errors) / precision) ** 2)
+    margins = [moments.margin(one - other) for one in gradients for other in (*gradients, 0)]
+    return max(played, (2 * max(margins) / precision) ** 2)

@@ -8,7 +8,7 @@ from ..games.blackjack import shoe_episode
 from ..games.blackjack.shoe_episode import MAX_COUNT
 from ..games.blackjack.shoe_game import TRUE_COUNTS
 from ..games.errors import check_number
-from .sampling import Z_95, Z_99, Moments
+from .sampling import Moments, student_t
 from .tables import Table, around, interval_text, percent, signed
 
 # A sampler's first row is the return, and the measures follow.
@@ -46,26 +46,26 @@ class ShoeResults:
 
     @staticmethod
     def of(moments: Moments, index: int) -> "ShoeResults":
-        def ratio(row: int, per: int) -> tuple[float, float]:
-            value, gradient = moments.estimate(index, row, per)
-            return value, moments.error(gradient)
-
         edges, rounds = [], float(moments.sums[index, ROUNDS_ROW])
         for place, count in enumerate(TRUE_COUNTS.tolist()):
             rounds_row = 1 + shoe_episode.ROUNDS_AT + place
             if met := float(moments.sums[index, rounds_row]):
-                edge, error = ratio(1 + shoe_episode.WON_AT + place, rounds_row)
-                edges.append(Edge(count, met / rounds, edge, around(edge, Z_95 * error)))
-        (value, error), (unit, unit_error) = ratio(0, ROUNDS_ROW), ratio(0, WAGERED_ROW)
+                edge, gradient = moments.estimate(index, 1 + shoe_episode.WON_AT + place, rounds_row)
+                # A count that came in only one shoe shows no spread between shoes, but a round's is about 1.
+                error = max(moments.error(gradient), met**-0.5)
+                margin = student_t(min(int(met), moments.episodes)) * error
+                edges.append(Edge(count, met / rounds, edge, around(edge, margin)))
+        value, gradient = moments.estimate(index, 0, ROUNDS_ROW)
+        unit, unit_gradient = moments.estimate(index, 0, WAGERED_ROW)
         return ShoeResults(
             shoes=moments.episodes,
             per_round=value,
-            interval_99=around(value, Z_99 * error),
+            interval_99=moments.interval(value, gradient, 0.99),
             per_unit_bet=unit,
-            per_unit_bet_interval=around(unit, Z_95 * unit_error),
-            mean_bet=ratio(WAGERED_ROW, ROUNDS_ROW)[0],
-            std=math.sqrt(max(ratio(SQUARES_ROW, ROUNDS_ROW)[0] - value**2, 0)),
-            long_run_variance=error**2 * rounds,
+            per_unit_bet_interval=moments.interval(unit, unit_gradient),
+            mean_bet=moments.estimate(index, WAGERED_ROW, ROUNDS_ROW)[0],
+            std=math.sqrt(max(moments.estimate(index, SQUARES_ROW, ROUNDS_ROW)[0] - value**2, 0)),
+            long_run_variance=moments.error(gradient) ** 2 * rounds,
             edges=edges,
         )
 

@@ -24,8 +24,22 @@ class Table:
         lines = [header, ["---"] * len(header), *self.rows]
         return "\n".join("| " + " | ".join(line) + " |" for line in lines)
 
+    def __str__(self) -> str:
+        lines = [self.header, *self.rows] if self.header else self.rows
+        widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
+        aligned = ("  ".join(map(str.ljust, line, widths)).rstrip() for line in lines)
+        return "\n  ".join([self.title, *aligned])
+
     def _repr_html_(self) -> str:
         return self.html()
+
+
+def notes_text(notes: Sequence[str]) -> str:
+    return "".join(f"\nNote: {note}" for note in notes)
+
+
+def notes_html(notes: Sequence[str]) -> str:
+    return "".join(f"<p>Note: {escape(note)}</p>" for note in notes)
 
 
 def signed(value: float, places: int = 6) -> str:
