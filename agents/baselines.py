@@ -5,6 +5,7 @@ import re
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -27,6 +28,7 @@ from .charts.policies import chart_policy
 from .files import read_policy, write_policy
 from .fitting import fit
 from .policy import Policy, documented_actions, hit_where, table_policy
+from .reading.result import Reading
 
 NAMES = ("optimal", "dealer", "stick-N", "never-bust", "random", "equilibrium", "hi-lo", "perfect")
 _STICK = re.compile(r"stick-(\d{1,9})")
@@ -38,9 +40,14 @@ def is_built_in(name: str) -> bool:
 
 def built_in(name: str, game: Game, rivals: Any = None) -> Policy:
     """`rivals` matter only to `optimal` in Twenty-One, and by default they stick at 17."""
+    return _by_name(name, game, rivals).labelled(reading=Reading("a built-in policy"))
 
+
+def _by_name(name: str, game: Game, rivals: Any) -> Policy:
     def rule(actions: Callable[[Array], Array]) -> Policy:
-        return Policy(game, actions, name, set(game.fields) - set(FIRST_FIELDS))
+        policy = Policy(game, actions, name, set(game.fields) - set(FIRST_FIELDS))
+        policy.remake = partial(built_in, name)
+        return policy
 
     if name == "dealer":
         return rule(lambda seen: documented_actions(game, seen))

@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 from functools import lru_cache
+from typing import cast
 
 import numpy as np
 
@@ -13,6 +14,7 @@ from ..games.compiled import Array
 from ..games.errors import InputError
 from ..solvers.composition import Upcard, composition_value
 from ..solvers.hands import all_hands
+from .fitting import fit
 from .policy import Policy
 
 INSURE_FROM = 3
@@ -45,7 +47,9 @@ def hi_lo(game: BlackjackShoe, chart: Policy) -> Policy:
         moves = np.where(seen["insurance_offered"], INSURE * (count >= INSURE_FROM), chart(observations).argmax(axis=1))
         return np.where(seen["betting"], game.bet_actions[np.clip(count, 0, len(game.bets) - 1)], moves)
 
-    return Policy(game, function, "hi-lo", chart.ignores - {"true_count"})
+    policy = Policy(game, function, "hi-lo", chart.ignores - {"true_count"})
+    policy.remake = lambda other: hi_lo(cast(BlackjackShoe, other), fit(chart, other))
+    return policy
 
 
 def perfect(game: BlackjackShoe) -> Policy:
@@ -80,4 +84,5 @@ def perfect(game: BlackjackShoe) -> Policy:
 
     policy = Policy(game, lambda batch: [decide(tuple(row)) for row in batch.tolist()], "perfect", game.ledger)
     policy.is_slow = True
+    policy.remake = lambda other: perfect(cast(BlackjackShoe, other))
     return policy

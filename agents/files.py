@@ -16,6 +16,7 @@ from ..games.errors import InputError
 from ..games.files import MEGABYTE, read_bytes, write_file, zip_names
 from ..games.states import MAX_STATES, States
 from .policy import Policy, table_policy
+from .reading.result import Reading
 
 FORMAT_VERSION = 1
 POLICY_LIMIT = 1000 * MEGABYTE
@@ -47,7 +48,6 @@ def read_arrays(path: Path) -> dict[str, Array]:
 
 def policy_arrays(policy: Policy) -> dict[str, Array]:
     table = policy.table
-    known = slice(None) if policy.knows is None else policy.knows(table.states.observations)
     header = {
         "format_version": FORMAT_VERSION,
         "game": policy.game.name,
@@ -58,8 +58,8 @@ def policy_arrays(policy: Policy) -> dict[str, Array]:
     }
     return {
         "header": np.array(json.dumps(header)),
-        "observations": table.states.observations[known],
-        "probabilities": table.probabilities[known],
+        "observations": table.states.observations[table.known],
+        "probabilities": table.probabilities[table.known],
     }
 
 
@@ -84,4 +84,5 @@ def read_policy(path: Path) -> Policy:
         raise InputError(f"{path} is not a policy file written by save_policy: {error} is missing or wrong") from error
     if not fits or len(observations) > MAX_STATES:
         raise InputError(f"{path} is damaged: its arrays do not fit its header")
-    return table_policy(game, States(observations, game.fields, ignores), probabilities, path.name)
+    policy = table_policy(game, States(observations, game.fields, ignores), probabilities, path.name)
+    return policy.labelled(reading=Reading("a saved policy", gives="a probability for each action"))

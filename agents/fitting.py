@@ -1,6 +1,7 @@
 """Using a policy under other rules than it was made for."""
 
 from collections.abc import Iterable
+from functools import partial
 
 import numpy as np
 
@@ -15,15 +16,15 @@ _PLAYS_TOO = {"classic": ("blackjack", "shoe"), "blackjack": ("shoe",), "twenty-
 """The larger games that a policy for each game can play."""
 
 
-def on_part(
+def _on_part(
     game: Game,
     inner: Batch,
     asked: Batch,
     actions: Array,
     name: str,
     ignores: Iterable[str],
-    knows: Batch | None = None,
-    notes: Iterable[str] = (),
+    knows: Batch | None,
+    notes: Iterable[str],
 ) -> Policy:
     """A policy that takes action 0 except where `asked`. There, `inner` gives probabilities for `actions`."""
 
@@ -50,23 +51,42 @@ def _check_fields(policy: Policy, game: Game) -> None:
     if source.name != "classic":
         problems += [f"there is no action {name!r} here" for name in source.actions if name not in game.actions]
     if problems:
-        ours, theirs = game.options(), source.options()
-        changed = ", ".join(f"{key}={value}" for key, value in theirs.items() if ours.get(key, value) != value)
-        raise InputError(f"{policy.name} was made for {changed} and does not fit these rules: {'; '.join(problems)}")
+        made_for = _other_options(source, game)
+        raise InputError(f"{policy.name} was made for {made_for} and does not fit these rules: {'; '.join(problems)}")
+
+
+def _other_options(source: Game, game: Game) -> str:
+    here = game.options()
+    return ", ".join(f"{key}={value}" for key, value in source.options().items() if here.get(key, value) != value)
 
 
 def fit(policy: Policy, game: Game) -> Policy:
     """The same policy in `game`, matching fields and actions by name, or an error that says what differs.
 
-    A hit-or-stick policy declines insurance, and a policy for one round makes the smallest bet.
+    A rule or a chart chooses among the moves that are legal in `game`. A hit-or-stick policy declines
+    insurance, a policy for one round makes the smallest bet, and no policy is shown what it never saw.
     """
     source = policy.game
     if source == game:
         return policy
     if game.name not in (source.name, *_PLAYS_TOO.get(source.name, ())):
         raise InputError(f"{policy.name} is a policy for {source.name}, not for {game.name}")
+    reading = policy.reading
+    if made_for := _other_options(source, game):
+        reading = reading.adding(f"it was made for {made_for}")
+    rules = game if game.name == source.name else game.round
+    fitted = policy.remake(rules) if policy.remake and rules.name == source.name else policy
+    if fitted.game != game:
+        if hidden := fitted.game.unseen - game.unseen:
+            reading = reading.adding(f"it never saw {', '.join(sorted(hidden))}, so that is hidden from it")
+        fitted = _by_names(fitted, game)
+    return fitted.labelled(policy.name, reading)
+
+
+def _by_names(policy: Policy, game: Game) -> Policy:
     _check_fields(policy, game)
-    read = [field for field in source.fields if field not in policy.ignores]
+    source = policy.game
+    read = [field for field in source.fields if field not in policy.ignores | source.unseen]
 
     def project(observations: Array) -> Array:
         seen = game.columns(observations)
@@ -81,7 +101,7 @@ def fit(policy: Policy, game: Game) -> Policy:
 
     names = game.actions[:2] if source.name == "classic" else source.actions
     knows = policy.knows
-    fitted = on_part(
+    fitted = _on_part(
         game,
         lambda batch: policy(project(batch)),
         asked,
@@ -91,5 +111,7 @@ def fit(policy: Policy, game: Game) -> Policy:
         None if knows is None else lambda batch: knows(project(batch)),
         policy.notes,
     )
-    fitted.is_slow, fitted.simpler = policy.is_slow, policy
+    fitted.is_slow = policy.is_slow
+    if policy.remake:
+        fitted.remake = partial(fit, policy)
     return fitted

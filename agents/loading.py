@@ -1,122 +1,245 @@
 """From anything that a user calls a policy to a `Policy`, and from that to a file."""
 
 import os
-from collections.abc import Mapping
-from copy import copy
+import warnings
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-
-from ..envs.making import EnvLike, make_env
-from ..envs.single import CardEnv
+from ..envs.making import EnvLike
+from ..envs.wrapped import UserEnv, updating_flag
 from ..games.blackjack.game import Blackjack
-from ..games.catalogue import make_game
+from ..games.classic import Classic
+from ..games.compiled import Array
 from ..games.errors import InputError, suggestion
 from ..games.files import read_bytes, zip_names
-from ..games.game import Game
-from . import adapters, baselines, saved_runs, sb3
+from ..games.game import FIRST_FIELDS, Game
+from . import baselines, saved_runs, sb3
 from .charts.cells import Legend
-from .charts.policies import read_chart
+from .charts.policies import read_file
 from .charts.sheets import CHART_LIMIT
 from .counting import with_bets
 from .files import POLICY_LIMIT, read_policy, write_policy
 from .fitting import fit
 from .policy import Policy
+from .reading.answers import HIT_OR_STICK
+from .reading.backup import Backup
+from .reading.callables import read_callable
+from .reading.calling import can_be_called
+from .reading.hints import Hints, Takes
+from .reading.models import training_env
+from .reading.policies import AgentPolicy, Player, under_time_limit
+from .reading.result import Reading
+from .reading.tables import is_table, read_table
 
 DEFAULT_ENV = Blackjack.env_id
 
 
-def as_policy(
-    thing: Any, env: EnvLike | Game = DEFAULT_ENV, *, legend: Legend = None, name: str | None = None
-) -> Policy:
-    """Turn a name, path, function, dict, array or SB3 model into a policy for `env`.
+@dataclass(frozen=True)
+class Reader:
+    """The one reading step: it turns whatever a user gives into a policy for their environment."""
 
-    `legend` says what a chart's own codes mean, as in `{"0": "stand", "1": "hit"}`.
-    """
-    made = None if isinstance(env, Game) else make_env(env)
-    game = env if made is None else made.game
-    policy = _convert(thing, game, made, legend)
-    if name is not None:
-        policy = copy(policy)
-        policy.name = name
-    return policy
+    env: UserEnv
+    takes: Takes = None
+    gives: str | None = None
+    legend: Legend = None
+    trusts_zips: bool = True
+    """Loading an SB3 model can run code."""
 
+    def __post_init__(self) -> None:
+        Hints.parse(self.takes, self.gives, self.env.game)  # to refuse bad ones before any work
 
-def _convert(thing: Any, game: Game, env: CardEnv | None, legend: Legend) -> Policy:
-    if isinstance(thing, Policy):
-        return fit(thing, game)
-    if isinstance(thing, str) and baselines.is_built_in(thing):
-        return baselines.built_in(thing, game, env and env.rivals)
-    if isinstance(thing, str | os.PathLike):
-        policy = load(Path(thing).expanduser(), game, legend)
-        policy.name = os.fspath(thing)
+    def read(self, thing: Any, name: str | None = None) -> Policy:
+        hints = Hints.parse(self.takes, self.gives, self.env.game)
+        if isinstance(thing, Policy):
+            policy = self._on_the_game_itself(thing)
+        elif isinstance(thing, str) and baselines.is_built_in(thing):
+            policy = self._on_the_game_itself(baselines.built_in(thing, self.env.game, self.env.bare.rivals))
+        elif isinstance(thing, str | os.PathLike):
+            policy = self._path(Path(thing).expanduser(), hints).labelled(os.fspath(thing))
+        elif can_be_called(thing):
+            policy = self._callable(thing, hints)
+        elif is_table(thing):
+            policy = read_table(thing, "the dict" if hasattr(thing, "items") else "the array", self.env, hints)
+        else:
+            raise InputError(
+                "a policy is a name, a path, a function, a dict, an array, a torch module, or an agent with "
+                f"predict, act or get_action, not {type(thing).__name__}"
+            )
+        return policy if name is None else policy.labelled(name)
+
+    def to_score(self, thing: Any, name: str | None = None) -> Policy:
+        """A snapshot of it, or a `Player` if it has to be played for real."""
+        policy = self.read(thing, name)
+        if self.env.time_limit() and not isinstance(policy, AgentPolicy):
+            policy = under_time_limit(policy, self.env)
+        return policy.snapshot()
+
+    def _on_the_game_itself(self, policy: Policy) -> Policy:
+        fitted = fit(policy, self.env.game)
+        if isinstance(policy, AgentPolicy) and policy.env.layers[0] is self.env.layers[0]:
+            return fitted
+        reading = fitted.reading.adding(*self.env.evidence(goes_through=False))
+        return fitted if reading == fitted.reading else fitted.labelled(reading=reading)
+
+    def _callable(self, thing: Any, hints: Hints) -> Policy:
+        """A model that is given a bare environment still sees it through the wrappers that it was trained under."""
+        own = None if self.env.wrappers or self.takes else training_env(thing)
+        if own is not None:
+            with Backup(*own.layers):
+                for wrapper in own.wrappers:
+                    if flag := updating_flag(wrapper):
+                        setattr(wrapper, flag, False)
+                policy = read_callable(thing, own, hints).snapshot()
+            if not isinstance(policy, Player) and policy.fits_a_table:
+                reading = policy.reading.adding("those wrappers are its own from training, frozen as they are now")
+                return self._on_the_game_itself(policy.labelled(reading=reading))
+        return read_callable(thing, self.env, hints)
+
+    def _path(self, path: Path, hints: Hints) -> Policy:
+        """Read a run folder, policy file, chart, saved table or SB3 zip, by what it holds."""
+        if not os.path.exists(path):
+            hint = "" if path.suffix or len(path.parts) > 1 else f": {suggestion(path, baselines.NAMES)}"
+            raise InputError(f"{str(path)!r} is not a built-in policy, a run folder or a file{hint}")
+        if saved_runs.is_run(path):
+            return self._on_the_game_itself(self._run(path))
+        members = _members_of(path)
+        if any(member.endswith(".npy") for member in members):
+            return self._on_the_game_itself(read_policy(path))
+        if "policy.pth" in members:
+            return read_callable(self._model(path), self.env, hints)
+        found = read_file(path, self.env.game, self.legend)
+        if isinstance(found, Policy):
+            return self._on_the_game_itself(found.labelled(reading=Reading("a strategy chart", "a hand", "a move")))
+        policy = read_table(found.content, str(path), self.env, hints.over(found.fields, found.gives), found.evidence)
+        policy.notes.append(f"{path} is read as {policy.reading.clauses()}")
         return policy
-    if sb3.is_model(thing):
-        return sb3.from_model(game, thing, type(thing).__name__)
-    if isinstance(thing, Mapping):
-        return adapters.from_mapping(game, env, thing, "the dict")
-    if callable(thing):
-        return adapters.from_function(game, thing, getattr(thing, "__name__", "the function"))
-    if isinstance(thing, np.ndarray | list):
-        return adapters.from_array(game, env, np.asarray(thing), "the array")
-    raise InputError(f"a policy is a name, path, function, dict, array or SB3 model, not {type(thing).__name__}")
+
+    def _model(self, path: Path) -> Any:
+        if not self.trusts_zips:
+            raise InputError(
+                f"{path} is an SB3 model, and loading one can run code: write it with twentyone.save_policy"
+            )
+        return sb3.load_model(path)
+
+    def _run(self, folder: Path) -> Policy:
+        run = saved_runs.read_settings(folder)
+        if (folder / saved_runs.POLICY).exists():
+            policy = read_policy(folder / saved_runs.POLICY)
+        elif (folder / saved_runs.MODEL).exists():
+            rules = saved_runs.run_rules(folder)
+            options = {key: value for key, value in rules.items() if key not in saved_runs.POLICY_OPTIONS}
+            trained_on = UserEnv(run["game"], **options)
+            policy = read_callable(self._model(folder / saved_runs.MODEL), trained_on, Hints())
+            if rules.get("play") is not None:
+                policy = with_bets(policy, Reader(trained_on).read(rules["play"]), policy.name)
+        else:
+            raise InputError(
+                f"the run {folder} has no policy yet: finish it with twentyone train --resume --out {folder}"
+            )
+        return policy.labelled(str(folder), Reading(f"the policy of a {run['algo']} run", gives="its probabilities"))
 
 
-def load(path: Path, game: Game, legend: Legend = None, trusted: bool = True) -> Policy:
-    """Read a run folder, policy file, chart or SB3 zip, by what it holds. Only `trusted` zips are opened."""
-    if not os.path.exists(path):
-        hint = "" if path.suffix or len(path.parts) > 1 else f": {suggestion(path, baselines.NAMES)}"
-        raise InputError(f"{str(path)!r} is not a built-in policy, a run folder or a file{hint}")
-    if saved_runs.is_run(path):
-        return _load_run(path, game, trusted)
-    if path.is_file():
-        with path.open("rb") as file:
-            opening = file.read(2)
-        if opening[:1] == b"\x80":
-            raise InputError(f"{path} is a pickle, which is never loaded: write it with twentyone.save_policy")
-        if opening == b"PK":
-            limit = CHART_LIMIT if path.suffix.lower() == ".xlsx" else POLICY_LIMIT
-            names = zip_names(read_bytes(path, limit), path, limit)
-            if any(name.endswith(".npy") for name in names):
-                return fit(read_policy(path), game)
-            if "policy.pth" in names:
-                return _load_model(path, game, trusted)
-    return read_chart(path, game, legend)
+def _members_of(path: Path) -> list[str]:
+    """What is in a file, if it is a zip archive."""
+    if not path.is_file():
+        return []
+    with path.open("rb") as file:
+        opening = file.read(2)
+    if opening[:1] == b"\x80":
+        raise InputError(f"{path} is a pickle, which is never loaded: write it with twentyone.save_policy")
+    if opening != b"PK":
+        return []
+    limit = CHART_LIMIT if path.suffix.lower() == ".xlsx" else POLICY_LIMIT
+    return zip_names(read_bytes(path, limit), path, limit)
 
 
-def _load_model(path: Path, game: Game, trusted: bool) -> Policy:
-    if not trusted:
-        raise InputError(f"{path} is an SB3 model, and loading one can run code: write it with twentyone.save_policy")
-    return sb3.from_model(game, sb3.load_model(path), path.name)
+def _read_for(thing: Any, env: EnvLike | Game, takes: Takes, gives: str | None, legend: Legend) -> Policy:
+    if not isinstance(env, Game):
+        return Reader(UserEnv(env).without_time_limit(), takes, gives, legend).read(thing)
+    # An environment reads its opponents as it is being made, so the default ones must do without one.
+    if isinstance(thing, str) and baselines.is_built_in(thing):
+        return baselines.built_in(thing, env)
+    if isinstance(thing, Policy):
+        return fit(thing, env)
+    with warnings.catch_warnings(action="ignore"):  # the game has given them once
+        return fit(_read_for(thing, UserEnv(env.name, **env.options()).bare, takes, gives, legend), env)
 
 
-def _load_run(folder: Path, game: Game, trusted: bool) -> Policy:
-    run = saved_runs.read_settings(folder)
-    if (folder / saved_runs.POLICY).exists():
-        policy = read_policy(folder / saved_runs.POLICY)
-    elif (folder / saved_runs.MODEL).exists():
-        rules = saved_runs.run_rules(folder)
-        trained_on = make_game(run["game"], **{k: v for k, v in rules.items() if k not in saved_runs.POLICY_OPTIONS})
-        policy = _load_model(folder / saved_runs.MODEL, trained_on, trusted)
-        if rules.get("play") is not None:
-            policy = with_bets(policy, as_policy(rules["play"], trained_on), policy.name)
-    else:
-        raise InputError(f"the run {folder} has no policy yet: finish it with twentyone train --resume --out {folder}")
-    policy.name = str(folder)
-    return fit(policy, game)
+def as_policy(
+    thing: Any,
+    env: EnvLike | Game = DEFAULT_ENV,
+    *,
+    legend: Legend = None,
+    name: str | None = None,
+    takes: Takes = None,
+    gives: str | None = None,
+) -> Policy:
+    """Turn a name, path, function, dict, array, network or agent into a policy for `env`.
+
+    A function, network or agent stays in use, so the policy changes as it does; `snapshot()` keeps it as it is.
+    A dict, an array or a file is copied. An agent with memory or chance of its own is refused.
+    `legend`, `takes` and `gives` are those of `evaluate`.
+    """
+    policy = _read_for(thing, env, takes, gives, legend)
+    if not isinstance(thing, Policy):
+        _table_of(policy)
+    return policy if name is None else policy.labelled(name)
 
 
-def save_policy(policy: Any, path: str | os.PathLike[str], env: EnvLike | None = None, **options: Any) -> Path:
+def as_snapshot(
+    thing: Any, env: EnvLike | Game, *, legend: Legend = None, takes: Takes = None, gives: str | None = None
+) -> Policy:
+    """`as_policy`, as it is now. Opponents, files and pictures hold their policies so."""
+    return _table_of(_read_for(thing, env, takes, gives, legend))
+
+
+def _table_of(policy: Policy) -> Policy:
+    snapshot = policy.snapshot()
+    if isinstance(snapshot, Player):
+        snapshot.refuse()
+    return snapshot
+
+
+def save_policy(
+    policy: Any,
+    path: str | os.PathLike[str],
+    env: EnvLike | None = None,
+    *,
+    legend: Legend = None,
+    takes: Takes = None,
+    gives: str | None = None,
+    **options: Any,
+) -> Path:
     """Write any policy to `path` as a table of probabilities, with no pickle.
 
     `env` is the game that it plays. Left out, that is a `Policy`'s own game; the textbook game for a
     policy of `(total, upcard, usable_ace)`, which then plays Blackjack too; or else Blackjack.
     """
-    if env is not None or options:
-        policy = as_policy(policy, make_env(env or DEFAULT_ENV, **options))
-    elif not isinstance(policy, Policy):
-        policy = as_policy(policy)
-        policy = policy.simpler or policy
-    write_policy(policy, Path(path))
+    if env is None and not options and isinstance(policy, Policy):
+        snapshot = _table_of(policy)
+    else:
+        user_env = UserEnv(DEFAULT_ENV if env is None else env, **options).without_time_limit()
+        snapshot = _table_of(Reader(user_env, takes, gives, legend).read(policy))
+        if env is None and not options and not (isinstance(policy, str) and baselines.is_built_in(policy)):
+            snapshot = _for_the_textbook_game(snapshot) or snapshot
+    write_policy(snapshot, Path(path))
     return Path(path)
+
+
+def _for_the_textbook_game(policy: Policy) -> Policy | None:
+    """The same policy for the textbook game, if it reads and does no more than one for that could."""
+    game, classic = policy.game, Classic()
+    reads_more = set(game.fields) - policy.ignores - set(FIRST_FIELDS)
+    if reads_more or policy.table.probabilities[:, HIT_OR_STICK:].any():
+        return None
+
+    def widened(observations: Array) -> Array:
+        return game.rows(**classic.columns(observations))
+
+    knows = policy.knows
+    return Policy(
+        classic,
+        lambda seen: policy(widened(seen))[:, :HIT_OR_STICK],
+        knows=knows and (lambda seen: knows(widened(seen))),
+    )

@@ -1,21 +1,22 @@
 """The one type of policy: a batch of observations in, action probabilities out."""
 
 from collections.abc import Callable, Iterable
+from copy import copy
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 
 from ..games.blackjack.table import DEALER_STANDS
-from ..games.compiled import Array
+from ..games.compiled import Array, read_only
 from ..games.errors import InputError
 from ..games.game import TOTAL, TWIST, Game
-from ..games.states import Lookup, States, lookup
+from ..games.states import UNKNOWN, Lookup, States, lookup
+from .reading.answers import BadAnswer, checked_probabilities
+from .reading.result import Reading
 
 Batch = Callable[[Array], Any]
-_SLACK = 1e-5
-"""How far from 1 probabilities may sum. Single precision needs some room."""
 
 
 def hit_where(game: Game, observations: Array, hits: Array) -> Array:
@@ -29,7 +30,7 @@ def documented_actions(game: Game, observations: Array) -> Array:
 
 @lru_cache(maxsize=8)
 def legal_in(game: Game, states: States) -> Array:
-    return np.concatenate([game.masks(batch) for batch in states.batches()])
+    return read_only(np.concatenate([game.masks(batch) for batch in states.batches()]))
 
 
 def as_played(probabilities: Array, masks: Array) -> Array:
@@ -39,6 +40,11 @@ def as_played(probabilities: Array, masks: Array) -> Array:
     return np.asarray(played)
 
 
+def refusal(name: str, game: Game, observation: Array, answer: BadAnswer) -> InputError:
+    where = f"{observation.tolist()} ({game.describe(observation)})"
+    return InputError(f"{name} {answer.problem} at the observation {where}{answer.advice}")
+
+
 @dataclass(frozen=True)
 class Table:
     """A policy written out for every state."""
@@ -46,6 +52,8 @@ class Table:
     states: States
     probabilities: Array
     played: Array
+    known: Array
+    """Whether the policy has an answer of its own in each state. The documented rule plays the rest."""
 
     @cached_property
     def lookup(self) -> Lookup:
@@ -55,15 +63,18 @@ class Table:
 class Policy:
     """A way to play `game`.
 
-    `function` maps a batch of observations to a batch of actions, or of probabilities. `ignores` names
-    fields that it never reads, which lets it be tabulated over fewer states. `knows` says which of a
-    batch of observations it has an answer for; the documented rule plays the rest.
+    `function` maps a batch of observations to a batch of actions, or of probabilities, and has no memory.
+    `ignores` names fields that it never reads, which lets it be tabulated over fewer states. `knows` says
+    which of a batch of observations it has an answer for; the documented rule plays the rest.
+
+    A policy follows its function: if that changes, so does its score. `snapshot` keeps it as it is now.
     """
 
     is_slow = False
     """Whether each answer takes milliseconds, so that a simulation should be short unless told otherwise."""
-    simpler: "Policy | None" = None
-    """The policy for a smaller game, if this one only passes its answers on."""
+    reading = Reading("a Policy")
+    remake: "Callable[[Game], Policy] | None" = None
+    """For a rule or a chart, a function that gives the same one under other options of the same game."""
 
     def __init__(
         self,
@@ -87,12 +98,20 @@ class Policy:
         if observations.ndim == 1:
             return np.asarray(self(observations[None])[0])
         if self.knows is None:
-            return self._checked(observations, self.function(observations))
+            return self._ask(observations)
         known = self.knows(observations)
+        if known.all():
+            return self._ask(observations)
         probabilities = np.eye(len(self.game.actions))[documented_actions(self.game, observations)]
         if known.any():
-            probabilities[known] = self._checked(observations[known], self.function(observations[known]))
+            probabilities[known] = self._ask(observations[known])
         return probabilities
+
+    def _ask(self, observations: Array) -> Array:
+        try:
+            return checked_probabilities(self.function(observations), len(observations), len(self.game.actions))
+        except BadAnswer as answer:
+            raise refusal(self.name, self.game, observations[answer.row], answer) from None
 
     def played(self, observations: Array) -> Array:
         return as_played(self(observations), self.game.masks(observations))
@@ -102,60 +121,98 @@ class Policy:
         probabilities = self.played(np.asarray(observation, np.int64)[None])[0]
         return int(probabilities.argmax() if rng is None else rng.choice(len(probabilities), p=probabilities))
 
+    def labelled(self, name: str | None = None, reading: Reading | None = None) -> Self:
+        """The same policy under another name, or with another account of how it was read."""
+        policy = copy(self)
+        policy.name, policy.reading = self.name if name is None else name, reading or self.reading
+        return policy
+
     @property
     def fits_a_table(self) -> bool:
         return self.game.states(self.ignores) is not None
 
-    @cached_property
+    def snapshot(self) -> "Policy":
+        """The policy as it is now, for good. One that reads too many states for a table is left as it is."""
+        return Snapshot(self, self.table) if self.fits_a_table else self
+
+    @property
     def table(self) -> Table:
+        """The policy as it is now, written out."""
         states = self.game.states(self.ignores)
         if states is None:
             raise InputError(f"{self.name} reads too many states of {self.game.name} to be held as a table")
         probabilities = np.concatenate([self(batch) for batch in states.batches()])
-        return Table(states, probabilities, as_played(probabilities, legal_in(self.game, states)))
+        known = np.ones(len(states), bool) if self.knows is None else self.knows(states.observations)
+        legal = legal_in(self.game, states)
+        if not known.all() and not known[legal.sum(axis=1) > 1].any():
+            raise InputError(f"{self.name} has no move for any state of {self.game.name} under these rules")
+        return Table(states, *map(read_only, (probabilities, as_played(probabilities, legal), known)))
 
-    @cached_property
+    @property
     def missing(self) -> int:
         """How many states with a choice in them the policy has no answer for."""
-        if self.knows is None or not self.fits_a_table:
+        if self.knows is None:
             return 0
-        states = self.table.states
+        states = self.game.states(self.ignores)
+        if states is None:
+            return 0
         observations = states.observations[legal_in(self.game, states).sum(axis=1) > 1]
         unknown = observations[~self.knows(observations)]
         return len(np.unique(unknown[:, [field not in self.ignores for field in states.fields]], axis=0))
 
-    def refuse(self, observation: Array, problem: str) -> InputError:
-        where = f"{observation.tolist()} ({self.game.describe(observation)})"
-        return InputError(f"{self.name} {problem} at the observation {where}")
+    @property
+    def read_as(self) -> str:
+        """How it was read, in one sentence."""
+        if missing := self.missing:
+            fallback = "there the documented rule plays, which hits below 17 and otherwise stands"
+            return str(self.reading.adding(f"it has no move for {missing:,} states, and {fallback}"))
+        return str(self.reading)
 
-    def _checked(self, observations: Array, answer: Any) -> Array:
-        count, actions = len(observations), len(self.game.actions)
-        try:
-            answer = np.asarray(answer, float)
-        except (TypeError, ValueError):
-            raise self.refuse(observations[0], "returned neither actions nor probabilities") from None
 
-        def refuse_first(wrong: Array, problem: str) -> None:
-            for row in np.flatnonzero(wrong)[:1]:
-                raise self.refuse(observations[row], f"returned {answer[row].tolist()}, {problem},")
+class Snapshot(Policy):
+    """A policy held as a table, which nothing can change."""
 
-        if answer.shape in ((count,), (count, 1)):
-            answer = answer.reshape(count)
-            refuse_first(np.isnan(answer), "which is NaN")
-            refuse_first(~np.isin(answer, range(actions)), f"which is not an action from 0 to {actions - 1}")
-            return np.asarray(np.eye(actions)[answer.astype(int)])
-        if answer.shape != (count, actions):
-            wanted = f"({count},) for actions or ({count}, {actions}) for probabilities"
-            raise self.refuse(observations[0], f"returned the shape {answer.shape}, not {wanted}, starting")
-        sums = np.einsum("ij->i", answer)
-        refuse_first(np.isnan(sums), "which has a NaN")
-        if answer.min(initial=0) < 0:
-            refuse_first((answer < 0).any(axis=1), "which has a negative probability")
-        refuse_first(np.abs(sums - 1) > _SLACK, "probabilities that do not sum to 1")
-        return np.asarray(answer / sums[:, None])
+    def __init__(self, policy: Policy, table: Table) -> None:
+        super().__init__(policy.game, self._look_up, policy.name, policy.ignores, self._knows, policy.notes)
+        self.reading, self.remake, self._table = policy.reading, policy.remake, table
+
+    def _look_up(self, observations: Array) -> Array:
+        return np.asarray(self._table.probabilities[self._numbers(observations)])
+
+    def _numbers(self, observations: Array) -> Array:
+        """Under other rules there are other states. One is played as any that differs only in what is not read."""
+        numbers = self._table.states.numbers(observations)
+        if (unlisted := numbers == UNKNOWN).any():
+            alike, rows = self._states_in_play
+            numbers[unlisted] = rows[alike.numbers(observations[unlisted])]
+        return numbers
+
+    @cached_property
+    def _states_in_play(self) -> tuple[States, Array]:
+        states = self._table.states
+        rows = np.flatnonzero(legal_in(self.game, states)[:, TWIST])
+        return States(states.observations[rows], states.fields, self.ignores), np.append(rows, UNKNOWN)
+
+    def _knows(self, observations: Array) -> Array:
+        numbers = self._numbers(observations)
+        return np.asarray((numbers != UNKNOWN) & self._table.known[numbers])
+
+    def snapshot(self) -> Policy:
+        return self
+
+    @property
+    def table(self) -> Table:
+        return self._table
 
 
 def table_policy(game: Game, states: States, answers: Array, name: str, notes: Iterable[str] = ()) -> Policy:
     """The policy that looks up an action, or probabilities, by state number."""
-    knows = None if states is game.states(states.ignores) else lambda batch: states.numbers(batch) >= 0
-    return Policy(game, lambda batch: answers[states.numbers(batch)], name, states.ignores, knows, notes)
+    answers = np.array(answers)
+
+    def look_up(observations: Array) -> Array:
+        return np.asarray(answers[states.numbers(observations)])
+
+    def knows(observations: Array) -> Array:
+        return np.asarray(states.numbers(observations) != UNKNOWN)
+
+    return Policy(game, look_up, name, states.ignores, knows, notes)

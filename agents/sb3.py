@@ -9,17 +9,16 @@ from typing import Any
 
 import numpy as np
 
-from ..games.classic import Classic
 from ..games.compiled import Array
 from ..games.errors import InputError, require
 from ..games.files import read_bytes
 from ..games.game import Game
 from .files import POLICY_LIMIT
-from .fitting import fit
 from .policy import Policy
 
 _TELLTALES = {
     "maskable": ("sb3_contrib", "MaskablePPO"),
+    "recurrent": ("sb3_contrib", "RecurrentPPO"),
     "qrdqn": ("sb3_contrib", "QRDQN"),
     "dqn": ("stable_baselines3", "DQN"),
     "cg_max_steps": ("sb3_contrib", "TRPO"),
@@ -27,10 +26,6 @@ _TELLTALES = {
     "n_steps": ("stable_baselines3", "A2C"),
 }
 """A word in the name of a saved policy's module, or among its settings, that tells the algorithm."""
-
-
-def is_model(thing: Any) -> bool:
-    return all(hasattr(thing, name) for name in ("predict", "observation_space", "action_space"))
 
 
 def load_model(path: Path) -> Any:
@@ -51,28 +46,12 @@ def load_model(path: Path) -> Any:
         raise InputError(f"{path} cannot be loaded as {algorithm}: {str(error).splitlines()[0]}") from error
 
 
-def _fits(model: Any, game: Game) -> bool:
-    space, sizes = model.observation_space, list(game.sizes.values())
-    same = list(space.nvec) == sizes if hasattr(space, "nvec") else space.shape == (sum(sizes),)
-    return bool(same and getattr(model.action_space, "n", None) == len(game.actions))
-
-
 def from_model(game: Game, model: Any, name: str) -> Policy:
-    """The model may have been trained on `game`, or on the textbook game, flattened or not."""
-    if not _fits(model, game):
-        if _fits(model, Classic()):
-            return fit(from_model(Classic(), model, name), game)
-        raise InputError(
-            f"{name} takes {model.observation_space} and gives {model.action_space}, but {game.name} under "
-            f"these rules has MultiDiscrete({list(game.sizes.values())}) and {len(game.actions)} actions"
-        )
+    """A model that one of our own learners is training, on the bare tables of `game`."""
     takes_masks = "action_masks" in inspect.signature(model.predict).parameters
 
     def function(observations: Array) -> Array:
         masks = {"action_masks": game.masks(observations)} if takes_masks else {}
-        if not hasattr(model.observation_space, "nvec"):
-            parts = zip(observations.T, game.sizes.values(), strict=True)
-            observations = np.hstack([np.eye(size, dtype=np.float32)[column] for column, size in parts])
         return np.asarray(model.predict(observations, deterministic=True, **masks)[0])
 
     return Policy(game, function, name)

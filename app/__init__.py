@@ -54,7 +54,7 @@ def _call(module: str, function: str, /, *arguments: Any, **keywords: Any) -> An
     return getattr(import_module(module, __name__), function)(*arguments, **keywords)
 
 
-hooks.as_policy = partial(_call, ".agents.loading", "as_policy")
+hooks.as_policy = partial(_call, ".agents.loading", "as_snapshot")
 hooks.transition_model = partial(_call, ".solvers.dynamics", "Dynamics")
 
 register_when_gymnasium_loads()

@@ -18,6 +18,8 @@ def compare(
         bool, typer.Option("--tournament", help="Play Twenty-One matches over every seating.")
     ] = False,
     legend: options.Legend = None,
+    takes: options.Takes = None,
+    gives: options.Gives = None,
     seed: options.Seed = 0,
     threads: options.Threads = None,
     as_csv: Annotated[bool, typer.Option("--csv", help="Print CSV.")] = False,
@@ -41,7 +43,7 @@ def compare(
         rules = {name: value for name, value in rules.items() if name not in ("seat", "opponents")}
         with progress("Playing") as update:
             result = tournaments.tournament(
-                policies, sampling.Effort(simulate, precision, seed, threads, update), legend, **rules
+                policies, sampling.Effort(simulate, precision, seed, threads, update), legend, takes, gives, **rules
             )
     else:
         env = env_for(game, rule, policies)
@@ -54,6 +56,8 @@ def compare(
                 seed=seed,
                 threads=threads,
                 legend=legend,
+                takes=takes,
+                gives=gives,
                 progress=update,
             )
     for text in result.all_notes():
@@ -61,4 +65,4 @@ def compare(
     if as_csv:
         print(result.csv(), end="")
     else:
-        present(as_json, result.to_dict, lambda: [result.table()])
+        present(as_json, result.to_dict, lambda: [result.table(), result.readings()])

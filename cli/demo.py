@@ -11,7 +11,7 @@ from . import options
 _FOUR = {"players": 4, "decks": None}
 GAMES: dict[str, tuple[str, str, dict[str, Any], dict[str, int]]] = {
     "blackjack": (
-        "Blackjack, documented rules",
+        "Blackjack",
         "blackjack",
         {},
         {"q-learning": 60_000_000, "maskable-ppo": 4_000_000},

@@ -21,6 +21,8 @@ def evaluate(
     bankroll: Annotated[float | None, typer.Option(help="On the shoe, what is at risk of ruin (1,000 units).")] = None,
     plot: Annotated[Path | None, typer.Option(help="Save a picture: the chart, or the shoe's edge by count.")] = None,
     legend: options.Legend = None,
+    takes: options.Takes = None,
+    gives: options.Gives = None,
     seed: options.Seed = 0,
     threads: options.Threads = None,
     as_json: options.Json = False,
@@ -44,6 +46,8 @@ def evaluate(
             seed=seed,
             threads=threads,
             legend=legend,
+            takes=takes,
+            gives=gives,
             progress=update,
         )
     if bankroll is not None:

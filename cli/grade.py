@@ -17,6 +17,8 @@ def grade(
     rubric: Annotated[Path | None, typer.Option(help="A TOML file of points by regret.")] = None,
     rule: options.Rules = None,
     legend: options.Legend = None,
+    takes: options.Takes = None,
+    gives: options.Gives = None,
     as_json: options.Json = False,
 ) -> None:
     """Grade a class's policies by exact regret. It runs no student's code and unpickles nothing."""
@@ -28,7 +30,7 @@ def grade(
 
     scale, env = read_rubric(rubric or DEFAULT), env_for(game, rule)
     with progress("Grading") as update:
-        grades = grading.grade(env, folder, out, scale, legend, update)
+        grades = grading.grade(env, folder, out, scale, legend, update, takes, gives)
     gradebook = out / grading.GRADEBOOK
     rows = [
         (one.student, "", "", one.reason) if one.reason else (one.student, f"{one.points:g}", f"{one.regret:.6f}", "")

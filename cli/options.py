@@ -21,6 +21,14 @@ Rules = Annotated[
 ]
 Json = Annotated[bool, typer.Option("--json", help="Print one JSON object, and nothing else.")]
 Legend = Annotated[str | None, typer.Option(help="What a chart's own codes mean, such as 0=stand,1=hit.")]
+Takes = Annotated[
+    str | None,
+    typer.Option(
+        metavar="FIELDS",
+        help="What a saved table's keys are, such as dealer_upcard,total,usable_ace, or state for the numbers of P.",
+    ),
+]
+Gives = Annotated[str | None, typer.Option(help="What a saved table holds: action, probabilities, q_values or logits.")]
 Seed = Annotated[int, typer.Option(help="The seed of the cards.")]
 Simulate = Annotated[
     int | None,

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from ..agents.baselines import solvable
-from ..agents.loading import as_policy
+from ..agents.loading import as_snapshot
 from ..agents.policy import Policy
 from ..envs.seats import MatchSeats
 from ..envs.twenty_one import DOCUMENTED_RIVAL, rival_tables
@@ -44,7 +44,7 @@ def _seating(rules: dict[str, Any], watch: str | None, given: list[str] | None) 
 class _Match:
     def __init__(self, terminal: Terminal, game: Match, players: list[str], watching: int | None) -> None:
         self.terminal, self.game, self.seats, self.watching = terminal, game, MatchSeats(game), watching
-        self.agents = [None if name in PEOPLE else as_policy(name, game, legend=terminal.legend) for name in players]
+        self.agents = [None if name in PEOPLE else as_snapshot(name, game, legend=terminal.legend) for name in players]
         self.people = self.agents.count(None)
         self.names = [
             f"{i + 1}. {agent.name if agent else 'You' if self.people == 1 else 'Person'}"
@@ -56,7 +56,7 @@ class _Match:
     def values(self, player: int, observation: Array) -> dict[str, float]:
         """Each move's worth in this round. People, and agents that read the tally, are taken to stick at 17."""
         game, seen = solvable(self.game)[0], self.game.decode(observation)
-        usual = as_policy(DOCUMENTED_RIVAL, self.game)
+        usual = as_snapshot(DOCUMENTED_RIVAL, self.game)
         by_seat: list[Policy] = []
         for seat in range(game.players):
             agent = self.agents[(player + seat - seen["seat"]) % game.players]
@@ -65,7 +65,7 @@ class _Match:
         counts = np.bincount(VALUES[held], minlength=TEN + 1)[1:]
         for rivals in (
             by_seat,
-            [as_policy("random", self.game)],
+            [as_snapshot("random", self.game)],
         ):  # the second, if the first never do what was seen
             solved = seat_against(game, seen["seat"], rival_tables(self.game, rivals))
             if values := solved.move_values(observation[: len(game.fields)], counts):

@@ -20,6 +20,8 @@ def report(
     out: Annotated[Path, typer.Option(help="The page to write.")] = Path("report.html"),
     rule: options.Rules = None,
     legend: options.Legend = None,
+    takes: options.Takes = None,
+    gives: options.Gives = None,
     as_json: options.Json = False,
 ) -> None:
     """Write one HTML page of rankings, charts, mistakes and learning curves."""
@@ -39,7 +41,7 @@ def report(
         raise InputError("name at least one run or policy to report on")
     env = env_for(game, rule, policies)
     with progress("Reporting") as update:
-        ranking = write_report(policies, out, env, legend=legend, progress=update)
+        ranking = write_report(policies, out, env, legend=legend, takes=takes, gives=gives, progress=update)
     present(
         as_json,
         lambda: ranking.to_dict() | {"report": str(out)},

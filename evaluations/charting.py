@@ -119,6 +119,7 @@ def chart_rows(game: Game, chart: Chart) -> list[list[str]]:
 
 def write_chart(policy: Policy, path: Path) -> list[str]:
     """Write a CSV or xlsx chart. Returns a note if it does not hold all of the policy."""
+    policy = policy.snapshot()
     chart = chart_of(policy)
     rows = chart_rows(policy.game, chart)
     if path.suffix.lower() == ".xlsx":

@@ -5,21 +5,22 @@ from dataclasses import dataclass
 from typing import Any
 
 from ..agents.charts.cells import Legend
-from ..agents.loading import DEFAULT_ENV, as_policy
+from ..agents.loading import DEFAULT_ENV, Reader
 from ..agents.policy import Policy
-from ..envs.making import EnvLike, make_env
-from ..envs.single import CardEnv
+from ..agents.reading.hints import Takes
+from ..envs.making import EnvLike
+from ..envs.wrapped import UserEnv
 from ..games.errors import InputError
 from ..games.files import csv_text
 from .result import Evaluation, Interval
 from .sampling import Effort, Progress
-from .scoring import score
-from .tables import Table, around, signed
+from .scoring import score_and_explain
+from .tables import Table, around, notes_html, notes_text, signed
 
 Policies = Mapping[str, Any] | Sequence[Any]
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, repr=False)
 class Comparison:
     """Evaluations from best to worst, each with how far it is behind the first."""
 
@@ -44,14 +45,16 @@ class Comparison:
         return list(dict.fromkeys(note for result in self for note in result.all_notes()))
 
     def to_dict(self) -> dict[str, Any]:
-        game = self.evaluations[0].policy.game
-        return {"game": game.name, "rules": game.options(), "ranking": self.rows(), "notes": self.all_notes()}
+        first = self.evaluations[0]
+        played = {"game": first.policy.game.name, "rules": first.policy.game.options(), **first.other_players}
+        return {**played, "ranking": self.rows(), "notes": self.all_notes()}
 
     def csv(self) -> str:
         rows = self.rows()
         for row in rows:
             for name in ("interval", "gap_interval"):
                 row[f"{name}_low"], row[f"{name}_high"] = row.pop(name) or (None, None)
+            row |= {"read_as": row.pop("read_as"), "rules": self.evaluations[0].rules}
         return csv_text([list(rows[0]), *(list(row.values()) for row in rows)])
 
     def table(self, title: str = "") -> Table:
@@ -75,27 +78,32 @@ class Comparison:
         columns["Method"] = [
             result.method + (f", {result.rounds:,} rounds" if result.rounds else "") for result in self
         ]
-        return Table(
-            title or f"Ranking at {first.policy.game.name}",
-            list(columns),
-            list(zip(*columns.values(), strict=True)),
-        )
+        title = f"{title or f'Ranking at {first.policy.game.name}'} ({first.rules})"
+        return Table(title, list(columns), list(zip(*columns.values(), strict=True)))
+
+    def readings(self) -> Table:
+        return Table("Read as", (), [(result.name, result.read_as) for result in self])
 
     def _repr_html_(self) -> str:
-        return self.table().html()
+        return self.table().html() + self.readings().html() + notes_html(self.all_notes())
+
+    def __repr__(self) -> str:
+        return f"{self.table()}\n{self.readings()}{notes_text(self.all_notes())}"
 
 
-def named_policies(policies: Policies, env: CardEnv, legend: Legend) -> list[Policy]:
+def named_policies(policies: Policies, reader: Reader) -> list[Policy]:
     if isinstance(policies, str) or not len(policies):
         raise InputError("give a list of policies, or a dict of them by name")
     given = policies.items() if isinstance(policies, Mapping) else [(None, policy) for policy in policies]
-    return [as_policy(policy, env, legend=legend, name=name) for name, policy in given]
+    return [reader.to_score(policy, name) for name, policy in given]
 
 
 def compare(
     policies: Policies,
     env: EnvLike = DEFAULT_ENV,
     *,
+    takes: Takes = None,
+    gives: str | None = None,
     simulate: int | None = None,
     precision: float | None = None,
     seed: int = 0,
@@ -104,9 +112,13 @@ def compare(
     progress: Progress | None = None,
     **options: Any,
 ) -> Comparison:
-    """Rank a list of policies, or a dict of them by name. The other arguments are those of `evaluate`."""
-    made = make_env(env, **options)
-    scores = score(named_policies(policies, made, legend), made, Effort(simulate, precision, seed, threads, progress))
+    """Rank a list of policies, or a dict of them by name. The other arguments are those of `evaluate`.
+
+    `takes` and `gives` hold for every function, network and table among them. To say it of just one, give
+    `as_policy(that_one, env, takes=...)`.
+    """
+    user_env, effort = UserEnv(env, **options), Effort(simulate, precision, seed, threads, progress)
+    scores = score_and_explain(named_policies(policies, Reader(user_env, takes, gives, legend)), user_env.bare, effort)
     results = scores.evaluations
     order = sorted(range(len(results)), key=lambda index: -round(results[index].value, 13))
     gaps = [results[order[0]].value - results[index].value for index in order]

@@ -27,7 +27,8 @@ def reference_of(game: Game) -> str | None:
 
 def situation_table(policy: Policy) -> Array:
     assert isinstance(policy.game, TwentyOne)
-    return policy.game.by_situation(policy.table.states.observations, policy.table.played)
+    table = policy.table
+    return policy.game.by_situation(table.states.observations, table.played)
 
 
 def _looked_up(table: Table) -> Played:

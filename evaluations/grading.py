@@ -9,15 +9,17 @@ from pathlib import Path
 from ..agents import saved_runs
 from ..agents.charts.cells import Legend
 from ..agents.charts.sheets import SUFFIXES
-from ..agents.loading import load
+from ..agents.loading import Reader
+from ..agents.reading.hints import Takes
 from ..envs.single import CardEnv
+from ..envs.wrapped import UserEnv
 from ..games.errors import InputError
 from ..games.files import write_file, write_spreadsheet
 from .exact import reference_of
 from .result import Evaluation
 from .rubric import Rubric
 from .sampling import Effort, Progress
-from .scoring import score
+from .scoring import score_and_explain
 
 MAX_SUBMISSIONS = 20_000
 GRADEBOOK = "gradebook.csv"
@@ -38,6 +40,7 @@ class Grade:
     method: str | None
     reason: str
     feedback: str
+    read_as: str = ""
 
 
 def _entries(folder: Path) -> list[Path]:
@@ -59,24 +62,24 @@ def _policy_path(submission: Path) -> Path:
     return submission
 
 
-def _evaluate(submission: Path, env: CardEnv, legend: Legend) -> Evaluation:
+def _evaluate(submission: Path, reader: Reader) -> Evaluation:
     path = _policy_path(submission)
     if path.suffix.lower() in (".py", ".ipynb"):
         raise InputError(f"{path} is code, which is never run: hand in a file written by twentyone.save_policy")
-    policy = load(path, env.game, legend, trusted=False)
-    policy.name = submission.name
-    return score([policy], env, Effort()).evaluations[0]
+    return score_and_explain([reader.to_score(path, submission.name)], reader.env.bare, Effort()).evaluations[0]
 
 
 def _feedback(result: Evaluation, points: float) -> list[str]:
     lines = [
         f"Points: {points:g}",
+        f"Rules: {result.rules}",
+        f"Read as: {result.read_as}",
         f"Value of a round: {result.value:+.6f} ({result.method})",
         f"Regret from the {result.regret_from}: {result.regret:.6f}",
         *(f"Note: {note}" for note in result.all_notes()),
         "",
     ]
-    mistakes = result.costliest(_MISTAKES_SHOWN)
+    mistakes = [mistake for mistake in result.costliest(_MISTAKES_SHOWN) if mistake.move]
     lines.append("Your costliest mistakes, with what each costs a round:" if mistakes else "You made no mistakes.")
     return lines + [
         f"  {one.cost:.6f}  {one.hand}: you {one.move}; the best is {one.best}, by {one.loss:.4f} each time."
@@ -91,6 +94,8 @@ def grade(
     rubric: Rubric,
     legend: Legend = None,
     progress: Progress | None = None,
+    takes: Takes = None,
+    gives: str | None = None,
 ) -> list[Grade]:
     """Grade each file or folder in `folder`, and write the gradebook and everyone's feedback under `out`."""
     if reference_of(env.game) is None:
@@ -102,6 +107,7 @@ def grade(
     submissions = [path for path in _entries(folder) if path.resolve() != out.resolve()]
     if not 1 <= len(submissions) <= MAX_SUBMISSIONS:
         raise InputError(f"{folder} has {len(submissions):,} submissions, and must have 1 to {MAX_SUBMISSIONS:,}")
+    reader = Reader(UserEnv(env), takes, gives, legend, trusts_zips=False)
     grades: list[Grade] = []
     taken: Counter[str] = Counter()
     for submission in submissions:
@@ -110,7 +116,7 @@ def grade(
         taken[stem.casefold()] += 1
         letter = f"feedback/{stem}{f'~{taken[stem.casefold()]}' * (taken[stem.casefold()] > 1)}.txt"
         try:
-            result = _evaluate(submission, env, legend)
+            result = _evaluate(submission, reader)
             points = rubric.points(result.regret or 0.0)
             row = Grade(
                 student,
@@ -122,6 +128,7 @@ def grade(
                 result.method,
                 "",
                 letter,
+                result.read_as,
             )
             lines = _feedback(result, points)
         except Exception as error:  # whatever is wrong with one file, the others are graded

@@ -24,6 +24,17 @@ class Mistake:
     """Their product. The costs of all a policy's mistakes sum to its regret."""
     observation: tuple[int, ...] = ()
 
+    def __str__(self) -> str:
+        if not self.move:
+            return f"{self.hand}: {self.cost:+.6f} a round"
+        return f"{self.hand}: {self.move} instead of {self.best} costs {self.cost:.6f} a round"
+
+
+def remainder(decisions: Decisions, regret: float) -> Mistake:
+    """The part of a simulated regret that its decisions do not account for."""
+    cost = regret - float((decisions.played * decisions.stakes)[~_is_best(decisions)].sum())
+    return Mistake("the rest, which is the luck of the simulated cards", "", "", 1.0, cost, cost)
+
 
 def list_mistakes(game: Game, decisions: Decisions, most: int | None = None) -> list[Mistake]:
     """The costliest first. Where the very cards matter, a departure from the best chart may cost less than 0."""

@@ -12,8 +12,11 @@ from matplotlib.figure import Figure
 from matplotlib.patches import Patch, Rectangle
 
 from ..agents import saved_runs
-from ..agents.loading import DEFAULT_ENV, as_policy
+from ..agents.loading import DEFAULT_ENV, as_snapshot
+from ..agents.policy import Policy
 from ..envs.making import EnvLike, make_env
+from ..envs.single import CardEnv
+from ..envs.wrapped import UserEnv
 from ..games.blackjack.chart import HARD, KINDS, SOFT
 from ..games.errors import InputError
 from ..games.files import write_file
@@ -71,10 +74,22 @@ def _draw_section(axes: Any, section: Section, height: int) -> None:
     axes.tick_params(length=0, labeltop=True, labelbottom=False)
 
 
+def _caption(env: CardEnv) -> str:
+    return f"{env.game.name}: {env.describe_rules()}"
+
+
+def _for_one_round(policy: Any, env: EnvLike, options: dict[str, Any]) -> tuple[Policy, CardEnv]:
+    """`options` are the environment's, with any `takes`, `gives` and `legend` among them."""
+    hints = {name: options.pop(name) for name in ("takes", "gives", "legend") if name in options}
+    user_env = UserEnv(env, **options)
+    made = round_env(user_env.bare)
+    return as_snapshot(policy, user_env.layers[0] if made is user_env.bare else made, **hints), made
+
+
 def plot_chart(policy: Any, env: EnvLike = DEFAULT_ENV, title: str | None = None, **options: Any) -> Picture:
     """A policy's strategy chart, with a box round each cell that differs from the best chart's."""
-    solution = solve(env, **options)
-    policy = as_policy(policy, solution.env)
+    policy, made = _for_one_round(policy, env, options)
+    solution = solve(made)
     sections = marked_chart(policy, solution)
     figure = Picture((3.9 * len(sections), 6.2), layout="constrained")
     for axes, section in zip(figure.subplots(1, len(sections)), sections, strict=True):
@@ -83,15 +98,16 @@ def plot_chart(policy: Any, env: EnvLike = DEFAULT_ENV, title: str | None = None
     key.append(Patch(fill=False, linewidth=1.8, label="differs from the best"))
     figure.legend(handles=key, loc="outside lower center", ncols=len(key), frameon=False)
     across = "its usual move, by cards held" if isinstance(policy.game, TwentyOne) else "by the dealer's upcard"
-    figure.suptitle(_plain(f"{title or policy.name}: {across}"))
+    figure.suptitle(_plain(f"{title or policy.name}: {across}\n{_caption(made)}"), wrap=True)
     return figure
 
 
 def plot_values(policy: Any, env: EnvLike = DEFAULT_ENV, **options: Any) -> Picture:
     """A policy's exact value surfaces, with and without a usable Ace, as in the textbook's Figure 5.1."""
-    made = round_env(make_env(env, **options))
-    values, columns = state_values(made, as_policy(policy, made)), layout_of(made.game).columns
-    figure = Picture((9, 4.2), layout="constrained")
+    policy, made = _for_one_round(policy, env, options)
+    values, columns = state_values(made, policy), layout_of(made.game).columns
+    figure = Picture((9, 4.6), layout="constrained")
+    figure.suptitle(_plain(f"{policy.name}\n{_caption(made)}"), wrap=True)
     for place, kind in enumerate((HARD, SOFT), start=1):
         totals = sorted({row for one, row, _ in values if one == kind})
         heights = np.array([[values.get((kind, total, column), np.nan) for column in columns] for total in totals])
@@ -128,7 +144,8 @@ def _grouped(folders: list[Path]) -> dict[str, list[list[dict[str, Any]]]]:
 
 def plot_curves(runs: Iterable[str | os.PathLike[str]]) -> Picture:
     """Learning curves of run folders: the median across seeds, in a band from the worst to the best."""
-    groups = _grouped([Path(run) for run in runs])
+    folders = [Path(run) for run in runs]
+    groups = _grouped(folders)
     points = [point for curves in groups.values() for curve in curves for point in curve]
     if not points:
         raise InputError("none of these runs has a learning curve yet")
@@ -143,6 +160,8 @@ def plot_curves(runs: Iterable[str | os.PathLike[str]]) -> Picture:
         axes.plot(steps, np.median(lines, axis=0), style, color=colour, label=_plain(f"{label} (n={len(curves)})"))
         axes.fill_between(steps, lines.min(axis=0), lines.max(axis=0), color=colour, alpha=0.2, linewidth=0)
     axes.set(xlabel="steps", xscale="log", ylabel=measure.replace("nash_conv", "NashConv"))
+    envs = [make_env(saved_runs.read_settings(one)["game"], **saved_runs.run_rules(one)) for one in folders]
+    axes.set_title(_plain("\n".join(dict.fromkeys(map(_caption, envs)))), size=10, wrap=True)
     axes.set_yscale("linear" if measure == "value" else "log")
     axes.grid(alpha=0.3)
     axes.legend(frameon=False)
@@ -160,6 +179,6 @@ def plot_edge(result: Evaluation) -> Picture:
     axes.axhline(0, color="black", linewidth=0.8)
     axes.errorbar(counts, [one.edge for one in edges], margins, fmt="o-", color=LINE_COLOURS[0], capsize=3)
     axes.set(xlabel="true count at the bet (the ends include all beyond)", ylabel="return for each unit bet")
-    axes.set(xticks=counts[::2], title=_plain(f"{result.name}, over {result.shoe.shoes:,} shoes"))
+    axes.set(xticks=counts[::2], title=_plain(f"{result.name}, over {result.shoe.shoes:,} shoes\n{result.rules}"))
     axes.grid(alpha=0.3)
     return figure

@@ -10,7 +10,9 @@ from jinja2 import Environment, StrictUndefined
 from ..agents import saved_runs
 from ..agents.charts.cells import Legend
 from ..agents.loading import DEFAULT_ENV
-from ..envs.making import EnvLike, make_env
+from ..agents.reading.hints import Takes
+from ..envs.making import EnvLike
+from ..envs.wrapped import UserEnv
 from ..games.files import write_file
 from .charting import has_chart
 from .comparison import Comparison, Policies, compare
@@ -42,18 +44,21 @@ def write_report(
     env: EnvLike = DEFAULT_ENV,
     *,
     legend: Legend = None,
+    takes: Takes = None,
+    gives: str | None = None,
     progress: Progress | None = None,
     **options: Any,
 ) -> Comparison:
     """Write the page, and return the ranking that heads it."""
-    made = make_env(env, **options)
-    ranking = compare(policies, made, legend=legend)
+    user_env = UserEnv(env, **options)
+    made = user_env.bare
+    ranking = compare(policies, user_env.layers[0], legend=legend, takes=takes, gives=gives)
     solution = solve(made) if has_chart(made.game) else None
     given = policies.values() if hasattr(policies, "values") else policies
     runs = [Path(one) for one in given if isinstance(one, str | os.PathLike) and saved_runs.is_run(Path(one))]
     parts = []
     for result in ranking:
-        parts.append(_part(result, solution))
+        parts.append(_part(result, solution if result.policy.fits_a_table else None))
         if progress:
             progress(len(parts), len(ranking.evaluations))
     template = Path(__file__).with_name("report.html").read_text(encoding="utf-8")
@@ -62,6 +67,7 @@ def write_report(
         Path(path),
         page.render(
             game=made.game,
+            rules=made.game.options() | made.other_players,
             ranking=ranking.table(),
             curves=any(map(saved_runs.read_curve, runs)) and _embedded(plot_curves(runs)),
             key=key_of(solution) if solution else {},

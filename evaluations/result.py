@@ -1,23 +1,28 @@
 """What `evaluate` returns."""
 
-from dataclasses import asdict, dataclass, field
+import math
+from dataclasses import asdict, dataclass, field, replace
 from functools import cached_property
 from typing import Any
 
 from ..agents.policy import Policy
+from ..envs.single import CardEnv
+from ..games.compiled import Array
 from ..solvers.account import Decisions
 from ..solvers.response import Exploitability
-from .mistakes import Mistake, agreement, list_mistakes
-from .tables import Table, interval_text, percent, signed
+from .mistakes import Mistake, agreement, list_mistakes, remainder
+from .sampling import Moments
+from .tables import Table, interval_text, notes_html, notes_text, percent, signed
 
 Interval = tuple[float, float]
 
 
-@dataclass
+@dataclass(repr=False)
 class Evaluation:
     """A policy's score. `value` is the mean reward of a round, or of a whole match."""
 
-    policy: Policy = field(repr=False)
+    policy: Policy
+    """A snapshot of it as it was scored, if a table can hold that."""
     value: float
     method: str
     """"exact", or "simulated" with `rounds` and a 95% `interval`."""
@@ -26,16 +31,39 @@ class Evaluation:
     optimum: float | None = None
     regret_from: str | None = None
     """What `optimum` is the value of: "optimum", "best chart" or "best response"."""
-    rates: dict[str, float] = field(default_factory=dict, repr=False)
-    rates_method: str | None = field(default=None, repr=False)
-    std: float | None = field(default=None, repr=False)
-    exploitability: Exploitability | None = field(default=None, repr=False)
-    shoe: Any = field(default=None, repr=False)
+    rates: dict[str, float] = field(default_factory=dict)
+    rates_method: str | None = None
+    std: float | None = None
+    exploitability: Exploitability | None = None
+    shoe: Any = None
     """For the shoe, a `ShoeResults`."""
-    notes: list[str] = field(default_factory=list, repr=False)
-    decisions: Decisions | None = field(default=None, repr=False)
-    after_splits: Mistake | None = field(default=None, repr=False)
+    notes: list[str] = field(default_factory=list)
+    decisions: Decisions | None = None
+    after_splits: Mistake | None = None
     """The simulated cost of all the play on split hands, where that is not exact."""
+    rules: str = ""
+    """The rules and the opponents, in words."""
+    other_players: dict[str, Any] = field(default_factory=dict)
+    seed: int | None = None
+
+    @staticmethod
+    def of(policy: Policy, env: CardEnv, regret_from: str | None) -> "Evaluation":
+        """One that is still to be filled in."""
+        rules, others = env.describe_rules(), dict(env.other_players)
+        return Evaluation(policy, math.nan, "exact", regret_from=regret_from, rules=rules, other_players=others)
+
+    def set_simulated(self, value: float, moments: Moments, gradient: Array, rounds: int, seed: int) -> None:
+        self.value, self.method, self.rounds, self.seed = value, "simulated", rounds, seed
+        self.interval = moments.interval(value, gradient)
+
+    @property
+    def margin(self) -> float | None:
+        """Half the width of the interval."""
+        return self.interval and self.interval[1] - self.value
+
+    @cached_property
+    def read_as(self) -> str:
+        return self.policy.read_as
 
     @property
     def name(self) -> str:
@@ -51,14 +79,18 @@ class Evaluation:
     def nash_conv(self) -> float | None:
         return self.exploitability.nash_conv if self.exploitability else None
 
-    @property
+    @cached_property
     def missing_states(self) -> int:
         return self.policy.missing
 
     def costliest(self, most: int | None) -> list[Mistake]:
-        found = [] if self.decisions is None else list_mistakes(self.policy.game, self.decisions, most)
-        found += [self.after_splits] if self.after_splits else []
-        return sorted(found, key=lambda mistake: -mistake.cost)[:most]
+        """In a simulated result the last of all is what they leave of the regret."""
+        if self.decisions is None:
+            return []
+        found = list_mistakes(self.policy.game, self.decisions, most)
+        if self.method == "simulated" and self.regret is not None:
+            found.append(remainder(self.decisions, self.regret))
+        return found[:most]
 
     @cached_property
     def mistakes(self) -> list[Mistake]:
@@ -95,14 +127,16 @@ class Evaluation:
 
     def summary(self) -> dict[str, Any]:
         names = ("value", "method", "rounds", "interval", "regret", "optimum", "regret_from")
-        return {"policy": self.name} | {name: getattr(self, name) for name in names}
+        return {"policy": self.name} | {name: getattr(self, name) for name in (*names, "read_as")}
 
     def to_dict(self, mistakes: int | None = None) -> dict[str, Any]:
         names = ("rates", "rates_method", "std", "agreement", "illegal_moves", "missing_states", "nash_conv")
         return {
             "game": self.policy.game.name,
             "rules": self.policy.game.options(),
+            **self.other_players,
             **self.summary(),
+            "seed": self.seed,
             **{name: getattr(self, name) for name in names},
             "exploitability": self.exploitability and asdict(self.exploitability),
             "shoe": self.shoe and self.shoe.to_dict(),
@@ -112,7 +146,7 @@ class Evaluation:
 
     def tables(self, mistakes: int = 10) -> list[Table]:
         unit = "match" if self.policy.game.name == "match" else "round"
-        method = self.method + (f", {self.rounds:,} rounds" if self.rounds else "")
+        method = self.method + (f", {self.rounds:,} rounds from seed {self.seed}" if self.rounds else "")
         rows = [(f"Value of a {unit}", f"{signed(self.value)} ({method})")]
         if self.interval:
             rows.append(("95% interval", interval_text(self.interval)))
@@ -130,12 +164,20 @@ class Evaluation:
         if self.exploitability:
             gains = ", ".join(f"{gain:.6f}" for gain in self.exploitability.gains)
             rows.append(("NashConv, if all seats play it", f"{self.nash_conv:.6f} (by seat: {gains})"))
-        tables = [Table(f"{self.name} at {self.policy.game.name}", (), rows)]
+        tables = [
+            Table(f"{self.name} at {self.policy.game.name} ({self.rules})", (), [*rows, ("Read as", self.read_as)])
+        ]
         tables += self.shoe.tables() if self.shoe else []
         return tables + ([mistakes_table(worst)] if (worst := self.costliest(mistakes)) else [])
 
     def _repr_html_(self) -> str:
-        return "".join(table.html() for table in self.tables())
+        return "".join(table.html() for table in self.tables()) + notes_html(self.all_notes())
+
+    def __repr__(self) -> str:
+        worst = [("Costliest mistake", str(mistake)) for mistake in self.costliest(1) if mistake.move]
+        summary = self.tables(0)[0]
+        *figures, reading = summary.rows
+        return str(replace(summary, rows=[*figures, *worst, reading])) + notes_text(self.all_notes())
 
 
 def mistakes_table(mistakes: list[Mistake]) -> Table:

@@ -4,7 +4,7 @@ Episode `i` of a seed always has the same cards, whatever the policy, the block 
 do not depend on the number of threads, and differences between policies are paired.
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import Any, Protocol
 
 import numpy as np
@@ -23,6 +23,7 @@ from ..games.states import Lookup, choose
 from ..solvers.shoe_account import Split
 
 NO_OFFER = -1
+_TABLES_AT_ONCE = 1 << 15
 
 
 class Sampler(Protocol):
@@ -110,12 +111,24 @@ class Episodes:
             for index in range(count):
                 self._through_the_environment(seed, first + index, out[:, index])
         else:
-            tables, seen = game.tables(count), np.zeros((count, len(game.fields)), np.int64)
-            for_game(_begin_batch, game.episode)(tables, *shared, seed, first, seen)
-            while len(playing := np.flatnonzero(~tables["done"])):
-                played = self.policy.played(seen[playing])
-                for_game(_step_batch, game.episode)(tables, *shared, playing, played, seen, out)
+            for _ in self._side_by_side(seed, first, out):
+                pass
         return out
+
+    def decisions(self, seed: int, count: int) -> Iterator[tuple[Array, Array]]:
+        """Batches of the observations that come up in `count` episodes, with the probabilities played there."""
+        for first in range(0, count, _TABLES_AT_ONCE):
+            out = np.zeros((1 + len(self.game.measures), min(_TABLES_AT_ONCE, count - first)))
+            yield from self._side_by_side(seed, first, out)
+
+    def _side_by_side(self, seed: int, first: int, out: Array) -> Iterator[tuple[Array, Array]]:
+        game, shared, count = self.game, (self.env.rules, self.env.rivals), out.shape[1]
+        tables, seen = game.tables(count), np.zeros((count, len(game.fields)), np.int64)
+        for_game(_begin_batch, game.episode)(tables, *shared, seed, first, seen)
+        while len(playing := np.flatnonzero(~tables["done"])):
+            played = self.policy.played(seen[playing])
+            yield seen[playing], played
+            for_game(_step_batch, game.episode)(tables, *shared, playing, played, seen, out)
 
     def _through_the_environment(self, seed: int, episode: int, column: Array) -> None:
         rng = np.random.default_rng([seed, episode])

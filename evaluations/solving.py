@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from ..agents.baselines import optimal
+from ..agents.baselines import built_in
 from ..agents.charts.policies import round_of
 from ..agents.loading import DEFAULT_ENV
 from ..agents.policy import Policy
@@ -25,14 +25,15 @@ from ..solvers.hands import all_hands, hand_name
 from ..solvers.response import seat_against
 from ..solvers.showdown import is_exact
 from .charting import UPCARD_ORDER, chart_of, chart_rows
+from .exact import reference_of
 from .result import Evaluation
 from .sampling import Effort
 from .scoring import score
-from .tables import Table, interval_text, signed
+from .tables import Table, interval_text, notes_html, notes_text, signed
 from .values import cell_values
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, repr=False)
 class Solution:
     """The best policy for one round: the optimum, the best chart, or the best response to the opponents."""
 
@@ -102,6 +103,7 @@ class Solution:
         return {
             "game": game.name,
             "rules": game.options(),
+            **result.other_players,
             **{name: getattr(result, name) for name in ("value", "method", "rounds", "interval")},
             **{name: getattr(self, name) for name in ("composition_value", "by_seat", "dealer")},
             "chart": {label: dict(zip(header[1:], cells, strict=True)) for label, *cells in rows},
@@ -112,40 +114,53 @@ class Solution:
     def tables(self) -> list[Table]:
         result = self.evaluation
         rows = [(f"Value of the {result.regret_from or 'policy'}", f"{signed(self.value, 9)} ({self.method})")]
-        rows += [("95% interval", interval_text(result.interval))] * bool(result.interval)
+        if result.interval:
+            rows.append(("95% interval", interval_text(result.interval)))
         if self.composition_value is not None:
             rows.append(("Playing by the very cards (CDZ-)", signed(self.composition_value, 9)))
         rows += [(f"From seat {seat}", signed(value, 9)) for seat, value in self.by_seat.items()]
         header, *chart = chart_rows(self.env.game, self.chart)
-        tables = [Table(f"{self.env.game.name}, solved", (), rows), Table("Chart", header, chart)]
+        tables = [
+            Table(f"One round of {self.env.game.name}, solved ({result.rules})", (), rows),
+            Table("Chart", header, chart),
+        ]
         dealer = [(upcard, *(f"{chance:.4f}" for chance in ends.values())) for upcard, ends in self.dealer.items()]
         return tables + [Table("How the dealer ends", ("Upcard", *ENDS), dealer)] * bool(dealer)
 
     def _repr_html_(self) -> str:
-        return "".join(table.html() for table in self.tables())
+        return "".join(table.html() for table in self.tables()) + notes_html(self.evaluation.all_notes())
+
+    def __repr__(self) -> str:
+        return str(self.tables()[0]) + notes_text(self.evaluation.all_notes())
 
 
 def round_env(env: CardEnv) -> CardEnv:
-    """For the shoe, a round off the top. For a match, its first round."""
+    """For the shoe, a round off the top. For a match, a round from any seat."""
     game = round_of(env.game)
     if game.name == env.game.name:
         return env
     made = make_env(game.name, **game.options())
-    made.rivals = env.rivals if isinstance(game, TwentyOne) and len(env.rivals) else made.rivals
+    if isinstance(game, TwentyOne) and len(env.rivals):
+        made.rivals, made.other_players = env.rivals, env.other_players
     return made
 
 
 def solve(env: EnvLike = DEFAULT_ENV, **options: Any) -> Solution:
     """Solve one round of `env`: an instance, or an id with its `options`."""
-    made = round_env(make_env(env, **options))
-    policy = optimal(made.game, made.rivals)
+    asked = make_env(env, **options)
+    made = round_env(asked)
+    policy = built_in("optimal", made.game, made.rivals).snapshot()
     if isinstance(made.game, Blackjack):
         solved = solve_blackjack(made.game)
-        reference = "optimum" if made.game.counts is None else "best chart"
-        return Solution(
-            made, Evaluation(policy, solved.value, "exact", None, None, solved.value, reference), solved.chart
+        result, chart = Evaluation.of(policy, made, reference_of(made.game)), solved.chart
+        result.value = result.optimum = solved.value
+    else:
+        result, chart = score([policy], made, Effort()).evaluations[0], chart_of(policy)
+    if made is not asked:
+        result.notes.append(
+            f"this is the best play for one round, and that round's value, not the whole {asked.game.name}'s"
         )
-    return Solution(made, score([policy], made, Effort()).evaluations[0], chart_of(policy))
+    return Solution(made, result, chart)
 
 
 def _named(against: Upcard, hand: int) -> dict[str, float]:

@@ -1,14 +1,17 @@
 """Matches of Twenty-One among several policies, over every seating."""
 
 import itertools
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
 
 from ..agents.charts.cells import Legend
+from ..agents.loading import Reader
+from ..agents.reading.hints import Takes
 from ..envs.making import make_env
 from ..envs.twenty_one import rival_tables
+from ..envs.wrapped import UserEnv
 from ..games.compiled import Array, for_game, rule
 from ..games.errors import InputError
 from ..games.files import csv_text
@@ -17,9 +20,9 @@ from ..games.twenty_one.episode import play_rivals
 from ..games.twenty_one.match_game import Match
 from ..games.twenty_one.rules import MAX_PLAYERS, finish
 from .comparison import Policies, named_policies
-from .sampling import Z_95, Effort, run
+from .sampling import Effort, run
 from .simulation import prepare
-from .tables import Table, around, percent
+from .tables import Table, notes_text, percent
 
 MATCHES = 200_000
 """Over all seatings, unless the caller says how many rounds to play."""
@@ -84,16 +87,17 @@ class _Entrant:
         return np.asarray(self.seatings.results(seed, first, count)[self.index])
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, repr=False)
 class Tournament:
     game: Match
     seatings: int
     matches: int
     standings: list[dict[str, Any]]
     """By entrant, best first. Equal tallies share a match, so each gets its part of the win."""
+    notes: list[str] = field(default_factory=list)
 
     def all_notes(self) -> list[str]:
-        return []
+        return self.notes
 
     def to_dict(self) -> dict[str, Any]:
         totals = {
@@ -124,20 +128,35 @@ class Tournament:
             for one in self.standings
         ]
         title = f"{self.matches:,} simulated matches of {self.game.rounds} rounds, over {self.seatings} seatings"
-        return Table(title, ("Policy", "Matches won", "95% interval", "Mean tally"), rows)
+        return Table(
+            f"{title} ({self.game.describe_options()})", ("Policy", "Matches won", "95% interval", "Mean tally"), rows
+        )
 
     def _repr_html_(self) -> str:
         return self.table().html()
 
+    def readings(self) -> Table:
+        return Table("Read as", (), [(one["policy"], one["read_as"]) for one in self.standings])
 
-def tournament(policies: Policies, effort: Effort | None = None, legend: Legend = None, **rules: Any) -> Tournament:
+    def __repr__(self) -> str:
+        return f"{self.table()}\n{self.readings()}{notes_text(self.notes)}"
+
+
+def tournament(
+    policies: Policies,
+    effort: Effort | None = None,
+    legend: Legend = None,
+    takes: Takes = None,
+    gives: str | None = None,
+    **rules: Any,
+) -> Tournament:
     """Play every seating on the same cards. Unless `rules` say, there is a seat for each policy, up to five."""
     if len(policies) < 2:
         raise InputError("a tournament needs at least two policies")
     env = make_env("match", **{"players": min(len(policies), MAX_PLAYERS), **rules})
     game = env.game
     assert isinstance(game, Match)
-    entrants = named_policies(policies, make_env("twenty-one", **game.round.options()), legend)
+    entrants = named_policies(policies, Reader(UserEnv("twenty-one", **game.round.options()), takes, gives, legend))
     seatings = _Seatings(game, rival_tables(game.round, entrants))
     each = game.rounds * len(seatings.seatings)
     samplers = [_Entrant(seatings, index) for index in range(len(entrants))]
@@ -145,14 +164,16 @@ def tournament(policies: Policies, effort: Effort | None = None, legend: Legend 
     standings: list[dict[str, Any]] = []
     for index, entrant in enumerate(entrants):
         rate, gradient = moments.estimate(index)
-        interval = around(rate, Z_95 * moments.error(gradient))
+        interval = moments.interval(rate, gradient)
         standings.append(
             {
                 "policy": entrant.name,
                 "match_win_rate": rate,
                 "interval": interval,
                 "tally": moments.mean(index, 1),
+                "read_as": entrant.read_as,
             }
         )
     standings.sort(key=lambda one: -one["match_win_rate"])
-    return Tournament(game, len(seatings.seatings), moments.episodes * len(seatings.seatings), standings)
+    notes = [note for entrant in entrants for note in entrant.notes]
+    return Tournament(game, len(seatings.seatings), moments.episodes * len(seatings.seatings), standings, notes)

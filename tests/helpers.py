@@ -20,6 +20,22 @@ STAND, HIT, DOUBLE, SPLIT, SURRENDER, INSURE = range(6)
 OPTIMUM = -0.004164803
 Z = 4
 """Statistical tests allow this many standard errors."""
+STATES = [(t, u, soft) for t in range(4, 22) for u in range(1, 11) for soft in (0, 1) if t >= 12 or not soft]
+
+
+def hits(total, upcard, soft):
+    """A hit-or-stick policy that reads all three fields, so that any misreading changes its value."""
+    return int(total < (18 if soft else 13 if 2 <= upcard <= 6 else 17))
+
+
+PLAIN = {state: hits(*state) for state in STATES}
+
+
+def plain_value(env):
+    """The value of `hits`, by a path that reads nothing."""
+    game = twentyone.as_policy("dealer", env).game
+    policy = twentyone.Policy(game, lambda batch: [hits(*seen[:3]) for seen in batch.tolist()])
+    return twentyone.compare([policy], game.name).evaluations[0].value
 
 
 def reference(name):

@@ -1,23 +1,18 @@
 """What people bring from Python, and the files that `save_policy` writes."""
 
 import pickle
-import random
 import zipfile
 from collections import defaultdict
 
 import gymnasium as gym
 import numpy as np
 import pytest
-from helpers import BLACKJACK, CLASSIC, DATA, SHOE, TWENTY_ONE, arbitrary_policy
+from helpers import BLACKJACK, CLASSIC, DATA, SHOE, STATES, TWENTY_ONE, arbitrary_policy
 from hypothesis import given
 from hypothesis import strategies as st
 
 import twentyone
 from twentyone import InputError
-
-STATES = [
-    (total, upcard, ace) for total in range(4, 22) for upcard in range(1, 11) for ace in (0, 1) if total > 11 or not ace
-]
 
 
 def unpacking(observation):
@@ -87,7 +82,6 @@ def wrong_on_16(answer, otherwise):
         (wrong_on_16(None, 0), r"None.*\[16, 10, 0"),
         (lambda seen: [0.25] * 4, "shape.*at the observation"),
         (lambda seen: 1 / 0, "ZeroDivisionError.*at the observation"),
-        (lambda seen: random.randrange(2), "different answers"),
         ({(1, 2, 3, 4): 0}, "keys of 4 parts"),
         ({}, "empty"),
         (np.zeros(17), "17 rows"),

@@ -3,8 +3,9 @@
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 
-from ..agents.sb3 import from_model
-from ..envs.making import EnvLike, make_env
+from ..agents.loading import Reader
+from ..envs.making import EnvLike
+from ..envs.wrapped import UserEnv
 from ..games.errors import check_whole, require
 from .curve import curve_point
 
@@ -38,11 +39,12 @@ class RegretCallback(BaseCallback):
     def __init__(self, env: EnvLike, every: int = 10_000, verbose: int = 0, **options: Any) -> None:
         super().__init__(verbose)
         check_whole("every", every, 1, 10**13)
-        self.scored_on, self.every = make_env(env, **options), every
+        self.reader, self.every = Reader(UserEnv(env, **options)), every
+        self.scored_on = self.reader.env.bare
         self.curve: list[dict[str, Any]] = []
 
     def _score(self) -> None:
-        point = curve_point(from_model(self.scored_on.game, self.model, "the model"), self.scored_on)
+        point = curve_point(self.reader.to_score(self.model, "the model"), self.scored_on)
         self.curve.append({"steps": self.num_timesteps, **point})
         if self.verbose:
             print(f"{self.num_timesteps:,} steps: value {point['value']:+.6f} ({point['method']})", flush=True)

@@ -25,5 +25,5 @@ def curve_point(policy: Policy, env: CardEnv, self_play: bool = False, last: boo
         "regret": result.regret,
         "nash_conv": result.nash_conv,
         "method": result.method,
-        "margin": result.interval and result.interval[1] - result.value,
+        "margin": result.margin,
     }

@@ -68,7 +68,9 @@ def chart_policy(game: Game, chart: Chart, name: str, notes: tuple[str, ...] = (
         seen = {"pair": 0 * seen["total"], **seen, "dealer_upcard": seen.get("cards", seen["dealer_upcard"])}
         return chart.play(seen, np.pad(masks, ((0, 0), (0, 6))))
 
-    return Policy(game, function, name, game.ledger if isinstance(game, Blackjack) else (), notes=notes)
+    policy = Policy(game, function, name, game.ledger if isinstance(game, Blackjack) else (), notes=notes)
+    policy.remake = lambda other: chart_policy(other, chart, name, notes)
+    return policy
 
 
 def _merged(entries: list[Entry], hit_or_stick_only: bool) -> dict[tuple[int, int, int], Entry]:
