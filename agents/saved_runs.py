@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from ..games.errors import InputError
-from ..games.files import MEGABYTE, decode_text, read_bytes
+from ..games.files import MEGABYTE, read_utf8
 from .files import check_version
 
 FORMAT_VERSION = 1
@@ -21,7 +21,7 @@ def is_run(path: Path) -> bool:
 
 
 def _text(path: Path) -> str:
-    return decode_text(read_bytes(path, 10 * MEGABYTE), path)
+    return read_utf8(path, 10 * MEGABYTE)
 
 
 def read_json(path: Path) -> dict[str, Any]:

@@ -1,6 +1,5 @@
 """Reading users' files within limits, and writing files so that no reader sees half of one."""
 
-import codecs
 import csv
 import io
 import os
@@ -14,12 +13,10 @@ from typing import Any
 from .errors import InputError
 
 MEGABYTE = 1_000_000
-_BYTE_ORDER_MARKS = {
-    codecs.BOM_UTF32_LE: "utf-32",
-    codecs.BOM_UTF32_BE: "utf-32",
-    codecs.BOM_UTF16_LE: "utf-16",
-    codecs.BOM_UTF16_BE: "utf-16",
-}
+_DOS_PAGES = (437, 720, 737, 775, 850, 852, 855, 856, 857, 858, 860, 861, 862, 863, 864, 865, 866, 869, 1006, 1125)
+_MAC_PAGES = ("cyrillic", "greek", "iceland", "latin2", "turkish")
+_OBSOLETE = [f"cp{page}" for page in _DOS_PAGES] + [f"mac_{page}" for page in _MAC_PAGES]
+"""Encodings that files are seldom saved in now, but that a few accents or dashes are often mistaken for."""
 
 
 def read_bytes(path: Path, limit: int) -> bytes:
@@ -37,18 +34,21 @@ def read_bytes(path: Path, limit: int) -> bytes:
 
 
 def decode_text(data: bytes, path: Path) -> str:
-    """Text in UTF-8, UTF-16, UTF-32 or Windows' Western encoding, with any line ends."""
-    encoding = next((name for mark, name in _BYTE_ORDER_MARKS.items() if data.startswith(mark)), "utf-8")
-    if encoding == "utf-8" and b"\0" in data[:2]:
-        encoding = "utf-16-be" if data[0] == 0 else "utf-16-le"
-    try:
-        text = data.decode(encoding)
-    except UnicodeDecodeError:
-        text = data.decode("cp1252", errors="replace")
-    text = text.replace("\ufeff", "").replace("\r\n", "\n").replace("\r", "\n").rstrip("\x1a")
-    if any(chr(code) in text for code in range(9)):
+    """The text of a user's file, in whatever encoding and with whatever line ends it was saved."""
+    from charset_normalizer import from_bytes  # slow to import
+
+    match = from_bytes(data, cp_exclusion=_OBSOLETE).best()
+    if match is None:
         raise InputError(f"{path} is a binary file, where text was expected")
-    return text
+    return str(match).replace("\ufeff", "").replace("\r\n", "\n").replace("\r", "\n").rstrip("\x1a")
+
+
+def read_utf8(path: Path, limit: int) -> str:
+    """The text of a file that twentyone wrote."""
+    try:
+        return read_bytes(path, limit).decode("utf-8-sig")
+    except UnicodeDecodeError as error:
+        raise InputError(f"{path} is damaged: it is not UTF-8 text") from error
 
 
 def read_toml(path: Path) -> dict[str, Any]:
