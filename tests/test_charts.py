@@ -1,20 +1,27 @@
 import csv
 import datetime
+import functools
 import io
+import json
+import re
 import zipfile
 
 import numpy as np
 import openpyxl
 import pytest
-from helpers import CHARTS, CLASSIC, OPTIMUM, TWENTY_ONE
+from helpers import CHARTS, CLASSIC, DATA, OPTIMUM, TWENTY_ONE
 from hypothesis import given
 from hypothesis import strategies as st
 
 import twentyone
 from twentyone import InputError
 from twentyone.agents.charts.labels import rows_of
+from twentyone.agents.charts.policies import chart_policy
 from twentyone.evaluations.charting import write_chart
+from twentyone.games.blackjack.chart import Chart
+from twentyone.games.files import decode_text
 
+FILES = DATA / "files"
 PLAIN = list(csv.reader((CHARTS / "plain.csv").read_text().splitlines()))
 HEADER, *ROWS = PLAIN
 HARD, SOFT, PAIR = range(3)
@@ -202,6 +209,7 @@ def bomb():
         (lambda: with_row("9", "HHHHHHHHHHH"), "more moves than"),
         (lambda: [*PLAIN, ["2016-12-01", *"HHHHHHHHHH"]], "turned into a date"),
         (lambda: [*PLAIN, ["10,6", *"HHHHHHHHHH"]], "'10,6' is not a hand"),
+        (lambda: text_of(PLAIN).replace("Dh", "D\0h", 1), "row 7, column 3: .* is not a known move"),
         (lambda: b"", "is empty"),
         (lambda: bytes(range(256)), "binary"),
         (lambda: b"H," * 5_000_001, "10 MB"),
@@ -266,3 +274,223 @@ def test_a_twenty_one_chart_in_long_form(tmp_path):
     ]
     path = saved(tmp_path, [("total", "soft", "cards", "action"), *rows])
     assert twentyone.evaluate(path, TWENTY_ONE).value == twentyone.evaluate("stick-17", TWENTY_ONE).value
+
+
+EXPECTED = json.loads((FILES / "expected.json").read_text())
+SAMPLE_CHARTS = [name for name in EXPECTED if "value" in EXPECTED[name] and not name.startswith("q-")]
+NESTED = json.loads((FILES / "nested.json").read_text())
+SECTIONS = {name: NESTED[name] for name in ("hard", "soft", "pairs")}
+CELLS = [(kind, hand, up, move) for kind in SECTIONS for hand, row in NESTED[kind].items() for up, move in row.items()]
+UPCARDS = HEADER[1:]
+TOTALS = (FILES / "totals-only.csv").read_text()
+
+
+def nest(paths):
+    tree = {}
+    for *keys, last, value in paths:
+        functools.reduce(lambda node, key: node.setdefault(key, {}), keys, tree)[last] = value
+    return tree
+
+
+def in_sections(relabel=lambda kind, hand: hand):
+    rows = []
+    for kind, hands in SECTIONS.items():
+        rows += [[kind, *UPCARDS], *([relabel(kind, hand), *moves.values()] for hand, moves in hands.items())]
+    return rows
+
+
+def pair_total(hand):
+    return 12 if hand == "A" else 2 * int(hand)
+
+
+@pytest.mark.parametrize("name", SAMPLE_CHARTS)
+def test_the_saved_samples(name):
+    assert twentyone.evaluate(FILES / name).value == pytest.approx(EXPECTED[name]["value"], abs=1e-9)
+
+
+@pytest.mark.parametrize("name", ["refuse-mistyped-header.csv", "refuse-two-charts.json"])
+def test_the_saved_samples_that_are_refused(name):
+    with pytest.raises(InputError, match=EXPECTED[name]["refuse"]):
+        moves_of(FILES / name)
+
+
+DOCUMENTS = {
+    "section names": {"hard_totals": NESTED["hard"], "softHands": NESTED["soft"], "Pair Splitting": NESTED["pairs"]},
+    "wrapped": {"name": "mine", "rules": {"decks": 6, "soft17": "stand"}, "seeds": [1, 2], "strategy": SECTIONS},
+    "remarks": {**SECTIONS, "legend": {"H": "Hit", "S": "Stand"}, "version": 2, "tags": ["s17"], "das": True},
+    "twice the same": {"h17": SECTIONS, "s17": SECTIONS},
+    "labels": {label: dict(zip(UPCARDS, cells, strict=True)) for label, *cells in ROWS},
+    "run together": {f"{kind}_{hand}_vs_{up}": move for kind, hand, up, move in CELLS},
+    "rows": {"dealer": UPCARDS, **{k: {h: list(r.values()) for h, r in rows.items()} for k, rows in SECTIONS.items()}},
+    "grid": PLAIN,
+    "matrix": {"playerHands": [r[0] for r in ROWS], "dealerCards": UPCARDS, "moves": [r[1:] for r in ROWS]},
+    "records": [dict(zip(("handType", "player", "dealer", "action"), cell, strict=True)) for cell in CELLS],
+    "wide records": [dict(zip(HEADER, row, strict=True)) for row in ROWS],
+    "records in sections": {k: [{"total": h, "actions": r} for h, r in rows.items()] for k, rows in SECTIONS.items()},
+    "columns": dict(zip(("type", "hand", "upcard", "move"), zip(*CELLS, strict=True), strict=True)),
+    "pandas split": {"columns": UPCARDS, "index": [r[0] for r in ROWS], "data": [r[1:] for r in ROWS]},
+    "one move a row": {**SECTIONS, "hard": {**NESTED["hard"], "17": "S", "8": "hit"}},
+    "own codes": {
+        "legend": {"0": "stand", "1": "hit"},
+        **nest((*keys, {"S": 0, "H": 1}.get(move, move)) for *keys, move in CELLS),
+    },
+}
+
+
+@pytest.mark.parametrize("name", DOCUMENTS)
+def test_charts_in_json(tmp_path, name):
+    assert is_the_optimum(saved(tmp_path, json.dumps(DOCUMENTS[name]), "chart.json"))
+
+
+def test_a_folder_of_json_sections_and_a_chart_beside_other_json(tmp_path):
+    for kind, rows in SECTIONS.items():
+        saved(tmp_path, json.dumps(rows), f"{kind}.json")
+    saved(tmp_path, "Handed in on Monday", "notes.txt")
+    assert is_the_optimum(tmp_path)
+    saved(tmp_path, "{ not JSON", "hard.json")
+    saved(tmp_path, PLAIN)
+    assert is_the_optimum(tmp_path)
+
+
+GRIDS = {
+    "soft by card": in_sections(lambda kind, hand: int(hand) - 11 if kind == "soft" else hand),
+    "total first": [HEADER, *([f"{int(r[0][2:]) + 11} ({r[0]})", *r[1:]] if "A,7" in r else r for r in ROWS)],
+    "unquoted with total": text_of(PLAIN).replace('"A,7"', "A,7 (18)"),
+    "busts": [*in_sections()[:19], *([total, *"S" * 10] for total in (0, 22, 23, 24)), *in_sections()[19:]],
+    "kind after the label": [
+        ["", "", *UPCARDS],
+        *([h, k, *r.values()] for k in SECTIONS for h, r in NESTED[k].items()),
+    ],
+    "long preamble": "Some words about my chart\n" * 12 + "\n".join(map("; ".join, zip(*PLAIN, strict=True))),
+    "markdown": "\n".join(f"| {' | '.join(row)} |" for row in [HEADER, ["---"] * 11, *ROWS]),
+    "aligned": "\n".join("".join(cell.ljust(6) for cell in row) for row in PLAIN),
+    "flags and pair totals": [
+        ("", "playerTotal", "dealerUpcard", "isSoft", "isPair", "bestMove", "ev"),
+        *(
+            (n, pair_total(h) if k == "pairs" else h, up, k == "soft" or h == "A", k == "pairs", move, n / 1000)
+            for n, (k, h, up, move) in enumerate(CELLS)
+        ),
+    ],
+    "kind under hand": [("hand", "total", "dealer", "action"), *CELLS],
+}
+
+
+@pytest.mark.parametrize("name", GRIDS)
+def test_charts_in_grids(tmp_path, name):
+    assert is_the_optimum(saved(tmp_path, GRIDS[name]))
+
+
+def test_a_section_for_surrender_and_a_pair_with_its_own_answer(tmp_path):
+    rows = [[cell.replace("Rh", "P" if row[0] == "8,8" else "H") for cell in row] for row in PLAIN]
+    asked = {"14": ["10"], "15": ["10"], "16": ["9", "10"], "8,8": ["10"]}
+    rows += [["Late surrender"], *([hand, *("SUR" if up in asked[hand] else "" for up in UPCARDS)] for hand in asked)]
+    assert is_the_optimum(saved(tmp_path, rows))
+
+
+def test_merged_headings_and_a_tab_of_values_beside_the_chart(tmp_path):
+    book = openpyxl.Workbook()
+    for row in in_sections():
+        if row[0] in SECTIONS:
+            book.active.append([row[0].replace("pairs", "Split")])
+            book.active.merge_cells(f"A{book.active.max_row}:K{book.active.max_row}")
+        book.active.append(["", *row[1:]] if row[0] in SECTIONS else row)
+    values = book.create_sheet("Q")
+    for row in csv.reader((FILES / "q-columns.csv").read_text().splitlines()):
+        values.append(row)
+    book.save(tmp_path / "chart.xlsx")
+    assert is_the_optimum(tmp_path / "chart.xlsx")
+
+
+@pytest.mark.parametrize(
+    ("name", "words"),
+    [
+        ("totals-only.csv", "soft hands and pairs play by their total"),
+        ("pairs-by-total.csv", "the pair's total"),
+        ("lists.json", "the card beside the Ace"),
+        ("soft-11.csv", "cannot occur"),
+        ("decision-rows.csv", "surrender is asked before"),
+    ],
+)
+def test_how_labels_were_taken_is_said(name, words):
+    assert words in twentyone.as_policy(FILES / name).notes[0]
+
+
+@pytest.mark.parametrize(
+    ("content", "name"),
+    [
+        (TOTALS[: TOTALS.index("21,")], "chart.csv"),
+        (TOTALS + '"A', "chart.csv"),
+        (TOTALS + "\nSoft,2,3,4", "chart.csv"),
+        (TOTALS.replace("Hand", "Hard"), "chart.csv"),
+        (re.sub(r"\n(?=\d)", "\nH", TOTALS), "chart.csv"),
+        (TOTALS, "hard.csv"),
+        (json.dumps({"hard": NESTED["hard"]}), "chart.json"),
+        ([("type", "player", "dealer", "action"), *CELLS[:180]], "chart.csv"),
+    ],
+    ids=range(8),
+)
+def test_part_of_a_chart_is_no_chart_of_totals(tmp_path, content, name):
+    with pytest.raises(InputError, match="no row for soft 13"):
+        moves_of(saved(tmp_path, content, name))
+
+
+REFUSED = {
+    "'I' in the header": text_of(PLAIN).replace(",A\r", ",I\r", 1),
+    "no column for 7": [row[:6] + row[7:] for row in PLAIN],
+    "'1O' in the header": [*in_sections()[:19], ["soft", "A", *UPCARDS[:-2], "1O"], *in_sections()[20:]],
+    "known to hold the dealer's upcard": [("type", "player", "croupier", "action"), *CELLS],
+    "name different moves": [("type", "player", "dealer", "action", "best move"), *((*c, "S") for c in CELLS)],
+    "'a,2 \\(14\\)' is not a hand": text_of(PLAIN).replace('"A,2"', '"A,2 (14)"'),
+    "not a soft total": in_sections(lambda kind, hand: int(hand) - 10 if kind == "soft" else hand),
+    "contradicts": in_sections(lambda kind, hand: pair_total(hand) if kind == "pairs" else hand),
+    "card or its total": [*PLAIN[:-10], ["Pairs"], *([label, *"P" * 10] for label in ("AA", 4, 6, 8, 10))],
+    "cell for 'surrender16' is empty": (FILES / "decision-rows.csv").read_text().rstrip()[:-6],
+    "'0' is not a known move": [*PLAIN[:-10], ["Pairs"], *([card, *"0" * 10] for card in UPCARDS)],
+    "numbers and no moves": [HEADER, *([12 + row, *(row / 7 - up for up in range(10))] for row in range(9))],
+    "at hard > 9 > 1O: '1o' is not the dealer": json.dumps(nest([*CELLS, ("hard", "9", "1O", "H")])),
+    'no list of "upcards"': json.dumps({"hard": {hand: list(row.values()) for hand, row in NESTED["hard"].items()}}),
+    "at a, and .* at b": json.dumps({"a": SECTIONS, "b": {**SECTIONS, "pairs": {}}}),
+    "at Sfot > 13": json.dumps({"hard": NESTED["hard"], "Sfot": NESTED["soft"]}),
+    "cut off, or is not valid JSON": json.dumps(SECTIONS)[:-40],
+    "no chart or Q-table": json.dumps({"alpha": 0.1, "rewards": [1, 0, -1]}),
+}
+
+
+@pytest.mark.parametrize("message", REFUSED)
+def test_a_refusal_names_its_cause(tmp_path, message):
+    with pytest.raises(InputError, match=message):
+        moves_of(saved(tmp_path, REFUSED[message]))
+
+
+@given(
+    seed=st.integers(0, 2**32),
+    order=st.permutations(range(3)),
+    layout=st.sampled_from(["nested", "records", "long", "wide"]),
+    delimiter=st.sampled_from(",;\t|"),
+    ace=st.sampled_from(["A", "1", "11", "Ace"]),
+)
+def test_a_random_chart_in_a_random_layout(tmp_path, seed, order, layout, delimiter, ace):
+    rng, chart, cells = np.random.default_rng(seed), Chart(), []
+    codes = {"S": [0], "H": [1], "Dh": [2, 1], "Rs": [4, 0], "P": [3]}
+    for kind, hand, upcard, _ in CELLS:
+        code = list(codes)[rng.integers(5 if kind == "pairs" else 4)]
+        row, column = (int(text.replace("A", "1")) for text in (hand, upcard))
+        chart.write(list(SECTIONS).index(kind), row, column, codes[code])
+        cells.append((kind, hand, upcard.replace("A", ace), code))
+    names = [*(("kind", "playerHand", "dealer_upcard")[part] for part in order), "Move"]
+    rows = [(*(cells[row][part] for part in order), cells[row][3]) for row in rng.permutation(len(cells))]
+    wide = [["", "", *UPCARDS], *([k, h, *r.values()] for k, hs in nest(cells).items() for h, r in hs.items())]
+    content = {
+        "nested": json.dumps(nest(rows)),
+        "records": "\n".join(json.dumps(dict(zip(names, row, strict=True))) for row in rows),
+        "long": text_of([names, *rows], delimiter),
+        "wide": text_of(wide, delimiter),
+    }[layout]
+    read = twentyone.as_policy(saved(tmp_path, content, "chart.txt"))
+    assert np.array_equal(read.table.played, chart_policy(read.game, chart, "chart").table.played)
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-16", "cp1250"])
+def test_names_survive_decoding(tmp_path, encoding):
+    text = "Łukasz Wiśniewski,Michał Woźniak\n"
+    assert decode_text(text.encode(encoding), tmp_path) == text

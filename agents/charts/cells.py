@@ -2,13 +2,13 @@
 
 import re
 from collections.abc import Mapping
-from typing import TypeAlias
+from typing import Any, TypeAlias
 
 from ...games.blackjack.table import DOUBLE, HIT, SPLIT, STAND, SURRENDER
 from ...games.errors import InputError
 from .sheets import tidy
 
-Legend: TypeAlias = Mapping[object, str] | str | None
+Legend: TypeAlias = Mapping[Any, str] | str | None
 """A chart's own codes and what they mean, as a dict or as `0=stand,1=hit`."""
 
 _NAMES = {
@@ -26,7 +26,8 @@ _CODES = {
     for rest in ("h", "s", "p", "sp", "d")
     if _MOVES[rest] != move
 }
-_SPLIT_OR_NOT: dict[str, tuple[int, ...]] = {"y": (SPLIT,), "yes": (SPLIT,), "n": (), "no": ()}
+YES, NO = ("y", "yes", "true"), ("n", "no", "false")
+_SPLIT_OR_NOT: dict[str, tuple[int, ...]] = dict.fromkeys(YES, (SPLIT,)) | dict.fromkeys(NO, ())
 LETTERS = {STAND: "S", HIT: "H", DOUBLE: "D", SPLIT: "P", SURRENDER: "R"}
 
 
@@ -40,6 +41,7 @@ class Cells:
 
     def __init__(self, legend: Legend, double_after_split: bool, twists: bool) -> None:
         self.double_after_split, self.twists = double_after_split, twists
+        self._known: dict[str, tuple[int, ...] | None] = {}
         if isinstance(legend, str):
             entries = [entry.partition("=") for entry in re.split("[,;]", legend) if entry.strip()]
             legend = {code: meaning for code, _, meaning in entries}
@@ -50,13 +52,25 @@ class Cells:
 
     def moves(self, text: str) -> tuple[int, ...] | None:
         """A cell's moves in order of preference, or None if it names none. `N` has no moves."""
-        return self._plain(self.legend.get(text, text).removesuffix("."))
+        if text not in self._known:
+            self._known[text] = self._plain(self.meaning(text))
+        return self._known[text]
+
+    def with_defaults(self, legend: Mapping[str, str]) -> "Cells":
+        """With a file's own legend too, for those codes that have no meaning yet."""
+        codes = {tidy(code): tidy(meaning) for code, meaning in legend.items()}
+        new = {code: text for code, text in codes.items() if self.moves(code) is None and self._plain(text) is not None}
+        return Cells({**new, **self.legend}, self.double_after_split, self.twists)
+
+    def meaning(self, text: str) -> str:
+        """What the legend says that a cell means, or else the cell."""
+        return self.legend.get(text, text).removesuffix(".")
 
     def _plain(self, text: str) -> tuple[int, ...] | None:
         if text in _SPLIT_OR_NOT:
             return _SPLIT_OR_NOT[text]
         if text == "y/n":
-            return (SPLIT,) * self.double_after_split
+            return (SPLIT,) if self.double_after_split else ()
         if len(text) > 60 or (text == "t" and not self.twists):
             return None
         text = re.sub(r"\(?if (allowed|possible)\)?", "", text)

@@ -2,6 +2,7 @@
 
 import calendar
 import re
+from functools import lru_cache
 
 from ...games.blackjack.chart import HARD, PAIR, SOFT
 from ...games.cards import ACE, LIMIT, TEN
@@ -12,7 +13,15 @@ Rows = tuple[int, range]
 _WORDS = ["ace", "two", "three", "four", "five", "six", "seven", "eight", "nine", "ten"]
 CARDS = {name: value for value, word in enumerate(_WORDS, start=ACE) for name in (str(value), f"{value:02}", word)}
 CARDS |= {"a": ACE, "11": ACE, "deuce": 2} | dict.fromkeys(("t", "j", "q", "k", "jack", "queen", "king"), TEN)
+SURRENDERS = PAIR + 1
+"""A section that is no kind of hand: its rows say yes or no to surrendering."""
 _KIND_WORDS = {HARD: "hard", SOFT: "soft", PAIR: "pairs?|splits?|splitting"}
+_HEADINGS = {
+    HARD: "hard|(no|non|not|without) ?usable ?ace|unusable ?ace",
+    SOFT: "soft|(with )?usable ?ace",
+    PAIR: _KIND_WORDS[PAIR],
+    SURRENDERS: "(late ?)?surrenders?",
+}
 _CARD = "(a|10|11|[1-9]|[tjqk]|ace)"
 _MONTHS = [name.lower() for name in calendar.month_abbr]
 
@@ -21,6 +30,7 @@ class LabelError(ValueError):
     """A label that names hands, but not for certain."""
 
 
+@lru_cache(maxsize=1024)
 def upcard_of(text: str) -> int | None:
     """An upcard such as `7`, `t`, `ace`, `dealer 7` or `10/j/q/k`."""
     names = re.split(r" ?[/,] ?", re.sub(r"^(dealer|upcard|up|vs\.?|d)[ _]?(?=.)(?!euce)", "", text))
@@ -29,18 +39,21 @@ def upcard_of(text: str) -> int | None:
     return ACE if text in ("1/11", "a/1", "a/11") else CARDS.get(names[0]) if len(names) == 1 else None
 
 
+@lru_cache(maxsize=1024)
 def heading_kind(text: str) -> int | None:
-    """The kind of hand that a section's heading names. `dealer stands on soft 17` is no such heading."""
-    for kind, word in _KIND_WORDS.items():
-        if re.fullmatch(rf"\W*(player'?s? |your )?(pair )?({word})([ _](totals?|hands?|pairs?|table))?\W*", text):
+    """The section that a heading names, such as `hard totals`. `dealer stands on soft 17` is no such heading."""
+    before = "(player'?s? ?|your )?(pair ?)?"
+    after = "( ?(totals?|hands?|pairs?|table|chart|strategy))*"
+    for kind, word in _HEADINGS.items():
+        if re.fullmatch(rf"\W*{before}({word}){after}\W*", re.sub("[_-]", " ", text)):
             return kind
     return None
 
 
 def title_kind(title: str) -> int | None:
-    """The kind of hand that the name of a file or a tab names."""
+    """The section that the name of a file or a tab names."""
     found = [kind for kind, word in _KIND_WORDS.items() if re.search(f"({word})(?![ _-]?17)", title.lower())]
-    return found[0] if len(found) == 1 else None
+    return found[0] if len(found) == 1 else heading_kind(title.lower())
 
 
 def _date_numbers(text: str) -> list[int] | None:
@@ -54,7 +67,7 @@ def _date_numbers(text: str) -> list[int] | None:
     return [_MONTHS.index(month[0]), int(day[1] or day[2])] if month and day else None
 
 
-def _one(text: str, section: int | None) -> tuple[int, int] | None:
+def hand_of(text: str, section: int | None) -> tuple[int, int] | None:
     """One hand: a kind, and a total or a pair's card."""
     if match := re.fullmatch(rf"(?:p|pair ?(?:of )?)?{_CARD} ?[,:/&+ -]? ?{_CARD}", text):
         first, second = CARDS[match[1]], CARDS[match[2]]
@@ -70,22 +83,24 @@ def _one(text: str, section: int | None) -> tuple[int, int] | None:
         return SOFT if (match[1] or match[4])[0] == "s" else HARD, int(match[2] or match[3])
     if section == PAIR:
         return (PAIR, CARDS[text]) if text in CARDS else None
-    return (section or HARD, int(text)) if re.fullmatch(r"[0-9]{1,2}", text) else None
+    if re.fullmatch(r"[0-9]{1,2}", text):
+        return SOFT if section == SOFT else HARD, int(text)
+    return None
 
 
 def _span(text: str, section: int | None) -> tuple[int, int, int] | None:
     """A kind, and the lowest and highest of its rows. An open end is 0 or 21."""
-    if hand := _one(text, section):
+    if hand := hand_of(text, section):
         return hand[0], hand[1], hand[1]
     if match := re.fullmatch(r"(.+?) ?(?:\+|(?:or|and|&) (?:more|higher|up|above|over))|(?:>=|≥) ?(.+)", text):
-        return (hand := _one(match[1] or match[2], section)) and (*hand, LIMIT)
+        return (hand := hand_of(match[1] or match[2], section)) and (*hand, LIMIT)
     if match := re.fullmatch(r"(.+?) ?(?:-|(?:or|and|&) (?:less|lower|under|below|fewer))|(?:<=|≤) ?(.+)", text):
-        return (hand := _one(match[1] or match[2], section)) and (hand[0], 0, hand[1])
-    if (match := re.fullmatch(r"([<>]) ?(.+)", text)) and (hand := _one(match[2], section)):
+        return (hand := hand_of(match[1] or match[2], section)) and (hand[0], 0, hand[1])
+    if (match := re.fullmatch(r"([<>]) ?(.+)", text)) and (hand := hand_of(match[2], section)):
         return (hand[0], 0, hand[1] - 1) if match[1] == "<" else (hand[0], hand[1] + 1, LIMIT)
     for dash in re.finditer(r" ?(?:-|\bto\b) ?", text):
-        low = _one(text[: dash.start()], section)
-        high = low and _one(text[dash.end() :], low[0])
+        low = hand_of(text[: dash.start()], section)
+        high = low and hand_of(text[dash.end() :], low[0])
         if low and high and low[0] == high[0] and low[1] > ACE:
             return low[0], min(low[1], high[1]), max(low[1], high[1])
     return None
@@ -108,3 +123,37 @@ def rows_of(text: str, section: int | None) -> Rows | None:
     if not lowest <= high <= LIMIT or low > highest or 0 < low < lowest:
         raise LabelError(f"is not a {'soft total' if kind == SOFT else 'total or a pair'} that a hand can have")
     return kind, range(max(low, lowest), min(high, highest) + 1)
+
+
+def bare_label(text: str, section: int | None) -> tuple[str, int | None]:
+    """A label and its section, where the label names that too (`split8`) or gives its total (`A,2 (13)`)."""
+    if match := re.fullmatch(r"(split|pairs?|surrender)[ _-]?(?!of)(.+)", text):
+        return match[2], heading_kind(match[1])
+    match = re.fullmatch(r"([^(]+?) ?\((.+)\)", text)
+    if not match:
+        return text, section
+    if (kind := heading_kind(match[2])) is not None:
+        return match[1], kind
+    cards, total = (match[2], match[1]) if _is_total(match[1]) and not _is_total(match[2]) else (match[1], match[2])
+    hand = hand_of(cards, section)
+    if hand and _is_total(total) and int(re.sub(r"\D", "", total)) in _totals_of(*hand):
+        return cards, section
+    return text, section
+
+
+def _is_total(text: str) -> bool:
+    return re.fullmatch(r"((h|hard|s|soft) ?)?[0-9]{1,2}", text) is not None
+
+
+def _totals_of(kind: int, row: int) -> tuple[int, ...]:
+    """What people count a hand as, with an Ace as 1 or as 11."""
+    if kind == PAIR:
+        return (2, 12) if row == ACE else (2 * row,)
+    return (row, row - 10) if kind == SOFT else (row,)
+
+
+def is_label(text: str, section: int | None) -> bool:
+    try:
+        return rows_of(*bare_label(text, section)) is not None
+    except LabelError:
+        return False

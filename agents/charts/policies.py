@@ -1,51 +1,33 @@
-"""Charts as policies, and the checks that a chart read from a file is whole and consistent."""
+"""Charts as policies, and the checks that a chart read from a file is whole."""
 
 import re
 from pathlib import Path
 
 import numpy as np
 
-from ...games.blackjack.chart import HARD, KINDS, PAIR, SOFT, Chart
+from ...games.blackjack.chart import HARD, PAIR, SOFT, Chart
 from ...games.blackjack.game import Blackjack
 from ...games.blackjack.shoe_game import BlackjackShoe
-from ...games.blackjack.table import DEALER_STANDS, DOUBLE, HIT, SPLIT, STAND, SURRENDER
+from ...games.blackjack.table import DEALER_STANDS, DOUBLE, SURRENDER
 from ...games.cards import ACE, LIMIT, TEN, value_name
 from ...games.compiled import Array
 from ...games.errors import InputError
 from ...games.game import Game
 from ...games.twenty_one.game import TwentyOne, hand_kinds
-from ...games.twenty_one.rules import TRICK
 from ..fitting import fit
 from ..policy import Policy
-from .cells import Cells, Legend, code_of
-from .labels import upcard_of
-from .layouts import Axis, Entry, Reader
-from .sheets import Sheet, read_sheets
+from .cells import Cells, Legend
+from .contents import Content, Reader, SavedChart
+from .entries import CARDS_HELD, UPCARDS, Axis
+from .hands import Choice, Key
+from .hands import row_name as row_name
+from .labels import heading_kind, title_kind
+from .tables import SavedTable as SavedTable
 
-
-def _cards_held(text: str) -> int | None:
-    match = re.fullmatch(r"([2-4])([ _-]?cards?)?", text)
-    return int(match[1]) if match else None
-
-
-UPCARDS = Axis(
-    "the dealer's upcard",
-    frozenset(range(ACE, TEN + 1)),
-    upcard_of,
-    r"dealer('?s)?( (up ?card|card|showing|shows|value))?|up ?card",
-    "Hand,2,3,4,5,6,7,8,9,10,A",
-    needs_every_cell=True,
-)
-CARDS_HELD = Axis(
-    "the number of cards held",
-    frozenset(range(2, TRICK)),
-    _cards_held,
-    r"(n |num |number of )?cards( held)?|held",
-    "Hand,2 cards,3 cards,4 cards",
-    needs_every_cell=False,  # some totals cannot be made with some numbers of cards
-)
 REQUIRED = {HARD: range(9, 18), SOFT: range(13, 20)}
 ALL_ROWS = {HARD: range(4, LIMIT + 1), SOFT: range(12, LIMIT + 1), PAIR: range(ACE, TEN + 1)}
+_NEXT_ROWS = ("a,", "a-", "a:", "ace", "soft 1", "s1", "pair 1", "pairs", "split", "hand")
+"""How the row after the hard totals may begin."""
 
 
 def round_of(game: Game) -> Game:
@@ -54,10 +36,6 @@ def round_of(game: Game) -> Game:
 
 def axis_of(game: Game) -> Axis:
     return CARDS_HELD if isinstance(game, TwentyOne) else UPCARDS
-
-
-def row_name(kind: int, row: int) -> str:
-    return f"pair {value_name(row)},{value_name(row)}" if kind == PAIR else f"{KINDS[kind]} {row}"
 
 
 def chart_policy(game: Game, chart: Chart, name: str, notes: tuple[str, ...] = ()) -> Policy:
@@ -73,71 +51,97 @@ def chart_policy(game: Game, chart: Chart, name: str, notes: tuple[str, ...] = (
     return policy
 
 
-def _merged(entries: list[Entry], hit_or_stick_only: bool) -> dict[tuple[int, int, int], Entry]:
-    merged: dict[tuple[int, int, int], Entry] = {}
-    for entry in entries:
-        name = row_name(entry.kind, entry.row)
-        if entry.kind != PAIR and (SPLIT in entry.moves or not entry.moves):
-            raise InputError(f"{entry.place}: {name} is not a pair, so it cannot be split")
-        if hit_or_stick_only and (entry.kind == PAIR or entry.moves not in ((STAND,), (HIT,))):
-            raise InputError(f"{entry.place}: Twenty-One has only hard and soft totals, and only stick and twist")
-        earlier = merged.setdefault((entry.kind, entry.row, entry.column), entry)
-        if earlier.moves != entry.moves:
-            codes = [code_of(list(one.moves)) or "N" for one in (entry, earlier)]
-            raise InputError(f"{entry.place}: {codes[0]} for {name} contradicts {codes[1]} at {earlier.place}")
-    return merged
+def _is_totals_only(saved: SavedChart, path: Path) -> bool:
+    """Whether a chart has plain totals up to 21, and no sign that other hands were meant to follow."""
+    if title_kind(path.stem) == HARD or any(kind != HARD for kind, _, _ in saved.choices):
+        return False
+    if any(entry.section is not None or re.search(r"\bh(ard)?(\b|\d)|\dh", entry.label) for entry in saved.entries):
+        return False
+    for sheet in saved.sheets:
+        if any(heading_kind(cell) is not None for row in sheet.rows for cell in row):
+            return False
+        last = ",".join(cell for cell in sheet.rows[-1] if cell)
+        if last and any(opening.startswith(last) for opening in _NEXT_ROWS):
+            return False
+    return any(str(LIMIT) in entry.label for entry in saved.entries)
 
 
-def _assumptions(path: Path, cells: dict[tuple[int, int, int], Entry], game: Game) -> list[str]:
-    """What is taken for granted about the cells that are left out, or an error if too many are."""
-    axis, rows = axis_of(game), {key[:2] for key in cells}
-    for kind, row in [(each, row) for each, totals in REQUIRED.items() for row in totals]:
-        if (kind, row) not in rows:
-            raise InputError(f"{path} has no row for {row_name(kind, row)}; is it cut off?")
+def _check_whole(path: Path, choices: dict[Key, Choice], axis: Axis) -> None:
+    rows = {key[:2] for key in choices}
+    for kind, totals in REQUIRED.items():
+        for row in totals:
+            if (kind, row) not in rows:
+                raise InputError(f"{path} has no row for {row_name(kind, row)}; is it cut off?")
     held = {(soft, total, cards) for total, soft, cards in hand_kinds().tolist()}
     for key in [(*row, column) for row in sorted(rows) for column in sorted(axis.values)]:
-        if key not in cells and (axis is UPCARDS or key in held):
+        if key not in choices and (axis is UPCARDS or key in held):
             where = f"against {value_name(key[2])}" if axis is UPCARDS else f"with {key[2]} cards"
             raise InputError(f"{path} has no move for {row_name(*key[:2])} {where}; is it cut off?")
-    assumed = []
-    if left_out := [(kind, row) for kind in REQUIRED for row in ALL_ROWS[kind] if (kind, row) not in rows]:
-        moves = {row_name(kind, row): row >= DEALER_STANDS + kind for kind, row in left_out}
-        for stands, word in ((False, "hit"), (True, "stand")):
-            if names := [name for name, move in moves.items() if move == stands]:
-                assumed.append(f"{word} on {', '.join(names)} (no row)")
-    if any(entry.moves in ((DOUBLE,), (SURRENDER,)) for entry in cells.values()):
-        assumed.append("where a move is not legal and no other is named, stand on hard 17 or soft 18 and up, or hit")
     pairs = {row for kind, row in rows if kind == PAIR}
-    for card in (ACE, 8) if pairs else ():
-        if card not in pairs:
+    for card in (ACE, 8):
+        if pairs and card not in pairs:
             raise InputError(f"{path} has rows for pairs, but none for {row_name(PAIR, card)}; is it cut off?")
+
+
+def _assumptions(choices: dict[Key, Choice], game: Game) -> list[str]:
+    """What is taken for granted about the cells that are left out."""
+    rows, assumed = {key[:2] for key in choices}, []
+    left_out = [(kind, row) for kind in REQUIRED for row in ALL_ROWS[kind] if (kind, row) not in rows]
+    for stands, word in ((False, "hit"), (True, "stand")):
+        if names := [row_name(kind, row) for kind, row in left_out if (row >= DEALER_STANDS + kind) == stands]:
+            assumed.append(f"{word} on {', '.join(names)} (no row)")
+    if any(choice.moves in ((DOUBLE,), (SURRENDER,)) for choice in choices.values()):
+        assumed.append("where a move is not legal and no other is named, stand on hard 17 or soft 18 and up, or hit")
     if isinstance(game, Blackjack):
-        if absent := [row_name(PAIR, card) for card in ALL_ROWS[PAIR] if card not in pairs]:
-            assumed.append(f"never split {', '.join(absent)} (no row)" if pairs else "never split (no pair rows)")
-        assumed += ["decline insurance"] * (game.insurance != "none")
+        absent = [row_name(PAIR, card) for card in ALL_ROWS[PAIR] if (PAIR, card) not in rows]
+        if len(absent) == len(ALL_ROWS[PAIR]):
+            assumed.append("never split (no pair rows)")
+        elif absent:
+            assumed.append(f"never split {', '.join(absent)} (no row)")
+        if game.insurance != "none":
+            assumed.append("decline insurance")
     return assumed
 
 
-def _entries(sheets: list[Sheet], game: Game, legend: Legend, path: Path) -> list[Entry]:
-    axis = axis_of(game)
-    cells = Cells(legend, getattr(game, "double_after_split", True), twists=True)
+def _content(path: Path, game: Game, legend: Legend) -> Content:
+    rules = round_of(game)
+    axis, other = (CARDS_HELD, UPCARDS) if isinstance(rules, TwentyOne) else (UPCARDS, CARDS_HELD)
+    doubles = getattr(rules, "double_after_split", True)
     try:
-        return Reader(axis, Cells(legend, cells.double_after_split, axis is CARDS_HELD)).entries(sheets)
+        return Reader(game, axis, Cells(legend, doubles, twists=axis is CARDS_HELD)).content(path)
     except InputError as error:
         try:
-            Reader(UPCARDS if axis is CARDS_HELD else CARDS_HELD, cells).entries(sheets)[0]
-        except (InputError, IndexError):
+            content = Reader(game, other, Cells(legend, doubles, twists=True)).content(path)
+        except InputError:
             raise error from None
-        raise InputError(
-            f"{path} is a chart for {'Blackjack' if axis is CARDS_HELD else 'Twenty-One'}, not for {game.name}"
-        ) from None
+        if isinstance(content, SavedTable):
+            raise
+        name = "Blackjack" if other is UPCARDS else "Twenty-One"
+        raise InputError(f"{path} is a chart for {name}, not for {rules.name}") from None
+
+
+def _policy(saved: SavedChart, path: Path, game: Game) -> Policy:
+    rules, choices, assumed = round_of(game), dict(saved.choices), list(saved.notes)
+    if _is_totals_only(saved, path):
+        assumed.append("soft hands and pairs play by their total (the chart has plain totals and nothing else)")
+        choices |= {(SOFT, row, column): one for (_, row, column), one in choices.items() if row in ALL_ROWS[SOFT]}
+    _check_whole(path, choices, axis_of(rules))
+    assumed += _assumptions(choices, rules)
+    chart = Chart()
+    for key, choice in choices.items():
+        chart.write(*key, choice.moves)
+    notes = (f"{path}: assumed {'; '.join(assumed)}",) if assumed else ()
+    return fit(chart_policy(rules, chart, path.name, notes), game)
+
+
+def read_file(path: Path, game: Game, legend: Legend = None) -> Policy | SavedTable:
+    """A chart as a policy for `game`, or a Q-table as what its file holds."""
+    content = _content(path, game, legend)
+    return content if isinstance(content, SavedTable) else _policy(content, path, game)
 
 
 def read_chart(path: Path, game: Game, legend: Legend = None) -> Policy:
-    rules = round_of(game)
-    cells = _merged(_entries(read_sheets(path), rules, legend, path), isinstance(rules, TwentyOne))
-    assumed, chart = _assumptions(path, cells, rules), Chart()
-    for place, entry in cells.items():
-        chart.write(*place, entry.moves)
-    notes = (f"{path}: assumed {'; '.join(assumed)}",) if assumed else ()
-    return fit(chart_policy(rules, chart, path.name, notes), game)
+    policy = read_file(path, game, legend)
+    if isinstance(policy, SavedTable):
+        raise InputError(f"{path} is a Q-table, not a chart")
+    return policy
