@@ -13,10 +13,9 @@ from typing import Any
 from .errors import InputError
 
 MEGABYTE = 1_000_000
-_DOS_PAGES = (437, 720, 737, 775, 850, 852, 855, 856, 857, 858, 860, 861, 862, 863, 864, 865, 866, 869, 1006, 1125)
-_MAC_PAGES = ("cyrillic", "greek", "iceland", "latin2", "turkish")
-_OBSOLETE = [f"cp{page}" for page in _DOS_PAGES] + [f"mac_{page}" for page in _MAC_PAGES]
-"""Encodings that files are seldom saved in now, but that a few accents or dashes are often mistaken for."""
+_UNICODE = ["ascii", "utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32", "utf_32_le", "utf_32_be"]
+_ENCODINGS = [*_UNICODE, "cp1250", "cp1251", "cp1252", "cp932", "gb18030"]
+"""Those that files are saved in now. Among all that it knows, the library often mistakes a few accents or dashes."""
 
 
 def read_bytes(path: Path, limit: int) -> bytes:
@@ -37,7 +36,7 @@ def decode_text(data: bytes, path: Path) -> str:
     """The text of a user's file, in whatever encoding and with whatever line ends it was saved."""
     from charset_normalizer import from_bytes  # slow to import
 
-    match = from_bytes(data, cp_exclusion=_OBSOLETE).best()
+    match = from_bytes(data, cp_isolation=_ENCODINGS).best()
     if match is None:
         raise InputError(f"{path} is a binary file, where text was expected")
     return str(match).replace("\ufeff", "").replace("\r\n", "\n").replace("\r", "\n").rstrip("\x1a")
