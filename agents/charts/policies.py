@@ -138,10 +138,3 @@ def read_file(path: Path, game: Game, legend: Legend = None) -> Policy | SavedTa
     """A chart as a policy for `game`, or a Q-table as what its file holds."""
     content = _content(path, game, legend)
     return content if isinstance(content, SavedTable) else _policy(content, path, game)
-
-
-def read_chart(path: Path, game: Game, legend: Legend = None) -> Policy:
-    policy = read_file(path, game, legend)
-    if isinstance(policy, SavedTable):
-        raise InputError(f"{path} is a Q-table, not a chart")
-    return policy

@@ -1,6 +1,5 @@
 """A dict or an array, however it is laid out, as keys with an answer for each."""
 
-import re
 from collections import defaultdict
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -12,6 +11,8 @@ import numpy as np
 from ...games.compiled import Array
 from ...games.errors import InputError
 from ...games.game import FIRST_FIELDS, Game
+from ..charts.printed import state_of
+from ..charts.sheets import tidy
 from .answers import HIT_OR_STICK, BadAnswer, action_number, has_names, stacked
 
 Key = tuple[Any, ...]
@@ -85,10 +86,10 @@ def dict_entries(name: str, table: Mapping[Any, Any], game: Game, parts: int | N
 def _key(key: Any) -> Key:
     """A state's key as a tuple. Text is what JSON makes of one."""
     if isinstance(key, str):
-        words = re.findall(r"(?<![\w.])-?\d+|true|false", key.lower().replace("_", " "))
-        if not words:
+        parts = state_of(tidy(key))
+        if parts is None:
             raise ValueError(f"the key {key!r} is not a state")
-        return tuple(int(word) if word[-1].isdigit() else word == "true" for word in words)
+        return parts
     return key if isinstance(key, tuple) else (key,)
 
 
