@@ -116,8 +116,19 @@ class Pose(_Tap):
 
     def views(self, observations: Array) -> Views:
         direct = Views.direct(self.game, observations).batch()
-        is_wrapped = self.user_env.wrappers or self.user_env.masker is not None
-        return Views(observations, lambda: map(self.show, observations, direct.mask), None if is_wrapped else direct)
+        if self.user_env.wrappers or self.user_env.masker is not None:
+            return Views(observations, lambda: map(self.show, observations, direct.mask))
+        return Views(observations, lambda: self._show_unwrapped(direct), direct)
+
+    def _show_unwrapped(self, batch: View) -> Iterator[View]:
+        """What `show` gives where there are no wrappers to call, at a fraction of the cost."""
+        observations, attributes = batch.observation, vars(self.env)
+        shown = map(tuple, observations.tolist()) if self._as_tuple else observations.astype(OBSERVATION)
+        for observation, seen, mask, legal in zip(
+            observations, shown, batch.info["action_mask"], batch.mask, strict=True
+        ):
+            attributes["_mask"] = mask
+            yield View(observation, seen, {"action_mask": mask}, legal)
 
     def show(self, observation: Array, legal: Array) -> View:
         self._observation, self._legal, self._expected = observation, legal, "reset"

@@ -123,7 +123,7 @@ def as_numbers(answer: Any, actions: Sequence[str]) -> Any:
 
 def stacked(answers: Sequence[Any], actions: Sequence[str]) -> Array:
     """Answers that were given one by one, as an array with a number or a row for each."""
-    if all(type(answer) in (int, bool, np.int64, np.bool_) for answer in answers):
+    if set(map(type, answers)) <= {int, bool, np.int64, np.int32, np.bool_}:
         return np.array(answers, float)
     rows: list[Array] = []
     for row, answer in enumerate(answers):

@@ -21,7 +21,7 @@ from ...games.game import FIRST_FIELDS, TWIST, Game
 from . import hints as words
 from . import models
 from .answers import GIVES
-from .calling import Caller, is_module
+from .calling import MEMORY, START, Caller, is_module
 from .forms import ARGUMENTS, ARRAY, AS_IT_IS, BATCH, TUPLE, CalledAgent, Form
 from .hints import Hints
 from .names import fields_of_parameters
@@ -74,13 +74,15 @@ def read_callable(thing: object, env: UserEnv, hints: Hints) -> AgentPolicy:
     reader.check_it_asks_no_other_environment(fit)
     reader.use_batches_if_slow(fit)
     caller, agent = reader.caller, fit.agent
+    extras = [extra for extra in caller.extras.values() if agent.is_recurrent or extra not in (MEMORY, START)]
+    what = f"a model ({type(caller.owner).__name__})" if models.is_model(caller) else caller.what
     gives = GIVES[agent.gives] if agent.gives else "an action"
-    fit.policy.reading = Reading(caller.what, str(agent.form), gives).adding(
+    fit.policy.reading = Reading(what, str(agent.form), gives).adding(
         evidence,
         'its outputs are taken for Q-values (say gives="logits" if it samples)' if agent.assumes_q_values else "",
-        f"it is also given {', '.join(caller.extras.values())}" if caller.extras else "",
+        f"it is also given {' and '.join(extras)}" if extras else "",
         agent.about_other_moves(),
-        "it is in eval mode" if caller.network is not None else "",
+        "it is in eval mode" if is_module(caller.owner) else "",
         *env.evidence(goes_through=True),
     )
     return fit.policy
@@ -103,7 +105,9 @@ class _Reader:
         if len(self.caller.inputs) > 1:
             return self._by_parameters()
         if models.is_model(self.caller):
-            return self._first_of([models.form_of(self.caller, self.env, self._shown())]), "its spaces say so"
+            return self._first_of(
+                [models.form_of(self.caller, self.env, self._shown())]
+            ), "its observation space says so"
         if words.OBSERVATION in hints.words:
             return self._first_of(self._packings(None)), "takes= says so"
         if self.caller.is_forward:

@@ -31,6 +31,7 @@ from .answers import (
 from .calling import Caller
 
 AS_IT_IS, TUPLE, ARRAY, ARGUMENTS, BATCH = "as it is", "a tuple", "an array", "separate arguments", "a batch"
+_MUTABLE = (np.ndarray, list)
 
 
 @dataclass(frozen=True)
@@ -127,13 +128,13 @@ class CalledAgent(Agent):
         answers, masks = [], []
         for row, view in enumerate(views.one_by_one()):
             answer = self._call(self.form, view, row)
-            answers.append(answer.copy() if isinstance(answer, np.ndarray | list) else answer)  # it may use it again
+            answers.append(answer.copy() if type(answer) in _MUTABLE else answer)  # it may use it again
             masks.append(view.mask)
         if self._gives_more is None:
             self._gives_more = _is_more_than_an_answer(answers)
         if self._gives_more:
             answers = [answer[0] if isinstance(answer, tuple) else answer for answer in answers]
-        return answers, np.array(masks)
+        return answers, np.array(masks) if views.unwrapped is None else views.unwrapped.mask
 
     def _interpret(self, numbers: Array, masks: Array) -> Array:
         numbers = numbers.reshape(len(numbers), -1) if numbers.ndim > 2 and numbers.shape[1] == 1 else numbers
