@@ -90,3 +90,73 @@ def test_the_interquartile_mean_and_its_interval():
     low, high = bootstrap_interval(scores, np.random.default_rng(0))
     assert -50 < low < 3.5 < high < 100
     assert bootstrap_interval([1.0], np.random.default_rng(0)) is None
+
+
+def arrays_in(thing, depth=4):
+    if isinstance(thing, np.ndarray):
+        yield thing
+    elif depth and type(thing).__module__.startswith("twentyone") and hasattr(thing, "__dict__"):
+        for part in vars(thing).values():
+            yield from arrays_in(part, depth - 1)
+
+
+@pytest.mark.parametrize(("game", "rules"), [("blackjack", {}), ("blackjack", {"decks": 1}), ("classic", {})])
+def test_no_edit_to_a_result_changes_a_later_one(game, rules):
+    before = twentyone.evaluate("dealer", game, **rules).to_dict()
+    edited = 0
+    for result in (twentyone.solve(game, **rules), twentyone.evaluate("optimal", game, **rules)):
+        for array in arrays_in(result):
+            if array.flags.writeable and array.dtype.kind in "biuf":
+                array[...], edited = 1, edited + 1
+    assert edited and twentyone.evaluate("dealer", game, **rules).to_dict() == before
+    assert twentyone.evaluate("optimal", game, **rules).regret == pytest.approx(0, abs=1e-12)
+
+
+def test_rules_and_charts_under_other_rules_choose_among_the_moves_that_are_legal_there():
+    chart, hi_lo = twentyone.as_policy("optimal"), twentyone.as_policy("hi-lo", "shoe")
+    result = twentyone.evaluate(chart, surrender="none")
+    assert (result.regret, result.illegal_moves) == (0, 0) and "made for surrender=not_vs_ace" in result.read_as
+    assert (
+        twentyone.as_policy(hi_lo, gym.make("twentyone/BlackjackShoe-v0", surrender="none")).table.played[:, 4].max()
+        == 0
+    )
+    never_saw_a_pair = twentyone.evaluate("optimal", max_hands=1).policy.labelled()
+    never_saw_a_pair.remake = None
+    assert twentyone.evaluate(never_saw_a_pair).value == pytest.approx(twentyone.solve(max_hands=1).value)
+    with pytest.raises(twentyone.InputError, match="no move for any state"):
+        twentyone.evaluate(twentyone.solve(TWENTY_ONE, dealer_upcard=True).policy, TWENTY_ONE)
+
+
+def test_random_play_agrees_with_any_policy_equally_often():
+    shares = twentyone.compare(["random"], preset="vegas").evaluations[0].agreement
+    assert shares["optimal"] == pytest.approx(shares["documented"], abs=1e-12)
+
+
+def test_decisions_on_split_hands_that_are_counted_in_play_match_the_exact_ones():
+    env = gym.make(BLACKJACK, decks=6)
+    best = twentyone.as_policy("optimal", env)
+
+    def stands(where):
+        return twentyone.Policy(best.game, lambda batch: np.where(where(batch), STAND, best(batch).argmax(axis=1)))
+
+    exact = twentyone.evaluate(stands(lambda batch: batch[:, 5] > 0), env)
+    # This one plays on if its first hand made 21, which standing on two cards hardly ever does.
+    counted = twentyone.evaluate(stands(lambda batch: (batch[:, 5] > 0) & (batch[:, 10] != 7)), env)
+    assert (exact.method, counted.method) == ("exact", "simulated")
+    assert counted.agreement == pytest.approx(exact.agreement, abs=0.002)
+    assert sum(mistake.cost for mistake in counted.mistakes) == pytest.approx(counted.regret, abs=1e-12)
+    assert abs(counted.mistakes[-1].cost) < 0.1 * counted.regret
+
+
+def test_results_print_as_a_few_lines_that_name_the_rules_and_opponents():
+    rules = {"players": 3, "decks": None, "opponents": ["stick-15", "never-bust"]}
+    ranking = twentyone.compare(["dealer", "random"], TWENTY_ONE, **rules)
+    for result in (ranking, ranking["dealer"], twentyone.solve(TWENTY_ONE, **rules), twentyone.solve("match", **rules)):
+        assert repr(result) == str(result) and len(str(result).splitlines()) < 12 and "array" not in str(result)
+        assert "players=3, decks=None, opponents=stick-15/never-bust" in str(result)
+        assert "never-bust" in result._repr_html_() and result.to_dict()["opponents"] == rules["opponents"]
+
+
+def test_an_interval_has_a_width_even_if_every_episode_came_out_alike():
+    result = twentyone.evaluate("stick-22", CLASSIC, simulate=2)
+    assert (result.rounds, result.interval) == (10, pytest.approx((-1.3, -0.7)))

@@ -18,6 +18,7 @@ from twentyone.games.catalogue import make_game
 FILES = DATA / "files"
 GAME = make_game("blackjack")
 FIELDS = ("total", "dealer_upcard", "usable_ace")
+EXPECTED = json.loads((FILES / "expected.json").read_text())
 STATES = [(total, upcard, ace) for total in range(12, 22) for upcard in range(1, 11) for ace in (0, 1)]
 
 
@@ -299,3 +300,26 @@ def test_any_json_is_a_table_or_is_refused_in_one_line(tmp_path, document):
         assert len(read(tmp_path, json.dumps(document), "q.json").content) > 0
     except InputError as error:
         assert "\n" not in str(error)
+
+
+@pytest.mark.parametrize("name", EXPECTED)
+def test_every_sample_from_the_command_line(cli, name):
+    outcome = cli(f"evaluate blackjack {FILES / name} --json")
+    if "refuse" in EXPECTED[name]:
+        assert outcome.is_error() and EXPECTED[name]["refuse"].lower() in outcome.err.lower()
+    else:
+        assert outcome.json["value"] == pytest.approx(EXPECTED[name]["value"], abs=1e-9)
+        assert outcome.json["read_as"] and "note:" in outcome.err
+
+
+def test_takes_and_gives_on_the_command_line(cli, tmp_path):
+    np.save(tmp_path / "turned.npy", np.load(FILES / "q-array.npy").swapaxes(0, 1))
+    wanted = pytest.approx(EXPECTED["q-array.npy"]["value"], abs=1e-9)
+    said = "--takes dealer_upcard,total,usable_ace --gives q_values --json"
+    assert cli("evaluate blackjack turned.npy").is_error("takes")
+    assert cli(f"evaluate blackjack turned.npy {said}").json["value"] == wanted
+    assert cli(f"compare blackjack turned.npy dealer {said}").json["ranking"][0]["value"] == wanted
+    assert cli(f"report blackjack turned.npy {said}").json["ranking"][0]["value"] == wanted
+    (tmp_path / "class").mkdir()
+    (tmp_path / "turned.npy").rename(tmp_path / "class" / "student.npy")
+    assert cli(f"grade blackjack class {said}").json["grades"][0]["value"] == wanted
