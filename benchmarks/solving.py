@@ -36,6 +36,11 @@ def scoring() -> float:
     return float(np.median([timed(partial(twentyone.evaluate, mixed_policy(seed))) for seed in range(21)]))
 
 
+def a_function() -> float:
+    """This includes playing it for real, to check its table."""
+    return float(np.median([timed(partial(twentyone.evaluate, lambda seen: seen[0] < 17)) for _ in range(21)]))
+
+
 def first_scoring() -> float:
     twentyone.evaluate("dealer", max_hands=1)
     return timed(partial(twentyone.evaluate, mixed_policy(0)))
@@ -73,6 +78,7 @@ def grading() -> float:
 
 CASES: dict[str, tuple[Callable[[], float], float | None]] = {
     "Score a mixed policy on the infinite deck": (scoring, 0.02),
+    "Read, check and score a plain function": (a_function, 0.2),
     "The first one under new rules, which builds the model": (first_scoring, None),
     "Solve six packs": (partial(six_packs, 2), 0.5),
     "Solve six packs with resplits": (partial(six_packs, 4), 2),
