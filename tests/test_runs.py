@@ -1,13 +1,14 @@
 import errno
 import json
 import os
+import shutil
 import subprocess
 import sys
 import time
 
 import numpy as np
 import pytest
-from helpers import CHARTS, CLASSIC, TWENTY_ONE
+from helpers import CHARTS, CLASSIC, DATA, TWENTY_ONE
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 
 import twentyone
@@ -71,6 +72,19 @@ def test_a_resumed_tabular_run_equals_an_unbroken_one(game, extra, tmp_path, mon
     Run(tmp_path / "broken").checkpoints()[-1].write_bytes(b"PK damaged")
     twentyone.resume(tmp_path / "broken")
     assert outcome(tmp_path / "broken") == outcome(tmp_path / "whole")
+
+
+@pytest.mark.parametrize("game", ["blackjack", "classic", "shoe", "twenty-one"])
+def test_an_unfinished_run_of_format_1_resumes_to_the_result_of_an_unbroken_one(game, tmp_path, monkeypatch):
+    monkeypatch.setattr("twentyone.evaluations.scoring.ROUNDS", 20_000)
+    old = shutil.copytree(DATA / "formats" / "unfinished-1" / game, tmp_path / "old")
+    saved, steps = json.loads((old / "run.json").read_text()), []
+    resumed = twentyone.resume(old, watcher=lambda taken, budget, point: steps.append(taken))
+    assert steps[0] >= 50_000, "it began again"
+    same = {key: saved[key] for key in ("seed", "rules", "settings")}
+    whole = twentyone.train(game, saved["algo"], out=tmp_path / "whole", **same)
+    assert outcome(old)[1] == outcome(whole.path)[1]
+    assert resumed.result["value"] == whole.result["value"]
 
 
 @pytest.mark.parametrize("writes", [2, 9, 41, 42])
