@@ -13,6 +13,8 @@ SUITS = ("spades", "hearts", "diamonds", "clubs")
 PACK = 52
 ACE, TEN = 1, 10
 LIMIT = 21
+ACE_EXTRA = 10
+"""How much more an Ace adds when it counts 11 than when it counts 1."""
 VALUES = np.minimum(np.arange(PACK) % len(RANKS) + 1, TEN)
 """What each card counts, with an Ace as 1."""
 PACK_COUNTS = np.bincount(VALUES)[ACE:]
@@ -25,17 +27,10 @@ MOST_CARDS = LIMIT + 1
 HAND = record(total="i1", soft="?", held="u1", cards=("u1", MOST_CARDS))
 
 
-def _counted(total: int, soft: bool, value: int) -> tuple[int, bool]:
-    """A hand's total with one more card: the highest that does not pass 21, and whether an Ace counts 11."""
-    hard = total - 10 * soft + value
-    soft = (soft or value == ACE) and hard + 10 <= LIMIT
-    return hard + 10 * soft, soft
-
-
-# By softness, total and card. The sizes are powers of two, which makes the look-up cheaper.
-_AFTER = np.array(
-    [_counted(total, bool(soft), int(VALUES[card % PACK])) for soft, total, card in np.ndindex(2, 32, 64)], np.int8
-).reshape(2, 32, 64, 2)
+@rule
+def value_of(card: int) -> int:
+    """What a card counts, with an Ace as 1."""
+    return int(VALUES[np.uint8(card)])
 
 
 @rule
@@ -47,16 +42,25 @@ def clear(hand: Record) -> None:
 
 @rule
 def add_card(hand: Record, card: int) -> None:
-    total, soft, held = np.uint8(hand.total), np.uint8(hand.soft), hand.held
-    hand.total = _AFTER[soft, total, np.uint8(card), 0]
-    hand.soft = _AFTER[soft, total, np.uint8(card), 1]
-    hand.held = held + 1
-    hand.cards[held] = card
+    """A hand's total is the highest that does not pass 21, so one Ace counts 11 for as long as it can."""
+    hard_total = total(hand) + value_of(card)
+    if hand.soft:
+        hard_total -= ACE_EXTRA
+    has_ace = hand.soft or value_of(card) == ACE
+    hand.soft = has_ace and hard_total + ACE_EXTRA <= LIMIT
+    hand.total = hard_total + ACE_EXTRA if hand.soft else hard_total
+    hand.cards[hand.held] = card
+    hand.held += 1
 
 
 @rule
 def first_value(hand: Record) -> int:
-    return int(VALUES[hand.cards[0]])
+    return value_of(hand.cards[0])
+
+
+@rule
+def second_value(hand: Record) -> int:
+    return value_of(hand.cards[1])
 
 
 @rule
@@ -76,7 +80,7 @@ def is_bust(hand: Record) -> bool:
 
 @rule
 def is_two_card_21(hand: Record) -> bool:
-    return bool((hand.held == 2) & (hand.total == LIMIT))
+    return bool(hand.held == 2 and hand.total == LIMIT)
 
 
 def parse_ranks(cards: object) -> list[int]:

@@ -51,11 +51,12 @@ def sample(stream: Record, probabilities: Array) -> int:
         if probabilities[index] == 1:  # a sure thing takes nothing from the stream
             return index
     point = uniform(stream)
-    index, total = 0, 0.0
-    for probability in probabilities:
-        total += probability
-        index += total <= point
-    return index if index < len(probabilities) else 0
+    cumulative = 0.0
+    for index in range(len(probabilities)):
+        cumulative += probabilities[index]
+        if point < cumulative:
+            return index
+    return 0  # rounding left the sum just short of 1
 
 
 @rule

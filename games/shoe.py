@@ -32,9 +32,19 @@ SHOE = record(
 
 
 @rule
+def is_infinite(shoe: Record) -> bool:
+    return bool(shoe.places == 0)
+
+
+@rule
+def is_empty(shoe: Record) -> bool:
+    return bool(not is_infinite(shoe) and shoe.left == 0 and shoe.stacked == 0)
+
+
+@rule
 def shuffle(shoe: Record) -> None:
     shoe.stacked = 0
-    if shoe.places:
+    if not is_infinite(shoe):
         shoe.left = shoe.full
         for word in range(WORDS):
             shoe.dealt[word] = shoe.absent[word]
@@ -43,7 +53,7 @@ def shuffle(shoe: Record) -> None:
 @rule
 def take(shoe: Record, place: int) -> bool:
     """Take the card at a place, unless it has gone already."""
-    word, bit = np.uint8(place >> 5), 1 << (place & (WORD - 1))
+    word, bit = np.uint8(place // WORD), 1 << (place % WORD)
     if shoe.dealt[word] & bit:
         return False
     shoe.dealt[word] |= bit
@@ -57,12 +67,12 @@ def draw(shoe: Record) -> int:
         shoe.stacked -= 1
         if shoe.stack[shoe.stacked] != ANY_CARD:
             return int(shoe.stack[shoe.stacked])
-    if not shoe.places:
+    if is_infinite(shoe):
         return below(shoe.stream, PACK)
     while True:
         place = below(shoe.stream, shoe.places)
         if take(shoe, place):
-            return int(np.int64(np.uint32(place) % np.uint32(PACK)))
+            return place % PACK
 
 
 def fill(shoes: Array, decks: int | None, composition: Sequence[int] | None = None) -> None:
@@ -81,21 +91,27 @@ def fill(shoes: Array, decks: int | None, composition: Sequence[int] | None = No
 
 
 @rule
+def _take_rank(shoe: Record, rank: int) -> int:
+    """Take a card of the given rank and of any suit. Returns ANY_CARD if none is left."""
+    copies = max(int(shoe.places), PACK) // len(RANKS)
+    first = below(shoe.stream, copies)
+    for copy in range(first, first + copies):
+        place = int(rank) + (copy % copies) * len(RANKS)
+        if is_infinite(shoe) or take(shoe, place):
+            return place % PACK
+    return ANY_CARD
+
+
+@rule
 def stack(shoe: Record, ranks: Array) -> int:
     """Put cards of the given ranks on a freshly shuffled shoe, the first to come first.
 
     Their suits say nothing of each other. Returns a rank of which there were too few, or else ANY_CARD.
     """
-    copies = max(int(shoe.places), PACK) // len(RANKS)
     for position, rank in enumerate(ranks):
         card = ANY_CARD
         if rank != ANY_CARD:
-            first = below(shoe.stream, copies)
-            for copy in range(first, first + copies):
-                place = rank + copy % copies * len(RANKS)
-                if not shoe.places or take(shoe, place):
-                    card = place % PACK
-                    break
+            card = _take_rank(shoe, rank)
             if card == ANY_CARD:
                 return int(rank)
         shoe.stack[len(ranks) - 1 - position] = card
