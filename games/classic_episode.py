@@ -1,7 +1,8 @@
 """The textbook game (Sutton and Barto, Example 5.1), as Gymnasium's `Blackjack-v1` plays it."""
 
+from .action_sets import only
 from .blackjack.episode import BUST, NATURAL, measure_money
-from .blackjack.rules import dealer_draws, showdown
+from .blackjack.rules import PUSHED, WON, dealer_draws, showdown
 from .cards import HAND, add_card, clear, first_value, has_usable_ace, is_bust, is_two_card_21, total
 from .chance import STREAM
 from .compiled import Array, Record, record, rule, table_record
@@ -24,18 +25,18 @@ def begin(table: Record, rules: Record, rivals: None) -> None:
         add_card(table.player, draw(table.shoe))
         add_card(table.dealer, draw(table.shoe))
     table.done = table.settled = False
-    table.legal = 1 << STICK | 1 << TWIST
+    table.legal = only(STICK) | only(TWIST)
 
 
 @rule
 def payout(rules: Record, player: Record, dealer: Record) -> float:
-    won = float(showdown(player, dealer))
+    result = showdown(player, dealer)
     if is_two_card_21(player):
-        if rules.sab:
-            return won if is_two_card_21(dealer) else 1.0
-        if rules.natural and won > 0:
+        if rules.sab:  # in Sutton and Barto's rules, a natural beats every hand but a natural
+            return PUSHED if is_two_card_21(dealer) else WON
+        if rules.natural and result == WON:
             return NATURAL_PAYS
-    return won
+    return result
 
 
 @rule
@@ -45,7 +46,7 @@ def step(table: Record, rules: Record, rivals: None, action: int) -> float:
         if not is_bust(table.player):
             return 0.0
     else:
-        while dealer_draws(table.dealer, False):
+        while dealer_draws(table.dealer, hit_soft_17=False):
             add_card(table.dealer, draw(table.shoe))
     table.done = table.settled = True
     table.winnings = payout(rules, table.player, table.dealer)

@@ -1,10 +1,8 @@
 """Getting cards from the shoe to the hands, and keeping count of those that were shown."""
 
-import numpy as np
-
-from ..cards import HI_LO, PACK, TEN, VALUES, add_card
+from ..cards import HI_LO, PACK, TEN, add_card, value_of
 from ..compiled import Record, rare_rule, rule
-from ..shoe import draw, shuffle, take
+from ..shoe import draw, is_empty, shuffle, take
 from .table import MAX_HANDS, SHOWDOWN
 
 
@@ -23,7 +21,7 @@ def forget(table: Record) -> None:
 
 @rule
 def _remember(table: Record, card: int) -> None:
-    value = np.uint8(VALUES[np.uint8(card)])
+    value = value_of(card)
     table.shown[value] += 1
     table.seen += 1
     table.running += HI_LO[value]
@@ -33,11 +31,12 @@ def _remember(table: Record, card: int) -> None:
 def count(table: Record, card: int) -> None:
     if runs_down(table):
         _remember(table, card)
-        table.fresh[np.uint8(VALUES[np.uint8(card)])] += 1
+        table.fresh[value_of(card)] += 1
 
 
 @rule
 def _keep_out(table: Record, hand: Record, face_up: int) -> None:
+    """Take a hand's cards out of a new shoe, and count the first `face_up` of them."""
     for position in range(hand.held):
         place = int(hand.cards[position])
         while not take(table.shoe, place):
@@ -70,7 +69,7 @@ def reshuffle_discards(table: Record) -> None:
 
 @rule
 def give(table: Record, hand: Record, face_up: bool) -> None:
-    if runs_down(table) and table.shoe.left == 0 and table.shoe.places and not table.shoe.stacked:
+    if runs_down(table) and is_empty(table.shoe):
         reshuffle_discards(table)
     card = draw(table.shoe)
     add_card(hand, card)

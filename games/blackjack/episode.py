@@ -1,5 +1,6 @@
 """One round of Blackjack for one player, as an episode. See `Game` for what these functions are."""
 
+from ..action_sets import only
 from ..cards import is_bust
 from ..compiled import Array, Record, rule
 from .rules import deal, finish, has_natural
@@ -24,7 +25,7 @@ def step(table: Record, rules: Record, rivals: None, action: int) -> float:
     if table.phase == SHOWDOWN:
         finish(table, rules)
         table.done = table.settled = True
-        table.legal = 1 << STAND
+        table.legal = only(STAND)
         return float(table.seats[0].winnings)
     table.legal = legal_actions(table, rules, table.seats[0])
     return 0.0
@@ -46,8 +47,8 @@ def measure_money(won: float, row: Array) -> None:
 def measure(table: Record, rules: Record, row: Array) -> None:
     seat = table.seats[0]
     measure_money(seat.winnings, row)
-    bust = False
-    for index in range(seat.hand_count):
-        bust |= is_bust(seat.hands[index])
-    row[BUST] = bust
+    row[BUST] = False
+    for place in range(seat.hand_count):
+        if is_bust(seat.hands[place]):
+            row[BUST] = True
     row[NATURAL] = has_natural(seat)

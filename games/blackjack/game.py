@@ -14,9 +14,8 @@ from ..game import FIRST_FIELDS, Game
 from ..shoe import ANY_CARD, MAX_DECKS, fill
 from ..states import MAX_STATES, States
 from . import episode, listing
-from .rules import legal_moves
 from .table import MAX_HANDS, MOVES, RULES, SOLO_TABLE
-from .view import BUST, INSURED, LOW, RESULTS, meaning, with_partial_wagers
+from .view import BUST, INSURED, LOW, RESULTS, legal_actions_seen, meaning
 
 INSURED_UPCARDS = {"seven_up": (7, 8, 9, TEN, ACE), "ace": (ACE,), "none": ()}
 SURRENDERED_UPCARDS = {"not_vs_ace": range(ACE + 1, TEN + 1), "any": range(ACE, TEN + 1), "none": range(0)}
@@ -159,12 +158,11 @@ class Blackjack(Game):
         return tables
 
     def legal_bits(self, seen: dict[str, Array]) -> Array:
-        rules = self.rules()[0]
-        insuring = seen["insurance_offered"] > 0
-        playing = ~insuring & (seen["forced"] == 0)
-        two_cards, pair = seen["two_cards"] > 0, seen["pair"] > 0
-        moves = legal_moves(rules, insuring, playing, seen["dealer_upcard"], two_cards, pair, seen["was_split"])
-        return np.asarray(with_partial_wagers(rules, moves))
+        upcards = seen["dealer_upcard"]
+        if np.any((upcards < 0) | (upcards > TEN)):  # compiled code would look one up unchecked
+            raise InputError(f"an observation's dealer_upcard must be from 0 to {TEN}, with the Ace as {ACE}")
+        rows = np.stack(list(seen.values())[:INSURED], axis=-1).reshape(-1, INSURED)
+        return legal_actions_seen(self.rules(), np.ascontiguousarray(rows, np.int64)).reshape(np.shape(upcards))
 
     def masks(self, observations: Array) -> Array:
         bits = self.legal_bits(self.columns(observations))

@@ -3,18 +3,17 @@
 A round is `deal`, then `move` for the seat whose turn it is until the phase is SHOWDOWN, then `finish`.
 """
 
-from typing import Any
-
+from ..action_sets import only
 from ..cards import (
     ACE,
     TEN,
-    VALUES,
     add_card,
     clear,
     first_value,
     has_usable_ace,
     is_bust,
     is_two_card_21,
+    second_value,
     total,
 )
 from ..compiled import Record, rule
@@ -36,10 +35,19 @@ from .table import (
     SURRENDER_COSTS,
 )
 
+WAGER = 1.0
+WON, PUSHED, LOST = 1.0, 0.0, -1.0
+"""What a hand is paid for each unit staked on it."""
+
 
 @rule
 def seats_taken(table: Record, rules: Record) -> int:
     return int(rules.players) if runs_down(table) else 1
+
+
+@rule
+def seat_in_turn(table: Record) -> Record:
+    return table.seats[table.turn] if runs_down(table) else table.seats[0]
 
 
 @rule
@@ -48,163 +56,168 @@ def upcard(table: Record) -> int:
 
 
 @rule
+def was_split(seat: Record) -> bool:
+    return bool(seat.hand_count > 1)
+
+
+@rule
 def has_natural(seat: Record) -> bool:
-    return bool((seat.hand_count == 1) & is_two_card_21(seat.hands[0]))
+    """21 on a split hand is no natural."""
+    return not was_split(seat) and is_two_card_21(seat.hands[0])
 
 
 @rule
 def may_split(rules: Record, seat: Record) -> bool:
     hand = seat.hands[seat.playing]
-    is_pair = (hand.held == 2) & (VALUES[hand.cards[1]] == first_value(hand))
-    return bool(is_pair & (seat.hand_count < rules.max_hands))
+    is_pair = hand.held == 2 and first_value(hand) == second_value(hand)
+    return bool(is_pair and seat.hand_count < rules.max_hands)
 
 
 @rule
-def legal_moves(
-    rules: Record, insuring: Any, playing: Any, upcard: Any, two_cards: Any, pair: Any, was_split: Any
-) -> Any:
-    """A bit for each legal move. It takes one position, or arrays of them."""
-    opening = playing & two_cards
-    return (
-        1 << STAND
-        | playing * (1 << HIT)
-        | (opening & (rules.double_after_split | (was_split == 0))) * (1 << DOUBLE)
-        | (playing & pair) * (1 << SPLIT)
-        | (opening & (was_split == 0) & (rules.surrenders[upcard] > 0)) * (1 << SURRENDER)
-        | insuring * (1 << INSURE)
-    )
+def legal_moves(rules: Record, phase: int, upcard: int, two_cards: bool, pair: bool, after_split: bool) -> int:
+    """The set of legal moves. Standing is always in it: it also declines insurance."""
+    moves = only(STAND)
+    if phase == INSURING:
+        moves |= only(INSURE)
+    if phase == PLAYING:
+        moves |= only(HIT)
+        if two_cards and (rules.double_after_split or not after_split):
+            moves |= only(DOUBLE)
+        if pair:
+            moves |= only(SPLIT)
+        if two_cards and not after_split and rules.surrenders[upcard]:
+            moves |= only(SURRENDER)
+    return moves
+
+
+# The deal
 
 
 @rule
 def deal(table: Record, rules: Record) -> None:
+    """One card to each seat, the upcard, a second to each seat, and then any hole card."""
     table.phase = INSURING
     table.turn = 0
     clear(table.dealer)
     for index in range(seats_taken(table, rules)):
-        seat = table.seats[index]
-        seat.insurance = 0.0
-        seat.stakes[0] = 1.0
-        seat.hand_count = 1
-        seat.playing = 0
-        seat.surrendered = False
-        clear(seat.hands[0])
-    for index in range(seats_taken(table, rules)):
-        give(table, table.seats[index].hands[0], True)
-    give(table, table.dealer, True)
-    for index in range(seats_taken(table, rules)):
-        give(table, table.seats[index].hands[0], True)
+        _place_wager(table.seats[index])
+    _deal_to_each_seat(table, rules)
+    give(table, table.dealer, face_up=True)
+    _deal_to_each_seat(table, rules)
     if rules.peek:
-        give(table, table.dealer, False)
-    open_play(table, rules)
-    offered = rules.insures[upcard(table)]  # if so, insurance comes first
-    table.turn = int(table.turn) * (not offered)
-    table.phase += offered * (INSURING - table.phase)
+        give(table, table.dealer, face_up=False)
+    if not rules.insures[upcard(table)]:
+        open_play(table, rules)
+
+
+@rule
+def _place_wager(seat: Record) -> None:
+    seat.insurance = 0.0
+    seat.stakes[0] = WAGER
+    seat.hand_count = 1
+    seat.playing = 0
+    seat.surrendered = False
+    clear(seat.hands[0])
+
+
+@rule
+def _deal_to_each_seat(table: Record, rules: Record) -> None:
+    for index in range(seats_taken(table, rules)):
+        give(table, table.seats[index].hands[0], face_up=True)
 
 
 @rule
 def open_play(table: Record, rules: Record) -> None:
-    """Insurance is over. A dealer who has a hole card checks it, and then the first seat plays."""
-    _pass_turn(table, rules, seats_taken(table, rules) if is_two_card_21(table.dealer) else 0)
+    """Insurance is over. A dealer who has a hole card checks it, and a natural there ends the round."""
+    if is_two_card_21(table.dealer):
+        table.turn = seats_taken(table, rules)
+        table.phase = SHOWDOWN
+    else:
+        _pass_turn(table, rules, 0)
 
 
 @rule
 def _pass_turn(table: Record, rules: Record, first: int) -> None:
+    """Give the turn to the next seat, from `first` on, that has a decision. A natural has none."""
     turn = int(first)
-    for index in range(seats_taken(table, rules)):
-        turn += (turn == index) & has_natural(table.seats[index])
+    while turn < seats_taken(table, rules) and has_natural(table.seats[turn]):
+        turn += 1
     table.turn = turn
     table.phase = PLAYING if turn < seats_taken(table, rules) else SHOWDOWN
 
 
-@rule
-def _split(seat: Record) -> None:
-    """Start a new hand, next in line, with the second card of the one being played."""
-    for place in range(seat.hand_count, seat.playing, -1):
-        neighbour = seat.hands[place - 1]
-        card = neighbour.cards[neighbour.held - 1]
-        clear(seat.hands[place])
-        add_card(seat.hands[place], card)
-    hand = seat.hands[seat.playing]
-    clear(hand)
-    add_card(hand, hand.cards[0])
-    seat.hand_count += 1
+# The players' turns
 
 
 @rule
 def move(table: Record, rules: Record, action: int, share: float) -> None:
     """Play a legal move. A double or insurance is for `share` of the most that is allowed."""
-    seat = table.seats[table.turn if runs_down(table) else 0]
+    seat = seat_in_turn(table)
     if table.phase == INSURING:
-        seat.insurance = (action == INSURE) * share * MOST_INSURANCE
-        table.turn += 1
-        if table.turn == seats_taken(table, rules):
-            open_play(table, rules)
-        return
+        _answer_insurance(table, rules, seat, action, share)
+    else:
+        _play_hand(table, rules, seat, action, share)
 
-    seat.surrendered = action == SURRENDER
-    finished = (action == STAND) | (action == SURRENDER)
-    if action == SPLIT:
+
+@rule
+def _answer_insurance(table: Record, rules: Record, seat: Record, action: int, share: float) -> None:
+    if action == INSURE:
+        seat.insurance = share * MOST_INSURANCE
+    table.turn += 1
+    if table.turn == seats_taken(table, rules):
+        open_play(table, rules)
+
+
+@rule
+def _play_hand(table: Record, rules: Record, seat: Record, action: int, share: float) -> None:
+    if action == SURRENDER:
+        seat.surrendered = True
+    elif action == DOUBLE:
+        seat.stakes[seat.playing] += share * WAGER
+    elif action == SPLIT:
         _split(seat)
-    while True:
-        if finished:
-            if seat.playing + 1 == seat.hand_count:
-                _pass_turn(table, rules, table.turn + 1)
-                return
-            seat.playing += 1
-            action = HIT  # the waiting hand takes its second card
-        hand = seat.hands[seat.playing]
-        give(table, hand, True)
-        seat.stakes[seat.playing] = 1.0 + share if action == DOUBLE else 1.0
-        split_ace = (seat.hand_count > 1) & (first_value(hand) == ACE)
-        finished = (action == DOUBLE) | is_bust(hand) | split_ace
-        if not finished:
+    if action != STAND and action != SURRENDER:
+        give(table, seat.hands[seat.playing], face_up=True)
+        if action != DOUBLE and _may_play_on(seat):  # a double takes exactly one card
             return
+    _next_hand(table, rules, seat)
 
 
 @rule
-def dealer_draws(dealer: Record, hit_soft_17: bool) -> bool:
-    return bool(total(dealer) < DEALER_STANDS + (hit_soft_17 & has_usable_ace(dealer)))
+def _may_play_on(seat: Record) -> bool:
+    """Whether a hand that has just taken a card has another decision. Split Aces get one card each."""
+    hand = seat.hands[seat.playing]
+    is_split_ace = was_split(seat) and first_value(hand) == ACE
+    return not is_bust(hand) and not is_split_ace
 
 
 @rule
-def _is_waiting(seat: Record) -> bool:
-    """Whether one of a seat's hands depends on the dealer's total."""
-    live = not is_bust(seat.hands[0])
-    if seat.hand_count > 1:
-        for index in range(1, seat.hand_count):
-            live |= not is_bust(seat.hands[index])
-    return bool(live & (not seat.surrendered) & (not has_natural(seat)))
+def _split(seat: Record) -> None:
+    """The second card of the pair starts a new hand, which is next in line."""
+    for place in range(seat.hand_count, seat.playing + 1, -1):
+        seat.hands[place] = seat.hands[place - 1]  # the hands that are waiting make room
+    seat.hand_count += 1
+    hand, new_hand = seat.hands[seat.playing], seat.hands[seat.playing + 1]
+    first, second = hand.cards[0], hand.cards[1]
+    clear(hand)
+    add_card(hand, first)
+    clear(new_hand)
+    add_card(new_hand, second)
 
 
 @rule
-def showdown(hand: Record, dealer: Record) -> int:
-    """1, 0 or -1 as a hand wins, pushes or loses on totals alone."""
-    mine = total(hand) * (not is_bust(hand)) - is_bust(hand)
-    theirs = total(dealer) * (not is_bust(dealer))
-    return int(mine > theirs) - int(mine < theirs)
+def _next_hand(table: Record, rules: Record, seat: Record) -> None:
+    """A hand is finished. The seat's next split hand gets its second card, or else the turn passes."""
+    while seat.playing + 1 < seat.hand_count:
+        seat.playing += 1
+        seat.stakes[seat.playing] = WAGER
+        give(table, seat.hands[seat.playing], face_up=True)
+        if _may_play_on(seat):
+            return
+    _pass_turn(table, rules, table.turn + 1)
 
 
-@rule
-def _hand_pays(seat: Record, index: int, dealer: Record) -> float:
-    result = showdown(seat.hands[index], dealer)
-    return float(seat.stakes[index] * (-1 if is_two_card_21(dealer) else result))
-
-
-@rule
-def hands_pay(rules: Record, seat: Record, dealer: Record) -> float:
-    won = _hand_pays(seat, 0, dealer)
-    if seat.hand_count > 1:
-        for index in range(1, seat.hand_count):
-            won += _hand_pays(seat, index, dealer)
-    if has_natural(seat):
-        won = 0.0 if is_two_card_21(dealer) else rules.natural_pays
-    # Arithmetic, here and below, where the processor could not guess which way a branch goes.
-    return float(won * (not seat.surrendered) - SURRENDER_COSTS * seat.surrendered)
-
-
-@rule
-def insurance_pays(seat: Record, dealer: Record) -> float:
-    return float(seat.insurance * ((INSURANCE_PAYS + 1) * (VALUES[dealer.cards[1]] == TEN) - 1))
+# The dealer's turn, and the settlement
 
 
 @rule
@@ -212,15 +225,66 @@ def finish(table: Record, rules: Record) -> None:
     """The dealer plays, and every seat is paid."""
     dealer = table.dealer
     if rules.peek:
-        count(table, dealer.cards[1])
+        count(table, dealer.cards[1])  # the hole card is turned over
     else:
-        give(table, dealer, True)
-    waiting = False
-    for index in range(seats_taken(table, rules)):
-        waiting |= _is_waiting(table.seats[index])
-    while waiting & dealer_draws(dealer, rules.hit_soft_17):
-        give(table, dealer, True)
+        give(table, dealer, face_up=True)
+    if _anyone_is_waiting(table, rules):
+        while dealer_draws(dealer, rules.hit_soft_17):
+            give(table, dealer, face_up=True)
     for index in range(seats_taken(table, rules)):
         seat = table.seats[index]
         seat.winnings = hands_pay(rules, seat, dealer) + insurance_pays(seat, dealer)
     table.phase = OVER
+
+
+@rule
+def _anyone_is_waiting(table: Record, rules: Record) -> bool:
+    """Whether any hand's result depends on the dealer's total."""
+    for index in range(seats_taken(table, rules)):
+        seat = table.seats[index]
+        if seat.surrendered or has_natural(seat):
+            continue
+        for place in range(seat.hand_count):
+            if not is_bust(seat.hands[place]):
+                return True
+    return False
+
+
+@rule
+def dealer_draws(dealer: Record, hit_soft_17: bool) -> bool:
+    if hit_soft_17 and total(dealer) == DEALER_STANDS and has_usable_ace(dealer):
+        return True
+    return total(dealer) < DEALER_STANDS
+
+
+@rule
+def showdown(hand: Record, dealer: Record) -> float:
+    """How a hand fares on totals alone. A bust loses whatever the dealer does later."""
+    if is_bust(hand):
+        return LOST
+    if is_bust(dealer) or total(hand) > total(dealer):
+        return WON
+    return PUSHED if total(hand) == total(dealer) else LOST
+
+
+@rule
+def hands_pay(rules: Record, seat: Record, dealer: Record) -> float:
+    """What a seat wins on its hands, apart from insurance."""
+    if seat.surrendered:
+        return -SURRENDER_COSTS
+    dealer_has_natural = is_two_card_21(dealer)
+    if has_natural(seat):
+        return PUSHED if dealer_has_natural else float(rules.natural_pays)
+    winnings = 0.0
+    for place in range(seat.hand_count):
+        result = LOST if dealer_has_natural else showdown(seat.hands[place], dealer)
+        winnings += seat.stakes[place] * result
+    return float(winnings)
+
+
+@rule
+def insurance_pays(seat: Record, dealer: Record) -> float:
+    """Insurance is a bet that the dealer's second card is ten-valued."""
+    if second_value(dealer) == TEN:
+        return float(seat.insurance * INSURANCE_PAYS)
+    return float(-seat.insurance)

@@ -7,18 +7,21 @@ from typing import NamedTuple
 
 import numpy as np
 
+from ..action_sets import consecutive, only
 from ..cards import PACK, PACK_COUNTS, TEN
 from ..compiled import Array, Record, rare_rule, record, rule
 from ..states import MOST_FIELDS, Lookup, choose
 from .dealing import forget
 from .rules import deal, finish
 from .table import MAX_SEATS, MOVES, OVER, RULE_FIELDS, SHOWDOWN, table_fields
-from .view import FINISHED, act, action_count, field_count, legal_actions, observe_seat
+from .view import act, action_count, field_count, legal_actions, observe_seat
 
 FEWEST_ACTIONS = len(MOVES)
 MAX_COUNT = 10
 COUNTS = 2 * MAX_COUNT + 1
 MAX_BETS = 8
+SMALLEST_BET = 0
+"""Both its place among the bets and the action that makes it."""
 OBSERVE = ("hi-lo", "composition", "none")
 SEE_COUNT, SEE_COMPOSITION, SEE_NEW_CARDS = range(len(OBSERVE))
 BETTING, BET, COUNTING = range(3)
@@ -63,9 +66,7 @@ def true_count(table: Record) -> int:
 def observe_at(table: Record, rules: Record, seat: Record, bet: int, observation: Array) -> None:
     start = field_count(rules)
     if table.phase == OVER:
-        for field in range(FINISHED + 2):  # a length that the compiler knows, and then any more
-            observation[field] = 0
-        for field in range(FINISHED + 2, start):
+        for field in range(start):
             observation[field] = 0
     else:
         observe_seat(table, rules, seat, observation)
@@ -93,8 +94,8 @@ def observe(table: Record, rules: Record, observation: Array) -> None:
 
 @rule
 def betting_actions(rules: Record) -> int:
-    """A bit for each bet. Action 0 is the smallest, and the others follow the moves."""
-    return 1 | ((1 << (int(rules.bet_count) - 1)) - 1) << action_count(rules)
+    """The set of actions that bet. Action 0 is the smallest bet, and the others follow the moves."""
+    return only(SMALLEST_BET) | consecutive(action_count(rules), int(rules.bet_count) - 1)
 
 
 @rule
@@ -119,10 +120,26 @@ def is_cut(table: Record, rules: Record) -> bool:
     return bool(table.ran_out or table.shoe.left + table.shoe.stacked <= rules.cut)
 
 
+@rule
+def _place_bet(table: Record, rules: Record, action: int) -> None:
+    table.bet = SMALLEST_BET if action == SMALLEST_BET else action - action_count(rules) + 1
+    table.count_at_bet = true_count(table) + MAX_COUNT
+
+
+@rule
+def _agent_decides(table: Record, rules: Record) -> bool:
+    return bool(table.turn == rules.seat and not rules.bets_only)
+
+
 @rare_rule
-def _rival_action(table: Record, rules: Record, rivals: Rivals) -> int:
-    observe_at(table, rules, table.seats[table.turn], table.bet * (table.turn == rules.seat), table.scratch)
-    return choose(rivals.own if table.turn == rules.seat else rivals.others, table.scratch, table.choices)
+def _play_for_rival(table: Record, rules: Record, rivals: Rivals) -> None:
+    """Make one move for the seat whose turn it is. The other seats always have the smallest bet."""
+    if table.turn == rules.seat:
+        policy, bet = rivals.own, table.bet
+    else:
+        policy, bet = rivals.others, SMALLEST_BET
+    observe_at(table, rules, table.seats[table.turn], bet, table.scratch)
+    act(table, rules, choose(policy, table.scratch, table.choices))
 
 
 @rule
@@ -134,8 +151,9 @@ def _settle(table: Record, rules: Record) -> float:
     table.totals[SQUARES] += (bet * won) ** 2
     table.totals[ROUNDS_AT + table.count_at_bet] += 1
     table.totals[WON_AT + table.count_at_bet] += won
+    table.settled = True
     table.done = is_cut(table, rules)
-    table.legal = 1 if table.done else betting_actions(rules)
+    table.legal = only(SMALLEST_BET) if table.done else betting_actions(rules)
     return float(bet * won)
 
 
@@ -143,23 +161,19 @@ def _settle(table: Record, rules: Record) -> float:
 def step(table: Record, rules: Record, rivals: Rivals, action: int) -> float:
     if rules.observe == SEE_NEW_CARDS:
         clear_counts(table.fresh)
-    chosen = table.phase != OVER
-    if not chosen:
-        table.bet = action - action_count(rules) + 1 if action else 0
-        table.count_at_bet = true_count(table) + MAX_COUNT
+    if table.phase == OVER:
+        _place_bet(table, rules, action)
         table.gathered = 0
         deal(table, rules)
-    while table.phase != SHOWDOWN:
-        if not chosen:
-            if table.turn == rules.seat and not rules.bets_only:
-                table.settled = False
-                table.legal = legal_actions(table, rules, table.seats[rules.seat])
-                return 0.0
-            action = _rival_action(table, rules, rivals)
+    else:
         act(table, rules, action)
-        chosen = False
-    table.settled = True
-    return _settle(table, rules)
+    while table.phase != SHOWDOWN and not _agent_decides(table, rules):
+        _play_for_rival(table, rules, rivals)
+    if table.phase == SHOWDOWN:
+        return _settle(table, rules)
+    table.settled = False
+    table.legal = legal_actions(table, rules, table.seats[rules.seat])
+    return 0.0
 
 
 @rule

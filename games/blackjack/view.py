@@ -1,20 +1,23 @@
 """What a seat at a Blackjack table sees, and what its numbered actions mean."""
 
 import math
-from typing import Any
 
+import numpy as np
+
+from ..action_sets import consecutive, contains
 from ..cards import first_value, has_usable_ace, is_bust, total
-from ..compiled import Array, Record, rule
+from ..compiled import Array, Record, compiled, rule
 from ..game import DEALER_UPCARD, TOTAL, USABLE_ACE
-from .rules import legal_moves, may_split, move, upcard
+from .rules import WAGER, legal_moves, may_split, move, upcard, was_split
 from .table import DEALER_STANDS, DOUBLE, INSURE, INSURING, MOST_INSURANCE, MOVES, PLAYING, SHOWDOWN
 
 TWO_CARDS, PAIR, WAS_SPLIT, OFFERED, FORCED, INSURED, WAITING_CARD, FINISHED = range(3, 11)
 """The fields after the first three. From FINISHED on, each finished hand has a result and a stake."""
-BUST, LOW = 1, 2
+BUST, LOW, SEVENTEEN = 1, 2, 3
 """A finished hand's result: 0 for no hand, then bust, 16 or less, and 3 to 7 for 17 to 21."""
 RESULTS = 8
 PLAIN_ACTIONS = len(MOVES)
+_ROUNDING = 1e-9
 
 
 @rule
@@ -25,7 +28,8 @@ def finished_places(rules: Record) -> int:
 @rule
 def field_count(rules: Record) -> int:
     """With resplits, one last field counts the hands that are waiting."""
-    return FINISHED + 2 * finished_places(rules) + int(rules.max_hands > 2)
+    fields = FINISHED + 2 * finished_places(rules)
+    return fields + 1 if rules.max_hands > 2 else fields
 
 
 @rule
@@ -34,13 +38,17 @@ def action_count(rules: Record) -> int:
 
 
 @rule
-def with_partial_wagers(rules: Record, moves: Any) -> Any:
-    """Bits for actions, from bits for moves: partial doubles come next, and then partial insurance."""
+def with_partial_wagers(rules: Record, moves: int) -> int:
+    """The set of actions for a set of moves. After the plain actions come partial doubles, then partial insurance."""
     partial = int(rules.wager_steps) - 1
-    if not partial:
+    if partial == 0:
         return moves
-    block = ((1 << partial) - 1) << PLAIN_ACTIONS
-    return moves | (moves >> DOUBLE & 1) * block | (moves >> INSURE & 1) * (block << partial)
+    actions = moves
+    if contains(moves, DOUBLE):
+        actions |= consecutive(PLAIN_ACTIONS, partial)
+    if contains(moves, INSURE):
+        actions |= consecutive(PLAIN_ACTIONS + partial, partial)
+    return actions
 
 
 @rule
@@ -48,8 +56,10 @@ def meaning(wager_steps: int, action: int) -> tuple[int, float]:
     """The move that an action makes, and the share of the limit that it stakes."""
     if action < PLAIN_ACTIONS:
         return int(action), 1.0
-    step, partial = action - PLAIN_ACTIONS, int(wager_steps) - 1
-    return (DOUBLE if step < partial else INSURE), (step % partial + 1) / wager_steps
+    steps, partial = action - PLAIN_ACTIONS + 1, int(wager_steps) - 1
+    if steps <= partial:
+        return DOUBLE, steps / wager_steps
+    return INSURE, (steps - partial) / wager_steps
 
 
 @rule
@@ -60,27 +70,45 @@ def act(table: Record, rules: Record, action: int) -> None:
 
 @rule
 def legal_actions(table: Record, rules: Record, seat: Record) -> int:
-    """A bit for each action open to a seat, supposing that it is its turn."""
-    moves = legal_moves(
-        rules,
-        table.phase == INSURING,
-        table.phase == PLAYING,
-        upcard(table),
-        seat.hands[seat.playing].held == 2,
-        may_split(rules, seat),
-        seat.hand_count > 1,
-    )
-    return int(with_partial_wagers(rules, moves))
+    """The set of actions open to a seat, supposing that it is its turn."""
+    two_cards = seat.hands[seat.playing].held == 2
+    moves = legal_moves(rules, table.phase, upcard(table), two_cards, may_split(rules, seat), was_split(seat))
+    return with_partial_wagers(rules, moves)
+
+
+@compiled
+def legal_actions_seen(rules: Array, observations: Array) -> Array:
+    """The same set for each of a batch of observations, of which it reads the fields before INSURED."""
+    legal = np.empty(len(observations), np.int64)
+    for row, seen in enumerate(observations):
+        if seen[OFFERED]:
+            phase = INSURING
+        elif seen[FORCED]:
+            phase = SHOWDOWN
+        else:
+            phase = PLAYING
+        two_cards, pair, after_split = seen[TWO_CARDS] > 0, seen[PAIR] > 0, seen[WAS_SPLIT] > 0
+        moves = legal_moves(rules[0], phase, seen[DEALER_UPCARD], two_cards, pair, after_split)
+        legal[row] = with_partial_wagers(rules[0], moves)
+    return legal
 
 
 @rule
-def result(total: int, bust: bool) -> int:
-    return BUST if bust else LOW + max(total - DEALER_STANDS + 1, 0)
+def result(hand: Record) -> int:
+    """A finished hand's class. All totals of 16 or less fare alike, since they win only if the dealer busts."""
+    if is_bust(hand):
+        return BUST
+    if total(hand) < DEALER_STANDS:
+        return LOW
+    return SEVENTEEN + total(hand) - DEALER_STANDS
 
 
 @rule
 def _steps(rules: Record, share: float) -> int:
-    return int(share > 0) if rules.wager_steps == 1 else math.ceil(share * rules.wager_steps - 1e-9)
+    """A share of the limit, in steps of 1 / `wager_steps`, rounded up."""
+    if rules.wager_steps == 1:
+        return 1 if share > 0 else 0
+    return math.ceil(share * int(rules.wager_steps) - _ROUNDING)
 
 
 @rule
@@ -92,8 +120,7 @@ def _observe_split(rules: Record, seat: Record, observation: Array) -> None:
         observation[field_count(rules) - 1] = waiting
     # The order of the finished hands does not matter, so they are sorted to make fewer states.
     for index in range(seat.playing):
-        hand = seat.hands[index]
-        entry = result(total(hand), is_bust(hand)), _steps(rules, seat.stakes[index] - 1.0)
+        entry = result(seat.hands[index]), _steps(rules, seat.stakes[index] - WAGER)
         place = FINISHED + 2 * index
         while place > FINISHED and (int(observation[place - 2]), int(observation[place - 1])) > entry:
             observation[place], observation[place + 1] = observation[place - 2], observation[place - 1]
@@ -108,8 +135,8 @@ def observe_seat(table: Record, rules: Record, seat: Record, observation: Array)
     observation[DEALER_UPCARD] = upcard(table)
     observation[USABLE_ACE] = has_usable_ace(hand)
     observation[TWO_CARDS] = hand.held == 2
-    observation[PAIR] = may_split(rules, seat) * first_value(hand)
-    observation[WAS_SPLIT] = seat.hand_count > 1
+    observation[PAIR] = first_value(hand) if may_split(rules, seat) else 0
+    observation[WAS_SPLIT] = was_split(seat)
     observation[OFFERED] = table.phase == INSURING
     observation[FORCED] = table.phase == SHOWDOWN
     observation[INSURED] = _steps(rules, seat.insurance / MOST_INSURANCE)
@@ -117,5 +144,5 @@ def observe_seat(table: Record, rules: Record, seat: Record, observation: Array)
     if rules.max_hands > 2:
         for field in range(FINISHED + 2, field_count(rules)):
             observation[field] = 0
-    if seat.hand_count > 1:
+    if was_split(seat):
         _observe_split(rules, seat, observation)
