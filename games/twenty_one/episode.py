@@ -5,12 +5,13 @@ The rivals are an array of chances of twisting, by rival and `situation`.
 
 from typing import Any
 
+from ..action_sets import only
 from ..blackjack.episode import BUST, LOSS, NATURAL, PUSH, WIN
 from ..cards import LIMIT, TEN, first_value, has_usable_ace, is_bust, is_two_card_21, total
 from ..chance import below, uniform
 from ..compiled import Array, Record, rule
 from ..game import DEALER_UPCARD, STICK, TOTAL, TWIST, USABLE_ACE
-from .rules import TRICK, deal, finish, is_over, move, score
+from .rules import TRICK, deal, finish, is_over, is_trick, move, score
 
 CARDS, SEAT, FORCED, SHOWS = range(3, 7)
 """The fields after the first three. From SHOWS on, there is one for each seat but the dealer's."""
@@ -21,8 +22,14 @@ TRICKS = NATURAL + 1
 
 @rule
 def situation(history: Any, upcard: Any, cards: Any, soft: Any, total: Any) -> Any:
-    """Number all that a seat knows on its turn. It takes one position, or arrays of them."""
-    return (((history * (TEN + 1) + upcard) * (TRICK - 2) + cards - 2) * 2 + soft) * (LIMIT + 1) + total
+    """Number all that a seat knows on its turn, as one numbers the cells of an array with these five axes.
+
+    It takes one position, or arrays of them. A seat decides on two, three or four cards.
+    """
+    number = history * (TEN + 1) + upcard
+    number = number * (TRICK - 2) + (cards - 2)
+    number = number * 2 + soft
+    return number * (LIMIT + 1) + total
 
 
 @rule
@@ -30,12 +37,29 @@ def rival_row(rows: int, players: int, own: int, other: int) -> int:
     """Which rival plays for `other`, where there is one for all, one a seat, or one for each other."""
     if rows == 1:
         return 0
-    return int(other) if rows == players else int(other) - int(other > own)
+    if rows == players or other <= own:
+        return int(other)
+    return int(other) - 1  # the agent's seat has no row
 
 
 @rule
 def upcard(table: Record, rules: Record) -> int:
     return first_value(table.hands[rules.players - 1]) if rules.dealer_upcard else 0
+
+
+@rule
+def _rival_twists(table: Record, rules: Record, rivals: Array, own_start: int) -> bool:
+    """The choice of the rival whose turn it is. A sure one takes nothing from the stream."""
+    row = 0
+    if len(rivals) > 1:
+        start = (int(table.turn) - int(table.seat) + int(own_start)) % int(rules.players)
+        row = rival_row(len(rivals), rules.players, own_start, start)
+    hand = table.hands[table.turn]
+    soft = int(has_usable_ace(hand))
+    chance = rivals[row, situation(int(table.history), upcard(table, rules), int(hand.held), soft, total(hand))]
+    if 0 < chance < 1:
+        return bool(uniform(table.choices) < chance)
+    return bool(chance > 0)
 
 
 @rule
@@ -45,23 +69,15 @@ def play_rivals(table: Record, rules: Record, rivals: Array, own_start: int) -> 
     Rivals are known by their seats in the first round, in which the agent had `own_start`. With
     no rivals nothing happens, and the caller moves for them.
     """
-    while len(rivals) and not is_over(table, rules) and table.turn != table.seat:
-        hand = table.hands[table.turn]
-        row = 0
-        if len(rivals) > 1:
-            start = (int(table.turn) - int(table.seat) + int(own_start)) % int(rules.players)
-            row = rival_row(len(rivals), rules.players, own_start, start)
-        soft = int(has_usable_ace(hand))
-        chance = rivals[row, situation(int(table.history), upcard(table, rules), int(hand.held), soft, total(hand))]
-        twists = chance > 0
-        if twists & (chance < 1):
-            twists = uniform(table.choices) < chance
-        move(table, rules, TWIST if twists else STICK)
+    while len(rivals) > 0 and not is_over(table, rules) and table.turn != table.seat:
+        move(table, rules, TWIST if _rival_twists(table, rules, rivals, own_start) else STICK)
 
 
 @rule
 def legal_actions(table: Record, rules: Record) -> int:
-    return 1 << STICK | (not is_over(table, rules)) << TWIST
+    if is_over(table, rules):
+        return only(STICK)
+    return only(STICK) | only(TWIST)
 
 
 @rule
@@ -105,9 +121,9 @@ def observe_seat(table: Record, rules: Record, seat: int, observation: Array) ->
     observation[USABLE_ACE] = has_usable_ace(hand)
     observation[CARDS] = hand.held
     observation[SEAT] = seat
-    observation[FORCED] = is_over(table, rules) & (not table.done)
+    observation[FORCED] = is_over(table, rules) and not table.done
     for other in range(rules.players - 1):
-        observation[SHOWS + other] = table.shows[other] * (other < seat)
+        observation[SHOWS + other] = table.shows[other] if other < seat else 0
 
 
 @rule
@@ -128,4 +144,4 @@ def measure(table: Record, rules: Record, row: Array) -> None:
     measure_result(table.won[table.seat], table.winners, row)
     row[BUST] = is_bust(hand)
     row[NATURAL] = is_two_card_21(hand)
-    row[TRICKS] = hand.held == TRICK and not is_bust(hand)
+    row[TRICKS] = is_trick(hand)

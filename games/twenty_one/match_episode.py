@@ -24,7 +24,8 @@ TABLE = record(
 @rule
 def seat_of(table: Record, rules: Record, player: int) -> int:
     """The deal moves left, to the player who was first, so everyone else plays one place sooner."""
-    return (int(player) - min(int(table.played), int(rules.rounds) - 1)) % int(rules.players)
+    deals_moved = min(int(table.played), int(rules.rounds) - 1)  # it stays put after the last round
+    return (int(player) - deals_moved) % int(rules.players)
 
 
 @rule
@@ -40,7 +41,8 @@ def close_round(table: Record, rules: Record) -> None:
     """Mark a finished round on the tally sheet, and deal the next unless the match is over."""
     for player in range(rules.players):
         seat = seat_of(table, rules, player)
-        table.tally[player] += table.won[seat]
+        if table.won[seat]:
+            table.tally[player] += 1
         table.last_won[player] = table.won[seat]
         table.last_hands[player] = table.hands[seat]
     table.played += 1
@@ -57,7 +59,8 @@ def standing(table: Record, rules: Record, player: int) -> tuple[bool, int]:
     for other in range(rules.players):
         best = max(best, int(table.tally[other]))
     for other in range(rules.players):
-        leaders += table.tally[other] == best
+        if table.tally[other] == best:
+            leaders += 1
     return table.tally[player] == best, leaders
 
 

@@ -18,6 +18,8 @@ REWARDS = ("tally", "share", "signed")
 TALLY, SHARE, SIGNED = range(len(REWARDS))
 OUT = 1
 """What the others know of a bust seat. Of any other seat that has played, they know its 2 to 5 cards."""
+BUST_STRENGTH, TRICK_STRENGTH, NATURAL_STRENGTH = 0, LIMIT, 3 * LIMIT
+"""Where hands rank. A trick has its total added, which puts it above any total and below a natural."""
 
 RULE_FIELDS: dict[str, Any] = {"players": "i1", "seat": "i1", "reward": "i1", "dealer_upcard": "?"}
 TABLE_FIELDS: dict[str, Any] = {
@@ -53,54 +55,80 @@ def is_over(table: Record, rules: Record) -> bool:
 
 @rule
 def deal(table: Record, rules: Record) -> None:
+    """One card to each seat, and then a second. A natural is called at once, and nobody has a turn."""
+    table.history = 0
+    table.still_in = rules.players
+    table.turn = 0
     for seat in range(rules.players):
         clear(table.hands[seat])
         add_card(table.hands[seat], draw(table.shoe))
         table.shows[seat] = 0
-    called = False
     for seat in range(rules.players):
         add_card(table.hands[seat], draw(table.shoe))
-        called |= is_two_card_21(table.hands[seat])
-    table.history = 0
-    table.still_in = rules.players
-    table.turn = rules.players if called else 0
+        if is_two_card_21(table.hands[seat]):
+            table.turn = rules.players
 
 
 @rule
 def move(table: Record, rules: Record, action: int) -> None:
+    """A turn goes on until the player sticks, goes bust or holds five cards."""
     hand = table.hands[table.turn]
     if action == TWIST:
         add_card(hand, draw(table.shoe))
-        if (not is_bust(hand)) & (hand.held < TRICK):
-            return
-    table.shows[table.turn] = OUT if is_bust(hand) else hand.held
+    if action != TWIST or is_bust(hand) or hand.held == TRICK:
+        _end_turn(table, rules, hand)
+
+
+@rule
+def _end_turn(table: Record, rules: Record, hand: Record) -> None:
+    if is_bust(hand):
+        table.shows[table.turn] = OUT
+        table.still_in -= 1
+    else:
+        table.shows[table.turn] = hand.held
     table.history = extend(int(table.history), int(table.shows[table.turn]))
-    table.still_in -= is_bust(hand)
     table.turn += 1
     if table.still_in == 1 and table.turn == rules.players - 1:
         table.turn += 1  # all the others are bust, so the dealer has won
 
 
 @rule
+def is_trick(hand: Record) -> bool:
+    return bool(hand.held == TRICK and not is_bust(hand))
+
+
+@rule
 def strength(hand: Record) -> int:
     """The order of hands: bust, then totals, then tricks by total, then a natural."""
-    bonus = LIMIT * (hand.held == TRICK) + 2 * LIMIT * is_two_card_21(hand)
-    return 0 if is_bust(hand) else total(hand) + int(bonus)
+    if is_bust(hand):
+        return BUST_STRENGTH
+    if is_two_card_21(hand):
+        return NATURAL_STRENGTH
+    if is_trick(hand):
+        return TRICK_STRENGTH + total(hand)
+    return total(hand)
 
 
 @rule
 def finish(table: Record, rules: Record) -> None:
-    best = 0
+    """Every seat that holds the strongest hand is a winner."""
+    best = BUST_STRENGTH
     for seat in range(rules.players):
         best = max(best, strength(table.hands[seat]))
     table.winners = 0
     for seat in range(rules.players):
         table.won[seat] = strength(table.hands[seat]) == best
-        table.winners += table.won[seat]
+        if table.won[seat]:
+            table.winners += 1
 
 
 @rule
 def score(reward: int, won: bool, winners: int) -> float:
-    if reward == SIGNED:
-        return won * (1.0 + (winners == 1)) - 1.0
-    return won / winners if reward == SHARE else 1.0 * won
+    """What a player is paid under one of the REWARDS."""
+    if not won:
+        return -1.0 if reward == SIGNED else 0.0
+    if reward == SHARE:
+        return 1.0 / winners
+    if reward == SIGNED and winners > 1:
+        return 0.0  # a draw
+    return 1.0
