@@ -6,11 +6,15 @@ from typing import Any
 
 import numpy as np
 
+from ..games.action_sets import contains
 from ..games.cards import RANKS
 from ..games.chance import MAX_SEED, seed_table
 from ..games.compiled import Array, Record, for_game, rule
 from ..games.errors import InputError
 from ..games.shoe import ANY_CARD, MAX_STACKED, shuffle, stack
+
+INSTEAD_OF_ILLEGAL = 0
+"""The action that is played in place of an illegal one. It is always legal."""
 
 
 @rule
@@ -44,9 +48,9 @@ def show(game: Any, table: Record, rules: Record, observation: Array, mask: Arra
     game.observe(table, rules, observation)
     legal = int(table.legal)
     for action in range(game.FEWEST_ACTIONS):  # a length that the compiler knows, and then any more
-        mask[action] = legal >> action & 1
+        mask[action] = contains(legal, action)
     for action in range(game.FEWEST_ACTIONS, len(mask)):
-        mask[action] = legal >> action & 1
+        mask[action] = contains(legal, action)
 
 
 @rule
@@ -65,8 +69,8 @@ def step_one(
 ) -> tuple[float, bool, bool, bool]:
     """The reward, and whether the action was illegal, ended a round and ended the episode."""
     table = tables[0]
-    legal = int(table.legal) >> action & 1
-    reward = game.step(table, rules[0], rivals, action * legal)
+    legal = contains(table.legal, action)
+    reward = game.step(table, rules[0], rivals, action if legal else INSTEAD_OF_ILLEGAL)
     show(game, table, rules[0], observation, mask)
     return float(reward), not legal, bool(table.settled), bool(table.done)
 
@@ -81,6 +85,14 @@ def begin_all(
             shuffle(table.shoe)
             game.begin(table, rules[0], rivals)
         show(game, table, rules[0], observations[index], masks[index])
+
+
+@rule
+def _all_within(actions: Array, action_count: int) -> bool:
+    lowest, highest = 0, 0
+    for index in range(len(actions)):
+        lowest, highest = min(lowest, actions[index]), max(highest, actions[index])
+    return lowest >= 0 and highest < action_count
 
 
 @rule
@@ -102,18 +114,15 @@ def step_all(
     """
     observations, masks, final_observations = shown
     rewards, terminated, illegal = results
-    outside = 0
-    for index in range(len(tables)):
-        outside += (actions[index] < 0) | (actions[index] >= masks.shape[1])
-    if outside:
+    if not _all_within(actions, masks.shape[1]):
         return False
     for index in range(np.uint32(len(tables))):
         table = tables[index]
         deals = table.done
         if not deals:
-            legal = int(table.legal) >> actions[index] & 1
+            legal = contains(table.legal, actions[index])
             illegal[index] = not legal
-            rewards[index] = game.step(table, rules[0], rivals, actions[index] * legal)
+            rewards[index] = game.step(table, rules[0], rivals, actions[index] if legal else INSTEAD_OF_ILLEGAL)
             terminated[index] = table.done
             if len(kept) and table.settled:
                 kept[index] = table
