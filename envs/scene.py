@@ -11,7 +11,7 @@ from ..games.game import Game
 from ..games.twenty_one.game import TwentyOne
 from ..games.twenty_one.match_episode import seat_of
 from ..games.twenty_one.match_game import Match
-from ..games.twenty_one.rules import TRICK
+from ..games.twenty_one.rules import is_trick
 
 FACE_DOWN = -1
 NOBODY = -1
@@ -37,17 +37,33 @@ class Scene:
     headline: str
 
     def text(self, suits: bool = True) -> str:
-        def card_text(card: int) -> str:
-            return "??" if card == FACE_DOWN else rank_name(card) + _SUIT_SIGNS[card // len(RANKS)] * suits
-
         width, lines = max(len(place.name) for place in self.places), []
         for place in self.places:
             for number, hand in enumerate(place.hands):
-                words = [*map(card_text, hand.cards), *[f"({hand.caption})"] * bool(hand.caption)]
-                lines.append(
-                    f"{'>' if hand.active else ' '} {place.name * (number == 0):{width}}  {' '.join(words)}".rstrip()
-                )
+                pointer = ">" if hand.active else " "
+                name = place.name if number == 0 else ""
+                lines.append(f"{pointer} {name:{width}}  {_hand_text(hand, suits)}".rstrip())
         return "\n".join([*lines, self.headline]).rstrip() + "\n"
+
+
+def _card_text(card: int, suits: bool) -> str:
+    if card == FACE_DOWN:
+        return "??"
+    if suits:
+        return rank_name(card) + _SUIT_SIGNS[card // len(RANKS)]
+    return rank_name(card)
+
+
+def _hand_text(hand: Hand, suits: bool) -> str:
+    words = [_card_text(card, suits) for card in hand.cards]
+    if hand.caption:
+        words.append(f"({hand.caption})")
+    return " ".join(words)
+
+
+def _face_down(cards: list[int], face_up: int) -> list[int]:
+    """The cards with all but the first `face_up` of them hidden."""
+    return [card if position < face_up else FACE_DOWN for position, card in enumerate(cards)]
 
 
 def _count(hand: Record, may_be_natural: bool = True) -> str:
@@ -55,21 +71,34 @@ def _count(hand: Record, may_be_natural: bool = True) -> str:
         return f"{total(hand)}, bust"
     if may_be_natural and is_two_card_21(hand):
         return "natural"
-    return "soft " * has_usable_ace(hand) + str(total(hand)) if hand.held > 1 else ""
+    if hand.held < 2:
+        return ""
+    return f"soft {total(hand)}" if has_usable_ace(hand) else str(total(hand))
 
 
 def _dealer(hand: Record, shown: bool) -> Place:
     cards = cards_of(hand)
-    return Place("Dealer", [Hand(cards, _count(hand)) if shown else Hand(cards[:1] + [FACE_DOWN] * len(cards[1:]))])
+    return Place("Dealer", [Hand(cards, _count(hand)) if shown else Hand(_face_down(cards, 1))])
+
+
+def _caption(seat: Record, place: int) -> str:
+    notes = []
+    if count := _count(seat.hands[place], may_be_natural=seat.hand_count == 1):
+        notes.append(count)
+    if seat.stakes[place] > 1:
+        notes.append("doubled")
+    if seat.insurance and place == 0:
+        notes.append("insured")
+    if seat.surrendered:
+        notes.append("surrendered")
+    return ", ".join(notes)
 
 
 def _seat(table: Record, index: int, name: str) -> Place:
     seat, hands = table.seats[index], []
     for place in range(seat.hand_count):
-        notes = [_count(seat.hands[place], seat.hand_count == 1), "doubled" * bool(seat.stakes[place] > 1)]
-        notes += ["insured" * bool(seat.insurance and not place), "surrendered" * bool(seat.surrendered)]
         active = table.phase in (INSURING, PLAYING) and (table.turn, seat.playing) == (index, place)
-        hands.append(Hand(cards_of(seat.hands[place]), ", ".join(filter(None, notes)), active))
+        hands.append(Hand(cards_of(seat.hands[place]), _caption(seat, place), active))
     return Place(name, hands)
 
 
@@ -80,18 +109,25 @@ def blackjack_scene(table: Record, names: list[str], headline: str = "") -> Scen
         _dealer(table.dealer, table.phase == OVER),
         *(_seat(table, i, name) for i, name in enumerate(names)),
     ]
-    return Scene(places, " ".join([headline, "Insurance?" * bool(table.phase == INSURING)]).strip())
+    if table.phase == INSURING:
+        headline = f"{headline} Insurance?".strip()
+    return Scene(places, headline)
 
 
 def _twenty_one_hand(game: TwentyOne, table: Record, seat: int, face_up: bool) -> Hand:
     hand = table.hands[seat]
     cards, active = cards_of(hand), table.turn == seat and not table.done
     if face_up:
-        trick = ", five-card trick" * bool(hand.held == TRICK and not is_bust(hand))
-        return Hand(cards, _count(hand) + trick + ", wins" * bool(table.done and table.won[seat]), active)
-    shown = cards[: game.dealer_upcard and seat == game.players - 1]
-    # Nobody is told how many cards a bust player took.
-    return Hand(shown, "bust") if is_bust(hand) else Hand(shown + [FACE_DOWN] * len(cards[len(shown) :]), "", active)
+        caption = _count(hand)
+        if is_trick(hand):
+            caption += ", five-card trick"
+        if table.done and table.won[seat]:
+            caption += ", wins"
+        return Hand(cards, caption, active)
+    upcards = 1 if game.dealer_upcard and seat == game.players - 1 else 0
+    if is_bust(hand):
+        return Hand(cards[:upcards], "bust")  # nobody is told how many cards a bust player took
+    return Hand(_face_down(cards, upcards), "", active)
 
 
 def twenty_one_scene(game: TwentyOne, table: Record, names: list[str], viewer: int) -> Scene:
@@ -104,9 +140,10 @@ def twenty_one_scene(game: TwentyOne, table: Record, names: list[str], viewer: i
             if game.rounds > 1:
                 notes.append(f"{table.tally[player]} won")
                 headline = "The match is over." if table.done else f"Round {table.played + 1} of {game.rounds}"
-        notes += ["deals"] * (seat == game.players - 1)
+        if seat == game.players - 1:
+            notes.append("deals")
         hand = _twenty_one_hand(game, table, seat, bool(table.done) or player == viewer)
-        places.append(Place(name + f" ({', '.join(notes)})" * bool(notes), [hand]))
+        places.append(Place(f"{name} ({', '.join(notes)})" if notes else name, [hand]))
     return Scene(places, headline)
 
 
@@ -121,14 +158,14 @@ def scene_of(game: Game, table: Record) -> Scene:
         return twenty_one_scene(game, table, names(word, game.players, own), own)
     if isinstance(game, BlackjackShoe):
         bet, seat = game.bets[table.bet], table.seats[game.seat]
-        last = f"Won {bet * seat.winnings:+g}. " * bool(table.dealer.held)
+        last = f"Won {bet * seat.winnings:+g}. " if table.dealer.held else ""
         now = "The shoe is over." if table.done else "Place a bet."
         headline = f"{last}{now}" if table.phase == OVER else f"Bet {bet:g}."
         return blackjack_scene(table, names("Seat", game.players, game.seat), headline)
     if isinstance(game, Blackjack):
-        return blackjack_scene(table, ["You"], f"Won {table.seats[0].winnings:+g}." * bool(table.done))
+        return blackjack_scene(table, ["You"], f"Won {table.seats[0].winnings:+g}." if table.done else "")
     own_hand = Hand(cards_of(table.player), _count(table.player), not table.done)
     return Scene(
         [_dealer(table.dealer, table.done), Place("You", [own_hand])],
-        f"Won {table.winnings:+g}." * bool(table.done),
+        f"Won {table.winnings:+g}." if table.done else "",
     )
