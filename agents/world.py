@@ -10,15 +10,17 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ..games.chance import uniform
-from ..games.compiled import Array, rule
+from ..games.compiled import Array, Record, rule
 from ..games.game import Game
 from ..games.shoe import shuffle
 from ..games.states import Index, States, state_number
 
 TERMINAL = -1
+LONGEST_ROUND = 128
 RARE = 1e-4
 """A state is rare if fewer than this share of the rounds come to it."""
 LIVE, SAVED = range(2)
+ALL_ROUNDS = -1
 
 
 class World(NamedTuple):
@@ -31,13 +33,19 @@ class World(NamedTuple):
     restarts: float
     """The chance that the next round starts from the copy."""
     met: Array
-    """How many fresh rounds have come to each state. The last entry counts them all."""
+    """How many fresh rounds have come to each state, and at ALL_ROUNDS how many there have been."""
 
 
 def new_world(game: Game, rivals: Any, states: States, restarts: float) -> World:
     tables, observation = game.tables(2), np.zeros(len(game.fields), np.int64)
     tables["done"] = True
     return World(tables, game.rules(), rivals, states.index, observation, restarts, np.zeros(len(states) + 1, np.int64))
+
+
+@rule
+def rng_of(world: World) -> Record:
+    """The random stream for a learner's choices. It is apart from that of the cards."""
+    return world.tables[LIVE].choices
 
 
 @rule
@@ -55,7 +63,7 @@ def deal(game: Any, world: World) -> int:
         world.tables[LIVE] = saved
     else:
         saved.done = True
-        world.met[-1] += 1
+        world.met[ALL_ROUNDS] += 1
         if table.done:
             shuffle(table.shoe)
             game.begin(table, world.rules[0], world.rivals)
@@ -69,8 +77,8 @@ def play(game: Any, world: World, action: int) -> tuple[float, int]:
     if world.tables[LIVE].settled:
         return reward, TERMINAL
     state = _state(game, world)
-    if world.restarts and world.tables[SAVED].done:
+    if world.restarts > 0 and world.tables[SAVED].done:
         world.met[state] += 1
-        if world.met[state] < RARE * world.met[-1]:
+        if world.met[state] < RARE * world.met[ALL_ROUNDS]:
             world.tables[SAVED] = world.tables[LIVE]
     return reward, state

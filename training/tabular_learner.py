@@ -8,7 +8,7 @@ import numpy as np
 
 from ..agents.counting import with_bets
 from ..agents.policy import Policy, legal_in, table_policy
-from ..agents.tabular import LEARNERS, greedy_actions, new_agent
+from ..agents.tabular import LEARNERS, action_values, new_agent
 from ..agents.world import new_world
 from ..envs.kernels import seed_tables
 from ..envs.shoe import ShoeEnv
@@ -40,10 +40,11 @@ class _Student:
         return int(for_game(LEARNERS[self.algo], self.game.episode)(self.world, agent, steps))
 
     def policy(self, game: Game) -> Policy:
-        return table_policy(game, game.all_states(self.states.ignores), greedy_actions(self.agent), self.algo)
+        best = action_values(self.agent).argmax(axis=1)
+        return table_policy(game, game.all_states(self.states.ignores), best, self.algo)
 
     def arrays(self) -> dict[str, Array]:
-        learned = {name: getattr(self.agent, name) for name in ("q", "visits", "doubt")}
+        learned = {"q": self.agent.q, "visits": self.agent.visits, "doubt": self.agent.bonus}
         return learned | {"met": self.world.met, "table": self.world.tables.view(np.uint8)}
 
 
