@@ -40,6 +40,10 @@ Precision = Annotated[
 ]
 Threads = Annotated[int | None, typer.Option(help="How many to simulate on. The result is the same.")]
 SelfPlay = Annotated[bool, typer.Option("--self-play", help="In twenty-one, play against a pool of earlier selves.")]
+Textbook = Annotated[
+    bool,
+    typer.Option("--textbook", help="Use Sutton and Barto's own tabular algorithm, with alpha, gamma and epsilon."),
+]
 Device = Annotated[str | None, typer.Option(help="Where an SB3 learner runs: cpu (the default), cuda or auto.")]
 
 _WORDS = {"true": True, "yes": True, "on": True, "false": False, "no": False, "off": False}

@@ -22,7 +22,7 @@ def _check_same(folder: Path, wanted: dict[str, Any]) -> None:
     if "preset" in rules:
         rules = make_game(saved["game"], preset=rules.pop("preset")).options() | rules
     given = {**wanted, **rules, **wanted["settings"]}
-    kept = {**saved, **saved["rules"], **saved["settings"]}
+    kept = {"textbook": False, **saved, **saved["rules"], **saved["settings"]}
     for key, value in json.loads(json.dumps(given)).items():
         is_copy = ".npz" in str(kept.get(key))  # the run has its own copy of a policy
         if key not in ("rules", "settings", "device") and not is_copy and kept.get(key) not in (value, [value]):
@@ -43,6 +43,7 @@ def train(
     ] = None,
     rule: options.Rules = None,
     config: Annotated[Path | None, typer.Option(help="A TOML file of settings. Flags override it.")] = None,
+    textbook: options.Textbook = False,
     self_play: options.SelfPlay = False,
     device: options.Device = None,
     tensorboard: Annotated[bool, typer.Option("--tensorboard", help="Log the curve for TensorBoard too.")] = False,
@@ -60,8 +61,10 @@ def train(
     from .rules import parse_rules
 
     wanted: dict[str, Any] = read_config(config) if config else {"rules": {}, "settings": {}}
-    flags = {"game": game, "algo": algo, "seed": seed, "device": device, "self_play": self_play or None}
-    wanted |= {key: value for key, value in (flags | {"tensorboard": tensorboard or None}).items() if value is not None}
+    flags = {"game": game, "algo": algo, "seed": seed, "device": device}
+    wanted |= {key: value for key, value in flags.items() if value is not None}
+    switches = {"textbook": textbook, "self_play": self_play, "tensorboard": tensorboard}
+    wanted |= {key: True for key, is_on in switches.items() if is_on}
     wanted["rules"] |= parse_rules(rule)
     wanted["settings"] |= {
         key: options.parse_value(text) for key, text in options.assignments("--set", setting).items()

@@ -70,6 +70,14 @@ class Dealt:
         return self.reward
 
 
+def stop_at(share):
+    def watcher(steps, budget, point):
+        if steps >= share * budget:
+            raise KeyboardInterrupt
+
+    return watcher
+
+
 def error_of(result):
     return (result.interval[1] - result.value) / 1.96
 

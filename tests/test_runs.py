@@ -8,20 +8,12 @@ import time
 
 import numpy as np
 import pytest
-from helpers import CHARTS, CLASSIC, DATA, TWENTY_ONE
+from helpers import CHARTS, CLASSIC, DATA, TWENTY_ONE, stop_at
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 
 import twentyone
 from twentyone import InputError
 from twentyone.training.run_folder import Run
-
-
-def stop_at(share):
-    def watcher(steps, budget, point):
-        if steps >= share * budget:
-            raise KeyboardInterrupt
-
-    return watcher
 
 
 def outcome(folder):

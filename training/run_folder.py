@@ -6,6 +6,7 @@ import sys
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
 from dataclasses import asdict, dataclass, fields, replace
+from functools import cached_property
 from importlib import metadata
 from itertools import count
 from pathlib import Path
@@ -17,11 +18,14 @@ from ..agents import baselines, saved_runs
 from ..agents.files import policy_arrays, read_arrays, write_arrays
 from ..agents.loading import as_policy
 from ..agents.saved_runs import CURVE, FORMAT_VERSION, POLICY_OPTIONS, RESULT, SETTINGS
+from ..agents.tabular import LEARNERS
+from ..envs.making import make_env
 from ..games.catalogue import make_game
 from ..games.compiled import Array
 from ..games.errors import InputError
 from ..games.files import csv_text, write_file
 from .curve import COLUMNS
+from .q_values import Q_VALUES, QValues
 from .settings import Recipe
 
 RUNS = Path("runs")
@@ -95,6 +99,31 @@ class Run:
     def result(self) -> dict[str, Any]:
         """The last point of a finished run's curve."""
         return saved_runs.read_json(self.path / RESULT)
+
+    @property
+    def q_values(self) -> Array:
+        """A finished tabular run's action values, states by actions. Its policy is greedy in them.
+
+        Where the game has `P`, the rows are its states. In any game, `state_observations` has each row's
+        observation. An illegal action has minus infinity, and so has one that a tuned learner never tried.
+        """
+        return self._q_values.values
+
+    @property
+    def state_observations(self) -> Array:
+        """The observation for each row of `q_values`, with -1 in any field that the learner did not read."""
+        return self._q_values.observations
+
+    @cached_property
+    def _q_values(self) -> QValues:
+        recipe = self.recipe
+        if recipe.algo not in LEARNERS:
+            raise InputError(f"{self.path} has no q_values: {recipe.algo} learns a network, not a table")
+        if not self.is_finished:
+            raise InputError(f"{self.path} has no q_values yet: finish it with twentyone.resume")
+        if not (self.path / Q_VALUES).exists():
+            raise InputError(f"{self.path} has no {Q_VALUES}, which release 1.0.0 did not write: train it again")
+        return QValues.read(self.path / Q_VALUES, make_env(recipe.game, **recipe.rules))
 
     def check_is_free(self) -> None:
         if saved_runs.is_run(self.path):

@@ -20,6 +20,7 @@ from ..games.files import write_file
 from ..games.twenty_one.game import TwentyOne
 from .curve import curve_point
 from .learner import Learner
+from .q_values import Q_VALUES
 from .run_folder import Run, new_folder
 from .self_play import Pool
 from .settings import Recipe, resolve
@@ -31,14 +32,21 @@ Watcher = Callable[[int, int, Mapping[str, Any] | None], None]
 
 
 def make_recipe(
-    env: str, algo: str, seed: int, rules: Mapping[str, Any], settings: Mapping[str, Any], **rest: Any
+    env: str,
+    algo: str,
+    seed: int,
+    rules: Mapping[str, Any],
+    settings: Mapping[str, Any],
+    textbook: bool = False,
+    **rest: Any,
 ) -> tuple[Recipe, CardEnv]:
     """A checked recipe, with the environment that it describes."""
     if not isinstance(env, str):
         raise InputError("train takes a game's name or id, with its options in `rules`, so that they can be saved")
     made = make_env(env, **rules)
     variant = "bets" if getattr(made.game, "bets_only", False) else made.game.name
-    recipe = Recipe(made.game.name, algo, seed, dict(rules), resolve(algo, variant, settings), **rest)
+    settings = resolve(algo, variant, settings, textbook)
+    recipe = Recipe(made.game.name, algo, seed, dict(rules), settings, textbook=textbook, **rest)
     if recipe.self_play and (type(made.game) is not TwentyOne or made.game.seat is not None):
         raise InputError("self-play is for twenty-one, with no fixed seat")
     if algo in LEARNERS and recipe.device not in ("cpu", "auto"):
@@ -63,6 +71,7 @@ def train(
     seed: int = 0,
     out: str | os.PathLike[str] | None = None,
     rules: Mapping[str, Any] | None = None,
+    textbook: bool = False,
     self_play: bool = False,
     device: str = "cpu",
     tensorboard: bool = False,
@@ -73,16 +82,17 @@ def train(
     """Train an agent into a new run folder: `out`, or one under `runs/`.
 
     `rules` are the environment's arguments, and `settings` the algorithm's, such as `steps`. Settings
-    may be given as keywords too.
+    may be given as keywords too. With `textbook`, a tabular learner is Sutton and Barto's own, with the
+    settings `alpha`, `gamma` and `epsilon`, and not the tuned one.
     """
     settings = {**(settings or {}), **more_settings}
     recipe, made = make_recipe(
-        env, algo, seed, rules or {}, settings, self_play=self_play, device=device, tensorboard=tensorboard
+        env, algo, seed, rules or {}, settings, textbook, self_play=self_play, device=device, tensorboard=tensorboard
     )
     if out is not None:
         Run(Path(out)).check_is_free()
     learner = _learner(made, recipe)
-    run = Run(new_folder(f"{recipe.game}-{algo}-seed{seed}") if out is None else Path(out))
+    run = Run(new_folder(f"{recipe.game}-{recipe.learner_name}-seed{seed}") if out is None else Path(out))
     with run.held():
         run.create(recipe)
         _Training(run, recipe, made, learner, watcher).go()
@@ -95,7 +105,8 @@ def resume(folder: str | os.PathLike[str], *, device: str | None = None, watcher
     saved = run.recipe
     if run.is_finished:
         return run
-    recipe = replace(saved, device=device or saved.device, settings=resolve(saved.algo, saved.game, saved.settings))
+    settings = resolve(saved.algo, saved.game, saved.settings, saved.textbook)
+    recipe = replace(saved, device=device or saved.device, settings=settings)
     made = make_env(recipe.game, **recipe.rules)
     with run.held():
         _Training(run, recipe, made, _learner(made, recipe), watcher).go()
@@ -127,6 +138,8 @@ class _Training:
         state = self.learner.state()
         if "model" in state:
             write_file(self.run.path / MODEL, state["model"].tobytes())
+        if isinstance(self.learner, TabularLearner):
+            self.learner.q_values().write(self.run.path / Q_VALUES)
         notes = []
         if policy.fits_a_table:
             write_policy(policy, self.run.path / POLICY)

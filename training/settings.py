@@ -1,12 +1,14 @@
 """What a run is to do: defaults, a TOML file and flags, checked and merged."""
 
 import tomllib
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from functools import cache
+from numbers import Real
 from pathlib import Path
 from typing import Any
 
+from ..agents.textbook import ONE_OVER_N
 from ..games.catalogue import GAMES
 from ..games.chance import MAX_SEED
 from ..games.errors import InputError, check_choice, check_flag, check_keys, check_number, check_whole
@@ -14,6 +16,7 @@ from ..games.files import read_toml
 
 MAX_STEPS = 10**13
 _SHARES = (
+    "epsilon",
     "epsilon_start",
     "epsilon_end",
     "gamma",
@@ -22,7 +25,7 @@ _SHARES = (
     "exploration_final_eps",
 )
 _WHOLE_LIMITS = {"steps": (1, MAX_STEPS), "tables": (1, 1 << 16), "learning_starts": (0, MAX_STEPS)}
-_RUN_KEYS = ("game", "algo", "seed", "self_play", "device", "tensorboard")
+_RUN_KEYS = ("game", "algo", "seed", "textbook", "self_play", "device", "tensorboard")
 
 
 @cache
@@ -34,16 +37,51 @@ def algorithms() -> list[str]:
     return list(_defaults())
 
 
-def resolve(algo: str, variant: str, given: Mapping[str, Any]) -> dict[str, Any]:
+def textbook_algorithms() -> list[str]:
+    return [algo for algo, table in _defaults().items() if "textbook" in table]
+
+
+def _default_settings(algo: str, variant: str, textbook: bool) -> dict[str, Any]:
+    table = _defaults()[algo]["textbook"] if textbook else _defaults()[algo]
+    return {key: value for key, value in table.items() if not isinstance(value, dict)} | dict(table.get(variant, {}))
+
+
+def resolve(algo: str, variant: str, given: Mapping[str, Any], textbook: bool = False) -> dict[str, Any]:
     """An algorithm's settings: its defaults, then those for a variant (a game's name), then `given`."""
     check_choice("algo", algo, algorithms())
-    table = _defaults()[algo]
-    settings = {key: value for key, value in table.items() if not isinstance(value, dict)} | table.get(variant, {})
-    check_keys(f"{algo} setting", given, settings)
+    check_flag("textbook", textbook)
+    if textbook and algo not in textbook_algorithms():
+        raise InputError(f"{algo} has no textbook form: textbook is for {', '.join(textbook_algorithms())}")
+    settings = _default_settings(algo, variant, textbook)
+    check_family(algo, variant, given, textbook)
+    check_keys(f"textbook {algo} setting" if textbook else f"{algo} setting", given, settings)
     return {key: _checked(key, given.get(key, default), default) for key, default in settings.items()}
 
 
+def check_family(algo: str, variant: str, keys: Iterable[str], textbook: bool) -> None:
+    """Refuse a setting of the textbook learner that is given to the tuned one, or the other way round."""
+    if algo not in textbook_algorithms():
+        return
+    own, others = _default_settings(algo, variant, textbook), _default_settings(algo, variant, not textbook)
+    for key in keys:
+        if key in own or key not in others:
+            continue
+        if textbook:
+            raise InputError(f"{key} is a setting of the tuned {algo}: with textbook, choose from {', '.join(own)}")
+        raise InputError(f"{key} is a setting of the textbook {algo}: add textbook=True, or --textbook")
+
+
+def _checked_alpha(value: Any) -> float | str:
+    if isinstance(value, str) and value.upper() == ONE_OVER_N:
+        return ONE_OVER_N
+    if isinstance(value, bool) or not isinstance(value, Real) or not 0 < float(value) <= 1:
+        raise InputError(f"alpha must be a number above 0 and at most 1, or {ONE_OVER_N!r}, not {value!r}")
+    return float(value)
+
+
 def _checked(key: str, value: Any, default: Any) -> Any:
+    if key == "alpha":
+        return _checked_alpha(value)
     if isinstance(default, list):
         widths = list(value) if isinstance(value, list | tuple) else [value]
         return [_checked(f"each of {key}", width, 1) for width in widths]
@@ -72,17 +110,25 @@ class Recipe:
     self_play: bool = False
     device: str = "cpu"
     tensorboard: bool = False
+    textbook: bool = False
 
     def __post_init__(self) -> None:
         check_whole("seed", self.seed, 0, MAX_SEED)
         check_flag("self_play", self.self_play)
         check_flag("tensorboard", self.tensorboard)
+        check_flag("textbook", self.textbook)
+
+    @property
+    def learner_name(self) -> str:
+        """The algorithm, in a word that tells the two tabular families apart."""
+        return f"textbook-{self.algo}" if self.textbook else self.algo
 
 
 def read_config(path: Path) -> dict[str, Any]:
     """A settings file as arguments for `train`. A setting may stand at the top, or under `[settings]`."""
     config = read_toml(path)
     settings = {key for algo in algorithms() for game in GAMES for key in resolve(algo, game, {})}
+    settings |= {key for algo in textbook_algorithms() for game in GAMES for key in resolve(algo, game, {}, True)}
     check_keys(f"key in {path}:", config, [*_RUN_KEYS, "rules", "settings", *sorted(settings)])
     tables = {name: config.pop(name, {}) for name in ("rules", "settings")}
     for name, table in tables.items():

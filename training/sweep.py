@@ -24,7 +24,7 @@ from ..games.files import write_file, write_spreadsheet
 from .backends import BACKENDS
 from .run_folder import Run, own_rules
 from .runner import make_recipe, resume
-from .settings import Recipe, resolve
+from .settings import Recipe, check_family, resolve
 
 MAX_RUNS = 10_000
 
@@ -90,11 +90,15 @@ def _jobs(
     grid: Mapping[str, Sequence[Any]],
     seeds: Sequence[int],
     rules: Mapping[str, Any],
+    textbook: bool,
     **rest: Any,
 ) -> list[Job]:
     """A setting applies to those of the algorithms that have it."""
-    known = {algo: resolve(algo, game, {}) for algo in algos}
-    check_keys("setting for these algorithms:", grid, {key for settings in known.values() for key in settings})
+    known = {algo: resolve(algo, game, {}, textbook) for algo in algos}
+    usable = {key for settings in known.values() for key in settings}
+    for algo in algos:
+        check_family(algo, game, [key for key in grid if key not in usable], textbook)
+    check_keys("setting for these algorithms:", grid, usable)
     grids = {algo: {key: values for key, values in grid.items() if key in known[algo]} for algo in known}
     size = len(seeds) * sum(np.prod([len(values) for values in own.values()], dtype=float) for own in grids.values())
     if not 1 <= size <= MAX_RUNS:
@@ -102,9 +106,9 @@ def _jobs(
     jobs: dict[str, Job] = {}
     for algo, own in grids.items():
         for values in itertools.product(*own.values()):
-            recipe, _ = make_recipe(game, algo, 0, rules, dict(zip(own, values, strict=True)), **rest)
+            recipe, _ = make_recipe(game, algo, 0, rules, dict(zip(own, values, strict=True)), textbook, **rest)
             saved_rules, policies = own_rules(recipe)
-            group = " ".join([algo, *(f"{key}={recipe.settings[key]}" for key in sorted(own))])
+            group = " ".join([recipe.learner_name, *(f"{key}={recipe.settings[key]}" for key in sorted(own))])
             made = (Job(group, replace(recipe, seed=seed, rules=saved_rules), policies) for seed in seeds)
             jobs |= {job.name: job for job in made}
     return list(jobs.values())
@@ -154,6 +158,7 @@ def sweep(
     seeds: Sequence[int] = range(5),
     *,
     rules: Mapping[str, Any] | None = None,
+    textbook: bool = False,
     backend: str = "joblib",
     jobs: int | None = None,
     address: str | None = None,
@@ -162,13 +167,14 @@ def sweep(
 ) -> Summary:
     """Train each combination into a folder under `out`, unless it is there already.
 
-    `grid` lists the values to try for each setting. `rest` is `self_play`, `device` or `tensorboard`.
+    `grid` lists the values to try for each setting, and `textbook` makes every learner the book's own.
+    `rest` is `self_play`, `device` or `tensorboard`.
     """
     check_choice("backend", backend, BACKENDS)
     if jobs is not None:
         check_whole("jobs", jobs, 1, 1024)
     out, summary = Path(out), Summary()
-    everything = _jobs(game, algos, grid or {}, seeds, rules or {}, **rest)
+    everything = _jobs(game, algos, grid or {}, seeds, rules or {}, textbook, **rest)
     summary.skipped = [job.name for job in everything if _is_done(job, out / job.name)]
     waiting = [job for job in everything if job.name not in summary.skipped]
     out.mkdir(parents=True, exist_ok=True)
