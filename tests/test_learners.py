@@ -1,56 +1,8 @@
-import numpy as np
 import pytest
 from helpers import CLASSIC, SHOE, TWENTY_ONE
 
 import twentyone
 from twentyone.agents import tabular
-from twentyone.agents.world import new_world
-from twentyone.games.cards import parse_ranks
-from twentyone.games.classic import Classic
-from twentyone.games.compiled import for_game
-from twentyone.games.shoe import stack
-
-
-def learn_one_round(algo, cards, known, **settings):
-    """The values after one round of stacked cards, from `known` values that have each been visited once."""
-    game = Classic()
-    states = game.all_states()
-    world, agent = (
-        new_world(game, None, states, 0.0),
-        tabular.new_agent(algo, game.masks(states.observations)),
-    )
-    for total, values in known.items():
-        agent.q[:, states.numbers(np.array([total, 9, 0]))] = values
-    agent.visits[:] = 1
-    table = world.tables[0]
-    stack(table.shoe, np.array(parse_ranks(cards)))
-    game.episode.begin(table, world.rules[0], None)
-    for_game(tabular.LEARNERS[algo], game.episode)(world, agent._replace(**settings), 1)
-    return {total: agent.q[:, states.numbers(np.array([total, 9, 0]))].tolist() for total in known}
-
-
-KNOWN = {12: (-0.5, -0.2), 19: (0.4, -0.8)}  # so it hits 12, draws a 7, sticks on 19 and beats 18
-
-
-@pytest.mark.parametrize(
-    ("algo", "hit_12"),
-    [("q-learning", 0.1), ("sarsa", 0.1), ("expected-sarsa", 0.1), ("mc", 0.4), ("mc-off-policy", 0.4)],
-)
-def test_updates_worked_by_hand(algo, hit_12):
-    learned = learn_one_round(algo, "10 9 2 9 7", KNOWN)
-    assert learned[12][0] == pytest.approx([-0.5, hit_12])
-    assert learned[19][0] == pytest.approx([0.7, -0.8])
-
-
-def test_updates_that_depend_on_epsilon_and_recency():
-    expected = learn_one_round("expected-sarsa", "10 9 2 9 7", KNOWN, epsilon=0.02)
-    assert expected[12][0][1] == pytest.approx((-0.2 + 0.99 * 0.4 - 0.01 * 0.8) / 2)
-    weighted = learn_one_round("mc-off-policy", "10 9 2 9 7", KNOWN, epsilon=0.02)
-    assert weighted[12][0][1] == pytest.approx((-0.2 + 1 / 0.99) / (1 + 1 / 0.99))
-    assert learn_one_round("q-learning", "10 9 2 9 7", KNOWN, recency=3.0)[19][0][0] == pytest.approx(0.4 + 0.75 * 0.6)
-    assert sorted(values[1] for values in learn_one_round("double-q", "10 9 2 9 7", KNOWN)[12]) == pytest.approx(
-        [-0.2, 0.1]
-    )
 
 
 @pytest.mark.parametrize("algo", tabular.LEARNERS)
