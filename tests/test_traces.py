@@ -217,7 +217,9 @@ def test_learners(case):
 
 @pytest.mark.parametrize("case", SOLVED)
 def test_solvers(case):
-    assert solve(case) == pytest.approx(recorded("solvers")[case], abs=1e-9)
+    # The search for an equilibrium magnifies rounding, which differs with the processor and the number of threads.
+    tolerance = 2e-4 if case.startswith("equilibrium") else 1e-9
+    assert solve(case) == pytest.approx(recorded("solvers")[case], abs=tolerance)
 
 
 if __name__ == "__main__":
