@@ -11,11 +11,12 @@ from typing import Any
 
 import numpy as np
 
+from ..core.cache import cache_folder
+from ..core.compiled import Array
+from ..core.errors import InputError
 from ..games.blackjack.game import Blackjack
 from ..games.blackjack.shoe_game import BlackjackShoe
 from ..games.cards import LIMIT, TEN
-from ..games.compiled import Array, cache_folder
-from ..games.errors import InputError
 from ..games.game import FIRST_FIELDS, TOTAL, USABLE_ACE, Game
 from ..games.twenty_one.game import TwentyOne
 from ..solvers import equilibrium as equilibria

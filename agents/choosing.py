@@ -4,8 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..games.chance import below
-from ..games.compiled import Array, Record, rule
+from ..core.compiled import Array, Record, rule
+from ..core.streams import below
 
 
 class Legal(NamedTuple):

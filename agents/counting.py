@@ -6,12 +6,12 @@ from typing import cast
 
 import numpy as np
 
+from ..core.compiled import Array
+from ..core.errors import InputError
 from ..games.blackjack.shoe_episode import MAX_COUNT
 from ..games.blackjack.shoe_game import BlackjackShoe
 from ..games.blackjack.table import INSURE, STAND
 from ..games.cards import TEN
-from ..games.compiled import Array
-from ..games.errors import InputError
 from ..solvers.composition import Upcard, composition_value
 from ..solvers.hands import all_hands
 from .fitting import fit

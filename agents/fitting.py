@@ -5,10 +5,10 @@ from functools import partial
 
 import numpy as np
 
+from ..core.compiled import Array
+from ..core.errors import InputError
 from ..games.blackjack.game import Blackjack
 from ..games.blackjack.shoe_game import BlackjackShoe
-from ..games.compiled import Array
-from ..games.errors import InputError
 from ..games.game import TWIST, Game
 from .policy import Batch, Policy
 

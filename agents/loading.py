@@ -6,20 +6,21 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from ..core.archives import POLICY_LIMIT
+from ..core.compiled import Array
+from ..core.errors import InputError, suggestion
+from ..core.files import read_bytes, zip_names
 from ..envs.making import EnvLike
 from ..envs.wrapped import UserEnv, updating_flag
 from ..games.blackjack.game import Blackjack
 from ..games.classic import Classic
-from ..games.compiled import Array
-from ..games.errors import InputError, suggestion
-from ..games.files import read_bytes, zip_names
 from ..games.game import FIRST_FIELDS, Game
 from . import baselines, saved_runs, sb3
 from .charts.cells import Legend
 from .charts.policies import read_file
 from .charts.sheets import CHART_LIMIT
 from .counting import with_bets
-from .files import POLICY_LIMIT, read_policy, write_policy
+from .files import read_policy, write_policy
 from .fitting import fit
 from .policy import Policy
 from .reading.answers import HIT_OR_STICK

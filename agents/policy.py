@@ -8,9 +8,9 @@ from typing import Any, Self
 
 import numpy as np
 
+from ..core.compiled import Array, read_only
+from ..core.errors import InputError
 from ..games.blackjack.table import DEALER_STANDS
-from ..games.compiled import Array, read_only
-from ..games.errors import InputError
 from ..games.game import TOTAL, TWIST, Game
 from ..games.states import UNKNOWN, Lookup, States, lookup
 from .reading.answers import BadAnswer, checked_probabilities

@@ -6,9 +6,9 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-from ..games.errors import InputError
-from ..games.files import MEGABYTE, read_utf8
-from .files import check_version
+from ..core.archives import check_version
+from ..core.errors import InputError
+from ..core.files import MEGABYTE, read_utf8
 
 FORMAT_VERSION = 1
 SETTINGS, RESULT, CURVE, POLICY, MODEL = "run.json", "result.json", "curve.csv", "policy.npz", "model.zip"

@@ -9,11 +9,11 @@ from typing import Any
 
 import numpy as np
 
-from ..games.compiled import Array
-from ..games.errors import InputError, require
-from ..games.files import read_bytes
+from ..core.archives import POLICY_LIMIT
+from ..core.compiled import Array
+from ..core.errors import InputError, require
+from ..core.files import read_bytes
 from ..games.game import Game
-from .files import POLICY_LIMIT
 from .policy import Policy
 
 _TELLTALES = {

@@ -9,8 +9,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ..games.chance import uniform
-from ..games.compiled import Array, Record, rule
+from ..core.compiled import Array, Record, rule
+from ..core.streams import uniform
 from .choosing import Legal, greedy, legal_from, probability, random_action
 from .world import LONGEST_ROUND, TERMINAL, World, deal, play, rng_of
 

@@ -9,8 +9,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ..games.chance import uniform
-from ..games.compiled import Array, Record, rule
+from ..core.compiled import Array, Record, rule
+from ..core.streams import uniform
 from ..games.game import Game
 from ..games.shoe import shuffle
 from ..games.states import Index, States, state_number

@@ -14,11 +14,11 @@ if TYPE_CHECKING:
     from .agents.loading import as_policy as as_policy
     from .agents.loading import save_policy as save_policy
     from .agents.policy import Policy as Policy
+    from .core.errors import InputError as InputError
     from .envs.sb3 import CardVecEnv as CardVecEnv
     from .evaluations.comparison import compare as compare
     from .evaluations.scoring import evaluate as evaluate
     from .evaluations.solving import solve as solve
-    from .games.errors import InputError as InputError
     from .training.runner import resume as resume
     from .training.runner import train as train
     from .training.sweep import sweep as sweep
@@ -27,7 +27,7 @@ __version__ = "1.0.0"
 
 _PUBLIC = {
     "CardVecEnv": ".envs.sb3",
-    "InputError": ".games.errors",
+    "InputError": ".core.errors",
     "Policy": ".agents.policy",
     "as_policy": ".agents.loading",
     "compare": ".evaluations.comparison",

@@ -4,7 +4,7 @@ from typing import Annotated, Any
 
 import typer
 
-from ..games.errors import InputError
+from ..core.errors import InputError
 from . import options
 
 

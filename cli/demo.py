@@ -5,7 +5,7 @@ from typing import Annotated, Any
 
 import typer
 
-from ..games.errors import MissingExtra, require
+from ..core.errors import MissingExtra, require
 from . import options
 
 _FOUR = {"players": 4, "decks": None}

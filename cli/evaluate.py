@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from ..games.errors import InputError, check_number
+from ..core.errors import InputError, check_number
 from . import options
 
 

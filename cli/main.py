@@ -8,7 +8,7 @@ from typing import Annotated, Any, NoReturn
 import typer
 
 from .. import __version__
-from ..games.errors import InputError
+from ..core.errors import InputError
 from .compare import compare
 from .demo import demo
 from .equilibrium import equilibrium

@@ -6,7 +6,7 @@ from typing import Annotated, Any
 
 import typer
 
-from ..games.errors import InputError
+from ..core.errors import InputError
 
 POLICY_HELP = (
     "optimal, dealer, stick-N, never-bust, random, equilibrium, hi-lo or perfect; or a run folder, a policy "

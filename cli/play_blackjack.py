@@ -8,11 +8,11 @@ import numpy as np
 
 from ..agents.loading import as_policy
 from ..agents.policy import Policy
+from ..core.compiled import Array
 from ..envs.seats import BlackjackSeats
 from ..games.blackjack.game import Blackjack
 from ..games.blackjack.table import DOUBLE, INSURE, MOST_INSURANCE, MOVES, SPLIT, STAND
 from ..games.cards import TEN, VALUES, cards_of
-from ..games.compiled import Array
 from ..solvers.composition import Upcard
 from ..solvers.hands import all_hands
 from .terminal import Quit, Terminal, money

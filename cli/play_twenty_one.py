@@ -8,12 +8,12 @@ import numpy as np
 from ..agents.baselines import solvable
 from ..agents.loading import as_snapshot
 from ..agents.policy import Policy
+from ..core.compiled import Array
+from ..core.errors import InputError
 from ..envs.seats import MatchSeats
 from ..envs.twenty_one import DOCUMENTED_RIVAL, rival_tables
 from ..evaluations.tables import Table
 from ..games.cards import TEN, VALUES, cards_of
-from ..games.compiled import Array
-from ..games.errors import InputError
 from ..games.twenty_one.match_game import Match
 from ..solvers.response import seat_against
 from .output import print_tables

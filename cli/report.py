@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from ..games.errors import InputError
+from ..core.errors import InputError
 from . import options
 
 

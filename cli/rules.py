@@ -8,10 +8,10 @@ from typing import Any
 
 from ..agents import baselines, saved_runs
 from ..agents.files import read_policy
+from ..core.errors import InputError
 from ..envs.making import make_env
 from ..envs.single import CardEnv
 from ..games.catalogue import GAMES
-from ..games.errors import InputError
 from ..training.settings import with_nones
 from .options import assignments, parse_value
 from .output import note

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from ..games.errors import InputError
+from ..core.errors import InputError
 from . import options
 
 if TYPE_CHECKING:

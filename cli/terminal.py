@@ -7,9 +7,9 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
+from ..core.streams import MAX_SEED
 from ..envs.display import terminal_text
 from ..envs.scene import Scene
-from ..games.chance import MAX_SEED
 
 
 class Quit(Exception):

@@ -6,7 +6,7 @@ from typing import Annotated, Any
 
 import typer
 
-from ..games.errors import InputError
+from ..core.errors import InputError
 from . import options
 
 ALGORITHMS = "mc, mc-es, mc-off-policy, sarsa, expected-sarsa, q-learning, double-q, ppo, maskable-ppo, a2c or dqn"

@@ -4,8 +4,8 @@ import argparse
 import re
 from pathlib import Path
 
-from ..games.errors import InputError, require
-from ..games.files import write_file
+from ..core.errors import InputError, require
+from ..core.files import write_file
 
 SOLUTIONS = Path(__file__).with_name("solutions")
 _CODE = re.compile(r"^( *)# BEGIN SOLUTION\n.*?# END SOLUTION\n", re.MULTILINE | re.DOTALL)

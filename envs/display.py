@@ -5,7 +5,7 @@ import sys
 import warnings
 from typing import Any
 
-from ..games.errors import MissingExtra, require
+from ..core.errors import MissingExtra, require
 from .picture import draw
 from .scene import Scene
 

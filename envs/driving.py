@@ -13,8 +13,8 @@ from typing import Any, NamedTuple, NoReturn
 import gymnasium as gym
 import numpy as np
 
-from ..games.compiled import Array
-from ..games.errors import InputError
+from ..core.compiled import Array
+from ..core.errors import InputError
 from ..games.game import Game
 from .one_table import Copies, FirstTable
 from .single import OBSERVATION, Step, action_number

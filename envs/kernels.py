@@ -6,12 +6,12 @@ from typing import Any
 
 import numpy as np
 
+from ..core.compiled import Array, Record, for_game, rule
+from ..core.errors import InputError
+from ..core.streams import MAX_SEED
 from ..games.action_sets import contains
 from ..games.cards import RANKS
-from ..games.chance import MAX_SEED, seed_table
-from ..games.compiled import Array, Record, for_game, rule
-from ..games.errors import InputError
-from ..games.shoe import ANY_CARD, MAX_STACKED, shuffle, stack
+from ..games.shoe import ANY_CARD, MAX_STACKED, seed_table, shuffle, stack
 
 INSTEAD_OF_ILLEGAL = 0
 """The action that is played in place of an illegal one. It is always legal."""

@@ -5,8 +5,8 @@ from typing import Any, TypeAlias
 import gymnasium as gym
 from gymnasium.envs.registration import load_env_creator
 
+from ..core.errors import InputError, suggestion
 from ..games.catalogue import GAMES
-from ..games.errors import InputError, suggestion
 from .single import CardEnv
 from .unwrapping import layers_of
 

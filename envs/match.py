@@ -4,8 +4,8 @@ from typing import Any
 
 import numpy as np
 
-from ..games.chance import sample
-from ..games.compiled import Array, for_table
+from ..core.compiled import Array, for_table
+from ..core.streams import sample
 from ..games.twenty_one.episode import legal_actions, rival_row
 from ..games.twenty_one.game import TwentyOne
 from ..games.twenty_one.match_episode import observe_player

@@ -10,10 +10,10 @@ import gymnasium as gym
 import numpy as np
 from gymnasium.error import ResetNeeded
 
+from ..core.errors import InputError, check_choice, require
+from ..core.streams import MAX_SEED
 from ..games.blackjack.game import Blackjack
 from ..games.cards import parse_ranks
-from ..games.chance import MAX_SEED
-from ..games.errors import InputError, check_choice, require
 from ..games.game import Game
 from ..games.twenty_one.game import TwentyOne
 from ..games.twenty_one.match_game import Match

@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 from PIL import Image, ImageDraw, ImageFont
 
+from ..core.compiled import Array
 from ..games.cards import RANKS, SUITS, rank_name
-from ..games.compiled import Array
 from .scene import FACE_DOWN, Place, Scene
 
 FELT, INK, RED, PAPER, GOLD, BACK = "#14603f", "#1b1b1b", "#c0262d", "#fdfcf7", "#ffd75e", "#27488c"

@@ -6,8 +6,8 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from gymnasium.vector import AutoresetMode
 
-from ..games.compiled import Array
-from ..games.errors import InputError, require
+from ..core.compiled import Array
+from ..core.errors import InputError, require
 from .making import EnvLike, make_env
 from .match import MatchEnv
 from .single import OBSERVATION, observation_space

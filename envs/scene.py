@@ -2,11 +2,11 @@
 
 from dataclasses import dataclass
 
+from ..core.compiled import Record
 from ..games.blackjack.game import Blackjack
 from ..games.blackjack.shoe_game import BlackjackShoe
 from ..games.blackjack.table import INSURING, OVER, PLAYING
 from ..games.cards import RANKS, cards_of, has_usable_ace, is_bust, is_two_card_21, rank_name, total
-from ..games.compiled import Record
 from ..games.game import Game
 from ..games.twenty_one.game import TwentyOne
 from ..games.twenty_one.match_episode import seat_of

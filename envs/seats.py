@@ -8,12 +8,12 @@ from typing import Any
 
 import numpy as np
 
+from ..core.compiled import Array, Record, blank, filled, for_table, rule
+from ..core.errors import InputError, check_whole
 from ..games.blackjack import rules as blackjack
 from ..games.blackjack import shoe_episode, view
 from ..games.blackjack.game import Blackjack, seat_revealer
 from ..games.blackjack.table import MAX_SEATS, OVER, SHOWDOWN
-from ..games.compiled import Array, Record, blank, filled, for_table, rule
-from ..games.errors import InputError, check_whole
 from ..games.game import Game
 from ..games.shoe import fill
 from ..games.twenty_one import match_episode as match

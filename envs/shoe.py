@@ -5,9 +5,9 @@ from typing import Any
 
 import numpy as np
 
+from ..core.errors import check_keys
 from ..games.blackjack.shoe_episode import Rivals
 from ..games.blackjack.shoe_game import BlackjackShoe
-from ..games.errors import check_keys
 from ..games.game import Game
 from ..games.states import States, lookup
 from . import hooks

@@ -10,10 +10,10 @@ import gymnasium as gym
 import numpy as np
 from gymnasium.error import ResetNeeded
 
+from ..core.compiled import Array, Record, entry_point, for_game
+from ..core.errors import InputError, check_choice, check_keys
+from ..core.streams import MAX_SEED
 from ..games.cards import hand_of, is_two_card_21
-from ..games.chance import MAX_SEED
-from ..games.compiled import Array, Record, entry_point, for_game
-from ..games.errors import InputError, check_choice, check_keys
 from ..games.game import STICK, TWIST, Game
 from . import hooks
 from .kernels import begin_one, seed_tables, shuffle_and_stack, step_one

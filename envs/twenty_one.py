@@ -4,8 +4,8 @@ from typing import Any, ClassVar
 
 import numpy as np
 
-from ..games.compiled import Array
-from ..games.errors import InputError, check_keys
+from ..core.compiled import Array
+from ..core.errors import InputError, check_keys
 from ..games.game import Game
 from ..games.twenty_one.game import TwentyOne
 from . import hooks

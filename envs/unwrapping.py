@@ -7,7 +7,7 @@ from typing import Any
 import gymnasium as gym
 from gymnasium.vector import AsyncVectorEnv, VectorWrapper
 
-from ..games.errors import InputError
+from ..core.errors import InputError
 
 ONLY_WATCHING = (
     *("Autoreset", "DataCollector", "DictInfoToList", "HumanRendering", "Monitor", "OrderEnforcing"),

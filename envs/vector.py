@@ -9,10 +9,10 @@ from gymnasium.error import ResetNeeded
 from gymnasium.vector import AutoresetMode, SyncVectorEnv, VectorEnv
 from gymnasium.vector.utils import batch_space
 
-from ..games.chance import MAX_SEED
+from ..core.compiled import Array, entry_point, for_game
+from ..core.errors import InputError, check_whole
+from ..core.streams import MAX_SEED
 from ..games.classic import Classic
-from ..games.compiled import Array, entry_point, for_game
-from ..games.errors import InputError, check_whole
 from .blackjack import BlackjackEnv
 from .classic import ClassicEnv
 from .kernels import begin_all, seed_tables, step_all

@@ -6,7 +6,7 @@ from typing import Any
 import gymnasium as gym
 from gymnasium.vector import VectorActionWrapper, VectorObservationWrapper, VectorRewardWrapper, VectorWrapper
 
-from ..games.errors import InputError
+from ..core.errors import InputError
 from .making import EnvLike, make_env
 from .unwrapping import ONLY_WATCHING, layers_of, link_of
 

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from ..games.compiled import Array
+from ..core.compiled import Array
 
 _RESAMPLES = 5000
 

@@ -10,13 +10,13 @@ from ..agents.baselines import built_in
 from ..agents.charts.cells import code_of
 from ..agents.charts.policies import ALL_ROWS, chart_policy, round_of
 from ..agents.policy import Policy
+from ..core.compiled import Array
+from ..core.errors import InputError
+from ..core.files import csv_text, write_file
 from ..games.blackjack.chart import HARD, PAIR, SOFT, Chart, cell_of
 from ..games.blackjack.game import Blackjack
 from ..games.blackjack.table import DOUBLE, HIT, STAND, SURRENDER
 from ..games.cards import ACE, LIMIT, TEN, value_name
-from ..games.compiled import Array
-from ..games.errors import InputError
-from ..games.files import csv_text, write_file
 from ..games.game import Game
 from ..games.twenty_one.game import TwentyOne, hand_kinds
 from ..games.twenty_one.rules import TRICK

@@ -8,10 +8,10 @@ from ..agents.charts.cells import Legend
 from ..agents.loading import DEFAULT_ENV, Reader
 from ..agents.policy import Policy
 from ..agents.reading.hints import Takes
+from ..core.errors import InputError
+from ..core.files import csv_text
 from ..envs.making import EnvLike
 from ..envs.wrapped import UserEnv
-from ..games.errors import InputError
-from ..games.files import csv_text
 from .result import Evaluation, Interval
 from .sampling import Effort, Progress
 from .scoring import score_and_explain

@@ -4,10 +4,10 @@ import warnings
 from dataclasses import replace
 from typing import Any
 
+from ..core.errors import InputError
 from ..envs.making import make_env
 from ..envs.single import CardEnv
 from ..games.blackjack.game import INSURED_UPCARDS, SURRENDERED_UPCARDS, Blackjack
-from ..games.errors import InputError
 from ..games.twenty_one.game import TwentyOne
 from .sampling import Progress
 from .solving import round_env, solve

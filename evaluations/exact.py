@@ -5,8 +5,8 @@ from typing import Any
 import numpy as np
 
 from ..agents.policy import Policy, Table
+from ..core.compiled import Array
 from ..games.blackjack.game import Blackjack
-from ..games.compiled import Array
 from ..games.game import Game
 from ..games.twenty_one.game import TwentyOne
 from ..solvers.account import TIE, Account

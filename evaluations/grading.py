@@ -11,10 +11,10 @@ from ..agents.charts.cells import Legend
 from ..agents.charts.sheets import SUFFIXES
 from ..agents.loading import Reader
 from ..agents.reading.hints import Takes
+from ..core.errors import InputError
+from ..core.files import write_file, write_spreadsheet
 from ..envs.single import CardEnv
 from ..envs.wrapped import UserEnv
-from ..games.errors import InputError
-from ..games.files import write_file, write_spreadsheet
 from .exact import reference_of
 from .result import Evaluation
 from .rubric import Rubric

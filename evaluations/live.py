@@ -6,8 +6,8 @@ from collections.abc import Iterator
 import numpy as np
 
 from ..agents.reading.agent import Decision
+from ..core.compiled import Array
 from ..envs.driving import Deal
-from ..games.compiled import Array
 
 
 class RealPlay:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from ..agents.policy import documented_actions
-from ..games.compiled import Array
+from ..core.compiled import Array
 from ..games.game import Game
 from ..solvers.account import TIE, Decisions
 from ..solvers.hands import hand_name

@@ -14,12 +14,12 @@ from matplotlib.patches import Patch, Rectangle
 from ..agents import saved_runs
 from ..agents.loading import DEFAULT_ENV, as_snapshot
 from ..agents.policy import Policy
+from ..core.errors import InputError
+from ..core.files import write_file
 from ..envs.making import EnvLike, make_env
 from ..envs.single import CardEnv
 from ..envs.wrapped import UserEnv
 from ..games.blackjack.chart import HARD, KINDS, SOFT
-from ..games.errors import InputError
-from ..games.files import write_file
 from ..games.twenty_one.game import TwentyOne
 from .charting import layout_of
 from .marking import Section, key_of, marked_chart

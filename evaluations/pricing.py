@@ -4,9 +4,9 @@ import numpy as np
 
 from ..agents.baselines import built_in
 from ..agents.policy import as_played
+from ..core.compiled import Array
 from ..envs.single import CardEnv
 from ..games.cards import TEN
-from ..games.compiled import Array
 from ..games.game import FIRST_FIELDS
 from ..solvers.account import Account, Decisions
 from .exact import exact_account

@@ -11,9 +11,9 @@ from ..agents import saved_runs
 from ..agents.charts.cells import Legend
 from ..agents.loading import DEFAULT_ENV
 from ..agents.reading.hints import Takes
+from ..core.files import write_file
 from ..envs.making import EnvLike
 from ..envs.wrapped import UserEnv
-from ..games.files import write_file
 from .charting import has_chart
 from .comparison import Comparison, Policies, compare
 from .marking import key_of, marked_chart

@@ -6,8 +6,8 @@ from functools import cached_property
 from typing import Any
 
 from ..agents.policy import Policy
+from ..core.compiled import Array
 from ..envs.single import CardEnv
-from ..games.compiled import Array
 from ..solvers.account import Decisions
 from ..solvers.response import Exploitability
 from .mistakes import Mistake, agreement, list_mistakes, remainder

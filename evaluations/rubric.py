@@ -4,8 +4,8 @@ from dataclasses import dataclass
 from itertools import pairwise
 from pathlib import Path
 
-from ..games.errors import InputError, check_keys, check_number
-from ..games.files import read_toml
+from ..core.errors import InputError, check_keys, check_number
+from ..core.files import read_toml
 
 DEFAULT = Path(__file__).with_name("rubric.toml")
 _ROUNDING = 1e-12

@@ -8,9 +8,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..games.chance import MAX_SEED
-from ..games.compiled import Array
-from ..games.errors import InputError, check_number, check_whole
+from ..core.compiled import Array
+from ..core.errors import InputError, check_number, check_whole
+from ..core.streams import MAX_SEED
 from .simulation import Sampler
 from .tables import around
 

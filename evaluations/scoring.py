@@ -13,12 +13,12 @@ from ..agents.loading import DEFAULT_ENV, Reader
 from ..agents.policy import Policy
 from ..agents.reading.hints import Takes
 from ..agents.reading.policies import Player
+from ..core.compiled import Array
 from ..envs.making import EnvLike
 from ..envs.single import CardEnv
 from ..envs.wrapped import UserEnv
 from ..games.blackjack.shoe_game import BlackjackShoe
 from ..games.cards import PACK
-from ..games.compiled import Array
 from ..games.game import Game
 from ..games.twenty_one.game import TwentyOne
 from ..games.twenty_one.match_game import Match

@@ -4,10 +4,10 @@ import math
 from dataclasses import asdict, dataclass
 from typing import Any
 
+from ..core.errors import check_number
 from ..games.blackjack import shoe_episode
 from ..games.blackjack.shoe_episode import MAX_COUNT
 from ..games.blackjack.shoe_game import TRUE_COUNTS
-from ..games.errors import check_number
 from .sampling import Moments, student_t
 from .tables import Table, around, interval_text, percent, signed
 

@@ -10,15 +10,15 @@ from typing import Any, Protocol
 import numpy as np
 
 from ..agents.policy import Policy
+from ..core.compiled import Array, Record, for_game, rule
+from ..core.streams import sample, scramble, uniform
 from ..envs.match import MatchEnv
 from ..envs.single import CardEnv
 from ..games.blackjack import episode as blackjack
 from ..games.blackjack.rules import insurance_pays
 from ..games.blackjack.table import SHOWDOWN, SPLIT
 from ..games.cards import PACK, VALUES
-from ..games.chance import sample, scramble, seed_table, uniform
-from ..games.compiled import Array, Record, for_game, rule
-from ..games.shoe import shuffle, take
+from ..games.shoe import seed_table, shuffle, take
 from ..games.states import Lookup, choose
 from ..solvers.shoe_account import Split
 

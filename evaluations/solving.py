@@ -9,14 +9,14 @@ from ..agents.baselines import built_in
 from ..agents.charts.policies import round_of
 from ..agents.loading import DEFAULT_ENV
 from ..agents.policy import Policy
+from ..core.compiled import Array
+from ..core.errors import InputError
 from ..envs.making import EnvLike, make_env
 from ..envs.single import CardEnv
 from ..games.blackjack.chart import Chart
 from ..games.blackjack.game import Blackjack
 from ..games.blackjack.table import MOVES
 from ..games.cards import ACE, LIMIT, TEN, VALUES, parse_ranks, value_name
-from ..games.compiled import Array
-from ..games.errors import InputError
 from ..games.twenty_one.game import TwentyOne
 from ..solvers.charts import solve_blackjack
 from ..solvers.composition import Upcard

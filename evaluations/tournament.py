@@ -9,12 +9,12 @@ import numpy as np
 from ..agents.charts.cells import Legend
 from ..agents.loading import Reader
 from ..agents.reading.hints import Takes
+from ..core.compiled import Array, for_game, rule
+from ..core.errors import InputError
+from ..core.files import csv_text
 from ..envs.making import make_env
 from ..envs.twenty_one import rival_tables
 from ..envs.wrapped import UserEnv
-from ..games.compiled import Array, for_game, rule
-from ..games.errors import InputError
-from ..games.files import csv_text
 from ..games.twenty_one import match_episode
 from ..games.twenty_one.episode import play_rivals
 from ..games.twenty_one.match_game import Match

@@ -6,11 +6,11 @@ from dataclasses import replace
 import numpy as np
 
 from ..agents.policy import Policy
+from ..core.compiled import Array
 from ..envs.single import CardEnv
 from ..games.blackjack.chart import cell_of
 from ..games.blackjack.game import Blackjack
 from ..games.blackjack.table import MOVES
-from ..games.compiled import Array
 from ..games.twenty_one.game import TwentyOne
 from ..solvers.blackjack_model import model_of
 from ..solvers.charts import sights_of, solve_blackjack

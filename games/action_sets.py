@@ -3,7 +3,7 @@
 Bit `n` stands for action `n`, so `|` is the union of two sets, as it is for Python's own.
 """
 
-from .compiled import rule
+from ..core.compiled import rule
 
 
 @rule

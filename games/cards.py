@@ -5,8 +5,8 @@ from numbers import Integral
 
 import numpy as np
 
-from .compiled import Array, Record, blank, record, rule
-from .errors import InputError
+from ..core.compiled import Array, Record, blank, record, rule
+from ..core.errors import InputError
 
 RANKS = ("A", "2", "3", "4", "5", "6", "7", "8", "9", "10", "J", "Q", "K")
 SUITS = ("spades", "hearts", "diamonds", "clubs")

@@ -2,10 +2,10 @@
 
 from typing import Any
 
+from ..core.errors import check_choice
 from .blackjack.game import Blackjack
 from .blackjack.shoe_game import BlackjackShoe
 from .classic import Classic
-from .errors import check_choice
 from .game import Game
 from .twenty_one.game import TwentyOne
 from .twenty_one.match_game import Match

@@ -8,12 +8,12 @@ from typing import Any, ClassVar
 
 import numpy as np
 
+from ..core.compiled import Array, blank, filled
+from ..core.errors import check_flag
 from . import classic_episode
 from .blackjack.game import outcome_of
 from .cards import ACE, LIMIT, TEN, name_reader
 from .classic_episode import RULES, TABLE
-from .compiled import Array, blank, filled
-from .errors import check_flag
 from .game import FIRST_FIELDS, Game
 from .shoe import ANY_CARD
 from .states import States, product

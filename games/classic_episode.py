@@ -1,11 +1,11 @@
 """The textbook game (Sutton and Barto, Example 5.1), as Gymnasium's `Blackjack-v1` plays it."""
 
+from ..core.compiled import Array, Record, record, rule, table_record
+from ..core.streams import STREAM
 from .action_sets import only
 from .blackjack.episode import BUST, NATURAL, measure_money
 from .blackjack.rules import PUSHED, WON, dealer_draws, showdown
 from .cards import HAND, add_card, clear, first_value, has_usable_ace, is_bust, is_two_card_21, total
-from .chance import STREAM
-from .compiled import Array, Record, record, rule, table_record
 from .game import DEALER_UPCARD, STICK, TOTAL, TWIST, USABLE_ACE
 from .shoe import SHOE, draw
 

@@ -9,9 +9,9 @@ from typing import Any, ClassVar, Self
 
 import numpy as np
 
+from ..core.compiled import Array
+from ..core.errors import InputError, check_keys
 from .cards import LIMIT, TEN, VALUES, parse_ranks, value_name
-from .compiled import Array
-from .errors import InputError, check_keys
 from .states import States
 
 TOTAL, DEALER_UPCARD, USABLE_ACE = range(3)

@@ -8,9 +8,9 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from ..core.compiled import Array, Record, record, rule
+from ..core.streams import STREAM, below, seed_pair
 from .cards import PACK, PACK_COUNTS, RANKS, VALUES
-from .chance import STREAM, below
-from .compiled import Array, Record, record, rule
 
 MAX_DECKS = 8
 MAX_STACKED = 104
@@ -117,3 +117,9 @@ def stack(shoe: Record, ranks: Array) -> int:
         shoe.stack[len(ranks) - 1 - position] = card
     shoe.stacked = len(ranks)
     return ANY_CARD
+
+
+@rule
+def seed_table(table: Record, seed: np.uint64) -> None:
+    """Start a table's two streams. Choices have their own, so that they never move the cards."""
+    seed_pair(table.shoe.stream, table.choices, seed)

@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from .chance import sample
-from .compiled import Array, Record, compiled, read_only, rule
+from ..core.compiled import Array, Record, compiled, read_only, rule
+from ..core.streams import sample
 
 MAX_STATES = 3_000_000
 MOST_FIELDS = 32

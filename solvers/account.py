@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, fields, replace
 
 import numpy as np
 
-from ..games.compiled import Array
+from ..core.compiled import Array
 
 TIE = 1e-12
 """Values closer than this are equal."""

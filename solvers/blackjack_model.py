@@ -4,12 +4,12 @@ from functools import lru_cache
 
 import numpy as np
 
+from ..core.compiled import Array
 from ..games.blackjack.game import Blackjack
 from ..games.blackjack.table import DOUBLE, HIT, INSURE, SPLIT, STAND, SURRENDER
 from ..games.blackjack.view import BUST, LOW
 from ..games.cards import ACE, LIMIT, TEN
 from ..games.classic import Classic
-from ..games.compiled import Array
 from ..games.game import Game
 from .dealer import ENDS, NATURAL, infinite_deck_ends, payoffs
 from .model import DRAW, Model, Outcomes

@@ -5,11 +5,11 @@ from functools import cached_property, lru_cache
 
 import numpy as np
 
+from ..core.compiled import Array, read_only
 from ..games.blackjack.chart import HARD, PAIR, SOFT, Chart, cell_of
 from ..games.blackjack.game import Blackjack
 from ..games.blackjack.table import DOUBLE, HIT, SPLIT, STAND, SURRENDER
 from ..games.cards import ACE, LIMIT, TEN
-from ..games.compiled import Array, read_only
 from .account import TIE
 from .composition import MOVES, Plan, Upcard
 from .hands import all_hands

@@ -9,10 +9,10 @@ from functools import cached_property
 
 import numpy as np
 
+from ..core.compiled import Array, compiled
 from ..games.blackjack.game import Blackjack
 from ..games.blackjack.table import DOUBLE, HIT, INSURE, SPLIT, STAND, SURRENDER
 from ..games.cards import ACE, LIMIT, PACK_COUNTS, TEN
-from ..games.compiled import Array, compiled
 from .dealer import NATURAL, payoffs, shoe_ends
 from .hands import BUST, all_hands
 from .splits import AT_LIMIT, DECLINED, RESPLIT, UNMATCHED, coefficients, forest

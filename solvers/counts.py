@@ -6,13 +6,13 @@ from itertools import pairwise
 
 import numpy as np
 
+from ..core.compiled import Array
 from ..games.blackjack.chart import cell_of
 from ..games.blackjack.game import Blackjack
 from ..games.blackjack.shoe_episode import MAX_COUNT
 from ..games.blackjack.shoe_game import BlackjackShoe
 from ..games.blackjack.table import INSURE, STAND
 from ..games.cards import ACE, HI_LO, PACK, PACK_COUNTS, TEN
-from ..games.compiled import Array
 from .charts import sights_of
 from .composition import Upcard, composition_value
 from .hands import all_hands

@@ -4,8 +4,8 @@ from functools import cache
 
 import numpy as np
 
+from ..core.compiled import Array, compiled
 from ..games.cards import ACE, LIMIT, TEN
-from ..games.compiled import Array, compiled
 from .model import DRAW
 
 ENDS = ("17", "18", "19", "20", "21", "blackjack", "bust")

@@ -5,10 +5,10 @@ from typing import Any
 
 import numpy as np
 
+from ..core.compiled import Array
+from ..core.errors import InputError
 from ..games.cards import LIMIT
 from ..games.classic import Classic
-from ..games.compiled import Array
-from ..games.errors import InputError
 from ..games.game import STICK, TWIST, Game
 from ..games.states import UNKNOWN
 from ..games.twenty_one.game import TwentyOne

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..games.compiled import Array
+from ..core.compiled import Array
 from ..games.twenty_one.game import TwentyOne
 from .response import Exploitability, as_table, documented_twist, exploitability
 from .showdown import Showdown, showdown_of

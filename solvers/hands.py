@@ -5,8 +5,8 @@ from functools import cache
 
 import numpy as np
 
+from ..core.compiled import Array
 from ..games.cards import ACE, LIMIT, TEN, value_name
-from ..games.compiled import Array
 
 VALUES = np.arange(ACE, TEN + 1)
 BUST = -1

@@ -10,8 +10,8 @@ from typing import Any
 
 import numpy as np
 
+from ..core.compiled import Array, compiled, read_only
 from ..games.cards import PACK, PACK_COUNTS, TEN
-from ..games.compiled import Array, compiled, read_only
 from .account import TIE, Account, Decisions
 
 DRAW = PACK_COUNTS / PACK

@@ -6,8 +6,8 @@ from functools import cached_property
 
 import numpy as np
 
+from ..core.compiled import Array
 from ..games.blackjack.table import DEALER_STANDS
-from ..games.compiled import Array
 from ..games.twenty_one.episode import rival_row
 from ..games.twenty_one.game import TwentyOne
 from ..games.twenty_one.rules import TRICK

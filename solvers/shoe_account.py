@@ -5,10 +5,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from ..core.compiled import Array
 from ..games.blackjack.game import Blackjack
 from ..games.blackjack.table import INSURE, SPLIT, STAND
 from ..games.cards import ACE, TEN
-from ..games.compiled import Array
 from .account import Account, Decisions
 from .charts import Sights, Solved, sights_of, solve_blackjack
 from .composition import MOVES, Plan, Upcard

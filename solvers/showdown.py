@@ -10,9 +10,9 @@ from functools import cached_property, lru_cache
 
 import numpy as np
 
+from ..core.compiled import Array
+from ..core.errors import InputError
 from ..games.cards import ACE, PACK, PACK_COUNTS, TEN
-from ..games.compiled import Array
-from ..games.errors import InputError
 from ..games.twenty_one.game import TwentyOne
 from ..games.twenty_one.rules import OUT, REWARDS, TRICK, score
 from .model import DRAW

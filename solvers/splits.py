@@ -13,8 +13,8 @@ from functools import cache, lru_cache, reduce
 
 import numpy as np
 
+from ..core.compiled import Array
 from ..games.cards import ACE, TEN
-from ..games.compiled import Array
 from .hands import BUST, all_hands, keys_of
 
 UNMATCHED, DECLINED, AT_LIMIT, RESPLIT = range(4)

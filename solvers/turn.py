@@ -12,8 +12,8 @@ from functools import cache, cached_property
 
 import numpy as np
 
+from ..core.compiled import Array
 from ..games.cards import LIMIT, TEN
-from ..games.compiled import Array
 from ..games.twenty_one.rules import TRICK
 from .hands import all_hands
 from .model import DRAW

@@ -17,9 +17,9 @@ import twentyone
 from twentyone import InputError
 from twentyone.agents.charts.labels import rows_of
 from twentyone.agents.charts.policies import chart_policy
+from twentyone.core.files import decode_text
 from twentyone.evaluations.charting import write_chart
 from twentyone.games.blackjack.chart import Chart
-from twentyone.games.files import decode_text
 
 FILES = DATA / "files"
 PLAIN = list(csv.reader((CHARTS / "plain.csv").read_text().splitlines()))

@@ -9,7 +9,7 @@ import sys
 import pytest
 from helpers import ROOT
 
-LAYERS = ["course", "cli", "training", "evaluations", "agents", "solvers", "envs", "games"]
+LAYERS = ["course", "cli", "training", "evaluations", "agents", "solvers", "envs", "games", "core"]
 SCRIPTS = ["training/train_tabular.py", "training/train_sb3.py", "evaluations/compare_to_rules.py"]
 PLAY = """
 import gymnasium as gym, twentyone
@@ -76,7 +76,7 @@ def test_the_rules_run_as_plain_python_to_the_same_effect():
 
 def test_the_cache_notices_a_changed_rule_in_another_file_and_may_be_unwritable(tmp_path):
     shutil.copytree(ROOT / "app", tmp_path / "twentyone")
-    for layer in ("games", "envs"):
+    for layer in ("core", "games", "envs"):
         shutil.copytree(ROOT / layer, tmp_path / "twentyone" / layer)
     program = "import gymnasium as gym, twentyone; e = gym.make('twentyone/BlackjackClassic-v0'); "
     program += "e.reset(options={'cards': '10 10 8 7 4'}); print(e.step(0)[1])"

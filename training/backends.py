@@ -13,8 +13,8 @@ from unittest.mock import patch
 import joblib
 from joblib.externals.loky.process_executor import TerminatedWorkerError
 
-from ..games.compiled import cache_root
-from ..games.errors import InputError, require
+from ..core.cache import cache_root
+from ..core.errors import InputError, require
 
 Results = Iterator[tuple[int, Any]]
 

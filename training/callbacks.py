@@ -4,9 +4,9 @@ from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 
 from ..agents.loading import Reader
+from ..core.errors import check_whole, require
 from ..envs.making import EnvLike
 from ..envs.wrapped import UserEnv
-from ..games.errors import check_whole, require
 from .curve import curve_point
 
 if TYPE_CHECKING:

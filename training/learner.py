@@ -4,7 +4,7 @@ from collections.abc import Callable, Mapping
 from typing import Protocol
 
 from ..agents.policy import Policy
-from ..games.compiled import Array
+from ..core.compiled import Array
 
 
 class Learner(Protocol):

@@ -6,10 +6,10 @@ from typing import Self
 
 import numpy as np
 
-from ..agents.files import read_arrays, write_arrays
+from ..core.archives import read_arrays, write_arrays
+from ..core.compiled import Array
+from ..core.errors import InputError
 from ..envs.single import CardEnv
-from ..games.compiled import Array
-from ..games.errors import InputError
 from ..games.states import UNKNOWN, States
 
 Q_VALUES = "q_values.npz"

@@ -15,15 +15,16 @@ from typing import Any
 from filelock import FileLock, Timeout
 
 from ..agents import baselines, saved_runs
-from ..agents.files import policy_arrays, read_arrays, write_arrays
+from ..agents.files import policy_arrays
 from ..agents.loading import as_policy
 from ..agents.saved_runs import CURVE, FORMAT_VERSION, POLICY_OPTIONS, RESULT, SETTINGS
 from ..agents.tabular import LEARNERS
+from ..core.archives import read_arrays, write_arrays
+from ..core.compiled import Array
+from ..core.errors import InputError
+from ..core.files import csv_text, write_file
 from ..envs.making import make_env
 from ..games.catalogue import make_game
-from ..games.compiled import Array
-from ..games.errors import InputError
-from ..games.files import csv_text, write_file
 from .curve import COLUMNS
 from .q_values import Q_VALUES, QValues
 from .settings import Recipe

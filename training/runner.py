@@ -12,11 +12,11 @@ from ..agents.files import write_policy
 from ..agents.loading import DEFAULT_ENV
 from ..agents.saved_runs import MODEL, POLICY
 from ..agents.tabular import LEARNERS
+from ..core.errors import InputError, require
+from ..core.files import write_file
 from ..envs.making import make_env
 from ..envs.single import CardEnv
 from ..evaluations.charting import has_chart, write_chart
-from ..games.errors import InputError, require
-from ..games.files import write_file
 from ..games.twenty_one.game import TwentyOne
 from .curve import curve_point
 from .learner import Learner

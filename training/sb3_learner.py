@@ -10,11 +10,11 @@ import numpy as np
 from ..agents.counting import with_bets
 from ..agents.policy import Policy
 from ..agents.sb3 import from_model
+from ..core.compiled import Array
+from ..core.errors import InputError, require
 from ..envs.sb3 import CardVecEnv  # first, to say how to install SB3 if it is missing
 from ..envs.shoe import ShoeEnv
 from ..envs.single import CardEnv
-from ..games.compiled import Array
-from ..games.errors import InputError, require
 from .callbacks import BetweenRollouts
 from .settings import Recipe
 

@@ -4,8 +4,8 @@ from collections.abc import Mapping
 
 import numpy as np
 
+from ..core.compiled import Array
 from ..evaluations.exact import situation_table
-from ..games.compiled import Array
 from ..games.twenty_one.game import TwentyOne
 from .learner import Learner
 

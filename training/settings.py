@@ -9,10 +9,10 @@ from pathlib import Path
 from typing import Any
 
 from ..agents.textbook import ONE_OVER_N
+from ..core.errors import InputError, check_choice, check_flag, check_keys, check_number, check_whole
+from ..core.files import read_toml
+from ..core.streams import MAX_SEED
 from ..games.catalogue import GAMES
-from ..games.chance import MAX_SEED
-from ..games.errors import InputError, check_choice, check_flag, check_keys, check_number, check_whole
-from ..games.files import read_toml
 
 MAX_STEPS = 10**13
 _SHARES = (

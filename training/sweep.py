@@ -14,13 +14,13 @@ from typing import Any
 import numpy as np
 
 from ..agents import saved_runs
-from ..agents.files import write_arrays
+from ..core.archives import write_arrays
+from ..core.compiled import Array
+from ..core.errors import InputError, check_choice, check_keys, check_whole
+from ..core.files import write_file, write_spreadsheet
 from ..evaluations.across_runs import bootstrap_interval, interquartile_mean
 from ..evaluations.sampling import Progress
 from ..evaluations.tables import Table
-from ..games.compiled import Array
-from ..games.errors import InputError, check_choice, check_keys, check_whole
-from ..games.files import write_file, write_spreadsheet
 from .backends import BACKENDS
 from .run_folder import Run, own_rules
 from .runner import make_recipe, resume

@@ -9,11 +9,11 @@ import numpy as np
 from ..agents.counting import with_bets
 from ..agents.policy import Policy, legal_in, table_policy
 from ..agents.world import new_world
+from ..core.compiled import Array
+from ..core.errors import InputError
 from ..envs.kernels import seed_tables
 from ..envs.shoe import ShoeEnv
 from ..envs.single import CardEnv
-from ..games.compiled import Array
-from ..games.errors import InputError
 from ..games.game import Game
 from .q_values import ANY, QValues
 from .settings import Recipe

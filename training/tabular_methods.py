@@ -8,7 +8,7 @@ import numpy as np
 
 from ..agents import tabular, textbook
 from ..agents.world import World
-from ..games.compiled import Array, for_game
+from ..core.compiled import Array, for_game
 
 STAGES = 200
 """A run is learned in this many equal parts."""

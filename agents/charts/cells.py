@@ -4,8 +4,8 @@ import re
 from collections.abc import Mapping
 from typing import Any, TypeAlias
 
+from ...core.errors import InputError
 from ...games.blackjack.table import DOUBLE, HIT, SPLIT, STAND, SURRENDER
-from ...games.errors import InputError
 from .sheets import tidy
 
 Legend: TypeAlias = Mapping[Any, str] | str | None

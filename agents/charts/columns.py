@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable
 from dataclasses import dataclass, field
 
-from ...games.errors import InputError
+from ...core.errors import InputError
 from ...games.game import Game
 from ..reading.names import field_named
 from .cells import NO, YES, Cells

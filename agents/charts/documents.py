@@ -10,7 +10,7 @@ from typing import Any
 
 import numpy as np
 
-from ...games.errors import InputError
+from ...core.errors import InputError
 from .headers import action_column, is_action, measure_of, name_of, role_of
 from .labels import heading_kind, is_label, upcard_of
 from .printed import number_of, state_and_action_of, state_of

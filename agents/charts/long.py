@@ -3,8 +3,8 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 
+from ...core.errors import InputError
 from ...games.blackjack.chart import HARD, PAIR, SOFT
-from ...games.errors import InputError
 from .cells import Cells
 from .entries import Axis, Entry
 from .headers import listed, name_of, role_of

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Iterator
 from typing import Any
 
-from ...games.errors import InputError
+from ...core.errors import InputError
 from .documents import Leaf, is_number, key_words
 from .entries import Axis, Entry, Record
 from .headers import is_action, name_of

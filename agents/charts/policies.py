@@ -5,13 +5,13 @@ from pathlib import Path
 
 import numpy as np
 
+from ...core.compiled import Array
+from ...core.errors import InputError
 from ...games.blackjack.chart import HARD, PAIR, SOFT, Chart
 from ...games.blackjack.game import Blackjack
 from ...games.blackjack.shoe_game import BlackjackShoe
 from ...games.blackjack.table import DEALER_STANDS, DOUBLE, SURRENDER
 from ...games.cards import ACE, LIMIT, TEN, value_name
-from ...games.compiled import Array
-from ...games.errors import InputError
 from ...games.game import Game
 from ...games.twenty_one.game import TwentyOne, hand_kinds
 from ..fitting import fit

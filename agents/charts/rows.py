@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from ...games.errors import InputError
+from ...core.errors import InputError
 from ...games.game import FIRST_FIELDS, Game
 from .cells import Cells
 from .columns import Plan, Planner

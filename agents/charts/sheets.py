@@ -14,8 +14,8 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-from ...games.errors import InputError
-from ...games.files import MEGABYTE, zip_names
+from ...core.errors import InputError
+from ...core.files import MEGABYTE, zip_names
 
 CHART_LIMIT = 10 * MEGABYTE
 CHART_ROWS, TABLE_ROWS, MAX_COLUMNS = 5000, 100_000, 200

@@ -8,9 +8,9 @@ from pathlib import Path
 
 import numpy as np
 
-from ...games.compiled import Array
-from ...games.errors import InputError
-from ...games.files import decode_text, read_bytes
+from ...core.compiled import Array
+from ...core.errors import InputError
+from ...core.files import decode_text, read_bytes
 from .documents import Part, parse, parts_of
 from .labels import heading_kind
 from .sheets import CHART_LIMIT, DOCUMENT_SUFFIXES, SUFFIXES, Sheet, text_sheet, tidy, workbook_sheets

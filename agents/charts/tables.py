@@ -6,8 +6,8 @@ from typing import Any
 
 import numpy as np
 
-from ...games.compiled import Array
-from ...games.errors import InputError
+from ...core.compiled import Array
+from ...core.errors import InputError
 from ..reading.names import action_named
 from .cells import NO, YES, Cells
 from .entries import Record

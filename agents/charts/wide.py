@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from ...games.errors import InputError
+from ...core.errors import InputError
 from .cells import Cells
 from .entries import Axis, Entry
 from .labels import CARDS, heading_kind, is_label, title_kind

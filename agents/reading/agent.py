@@ -7,8 +7,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from ...core.compiled import Array
 from ...envs.driving import Deal, View, Views
-from ...games.compiled import Array
 from ...games.game import TWIST, Game
 from ..policy import documented_actions, refusal
 from .answers import HIT_OR_STICK, BadAnswer

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from ...games.compiled import Array
+from ...core.compiled import Array
 from .names import action_named
 
 ACTION, PROBABILITIES, Q_VALUES, LOGITS = "action", "probabilities", "q_values", "logits"

@@ -12,11 +12,11 @@ from functools import lru_cache
 
 import numpy as np
 
+from ...core.compiled import Array, read_only
+from ...core.errors import InputError
 from ...envs.driving import NoTable, flat, posed
 from ...envs.single import CardEnv
 from ...envs.wrapped import UserEnv
-from ...games.compiled import Array, read_only
-from ...games.errors import InputError
 from ...games.game import FIRST_FIELDS, TWIST, Game
 from . import hints as words
 from . import models

@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from ...games.errors import InputError
+from ...core.errors import InputError
 from ...games.game import FIRST_FIELDS
 from .backup import Backup
 from .names import field_named

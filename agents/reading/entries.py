@@ -8,8 +8,8 @@ from typing import Any
 
 import numpy as np
 
-from ...games.compiled import Array
-from ...games.errors import InputError
+from ...core.compiled import Array
+from ...core.errors import InputError
 from ...games.game import FIRST_FIELDS, Game
 from ..charts.printed import state_of
 from ..charts.sheets import tidy

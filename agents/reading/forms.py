@@ -9,9 +9,9 @@ from typing import Any
 
 import numpy as np
 
+from ...core.compiled import Array
 from ...envs.driving import NoTable, View, Views, flat
 from ...envs.wrapped import UserEnv
-from ...games.compiled import Array
 from ...games.game import FIRST_FIELDS, Game
 from .agent import Agent
 from .answers import (

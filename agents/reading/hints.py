@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import TypeAlias
 
-from ...games.errors import InputError, check_choice, suggestion
+from ...core.errors import InputError, check_choice, suggestion
 from ...games.game import Game
 from .answers import GIVES
 from .names import field_named

@@ -5,10 +5,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from ...core.compiled import Array
+from ...core.errors import InputError
 from ...envs.single import CardEnv
 from ...games.cards import ACE, LIMIT, TEN
-from ...games.compiled import Array
-from ...games.errors import InputError
 from ...games.game import FIRST_FIELDS, Game
 
 THREE = tuple(FIRST_FIELDS)

@@ -5,9 +5,9 @@ from typing import Any
 import gymnasium as gym
 import numpy as np
 
+from ...core.compiled import Array
+from ...core.errors import InputError
 from ...envs.wrapped import UserEnv
-from ...games.compiled import Array
-from ...games.errors import InputError
 from ...games.game import FIRST_FIELDS
 from .calling import GREEDY, Caller
 from .forms import BATCH, Form

@@ -5,9 +5,9 @@ import time
 
 import numpy as np
 
+from ...core.compiled import Array
 from ...envs.driving import NoTable, dealing, flat, posed
 from ...envs.wrapped import UserEnv, names_of
-from ...games.compiled import Array
 from ..policy import Policy
 from .agent import Agent, Decision, play
 from .backup import Backup

@@ -11,10 +11,10 @@ from typing import NoReturn
 
 import numpy as np
 
+from ...core.compiled import Array
+from ...core.errors import InputError
 from ...envs.driving import Deal, NoTable, Pose, Views, dealing, posed
 from ...envs.wrapped import UserEnv
-from ...games.compiled import Array
-from ...games.errors import InputError
 from ...games.game import TWIST
 from ..policy import Policy
 from .agent import Agent, Decision, play

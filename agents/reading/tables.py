@@ -6,10 +6,10 @@ from typing import Any
 
 import numpy as np
 
+from ...core.compiled import Array
+from ...core.errors import InputError
 from ...envs.driving import NoTable, Views, dealing, flat, posed
 from ...envs.wrapped import UserEnv
-from ...games.compiled import Array
-from ...games.errors import InputError
 from ...games.game import FIRST_FIELDS, TWIST, Game
 from ...games.states import UNKNOWN, States
 from ..policy import Policy

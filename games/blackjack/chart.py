@@ -5,8 +5,8 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
+from ...core.compiled import Array
 from ..cards import LIMIT, TEN
-from ..compiled import Array
 from .table import DEALER_STANDS, HIT, INSURE, STAND
 
 HARD, SOFT, PAIR = range(3)

@@ -1,7 +1,7 @@
 """Getting cards from the shoe to the hands, and keeping count of those that were shown."""
 
+from ...core.compiled import Record, rare_rule, rule
 from ..cards import HI_LO, PACK, TEN, add_card, value_of
-from ..compiled import Record, rare_rule, rule
 from ..shoe import draw, is_empty, shuffle, take
 from .table import MAX_HANDS, SHOWDOWN
 

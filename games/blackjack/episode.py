@@ -1,8 +1,8 @@
 """One round of Blackjack for one player, as an episode. See `Game` for what these functions are."""
 
+from ...core.compiled import Array, Record, rule
 from ..action_sets import only
 from ..cards import is_bust
-from ..compiled import Array, Record, rule
 from .rules import deal, finish, has_natural
 from .table import MOVES, SHOWDOWN, STAND
 from .view import act, legal_actions, observe_seat

@@ -7,9 +7,9 @@ from typing import Any, ClassVar, Self
 
 import numpy as np
 
+from ...core.compiled import Array, blank, filled
+from ...core.errors import InputError, check_choice, check_flag, check_number, check_whole
 from ..cards import ACE, PACK_COUNTS, TEN, name_reader, value_name
-from ..compiled import Array, blank, filled
-from ..errors import InputError, check_choice, check_flag, check_number, check_whole
 from ..game import FIRST_FIELDS, Game
 from ..shoe import ANY_CARD, MAX_DECKS, fill
 from ..states import MAX_STATES, States

@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from ...core.compiled import Array
 from ..cards import ACE, LIMIT, TEN, hand_of, has_usable_ace, total
-from ..compiled import Array
 from ..states import product
 from .view import BUST, RESULTS
 

@@ -3,6 +3,7 @@
 A round is `deal`, then `move` for the seat whose turn it is until the phase is SHOWDOWN, then `finish`.
 """
 
+from ...core.compiled import Record, rule
 from ..action_sets import only
 from ..cards import (
     ACE,
@@ -16,7 +17,6 @@ from ..cards import (
     second_value,
     total,
 )
-from ..compiled import Record, rule
 from .dealing import count, give, runs_down
 from .table import (
     DEALER_STANDS,

@@ -7,9 +7,9 @@ from typing import NamedTuple
 
 import numpy as np
 
+from ...core.compiled import Array, Record, rare_rule, record, rule
 from ..action_sets import consecutive, only
 from ..cards import PACK, PACK_COUNTS, TEN
-from ..compiled import Array, Record, rare_rule, record, rule
 from ..states import MOST_FIELDS, Lookup, choose
 from .dealing import forget
 from .rules import deal, finish

@@ -8,9 +8,9 @@ from typing import Any, ClassVar
 
 import numpy as np
 
+from ...core.compiled import Array, blank, filled
+from ...core.errors import InputError, check_choice, check_number, check_whole
 from ..cards import PACK, PACK_COUNTS, RANKS, TEN
-from ..compiled import Array, blank, filled
-from ..errors import InputError, check_choice, check_number, check_whole
 from ..shoe import fill
 from ..states import MAX_STATES, States, product
 from . import listing, shoe_episode

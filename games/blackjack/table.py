@@ -2,9 +2,9 @@
 
 from typing import Any
 
+from ...core.compiled import record, table_record
+from ...core.streams import STREAM
 from ..cards import HAND, TEN
-from ..chance import STREAM
-from ..compiled import record, table_record
 from ..shoe import SHOE
 
 STAND, HIT, DOUBLE, SPLIT, SURRENDER, INSURE = range(6)

@@ -4,9 +4,9 @@ import math
 
 import numpy as np
 
+from ...core.compiled import Array, Record, compiled, rule
 from ..action_sets import consecutive, contains
 from ..cards import first_value, has_usable_ace, is_bust, total
-from ..compiled import Array, Record, compiled, rule
 from ..game import DEALER_UPCARD, TOTAL, USABLE_ACE
 from .rules import WAGER, legal_moves, may_split, move, upcard, was_split
 from .table import DEALER_STANDS, DOUBLE, INSURE, INSURING, MOST_INSURANCE, MOVES, PLAYING, SHOWDOWN

@@ -5,11 +5,11 @@ The rivals are an array of chances of twisting, by rival and `situation`.
 
 from typing import Any
 
+from ...core.compiled import Array, Record, rule
+from ...core.streams import below, uniform
 from ..action_sets import only
 from ..blackjack.episode import BUST, LOSS, NATURAL, PUSH, WIN
 from ..cards import LIMIT, TEN, first_value, has_usable_ace, is_bust, is_two_card_21, total
-from ..chance import below, uniform
-from ..compiled import Array, Record, rule
 from ..game import DEALER_UPCARD, STICK, TOTAL, TWIST, USABLE_ACE
 from .rules import TRICK, deal, finish, is_over, is_trick, move, score
 

@@ -8,9 +8,9 @@ from typing import Any, ClassVar, Self
 
 import numpy as np
 
+from ...core.compiled import Array, blank, filled
+from ...core.errors import InputError, check_choice, check_flag, check_whole
 from ..cards import ACE, LIMIT, TEN, name_reader
-from ..compiled import Array, blank, filled
-from ..errors import InputError, check_choice, check_flag, check_whole
 from ..game import FIRST_FIELDS, TWIST, Game
 from ..shoe import ANY_CARD, fill
 from ..states import States, product

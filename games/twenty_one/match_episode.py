@@ -3,8 +3,8 @@
 Players are numbered by their seats in the first round.
 """
 
+from ...core.compiled import Array, Record, record, rule
 from ..cards import HAND
-from ..compiled import Array, Record, record, rule
 from ..shoe import shuffle
 from .episode import SHOWS, legal_actions, measure_result, observe_seat, play, play_rivals, take_seat
 from .rules import MAX_PLAYERS, RULE_FIELDS, TABLE_FIELDS, deal, score

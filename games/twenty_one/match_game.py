@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from types import ModuleType
 from typing import Any, ClassVar
 
-from ..compiled import Array, blank, filled
-from ..errors import check_choice, check_whole
+from ...core.compiled import Array, blank, filled
+from ...core.errors import check_choice, check_whole
 from ..states import States
 from . import match_episode
 from .game import TwentyOne, hands_revealer

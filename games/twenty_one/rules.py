@@ -5,9 +5,9 @@ A round is `deal`, then `move` for the seat whose turn it is until `is_over`, th
 
 from typing import Any
 
+from ...core.compiled import Record, record, rule, table_record
+from ...core.streams import STREAM
 from ..cards import HAND, LIMIT, add_card, clear, is_bust, is_two_card_21, total
-from ..chance import STREAM
-from ..compiled import Record, record, rule, table_record
 from ..game import TWIST
 from ..shoe import SHOE, draw
 

@@ -60,7 +60,7 @@ def sample(stream: Record, probabilities: Array) -> int:
 
 
 @rule
-def seed_table(table: Record, seed: np.uint64) -> None:
-    """Start a table's two streams. Choices have their own, so that they never move the cards."""
-    table.shoe.stream.state = scramble(np.add(seed, _INCREMENT))
-    table.choices.state = scramble(table.shoe.stream.state ^ _FIRST_MIX)
+def seed_pair(first: Record, second: Record, seed: np.uint64) -> None:
+    """Start two unrelated streams from one seed."""
+    first.state = scramble(np.add(seed, _INCREMENT))
+    second.state = scramble(first.state ^ _FIRST_MIX)

@@ -1,19 +1,8 @@
-"""How plain Python becomes machine code, and where that code is cached.
+"""How plain Python becomes machine code."""
 
-Numba checks only a function's own file before it trusts its cache, so an edit to a rule would go
-unnoticed by the kernels that call it. Here the cache folder is named after all the sources that a
-kernel can depend on.
-"""
-
-import hashlib
-import os
-import re
-import tempfile
 from collections.abc import Callable
 from functools import cache
-from importlib.util import find_spec
 from inspect import signature
-from pathlib import Path
 from types import ModuleType
 from typing import Any, TypeAlias, TypeVar, cast
 
@@ -21,7 +10,8 @@ import numba
 import numpy as np
 from numba.extending import register_jitable
 from numpy.typing import NDArray
-from platformdirs import user_cache_path
+
+from .cache import cache_folder
 
 Record: TypeAlias = Any
 """One element of a structured array: its fields are attributes, in Numba and in plain Python."""
@@ -29,8 +19,6 @@ Array: TypeAlias = NDArray[Any]
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 CACHE_LINE = 64
-LAYERS = ("games", "envs", "solvers", "agents", "evaluations")
-"""The folders that hold compiled code. Each imports only from those before it."""
 
 # Rules never allocate, so they can do without the reference counts that dominate small functions.
 _NO_ALLOCATION = {"_nrt": False, "error_model": "numpy"}
@@ -65,36 +53,6 @@ def read_only(array: Array) -> Array:
     """Lock an array that a cache shares out, so that no caller can change what the next one gets."""
     array.setflags(write=False)
     return array
-
-
-@cache
-def source_hash(layer: str) -> str:
-    """A digest of every source that the compiled code of `layer` can depend on."""
-    digest = hashlib.sha256(numba.__version__.encode())
-    for name in LAYERS[: LAYERS.index(layer) + 1]:
-        spec = find_spec(f"twentyone.{name}")
-        assert spec is not None and spec.origin is not None
-        for path in sorted(Path(spec.origin).parent.rglob("*.py")):
-            source = path.read_bytes()
-            if name == "games" or re.search(rb"^@(compiled|\w*rule)", source, re.MULTILINE):
-                digest.update(source)
-    return digest.hexdigest()[:16]
-
-
-def cache_root() -> Path:
-    return Path(os.environ.get("TWENTYONE_CACHE") or os.environ.get("NUMBA_CACHE_DIR") or user_cache_path("twentyone"))
-
-
-@cache
-def cache_folder(layer: str) -> Path | None:
-    """A writable folder for what `layer` computes, or None where there is none."""
-    folder = cache_root() / f"{layer}-{source_hash(layer)}"
-    try:
-        folder.mkdir(parents=True, exist_ok=True)
-        tempfile.TemporaryFile(dir=folder).close()
-    except OSError:
-        return None
-    return folder
 
 
 def _compile(function: Function, **options: Any) -> Function:
