@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..core.compiled import Array, Record, rule
+from ..core.compiled import Array, Record, inlined
 from ..core.streams import below
 
 
@@ -19,12 +19,12 @@ def legal_from(masks: Array) -> Legal:
     return Legal(masks.sum(axis=1).astype(np.uint8), np.argsort(~masks, axis=1, kind="stable").astype(np.uint8))
 
 
-@rule
+@inlined
 def random_action(legal: Legal, state: int, rng: Record) -> int:
     return int(legal.actions[state, below(rng, legal.counts[state])])
 
 
-@rule
+@inlined
 def greedy(q: Array, legal: Legal, state: int) -> int:
     """The legal action of the highest value. Of equals, it is the first."""
     best, best_value = 0, -np.inf
@@ -34,7 +34,7 @@ def greedy(q: Array, legal: Legal, state: int) -> int:
     return best
 
 
-@rule
+@inlined
 def probability(legal: Legal, state: int, action: int, best: int, epsilon: float) -> float:
     """The chance of `action` for a policy that picks at random with probability epsilon, and otherwise plays `best`."""
     at_random = float(epsilon / legal.counts[state])

@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ..core.compiled import Array, Record, rule
+from ..core.compiled import Array, Record, inlined
 from ..core.streams import below, uniform
 from .choosing import Legal, greedy, legal_from, probability, random_action
 from .world import LONGEST_ROUND, TERMINAL, World, deal, play, rng_of
@@ -40,7 +40,7 @@ class TunedAgent(NamedTuple):
     """The n-th update of a value has the step size `recency / (recency + n - 1)`: 1 gives the plain mean."""
 
 
-@rule
+@inlined
 def ucb_action(agent: TunedAgent, estimate: int, state: int) -> int:
     """The action whose value has the highest upper confidence bound."""
     best, best_bound = 0, -np.inf
@@ -51,7 +51,7 @@ def ucb_action(agent: TunedAgent, estimate: int, state: int) -> int:
     return best
 
 
-@rule
+@inlined
 def behave(agent: TunedAgent, estimate: int, state: int, rng: Record) -> int:
     """The behaviour policy: a random action with probability epsilon, and otherwise that of the highest bound."""
     if uniform(rng) < agent.epsilon:
@@ -59,7 +59,7 @@ def behave(agent: TunedAgent, estimate: int, state: int, rng: Record) -> int:
     return ucb_action(agent, estimate, state)
 
 
-@rule
+@inlined
 def update(agent: TunedAgent, estimate: int, state: int, action: int, target: float, weight: float) -> None:
     """Move a value towards a target. The weight is 1 except in importance sampling."""
     agent.visits[estimate, state, action] += weight
@@ -69,15 +69,15 @@ def update(agent: TunedAgent, estimate: int, state: int, action: int, target: fl
     agent.bonus[state, action] = 1 / math.sqrt(visits)
 
 
-@rule
-def tuned_q_learning(game: Any, world: World, agent: TunedAgent, steps: int) -> int:
+@inlined
+def tuned_q_learning(episode: Any, world: World, agent: TunedAgent, steps: int) -> int:
     """Section 6.5: the target is the reward and the best action's value in the next state."""
     q, rng, taken = agent.q[MAIN], rng_of(world), 0
     while taken < steps:
-        state = deal(game, world)
+        state = deal(episode, world)
         while state != TERMINAL:
             action = behave(agent, MAIN, state, rng)
-            reward, next_state = play(game, world, action)
+            reward, next_state = play(episode, world, action)
             next_value = 0.0
             if next_state != TERMINAL:
                 next_value = q[next_state, greedy(q, agent.legal, next_state)]
@@ -87,15 +87,15 @@ def tuned_q_learning(game: Any, world: World, agent: TunedAgent, steps: int) -> 
     return taken
 
 
-@rule
-def tuned_sarsa(game: Any, world: World, agent: TunedAgent, steps: int) -> int:
+@inlined
+def tuned_sarsa(episode: Any, world: World, agent: TunedAgent, steps: int) -> int:
     """Section 6.4: the target is the reward and the value of the action that is taken next."""
     q, rng, taken = agent.q[MAIN], rng_of(world), 0
     while taken < steps:
-        state = deal(game, world)
+        state = deal(episode, world)
         action = behave(agent, MAIN, state, rng)
         while state != TERMINAL:
-            reward, next_state = play(game, world, action)
+            reward, next_state = play(episode, world, action)
             next_action, next_value = 0, 0.0
             if next_state != TERMINAL:
                 next_action = behave(agent, MAIN, next_state, rng)
@@ -106,15 +106,15 @@ def tuned_sarsa(game: Any, world: World, agent: TunedAgent, steps: int) -> int:
     return taken
 
 
-@rule
-def tuned_expected_sarsa(game: Any, world: World, agent: TunedAgent, steps: int) -> int:
+@inlined
+def tuned_expected_sarsa(episode: Any, world: World, agent: TunedAgent, steps: int) -> int:
     """Section 6.6: the target is the reward and the next state's value under the behaviour policy."""
     q, rng, taken = agent.q[MAIN], rng_of(world), 0
     while taken < steps:
-        state = deal(game, world)
+        state = deal(episode, world)
         while state != TERMINAL:
             action = behave(agent, MAIN, state, rng)
-            reward, next_state = play(game, world, action)
+            reward, next_state = play(episode, world, action)
             next_value = 0.0
             if next_state != TERMINAL:
                 best = ucb_action(agent, MAIN, next_state)
@@ -127,17 +127,17 @@ def tuned_expected_sarsa(game: Any, world: World, agent: TunedAgent, steps: int)
     return taken
 
 
-@rule
-def tuned_double_q(game: Any, world: World, agent: TunedAgent, steps: int) -> int:
+@inlined
+def tuned_double_q(episode: Any, world: World, agent: TunedAgent, steps: int) -> int:
     """Section 6.7: the estimate that learns picks the next action, and the other values it."""
     rng, taken = rng_of(world), 0
     while taken < steps:
-        state = deal(game, world)
+        state = deal(episode, world)
         while state != TERMINAL:
             learning, acting = below(rng, 2), below(rng, 2)
             other = 1 - learning
             action = behave(agent, acting, state, rng)
-            reward, next_state = play(game, world, action)
+            reward, next_state = play(episode, world, action)
             next_value = 0.0
             if next_state != TERMINAL:
                 next_value = agent.q[other, next_state, greedy(agent.q[learning], agent.legal, next_state)]
@@ -147,45 +147,45 @@ def tuned_double_q(game: Any, world: World, agent: TunedAgent, steps: int) -> in
     return taken
 
 
-@rule
-def generate_episode(game: Any, world: World, agent: TunedAgent, random_steps: int) -> tuple[float, int]:
+@inlined
+def generate_episode(episode: Any, world: World, agent: TunedAgent, random_steps: int) -> tuple[float, int]:
     """Play `random_steps` steps at random and the rest by `behave`. Returns the return and the length.
 
     All of a round's reward comes on its last step, so the return is the same from every step.
     """
     rng, length, reward = rng_of(world), 0, 0.0
-    state = deal(game, world)
+    state = deal(episode, world)
     while state != TERMINAL:
         action = random_action(agent.legal, state, rng) if length < random_steps else behave(agent, MAIN, state, rng)
         best = ucb_action(agent, MAIN, state)
         agent.states[length], agent.actions[length] = state, action
         agent.probabilities[length] = probability(agent.legal, state, action, best, agent.epsilon)
-        reward, state = play(game, world, action)
+        reward, state = play(episode, world, action)
         length += 1
     return reward, length
 
 
-@rule
-def tuned_monte_carlo(game: Any, world: World, agent: TunedAgent, steps: int) -> int:
+@inlined
+def tuned_monte_carlo(episode: Any, world: World, agent: TunedAgent, steps: int) -> int:
     """Section 5.4, on-policy: the target is the return. No state recurs, so every visit is the first."""
     taken = 0
     while taken < steps:
-        episode_return, length = generate_episode(game, world, agent, 0)
+        episode_return, length = generate_episode(episode, world, agent, 0)
         for time in range(length):
             update(agent, MAIN, agent.states[time], agent.actions[time], episode_return, weight=1.0)
         taken += length
     return taken
 
 
-@rule
-def tuned_exploring_starts(game: Any, world: World, agent: TunedAgent, steps: int) -> int:
+@inlined
+def tuned_exploring_starts(episode: Any, world: World, agent: TunedAgent, steps: int) -> int:
     """Section 5.3. A start is the last of a random number of random moves, so that any pair can be one."""
     rng, taken = rng_of(world), 0
     while taken < steps:
         random_steps = 1
         while below(rng, 2) == 1:
             random_steps += 1
-        episode_return, length = generate_episode(game, world, agent, random_steps)
+        episode_return, length = generate_episode(episode, world, agent, random_steps)
         # Only the policy's own moves may follow an updated pair. Nor may the update depend on how the
         # round went, so a round that ends before its start teaches nothing.
         for time in range(random_steps - 1, length):
@@ -194,12 +194,12 @@ def tuned_exploring_starts(game: Any, world: World, agent: TunedAgent, steps: in
     return taken
 
 
-@rule
-def tuned_off_policy_monte_carlo(game: Any, world: World, agent: TunedAgent, steps: int) -> int:
+@inlined
+def tuned_off_policy_monte_carlo(episode: Any, world: World, agent: TunedAgent, steps: int) -> int:
     """Section 5.7: learn the greedy policy from exploratory play, by weighted importance sampling."""
     taken = 0
     while taken < steps:
-        episode_return, length = generate_episode(game, world, agent, 0)
+        episode_return, length = generate_episode(episode, world, agent, 0)
         weight = 1.0
         for time in range(length - 1, -1, -1):
             state, action = agent.states[time], agent.actions[time]

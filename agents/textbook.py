@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ..core.compiled import Array, Record, rule
+from ..core.compiled import Array, Record, inlined
 from ..core.streams import uniform
 from .choosing import Legal, greedy, legal_from, probability, random_action
 from .world import LONGEST_ROUND, TERMINAL, World, deal, play, rng_of
@@ -40,14 +40,14 @@ class Agent(NamedTuple):
     rewards: Array
 
 
-@rule
+@inlined
 def epsilon_greedy(agent: Agent, state: int, rng: Record) -> int:
     if uniform(rng) < agent.epsilon:
         return random_action(agent.legal, state, rng)
     return greedy(agent.q, agent.legal, state)
 
 
-@rule
+@inlined
 def step_size(agent: Agent, visits: Array, state: int, action: int) -> float:
     """Count a visit, and return the alpha for its update."""
     visits[state, action] += 1
@@ -56,17 +56,17 @@ def step_size(agent: Agent, visits: Array, state: int, action: int) -> float:
     return agent.alpha
 
 
-@rule
-def monte_carlo(game: Any, world: World, agent: Agent, steps: int) -> int:
+@inlined
+def monte_carlo(episode: Any, world: World, agent: Agent, steps: int) -> int:
     """On-policy first-visit Monte Carlo control (Section 5.4). No state recurs in a round: every visit is a first."""
     q, gamma, rng = agent.q, agent.gamma, rng_of(world)
     states, actions, rewards = agent.states, agent.actions, agent.rewards
     taken = 0
     while taken < steps:
-        state, length = deal(game, world), 0
+        state, length = deal(episode, world), 0
         while state != TERMINAL:
             action = epsilon_greedy(agent, state, rng)
-            reward, next_state = play(game, world, action)
+            reward, next_state = play(episode, world, action)
             states[length], actions[length], rewards[length] = state, action, reward
             state = next_state
             length += 1
@@ -80,16 +80,16 @@ def monte_carlo(game: Any, world: World, agent: Agent, steps: int) -> int:
     return taken
 
 
-@rule
-def sarsa(game: Any, world: World, agent: Agent, steps: int) -> int:
+@inlined
+def sarsa(episode: Any, world: World, agent: Agent, steps: int) -> int:
     """SARSA (Section 6.4) learns from the action that it takes next."""
     q, gamma, rng = agent.q, agent.gamma, rng_of(world)
     taken = 0
     while taken < steps:
-        state = deal(game, world)
+        state = deal(episode, world)
         action = epsilon_greedy(agent, state, rng)
         while state != TERMINAL:
-            reward, next_state = play(game, world, action)
+            reward, next_state = play(episode, world, action)
             next_action = epsilon_greedy(agent, next_state, rng)
             alpha = step_size(agent, agent.visits, state, action)
             q[state, action] += alpha * (reward + gamma * q[next_state, next_action] - q[state, action])
@@ -98,16 +98,16 @@ def sarsa(game: Any, world: World, agent: Agent, steps: int) -> int:
     return taken
 
 
-@rule
-def q_learning(game: Any, world: World, agent: Agent, steps: int) -> int:
+@inlined
+def q_learning(episode: Any, world: World, agent: Agent, steps: int) -> int:
     """Q-learning (Section 6.5) learns from the best next action, whichever it goes on to take."""
     q, gamma, rng = agent.q, agent.gamma, rng_of(world)
     taken = 0
     while taken < steps:
-        state = deal(game, world)
+        state = deal(episode, world)
         while state != TERMINAL:
             action = epsilon_greedy(agent, state, rng)
-            reward, next_state = play(game, world, action)
+            reward, next_state = play(episode, world, action)
             best = greedy(q, agent.legal, next_state)
             alpha = step_size(agent, agent.visits, state, action)
             q[state, action] += alpha * (reward + gamma * q[next_state, best] - q[state, action])
@@ -116,16 +116,16 @@ def q_learning(game: Any, world: World, agent: Agent, steps: int) -> int:
     return taken
 
 
-@rule
-def expected_sarsa(game: Any, world: World, agent: Agent, steps: int) -> int:
+@inlined
+def expected_sarsa(episode: Any, world: World, agent: Agent, steps: int) -> int:
     """Expected SARSA (Section 6.6) learns from all the next actions, each as likely as its policy makes it."""
     q, gamma, rng = agent.q, agent.gamma, rng_of(world)
     taken = 0
     while taken < steps:
-        state = deal(game, world)
+        state = deal(episode, world)
         while state != TERMINAL:
             action = epsilon_greedy(agent, state, rng)
-            reward, next_state = play(game, world, action)
+            reward, next_state = play(episode, world, action)
             best = greedy(q, agent.legal, next_state)
             expected = 0.0
             for next_action in agent.legal.actions[next_state, : agent.legal.counts[next_state]]:
@@ -138,16 +138,16 @@ def expected_sarsa(game: Any, world: World, agent: Agent, steps: int) -> int:
     return taken
 
 
-@rule
-def double_q(game: Any, world: World, agent: Agent, steps: int) -> int:
+@inlined
+def double_q(episode: Any, world: World, agent: Agent, steps: int) -> int:
     """Double Q-learning (Section 6.7): one estimate picks the best next action, and the other values it."""
     q1, q2, gamma, rng = agent.q1, agent.q2, agent.gamma, rng_of(world)
     taken = 0
     while taken < steps:
-        state = deal(game, world)
+        state = deal(episode, world)
         while state != TERMINAL:
             action = epsilon_greedy(agent, state, rng)
-            reward, next_state = play(game, world, action)
+            reward, next_state = play(episode, world, action)
             if uniform(rng) < 0.5:
                 best = greedy(q1, agent.legal, next_state)
                 alpha = step_size(agent, agent.visits1, state, action)

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ..core.compiled import Array, Record, rule
+from ..core.compiled import Array, Record, inlined
 from ..core.streams import uniform
 from ..games.game import Game
 from ..games.shoe import shuffle
@@ -42,20 +42,20 @@ def new_world(game: Game, rivals: Any, states: States, restarts: float) -> World
     return World(tables, game.rules(), rivals, states.index, observation, restarts, np.zeros(len(states) + 1, np.int64))
 
 
-@rule
+@inlined
 def rng_of(world: World) -> Record:
     """The random stream for a learner's choices. It is apart from that of the cards."""
     return world.tables[LIVE].choices
 
 
-@rule
-def _state(game: Any, world: World) -> int:
-    game.observe(world.tables[LIVE], world.rules[0], world.observation)
+@inlined
+def _state(episode: Any, world: World) -> int:
+    episode.observe(world.tables[LIVE], world.rules[0], world.observation)
     return state_number(world.states, world.observation)
 
 
-@rule
-def deal(game: Any, world: World) -> int:
+@inlined
+def deal(episode: Any, world: World) -> int:
     """Start a round, and return its first state. A shoe goes on until its cut card."""
     table, saved = world.tables[LIVE], world.tables[SAVED]
     if not saved.done and uniform(table.choices) < world.restarts:
@@ -66,17 +66,17 @@ def deal(game: Any, world: World) -> int:
         world.met[ALL_ROUNDS] += 1
         if table.done:
             shuffle(table.shoe)
-            game.begin(table, world.rules[0], world.rivals)
-    return _state(game, world)
+            episode.begin(table, world.rules[0], world.rivals)
+    return _state(episode, world)
 
 
-@rule
-def play(game: Any, world: World, action: int) -> tuple[float, int]:
+@inlined
+def play(episode: Any, world: World, action: int) -> tuple[float, int]:
     """The reward and the next state. All of a round's reward comes on its last step."""
-    reward = game.step(world.tables[LIVE], world.rules[0], world.rivals, action)
+    reward = episode.step(world.tables[LIVE], world.rules[0], world.rivals, action)
     if world.tables[LIVE].settled:
         return reward, TERMINAL
-    state = _state(game, world)
+    state = _state(episode, world)
     if world.restarts > 0 and world.tables[SAVED].done:
         world.met[state] += 1
         if world.met[state] < RARE * world.met[ALL_ROUNDS]:

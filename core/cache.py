@@ -29,7 +29,7 @@ def source_hash(layer: str) -> str:
         assert spec is not None and spec.origin is not None
         for path in sorted(Path(spec.origin).parent.rglob("*.py")):
             source = path.read_bytes()
-            if name in ("core", "games") or re.search(rb"^@(compiled|\w*rule)", source, re.MULTILINE):
+            if name in ("core", "games") or re.search(rb"^@(compiled|\w*inlined)", source, re.MULTILINE):
                 digest.update(source)
     return digest.hexdigest()[:16]
 

@@ -1,8 +1,10 @@
 """How plain Python becomes machine code."""
 
+import hashlib
 from collections.abc import Callable
 from functools import cache
 from inspect import signature
+from pathlib import Path
 from types import ModuleType
 from typing import Any, TypeAlias, TypeVar, cast
 
@@ -20,7 +22,7 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 
 CACHE_LINE = 64
 
-# Rules never allocate, so they can do without the reference counts that dominate small functions.
+# Without allocation there are no reference counts, which would dominate small functions.
 _NO_ALLOCATION = {"_nrt": False, "error_model": "numpy"}
 
 
@@ -70,13 +72,13 @@ def compiled(function: Function) -> Function:
     return _compile(function, error_model="numpy")
 
 
-def rule(function: Function) -> Function:
+def inlined(function: Function) -> Function:
     """Leave a function as plain Python, and let compiled code inline it. It may not allocate."""
     return cast(Function, register_jitable(forceinline=True, **_NO_ALLOCATION)(function))
 
 
-def rare_rule(function: Function) -> Function:
-    """A rule that is called rather than inlined, because it is long and seldom runs."""
+def not_inlined(function: Function) -> Function:
+    """Like `inlined`, for a function that is long and seldom runs, and so is better called."""
     return cast(Function, register_jitable(**_NO_ALLOCATION)(function))
 
 
@@ -94,20 +96,22 @@ def _wrap(function: Callable[..., Any], name: str, taken: str, passed: str, **sc
 
 
 @cache
-def for_game(kernel: Callable[..., Any], game: ModuleType) -> Callable[..., Any]:
-    """Compile the rule `kernel(game, ...)` with one game's module as its first argument.
+def for_episode(kernel: Callable[..., Any], episode: ModuleType) -> Callable[..., Any]:
+    """Compile `kernel(episode, ...)` with one game's episode module as its first argument.
 
     This is how one vector step, one simulator and one Q-learning loop serve every game at no cost.
     """
     rest = ", ".join(list(signature(kernel).parameters)[1:])
-    return _wrap(kernel, game.__name__, rest, f"game, {rest}", game=game)
+    # A game from outside the package is no part of the cache folder's name, so its source goes into this one.
+    digest = hashlib.sha256(Path(str(episode.__file__)).read_bytes()).hexdigest()[:8]
+    return _wrap(kernel, f"{episode.__name__}_{digest}", rest, f"episode, {rest}", episode=episode)
 
 
 @cache
-def for_table(function: Callable[..., Any], game: str) -> Callable[..., Any]:
-    """Compile the rule `function(table, rules, ...)` to take arrays of one record each, from Python."""
+def for_table(function: Callable[..., Any], kind: str) -> Callable[..., Any]:
+    """Compile `function(table, rules, ...)` to take arrays of one record each, from Python."""
     rest = ", ".join(list(signature(function).parameters)[2:])
-    return _wrap(function, f"{function.__module__}_{game}", f"tables, rules, {rest}", f"tables[0], rules[0], {rest}")
+    return _wrap(function, f"{function.__module__}_{kind}", f"tables, rules, {rest}", f"tables[0], rules[0], {rest}")
 
 
 def entry_point(kernel: Any, *arguments: Any) -> Callable[..., Any]:

@@ -6,7 +6,7 @@ through SplitMix64's scrambler, so that neighbouring seeds give unrelated stream
 
 import numpy as np
 
-from .compiled import Array, Record, record, rule
+from .compiled import Array, Record, inlined, record
 
 STREAM = record(state="u8")
 MAX_SEED = 2**63 - 1
@@ -17,7 +17,7 @@ _FIRST_MIX = np.uint64(0xBF58476D1CE4E5B9)
 _SECOND_MIX = np.uint64(0x94D049BB133111EB)
 
 
-@rule
+@inlined
 def scramble(bits: np.uint64) -> np.uint64:
     # The ufuncs wrap around silently in plain Python, where the operators would warn.
     bits = np.multiply(bits ^ (bits >> np.uint64(30)), _FIRST_MIX)
@@ -25,7 +25,7 @@ def scramble(bits: np.uint64) -> np.uint64:
     return np.uint64(bits ^ (bits >> np.uint64(31)))
 
 
-@rule
+@inlined
 def next_bits(stream: Record) -> np.uint64:
     """Only the high bits are fit to use."""
     bits: np.uint64 = np.add(np.multiply(stream.state, _MULTIPLIER), _INCREMENT)
@@ -33,18 +33,18 @@ def next_bits(stream: Record) -> np.uint64:
     return bits
 
 
-@rule
+@inlined
 def below(stream: Record, limit: int) -> int:
     """A whole number from 0 to `limit` - 1, for a limit under 2**15."""
     return (int(np.int64(next_bits(stream) >> np.uint64(16))) * int(limit)) >> 48
 
 
-@rule
+@inlined
 def uniform(stream: Record) -> float:
     return int(np.int64(next_bits(stream) >> np.uint64(11))) * 2.0**-53
 
 
-@rule
+@inlined
 def sample(stream: Record, probabilities: Array) -> int:
     """An index drawn with the given probabilities."""
     for index in range(len(probabilities)):
@@ -59,7 +59,7 @@ def sample(stream: Record, probabilities: Array) -> int:
     return 0  # rounding left the sum just short of 1
 
 
-@rule
+@inlined
 def seed_pair(first: Record, second: Record, seed: np.uint64) -> None:
     """Start two unrelated streams from one seed."""
     first.state = scramble(np.add(seed, _INCREMENT))

@@ -1,4 +1,4 @@
-"""The compiled loops behind the environments. Each takes a game's episode module: see `for_game`."""
+"""The compiled loops behind the environments. Each takes a game's episode module: see `for_episode`."""
 
 from collections.abc import Iterable
 from types import ModuleType
@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from ..core.compiled import Array, Record, for_game, rule
+from ..core.compiled import Array, Record, for_episode, inlined
 from ..core.errors import InputError
 from ..core.streams import MAX_SEED
 from ..games.action_sets import contains
@@ -17,18 +17,18 @@ INSTEAD_OF_ILLEGAL = 0
 """The action that is played in place of an illegal one. It is always legal."""
 
 
-@rule
-def _seed(game: Any, tables: Array, seeds: Array) -> None:
+@inlined
+def _seed(episode: Any, tables: Array, seeds: Array) -> None:
     for index in range(len(tables)):
         seed_table(tables[index], np.uint64(seeds[index]))
 
 
 def seed_tables(episode: ModuleType, tables: Array, seeds: Iterable[int]) -> None:
-    for_game(_seed, episode)(tables, np.array([int(seed) & MAX_SEED for seed in seeds], np.int64))
+    for_episode(_seed, episode)(tables, np.array([int(seed) & MAX_SEED for seed in seeds], np.int64))
 
 
-@rule
-def _shuffle_and_stack(game: Any, tables: Array, ranks: Array) -> int:
+@inlined
+def _shuffle_and_stack(episode: Any, tables: Array, ranks: Array) -> int:
     shuffle(tables[0].shoe)
     return stack(tables[0].shoe, ranks)
 
@@ -37,57 +37,57 @@ def shuffle_and_stack(episode: ModuleType, tables: Array, ranks: list[int]) -> N
     most = min(MAX_STACKED, int(tables["shoe"]["full"][0]) or MAX_STACKED)
     if len(ranks) > most:
         raise InputError(f"at most {most} cards can be stacked, not {len(ranks)}")
-    short = for_game(_shuffle_and_stack, episode)(tables, np.array(ranks, np.int64))
+    short = for_episode(_shuffle_and_stack, episode)(tables, np.array(ranks, np.int64))
     if short != ANY_CARD:
         wanted = f"{ranks.count(short)} cards of rank {RANKS[short]}"
         raise InputError(f"cannot stack {wanted}: the shoe does not hold so many")
 
 
-@rule
-def show(game: Any, table: Record, rules: Record, observation: Array, mask: Array) -> None:
-    game.observe(table, rules, observation)
+@inlined
+def show(episode: Any, table: Record, rules: Record, observation: Array, mask: Array) -> None:
+    episode.observe(table, rules, observation)
     legal = int(table.legal)
-    for action in range(game.FEWEST_ACTIONS):  # a length that the compiler knows, and then any more
+    for action in range(episode.FEWEST_ACTIONS):  # a length that the compiler knows, and then any more
         mask[action] = contains(legal, action)
-    for action in range(game.FEWEST_ACTIONS, len(mask)):
+    for action in range(episode.FEWEST_ACTIONS, len(mask)):
         mask[action] = contains(legal, action)
 
 
-@rule
+@inlined
 def begin_one(
-    game: Any, tables: Array, rules: Array, rivals: Any, shuffled: bool, observation: Array, mask: Array
+    episode: Any, tables: Array, rules: Array, rivals: Any, shuffled: bool, observation: Array, mask: Array
 ) -> None:
     if not shuffled:
         shuffle(tables[0].shoe)
-    game.begin(tables[0], rules[0], rivals)
-    show(game, tables[0], rules[0], observation, mask)
+    episode.begin(tables[0], rules[0], rivals)
+    show(episode, tables[0], rules[0], observation, mask)
 
 
-@rule
+@inlined
 def step_one(
-    game: Any, tables: Array, rules: Array, rivals: Any, action: int, observation: Array, mask: Array
+    episode: Any, tables: Array, rules: Array, rivals: Any, action: int, observation: Array, mask: Array
 ) -> tuple[float, bool, bool, bool]:
     """The reward, and whether the action was illegal, ended a round and ended the episode."""
     table = tables[0]
     legal = contains(table.legal, action)
-    reward = game.step(table, rules[0], rivals, action if legal else INSTEAD_OF_ILLEGAL)
-    show(game, table, rules[0], observation, mask)
+    reward = episode.step(table, rules[0], rivals, action if legal else INSTEAD_OF_ILLEGAL)
+    show(episode, table, rules[0], observation, mask)
     return float(reward), not legal, bool(table.settled), bool(table.done)
 
 
-@rule
+@inlined
 def begin_all(
-    game: Any, tables: Array, rules: Array, rivals: Any, chosen: Array, observations: Array, masks: Array
+    episode: Any, tables: Array, rules: Array, rivals: Any, chosen: Array, observations: Array, masks: Array
 ) -> None:
     for index in range(len(tables)):
         table = tables[index]
         if chosen[index]:
             shuffle(table.shoe)
-            game.begin(table, rules[0], rivals)
-        show(game, table, rules[0], observations[index], masks[index])
+            episode.begin(table, rules[0], rivals)
+        show(episode, table, rules[0], observations[index], masks[index])
 
 
-@rule
+@inlined
 def _all_within(actions: Array, action_count: int) -> bool:
     lowest, highest = 0, 0
     for index in range(len(actions)):
@@ -95,9 +95,9 @@ def _all_within(actions: Array, action_count: int) -> bool:
     return lowest >= 0 and highest < action_count
 
 
-@rule
+@inlined
 def step_all(
-    game: Any,
+    episode: Any,
     tables: Array,
     rules: Array,
     rivals: Any,
@@ -122,15 +122,15 @@ def step_all(
         if not deals:
             legal = contains(table.legal, actions[index])
             illegal[index] = not legal
-            rewards[index] = game.step(table, rules[0], rivals, actions[index] if legal else INSTEAD_OF_ILLEGAL)
+            rewards[index] = episode.step(table, rules[0], rivals, actions[index] if legal else INSTEAD_OF_ILLEGAL)
             terminated[index] = table.done
             if len(kept) and table.settled:
                 kept[index] = table
             if same_step and table.done:
-                game.observe(table, rules[0], final_observations[index])
+                episode.observe(table, rules[0], final_observations[index])
                 deals = True
         if deals:
             shuffle(table.shoe)
-            game.begin(table, rules[0], rivals)
-        show(game, table, rules[0], observations[index], masks[index])
+            episode.begin(table, rules[0], rivals)
+        show(episode, table, rules[0], observations[index], masks[index])
     return True

@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from ..core.compiled import Array, Record, blank, filled, for_table, rule
+from ..core.compiled import Array, Record, blank, filled, for_table, inlined
 from ..core.errors import InputError, check_whole
 from ..games.blackjack import rules as blackjack
 from ..games.blackjack import shoe_episode, view
@@ -87,7 +87,7 @@ class Seats(ABC):
     def scene(self, names: list[str], viewer: int) -> Scene: ...
 
 
-@rule
+@inlined
 def _stake(table: Record, rules: Record, move: int, share: float) -> None:
     if table.phase != SHOWDOWN:
         blackjack.move(table, rules, move, share)
@@ -96,7 +96,7 @@ def _stake(table: Record, rules: Record, move: int, share: float) -> None:
     table.done = table.settled = table.phase == OVER
 
 
-@rule
+@inlined
 def _observe_seat(table: Record, rules: Record, seat: int, observation: Array) -> None:
     view.observe_seat(table, rules, table.seats[seat], observation)
 
@@ -141,7 +141,7 @@ class BlackjackSeats(Seats):
         return blackjack_scene(self.tables[0], names)
 
 
-@rule
+@inlined
 def _turn(table: Record, rules: Record, action: int) -> None:
     if not twenty_one.is_over(table, rules):
         twenty_one.move(table, rules, action)

@@ -10,7 +10,7 @@ import gymnasium as gym
 import numpy as np
 from gymnasium.error import ResetNeeded
 
-from ..core.compiled import Array, Record, entry_point, for_game
+from ..core.compiled import Array, Record, entry_point, for_episode
 from ..core.errors import InputError, check_choice, check_keys
 from ..core.streams import MAX_SEED
 from ..games.cards import hand_of, is_two_card_21
@@ -92,7 +92,7 @@ class CardEnv(gym.Env[Any, Any]):
 
     def _kernel(self, function: Callable[..., Any], argument: Any) -> Callable[..., Any]:
         arguments = (self.tables, self.rules, self.rivals, argument, self._observation, self._mask)
-        return entry_point(for_game(function, self.game.episode), *arguments)
+        return entry_point(for_episode(function, self.game.episode), *arguments)
 
     @cached_property
     def _begin(self) -> Callable[..., Any]:

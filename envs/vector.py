@@ -9,7 +9,7 @@ from gymnasium.error import ResetNeeded
 from gymnasium.vector import AutoresetMode, SyncVectorEnv, VectorEnv
 from gymnasium.vector.utils import batch_space
 
-from ..core.compiled import Array, entry_point, for_game
+from ..core.compiled import Array, entry_point, for_episode
 from ..core.errors import InputError, check_whole
 from ..core.streams import MAX_SEED
 from ..games.classic import Classic
@@ -103,7 +103,7 @@ class CardVectorEnv(VectorEnv[Any, Any, Any]):
                 self.tables[index] = self.single.tables[0]
             chosen[:] = False
         observations = np.empty(self._shape, OBSERVATION)
-        begin = for_game(begin_all, self.game.episode)
+        begin = for_episode(begin_all, self.game.episode)
         begin(self.tables, self.single.rules, self.rivals, chosen, observations, self._masks)
         self._started = True
         return self._batch(observations), self._info()
@@ -136,7 +136,7 @@ class CardVectorEnv(VectorEnv[Any, Any, Any]):
         results = np.zeros(self.num_envs), np.zeros(self.num_envs, bool), np.zeros(self.num_envs, bool)
         shown = observations, self._masks, final
         arguments = self.tables, self.single.rules, self.rivals, numbers, same_step, shown, results, self._kept
-        self._step = self._step or entry_point(for_game(step_all, self.game.episode), *arguments)
+        self._step = self._step or entry_point(for_episode(step_all, self.game.episode), *arguments)
         stepped = self._step(*arguments)
         if not stepped:
             for number in numbers.tolist():

@@ -10,7 +10,7 @@ from typing import Any, Protocol
 import numpy as np
 
 from ..agents.policy import Policy
-from ..core.compiled import Array, Record, for_game, rule
+from ..core.compiled import Array, Record, for_episode, inlined
 from ..core.streams import sample, scramble, uniform
 from ..envs.match import MatchEnv
 from ..envs.single import CardEnv
@@ -31,24 +31,25 @@ class Sampler(Protocol):
         """A column for each episode: its return, and then any measures."""
 
 
-@rule
-def prepare(table: Record, seed: int, episode: int) -> None:
-    seed_table(table, np.add(scramble(np.uint64(seed)), np.uint64(episode)))
+@inlined
+def prepare(table: Record, seed: int, number: int) -> None:
+    """Shuffle for the episode that has this number."""
+    seed_table(table, np.add(scramble(np.uint64(seed)), np.uint64(number)))
     shuffle(table.shoe)
 
 
-@rule
-def _play_out(game: Any, table: Record, rules: Record, rivals: Any, policy: Lookup, observation: Array) -> float:
+@inlined
+def _play_out(episode: Any, table: Record, rules: Record, rivals: Any, policy: Lookup, observation: Array) -> float:
     total = 0.0
     while not table.done:
-        game.observe(table, rules, observation)
-        total += game.step(table, rules, rivals, choose(policy, observation, table.choices))
+        episode.observe(table, rules, observation)
+        total += episode.step(table, rules, rivals, choose(policy, observation, table.choices))
     return total
 
 
-@rule
+@inlined
 def _by_table(
-    game: Any,
+    episode: Any,
     tables: Array,
     rules: Array,
     rivals: Any,
@@ -61,22 +62,22 @@ def _by_table(
     table = tables[0]
     for index in range(out.shape[1]):
         prepare(table, seed, first + index)
-        game.begin(table, rules[0], rivals)
-        out[0, index] = _play_out(game, table, rules[0], rivals, policy, seen)
-        game.measure(table, rules[0], out[1:, index])
+        episode.begin(table, rules[0], rivals)
+        out[0, index] = _play_out(episode, table, rules[0], rivals, policy, seen)
+        episode.measure(table, rules[0], out[1:, index])
 
 
-@rule
-def _begin_batch(game: Any, tables: Array, rules: Array, rivals: Any, seed: int, first: int, seen: Array) -> None:
+@inlined
+def _begin_batch(episode: Any, tables: Array, rules: Array, rivals: Any, seed: int, first: int, seen: Array) -> None:
     for index in range(len(tables)):
         prepare(tables[index], seed, first + index)
-        game.begin(tables[index], rules[0], rivals)
-        game.observe(tables[index], rules[0], seen[index])
+        episode.begin(tables[index], rules[0], rivals)
+        episode.observe(tables[index], rules[0], seen[index])
 
 
-@rule
+@inlined
 def _step_batch(
-    game: Any,
+    episode: Any,
     tables: Array,
     rules: Array,
     rivals: Any,
@@ -87,10 +88,10 @@ def _step_batch(
 ) -> None:
     for row, index in enumerate(playing):
         table = tables[index]
-        out[0, index] += game.step(table, rules[0], rivals, sample(table.choices, played[row]))
-        game.observe(table, rules[0], seen[index])
+        out[0, index] += episode.step(table, rules[0], rivals, sample(table.choices, played[row]))
+        episode.observe(table, rules[0], seen[index])
         if table.done:
-            game.measure(table, rules[0], out[1:, index])
+            episode.measure(table, rules[0], out[1:, index])
 
 
 class Episodes:
@@ -106,7 +107,7 @@ class Episodes:
         out = np.zeros((1 + len(game.measures), count))
         if self.lookup is not None:
             seen = np.zeros(len(game.fields), np.int64)
-            for_game(_by_table, game.episode)(game.tables(1), *shared, self.lookup, seed, first, seen, out)
+            for_episode(_by_table, game.episode)(game.tables(1), *shared, self.lookup, seed, first, seen, out)
         elif self.in_python:
             for index in range(count):
                 self._through_the_environment(seed, first + index, out[:, index])
@@ -124,11 +125,11 @@ class Episodes:
     def _side_by_side(self, seed: int, first: int, out: Array) -> Iterator[tuple[Array, Array]]:
         game, shared, count = self.game, (self.env.rules, self.env.rivals), out.shape[1]
         tables, seen = game.tables(count), np.zeros((count, len(game.fields)), np.int64)
-        for_game(_begin_batch, game.episode)(tables, *shared, seed, first, seen)
+        for_episode(_begin_batch, game.episode)(tables, *shared, seed, first, seen)
         while len(playing := np.flatnonzero(~tables["done"])):
             played = self.policy.played(seen[playing])
             yield seen[playing], played
-            for_game(_step_batch, game.episode)(tables, *shared, playing, played, seen, out)
+            for_episode(_step_batch, game.episode)(tables, *shared, playing, played, seen, out)
 
     def _through_the_environment(self, seed: int, episode: int, column: Array) -> None:
         rng = np.random.default_rng([seed, episode])
@@ -139,7 +140,7 @@ class Episodes:
         self.game.episode.measure(self.env.tables[0], self.env.rules[0], column[1:])
 
 
-@rule
+@inlined
 def _put_on_top(shoe: Record, value: int) -> None:
     place = 0
     while VALUES[place % PACK] != value or (shoe.places and not take(shoe, place)):
@@ -148,9 +149,9 @@ def _put_on_top(shoe: Record, value: int) -> None:
     shoe.stacked += 1
 
 
-@rule
+@inlined
 def _splits(
-    game: Any,
+    episode: Any,
     tables: Array,
     rules: Array,
     policy: Lookup,
@@ -172,13 +173,13 @@ def _splits(
         card, upcard, insuring = deals[which, 0], deals[which, 1], deals[which, 2]
         for value in (card, upcard, card):
             _put_on_top(table.shoe, value)
-        game.begin(table, rules[0], None)
+        episode.begin(table, rules[0], None)
         if insuring != NO_OFFER:
-            game.step(table, rules[0], None, insuring)
+            episode.step(table, rules[0], None, insuring)
         won = 0.0  # a round that ends at the peek is counted with the unsplit ones
         if table.phase < SHOWDOWN:
-            game.step(table, rules[0], None, SPLIT)
-            _play_out(game, table, rules[0], None, policy, seen)
+            episode.step(table, rules[0], None, SPLIT)
+            _play_out(episode, table, rules[0], None, policy, seen)
             won = table.seats[0].winnings - insurance_pays(table.seats[0], table.dealer)
         out[0, index] = weights[which] * (won - by_chart[which])
 
@@ -202,7 +203,9 @@ class Splits:
     def sample(self, seed: int, first: int, count: int) -> Array:
         game, out = self.env.game, np.zeros((1, count))
         seen = np.zeros(len(game.fields), np.int64)
-        for_game(_splits, blackjack)(game.tables(1), self.env.rules, self.lookup, self.openings, seed, first, seen, out)
+        for_episode(_splits, blackjack)(
+            game.tables(1), self.env.rules, self.lookup, self.openings, seed, first, seen, out
+        )
         return out
 
 

@@ -9,7 +9,7 @@ import numpy as np
 from ..agents.charts.cells import Legend
 from ..agents.loading import Reader
 from ..agents.reading.hints import Takes
-from ..core.compiled import Array, for_game, rule
+from ..core.compiled import Array, for_episode, inlined
 from ..core.errors import InputError
 from ..core.files import csv_text
 from ..envs.making import make_env
@@ -29,18 +29,18 @@ MATCHES = 200_000
 MAX_SEATINGS = 5040
 
 
-@rule
-def _matches(game: Any, tables: Array, rules: Array, players: Array, seed: int, first: int, tallies: Array) -> None:
+@inlined
+def _matches(episode: Any, tables: Array, rules: Array, players: Array, seed: int, first: int, tallies: Array) -> None:
     table, options = tables[0], rules[0]
     table.seat = options.players  # a seat that is never reached, so that the rivals play them all
     for index in range(len(tallies)):
         prepare(table, seed, first + index)
         table.done = False
-        game.open_match(table, options)
+        episode.open_match(table, options)
         while not table.done:
             play_rivals(table, options, players, table.played)
             finish(table, options)
-            game.close_round(table, options)
+            episode.close_round(table, options)
         for player in range(options.players):
             tallies[index, player] = table.tally[player]
 
@@ -48,7 +48,7 @@ def _matches(game: Any, tables: Array, rules: Array, players: Array, seed: int, 
 def play_matches(game: Match, players: Array, seed: int, first: int, count: int) -> Array:
     """The final tallies of `count` matches, given a rival's table for each player."""
     tallies = np.zeros((count, game.players), np.int64)
-    for_game(_matches, match_episode)(game.tables(1), game.rules(), players, seed, first, tallies)
+    for_episode(_matches, match_episode)(game.tables(1), game.rules(), players, seed, first, tallies)
     return tallies
 
 

@@ -3,21 +3,21 @@
 Bit `n` stands for action `n`, so `|` is the union of two sets, as it is for Python's own.
 """
 
-from ..core.compiled import rule
+from ..core.compiled import inlined
 
 
-@rule
+@inlined
 def only(action: int) -> int:
     """The set of one action."""
     return 1 << action
 
 
-@rule
+@inlined
 def consecutive(first: int, count: int) -> int:
     """The set of `count` actions, from `first` on."""
     return only(first + count) - only(first)
 
 
-@rule
+@inlined
 def contains(actions: int, action: int) -> bool:
     return (int(actions) >> action) & 1 == 1

@@ -5,7 +5,7 @@ from numbers import Integral
 
 import numpy as np
 
-from ..core.compiled import Array, Record, blank, record, rule
+from ..core.compiled import Array, Record, blank, inlined, record
 from ..core.errors import InputError
 
 RANKS = ("A", "2", "3", "4", "5", "6", "7", "8", "9", "10", "J", "Q", "K")
@@ -27,20 +27,20 @@ MOST_CARDS = LIMIT + 1
 HAND = record(total="i1", soft="?", held="u1", cards=("u1", MOST_CARDS))
 
 
-@rule
+@inlined
 def value_of(card: int) -> int:
     """What a card counts, with an Ace as 1."""
     return int(VALUES[np.uint8(card)])
 
 
-@rule
+@inlined
 def clear(hand: Record) -> None:
     hand.total = 0
     hand.soft = False
     hand.held = 0
 
 
-@rule
+@inlined
 def add_card(hand: Record, card: int) -> None:
     """A hand's total is the highest that does not pass 21, so one Ace counts 11 for as long as it can."""
     hard_total = total(hand) + value_of(card)
@@ -53,32 +53,32 @@ def add_card(hand: Record, card: int) -> None:
     hand.held += 1
 
 
-@rule
+@inlined
 def first_value(hand: Record) -> int:
     return value_of(hand.cards[0])
 
 
-@rule
+@inlined
 def second_value(hand: Record) -> int:
     return value_of(hand.cards[1])
 
 
-@rule
+@inlined
 def has_usable_ace(hand: Record) -> bool:
     return bool(hand.soft)
 
 
-@rule
+@inlined
 def total(hand: Record) -> int:
     return int(np.int64(hand.total))
 
 
-@rule
+@inlined
 def is_bust(hand: Record) -> bool:
     return bool(hand.total > LIMIT)
 
 
-@rule
+@inlined
 def is_two_card_21(hand: Record) -> bool:
     return bool(hand.held == 2 and hand.total == LIMIT)
 

@@ -1,6 +1,6 @@
 """The textbook game (Sutton and Barto, Example 5.1), as Gymnasium's `Blackjack-v1` plays it."""
 
-from ..core.compiled import Array, Record, record, rule, table_record
+from ..core.compiled import Array, Record, inlined, record, table_record
 from ..core.streams import STREAM
 from .action_sets import only
 from .blackjack.episode import BUST, NATURAL, measure_money
@@ -17,7 +17,7 @@ FEWEST_ACTIONS = 2
 NATURAL_PAYS = 1.5
 
 
-@rule
+@inlined
 def begin(table: Record, rules: Record, rivals: None) -> None:
     clear(table.player)
     clear(table.dealer)
@@ -28,7 +28,7 @@ def begin(table: Record, rules: Record, rivals: None) -> None:
     table.legal = only(STICK) | only(TWIST)
 
 
-@rule
+@inlined
 def payout(rules: Record, player: Record, dealer: Record) -> float:
     result = showdown(player, dealer)
     if is_two_card_21(player):
@@ -39,7 +39,7 @@ def payout(rules: Record, player: Record, dealer: Record) -> float:
     return result
 
 
-@rule
+@inlined
 def step(table: Record, rules: Record, rivals: None, action: int) -> float:
     if action == TWIST:
         add_card(table.player, draw(table.shoe))
@@ -53,14 +53,14 @@ def step(table: Record, rules: Record, rivals: None, action: int) -> float:
     return float(table.winnings)
 
 
-@rule
+@inlined
 def observe(table: Record, rules: Record, observation: Array) -> None:
     observation[TOTAL] = total(table.player)
     observation[DEALER_UPCARD] = first_value(table.dealer)
     observation[USABLE_ACE] = has_usable_ace(table.player)
 
 
-@rule
+@inlined
 def measure(table: Record, rules: Record, row: Array) -> None:
     measure_money(table.winnings, row)
     row[BUST] = is_bust(table.player)

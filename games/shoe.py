@@ -8,7 +8,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from ..core.compiled import Array, Record, record, rule
+from ..core.compiled import Array, Record, inlined, record
 from ..core.streams import STREAM, below, seed_pair
 from .cards import PACK, PACK_COUNTS, RANKS, VALUES
 
@@ -31,17 +31,17 @@ SHOE = record(
 )
 
 
-@rule
+@inlined
 def is_infinite(shoe: Record) -> bool:
     return bool(shoe.places == 0)
 
 
-@rule
+@inlined
 def is_empty(shoe: Record) -> bool:
     return bool(not is_infinite(shoe) and shoe.left == 0 and shoe.stacked == 0)
 
 
-@rule
+@inlined
 def shuffle(shoe: Record) -> None:
     shoe.stacked = 0
     if not is_infinite(shoe):
@@ -50,7 +50,7 @@ def shuffle(shoe: Record) -> None:
             shoe.dealt[word] = shoe.absent[word]
 
 
-@rule
+@inlined
 def take(shoe: Record, place: int) -> bool:
     """Take the card at a place, unless it has gone already."""
     word, bit = np.uint8(place // WORD), 1 << (place % WORD)
@@ -61,7 +61,7 @@ def take(shoe: Record, place: int) -> bool:
     return True
 
 
-@rule
+@inlined
 def draw(shoe: Record) -> int:
     if shoe.stacked:
         shoe.stacked -= 1
@@ -90,7 +90,7 @@ def fill(shoes: Array, decks: int | None, composition: Sequence[int] | None = No
     shoes["absent"] = np.packbits(absent, bitorder="little").view("<u4")
 
 
-@rule
+@inlined
 def _take_rank(shoe: Record, rank: int) -> int:
     """Take a card of the given rank and of any suit. Returns ANY_CARD if none is left."""
     copies = max(int(shoe.places), PACK) // len(RANKS)
@@ -102,7 +102,7 @@ def _take_rank(shoe: Record, rank: int) -> int:
     return ANY_CARD
 
 
-@rule
+@inlined
 def stack(shoe: Record, ranks: Array) -> int:
     """Put cards of the given ranks on a freshly shuffled shoe, the first to come first.
 
@@ -119,7 +119,7 @@ def stack(shoe: Record, ranks: Array) -> int:
     return ANY_CARD
 
 
-@rule
+@inlined
 def seed_table(table: Record, seed: np.uint64) -> None:
     """Start a table's two streams. Choices have their own, so that they never move the cards."""
     seed_pair(table.shoe.stream, table.choices, seed)

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..core.compiled import Array, Record, compiled, read_only, rule
+from ..core.compiled import Array, Record, compiled, inlined, read_only
 from ..core.streams import sample
 
 MAX_STATES = 3_000_000
@@ -37,7 +37,7 @@ def lookup(states: "States", probabilities: Array) -> Lookup:
     return Lookup(states.index, np.array(probabilities), certain.astype(np.int8))
 
 
-@rule
+@inlined
 def _key(weights: Array, observation: Array) -> int:
     key = 0
     for field in range(MOST_FIELDS):  # a fixed length is unrolled, where vector instructions would stall
@@ -47,7 +47,7 @@ def _key(weights: Array, observation: Array) -> int:
     return key
 
 
-@rule
+@inlined
 def _slot(index: Index, key: int) -> int:
     """Where a key is, or where it would go."""
     last = len(index.slots) - 1
@@ -57,12 +57,12 @@ def _slot(index: Index, key: int) -> int:
     return slot
 
 
-@rule
+@inlined
 def state_number(index: Index, observation: Array) -> int:
     return int(index.slots[_slot(index, _key(index.weights, observation))])
 
 
-@rule
+@inlined
 def choose(policy: Lookup, observation: Array, stream: Record) -> int:
     state = state_number(policy.states, observation)
     if policy.certain[state] != UNKNOWN:

@@ -8,7 +8,7 @@ import numpy as np
 
 from ..agents import tabular, textbook
 from ..agents.world import World
-from ..core.compiled import Array, for_game
+from ..core.compiled import Array, for_episode
 
 STAGES = 200
 """A run is learned in this many equal parts."""
@@ -44,7 +44,7 @@ class TunedMethod:
             optimism=self._scheduled("optimism", stage),
             recency=self.settings["recency"],
         )
-        return int(for_game(tabular.LEARNERS[self.algo], episode)(world, agent, steps))
+        return int(for_episode(tabular.LEARNERS[self.algo], episode)(world, agent, steps))
 
     def action_values(self) -> Array:
         return tabular.action_values(self.agent)
@@ -62,7 +62,7 @@ class TextbookMethod:
         self.agent = textbook.new_agent(algo, masks, settings["alpha"], settings["gamma"], settings["epsilon"])
 
     def learn(self, episode: ModuleType, world: World, steps: int, stage: int) -> int:
-        return int(for_game(textbook.LEARNERS[self.algo], episode)(world, self.agent, steps))
+        return int(for_episode(textbook.LEARNERS[self.algo], episode)(world, self.agent, steps))
 
     def action_values(self) -> Array:
         return textbook.action_values(self.agent, self.masks)

@@ -1,25 +1,25 @@
 """Getting cards from the shoe to the hands, and keeping count of those that were shown."""
 
-from ...core.compiled import Record, rare_rule, rule
+from ...core.compiled import Record, inlined, not_inlined
 from ..cards import HI_LO, PACK, TEN, add_card, value_of
 from ..shoe import draw, is_empty, shuffle, take
 from .table import MAX_HANDS, SHOWDOWN
 
 
-@rule
+@inlined
 def runs_down(table: Record) -> bool:
     """Whether the shoe lasts from round to round. The compiler knows, so a solo table pays nothing."""
     return len(table.seats) > 1
 
 
-@rule
+@inlined
 def forget(table: Record) -> None:
     table.running = table.seen = 0
     for value in range(TEN + 1):
         table.shown[value] = 0
 
 
-@rule
+@inlined
 def _remember(table: Record, card: int) -> None:
     value = value_of(card)
     table.shown[value] += 1
@@ -27,14 +27,14 @@ def _remember(table: Record, card: int) -> None:
     table.running += HI_LO[value]
 
 
-@rule
+@inlined
 def count(table: Record, card: int) -> None:
     if runs_down(table):
         _remember(table, card)
         table.fresh[value_of(card)] += 1
 
 
-@rule
+@inlined
 def _keep_out(table: Record, hand: Record, face_up: int) -> None:
     """Take a hand's cards out of a new shoe, and count the first `face_up` of them."""
     for position in range(hand.held):
@@ -45,7 +45,7 @@ def _keep_out(table: Record, hand: Record, face_up: int) -> None:
             _remember(table, hand.cards[position])
 
 
-@rare_rule
+@not_inlined
 def reshuffle_discards(table: Record) -> None:
     """Make a new shoe of every card that is not on the table.
 
@@ -67,7 +67,7 @@ def reshuffle_discards(table: Record) -> None:
             table.gathered = table.turn * MAX_HANDS + playing
 
 
-@rule
+@inlined
 def give(table: Record, hand: Record, face_up: bool) -> None:
     if runs_down(table) and is_empty(table.shoe):
         reshuffle_discards(table)

@@ -1,6 +1,6 @@
 """One round of Blackjack for one player, as an episode. See `Game` for what these functions are."""
 
-from ...core.compiled import Array, Record, rule
+from ...core.compiled import Array, Record, inlined
 from ..action_sets import only
 from ..cards import is_bust
 from .rules import deal, finish, has_natural
@@ -11,14 +11,14 @@ FEWEST_ACTIONS = len(MOVES)
 WIN, PUSH, LOSS, BUST, NATURAL = range(5)
 
 
-@rule
+@inlined
 def begin(table: Record, rules: Record, rivals: None) -> None:
     deal(table, rules)
     table.done = table.settled = False
     table.legal = legal_actions(table, rules, table.seats[0])
 
 
-@rule
+@inlined
 def step(table: Record, rules: Record, rivals: None, action: int) -> float:
     if table.phase != SHOWDOWN:  # otherwise this is the forced step of a round with no decision
         act(table, rules, action)
@@ -31,19 +31,19 @@ def step(table: Record, rules: Record, rivals: None, action: int) -> float:
     return 0.0
 
 
-@rule
+@inlined
 def observe(table: Record, rules: Record, observation: Array) -> None:
     observe_seat(table, rules, table.seats[0], observation)
 
 
-@rule
+@inlined
 def measure_money(won: float, row: Array) -> None:
     row[WIN] = won > 0
     row[PUSH] = won == 0
     row[LOSS] = won < 0
 
 
-@rule
+@inlined
 def measure(table: Record, rules: Record, row: Array) -> None:
     seat = table.seats[0]
     measure_money(seat.winnings, row)

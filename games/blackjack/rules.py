@@ -3,7 +3,7 @@
 A round is `deal`, then `move` for the seat whose turn it is until the phase is SHOWDOWN, then `finish`.
 """
 
-from ...core.compiled import Record, rule
+from ...core.compiled import Record, inlined
 from ..action_sets import only
 from ..cards import (
     ACE,
@@ -40,40 +40,40 @@ WON, PUSHED, LOST = 1.0, 0.0, -1.0
 """What a hand is paid for each unit staked on it."""
 
 
-@rule
+@inlined
 def seats_taken(table: Record, rules: Record) -> int:
     return int(rules.players) if runs_down(table) else 1
 
 
-@rule
+@inlined
 def seat_in_turn(table: Record) -> Record:
     return table.seats[table.turn] if runs_down(table) else table.seats[0]
 
 
-@rule
+@inlined
 def upcard(table: Record) -> int:
     return first_value(table.dealer)
 
 
-@rule
+@inlined
 def was_split(seat: Record) -> bool:
     return bool(seat.hand_count > 1)
 
 
-@rule
+@inlined
 def has_natural(seat: Record) -> bool:
     """21 on a split hand is no natural."""
     return not was_split(seat) and is_two_card_21(seat.hands[0])
 
 
-@rule
+@inlined
 def may_split(rules: Record, seat: Record) -> bool:
     hand = seat.hands[seat.playing]
     is_pair = hand.held == 2 and first_value(hand) == second_value(hand)
     return bool(is_pair and seat.hand_count < rules.max_hands)
 
 
-@rule
+@inlined
 def legal_moves(rules: Record, phase: int, upcard: int, two_cards: bool, pair: bool, after_split: bool) -> int:
     """The set of legal moves. Standing is always in it: it also declines insurance."""
     moves = only(STAND)
@@ -93,7 +93,7 @@ def legal_moves(rules: Record, phase: int, upcard: int, two_cards: bool, pair: b
 # The deal
 
 
-@rule
+@inlined
 def deal(table: Record, rules: Record) -> None:
     """One card to each seat, the upcard, a second to each seat, and then any hole card."""
     table.phase = INSURING
@@ -110,7 +110,7 @@ def deal(table: Record, rules: Record) -> None:
         open_play(table, rules)
 
 
-@rule
+@inlined
 def _place_wager(seat: Record) -> None:
     seat.insurance = 0.0
     seat.stakes[0] = WAGER
@@ -120,13 +120,13 @@ def _place_wager(seat: Record) -> None:
     clear(seat.hands[0])
 
 
-@rule
+@inlined
 def _deal_to_each_seat(table: Record, rules: Record) -> None:
     for index in range(seats_taken(table, rules)):
         give(table, table.seats[index].hands[0], face_up=True)
 
 
-@rule
+@inlined
 def open_play(table: Record, rules: Record) -> None:
     """Insurance is over. A dealer who has a hole card checks it, and a natural there ends the round."""
     if is_two_card_21(table.dealer):
@@ -136,7 +136,7 @@ def open_play(table: Record, rules: Record) -> None:
         _pass_turn(table, rules, 0)
 
 
-@rule
+@inlined
 def _pass_turn(table: Record, rules: Record, first: int) -> None:
     """Give the turn to the next seat, from `first` on, that has a decision. A natural has none."""
     turn = int(first)
@@ -149,7 +149,7 @@ def _pass_turn(table: Record, rules: Record, first: int) -> None:
 # The players' turns
 
 
-@rule
+@inlined
 def move(table: Record, rules: Record, action: int, share: float) -> None:
     """Play a legal move. A double or insurance is for `share` of the most that is allowed."""
     seat = seat_in_turn(table)
@@ -159,7 +159,7 @@ def move(table: Record, rules: Record, action: int, share: float) -> None:
         _play_hand(table, rules, seat, action, share)
 
 
-@rule
+@inlined
 def _answer_insurance(table: Record, rules: Record, seat: Record, action: int, share: float) -> None:
     if action == INSURE:
         seat.insurance = share * MOST_INSURANCE
@@ -168,7 +168,7 @@ def _answer_insurance(table: Record, rules: Record, seat: Record, action: int, s
         open_play(table, rules)
 
 
-@rule
+@inlined
 def _play_hand(table: Record, rules: Record, seat: Record, action: int, share: float) -> None:
     if action == SURRENDER:
         seat.surrendered = True
@@ -183,7 +183,7 @@ def _play_hand(table: Record, rules: Record, seat: Record, action: int, share: f
     _next_hand(table, rules, seat)
 
 
-@rule
+@inlined
 def _may_play_on(seat: Record) -> bool:
     """Whether a hand that has just taken a card has another decision. Split Aces get one card each."""
     hand = seat.hands[seat.playing]
@@ -191,7 +191,7 @@ def _may_play_on(seat: Record) -> bool:
     return not is_bust(hand) and not is_split_ace
 
 
-@rule
+@inlined
 def _split(seat: Record) -> None:
     """The second card of the pair starts a new hand, which is next in line."""
     for place in range(seat.hand_count, seat.playing + 1, -1):
@@ -205,7 +205,7 @@ def _split(seat: Record) -> None:
     add_card(new_hand, second)
 
 
-@rule
+@inlined
 def _next_hand(table: Record, rules: Record, seat: Record) -> None:
     """A hand is finished. The seat's next split hand gets its second card, or else the turn passes."""
     while seat.playing + 1 < seat.hand_count:
@@ -220,7 +220,7 @@ def _next_hand(table: Record, rules: Record, seat: Record) -> None:
 # The dealer's turn, and the settlement
 
 
-@rule
+@inlined
 def finish(table: Record, rules: Record) -> None:
     """The dealer plays, and every seat is paid."""
     dealer = table.dealer
@@ -237,7 +237,7 @@ def finish(table: Record, rules: Record) -> None:
     table.phase = OVER
 
 
-@rule
+@inlined
 def _anyone_is_waiting(table: Record, rules: Record) -> bool:
     """Whether any hand's result depends on the dealer's total."""
     for index in range(seats_taken(table, rules)):
@@ -250,14 +250,14 @@ def _anyone_is_waiting(table: Record, rules: Record) -> bool:
     return False
 
 
-@rule
+@inlined
 def dealer_draws(dealer: Record, hit_soft_17: bool) -> bool:
     if hit_soft_17 and total(dealer) == DEALER_STANDS and has_usable_ace(dealer):
         return True
     return total(dealer) < DEALER_STANDS
 
 
-@rule
+@inlined
 def showdown(hand: Record, dealer: Record) -> float:
     """How a hand fares on totals alone. A bust loses whatever the dealer does later."""
     if is_bust(hand):
@@ -267,7 +267,7 @@ def showdown(hand: Record, dealer: Record) -> float:
     return PUSHED if total(hand) == total(dealer) else LOST
 
 
-@rule
+@inlined
 def hands_pay(rules: Record, seat: Record, dealer: Record) -> float:
     """What a seat wins on its hands, apart from insurance."""
     if seat.surrendered:
@@ -282,7 +282,7 @@ def hands_pay(rules: Record, seat: Record, dealer: Record) -> float:
     return float(winnings)
 
 
-@rule
+@inlined
 def insurance_pays(seat: Record, dealer: Record) -> float:
     """Insurance is a bet that the dealer's second card is ten-valued."""
     if second_value(dealer) == TEN:

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ...core.compiled import Array, Record, rare_rule, record, rule
+from ...core.compiled import Array, Record, inlined, not_inlined, record
 from ..action_sets import consecutive, only
 from ..cards import PACK, PACK_COUNTS, TEN
 from ..states import MOST_FIELDS, Lookup, choose
@@ -55,14 +55,14 @@ class Rivals(NamedTuple):
     own: Lookup  # used only with `bets_only`
 
 
-@rule
+@inlined
 def true_count(table: Record) -> int:
     """The Hi-Lo running count for each pack still unseen, rounded down, and kept within the limits."""
     running, unseen = int(table.running), int(table.shoe.full) - int(table.seen)
     return min(max(int(np.floor(running * PACK / max(unseen, 1))), -MAX_COUNT), MAX_COUNT)
 
 
-@rule
+@inlined
 def observe_at(table: Record, rules: Record, seat: Record, bet: int, observation: Array) -> None:
     start = field_count(rules)
     if table.phase == OVER:
@@ -82,29 +82,29 @@ def observe_at(table: Record, rules: Record, seat: Record, bet: int, observation
             observation[start + COUNTING + value] = _held(rules, value) - table.shown[value]
 
 
-@rule
+@inlined
 def _held(rules: Record, value: int) -> int:
     return int(rules.decks * PACK_COUNTS[value - 1])
 
 
-@rule
+@inlined
 def observe(table: Record, rules: Record, observation: Array) -> None:
     observe_at(table, rules, table.seats[rules.seat], table.bet, observation)
 
 
-@rule
+@inlined
 def betting_actions(rules: Record) -> int:
     """The set of actions that bet. Action 0 is the smallest bet, and the others follow the moves."""
     return only(SMALLEST_BET) | consecutive(action_count(rules), int(rules.bet_count) - 1)
 
 
-@rule
+@inlined
 def clear_counts(counts: Array) -> None:
     for value in range(len(counts)):
         counts[value] = 0
 
 
-@rule
+@inlined
 def begin(table: Record, rules: Record, rivals: Rivals) -> None:
     forget(table)
     clear_counts(table.fresh)
@@ -115,23 +115,23 @@ def begin(table: Record, rules: Record, rivals: Rivals) -> None:
     table.legal = betting_actions(rules)
 
 
-@rule
+@inlined
 def is_cut(table: Record, rules: Record) -> bool:
     return bool(table.ran_out or table.shoe.left + table.shoe.stacked <= rules.cut)
 
 
-@rule
+@inlined
 def _place_bet(table: Record, rules: Record, action: int) -> None:
     table.bet = SMALLEST_BET if action == SMALLEST_BET else action - action_count(rules) + 1
     table.count_at_bet = true_count(table) + MAX_COUNT
 
 
-@rule
+@inlined
 def _agent_decides(table: Record, rules: Record) -> bool:
     return bool(table.turn == rules.seat and not rules.bets_only)
 
 
-@rare_rule
+@not_inlined
 def _play_for_rival(table: Record, rules: Record, rivals: Rivals) -> None:
     """Make one move for the seat whose turn it is. The other seats always have the smallest bet."""
     if table.turn == rules.seat:
@@ -142,7 +142,7 @@ def _play_for_rival(table: Record, rules: Record, rivals: Rivals) -> None:
     act(table, rules, choose(policy, table.scratch, table.choices))
 
 
-@rule
+@inlined
 def _settle(table: Record, rules: Record) -> float:
     finish(table, rules)
     bet, won = rules.bets[table.bet], table.seats[rules.seat].winnings
@@ -157,7 +157,7 @@ def _settle(table: Record, rules: Record) -> float:
     return float(bet * won)
 
 
-@rule
+@inlined
 def step(table: Record, rules: Record, rivals: Rivals, action: int) -> float:
     if rules.observe == SEE_NEW_CARDS:
         clear_counts(table.fresh)
@@ -176,7 +176,7 @@ def step(table: Record, rules: Record, rivals: Rivals, action: int) -> float:
     return 0.0
 
 
-@rule
+@inlined
 def measure(table: Record, rules: Record, row: Array) -> None:
     for index in range(MEASURES):
         row[index] = table.totals[index]

@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from ...core.compiled import Array, Record, compiled, rule
+from ...core.compiled import Array, Record, compiled, inlined
 from ..action_sets import consecutive, contains
 from ..cards import first_value, has_usable_ace, is_bust, total
 from ..game import DEALER_UPCARD, TOTAL, USABLE_ACE
@@ -20,24 +20,24 @@ PLAIN_ACTIONS = len(MOVES)
 _ROUNDING = 1e-9
 
 
-@rule
+@inlined
 def finished_places(rules: Record) -> int:
     return max(int(rules.max_hands) - 1, 1)
 
 
-@rule
+@inlined
 def field_count(rules: Record) -> int:
     """With resplits, one last field counts the hands that are waiting."""
     fields = FINISHED + 2 * finished_places(rules)
     return fields + 1 if rules.max_hands > 2 else fields
 
 
-@rule
+@inlined
 def action_count(rules: Record) -> int:
     return PLAIN_ACTIONS + 2 * (int(rules.wager_steps) - 1)
 
 
-@rule
+@inlined
 def with_partial_wagers(rules: Record, moves: int) -> int:
     """The set of actions for a set of moves. After the plain actions come partial doubles, then partial insurance."""
     partial = int(rules.wager_steps) - 1
@@ -51,7 +51,7 @@ def with_partial_wagers(rules: Record, moves: int) -> int:
     return actions
 
 
-@rule
+@inlined
 def meaning(wager_steps: int, action: int) -> tuple[int, float]:
     """The move that an action makes, and the share of the limit that it stakes."""
     if action < PLAIN_ACTIONS:
@@ -62,13 +62,13 @@ def meaning(wager_steps: int, action: int) -> tuple[int, float]:
     return INSURE, (steps - partial) / wager_steps
 
 
-@rule
+@inlined
 def act(table: Record, rules: Record, action: int) -> None:
     chosen, share = meaning(rules.wager_steps, action)
     move(table, rules, chosen, share)
 
 
-@rule
+@inlined
 def legal_actions(table: Record, rules: Record, seat: Record) -> int:
     """The set of actions open to a seat, supposing that it is its turn."""
     two_cards = seat.hands[seat.playing].held == 2
@@ -93,7 +93,7 @@ def legal_actions_seen(rules: Array, observations: Array) -> Array:
     return legal
 
 
-@rule
+@inlined
 def result(hand: Record) -> int:
     """A finished hand's class. All totals of 16 or less fare alike, since they win only if the dealer busts."""
     if is_bust(hand):
@@ -103,7 +103,7 @@ def result(hand: Record) -> int:
     return SEVENTEEN + total(hand) - DEALER_STANDS
 
 
-@rule
+@inlined
 def _steps(rules: Record, share: float) -> int:
     """A share of the limit, in steps of 1 / `wager_steps`, rounded up."""
     if rules.wager_steps == 1:
@@ -111,7 +111,7 @@ def _steps(rules: Record, share: float) -> int:
     return math.ceil(share * int(rules.wager_steps) - _ROUNDING)
 
 
-@rule
+@inlined
 def _observe_split(rules: Record, seat: Record, observation: Array) -> None:
     waiting = seat.hand_count - seat.playing - 1
     if waiting:
@@ -128,7 +128,7 @@ def _observe_split(rules: Record, seat: Record, observation: Array) -> None:
         observation[place], observation[place + 1] = entry
 
 
-@rule
+@inlined
 def observe_seat(table: Record, rules: Record, seat: Record, observation: Array) -> None:
     hand = seat.hands[seat.playing]
     observation[TOTAL] = total(hand)

@@ -5,7 +5,7 @@ The rivals are an array of chances of twisting, by rival and `situation`.
 
 from typing import Any
 
-from ...core.compiled import Array, Record, rule
+from ...core.compiled import Array, Record, inlined
 from ...core.streams import below, uniform
 from ..action_sets import only
 from ..blackjack.episode import BUST, LOSS, NATURAL, PUSH, WIN
@@ -20,7 +20,7 @@ ANY_SEAT = -1
 TRICKS = NATURAL + 1
 
 
-@rule
+@inlined
 def situation(history: Any, upcard: Any, cards: Any, soft: Any, total: Any) -> Any:
     """Number all that a seat knows on its turn, as one numbers the cells of an array with these five axes.
 
@@ -32,7 +32,7 @@ def situation(history: Any, upcard: Any, cards: Any, soft: Any, total: Any) -> A
     return number * (LIMIT + 1) + total
 
 
-@rule
+@inlined
 def rival_row(rows: int, players: int, own: int, other: int) -> int:
     """Which rival plays for `other`, where there is one for all, one a seat, or one for each other."""
     if rows == 1:
@@ -42,12 +42,12 @@ def rival_row(rows: int, players: int, own: int, other: int) -> int:
     return int(other) - 1  # the agent's seat has no row
 
 
-@rule
+@inlined
 def upcard(table: Record, rules: Record) -> int:
     return first_value(table.hands[rules.players - 1]) if rules.dealer_upcard else 0
 
 
-@rule
+@inlined
 def _rival_twists(table: Record, rules: Record, rivals: Array, own_start: int) -> bool:
     """The choice of the rival whose turn it is. A sure one takes nothing from the stream."""
     row = 0
@@ -62,7 +62,7 @@ def _rival_twists(table: Record, rules: Record, rivals: Array, own_start: int) -
     return bool(chance > 0)
 
 
-@rule
+@inlined
 def play_rivals(table: Record, rules: Record, rivals: Array, own_start: int) -> None:
     """Play on until it is the agent's turn, or the round is over.
 
@@ -73,20 +73,20 @@ def play_rivals(table: Record, rules: Record, rivals: Array, own_start: int) -> 
         move(table, rules, TWIST if _rival_twists(table, rules, rivals, own_start) else STICK)
 
 
-@rule
+@inlined
 def legal_actions(table: Record, rules: Record) -> int:
     if is_over(table, rules):
         return only(STICK)
     return only(STICK) | only(TWIST)
 
 
-@rule
+@inlined
 def take_seat(table: Record, rules: Record) -> None:
     table.seat = below(table.choices, rules.players) if rules.seat == ANY_SEAT else rules.seat
     table.done = table.settled = False
 
 
-@rule
+@inlined
 def begin(table: Record, rules: Record, rivals: Array) -> None:
     take_seat(table, rules)
     deal(table, rules)
@@ -94,7 +94,7 @@ def begin(table: Record, rules: Record, rivals: Array) -> None:
     table.legal = legal_actions(table, rules)
 
 
-@rule
+@inlined
 def play(table: Record, rules: Record, rivals: Array, own_start: int, action: int) -> None:
     """Play the agent's action and what follows it. If that ends the round, find the winners."""
     if not is_over(table, rules):  # otherwise this is the forced step of a round with no decision
@@ -105,7 +105,7 @@ def play(table: Record, rules: Record, rivals: Array, own_start: int, action: in
         finish(table, rules)
 
 
-@rule
+@inlined
 def step(table: Record, rules: Record, rivals: Array, action: int) -> float:
     play(table, rules, rivals, table.seat, action)
     table.done = table.settled
@@ -113,7 +113,7 @@ def step(table: Record, rules: Record, rivals: Array, action: int) -> float:
     return score(rules.reward, table.won[table.seat], table.winners) if table.done else 0.0
 
 
-@rule
+@inlined
 def observe_seat(table: Record, rules: Record, seat: int, observation: Array) -> None:
     hand = table.hands[seat]
     observation[TOTAL] = total(hand)
@@ -126,19 +126,19 @@ def observe_seat(table: Record, rules: Record, seat: int, observation: Array) ->
         observation[SHOWS + other] = table.shows[other] if other < seat else 0
 
 
-@rule
+@inlined
 def observe(table: Record, rules: Record, observation: Array) -> None:
     observe_seat(table, rules, table.seat, observation)
 
 
-@rule
+@inlined
 def measure_result(won: bool, winners: int, row: Array) -> None:
     row[WIN] = won and winners == 1
     row[PUSH] = won and winners > 1
     row[LOSS] = not won
 
 
-@rule
+@inlined
 def measure(table: Record, rules: Record, row: Array) -> None:
     hand = table.hands[table.seat]
     measure_result(table.won[table.seat], table.winners, row)

@@ -3,7 +3,7 @@
 Players are numbered by their seats in the first round.
 """
 
-from ...core.compiled import Array, Record, record, rule
+from ...core.compiled import Array, Record, inlined, record
 from ..cards import HAND
 from ..shoe import shuffle
 from .episode import SHOWS, legal_actions, measure_result, observe_seat, play, play_rivals, take_seat
@@ -21,14 +21,14 @@ TABLE = record(
 )
 
 
-@rule
+@inlined
 def seat_of(table: Record, rules: Record, player: int) -> int:
     """The deal moves left, to the player who was first, so everyone else plays one place sooner."""
     deals_moved = min(int(table.played), int(rules.rounds) - 1)  # it stays put after the last round
     return (int(player) - deals_moved) % int(rules.players)
 
 
-@rule
+@inlined
 def open_match(table: Record, rules: Record) -> None:
     table.played = 0
     for player in range(rules.players):
@@ -36,7 +36,7 @@ def open_match(table: Record, rules: Record) -> None:
     deal(table, rules)
 
 
-@rule
+@inlined
 def close_round(table: Record, rules: Record) -> None:
     """Mark a finished round on the tally sheet, and deal the next unless the match is over."""
     for player in range(rules.players):
@@ -52,7 +52,7 @@ def close_round(table: Record, rules: Record) -> None:
         deal(table, rules)
 
 
-@rule
+@inlined
 def standing(table: Record, rules: Record, player: int) -> tuple[bool, int]:
     """Whether a player has the highest tally, and how many have it."""
     best, leaders = 0, 0
@@ -64,7 +64,7 @@ def standing(table: Record, rules: Record, player: int) -> tuple[bool, int]:
     return table.tally[player] == best, leaders
 
 
-@rule
+@inlined
 def reward_of(table: Record, rules: Record, player: int) -> float:
     """What a player is paid for the round that has just been closed."""
     if not rules.paid_for_match:
@@ -73,7 +73,7 @@ def reward_of(table: Record, rules: Record, player: int) -> float:
     return score(rules.reward, leads, leaders) if table.done else 0.0
 
 
-@rule
+@inlined
 def begin(table: Record, rules: Record, rivals: Array) -> None:
     take_seat(table, rules)
     table.player = table.seat
@@ -82,7 +82,7 @@ def begin(table: Record, rules: Record, rivals: Array) -> None:
     table.legal = legal_actions(table, rules)
 
 
-@rule
+@inlined
 def step(table: Record, rules: Record, rivals: Array, action: int) -> float:
     reward = 0.0
     play(table, rules, rivals, table.player, action)
@@ -95,7 +95,7 @@ def step(table: Record, rules: Record, rivals: Array, action: int) -> float:
     return reward
 
 
-@rule
+@inlined
 def observe_player(table: Record, rules: Record, player: int, observation: Array) -> None:
     observe_seat(table, rules, seat_of(table, rules, player), observation)
     start = SHOWS + rules.players - 1
@@ -104,12 +104,12 @@ def observe_player(table: Record, rules: Record, player: int, observation: Array
         observation[start + 1 + places_left] = table.tally[(player + places_left) % rules.players]
 
 
-@rule
+@inlined
 def observe(table: Record, rules: Record, observation: Array) -> None:
     observe_player(table, rules, table.player, observation)
 
 
-@rule
+@inlined
 def measure(table: Record, rules: Record, row: Array) -> None:
     leads, leaders = standing(table, rules, table.player)
     measure_result(leads, leaders, row)

@@ -5,7 +5,7 @@ A round is `deal`, then `move` for the seat whose turn it is until `is_over`, th
 
 from typing import Any
 
-from ...core.compiled import Record, record, rule, table_record
+from ...core.compiled import Record, inlined, record, table_record
 from ...core.streams import STREAM
 from ..cards import HAND, LIMIT, add_card, clear, is_bust, is_two_card_21, total
 from ..game import TWIST
@@ -41,19 +41,19 @@ RULES = record(**RULE_FIELDS)
 TABLE = table_record(**TABLE_FIELDS)
 
 
-@rule
+@inlined
 def extend(history: Any, shows: Any) -> Any:
     """Number the histories as a tree: 0 is the empty one, and each has five continuations."""
     return history * TRICK + shows
 
 
-@rule
+@inlined
 def is_over(table: Record, rules: Record) -> bool:
     """Whether nobody has anything left to decide."""
     return bool(table.turn == rules.players)
 
 
-@rule
+@inlined
 def deal(table: Record, rules: Record) -> None:
     """One card to each seat, and then a second. A natural is called at once, and nobody has a turn."""
     table.history = 0
@@ -69,7 +69,7 @@ def deal(table: Record, rules: Record) -> None:
             table.turn = rules.players
 
 
-@rule
+@inlined
 def move(table: Record, rules: Record, action: int) -> None:
     """A turn goes on until the player sticks, goes bust or holds five cards."""
     hand = table.hands[table.turn]
@@ -79,7 +79,7 @@ def move(table: Record, rules: Record, action: int) -> None:
         _end_turn(table, rules, hand)
 
 
-@rule
+@inlined
 def _end_turn(table: Record, rules: Record, hand: Record) -> None:
     if is_bust(hand):
         table.shows[table.turn] = OUT
@@ -92,12 +92,12 @@ def _end_turn(table: Record, rules: Record, hand: Record) -> None:
         table.turn += 1  # all the others are bust, so the dealer has won
 
 
-@rule
+@inlined
 def is_trick(hand: Record) -> bool:
     return bool(hand.held == TRICK and not is_bust(hand))
 
 
-@rule
+@inlined
 def strength(hand: Record) -> int:
     """The order of hands: bust, then totals, then tricks by total, then a natural."""
     if is_bust(hand):
@@ -109,7 +109,7 @@ def strength(hand: Record) -> int:
     return total(hand)
 
 
-@rule
+@inlined
 def finish(table: Record, rules: Record) -> None:
     """Every seat that holds the strongest hand is a winner."""
     best = BUST_STRENGTH
@@ -122,7 +122,7 @@ def finish(table: Record, rules: Record) -> None:
             table.winners += 1
 
 
-@rule
+@inlined
 def score(reward: int, won: bool, winners: int) -> float:
     """What a player is paid under one of the REWARDS."""
     if not won:
