@@ -39,12 +39,12 @@ def is_built_in(name: str) -> bool:
     return (name in NAMES and name != "stick-N") or bool(_STICK.fullmatch(name))
 
 
-def built_in(name: str, game: Game, rivals: Any = None) -> Policy:
-    """`rivals` matter only to `optimal` in Twenty-One, and by default they stick at 17."""
-    return _by_name(name, game, rivals).labelled(reading=Reading("a built-in policy"))
+def built_in(name: str, game: Game, opponents: Any = None) -> Policy:
+    """`opponents` matter only to `optimal` in Twenty-One, and by default they stick at 17."""
+    return _by_name(name, game, opponents).labelled(reading=Reading("a built-in policy"))
 
 
-def _by_name(name: str, game: Game, rivals: Any) -> Policy:
+def _by_name(name: str, game: Game, opponents: Any) -> Policy:
     def rule(actions: Callable[[Array], Array]) -> Policy:
         policy = Policy(game, actions, name, set(game.fields) - set(FIRST_FIELDS))
         policy.remake = partial(built_in, name)
@@ -61,7 +61,7 @@ def _by_name(name: str, game: Game, rivals: Any) -> Policy:
             raise InputError(f"in stick-N, N is a total from 2 to {LIMIT + 1}, not {threshold}")
         return rule(lambda seen: hit_where(game, seen, seen[:, TOTAL] < threshold))
     if name == "optimal":
-        return optimal(game, rivals)
+        return optimal(game, opponents)
     if name == "equilibrium" and isinstance(game, TwentyOne):
         return equilibrium(game)
     if name != "equilibrium" and isinstance(game, BlackjackShoe):
@@ -90,16 +90,16 @@ def situation_policy(game: TwentyOne, table: Array, name: str, notes: list[str])
     return fit(table_policy(game.round, states, np.column_stack([1 - twist, twist]), name, notes), game)
 
 
-def optimal(game: Game, rivals: Any = None) -> Policy:
+def optimal(game: Game, opponents: Any = None) -> Policy:
     if isinstance(game, Blackjack):
         rules = game.round if isinstance(game, BlackjackShoe) else game
         return fit(chart_policy(rules, solve_blackjack(rules).chart, "optimal"), game)
     if isinstance(game, TwentyOne):
         solved, notes = solvable(game)
-        if rivals is None or not len(rivals):
+        if opponents is None or not len(opponents):
             table = built_in("dealer", solved).table
-            rivals = solved.by_situation(table.states.observations, table.played)[None]
-        return situation_policy(game, best_response(solved, rivals), "optimal", notes)
+            opponents = solved.by_situation(table.states.observations, table.played)[None]
+        return situation_policy(game, best_response(solved, opponents), "optimal", notes)
     return table_policy(game, game.all_states(), model_of(game).best, "optimal")
 
 

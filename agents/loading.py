@@ -55,7 +55,7 @@ class Reader:
         if isinstance(thing, Policy):
             policy = self._on_the_game_itself(thing)
         elif isinstance(thing, str) and baselines.is_built_in(thing):
-            policy = self._on_the_game_itself(baselines.built_in(thing, self.env.game, self.env.bare.rivals))
+            policy = self._on_the_game_itself(baselines.built_in(thing, self.env.game, self.env.bare.opponents))
         elif isinstance(thing, str | os.PathLike):
             policy = self._path(Path(thing).expanduser(), hints).labelled(os.fspath(thing))
         elif can_be_called(thing):

@@ -46,7 +46,7 @@ def refusal(name: str, game: Game, observation: Array, answer: BadAnswer) -> Inp
 
 
 @dataclass(frozen=True)
-class Table:
+class PolicyTable:
     """A policy written out for every state."""
 
     states: States
@@ -136,7 +136,7 @@ class Policy:
         return Snapshot(self, self.table) if self.fits_a_table else self
 
     @property
-    def table(self) -> Table:
+    def table(self) -> PolicyTable:
         """The policy as it is now, written out."""
         states = self.game.states(self.ignores)
         if states is None:
@@ -146,7 +146,7 @@ class Policy:
         legal = legal_in(self.game, states)
         if not known.all() and not known[legal.sum(axis=1) > 1].any():
             raise InputError(f"{self.name} has no move for any state of {self.game.name} under these rules")
-        return Table(states, *map(read_only, (probabilities, as_played(probabilities, legal), known)))
+        return PolicyTable(states, *map(read_only, (probabilities, as_played(probabilities, legal), known)))
 
     @property
     def missing(self) -> int:
@@ -172,7 +172,7 @@ class Policy:
 class Snapshot(Policy):
     """A policy held as a table, which nothing can change."""
 
-    def __init__(self, policy: Policy, table: Table) -> None:
+    def __init__(self, policy: Policy, table: PolicyTable) -> None:
         super().__init__(policy.game, self._look_up, policy.name, policy.ignores, self._knows, policy.notes)
         self.reading, self.remake, self._table = policy.reading, policy.remake, table
 
@@ -201,7 +201,7 @@ class Snapshot(Policy):
         return self
 
     @property
-    def table(self) -> Table:
+    def table(self) -> PolicyTable:
         return self._table
 
 

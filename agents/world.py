@@ -27,7 +27,7 @@ class World(NamedTuple):
     tables: Array
     """The table in play, and a copy from a rare state. The copy is `done` when there is none."""
     rules: Array
-    rivals: Any
+    opponents: Any
     states: Index
     observation: Array
     restarts: float
@@ -36,10 +36,12 @@ class World(NamedTuple):
     """How many fresh rounds have come to each state, and at ALL_ROUNDS how many there have been."""
 
 
-def new_world(game: Game, rivals: Any, states: States, restarts: float) -> World:
+def new_world(game: Game, opponents: Any, states: States, restarts: float) -> World:
     tables, observation = game.tables(2), np.zeros(len(game.fields), np.int64)
     tables["done"] = True
-    return World(tables, game.rules(), rivals, states.index, observation, restarts, np.zeros(len(states) + 1, np.int64))
+    return World(
+        tables, game.rules(), opponents, states.index, observation, restarts, np.zeros(len(states) + 1, np.int64)
+    )
 
 
 @inlined
@@ -66,14 +68,14 @@ def deal(episode: Any, world: World) -> int:
         world.met[ALL_ROUNDS] += 1
         if table.done:
             shuffle(table.shoe)
-            episode.begin(table, world.rules[0], world.rivals)
+            episode.begin(table, world.rules[0], world.opponents)
     return _state(episode, world)
 
 
 @inlined
 def play(episode: Any, world: World, action: int) -> tuple[float, int]:
     """The reward and the next state. All of a round's reward comes on its last step."""
-    reward = episode.step(world.tables[LIVE], world.rules[0], world.rivals, action)
+    reward = episode.step(world.tables[LIVE], world.rules[0], world.opponents, action)
     if world.tables[LIVE].settled:
         return reward, TERMINAL
     state = _state(episode, world)

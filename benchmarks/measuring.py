@@ -11,7 +11,7 @@ from contextlib import contextmanager
 import gymnasium as gym
 import numpy as np
 
-from twentyone.evaluations.tables import Table
+from twentyone.evaluations.tables import TextTable
 
 Work = Callable[[], int]
 """Does a batch of work, and returns how many decisions or rounds that was."""
@@ -82,4 +82,4 @@ def verdict(value: float, least: float = -np.inf, most: float = np.inf) -> str:
 
 
 def report(header: list[str], rows: list[list[str]]) -> None:
-    print(Table("", header, rows).markdown(), end="\n\n", flush=True)
+    print(TextTable("", header, rows).markdown(), end="\n\n", flush=True)

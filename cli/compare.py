@@ -43,7 +43,12 @@ def compare(
         rules = {name: value for name, value in rules.items() if name not in ("seat", "opponents")}
         with progress("Playing") as update:
             result = tournaments.tournament(
-                policies, sampling.Effort(simulate, precision, seed, threads, update), legend, takes, gives, **rules
+                policies,
+                sampling.SimulationBudget(simulate, precision, seed, threads, update),
+                legend,
+                takes,
+                gives,
+                **rules,
             )
     else:
         env = env_for(game, rule, policies)

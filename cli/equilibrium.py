@@ -27,7 +27,7 @@ def equilibrium(
     """Find a Nash equilibrium of Twenty-One, and measure its error exactly."""
     from ..agents.baselines import situation_policy, solvable
     from ..agents.files import write_policy
-    from ..evaluations.tables import Table
+    from ..evaluations.tables import TextTable
     from ..games.twenty_one.game import TwentyOne
     from ..solvers.equilibrium import find_equilibrium
     from ..training.run_folder import new_folder
@@ -65,7 +65,7 @@ def equilibrium(
     seats = enumerate(zip(errors.values, errors.gains, errors.gains_knowing_cards, strict=True))
     rows = [(str(seat), f"{value:.9f}", f"{gain:.2e}", f"{knowing:.2e}") for seat, (value, gain, knowing) in seats]
     rows.append(("NashConv", "", f"{errors.nash_conv:.2e}", f"{sum(errors.gains_knowing_cards):.2e}"))
-    table = Table(
+    table = TextTable(
         f"Equilibrium after {found.iterations} iterations, saved in {path}",
         header,
         [row[: len(header)] for row in rows],

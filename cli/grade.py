@@ -24,7 +24,7 @@ def grade(
     """Grade a class's policies by exact regret. It runs no student's code and unpickles nothing."""
     from ..evaluations import grading
     from ..evaluations.rubric import DEFAULT, read_rubric
-    from ..evaluations.tables import Table
+    from ..evaluations.tables import TextTable
     from .output import present, progress
     from .rules import env_for
 
@@ -36,7 +36,7 @@ def grade(
         (one.student, "", "", one.reason) if one.reason else (one.student, f"{one.points:g}", f"{one.regret:.6f}", "")
         for one in grades
     ]
-    table = Table(f"Saved in {gradebook}", ("Student", "Points", "Regret", "Not graded because"), rows)
+    table = TextTable(f"Saved in {gradebook}", ("Student", "Points", "Regret", "Not graded because"), rows)
     present(
         as_json,
         lambda: {"gradebook": str(gradebook), "grades": [vars(one) for one in grades]},

@@ -14,7 +14,7 @@ from rich.table import Table as RichTable
 from rich.text import Text
 
 from ..agents.saved_runs import measure_of
-from ..evaluations.tables import Table
+from ..evaluations.tables import TextTable
 
 _SECONDS_BETWEEN_LINES = 5
 
@@ -27,7 +27,7 @@ def print_json(content: dict[str, Any]) -> None:
     print(json.dumps(content, default=lambda value: value.tolist() if hasattr(value, "tolist") else str(value)))
 
 
-def print_tables(*tables: Table) -> None:
+def print_tables(*tables: TextTable) -> None:
     console = Console(highlight=False, width=None if sys.stdout.isatty() else 200)
     for table in tables:
         shown = RichTable(box=box.SIMPLE_HEAD, show_header=bool(table.header), show_edge=False, pad_edge=False)
@@ -43,7 +43,7 @@ def print_tables(*tables: Table) -> None:
 def present(
     as_json: bool,
     content: Callable[[], dict[str, Any]],
-    tables: Callable[[], Iterable[Table]],
+    tables: Callable[[], Iterable[TextTable]],
     notes: Iterable[str] = (),
 ) -> None:
     for text in notes:

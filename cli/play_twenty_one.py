@@ -11,8 +11,8 @@ from ..agents.policy import Policy
 from ..core.compiled import Array
 from ..core.errors import InputError
 from ..envs.seats import MatchSeats
-from ..envs.twenty_one import DOCUMENTED_RIVAL, rival_tables
-from ..evaluations.tables import Table
+from ..envs.twenty_one import DOCUMENTED_OPPONENT, opponent_tables
+from ..evaluations.tables import TextTable
 from ..games.cards import TEN, VALUES, cards_of
 from ..games.twenty_one.match_game import Match
 from ..solvers.response import seat_against
@@ -24,7 +24,7 @@ PEOPLE = ("human", "person", "me")
 
 def _seating(rules: dict[str, Any], watch: str | None, given: list[str] | None) -> list[str]:
     """Who plays, from the first seat of the first round. Takes what it uses out of `rules`."""
-    opponents, seat = rules.pop("opponents", DOCUMENTED_RIVAL), rules.pop("seat", None)
+    opponents, seat = rules.pop("opponents", DOCUMENTED_OPPONENT), rules.pop("seat", None)
     if given:
         if watch:
             raise InputError("give --watch or --player, not both")
@@ -56,18 +56,18 @@ class _Match:
     def values(self, player: int, observation: Array) -> dict[str, float]:
         """Each move's worth in this round. People, and agents that read the tally, are taken to stick at 17."""
         game, seen = solvable(self.game)[0], self.game.decode(observation)
-        usual = as_snapshot(DOCUMENTED_RIVAL, self.game)
+        usual = as_snapshot(DOCUMENTED_OPPONENT, self.game)
         by_seat: list[Policy] = []
         for seat in range(game.players):
             agent = self.agents[(player + seat - seen["seat"]) % game.players]
             by_seat.append(agent if agent and agent.fits_a_table else usual)
         held = cards_of(self.seats.tables[0].hands[seen["seat"]])
         counts = np.bincount(VALUES[held], minlength=TEN + 1)[1:]
-        for rivals in (
+        for opponents in (
             by_seat,
             [as_snapshot("random", self.game)],
         ):  # the second, if the first never do what was seen
-            solved = seat_against(game, seen["seat"], rival_tables(self.game, rivals))
+            solved = seat_against(game, seen["seat"], opponent_tables(self.game, opponents))
             if values := solved.move_values(observation[: len(game.fields)], counts):
                 break
         return dict(zip(game.actions, values, strict=True))
@@ -135,7 +135,7 @@ class _Match:
     def sum_up(self) -> None:
         tally = self.seats.tables["tally"][0, : len(self.names)].tolist()
         print()
-        print_tables(Table("Tally sheet", ("Round", *self.names), [*self.sheet, ["Total", *map(str, tally)]]))
+        print_tables(TextTable("Tally sheet", ("Round", *self.names), [*self.sheet, ["Total", *map(str, tally)]]))
         if self.seats.done:
             print(
                 "The match goes to",

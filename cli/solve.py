@@ -46,7 +46,7 @@ def solve(
     from ..evaluations import solving
     from ..evaluations.counting import counting_guide
     from ..evaluations.effects import option_effects
-    from ..evaluations.tables import Table, signed
+    from ..evaluations.tables import TextTable, signed
     from ..games.blackjack.game import Blackjack
     from ..games.blackjack.shoe_game import BlackjackShoe
     from .output import present, progress
@@ -64,7 +64,7 @@ def solve(
         present(
             as_json,
             lambda: content | {"action_values": values},
-            lambda: [Table(f"{hand} v {upcard}", (), rows)],
+            lambda: [TextTable(f"{hand} v {upcard}", (), rows)],
         )
         return
 
@@ -79,6 +79,6 @@ def solve(
             (f"{one['option']}={one['setting']}", signed(one["value"]), signed(one["effect"]), one["method"])
             for one in changes
         ]
-        tables.append(Table("What each option is worth", ("Option", "Value", "Effect", "Method"), lines))
+        tables.append(TextTable("What each option is worth", ("Option", "Value", "Effect", "Method"), lines))
     extras = ({"effects": changes} if effects else {}) | (guide.to_dict() if guide else {})
     present(as_json, lambda: solution.to_dict() | extras, lambda: tables, notes)

@@ -13,7 +13,7 @@ ALGORITHMS = "mc, mc-es, mc-off-policy, sarsa, expected-sarsa, q-learning, doubl
 
 
 def _check_same(folder: Path, wanted: dict[str, Any]) -> None:
-    """A resumed run keeps its recipe, so anything given again must agree with it."""
+    """A resumed run keeps its config, so anything given again must agree with it."""
     from ..agents.saved_runs import read_settings
     from ..games.catalogue import make_game
 
@@ -54,7 +54,7 @@ def train(
 ) -> None:
     """Train an agent into a run folder."""
     from ..agents.saved_runs import is_run
-    from ..evaluations.tables import Table
+    from ..evaluations.tables import TextTable
     from ..training import runner
     from ..training.settings import read_config
     from .output import curve_watcher, note, present, progress
@@ -98,6 +98,6 @@ def train(
     present(
         as_json,
         lambda: {"run": str(run.path), **result},
-        lambda: [Table(f"Saved in {run.path}", (), rows)],
+        lambda: [TextTable(f"Saved in {run.path}", (), rows)],
         notes,
     )

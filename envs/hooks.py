@@ -7,4 +7,4 @@ as_policy: Callable[[Any, Any], Any]
 """`as_policy(name or function or table, game)` gives a `Policy`."""
 
 transition_model: Callable[[Any, Any], Any]
-"""`transition_model(game, rivals)` gives the `Dynamics` behind `env.P`."""
+"""`transition_model(game, opponents)` gives the `Dynamics` behind `env.P`."""

@@ -55,35 +55,35 @@ def show(episode: Any, table: Record, rules: Record, observation: Array, mask: A
 
 @inlined
 def begin_one(
-    episode: Any, tables: Array, rules: Array, rivals: Any, shuffled: bool, observation: Array, mask: Array
+    episode: Any, tables: Array, rules: Array, opponents: Any, shuffled: bool, observation: Array, mask: Array
 ) -> None:
     if not shuffled:
         shuffle(tables[0].shoe)
-    episode.begin(tables[0], rules[0], rivals)
+    episode.begin(tables[0], rules[0], opponents)
     show(episode, tables[0], rules[0], observation, mask)
 
 
 @inlined
 def step_one(
-    episode: Any, tables: Array, rules: Array, rivals: Any, action: int, observation: Array, mask: Array
+    episode: Any, tables: Array, rules: Array, opponents: Any, action: int, observation: Array, mask: Array
 ) -> tuple[float, bool, bool, bool]:
     """The reward, and whether the action was illegal, ended a round and ended the episode."""
     table = tables[0]
     legal = contains(table.legal, action)
-    reward = episode.step(table, rules[0], rivals, action if legal else INSTEAD_OF_ILLEGAL)
+    reward = episode.step(table, rules[0], opponents, action if legal else INSTEAD_OF_ILLEGAL)
     show(episode, table, rules[0], observation, mask)
     return float(reward), not legal, bool(table.settled), bool(table.done)
 
 
 @inlined
 def begin_all(
-    episode: Any, tables: Array, rules: Array, rivals: Any, chosen: Array, observations: Array, masks: Array
+    episode: Any, tables: Array, rules: Array, opponents: Any, chosen: Array, observations: Array, masks: Array
 ) -> None:
     for index in range(len(tables)):
         table = tables[index]
         if chosen[index]:
             shuffle(table.shoe)
-            episode.begin(table, rules[0], rivals)
+            episode.begin(table, rules[0], opponents)
         show(episode, table, rules[0], observations[index], masks[index])
 
 
@@ -100,7 +100,7 @@ def step_all(
     episode: Any,
     tables: Array,
     rules: Array,
-    rivals: Any,
+    opponents: Any,
     actions: Array,
     same_step: bool,
     shown: tuple[Array, Array, Array],
@@ -122,7 +122,7 @@ def step_all(
         if not deals:
             legal = contains(table.legal, actions[index])
             illegal[index] = not legal
-            rewards[index] = episode.step(table, rules[0], rivals, actions[index] if legal else INSTEAD_OF_ILLEGAL)
+            rewards[index] = episode.step(table, rules[0], opponents, actions[index] if legal else INSTEAD_OF_ILLEGAL)
             terminated[index] = table.done
             if len(kept) and table.settled:
                 kept[index] = table
@@ -131,6 +131,6 @@ def step_all(
                 deals = True
         if deals:
             shuffle(table.shoe)
-            episode.begin(table, rules[0], rivals)
+            episode.begin(table, rules[0], opponents)
         show(episode, table, rules[0], observations[index], masks[index])
     return True

@@ -6,13 +6,13 @@ import numpy as np
 
 from ..core.compiled import Array, for_table
 from ..core.streams import sample
-from ..games.twenty_one.episode import legal_actions, rival_row
+from ..games.twenty_one.episode import legal_actions, opponent_row
 from ..games.twenty_one.game import TwentyOne
 from ..games.twenty_one.match_episode import observe_player
 from ..games.twenty_one.match_game import Match
 from ..games.twenty_one.rules import is_over, move
 from .single import OBSERVATION, Step
-from .twenty_one import TwentyOneEnv, rival_tables
+from .twenty_one import TwentyOneEnv, opponent_tables
 
 
 class MatchEnv(TwentyOneEnv):
@@ -58,21 +58,21 @@ class MatchEnv(TwentyOneEnv):
     def seat_opponents(self, game: TwentyOne, policies: list[Any]) -> Array:
         tabulated = all(game.states(policy.ignores) is not None for policy in policies)
         self.tally_readers = [] if tabulated else policies
-        return rival_tables(game, policies) if tabulated else np.zeros((0, 0))
+        return opponent_tables(game, policies) if tabulated else np.zeros((0, 0))
 
     def wait_for_turn(self) -> float:
         table, rules, players = self.tables[0], self.rules[0], self.game.players
         seen, reward = np.zeros((1, len(self.game.fields)), OBSERVATION), 0.0
         observe = for_table(observe_player, self.game.name)
         while self.tally_readers and not is_over(table, rules) and table.turn != table.seat:
-            rival = (int(table.turn) + int(table.played)) % players
-            observe(self.tables, self.rules, rival, seen[0])
-            policy = self.tally_readers[rival_row(len(self.tally_readers), players, table.player, rival)]
+            opponent = (int(table.turn) + int(table.played)) % players
+            observe(self.tables, self.rules, opponent, seen[0])
+            policy = self.tally_readers[opponent_row(len(self.tally_readers), players, table.player, opponent)]
             action = int(sample(table.choices, policy.played(seen)[0]))
             if table.turn < table.seat:  # the agent is still to have its step in this round
                 for_table(move, self.game.name)(self.tables, self.rules, action)
             else:
-                reward += self._step(self.tables, self.rules, self.rivals, action, self._observation, self._mask)[0]
+                reward += self._step(self.tables, self.rules, self.opponents, action, self._observation, self._mask)[0]
         if self.tally_readers:
             table.legal = legal_actions(table, rules)
             self._mask[:] = 1, table.legal >> 1
@@ -80,7 +80,7 @@ class MatchEnv(TwentyOneEnv):
         return reward
 
     def reset(self, *, seed: int | None = None, options: dict[str, Any] | None = None) -> tuple[Any, dict[str, Any]]:
-        # An empty stack deals at random, by the path that waits for rivals whom the kernel cannot play.
+        # An empty stack deals at random, by the path that waits for opponents whom the kernel cannot play.
         return super().reset(seed=seed, options=options or ({"cards": ()} if self.tally_readers else None))
 
     def step(self, action: Any) -> Step:

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from ..core.errors import check_keys
-from ..games.blackjack.shoe_episode import Rivals
+from ..games.blackjack.shoe_episode import Opponents
 from ..games.blackjack.shoe_game import BlackjackShoe
 from ..games.game import Game
 from ..games.states import States, lookup
@@ -66,8 +66,8 @@ class ShoeEnv(CardEnv):
         policies = {option: hooks.as_policy(one, game) for option, one in given.items() if one is not None}
         self.other_players = {option: policy.name for option, policy in policies.items()}
         self.play = policies.get("play")
-        rivals = Rivals(
+        opponents = Opponents(
             others=nobody if others is None else policies["others"].table.lookup,
             own=nobody if self.play is None else self.play.table.lookup,
         )
-        return replace(game, bets_only=play is not None), rivals
+        return replace(game, bets_only=play is not None), opponents

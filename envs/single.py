@@ -68,7 +68,7 @@ class CardEnv(gym.Env[Any, Any]):
         self.illegal = illegal
         self.other_players: dict[str, Any] = {}
         """The names of the policies that play beside the agent, by the argument that gave them."""
-        self.game, self.rivals = self.set_up(options)
+        self.game, self.opponents = self.set_up(options)
         self.observation_space = observation_space(self.game)
         self.action_space = gym.spaces.Discrete(len(self.game.actions))
         self.tables, self.rules = self.game.tables(1), self.game.rules()
@@ -91,7 +91,7 @@ class CardEnv(gym.Env[Any, Any]):
         return ", ".join(rules)
 
     def _kernel(self, function: Callable[..., Any], argument: Any) -> Callable[..., Any]:
-        arguments = (self.tables, self.rules, self.rivals, argument, self._observation, self._mask)
+        arguments = (self.tables, self.rules, self.opponents, argument, self._observation, self._mask)
         return entry_point(for_episode(function, self.game.episode), *arguments)
 
     @cached_property
@@ -114,7 +114,7 @@ class CardEnv(gym.Env[Any, Any]):
 
     @cached_property
     def _dynamics(self) -> Any:
-        return hooks.transition_model(self.game, self.rivals)
+        return hooks.transition_model(self.game, self.opponents)
 
     def __getstate__(self) -> dict[str, Any]:
         rebuilt = ("_begin", "_step", "_reveal", "_display", "_dynamics")
@@ -139,7 +139,7 @@ class CardEnv(gym.Env[Any, Any]):
         if options:
             self.start_from(options)
         else:
-            self._begin(self.tables, self.rules, self.rivals, False, self._observation, self._mask)
+            self._begin(self.tables, self.rules, self.opponents, False, self._observation, self._mask)
         self._started = self._playing = True
         if self.render_mode == "human":
             self.render()
@@ -165,7 +165,7 @@ class CardEnv(gym.Env[Any, Any]):
         if hits:
             shoe = self.tables[0].shoe
             set_aside, shoe.stacked = shoe.stack[len(cards) : shoe.stacked][::-1].tolist(), len(cards)
-        shared = (self.tables, self.rules, self.rivals)
+        shared = (self.tables, self.rules, self.opponents)
         self._begin(*shared, True, self._observation, self._mask)
         self.wait_for_turn()
         for card in set_aside:
@@ -179,7 +179,7 @@ class CardEnv(gym.Env[Any, Any]):
         return 1 in self._mask.tolist()[1:]
 
     def wait_for_turn(self) -> float:
-        """Move for any rivals that the kernel does not play, and return the reward that brings."""
+        """Move for any opponents that the kernel does not play, and return the reward that brings."""
         return 0.0
 
     def step(self, action: Any) -> Step:
@@ -191,7 +191,7 @@ class CardEnv(gym.Env[Any, Any]):
         if self.illegal == "raise" and not self._mask[action]:
             raise illegal_move(self.game, action, self._mask)
         observation, mask = self._observation, self._mask
-        reward, illegal, settled, done = self._step(self.tables, self.rules, self.rivals, action, observation, mask)
+        reward, illegal, settled, done = self._step(self.tables, self.rules, self.opponents, action, observation, mask)
         info = self._reveal() if settled else {}
         info["action_mask"] = mask.copy()
         info["illegal_action"] = illegal

@@ -11,7 +11,7 @@ from ..games.twenty_one.game import TwentyOne
 from . import hooks
 from .single import CardEnv
 
-DOCUMENTED_RIVAL = "stick-17"
+DOCUMENTED_OPPONENT = "stick-17"
 
 
 def opponent_policies(game: TwentyOne, opponents: Any) -> list[Any]:
@@ -23,10 +23,10 @@ def opponent_policies(game: TwentyOne, opponents: Any) -> list[Any]:
             f"seats or {game.players} for every seat, not {len(opponents)}"
         )
     given = opponents if several else [opponents]
-    return [hooks.as_policy(DOCUMENTED_RIVAL if one is None else one, game.any_seat) for one in given]
+    return [hooks.as_policy(DOCUMENTED_OPPONENT if one is None else one, game.any_seat) for one in given]
 
 
-def rival_tables(game: TwentyOne, policies: list[Any]) -> Array:
+def opponent_tables(game: TwentyOne, policies: list[Any]) -> Array:
     """Policies in the form that the kernel and the solvers read."""
     tables = [policy.table for policy in policies]
     return np.stack([game.by_situation(table.states.observations, table.played) for table in tables])
@@ -72,7 +72,7 @@ class TwentyOneEnv(CardEnv):
 
     def set_up(self, options: dict[str, Any]) -> tuple[Game, Any]:
         check_keys(f"{self.game_type.name} option", options, [*self.game_type.option_names(), "opponents"])
-        opponents = options.pop("opponents", DOCUMENTED_RIVAL)
+        opponents = options.pop("opponents", DOCUMENTED_OPPONENT)
         game = self.game_type.from_options(**options)
         policies = opponent_policies(game, opponents)
         names = [policy.name for policy in policies]
@@ -80,4 +80,4 @@ class TwentyOneEnv(CardEnv):
         return game, self.seat_opponents(game, policies)
 
     def seat_opponents(self, game: TwentyOne, policies: list[Any]) -> Array:
-        return rival_tables(game, policies)
+        return opponent_tables(game, policies)

@@ -48,7 +48,7 @@ class CardVectorEnv(VectorEnv[Any, Any, Any]):
     ) -> None:
         check_whole("num_envs", num_envs, 1, MAX_TABLES)
         self.single, self.game, self.num_envs = single, single.game, int(num_envs)
-        self.rivals = single.rivals
+        self.opponents = single.opponents
         self.autoreset_mode = parse_mode(autoreset_mode)
         self.metadata = {**single.metadata, "autoreset_mode": self.autoreset_mode}
         self.render_mode = single.render_mode
@@ -104,7 +104,7 @@ class CardVectorEnv(VectorEnv[Any, Any, Any]):
             chosen[:] = False
         observations = np.empty(self._shape, OBSERVATION)
         begin = for_episode(begin_all, self.game.episode)
-        begin(self.tables, self.single.rules, self.rivals, chosen, observations, self._masks)
+        begin(self.tables, self.single.rules, self.opponents, chosen, observations, self._masks)
         self._started = True
         return self._batch(observations), self._info()
 
@@ -135,7 +135,7 @@ class CardVectorEnv(VectorEnv[Any, Any, Any]):
         final = np.zeros(self._shape, OBSERVATION) if same_step else observations
         results = np.zeros(self.num_envs), np.zeros(self.num_envs, bool), np.zeros(self.num_envs, bool)
         shown = observations, self._masks, final
-        arguments = self.tables, self.single.rules, self.rivals, numbers, same_step, shown, results, self._kept
+        arguments = self.tables, self.single.rules, self.opponents, numbers, same_step, shown, results, self._kept
         self._step = self._step or entry_point(for_episode(step_all, self.game.episode), *arguments)
         stepped = self._step(*arguments)
         if not stepped:

@@ -20,7 +20,7 @@ from ..games.cards import ACE, LIMIT, TEN, value_name
 from ..games.game import Game
 from ..games.twenty_one.game import TwentyOne, hand_kinds
 from ..games.twenty_one.rules import TRICK
-from ..solvers.response import twenty_one_account
+from ..solvers.response import twenty_one_analysis
 from .exact import situation_table
 
 UPCARD_ORDER = (*range(2, TEN + 1), ACE)
@@ -84,8 +84,8 @@ def twist_shares(policy: Policy) -> Array:
     """
     assert isinstance(policy.game, TwentyOne)
     game = replace(policy.game, decks=None)
-    rivals, anything = (situation_table(built_in(name, game)) for name in ("dealer", "random"))
-    met = twenty_one_account(game, rivals[None], anything).decisions
+    opponents, anything = (situation_table(built_in(name, game)) for name in ("dealer", "random"))
+    met = twenty_one_analysis(game, opponents[None], anything).decisions
     seen = game.columns(met.observations)
     cells, (twists, weights) = (
         (seen["usable_ace"], seen["total"], seen["cards"]),

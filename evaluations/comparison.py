@@ -13,9 +13,9 @@ from ..core.files import csv_text
 from ..envs.making import EnvLike
 from ..envs.wrapped import UserEnv
 from .result import Evaluation, Interval
-from .sampling import Effort, Progress
+from .sampling import Progress, SimulationBudget
 from .scoring import score_and_explain
-from .tables import Table, around, notes_html, notes_text, signed
+from .tables import TextTable, around, notes_html, notes_text, signed
 
 Policies = Mapping[str, Any] | Sequence[Any]
 
@@ -57,7 +57,7 @@ class Comparison:
             row |= {"read_as": row.pop("read_as"), "rules": self.evaluations[0].rules}
         return csv_text([list(rows[0]), *(list(row.values()) for row in rows)])
 
-    def table(self, title: str = "") -> Table:
+    def table(self, title: str = "") -> TextTable:
         def margin(interval: Interval | None) -> str:
             return "" if interval is None else f" ± {(interval[1] - interval[0]) / 2:.6f}"
 
@@ -79,10 +79,10 @@ class Comparison:
             result.method + (f", {result.rounds:,} rounds" if result.rounds else "") for result in self
         ]
         title = f"{title or f'Ranking at {first.policy.game.name}'} ({first.rules})"
-        return Table(title, list(columns), list(zip(*columns.values(), strict=True)))
+        return TextTable(title, list(columns), list(zip(*columns.values(), strict=True)))
 
-    def readings(self) -> Table:
-        return Table("Read as", (), [(result.name, result.read_as) for result in self])
+    def readings(self) -> TextTable:
+        return TextTable("Read as", (), [(result.name, result.read_as) for result in self])
 
     def _repr_html_(self) -> str:
         return self.table().html() + self.readings().html() + notes_html(self.all_notes())
@@ -117,8 +117,8 @@ def compare(
     `takes` and `gives` hold for every function, network and table among them. To say it of just one, give
     `as_policy(that_one, env, takes=...)`.
     """
-    user_env, effort = UserEnv(env, **options), Effort(simulate, precision, seed, threads, progress)
-    scores = score_and_explain(named_policies(policies, Reader(user_env, takes, gives, legend)), user_env.bare, effort)
+    user_env, budget = UserEnv(env, **options), SimulationBudget(simulate, precision, seed, threads, progress)
+    scores = score_and_explain(named_policies(policies, Reader(user_env, takes, gives, legend)), user_env.bare, budget)
     results = scores.evaluations
     order = sorted(range(len(results)), key=lambda index: -round(results[index].value, 13))
     gaps = [results[order[0]].value - results[index].value for index in order]

@@ -9,7 +9,7 @@ from ..games.blackjack.table import INSURE, MOVES
 from ..games.cards import ACE, value_name
 from ..solvers.counts import ANY_HAND, index_plays, removal_effects
 from .sampling import Progress
-from .tables import Table, signed
+from .tables import TextTable, signed
 
 
 @dataclass(frozen=True)
@@ -20,15 +20,15 @@ class CountingGuide:
     def to_dict(self) -> dict[str, Any]:
         return vars(self)
 
-    def tables(self) -> list[Table]:
+    def tables(self) -> list[TextTable]:
         removals = [(card, signed(effect)) for card, effect in self.removal_effects.items()]
         plays = [
             (one["hand"], one["upcard"], one["below"], one["above"], signed(one["true_count"], 1))
             for one in self.index_plays
         ]
         return [
-            Table("The effect of removing one card", ("Card", "Change in value"), removals),
-            Table("Where the best play changes", ("Hand", "Upcard", "Below", "Above", "True count"), plays),
+            TextTable("The effect of removing one card", ("Card", "Change in value"), removals),
+            TextTable("Where the best play changes", ("Hand", "Upcard", "Below", "Above", "True count"), plays),
         ]
 
 

@@ -48,7 +48,7 @@ def option_effects(env: CardEnv, progress: Progress | None = None) -> list[dict[
             continue
         if isinstance(game, TwentyOne) and (name != "dealer_upcard" or value):
             # Opponents who have not been shown the upcard go on playing as they did.
-            changed.rivals = env.rivals if name != "dealer_upcard" else game.blind(env.rivals)
+            changed.opponents = env.opponents if name != "dealer_upcard" else game.blind(env.opponents)
         solved = solve(changed)
         effects.append(
             {

@@ -4,15 +4,15 @@ from typing import Any
 
 import numpy as np
 
-from ..agents.policy import Policy, Table
+from ..agents.policy import Policy, PolicyTable
 from ..core.compiled import Array
 from ..games.blackjack.game import Blackjack
 from ..games.game import Game
 from ..games.twenty_one.game import TwentyOne
-from ..solvers.account import TIE, Account
+from ..solvers.analysis import TIE, Analysis
 from ..solvers.blackjack_model import has_model, model_of
-from ..solvers.response import twenty_one_account
-from ..solvers.shoe_account import Played, Split, shoe_account
+from ..solvers.by_hands import Played, Split, analyse_by_hands
+from ..solvers.response import twenty_one_analysis
 from ..solvers.showdown import is_exact
 
 
@@ -31,7 +31,7 @@ def situation_table(policy: Policy) -> Array:
     return policy.game.by_situation(table.states.observations, table.played)
 
 
-def _looked_up(table: Table) -> Played:
+def _looked_up(table: PolicyTable) -> Played:
     return lambda observations: table.played[table.states.numbers(observations)]
 
 
@@ -53,15 +53,17 @@ def _split_play(policy: Policy) -> Played | None:
     return lambda observations: shared[game.columns(observations)["insured"], alone.numbers(observations)]
 
 
-def exact_account(policy: Policy, rivals: Any) -> tuple[Account, list[Split]] | None:
-    """A policy's account, with any splits that it leaves to be simulated. None if there is no solver."""
+def exact_analysis(policy: Policy, opponents: Any) -> tuple[Analysis, list[Split]] | None:
+    """A policy's analysis, with any splits that it leaves to be simulated. None if there is no solver."""
     game = policy.game
     if reference_of(game) is None:
         return None
     if isinstance(game, TwentyOne):
-        return twenty_one_account(game, rivals, situation_table(policy)), []
+        return twenty_one_analysis(game, opponents, situation_table(policy)), []
     if has_model(game):
         model = model_of(game)
-        return model.account(_looked_up(policy.table)(model.observations)), []
+        return model.analyse(_looked_up(policy.table)(model.observations)), []
     assert isinstance(game, Blackjack)
-    return shoe_account(game, _looked_up(policy.table) if policy.fits_a_table else policy.played, _split_play(policy))
+    return analyse_by_hands(
+        game, _looked_up(policy.table) if policy.fits_a_table else policy.played, _split_play(policy)
+    )

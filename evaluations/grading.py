@@ -18,7 +18,7 @@ from ..envs.wrapped import UserEnv
 from .exact import reference_of
 from .result import Evaluation
 from .rubric import Rubric
-from .sampling import Effort, Progress
+from .sampling import Progress, SimulationBudget
 from .scoring import score_and_explain
 
 MAX_SUBMISSIONS = 20_000
@@ -66,7 +66,9 @@ def _evaluate(submission: Path, reader: Reader) -> Evaluation:
     path = _policy_path(submission)
     if path.suffix.lower() in (".py", ".ipynb"):
         raise InputError(f"{path} is code, which is never run: hand in a file written by twentyone.save_policy")
-    return score_and_explain([reader.to_score(path, submission.name)], reader.env.bare, Effort()).evaluations[0]
+    return score_and_explain([reader.to_score(path, submission.name)], reader.env.bare, SimulationBudget()).evaluations[
+        0
+    ]
 
 
 def _feedback(result: Evaluation, points: float) -> list[str]:

@@ -7,7 +7,7 @@ import numpy as np
 from ..agents.policy import documented_actions
 from ..core.compiled import Array
 from ..games.game import Game
-from ..solvers.account import TIE, Decisions
+from ..solvers.analysis import TIE, Decisions
 from ..solvers.hands import hand_name
 
 
@@ -32,13 +32,13 @@ class Mistake:
 
 def remainder(decisions: Decisions, regret: float) -> Mistake:
     """The part of a simulated regret that its decisions do not account for."""
-    cost = regret - float((decisions.played * decisions.stakes)[~_is_best(decisions)].sum())
+    cost = regret - float((decisions.played * decisions.losses)[~_is_best(decisions)].sum())
     return Mistake("the rest, which is the luck of the simulated cards", "", "", 1.0, cost, cost)
 
 
 def list_mistakes(game: Game, decisions: Decisions, most: int | None = None) -> list[Mistake]:
     """The costliest first. Where the very cards matter, a departure from the best chart may cost less than 0."""
-    costs = decisions.played * decisions.stakes
+    costs = decisions.played * decisions.losses
     made = decisions.played * decisions.frequency[:, None]
     rows, actions = np.nonzero(~_is_best(decisions) & (made > 0))
     order = np.argsort(-costs[rows, actions], kind="stable")[:most]
@@ -64,7 +64,7 @@ def list_mistakes(game: Game, decisions: Decisions, most: int | None = None) -> 
 def _is_best(decisions: Decisions) -> Array:
     """Which actions are the best one, or tie with it."""
     named = np.arange(decisions.played.shape[1]) == decisions.best[:, None]
-    return np.asarray(named | (np.abs(decisions.stakes) <= 10 * TIE * decisions.frequency[:, None]))
+    return np.asarray(named | (np.abs(decisions.losses) <= 10 * TIE * decisions.frequency[:, None]))
 
 
 def agreement(game: Game, decisions: Decisions) -> dict[str, float]:

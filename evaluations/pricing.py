@@ -8,25 +8,25 @@ from ..core.compiled import Array
 from ..envs.single import CardEnv
 from ..games.cards import TEN
 from ..games.game import FIRST_FIELDS
-from ..solvers.account import Account, Decisions
-from .exact import exact_account
+from ..solvers.analysis import Analysis, Decisions
+from .exact import exact_analysis
 
 
-def prices_of(env: CardEnv) -> Account | None:
-    """Random play makes every move in every state, so its account has a price for each."""
-    found = exact_account(built_in("random", env.game).snapshot(), env.rivals)
+def prices_of(env: CardEnv) -> Analysis | None:
+    """Random play makes every move in every state, so its analysis has a price for each."""
+    found = exact_analysis(built_in("random", env.game).snapshot(), env.opponents)
     return found and found[0]
 
 
-def priced(env: CardEnv, prices: Account, observations: Array, counts: Array) -> Decisions:
+def priced(env: CardEnv, prices: Analysis, observations: Array, counts: Array) -> Decisions:
     """`counts` has how many times a round each action was taken at each of `observations`, which may repeat."""
     game, known = env.game, prices.decisions
     states = game.all_states(frozenset(game.fields) - set(FIRST_FIELDS))  # the ledger changes no price
     numbers = states.numbers(known.observations)
-    stakes, best = np.zeros((len(states), len(game.actions))), np.zeros(len(states), int)
-    np.add.at(stakes, numbers, known.stakes)
+    losses, best = np.zeros((len(states), len(game.actions))), np.zeros(len(states), int)
+    np.add.at(losses, numbers, known.losses)
     best[numbers] = known.best
-    losses = stakes / np.maximum(np.bincount(numbers, known.frequency, len(states)), 1e-300)[:, None]
+    loss_each_time = losses / np.maximum(np.bincount(numbers, known.frequency, len(states)), 1e-300)[:, None]
 
     distinct, which = np.unique(observations, axis=0, return_inverse=True)
     made = np.zeros((len(distinct), len(game.actions)))
@@ -34,5 +34,5 @@ def priced(env: CardEnv, prices: Account, observations: Array, counts: Array) ->
     made, frequency, state = as_played(made, game.masks(distinct)), made.sum(axis=1), states.numbers(distinct)
     hands = np.zeros((len(distinct), TEN), np.int8)
     return Decisions(
-        distinct, hands, frequency, made / frequency[:, None], best[state], frequency[:, None] * losses[state]
+        distinct, hands, frequency, made / frequency[:, None], best[state], frequency[:, None] * loss_each_time[state]
     )

@@ -8,11 +8,11 @@ from typing import Any
 from ..agents.policy import Policy
 from ..core.compiled import Array
 from ..envs.single import CardEnv
-from ..solvers.account import Decisions
+from ..solvers.analysis import Decisions
 from ..solvers.response import Exploitability
 from .mistakes import Mistake, agreement, list_mistakes, remainder
 from .sampling import Moments
-from .tables import Table, interval_text, notes_html, notes_text, percent, signed
+from .tables import TextTable, interval_text, notes_html, notes_text, percent, signed
 
 Interval = tuple[float, float]
 
@@ -144,7 +144,7 @@ class Evaluation:
             "mistakes": [vars(mistake) for mistake in self.costliest(mistakes)],
         }
 
-    def tables(self, mistakes: int = 10) -> list[Table]:
+    def tables(self, mistakes: int = 10) -> list[TextTable]:
         unit = "match" if self.policy.game.name == "match" else "round"
         method = self.method + (f", {self.rounds:,} rounds from seed {self.seed}" if self.rounds else "")
         rows = [(f"Value of a {unit}", f"{signed(self.value)} ({method})")]
@@ -165,7 +165,7 @@ class Evaluation:
             gains = ", ".join(f"{gain:.6f}" for gain in self.exploitability.gains)
             rows.append(("NashConv, if all seats play it", f"{self.nash_conv:.6f} (by seat: {gains})"))
         tables = [
-            Table(f"{self.name} at {self.policy.game.name} ({self.rules})", (), [*rows, ("Read as", self.read_as)])
+            TextTable(f"{self.name} at {self.policy.game.name} ({self.rules})", (), [*rows, ("Read as", self.read_as)])
         ]
         tables += self.shoe.tables() if self.shoe else []
         return tables + ([mistakes_table(worst)] if (worst := self.costliest(mistakes)) else [])
@@ -180,6 +180,6 @@ class Evaluation:
         return str(replace(summary, rows=[*figures, *worst, reading])) + notes_text(self.all_notes())
 
 
-def mistakes_table(mistakes: list[Mistake]) -> Table:
+def mistakes_table(mistakes: list[Mistake]) -> TextTable:
     rows = [(m.hand, m.move, m.best, f"{1000 * m.frequency:.3g}", f"{m.loss:.4f}", f"{m.cost:.6f}") for m in mistakes]
-    return Table("Costliest mistakes", ("Hand", "Played", "Best", "Per 1,000", "Loses", "Cost"), rows)
+    return TextTable("Costliest mistakes", ("Hand", "Played", "Best", "Per 1,000", "Loses", "Cost"), rows)

@@ -24,7 +24,7 @@ Progress = Callable[[float, float], None]
 
 
 @dataclass(frozen=True)
-class Effort:
+class SimulationBudget:
     """How much to simulate: `rounds`, or until the 95% interval is no wider than `precision`."""
 
     rounds: int | None = None
@@ -107,36 +107,36 @@ class Moments:
 
 def run(
     samplers: Sequence[Sampler],
-    effort: Effort,
+    budget: SimulationBudget,
     default_rounds: int,
     rounds_each: float = 1,
     rounds_row: int | None = None,
     in_python: bool = False,
 ) -> Moments:
-    """Sample the same episodes from each sampler until `effort` is met.
+    """Sample the same episodes from each sampler until `budget` is met.
 
     An episode has about `rounds_each` rounds. If that varies, `rounds_row` counts them, and values are
     per round. Samplers that call back into Python get one thread, and small blocks.
     """
     moments = Moments(paired=1 if rounds_row is None else len(samplers[0].sample(0, 0, 0)))
-    usual = min(default_rounds, 100_000) if effort.precision else default_rounds
-    rounds = effort.rounds or usual
+    usual = min(default_rounds, 100_000) if budget.precision else default_rounds
+    rounds = budget.rounds or usual
     wanted = max(math.ceil(rounds / rounds_each), FEWEST_EPISODES)
     block = max(min(int(_ROUNDS_A_BLOCK / rounds_each), wanted // 20 if in_python else wanted), 1)
-    threads = 1 if in_python else effort.threads or os.cpu_count() or 1
+    threads = 1 if in_python else budget.threads or os.cpu_count() or 1
 
     def work(first: int) -> tuple[int, Array, Array]:
-        return moments.reduce([sampler.sample(effort.seed, first, min(block, wanted - first)) for sampler in samplers])
+        return moments.reduce([sampler.sample(budget.seed, first, min(block, wanted - first)) for sampler in samplers])
 
     with ThreadPoolExecutor(threads) as pool:
         while moments.episodes < wanted:
             firsts = range(moments.episodes, wanted, block)[:_BLOCKS_A_WAVE]
             for part in (map if threads == 1 else pool.map)(work, firsts):
                 moments.add(*part)
-                if effort.progress:
-                    effort.progress(moments.episodes, wanted)
+                if budget.progress:
+                    budget.progress(moments.episodes, wanted)
             if moments.episodes == wanted:
-                shortfall = _shortfall(moments, effort.precision, rounds, rounds_row)
+                shortfall = _shortfall(moments, budget.precision, rounds, rounds_row)
                 wanted = math.ceil(wanted * shortfall * 1.01) if shortfall > 1 else wanted
                 if wanted * rounds_each > 2 * MAX_ROUNDS:
                     raise InputError(f"that precision needs more than the limit of {MAX_ROUNDS:,} rounds")

@@ -22,15 +22,15 @@ from ..games.cards import PACK
 from ..games.game import Game
 from ..games.twenty_one.game import TwentyOne
 from ..games.twenty_one.match_game import Match
-from ..solvers.account import Decisions
+from ..solvers.analysis import Decisions
+from ..solvers.by_hands import Split
 from ..solvers.response import exploitability
-from ..solvers.shoe_account import Split
-from .exact import exact_account, reference_of, situation_table
+from .exact import exact_analysis, reference_of, situation_table
 from .live import RealPlay
 from .mistakes import Mistake
 from .pricing import priced, prices_of
 from .result import Evaluation
-from .sampling import Effort, Moments, Progress, run
+from .sampling import Moments, Progress, SimulationBudget, run
 from .shoe import ROUNDS_ROW, ShoeResults
 from .simulation import Episodes, Splits
 
@@ -85,13 +85,13 @@ def evaluate(
     `simulate` plays that many rounds even where an exact value exists. `precision` plays on until the
     95% interval is no wider than that, wherever there is something to simulate.
     """
-    user_env, effort = UserEnv(env, **options), Effort(simulate, precision, seed, threads, progress)
+    user_env, budget = UserEnv(env, **options), SimulationBudget(simulate, precision, seed, threads, progress)
     snapshot = Reader(user_env, takes, gives, legend).to_score(policy)
-    result = score_and_explain([snapshot], user_env.bare, effort).evaluations[0]
+    result = score_and_explain([snapshot], user_env.bare, budget).evaluations[0]
     if not isinstance(snapshot, Player):
         if not result.rates and result.shoe is None:
             sampler = Episodes(user_env.bare, snapshot)
-            _add_rates(result, run([sampler], Effort(seed=seed, threads=threads), ROUNDS_FOR_RATES), 0)
+            _add_rates(result, run([sampler], SimulationBudget(seed=seed, threads=threads), ROUNDS_FOR_RATES), 0)
         add_exploitability(result)
     return result
 
@@ -105,55 +105,55 @@ def add_exploitability(result: Evaluation) -> None:
             result.notes.append("NashConv is that on the infinite deck: from a pack it is known only for two")
 
 
-def score_and_explain(policies: Sequence[Policy], env: CardEnv, effort: Effort) -> Scores:
+def score_and_explain(policies: Sequence[Policy], env: CardEnv, budget: SimulationBudget) -> Scores:
     """`score`, with every decision accounted for."""
-    scores = score(policies, env, effort)
+    scores = score(policies, env, budget)
     for index in scores.splits_left_out:
-        _add_split_hands(scores.evaluations[index], env, effort.seed)
+        _add_split_hands(scores.evaluations[index], env, budget.seed)
     return scores
 
 
-def score(policies: Sequence[Policy], env: CardEnv, effort: Effort, share: float = 1.0) -> Scores:
+def score(policies: Sequence[Policy], env: CardEnv, budget: SimulationBudget, share: float = 1.0) -> Scores:
     """Value policies as they are now, on the same cards. `share` scales the default amount of simulation."""
     scores = Scores([Evaluation.of(policy.snapshot(), env, reference_of(env.game)) for policy in policies])
     tables = {}
     for index, result in enumerate(scores.evaluations):
         if isinstance(result.policy, Player):
-            _play_for_real(result, result.policy, env, effort, share)
+            _play_for_real(result, result.policy, env, budget, share)
         else:
             tables[index] = result
     splits = {index: _solve(result, env) for index, result in tables.items()}
     scores.splits_left_out = [index for index, own in splits.items() if own]
     too_large = any(not tables[index].policy.fits_a_table for index in scores.splits_left_out)
-    if tables and (effort.rounds or reference_of(env.game) is None or too_large):
-        _simulate(scores, tables, env, effort, share)
+    if tables and (budget.rounds or reference_of(env.game) is None or too_large):
+        _simulate(scores, tables, env, budget, share)
     elif scores.splits_left_out:
-        _simulate_splits(scores, {index: splits[index] for index in scores.splits_left_out}, env, effort, share)
+        _simulate_splits(scores, {index: splits[index] for index in scores.splits_left_out}, env, budget, share)
     return scores
 
 
 def _solve(result: Evaluation, env: CardEnv) -> list[Split]:
     """Fill in all that a solver can. Returns the splits that it leaves to be simulated."""
-    found = exact_account(result.policy, env.rivals)
+    found = exact_analysis(result.policy, env.opponents)
     if found is None:
         return []
-    account, splits = found
-    result.value, result.optimum, result.decisions = account.value, account.optimum, account.decisions
-    if account.rates:
-        result.rates, result.rates_method, result.std = account.rates, "exact", account.std
+    analysis, splits = found
+    result.value, result.optimum, result.decisions = analysis.value, analysis.optimum, analysis.decisions
+    if analysis.rates:
+        result.rates, result.rates_method, result.std = analysis.rates, "exact", analysis.std
     return splits
 
 
 def _simulate_splits(
-    scores: Scores, splits: dict[int, list[Split]], env: CardEnv, effort: Effort, share: float
+    scores: Scores, splits: dict[int, list[Split]], env: CardEnv, budget: SimulationBudget, share: float
 ) -> None:
     pool = [split for own in splits.values() for split in own]
     samplers = [Splits(env, scores.evaluations[index].policy, own, pool) for index, own in splits.items()]
-    scores.moments = moments = run(samplers, effort, int(share * SPLITS))
+    scores.moments = moments = run(samplers, budget, int(share * SPLITS))
     for place, (index, own) in enumerate(splits.items()):
         result = scores.evaluations[index]
         gain, scores.gradients[index] = moments.estimate(place)
-        result.set_simulated(result.value + gain, moments, scores.gradients[index], moments.episodes, effort.seed)
+        result.set_simulated(result.value + gain, moments, scores.gradients[index], moments.episodes, budget.seed)
         chance = float(sum(split.chance for split in own))
         result.after_splits = Mistake(
             "all split hands (simulated)", "as learned", "by the chart", chance, -gain / chance, -gain
@@ -183,23 +183,25 @@ def _rounds_in_an_episode(game: Game) -> tuple[float, int | None]:
     return float(game.rounds) if isinstance(game, Match) else 1.0, None
 
 
-def _simulate(scores: Scores, results: dict[int, Evaluation], env: CardEnv, effort: Effort, share: float) -> None:
+def _simulate(
+    scores: Scores, results: dict[int, Evaluation], env: CardEnv, budget: SimulationBudget, share: float
+) -> None:
     samplers = [Episodes(env, result.policy) for result in results.values()]
     in_python = any(sampler.lookup is None for sampler in samplers)
     slow = any(sampler.in_python or sampler.policy.is_slow for sampler in samplers)
     default = int(share * (ROUNDS_ONE_BY_ONE if slow else ROUNDS_BY_BATCH if in_python else ROUNDS))
-    scores.moments = run(samplers, effort, default, *_rounds_in_an_episode(env.game), in_python)
+    scores.moments = run(samplers, budget, default, *_rounds_in_an_episode(env.game), in_python)
     for place, (index, result) in enumerate(results.items()):
-        scores.gradients[index] = _take_estimates(result, scores.moments, place, effort.seed)
+        scores.gradients[index] = _take_estimates(result, scores.moments, place, budget.seed)
 
 
-def _play_for_real(result: Evaluation, player: Player, env: CardEnv, effort: Effort, share: float) -> None:
+def _play_for_real(result: Evaluation, player: Player, env: CardEnv, budget: SimulationBudget, share: float) -> None:
     prices = prices_of(env)
     default = int(share * (ROUNDS_FOR_A_REAL_NETWORK if player.is_slow else ROUNDS_FOR_REAL))
-    with player.playing(effort.seed) as (deal, decisions):
+    with player.playing(budget.seed) as (deal, decisions):
         sampler = RealPlay(deal, decisions, counts_moves=prices is not None)
-        moments = run([sampler], effort, default, *_rounds_in_an_episode(env.game), True)
-    _take_estimates(result, moments, 0, effort.seed)
+        moments = run([sampler], budget, default, *_rounds_in_an_episode(env.game), True)
+    _take_estimates(result, moments, 0, budget.seed)
     if not deal.has_measures:
         result.rates, result.rates_method = {}, None
     result.notes.append(f"{result.name} is played for real, because {player.reason}")

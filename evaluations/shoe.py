@@ -9,7 +9,7 @@ from ..games.blackjack import shoe_episode
 from ..games.blackjack.shoe_episode import MAX_COUNT
 from ..games.blackjack.shoe_game import TRUE_COUNTS
 from .sampling import Moments, student_t
-from .tables import Table, around, interval_text, percent, signed
+from .tables import TextTable, around, interval_text, percent, signed
 
 # A sampler's first row is the return, and the measures follow.
 ROUNDS_ROW, WAGERED_ROW, SQUARES_ROW = (
@@ -83,7 +83,7 @@ class ShoeResults:
     def to_dict(self) -> dict[str, Any]:
         return asdict(self) | {"risk_of_ruin": self.risk_of_ruin()}
 
-    def tables(self) -> list[Table]:
+    def tables(self) -> list[TextTable]:
         rows = [
             ("99% interval, for a round", interval_text(self.interval_99)),
             (
@@ -104,6 +104,6 @@ class ShoeResults:
             for e in self.edges
         ]
         return [
-            Table(f"Over {self.shoes:,} shoes", (), rows),
-            Table("Edge by true count", ("True count", "Rounds", "Edge", "95% interval"), edges),
+            TextTable(f"Over {self.shoes:,} shoes", (), rows),
+            TextTable("Edge by true count", ("True count", "Rounds", "Edge", "95% interval"), edges),
         ]

@@ -20,7 +20,7 @@ from ..games.blackjack.table import SHOWDOWN, SPLIT
 from ..games.cards import PACK, VALUES
 from ..games.shoe import seed_table, shuffle, take
 from ..games.states import Lookup, choose
-from ..solvers.shoe_account import Split
+from ..solvers.by_hands import Split
 
 NO_OFFER = -1
 _TABLES_AT_ONCE = 1 << 15
@@ -39,11 +39,11 @@ def prepare(table: Record, seed: int, number: int) -> None:
 
 
 @inlined
-def _play_out(episode: Any, table: Record, rules: Record, rivals: Any, policy: Lookup, observation: Array) -> float:
+def _play_out(episode: Any, table: Record, rules: Record, opponents: Any, policy: Lookup, observation: Array) -> float:
     total = 0.0
     while not table.done:
         episode.observe(table, rules, observation)
-        total += episode.step(table, rules, rivals, choose(policy, observation, table.choices))
+        total += episode.step(table, rules, opponents, choose(policy, observation, table.choices))
     return total
 
 
@@ -52,7 +52,7 @@ def _by_table(
     episode: Any,
     tables: Array,
     rules: Array,
-    rivals: Any,
+    opponents: Any,
     policy: Lookup,
     seed: int,
     first: int,
@@ -62,16 +62,16 @@ def _by_table(
     table = tables[0]
     for index in range(out.shape[1]):
         prepare(table, seed, first + index)
-        episode.begin(table, rules[0], rivals)
-        out[0, index] = _play_out(episode, table, rules[0], rivals, policy, seen)
+        episode.begin(table, rules[0], opponents)
+        out[0, index] = _play_out(episode, table, rules[0], opponents, policy, seen)
         episode.measure(table, rules[0], out[1:, index])
 
 
 @inlined
-def _begin_batch(episode: Any, tables: Array, rules: Array, rivals: Any, seed: int, first: int, seen: Array) -> None:
+def _begin_batch(episode: Any, tables: Array, rules: Array, opponents: Any, seed: int, first: int, seen: Array) -> None:
     for index in range(len(tables)):
         prepare(tables[index], seed, first + index)
-        episode.begin(tables[index], rules[0], rivals)
+        episode.begin(tables[index], rules[0], opponents)
         episode.observe(tables[index], rules[0], seen[index])
 
 
@@ -80,7 +80,7 @@ def _step_batch(
     episode: Any,
     tables: Array,
     rules: Array,
-    rivals: Any,
+    opponents: Any,
     playing: Array,
     played: Array,
     seen: Array,
@@ -88,7 +88,7 @@ def _step_batch(
 ) -> None:
     for row, index in enumerate(playing):
         table = tables[index]
-        out[0, index] += episode.step(table, rules[0], rivals, sample(table.choices, played[row]))
+        out[0, index] += episode.step(table, rules[0], opponents, sample(table.choices, played[row]))
         episode.observe(table, rules[0], seen[index])
         if table.done:
             episode.measure(table, rules[0], out[1:, index])
@@ -103,7 +103,7 @@ class Episodes:
         self.lookup = policy.table.lookup if policy.fits_a_table and not self.in_python else None
 
     def sample(self, seed: int, first: int, count: int) -> Array:
-        game, shared = self.game, (self.env.rules, self.env.rivals)
+        game, shared = self.game, (self.env.rules, self.env.opponents)
         out = np.zeros((1 + len(game.measures), count))
         if self.lookup is not None:
             seen = np.zeros(len(game.fields), np.int64)
@@ -123,7 +123,7 @@ class Episodes:
             yield from self._side_by_side(seed, first, out)
 
     def _side_by_side(self, seed: int, first: int, out: Array) -> Iterator[tuple[Array, Array]]:
-        game, shared, count = self.game, (self.env.rules, self.env.rivals), out.shape[1]
+        game, shared, count = self.game, (self.env.rules, self.env.opponents), out.shape[1]
         tables, seen = game.tables(count), np.zeros((count, len(game.fields)), np.int64)
         for_episode(_begin_batch, game.episode)(tables, *shared, seed, first, seen)
         while len(playing := np.flatnonzero(~tables["done"])):

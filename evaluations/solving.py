@@ -27,9 +27,9 @@ from ..solvers.showdown import is_exact
 from .charting import UPCARD_ORDER, chart_of, chart_rows
 from .exact import reference_of
 from .result import Evaluation
-from .sampling import Effort
+from .sampling import SimulationBudget
 from .scoring import score
-from .tables import Table, interval_text, notes_html, notes_text, signed
+from .tables import TextTable, interval_text, notes_html, notes_text, signed
 from .values import cell_values
 
 
@@ -64,7 +64,7 @@ class Solution:
         game = self.env.game
         if not isinstance(game, TwentyOne) or not is_exact(game):
             return {}
-        seats = [seat_against(game, seat, self.env.rivals) for seat in game.seats]
+        seats = [seat_against(game, seat, self.env.opponents) for seat in game.seats]
         return {seat.seat: seat.value(seat.best) for seat in seats}
 
     @property
@@ -111,7 +111,7 @@ class Solution:
             "notes": result.all_notes(),
         }
 
-    def tables(self) -> list[Table]:
+    def tables(self) -> list[TextTable]:
         result = self.evaluation
         rows = [(f"Value of the {result.regret_from or 'policy'}", f"{signed(self.value, 9)} ({self.method})")]
         if result.interval:
@@ -121,11 +121,11 @@ class Solution:
         rows += [(f"From seat {seat}", signed(value, 9)) for seat, value in self.by_seat.items()]
         header, *chart = chart_rows(self.env.game, self.chart)
         tables = [
-            Table(f"One round of {self.env.game.name}, solved ({result.rules})", (), rows),
-            Table("Chart", header, chart),
+            TextTable(f"One round of {self.env.game.name}, solved ({result.rules})", (), rows),
+            TextTable("Chart", header, chart),
         ]
         dealer = [(upcard, *(f"{chance:.4f}" for chance in ends.values())) for upcard, ends in self.dealer.items()]
-        return tables + [Table("How the dealer ends", ("Upcard", *ENDS), dealer)] * bool(dealer)
+        return tables + [TextTable("How the dealer ends", ("Upcard", *ENDS), dealer)] * bool(dealer)
 
     def _repr_html_(self) -> str:
         return "".join(table.html() for table in self.tables()) + notes_html(self.evaluation.all_notes())
@@ -140,8 +140,8 @@ def round_env(env: CardEnv) -> CardEnv:
     if game.name == env.game.name:
         return env
     made = make_env(game.name, **game.options())
-    if isinstance(game, TwentyOne) and len(env.rivals):
-        made.rivals, made.other_players = env.rivals, env.other_players
+    if isinstance(game, TwentyOne) and len(env.opponents):
+        made.opponents, made.other_players = env.opponents, env.other_players
     return made
 
 
@@ -149,13 +149,13 @@ def solve(env: EnvLike = DEFAULT_ENV, **options: Any) -> Solution:
     """Solve one round of `env`: an instance, or an id with its `options`."""
     asked = make_env(env, **options)
     made = round_env(asked)
-    policy = built_in("optimal", made.game, made.rivals).snapshot()
+    policy = built_in("optimal", made.game, made.opponents).snapshot()
     if isinstance(made.game, Blackjack):
         solved = solve_blackjack(made.game)
         result, chart = Evaluation.of(policy, made, reference_of(made.game)), solved.chart
         result.value = result.optimum = solved.value
     else:
-        result, chart = score([policy], made, Effort()).evaluations[0], chart_of(policy)
+        result, chart = score([policy], made, SimulationBudget()).evaluations[0], chart_of(policy)
     if made is not asked:
         result.notes.append(
             f"this is the best play for one round, and that round's value, not the whole {asked.game.name}'s"

@@ -13,16 +13,16 @@ from ..core.compiled import Array, for_episode, inlined
 from ..core.errors import InputError
 from ..core.files import csv_text
 from ..envs.making import make_env
-from ..envs.twenty_one import rival_tables
+from ..envs.twenty_one import opponent_tables
 from ..envs.wrapped import UserEnv
 from ..games.twenty_one import match_episode
-from ..games.twenty_one.episode import play_rivals
+from ..games.twenty_one.episode import play_opponents
 from ..games.twenty_one.match_game import Match
 from ..games.twenty_one.rules import MAX_PLAYERS, finish
 from .comparison import Policies, named_policies
-from .sampling import Effort, run
+from .sampling import SimulationBudget, run
 from .simulation import prepare
-from .tables import Table, notes_text, percent
+from .tables import TextTable, notes_text, percent
 
 MATCHES = 200_000
 """Over all seatings, unless the caller says how many rounds to play."""
@@ -32,13 +32,13 @@ MAX_SEATINGS = 5040
 @inlined
 def _matches(episode: Any, tables: Array, rules: Array, players: Array, seed: int, first: int, tallies: Array) -> None:
     table, options = tables[0], rules[0]
-    table.seat = options.players  # a seat that is never reached, so that the rivals play them all
+    table.seat = options.players  # a seat that is never reached, so that the opponents play them all
     for index in range(len(tallies)):
         prepare(table, seed, first + index)
         table.done = False
         episode.open_match(table, options)
         while not table.done:
-            play_rivals(table, options, players, table.played)
+            play_opponents(table, options, players, table.played)
             finish(table, options)
             episode.close_round(table, options)
         for player in range(options.players):
@@ -46,7 +46,7 @@ def _matches(episode: Any, tables: Array, rules: Array, players: Array, seed: in
 
 
 def play_matches(game: Match, players: Array, seed: int, first: int, count: int) -> Array:
-    """The final tallies of `count` matches, given a rival's table for each player."""
+    """The final tallies of `count` matches, given an opponent's table for each player."""
     tallies = np.zeros((count, game.players), np.int64)
     for_episode(_matches, match_episode)(game.tables(1), game.rules(), players, seed, first, tallies)
     return tallies
@@ -117,7 +117,7 @@ class Tournament:
         rows = [(one["policy"], one["match_win_rate"], *one["interval"], one["tally"]) for one in self.standings]
         return csv_text([("policy", "match_win_rate", "interval_low", "interval_high", "tally"), *rows])
 
-    def table(self) -> Table:
+    def table(self) -> TextTable:
         rows = [
             (
                 one["policy"],
@@ -128,15 +128,15 @@ class Tournament:
             for one in self.standings
         ]
         title = f"{self.matches:,} simulated matches of {self.game.rounds} rounds, over {self.seatings} seatings"
-        return Table(
+        return TextTable(
             f"{title} ({self.game.describe_options()})", ("Policy", "Matches won", "95% interval", "Mean tally"), rows
         )
 
     def _repr_html_(self) -> str:
         return self.table().html()
 
-    def readings(self) -> Table:
-        return Table("Read as", (), [(one["policy"], one["read_as"]) for one in self.standings])
+    def readings(self) -> TextTable:
+        return TextTable("Read as", (), [(one["policy"], one["read_as"]) for one in self.standings])
 
     def __repr__(self) -> str:
         return f"{self.table()}\n{self.readings()}{notes_text(self.notes)}"
@@ -144,7 +144,7 @@ class Tournament:
 
 def tournament(
     policies: Policies,
-    effort: Effort | None = None,
+    budget: SimulationBudget | None = None,
     legend: Legend = None,
     takes: Takes = None,
     gives: str | None = None,
@@ -157,10 +157,10 @@ def tournament(
     game = env.game
     assert isinstance(game, Match)
     entrants = named_policies(policies, Reader(UserEnv("twenty-one", **game.round.options()), takes, gives, legend))
-    seatings = _Seatings(game, rival_tables(game.round, entrants))
+    seatings = _Seatings(game, opponent_tables(game.round, entrants))
     each = game.rounds * len(seatings.seatings)
     samplers = [_Entrant(seatings, index) for index in range(len(entrants))]
-    moments = run(samplers, effort or Effort(), max(MATCHES * game.rounds, 200 * each), each, in_python=True)
+    moments = run(samplers, budget or SimulationBudget(), max(MATCHES * game.rounds, 200 * each), each, in_python=True)
     standings: list[dict[str, Any]] = []
     for index, entrant in enumerate(entrants):
         rate, gradient = moments.estimate(index)

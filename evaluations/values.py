@@ -13,7 +13,7 @@ from ..games.blackjack.game import Blackjack
 from ..games.blackjack.table import MOVES
 from ..games.twenty_one.game import TwentyOne
 from ..solvers.blackjack_model import model_of
-from ..solvers.charts import sights_of, solve_blackjack
+from ..solvers.charts import hand_observations, solve_blackjack
 from ..solvers.hands import all_hands
 from ..solvers.response import seat_against
 from ..solvers.showdown import is_exact
@@ -38,19 +38,19 @@ def _means(sums: Sums, names: Sequence[str]) -> dict[Cell, dict[str, float]]:
 
 def _blackjack(game: Blackjack, policy: Policy | None) -> Sums:
     """The unsplit two-card hands, weighted by the deal, and three-card hands for hard 20 and 21."""
-    solved, sights, hands = solve_blackjack(game), sights_of(game), all_hands()
+    solved, observed, hands = solve_blackjack(game), hand_observations(game), all_hands()
     listed = np.flatnonzero(
-        sights.decides[: len(hands.total)] & ((hands.cards == 2) | ((hands.cards == 3) & (hands.total >= 20)))
+        observed.decides[: len(hands.total)] & ((hands.cards == 2) | ((hands.cards == 3) & (hands.total >= 20)))
     )
     sums: Sums = []
     for against in solved.upcards:
-        observations = sights.against(against.upcard)
-        played = sights.charted(solved.chart, observations)
+        observations = observed.against(against.upcard)
+        played = observed.charted(solved.chart, observations)
         if policy is not None:
             unsplit = game.columns(observations)["was_split"] == 0
             played[unsplit] = policy.played(observations[unsplit])
-        q, values = against.follow(sights.plan(played))
-        seen = game.columns(observations[sights.row[listed]])
+        q, values = against.follow(observed.plan(played))
+        seen = game.columns(observations[observed.row[listed]])
         weight = np.append(against.dealt, np.zeros(len(hands.total)))[listed]
         weight += (
             (hands.cards[listed] == 3) & ((seen["total"] == 21) | (seen["usable_ace"] == 0)) & (against.chance > 0)
@@ -60,11 +60,11 @@ def _blackjack(game: Blackjack, policy: Policy | None) -> Sums:
     return sums
 
 
-def _twenty_one(game: TwentyOne, rivals: Array, policy: Policy | None) -> Sums:
+def _twenty_one(game: TwentyOne, opponents: Array, policy: Policy | None) -> Sums:
     """Every seat and history, weighted by how often a player who always twists comes to it."""
     sums: Sums = []
     for index in game.seats:
-        seat = seat_against(game if is_exact(game) else replace(game, decks=None), index, rivals)
+        seat = seat_against(game if is_exact(game) else replace(game, decks=None), index, opponents)
         turn, showdown = seat.turn, seat.showdown
         twist = seat.best if policy is None else showdown.twist(index, situation_table(policy))
         values, gains = turn.back_up(seat.sticking, turn.by_hand(twist))
@@ -83,7 +83,7 @@ def _sums(env: CardEnv, policy: Policy | None) -> Sums:
     if isinstance(game, Blackjack):
         return _blackjack(game, policy)
     if isinstance(game, TwentyOne):
-        return _twenty_one(game, env.rivals, policy)
+        return _twenty_one(game, env.opponents, policy)
     model, listed = model_of(game), slice(len(game.all_states()))
     worth = model.q if policy is None else model.values(policy.played(model.observations))[:, None]
     total, upcard, soft = model.observations[listed].T

@@ -18,7 +18,7 @@ NATURAL_PAYS = 1.5
 
 
 @inlined
-def begin(table: Record, rules: Record, rivals: None) -> None:
+def begin(table: Record, rules: Record, opponents: None) -> None:
     clear(table.player)
     clear(table.dealer)
     for _ in range(2):
@@ -40,7 +40,7 @@ def payout(rules: Record, player: Record, dealer: Record) -> float:
 
 
 @inlined
-def step(table: Record, rules: Record, rivals: None, action: int) -> float:
+def step(table: Record, rules: Record, opponents: None, action: int) -> float:
     if action == TWIST:
         add_card(table.player, draw(table.shoe))
         if not is_bust(table.player):

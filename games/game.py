@@ -26,8 +26,8 @@ class Game(ABC):
 
     `episode` is the module of compiled rules that plays it from one seat. It has:
 
-    - `begin(table, rules, rivals)`, which deals from a shuffled shoe;
-    - `step(table, rules, rivals, action)`, which plays a legal action and returns the reward;
+    - `begin(table, rules, opponents)`, which deals from a shuffled shoe;
+    - `step(table, rules, opponents, action)`, which plays a legal action and returns the reward;
     - `observe(table, rules, observation)`, which writes what the seat sees;
     - `measure(table, rules, row)`, which writes the `measures` of a finished episode;
     - `FEWEST_ACTIONS`, the number of actions under the plainest options.

@@ -7,7 +7,7 @@ import numpy as np
 from ..core.compiled import Array
 from ..games.blackjack.game import Blackjack
 from ..games.blackjack.table import DOUBLE, HIT, INSURE, SPLIT, STAND, SURRENDER
-from ..games.blackjack.view import BUST, LOW
+from ..games.blackjack.view import FINISHED_BUST, FINISHED_LOW
 from ..games.cards import ACE, LIMIT, TEN
 from ..games.classic import Classic
 from ..games.game import Game
@@ -47,7 +47,7 @@ def _where(seen: Seen, rows: Array) -> Seen:
 
 
 def _result(total: Array) -> Array:
-    return np.where(total > LIMIT, BUST, LOW + np.maximum(total - 16, 0))
+    return np.where(total > LIMIT, FINISHED_BUST, FINISHED_LOW + np.maximum(total - 16, 0))
 
 
 class _Builder:
@@ -169,9 +169,9 @@ class _Builder:
     def settle(self, seen: Seen, action: int, doubled: float) -> None:
         other = seen["finished_1"]
         other_stake = (other > 0) * (1 + seen["doubled_1"] / self.game.wager_steps)
-        other_total = np.where(other == BUST, LIMIT + 1, other - LOW + 16)
+        other_total = np.where(other == FINISHED_BUST, LIMIT + 1, other - FINISHED_LOW + 16)
         won = (1 + doubled) * payoffs(seen["total"]) + other_stake[:, None] * payoffs(other_total)
-        bust = (seen["total"] > LIMIT) | (other == BUST)
+        bust = (seen["total"] > LIMIT) | (other == FINISHED_BUST)
         self.pay(seen, action, self.ends_in_play[seen["dealer_upcard"] - 1], won, bust)
 
 

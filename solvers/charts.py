@@ -10,7 +10,7 @@ from ..games.blackjack.chart import HARD, PAIR, SOFT, Chart, cell_of
 from ..games.blackjack.game import Blackjack
 from ..games.blackjack.table import DOUBLE, HIT, SPLIT, STAND, SURRENDER
 from ..games.cards import ACE, LIMIT, TEN
-from .account import TIE
+from .analysis import TIE
 from .composition import MOVES, Plan, Upcard
 from .hands import all_hands
 from .splits import forest
@@ -21,7 +21,7 @@ _FAINT = 1e-9
 """The weight of a hand that the chart never reaches, so that its cell still gets the right move."""
 
 
-class Sights:
+class HandObservations:
     """What the player sees on each hand of a forest, as a row of `observations`."""
 
     def __init__(self, game: Blackjack) -> None:
@@ -81,17 +81,17 @@ class Sights:
 
 
 @lru_cache(maxsize=8)
-def sights_of(game: Blackjack) -> Sights:
-    return Sights(game)
+def hand_observations(game: Blackjack) -> HandObservations:
+    return HandObservations(game)
 
 
-def _improve(chart: Chart, against: Upcard, sights: Sights, plan: Plan, q: Array) -> None:
+def _improve(chart: Chart, against: Upcard, observed: HandObservations, plan: Plan, q: Array) -> None:
     """Give each cell the moves that do best over the hands that use it, weighted by how often they do."""
     weight = against.reach(plan, against.dealt)
     weight += _FAINT * 0.1 ** np.minimum(all_hands().cards, 4)[against.forest.hand]
-    observations = sights.against(against.upcard)
+    observations = observed.against(against.upcard)
     seen, legal = against.game.columns(observations), against.game.masks(observations)
-    sums = np.stack([np.bincount(sights.row, weight * column, len(legal) + 1)[:-1] for column in q.T], axis=1)
+    sums = np.stack([np.bincount(observed.row, weight * column, len(legal) + 1)[:-1] for column in q.T], axis=1)
 
     # A total's cell is a move for two cards, with standing or hitting for when that is not legal.
     cells = [[*first, rest] for first in ([], [DOUBLE], [SURRENDER]) for rest in (STAND, HIT)]
@@ -120,18 +120,18 @@ def _improve_pairs(chart: Chart, against: Upcard, q: Array, values: Array) -> No
         chart.write(PAIR, card, against.upcard, [best, *fallback])
 
 
-def _fill_column(chart: Chart, against: Upcard, sights: Sights) -> float:
+def _fill_column(chart: Chart, against: Upcard, observed: HandObservations) -> float:
     """Policy iteration over an upcard's cells, from the best play by cards. Returns the column's value."""
     plan, q, values = against.by_cards
     column = chart.moves[:, :, against.upcard]
     tried: dict[bytes, tuple[float, Array]] = {}
     for _ in range(_MOST_PASSES):
-        _improve(chart, against, sights, plan, q)
+        _improve(chart, against, observed, plan, q)
         if against.game.max_hands > 1:
             _improve_pairs(chart, against, q, values)
         if column.tobytes() in tried:
             break
-        plan = sights.plan(sights.charted(chart, sights.against(against.upcard)))
+        plan = observed.plan(observed.charted(chart, observed.against(against.upcard)))
         q, values = against.follow(plan)
         tried[column.tobytes()] = float(against.dealt @ against.opening_values(values)), column.copy()
     value, column[:] = max(reversed(tried.values()), key=lambda entry: round(entry[0], 14))
@@ -139,7 +139,7 @@ def _fill_column(chart: Chart, against: Upcard, sights: Sights) -> float:
         gains = np.zeros(chart.insures.shape)
         np.add.at(
             gains,
-            cell_of(against.game.columns(sights.offers(against.upcard))),
+            cell_of(against.game.columns(observed.offers(against.upcard))),
             against.dealt * against.insurance,
         )
         chart.insures[gains > TIE] = True
@@ -159,6 +159,6 @@ class Solved:
 def solve_blackjack(game: Blackjack) -> Solved:
     """The chart that no change to one cell improves. On the infinite deck it is the optimal policy."""
     chart, upcards = Chart(), tuple(Upcard(game, upcard) for upcard in range(ACE, TEN + 1))
-    value = sum(against.chance * _fill_column(chart, against, sights_of(game)) for against in upcards)
+    value = sum(against.chance * _fill_column(chart, against, hand_observations(game)) for against in upcards)
     by_cards = sum(against.chance * against.composition_value() for against in upcards)
     return Solved(Chart(read_only(chart.moves), read_only(chart.insures)), value, by_cards, upcards)

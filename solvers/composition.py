@@ -14,7 +14,7 @@ from ..games.blackjack.game import Blackjack
 from ..games.blackjack.table import DOUBLE, HIT, INSURE, SPLIT, STAND, SURRENDER
 from ..games.cards import ACE, LIMIT, PACK_COUNTS, TEN
 from .dealer import NATURAL, payoffs, shoe_ends
-from .hands import BUST, all_hands
+from .hands import NO_HAND, all_hands
 from .splits import AT_LIMIT, DECLINED, RESPLIT, UNMATCHED, coefficients, forest
 
 MOVES = INSURE
@@ -32,7 +32,7 @@ def _back_up(after: Array, removal: Array, draw: Array, in_play: Array, plan: Ar
         hit = double = -in_play[hand]  # as if every card were a bust; the loop adds back what is not
         for card in range(TEN):
             larger = after[hand, card]
-            if larger == BUST:
+            if larger == NO_HAND:
                 break
             hit += draw[removal[hand], card] * (values[larger] + in_play[larger])
             double += draw[removal[hand], card] * (q[larger, STAND] + in_play[larger])
@@ -51,7 +51,7 @@ def _spread(after: Array, removal: Array, draw: Array, plan: Array, reach: Array
         hits = reach[hand] * plan[hand, HIT]
         if hits != 0:
             for card in range(TEN):
-                if after[hand, card] != BUST:
+                if after[hand, card] != NO_HAND:
                     reach[after[hand, card]] += hits * draw[removal[hand], card]
 
 

@@ -13,7 +13,7 @@ from ..games.blackjack.shoe_episode import MAX_COUNT
 from ..games.blackjack.shoe_game import BlackjackShoe
 from ..games.blackjack.table import INSURE, STAND
 from ..games.cards import ACE, HI_LO, PACK, PACK_COUNTS, TEN
-from .charts import sights_of
+from .charts import hand_observations
 from .composition import Upcard, composition_value
 from .hands import all_hands
 
@@ -51,7 +51,7 @@ def _by_cell(against: Upcard) -> dict[tuple[int, int], tuple[float, Array]]:
     game, opening = against.game, against.opening
     unseen = against.shoe - all_hands().counts[opening]
     counts = -PACK * (unseen @ TAGS) / unseen.sum(axis=1)
-    kind, row, _ = cell_of(game.columns(sights_of(game).dealt))
+    kind, row, _ = cell_of(game.columns(hand_observations(game).dealt))
     worth = np.where(against.legal[opening], against.by_cards[1][opening], -np.inf)
     worth = np.column_stack([worth, np.full(len(worth), -np.inf)])
     cells = {}

@@ -9,7 +9,7 @@ from ..games.cards import ACE, LIMIT, TEN
 from .model import DRAW
 
 ENDS = ("17", "18", "19", "20", "21", "blackjack", "bust")
-NATURAL, BUST = ENDS.index("blackjack"), ENDS.index("bust")
+NATURAL, DEALER_BUST = ENDS.index("blackjack"), ENDS.index("bust")
 DRAWS_ON = -1
 _BLOCK = 32
 
@@ -22,7 +22,7 @@ def _end(hard: int, has_ace: bool, cards: int, hit_soft_17: bool) -> int:
     total = best_total(hard, has_ace)
     if total < 17 or (total == 17 and hit_soft_17 and total != hard):
         return DRAWS_ON
-    return BUST if total > LIMIT else NATURAL if (total, cards) == (LIMIT, 2) else total - 17
+    return DEALER_BUST if total > LIMIT else NATURAL if (total, cards) == (LIMIT, 2) else total - 17
 
 
 def payoffs(totals: Array) -> Array:
@@ -102,5 +102,5 @@ def shoe_ends(upcard: int, hit_soft_17: bool, unseen: Array, depletes: bool) -> 
     blocks = np.resize(unseen.astype(float), (-(-len(unseen) // _BLOCK), _BLOCK, TEN)).transpose(0, 2, 1)
     sums = np.zeros((len(blocks), len(ENDS), _BLOCK))
     _add_ends(_draws(upcard, hit_soft_17), np.ascontiguousarray(blocks), float(depletes), sums)
-    sums[:, BUST] = 1 - sums.sum(axis=1)
+    sums[:, DEALER_BUST] = 1 - sums.sum(axis=1)
     return sums.transpose(0, 2, 1).reshape(-1, len(ENDS))[: len(unseen)]

@@ -26,9 +26,9 @@ class NoModel(InputError, AttributeError):
 class Dynamics:
     """The reachable states of a model, numbered afresh, and one more state in which episodes end."""
 
-    def __init__(self, game: Game, rivals: Any) -> None:
+    def __init__(self, game: Game, opponents: Any) -> None:
         if type(game) is TwentyOne and game.decks is None:
-            model = twenty_one_model(game, rivals)
+            model = twenty_one_model(game, opponents)
         elif has_model(game):
             model = model_of(game)
         else:
@@ -75,12 +75,12 @@ class Dynamics:
         return int(self._number[listed])
 
 
-def twenty_one_model(game: TwentyOne, rivals: Array) -> Model:
-    """The MDP that one seat faces. The rivals' hidden cards are averaged out, given what they show."""
+def twenty_one_model(game: TwentyOne, opponents: Array) -> Model:
+    """The MDP that one seat faces. The opponents' hidden cards are averaged out, given what they show."""
     states, outcomes = game.all_states(), Outcomes()
     start = np.zeros(len(states))
     for index in game.seats:
-        seat = seat_against(game, index, rivals)
+        seat = seat_against(game, index, opponents)
         for numbers, chances in (_add_turn(seat, outcomes), *_add_naturals(seat, outcomes)):
             np.add.at(start, numbers[chances > 0], chances[chances > 0] / len(game.seats))
     observations = states.observations.astype(np.int64)
@@ -117,7 +117,7 @@ def _add_naturals(seat: Seat, outcomes: Outcomes) -> list[tuple[Array, Array]]:
     forced = game.rows(forced=1, seat=seat.seat, cards=2, dealer_upcard=showdown.upcards[:, None])
     _, soft, total = seat.turn.kinds.T
     beaten = game.all_states().numbers(forced + game.rows(total=total, usable_ace=soft))
-    chance_beaten = showdown.rival_naturals(seat.seat)
+    chance_beaten = showdown.opponent_naturals(seat.seat)
     outcomes.end(beaten, STICK, 1.0 * (chance_beaten > 0), showdown.losing)
     own = game.all_states().numbers(forced + game.rows(total=LIMIT, usable_ace=1))
     shared = showdown.naturals(seat.seat)

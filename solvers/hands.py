@@ -9,7 +9,8 @@ from ..core.compiled import Array
 from ..games.cards import ACE, LIMIT, TEN, value_name
 
 VALUES = np.arange(ACE, TEN + 1)
-BUST = -1
+NO_HAND = -1
+"""What a card makes of a hand that it busts."""
 _RADIX = 32 ** np.arange(TEN)
 
 
@@ -31,7 +32,7 @@ class Hands:
     total: Array
     soft: Array
     after: Array
-    """The hand that each value makes of each, or BUST."""
+    """The hand that each value makes of each, or NO_HAND."""
     pair_of: Array
     """`pair_of[a - 1, b - 1]` is the hand of the values `a` and `b`."""
 
@@ -55,5 +56,5 @@ def all_hands() -> Hands:
         return np.asarray(by_key[np.searchsorted(keys, wanted, sorter=by_key) % len(keys)])
 
     soft = (counts[:, 0] > 0) & (hard + 10 <= LIMIT)
-    after = np.where(hard[:, None] + VALUES <= LIMIT, number(keys[:, None] + _RADIX), BUST)
+    after = np.where(hard[:, None] + VALUES <= LIMIT, number(keys[:, None] + _RADIX), NO_HAND)
     return Hands(counts, counts.sum(axis=1), hard + 10 * soft, soft, after, number(_RADIX[:, None] + _RADIX))

@@ -12,7 +12,7 @@ import numpy as np
 
 from ..core.compiled import Array, compiled, read_only
 from ..games.cards import PACK, PACK_COUNTS, TEN
-from .account import TIE, Account, Decisions
+from .analysis import TIE, Analysis, Decisions
 
 DRAW = PACK_COUNTS / PACK
 """The chance of each value on the infinite deck, Aces first."""
@@ -139,12 +139,12 @@ class Model:
         _spread(self._order, self._graph, np.ascontiguousarray(policy), visits)
         return visits
 
-    def account(self, policy: Array) -> Account:
+    def analyse(self, policy: Array) -> Analysis:
         visits = self.visits(policy)
         taken = visits[:, None] * policy
         rates = {name: float((taken * amounts).sum()) for name, amounts in self._expected.items()}
         value, square = rates.pop("reward"), rates.pop("square")
-        losses = np.where(self.masks, self.q.max(axis=1, keepdims=True) - self.q, 0)
+        loss_each_time = np.where(self.masks, self.q.max(axis=1, keepdims=True) - self.q, 0)
         hands = np.zeros((len(visits), TEN), np.int8)
-        decisions = Decisions(self.observations, hands, visits, policy, self.best, visits[:, None] * losses)
-        return Account(value, self.optimum, decisions, rates, max(square - value**2, 0) ** 0.5)
+        decisions = Decisions(self.observations, hands, visits, policy, self.best, visits[:, None] * loss_each_time)
+        return Analysis(value, self.optimum, decisions, rates, max(square - value**2, 0) ** 0.5)

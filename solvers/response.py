@@ -1,4 +1,4 @@
-"""Twenty-One from one seat against fixed rivals: any policy's value, and the best response."""
+"""Twenty-One from one seat against fixed opponents: any policy's value, and the best response."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -8,10 +8,10 @@ import numpy as np
 
 from ..core.compiled import Array
 from ..games.blackjack.table import DEALER_STANDS
-from ..games.twenty_one.episode import rival_row
+from ..games.twenty_one.episode import opponent_row
 from ..games.twenty_one.game import TwentyOne
 from ..games.twenty_one.rules import TRICK
-from .account import Account, Decisions
+from .analysis import Analysis, Decisions
 from .showdown import Showdown, showdown_of
 from .turn import Turn
 
@@ -105,7 +105,7 @@ class Seat:
         return self.showdown.presence(self.seat, self.twists)
 
     def move_values(self, observation: Array, counts: Array) -> list[float]:
-        """What sticking and twisting are worth on one hand, or nothing if the rivals never let it come up."""
+        """What sticking and twisting are worth on one hand, or nothing if the opponents never let it come up."""
         upcard, history, kind = np.argwhere((self.showdown.observations(self.seat) == observation).all(axis=-1))[0]
         alike = (self.turn.kind == kind) & ((self.turn.counts == counts).all(axis=1) | ~self.turn.counts.any())
         place = upcard, history, alike.argmax()
@@ -154,38 +154,38 @@ class Seat:
         }
 
 
-def seat_against(game: TwentyOne, seat: int, rivals: Array) -> Seat:
-    """`rivals` is a table for all, for each seat or for each other seat, as an environment holds them."""
+def seat_against(game: TwentyOne, seat: int, opponents: Array) -> Seat:
+    """`opponents` is a table for all, for each seat or for each other seat, as an environment holds them."""
     showdown = showdown_of(game.round)
-    rows = [rival_row(len(rivals), game.players, seat, other) * (other != seat) for other in range(game.players)]
-    return Seat(showdown, seat, [showdown.twist(other, rivals[row]) for other, row in enumerate(rows)])
+    rows = [opponent_row(len(opponents), game.players, seat, other) * (other != seat) for other in range(game.players)]
+    return Seat(showdown, seat, [showdown.twist(other, opponents[row]) for other, row in enumerate(rows)])
 
 
 def as_table(showdown: Showdown, twists: Sequence[Array]) -> Array:
-    """A twist for each seat, in the form of a rival's table."""
+    """A twist for each seat, in the form of an opponent's table."""
     table = np.zeros(showdown.game.situation_count)
     for situations, twist in zip(showdown.situations, twists, strict=True):
         table[situations] = twist
     return table
 
 
-def best_response(game: TwentyOne, rivals: Array) -> Array:
+def best_response(game: TwentyOne, opponents: Array) -> Array:
     """The best response from every seat, as one table."""
-    return as_table(showdown_of(game.round), [seat_against(game, seat, rivals).best for seat in range(game.players)])
+    return as_table(showdown_of(game.round), [seat_against(game, seat, opponents).best for seat in range(game.players)])
 
 
-def twenty_one_account(game: TwentyOne, rivals: Array, table: Array) -> Account:
-    """The account of a policy, averaged over the seats that it may be given."""
+def twenty_one_analysis(game: TwentyOne, opponents: Array, table: Array) -> Analysis:
+    """The analysis of a policy, averaged over the seats that it may be given."""
     share, value, optimum, parts = 1 / len(game.seats), 0.0, 0.0, []
     rates: dict[str, float] = {}
     for index in game.seats:
-        seat = seat_against(game, index, rivals)
+        seat = seat_against(game, index, opponents)
         twist = seat.showdown.twist(index, table)
         value, optimum = value + share * seat.value(twist), optimum + share * seat.value(seat.best)
         parts.append(seat.decisions(twist).scaled(share))
         rates = {name: rates.get(name, 0.0) + share * rate for name, rate in seat.rates(twist).items()}
     square = rates.pop("square")
-    return Account(value, optimum, Decisions.joined(parts), rates, max(square - value**2, 0) ** 0.5)
+    return Analysis(value, optimum, Decisions.joined(parts), rates, max(square - value**2, 0) ** 0.5)
 
 
 @dataclass(frozen=True)

@@ -51,7 +51,7 @@ class Showdown(ABC):
         return [self.game.situations(self.observations(seat)) for seat in range(self.game.players)]
 
     def twist(self, seat: int, table: Array) -> Array:
-        """A seat's part of a rivals' table."""
+        """A seat's part of an opponent's table."""
         return self.allowed(seat, table[self.situations[seat]])
 
     def allowed(self, seat: int, twist: Array) -> Array:
@@ -87,7 +87,7 @@ class Showdown(ABC):
         """By upcard, the chance that the seat has a natural along with 0, 1, 2... others."""
 
     @abstractmethod
-    def rival_naturals(self, seat: int) -> Array:
+    def opponent_naturals(self, seat: int) -> Array:
         """By upcard and hand, the chance that the seat is dealt the hand and another has a natural."""
 
 
@@ -159,7 +159,7 @@ class InfiniteDeck(Showdown):
     def naturals(self, seat: int) -> Array:
         return np.asarray(self._called(seat)[:, 1:] * self._others_called(seat))
 
-    def rival_naturals(self, seat: int) -> Array:
+    def opponent_naturals(self, seat: int) -> Array:
         return np.asarray(self.dealt(seat)[:, 0] * self._others_called(seat)[:, 1:].sum(axis=1, keepdims=True))
 
 
@@ -186,10 +186,12 @@ class Pack(Showdown):
         return {}
 
     def worth(self, prizes: Array) -> Array:
-        """By a rival's hand and one's own, the chance of the pair times the prize."""
+        """By an opponent's hand and one's own, the chance of the pair times the prize."""
         if prizes.tobytes() not in self._worth:
-            own, rival = self.turn.strength, self.turn.strength[:, None]
-            self._worth[prizes.tobytes()] = self.together * (prizes[0] * (own > rival) + prizes[1] * (own == rival))
+            own, opponent = self.turn.strength, self.turn.strength[:, None]
+            self._worth[prizes.tobytes()] = self.together * (
+                prizes[0] * (own > opponent) + prizes[1] * (own == opponent)
+            )
         return self._worth[prizes.tobytes()]
 
     def effect(self, seat: int, stops: Array, prizes: Array) -> Array:
@@ -209,13 +211,13 @@ class Pack(Showdown):
         return np.asarray(chance)
 
     def sticking(self, seat: int, effects: Sequence[Array], prizes: Array) -> Array:
-        rival = effects[1 - seat]
-        rows = rival.reshape(-1, rival.shape[-1])
-        worth: Array = (rows @ self.worth(prizes)).reshape(rival.shape)
+        opponent = effects[1 - seat]
+        rows = opponent.reshape(-1, opponent.shape[-1])
+        worth: Array = (rows @ self.worth(prizes)).reshape(opponent.shape)
         if seat == self.dealer:
-            worth[:, 0] = prizes[0] * self._first_seat(rival)[:, 0]
+            worth[:, 0] = prizes[0] * self._first_seat(opponent)[:, 0]
             return np.asarray(worth)
-        dealer_stays_in = (rows @ self.together).reshape(rival.shape)
+        dealer_stays_in = (rows @ self.together).reshape(opponent.shape)
         worth += prizes[0] * (self._dealer_dealt - dealer_stays_in)
         return np.asarray(worth[:, self.turn.cards - OUT, np.arange(worth.shape[-1])][:, None])
 
@@ -231,6 +233,6 @@ class Pack(Showdown):
         both = self._orders_of_a_natural(1 - seat) * _chance_of(NATURAL[None], NATURAL[None])
         return np.asarray(self._orders_of_a_natural(seat) * np.hstack([alone, both]))
 
-    def rival_naturals(self, seat: int) -> Array:
+    def opponent_naturals(self, seat: int) -> Array:
         theirs = self._orders_of_a_natural(1 - seat) * _chance_of(NATURAL[None], self.turn.counts)
         return np.asarray(self.dealt(seat)[:, 0] * theirs)

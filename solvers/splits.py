@@ -15,7 +15,7 @@ import numpy as np
 
 from ..core.compiled import Array
 from ..games.cards import ACE, TEN
-from .hands import BUST, all_hands, keys_of
+from .hands import NO_HAND, all_hands, keys_of
 
 UNMATCHED, DECLINED, AT_LIMIT, RESPLIT = range(4)
 """What becomes of a split hand's second card. AT_LIMIT is any card, once no more hands are allowed."""
@@ -88,7 +88,7 @@ def forest(max_hands: int) -> Forest:
     for index, power in np.ndindex(TEN, powers(max_hands)):
         holding = (hands.counts[:, index] > 0) & ((hands.cards == 2) | (index + 1 != ACE))
         members = np.append(hands.pair_of[index, index], np.flatnonzero(holding))
-        place = np.full(len(everything) + 1, BUST)  # the extra entry is what BUST itself finds
+        place = np.full(len(everything) + 1, NO_HAND)  # the extra entry is what NO_HAND itself finds
         place[members[1:]] = size + np.arange(1, len(members))
         roots[index, power] = *place[hands.pair_of[index]], size
         may_split = (np.arange(len(members)) == 0) & (max_hands > 2) & (index + 1 != ACE)

@@ -23,12 +23,12 @@ from twentyone.evaluations.solving import hand_values
 from twentyone.games.blackjack.game import Blackjack
 from twentyone.games.blackjack.table import MOVES
 from twentyone.solvers.blackjack_model import model_of
+from twentyone.solvers.by_hands import analyse_by_hands
 from twentyone.solvers.charts import solve_blackjack
 from twentyone.solvers.composition import Upcard
 from twentyone.solvers.counts import removal_effects
 from twentyone.solvers.dealer import ENDS
 from twentyone.solvers.hands import all_hands
-from twentyone.solvers.shoe_account import shoe_account
 
 
 def sampled(name, every):
@@ -105,7 +105,7 @@ def test_a_bad_split_may_decline_to_split_again():
 def test_the_two_solvers_agree_on_an_arbitrary_policy(options):
     env = gym.make(BLACKJACK, **options)
     policy = arbitrary_policy(env, ignores=env.unwrapped.game.ledger)
-    by_hands, _ = shoe_account(env.unwrapped.game, policy.played, policy.played)
+    by_hands, _ = analyse_by_hands(env.unwrapped.game, policy.played, policy.played)
     assert by_hands.value == pytest.approx(twentyone.evaluate(policy, env).value, abs=1e-12)
 
 

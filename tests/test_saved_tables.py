@@ -260,7 +260,7 @@ REFUSED = {
     "keep the states and one list": json.dumps({"states": STATES[1:], "q": list(Q.values())}),
     "'left' and 'right' is known to hold the move": COLUMNS.replace("q_stand,q_hit", "left,right"),
     "'q_dubble' should name an action": "state,q_hit,q_stand,q_dubble\n1,0.1,0.2,0.3\n2,0.1,0.2,0.3\n",
-    "rival sets": "state,q_hit,q_stand,p_hit,p_stand\n1,0.1,0.2,0.3,0.7\n2,0.1,0.2,0.3,0.7\n",
+    "opponent sets": "state,q_hit,q_stand,p_hit,p_stand\n1,0.1,0.2,0.3,0.7\n2,0.1,0.2,0.3,0.7\n",
     "'tirer' is not one action": text_of([("state", "hit", "stand", "best"), *((s, *Q[s], "tirer") for s in Q)]),
     "0,1 may be a header": text_of([(0, 1), *Q.values()]),
     "100,000 rows for a Q-table": COLUMNS + "4,1,0,0,0\n" * 100_000,

@@ -34,7 +34,7 @@ def test_results_come_back_equal_to_single_runs_and_are_skipped_on_a_rerun(backe
 
 def test_one_failure_does_not_stop_the_rest(cli, monkeypatch):
     def resume(folder):
-        if Run(folder).recipe.seed == 1:
+        if Run(folder).config.seed == 1:
             raise MemoryError("no room")
         return twentyone.resume(folder)
 

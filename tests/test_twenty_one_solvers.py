@@ -8,7 +8,7 @@ from helpers import TWENTY_ONE, Z, agrees, arbitrary_policy, error_of, returns_t
 
 import twentyone
 from twentyone.evaluations.exact import situation_table
-from twentyone.evaluations.sampling import Effort
+from twentyone.evaluations.sampling import SimulationBudget
 from twentyone.evaluations.tournament import tournament
 from twentyone.games.twenty_one.game import TwentyOne
 from twentyone.solvers.equilibrium import find_equilibrium
@@ -53,8 +53,8 @@ def test_play_through_the_environment_matches_the_solver(policy):
 )
 def test_any_policies_match_simulation_and_their_mistakes_sum_to_the_regret(options):
     plain = gym.make(TWENTY_ONE, **options)
-    rivals = [arbitrary_policy(plain, seed) for seed in range(1, plain.unwrapped.game.players)]
-    env, policy = gym.make(TWENTY_ONE, opponents=rivals, **options), arbitrary_policy(plain)
+    opponents = [arbitrary_policy(plain, seed) for seed in range(1, plain.unwrapped.game.players)]
+    env, policy = gym.make(TWENTY_ONE, opponents=opponents, **options), arbitrary_policy(plain)
     exact, dealt = (twentyone.evaluate(policy, env, simulate=rounds) for rounds in (None, 2_000_000))
     assert abs(exact.value - dealt.value) < Z * error_of(dealt)
     assert dealt.std == pytest.approx(exact.std, abs=Z * 5e-4)
@@ -88,20 +88,23 @@ def test_the_best_response_against_brute_force_on_a_cut_down_deck(monkeypatch):
             return [(1.0, total, cards)]
         return [(p * q, *rest) for card, p in deck.items() for q, *rest in finals(twists_on, total + card, cards + 1)]
 
-    totals, rival = (12, 13, 14, 15, 16, 18), finals((12, 13))
+    totals, opponent = (12, 13, 14, 15, 16, 18), finals((12, 13))
     policies = [tuple(itertools.compress(totals, picks)) for picks in itertools.product((0, 1), repeat=len(totals))]
     first = max(
         sum(
-            p * q for p, own, _ in finals(policy) for q, other, _ in rival if own <= 21 and (other > 21 or own >= other)
+            p * q
+            for p, own, _ in finals(policy)
+            for q, other, _ in opponent
+            if own <= 21 and (other > 21 or own >= other)
         )
         for policy in policies
     )
-    dealer = sum(q for q, other, _ in rival if other > 21) + sum(
+    dealer = sum(q for q, other, _ in opponent if other > 21) + sum(
         max(
             sum(
                 p * q
                 for p, own, _ in finals(policy)
-                for q, other, held in rival
+                for q, other, held in opponent
                 if held == shown and other <= own <= 21
             )
             for policy in policies
@@ -145,7 +148,9 @@ def test_evaluate_reports_how_far_a_policy_can_be_exploited():
 
 
 def test_a_tournament_is_fair_and_its_tallies_are_the_solvers():
-    result = tournament({"a": "stick-17", "b": "stick-17", "c": "stick-20"}, Effort(rounds=600_000), decks=None)
+    result = tournament(
+        {"a": "stick-17", "b": "stick-17", "c": "stick-20"}, SimulationBudget(rounds=600_000), decks=None
+    )
     first, second, last = result.standings
     assert (result.seatings, last["policy"]) == (6, "c")
     assert first["match_win_rate"] == pytest.approx(second["match_win_rate"])

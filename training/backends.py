@@ -82,7 +82,7 @@ def ray_cluster(workers: int | None = None, address: str | None = None) -> Itera
 def on_ray(work: Callable[[Any], Any], jobs: Sequence[Any], workers: int | None, address: str | None) -> Results:
     with ray_cluster(workers, address) as ray:
         remote = ray.remote(num_cpus=1, max_retries=1)(work)
-        on_gpu = [getattr(getattr(job, "recipe", None), "device", "").startswith("cuda") for job in jobs]
+        on_gpu = [getattr(getattr(job, "config", None), "device", "").startswith("cuda") for job in jobs]
         if any(on_gpu) and not ray.cluster_resources().get("GPU"):
             raise InputError("the device is cuda, and the Ray cluster has no GPU")
         running = {remote.options(num_gpus=int(on_gpu[i])).remote(job): i for i, job in enumerate(jobs)}

@@ -5,7 +5,7 @@ from typing import Any
 from ..agents.fitting import fit
 from ..agents.policy import Policy
 from ..envs.single import CardEnv
-from ..evaluations.sampling import Effort
+from ..evaluations.sampling import SimulationBudget
 from ..evaluations.scoring import add_exploitability, score
 
 COLUMNS = ("steps", "seconds", "value", "regret", "nash_conv", "method", "margin")
@@ -16,8 +16,8 @@ _SEED = 2**62 - 1
 
 def curve_point(policy: Policy, env: CardEnv, self_play: bool = False, last: bool = False) -> dict[str, Any]:
     """Exact wherever possible. Otherwise the last point has a full simulation, and the others a short one."""
-    effort = Effort(seed=_SEED, threads=1)
-    result = score([fit(policy, env.game)], env, effort, 1.0 if last else _SHARE_OF_THE_ROUNDS).evaluations[0]
+    budget = SimulationBudget(seed=_SEED, threads=1)
+    result = score([fit(policy, env.game)], env, budget, 1.0 if last else _SHARE_OF_THE_ROUNDS).evaluations[0]
     if self_play:
         add_exploitability(result)
     return {

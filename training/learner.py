@@ -17,8 +17,8 @@ class Learner(Protocol):
 
     def policy(self) -> Policy: ...
 
-    def face(self, rivals: Array) -> None:
-        """Play against these rivals from now on."""
+    def face(self, opponents: Array) -> None:
+        """Play against these opponents from now on."""
 
     def state(self) -> dict[str, Array]: ...
 

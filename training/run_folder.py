@@ -27,7 +27,7 @@ from ..envs.making import make_env
 from ..games.catalogue import make_game
 from .curve import COLUMNS
 from .q_values import Q_VALUES, QValues
-from .settings import Recipe
+from .settings import RunConfig
 
 RUNS = Path("runs")
 LOCK = ".lock"
@@ -55,10 +55,10 @@ def new_folder(name: str) -> Path:
     raise InputError(f"{RUNS} is a file, so no run can go in it: give --out")
 
 
-def own_rules(recipe: Recipe) -> tuple[dict[str, Any], dict[str, dict[str, Array]]]:
+def own_rules(config: RunConfig) -> tuple[dict[str, Any], dict[str, dict[str, Array]]]:
     """Every rule, spelled out, with any policy that is not built in replaced by the name of a copy."""
-    policies = {key: value for key, value in recipe.rules.items() if key in POLICY_OPTIONS}
-    game = make_game(recipe.game, **{k: v for k, v in recipe.rules.items() if k not in (*policies, "illegal")})
+    policies = {key: value for key, value in config.rules.items() if key in POLICY_OPTIONS}
+    game = make_game(config.game, **{k: v for k, v in config.rules.items() if k not in (*policies, "illegal")})
     copies: dict[str, dict[str, Array]] = {}
 
     def kept(name: str, value: Any) -> Any:
@@ -83,10 +83,13 @@ class Run:
         return str(self.path)
 
     @property
-    def recipe(self) -> Recipe:
+    def config(self) -> RunConfig:
         saved = saved_runs.read_settings(self.path)
-        recipe = Recipe(**{field.name: saved[field.name] for field in fields(Recipe) if field.name in saved})
-        return replace(recipe, rules=saved_runs.run_rules(self.path))
+        config = RunConfig(**{field.name: saved[field.name] for field in fields(RunConfig) if field.name in saved})
+        return replace(config, rules=saved_runs.run_rules(self.path))
+
+    recipe = config
+    """Its name in release 1.0.0."""
 
     @property
     def curve(self) -> list[dict[str, Any]]:
@@ -117,14 +120,14 @@ class Run:
 
     @cached_property
     def _q_values(self) -> QValues:
-        recipe = self.recipe
-        if recipe.algo not in LEARNERS:
-            raise InputError(f"{self.path} has no q_values: {recipe.algo} learns a network, not a table")
+        config = self.config
+        if config.algo not in LEARNERS:
+            raise InputError(f"{self.path} has no q_values: {config.algo} learns a network, not a table")
         if not self.is_finished:
             raise InputError(f"{self.path} has no q_values yet: finish it with twentyone.resume")
         if not (self.path / Q_VALUES).exists():
             raise InputError(f"{self.path} has no {Q_VALUES}, which release 1.0.0 did not write: train it again")
-        return QValues.read(self.path / Q_VALUES, make_env(recipe.game, **recipe.rules))
+        return QValues.read(self.path / Q_VALUES, make_env(config.game, **config.rules))
 
     def check_is_free(self) -> None:
         if saved_runs.is_run(self.path):
@@ -145,15 +148,15 @@ class Run:
                 draft.unlink()
             yield
 
-    def create(self, recipe: Recipe) -> None:
+    def create(self, config: RunConfig) -> None:
         self.check_is_free()
-        rules, copies = own_rules(recipe)
+        rules, copies = own_rules(config)
         for name, arrays in copies.items():
             write_arrays(self.path / name, arrays)
-        self.describe(replace(recipe, rules=rules))
+        self.describe(replace(config, rules=rules))
 
-    def describe(self, recipe: Recipe) -> None:
-        settings = {"format_version": FORMAT_VERSION, **asdict(recipe)}
+    def describe(self, config: RunConfig) -> None:
+        settings = {"format_version": FORMAT_VERSION, **asdict(config)}
         settings |= {"command": [Path(sys.argv[0]).name, *sys.argv[1:]], "versions": _versions()}
         write_file(self.path / SETTINGS, json.dumps(settings, indent=2) + "\n")
 

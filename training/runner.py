@@ -23,7 +23,7 @@ from .learner import Learner
 from .q_values import Q_VALUES
 from .run_folder import Run, new_folder
 from .self_play import Pool
-from .settings import Recipe, resolve
+from .settings import RunConfig, resolve
 from .tabular_learner import TabularLearner
 
 CHECKPOINTS = 20
@@ -31,7 +31,7 @@ Watcher = Callable[[int, int, Mapping[str, Any] | None], None]
 """Called with the steps taken, the budget, and the latest point of the curve."""
 
 
-def make_recipe(
+def make_config(
     env: str,
     algo: str,
     seed: int,
@@ -39,29 +39,29 @@ def make_recipe(
     settings: Mapping[str, Any],
     textbook: bool = False,
     **rest: Any,
-) -> tuple[Recipe, CardEnv]:
-    """A checked recipe, with the environment that it describes."""
+) -> tuple[RunConfig, CardEnv]:
+    """A checked config, with the environment that it describes."""
     if not isinstance(env, str):
         raise InputError("train takes a game's name or id, with its options in `rules`, so that they can be saved")
     made = make_env(env, **rules)
     variant = "bets" if getattr(made.game, "bets_only", False) else made.game.name
     settings = resolve(algo, variant, settings, textbook)
-    recipe = Recipe(made.game.name, algo, seed, dict(rules), settings, textbook=textbook, **rest)
-    if recipe.self_play and (type(made.game) is not TwentyOne or made.game.seat is not None):
+    config = RunConfig(made.game.name, algo, seed, dict(rules), settings, textbook=textbook, **rest)
+    if config.self_play and (type(made.game) is not TwentyOne or made.game.seat is not None):
         raise InputError("self-play is for twenty-one, with no fixed seat")
-    if algo in LEARNERS and recipe.device not in ("cpu", "auto"):
+    if algo in LEARNERS and config.device not in ("cpu", "auto"):
         raise InputError(f"{algo} runs on the CPU: device is for the SB3 learners")
-    if recipe.tensorboard:
+    if config.tensorboard:
         require("tensorboard", "tensorboard")
-    return recipe, made
+    return config, made
 
 
-def _learner(env: CardEnv, recipe: Recipe) -> Learner:
-    if recipe.algo in LEARNERS:
-        return TabularLearner(env, recipe)
+def _learner(env: CardEnv, config: RunConfig) -> Learner:
+    if config.algo in LEARNERS:
+        return TabularLearner(env, config)
     from .sb3_learner import Sb3Learner  # only now is Torch needed
 
-    return Sb3Learner(env, recipe)
+    return Sb3Learner(env, config)
 
 
 def train(
@@ -86,39 +86,39 @@ def train(
     settings `alpha`, `gamma` and `epsilon`, and not the tuned one.
     """
     settings = {**(settings or {}), **more_settings}
-    recipe, made = make_recipe(
+    config, made = make_config(
         env, algo, seed, rules or {}, settings, textbook, self_play=self_play, device=device, tensorboard=tensorboard
     )
     if out is not None:
         Run(Path(out)).check_is_free()
-    learner = _learner(made, recipe)
-    run = Run(new_folder(f"{recipe.game}-{recipe.learner_name}-seed{seed}") if out is None else Path(out))
+    learner = _learner(made, config)
+    run = Run(new_folder(f"{config.game}-{config.learner_name}-seed{seed}") if out is None else Path(out))
     with run.held():
-        run.create(recipe)
-        _Training(run, recipe, made, learner, watcher).go()
+        run.create(config)
+        _Training(run, config, made, learner, watcher).go()
     return run
 
 
 def resume(folder: str | os.PathLike[str], *, device: str | None = None, watcher: Watcher | None = None) -> Run:
     """Go on from a run's last checkpoint. A finished run is left as it is."""
     run = Run(Path(folder))
-    saved = run.recipe
+    saved = run.config
     if run.is_finished:
         return run
     settings = resolve(saved.algo, saved.game, saved.settings, saved.textbook)
-    recipe = replace(saved, device=device or saved.device, settings=settings)
-    made = make_env(recipe.game, **recipe.rules)
+    config = replace(saved, device=device or saved.device, settings=settings)
+    made = make_env(config.game, **config.rules)
     with run.held():
-        _Training(run, recipe, made, _learner(made, recipe), watcher).go()
+        _Training(run, config, made, _learner(made, config), watcher).go()
     return run
 
 
 class _Training:
-    def __init__(self, run: Run, recipe: Recipe, env: CardEnv, learner: Learner, watcher: Watcher | None) -> None:
-        self.run, self.recipe, self.env, self.learner, self.watcher = run, recipe, env, learner, watcher
-        self.budget = recipe.settings["steps"]
+    def __init__(self, run: Run, config: RunConfig, env: CardEnv, learner: Learner, watcher: Watcher | None) -> None:
+        self.run, self.config, self.env, self.learner, self.watcher = run, config, env, learner, watcher
+        self.budget = config.settings["steps"]
         self.pool = (
-            Pool(env.game, recipe.seed, self.budget) if recipe.self_play and isinstance(env.game, TwentyOne) else None
+            Pool(env.game, config.seed, self.budget) if config.self_play and isinstance(env.game, TwentyOne) else None
         )
         if checkpoint := run.last_checkpoint():
             try:
@@ -158,10 +158,10 @@ class _Training:
             self.watcher(steps, self.budget, self.curve[-1] if self.curve else None)
 
     def record(self, last: bool) -> None:
-        point = curve_point(self.learner.policy(), self.env, self.recipe.self_play, last)
+        point = curve_point(self.learner.policy(), self.env, self.config.self_play, last)
         self.curve.append({"steps": self.learner.steps, "seconds": round(time.monotonic() - self.started, 2), **point})
         self.run.write_curve(self.curve)
-        if self.recipe.tensorboard:
+        if self.config.tensorboard:
             self.log(self.curve[-1], last)
         if last and self.watcher:
             self.watcher(self.budget, self.budget, self.curve[-1])

@@ -16,7 +16,7 @@ from ..envs.sb3 import CardVecEnv  # first, to say how to install SB3 if it is m
 from ..envs.shoe import ShoeEnv
 from ..envs.single import CardEnv
 from .callbacks import BetweenRollouts
-from .settings import Recipe
+from .settings import RunConfig
 
 torch = require("torch", "sb3")
 ALGORITHMS = {
@@ -51,26 +51,26 @@ def _lean_torch() -> Iterator[None]:
 
 
 class Sb3Learner:
-    def __init__(self, env: CardEnv, recipe: Recipe) -> None:
-        check_device(recipe.device)
-        self.env, self.recipe = env, recipe
-        settings = dict(recipe.settings)
+    def __init__(self, env: CardEnv, config: RunConfig) -> None:
+        check_device(config.device)
+        self.env, self.config = env, config
+        settings = dict(config.settings)
         self.budget = settings.pop("steps")
         # Rounds are credited apart, unless the pay is for a whole match.
         by_round = getattr(env.game, "pay", "round") == "round"
         self.tables = CardVecEnv(env, settings.pop("tables"), by_round, settings.pop("reward_scale"))
-        package, name = ALGORITHMS[recipe.algo]
+        package, name = ALGORITHMS[config.algo]
         self.algorithm = getattr(require(package, "sb3"), name)
         schedule = require("stable_baselines3.common.utils", "sb3").LinearSchedule
-        if settings.get("batch_size") == 1 and recipe.algo != "dqn":
+        if settings.get("batch_size") == 1 and config.algo != "dqn":
             raise InputError("batch_size must be at least 2, to normalise the advantages")
         self.model = self.algorithm(
             "MlpPolicy",
             self.tables,
             learning_rate=schedule(settings.pop("learning_rate"), settings.pop("final_learning_rate"), 1.0),
             policy_kwargs={"net_arch": settings.pop("hidden"), "activation_fn": torch.nn.ReLU},
-            seed=recipe.seed % 2**32,
-            device=recipe.device,
+            seed=config.seed % 2**32,
+            device=config.device,
             **settings,
         )
 
@@ -86,11 +86,11 @@ class Sb3Learner:
 
     def policy(self) -> Policy:
         if isinstance(self.env, ShoeEnv) and self.env.play is not None:
-            return with_bets(from_model(self.env.game, self.model, "bets"), self.env.play, self.recipe.algo)
-        return from_model(self.env.game, self.model, self.recipe.algo)
+            return with_bets(from_model(self.env.game, self.model, "bets"), self.env.play, self.config.algo)
+        return from_model(self.env.game, self.model, self.config.algo)
 
-    def face(self, rivals: Array) -> None:
-        self.tables.vector.rivals = rivals
+    def face(self, opponents: Array) -> None:
+        self.tables.vector.opponents = opponents
 
     def state(self) -> dict[str, Array]:
         saved = io.BytesIO()
@@ -98,7 +98,7 @@ class Sb3Learner:
         return {"model": np.frombuffer(saved.getvalue(), np.uint8)}
 
     def restore(self, state: Mapping[str, Any]) -> None:
-        self.model = self.algorithm.load(io.BytesIO(state["model"].tobytes()), self.tables, self.recipe.device)
-        self.model.set_random_seed((self.recipe.seed + self.steps) % 2**32)  # new cards, not the first ones again
-        if self.recipe.algo == "dqn":  # the replay buffer is not saved, so it fills again first
-            self.model.learning_starts = self.steps + self.recipe.settings["learning_starts"]
+        self.model = self.algorithm.load(io.BytesIO(state["model"].tobytes()), self.tables, self.config.device)
+        self.model.set_random_seed((self.config.seed + self.steps) % 2**32)  # new cards, not the first ones again
+        if self.config.algo == "dqn":  # the replay buffer is not saved, so it fills again first
+            self.model.learning_starts = self.steps + self.config.settings["learning_starts"]

@@ -1,4 +1,4 @@
-"""Self-play: the learner's rivals are drawn from a pool of its earlier selves."""
+"""Self-play: the learner's opponents are drawn from a pool of its earlier selves."""
 
 from collections.abc import Mapping
 
@@ -14,7 +14,7 @@ POOL = 20
 
 
 class Pool:
-    """Each generation the learner joins the pool, the oldest leaves it, and every seat gets a new rival."""
+    """Each generation the learner joins the pool, the oldest leaves it, and every seat gets a new opponent."""
 
     def __init__(self, game: TwentyOne, seed: int, budget: int) -> None:
         self.game, self.seed, self.budget = game, seed, budget

@@ -99,7 +99,7 @@ def _checked(key: str, value: Any, default: Any) -> Any:
 
 
 @dataclass(frozen=True)
-class Recipe:
+class RunConfig:
     """Everything that decides a run's result."""
 
     game: str

@@ -20,11 +20,11 @@ from ..core.errors import InputError, check_choice, check_keys, check_whole
 from ..core.files import write_file, write_spreadsheet
 from ..evaluations.across_runs import bootstrap_interval, interquartile_mean
 from ..evaluations.sampling import Progress
-from ..evaluations.tables import Table
+from ..evaluations.tables import TextTable
 from .backends import BACKENDS
 from .run_folder import Run, own_rules
-from .runner import make_recipe, resume
-from .settings import Recipe, check_family, resolve
+from .runner import make_config, resume
+from .settings import RunConfig, check_family, resolve
 
 MAX_RUNS = 10_000
 
@@ -34,12 +34,12 @@ class Job:
     """All that a worker needs, with no path in it, so that the worker may be on another machine."""
 
     group: str
-    recipe: Recipe
+    config: RunConfig
     policies: dict[str, dict[str, Array]]
 
     @property
     def name(self) -> str:
-        return re.sub(r"[^\w.=-]+", "_", f"{self.group} seed={self.recipe.seed}")
+        return re.sub(r"[^\w.=-]+", "_", f"{self.group} seed={self.config.seed}")
 
 
 def work(job: Job) -> dict[str, bytes] | str:
@@ -49,7 +49,7 @@ def work(job: Job) -> dict[str, bytes] | str:
             folder = Path(scratch)
             for name, arrays in job.policies.items():
                 write_arrays(folder / name, arrays)
-            Run(folder).describe(job.recipe)
+            Run(folder).describe(job.config)
             resume(folder)
             shutil.rmtree(folder / "checkpoints", ignore_errors=True)
             files = (path for path in folder.rglob("[!.]*") if path.is_file())
@@ -68,7 +68,7 @@ class Summary:
     skipped: list[str] = field(default_factory=list)
     failed: dict[str, str] = field(default_factory=dict)
 
-    def table(self) -> Table:
+    def table(self) -> TextTable:
         rows = [
             (
                 one["group"],
@@ -78,7 +78,7 @@ class Summary:
             )
             for one in self.groups
         ]
-        return Table("Sweep", ("Learner", "Runs", f"IQM of {self.measure}", "95% bootstrap interval"), rows)
+        return TextTable("Sweep", ("Learner", "Runs", f"IQM of {self.measure}", "95% bootstrap interval"), rows)
 
     def _repr_html_(self) -> str:
         return self.table().html()
@@ -106,10 +106,10 @@ def _jobs(
     jobs: dict[str, Job] = {}
     for algo, own in grids.items():
         for values in itertools.product(*own.values()):
-            recipe, _ = make_recipe(game, algo, 0, rules, dict(zip(own, values, strict=True)), textbook, **rest)
-            saved_rules, policies = own_rules(recipe)
-            group = " ".join([recipe.learner_name, *(f"{key}={recipe.settings[key]}" for key in sorted(own))])
-            made = (Job(group, replace(recipe, seed=seed, rules=saved_rules), policies) for seed in seeds)
+            config, _ = make_config(game, algo, 0, rules, dict(zip(own, values, strict=True)), textbook, **rest)
+            saved_rules, policies = own_rules(config)
+            group = " ".join([config.learner_name, *(f"{key}={config.settings[key]}" for key in sorted(own))])
+            made = (Job(group, replace(config, seed=seed, rules=saved_rules), policies) for seed in seeds)
             jobs |= {job.name: job for job in made}
     return list(jobs.values())
 
@@ -118,7 +118,7 @@ def _is_done(job: Job, folder: Path) -> bool:
     if not Run(folder).is_finished:
         Run(folder).check_is_free()
         return False
-    saved, wanted = saved_runs.read_settings(folder), json.loads(json.dumps(vars(job.recipe)))
+    saved, wanted = saved_runs.read_settings(folder), json.loads(json.dumps(vars(job.config)))
     for key in ("game", "rules", "settings", "self_play"):
         if saved[key] != wanted[key]:
             raise InputError(f"{folder} was trained with other {key}: choose another --out")

@@ -16,7 +16,7 @@ from ..envs.shoe import ShoeEnv
 from ..envs.single import CardEnv
 from ..games.game import Game
 from .q_values import ANY, QValues
-from .settings import Recipe
+from .settings import RunConfig
 from .tabular_methods import STAGES, Method, TextbookMethod, TunedMethod
 
 _SHARE_FOR_BETS = 0.25
@@ -27,19 +27,19 @@ _SECOND_SEED = 1 << 62
 class _Task:
     """One thing to learn, the play or the bets: a method, and the world in which it learns."""
 
-    def __init__(self, game: Game, rivals: Any, recipe: Recipe, ignores: frozenset[str]) -> None:
-        states, algo = game.states(ignores), recipe.algo
+    def __init__(self, game: Game, opponents: Any, config: RunConfig, ignores: frozenset[str]) -> None:
+        states, algo = game.states(ignores), config.algo
         if states is None:
             hint = "turn off play_by_count, give --rule play=POLICY, or use" if game.name == "shoe" else "use"
             raise InputError(f"{game.name} has too many states for {algo} under these rules: {hint} maskable-ppo")
         self.game, self.states, self.algo = game, states, algo
-        family = TextbookMethod if recipe.textbook else TunedMethod
-        self.method: Method = family(algo, legal_in(game, states), recipe.settings)
-        self.world = new_world(game, rivals, states, self.method.restarts)
-        seed_tables(game.episode, self.world.tables, [recipe.seed, recipe.seed])
+        family = TextbookMethod if config.textbook else TunedMethod
+        self.method: Method = family(algo, legal_in(game, states), config.settings)
+        self.world = new_world(game, opponents, states, self.method.restarts)
+        seed_tables(game.episode, self.world.tables, [config.seed, config.seed])
 
-    def face(self, rivals: Any) -> None:
-        self.world = self.world._replace(rivals=rivals)
+    def face(self, opponents: Any) -> None:
+        self.world = self.world._replace(opponents=opponents)
 
     def learn(self, steps: int, stage: int) -> int:
         return self.method.learn(self.game.episode, self.world, steps, stage)
@@ -64,27 +64,27 @@ class TabularLearner:
     """On the shoe it has two tasks. Play is learned at a flat bet, since the best move does not depend
     on the stake, and the bets are learned over that play as it stands."""
 
-    def __init__(self, env: CardEnv, recipe: Recipe) -> None:
-        self.env, self.recipe, self.steps, self.stage = env, recipe, 0, 0
+    def __init__(self, env: CardEnv, config: RunConfig) -> None:
+        self.env, self.config, self.steps, self.stage = env, config, 0, 0
         self.tasks: dict[str, _Task] = {}
         if not isinstance(env, ShoeEnv):
-            self.tasks["play"] = _Task(env.game, env.rivals, recipe, frozenset())
+            self.tasks["play"] = _Task(env.game, env.opponents, config, frozenset())
             return
         if env.game.observe == "none":
-            raise InputError(f'{recipe.algo} has no memory, so it needs observe="hi-lo" or "composition"')
+            raise InputError(f'{config.algo} has no memory, so it needs observe="hi-lo" or "composition"')
         unread = frozenset({"bet", *env.game.card_fields})
         if env.play is None:
-            count = set() if recipe.settings["play_by_count"] else {"true_count"}
-            self.tasks["play"] = _Task(replace(env.game, bets=(1,)), env.rivals, recipe, unread | count)
-            recipe = _for_bets_beside_play(recipe)
-        self.tasks["bets"] = _Task(replace(env.game, bets_only=True), env.rivals, recipe, unread)
+            count = set() if config.settings["play_by_count"] else {"true_count"}
+            self.tasks["play"] = _Task(replace(env.game, bets=(1,)), env.opponents, config, unread | count)
+            config = _for_bets_beside_play(config)
+        self.tasks["bets"] = _Task(replace(env.game, bets_only=True), env.opponents, config, unread)
 
     def _play(self) -> Policy:
         return getattr(self.env, "play", None) or self.tasks["play"].policy(self.env.game)
 
     def train(self, pause: Callable[[], None]) -> None:
         while self.stage < STAGES:
-            due = self.recipe.settings["steps"] * (self.stage + 1) // STAGES
+            due = self.config.settings["steps"] * (self.stage + 1) // STAGES
             if due > self.steps:
                 self.steps += self._learn(due - self.steps)
             self.stage += 1
@@ -96,14 +96,14 @@ class TabularLearner:
             return task.learn(steps, self.stage)
         play, bets = self.tasks["play"], self.tasks["bets"]
         taken = play.learn(int(steps * (1 - _SHARE_FOR_BETS)), self.stage)
-        bets.face(self.env.rivals._replace(own=self._play().table.lookup))
+        bets.face(self.env.opponents._replace(own=self._play().table.lookup))
         return taken + bets.learn(int(steps * _SHARE_FOR_BETS) + 1, self.stage)
 
     def policy(self) -> Policy:
         if "bets" not in self.tasks:
             return self._play()
         bets = self.tasks["bets"]
-        return with_bets(bets.policy(bets.game), self._play(), self.recipe.algo)
+        return with_bets(bets.policy(bets.game), self._play(), self.config.algo)
 
     def q_values(self) -> QValues:
         game = self.env.game
@@ -117,8 +117,8 @@ class TabularLearner:
             np.vstack([bets.values, play.values[in_a_round]]),
         )
 
-    def face(self, rivals: Array) -> None:
-        self.tasks["play"].face(rivals)
+    def face(self, opponents: Array) -> None:
+        self.tasks["play"].face(opponents)
 
     def _arrays(self) -> dict[str, Array]:
         return {f"{name}_{key}": array for name, task in self.tasks.items() for key, array in task.arrays().items()}
@@ -132,10 +132,10 @@ class TabularLearner:
             array[...] = state[key]
 
 
-def _for_bets_beside_play(recipe: Recipe) -> Recipe:
+def _for_bets_beside_play(config: RunConfig) -> RunConfig:
     """The bets get cards of their own. A textbook learner keeps the epsilon that it was given."""
-    settings = dict(recipe.settings)
-    if not recipe.textbook:
+    settings = dict(config.settings)
+    if not config.textbook:
         # A bet decides nothing but its own round's stake, so trying them all alike loses nothing.
         settings |= {"epsilon_start": 1.0, "epsilon_end": 1.0}
-    return replace(recipe, seed=recipe.seed ^ _SECOND_SEED, settings=settings)
+    return replace(config, seed=config.seed ^ _SECOND_SEED, settings=settings)

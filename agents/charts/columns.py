@@ -126,7 +126,9 @@ class Planner:
         plan.action = moves[0] if moves else None
         groups = self._value_groups(names)
         if len(groups) > 1 and plan.action is None:
-            raise self._refusal(plan, [min(group) for group in groups.values()], "begin rival sets of values; keep one")
+            raise self._refusal(
+                plan, [min(group) for group in groups.values()], "begin opponent sets of values; keep one"
+            )
         for word, plan.values in groups.items():
             plan.gives, plan.has_values = measure_of(word), True
             like = [c for c in self.columns if word and word in names[c].split() and c not in plan.values]

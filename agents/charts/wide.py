@@ -106,10 +106,10 @@ class WideReader:
         headers = self._headers(sheet)
         for header in headers:
             top, run = header.row, header.run
-            rivals = [other.row for other in headers if other.overlaps(header)]
-            last = min((row for row in rivals if row > top), default=len(sheet.rows))
+            overlapping = [other.row for other in headers if other.overlaps(header)]
+            last = min((row for row in overlapping if row > top), default=len(sheet.rows))
             # Rows above the first header count too: a sorted file has its header anywhere.
-            is_first = top == min(rivals)
+            is_first = top == min(overlapping)
             beside = [other.run.stop for other in headers if other.row == top and other.run.stop <= run.start]
             left, section = max(beside, default=0), title_kind(sheet.title)
             for number in range(0 if is_first else top - 1, last):

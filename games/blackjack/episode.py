@@ -12,14 +12,14 @@ WIN, PUSH, LOSS, BUST, NATURAL = range(5)
 
 
 @inlined
-def begin(table: Record, rules: Record, rivals: None) -> None:
+def begin(table: Record, rules: Record, opponents: None) -> None:
     deal(table, rules)
     table.done = table.settled = False
     table.legal = legal_actions(table, rules, table.seats[0])
 
 
 @inlined
-def step(table: Record, rules: Record, rivals: None, action: int) -> float:
+def step(table: Record, rules: Record, opponents: None, action: int) -> float:
     if table.phase != SHOWDOWN:  # otherwise this is the forced step of a round with no decision
         act(table, rules, action)
     if table.phase == SHOWDOWN:

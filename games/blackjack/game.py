@@ -15,7 +15,7 @@ from ..shoe import ANY_CARD, MAX_DECKS, fill
 from ..states import MAX_STATES, States
 from . import episode, listing
 from .table import MAX_HANDS, MOVES, RULES, SOLO_TABLE
-from .view import BUST, INSURED, LOW, RESULTS, legal_actions_seen, meaning
+from .view import FINISHED_BUST, FINISHED_LOW, INSURED, RESULTS, legal_actions_seen, meaning
 
 INSURED_UPCARDS = {"seven_up": (7, 8, 9, TEN, ACE), "ace": (ACE,), "none": ()}
 SURRENDERED_UPCARDS = {"not_vs_ace": range(ACE + 1, TEN + 1), "any": range(ACE, TEN + 1), "none": range(0)}
@@ -195,7 +195,7 @@ class Blackjack(Game):
             words.append(f"{value_name(seen['waiting_card'])} waiting")
         for hand in range(1, self.max_hands):
             if result := seen[f"finished_{hand}"]:
-                name = {BUST: "bust", LOW: "16 or less"}.get(result, str(result - LOW + 16))
+                name = {FINISHED_BUST: "bust", FINISHED_LOW: "16 or less"}.get(result, str(result - FINISHED_LOW + 16))
                 words.append(f"other hand {name}" + " doubled" * bool(seen[f"doubled_{hand}"]))
         return ", ".join(words)
 

@@ -10,7 +10,7 @@ import numpy as np
 from ...core.compiled import Array
 from ..cards import ACE, LIMIT, TEN, hand_of, has_usable_ace, total
 from ..states import product
-from .view import BUST, RESULTS
+from .view import FINISHED_BUST, RESULTS
 
 if TYPE_CHECKING:
     from .game import Blackjack
@@ -43,7 +43,7 @@ def _finished(game: "Blackjack", count: int) -> Array:
     if not count:
         return game.rows(total=[0])
     stakes = range(game.wager_steps + 1 if game.double_after_split else 1)
-    kinds = itertools.product(range(BUST, RESULTS), stakes)
+    kinds = itertools.product(range(FINISHED_BUST, RESULTS), stakes)
     sets = np.array(list(itertools.combinations_with_replacement(kinds, count)))
     columns = {f"finished_{i + 1}": sets[:, i, 0] for i in range(count)}
     return game.rows(**columns, **{f"doubled_{i + 1}": sets[:, i, 1] for i in range(count)})

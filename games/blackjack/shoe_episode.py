@@ -48,7 +48,7 @@ TABLE = record(
 )
 
 
-class Rivals(NamedTuple):
+class Opponents(NamedTuple):
     """Who plays the hands that the agent does not."""
 
     others: Lookup
@@ -105,7 +105,7 @@ def clear_counts(counts: Array) -> None:
 
 
 @inlined
-def begin(table: Record, rules: Record, rivals: Rivals) -> None:
+def begin(table: Record, rules: Record, opponents: Opponents) -> None:
     forget(table)
     clear_counts(table.fresh)
     clear_counts(table.totals)
@@ -132,12 +132,12 @@ def _agent_decides(table: Record, rules: Record) -> bool:
 
 
 @not_inlined
-def _play_for_rival(table: Record, rules: Record, rivals: Rivals) -> None:
+def _play_for_opponent(table: Record, rules: Record, opponents: Opponents) -> None:
     """Make one move for the seat whose turn it is. The other seats always have the smallest bet."""
     if table.turn == rules.seat:
-        policy, bet = rivals.own, table.bet
+        policy, bet = opponents.own, table.bet
     else:
-        policy, bet = rivals.others, SMALLEST_BET
+        policy, bet = opponents.others, SMALLEST_BET
     observe_at(table, rules, table.seats[table.turn], bet, table.scratch)
     act(table, rules, choose(policy, table.scratch, table.choices))
 
@@ -158,7 +158,7 @@ def _settle(table: Record, rules: Record) -> float:
 
 
 @inlined
-def step(table: Record, rules: Record, rivals: Rivals, action: int) -> float:
+def step(table: Record, rules: Record, opponents: Opponents, action: int) -> float:
     if rules.observe == SEE_NEW_CARDS:
         clear_counts(table.fresh)
     if table.phase == OVER:
@@ -168,7 +168,7 @@ def step(table: Record, rules: Record, rivals: Rivals, action: int) -> float:
     else:
         act(table, rules, action)
     while table.phase != SHOWDOWN and not _agent_decides(table, rules):
-        _play_for_rival(table, rules, rivals)
+        _play_for_opponent(table, rules, opponents)
     if table.phase == SHOWDOWN:
         return _settle(table, rules)
     table.settled = False

@@ -13,7 +13,7 @@ from .table import DEALER_STANDS, DOUBLE, INSURE, INSURING, MOST_INSURANCE, MOVE
 
 TWO_CARDS, PAIR, WAS_SPLIT, OFFERED, FORCED, INSURED, WAITING_CARD, FINISHED = range(3, 11)
 """The fields after the first three. From FINISHED on, each finished hand has a result and a stake."""
-BUST, LOW, SEVENTEEN = 1, 2, 3
+FINISHED_BUST, FINISHED_LOW, FINISHED_17 = 1, 2, 3
 """A finished hand's result: 0 for no hand, then bust, 16 or less, and 3 to 7 for 17 to 21."""
 RESULTS = 8
 PLAIN_ACTIONS = len(MOVES)
@@ -97,10 +97,10 @@ def legal_actions_seen(rules: Array, observations: Array) -> Array:
 def result(hand: Record) -> int:
     """A finished hand's class. All totals of 16 or less fare alike, since they win only if the dealer busts."""
     if is_bust(hand):
-        return BUST
+        return FINISHED_BUST
     if total(hand) < DEALER_STANDS:
-        return LOW
-    return SEVENTEEN + total(hand) - DEALER_STANDS
+        return FINISHED_LOW
+    return FINISHED_17 + total(hand) - DEALER_STANDS
 
 
 @inlined

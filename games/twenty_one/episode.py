@@ -1,6 +1,6 @@
 """One round of Twenty-One from one seat, as an episode. See `Game` for what these functions are.
 
-The rivals are an array of chances of twisting, by rival and `situation`.
+The opponents are an array of chances of twisting, by opponent and `situation`.
 """
 
 from typing import Any
@@ -33,8 +33,8 @@ def situation(history: Any, upcard: Any, cards: Any, soft: Any, total: Any) -> A
 
 
 @inlined
-def rival_row(rows: int, players: int, own: int, other: int) -> int:
-    """Which rival plays for `other`, where there is one for all, one a seat, or one for each other."""
+def opponent_row(rows: int, players: int, own: int, other: int) -> int:
+    """Which opponent plays for `other`, where there is one for all, one a seat, or one for each other."""
     if rows == 1:
         return 0
     if rows == players or other <= own:
@@ -48,29 +48,29 @@ def upcard(table: Record, rules: Record) -> int:
 
 
 @inlined
-def _rival_twists(table: Record, rules: Record, rivals: Array, own_start: int) -> bool:
-    """The choice of the rival whose turn it is. A sure one takes nothing from the stream."""
+def _opponent_twists(table: Record, rules: Record, opponents: Array, own_start: int) -> bool:
+    """The choice of the opponent whose turn it is. A sure one takes nothing from the stream."""
     row = 0
-    if len(rivals) > 1:
+    if len(opponents) > 1:
         start = (int(table.turn) - int(table.seat) + int(own_start)) % int(rules.players)
-        row = rival_row(len(rivals), rules.players, own_start, start)
+        row = opponent_row(len(opponents), rules.players, own_start, start)
     hand = table.hands[table.turn]
     soft = int(has_usable_ace(hand))
-    chance = rivals[row, situation(int(table.history), upcard(table, rules), int(hand.held), soft, total(hand))]
+    chance = opponents[row, situation(int(table.history), upcard(table, rules), int(hand.held), soft, total(hand))]
     if 0 < chance < 1:
         return bool(uniform(table.choices) < chance)
     return bool(chance > 0)
 
 
 @inlined
-def play_rivals(table: Record, rules: Record, rivals: Array, own_start: int) -> None:
+def play_opponents(table: Record, rules: Record, opponents: Array, own_start: int) -> None:
     """Play on until it is the agent's turn, or the round is over.
 
-    Rivals are known by their seats in the first round, in which the agent had `own_start`. With
-    no rivals nothing happens, and the caller moves for them.
+    Opponents are known by their seats in the first round, in which the agent had `own_start`. With
+    no opponents nothing happens, and the caller moves for them.
     """
-    while len(rivals) > 0 and not is_over(table, rules) and table.turn != table.seat:
-        move(table, rules, TWIST if _rival_twists(table, rules, rivals, own_start) else STICK)
+    while len(opponents) > 0 and not is_over(table, rules) and table.turn != table.seat:
+        move(table, rules, TWIST if _opponent_twists(table, rules, opponents, own_start) else STICK)
 
 
 @inlined
@@ -87,27 +87,27 @@ def take_seat(table: Record, rules: Record) -> None:
 
 
 @inlined
-def begin(table: Record, rules: Record, rivals: Array) -> None:
+def begin(table: Record, rules: Record, opponents: Array) -> None:
     take_seat(table, rules)
     deal(table, rules)
-    play_rivals(table, rules, rivals, table.seat)
+    play_opponents(table, rules, opponents, table.seat)
     table.legal = legal_actions(table, rules)
 
 
 @inlined
-def play(table: Record, rules: Record, rivals: Array, own_start: int, action: int) -> None:
+def play(table: Record, rules: Record, opponents: Array, own_start: int, action: int) -> None:
     """Play the agent's action and what follows it. If that ends the round, find the winners."""
     if not is_over(table, rules):  # otherwise this is the forced step of a round with no decision
         move(table, rules, action)
-        play_rivals(table, rules, rivals, own_start)
+        play_opponents(table, rules, opponents, own_start)
     table.settled = is_over(table, rules)
     if table.settled:
         finish(table, rules)
 
 
 @inlined
-def step(table: Record, rules: Record, rivals: Array, action: int) -> float:
-    play(table, rules, rivals, table.seat, action)
+def step(table: Record, rules: Record, opponents: Array, action: int) -> float:
+    play(table, rules, opponents, table.seat, action)
     table.done = table.settled
     table.legal = legal_actions(table, rules)
     return score(rules.reward, table.won[table.seat], table.winners) if table.done else 0.0

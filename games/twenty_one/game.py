@@ -144,7 +144,7 @@ class TwentyOne(Game):
         return int(situation(sum(TRICK**seat for seat in range(self.players)), 0, 2, 0, 0))
 
     def situations(self, observations: Array) -> Array:
-        """Where the rivals' table keeps each of a batch of unforced observations."""
+        """Where the opponents' table keeps each of a batch of unforced observations."""
         seen = self.columns(observations.astype(np.int64))
         history = np.zeros_like(seen["total"])
         for seat in range(self.players - 1):
@@ -152,16 +152,16 @@ class TwentyOne(Game):
         return np.asarray(situation(history, seen["dealer_upcard"], seen["cards"], seen["usable_ace"], seen["total"]))
 
     def by_situation(self, observations: Array, probabilities: Array) -> Array:
-        """A policy as the rivals' table holds it: the chance of twisting in each situation."""
+        """A policy as the opponents' table holds it: the chance of twisting in each situation."""
         free = self.columns(observations)["forced"] == 0
         chances = np.zeros(self.situation_count)
         chances[self.situations(observations[free])] = probabilities[free, TWIST]
         return chances
 
-    def blind(self, rivals: Array) -> Array:
+    def blind(self, opponents: Array) -> Array:
         """Tables made with the dealer's card face down, set to play the same whatever the upcard."""
-        by_upcard = rivals.reshape(len(rivals), -1, TEN + 1, situation(0, 1, 2, 0, 0))
-        return np.repeat(by_upcard[:, :, :1], TEN + 1, axis=2).reshape(rivals.shape)
+        by_upcard = opponents.reshape(len(opponents), -1, TEN + 1, situation(0, 1, 2, 0, 0))
+        return np.repeat(by_upcard[:, :, :1], TEN + 1, axis=2).reshape(opponents.shape)
 
     def start(self, options: Mapping[str, Any]) -> tuple[list[int], list[int]]:
         if "hand" in options and self.seat is None:

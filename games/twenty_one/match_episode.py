@@ -6,7 +6,7 @@ Players are numbered by their seats in the first round.
 from ...core.compiled import Array, Record, inlined, record
 from ..cards import HAND
 from ..shoe import shuffle
-from .episode import SHOWS, legal_actions, measure_result, observe_seat, play, play_rivals, take_seat
+from .episode import SHOWS, legal_actions, measure_result, observe_seat, play, play_opponents, take_seat
 from .rules import MAX_PLAYERS, RULE_FIELDS, TABLE_FIELDS, deal, score
 
 FEWEST_ACTIONS = 2
@@ -74,23 +74,23 @@ def reward_of(table: Record, rules: Record, player: int) -> float:
 
 
 @inlined
-def begin(table: Record, rules: Record, rivals: Array) -> None:
+def begin(table: Record, rules: Record, opponents: Array) -> None:
     take_seat(table, rules)
     table.player = table.seat
     open_match(table, rules)
-    play_rivals(table, rules, rivals, table.player)
+    play_opponents(table, rules, opponents, table.player)
     table.legal = legal_actions(table, rules)
 
 
 @inlined
-def step(table: Record, rules: Record, rivals: Array, action: int) -> float:
+def step(table: Record, rules: Record, opponents: Array, action: int) -> float:
     reward = 0.0
-    play(table, rules, rivals, table.player, action)
+    play(table, rules, opponents, table.player, action)
     if table.settled:
         close_round(table, rules)
         reward = reward_of(table, rules, table.player)
         table.seat = seat_of(table, rules, table.player)
-        play_rivals(table, rules, rivals, table.player)
+        play_opponents(table, rules, opponents, table.player)
     table.legal = legal_actions(table, rules)
     return reward
 

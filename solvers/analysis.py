@@ -16,7 +16,7 @@ class Decisions:
     """The points at which a policy chooses, one to a row.
 
     By the performance-difference identity (Kakade and Langford, 2002), the regret is the sum over rows
-    and actions of `played * stakes`.
+    and actions of `played * losses`.
     """
 
     observations: Array
@@ -27,7 +27,7 @@ class Decisions:
     played: Array
     best: Array
     """The action of the policy from which regret is measured."""
-    stakes: Array
+    losses: Array
     """For each action, the frequency times what it loses against `best`, with the best play after it."""
 
     @staticmethod
@@ -35,14 +35,14 @@ class Decisions:
         return Decisions(*(np.concatenate([getattr(part, f.name) for part in parts]) for f in fields(Decisions)))
 
     def scaled(self, share: float) -> "Decisions":
-        return replace(self, frequency=share * self.frequency, stakes=share * self.stakes)
+        return replace(self, frequency=share * self.frequency, losses=share * self.losses)
 
     def where(self, rows: Array) -> "Decisions":
         return Decisions(*(getattr(self, f.name)[rows] for f in fields(Decisions)))
 
 
 @dataclass(frozen=True)
-class Account:
+class Analysis:
     value: float
     optimum: float
     decisions: Decisions
