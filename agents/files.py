@@ -10,9 +10,9 @@ from ..core.archives import check_version, read_arrays, write_arrays
 from ..core.compiled import Array
 from ..core.errors import InputError
 from ..games.catalogue import make_game
+from ..games.policies.policy import Policy, table_policy
+from ..games.policies.reading import Reading
 from ..games.states import MAX_STATES, States
-from .policy import Policy, table_policy
-from .reading.result import Reading
 
 FORMAT_VERSION = 1
 

@@ -14,7 +14,7 @@ from ..core.compiled import Array
 from ..core.errors import InputError, require
 from ..core.files import read_bytes
 from ..games.game import Game
-from .policy import Policy
+from ..games.policies.policy import Policy
 
 _TELLTALES = {
     "maskable": ("sb3_contrib", "MaskablePPO"),

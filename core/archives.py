@@ -1,13 +1,16 @@
 """NumPy archives of plain arrays, which is how policies and checkpoints are stored. Nothing is unpickled."""
 
+import hashlib
 import io
 import zlib
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
+from contextlib import suppress
 from pathlib import Path
 from zipfile import BadZipFile
 
 import numpy as np
 
+from .cache import cache_folder
 from .compiled import Array
 from .errors import InputError
 from .files import MEGABYTE, read_bytes, write_file, zip_names
@@ -37,3 +40,17 @@ def read_arrays(path: Path) -> dict[str, Array]:
     except (ValueError, OSError, EOFError, MemoryError, RuntimeError, BadZipFile, zlib.error) as error:
         reason = "it holds pickled objects, which are never loaded" if "pickle" in str(error) else error
         raise InputError(f"{path} cannot be read as plain arrays: {reason}") from error
+
+
+def cached_array(layer: str, key: bytes, compute: Callable[[], Array]) -> Array:
+    """What `compute` gives, kept in the cache under `key`. One that is absent or damaged there is made again."""
+    folder = cache_folder(layer)
+    if folder is None:
+        return compute()
+    path = folder / f"{hashlib.sha256(key).hexdigest()[:16]}.npz"
+    with suppress(InputError, KeyError):
+        return read_arrays(path)["array"]
+    array = compute()
+    with suppress(OSError):
+        write_arrays(path, {"array": array})
+    return array

@@ -1,7 +1,7 @@
 """How plain Python becomes machine code."""
 
 import hashlib
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from functools import cache
 from inspect import signature
 from pathlib import Path
@@ -43,11 +43,12 @@ def blank(dtype: np.dtype[Any], count: int = 1) -> Array:
     return memory[start : start + count * dtype.itemsize].view((np.record, dtype))
 
 
-def filled(dtype: np.dtype[Any], **values: Any) -> Array:
-    """An array of one record with the given fields."""
-    records = blank(dtype)
-    for name, value in values.items():
-        records[name] = value
+def record_of(values: Mapping[str, Any]) -> Array:
+    """An array of one record, whose fields have the types and shapes of `values`."""
+    arrays = {name: np.asarray(value) for name, value in values.items()}
+    records = blank(record(**{name: (array.dtype, array.shape) for name, array in arrays.items()}))
+    for name, array in arrays.items():
+        records[name] = array
     return records
 
 

@@ -8,13 +8,16 @@ from typing import Any, ClassVar
 
 import numpy as np
 
-from ..core.compiled import Array, blank, filled
-from ..core.errors import check_flag
+from ..core.compiled import Array, Record, blank
 from . import classic_episode
 from .blackjack.game import outcome_of
-from .cards import ACE, LIMIT, TEN, name_reader
-from .classic_episode import RULES, TABLE
-from .game import FIRST_FIELDS, Game
+from .cards import ACE, LIMIT, TEN, cards_of, name_reader
+from .chart import ChartAxes
+from .classic_episode import TABLE
+from .fields import FIRST_FIELDS
+from .game import Game
+from .options import flag
+from .scene import Hand, Place, Scene, count_caption, dealers_place
 from .shoe import ANY_CARD
 from .states import States, product
 
@@ -24,15 +27,13 @@ class Classic(Game):
     """Hit or stick on the infinite deck. The defaults are those that `Blackjack-v1` registers."""
 
     name = "classic"
-    env_id = "twentyone/BlackjackClassic-v0"
     episode: ClassVar[ModuleType] = classic_episode
 
-    natural: bool = False
-    sab: bool = True
+    natural: bool = flag(False)
+    sab: bool = flag(True)
 
     def __post_init__(self) -> None:
-        check_flag("natural", self.natural)
-        check_flag("sab", self.sab)
+        super().__post_init__()
         if self.natural and self.sab:
             warnings.warn(
                 "sab=True overrides natural=True, as in Blackjack-v1: pass sab=False to pay naturals 1.5",
@@ -47,8 +48,14 @@ class Classic(Game):
     def actions(self) -> tuple[str, ...]:
         return ("stick", "hit")
 
-    def rules(self) -> Array:
-        return filled(RULES, natural=self.natural, sab=self.sab)
+    @property
+    def chart_axes(self) -> ChartAxes:
+        return ChartAxes()
+
+    def scene(self, table: Record) -> Scene:
+        hand = Hand(cards_of(table.player), count_caption(table.player), not table.done)
+        headline = f"Won {table.winnings:+g}." if table.done else ""
+        return Scene([dealers_place(table.dealer, table.done), Place("You", [hand])], headline)
 
     def tables(self, count: int) -> Array:
         return blank(TABLE, count)

@@ -1,15 +1,15 @@
 """The textbook game (Sutton and Barto, Example 5.1), as Gymnasium's `Blackjack-v1` plays it."""
 
-from ..core.compiled import Array, Record, inlined, record, table_record
+from ..core.compiled import Array, Record, inlined, table_record
 from ..core.streams import STREAM
 from .action_sets import only
 from .blackjack.episode import BUST, NATURAL, measure_money
 from .blackjack.rules import PUSHED, WON, dealer_draws, showdown
 from .cards import HAND, add_card, clear, first_value, has_usable_ace, is_bust, is_two_card_21, total
-from .game import DEALER_UPCARD, STICK, TOTAL, TWIST, USABLE_ACE
+from .fields import DEALER_UPCARD, TOTAL, USABLE_ACE
+from .moves import STICK, TWIST
 from .shoe import SHOE, draw
 
-RULES = record(natural="?", sab="?")
 TABLE = table_record(
     winnings="f8", legal="i4", settled="?", done="?", player=HAND, dealer=HAND, choices=STREAM, shoe=SHOE
 )

@@ -2,27 +2,27 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import asdict, dataclass, fields
+from dataclasses import asdict, dataclass, fields, replace
 from functools import lru_cache
 from types import ModuleType
-from typing import Any, ClassVar, Self
+from typing import Any, ClassVar, Self, cast
 
 import numpy as np
 
-from ..core.compiled import Array
+from ..core.compiled import Array, Record, record_of
 from ..core.errors import InputError, check_keys
-from .cards import LIMIT, TEN, VALUES, parse_ranks, value_name
+from .baselines import BASELINES, Baseline
+from .cards import LIMIT, VALUES, parse_ranks, value_name
+from .chart import ChartAxes
+from .fields import DEALER_UPCARD, TOTAL, USABLE_ACE
+from .options import Option, declared
+from .scene import Scene
 from .states import States
-
-TOTAL, DEALER_UPCARD, USABLE_ACE = range(3)
-FIRST_FIELDS = {"total": LIMIT + TEN + 1, "dealer_upcard": TEN + 1, "usable_ace": 2}
-"""How every observation begins: each field's name, and how many values it takes."""
-STICK, TWIST = 0, 1
 
 
 @dataclass(frozen=True)
 class Game(ABC):
-    """A game under one choice of options, which are the dataclass's fields.
+    """A game under one choice of options, which are the dataclass's fields. `options.py` says how to declare one.
 
     `episode` is the module of compiled rules that plays it from one seat. It has:
 
@@ -32,26 +32,70 @@ class Game(ABC):
     - `measure(table, rules, row)`, which writes the `measures` of a finished episode;
     - `FEWEST_ACTIONS`, the number of actions under the plainest options.
 
-    Its table has the fields `shoe`, `choices` (a stream), `legal` (a bit for each action),
+    Its table has the fields `shoe`, `choices` (a stream), `legal` (a set of actions),
     `settled` (the last step ended a round) and `done` (it ended the episode).
     """
 
     name: ClassVar[str]
-    env_id: ClassVar[str]
     episode: ClassVar[ModuleType]
+    baselines: ClassVar[Mapping[str, Baseline]] = BASELINES
+    """Simple ways to play it, by name. `dealer` is the documented one."""
+    simpler_games: ClassVar[tuple[str, ...]] = ()
+    """The other games whose policies can play it."""
+    step_flags: ClassVar[tuple[str, ...]] = ()
+    """Fields that mark another kind of step than hitting or sticking. A policy that lacks one takes action 0 there."""
+    value_of: ClassVar[str] = "round"
+    """What a value is the mean reward of."""
+    has_bets: ClassVar[bool] = False
+    has_opponents: ClassVar[bool] = False
+
+    # Options
+
+    def __post_init__(self) -> None:
+        for field in fields(self):
+            if check := declared(field).check:
+                check(field.name, getattr(self, field.name))
 
     @classmethod
-    def from_options(cls, **options: Any) -> Self:
+    def from_options(cls, /, **options: Any) -> Self:
+        return cls(**cls.checked_names(options))
+
+    @classmethod
+    def checked_names(cls, options: Mapping[str, Any]) -> dict[str, Any]:
+        """The options, once their names are known to be the game's, with NumPy's numbers as Python's."""
         check_keys(f"{cls.name} option", options, cls.option_names())
-        plain = {key: value.item() if isinstance(value, np.generic) else value for key, value in options.items()}
-        return cls(**plain)
+        return {key: value.item() if isinstance(value, np.generic) else value for key, value in options.items()}
 
     @classmethod
     def option_names(cls) -> list[str]:
         return [field.name for field in fields(cls)]
 
+    @classmethod
+    def declared_options(cls) -> dict[str, Option]:
+        return {field.name: declared(field) for field in fields(cls)}
+
     def options(self) -> dict[str, Any]:
         return asdict(self)
+
+    def with_option(self, name: str, value: Any) -> Self:
+        return replace(self, **{name: value})
+
+    def describe_options(self) -> str:
+        """Those that differ from the documented rules, such as `decks=6, peek=True`."""
+        usual = self.from_options().options()
+        changed = [f"{name}={value}" for name, value in self.options().items() if value != usual[name]]
+        return ", ".join(changed) or "documented rules"
+
+    def rule_values(self) -> dict[str, Any]:
+        """What compiled code finds in `rules`: every option that is a flag or a number, and what a game adds."""
+        numbers = [field for field in fields(self) if field.type in (bool, int, float)]
+        return {field.name: cast(type, field.type)(getattr(self, field.name)) for field in numbers}
+
+    def rules(self) -> Array:
+        """`rule_values` as an array of one record."""
+        return _rules(self).copy()
+
+    # What every game says of itself
 
     @property
     @abstractmethod
@@ -62,15 +106,6 @@ class Game(ABC):
     @abstractmethod
     def actions(self) -> tuple[str, ...]:
         """The actions' names, by number. Action 0 is always legal."""
-
-    @property
-    def measures(self) -> tuple[str, ...]:
-        """What the simulator records of an episode, besides its return."""
-        return ("win", "push", "loss", "bust", "natural")
-
-    @abstractmethod
-    def rules(self) -> Array:
-        """The options as an array of one record, for compiled code."""
 
     @abstractmethod
     def tables(self, count: int) -> Array:
@@ -92,9 +127,20 @@ class Game(ABC):
     def revealer(self, tables: Array) -> Callable[[], dict[str, Any]]:
         """A function that gives all the hands and the outcome, each time `tables[0]` ends a round."""
 
+    @abstractmethod
+    def scene(self, table: Record) -> Scene:
+        """What the agent sees of a table."""
+
+    # What a game says only where the default does not hold for it
+
     @property
-    def fields(self) -> tuple[str, ...]:
-        return tuple(self.sizes)
+    def measures(self) -> tuple[str, ...]:
+        """What the simulator records of an episode, besides its return."""
+        return ("win", "push", "loss", "bust", "natural")
+
+    @property
+    def chart_axes(self) -> ChartAxes | None:
+        return None
 
     @property
     def round(self) -> "Game":
@@ -102,20 +148,58 @@ class Game(ABC):
         return self
 
     @property
+    def rounds_an_episode(self) -> float:
+        """About how many there are."""
+        return 1.0
+
+    @property
     def longest_episode(self) -> int:
         """In steps. Under any policy hardly one episode in a billion is longer, so such a time limit cuts nothing."""
         return LIMIT - 1
+
+    @property
+    def pays_each_round(self) -> bool:
+        return True
+
+    @property
+    def ledger(self) -> frozenset[str]:
+        """The fields for what else is staked on the round. They never change the best move."""
+        return frozenset()
 
     @property
     def unseen(self) -> frozenset[str]:
         """The fields that are always 0 under these rules, though under others they tell the player something."""
         return frozenset()
 
-    def describe_options(self) -> str:
-        """Those that differ from the documented rules, such as `decks=6, peek=True`."""
-        usual = type(self)().options()
-        changed = [f"{name}={value}" for name, value in self.options().items() if value != usual[name]]
-        return ", ".join(changed) or "documented rules"
+    def comes_up(self, observations: Array) -> Array:
+        """Which of the listed states the agent itself can meet."""
+        return np.ones(len(observations), bool)
+
+    @property
+    def settings_name(self) -> str:
+        """The name under which a learner's default settings for it are kept."""
+        return self.name
+
+    def learning_tasks(self, settings: Mapping[str, Any]) -> dict[str, tuple["Game", frozenset[str]]]:
+        """What a tabular learner learns apart: each in which game, and without reading which fields."""
+        return {"play": (self, frozenset())}
+
+    @property
+    def allows_self_play(self) -> bool:
+        return False
+
+    def as_opponent(self, observations: Array, probabilities: Array) -> Array:
+        """A policy's table in the form in which compiled code plays it against the agent."""
+        raise InputError(f"{self.name} has no opponents")
+
+    # What follows from the above
+
+    @property
+    def fields(self) -> tuple[str, ...]:
+        return tuple(self.sizes)
+
+    def documented_actions(self, observations: Array) -> Array:
+        return self.baselines["dealer"](observations, self.masks(observations))
 
     def states(self, ignores: frozenset[str] = frozenset()) -> States | None:
         """Every observation at which the player moves, or None if there are too many to list.
@@ -171,3 +255,8 @@ class Game(ABC):
 @lru_cache(maxsize=16)
 def _states(game: Game, ignores: frozenset[str]) -> States | None:
     return game.list_states(ignores)
+
+
+@lru_cache(maxsize=64)
+def _rules(game: Game) -> Array:
+    return record_of(game.rule_values())

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from typing import Any, TypeAlias
 
 from ...core.errors import InputError
-from ...games.blackjack.table import DOUBLE, HIT, SPLIT, STAND, SURRENDER
+from ...games.moves import DOUBLE, HIT, SPLIT, STAND, SURRENDER
 from .sheets import tidy
 
 Legend: TypeAlias = Mapping[Any, str] | str | None

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 
 from ...core.errors import InputError
 from ...games.game import Game
-from ..reading.names import field_named
+from ...games.names import field_named
 from .cells import NO, YES, Cells
 from .headers import ACTION, PROBABILITIES, action_column, fields_in, listed, measure_of, name_of, role_of
 from .printed import number_of, part_of, state_of, values_of, whole_number_of

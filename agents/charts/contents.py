@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 
 from ...core.errors import InputError
-from ...games.blackjack.chart import KINDS
+from ...games.chart import KINDS
 from ...games.game import Game
 from .cells import Cells
 from .documents import Part

@@ -4,9 +4,9 @@ from collections import defaultdict
 from dataclasses import dataclass, field, replace
 
 from ...core.errors import InputError
-from ...games.blackjack.chart import CHOICES, HARD, KINDS, PAIR, SOFT
-from ...games.blackjack.table import HIT, SPLIT, STAND, SURRENDER
 from ...games.cards import ACE, LIMIT, TEN, value_name
+from ...games.chart import CHOICES, HARD, KINDS, PAIR, SOFT
+from ...games.moves import HIT, SPLIT, STAND, SURRENDER
 from .cells import NO, YES, Cells, code_of
 from .entries import CARDS_HELD, Axis, Entry
 from .labels import SURRENDERS, LabelError, Rows, bare_label, hand_of, rows_of

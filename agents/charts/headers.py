@@ -4,8 +4,8 @@ import re
 from collections.abc import Sequence
 from functools import lru_cache
 
-from ...games.game import FIRST_FIELDS
-from ..reading.names import action_named, field_named, words_of
+from ...games.fields import FIRST_FIELDS
+from ...games.names import action_named, field_named, words_of
 from .sheets import tidy
 
 ACTION, Q_VALUES, PROBABILITIES = "action", "q_values", "probabilities"

@@ -4,8 +4,8 @@ import calendar
 import re
 from functools import lru_cache
 
-from ...games.blackjack.chart import HARD, PAIR, SOFT
 from ...games.cards import ACE, LIMIT, TEN
+from ...games.chart import HARD, PAIR, SOFT
 
 Rows = tuple[int, range]
 """A kind of hand, and the totals or pair cards that a label covers."""

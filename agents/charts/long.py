@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from ...core.errors import InputError
-from ...games.blackjack.chart import HARD, PAIR, SOFT
+from ...games.chart import HARD, PAIR, SOFT
 from .cells import Cells
 from .entries import Axis, Entry
 from .headers import listed, name_of, role_of

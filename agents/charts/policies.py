@@ -3,19 +3,15 @@
 import re
 from pathlib import Path
 
-import numpy as np
-
-from ...core.compiled import Array
 from ...core.errors import InputError
-from ...games.blackjack.chart import HARD, PAIR, SOFT, Chart
-from ...games.blackjack.game import Blackjack
-from ...games.blackjack.shoe_game import BlackjackShoe
-from ...games.blackjack.table import DEALER_STANDS, DOUBLE, SURRENDER
-from ...games.cards import ACE, LIMIT, TEN, value_name
+from ...games.cards import ACE, LIMIT, value_name
+from ...games.chart import ALL_ROWS, HARD, PAIR, SOFT, Chart, ChartAxes
 from ...games.game import Game
-from ...games.twenty_one.game import TwentyOne, hand_kinds
-from ..fitting import fit
-from ..policy import Policy
+from ...games.moves import DEALER_STANDS, DOUBLE, SPLIT, SURRENDER
+from ...games.policies.charts import axes_of, chart_policy
+from ...games.policies.fitting import fit
+from ...games.policies.policy import Policy
+from ...games.twenty_one.game import hand_kinds
 from .cells import Cells, Legend
 from .contents import Content, Reader, SavedChart
 from .entries import CARDS_HELD, UPCARDS, Axis
@@ -25,30 +21,13 @@ from .labels import heading_kind, title_kind
 from .tables import SavedTable as SavedTable
 
 REQUIRED = {HARD: range(9, 18), SOFT: range(13, 20)}
-ALL_ROWS = {HARD: range(4, LIMIT + 1), SOFT: range(12, LIMIT + 1), PAIR: range(ACE, TEN + 1)}
 _NEXT_ROWS = ("a,", "a-", "a:", "ace", "soft 1", "s1", "pair 1", "pairs", "split", "hand")
 """How the row after the hard totals may begin."""
 
 
-def round_of(game: Game) -> Game:
-    return game.round if isinstance(game, BlackjackShoe | TwentyOne) else game
-
-
 def axis_of(game: Game) -> Axis:
-    return CARDS_HELD if isinstance(game, TwentyOne) else UPCARDS
-
-
-def chart_policy(game: Game, chart: Chart, name: str, notes: tuple[str, ...] = ()) -> Policy:
-    """A chart's play in one round of any game. For Twenty-One its columns are the cards held."""
-
-    def function(observations: Array) -> Array:
-        seen, masks = game.columns(observations), game.masks(observations)
-        seen = {"pair": 0 * seen["total"], **seen, "dealer_upcard": seen.get("cards", seen["dealer_upcard"])}
-        return chart.play(seen, np.pad(masks, ((0, 0), (0, 6))))
-
-    policy = Policy(game, function, name, game.ledger if isinstance(game, Blackjack) else (), notes=notes)
-    policy.remake = lambda other: chart_policy(other, chart, name, notes)
-    return policy
+    field = axes_of(game).field_name
+    return next(axis for axis in (UPCARDS, CARDS_HELD) if axis.field == field)
 
 
 def _is_totals_only(saved: SavedChart, path: Path) -> bool:
@@ -92,21 +71,23 @@ def _assumptions(choices: dict[Key, Choice], game: Game) -> list[str]:
             assumed.append(f"{word} on {', '.join(names)} (no row)")
     if any(choice.moves in ((DOUBLE,), (SURRENDER,)) for choice in choices.values()):
         assumed.append("where a move is not legal and no other is named, stand on hard 17 or soft 18 and up, or hit")
-    if isinstance(game, Blackjack):
+    axes = axes_of(game)
+    if SPLIT in axes.moves:
         absent = [row_name(PAIR, card) for card in ALL_ROWS[PAIR] if (PAIR, card) not in rows]
         if len(absent) == len(ALL_ROWS[PAIR]):
             assumed.append("never split (no pair rows)")
         elif absent:
             assumed.append(f"never split {', '.join(absent)} (no row)")
-        if game.insurance != "none":
-            assumed.append("decline insurance")
+    if axes.has_insurance:
+        assumed.append("decline insurance")
     return assumed
 
 
 def _content(path: Path, game: Game, legend: Legend) -> Content:
-    rules = round_of(game)
-    axis, other = (CARDS_HELD, UPCARDS) if isinstance(rules, TwentyOne) else (UPCARDS, CARDS_HELD)
-    doubles = getattr(rules, "double_after_split", True)
+    rules = game.round
+    axis = axis_of(rules) if rules.chart_axes else UPCARDS  # a game without charts may still have Q-tables
+    other = UPCARDS if axis is CARDS_HELD else CARDS_HELD
+    doubles = (rules.chart_axes or ChartAxes()).doubles_after_split
     try:
         return Reader(game, axis, Cells(legend, doubles, twists=axis is CARDS_HELD)).content(path)
     except InputError as error:
@@ -121,7 +102,7 @@ def _content(path: Path, game: Game, legend: Legend) -> Content:
 
 
 def _policy(saved: SavedChart, path: Path, game: Game) -> Policy:
-    rules, choices, assumed = round_of(game), dict(saved.choices), list(saved.notes)
+    rules, choices, assumed = game.round, dict(saved.choices), list(saved.notes)
     if _is_totals_only(saved, path):
         assumed.append("soft hands and pairs play by their total (the chart has plain totals and nothing else)")
         choices |= {(SOFT, row, column): one for (_, row, column), one in choices.items() if row in ALL_ROWS[SOFT]}

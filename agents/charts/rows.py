@@ -4,7 +4,8 @@ import re
 from collections.abc import Iterator
 
 from ...core.errors import InputError
-from ...games.game import FIRST_FIELDS, Game
+from ...games.fields import FIRST_FIELDS
+from ...games.game import Game
 from .cells import Cells
 from .columns import Plan, Planner
 from .entries import Axis, Record

@@ -8,7 +8,7 @@ import numpy as np
 
 from ...core.compiled import Array
 from ...core.errors import InputError
-from ..reading.names import action_named
+from ...games.names import action_named
 from .cells import NO, YES, Cells
 from .entries import Record
 from .headers import MOVES

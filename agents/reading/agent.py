@@ -9,9 +9,11 @@ import numpy as np
 
 from ...core.compiled import Array
 from ...envs.driving import Deal, View, Views
-from ...games.game import TWIST, Game
-from ..policy import documented_actions, refusal
-from .answers import HIT_OR_STICK, BadAnswer
+from ...games.game import Game
+from ...games.moves import TWIST
+from ...games.policies.checking import BadAnswer
+from ...games.policies.policy import refusal
+from .answers import HIT_OR_STICK
 
 
 class Agent(ABC):
@@ -86,7 +88,7 @@ def _decide(agent: Agent, view: View, legal: Array, rng: np.random.Generator) ->
     if agent.only_hits_or_sticks and not legal[TWIST]:
         return 0, 0, None
     if not agent.knows(views)[0]:
-        return 0, int(documented_actions(agent.game, views.observations)[0]), None
+        return 0, int(agent.game.documented_actions(views.observations)[0]), None
     choices = agent.choose(views)
     if choices.ndim == 1:
         return choices[0], None, None

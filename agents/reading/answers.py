@@ -7,7 +7,8 @@ from typing import Any
 import numpy as np
 
 from ...core.compiled import Array
-from .names import action_named
+from ...games.names import action_named
+from ...games.policies.checking import SLACK, BadAnswer, checked_probabilities, reject
 
 ACTION, PROBABILITIES, Q_VALUES, LOGITS = "action", "probabilities", "q_values", "logits"
 GIVES = {
@@ -17,47 +18,7 @@ GIVES = {
     LOGITS: "a logit for each action, from whose softmax over the legal ones a move is drawn",
 }
 """What an agent may give, by the name that `gives=` has for it."""
-SLACK = 1e-5
-"""How far from 1 probabilities may sum. Single precision needs some room."""
 HIT_OR_STICK = 2
-_IF_NOT_PROBABILITIES = ': if they are no probabilities, say gives="q_values" or gives="logits"'
-
-
-class BadAnswer(Exception):
-    """What is wrong with one of a batch of answers. The caller knows whose it is, and to what."""
-
-    def __init__(self, row: int, problem: str, advice: str = "") -> None:
-        super().__init__(problem)
-        self.row, self.problem, self.advice = row, problem, advice
-
-
-def _reject(wrong: Array, answers: Array, problem: str, advice: str = "") -> None:
-    if wrong.any():
-        row = int(wrong.argmax())
-        raise BadAnswer(row, f"returned {answers[row].tolist()}, {problem},", advice)
-
-
-def checked_probabilities(answers: Any, count: int, actions: int) -> Array:
-    """Probabilities, from `count` actions or `count` rows of probabilities."""
-    try:
-        answers = np.asarray(answers, float)
-    except (TypeError, ValueError):
-        raise BadAnswer(0, "returned neither actions nor probabilities") from None
-    if answers.shape in ((count,), (count, 1)):
-        answers = answers.reshape(count)
-        _reject(np.isnan(answers), answers, "which is NaN")
-        is_action = (answers >= 0) & (answers < actions) & (answers == np.floor(answers))
-        _reject(~is_action, answers, f"which is not an action from 0 to {actions - 1}")
-        return np.asarray(np.eye(actions)[answers.astype(int)])
-    if answers.shape != (count, actions):
-        wanted = f"({count},) for actions or ({count}, {actions}) for a number for each action"
-        raise BadAnswer(0, f"returned the shape {answers.shape}, not {wanted}, starting")
-    sums = np.einsum("ij->i", answers)
-    _reject(np.isnan(sums), answers, "which has a NaN")
-    if answers.min(initial=0) < 0:
-        _reject((answers < 0).any(axis=1), answers, "which has a negative probability", _IF_NOT_PROBABILITIES)
-    _reject(np.abs(sums - 1) > SLACK, answers, "probabilities that do not sum to 1", _IF_NOT_PROBABILITIES)
-    return np.asarray(answers / sums[:, None])
 
 
 def are_probabilities(rows: Array, slack: float = SLACK) -> Array:
@@ -84,10 +45,10 @@ def as_probabilities(answers: Array, gives: str, masks: Array) -> Array:
 
 def _by_preference(answers: Array, gives: str, masks: Array) -> Array:
     values = np.where(masks, answers, -np.inf)
-    _reject(np.isnan(values.max(axis=1)), answers, "which has a NaN")
+    reject(np.isnan(values.max(axis=1)), answers, "which has a NaN")
     if gives == Q_VALUES:
         return np.asarray(np.eye(masks.shape[1])[values.argmax(axis=1)])
-    _reject(~np.isfinite(values.max(axis=1)), answers, "which has no finite logit for a legal move")
+    reject(~np.isfinite(values.max(axis=1)), answers, "which has no finite logit for a legal move")
     weights = np.exp(values - values.max(axis=1, keepdims=True))
     return np.asarray(weights / weights.sum(axis=1, keepdims=True))
 

@@ -17,16 +17,18 @@ from ...core.errors import InputError
 from ...envs.driving import NoTable, flat, posed
 from ...envs.single import CardEnv
 from ...envs.wrapped import UserEnv
-from ...games.game import FIRST_FIELDS, TWIST, Game
+from ...games.fields import FIRST_FIELDS
+from ...games.game import Game
+from ...games.moves import TWIST
+from ...games.names import fields_of_parameters
+from ...games.policies.reading import Reading
 from . import hints as words
 from . import models
 from .answers import GIVES
 from .calling import MEMORY, START, Caller, is_module
 from .forms import ARGUMENTS, ARRAY, AS_IT_IS, BATCH, TUPLE, CalledAgent, Form
 from .hints import Hints
-from .names import fields_of_parameters
 from .policies import AgentPolicy
-from .result import Reading
 
 THREE = tuple(FIRST_FIELDS)
 SAY_THREE = f'takes="{",".join(THREE)}"'

@@ -9,9 +9,9 @@ from typing import Any
 import numpy as np
 
 from ...core.errors import InputError
-from ...games.game import FIRST_FIELDS
+from ...games.fields import FIRST_FIELDS
+from ...games.names import field_named
 from .backup import Backup
-from .names import field_named
 
 METHODS = ("predict", "act", "get_action", "select_action", "choose_action", "get_action_and_value")
 MASK, INFO, MEMORY, START, GREEDY = "the action mask", "info", "its last state", "episode starts", "deterministic=True"

@@ -10,10 +10,12 @@ import numpy as np
 
 from ...core.compiled import Array
 from ...core.errors import InputError
-from ...games.game import FIRST_FIELDS, Game
+from ...games.fields import FIRST_FIELDS
+from ...games.game import Game
+from ...games.policies.checking import BadAnswer
 from ..charts.printed import state_of
 from ..charts.sheets import tidy
-from .answers import HIT_OR_STICK, BadAnswer, action_number, has_names, stacked
+from .answers import HIT_OR_STICK, action_number, has_names, stacked
 
 Key = tuple[Any, ...]
 

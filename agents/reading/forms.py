@@ -12,7 +12,9 @@ import numpy as np
 from ...core.compiled import Array
 from ...envs.driving import NoTable, View, Views, flat
 from ...envs.wrapped import UserEnv
-from ...games.game import FIRST_FIELDS, Game
+from ...games.fields import FIRST_FIELDS
+from ...games.game import Game
+from ...games.policies.checking import BadAnswer
 from .agent import Agent
 from .answers import (
     ACTION,
@@ -20,7 +22,6 @@ from .answers import (
     LOGITS,
     PROBABILITIES,
     Q_VALUES,
-    BadAnswer,
     absent_as_zero,
     are_probabilities,
     as_numbers,

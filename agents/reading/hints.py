@@ -6,8 +6,8 @@ from typing import TypeAlias
 
 from ...core.errors import InputError, check_choice, suggestion
 from ...games.game import Game
+from ...games.names import field_named
 from .answers import GIVES
-from .names import field_named
 
 Takes: TypeAlias = str | Sequence[str] | None
 """Fields in the agent's order, and any of the words in `WORDS`. In a string they have commas between."""

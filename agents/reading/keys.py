@@ -9,7 +9,8 @@ from ...core.compiled import Array
 from ...core.errors import InputError
 from ...envs.single import CardEnv
 from ...games.cards import ACE, LIMIT, TEN
-from ...games.game import FIRST_FIELDS, Game
+from ...games.fields import FIRST_FIELDS
+from ...games.game import Game
 
 THREE = tuple(FIRST_FIELDS)
 FLAT_STATES = int(np.prod(list(FIRST_FIELDS.values())))

@@ -8,7 +8,7 @@ import numpy as np
 from ...core.compiled import Array
 from ...core.errors import InputError
 from ...envs.wrapped import UserEnv
-from ...games.game import FIRST_FIELDS
+from ...games.fields import FIRST_FIELDS
 from .calling import GREEDY, Caller
 from .forms import BATCH, Form
 

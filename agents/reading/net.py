@@ -8,7 +8,7 @@ import numpy as np
 from ...core.compiled import Array
 from ...envs.driving import NoTable, dealing, flat, posed
 from ...envs.wrapped import UserEnv, names_of
-from ..policy import Policy
+from ...games.policies.policy import Policy
 from .agent import Agent, Decision, play
 from .backup import Backup
 

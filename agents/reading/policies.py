@@ -15,8 +15,8 @@ from ...core.compiled import Array
 from ...core.errors import InputError
 from ...envs.driving import Deal, NoTable, Pose, Views, dealing, posed
 from ...envs.wrapped import UserEnv
-from ...games.game import TWIST
-from ..policy import Policy
+from ...games.moves import TWIST
+from ...games.policies.policy import Policy
 from .agent import Agent, Decision, play
 from .backup import Backup
 from .calling import is_module

@@ -10,9 +10,12 @@ from ...core.compiled import Array
 from ...core.errors import InputError
 from ...envs.driving import NoTable, Views, dealing, flat, posed
 from ...envs.wrapped import UserEnv
-from ...games.game import FIRST_FIELDS, TWIST, Game
+from ...games.fields import FIRST_FIELDS
+from ...games.game import Game
+from ...games.moves import TWIST
+from ...games.policies.policy import Policy
+from ...games.policies.reading import Reading
 from ...games.states import UNKNOWN, States
-from ..policy import Policy
 from .agent import Agent
 from .answers import (
     ACTION,
@@ -31,7 +34,6 @@ from .entries import Entries, array_entries, axes_of_the_key, dict_entries
 from .hints import OBSERVATION, STATE, Hints
 from .keys import THREE, Keys, flat_keys, is_flat_index, read_keys, read_numbers
 from .policies import AgentPolicy
-from .result import Reading
 
 _ROUNDING = 0.011
 """How far from 1 a row may sum and still be probabilities, which people save to two places."""

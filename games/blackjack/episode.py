@@ -3,8 +3,9 @@
 from ...core.compiled import Array, Record, inlined
 from ..action_sets import only
 from ..cards import is_bust
+from ..moves import MOVES, STAND
 from .rules import deal, finish, has_natural
-from .table import MOVES, SHOWDOWN, STAND
+from .table import SHOWDOWN
 from .view import act, legal_actions, observe_seat
 
 FEWEST_ACTIONS = len(MOVES)

@@ -1,109 +1,39 @@
-"""Blackjack's options, and what follows from them."""
+"""One round of Blackjack: its observations, actions and states, which follow from its options."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from types import ModuleType
-from typing import Any, ClassVar, Self
+from typing import Any, ClassVar
 
 import numpy as np
 
-from ...core.compiled import Array, blank, filled
-from ...core.errors import InputError, check_choice, check_flag, check_number, check_whole
-from ..cards import ACE, PACK_COUNTS, TEN, name_reader, value_name
-from ..game import FIRST_FIELDS, Game
-from ..shoe import ANY_CARD, MAX_DECKS, fill
+from ...core.compiled import Array, Record, blank
+from ...core.errors import InputError
+from ..cards import ACE, TEN, name_reader, value_name
+from ..chart import ChartAxes
+from ..fields import FIRST_FIELDS
+from ..moves import MOVES
+from ..scene import Scene
+from ..shoe import ANY_CARD, fill
 from ..states import MAX_STATES, States
 from . import episode, listing
-from .table import MAX_HANDS, MOVES, RULES, SOLO_TABLE
+from .options import BlackjackOptions
+from .scene import blackjack_scene
+from .table import MAX_HANDS, SOLO_TABLE
 from .view import FINISHED_BUST, FINISHED_LOW, INSURED, RESULTS, legal_actions_seen, meaning
-
-INSURED_UPCARDS = {"seven_up": (7, 8, 9, TEN, ACE), "ace": (ACE,), "none": ()}
-SURRENDERED_UPCARDS = {"not_vs_ace": range(ACE + 1, TEN + 1), "any": range(ACE, TEN + 1), "none": range(0)}
-PRESETS: dict[str, dict[str, Any]] = {
-    "documented": {},
-    "vegas": {"decks": 6, "peek": True, "max_hands": 4, "surrender": "any", "insurance": "ace"},
-    "european": {"decks": 6, "surrender": "none", "insurance": "ace"},
-}
-MAX_WAGER_STEPS = 8
-_MOST_POINTS_IN_A_HAND = 31
 
 
 @dataclass(frozen=True)
-class Blackjack(Game):
+class Blackjack(BlackjackOptions):
     """One round of casino Blackjack. The defaults are the documented rules."""
 
     name = "blackjack"
-    env_id = "twentyone/Blackjack-v0"
     episode: ClassVar[ModuleType] = episode
-
-    decks: int | None = None
-    hit_soft_17: bool = False
-    max_hands: int = 2
-    double_after_split: bool = True
-    peek: bool = False
-    surrender: str = "not_vs_ace"
-    insurance: str = "seven_up"
-    natural_pays: float = 1.5
-    wager_steps: int = 1
-    composition: tuple[int, ...] | None = None
-
-    def __post_init__(self) -> None:
-        if self.decks is not None:
-            check_whole("decks", self.decks, 1, MAX_DECKS)
-        for flag in ("hit_soft_17", "double_after_split", "peek"):
-            check_flag(flag, getattr(self, flag))
-        check_whole("max_hands", self.max_hands, 1, MAX_HANDS)
-        check_choice("surrender", self.surrender, SURRENDERED_UPCARDS)
-        check_choice("insurance", self.insurance, INSURED_UPCARDS)
-        check_number("natural_pays", self.natural_pays, 0, 100)
-        check_whole("wager_steps", self.wager_steps, 1, MAX_WAGER_STEPS)
-        if self.composition is not None:
-            object.__setattr__(self, "composition", self._checked(self.composition))
-
-    def _checked(self, composition: Any) -> tuple[int, ...]:
-        if self.decks is not None:
-            raise InputError("give decks or composition, not both")
-        counts = list(composition) if isinstance(composition, Iterable) else []
-        if len(counts) != TEN:
-            raise InputError(f"composition is ten counts, from Aces to tens, not {composition!r}")
-        for value, count in enumerate(counts, start=ACE):
-            most = int(PACK_COUNTS[value - ACE]) * MAX_DECKS
-            check_whole(f"the count of {value_name(value)}s in composition", count, 0, most)
-        if not self.lasts_a_round(counts):
-            raise InputError(f"composition {composition!r} has so few cards that a round could run out")
-        return tuple(map(int, counts))
-
-    def lasts_a_round(self, counts: Iterable[int]) -> bool:
-        points = sum(value * count for value, count in enumerate(counts, start=ACE))
-        return points >= (self.max_hands + 1) * _MOST_POINTS_IN_A_HAND
-
-    @classmethod
-    def from_options(cls, **options: Any) -> Self:
-        """Start from the `preset` option, and apply the other options over it."""
-        preset = options.pop("preset", "documented")
-        check_choice("preset", preset, PRESETS)
-        given_cards = {"decks": None} if options.get("composition") is not None else {}
-        return super().from_options(**{**PRESETS[preset], **given_cards, **options})
-
-    @classmethod
-    def option_names(cls) -> list[str]:
-        return ["preset", *super().option_names()]
+    simpler_games = ("classic",)
+    step_flags = ("insurance_offered", "forced")
 
     @property
-    def counts(self) -> Array | None:
-        """The cards of a fresh shoe by value, or None for the infinite deck."""
-        if self.composition is not None:
-            return np.array(self.composition)
-        return None if self.decks is None else PACK_COUNTS * self.decks
-
-    def insures(self, upcard: int) -> bool:
-        return upcard in INSURED_UPCARDS[self.insurance]
-
-    def surrenders(self, upcard: int) -> bool:
-        return upcard in SURRENDERED_UPCARDS[self.surrender]
-
-    @property
-    def round_sizes(self) -> dict[str, int]:
+    def sizes(self) -> dict[str, int]:
         amounts = self.wager_steps + 1
         sizes = {**FIRST_FIELDS, "two_cards": 2, "pair": TEN + 1, "was_split": 2}
         sizes |= {"insurance_offered": 2, "forced": 2, "insured": amounts, "waiting_card": TEN + 1}
@@ -112,13 +42,8 @@ class Blackjack(Game):
         return sizes | ({"hands_waiting": self.max_hands} if self.max_hands > 2 else {})
 
     @property
-    def sizes(self) -> dict[str, int]:
-        return self.round_sizes
-
-    @property
     def ledger(self) -> frozenset[str]:
-        """The fields for what else is staked on the round. They never change the best move."""
-        return frozenset(list(self.round_sizes)[INSURED:])
+        return frozenset(self.fields[INSURED:])
 
     @property
     def longest_episode(self) -> int:
@@ -140,17 +65,17 @@ class Blackjack(Game):
             MOVES[move] + (f" {round(share * steps)}/{steps}" if share < 1 else "") for move, share in self.meanings
         )
 
-    def rule_values(self) -> dict[str, Any]:
-        same = ("natural_pays", "hit_soft_17", "double_after_split", "peek", "max_hands", "wager_steps")
-        return {
-            **{name: getattr(self, name) for name in same},
-            "players": 1,
-            "insures": [self.insures(upcard) for upcard in range(TEN + 1)],
-            "surrenders": [self.surrenders(upcard) for upcard in range(TEN + 1)],
-        }
+    @property
+    def chart_axes(self) -> ChartAxes:
+        return ChartAxes(
+            moves=tuple(move for move, _ in self.meanings),
+            has_pairs=self.max_hands > 1,
+            doubles_after_split=self.double_after_split,
+            has_insurance=self.insurance != "none",
+        )
 
-    def rules(self) -> Array:
-        return filled(RULES, **self.rule_values())
+    def scene(self, table: Record) -> Scene:
+        return blackjack_scene(table, ["You"], f"Won {table.seats[0].winnings:+g}." if table.done else "")
 
     def tables(self, count: int) -> Array:
         tables = blank(SOLO_TABLE, count)
@@ -176,7 +101,8 @@ class Blackjack(Game):
         return States(listing.observations(self, with_ledger=True), self.fields)
 
     def opening(self, hand: Sequence[int], upcard: int | None) -> list[int]:
-        return [hand[0], ANY_CARD if upcard is None else upcard, hand[1], *[ANY_CARD] * self.peek]
+        hole_card = [ANY_CARD] if self.peek else []
+        return [hand[0], ANY_CARD if upcard is None else upcard, hand[1], *hole_card]
 
     def revealer(self, tables: Array) -> Callable[[], dict[str, Any]]:
         return seat_revealer(tables, 0)
@@ -196,7 +122,7 @@ class Blackjack(Game):
         for hand in range(1, self.max_hands):
             if result := seen[f"finished_{hand}"]:
                 name = {FINISHED_BUST: "bust", FINISHED_LOW: "16 or less"}.get(result, str(result - FINISHED_LOW + 16))
-                words.append(f"other hand {name}" + " doubled" * bool(seen[f"doubled_{hand}"]))
+                words.append(f"other hand {name} doubled" if seen[f"doubled_{hand}"] else f"other hand {name}")
         return ", ".join(words)
 
 

@@ -3,29 +3,26 @@
 import itertools
 from collections.abc import Iterator
 from math import comb
-from typing import TYPE_CHECKING
 
 import numpy as np
 
 from ...core.compiled import Array
 from ..cards import ACE, LIMIT, TEN, hand_of, has_usable_ace, total
 from ..states import product
+from .options import BlackjackOptions
 from .view import FINISHED_BUST, RESULTS
-
-if TYPE_CHECKING:
-    from .game import Blackjack
 
 CARDS = range(ACE, TEN + 1)
 SPLIT_AND_PLAYED = range(ACE + 1, TEN + 1)
 
 
-def _two_card_hands(game: "Blackjack", firsts: range, may_split: bool, **fields: int) -> Array:
+def _two_card_hands(game: BlackjackOptions, firsts: range, may_split: bool, **fields: int) -> Array:
     hands = [(hand_of([a - 1, b - 1]), a if a == b and may_split else 0) for a in firsts for b in CARDS]
     totals, soft, pairs = np.unique([(total(h), has_usable_ace(h), pair) for h, pair in hands], axis=0).T
     return game.rows(total=totals, usable_ace=soft, pair=pairs, two_cards=1, **fields)
 
 
-def _longer_hands(game: "Blackjack", first: int, **fields: int) -> Array:
+def _longer_hands(game: BlackjackOptions, first: int, **fields: int) -> Array:
     """Hands of three or more cards whose first is worth `first` or more."""
     # The lowest hard total takes two 2s, unless an Ace in their place could only count 1.
     hard = np.arange(min(max(first, 2) + 4, max(first + 2, 12)), LIMIT + 1)
@@ -33,12 +30,12 @@ def _longer_hands(game: "Blackjack", first: int, **fields: int) -> Array:
     return np.concatenate([game.rows(total=hard, **fields), game.rows(total=soft, usable_ace=1, **fields)])
 
 
-def _split_hands(game: "Blackjack", firsts: range, may_split: bool) -> Array:
+def _split_hands(game: BlackjackOptions, firsts: range, may_split: bool) -> Array:
     opening = _two_card_hands(game, firsts, may_split, was_split=1)
     return np.concatenate([opening, _longer_hands(game, firsts[0], was_split=1)])
 
 
-def _finished(game: "Blackjack", count: int) -> Array:
+def _finished(game: BlackjackOptions, count: int) -> Array:
     """Every set of `count` finished hands."""
     if not count:
         return game.rows(total=[0])
@@ -49,7 +46,7 @@ def _finished(game: "Blackjack", count: int) -> Array:
     return game.rows(**columns, **{f"doubled_{i + 1}": sets[:, i, 1] for i in range(count)})
 
 
-def _after_splits(game: "Blackjack") -> Iterator[Array]:
+def _after_splits(game: BlackjackOptions) -> Iterator[Array]:
     for hands in range(2, game.max_hands + 1):
         may_split = hands < game.max_hands
         yield product(_finished(game, hands - 1), _split_hands(game, SPLIT_AND_PLAYED, may_split))
@@ -59,14 +56,14 @@ def _after_splits(game: "Blackjack") -> Iterator[Array]:
             yield product(_finished(game, hands - 1 - waiting), game.rows(waiting_card=[card], **queue), own)
 
 
-def rough_size(game: "Blackjack") -> int:
+def rough_size(game: BlackjackOptions) -> int:
     """Roughly how many observations there are, without listing them."""
     kinds = (RESULTS - 1) * (game.wager_steps + 1)
     ledgers = comb(kinds + game.max_hands - 2, game.max_hands - 1) * max(game.max_hands - 1, 1)
     return 50 * ledgers * sum(1 + game.wager_steps * game.insures(upcard) for upcard in CARDS)
 
 
-def observations(game: "Blackjack", with_ledger: bool) -> Array:
+def observations(game: BlackjackOptions, with_ledger: bool) -> Array:
     """The observations. Without the ledger, its fields are 0."""
     dealt = _two_card_hands(game, CARDS, game.max_hands > 1)
     natural = game.columns(dealt)["total"] == LIMIT

@@ -17,23 +17,9 @@ from ..cards import (
     second_value,
     total,
 )
+from ..moves import DEALER_STANDS, DOUBLE, HIT, INSURE, SPLIT, STAND, SURRENDER
 from .dealing import count, give, runs_down
-from .table import (
-    DEALER_STANDS,
-    DOUBLE,
-    HIT,
-    INSURANCE_PAYS,
-    INSURE,
-    INSURING,
-    MOST_INSURANCE,
-    OVER,
-    PLAYING,
-    SHOWDOWN,
-    SPLIT,
-    STAND,
-    SURRENDER,
-    SURRENDER_COSTS,
-)
+from .table import INSURANCE_PAYS, INSURING, MOST_INSURANCE, OVER, PLAYING, SHOWDOWN, SURRENDER_COSTS
 
 WAGER = 1.0
 WON, PUSHED, LOST = 1.0, 0.0, -1.0

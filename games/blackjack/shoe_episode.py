@@ -10,10 +10,11 @@ import numpy as np
 from ...core.compiled import Array, Record, inlined, not_inlined, record
 from ..action_sets import consecutive, only
 from ..cards import PACK, PACK_COUNTS, TEN
+from ..moves import MOVES
 from ..states import MOST_FIELDS, Lookup, choose
 from .dealing import forget
 from .rules import deal, finish
-from .table import MAX_SEATS, MOVES, OVER, RULE_FIELDS, SHOWDOWN, table_fields
+from .table import MAX_SEATS, OVER, SHOWDOWN, table_fields
 from .view import act, action_count, field_count, legal_actions, observe_seat
 
 FEWEST_ACTIONS = len(MOVES)
@@ -29,16 +30,6 @@ BETTING, BET, COUNTING = range(3)
 ROUNDS, WAGERED, SQUARES, ROUNDS_AT, WON_AT = 0, 1, 2, 3, 3 + COUNTS
 MEASURES = WON_AT + COUNTS
 
-RULES = record(
-    **RULE_FIELDS,
-    seat="i1",
-    observe="i1",
-    bets_only="?",
-    bet_count="i1",
-    decks="i2",
-    cut="i2",  # the round in which this many cards or fewer are left is the last
-    bets=("f8", MAX_BETS),
-)
 TABLE = record(
     **table_fields(MAX_SEATS),
     bet="i1",

@@ -1,51 +1,61 @@
 """The options of a table that plays through a shoe, and what follows from them."""
 
 from collections.abc import Callable, Iterable, Mapping
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, replace
 from numbers import Real
 from types import ModuleType
 from typing import Any, ClassVar
 
 import numpy as np
 
-from ...core.compiled import Array, blank, filled
-from ...core.errors import InputError, check_choice, check_number, check_whole
+from ...core.compiled import Array, Record, blank
+from ...core.errors import InputError, check_number, check_whole
+from ..action_sets import contains
 from ..cards import PACK, PACK_COUNTS, RANKS, TEN
+from ..game import Game
+from ..options import choice, number, whole
+from ..scene import Scene, names_around
+from ..series import Series
 from ..shoe import fill
 from ..states import MAX_STATES, States, product
 from . import listing, shoe_episode
 from .game import Blackjack, seat_revealer
-from .shoe_episode import COUNTS, MAX_BETS, MAX_COUNT, OBSERVE, RULES, TABLE, betting_actions
-from .table import MAX_SEATS
+from .scene import blackjack_scene
+from .shoe_episode import COUNTS, MAX_BETS, MAX_COUNT, OBSERVE, TABLE, betting_actions
+from .table import MAX_SEATS, OVER
 
 MAX_BET = 1_000_000
+_CARDS_A_HAND = 2.75
 TRUE_COUNTS = np.arange(-MAX_COUNT, MAX_COUNT + 1)
 
 
 @dataclass(frozen=True)
-class BlackjackShoe(Blackjack):
+class BlackjackShoe(Series):
     """Round after round from one shoe, with a choice of bet before each."""
 
     name = "shoe"
-    env_id = "twentyone/BlackjackShoe-v0"
     episode: ClassVar[ModuleType] = shoe_episode
+    round_type = Blackjack
+    round_defaults: ClassVar[dict[str, Any]] = {"decks": 6}
+    not_options = ("each_round", "composition", "bets_only")
+    simpler_games = ("blackjack", *Blackjack.simpler_games)
+    step_flags = ("betting", *Blackjack.step_flags)
+    has_bets = True
 
-    decks: int | None = 6
-    penetration: float = 0.75
+    each_round: Blackjack
+    penetration: float = number(0.75, 0, 1)
     bets: tuple[float, ...] = (1, 2, 4, 8)
-    players: int = 1
+    players: int = whole(1, 1, MAX_SEATS)
     seat: int = 0
-    observe: str = "hi-lo"
+    observe: str = choice("hi-lo", OBSERVE)
     bets_only: bool = False
+    """Whether another policy plays the agent's hands."""
 
     def __post_init__(self) -> None:
-        if self.decks is None or self.composition is not None:
+        if self.each_round.decks is None:
             raise InputError("a shoe is made of whole packs: decks must be from 1 to 8, with no composition")
         super().__post_init__()
-        check_number("penetration", self.penetration, 0, 1)
-        check_whole("players", self.players, 1, MAX_SEATS)
         check_whole(f"seat, with players={self.players},", self.seat, 0, self.players - 1)
-        check_choice("observe", self.observe, OBSERVE)
         bets = list(self.bets) if isinstance(self.bets, Iterable) else [self.bets]
         if not 1 <= len(bets) <= MAX_BETS or not all(isinstance(bet, Real) for bet in bets):
             raise InputError(f"bets must be 1 to {MAX_BETS} numbers, not {self.bets!r}")
@@ -55,70 +65,88 @@ class BlackjackShoe(Blackjack):
             raise InputError(f"bets must rise, with none repeated, and {self.bets!r} do not")
         object.__setattr__(self, "bets", tuple(map(float, bets)))
 
-    @classmethod
-    def option_names(cls) -> list[str]:
-        return [name for name in super().option_names() if name not in ("composition", "bets_only")]
-
-    def options(self) -> dict[str, Any]:
-        return {name: value for name, value in super().options().items() if name in self.option_names()}
+    @property
+    def decks(self) -> int:
+        return self.each_round.decks or 0
 
     @property
-    def round(self) -> Blackjack:
-        """The game of one round off the top of this shoe. Its fields come first in an observation."""
-        return Blackjack(**{field.name: getattr(self, field.name) for field in fields(Blackjack)})
+    def rounds_an_episode(self) -> float:
+        return 1 + self.penetration * PACK * self.decks / (_CARDS_A_HAND * (self.players + 1))
 
     @property
     def longest_episode(self) -> int:
         """A round takes fewer steps than cards."""
-        return PACK * (self.decks or 0) + self.round.longest_episode
+        return PACK * self.decks + self.round.longest_episode
 
     @property
     def card_fields(self) -> dict[str, int]:
         """The fields that count cards of each value: those unseen, or those newly shown."""
         prefix = {"composition": "unseen", "none": "new"}.get(self.observe)
-        held = PACK_COUNTS * (self.decks or 0)
+        held = PACK_COUNTS * self.decks
         return {f"{prefix}_{RANKS[i]}": int(held[i]) + 1 for i in range(TEN)} if prefix else {}
 
     @property
     def sizes(self) -> dict[str, int]:
         count = {} if self.observe == "none" else {"true_count": COUNTS}
-        return {**self.round_sizes, "betting": 2, "bet": len(self.bets), **count, **self.card_fields}
+        return {**self.each_round.sizes, "betting": 2, "bet": len(self.bets), **count, **self.card_fields}
 
     @property
     def actions(self) -> tuple[str, ...]:
-        return (*super().actions, *(f"bet {bet:g}" for bet in self.bets[1:]))
+        return (*self.each_round.actions, *(f"bet {bet:g}" for bet in self.bets[1:]))
 
     @property
     def bet_actions(self) -> Array:
         """The action that makes each of `bets`."""
-        return np.array([0, *range(len(self.meanings), len(self.actions))])
+        return np.array([0, *range(len(self.each_round.actions), len(self.actions))])
 
     @property
     def measures(self) -> tuple[str, ...]:
         by_count = [f"{what} at {count}" for what in ("rounds", "won") for count in TRUE_COUNTS]
         return ("rounds", "wagered", "squares", *by_count)
 
-    def rules(self) -> Array:
-        cards = PACK * (self.decks or 0)
-        return filled(
-            RULES,
-            **{**self.rule_values(), "players": self.players},
-            seat=self.seat,
-            observe=OBSERVE.index(self.observe),
-            bets_only=self.bets_only,
-            bet_count=len(self.bets),
-            decks=self.decks,
-            cut=cards - round(self.penetration * cards),
-            bets=np.resize(self.bets, MAX_BETS),
-        )
+    def rule_values(self) -> dict[str, Any]:
+        cards = PACK * self.decks
+        return super().rule_values() | {
+            "observe": OBSERVE.index(self.observe),
+            "bet_count": len(self.bets),
+            "decks": int(self.decks),
+            "cut": cards - round(self.penetration * cards),  # a round that leaves this many cards or fewer is the last
+            "bets": np.resize(self.bets, MAX_BETS),
+        }
+
+    def masks(self, observations: Array) -> Array:
+        masks = np.zeros((*observations.shape[:-1], len(self.actions)), bool)
+        masks[..., : len(self.each_round.actions)] = self.each_round.masks(self.in_round(observations))
+        bets = betting_actions(self.rules()[0])
+        while_betting = [contains(bets, action) for action in range(len(self.actions))]
+        return np.where(self.columns(observations)["betting"][..., None] > 0, while_betting, masks)
+
+    @property
+    def settings_name(self) -> str:
+        return "bets" if self.bets_only else self.name
+
+    def learning_tasks(self, settings: Mapping[str, Any]) -> dict[str, tuple[Game, frozenset[str]]]:
+        """Play is learned at a flat bet, since the best move does not depend on the stake, and the bets over that."""
+        if self.observe == "none":
+            raise InputError('a tabular learner has no memory, so it needs observe="hi-lo" or "composition"')
+        unread = frozenset({"bet", *self.card_fields})
+        tasks: dict[str, tuple[Game, frozenset[str]]] = {}
+        if not self.bets_only:
+            tasks["play"] = replace(self, bets=(1,)), unread if settings["play_by_count"] else unread | {"true_count"}
+        tasks["bets"] = replace(self, bets_only=True), unread
+        return tasks
+
+    def scene(self, table: Record) -> Scene:
+        bet, seat = self.bets[table.bet], table.seats[self.seat]
+        last = f"Won {bet * seat.winnings:+g}. " if table.dealer.held else ""
+        now = "The shoe is over." if table.done else "Place a bet."
+        headline = f"{last}{now}" if table.phase == OVER else f"Bet {bet:g}."
+        return blackjack_scene(table, names_around(self.seat, self.players, "Seat"), headline)
 
     def tables(self, count: int) -> Array:
         tables = blank(TABLE, count)
         fill(tables["shoe"], self.decks)
         return tables
-
-    def legal_bits(self, seen: dict[str, Array]) -> Array:
-        return np.where(seen["betting"], betting_actions(self.rules()[0]), super().legal_bits(seen))
 
     def list_states(self, ignores: frozenset[str]) -> States | None:
         if not set(self.card_fields) <= ignores:
@@ -131,9 +159,9 @@ class BlackjackShoe(Blackjack):
         if not self.bets_only:
             with_ledger = not self.ledger <= unread
             copies = np.prod([self.sizes[field] for field in read])
-            if with_ledger and listing.rough_size(self) * copies > MAX_STATES:
+            if with_ledger and listing.rough_size(self.each_round) * copies > MAX_STATES:
                 return None
-            in_round = listing.observations(self, with_ledger)
+            in_round = self.from_round(listing.observations(self.each_round, with_ledger))
             parts.append(product(in_round[self.columns(in_round)["forced"] == 0], *reversed(values.values())))
         return States(np.concatenate(parts), self.fields, unread)
 
@@ -148,5 +176,5 @@ class BlackjackShoe(Blackjack):
 
     def describe(self, observation: Any) -> str:
         seen = self.decode(observation)
-        where = "betting" if seen["betting"] else super().describe(observation)
+        where = "betting" if seen["betting"] else self.each_round.describe(self.in_round(observation))
         return where + (f", true count {seen['true_count'] - MAX_COUNT:+d}" if "true_count" in seen else "")

@@ -7,26 +7,11 @@ from ...core.streams import STREAM
 from ..cards import HAND, TEN
 from ..shoe import SHOE
 
-STAND, HIT, DOUBLE, SPLIT, SURRENDER, INSURE = range(6)
-MOVES = ("stand", "hit", "double", "split", "surrender", "insure")
 INSURING, PLAYING, SHOWDOWN, OVER = range(4)
 """The phases of a round. At SHOWDOWN no seat has anything left to decide."""
 MAX_SEATS, MAX_HANDS = 7, 4
-DEALER_STANDS = 17
 MOST_INSURANCE, INSURANCE_PAYS, SURRENDER_COSTS = 0.5, 2.0, 0.5
 
-RULE_FIELDS: dict[str, Any] = {
-    "natural_pays": "f8",
-    "hit_soft_17": "?",
-    "double_after_split": "?",
-    "peek": "?",
-    "max_hands": "i1",
-    "wager_steps": "i1",
-    "players": "i1",
-    "insures": ("i1", TEN + 1),  # by upcard
-    "surrenders": ("i1", TEN + 1),
-}
-RULES = record(**RULE_FIELDS)
 
 SEAT = record(
     winnings="f8",

@@ -7,9 +7,10 @@ import numpy as np
 from ...core.compiled import Array, Record, compiled, inlined
 from ..action_sets import consecutive, contains
 from ..cards import first_value, has_usable_ace, is_bust, total
-from ..game import DEALER_UPCARD, TOTAL, USABLE_ACE
+from ..fields import DEALER_UPCARD, TOTAL, USABLE_ACE
+from ..moves import DEALER_STANDS, DOUBLE, INSURE, MOVES
 from .rules import WAGER, legal_moves, may_split, move, upcard, was_split
-from .table import DEALER_STANDS, DOUBLE, INSURE, INSURING, MOST_INSURANCE, MOVES, PLAYING, SHOWDOWN
+from .table import INSURING, MOST_INSURANCE, PLAYING, SHOWDOWN
 
 TWO_CARDS, PAIR, WAS_SPLIT, OFFERED, FORCED, INSURED, WAITING_CARD, FINISHED = range(3, 11)
 """The fields after the first three. From FINISHED on, each finished hand has a result and a stake."""

@@ -10,7 +10,8 @@ from ...core.streams import below, uniform
 from ..action_sets import only
 from ..blackjack.episode import BUST, LOSS, NATURAL, PUSH, WIN
 from ..cards import LIMIT, TEN, first_value, has_usable_ace, is_bust, is_two_card_21, total
-from ..game import DEALER_UPCARD, STICK, TOTAL, TWIST, USABLE_ACE
+from ..fields import DEALER_UPCARD, TOTAL, USABLE_ACE
+from ..moves import STICK, TWIST
 from .rules import TRICK, deal, finish, is_over, is_trick, move, score
 
 CARDS, SEAT, FORCED, SHOWS = range(3, 7)

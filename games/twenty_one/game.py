@@ -2,21 +2,27 @@
 
 import itertools
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, fields, replace
+from dataclasses import dataclass, replace
 from types import ModuleType
 from typing import Any, ClassVar, Self
 
 import numpy as np
 
-from ...core.compiled import Array, blank, filled
-from ...core.errors import InputError, check_choice, check_flag, check_whole
+from ...core.compiled import Array, Record, blank
+from ...core.errors import InputError, check_whole
 from ..cards import ACE, LIMIT, TEN, name_reader
-from ..game import FIRST_FIELDS, TWIST, Game
+from ..chart import ChartAxes
+from ..fields import FIRST_FIELDS
+from ..game import Game
+from ..moves import TWIST
+from ..options import checked_by_the_game, choice, flag, whole
+from ..scene import Scene, names_around
 from ..shoe import ANY_CARD, fill
 from ..states import States, product
 from . import episode
 from .episode import ANY_SEAT, situation
-from .rules import MAX_PLAYERS, OUT, REWARDS, RULES, TABLE, TRICK, extend
+from .rules import MAX_PLAYERS, OUT, REWARDS, TABLE, TRICK, extend
+from .scene import place_of
 
 
 def hand_kinds(first: int = 0) -> Array:
@@ -37,28 +43,21 @@ class TwentyOne(Game):
     """One round of Twenty-One. The defaults are the documented rules."""
 
     name = "twenty-one"
-    env_id = "twentyone/TwentyOne-v0"
     episode: ClassVar[ModuleType] = episode
+    has_opponents = True
 
-    players: int = 2
+    players: int = whole(2, 2, MAX_PLAYERS)
     seat: int | None = None
-    decks: int | None = 1
-    dealer_upcard: bool = False
-    reward: str = "tally"
+    decks: int | None = checked_by_the_game(1, priced=(None, 1))
+    dealer_upcard: bool = flag(False)
+    reward: str = choice("tally", REWARDS)
 
     def __post_init__(self) -> None:
-        check_whole("players", self.players, 2, MAX_PLAYERS)
+        super().__post_init__()
         if self.seat is not None:
             check_whole(f"seat, with players={self.players},", self.seat, 0, self.players - 1)
         if self.decks is not None and (type(self.decks) is not int or self.decks != 1):
             raise InputError(f"decks must be 1, or None for the infinite deck, not {self.decks!r}")
-        check_flag("dealer_upcard", self.dealer_upcard)
-        check_choice("reward", self.reward, REWARDS)
-
-    @property
-    def round(self) -> "TwentyOne":
-        """The game of one round from any seat. Its fields come first in an observation."""
-        return TwentyOne(**{field.name: getattr(self, field.name) for field in fields(TwentyOne)}).any_seat
 
     @property
     def any_seat(self) -> Self:
@@ -95,20 +94,28 @@ class TwentyOne(Game):
         return (*super().measures, "trick")
 
     def rule_values(self) -> dict[str, Any]:
-        return {
-            "players": self.players,
-            "seat": ANY_SEAT if self.seat is None else self.seat,
-            "reward": REWARDS.index(self.reward),
-            "dealer_upcard": self.dealer_upcard,
-        }
+        seat = ANY_SEAT if self.seat is None else int(self.seat)
+        return super().rule_values() | {"seat": seat, "reward": REWARDS.index(self.reward)}
 
-    def rules(self) -> Array:
-        return filled(RULES, **self.rule_values())
+    @property
+    def chart_axes(self) -> ChartAxes:
+        columns = {cards: f"{cards} cards" for cards in range(2, TRICK)}
+        return ChartAxes("cards", columns, "cards held", "its usual move, by cards held", hit_code="T")
+
+    @property
+    def allows_self_play(self) -> bool:
+        return self.seat is None
+
+    def comes_up(self, observations: Array) -> Array:
+        return np.isin(self.columns(observations)["seat"], self.seats)
+
+    def scene(self, table: Record) -> Scene:
+        rules, names = self.rules()[0], names_around(table.seat, self.players, "Seat")
+        places = [place_of(table, rules, seat, name, seat == table.seat, []) for seat, name in enumerate(names)]
+        return Scene(places, "")
 
     def tables(self, count: int) -> Array:
-        return self._dealing(blank(TABLE, count))
-
-    def _dealing(self, tables: Array) -> Array:
+        tables = blank(TABLE, count)
         fill(tables["shoe"], self.decks)
         return tables
 
@@ -137,7 +144,7 @@ class TwentyOne(Game):
             if not deals or upcard in (0, ACE, TEN):
                 natural = self.rows(total=[LIMIT], usable_ace=1, cards=2, dealer_upcard=upcard, seat=seat)
                 parts.append(natural + forced)
-        return States(np.concatenate(parts), self.fields, frozenset(self.fields) - set(self.round.fields))
+        return States(np.concatenate(parts), self.fields)
 
     @property
     def situation_count(self) -> int:
@@ -151,8 +158,8 @@ class TwentyOne(Game):
             history = np.where(seat < seen["seat"], extend(history, seen[f"seat_{seat}_shows"]), history)
         return np.asarray(situation(history, seen["dealer_upcard"], seen["cards"], seen["usable_ace"], seen["total"]))
 
-    def by_situation(self, observations: Array, probabilities: Array) -> Array:
-        """A policy as the opponents' table holds it: the chance of twisting in each situation."""
+    def as_opponent(self, observations: Array, probabilities: Array) -> Array:
+        """The chance of twisting in each situation."""
         free = self.columns(observations)["forced"] == 0
         chances = np.zeros(self.situation_count)
         chances[self.situations(observations[free])] = probabilities[free, TWIST]

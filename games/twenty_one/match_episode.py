@@ -7,10 +7,9 @@ from ...core.compiled import Array, Record, inlined, record
 from ..cards import HAND
 from ..shoe import shuffle
 from .episode import SHOWS, legal_actions, measure_result, observe_seat, play, play_opponents, take_seat
-from .rules import MAX_PLAYERS, RULE_FIELDS, TABLE_FIELDS, deal, score
+from .rules import MAX_PLAYERS, TABLE_FIELDS, deal, score
 
 FEWEST_ACTIONS = 2
-RULES = record(**RULE_FIELDS, rounds="i2", paid_for_match="?")
 TABLE = record(
     **TABLE_FIELDS,
     player="i1",  # which one the agent is

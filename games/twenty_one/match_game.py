@@ -1,34 +1,51 @@
 """The options of a match of Twenty-One, and what follows from them."""
 
-from collections.abc import Callable
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, replace
 from types import ModuleType
-from typing import Any, ClassVar
+from typing import Any, ClassVar, Self
 
-from ...core.compiled import Array, blank, filled
-from ...core.errors import check_choice, check_whole
+from ...core.compiled import Array, Record, blank
+from ..options import choice, whole
+from ..scene import Scene, names_around
+from ..series import Series
+from ..shoe import fill
 from ..states import States
 from . import match_episode
 from .game import TwentyOne, hands_revealer
+from .match_episode import seat_of
+from .scene import place_of
 
 MAX_ROUNDS = 1000
 
 
 @dataclass(frozen=True)
-class Match(TwentyOne):
+class Match(Series):
     """Several rounds with a tally of wins. `seat` is the agent's seat in the first."""
 
     name = "match"
-    env_id = "twentyone/TwentyOneMatch-v0"
     episode: ClassVar[ModuleType] = match_episode
+    round_type = TwentyOne
+    simpler_games = ("twenty-one",)
+    value_of = "match"
+    has_opponents = True
 
-    rounds: int = 10
-    pay: str = "round"
+    each_round: TwentyOne
+    rounds: int = whole(10, 1, MAX_ROUNDS)
+    pay: str = choice("round", ("round", "match"))
 
-    def __post_init__(self) -> None:
-        super().__post_init__()
-        check_whole("rounds", self.rounds, 1, MAX_ROUNDS)
-        check_choice("pay", self.pay, ("round", "match"))
+    @property
+    def players(self) -> int:
+        return self.each_round.players
+
+    @property
+    def round(self) -> TwentyOne:
+        """The deal moves on, so a round is from any seat."""
+        return self.each_round.any_seat
+
+    @property
+    def any_seat(self) -> Self:
+        return replace(self, each_round=self.round)
 
     @property
     def sheet(self) -> tuple[str, ...]:
@@ -36,27 +53,68 @@ class Match(TwentyOne):
         return ("round", "tally", *(f"tally_left_{places}" for places in range(1, self.players)))
 
     @property
-    def longest_episode(self) -> int:
-        return self.rounds * self.round.longest_episode
+    def sizes(self) -> dict[str, int]:
+        return self.each_round.sizes | dict.fromkeys(self.sheet, self.rounds + 1)
 
     @property
-    def sizes(self) -> dict[str, int]:
-        return super().sizes | dict.fromkeys(self.sheet, self.rounds + 1)
+    def actions(self) -> tuple[str, ...]:
+        return self.each_round.actions
 
     @property
     def measures(self) -> tuple[str, ...]:
         return ("win", "push", "loss", "tally")
 
-    def rules(self) -> Array:
-        return filled(match_episode.RULES, **self.rule_values(), rounds=self.rounds, paid_for_match=self.pay == "match")
+    @property
+    def rounds_an_episode(self) -> float:
+        return self.rounds
+
+    @property
+    def longest_episode(self) -> int:
+        return self.rounds * self.each_round.longest_episode
+
+    @property
+    def pays_each_round(self) -> bool:
+        return self.pay == "round"
+
+    def rule_values(self) -> dict[str, Any]:
+        return super().rule_values() | {"paid_for_match": not self.pays_each_round}
 
     def tables(self, count: int) -> Array:
-        return self._dealing(blank(match_episode.TABLE, count))
+        tables = blank(match_episode.TABLE, count)
+        fill(tables["shoe"], self.each_round.decks)
+        return tables
+
+    def masks(self, observations: Array) -> Array:
+        return self.each_round.masks(self.in_round(observations))
 
     def list_states(self, ignores: frozenset[str]) -> States | None:
-        return super().list_states(ignores) if set(self.sheet) <= ignores else None
+        if not set(self.sheet) <= ignores:
+            return None
+        return States(self.from_round(self.round.all_states().observations), self.fields, frozenset(self.sheet))
+
+    def as_opponent(self, observations: Array, probabilities: Array) -> Array:
+        return self.each_round.as_opponent(self.in_round(observations), probabilities)
+
+    def start(self, options: Mapping[str, Any]) -> tuple[list[int], list[int]]:
+        return self.each_round.start(options)
+
+    def describe(self, observation: Any) -> str:
+        return self.each_round.describe(self.in_round(observation))
 
     def revealer(self, tables: Array) -> Callable[[], dict[str, Any]]:
         """Hands, winners and tallies go by player, not by seat."""
         last = hands_revealer(self.players, tables["last_hands"], tables["last_won"], tables["player"])
         return lambda: {**last(), "tally": tables["tally"][0, : self.players].tolist()}
+
+    def scene(self, table: Record) -> Scene:
+        return self.scene_for(table.player, table, names_around(table.player, self.players, "Player"))
+
+    def scene_for(self, viewer: int, table: Record, names: list[str]) -> Scene:
+        """`viewer` and `names` go by player."""
+        rules, places = self.rules()[0], []
+        for player, name in enumerate(names):
+            notes = [f"{table.tally[player]} won"] if self.rounds > 1 else []
+            places.append(place_of(table, rules, seat_of(table, rules, player), name, player == viewer, notes))
+        if self.rounds == 1:
+            return Scene(places, "")
+        return Scene(places, "The match is over." if table.done else f"Round {table.played + 1} of {self.rounds}")

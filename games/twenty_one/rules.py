@@ -5,10 +5,10 @@ A round is `deal`, then `move` for the seat whose turn it is until `is_over`, th
 
 from typing import Any
 
-from ...core.compiled import Record, inlined, record, table_record
+from ...core.compiled import Record, inlined, table_record
 from ...core.streams import STREAM
 from ..cards import HAND, LIMIT, add_card, clear, is_bust, is_two_card_21, total
-from ..game import TWIST
+from ..moves import TWIST
 from ..shoe import SHOE, draw
 
 MAX_PLAYERS = 5
@@ -21,7 +21,6 @@ OUT = 1
 BUST_STRENGTH, TRICK_STRENGTH, NATURAL_STRENGTH = 0, LIMIT, 3 * LIMIT
 """Where hands rank. A trick has its total added, which puts it above any total and below a natural."""
 
-RULE_FIELDS: dict[str, Any] = {"players": "i1", "seat": "i1", "reward": "i1", "dealer_upcard": "?"}
 TABLE_FIELDS: dict[str, Any] = {
     "legal": "i4",
     "history": "i2",  # what the seats that have played have shown: see `extend`
@@ -37,7 +36,6 @@ TABLE_FIELDS: dict[str, Any] = {
     "choices": STREAM,
     "shoe": SHOE,
 }
-RULES = record(**RULE_FIELDS)
 TABLE = table_record(**TABLE_FIELDS)
 
 

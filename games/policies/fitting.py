@@ -5,15 +5,10 @@ from functools import partial
 
 import numpy as np
 
-from ..core.compiled import Array
-from ..core.errors import InputError
-from ..games.blackjack.game import Blackjack
-from ..games.blackjack.shoe_game import BlackjackShoe
-from ..games.game import TWIST, Game
+from ...core.compiled import Array
+from ...core.errors import InputError
+from ..game import Game
 from .policy import Batch, Policy
-
-_PLAYS_TOO = {"classic": ("blackjack", "shoe"), "blackjack": ("shoe",), "twenty-one": ("match",)}
-"""The larger games that a policy for each game can play."""
 
 
 def _on_part(
@@ -46,10 +41,9 @@ def _check_fields(policy: Policy, game: Game) -> None:
         if field not in policy.ignores and game.sizes.get(field) != size:
             here = f"{game.sizes[field]} here" if field in game.sizes else "is absent here"
             problems.append(f"{field} has {size} values there and {here}")
-    if isinstance(source, Blackjack) and isinstance(game, Blackjack) and not source.ledger <= policy.ignores:
+    if not source.ledger <= policy.ignores:
         problems += [f"{field} is new here" for field in sorted(game.ledger - source.ledger)]
-    if source.name != "classic":
-        problems += [f"there is no action {name!r} here" for name in source.actions if name not in game.actions]
+    problems += [f"there is no action {name!r} here" for name in source.actions[1:] if name not in game.actions]
     if problems:
         made_for = _other_options(source, game)
         raise InputError(f"{policy.name} was made for {made_for} and does not fit these rules: {'; '.join(problems)}")
@@ -69,7 +63,7 @@ def fit(policy: Policy, game: Game) -> Policy:
     source = policy.game
     if source == game:
         return policy
-    if game.name not in (source.name, *_PLAYS_TOO.get(source.name, ())):
+    if source.name not in (game.name, *game.simpler_games):
         raise InputError(f"{policy.name} is a policy for {source.name}, not for {game.name}")
     reading = policy.reading
     if made_for := _other_options(source, game):
@@ -93,13 +87,10 @@ def _by_names(policy: Policy, game: Game) -> Policy:
         return source.rows(**{"total": 0 * seen["total"]} | {field: seen[field] for field in read}).astype(np.int64)
 
     def asked(observations: Array) -> Array:
-        if source.name == "classic":
-            return game.masks(observations)[:, TWIST]
-        if isinstance(game, BlackjackShoe) and not isinstance(source, BlackjackShoe):
-            return np.asarray(game.columns(observations)["betting"] == 0)
-        return np.ones(len(observations), bool)
+        unknown_steps = [game.fields.index(flag) for flag in game.step_flags if flag not in source.fields]
+        return np.asarray(~observations[:, unknown_steps].any(axis=1))
 
-    names = game.actions[:2] if source.name == "classic" else source.actions
+    names = (game.actions[0], *source.actions[1:])  # action 0 is the same move under any name
     knows = policy.knows
     fitted = _on_part(
         game,

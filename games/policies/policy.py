@@ -8,24 +8,15 @@ from typing import Any, Self
 
 import numpy as np
 
-from ..core.compiled import Array, read_only
-from ..core.errors import InputError
-from ..games.blackjack.table import DEALER_STANDS
-from ..games.game import TOTAL, TWIST, Game
-from ..games.states import UNKNOWN, Lookup, States, lookup
-from .reading.answers import BadAnswer, checked_probabilities
-from .reading.result import Reading
+from ...core.compiled import Array, read_only
+from ...core.errors import InputError
+from ..game import Game
+from ..moves import TWIST
+from ..states import UNKNOWN, Lookup, States, lookup
+from .checking import BadAnswer, checked_probabilities
+from .reading import Reading
 
 Batch = Callable[[Array], Any]
-
-
-def hit_where(game: Game, observations: Array, hits: Array) -> Array:
-    """Actions that hit where `hits` says and the rules allow, and otherwise stand."""
-    return np.asarray(hits & game.masks(observations)[:, TWIST], np.int64)
-
-
-def documented_actions(game: Game, observations: Array) -> Array:
-    return hit_where(game, observations, observations[:, TOTAL] < DEALER_STANDS)
 
 
 @lru_cache(maxsize=8)
@@ -58,6 +49,9 @@ class PolicyTable:
     @cached_property
     def lookup(self) -> Lookup:
         return lookup(self.states, self.played)
+
+    def played_at(self, observations: Array) -> Array:
+        return np.asarray(self.played[self.states.numbers(observations)])
 
 
 class Policy:
@@ -102,7 +96,7 @@ class Policy:
         known = self.knows(observations)
         if known.all():
             return self._ask(observations)
-        probabilities = np.eye(len(self.game.actions))[documented_actions(self.game, observations)]
+        probabilities = np.eye(len(self.game.actions))[self.game.documented_actions(observations)]
         if known.any():
             probabilities[known] = self._ask(observations[known])
         return probabilities
@@ -147,6 +141,11 @@ class Policy:
         if not known.all() and not known[legal.sum(axis=1) > 1].any():
             raise InputError(f"{self.name} has no move for any state of {self.game.name} under these rules")
         return PolicyTable(states, *map(read_only, (probabilities, as_played(probabilities, legal), known)))
+
+    def as_opponent(self) -> Array:
+        """Its table in the form in which compiled code and the solvers play it against the agent."""
+        table = self.table
+        return self.game.as_opponent(table.states.observations, table.played)
 
     @property
     def missing(self) -> int:

@@ -5,18 +5,37 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from ...core.compiled import Array
-from ..cards import LIMIT, TEN
-from .table import DEALER_STANDS, HIT, INSURE, STAND
+from ..core.compiled import Array
+from .cards import ACE, LIMIT, TEN, value_name
+from .moves import DEALER_STANDS, HIT, INSURE, STAND
 
 HARD, SOFT, PAIR = range(3)
 KINDS = ("hard", "soft", "pair")
 BLANK = -1
 CHOICES = 3
+ALL_ROWS = {HARD: range(4, LIMIT + 1), SOFT: range(12, LIMIT + 1), PAIR: range(ACE, TEN + 1)}
+UPCARD_ORDER = (*range(2, TEN + 1), ACE)
 _SHAPE = (len(KINDS), LIMIT + 1, TEN + 1)
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True)
+class ChartAxes:
+    """What a game's chart sets its hands against. The defaults are for hitting or sticking against an upcard."""
+
+    field_name: str = "dealer_upcard"
+    columns: Mapping[int, str] = field(default_factory=lambda: {card: value_name(card) for card in UPCARD_ORDER})
+    across: str = "upcard"
+    """The columns' name, for an axis."""
+    caption: str = "by the dealer's upcard"
+    moves: tuple[int, ...] = (STAND, HIT)
+    """The move that each action makes."""
+    hit_code: str = "H"
+    has_pairs: bool = False
+    doubles_after_split: bool = True
+    has_insurance: bool = False
+
+
+@dataclass(frozen=True, eq=False, repr=False)
 class Chart:
     """Cells by kind, row and upcard. A row is a total, or for a pair the value of its card.
 
@@ -26,6 +45,9 @@ class Chart:
 
     moves: Array = field(default_factory=lambda: np.full((*_SHAPE, CHOICES), BLANK, np.int8))
     insures: Array = field(default_factory=lambda: np.zeros(_SHAPE, bool))
+
+    def __repr__(self) -> str:
+        return f"<Chart of {int((self.moves[..., 0] != BLANK).sum())} cells>"
 
     def write(self, kind: int, row: int, upcard: int, moves: Sequence[int]) -> None:
         self.moves[kind, row, upcard] = [*moves, *[BLANK] * (CHOICES - len(moves))]

@@ -1,0 +1,41 @@
+"""Simple ways to play any game of totals. Each takes a batch of observations and their masks of legal actions."""
+
+from collections.abc import Callable
+from functools import partial
+
+import numpy as np
+
+from ..core.compiled import Array
+from .cards import LIMIT, TEN
+from .fields import TOTAL, USABLE_ACE
+from .moves import DEALER_STANDS, HIT, STAND
+
+Baseline = Callable[[Array, Array], Array]
+"""Gives actions or probabilities. It reads only the first three fields."""
+STICKING_TOTALS = range(2, LIMIT + 2)
+
+
+def _hit_where(hits: Array, masks: Array) -> Array:
+    return np.where(hits & masks[:, HIT], HIT, STAND)
+
+
+def stick_at(total: int, observations: Array, masks: Array) -> Array:
+    return _hit_where(observations[:, TOTAL] < total, masks)
+
+
+def never_bust(observations: Array, masks: Array) -> Array:
+    """Hit while no card can bust the hand, but keep a soft 18 or better."""
+    total, is_soft = observations[:, TOTAL], observations[:, USABLE_ACE] > 0
+    return _hit_where(np.where(is_soft, total < 18, total + TEN <= LIMIT), masks)
+
+
+def any_legal_move(observations: Array, masks: Array) -> Array:
+    return np.asarray(masks / masks.sum(axis=1, keepdims=True))
+
+
+BASELINES: dict[str, Baseline] = {
+    "dealer": partial(stick_at, DEALER_STANDS),
+    "never-bust": never_bust,
+    "random": any_legal_move,
+    **{f"stick-{total}": partial(stick_at, total) for total in STICKING_TOTALS},
+}

@@ -1,0 +1,39 @@
+"""What everyone sees of a Blackjack table."""
+
+from ...core.compiled import Record
+from ..cards import cards_of
+from ..scene import Hand, Place, Scene, count_caption, dealers_place
+from .table import INSURING, OVER, PLAYING
+
+
+def _caption(seat: Record, place: int) -> str:
+    notes = []
+    if count := count_caption(seat.hands[place], may_be_natural=seat.hand_count == 1):
+        notes.append(count)
+    if seat.stakes[place] > 1:
+        notes.append("doubled")
+    if seat.insurance and place == 0:
+        notes.append("insured")
+    if seat.surrendered:
+        notes.append("surrendered")
+    return ", ".join(notes)
+
+
+def _seat(table: Record, index: int, name: str) -> Place:
+    seat, hands = table.seats[index], []
+    for place in range(seat.hand_count):
+        active = table.phase in (INSURING, PLAYING) and (table.turn, seat.playing) == (index, place)
+        hands.append(Hand(cards_of(seat.hands[place]), _caption(seat, place), active))
+    return Place(name, hands)
+
+
+def blackjack_scene(table: Record, names: list[str], headline: str = "") -> Scene:
+    if not table.dealer.held:
+        return Scene([Place(name, [Hand([])]) for name in ("Dealer", *names)], headline)
+    places = [
+        dealers_place(table.dealer, table.phase == OVER),
+        *(_seat(table, i, name) for i, name in enumerate(names)),
+    ]
+    if table.phase == INSURING:
+        headline = f"{headline} Insurance?".strip()
+    return Scene(places, headline)

@@ -1,0 +1,21 @@
+"""In a game with bets, one policy may make the bets and another play the hands."""
+
+import numpy as np
+
+from ...core.compiled import Array
+from .policy import Policy
+
+
+def with_bets(bets: Policy, play: Policy, name: str) -> Policy:
+    """One policy's bets with another's play."""
+    game = play.game.with_option("bets_only", False)
+
+    def function(observations: Array) -> Array:
+        betting = game.columns(observations)["betting"] > 0
+        probabilities = np.empty((len(observations), len(game.actions)))
+        for rows, policy in ((betting, bets), (~betting, play)):
+            if rows.any():
+                probabilities[rows] = policy(observations[rows])
+        return probabilities
+
+    return Policy(game, function, name, play.ignores & (bets.ignores | {"bet"} | game.ledger))

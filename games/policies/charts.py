@@ -1,0 +1,67 @@
+"""From a chart to a policy, and back."""
+
+import numpy as np
+
+from ...core.compiled import Array
+from ...core.errors import InputError
+from ..cards import ACE
+from ..chart import ALL_ROWS, HARD, PAIR, SOFT, UPCARD_ORDER, Chart, ChartAxes, cell_of
+from ..game import Game
+from ..moves import DEALER_STANDS, DOUBLE, HIT, MOVES, STAND, SURRENDER
+from .policy import Policy
+
+
+def axes_of(game: Game) -> ChartAxes:
+    if game.chart_axes is None:
+        raise InputError(f"a policy for the {game.name} has no chart")
+    return game.chart_axes
+
+
+def _with_zeros(game: Game, observations: Array, *fields: str) -> dict[str, Array]:
+    """A batch of observations by field, with 0 for any of `fields` that the game does not have."""
+    return dict.fromkeys(fields, np.zeros(len(observations), int)) | game.columns(observations)
+
+
+def chart_policy(game: Game, chart: Chart, name: str, notes: tuple[str, ...] = ()) -> Policy:
+    """A chart's play in one round of any game that has charts."""
+    column_field = axes_of(game).field_name
+
+    def function(observations: Array) -> Array:
+        seen = _with_zeros(game, observations, "pair")
+        seen["dealer_upcard"] = seen[column_field]
+        return chart.play(seen, np.pad(game.masks(observations), ((0, 0), (0, len(MOVES)))))
+
+    policy = Policy(game, function, name, game.ledger, notes=notes)
+    policy.remake = lambda other: chart_policy(other, chart, name, notes)
+    return policy
+
+
+def upcard_chart(policy: Policy) -> Chart:
+    """A policy's likeliest moves on an unsplit, uninsured hand, against each upcard."""
+    game, table = policy.game, policy.table
+    observations = table.states.observations
+    seen = _with_zeros(game, observations, "pair", "two_cards", "insured", "was_split")
+    moves = np.array(axes_of(game).moves)[table.played.argmax(axis=1)]
+    is_plain = game.masks(observations)[:, HIT] & (seen["insured"] == 0) & (seen["was_split"] == 0)
+    cells = np.column_stack(cell_of(seen))
+
+    def moves_by_cell(rows: Array) -> dict[tuple[int, ...], int]:
+        return dict(zip(map(tuple, cells[rows].tolist()), moves[rows].tolist(), strict=True))
+
+    on_two_cards = moves_by_cell(is_plain & (seen["two_cards"] > 0))
+    on_more = moves_by_cell(is_plain & (seen["two_cards"] == 0))
+    chart = Chart()
+    for kind, rows in ALL_ROWS.items():
+        for row in rows:
+            total_kind, total = _total_of(kind, row)
+            for upcard in UPCARD_ORDER:
+                later = on_more.get((total_kind, total, upcard), HIT if total < DEALER_STANDS else STAND)
+                move = on_two_cards.get((kind, row, upcard), later)
+                chart.write(kind, row, upcard, [move, later] if move in (DOUBLE, SURRENDER) else [move])
+    return chart
+
+
+def _total_of(kind: int, row: int) -> tuple[int, int]:
+    if kind != PAIR:
+        return kind, row
+    return (SOFT, 12) if row == ACE else (HARD, 2 * row)

@@ -1,0 +1,50 @@
+"""Checking that a policy's answers are actions or probabilities."""
+
+from typing import Any
+
+import numpy as np
+
+from ...core.compiled import Array
+
+SLACK = 1e-5
+"""How far from 1 probabilities may sum. Single precision needs some room."""
+
+
+_IF_NOT_PROBABILITIES = ': if they are no probabilities, say gives="q_values" or gives="logits"'
+
+
+class BadAnswer(Exception):
+    """What is wrong with one of a batch of answers. The caller knows whose it is, and to what."""
+
+    def __init__(self, row: int, problem: str, advice: str = "") -> None:
+        super().__init__(problem)
+        self.row, self.problem, self.advice = row, problem, advice
+
+
+def reject(wrong: Array, answers: Array, problem: str, advice: str = "") -> None:
+    if wrong.any():
+        row = int(wrong.argmax())
+        raise BadAnswer(row, f"returned {answers[row].tolist()}, {problem},", advice)
+
+
+def checked_probabilities(answers: Any, count: int, actions: int) -> Array:
+    """Probabilities, from `count` actions or `count` rows of probabilities."""
+    try:
+        answers = np.asarray(answers, float)
+    except (TypeError, ValueError):
+        raise BadAnswer(0, "returned neither actions nor probabilities") from None
+    if answers.shape in ((count,), (count, 1)):
+        answers = answers.reshape(count)
+        reject(np.isnan(answers), answers, "which is NaN")
+        is_action = (answers >= 0) & (answers < actions) & (answers == np.floor(answers))
+        reject(~is_action, answers, f"which is not an action from 0 to {actions - 1}")
+        return np.asarray(np.eye(actions)[answers.astype(int)])
+    if answers.shape != (count, actions):
+        wanted = f"({count},) for actions or ({count}, {actions}) for a number for each action"
+        raise BadAnswer(0, f"returned the shape {answers.shape}, not {wanted}, starting")
+    sums = np.einsum("ij->i", answers)
+    reject(np.isnan(sums), answers, "which has a NaN")
+    if answers.min(initial=0) < 0:
+        reject((answers < 0).any(axis=1), answers, "which has a negative probability", _IF_NOT_PROBABILITIES)
+    reject(np.abs(sums - 1) > SLACK, answers, "probabilities that do not sum to 1", _IF_NOT_PROBABILITIES)
+    return np.asarray(answers / sums[:, None])
