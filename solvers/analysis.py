@@ -1,4 +1,4 @@
-"""What every exact solver reports about a policy."""
+"""What the solvers report."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field, fields, replace
@@ -42,9 +42,60 @@ class Decisions:
 
 
 @dataclass(frozen=True)
+class Split:
+    """One way into a split."""
+
+    card: int
+    upcard: int
+    insuring: int | None
+    """The action taken on insurance, if it is offered."""
+    chance: float
+    """Of the deal and of choosing to split. A dealer who peeks may still end the round first."""
+    by_chart: float
+    """What the chart would make of the split."""
+
+
+@dataclass(frozen=True)
 class Analysis:
     value: float
     optimum: float
     decisions: Decisions
     rates: dict[str, float] = field(default_factory=dict)
     std: float | None = None
+    splits: list[Split] = field(default_factory=list)
+    """Where the solver could not follow the policy into a split, and took it that the chart plays the hands."""
+
+
+@dataclass(frozen=True)
+class Exploitability:
+    """By seat, the value of a policy that every seat plays, and what the seat gains by a best response.
+
+    For `gains` the response sees what the policy sees. For `gains_knowing_cards` it also knows its own
+    very cards, which helps only from a pack.
+    """
+
+    values: list[float]
+    gains: list[float]
+    gains_knowing_cards: list[float]
+    note: str = ""
+
+    @property
+    def nash_conv(self) -> float:
+        return sum(self.gains)
+
+    def to_dict(self) -> dict[str, list[float]]:
+        return {"values": self.values, "gains": self.gains, "gains_knowing_cards": self.gains_knowing_cards}
+
+
+ANY_HAND = (-1, 0)
+
+
+@dataclass(frozen=True)
+class IndexPlay:
+    """From `true_count` up, `above` is better than `below`. For insurance the hand is ANY_HAND."""
+
+    hand: tuple[int, int]
+    upcard: int
+    below: int
+    above: int
+    true_count: float

@@ -5,14 +5,14 @@ from functools import cached_property, lru_cache
 
 import numpy as np
 
-from ..core.compiled import Array, read_only
-from ..games.blackjack.chart import HARD, PAIR, SOFT, Chart, cell_of
-from ..games.blackjack.game import Blackjack
-from ..games.blackjack.table import DOUBLE, HIT, SPLIT, STAND, SURRENDER
-from ..games.cards import ACE, LIMIT, TEN
-from .analysis import TIE
+from ...core.compiled import Array, read_only
+from ...games.blackjack.game import Blackjack
+from ...games.cards import ACE, LIMIT, TEN
+from ...games.chart import HARD, PAIR, SOFT, Chart, cell_of
+from ...games.moves import DOUBLE, HIT, SPLIT, STAND, SURRENDER
+from ..analysis import TIE
+from ..hands import all_hands
 from .composition import MOVES, Plan, Upcard
-from .hands import all_hands
 from .splits import forest
 
 ROWS = LIMIT + 1

@@ -9,12 +9,12 @@ from functools import cached_property
 
 import numpy as np
 
-from ..core.compiled import Array, compiled
-from ..games.blackjack.game import Blackjack
-from ..games.blackjack.table import DOUBLE, HIT, INSURE, SPLIT, STAND, SURRENDER
-from ..games.cards import ACE, LIMIT, PACK_COUNTS, TEN
+from ...core.compiled import Array, compiled
+from ...games.blackjack.game import Blackjack
+from ...games.cards import ACE, LIMIT, PACK_COUNTS, TEN
+from ...games.moves import DOUBLE, HIT, INSURE, SPLIT, STAND, SURRENDER
+from ..hands import NO_HAND, all_hands
 from .dealer import NATURAL, payoffs, shoe_ends
-from .hands import NO_HAND, all_hands
 from .splits import AT_LIMIT, DECLINED, RESPLIT, UNMATCHED, coefficients, forest
 
 MOVES = INSURE

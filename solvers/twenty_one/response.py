@@ -1,17 +1,16 @@
 """Twenty-One from one seat against fixed opponents: any policy's value, and the best response."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
 
-from ..core.compiled import Array
-from ..games.blackjack.table import DEALER_STANDS
-from ..games.twenty_one.episode import opponent_row
-from ..games.twenty_one.game import TwentyOne
-from ..games.twenty_one.rules import TRICK
-from .analysis import Analysis, Decisions
+from ...core.compiled import Array
+from ...games.moves import DEALER_STANDS
+from ...games.twenty_one.episode import opponent_row
+from ...games.twenty_one.game import TwentyOne
+from ...games.twenty_one.rules import TRICK
+from ..analysis import Analysis, Decisions, Exploitability
 from .showdown import Showdown, showdown_of
 from .turn import Turn
 
@@ -156,7 +155,7 @@ class Seat:
 
 def seat_against(game: TwentyOne, seat: int, opponents: Array) -> Seat:
     """`opponents` is a table for all, for each seat or for each other seat, as an environment holds them."""
-    showdown = showdown_of(game.round)
+    showdown = showdown_of(game.any_seat)
     rows = [opponent_row(len(opponents), game.players, seat, other) * (other != seat) for other in range(game.players)]
     return Seat(showdown, seat, [showdown.twist(other, opponents[row]) for other, row in enumerate(rows)])
 
@@ -171,7 +170,9 @@ def as_table(showdown: Showdown, twists: Sequence[Array]) -> Array:
 
 def best_response(game: TwentyOne, opponents: Array) -> Array:
     """The best response from every seat, as one table."""
-    return as_table(showdown_of(game.round), [seat_against(game, seat, opponents).best for seat in range(game.players)])
+    return as_table(
+        showdown_of(game.any_seat), [seat_against(game, seat, opponents).best for seat in range(game.players)]
+    )
 
 
 def twenty_one_analysis(game: TwentyOne, opponents: Array, table: Array) -> Analysis:
@@ -186,23 +187,6 @@ def twenty_one_analysis(game: TwentyOne, opponents: Array, table: Array) -> Anal
         rates = {name: rates.get(name, 0.0) + share * rate for name, rate in seat.rates(twist).items()}
     square = rates.pop("square")
     return Analysis(value, optimum, Decisions.joined(parts), rates, max(square - value**2, 0) ** 0.5)
-
-
-@dataclass(frozen=True)
-class Exploitability:
-    """By seat, the value of a policy that every seat plays, and what the seat gains by a best response.
-
-    For `gains` the response sees what the policy sees. For `gains_knowing_cards` it also knows its own
-    very cards, which helps only from a pack.
-    """
-
-    values: list[float]
-    gains: list[float]
-    gains_knowing_cards: list[float]
-
-    @property
-    def nash_conv(self) -> float:
-        return sum(self.gains)
 
 
 def exploitability(game: TwentyOne, table: Array) -> Exploitability:

@@ -1,31 +1,18 @@
-"""The MDPs of Blackjack with at most two hands, and of the textbook game, on the infinite deck."""
-
-from functools import lru_cache
+"""The MDP of Blackjack with at most two hands, on the infinite deck."""
 
 import numpy as np
 
-from ..core.compiled import Array
-from ..games.blackjack.game import Blackjack
-from ..games.blackjack.table import DOUBLE, HIT, INSURE, SPLIT, STAND, SURRENDER
-from ..games.blackjack.view import FINISHED_BUST, FINISHED_LOW
-from ..games.cards import ACE, LIMIT, TEN
-from ..games.classic import Classic
-from ..games.game import Game
+from ...core.compiled import Array
+from ...games.blackjack.game import Blackjack
+from ...games.blackjack.view import FINISHED_BUST, FINISHED_LOW
+from ...games.cards import ACE, LIMIT, TEN
+from ...games.moves import DOUBLE, HIT, INSURE, SPLIT, STAND, SURRENDER
+from ..model import DRAW, Model, Outcomes
 from .dealer import ENDS, NATURAL, infinite_deck_ends, payoffs
-from .model import DRAW, Model, Outcomes
 
 Seen = dict[str, Array]
 CARDS = np.arange(ACE, TEN + 1)
 IS_NATURAL = np.arange(len(ENDS)) == NATURAL
-
-
-def has_model(game: Game) -> bool:
-    return type(game) is Classic or (type(game) is Blackjack and game.counts is None and game.max_hands <= 2)
-
-
-@lru_cache(maxsize=8)
-def model_of(game: Game) -> Model:
-    return _Builder(game).model() if isinstance(game, Blackjack) else _classic_model(game)
 
 
 def with_card(total: Array | int, soft: Array | bool, card: Array | int) -> Seen:
@@ -34,7 +21,7 @@ def with_card(total: Array | int, soft: Array | bool, card: Array | int) -> Seen
     return {"total": hard + 10 * usable, "usable_ace": usable.astype(int)}
 
 
-def _dealt() -> tuple[Seen, Array, Array]:
+def every_deal() -> tuple[Seen, Array, Array]:
     """Every deal of two cards and an upcard: its fields, the card of a pair or 0, and its chance."""
     first, second, upcard = (cards.ravel() for cards in np.meshgrid(CARDS, CARDS, CARDS))
     hand = with_card(first + 10 * (first == ACE), first == ACE, second)
@@ -50,7 +37,7 @@ def _result(total: Array) -> Array:
     return np.where(total > LIMIT, FINISHED_BUST, FINISHED_LOW + np.maximum(total - 16, 0))
 
 
-class _Builder:
+class ModelBuilder:
     """Each method takes a batch of positions: the observation's fields, with `state` and `chance`."""
 
     def __init__(self, game: Blackjack) -> None:
@@ -81,7 +68,7 @@ class _Builder:
         return self.states.numbers(self.game.rows(**{name: seen[name] for name in self.game.fields if name in seen}))
 
     def start(self) -> Array:
-        seen, pair, chance = _dealt()
+        seen, pair, chance = every_deal()
         offered = np.array([self.game.insures(upcard) for upcard in seen["dealer_upcard"]])
         seen |= {
             "two_cards": np.array(1),
@@ -173,31 +160,3 @@ class _Builder:
         won = (1 + doubled) * payoffs(seen["total"]) + other_stake[:, None] * payoffs(other_total)
         bust = (seen["total"] > LIMIT) | (other == FINISHED_BUST)
         self.pay(seen, action, self.ends_in_play[seen["dealer_upcard"] - 1], won, bust)
-
-
-def _classic_model(game: Game) -> Model:
-    """The listed states, and then a natural against each upcard, which looks like any soft 21."""
-    assert isinstance(game, Classic)
-    states, outcomes = game.all_states(), Outcomes()
-    naturals = game.rows(total=LIMIT, dealer_upcard=CARDS, usable_ace=1)
-    observations = np.concatenate([states.observations, naturals]).astype(np.int64)
-    total, upcard, soft = (column[:, None] for column in observations.T)
-    state = np.arange(len(observations))[:, None]
-    natural = state >= len(states)
-
-    won = payoffs(total[:, 0])
-    won[:, NATURAL] = won[:, ENDS.index("21")]  # here the dealer's natural is just a 21
-    if game.sab:
-        won = np.where(natural, 1.0 * ~IS_NATURAL, won)
-    elif game.natural:
-        won = np.where(natural & (won > 0), 1.5, won)
-    outcomes.end(state, STAND, infinite_deck_ends(False).sum(axis=1)[upcard[:, 0] - 1], won, 0, natural)
-
-    drawn = with_card(total, soft, CARDS)
-    bust = drawn["total"] > LIMIT
-    outcomes.go(state, HIT, DRAW * ~bust, states.numbers(game.rows(**drawn, dealer_upcard=upcard)))
-    outcomes.end(state, HIT, DRAW * bust, -1.0, 1)
-
-    seen, _, chance = _dealt()
-    first = np.where(seen["total"] == LIMIT, len(states) + seen["dealer_upcard"] - 1, states.numbers(game.rows(**seen)))
-    return Model(observations, game.masks(observations), np.bincount(first, chance, len(state)), outcomes)

@@ -1,39 +1,22 @@
 """Card counters for the shoe: Hi-Lo, and a player who solves the cards that remain."""
 
-from dataclasses import replace
 from functools import lru_cache
 from typing import cast
 
 import numpy as np
 
-from ..core.compiled import Array
-from ..core.errors import InputError
-from ..games.blackjack.shoe_episode import MAX_COUNT
-from ..games.blackjack.shoe_game import BlackjackShoe
-from ..games.blackjack.table import INSURE, STAND
-from ..games.cards import TEN
-from ..solvers.composition import Upcard, composition_value
-from ..solvers.hands import all_hands
-from .fitting import fit
-from .policy import Policy
+from ...core.compiled import Array
+from ...core.errors import InputError
+from ...games.blackjack.shoe_episode import MAX_COUNT
+from ...games.blackjack.shoe_game import BlackjackShoe
+from ...games.cards import TEN
+from ...games.moves import INSURE, STAND
+from ...games.policies.fitting import fit
+from ...games.policies.policy import Policy
+from ..hands import all_hands
+from .composition import Upcard, composition_value
 
 INSURE_FROM = 3
-
-
-def with_bets(bets: Policy, play: Policy, name: str) -> Policy:
-    """One policy's bets with another's play."""
-    assert isinstance(play.game, BlackjackShoe)
-    game = replace(play.game, bets_only=False)
-
-    def function(observations: Array) -> Array:
-        betting = game.columns(observations)["betting"] > 0
-        probabilities = np.empty((len(observations), len(game.actions)))
-        for rows, policy in ((betting, bets), (~betting, play)):
-            if rows.any():
-                probabilities[rows] = policy(observations[rows])
-        return probabilities
-
-    return Policy(game, function, name, play.ignores & (bets.ignores | {"bet"} | game.ledger))
 
 
 def hi_lo(game: BlackjackShoe, chart: Policy) -> Policy:
@@ -59,7 +42,7 @@ def perfect(game: BlackjackShoe) -> Policy:
     """
     if game.observe != "composition":
         raise InputError('perfect solves the unseen cards: use observe="composition"')
-    rules, hands = game.round, all_hands()
+    rules, hands = game.each_round, all_hands()
 
     def dealt_from(unseen: Array) -> Array:
         """So few cards that the round may run out stand for the reshuffle that would follow."""

@@ -6,12 +6,15 @@ with its exact NashConv.
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from pathlib import Path
 
 import numpy as np
 
-from ..core.compiled import Array
-from ..games.twenty_one.game import TwentyOne
-from .response import Exploitability, as_table, documented_twist, exploitability
+from ...core.archives import cached_array
+from ...core.compiled import Array
+from ...games.twenty_one.game import TwentyOne
+from ..analysis import Exploitability
+from .response import as_table, documented_twist, exploitability
 from .showdown import Showdown, showdown_of
 
 TOLERANCE = 1e-6
@@ -69,7 +72,7 @@ def find_equilibrium(
     progress: Callable[[int, float], None] | None = None,
 ) -> Equilibrium:
     """The least exploitable average policy found, stopping once NashConv is within `tolerance`."""
-    showdown = showdown_of(game.round)
+    showdown = showdown_of(game.any_seat)
     players = [_Player(showdown, seat) for seat in range(game.players)]
     effects = [showdown.effect(p.seat, showdown.stops(p.seat, p.twist), showdown.prizes) for p in players]
     best, next_check = None, 25
@@ -89,3 +92,9 @@ def find_equilibrium(
                 break
     assert best is not None
     return best
+
+
+def equilibrium_table(game: TwentyOne) -> Array:
+    """The table of `find_equilibrium`. It can take many seconds, so it is kept for as long as the solvers' source."""
+    sources = b"".join(path.read_bytes() for path in sorted(Path(__file__).parents[1].rglob("*.py")))
+    return cached_array("solvers", sources + repr(game).encode(), lambda: find_equilibrium(game).table)

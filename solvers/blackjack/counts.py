@@ -1,24 +1,23 @@
 """What a changing shoe does to Blackjack: the effect of each card, and the counts at which plays change."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
 from itertools import pairwise
 
 import numpy as np
 
-from ..core.compiled import Array
-from ..games.blackjack.chart import cell_of
-from ..games.blackjack.game import Blackjack
-from ..games.blackjack.shoe_episode import MAX_COUNT
-from ..games.blackjack.shoe_game import BlackjackShoe
-from ..games.blackjack.table import INSURE, STAND
-from ..games.cards import ACE, HI_LO, PACK, PACK_COUNTS, TEN
+from ...core.compiled import Array
+from ...games.blackjack.game import Blackjack
+from ...games.blackjack.shoe_episode import MAX_COUNT
+from ...games.blackjack.shoe_game import BlackjackShoe
+from ...games.cards import ACE, HI_LO, PACK, PACK_COUNTS, TEN
+from ...games.chart import cell_of
+from ...games.moves import INSURE, STAND
+from ..analysis import ANY_HAND, IndexPlay
+from ..hands import all_hands
 from .charts import hand_observations
 from .composition import Upcard, composition_value
-from .hands import all_hands
 
 TAGS = HI_LO[ACE:]
-ANY_HAND = (-1, 0)
 _COUNTS = range(-MAX_COUNT - 4, MAX_COUNT + 5, 2)
 _LEAST_DECKS = 1.0
 
@@ -33,17 +32,6 @@ def removal_effects(game: Blackjack) -> Array:
 def shoe_at(true_count: float, decks: float) -> Array:
     """The average unseen cards at a true count: high cards in place of low ones, in proportion."""
     return np.asarray(decks * PACK_COUNTS * (1 - TAGS * true_count / (TAGS**2 @ PACK_COUNTS)))
-
-
-@dataclass(frozen=True)
-class IndexPlay:
-    """From `true_count` up, `above` is better than `below`. For insurance the hand is ANY_HAND."""
-
-    hand: tuple[int, int]
-    upcard: int
-    below: int
-    above: int
-    true_count: float
 
 
 def _by_cell(against: Upcard) -> dict[tuple[int, int], tuple[float, Array]]:
@@ -70,17 +58,18 @@ def _by_cell(against: Upcard) -> dict[tuple[int, int], tuple[float, Array]]:
 
 def index_plays(game: BlackjackShoe, progress: Callable[[float, float], None] | None = None) -> list[IndexPlay]:
     """Where the best move on two cards changes, for the average shoe at each count, halfway to the cut card."""
-    decks = max((game.decks or 0) * (1 - game.penetration / 2), _LEAST_DECKS)
+    decks = max(game.decks * (1 - game.penetration / 2), _LEAST_DECKS)
     plays = []
     for upcard in range(ACE, TEN + 1):
-        steps = [_by_cell(Upcard(game.round, upcard, shoe_at(count, decks))) for count in _COUNTS]
+        steps = [_by_cell(Upcard(game.each_round, upcard, shoe_at(count, decks))) for count in _COUNTS]
         for hand in sorted(steps[0]):
             for (low, before), (high, after) in pairwise(step[hand] for step in steps):
                 below, above = int(before.argmax()), int(after.argmax())
                 if below != above:
                     lead, lag = before[below] - before[above], after[above] - after[below]
                     crossing = float(low + (high - low) * lead / (lead + lag))
-                    plays += [IndexPlay(hand, upcard, below, above, crossing)] * (abs(crossing) <= MAX_COUNT)
+                    if abs(crossing) <= MAX_COUNT:
+                        plays.append(IndexPlay(hand, upcard, below, above, crossing))
         if progress:
             progress(upcard, TEN)
     return plays

@@ -1,12 +1,14 @@
 """How the Blackjack dealer's hand ends."""
 
+from collections.abc import Sequence
 from functools import cache
 
 import numpy as np
 
-from ..core.compiled import Array, compiled
-from ..games.cards import ACE, LIMIT, TEN
-from .model import DRAW
+from ...core.compiled import Array, compiled
+from ...games.cards import ACE, LIMIT, TEN, value_name
+from ...games.chart import UPCARD_ORDER
+from ..model import DRAW
 
 ENDS = ("17", "18", "19", "20", "21", "blackjack", "bust")
 NATURAL, DEALER_BUST = ENDS.index("blackjack"), ENDS.index("bust")
@@ -45,6 +47,11 @@ def infinite_deck_ends(hit_soft_17: bool) -> Array:
     cards = range(ACE, TEN + 1)
     ends = [[_ends_from(up + card, ACE in (up, card), 2, hit_soft_17) for card in cards] for up in cards]
     return np.asarray(DRAW[:, None] * ends)
+
+
+def by_upcard(ends: Sequence[Array] | Array) -> dict[str, dict[str, float]]:
+    """The chances of ENDS for each upcard from the Ace up, under their names."""
+    return {value_name(up): dict(zip(ENDS, ends[up - ACE].tolist(), strict=True)) for up in UPCARD_ORDER}
 
 
 @cache

@@ -13,9 +13,9 @@ from functools import cache, lru_cache, reduce
 
 import numpy as np
 
-from ..core.compiled import Array
-from ..games.cards import ACE, TEN
-from .hands import NO_HAND, all_hands, keys_of
+from ...core.compiled import Array
+from ...games.cards import ACE, TEN
+from ..hands import NO_HAND, all_hands, keys_of
 
 UNMATCHED, DECLINED, AT_LIMIT, RESPLIT = range(4)
 """What becomes of a split hand's second card. AT_LIMIT is any card, once no more hands are allowed."""

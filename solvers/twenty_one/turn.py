@@ -12,11 +12,11 @@ from functools import cache, cached_property
 
 import numpy as np
 
-from ..core.compiled import Array
-from ..games.cards import LIMIT, TEN
-from ..games.twenty_one.rules import TRICK
-from .hands import all_hands
-from .model import DRAW
+from ...core.compiled import Array
+from ...games.cards import LIMIT, TEN
+from ...games.twenty_one.rules import TRICK
+from ..hands import all_hands
+from ..model import DRAW
 
 
 @dataclass(frozen=True)

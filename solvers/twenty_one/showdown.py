@@ -10,12 +10,12 @@ from functools import cached_property, lru_cache
 
 import numpy as np
 
-from ..core.compiled import Array
-from ..core.errors import InputError
-from ..games.cards import ACE, PACK, PACK_COUNTS, TEN
-from ..games.twenty_one.game import TwentyOne
-from ..games.twenty_one.rules import OUT, REWARDS, TRICK, score
-from .model import DRAW
+from ...core.compiled import Array
+from ...core.errors import InputError
+from ...games.cards import ACE, PACK, PACK_COUNTS, TEN
+from ...games.twenty_one.game import TwentyOne
+from ...games.twenty_one.rules import OUT, REWARDS, TRICK, score
+from ..model import DRAW
 from .turn import turn_of
 
 NATURAL = np.eye(TEN, dtype=np.int64)[[ACE - 1, TEN - 1]].sum(axis=0)

@@ -1,41 +1,43 @@
 """The exact analysis of a Blackjack policy on any shoe, against the best chart."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
 
 import numpy as np
 
-from ..core.compiled import Array
-from ..games.blackjack.game import Blackjack
-from ..games.blackjack.table import INSURE, SPLIT, STAND
-from ..games.cards import ACE, TEN
-from .analysis import Analysis, Decisions
+from ...core.compiled import Array
+from ...games.blackjack.game import Blackjack
+from ...games.cards import ACE, TEN
+from ...games.moves import INSURE, SPLIT, STAND
+from ...games.policies.policy import Policy
+from ..analysis import TIE, Analysis, Decisions, Split
+from ..hands import all_hands
 from .charts import HandObservations, Solved, hand_observations, solve_blackjack
 from .composition import MOVES, Plan, Upcard
-from .hands import all_hands
 
 Played = Callable[[Array], Array]
 
 
-@dataclass(frozen=True)
-class Split:
-    """One way into a split."""
+def split_play(game: Blackjack, policy: Policy) -> Played | None:
+    """How the policy plays a split hand, if it does so without regard to the other hands."""
+    if game.ledger <= policy.ignores:
+        return policy.table.played_at
+    if not policy.fits_a_table:
+        return None
+    alone, states = game.all_states(game.ledger), policy.table.states
+    split = states.column("was_split") > 0
+    places = states.column("insured")[split], alone.numbers(states.observations[split])
+    shared = np.zeros((game.wager_steps + 1, len(alone), len(game.actions)))
+    shared[places] = policy.table.played[split]
+    if not np.allclose(shared[places], policy.table.played[split], rtol=0, atol=TIE):
+        return None
+    return lambda observations: shared[game.columns(observations)["insured"], alone.numbers(observations)]
 
-    card: int
-    upcard: int
-    insuring: int | None
-    """The action taken on insurance, if it is offered."""
-    chance: float
-    """Of the deal and of choosing to split. A dealer who peeks may still end the round first."""
-    by_chart: float
-    """What the chart would make of the split."""
 
-
-def analyse_by_hands(game: Blackjack, played: Played, split_played: Played | None) -> tuple[Analysis, list[Split]]:
+def analyse_by_hands(game: Blackjack, played: Played, split_played: Played | None) -> Analysis:
     """Score a policy whose probabilities are `played` before a split and `split_played` after it.
 
     Both are asked about observations with no split hands in the ledger. Without `split_played` the chart
-    plays the split hands, and the list says where, so that the caller can put that part right.
+    plays the split hands, and `splits` says where, so that the caller can put that part right.
     """
     solved, observed = solve_blackjack(game), hand_observations(game)
     value, parts, splits = 0.0, [], []
@@ -73,7 +75,7 @@ def analyse_by_hands(game: Blackjack, played: Played, split_played: Played | Non
                 ]
             else:
                 parts += column.with_resplits(decisions, observations, probabilities, plan, splitting)
-    return Analysis(float(value), solved.value, Decisions.joined(parts)), splits
+    return Analysis(float(value), solved.value, Decisions.joined(parts), splits=splits)
 
 
 class _Column:

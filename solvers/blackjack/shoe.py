@@ -1,0 +1,30 @@
+"""The solver of the shoe, which knows what each card and each count is worth."""
+
+from collections.abc import Callable
+
+from ...games.blackjack.shoe_game import BlackjackShoe
+from ...games.cards import ACE, value_name
+from ...games.policies.policy import Policy
+from ..analysis import IndexPlay
+from ..series import SeriesSolver
+from .counters import hi_lo, perfect
+from .counts import index_plays, removal_effects
+
+
+class ShoeSolver(SeriesSolver):
+    game: BlackjackShoe
+    policy_names = ("optimal", "hi-lo", "perfect")
+
+    def policy_named(self, name: str) -> Policy:
+        if name == "hi-lo":
+            return hi_lo(self.game, self.best_play())
+        if name == "perfect":
+            return perfect(self.game)
+        return self.best_play()
+
+    def removal_effects(self) -> dict[str, float]:
+        effects = removal_effects(self.game.each_round).tolist()
+        return {value_name(value): effect for value, effect in enumerate(effects, ACE)}
+
+    def index_plays(self, progress: Callable[[float, float], None] | None = None) -> list[IndexPlay]:
+        return index_plays(self.game, progress)

@@ -1,0 +1,90 @@
+"""The solver of one round of Blackjack."""
+
+from typing import Any
+
+import numpy as np
+
+from ...core.compiled import Array
+from ...games.blackjack.game import Blackjack
+from ...games.cards import value_name
+from ...games.chart import Chart
+from ...games.moves import INSURE, STAND
+from ...games.policies.charts import chart_policy
+from ...games.policies.policy import Policy
+from ..analysis import Analysis
+from ..cells import CellSums
+from ..hands import all_hands, hand_name
+from ..model import Model
+from ..model_solver import ModelSolver
+from ..solver import NoModel
+from .by_hands import analyse_by_hands, split_play
+from .charts import solve_blackjack
+from .composition import Upcard
+from .dealer import by_upcard
+from .model import ModelBuilder
+from .values import cell_sums, hand_values, named_values
+
+
+class BlackjackSolver(ModelSolver):
+    """Where there is a model it scores policies. On any shoe, the recursion over true hands finds the best chart."""
+
+    game: Blackjack
+
+    @property
+    def has_model(self) -> bool:
+        return self.game.counts is None and self.game.max_hands <= 2
+
+    @property
+    def regret_from(self) -> str | None:
+        return "optimum" if self.game.counts is None else "best chart"
+
+    def build_model(self) -> Model:
+        if not self.has_model:
+            raise NoModel("P is for single rounds on the infinite deck: use decks=None, and max_hands of 1 or 2")
+        return ModelBuilder(self.game).model()
+
+    def analyse(self, policy: Policy) -> Analysis:
+        if self.has_model:
+            return super().analyse(policy)
+        played = policy.table.played_at if policy.fits_a_table else policy.played
+        return analyse_by_hands(self.game, played, split_play(self.game, policy))
+
+    def best_chart(self) -> Chart:
+        return solve_blackjack(self.game).chart
+
+    def best_play(self) -> Policy:
+        return chart_policy(self.game, self.best_chart(), "optimal")
+
+    def best_value(self) -> float:
+        return solve_blackjack(self.game).value
+
+    def composition_value(self) -> float | None:
+        return solve_blackjack(self.game).composition_value
+
+    def dealer_ends(self) -> dict[str, dict[str, float]]:
+        return by_upcard([against.dealer_ends() for against in solve_blackjack(self.game).upcards])
+
+    def cell_sums(self, policy: Policy | None) -> list[CellSums]:
+        return cell_sums(self.game, policy)
+
+    def action_values(self) -> list[dict[str, Any]]:
+        return [
+            {
+                "hand": hand_name(all_hands().counts[hand]),
+                "upcard": value_name(against.upcard),
+                "values": named_values(against, hand),
+            }
+            for against in solve_blackjack(self.game).upcards
+            for hand in np.flatnonzero(against.dealt).tolist()
+        ]
+
+    def hand_values(self, hand: object, upcard: object) -> dict[str, float]:
+        return hand_values(self.game, hand, upcard)
+
+    def move_values(self, observation: Array, cards: Array) -> dict[int, float]:
+        """It leaves out the cards of any other split hands. Insurance is valued alone, as the side bet that it is."""
+        seen = self.game.decode(observation)
+        against, hand = Upcard(self.game, seen["dealer_upcard"]), all_hands().find(cards)
+        if seen["insurance_offered"]:
+            return {STAND: 0.0, INSURE: float(against.insurance[hand])}
+        return against.move_values(hand)

@@ -1,0 +1,63 @@
+"""What Blackjack's hands and moves are worth, by hand and by cell of the chart."""
+
+import numpy as np
+
+from ...core.compiled import Array
+from ...core.errors import InputError
+from ...games.blackjack.game import Blackjack
+from ...games.cards import ACE, LIMIT, TEN, VALUES, parse_ranks, value_name
+from ...games.chart import cell_of
+from ...games.moves import MOVES
+from ...games.policies.policy import Policy
+from ..cells import CellSums
+from ..hands import all_hands
+from .charts import hand_observations, solve_blackjack
+from .composition import Upcard
+
+
+def cell_sums(game: Blackjack, policy: Policy | None) -> list[CellSums]:
+    """The unsplit two-card hands, weighted by the deal, and three-card hands for hard 20 and 21."""
+    solved, observed, hands = solve_blackjack(game), hand_observations(game), all_hands()
+    listed = np.flatnonzero(
+        observed.decides[: len(hands.total)] & ((hands.cards == 2) | ((hands.cards == 3) & (hands.total >= 20)))
+    )
+    sums = []
+    for against in solved.upcards:
+        observations = observed.against(against.upcard)
+        played = observed.charted(solved.chart, observations)
+        if policy is not None:
+            unsplit = game.columns(observations)["was_split"] == 0
+            played[unsplit] = policy.played(observations[unsplit])
+        q, values = against.follow(observed.plan(played))
+        seen = game.columns(observations[observed.row[listed]])
+        weight = np.append(against.dealt, np.zeros(len(hands.total)))[listed]
+        weight += (
+            (hands.cards[listed] == 3) & ((seen["total"] == 21) | (seen["usable_ace"] == 0)) & (against.chance > 0)
+        )
+        worth = np.where(against.legal[listed], q[listed], np.nan) if policy is None else values[listed, None]
+        sums.append(CellSums(cell_of(seen), weight * against.in_play[listed], weight[:, None] * worth))
+    return sums
+
+
+def named_values(against: Upcard, hand: int) -> dict[str, float]:
+    if hand == against.natural:  # it takes no card
+        return {
+            "stand": against.game.natural_pays * (1 - float(against.dealer_natural[hand]) * (not against.game.peek))
+        }
+    return {MOVES[move]: value for move, value in against.move_values(hand).items()}
+
+
+def hand_values(game: Blackjack, hand: object, upcard: object) -> dict[str, float]:
+    """Each legal move's value on a hand such as `"10,6"`. With a peek, given that the dealer has no natural."""
+    cards, upcards = VALUES[parse_ranks(hand)], VALUES[parse_ranks(upcard)]
+    if len(cards) < 2 or len(upcards) != 1:
+        raise InputError("give a hand of at least two cards and one upcard, as in --hand 10,6 --upcard 10")
+    if cards.sum() > LIMIT:
+        raise InputError(f"the hand {hand} is bust")
+    counts: Array = np.bincount(cards, minlength=TEN + 1)[ACE:]
+    if game.counts is not None:
+        too_few = counts + (np.arange(ACE, TEN + 1) == upcards[0]) > game.counts
+        if too_few.any():
+            index = int(too_few.argmax())
+            raise InputError(f"the shoe has only {game.counts[index]} cards of value {value_name(index + 1)}")
+    return named_values(Upcard(game, int(upcards[0])), all_hands().find(counts))

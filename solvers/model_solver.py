@@ -1,0 +1,50 @@
+"""The solver of any game that can be written out as an explicit MDP."""
+
+from abc import ABC, abstractmethod
+from functools import lru_cache
+from typing import ClassVar
+
+import numpy as np
+
+from ..games.game import Game
+from ..games.policies.policy import Policy, table_policy
+from .analysis import Analysis
+from .cells import CellSums
+from .model import Model
+from .solver import Solver
+
+
+class ModelSolver(Solver, ABC):
+    """A subclass builds the model, and all else follows from it."""
+
+    policy_names: ClassVar[tuple[str, ...]] = ("optimal",)
+
+    @abstractmethod
+    def build_model(self) -> Model:
+        """Its first states are those that the game lists, in their order."""
+
+    @property
+    def why_not_exact(self) -> str | None:
+        return None
+
+    def model(self) -> Model:
+        return _model(type(self), self.game)
+
+    def analyse(self, policy: Policy) -> Analysis:
+        model = self.model()
+        return model.analyse(policy.table.played_at(model.observations))
+
+    def best_play(self) -> Policy:
+        return table_policy(self.game, self.game.all_states(), self.model().best, "optimal")
+
+    def cell_sums(self, policy: Policy | None) -> list[CellSums]:
+        model, listed = self.model(), len(self.game.all_states())
+        worth = model.q if policy is None else model.values(policy.played(model.observations))[:, None]
+        seen = self.game.columns(model.observations[:listed])
+        cells = seen["usable_ace"], seen["total"], seen["dealer_upcard"]
+        return [CellSums(cells, np.ones(listed), np.where(np.isinf(worth), np.nan, worth)[:listed])]
+
+
+@lru_cache(maxsize=8)
+def _model(solver_type: type[ModelSolver], game: Game) -> Model:
+    return solver_type(game).build_model()

@@ -1,0 +1,21 @@
+"""The solver of a shoe or a match. It has no exact answer of its own, and plays as each round's does."""
+
+from ..games.policies.fitting import fit
+from ..games.policies.policy import Policy
+from .solver import Solver, solver_for
+
+
+class SeriesSolver(Solver):
+    @property
+    def why_not_exact(self) -> str | None:
+        return "what happens in one round bears on the next"
+
+    @property
+    def of_a_round(self) -> Solver:
+        return solver_for(self.game.round, self.opponents)
+
+    def best_play(self) -> Policy:
+        return fit(self.of_a_round.best_play(), self.game)
+
+    def policy_named(self, name: str) -> Policy:
+        return fit(self.of_a_round.policy_named(name), self.game)

@@ -1,0 +1,1 @@
+"""The solvers of Twenty-One: best responses and equilibria."""

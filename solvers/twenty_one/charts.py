@@ -1,0 +1,51 @@
+"""Twenty-One by total and cards held, which averages over seats and what the others have shown."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from ...core.compiled import Array
+from ...games.cards import LIMIT
+from ...games.chart import Chart
+from ...games.moves import STICK, TWIST
+from ...games.policies.baselines import baseline
+from ...games.policies.policy import Policy
+from ...games.twenty_one.game import TwentyOne, hand_kinds
+from ...games.twenty_one.rules import TRICK
+from ..cells import CellSums
+from .response import seat_against, twenty_one_analysis
+
+
+def usual_moves(game: TwentyOne, policy: Policy) -> Chart:
+    """Situations are weighted by how often random play meets them against the documented rule, on the infinite deck."""
+    game = replace(game, decks=None)
+    opponents, anything = (baseline(name, game).as_opponent() for name in ("dealer", "random"))
+    met = twenty_one_analysis(game, opponents[None], anything).decisions
+    seen = game.columns(met.observations)
+    cells = seen["usable_ace"], seen["total"], seen["cards"]
+    twists, weights = np.zeros((2, 2, LIMIT + 1, TRICK))
+    np.add.at(weights, cells, met.frequency)
+    np.add.at(twists, cells, met.frequency * policy.as_opponent()[game.situations(met.observations)])
+    chart = Chart()
+    for total, soft, cards in hand_kinds().tolist():
+        mostly_twists = twists[soft, total, cards] > weights[soft, total, cards] / 2
+        chart.write(soft, total, cards, [TWIST if mostly_twists else STICK])
+    return chart
+
+
+def cell_sums(game: TwentyOne, opponents: Array, policy: Policy | None) -> list[CellSums]:
+    """Every seat and history, weighted by how often a player who always twists comes to it."""
+    sums = []
+    for index in game.seats:
+        seat = seat_against(game, index, opponents)
+        turn, showdown = seat.turn, seat.showdown
+        twist = seat.best if policy is None else showdown.twist(index, policy.as_opponent())
+        values, gains = turn.back_up(seat.sticking, turn.by_hand(twist))
+        reach = showdown.allowed(index, showdown.reach(index, np.ones_like(twist))[..., turn.deciding])
+        sticking = seat.sticking[..., turn.deciding]
+        worth = [sticking, sticking + gains] if policy is None else [values[..., turn.deciding]]
+        weight = (reach * seat.presence[..., turn.deciding]).sum(axis=(0, 1))
+        weighted = np.column_stack([(reach * one).sum(axis=(0, 1)) + showdown.losing * weight for one in worth])
+        cards, soft, total = turn.kinds[turn.kind[turn.deciding]].T
+        sums.append(CellSums((soft, total, cards), weight, weighted))
+    return sums
