@@ -1,7 +1,10 @@
 """`twentyone/Blackjack-v0`."""
 
+from functools import partial
+
 from ..games.blackjack.game import Blackjack
 from .single import CardEnv
+from .vector import vectorise
 
 
 class BlackjackEnv(CardEnv):
@@ -41,3 +44,6 @@ class BlackjackEnv(CardEnv):
     """
 
     game_type = Blackjack
+
+
+make_vector = partial(vectorise, BlackjackEnv)

@@ -1,5 +1,6 @@
 """`twentyone/BlackjackClassic-v0`."""
 
+from functools import partial
 from typing import Any
 
 import gymnasium as gym
@@ -7,6 +8,7 @@ import gymnasium as gym
 from ..games.cards import is_two_card_21
 from ..games.classic import Classic
 from .single import CardEnv, Step
+from .vector import vectorise
 
 
 class ClassicEnv(CardEnv):
@@ -60,4 +62,7 @@ class ClassicEnv(CardEnv):
         """The present state of `P`. A natural has its own, which its observation does not show."""
         if self.tables[0].done:
             return self.states[-1]
-        return int(self._dynamics.state_of(self._observation, is_two_card_21(self.tables[0].player)))
+        return self._dynamics.state_of(self._observation, unlisted=is_two_card_21(self.tables[0].player))
+
+
+make_vector = partial(vectorise, ClassicEnv)

@@ -6,8 +6,8 @@ import warnings
 from typing import Any
 
 from ..core.errors import MissingExtra, require
+from ..games.scene import Scene
 from .picture import draw
-from .scene import Scene
 
 
 def terminal_text(scene: Scene) -> str:

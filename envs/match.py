@@ -1,21 +1,25 @@
 """`twentyone/TwentyOneMatch-v0`."""
 
+from functools import partial
 from typing import Any
 
 import numpy as np
 
-from ..core.compiled import Array, for_table
+from ..core.compiled import for_table
 from ..core.streams import sample
+from ..games.game import Game
+from ..games.policies.policy import Policy
 from ..games.twenty_one.episode import legal_actions, opponent_row
-from ..games.twenty_one.game import TwentyOne
 from ..games.twenty_one.match_episode import observe_player
 from ..games.twenty_one.match_game import Match
 from ..games.twenty_one.rules import is_over, move
-from .single import OBSERVATION, Step
-from .twenty_one import TwentyOneEnv, opponent_tables
+from .opponents import opponent_names, opponent_tables, read_opponents, split_options
+from .single import OBSERVATION, CardEnv, Step
+from .twenty_one import TwentyOneEnv
+from .vector import vectorise
 
 
-class MatchEnv(TwentyOneEnv):
+class MatchEnv(CardEnv):
     """A match of Twenty-One against fixed opponents.
 
     ## Rules
@@ -53,12 +57,23 @@ class MatchEnv(TwentyOneEnv):
 
     game_type = Match
     game: Match
-    tally_readers: list[Any]
+    tally_readers: list[Policy]
 
-    def seat_opponents(self, game: TwentyOne, policies: list[Any]) -> Array:
-        tabulated = all(game.states(policy.ignores) is not None for policy in policies)
-        self.tally_readers = [] if tabulated else policies
-        return opponent_tables(game, policies) if tabulated else np.zeros((0, 0))
+    def set_up(self, options: dict[str, Any]) -> tuple[Game, Any]:
+        options, opponents = split_options(Match, options)
+        game = Match.from_options(**options)
+        policies = read_opponents(game, opponents)
+        self.other_players = opponent_names(policies)
+        self.is_compiled = all(policy.fits_a_table for policy in policies)
+        self.tally_readers = [] if self.is_compiled else policies
+        return game, opponent_tables(policies) if self.is_compiled else np.zeros((0, 0))
+
+    def round_env(self) -> CardEnv:
+        """A round from any seat. Opponents who read the tally give way to the documented rule."""
+        env = TwentyOneEnv(**self.game.round.options())
+        if self.is_compiled:
+            env.opponents, env.other_players = self.opponents, self.other_players
+        return env
 
     def wait_for_turn(self) -> float:
         table, rules, players = self.tables[0], self.rules[0], self.game.players
@@ -98,3 +113,6 @@ class MatchEnv(TwentyOneEnv):
             False,
             info | {"action_mask": self._mask.copy()},
         )
+
+
+make_vector = partial(vectorise, MatchEnv)

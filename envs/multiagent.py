@@ -15,10 +15,10 @@ from ..core.streams import MAX_SEED
 from ..games.blackjack.game import Blackjack
 from ..games.cards import parse_ranks
 from ..games.game import Game
+from ..games.scene import NOBODY
 from ..games.twenty_one.game import TwentyOne
 from ..games.twenty_one.match_game import Match
 from .display import Display
-from .scene import NOBODY
 from .seats import BlackjackSeats, MatchSeats, Seats
 from .single import (
     ILLEGAL_MODES,
@@ -135,7 +135,7 @@ def _every_seat(options: dict[str, Any]) -> dict[str, Any]:
 def twenty_one(render_mode: str | None = None, illegal: str = "stand", **options: Any) -> TableEnv:
     """One round of Twenty-One, for 2 to 5 `players`. The last of them deals."""
     game = TwentyOne.from_options(**_every_seat(options))
-    return TableEnv("twenty_one_v0", MatchSeats(Match(**game.options(), rounds=1)), game, render_mode, illegal)
+    return TableEnv("twenty_one_v0", MatchSeats(Match(game, rounds=1)), game, render_mode, illegal)
 
 
 def twenty_one_match(render_mode: str | None = None, illegal: str = "stand", **options: Any) -> TableEnv:

@@ -9,7 +9,7 @@ from PIL import Image, ImageDraw, ImageFont
 
 from ..core.compiled import Array
 from ..games.cards import RANKS, SUITS, rank_name
-from .scene import FACE_DOWN, Place, Scene
+from ..games.scene import FACE_DOWN, Place, Scene
 
 FELT, INK, RED, PAPER, GOLD, BACK = "#14603f", "#1b1b1b", "#c0262d", "#fdfcf7", "#ffd75e", "#27488c"
 CARD_WIDTH, CARD_HEIGHT = 72, 100

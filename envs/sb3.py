@@ -7,16 +7,18 @@ import numpy as np
 from gymnasium.vector import AutoresetMode
 
 from ..core.compiled import Array
-from ..core.errors import InputError, require
+from ..core.errors import InputError, MissingExtra, require
 from .making import EnvLike, make_env
-from .match import MatchEnv
 from .single import OBSERVATION, observation_space
 from .vector import CardVectorEnv
 
 if TYPE_CHECKING:
     from stable_baselines3.common.vec_env import VecEnv
 else:
-    VecEnv = require("stable_baselines3.common.vec_env", "sb3").VecEnv
+    try:
+        VecEnv = require("stable_baselines3.common.vec_env", "sb3").VecEnv
+    except MissingExtra:  # the class is still there for `help(twentyone)`, and says what is missing when it is used
+        VecEnv = object
 
 
 class CardVecEnv(VecEnv):
@@ -36,8 +38,9 @@ class CardVecEnv(VecEnv):
         reward_scale: float = 1.0,
         **options: Any,
     ) -> None:
+        require("stable_baselines3", "sb3")
         single = make_env(env, **options)
-        if isinstance(single, MatchEnv) and single.tally_readers:
+        if not single.is_compiled:
             raise InputError("opponents that read the tally are not compiled: use SB3's DummyVecEnv")
         self.vector = CardVectorEnv(single, num_envs, AutoresetMode.SAME_STEP)
         self.end_each_round, self.reward_scale = end_each_round, reward_scale

@@ -8,19 +8,20 @@ from typing import Any
 
 import numpy as np
 
-from ..core.compiled import Array, Record, blank, filled, for_table, inlined
+from ..core.compiled import Array, Record, blank, for_table, inlined, record_of
 from ..core.errors import InputError, check_whole
 from ..games.blackjack import rules as blackjack
 from ..games.blackjack import shoe_episode, view
 from ..games.blackjack.game import Blackjack, seat_revealer
+from ..games.blackjack.scene import blackjack_scene
 from ..games.blackjack.table import MAX_SEATS, OVER, SHOWDOWN
 from ..games.game import Game
+from ..games.scene import Scene
 from ..games.shoe import fill
 from ..games.twenty_one import match_episode as match
 from ..games.twenty_one import rules as twenty_one
 from ..games.twenty_one.match_game import Match
 from .kernels import seed_tables, shuffle_and_stack
-from .scene import Scene, blackjack_scene, twenty_one_scene
 from .single import OBSERVATION
 
 
@@ -111,7 +112,7 @@ class BlackjackSeats(Seats):
             raise InputError("a shared table deals from whole packs, not from a given composition")
         tables = blank(shoe_episode.TABLE)
         fill(tables["shoe"], game.decks, game.composition)
-        super().__init__(game, players, tables, filled(shoe_episode.RULES, **game.rule_values() | {"players": players}))
+        super().__init__(game, players, tables, record_of(game.rule_values() | {"players": players}))
 
     def _deal(self) -> None:
         for field in ("shown", "seen", "running", "fresh", "gathered"):
@@ -183,9 +184,9 @@ class MatchSeats(Seats):
         return self.game.revealer(self.tables)()
 
     def scene(self, names: list[str], viewer: int) -> Scene:
-        return twenty_one_scene(self.game, self.tables[0], names, viewer)
+        return self.game.scene_for(viewer, self.tables[0], names)
 
     def showdown(self, names: list[str]) -> Scene:
         """The round that has just ended, with every hand face up and the tally after it."""
         self._showdown["done"], self._showdown["tally"] = True, self.tables["tally"]
-        return Scene(twenty_one_scene(self.game, self._showdown[0], names, 0).places, "")
+        return Scene(self.game.scene_for(0, self._showdown[0], names).places, "")

@@ -1,6 +1,7 @@
 """`twentyone/BlackjackShoe-v0`."""
 
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -10,8 +11,10 @@ from ..games.blackjack.shoe_episode import Opponents
 from ..games.blackjack.shoe_game import BlackjackShoe
 from ..games.game import Game
 from ..games.states import States, lookup
-from . import hooks
+from .blackjack import BlackjackEnv
+from .from_above import read_opponent
 from .single import CardEnv
+from .vector import vectorise
 
 
 class ShoeEnv(CardEnv):
@@ -63,7 +66,7 @@ class ShoeEnv(CardEnv):
         if others is None and game.players > 1:
             others = "optimal"
         given = {"others": others, "play": play}
-        policies = {option: hooks.as_policy(one, game) for option, one in given.items() if one is not None}
+        policies = {option: read_opponent(one, game) for option, one in given.items() if one is not None}
         self.other_players = {option: policy.name for option, policy in policies.items()}
         self.play = policies.get("play")
         opponents = Opponents(
@@ -71,3 +74,10 @@ class ShoeEnv(CardEnv):
             own=nobody if self.play is None else self.play.table.lookup,
         )
         return replace(game, bets_only=play is not None), opponents
+
+    def round_env(self) -> CardEnv:
+        """A round off the top."""
+        return BlackjackEnv(**self.game.each_round.options())
+
+
+make_vector = partial(vectorise, ShoeEnv)

@@ -11,22 +11,20 @@ import numpy as np
 from gymnasium.error import ResetNeeded
 
 from ..core.compiled import Array, Record, entry_point, for_episode
-from ..core.errors import InputError, check_choice, check_keys
+from ..core.errors import InputError, check_choice
 from ..core.streams import MAX_SEED
-from ..games.cards import hand_of, is_two_card_21
-from ..games.game import STICK, TWIST, Game
-from . import hooks
-from .kernels import begin_one, seed_tables, shuffle_and_stack, step_one
-from .scene import scene_of
+from ..games.game import Game
+from ..games.policies.policy import Policy
+from .from_above import TransitionModel, Transitions, transition_model
+from .kernels import begin_one, seed_tables, step_one
+from .start_states import deal_start_state
 
 if TYPE_CHECKING:
     from .display import Display
 
 OBSERVATION: Any = np.int32
-RESET_OPTIONS = ("cards", "hand", "upcard")
 RENDER_MODES = ["ansi", "rgb_array", "human"]
 ILLEGAL_MODES = ("stand", "raise")
-_REDEALS = 500
 Step = tuple[Any, float, bool, bool, dict[str, Any]]
 
 
@@ -60,6 +58,10 @@ class CardEnv(gym.Env[Any, Any]):
 
     metadata: dict[str, Any] = {"render_modes": RENDER_MODES, "render_fps": 2}  # noqa: RUF012
     game_type: ClassVar[type[Game]]
+    is_compiled = True
+    """Whether compiled code plays all the others at the table, so that thousands of tables can run in one loop."""
+    play: Policy | None = None
+    """Who plays the agent's hands, if it only bets."""
 
     def __init__(self, render_mode: str | None = None, *, illegal: str = "stand", **options: Any) -> None:
         check_render_mode(render_mode)
@@ -90,6 +92,14 @@ class CardEnv(gym.Env[Any, Any]):
             rules.append(f"{option}={names if isinstance(names, str) else '/'.join(names)}")
         return ", ".join(rules)
 
+    def round_env(self) -> "CardEnv":
+        """The environment of one of its rounds."""
+        return self
+
+    def with_option(self, name: str, value: Any) -> "CardEnv":
+        """Another, with one option changed and the same opponents."""
+        return type(self)(**self.game.with_option(name, value).options())
+
     def _kernel(self, function: Callable[..., Any], argument: Any) -> Callable[..., Any]:
         arguments = (self.tables, self.rules, self.opponents, argument, self._observation, self._mask)
         return entry_point(for_episode(function, self.game.episode), *arguments)
@@ -113,8 +123,8 @@ class CardEnv(gym.Env[Any, Any]):
         return Display(self.render_mode, self.metadata["render_fps"])
 
     @cached_property
-    def _dynamics(self) -> Any:
-        return hooks.transition_model(self.game, self.opponents)
+    def _dynamics(self) -> TransitionModel:
+        return transition_model(self.game, self.opponents)
 
     def __getstate__(self) -> dict[str, Any]:
         rebuilt = ("_begin", "_step", "_reveal", "_display", "_dynamics")
@@ -150,33 +160,17 @@ class CardEnv(gym.Env[Any, Any]):
         self._stream_source = self._np_random
 
     def start_from(self, options: Mapping[str, Any]) -> None:
-        check_keys("reset option", options, RESET_OPTIONS)
-        cards, hand = self.game.start(options)
         self._playing = False
-        for _ in range(_REDEALS):
-            if self._deal(cards, hand[2:]) or not hand or (len(hand) == 2 and is_two_card_21(hand_of(hand))):
-                return
-        raise InputError(f"the player never has a decision to make on the hand {options['hand']!r}")
+        deal_start_state(self, options)
 
-    def _deal(self, cards: list[int], hits: list[int]) -> bool:
-        """Deal from a stack, and hit for the ranks in `hits`. Say whether the player then has a choice."""
-        shuffle_and_stack(self.game.episode, self.tables, hits + cards)
-        set_aside = []
-        if hits:
-            shoe = self.tables[0].shoe
-            set_aside, shoe.stacked = shoe.stack[len(cards) : shoe.stacked][::-1].tolist(), len(cards)
-        shared = (self.tables, self.rules, self.opponents)
-        self._begin(*shared, True, self._observation, self._mask)
+    def deal_from_the_stack(self) -> None:
+        """Begin an episode from the shoe as it is."""
+        self._begin(self.tables, self.rules, self.opponents, True, self._observation, self._mask)
         self.wait_for_turn()
-        for card in set_aside:
-            if not self._mask[TWIST] and self._mask[1:].any():  # decline insurance
-                self._step(*shared, STICK, self._observation, self._mask)
-            if not self._mask[TWIST] or self.tables[0].done:
-                return False
-            shoe.stack[shoe.stacked] = card
-            shoe.stacked += 1
-            self._step(*shared, TWIST, self._observation, self._mask)
-        return 1 in self._mask.tolist()[1:]
+
+    def move(self, action: int) -> None:
+        """Play an action, with no checks."""
+        self._step(self.tables, self.rules, self.opponents, action, self._observation, self._mask)
 
     def wait_for_turn(self) -> float:
         """Move for any opponents that the kernel does not play, and return the reward that brings."""
@@ -217,21 +211,21 @@ class CardEnv(gym.Env[Any, Any]):
         return self.show(self.tables[0])
 
     def show(self, table: Record) -> Any:
-        return self._display.show(scene_of(self.game, table))
+        return self._display.show(self.game.scene(table))
 
     def close(self) -> None:
         if "_display" in vars(self):
             vars(self).pop("_display").close()
 
     @property
-    def P(self) -> dict[int, dict[int, list[tuple[float, int, float, bool]]]]:
+    def P(self) -> Transitions:
         """`P[state][action]` lists `(probability, next_state, reward, terminated)`, as in FrozenLake."""
-        return self._dynamics.transitions  # type: ignore[no-any-return]
+        return self._dynamics.transitions
 
     @property
     def initial_state_distrib(self) -> Array:
         """The chance that an episode starts in each state of `P`."""
-        return self._dynamics.start  # type: ignore[no-any-return]
+        return self._dynamics.start
 
     @property
     def states(self) -> range:
@@ -241,8 +235,8 @@ class CardEnv(gym.Env[Any, Any]):
     @property
     def state_observations(self) -> Array:
         """The observation in each state of `P`. That of the last state is all zeros."""
-        return self._dynamics.observations  # type: ignore[no-any-return]
+        return self._dynamics.observations
 
     def state_of(self, observation: Any) -> int:
         """The state of `P` for an observation at which the player moves."""
-        return int(self._dynamics.state_of(observation))
+        return self._dynamics.state_of(observation)

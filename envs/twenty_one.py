@@ -1,35 +1,13 @@
 """`twentyone/TwentyOne-v0`."""
 
-from typing import Any, ClassVar
+from functools import partial
+from typing import Any
 
-import numpy as np
-
-from ..core.compiled import Array
-from ..core.errors import InputError, check_keys
 from ..games.game import Game
 from ..games.twenty_one.game import TwentyOne
-from . import hooks
+from .opponents import opponent_names, opponent_tables, read_opponents, split_options
 from .single import CardEnv
-
-DOCUMENTED_OPPONENT = "stick-17"
-
-
-def opponent_policies(game: TwentyOne, opponents: Any) -> list[Any]:
-    """One policy for all, one for each seat, or one for each seat but the agent's."""
-    several = isinstance(opponents, list | tuple)
-    if several and len(opponents) not in (1, game.players - 1, game.players):
-        raise InputError(
-            f"with players={game.players}, give one opponent for all, {game.players - 1} for the other "
-            f"seats or {game.players} for every seat, not {len(opponents)}"
-        )
-    given = opponents if several else [opponents]
-    return [hooks.as_policy(DOCUMENTED_OPPONENT if one is None else one, game.any_seat) for one in given]
-
-
-def opponent_tables(game: TwentyOne, policies: list[Any]) -> Array:
-    """Policies in the form that the kernel and the solvers read."""
-    tables = [policy.table for policy in policies]
-    return np.stack([game.by_situation(table.states.observations, table.played) for table in tables])
+from .vector import vectorise
 
 
 class TwentyOneEnv(CardEnv):
@@ -68,16 +46,24 @@ class TwentyOneEnv(CardEnv):
     v0: the first.
     """
 
-    game_type: ClassVar[type[TwentyOne]] = TwentyOne
+    game_type = TwentyOne
+    game: TwentyOne
 
     def set_up(self, options: dict[str, Any]) -> tuple[Game, Any]:
-        check_keys(f"{self.game_type.name} option", options, [*self.game_type.option_names(), "opponents"])
-        opponents = options.pop("opponents", DOCUMENTED_OPPONENT)
-        game = self.game_type.from_options(**options)
-        policies = opponent_policies(game, opponents)
-        names = [policy.name for policy in policies]
-        self.other_players["opponents"] = names[0] if len(names) == 1 else names
-        return game, self.seat_opponents(game, policies)
+        options, opponents = split_options(TwentyOne, options)
+        game = TwentyOne.from_options(**options)
+        policies = read_opponents(game, opponents)
+        self.other_players = opponent_names(policies)
+        return game, opponent_tables(policies)
 
-    def seat_opponents(self, game: TwentyOne, policies: list[Any]) -> Array:
-        return opponent_tables(game, policies)
+    def with_option(self, name: str, value: Any) -> CardEnv:
+        """Opponents who have not been shown the upcard play on as they did. Those who have cannot do without it."""
+        changed = super().with_option(name, value)
+        if name != "dealer_upcard":
+            changed.opponents = self.opponents
+        elif value:
+            changed.opponents = self.game.blind(self.opponents)
+        return changed
+
+
+make_vector = partial(vectorise, TwentyOneEnv)

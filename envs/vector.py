@@ -1,25 +1,19 @@
 """Thousands of tables in one compiled loop, as a Gymnasium `VectorEnv`."""
 
 from collections.abc import Callable, Sequence
-from functools import partial
 from typing import Any
 
 import numpy as np
 from gymnasium.error import ResetNeeded
+from gymnasium.spaces import Tuple
 from gymnasium.vector import AutoresetMode, SyncVectorEnv, VectorEnv
 from gymnasium.vector.utils import batch_space
 
 from ..core.compiled import Array, entry_point, for_episode
 from ..core.errors import InputError, check_whole
 from ..core.streams import MAX_SEED
-from ..games.classic import Classic
-from .blackjack import BlackjackEnv
-from .classic import ClassicEnv
 from .kernels import begin_all, seed_tables, step_all
-from .match import MatchEnv
-from .shoe import ShoeEnv
 from .single import OBSERVATION, CardEnv, action_number, illegal_move
-from .twenty_one import TwentyOneEnv
 
 MAX_TABLES = 1 << 20
 Mode = AutoresetMode | str
@@ -64,6 +58,7 @@ class CardVectorEnv(VectorEnv[Any, Any, Any]):
         self._everyone = np.ones(self.num_envs, bool)
         self._shape = (self.num_envs, len(self.game.fields))
         self._masks = np.zeros((self.num_envs, len(self.game.actions)), np.int8)
+        self._as_tuples = isinstance(single.observation_space, Tuple)
         self._started = False
 
     def __getstate__(self) -> dict[str, Any]:
@@ -109,7 +104,7 @@ class CardVectorEnv(VectorEnv[Any, Any, Any]):
         return self._batch(observations), self._info()
 
     def _batch(self, observations: Array) -> Any:
-        return tuple(observations.T.astype(np.int64)) if isinstance(self.game, Classic) else observations
+        return tuple(observations.T.astype(np.int64)) if self._as_tuples else observations
 
     def _info(self) -> dict[str, Any]:
         return {"action_mask": self._masks.copy(), "_action_mask": self._everyone.copy()}
@@ -123,7 +118,9 @@ class CardVectorEnv(VectorEnv[Any, Any, Any]):
         numbers = np.ascontiguousarray(given, np.int64)
         if self.single.illegal == "raise":
             legal = self._masks[np.arange(self.num_envs), numbers % self._masks.shape[1]]
-            for index in np.flatnonzero((legal == 0) & ~self.tables["done"])[:1]:
+            illegal = (legal == 0) & ~self.tables["done"]
+            if illegal.any():
+                index = illegal.argmax()
                 raise illegal_move(self.game, action_number(self.game, numbers[index]), self._masks[index])
         return numbers
 
@@ -148,7 +145,7 @@ class CardVectorEnv(VectorEnv[Any, Any, Any]):
         info = self._info() | {"illegal_action": illegal, "_illegal_action": self._everyone.copy()}
         ended: dict[str, Any] = {}
         if self.autoreset_mode is AutoresetMode.SAME_STEP:
-            if isinstance(self.game, Classic):
+            if self._as_tuples:
                 final = np.fromiter(map(tuple, final.tolist()), object, self.num_envs)
             ended = {"illegal_action": illegal.copy(), "_illegal_action": terminated.copy()}
             info |= {"final_obs": final, "_final_obs": terminated.copy()}
@@ -173,23 +170,15 @@ class CardVectorEnv(VectorEnv[Any, Any, Any]):
         self.single.close()
 
 
-def make_vector(
+def vectorise(
     make: type[CardEnv],
     num_envs: int = 1,
     autoreset_mode: Mode = AutoresetMode.NEXT_STEP,
     reveal: bool = False,
     **options: Any,
 ) -> VectorEnv[Any, Any, Any]:
-    """What `gym.make_vec` calls."""
+    """What `gym.make_vec` calls, through the `make_vector` in the environment's module."""
     single = make(**options)
-    if isinstance(single, MatchEnv) and single.tally_readers:
+    if not single.is_compiled:
         return SyncVectorEnv([lambda: make(**options)] * num_envs, autoreset_mode=parse_mode(autoreset_mode))
     return CardVectorEnv(single, num_envs, autoreset_mode, reveal)
-
-
-# The vector entry points, each named after its single environment's module.
-blackjack = partial(make_vector, BlackjackEnv)
-classic = partial(make_vector, ClassicEnv)
-shoe = partial(make_vector, ShoeEnv)
-twenty_one = partial(make_vector, TwentyOneEnv)
-match = partial(make_vector, MatchEnv)

@@ -1,0 +1,31 @@
+from .agents.loading import as_policy, save_policy
+from .core.errors import InputError
+from .envs.sb3 import CardVecEnv
+from .evaluations.comparison import Comparison, compare
+from .evaluations.result import Evaluation
+from .evaluations.scoring import evaluate
+from .evaluations.solution import Solution
+from .evaluations.solving import solve
+from .games.policies.policy import Policy
+from .training.run import Run
+from .training.runner import resume, train
+from .training.sweep import sweep
+
+__version__: str
+__all__ = [
+    "CardVecEnv",
+    "Comparison",
+    "Evaluation",
+    "InputError",
+    "Policy",
+    "Run",
+    "Solution",
+    "as_policy",
+    "compare",
+    "evaluate",
+    "resume",
+    "save_policy",
+    "solve",
+    "sweep",
+    "train",
+]
