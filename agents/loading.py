@@ -12,17 +12,20 @@ from ..core.errors import InputError, suggestion
 from ..core.files import read_bytes, zip_names
 from ..envs.making import EnvLike
 from ..envs.wrapped import UserEnv, updating_flag
-from ..games.blackjack.game import Blackjack
+from ..games.catalogue import DEFAULT_ENV
 from ..games.classic import Classic
-from ..games.game import FIRST_FIELDS, Game
-from . import baselines, saved_runs, sb3
+from ..games.fields import FIRST_FIELDS
+from ..games.game import Game
+from ..games.policies.betting import with_bets
+from ..games.policies.fitting import fit
+from ..games.policies.policy import Policy
+from ..games.policies.reading import Reading
+from . import baselines, sb3
 from .charts.cells import Legend
 from .charts.policies import read_file
 from .charts.sheets import CHART_LIMIT
-from .counting import with_bets
 from .files import read_policy, write_policy
-from .fitting import fit
-from .policy import Policy
+from .kinds import PolicyLike
 from .reading.answers import HIT_OR_STICK
 from .reading.backup import Backup
 from .reading.callables import read_callable
@@ -30,10 +33,8 @@ from .reading.calling import can_be_called
 from .reading.hints import Hints, Takes
 from .reading.models import training_env
 from .reading.policies import AgentPolicy, Player, under_time_limit
-from .reading.result import Reading
 from .reading.tables import is_table, read_table
-
-DEFAULT_ENV = Blackjack.env_id
+from .run_folder import MODEL, POLICY, POLICY_OPTIONS, RunFolder
 
 
 @dataclass(frozen=True)
@@ -50,7 +51,7 @@ class Reader:
     def __post_init__(self) -> None:
         Hints.parse(self.takes, self.gives, self.env.game)  # to refuse bad ones before any work
 
-    def read(self, thing: Any, name: str | None = None) -> Policy:
+    def read(self, thing: PolicyLike, name: str | None = None) -> Policy:
         hints = Hints.parse(self.takes, self.gives, self.env.game)
         if isinstance(thing, Policy):
             policy = self._on_the_game_itself(thing)
@@ -69,12 +70,8 @@ class Reader:
             )
         return policy if name is None else policy.labelled(name)
 
-    def to_score(self, thing: Any, name: str | None = None) -> Policy:
-        """A snapshot of it, or a `Player` if it has to be played for real."""
-        policy = self.read(thing, name)
-        if self.env.time_limit() and not isinstance(policy, AgentPolicy):
-            policy = under_time_limit(policy, self.env)
-        return policy.snapshot()
+    def to_score(self, thing: PolicyLike, name: str | None = None) -> Policy:
+        return tabulate(self.read(thing, name), self.env)
 
     def _on_the_game_itself(self, policy: Policy) -> Policy:
         fitted = fit(policy, self.env.game)
@@ -100,9 +97,9 @@ class Reader:
     def _path(self, path: Path, hints: Hints) -> Policy:
         """Read a run folder, policy file, chart, saved table or SB3 zip, by what it holds."""
         if not os.path.exists(path):
-            hint = "" if path.suffix or len(path.parts) > 1 else f": {suggestion(path, baselines.NAMES)}"
+            hint = "" if path.suffix or len(path.parts) > 1 else f": {suggestion(path, baselines.names())}"
             raise InputError(f"{str(path)!r} is not a built-in policy, a run folder or a file{hint}")
-        if saved_runs.is_run(path):
+        if RunFolder(path).is_run:
             return self._on_the_game_itself(self._run(path))
         members = _members_of(path)
         if any(member.endswith(".npy") for member in members):
@@ -124,14 +121,14 @@ class Reader:
         return sb3.load_model(path)
 
     def _run(self, folder: Path) -> Policy:
-        run = saved_runs.read_settings(folder)
-        if (folder / saved_runs.POLICY).exists():
-            policy = read_policy(folder / saved_runs.POLICY)
-        elif (folder / saved_runs.MODEL).exists():
-            rules = saved_runs.run_rules(folder)
-            options = {key: value for key, value in rules.items() if key not in saved_runs.POLICY_OPTIONS}
+        run = RunFolder(folder).read_settings()
+        if (folder / POLICY).exists():
+            policy = read_policy(folder / POLICY)
+        elif (folder / MODEL).exists():
+            rules = RunFolder(folder).rules
+            options = {key: value for key, value in rules.items() if key not in POLICY_OPTIONS}
             trained_on = UserEnv(run["game"], **options)
-            policy = read_callable(self._model(folder / saved_runs.MODEL), trained_on, Hints())
+            policy = read_callable(self._model(folder / MODEL), trained_on, Hints())
             if rules.get("play") is not None:
                 policy = with_bets(policy, Reader(trained_on).read(rules["play"]), policy.name)
         else:
@@ -139,6 +136,13 @@ class Reader:
                 f"the run {folder} has no policy yet: finish it with twentyone train --resume --out {folder}"
             )
         return policy.labelled(str(folder), Reading(f"the policy of a {run['algo']} run", gives="its probabilities"))
+
+
+def tabulate(policy: Policy, env: UserEnv) -> Policy:
+    """A snapshot of it, or a `Player` if it has to be played for real."""
+    if env.time_limit() and not isinstance(policy, AgentPolicy):
+        policy = under_time_limit(policy, env)
+    return policy.snapshot()
 
 
 def _members_of(path: Path) -> list[str]:
@@ -155,7 +159,7 @@ def _members_of(path: Path) -> list[str]:
     return zip_names(read_bytes(path, limit), path, limit)
 
 
-def _read_for(thing: Any, env: EnvLike | Game, takes: Takes, gives: str | None, legend: Legend) -> Policy:
+def _read_for(thing: PolicyLike, env: EnvLike | Game, takes: Takes, gives: str | None, legend: Legend) -> Policy:
     if not isinstance(env, Game):
         return Reader(UserEnv(env).without_time_limit(), takes, gives, legend).read(thing)
     # An environment reads its opponents as it is being made, so the default ones must do without one.
@@ -168,7 +172,7 @@ def _read_for(thing: Any, env: EnvLike | Game, takes: Takes, gives: str | None, 
 
 
 def as_policy(
-    thing: Any,
+    thing: PolicyLike,
     env: EnvLike | Game = DEFAULT_ENV,
     *,
     legend: Legend = None,
@@ -189,7 +193,7 @@ def as_policy(
 
 
 def as_snapshot(
-    thing: Any, env: EnvLike | Game, *, legend: Legend = None, takes: Takes = None, gives: str | None = None
+    thing: PolicyLike, env: EnvLike | Game, *, legend: Legend = None, takes: Takes = None, gives: str | None = None
 ) -> Policy:
     """`as_policy`, as it is now. Opponents, files and pictures hold their policies so."""
     return _table_of(_read_for(thing, env, takes, gives, legend))
@@ -203,7 +207,7 @@ def _table_of(policy: Policy) -> Policy:
 
 
 def save_policy(
-    policy: Any,
+    policy: PolicyLike,
     path: str | os.PathLike[str],
     env: EnvLike | None = None,
     *,

@@ -5,19 +5,22 @@ from dataclasses import dataclass
 from typing import Any
 
 from ..agents.charts.cells import Legend
-from ..agents.loading import DEFAULT_ENV, Reader
-from ..agents.policy import Policy
+from ..agents.kinds import PolicyLike
+from ..agents.loading import Reader
 from ..agents.reading.hints import Takes
 from ..core.errors import InputError
 from ..core.files import csv_text
 from ..envs.making import EnvLike
 from ..envs.wrapped import UserEnv
+from ..games.catalogue import DEFAULT_ENV
+from ..games.policies.policy import Policy
+from .explaining import explain_decisions
 from .result import Evaluation, Interval
 from .sampling import Progress, SimulationBudget
-from .scoring import score_and_explain
 from .tables import TextTable, around, notes_html, notes_text, signed
+from .valuing import score
 
-Policies = Mapping[str, Any] | Sequence[Any]
+Policies = Mapping[str, PolicyLike] | Sequence[PolicyLike]
 
 
 @dataclass(frozen=True, repr=False)
@@ -118,7 +121,8 @@ def compare(
     `as_policy(that_one, env, takes=...)`.
     """
     user_env, budget = UserEnv(env, **options), SimulationBudget(simulate, precision, seed, threads, progress)
-    scores = score_and_explain(named_policies(policies, Reader(user_env, takes, gives, legend)), user_env.bare, budget)
+    scores = score(named_policies(policies, Reader(user_env, takes, gives, legend)), user_env.bare, budget)
+    explain_decisions(scores, user_env.bare, seed)
     results = scores.evaluations
     order = sorted(range(len(results)), key=lambda index: -round(results[index].value, 13))
     gaps = [results[order[0]].value - results[index].value for index in order]

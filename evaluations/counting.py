@@ -4,10 +4,11 @@ from dataclasses import dataclass
 from typing import Any
 
 from ..agents.charts.policies import row_name
-from ..games.blackjack.shoe_game import BlackjackShoe
-from ..games.blackjack.table import INSURE, MOVES
-from ..games.cards import ACE, value_name
-from ..solvers.counts import ANY_HAND, index_plays, removal_effects
+from ..games.cards import value_name
+from ..games.game import Game
+from ..games.moves import INSURE, MOVES
+from ..solvers.analysis import ANY_HAND
+from ..solvers.solver import solver_for
 from .sampling import Progress
 from .tables import TextTable, signed
 
@@ -32,8 +33,12 @@ class CountingGuide:
         ]
 
 
-def counting_guide(game: BlackjackShoe, progress: Progress | None = None) -> CountingGuide:
-    effects = {value_name(value): effect for value, effect in enumerate(removal_effects(game.round).tolist(), ACE)}
+def counting_guide(game: Game, progress: Progress | None = None) -> CountingGuide | None:
+    """None for a game in which there is nothing to count."""
+    solver = solver_for(game)
+    effects = solver.removal_effects()
+    if not effects:
+        return None
     plays = [
         {
             "hand": "any" if play.hand == ANY_HAND else row_name(*play.hand),
@@ -42,6 +47,6 @@ def counting_guide(game: BlackjackShoe, progress: Progress | None = None) -> Cou
             "above": MOVES[play.above],
             "true_count": play.true_count,
         }
-        for play in sorted(index_plays(game, progress), key=lambda play: (play.hand, (play.upcard - 2) % 10))
+        for play in sorted(solver.index_plays(progress), key=lambda play: (play.hand, (play.upcard - 2) % 10))
     ]
     return CountingGuide(effects, plays)

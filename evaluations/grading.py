@@ -6,20 +6,21 @@ from collections import Counter
 from dataclasses import asdict, dataclass, fields
 from pathlib import Path
 
-from ..agents import saved_runs
 from ..agents.charts.cells import Legend
 from ..agents.charts.sheets import SUFFIXES
 from ..agents.loading import Reader
 from ..agents.reading.hints import Takes
+from ..agents.run_folder import RunFolder
 from ..core.errors import InputError
 from ..core.files import write_file, write_spreadsheet
 from ..envs.single import CardEnv
 from ..envs.wrapped import UserEnv
-from .exact import reference_of
+from ..solvers.solver import solver_for
+from .explaining import explain_decisions
 from .result import Evaluation
 from .rubric import Rubric
 from .sampling import Progress, SimulationBudget
-from .scoring import score_and_explain
+from .valuing import score
 
 MAX_SUBMISSIONS = 20_000
 GRADEBOOK = "gradebook.csv"
@@ -51,7 +52,7 @@ def _policy_path(submission: Path) -> Path:
     """A student's folder may be a run, hold one policy file among other things, or hold a chart's files."""
     if submission.is_symlink() or (submission.is_dir() and any(one.is_symlink() for one in submission.rglob("*"))):
         raise InputError(f"{submission} is or holds a link to another file, which is not followed")
-    if not submission.is_dir() or saved_runs.is_run(submission):
+    if not submission.is_dir() or RunFolder(submission).is_run:
         return submission
     inside = _entries(submission)
     saved = [one for one in inside if one.suffix.lower() == ".npz"]
@@ -66,9 +67,9 @@ def _evaluate(submission: Path, reader: Reader) -> Evaluation:
     path = _policy_path(submission)
     if path.suffix.lower() in (".py", ".ipynb"):
         raise InputError(f"{path} is code, which is never run: hand in a file written by twentyone.save_policy")
-    return score_and_explain([reader.to_score(path, submission.name)], reader.env.bare, SimulationBudget()).evaluations[
-        0
-    ]
+    scores = score([reader.to_score(path, submission.name)], reader.env.bare, SimulationBudget())
+    explain_decisions(scores, reader.env.bare, seed=0)
+    return scores.evaluations[0]
 
 
 def _feedback(result: Evaluation, points: float) -> list[str]:
@@ -100,8 +101,8 @@ def grade(
     gives: str | None = None,
 ) -> list[Grade]:
     """Grade each file or folder in `folder`, and write the gradebook and everyone's feedback under `out`."""
-    if reference_of(env.game) is None:
-        raise InputError(f"{env.game.name} has no exact regret under these rules, so it cannot be graded")
+    if because := solver_for(env.game).why_not_exact:
+        raise InputError(f"{env.game.name} cannot be graded: it has no exact regret, because {because}")
     if not folder.is_dir():
         raise InputError(f"{folder} is not a folder of submissions")
     if out.resolve() == folder.resolve():

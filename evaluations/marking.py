@@ -2,12 +2,12 @@
 
 from dataclasses import dataclass
 
-from ..agents.policy import Policy
-from ..games.blackjack.chart import KINDS, PAIR
-from ..games.blackjack.table import DOUBLE, HIT, SPLIT, STAND, SURRENDER
+from ..games.chart import KINDS, PAIR
+from ..games.moves import DOUBLE, HIT, SPLIT, STAND, SURRENDER
+from ..games.policies.policy import Policy
+from ..solvers.cells import Cell
 from .charting import chart_of, layout_of
-from .solving import Solution
-from .values import Cell, cell_values
+from .solution import Solution
 
 COLOURS = {STAND: "#f0e442", HIT: "#f4f4f4", DOUBLE: "#56b4e9", SPLIT: "#4fc7a0", SURRENDER: "#dfa3c6"}
 """After Okabe and Ito's palette for colour-blind readers. Every cell has its letter too."""
@@ -35,7 +35,7 @@ def _differs(own: list[int], best: list[int]) -> bool:
 
 
 def marked_chart(policy: Policy, solution: Solution) -> list[Section]:
-    game, values = solution.env.game, cell_values(solution.env)
+    game, values = solution.env.game, solution.solver.cell_values()
     layout, chart, best = layout_of(game), chart_of(policy), chart_of(solution.policy)
 
     def mark(cell: Cell) -> MarkedCell | None:

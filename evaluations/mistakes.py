@@ -4,7 +4,6 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..agents.policy import documented_actions
 from ..core.compiled import Array
 from ..games.game import Game
 from ..solvers.analysis import TIE, Decisions
@@ -71,6 +70,6 @@ def agreement(game: Game, decisions: Decisions) -> dict[str, float]:
     """The share of the policy's own decisions in which it does as the optimal and the documented ones do."""
     met = decisions.where(decisions.frequency > 0)
     weights = met.frequency * (game.masks(met.observations).sum(axis=1) > 1)
-    documented = met.played[np.arange(len(weights)), documented_actions(game, met.observations)]
+    documented = met.played[np.arange(len(weights)), game.documented_actions(met.observations)]
     shares = {"optimal": (met.played * _is_best(met)).sum(axis=1), "documented": documented}
     return {name: float(weights @ share / weights.sum()) for name, share in shares.items()}

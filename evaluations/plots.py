@@ -11,21 +11,23 @@ import numpy as np
 from matplotlib.figure import Figure
 from matplotlib.patches import Patch, Rectangle
 
-from ..agents import saved_runs
-from ..agents.loading import DEFAULT_ENV, as_snapshot
-from ..agents.policy import Policy
+from ..agents.kinds import PolicyLike
+from ..agents.loading import as_snapshot
+from ..agents.run_folder import RunFolder, measure_of
 from ..core.errors import InputError
 from ..core.files import write_file
 from ..envs.making import EnvLike, make_env
 from ..envs.single import CardEnv
 from ..envs.wrapped import UserEnv
-from ..games.blackjack.chart import HARD, KINDS, SOFT
-from ..games.twenty_one.game import TwentyOne
+from ..games.catalogue import DEFAULT_ENV
+from ..games.chart import HARD, KINDS, SOFT
+from ..games.policies.charts import axes_of
+from ..games.policies.policy import Policy
+from ..solvers.solver import solver_for
 from .charting import layout_of
 from .marking import Section, key_of, marked_chart
 from .result import Evaluation
-from .solving import round_env, solve
-from .values import state_values
+from .solving import solve
 
 LINE_COLOURS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#000000")
 LINE_STYLES = ("-", "--", "-.", ":")
@@ -78,15 +80,15 @@ def _caption(env: CardEnv) -> str:
     return f"{env.game.name}: {env.describe_rules()}"
 
 
-def _for_one_round(policy: Any, env: EnvLike, options: dict[str, Any]) -> tuple[Policy, CardEnv]:
+def _for_one_round(policy: PolicyLike, env: EnvLike, options: dict[str, Any]) -> tuple[Policy, CardEnv]:
     """`options` are the environment's, with any `takes`, `gives` and `legend` among them."""
     hints = {name: options.pop(name) for name in ("takes", "gives", "legend") if name in options}
     user_env = UserEnv(env, **options)
-    made = round_env(user_env.bare)
+    made = user_env.bare.round_env()
     return as_snapshot(policy, user_env.layers[0] if made is user_env.bare else made, **hints), made
 
 
-def plot_chart(policy: Any, env: EnvLike = DEFAULT_ENV, title: str | None = None, **options: Any) -> Picture:
+def plot_chart(policy: PolicyLike, env: EnvLike = DEFAULT_ENV, title: str | None = None, **options: Any) -> Picture:
     """A policy's strategy chart, with a box round each cell that differs from the best chart's."""
     policy, made = _for_one_round(policy, env, options)
     solution = solve(made)
@@ -97,15 +99,15 @@ def plot_chart(policy: Any, env: EnvLike = DEFAULT_ENV, title: str | None = None
     key = [Patch(facecolor=colour, edgecolor="#999", label=words) for words, colour in key_of(solution).items()]
     key.append(Patch(fill=False, linewidth=1.8, label="differs from the best"))
     figure.legend(handles=key, loc="outside lower center", ncols=len(key), frameon=False)
-    across = "its usual move, by cards held" if isinstance(policy.game, TwentyOne) else "by the dealer's upcard"
+    across = axes_of(made.game).caption
     figure.suptitle(_plain(f"{title or policy.name}: {across}\n{_caption(made)}"), wrap=True)
     return figure
 
 
-def plot_values(policy: Any, env: EnvLike = DEFAULT_ENV, **options: Any) -> Picture:
+def plot_values(policy: PolicyLike, env: EnvLike = DEFAULT_ENV, **options: Any) -> Picture:
     """A policy's exact value surfaces, with and without a usable Ace, as in the textbook's Figure 5.1."""
     policy, made = _for_one_round(policy, env, options)
-    values, columns = state_values(made, policy), layout_of(made.game).columns
+    values, columns = solver_for(made.game, made.opponents).state_values(policy), layout_of(made.game).columns
     figure = Picture((9, 4.6), layout="constrained")
     figure.suptitle(_plain(f"{policy.name}\n{_caption(made)}"), wrap=True)
     for place, kind in enumerate((HARD, SOFT), start=1):
@@ -115,10 +117,9 @@ def plot_values(policy: Any, env: EnvLike = DEFAULT_ENV, **options: Any) -> Pict
         limits = {"vmin": min(values.values()), "vmax": max(values.values())}
         axes.plot_surface(*np.meshgrid(range(len(columns)), totals), heights, cmap="cividis", **limits)
         axes.set_xticks(range(len(columns)), [label.split()[0] for label in columns.values()])
-        across = "cards held" if isinstance(made.game, TwentyOne) else "upcard"
         axes.set(
             title=f"{KINDS[kind].capitalize()} totals",
-            xlabel=across,
+            xlabel=axes_of(made.game).across,
             ylabel="total",
             zlabel="value",
             yticks=totals[:: len(totals) // 5 + 1],
@@ -129,7 +130,7 @@ def plot_values(policy: Any, env: EnvLike = DEFAULT_ENV, **options: Any) -> Pict
 
 def _grouped(folders: list[Path]) -> dict[str, list[list[dict[str, Any]]]]:
     """The curves of runs that differ only in their seeds, under a label that tells them from the rest."""
-    runs = [saved_runs.read_settings(folder) for folder in folders]
+    runs = [RunFolder(folder).read_settings() for folder in folders]
     choices = [
         {"game": run["game"], "self_play": run.get("self_play"), **run["rules"], **run["settings"]} for run in runs
     ]
@@ -137,7 +138,7 @@ def _grouped(folders: list[Path]) -> dict[str, list[list[dict[str, Any]]]]:
     for folder, run, own in zip(folders, runs, choices, strict=True):
         peers = [other for other, peer in zip(choices, runs, strict=True) if peer["algo"] == run["algo"]]
         telling = [f"{key}={value}" for key, value in own.items() if any(peer.get(key) != value for peer in peers)]
-        if curve := saved_runs.read_curve(folder):
+        if curve := RunFolder(folder).curve:
             groups[" ".join([run["algo"], *telling])].append(curve)
     return groups
 
@@ -149,7 +150,7 @@ def plot_curves(runs: Iterable[str | os.PathLike[str]]) -> Picture:
     points = [point for curves in groups.values() for curve in curves for point in curve]
     if not points:
         raise InputError("none of these runs has a learning curve yet")
-    measure = saved_runs.measure_of(*points)
+    measure = measure_of(*points)
     figure = Picture((7.5, 4.2), layout="constrained")
     axes = figure.subplots()
     for index, (label, curves) in enumerate(groups.items()):
@@ -160,7 +161,7 @@ def plot_curves(runs: Iterable[str | os.PathLike[str]]) -> Picture:
         axes.plot(steps, np.median(lines, axis=0), style, color=colour, label=_plain(f"{label} (n={len(curves)})"))
         axes.fill_between(steps, lines.min(axis=0), lines.max(axis=0), color=colour, alpha=0.2, linewidth=0)
     axes.set(xlabel="steps", xscale="log", ylabel=measure.replace("nash_conv", "NashConv"))
-    envs = [make_env(saved_runs.read_settings(one)["game"], **saved_runs.run_rules(one)) for one in folders]
+    envs = [make_env(RunFolder(one).read_settings()["game"], **RunFolder(one).rules) for one in folders]
     axes.set_title(_plain("\n".join(dict.fromkeys(map(_caption, envs)))), size=10, wrap=True)
     axes.set_yscale("linear" if measure == "value" else "log")
     axes.grid(alpha=0.3)

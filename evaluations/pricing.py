@@ -2,20 +2,20 @@
 
 import numpy as np
 
-from ..agents.baselines import built_in
-from ..agents.policy import as_played
 from ..core.compiled import Array
 from ..envs.single import CardEnv
 from ..games.cards import TEN
-from ..games.game import FIRST_FIELDS
+from ..games.fields import FIRST_FIELDS
+from ..games.policies.baselines import baseline
+from ..games.policies.policy import as_played
 from ..solvers.analysis import Analysis, Decisions
-from .exact import exact_analysis
+from ..solvers.solver import solver_for
 
 
 def prices_of(env: CardEnv) -> Analysis | None:
     """Random play makes every move in every state, so its analysis has a price for each."""
-    found = exact_analysis(built_in("random", env.game).snapshot(), env.opponents)
-    return found and found[0]
+    solver = solver_for(env.game, env.opponents)
+    return None if solver.why_not_exact else solver.analyse(baseline("random", env.game).snapshot())
 
 
 def priced(env: CardEnv, prices: Analysis, observations: Array, counts: Array) -> Decisions:

@@ -7,20 +7,21 @@ from typing import Any
 
 from jinja2 import Environment, StrictUndefined
 
-from ..agents import saved_runs
 from ..agents.charts.cells import Legend
-from ..agents.loading import DEFAULT_ENV
 from ..agents.reading.hints import Takes
+from ..agents.run_folder import RunFolder
 from ..core.files import write_file
 from ..envs.making import EnvLike
 from ..envs.wrapped import UserEnv
-from .charting import has_chart
+from ..games.catalogue import DEFAULT_ENV
+from ..solvers.solver import solver_type
 from .comparison import Comparison, Policies, compare
 from .marking import key_of, marked_chart
 from .plots import Picture, plot_curves, plot_edge, plot_values
 from .result import Evaluation
 from .sampling import Progress
-from .solving import Solution, solve
+from .solution import Solution
+from .solving import solve
 
 
 def _embedded(picture: Picture) -> str:
@@ -53,9 +54,9 @@ def write_report(
     user_env = UserEnv(env, **options)
     made = user_env.bare
     ranking = compare(policies, user_env.layers[0], legend=legend, takes=takes, gives=gives)
-    solution = solve(made) if has_chart(made.game) else None
+    solution = solve(made) if made.game.chart_axes and "optimal" in solver_type(made.game.name).policy_names else None
     given = policies.values() if hasattr(policies, "values") else policies
-    runs = [Path(one) for one in given if isinstance(one, str | os.PathLike) and saved_runs.is_run(Path(one))]
+    runs = [Path(one) for one in given if isinstance(one, str | os.PathLike) and RunFolder(Path(one)).is_run]
     parts = []
     for result in ranking:
         parts.append(_part(result, solution if result.policy.fits_a_table else None))
@@ -69,7 +70,7 @@ def write_report(
             game=made.game,
             rules=made.game.options() | made.other_players,
             ranking=ranking.table(),
-            curves=any(map(saved_runs.read_curve, runs)) and _embedded(plot_curves(runs)),
+            curves=any(RunFolder(run).curve for run in runs) and _embedded(plot_curves(runs)),
             key=key_of(solution) if solution else {},
             parts=parts,
         ),

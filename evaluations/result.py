@@ -1,17 +1,17 @@
 """What `evaluate` returns."""
 
 import math
-from dataclasses import asdict, dataclass, field, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
 
-from ..agents.policy import Policy
 from ..core.compiled import Array
 from ..envs.single import CardEnv
-from ..solvers.analysis import Decisions
-from ..solvers.response import Exploitability
+from ..games.policies.policy import Policy
+from ..solvers.analysis import Decisions, Exploitability
 from .mistakes import Mistake, agreement, list_mistakes, remainder
 from .sampling import Moments
+from .shoe import ShoeResults
 from .tables import TextTable, interval_text, notes_html, notes_text, percent, signed
 
 Interval = tuple[float, float]
@@ -35,8 +35,7 @@ class Evaluation:
     rates_method: str | None = None
     std: float | None = None
     exploitability: Exploitability | None = None
-    shoe: Any = None
-    """For the shoe, a `ShoeResults`."""
+    shoe: ShoeResults | None = None
     notes: list[str] = field(default_factory=list)
     decisions: Decisions | None = None
     after_splits: Mistake | None = None
@@ -138,14 +137,14 @@ class Evaluation:
             **self.summary(),
             "seed": self.seed,
             **{name: getattr(self, name) for name in names},
-            "exploitability": self.exploitability and asdict(self.exploitability),
+            "exploitability": self.exploitability and self.exploitability.to_dict(),
             "shoe": self.shoe and self.shoe.to_dict(),
             "notes": self.all_notes(),
             "mistakes": [vars(mistake) for mistake in self.costliest(mistakes)],
         }
 
     def tables(self, mistakes: int = 10) -> list[TextTable]:
-        unit = "match" if self.policy.game.name == "match" else "round"
+        unit = self.policy.game.value_of
         method = self.method + (f", {self.rounds:,} rounds from seed {self.seed}" if self.rounds else "")
         rows = [(f"Value of a {unit}", f"{signed(self.value)} ({method})")]
         if self.interval:

@@ -12,8 +12,8 @@ from ..agents.reading.hints import Takes
 from ..core.compiled import Array, for_episode, inlined
 from ..core.errors import InputError
 from ..core.files import csv_text
-from ..envs.making import make_env
-from ..envs.twenty_one import opponent_tables
+from ..envs.match import MatchEnv
+from ..envs.opponents import opponent_tables
 from ..envs.wrapped import UserEnv
 from ..games.twenty_one import match_episode
 from ..games.twenty_one.episode import play_opponents
@@ -106,7 +106,7 @@ class Tournament:
             "rounds": self.matches * self.game.rounds,
         }
         return {
-            "game": "match",
+            "game": self.game.name,
             "rules": self.game.options(),
             "method": "simulated",
             **totals,
@@ -153,11 +153,9 @@ def tournament(
     """Play every seating on the same cards. Unless `rules` say, there is a seat for each policy, up to five."""
     if len(policies) < 2:
         raise InputError("a tournament needs at least two policies")
-    env = make_env("match", **{"players": min(len(policies), MAX_PLAYERS), **rules})
-    game = env.game
-    assert isinstance(game, Match)
-    entrants = named_policies(policies, Reader(UserEnv("twenty-one", **game.round.options()), takes, gives, legend))
-    seatings = _Seatings(game, opponent_tables(game.round, entrants))
+    game = MatchEnv(**{"players": min(len(policies), MAX_PLAYERS), **rules}).game
+    entrants = named_policies(policies, Reader(UserEnv(game.round.name, **game.round.options()), takes, gives, legend))
+    seatings = _Seatings(game, opponent_tables(entrants))
     each = game.rounds * len(seatings.seatings)
     samplers = [_Entrant(seatings, index) for index in range(len(entrants))]
     moments = run(samplers, budget or SimulationBudget(), max(MATCHES * game.rounds, 200 * each), each, in_python=True)

@@ -1,0 +1,67 @@
+"""Searching for an equilibrium of Twenty-One, and reporting how near it came."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from typing import Any
+
+from ..games.policies.policy import Policy
+from ..games.twenty_one.game import TwentyOne
+from ..solvers.analysis import Exploitability
+from ..solvers.twenty_one.equilibrium import find_equilibrium
+from ..solvers.twenty_one.solver import RoundSolver, situation_policy
+from .tables import TextTable
+
+INFORMATION = (
+    "A best response sees what a policy sees: its total, usable Ace and number of cards, its seat, what the "
+    "earlier seats showed, and any upcard."
+)
+
+
+@dataclass(frozen=True)
+class FoundEquilibrium:
+    game: TwentyOne
+    policy: Policy
+    errors: Exploitability
+    iterations: int
+    notes: list[str]
+
+    def to_dict(self) -> dict[str, Any]:
+        return {
+            "game": self.game.name,
+            "rules": self.game.options(),
+            "method": "exact",
+            "nash_conv": self.errors.nash_conv,
+            **self.errors.to_dict(),
+            "nash_conv_knowing_cards": sum(self.errors.gains_knowing_cards),
+            "iterations": self.iterations,
+            "information": INFORMATION,
+        }
+
+    def table(self, title: str) -> TextTable:
+        errors = self.errors
+        columns = {
+            "Seat": [*map(str, range(self.game.players)), "NashConv"],
+            "Value": [*(f"{value:.9f}" for value in errors.values), ""],
+            "Gain from a best response": _with_sum(errors.gains),
+        }
+        if self.game.decks:
+            columns["If it knows its very cards"] = _with_sum(errors.gains_knowing_cards)
+        return TextTable(title, list(columns), list(zip(*columns.values(), strict=True)))
+
+
+def _with_sum(gains: list[float]) -> list[str]:
+    return [f"{gain:.2e}" for gain in (*gains, sum(gains))]
+
+
+def equilibrium(
+    rules: Mapping[str, Any], tolerance: float, iterations: int, progress: Callable[[int, float], None] | None = None
+) -> FoundEquilibrium:
+    """Unless `rules` insist on the pack, a game that cannot be solved from it is solved on the infinite deck."""
+    solver = RoundSolver(TwentyOne.from_options(**rules))
+    game, notes = (solver.game, []) if "decks" in rules else (solver.solvable, solver.notes)
+    game = game.any_seat
+    found = find_equilibrium(game, tolerance, iterations, progress)
+    if found.exploitability.nash_conv > tolerance:
+        notes.append(f"NashConv is still above {tolerance:g}: try more --iterations")
+    policy = situation_policy(game, found.table, "equilibrium")
+    return FoundEquilibrium(game, policy, found.exploitability, found.iterations, notes)

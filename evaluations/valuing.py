@@ -1,0 +1,150 @@
+"""The value of tabulated policies: from the game's solver where it has an answer, and otherwise by simulation."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+from ..agents.reading.policies import Player
+from ..core.compiled import Array
+from ..envs.single import CardEnv
+from ..games.game import Game
+from ..games.policies.policy import Policy
+from ..solvers.analysis import Split
+from ..solvers.solver import Solver, solver_for
+from .live import RealPlay
+from .mistakes import Mistake
+from .pricing import priced, prices_of
+from .result import Evaluation
+from .sampling import Moments, SimulationBudget, run
+from .shoe import ROUNDS_ROW, ShoeResults
+from .simulation import Episodes
+from .splits import Splits
+
+ROUNDS = 10_000_000
+"""How many rounds are simulated unless the caller says. Slower kinds of work do fewer."""
+SPLITS, ROUNDS_BY_BATCH, ROUNDS_ONE_BY_ONE = 2_000_000, 1_000_000, 2_000
+ROUNDS_FOR_REAL, ROUNDS_FOR_A_REAL_NETWORK = 20_000, 5_000
+
+
+@dataclass
+class Scores:
+    """Evaluations, with what is needed to pair those that were simulated on the same cards."""
+
+    evaluations: list[Evaluation]
+    moments: Moments | None = None
+    gradients: dict[int, Array] = field(default_factory=dict)
+    splits_left_out: list[int] = field(default_factory=list)
+    """Which evaluations' decisions have none on split hands, because the solver could not follow those."""
+
+    def margin(self, one: int, other: int) -> float | None:
+        """Half the width of the 95% interval of the difference of two values, or None if it is exact."""
+        if self.moments is not None and {one, other} <= set(self.gradients):
+            return self.moments.margin(self.gradients[one] - self.gradients[other])
+        margins = [self.evaluations[index].margin for index in (one, other)]
+        if margins == [None, None]:
+            return None
+        return 0.0 if one == other else math.hypot(*(margin or 0 for margin in margins))
+
+
+def score(policies: Sequence[Policy], env: CardEnv, budget: SimulationBudget, share: float = 1.0) -> Scores:
+    """Value policies as they are now, on the same cards. `share` scales the default amount of simulation."""
+    solver = solver_for(env.game, env.opponents)
+    scores = Scores([Evaluation.of(policy.snapshot(), env, solver.regret_from) for policy in policies])
+    tables = {}
+    for index, result in enumerate(scores.evaluations):
+        if isinstance(result.policy, Player):
+            _play_for_real(result, result.policy, env, budget, share)
+        else:
+            tables[index] = result
+    splits = {index: _solve(result, solver) for index, result in tables.items()}
+    scores.splits_left_out = [index for index, own in splits.items() if own]
+    too_large = any(not tables[index].policy.fits_a_table for index in scores.splits_left_out)
+    if tables and (budget.rounds or solver.why_not_exact or too_large):
+        _simulate(scores, tables, env, budget, share)
+    elif scores.splits_left_out:
+        _simulate_splits(scores, {index: splits[index] for index in scores.splits_left_out}, env, budget, share)
+    return scores
+
+
+def _solve(result: Evaluation, solver: Solver) -> list[Split]:
+    """Fill in all that a solver can. Returns the splits that it leaves to be simulated."""
+    if solver.why_not_exact:
+        return []
+    analysis = solver.analyse(result.policy)
+    result.value, result.optimum, result.decisions = analysis.value, analysis.optimum, analysis.decisions
+    if analysis.rates:
+        result.rates, result.rates_method, result.std = analysis.rates, "exact", analysis.std
+    return analysis.splits
+
+
+def _simulate_splits(
+    scores: Scores, splits: dict[int, list[Split]], env: CardEnv, budget: SimulationBudget, share: float
+) -> None:
+    pool = [split for own in splits.values() for split in own]
+    samplers = [Splits(env, scores.evaluations[index].policy, own, pool) for index, own in splits.items()]
+    scores.moments = moments = run(samplers, budget, int(share * SPLITS))
+    for place, (index, own) in enumerate(splits.items()):
+        result = scores.evaluations[index]
+        gain, scores.gradients[index] = moments.estimate(place)
+        result.set_simulated(result.value + gain, moments, scores.gradients[index], moments.episodes, budget.seed)
+        chance = float(sum(split.chance for split in own))
+        result.after_splits = Mistake(
+            "all split hands (simulated)", "as learned", "by the chart", chance, -gain / chance, -gain
+        )
+        result.notes.append(
+            f"{result.name} looks at its other split hands: unsplit rounds are exact, and only splits are simulated"
+        )
+
+
+def _rounds_in_an_episode(game: Game) -> tuple[float, int | None]:
+    """About how many there are, and the row of a sample that counts them if that varies."""
+    return game.rounds_an_episode, ROUNDS_ROW if game.has_bets else None
+
+
+def _simulate(
+    scores: Scores, results: dict[int, Evaluation], env: CardEnv, budget: SimulationBudget, share: float
+) -> None:
+    samplers = [Episodes(env, result.policy) for result in results.values()]
+    in_python = any(sampler.lookup is None for sampler in samplers)
+    slow = any(sampler.in_python or sampler.policy.is_slow for sampler in samplers)
+    default = int(share * (ROUNDS_ONE_BY_ONE if slow else ROUNDS_BY_BATCH if in_python else ROUNDS))
+    scores.moments = run(samplers, budget, default, *_rounds_in_an_episode(env.game), in_python)
+    for place, (index, result) in enumerate(results.items()):
+        scores.gradients[index] = _take_estimates(result, scores.moments, place, budget.seed)
+
+
+def _play_for_real(result: Evaluation, player: Player, env: CardEnv, budget: SimulationBudget, share: float) -> None:
+    prices = prices_of(env)
+    default = int(share * (ROUNDS_FOR_A_REAL_NETWORK if player.is_slow else ROUNDS_FOR_REAL))
+    with player.playing(budget.seed) as (deal, decisions):
+        sampler = RealPlay(deal, decisions, counts_moves=prices is not None)
+        moments = run([sampler], budget, default, *_rounds_in_an_episode(env.game), True)
+    _take_estimates(result, moments, 0, budget.seed)
+    if not deal.has_measures:
+        result.rates, result.rates_method = {}, None
+    result.notes.append(f"{result.name} is played for real, because {player.reason}")
+    if prices is not None:
+        observations, counts = sampler.moves()
+        result.optimum = prices.optimum
+        result.decisions = priced(env, prices, observations, counts / moments.episodes)
+        result.illegal_moves = float((counts * ~env.game.masks(observations)).sum() / moments.episodes)
+
+
+def _take_estimates(result: Evaluation, moments: Moments, place: int, seed: int) -> Array:
+    """Fill in a result from a simulation of whole episodes. Returns the gradient of its value."""
+    each, per = _rounds_in_an_episode(result.policy.game)
+    value, gradient = moments.estimate(place, per=per)
+    rounds = moments.episodes * each if per is None else moments.sums[place, per]
+    result.set_simulated(value, moments, gradient, int(rounds), seed)
+    if per is None:
+        add_rates(result, moments, place)
+    else:
+        result.shoe = ShoeResults.of(moments, place)
+        result.std = result.shoe.std
+    return gradient
+
+
+def add_rates(result: Evaluation, moments: Moments, place: int) -> None:
+    measures = enumerate(result.policy.game.measures, start=1)
+    result.rates, result.rates_method = {name: moments.mean(place, row) for row, name in measures}, "simulated"
+    result.std = moments.error(moments.estimate(place)[1]) * moments.episodes**0.5
