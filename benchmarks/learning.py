@@ -11,9 +11,9 @@ from typing import Any
 from measuring import peer_rate, report, verdict
 
 import twentyone
-from twentyone.agents.saved_runs import measure_of
+from twentyone.agents.run_folder import measure_of
 from twentyone.agents.tabular import LEARNERS
-from twentyone.training.run_folder import Run
+from twentyone.training.run import Run
 from twentyone.training.settings import algorithms
 
 OUT = Path(sys.argv[1] if len(sys.argv) > 1 else "runs/benchmarks")

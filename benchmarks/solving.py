@@ -17,7 +17,7 @@ import twentyone
 from twentyone.evaluations.charting import write_chart
 from twentyone.games.blackjack.game import Blackjack
 from twentyone.games.twenty_one.game import TwentyOne
-from twentyone.solvers.equilibrium import find_equilibrium
+from twentyone.solvers.twenty_one.equilibrium import find_equilibrium
 
 
 def timed(work: Callable[[], object]) -> float:

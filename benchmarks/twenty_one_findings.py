@@ -4,11 +4,10 @@ import numpy as np
 from measuring import report
 
 import twentyone
-from twentyone.evaluations.exact import situation_table
 from twentyone.evaluations.tournament import play_matches
 from twentyone.games.twenty_one.game import TwentyOne
 from twentyone.games.twenty_one.match_game import Match
-from twentyone.solvers.response import seat_against
+from twentyone.solvers.twenty_one.response import seat_against
 
 GAMES = {"2, one pack": TwentyOne(), **{str(n): TwentyOne(players=n, decks=None) for n in range(2, 6)}}
 MATCHES = 2_000_000
@@ -36,7 +35,7 @@ def main() -> None:
     rules, seats, matches = [], [], []
     for name, game in GAMES.items():
         policy = twentyone.as_policy("equilibrium", game)
-        table = situation_table(policy)[None]
+        table = policy.as_opponent()[None]
         nash, child, documented = (
             twentyone.evaluate(one, "twenty-one", opponents=policy, **game.options())
             for one in (policy, childs_rule, "stick-17")
@@ -53,7 +52,7 @@ def main() -> None:
         seats.append([name, ", ".join(f"{value:.4f}" for value in values), f"{values[-1] - values[:-1].mean():+.4f}"])
 
         tallies = [values[(player - np.arange(10)) % game.players].sum() for player in range(game.players)]
-        played = play_matches(Match(**game.options()), table, 0, 0, MATCHES)
+        played = play_matches(Match(game), table, 0, 0, MATCHES)
         leads = played == played.max(axis=1, keepdims=True)
         shares = (leads / leads.sum(axis=1, keepdims=True)).mean(axis=0)
         matches.append(

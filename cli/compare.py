@@ -26,6 +26,7 @@ def compare(
     as_json: options.Json = False,
 ) -> None:
     """Rank policies, on the same cards wherever it simulates."""
+    from ..envs.making import listing_of
     from ..evaluations import comparison, sampling
     from ..evaluations import tournament as tournaments
     from .output import note, present, progress
@@ -33,7 +34,7 @@ def compare(
 
     if as_csv and as_json:
         raise InputError("choose --csv or --json, not both")
-    if tournament and game not in ("twenty-one", "match"):
+    if tournament and not listing_of(game).game_type.has_opponents:
         raise InputError(f"a tournament is for twenty-one, not {game}")
     result: Any
     if tournament:

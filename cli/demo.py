@@ -41,7 +41,7 @@ def demo(
     """Train agents on both games, and compare them exactly with the documented rule."""
     from ..evaluations.comparison import compare
     from ..evaluations.plots import plot_chart
-    from ..training.run_folder import new_folder
+    from ..training.run import new_folder
     from ..training.runner import train
     from .output import curve_watcher, note, print_json, print_tables, progress
 

@@ -35,7 +35,7 @@ def evaluate(
     env = env_for(game, rule, [policy])
     if bankroll is not None:
         check_number("--bankroll", bankroll, 0)
-        if env.game.name != "shoe":
+        if not env.game.has_bets:
             raise InputError("--bankroll is for the shoe")
     with progress("Evaluating") as update:
         result = scoring.evaluate(
@@ -50,7 +50,7 @@ def evaluate(
             gives=gives,
             progress=update,
         )
-    if bankroll is not None:
+    if bankroll is not None and result.shoe:
         result.shoe.bankroll = bankroll
     if plot:
         from ..evaluations.plots import plot_chart, plot_edge

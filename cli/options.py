@@ -7,12 +7,14 @@ from typing import Annotated, Any
 import typer
 
 from ..core.errors import InputError
+from ..games.catalogue import GAMES
 
 POLICY_HELP = (
     "optimal, dealer, stick-N, never-bust, random, equilibrium, hi-lo or perfect; or a run folder, a policy "
     "file, a chart or an SB3 zip. Loading a zip can run code, so name only those that you trust."
 )
-Game = Annotated[str, typer.Argument(metavar="GAME", help="blackjack, twenty-one, classic, shoe or match.")]
+GAME_HELP = f"One of {', '.join(GAMES)}."
+Game = Annotated[str, typer.Argument(metavar="GAME", help=GAME_HELP)]
 Policy = Annotated[str, typer.Argument(metavar="POLICY", help=POLICY_HELP)]
 Policies = Annotated[list[str], typer.Argument(metavar="POLICY...", help=POLICY_HELP)]
 Rules = Annotated[

@@ -13,7 +13,7 @@ from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, T
 from rich.table import Table as RichTable
 from rich.text import Text
 
-from ..agents.saved_runs import measure_of
+from ..agents.run_folder import measure_of
 from ..evaluations.tables import TextTable
 
 _SECONDS_BETWEEN_LINES = 5

@@ -7,14 +7,14 @@ from typing import Any
 import numpy as np
 
 from ..agents.loading import as_policy
-from ..agents.policy import Policy
 from ..core.compiled import Array
 from ..envs.seats import BlackjackSeats
+from ..evaluations.solving import move_values
 from ..games.blackjack.game import Blackjack
-from ..games.blackjack.table import DOUBLE, INSURE, MOST_INSURANCE, MOVES, SPLIT, STAND
-from ..games.cards import TEN, VALUES, cards_of
-from ..solvers.composition import Upcard
-from ..solvers.hands import all_hands
+from ..games.blackjack.table import MOST_INSURANCE
+from ..games.cards import cards_of
+from ..games.moves import DOUBLE, INSURE, MOVES, SPLIT, STAND
+from ..games.policies.policy import Policy
 from .terminal import Quit, Terminal, money
 
 KEYS = dict(zip("shdpri", MOVES, strict=True))
@@ -47,12 +47,10 @@ class _Round:
 
     def worth(self, observation: Array, move: int, share: float) -> float:
         """A move's value for each unit bet. It leaves out the cards of the other split hands."""
-        seen, cards = self.game.decode(observation), cards_of(self.seat.hands[self.seat.playing])
-        against = Upcard(self.game, seen["dealer_upcard"])
-        hand = all_hands().find(np.bincount(VALUES[cards], minlength=TEN + 1)[1:])
-        if seen["insurance_offered"]:
-            return float(share * against.insurance[hand]) if move == INSURE else 0.0
-        return against.move_values(hand)[move] * ((1 + share) / 2 if move == DOUBLE else 1)
+        value = move_values(self.game, None, observation, cards_of(self.seat.hands[self.seat.playing]))[move]
+        if move == DOUBLE:
+            return value * (1 + share) / 2
+        return value * share
 
     def ask(self, shares: dict[int, float], names: dict[int, str]) -> tuple[int, float]:
         keys = {key: names[move] for move, key in enumerate(KEYS) if move in shares}

@@ -3,19 +3,16 @@
 from contextlib import suppress
 from typing import Any
 
-import numpy as np
-
-from ..agents.baselines import solvable
 from ..agents.loading import as_snapshot
-from ..agents.policy import Policy
 from ..core.compiled import Array
 from ..core.errors import InputError
+from ..envs.opponents import DOCUMENTED_OPPONENT, opponent_tables
 from ..envs.seats import MatchSeats
-from ..envs.twenty_one import DOCUMENTED_OPPONENT, opponent_tables
+from ..evaluations.solving import move_values
 from ..evaluations.tables import TextTable
-from ..games.cards import TEN, VALUES, cards_of
+from ..games.cards import cards_of
+from ..games.policies.policy import Policy
 from ..games.twenty_one.match_game import Match
-from ..solvers.response import seat_against
 from .output import print_tables
 from .terminal import Quit, Terminal
 
@@ -55,22 +52,18 @@ class _Match:
 
     def values(self, player: int, observation: Array) -> dict[str, float]:
         """Each move's worth in this round. People, and agents that read the tally, are taken to stick at 17."""
-        game, seen = solvable(self.game)[0], self.game.decode(observation)
+        game, seen = self.game.round, self.game.decode(observation)
         usual = as_snapshot(DOCUMENTED_OPPONENT, self.game)
         by_seat: list[Policy] = []
         for seat in range(game.players):
             agent = self.agents[(player + seat - seen["seat"]) % game.players]
             by_seat.append(agent if agent and agent.fits_a_table else usual)
         held = cards_of(self.seats.tables[0].hands[seen["seat"]])
-        counts = np.bincount(VALUES[held], minlength=TEN + 1)[1:]
-        for opponents in (
-            by_seat,
-            [as_snapshot("random", self.game)],
-        ):  # the second, if the first never do what was seen
-            solved = seat_against(game, seen["seat"], opponent_tables(self.game, opponents))
-            if values := solved.move_values(observation[: len(game.fields)], counts):
-                break
-        return dict(zip(game.actions, values, strict=True))
+        in_round = self.game.in_round(observation)
+        values = move_values(game, opponent_tables(by_seat), in_round, held)
+        if not values:  # they never do what was seen
+            values = move_values(game, opponent_tables([as_snapshot("random", self.game)]), in_round, held)
+        return {game.actions[move]: value for move, value in values.items()}
 
     def hand_over(self, player: int) -> None:
         if self.people > 1 and self.at_keyboard != player:

@@ -6,12 +6,13 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from ..agents import baselines, saved_runs
+from ..agents import baselines
 from ..agents.files import read_policy
+from ..agents.run_folder import POLICY_OPTIONS, RunFolder
 from ..core.errors import InputError
 from ..envs.making import make_env
 from ..envs.single import CardEnv
-from ..games.catalogue import GAMES
+from ..games.catalogue import make_game
 from ..training.settings import with_nones
 from .options import assignments, parse_value
 from .output import note
@@ -20,7 +21,7 @@ from .output import note
 def parse_rules(items: Sequence[str] | None) -> dict[str, Any]:
     rules = {}
     for name, text in assignments("--rule", items).items():
-        if name in saved_runs.POLICY_OPTIONS:  # a path is text, whatever it looks like
+        if name in POLICY_OPTIONS:  # a path is text, whatever it looks like
             parts = [text] if Path(text).exists() else [part.strip() for part in text.split(",")]
             rules[name] = parts if len(parts) > 1 else parts[0]
         else:
@@ -34,9 +35,9 @@ def made_for(policy: str) -> tuple[str, dict[str, Any]] | None:
     if baselines.is_built_in(policy):
         return None
     with suppress(InputError, OSError):  # loading the policy will say what is wrong with it
-        if saved_runs.is_run(path):
-            rules = saved_runs.run_rules(path)
-            return saved_runs.read_settings(path)["game"], {key: rules[key] for key in rules if key != "play"}
+        if RunFolder(path).is_run:
+            rules = RunFolder(path).rules
+            return RunFolder(path).read_settings()["game"], {key: rules[key] for key in rules if key != "play"}
         if path.suffix == ".npz":
             game = read_policy(path).game
             return game.name, game.options()
@@ -49,7 +50,7 @@ def rules_for(game: str, items: Sequence[str] | None, policies: Sequence[str] = 
     saved = [found[1] for found in map(made_for, policies) if found and found[0] == game]
     if not saved or "preset" in given:
         return given
-    usual = json.loads(json.dumps(GAMES[game]().options()))
+    usual = json.loads(json.dumps(make_game(game).options()))
     replaced = {*given, *(("decks", "composition") if {"decks", "composition"} & set(given) else ())}
     inherited = {}
     for key in sorted({key for rules in saved for key in rules} - replaced):

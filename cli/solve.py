@@ -9,7 +9,7 @@ from ..core.errors import InputError
 from . import options
 
 if TYPE_CHECKING:
-    from ..evaluations.solving import Solution
+    from ..evaluations.solution import Solution
 
 
 def _save(solution: "Solution", path: Path) -> list[str]:
@@ -47,20 +47,17 @@ def solve(
     from ..evaluations.counting import counting_guide
     from ..evaluations.effects import option_effects
     from ..evaluations.tables import TextTable, signed
-    from ..games.blackjack.game import Blackjack
-    from ..games.blackjack.shoe_game import BlackjackShoe
     from .output import present, progress
     from .rules import env_for
 
     env = env_for(game, rule)
     if hand is not None or upcard is not None:
-        rules = solving.round_env(env).game
-        if hand is None or upcard is None or not isinstance(rules, Blackjack) or effects or out:
+        if hand is None or upcard is None or effects or out:
             raise InputError("--hand and --upcard go together, for blackjack, without --effects or --out")
-        values = solving.hand_values(rules, hand, upcard)
+        values = solving.hand_values(env, hand, upcard)
         best = max(values, key=values.__getitem__)
         content = {"hand": hand, "upcard": upcard, "value": values[best], "method": "exact", "best": best}
-        rows = [(move, signed(value, 9), "best" * (move == best)) for move, value in values.items()]
+        rows = [(move, signed(value, 9), "best" if move == best else "") for move, value in values.items()]
         present(
             as_json,
             lambda: content | {"action_values": values},
@@ -71,7 +68,7 @@ def solve(
     with progress("Solving") as update:
         solution = solving.solve(env)
         changes = option_effects(env, update) if effects else []
-        guide = counting_guide(env.game, update) if isinstance(env.game, BlackjackShoe) else None
+        guide = counting_guide(env.game, update)
     notes = solution.evaluation.all_notes() + [text for path in out or () for text in _save(solution, path)]
     tables = solution.tables()[: 1 if effects else None] + (guide.tables() if guide else [])
     if effects:

@@ -9,7 +9,7 @@ import numpy as np
 
 from ..core.streams import MAX_SEED
 from ..envs.display import terminal_text
-from ..envs.scene import Scene
+from ..games.scene import Scene
 
 
 class Quit(Exception):

@@ -14,10 +14,10 @@ ALGORITHMS = "mc, mc-es, mc-off-policy, sarsa, expected-sarsa, q-learning, doubl
 
 def _check_same(folder: Path, wanted: dict[str, Any]) -> None:
     """A resumed run keeps its config, so anything given again must agree with it."""
-    from ..agents.saved_runs import read_settings
+    from ..agents.run_folder import RunFolder
     from ..games.catalogue import make_game
 
-    saved = read_settings(folder)
+    saved = RunFolder(folder).read_settings()
     rules = dict(wanted["rules"])
     if "preset" in rules:
         rules = make_game(saved["game"], preset=rules.pop("preset")).options() | rules
@@ -30,9 +30,7 @@ def _check_same(folder: Path, wanted: dict[str, Any]) -> None:
 
 
 def train(
-    game: Annotated[
-        str | None, typer.Argument(metavar="GAME", help="blackjack, twenty-one, classic, shoe or match.")
-    ] = None,
+    game: Annotated[str | None, typer.Argument(metavar="GAME", help=options.GAME_HELP)] = None,
     algo: Annotated[str | None, typer.Option(help=f"{ALGORITHMS}. By default q-learning.")] = None,
     seed: Annotated[int | None, typer.Option(help="The same seed gives the same policy. By default 0.")] = None,
     out: Annotated[Path | None, typer.Option(help="The run folder. By default a new one under runs/.")] = None,
@@ -53,7 +51,7 @@ def train(
     as_json: options.Json = False,
 ) -> None:
     """Train an agent into a run folder."""
-    from ..agents.saved_runs import is_run
+    from ..agents.run_folder import RunFolder
     from ..evaluations.tables import TextTable
     from ..training import runner
     from ..training.settings import read_config
@@ -72,12 +70,12 @@ def train(
     wanted["settings"] |= {} if steps is None else {"steps": steps}
     if resume and out is None:
         raise InputError("--resume needs the run's folder, as --out DIR")
-    if "game" not in wanted and not (resume and out and is_run(out)):
+    if "game" not in wanted and not (resume and out and RunFolder(out).is_run):
         raise InputError(f"{out} is not a run folder" if resume else "name the GAME to train on")
 
     try:
         with progress("Training") as update:
-            if resume and out and is_run(out):
+            if resume and out and RunFolder(out).is_run:
                 _check_same(out, wanted)
                 run = runner.resume(out, device=device, watcher=curve_watcher(update))
             else:

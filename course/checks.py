@@ -8,8 +8,7 @@ import gymnasium as gym
 import numpy as np
 
 from ..evaluations.scoring import evaluate
-from ..games.classic import Classic
-from ..games.twenty_one.game import TwentyOne
+from ..games.catalogue import GAMES
 from . import budget_share
 
 Function = Callable[..., Any]
@@ -89,7 +88,7 @@ def value_iteration(function: Function) -> None:
 
 
 def play_round(function: Function) -> None:
-    env, start = gym.make(Classic.env_id), {"cards": "10 9 2 9 7"}
+    env, start = gym.make(GAMES["classic"].env_id), {"cards": "10 9 2 9 7"}
 
     def flat(steps: Any) -> Any:
         return steps and [[*state, action, reward] for state, action, reward in steps]
@@ -249,13 +248,13 @@ def intervals(half_width: Function, rounds_needed: Function) -> None:
 
 def best_response(function: Function, rival: Any, rules: Mapping[str, Any]) -> None:
     policy, value = _pair("best_response", function(rival), "the policy and its value")
-    result = evaluate(policy, TwentyOne.env_id, opponents=rival, **rules)
+    result = evaluate(policy, "twenty-one", opponents=rival, **rules)
     _regret_below(result, 1e-9, "Compare the two actions' values in every state.")
     _expect("the value of your best response", value, result.value)
 
 
 def nash_conv(function: Function, policy: Any, rules: Mapping[str, Any]) -> None:
-    wanted = evaluate(policy, TwentyOne.env_id, **rules).nash_conv or 0.0
+    wanted = evaluate(policy, "twenty-one", **rules).nash_conv or 0.0
     slips = (
         (wanted / rules["players"], "That is the mean over the seats, not the sum."),
         (-wanted, "Subtract the other way."),
@@ -300,7 +299,7 @@ def regret(policy: Any, env: Any, below: float, hint: str = "") -> None:
 
 
 def exploitability(policy: Any, rules: Mapping[str, Any], below: float) -> None:
-    found = evaluate(policy, TwentyOne.env_id, **rules).nash_conv or 0.0
+    found = evaluate(policy, "twenty-one", **rules).nash_conv or 0.0
     limit = below / min(budget_share(), 1)  # fictitious play's error falls with the iterations, not their root
     if found > limit:
         raise NotYet(f"The NashConv is {found:.5f}, and should be under {limit:.2g}. Do you respond to the average?")

@@ -19,16 +19,16 @@ from helpers import (
 )
 
 import twentyone
-from twentyone.evaluations.solving import hand_values
 from twentyone.games.blackjack.game import Blackjack
-from twentyone.games.blackjack.table import MOVES
-from twentyone.solvers.blackjack_model import model_of
-from twentyone.solvers.by_hands import analyse_by_hands
-from twentyone.solvers.charts import solve_blackjack
-from twentyone.solvers.composition import Upcard
-from twentyone.solvers.counts import removal_effects
-from twentyone.solvers.dealer import ENDS
+from twentyone.games.moves import MOVES
+from twentyone.solvers.blackjack.by_hands import analyse_by_hands
+from twentyone.solvers.blackjack.charts import solve_blackjack
+from twentyone.solvers.blackjack.composition import Upcard
+from twentyone.solvers.blackjack.counts import removal_effects
+from twentyone.solvers.blackjack.dealer import ENDS
+from twentyone.solvers.blackjack.values import hand_values
 from twentyone.solvers.hands import all_hands
+from twentyone.solvers.solver import solver_for
 
 
 def sampled(name, every):
@@ -90,7 +90,7 @@ def test_the_textbooks_figure_5_2():
     "options", [{}, {"peek": True, "hit_soft_17": True, "double_after_split": False}, {"max_hands": 1}]
 )
 def test_the_optimal_policy_is_right_even_where_it_never_goes(options):
-    model, policy = model_of(Blackjack(**options)), twentyone.as_policy("optimal", Blackjack(**options))
+    model, policy = solver_for(Blackjack(**options)).model(), twentyone.as_policy("optimal", Blackjack(**options))
     chosen = np.take_along_axis(model.q, policy(model.observations).argmax(axis=1, keepdims=True), axis=1)
     assert chosen[:, 0] == pytest.approx(model.q.max(axis=1), abs=1e-12)
 
@@ -105,7 +105,7 @@ def test_a_bad_split_may_decline_to_split_again():
 def test_the_two_solvers_agree_on_an_arbitrary_policy(options):
     env = gym.make(BLACKJACK, **options)
     policy = arbitrary_policy(env, ignores=env.unwrapped.game.ledger)
-    by_hands, _ = analyse_by_hands(env.unwrapped.game, policy.played, policy.played)
+    by_hands = analyse_by_hands(env.unwrapped.game, policy.played, policy.played)
     assert by_hands.value == pytest.approx(twentyone.evaluate(policy, env).value, abs=1e-12)
 
 

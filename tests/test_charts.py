@@ -16,10 +16,10 @@ from hypothesis import strategies as st
 import twentyone
 from twentyone import InputError
 from twentyone.agents.charts.labels import rows_of
-from twentyone.agents.charts.policies import chart_policy
 from twentyone.core.files import decode_text
 from twentyone.evaluations.charting import write_chart
-from twentyone.games.blackjack.chart import Chart
+from twentyone.games.chart import Chart
+from twentyone.games.policies.charts import chart_policy
 
 FILES = DATA / "files"
 PLAIN = list(csv.reader((CHARTS / "plain.csv").read_text().splitlines()))

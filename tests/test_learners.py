@@ -71,7 +71,7 @@ def test_bets_and_play_are_learned_together(tmp_path):
     ("game", "rules"), [("shoe", {"observe": "composition", "play": "optimal"}), ("match", {"pay": "match"})]
 )
 def test_sb3_runs_too_large_for_a_table_are_read_from_their_model(game, rules, tmp_path, monkeypatch):
-    monkeypatch.setattr("twentyone.evaluations.scoring.ROUNDS_BY_BATCH", 5000)
+    monkeypatch.setattr("twentyone.evaluations.valuing.ROUNDS_BY_BATCH", 5000)
     run = twentyone.train(game, "maskable-ppo", steps=8192, tables=512, rules=rules, out=tmp_path)
     assert not (tmp_path / "policy.npz").exists()
     own = {key: value for key, value in rules.items() if key != "play"}

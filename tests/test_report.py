@@ -8,7 +8,7 @@ import twentyone
 from twentyone.envs.making import make_env
 from twentyone.evaluations.plots import plot_chart, plot_curves, plot_values
 from twentyone.evaluations.report import write_report
-from twentyone.evaluations.values import state_values
+from twentyone.solvers.solver import solver_for
 
 HOSTILE = "<script>document.title='run'</script> $x^$ & \"é\""
 CHROMIUM = shutil.which("chromium") or shutil.which("chromium-browser") or shutil.which("google-chrome")
@@ -46,7 +46,7 @@ def test_the_page_in_a_browser(tmp_path):
     ("game", "pictures"), [("twenty-one --rule players=3", 1), ("classic", 1), ("shoe", 1), ("match", 0)]
 )
 def test_every_game_has_a_report(cli, game, pictures, tmp_path, monkeypatch):
-    monkeypatch.setattr("twentyone.evaluations.scoring.ROUNDS", 20_000)
+    monkeypatch.setattr("twentyone.evaluations.valuing.ROUNDS", 20_000)
     assert cli(f"report {game} dealer --json").json["report"] == "report.html"
     assert (tmp_path / "report.html").read_text().count("<img") == pictures
 
@@ -64,10 +64,10 @@ def test_curves_have_one_band_for_the_seeds_of_each_learner(cli, tmp_path):
 
 def test_value_surfaces_and_pictures_for_notebooks():
     classic, full = make_env(CLASSIC), make_env("blackjack")
-    assert state_values(classic, twentyone.as_policy("stick-20", classic))[1, 13, 2] == pytest.approx(
+    assert solver_for(classic.game).state_values(twentyone.as_policy("stick-20", classic))[1, 13, 2] == pytest.approx(
         -0.277204, abs=1e-6
     )
-    assert state_values(full, twentyone.as_policy("optimal"))[1, 13, 5] == pytest.approx(
+    assert solver_for(full.game).state_values(twentyone.as_policy("optimal"))[1, 13, 5] == pytest.approx(
         0.13336273848
     )  # MGP's analyser
     for figure in (plot_values("dealer"), plot_chart("dealer", title=HOSTILE)):

@@ -13,7 +13,7 @@ from tensorboard.backend.event_processing.event_accumulator import EventAccumula
 
 import twentyone
 from twentyone import InputError
-from twentyone.training.run_folder import Run
+from twentyone.training.run import Run
 
 
 def outcome(folder):
@@ -53,7 +53,7 @@ def test_the_same_seed_gives_the_same_policy(algo, settings, tmp_path):
     ],
 )
 def test_a_resumed_tabular_run_equals_an_unbroken_one(game, extra, tmp_path, monkeypatch):
-    monkeypatch.setattr("twentyone.evaluations.scoring.ROUNDS", 20_000)
+    monkeypatch.setattr("twentyone.evaluations.valuing.ROUNDS", 20_000)
     twentyone.train(game, steps=400_000, out=tmp_path / "whole", **extra)
     with pytest.raises(KeyboardInterrupt):
         twentyone.train(game, steps=400_000, out=tmp_path / "broken", watcher=stop_at(0.33), **extra)
@@ -68,7 +68,7 @@ def test_a_resumed_tabular_run_equals_an_unbroken_one(game, extra, tmp_path, mon
 
 @pytest.mark.parametrize("game", ["blackjack", "classic", "shoe", "twenty-one"])
 def test_an_unfinished_run_of_format_1_resumes_to_the_result_of_an_unbroken_one(game, tmp_path, monkeypatch):
-    monkeypatch.setattr("twentyone.evaluations.scoring.ROUNDS", 20_000)
+    monkeypatch.setattr("twentyone.evaluations.valuing.ROUNDS", 20_000)
     old = shutil.copytree(DATA / "formats" / "unfinished-1" / game, tmp_path / "old")
     saved, steps = json.loads((old / "run.json").read_text()), []
     resumed = twentyone.resume(old, watcher=lambda taken, budget, point: steps.append(taken))

@@ -12,7 +12,8 @@ from twentyone.games.blackjack.game import Blackjack
 from twentyone.games.blackjack.shoe_game import BlackjackShoe
 from twentyone.games.blackjack.table import OVER
 from twentyone.games.cards import HI_LO, PACK_COUNTS, VALUES, cards_of
-from twentyone.solvers.counts import ANY_HAND, index_plays, removal_effects
+from twentyone.solvers.analysis import ANY_HAND
+from twentyone.solvers.blackjack.counts import index_plays, removal_effects
 
 BET_1, BET_2, BET_4, BET_8 = 0, 6, 7, 8
 
@@ -43,7 +44,7 @@ def greedy_for_cards(seen):
 )
 @example(0, 7, 1, False, 1.0, True, "2 3 4 5 6 7 8  A  2 3 4 5 6 7 8  2 2 9 9 9 9 K K K K 3 3")
 def test_cards_are_conserved_and_only_shown_ones_are_counted(seed, players, decks, peek, penetration, greedy, cards):
-    game = BlackjackShoe(
+    game = BlackjackShoe.from_options(
         decks=decks,
         players=players,
         seat=players - 1,
@@ -162,7 +163,7 @@ def test_the_risk_of_ruin_against_gamblers_who_are_dealt_out():
 
 
 def test_the_perfect_player_reads_the_cards_that_are_left():
-    game = BlackjackShoe(observe="composition", decks=2)
+    game = BlackjackShoe.from_options(observe="composition", decks=2)
     policy = twentyone.as_policy("perfect", game)
 
     def move(unseen, **fields):

@@ -6,7 +6,7 @@ from helpers import CLASSIC
 import twentyone
 from twentyone.training import sweep as sweeps
 from twentyone.training.backends import on_joblib
-from twentyone.training.run_folder import Run
+from twentyone.training.run import Run
 
 GRID = {"steps": [20_000], "recency": [1, 2]}
 

@@ -80,7 +80,7 @@ def test_an_illegal_action_has_no_value(tmp_path):
 
 
 def test_the_shoe_has_rows_for_its_bets_and_its_play(tmp_path, monkeypatch):
-    monkeypatch.setattr("twentyone.evaluations.scoring.ROUNDS", 20_000)
+    monkeypatch.setattr("twentyone.evaluations.valuing.ROUNDS", 20_000)
     run = twentyone.train(SHOE, steps=200_000, rules={"max_hands": 1}, out=tmp_path)
     env = gym.make(SHOE, max_hands=1).unwrapped
     policy, rows = twentyone.as_policy(run, env), run.state_observations

@@ -7,12 +7,11 @@ import pytest
 from helpers import TWENTY_ONE, Z, agrees, arbitrary_policy, error_of, returns_through
 
 import twentyone
-from twentyone.evaluations.exact import situation_table
 from twentyone.evaluations.sampling import SimulationBudget
 from twentyone.evaluations.tournament import tournament
 from twentyone.games.twenty_one.game import TwentyOne
-from twentyone.solvers.equilibrium import find_equilibrium
-from twentyone.solvers.response import exploitability, seat_against
+from twentyone.solvers.twenty_one.equilibrium import find_equilibrium
+from twentyone.solvers.twenty_one.response import exploitability, seat_against
 
 
 @pytest.mark.parametrize(
@@ -72,7 +71,7 @@ def test_more_players_from_a_pack_are_simulated():
 
 def test_the_best_response_against_brute_force_on_a_cut_down_deck(monkeypatch):
     """With only 6s, 7s and 9s, every deterministic policy can be tried on every sequence of cards."""
-    from twentyone.solvers import showdown, turn
+    from twentyone.solvers.twenty_one import showdown, turn
 
     deck = {6: 0.5, 7: 0.3, 9: 0.2}
     monkeypatch.setattr(turn, "DRAW", np.array([deck.get(value, 0.0) for value in range(1, 11)]))
@@ -80,7 +79,7 @@ def test_the_best_response_against_brute_force_on_a_cut_down_deck(monkeypatch):
     monkeypatch.setattr(showdown, "turn_of", turn.turn_of.__wrapped__)
     game = TwentyOne(decks=None)
     solved = showdown.InfiniteDeck(game)
-    table = situation_table(twentyone.as_policy("stick-14", game))
+    table = twentyone.as_policy("stick-14", game).as_opponent()
 
     @cache
     def finals(twists_on, total=0, cards=0):
@@ -111,7 +110,7 @@ def test_the_best_response_against_brute_force_on_a_cut_down_deck(monkeypatch):
         )
         for shown in (2, 3)
     )
-    from twentyone.solvers.response import Seat
+    from twentyone.solvers.twenty_one.response import Seat
 
     seats = [Seat(solved, seat, [solved.twist(other, table) for other in range(2)]) for seat in range(2)]
     assert [seat.value(seat.best) for seat in seats] == pytest.approx([first, dealer], abs=1e-12)
@@ -119,7 +118,7 @@ def test_the_best_response_against_brute_force_on_a_cut_down_deck(monkeypatch):
 
 def test_from_a_pack_no_choice_of_the_close_moves_beats_the_best_response():
     game = TwentyOne()
-    seat = seat_against(game, 0, situation_table(twentyone.as_policy("equilibrium", game))[None])
+    seat = seat_against(game, 0, twentyone.as_policy("equilibrium", game).as_opponent()[None])
     best, flips = seat.value(seat.best), np.eye(seat.turn.choices)
     closest = np.argsort([-seat.value(np.abs(seat.best - flip)) for flip in flips])[:9]
     for picks in itertools.product((0, 1), repeat=len(closest)):
@@ -134,7 +133,7 @@ def test_the_equilibrium_is_unexploitable_and_its_values_are_dealt(options):
     assert found.exploitability.nash_conv <= 1e-6
     assert ((found.table > 0.01) & (found.table < 0.99)).any()  # it is mixed
     policy = twentyone.as_policy("equilibrium", game)
-    assert exploitability(game, situation_table(policy)).nash_conv <= 1e-6
+    assert exploitability(game, policy.as_opponent()).nash_conv <= 1e-6
     for seat in (0, game.players - 1):
         dealt = twentyone.evaluate(policy, TWENTY_ONE, simulate=500_000, opponents=policy, seat=seat, **options)
         assert abs(dealt.value - found.exploitability.values[seat]) < Z * error_of(dealt)

@@ -1,6 +1,5 @@
 """Callbacks for Stable-Baselines3."""
 
-from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 
 from ..agents.loading import Reader
@@ -13,20 +12,6 @@ if TYPE_CHECKING:
     from stable_baselines3.common.callbacks import BaseCallback
 else:
     BaseCallback = require("stable_baselines3.common.callbacks", "sb3").BaseCallback
-
-
-class BetweenRollouts(BaseCallback):
-    """Calls a function after each update of the model, before it plays again."""
-
-    def __init__(self, function: Callable[[], None]) -> None:
-        super().__init__()
-        self.function = function
-
-    def _on_rollout_start(self) -> None:
-        self.function()
-
-    def _on_step(self) -> bool:
-        return True
 
 
 class RegretCallback(BaseCallback):

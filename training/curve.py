@@ -2,13 +2,13 @@
 
 from typing import Any
 
-from ..agents.fitting import fit
-from ..agents.policy import Policy
 from ..envs.single import CardEnv
+from ..evaluations.explaining import add_exploitability
 from ..evaluations.sampling import SimulationBudget
-from ..evaluations.scoring import add_exploitability, score
+from ..evaluations.valuing import score
+from ..games.policies.fitting import fit
+from ..games.policies.policy import Policy
 
-COLUMNS = ("steps", "seconds", "value", "regret", "nash_conv", "method", "margin")
 _SHARE_OF_THE_ROUNDS = 0.05
 _SEED = 2**62 - 1
 """Not the default seed of `evaluate`, so that a final evaluation there sees fresh cards."""
@@ -19,7 +19,7 @@ def curve_point(policy: Policy, env: CardEnv, self_play: bool = False, last: boo
     budget = SimulationBudget(seed=_SEED, threads=1)
     result = score([fit(policy, env.game)], env, budget, 1.0 if last else _SHARE_OF_THE_ROUNDS).evaluations[0]
     if self_play:
-        add_exploitability(result)
+        add_exploitability(result, env)
     return {
         "value": result.value,
         "regret": result.regret,

@@ -3,8 +3,8 @@
 from collections.abc import Callable, Mapping
 from typing import Protocol
 
-from ..agents.policy import Policy
 from ..core.compiled import Array
+from ..games.policies.policy import Policy
 
 
 class Learner(Protocol):

@@ -12,7 +12,6 @@ from ..core.errors import InputError
 from ..envs.single import CardEnv
 from ..games.states import UNKNOWN, States
 
-Q_VALUES = "q_values.npz"
 ANY = -1
 """In an observation, a field that the learner did not read."""
 

@@ -9,19 +9,17 @@ from pathlib import Path
 from typing import Any
 
 from ..agents.files import write_policy
-from ..agents.loading import DEFAULT_ENV
-from ..agents.saved_runs import MODEL, POLICY
+from ..agents.run_folder import CHART, MODEL, POLICY, Q_VALUES, TENSORBOARD
 from ..agents.tabular import LEARNERS
 from ..core.errors import InputError, require
 from ..core.files import write_file
 from ..envs.making import make_env
 from ..envs.single import CardEnv
-from ..evaluations.charting import has_chart, write_chart
-from ..games.twenty_one.game import TwentyOne
+from ..evaluations.charting import write_chart
+from ..games.catalogue import DEFAULT_ENV
 from .curve import curve_point
 from .learner import Learner
-from .q_values import Q_VALUES
-from .run_folder import Run, new_folder
+from .run import Run, new_folder
 from .self_play import Pool
 from .settings import RunConfig, resolve
 from .tabular_learner import TabularLearner
@@ -44,10 +42,9 @@ def make_config(
     if not isinstance(env, str):
         raise InputError("train takes a game's name or id, with its options in `rules`, so that they can be saved")
     made = make_env(env, **rules)
-    variant = "bets" if getattr(made.game, "bets_only", False) else made.game.name
-    settings = resolve(algo, variant, settings, textbook)
+    settings = resolve(algo, made.game.settings_name, settings, textbook)
     config = RunConfig(made.game.name, algo, seed, dict(rules), settings, textbook=textbook, **rest)
-    if config.self_play and (type(made.game) is not TwentyOne or made.game.seat is not None):
+    if config.self_play and not made.game.allows_self_play:
         raise InputError("self-play is for twenty-one, with no fixed seat")
     if algo in LEARNERS and config.device not in ("cpu", "auto"):
         raise InputError(f"{algo} runs on the CPU: device is for the SB3 learners")
@@ -117,9 +114,7 @@ class _Training:
     def __init__(self, run: Run, config: RunConfig, env: CardEnv, learner: Learner, watcher: Watcher | None) -> None:
         self.run, self.config, self.env, self.learner, self.watcher = run, config, env, learner, watcher
         self.budget = config.settings["steps"]
-        self.pool = (
-            Pool(env.game, config.seed, self.budget) if config.self_play and isinstance(env.game, TwentyOne) else None
-        )
+        self.pool = Pool(env.game.options()["players"], config.seed, self.budget) if config.self_play else None
         if checkpoint := run.last_checkpoint():
             try:
                 learner.restore(checkpoint)
@@ -143,8 +138,8 @@ class _Training:
         notes = []
         if policy.fits_a_table:
             write_policy(policy, self.run.path / POLICY)
-            notes = write_chart(policy, self.run.path / "chart.csv") if has_chart(policy.game) else []
-        self.run.finish({**self.curve[-1], "notes": notes})
+            notes = write_chart(policy, self.run.path / CHART) if policy.game.chart_axes else []
+        self.run.write_result({**self.curve[-1], "notes": notes})
 
     def pause(self) -> None:
         steps = self.learner.steps
@@ -168,7 +163,7 @@ class _Training:
 
     @cached_property
     def _writer(self) -> Any:
-        return require("tensorboard.summary", "tensorboard").Writer(str(self.run.path / "tensorboard"))
+        return require("tensorboard.summary", "tensorboard").Writer(str(self.run.path / TENSORBOARD))
 
     def log(self, point: Mapping[str, Any], last: bool) -> None:
         for name in ("value", "regret", "nash_conv"):

@@ -3,20 +3,23 @@
 import io
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from ..agents.counting import with_bets
-from ..agents.policy import Policy
 from ..agents.sb3 import from_model
 from ..core.compiled import Array
 from ..core.errors import InputError, require
-from ..envs.sb3 import CardVecEnv  # first, to say how to install SB3 if it is missing
-from ..envs.shoe import ShoeEnv
+from ..envs.sb3 import CardVecEnv
 from ..envs.single import CardEnv
-from .callbacks import BetweenRollouts
+from ..games.policies.betting import with_bets
+from ..games.policies.policy import Policy
 from .settings import RunConfig
+
+if TYPE_CHECKING:
+    from stable_baselines3.common.callbacks import BaseCallback
+else:
+    BaseCallback = require("stable_baselines3.common.callbacks", "sb3").BaseCallback
 
 torch = require("torch", "sb3")
 ALGORITHMS = {
@@ -50,15 +53,27 @@ def _lean_torch() -> Iterator[None]:
         distribution.set_default_validate_args(validates)
 
 
+class BetweenRollouts(BaseCallback):
+    """Calls a function after each update of the model, before it plays again."""
+
+    def __init__(self, function: Callable[[], None]) -> None:
+        super().__init__()
+        self.function = function
+
+    def _on_rollout_start(self) -> None:
+        self.function()
+
+    def _on_step(self) -> bool:
+        return True
+
+
 class Sb3Learner:
     def __init__(self, env: CardEnv, config: RunConfig) -> None:
         check_device(config.device)
         self.env, self.config = env, config
         settings = dict(config.settings)
         self.budget = settings.pop("steps")
-        # Rounds are credited apart, unless the pay is for a whole match.
-        by_round = getattr(env.game, "pay", "round") == "round"
-        self.tables = CardVecEnv(env, settings.pop("tables"), by_round, settings.pop("reward_scale"))
+        self.tables = CardVecEnv(env, settings.pop("tables"), env.game.pays_each_round, settings.pop("reward_scale"))
         package, name = ALGORITHMS[config.algo]
         self.algorithm = getattr(require(package, "sb3"), name)
         schedule = require("stable_baselines3.common.utils", "sb3").LinearSchedule
@@ -85,7 +100,7 @@ class Sb3Learner:
         pause()
 
     def policy(self) -> Policy:
-        if isinstance(self.env, ShoeEnv) and self.env.play is not None:
+        if self.env.play is not None:
             return with_bets(from_model(self.env.game, self.model, "bets"), self.env.play, self.config.algo)
         return from_model(self.env.game, self.model, self.config.algo)
 

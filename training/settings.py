@@ -140,10 +140,10 @@ def read_config(path: Path) -> dict[str, Any]:
 
 def with_nones(rules: Mapping[str, Any]) -> dict[str, Any]:
     """TOML and the command line have no None, so the word "none" stands for it, where it is not a choice."""
-    keeps_the_word = ("surrender", "insurance", "observe")
-    return {
-        key: None
-        if isinstance(value, str) and value.lower() in ("none", "null") and key not in keeps_the_word
-        else value
-        for key, value in rules.items()
-    }
+    options = [item for listing in GAMES.values() for item in listing.game_type.declared_options().items()]
+    keeps_the_word = {name for name, option in options if "none" in option.words}
+
+    def means_none(key: str, value: Any) -> bool:
+        return isinstance(value, str) and value.lower() in ("none", "null") and key not in keeps_the_word
+
+    return {key: None if means_none(key, value) else value for key, value in rules.items()}

@@ -7,14 +7,13 @@ import shutil
 import tempfile
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from ..agents import saved_runs
-from ..core.archives import write_arrays
+from ..agents.run_folder import CHECKPOINTS, RunFolder, measure_of
 from ..core.compiled import Array
 from ..core.errors import InputError, check_choice, check_keys, check_whole
 from ..core.files import write_file, write_spreadsheet
@@ -22,7 +21,7 @@ from ..evaluations.across_runs import bootstrap_interval, interquartile_mean
 from ..evaluations.sampling import Progress
 from ..evaluations.tables import TextTable
 from .backends import BACKENDS
-from .run_folder import Run, own_rules
+from .run import Run, own_rules
 from .runner import make_config, resume
 from .settings import RunConfig, check_family, resolve
 
@@ -47,11 +46,9 @@ def work(job: Job) -> dict[str, bytes] | str:
     try:
         with tempfile.TemporaryDirectory() as scratch:
             folder = Path(scratch)
-            for name, arrays in job.policies.items():
-                write_arrays(folder / name, arrays)
-            Run(folder).describe(job.config)
+            Run(folder).write_settings(asdict(job.config), job.policies)
             resume(folder)
-            shutil.rmtree(folder / "checkpoints", ignore_errors=True)
+            shutil.rmtree(folder / CHECKPOINTS, ignore_errors=True)
             files = (path for path in folder.rglob("[!.]*") if path.is_file())
             return {path.relative_to(folder).as_posix(): path.read_bytes() for path in files}
     except Exception as error:  # one failure must not stop the others
@@ -118,7 +115,7 @@ def _is_done(job: Job, folder: Path) -> bool:
     if not Run(folder).is_finished:
         Run(folder).check_is_free()
         return False
-    saved, wanted = saved_runs.read_settings(folder), json.loads(json.dumps(vars(job.config)))
+    saved, wanted = RunFolder(folder).read_settings(), json.loads(json.dumps(vars(job.config)))
     for key in ("game", "rules", "settings", "self_play"):
         if saved[key] != wanted[key]:
             raise InputError(f"{folder} was trained with other {key}: choose another --out")
@@ -139,7 +136,7 @@ def _summarise(summary: Summary, jobs: list[Job], out: Path) -> None:
         if job.name not in summary.failed:
             results[job.group].append(Run(out / job.name).result)
     every = [result for group in results.values() for result in group]
-    summary.measure = saved_runs.measure_of(*every)
+    summary.measure = measure_of(*every)
     for group, runs in results.items():
         scores = [run[summary.measure] for run in runs]
         interval = bootstrap_interval(scores, np.random.default_rng(0))

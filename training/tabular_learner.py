@@ -6,15 +6,14 @@ from typing import Any
 
 import numpy as np
 
-from ..agents.counting import with_bets
-from ..agents.policy import Policy, legal_in, table_policy
 from ..agents.world import new_world
 from ..core.compiled import Array
 from ..core.errors import InputError
 from ..envs.kernels import seed_tables
-from ..envs.shoe import ShoeEnv
 from ..envs.single import CardEnv
 from ..games.game import Game
+from ..games.policies.betting import with_bets
+from ..games.policies.policy import Policy, legal_in, table_policy
 from .q_values import ANY, QValues
 from .settings import RunConfig
 from .tabular_methods import STAGES, Method, TextbookMethod, TunedMethod
@@ -30,7 +29,7 @@ class _Task:
     def __init__(self, game: Game, opponents: Any, config: RunConfig, ignores: frozenset[str]) -> None:
         states, algo = game.states(ignores), config.algo
         if states is None:
-            hint = "turn off play_by_count, give --rule play=POLICY, or use" if game.name == "shoe" else "use"
+            hint = "turn off play_by_count, give --rule play=POLICY, or use" if game.has_bets else "use"
             raise InputError(f"{game.name} has too many states for {algo} under these rules: {hint} maskable-ppo")
         self.game, self.states, self.algo = game, states, algo
         family = TextbookMethod if config.textbook else TunedMethod
@@ -61,26 +60,18 @@ class _Task:
 
 
 class TabularLearner:
-    """On the shoe it has two tasks. Play is learned at a flat bet, since the best move does not depend
-    on the stake, and the bets are learned over that play as it stands."""
+    """It learns each of the game's `learning_tasks`: the play, the bets, or the bets over the play as it stands."""
 
     def __init__(self, env: CardEnv, config: RunConfig) -> None:
         self.env, self.config, self.steps, self.stage = env, config, 0, 0
         self.tasks: dict[str, _Task] = {}
-        if not isinstance(env, ShoeEnv):
-            self.tasks["play"] = _Task(env.game, env.opponents, config, frozenset())
-            return
-        if env.game.observe == "none":
-            raise InputError(f'{config.algo} has no memory, so it needs observe="hi-lo" or "composition"')
-        unread = frozenset({"bet", *env.game.card_fields})
-        if env.play is None:
-            count = set() if config.settings["play_by_count"] else {"true_count"}
-            self.tasks["play"] = _Task(replace(env.game, bets=(1,)), env.opponents, config, unread | count)
-            config = _for_bets_beside_play(config)
-        self.tasks["bets"] = _Task(replace(env.game, bets_only=True), env.opponents, config, unread)
+        for name, (game, unread) in env.game.learning_tasks(config.settings).items():
+            self.tasks[name] = _Task(
+                game, env.opponents, _for_bets_beside_play(config) if self.tasks else config, unread
+            )
 
     def _play(self) -> Policy:
-        return getattr(self.env, "play", None) or self.tasks["play"].policy(self.env.game)
+        return self.env.play or self.tasks["play"].policy(self.env.game)
 
     def train(self, pause: Callable[[], None]) -> None:
         while self.stage < STAGES:

@@ -1,0 +1,100 @@
+"""A run: what `train` returns, and what a new one keeps of its inputs."""
+
+import json
+from contextlib import suppress
+from dataclasses import asdict, fields, replace
+from functools import cached_property
+from itertools import count
+from pathlib import Path
+from typing import Any
+
+from ..agents import baselines
+from ..agents.files import policy_arrays
+from ..agents.loading import as_policy
+from ..agents.run_folder import (
+    POLICY_OPTIONS,
+    Q_VALUES,
+    RunFolder,
+)
+from ..agents.tabular import LEARNERS
+from ..core.compiled import Array
+from ..core.errors import InputError
+from ..envs.making import make_env
+from ..games.catalogue import make_game
+from .q_values import QValues
+from .settings import RunConfig
+
+RUNS = Path("runs")
+
+
+def new_folder(name: str) -> Path:
+    """Make a folder under `runs/`, numbering it if the name is taken."""
+    for number in count(1):
+        with suppress(FileExistsError):
+            path = RUNS / (name if number == 1 else f"{name}-{number}")
+            path.mkdir(parents=True)
+            return path
+        if not RUNS.is_dir():
+            break
+    raise InputError(f"{RUNS} is a file, so no run can go in it: give --out")
+
+
+def own_rules(config: RunConfig) -> tuple[dict[str, Any], dict[str, dict[str, Array]]]:
+    """Every rule, spelled out, with any policy that is not built in replaced by the name of a copy."""
+    policies = {key: value for key, value in config.rules.items() if key in POLICY_OPTIONS}
+    game = make_game(config.game, **{k: v for k, v in config.rules.items() if k not in (*policies, "illegal")})
+    copies: dict[str, dict[str, Array]] = {}
+
+    def kept(name: str, value: Any) -> Any:
+        if isinstance(value, list | tuple):
+            return [kept(f"{name}-{index}", one) for index, one in enumerate(value)]
+        if value is None or (isinstance(value, str) and baselines.is_built_in(value)):
+            return value
+        copies[f"{name}.npz"] = policy_arrays(as_policy(value, game))
+        return f"{name}.npz"
+
+    rules = game.options() | {key: kept(key, value) for key, value in policies.items()}
+    return json.loads(json.dumps(rules)), copies
+
+
+class Run(RunFolder):
+    """A training run, in its folder. It can be given wherever a policy is wanted."""
+
+    @property
+    def config(self) -> RunConfig:
+        saved = self.read_settings()
+        config = RunConfig(**{field.name: saved[field.name] for field in fields(RunConfig) if field.name in saved})
+        return replace(config, rules=self.rules)
+
+    recipe = config
+    """Its name in release 1.0.0."""
+
+    @property
+    def q_values(self) -> Array:
+        """A finished tabular run's action values, states by actions. Its policy is greedy in them.
+
+        Where the game has `P`, the rows are its states. In any game, `state_observations` has each row's
+        observation. An illegal action has minus infinity, and so has one that a tuned learner never tried.
+        """
+        return self._q_values.values
+
+    @property
+    def state_observations(self) -> Array:
+        """The observation for each row of `q_values`, with -1 in any field that the learner did not read."""
+        return self._q_values.observations
+
+    @cached_property
+    def _q_values(self) -> QValues:
+        config = self.config
+        if config.algo not in LEARNERS:
+            raise InputError(f"{self.path} has no q_values: {config.algo} learns a network, not a table")
+        if not self.is_finished:
+            raise InputError(f"{self.path} has no q_values yet: finish it with twentyone.resume")
+        if not (self.path / Q_VALUES).exists():
+            raise InputError(f"{self.path} has no {Q_VALUES}, which release 1.0.0 did not write: train it again")
+        return QValues.read(self.path / Q_VALUES, make_env(config.game, **config.rules))
+
+    def create(self, config: RunConfig) -> None:
+        self.check_is_free()
+        rules, copies = own_rules(config)
+        self.write_settings(asdict(replace(config, rules=rules)), copies)
