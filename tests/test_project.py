@@ -2,12 +2,16 @@
 
 import ast
 import os
+import re
 import shutil
 import subprocess
 import sys
 
 import pytest
 from helpers import ROOT
+
+import twentyone
+from twentyone.games.catalogue import GAMES
 
 LAYERS = ["course", "cli", "training", "evaluations", "agents", "solvers", "envs", "games", "core"]
 SCRIPTS = ["training/train_tabular.py", "training/train_sb3.py", "evaluations/compare_to_rules.py"]
@@ -34,36 +38,46 @@ def python(*arguments, cwd=None, status=0, **variables):
     return done
 
 
-def imports(path):
-    """The absolute names that a source file imports."""
-    package = ["twentyone", *path.relative_to(ROOT).parent.parts]
-    for node in ast.walk(ast.parse(path.read_text(encoding="utf-8"))):
-        if isinstance(node, ast.Import):
-            yield from (alias.name for alias in node.names)
-        elif isinstance(node, ast.ImportFrom):
-            base = package[: len(package) - node.level + 1] if node.level else []
-            yield from (".".join([*base, *filter(None, [node.module]), alias.name]) for alias in node.names)
+def installed_copy(folder, layers=LAYERS):
+    """The folders as the one package that they make once they are installed."""
+    shutil.copytree(ROOT / "app", folder / "twentyone")
+    for layer in layers:
+        shutil.copytree(ROOT / layer, folder / "twentyone" / layer)
+    return folder / "twentyone"
 
 
-@pytest.mark.parametrize("layer", LAYERS)
-def test_imports_point_down(layer):
-    allowed = {*LAYERS[LAYERS.index(layer) :], "__version__"}
-    for path in set((ROOT / layer).rglob("*.py")) - set(ROOT.glob("course/solutions/*")):
-        assert path.stem not in sys.stdlib_module_names
-        if path.relative_to(ROOT).as_posix() not in SCRIPTS:
-            for name in imports(path):
-                assert not name.startswith("twentyone") or name.split(".")[1] in allowed, (path, name)
-                assert layer != "games" or not name.startswith(("gymnasium", "torch")), path
+def lint_imports(folder, status):
+    program = "import sys; from importlinter.cli import lint_imports; exit(lint_imports(sys.argv[1], no_cache=True))"
+    return python("-c", program, ROOT / "pyproject.toml", cwd=folder, status=status, COLUMNS="200").stdout
 
 
-def test_learners_never_see_the_solver():
-    for name in (
-        "agents/tabular.py",
-        "agents/world.py",
-        "training/tabular_learner.py",
-        "training/sb3_learner.py",
-    ):
-        assert not [one for one in imports(ROOT / name) if "solvers" in one or "baselines" in one]
+def test_imports_keep_the_contracts_in_pyproject(tmp_path):
+    package = installed_copy(tmp_path)
+    assert "5 kept, 0 broken" in lint_imports(tmp_path, status=0)
+    assert not {path.stem for path in package.rglob("*.py")} & sys.stdlib_module_names
+
+
+def test_the_contracts_catch_a_learner_that_reaches_the_solver_by_way_of_another_module(tmp_path):
+    world = installed_copy(tmp_path) / "agents" / "world.py"
+    world.write_text(world.read_text() + "from .baselines import built_in\n")
+    assert "Learners never reach the solvers BROKEN" in lint_imports(tmp_path, status=1)
+
+
+def test_only_the_catalogue_tells_the_games_apart():
+    games = "|".join(listing.game_type.__name__ for listing in GAMES.values())
+    games += "|" + "|".join(listing.env.partition(":")[2] for listing in GAMES.values())
+    switch = re.compile(rf"(isinstance\(.*|type\(.*\) is (not )?)\b({games})\b|game\.name (==|!=|in) .?[\"']")
+    for layer in LAYERS:
+        for path in (ROOT / layer).rglob("*.py"):
+            assert not switch.search(path.read_text(encoding="utf-8")), path
+
+
+def test_help_and_editors_see_the_public_surface():
+    without_sb3 = "import sys; sys.modules['stable_baselines3'] = None; from twentyone import *; help('twentyone')"
+    page = python("-c", without_sb3).stdout
+    stub = ast.parse((ROOT / "app" / "__init__.pyi").read_text())
+    assert ast.literal_eval(stub.body[-1].value) == sorted(twentyone.__all__)
+    assert all(f"{name}(" in page for name in twentyone.__all__)
 
 
 def test_the_rules_run_as_plain_python_to_the_same_effect():
@@ -75,9 +89,7 @@ def test_the_rules_run_as_plain_python_to_the_same_effect():
 
 
 def test_the_cache_notices_a_changed_rule_in_another_file_and_may_be_unwritable(tmp_path):
-    shutil.copytree(ROOT / "app", tmp_path / "twentyone")
-    for layer in ("core", "games", "envs"):
-        shutil.copytree(ROOT / layer, tmp_path / "twentyone" / layer)
+    installed_copy(tmp_path, ("core", "games", "envs"))
     program = "import gymnasium as gym, twentyone; e = gym.make('twentyone/BlackjackClassic-v0'); "
     program += "e.reset(options={'cards': '10 10 8 7 4'}); print(e.step(0)[1])"
 
@@ -86,7 +98,7 @@ def test_the_cache_notices_a_changed_rule_in_another_file_and_may_be_unwritable(
 
     assert reward(tmp_path / "cache").endswith("\n1.0\n")
     assert "data loaded" in (again := reward(tmp_path / "cache")) and "data saved" not in again
-    table = tmp_path / "twentyone" / "games" / "blackjack" / "table.py"
+    table = tmp_path / "twentyone" / "games" / "moves.py"
     table.write_text(table.read_text().replace("DEALER_STANDS = 17", "DEALER_STANDS = 18"))
     assert reward(tmp_path / "cache").endswith("-1.0\n")
     assert reward(table / "under a file") == "-1.0\n"
@@ -95,7 +107,7 @@ def test_the_cache_notices_a_changed_rule_in_another_file_and_may_be_unwritable(
 
 def test_help_imports_nothing_heavy_and_a_missing_extra_is_one_line(tmp_path):
     loaded = python("-X", "importtime", "-m", "twentyone", "--help").stderr
-    assert not [name for name in ("gymnasium", "numba", "torch", "matplotlib") if f" {name}\n" in loaded]
+    assert not [name for name in ("numba", "scipy", "torch", "matplotlib") if f" {name}\n" in loaded]
     without = "import sys; sys.modules.update(dict.fromkeys(['stable_baselines3', 'sb3_contrib', 'torch'])); "
     without += "from twentyone.cli.main import main; main()"
     (line,) = python("-c", without, "train", "blackjack", "--algo", "ppo", cwd=tmp_path, status=2).stderr.splitlines()
