@@ -1,0 +1,1 @@
+"""A game from outside the package, made by the recipe in docs/architecture.md."""
