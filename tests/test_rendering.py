@@ -2,7 +2,7 @@ import gymnasium as gym
 import numpy as np
 import pytest
 from gymnasium.utils.env_checker import data_equivalence
-from helpers import BLACKJACK, HIT, IDS, SPLIT, TWENTY_ONE, Dealt
+from helpers import BLACKJACK, DOUBLE, HIT, IDS, SPLIT, STAND, TWENTY_ONE, Dealt
 
 from twentyone.envs.picture import CARD_HEIGHT, CARD_WIDTH, MARGIN, PLACE_HEIGHT
 
@@ -67,3 +67,14 @@ def test_the_vector_environment_renders_each_table():
     envs = gym.make_vec(BLACKJACK, 3, render_mode="ansi")
     envs.reset(seed=0)
     assert len(set(envs.render())) == 3
+
+
+def test_a_waiting_split_hand_does_not_show_the_last_rounds_double():
+    env = gym.make(BLACKJACK, render_mode="ansi")
+    env.reset(seed=0, options={"cards": "8 6 8 2 3"})
+    for action in (SPLIT, STAND, DOUBLE):
+        env.step(action)
+    assert "doubled" in env.render()
+    env.reset(options={"cards": "8 6 8 2"})
+    env.step(SPLIT)
+    assert "doubled" not in env.render()

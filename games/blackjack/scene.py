@@ -10,7 +10,7 @@ def _caption(seat: Record, place: int) -> str:
     notes = []
     if count := count_caption(seat.hands[place], may_be_natural=seat.hand_count == 1):
         notes.append(count)
-    if seat.stakes[place] > 1:
+    if place <= seat.playing and seat.stakes[place] > 1:  # a waiting hand's stake is not yet placed
         notes.append("doubled")
     if seat.insurance and place == 0:
         notes.append("insured")
