@@ -9,11 +9,14 @@ import hashlib
 import os
 import re
 import tempfile
+from contextlib import suppress
 from functools import cache
 from importlib.util import find_spec
 from pathlib import Path
+from typing import Any
 
 import numba
+from numba.core.caching import FunctionCache
 from platformdirs import user_cache_path
 
 LAYERS = ("core", "games", "envs", "solvers", "agents", "evaluations")
@@ -48,3 +51,19 @@ def cache_folder(layer: str) -> Path | None:
     except OSError:
         return None
     return folder
+
+
+class MendingCache(FunctionCache):  # type: ignore[misc]
+    """Numba's cache of one function, except that nothing wrong with its files can stop a program."""
+
+    def load_overload(self, sig: Any, target_context: Any) -> Any:
+        try:
+            return super().load_overload(sig, target_context)
+        except Exception:  # unpickling a damaged file can raise anything
+            with suppress(OSError):
+                self.flush()
+            return None
+
+    def save_overload(self, sig: Any, data: Any) -> None:
+        with suppress(Exception):  # the disk is full, or the damaged index could not be replaced
+            super().save_overload(sig, data)

@@ -13,7 +13,7 @@ import numpy as np
 from numba.extending import register_jitable
 from numpy.typing import NDArray
 
-from .cache import cache_folder
+from .cache import MendingCache, cache_folder
 
 Record: TypeAlias = Any
 """One element of a structured array: its fields are attributes, in Numba and in plain Python."""
@@ -60,10 +60,13 @@ def read_only(array: Array) -> Array:
 
 def _compile(function: Function, **options: Any) -> Function:
     folder = cache_folder(function.__module__.split(".")[1])
-    # Numba reads this setting as it decorates, so other libraries never see the change.
+    # Numba reads this setting as it makes a cache, so other libraries never see the change.
     before, numba.config.CACHE_DIR = numba.config.CACHE_DIR, str(folder or "")
     try:
-        return cast(Function, numba.njit(cache=folder is not None, nogil=True, **options)(function))
+        kernel = numba.njit(nogil=True, **options)(function)
+        if folder is not None and kernel is not function:  # they are the same with NUMBA_DISABLE_JIT=1
+            kernel._cache = MendingCache(function)
+        return cast(Function, kernel)
     finally:
         numba.config.CACHE_DIR = before
 
