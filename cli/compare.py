@@ -29,6 +29,7 @@ def compare(
     from ..envs.making import listing_of
     from ..evaluations import comparison, sampling
     from ..evaluations import tournament as tournaments
+    from ..games.twenty_one.match_game import Match
     from .output import note, present, progress
     from .rules import env_for, parse_rules, rules_for
 
@@ -39,9 +40,10 @@ def compare(
     result: Any
     if tournament:
         rules = rules_for("twenty-one", rule, policies)
-        for name in {"seat", "opponents"} & set(parse_rules(rule)):
-            raise InputError(f"the policies fill every seat of a tournament, so it has no {name} rule")
+        if given := {"seat", "opponents"} & set(parse_rules(rule)):
+            raise InputError(f"the policies fill every seat of a tournament, so it has no {min(given)} rule")
         rules = {name: value for name, value in rules.items() if name not in ("seat", "opponents")}
+        Match.checked_names(rules)
         with progress("Playing") as update:
             result = tournaments.tournament(
                 policies,

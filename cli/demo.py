@@ -5,7 +5,7 @@ from typing import Annotated, Any
 
 import typer
 
-from ..core.errors import MissingExtra, require
+from ..core.errors import MissingExtra, check_number, check_whole, require
 from . import options
 
 _FOUR = {"players": 4, "decks": None}
@@ -39,9 +39,10 @@ def demo(
     as_json: options.Json = False,
 ) -> None:
     """Train agents on both games, and compare them exactly with the documented rule."""
+    from ..core.streams import MAX_SEED
     from ..evaluations.comparison import compare
     from ..evaluations.plots import plot_chart
-    from ..training.run import new_folder
+    from ..training.run import Run, new_folder
     from ..training.runner import train
     from .output import curve_watcher, note, print_json, print_tables, progress
 
@@ -50,7 +51,12 @@ def demo(
     except MissingExtra as error:
         has_sb3 = False
         note(f"training only the tabular agents, because {error}")
+    check_whole("seed", seed, 0, MAX_SEED)
+    check_number("--budget", budget, 1e-6, 1000)
     out, results = out or new_folder("demo"), {}
+    for key, (*_, budgets) in GAMES.items():
+        for algo in budgets:
+            Run(out / f"{key}-{algo}").check_is_free()
     for key, (title, game, rules, budgets) in GAMES.items():
         runs: dict[str, Any] = {}
         for algo in list(budgets)[: None if has_sb3 else 1]:

@@ -21,14 +21,20 @@ def equilibrium(
 ) -> None:
     """Find a Nash equilibrium of Twenty-One, and measure its error exactly."""
     from ..agents.files import write_policy
+    from ..core.folders import check_suffix, try_file, try_folder
     from ..evaluations import equilibrium as equilibria
-    from ..training.run import new_folder
+    from ..training.run import RUNS, new_folder
     from .output import present, progress
     from .rules import parse_rules
 
     if game != "twenty-one":
         raise InputError(f"only twenty-one has players with an equilibrium among them, not {game!r}")
     check_number("--tolerance", tolerance, 0)
+    if out is None:
+        try_folder(RUNS)
+    else:
+        try_file(out)
+        check_suffix(out, "a policy file", (".npz",))
     with progress("Solving") as update:
         found = equilibria.equilibrium(
             parse_rules(rule),

@@ -28,15 +28,21 @@ def evaluate(
     as_json: options.Json = False,
 ) -> None:
     """Score a policy, and list its costliest mistakes."""
+    from ..core.folders import try_file
     from ..evaluations import scoring
     from .output import present, progress
-    from .rules import env_for
+    from .rules import env_for, inputs
 
     env = env_for(game, rule, [policy])
     if bankroll is not None:
         check_number("--bankroll", bankroll, 0)
         if not env.game.has_bets:
             raise InputError("--bankroll is for the shoe")
+    if plot:
+        from ..evaluations.plots import picture_format, plot_chart, plot_edge
+
+        try_file(plot, inputs(rule, [policy]))
+        picture_format(plot)
     with progress("Evaluating") as update:
         result = scoring.evaluate(
             policy,
@@ -53,8 +59,6 @@ def evaluate(
     if bankroll is not None and result.shoe:
         result.shoe.bankroll = bankroll
     if plot:
-        from ..evaluations.plots import plot_chart, plot_edge
-
         (plot_edge(result) if result.shoe else plot_chart(result.policy, env)).save(plot)
     shown = 10 if mistakes is None else mistakes
     present(as_json, lambda: result.to_dict(mistakes), lambda: result.tables(shown), result.all_notes())

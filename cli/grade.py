@@ -22,12 +22,14 @@ def grade(
     as_json: options.Json = False,
 ) -> None:
     """Grade a class's policies by exact regret. It runs no student's code and unpickles nothing."""
+    from ..core.folders import try_file
     from ..evaluations import grading
     from ..evaluations.rubric import DEFAULT, read_rubric
     from ..evaluations.tables import TextTable
     from .output import present, progress
-    from .rules import env_for
+    from .rules import env_for, inputs
 
+    try_file(out / grading.GRADEBOOK, [rubric, *inputs(rule)])
     scale, env = read_rubric(rubric or DEFAULT), env_for(game, rule)
     with progress("Grading") as update:
         grades = grading.grade(env, folder, out, scale, legend, update, takes, gives)

@@ -25,10 +25,11 @@ def report(
     as_json: options.Json = False,
 ) -> None:
     """Write one HTML page of rankings, charts, mistakes and learning curves."""
+    from ..core.folders import try_file
     from ..evaluations.report import write_report
     from ..games.catalogue import GAMES
     from .output import present, progress
-    from .rules import env_for, made_for
+    from .rules import env_for, inputs, made_for
 
     if arguments[0] in GAMES:
         game, *policies = arguments
@@ -39,6 +40,7 @@ def report(
         )
     if not policies:
         raise InputError("name at least one run or policy to report on")
+    try_file(out, inputs(rule, policies))
     env = env_for(game, rule, policies)
     with progress("Reporting") as update:
         ranking = write_report(policies, out, env, legend=legend, takes=takes, gives=gives, progress=update)

@@ -1,6 +1,7 @@
 """The rules that a command works under."""
 
 import json
+import os
 from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
@@ -8,7 +9,7 @@ from typing import Any
 
 from ..agents import baselines
 from ..agents.files import read_policy
-from ..agents.run_folder import POLICY_OPTIONS, RunFolder
+from ..agents.run_folder import POLICY_OPTIONS, RunFolder, policy_files
 from ..core.errors import InputError
 from ..envs.making import make_env
 from ..envs.single import CardEnv
@@ -22,7 +23,7 @@ def parse_rules(items: Sequence[str] | None) -> dict[str, Any]:
     rules = {}
     for name, text in assignments("--rule", items).items():
         if name in POLICY_OPTIONS:  # a path is text, whatever it looks like
-            parts = [text] if Path(text).exists() else [part.strip() for part in text.split(",")]
+            parts = [text] if os.path.exists(text) else [part.strip() for part in text.split(",")]
             rules[name] = parts if len(parts) > 1 else parts[0]
         else:
             rules[name] = parse_value(text)
@@ -31,13 +32,12 @@ def parse_rules(items: Sequence[str] | None) -> dict[str, Any]:
 
 def made_for(policy: str) -> tuple[str, dict[str, Any]] | None:
     """The game and rules of a run folder or a policy file."""
-    path = Path(policy)
-    if baselines.is_built_in(policy):
+    path = Path(os.path.expanduser(policy))
+    if not policy or baselines.is_built_in(policy):
         return None
+    if (run := RunFolder(path)).is_run:
+        return run.read_settings()["game"], {key: value for key, value in run.rules.items() if key != "play"}
     with suppress(InputError, OSError):  # loading the policy will say what is wrong with it
-        if RunFolder(path).is_run:
-            rules = RunFolder(path).rules
-            return RunFolder(path).read_settings()["game"], {key: rules[key] for key in rules if key != "play"}
         if path.suffix == ".npz":
             game = read_policy(path).game
             return game.name, game.options()
@@ -66,3 +66,8 @@ def rules_for(game: str, items: Sequence[str] | None, policies: Sequence[str] = 
 
 def env_for(game: str, items: Sequence[str] | None, policies: Sequence[str] = ()) -> CardEnv:
     return make_env(game, **rules_for(game, items, policies))
+
+
+def inputs(items: Sequence[str] | None, policies: Sequence[str] = ()) -> list[object]:
+    """The files that a command may read, which it must not write over."""
+    return [*policies, *policy_files(parse_rules(items))]

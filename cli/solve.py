@@ -21,12 +21,10 @@ def _save(solution: "Solution", path: Path) -> list[str]:
         return write_chart(solution.policy, path)
     if suffix == ".npz":
         write_policy(solution.policy, path)
-    elif suffix in (".png", ".svg", ".pdf"):
+    else:
         from ..evaluations.plots import plot_chart
 
         plot_chart(solution.policy, solution.env).save(path)
-    else:
-        raise InputError(f"--out must end in .csv, .xlsx, .npz, .png, .svg or .pdf, and {path} does not")
     return []
 
 
@@ -43,13 +41,18 @@ def solve(
     as_json: options.Json = False,
 ) -> None:
     """Find the best way to play. For the shoe, also what each card and each count is worth."""
+    from ..core.folders import try_file
     from ..evaluations import solving
     from ..evaluations.counting import counting_guide
     from ..evaluations.effects import option_effects
     from ..evaluations.tables import TextTable, signed
     from .output import present, progress
-    from .rules import env_for
+    from .rules import env_for, inputs
 
+    for path in out or ():
+        try_file(path, inputs(rule))
+        if path.suffix.lower() not in (".csv", ".xlsx", ".npz", ".png", ".svg", ".pdf"):
+            raise InputError(f"--out must end in .csv, .xlsx, .npz, .png, .svg or .pdf, and {path} does not")
     env = env_for(game, rule)
     if hand is not None or upcard is not None:
         if hand is None or upcard is None or effects or out:

@@ -3,6 +3,7 @@
 import csv
 import io
 import os
+import re
 import secrets
 import tomllib
 import zipfile
@@ -69,13 +70,20 @@ def zip_names(data: bytes, path: Path, limit: int) -> list[str]:
     return [member.filename for member in members]
 
 
+def readable(text: str) -> str:
+    """Text in which any file's name that the locale could not decode is read as UTF-8."""
+    return re.sub(
+        "[\udc80-\udcff]+", lambda raw: raw[0].encode(errors="surrogateescape").decode(errors="replace"), text
+    )
+
+
 def write_file(path: Path, content: bytes | str) -> None:
     """Replace `path` whole, or leave it as it was."""
     path.parent.mkdir(parents=True, exist_ok=True)
     draft = path.with_name(f".{secrets.token_hex(6)}.part")
     try:
         with draft.open("wb") as file:
-            file.write(content.encode(errors="replace") if isinstance(content, str) else content)
+            file.write(readable(content).encode(errors="replace") if isinstance(content, str) else content)
             file.flush()
             os.fsync(file.fileno())
         draft.replace(path)

@@ -1,5 +1,6 @@
 """Grading a folder of submitted policies. No student's code is run, and nothing is unpickled."""
 
+import os
 import re
 import unicodedata
 from collections import Counter
@@ -12,7 +13,8 @@ from ..agents.loading import Reader
 from ..agents.reading.hints import Takes
 from ..agents.run_folder import RunFolder
 from ..core.errors import InputError
-from ..core.files import write_file, write_spreadsheet
+from ..core.files import readable, write_file, write_spreadsheet
+from ..core.folders import entries, try_file, try_folder
 from ..envs.single import CardEnv
 from ..envs.wrapped import UserEnv
 from ..solvers.solver import solver_for
@@ -24,7 +26,6 @@ from .valuing import score
 
 MAX_SUBMISSIONS = 20_000
 GRADEBOOK = "gradebook.csv"
-_LITTER = re.compile(r"[.].*|~\$.*|__MACOSX|__pycache__|Thumbs\.db|desktop\.ini")
 _MISTAKES_SHOWN = 10
 
 
@@ -44,17 +45,13 @@ class Grade:
     read_as: str = ""
 
 
-def _entries(folder: Path) -> list[Path]:
-    return sorted(path for path in folder.iterdir() if not _LITTER.fullmatch(path.name))
-
-
 def _policy_path(submission: Path) -> Path:
     """A student's folder may be a run, hold one policy file among other things, or hold a chart's files."""
     if submission.is_symlink() or (submission.is_dir() and any(one.is_symlink() for one in submission.rglob("*"))):
         raise InputError(f"{submission} is or holds a link to another file, which is not followed")
     if not submission.is_dir() or RunFolder(submission).is_run:
         return submission
-    inside = _entries(submission)
+    inside = entries(submission)
     saved = [one for one in inside if one.suffix.lower() == ".npz"]
     if len(saved) > 1:
         raise InputError(f"{submission} holds {len(saved)} policy files: hand in just one")
@@ -90,6 +87,17 @@ def _feedback(result: Evaluation, points: float) -> list[str]:
     ]
 
 
+def _try_output(out: Path, folder: Path) -> None:
+    """`out` may be within `folder`, so long as it is no student's work."""
+    try_file(out / GRADEBOOK)
+    try_folder(out / "feedback")
+    if folder.resolve() in (out.resolve(), (out / "feedback").resolve()):
+        raise InputError("--out must not be the folder of submissions itself, or have it as its feedback")
+    is_among_them = out.resolve().is_relative_to(folder.resolve()) and out.is_dir()
+    if is_among_them and {path.name for path in entries(out)} - {GRADEBOOK, "feedback"}:
+        raise InputError(f"{out} is a submission, and would be written into: choose another --out")
+
+
 def grade(
     env: CardEnv,
     folder: Path,
@@ -105,16 +113,15 @@ def grade(
         raise InputError(f"{env.game.name} cannot be graded: it has no exact regret, because {because}")
     if not folder.is_dir():
         raise InputError(f"{folder} is not a folder of submissions")
-    if out.resolve() == folder.resolve():
-        raise InputError("--out must not be the folder of submissions itself")
-    submissions = [path for path in _entries(folder) if path.resolve() != out.resolve()]
+    _try_output(out, folder)
+    submissions = [path for path in entries(folder) if path.resolve() != out.resolve()]
     if not 1 <= len(submissions) <= MAX_SUBMISSIONS:
         raise InputError(f"{folder} has {len(submissions):,} submissions, and must have 1 to {MAX_SUBMISSIONS:,}")
     reader = Reader(UserEnv(env), takes, gives, legend, trusts_zips=False)
     grades: list[Grade] = []
     taken: Counter[str] = Counter()
     for submission in submissions:
-        student = unicodedata.normalize("NFC", submission.name if submission.is_dir() else submission.stem)
+        student = unicodedata.normalize("NFC", readable(submission.name if submission.is_dir() else submission.stem))
         stem = re.sub(r'[<>:"/\\|?*~\x00-\x1f]', "_", student)[:60]
         taken[stem.casefold()] += 1
         letter = f"feedback/{stem}{f'~{taken[stem.casefold()]}' * (taken[stem.casefold()] > 1)}.txt"
@@ -139,7 +146,7 @@ def grade(
             row = Grade(student, submission.name, "not graded", None, None, None, None, reason, letter)
             lines = [f"Your submission could not be graded: {reason}"]
         text = "\n".join([f"Feedback for {student}", "", *lines, ""])
-        write_file(out / letter, text.replace(f"{folder}/", ""))
+        write_file(out / os.fsdecode(letter.encode()), text.replace(f"{folder}/", ""))
         grades.append(row)
         if progress:
             progress(len(grades), len(submissions))

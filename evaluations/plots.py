@@ -34,18 +34,23 @@ LINE_STYLES = ("-", "--", "-.", ":")
 _SMALLEST_SHOWN = 1e-6
 
 
+def picture_format(path: Path) -> str:
+    kind = path.suffix[1:].lower() or "png"
+    if kind not in ("png", "svg", "pdf", "jpg", "jpeg"):
+        raise InputError(f"{path} must end in .png, .svg, .pdf or .jpg")
+    return kind
+
+
 class Picture(Figure):
     def png(self, dpi: int = 110) -> bytes:
         content = io.BytesIO()
         self.savefig(content, format="png", dpi=dpi)
         return content.getvalue()
 
-    def save(self, path: Path) -> None:
-        content, kind = io.BytesIO(), path.suffix[1:].lower() or "png"
-        if kind not in ("png", "svg", "pdf", "jpg", "jpeg"):
-            raise InputError(f"{path} must end in .png, .svg, .pdf or .jpg")
-        self.savefig(content, format=kind, dpi=110)
-        write_file(path, content.getvalue())
+    def save(self, path: str | os.PathLike[str]) -> None:
+        content = io.BytesIO()
+        self.savefig(content, format=picture_format(Path(path)), dpi=110)
+        write_file(Path(path), content.getvalue())
 
     _repr_png_ = png
 

@@ -2,6 +2,7 @@
 
 import base64
 import os
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
@@ -9,8 +10,9 @@ from jinja2 import Environment, StrictUndefined
 
 from ..agents.charts.cells import Legend
 from ..agents.reading.hints import Takes
-from ..agents.run_folder import RunFolder
+from ..agents.run_folder import RunFolder, policy_files
 from ..core.files import write_file
+from ..core.folders import check_suffix, try_file
 from ..envs.making import EnvLike
 from ..envs.wrapped import UserEnv
 from ..games.catalogue import DEFAULT_ENV
@@ -51,11 +53,13 @@ def write_report(
     **options: Any,
 ) -> Comparison:
     """Write the page, and return the ranking that heads it."""
+    given = list(policies.values() if isinstance(policies, Mapping) else policies)
+    try_file(Path(path), [*given, *policy_files(options)])
+    check_suffix(Path(path), "a web page", (".html", ".htm"))
     user_env = UserEnv(env, **options)
     made = user_env.bare
     ranking = compare(policies, user_env.layers[0], legend=legend, takes=takes, gives=gives)
     solution = solve(made) if made.game.chart_axes and "optimal" in solver_type(made.game.name).policy_names else None
-    given = policies.values() if hasattr(policies, "values") else policies
     runs = [Path(one) for one in given if isinstance(one, str | os.PathLike) and RunFolder(Path(one)).is_run]
     parts = []
     for result in ranking:

@@ -11,6 +11,7 @@ import numpy as np
 from ...core.compiled import Array
 from ...core.errors import InputError
 from ...core.files import decode_text, read_bytes
+from ...core.folders import entries
 from .documents import Part, parse, parts_of
 from .labels import heading_kind
 from .sheets import CHART_LIMIT, DOCUMENT_SUFFIXES, SUFFIXES, Sheet, text_sheet, tidy, workbook_sheets
@@ -64,7 +65,7 @@ def open_source(path: Path, suffixes: tuple[str, ...] = SUFFIXES) -> Source:
     """A file, or those files of a folder that have one of the suffixes."""
     if not path.is_dir():
         return _open_file(path, "")
-    files = [one for one in sorted(path.iterdir()) if one.suffix.lower() in suffixes and one.name[0] not in ".~"]
+    files = [one for one in entries(path) if one.suffix.lower() in suffixes]
     if len(files) > MAX_FILES:
         raise InputError(f"{path} has more than {MAX_FILES} files, so it is not one chart or Q-table")
     sources = [_open_file(file, file.stem) for file in files]
