@@ -2,6 +2,7 @@
 
 import json
 import warnings
+from collections.abc import Mapping
 from pathlib import Path
 
 import numpy as np
@@ -36,6 +37,15 @@ def policy_arrays(policy: Policy) -> dict[str, Array]:
 
 def write_policy(policy: Policy, path: Path) -> None:
     write_arrays(path, policy_arrays(policy))
+
+
+def holds_policy(path: Path, arrays: Mapping[str, Array]) -> bool:
+    """Whether a policy file has the same states and probabilities as these `policy_arrays`."""
+    saved = read_arrays(path)
+    return all(
+        name in saved and saved[name].shape == arrays[name].shape and np.allclose(saved[name], arrays[name], 0, 1e-12)
+        for name in ("observations", "probabilities")
+    )
 
 
 def read_policy(path: Path) -> Policy:

@@ -10,7 +10,7 @@ from ..core.archives import POLICY_LIMIT
 from ..core.compiled import Array
 from ..core.errors import InputError, suggestion
 from ..core.files import read_bytes, zip_names
-from ..envs.making import EnvLike
+from ..envs.making import EnvLike, make_env
 from ..envs.wrapped import UserEnv, updating_flag
 from ..games.catalogue import DEFAULT_ENV
 from ..games.classic import Classic
@@ -34,7 +34,7 @@ from .reading.hints import Hints, Takes
 from .reading.models import training_env
 from .reading.policies import AgentPolicy, Player, under_time_limit
 from .reading.tables import is_table, read_table
-from .run_folder import MODEL, POLICY, POLICY_OPTIONS, RunFolder
+from .run_folder import MODEL, POLICY, RunFolder
 
 
 @dataclass(frozen=True)
@@ -58,7 +58,9 @@ class Reader:
         elif isinstance(thing, str) and baselines.is_built_in(thing):
             policy = self._on_the_game_itself(baselines.built_in(thing, self.env.game, self.env.bare.opponents))
         elif isinstance(thing, str | os.PathLike):
-            policy = self._path(Path(thing).expanduser(), hints).labelled(os.fspath(thing))
+            if not os.fspath(thing).strip():
+                raise InputError("the policy's name is empty")
+            policy = self._path(Path(os.path.expanduser(thing)), hints).labelled(os.fspath(thing))
         elif can_be_called(thing):
             policy = self._callable(thing, hints)
         elif is_table(thing):
@@ -126,11 +128,12 @@ class Reader:
             policy = read_policy(folder / POLICY)
         elif (folder / MODEL).exists():
             rules = RunFolder(folder).rules
-            options = {key: value for key, value in rules.items() if key not in POLICY_OPTIONS}
-            trained_on = UserEnv(run["game"], **options)
-            policy = read_callable(self._model(folder / MODEL), trained_on, Hints())
-            if rules.get("play") is not None:
-                policy = with_bets(policy, Reader(trained_on).read(rules["play"]), policy.name)
+            game = make_env(run["game"], **rules).game
+            policy = sb3.load_run_model(folder / MODEL, game, run["algo"], run["settings"].get("hidden"))
+            if game.has_bets and rules.get("play") is not None:
+                policy = with_bets(
+                    policy, as_snapshot(rules["play"], game.with_option("bets_only", False)), policy.name
+                )
         else:
             raise InputError(
                 f"the run {folder} has no policy yet: finish it with twentyone train --resume --out {folder}"

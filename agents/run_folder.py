@@ -1,16 +1,19 @@
 """The run folder's format: all that reads or writes one is here. docs/file-formats.md describes it.
 
-Every file is replaced whole, so that the folder can be opened at any moment.
+Every file is replaced whole, so that the folder can be opened at any moment. Whatever is read back is checked here,
+and none of it can name a file to be run as code.
 """
 
 import csv
 import json
+import os
 import platform
 import sys
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from importlib import metadata
+from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
@@ -18,16 +21,31 @@ from filelock import FileLock, Timeout
 
 from ..core.archives import check_version, read_arrays, write_arrays
 from ..core.compiled import Array
-from ..core.errors import InputError
+from ..core.errors import InputError, check_keys
 from ..core.files import MEGABYTE, csv_text, read_utf8, write_file
+from ..core.folders import entries, try_folder
+from ..games.catalogue import GAMES
+from .baselines import is_built_in
+from .files import holds_policy, read_policy
 
 FORMAT_VERSION = 1
 SETTINGS, RESULT, CURVE = "run.json", "result.json", "curve.csv"
 POLICY, MODEL, Q_VALUES, CHART = "policy.npz", "model.zip", "q_values.npz", "chart.csv"
 CHECKPOINTS, TENSORBOARD, LOCK = "checkpoints", "tensorboard", ".lock"
-COLUMNS = ("steps", "seconds", "value", "regret", "nash_conv", "method", "margin")
 POLICY_OPTIONS = ("opponents", "others", "play")
 """The environment arguments whose values are policies."""
+_SETTING_KINDS = {"game": str, "algo": str, "seed": int, "rules": dict, "settings": dict, "device": str}
+_ABSENT_SETTINGS: dict[str, Any] = {"textbook": False, "self_play": False, "tensorboard": False, "device": "cpu"}
+_POINT_KINDS = {
+    "steps": int,
+    "seconds": int | float,
+    "value": int | float,
+    "regret": int | float | None,
+    "nash_conv": int | float | None,
+    "method": str,
+    "margin": int | float | None,
+}
+COLUMNS = tuple(_POINT_KINDS)
 _KEPT_CHECKPOINTS = 2
 _PACKAGES = ("twentyone-rl", "gymnasium", "numpy", "numba", "stable-baselines3", "sb3-contrib", "torch")
 
@@ -43,7 +61,7 @@ class RunFolder:
 
     @property
     def is_run(self) -> bool:
-        return (self.path / SETTINGS).is_file()
+        return os.path.isfile(self.path / SETTINGS)
 
     @property
     def is_finished(self) -> bool:
@@ -52,8 +70,9 @@ class RunFolder:
     def check_is_free(self) -> None:
         if self.is_run:
             raise InputError(f"{self.path} already holds a run: choose another --out, or go on with --resume")
-        if self.path.exists() and (not self.path.is_dir() or any(one.name[0] != "." for one in self.path.iterdir())):
+        if self.path.exists() and (not self.path.is_dir() or entries(self.path)):
             raise InputError(f"{self.path} exists and is not an empty folder: choose another --out")
+        try_folder(self.path)
 
     @contextmanager
     def held(self) -> Iterator[None]:
@@ -76,9 +95,11 @@ class RunFolder:
         path = self.path / SETTINGS
         run = _read_json(path)
         check_version(path, run.get("format_version"), FORMAT_VERSION)
-        for key, kind in {"game": str, "algo": str, "seed": int, "rules": dict, "settings": dict}.items():
-            if not isinstance(run.get(key), kind):
-                raise InputError(f"{path} is damaged: {key} is missing or wrong")
+        run = _ABSENT_SETTINGS | run
+        _check_kinds(path, run, _SETTING_KINDS)
+        if run["game"] not in GAMES:
+            raise InputError(f"{path} is damaged: it names the game {run['game']!r}")
+        check_keys(f"rule in {path}:", run["rules"], [*GAMES[run["game"]].game_type.option_names(), *POLICY_OPTIONS])
         return run
 
     def write_settings(self, config: Mapping[str, Any], policies: Mapping[str, Mapping[str, Array]]) -> None:
@@ -94,28 +115,53 @@ class RunFolder:
     @property
     def rules(self) -> dict[str, Any]:
         """The run's environment arguments, with the policies that it keeps as paths."""
-
-        def located(value: Any) -> Any:
-            if isinstance(value, list):
-                return [located(one) for one in value]
-            return self.path / Path(value).name if isinstance(value, str) and value.endswith(".npz") else value
-
         rules = self.read_settings()["rules"]
-        return {key: located(value) if key in POLICY_OPTIONS else value for key, value in rules.items()}
+        return {key: self._kept(key, value) if key in POLICY_OPTIONS else value for key, value in rules.items()}
+
+    def _kept(self, option: str, value: Any) -> Any:
+        if isinstance(value, list):
+            return [self._kept(option, one) for one in value]
+        if value is None or (isinstance(value, str) and is_built_in(value)):
+            return value
+        if not isinstance(value, str) or not value.endswith(".npz"):
+            raise InputError(
+                f"{self.path / SETTINGS} is damaged: {option} must be a built-in policy or a policy file in the "
+                f"run's folder, not {value!r}"
+            )
+        path = self.path / Path(value).name
+        read_policy(path)  # to refuse anything else under such a name, such as an SB3 zip
+        return path
+
+    def what_differs(self, config: Mapping[str, Any], policies: Mapping[str, Mapping[str, Array]]) -> str | None:
+        """Given the arguments of `write_settings`, the first input that is not this run's. Policies go by content."""
+        saved, wanted = self.read_settings(), json.loads(json.dumps(config))
+        for key in ("game", "algo", "seed", "textbook", "self_play", "rules", "settings"):
+            if saved[key] != wanted[key]:
+                return key
+        for name, arrays in policies.items():
+            if not holds_policy(self.path / name, arrays):
+                return name.removesuffix(".npz")
+        return None
 
     # The curve and the result
 
     @property
     def curve(self) -> list[dict[str, Any]]:
         """The learning curve's rows, with numbers as numbers and blanks as None."""
-        path, kinds = self.path / CURVE, {"steps": int, "method": str}
+        path = self.path / CURVE
         if not path.exists():
             return []
         try:
-            rows = csv.DictReader(_text(path).splitlines())
-            return [{key: kinds.get(key, float)(cell) if cell else None for key, cell in row.items()} for row in rows]
-        except (TypeError, ValueError, csv.Error) as error:
+            rows = [row for row in csv.DictReader(_text(path).splitlines()) if any(row.values())]
+        except csv.Error as error:
             raise InputError(f"{path} is damaged: {error}") from error
+        # A cell that is absent, and not just blank, comes as None.
+        curve = [{name: _parsed(row[name]) for name in COLUMNS if row.get(name) is not None} for row in rows]
+        for point in curve:
+            _check_point(path, point)
+        if any(later["steps"] < earlier["steps"] for earlier, later in pairwise(curve)):
+            raise InputError(f"{path} is damaged: its rows are not in order of steps")
+        return curve
 
     def write_curve(self, curve: list[dict[str, Any]]) -> None:
         write_file(self.path / CURVE, csv_text([COLUMNS, *([point[name] for name in COLUMNS] for point in curve)]))
@@ -123,7 +169,11 @@ class RunFolder:
     @property
     def result(self) -> dict[str, Any]:
         """The last point of a finished run's curve."""
-        return _read_json(self.path / RESULT)
+        path = self.path / RESULT
+        result = _read_json(path)
+        _check_point(path, result)
+        _check_kinds(path, result, {"notes": list})
+        return result
 
     def write_result(self, result: Mapping[str, Any]) -> None:
         """This marks the run as finished, so it is written last."""
@@ -147,9 +197,37 @@ class RunFolder:
         return None
 
 
+def policy_files(rules: Mapping[str, Any]) -> list[object]:
+    """All that is given for a policy among an environment's arguments, for `try_file`."""
+    given = [rules.get(option) for option in POLICY_OPTIONS]
+    return [one for value in given for one in (value if isinstance(value, list | tuple) else [value])]
+
+
 def measure_of(*points: Mapping[str, Any]) -> str:
     """The most telling column that all these points of a curve have."""
     return next(name for name in ("nash_conv", "regret", "value") if all(one[name] is not None for one in points))
+
+
+def _parsed(cell: str) -> Any:
+    for kind in (int, float):
+        with suppress(ValueError):
+            return kind(cell)
+    return cell or None
+
+
+def _check_kinds(path: Path, content: Mapping[str, Any], kinds: Mapping[str, Any]) -> None:
+    for key, kind in kinds.items():
+        if key not in content or not isinstance(content[key], kind):
+            raise InputError(f"{path} is damaged: {key} is missing or wrong")
+
+
+def _check_point(path: Path, point: Mapping[str, Any]) -> None:
+    _check_kinds(path, point, _POINT_KINDS)
+    for name in COLUMNS:
+        if isinstance(point[name], int | float) and not abs(point[name]) < 1e30:  # NaN fails this too
+            raise InputError(f"{path} is damaged: {name} is {point[name]}")
+    if point["method"] not in ("exact", "simulated") or point["steps"] < 0:
+        raise InputError(f"{path} is damaged: a point has {point['steps']} steps and the method {point['method']!r}")
 
 
 def _text(path: Path) -> str:
@@ -157,9 +235,10 @@ def _text(path: Path) -> str:
 
 
 def _read_json(path: Path) -> dict[str, Any]:
+    text = _text(path)
     try:
-        content = json.loads(_text(path))
-    except (json.JSONDecodeError, RecursionError) as error:
+        content = json.loads(text)
+    except (ValueError, RecursionError) as error:
         raise InputError(f"{path} is cut off or damaged: {error}") from error
     if not isinstance(content, dict):
         raise InputError(f"{path} is damaged: it is not a JSON object")

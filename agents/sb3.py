@@ -7,15 +7,24 @@ import zipfile
 from pathlib import Path
 from typing import Any
 
+import gymnasium as gym
 import numpy as np
 
 from ..core.archives import POLICY_LIMIT
 from ..core.compiled import Array
-from ..core.errors import InputError, require
-from ..core.files import read_bytes
+from ..core.errors import InputError, check_choice, require
+from ..core.files import read_bytes, zip_names
+from ..envs.single import observation_space
 from ..games.game import Game
 from ..games.policies.policy import Policy
 
+ALGORITHMS = {
+    "ppo": ("stable_baselines3", "PPO"),
+    "maskable-ppo": ("sb3_contrib", "MaskablePPO"),
+    "a2c": ("stable_baselines3", "A2C"),
+    "dqn": ("stable_baselines3", "DQN"),
+}
+"""Those that `train` offers."""
 _TELLTALES = {
     "maskable": ("sb3_contrib", "MaskablePPO"),
     "recurrent": ("sb3_contrib", "RecurrentPPO"),
@@ -44,6 +53,45 @@ def load_model(path: Path) -> Any:
         return loader.load(io.BytesIO(data), device="cpu", custom_objects=unused)
     except Exception as error:
         raise InputError(f"{path} cannot be loaded as {algorithm}: {str(error).splitlines()[0]}") from error
+
+
+def saved_weights(data: bytes, source: Path) -> dict[str, Any]:
+    """The tensors in a saved model, by part, such as "policy". Nothing is unpickled, so no code in it can run."""
+    torch, names = require("torch", "sb3"), zip_names(data, source, POLICY_LIMIT)
+    try:
+        archive = zipfile.ZipFile(io.BytesIO(data))
+        parts = [name for name in names if name.startswith("policy.")]
+        return {
+            name.removesuffix(".pth"): torch.load(io.BytesIO(archive.read(name)), "cpu", weights_only=True)
+            for name in parts
+        }
+    except Exception as error:  # Torch has no one error for a file that it will not load
+        raise InputError(f"{source} is damaged, or holds more than plain weights") from error
+
+
+def policy_arguments(hidden: list[int]) -> dict[str, Any]:
+    """The shape of the networks that our own runs train."""
+    return {"net_arch": hidden, "activation_fn": require("torch", "sb3").nn.ReLU}
+
+
+def algorithm_named(algo: str) -> Any:
+    check_choice("an SB3 run's algo", algo, ALGORITHMS)
+    package, name = ALGORITHMS[algo]
+    return getattr(require(package, "sb3"), name)
+
+
+def load_run_model(path: Path, game: Game, algo: str, hidden: Any) -> Policy:
+    """The model of one of our own runs: a network built from the run's settings, with only its weights from the file."""
+    weights = saved_weights(read_bytes(path, POLICY_LIMIT), path)
+    network_type = algorithm_named(algo).policy_aliases["MlpPolicy"]
+    spaces = observation_space(game), gym.spaces.Discrete(len(game.actions))
+    try:
+        with require("torch", "sb3").random.fork_rng([]):  # the first weights are random
+            network = network_type(*spaces, lambda _: 0.0, **policy_arguments(hidden))
+        network.load_state_dict(weights["policy"])
+    except (KeyError, TypeError, ValueError, RuntimeError, AttributeError) as error:
+        raise InputError(f"{path} does not fit its run's settings") from error
+    return from_model(game, network, algo)
 
 
 def from_model(game: Game, model: Any, name: str) -> Policy:

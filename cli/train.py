@@ -1,6 +1,5 @@
 """`twentyone train`."""
 
-import json
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -10,23 +9,6 @@ from ..core.errors import InputError
 from . import options
 
 ALGORITHMS = "mc, mc-es, mc-off-policy, sarsa, expected-sarsa, q-learning, double-q, ppo, maskable-ppo, a2c or dqn"
-
-
-def _check_same(folder: Path, wanted: dict[str, Any]) -> None:
-    """A resumed run keeps its config, so anything given again must agree with it."""
-    from ..agents.run_folder import RunFolder
-    from ..games.catalogue import make_game
-
-    saved = RunFolder(folder).read_settings()
-    rules = dict(wanted["rules"])
-    if "preset" in rules:
-        rules = make_game(saved["game"], preset=rules.pop("preset")).options() | rules
-    given = {**wanted, **rules, **wanted["settings"]}
-    kept = {"textbook": False, **saved, **saved["rules"], **saved["settings"]}
-    for key, value in json.loads(json.dumps(given)).items():
-        is_copy = ".npz" in str(kept.get(key))  # the run has its own copy of a policy
-        if key not in ("rules", "settings", "device") and not is_copy and kept.get(key) not in (value, [value]):
-            raise InputError(f"{folder} was started with {key}={kept.get(key)}, so it cannot resume with {value}")
 
 
 def train(
@@ -51,9 +33,9 @@ def train(
     as_json: options.Json = False,
 ) -> None:
     """Train an agent into a run folder."""
-    from ..agents.run_folder import RunFolder
     from ..evaluations.tables import TextTable
     from ..training import runner
+    from ..training.run import Run
     from ..training.settings import read_config
     from .output import curve_watcher, note, present, progress
     from .rules import parse_rules
@@ -70,13 +52,13 @@ def train(
     wanted["settings"] |= {} if steps is None else {"steps": steps}
     if resume and out is None:
         raise InputError("--resume needs the run's folder, as --out DIR")
-    if "game" not in wanted and not (resume and out and RunFolder(out).is_run):
+    if "game" not in wanted and not (resume and out and Run(out).is_run):
         raise InputError(f"{out} is not a run folder" if resume else "name the GAME to train on")
 
     try:
         with progress("Training") as update:
-            if resume and out and RunFolder(out).is_run:
-                _check_same(out, wanted)
+            if resume and out and Run(out).is_run:
+                Run(out).check_was_started_with(wanted)
                 run = runner.resume(out, device=device, watcher=curve_watcher(update))
             else:
                 settings = wanted.pop("settings")

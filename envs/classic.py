@@ -45,7 +45,7 @@ class ClassicEnv(CardEnv):
 
     game_type = Classic
 
-    def __init__(self, render_mode: str | None = None, **options: Any) -> None:
+    def __init__(self, /, render_mode: str | None = None, **options: Any) -> None:
         super().__init__(render_mode, **options)
         self.observation_space = gym.spaces.Tuple([gym.spaces.Discrete(n) for n in self.game.sizes.values()])
 

@@ -63,7 +63,7 @@ class CardEnv(gym.Env[Any, Any]):
     play: Policy | None = None
     """Who plays the agent's hands, if it only bets."""
 
-    def __init__(self, render_mode: str | None = None, *, illegal: str = "stand", **options: Any) -> None:
+    def __init__(self, /, render_mode: str | None = None, *, illegal: str = "stand", **options: Any) -> None:
         check_render_mode(render_mode)
         check_choice("illegal", illegal, ILLEGAL_MODES)
         self.render_mode = render_mode

@@ -1,6 +1,7 @@
 """A run: what `train` returns, and what a new one keeps of its inputs."""
 
 import json
+from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import asdict, fields, replace
 from functools import cached_property
@@ -9,7 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from ..agents import baselines
-from ..agents.files import policy_arrays
+from ..agents.files import holds_policy, policy_arrays
 from ..agents.loading import as_policy
 from ..agents.run_folder import (
     POLICY_OPTIONS,
@@ -22,7 +23,7 @@ from ..core.errors import InputError
 from ..envs.making import make_env
 from ..games.catalogue import make_game
 from .q_values import QValues
-from .settings import RunConfig
+from .settings import RunConfig, resolve
 
 RUNS = Path("runs")
 
@@ -42,7 +43,9 @@ def new_folder(name: str) -> Path:
 def own_rules(config: RunConfig) -> tuple[dict[str, Any], dict[str, dict[str, Array]]]:
     """Every rule, spelled out, with any policy that is not built in replaced by the name of a copy."""
     policies = {key: value for key, value in config.rules.items() if key in POLICY_OPTIONS}
-    game = make_game(config.game, **{k: v for k, v in config.rules.items() if k not in (*policies, "illegal")})
+    game = make_game(
+        config.game, **{k: v for k, v in config.rules.items() if k not in (*policies, "illegal", "render_mode")}
+    )
     copies: dict[str, dict[str, Array]] = {}
 
     def kept(name: str, value: Any) -> Any:
@@ -98,3 +101,21 @@ class Run(RunFolder):
         self.check_is_free()
         rules, copies = own_rules(config)
         self.write_settings(asdict(replace(config, rules=rules)), copies)
+
+    def check_was_started_with(self, given: Mapping[str, Any]) -> None:
+        """A resumed run keeps its config, so any part of one that is given again must agree with it."""
+        config, rules = self.config, dict(given.get("rules", {}))
+        kept = self.read_settings()
+        if "preset" in rules:
+            rules = make_game(config.game, preset=rules.pop("preset")).options() | rules
+        spelled_out, copies = own_rules(replace(config, rules=config.rules | rules))
+        settings = resolve(config.algo, config.game, config.settings | given.get("settings", {}), config.textbook)
+        pairs = {key: (kept[key], value) for key, value in given.items() if key not in ("rules", "settings", "device")}
+        pairs |= {key: (kept["rules"].get(key), spelled_out[key]) for key in rules if key in spelled_out}
+        pairs |= {key: (kept["settings"].get(key), settings[key]) for key in given.get("settings", {})}
+        for key, (before, now) in pairs.items():
+            if before != now:
+                raise InputError(f"{self.path} was started with {key}={before}, so it cannot resume with {now}")
+        for name, arrays in copies.items():
+            if not holds_policy(self.path / name, arrays):
+                raise InputError(f"{self.path} was started with other {Path(name).stem}, which it keeps in {name}")

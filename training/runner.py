@@ -13,13 +13,14 @@ from ..agents.run_folder import CHART, MODEL, POLICY, Q_VALUES, TENSORBOARD
 from ..agents.tabular import LEARNERS
 from ..core.errors import InputError, require
 from ..core.files import write_file
+from ..core.folders import try_folder
 from ..envs.making import make_env
 from ..envs.single import CardEnv
 from ..evaluations.charting import write_chart
 from ..games.catalogue import DEFAULT_ENV
 from .curve import curve_point
 from .learner import Learner
-from .run import Run, new_folder
+from .run import RUNS, Run, new_folder
 from .self_play import Pool
 from .settings import RunConfig, resolve
 from .tabular_learner import TabularLearner
@@ -86,7 +87,9 @@ def train(
     config, made = make_config(
         env, algo, seed, rules or {}, settings, textbook, self_play=self_play, device=device, tensorboard=tensorboard
     )
-    if out is not None:
+    if out is None:
+        try_folder(RUNS)
+    else:
         Run(Path(out)).check_is_free()
     learner = _learner(made, config)
     run = Run(new_folder(f"{config.game}-{config.learner_name}-seed{seed}") if out is None else Path(out))
@@ -101,10 +104,11 @@ def resume(folder: str | os.PathLike[str], *, device: str | None = None, watcher
     run = Run(Path(folder))
     saved = run.config
     if run.is_finished:
+        _ = run.result  # to refuse a damaged one
         return run
-    settings = resolve(saved.algo, saved.game, saved.settings, saved.textbook)
+    made = make_env(saved.game, **saved.rules)
+    settings = resolve(saved.algo, made.game.settings_name, saved.settings, saved.textbook)
     config = replace(saved, device=device or saved.device, settings=settings)
-    made = make_env(config.game, **config.rules)
     with run.held():
         _Training(run, config, made, _learner(made, config), watcher).go()
     return run
@@ -120,7 +124,7 @@ class _Training:
                 learner.restore(checkpoint)
                 if self.pool:
                     self.pool.restore(checkpoint, learner)
-            except (KeyError, ValueError) as error:
+            except (KeyError, TypeError, ValueError) as error:
                 raise InputError(f"the checkpoint in {run.path} does not fit the run's settings: {error}") from error
         self.curve = [point for point in run.curve if checkpoint and point["steps"] <= learner.steps]
         self.started = time.monotonic() - (self.curve[-1]["seconds"] if self.curve else 0)
