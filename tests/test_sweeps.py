@@ -4,7 +4,7 @@ import pytest
 from helpers import CLASSIC
 
 import twentyone
-from twentyone.training import sweep as sweeps
+from twentyone.training import sweep_folder
 from twentyone.training.backends import on_joblib
 from twentyone.training.run import Run
 
@@ -38,10 +38,10 @@ def test_one_failure_does_not_stop_the_rest(cli, monkeypatch):
             raise MemoryError("no room")
         return twentyone.resume(folder)
 
-    monkeypatch.setattr(sweeps, "resume", resume)
+    monkeypatch.setattr(sweep_folder, "resume", resume)
     outcome = cli("sweep classic --algo q-learning --steps 1000 --seeds 3 --jobs 1 --out s")
     assert (outcome.status, "seed=1 failed: MemoryError" in outcome.err) == (1, True)
-    monkeypatch.setattr(sweeps, "resume", twentyone.resume)
+    monkeypatch.setattr(sweep_folder, "resume", twentyone.resume)
     assert (
         len(cli("sweep classic --algo q-learning --steps 1000 --seeds 3 --jobs 1 --out s --json").json["trained"]) == 1
     )

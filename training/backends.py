@@ -1,9 +1,12 @@
 """Ways to run jobs in parallel. Each yields a job's index with its result, or with why its worker died."""
 
+import itertools
 import os
 import secrets
 import site
 import tempfile
+import threading
+import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager, nullcontext
 from pathlib import Path
@@ -17,19 +20,42 @@ from ..core.cache import cache_root
 from ..core.errors import InputError, require
 
 Results = Iterator[tuple[int, Any]]
+Claim = Callable[[int], bool]
+"""Asked just before a job starts. One for which it says no is left out."""
+
+
+def _always(index: int) -> bool:
+    return True
 
 
 def _numbered(work: Callable[[Any], Any], index: int, job: Any) -> tuple[int, Any]:
     return index, work(job)
 
 
-def on_joblib(work: Callable[[Any], Any], jobs: Sequence[Any], workers: int | None, address: str | None) -> Results:
+def _die_with(parent: int) -> None:
+    """In a worker: stop as soon as the process that started it is gone, however it was killed."""
+
+    def watch() -> None:
+        while os.getppid() == parent:
+            time.sleep(0.2)
+        os._exit(1)
+
+    threading.Thread(target=watch, daemon=True).start()
+
+
+def on_joblib(
+    work: Callable[[Any], Any], jobs: Sequence[Any], workers: int | None, address: str | None, claim: Claim = _always
+) -> Results:
     if address is not None:
         raise InputError("an address is for the ray backend")
 
     def run(indices: Sequence[int], processes: int) -> Results:
-        parallel = joblib.Parallel(processes, return_as="generator_unordered", batch_size=1)
-        for index, result in parallel(joblib.delayed(_numbered)(work, index, jobs[index]) for index in indices):
+        pool = {"initializer": _die_with, "initargs": (os.getpid(),), "max_nbytes": None}
+        parallel = joblib.Parallel(
+            processes, return_as="generator_unordered", batch_size=1, pre_dispatch=processes, **pool
+        )
+        calls = (joblib.delayed(_numbered)(work, index, jobs[index]) for index in indices if claim(index))
+        for index, result in parallel(calls):
             left.remove(index)
             yield index, result
 
@@ -79,14 +105,22 @@ def ray_cluster(workers: int | None = None, address: str | None = None) -> Itera
         yield ray
 
 
-def on_ray(work: Callable[[Any], Any], jobs: Sequence[Any], workers: int | None, address: str | None) -> Results:
+def on_ray(
+    work: Callable[[Any], Any], jobs: Sequence[Any], workers: int | None, address: str | None, claim: Claim = _always
+) -> Results:
     with ray_cluster(workers, address) as ray:
         remote = ray.remote(num_cpus=1, max_retries=1)(work)
         on_gpu = [getattr(getattr(job, "config", None), "device", "").startswith("cuda") for job in jobs]
         if any(on_gpu) and not ray.cluster_resources().get("GPU"):
             raise InputError("the device is cuda, and the Ray cluster has no GPU")
-        running = {remote.options(num_gpus=int(on_gpu[i])).remote(job): i for i, job in enumerate(jobs)}
-        while running:
+        claimed = filter(claim, range(len(jobs)))
+        running: dict[Any, int] = {}
+        while True:
+            room = int(ray.cluster_resources().get("CPU", 0)) + 1 - len(running)
+            for index in itertools.islice(claimed, max(room, 0)):
+                running[remote.options(num_gpus=int(on_gpu[index])).remote(jobs[index])] = index
+            if not running:
+                return
             (finished,), _ = ray.wait(list(running))
             try:
                 yield running[finished], ray.get(finished)

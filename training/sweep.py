@@ -1,58 +1,30 @@
 """Many runs: algorithms by settings by seeds, and a summary across the seeds."""
 
 import itertools
-import json
-import re
-import shutil
-import tempfile
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
-from dataclasses import asdict, dataclass, field, replace
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from ..agents.run_folder import CHECKPOINTS, RunFolder, measure_of
-from ..core.compiled import Array
+from ..agents.run_folder import measure_of, policy_files
 from ..core.errors import InputError, check_choice, check_keys, check_whole
-from ..core.files import write_file, write_spreadsheet
+from ..core.files import write_spreadsheet
+from ..core.folders import entries, try_file
 from ..evaluations.across_runs import bootstrap_interval, interquartile_mean
 from ..evaluations.sampling import Progress
 from ..evaluations.tables import TextTable
 from .backends import BACKENDS
 from .run import Run, own_rules
-from .runner import make_config, resume
-from .settings import RunConfig, check_family, resolve
+from .runner import make_config
+from .settings import check_family, resolve
+from .sweep_folder import Job, SweepFolder, work
 
 MAX_RUNS = 10_000
-
-
-@dataclass(frozen=True)
-class Job:
-    """All that a worker needs, with no path in it, so that the worker may be on another machine."""
-
-    group: str
-    config: RunConfig
-    policies: dict[str, dict[str, Array]]
-
-    @property
-    def name(self) -> str:
-        return re.sub(r"[^\w.=-]+", "_", f"{self.group} seed={self.config.seed}")
-
-
-def work(job: Job) -> dict[str, bytes] | str:
-    """Train in a scratch folder. Returns the run's files, or why it failed."""
-    try:
-        with tempfile.TemporaryDirectory() as scratch:
-            folder = Path(scratch)
-            Run(folder).write_settings(asdict(job.config), job.policies)
-            resume(folder)
-            shutil.rmtree(folder / CHECKPOINTS, ignore_errors=True)
-            files = (path for path in folder.rglob("[!.]*") if path.is_file())
-            return {path.relative_to(folder).as_posix(): path.read_bytes() for path in files}
-    except Exception as error:  # one failure must not stop the others
-        return str(error) if isinstance(error, InputError) else repr(error)
+SUMMARY = "summary.csv"
 
 
 @dataclass
@@ -97,9 +69,11 @@ def _jobs(
         check_family(algo, game, [key for key in grid if key not in usable], textbook)
     check_keys("setting for these algorithms:", grid, usable)
     grids = {algo: {key: values for key, values in grid.items() if key in known[algo]} for algo in known}
-    size = len(seeds) * sum(np.prod([len(values) for values in own.values()], dtype=float) for own in grids.values())
+    size = len(seeds[: MAX_RUNS + 1]) * sum(
+        np.prod([len(values) for values in own.values()], dtype=float) for own in grids.values()
+    )
     if not 1 <= size <= MAX_RUNS:
-        raise InputError(f"a sweep has 1 to {MAX_RUNS:,} runs, and this one has {size:,.0f}")
+        raise InputError(f"a sweep has 1 to {MAX_RUNS:,} runs, and this one has {'more' if size else 'none'}")
     jobs: dict[str, Job] = {}
     for algo, own in grids.items():
         for values in itertools.product(*own.values()):
@@ -111,40 +85,42 @@ def _jobs(
     return list(jobs.values())
 
 
-def _is_done(job: Job, folder: Path) -> bool:
-    if not Run(folder).is_finished:
-        Run(folder).check_is_free()
-        return False
-    saved, wanted = RunFolder(folder).read_settings(), json.loads(json.dumps(vars(job.config)))
-    for key in ("game", "rules", "settings", "self_play"):
-        if saved[key] != wanted[key]:
-            raise InputError(f"{folder} was trained with other {key}: choose another --out")
-    return True
-
-
-def _receive(files: dict[str, bytes], folder: Path) -> None:
-    """The run's folder appears whole, or not at all."""
-    with tempfile.TemporaryDirectory(prefix=".", dir=folder.parent) as scratch:
-        for name, content in files.items():
-            write_file(Path(scratch, "run", name), content)
-        Path(scratch, "run").replace(folder)
-
-
 def _summarise(summary: Summary, jobs: list[Job], out: Path) -> None:
     results = defaultdict(list)
     for job in jobs:
         if job.name not in summary.failed:
             results[job.group].append(Run(out / job.name).result)
-    every = [result for group in results.values() for result in group]
-    summary.measure = measure_of(*every)
+    summary.measure = measure_of(*(result for group in results.values() for result in group))
+    summary.groups = _across_seeds(results, summary.measure)
+
+
+def _across_seeds(results: Mapping[str, list[dict[str, Any]]], measure: str) -> list[dict[str, Any]]:
+    groups: list[dict[str, Any]] = []
     for group, runs in results.items():
-        scores = [run[summary.measure] for run in runs]
+        scores = [run[measure] for run in runs]
         interval = bootstrap_interval(scores, np.random.default_rng(0))
         iqm = float(interquartile_mean(np.array(scores)))
-        summary.groups.append({"group": group, "runs": len(runs), "iqm": iqm, "interval": interval, "scores": scores})
-    summary.groups.sort(key=lambda one: one["iqm"], reverse=summary.measure == "value")
-    rows = [(one["group"], one["runs"], one["iqm"], *(one["interval"] or (None, None))) for one in summary.groups]
-    write_spreadsheet(out / "summary.csv", [("group", "runs", f"iqm_{summary.measure}", "low", "high"), *rows])
+        groups.append({"group": group, "runs": len(runs), "iqm": iqm, "interval": interval, "scores": scores})
+    return sorted(groups, key=lambda one: one["iqm"], reverse=measure == "value")
+
+
+def _write_summary(summary: Summary, jobs: list[Job], out: Path) -> None:
+    """The file also has the groups that other sweeps have trained there under the same rules."""
+    own_groups, others = {_group_in(job.name) for job in jobs}, defaultdict(list)
+    for run in map(Run, entries(out)):
+        if _group_in(run.path.name) not in own_groups:
+            with suppress(InputError):  # it is no finished run
+                saved, result = run.read_settings(), run.result
+                is_alike = (saved["game"], saved["rules"]) == (jobs[0].config.game, jobs[0].config.rules)
+                if is_alike and result[summary.measure] is not None:
+                    others[_group_in(run.path.name)].append(result)
+    groups = summary.groups + _across_seeds(others, summary.measure)
+    rows = [(one["group"], one["runs"], one["iqm"], *(one["interval"] or (None, None))) for one in groups]
+    write_spreadsheet(out / SUMMARY, [("group", "runs", f"iqm_{summary.measure}", "low", "high"), *rows])
+
+
+def _group_in(name: str) -> str:
+    return name.partition("_seed=")[0]
 
 
 def sweep(
@@ -170,19 +146,38 @@ def sweep(
     check_choice("backend", backend, BACKENDS)
     if jobs is not None:
         check_whole("jobs", jobs, 1, 1024)
-    out, summary = Path(out), Summary()
     everything = _jobs(game, algos, grid or {}, seeds, rules or {}, textbook, **rest)
-    summary.skipped = [job.name for job in everything if _is_done(job, out / job.name)]
-    waiting = [job for job in everything if job.name not in summary.skipped]
-    out.mkdir(parents=True, exist_ok=True)
-    for index, outcome in BACKENDS[backend](work, waiting, jobs, address) if waiting else ():
-        name = waiting[index].name
-        if isinstance(outcome, str):
-            summary.failed[name] = outcome
-        else:
-            _receive(outcome, out / name)
-            summary.trained.append(name)
-        if progress:
-            progress(len(summary.trained) + len(summary.failed), len(waiting))
-    _summarise(summary, everything, out)
+    folder, summary = SweepFolder(Path(out)), Summary()
+    try_file(folder.path / SUMMARY, policy_files(rules or {}))
+
+    def still_to_do() -> list[Job]:
+        return [job for job in everything if job.name not in summary.failed and not folder.is_done(job)]
+
+    def train(waiting: list[Job]) -> None:
+        for index, outcome in BACKENDS[backend](work, waiting, jobs, address, lambda i: folder.claim(waiting[i])):
+            job = waiting[index]
+            if isinstance(outcome, str):
+                summary.failed[job.name] = outcome
+            else:
+                folder.receive(job, outcome)
+                summary.trained.append(job.name)
+            folder.release(job.name)
+            if progress:
+                progress(len(summary.trained) + len(summary.failed), to_do)
+
+    waiting = still_to_do()
+    to_do = len(waiting)
+    try:
+        while waiting:
+            train(waiting)
+            if left := still_to_do():  # another sweep has them, and may yet fail or be killed
+                folder.wait_for(left[0])
+            waiting = still_to_do()
+    finally:
+        folder.release_all()
+    worked_on = {*summary.trained, *summary.failed}
+    summary.skipped = [job.name for job in everything if job.name not in worked_on]
+    _summarise(summary, everything, folder.path)
+    with folder.lock(SUMMARY):
+        _write_summary(summary, everything, folder.path)
     return summary
