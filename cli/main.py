@@ -14,13 +14,14 @@ from .demo import demo
 from .equilibrium import equilibrium
 from .evaluate import evaluate
 from .grade import grade
+from .interrupts import INTERRUPTED, was_pressed, watch_for_ctrl_c
 from .play import play
 from .report import report
 from .solve import solve
 from .sweep import sweep
 from .train import train
 
-USER_ERROR, INTERRUPTED = 2, 130
+USER_ERROR = 2
 
 app = typer.Typer(add_completion=False, rich_markup_mode=None, pretty_exceptions_enable=False)
 for command in (demo, solve, train, evaluate, compare, equilibrium, sweep, report, grade, play):
@@ -62,7 +63,11 @@ def run(arguments: Sequence[str]) -> int:
         return _fail(f"{error.filename}: {error.strerror}" if error.filename else str(error))
     except (KeyboardInterrupt, typer.Abort):
         return INTERRUPTED
+    except MemoryError:
+        return _fail("there is not enough memory for that")
     except Exception as error:
+        if was_pressed.is_set():  # compiled code that is interrupted raises other errors
+            return INTERRUPTED
         if not hasattr(error, "format_message"):  # Typer's usage errors have no public type
             raise
         return _fail(error.format_message())
@@ -72,4 +77,5 @@ def main() -> NoReturn:
     for stream in (sys.stdout, sys.stderr):
         if hasattr(stream, "reconfigure"):
             stream.reconfigure(errors="replace")
+    watch_for_ctrl_c()
     sys.exit(run(sys.argv[1:]))

@@ -1,4 +1,7 @@
 import json
+import os
+import subprocess
+import sys
 from pathlib import Path
 
 import gymnasium as gym
@@ -109,3 +112,15 @@ def arbitrary_policy(env, seed=0, ignores=frozenset()):
     states = game.states(ignores)
     table = np.random.default_rng(seed).dirichlet(np.ones(len(game.actions)), len(states))
     return twentyone.Policy(game, lambda seen: table[states.numbers(seen)], "arbitrary", states.ignores)
+
+
+def python(*arguments, cwd=None, status=0, **variables):
+    done = subprocess.run(
+        [sys.executable, *map(str, arguments)],
+        capture_output=True,
+        text=True,
+        cwd=cwd,
+        env=os.environ | variables,
+    )
+    assert done.returncode == status, done.stderr
+    return done

@@ -1,14 +1,12 @@
 """The layers, the cache, and what must work with less installed."""
 
 import ast
-import os
 import re
 import shutil
-import subprocess
 import sys
 
 import pytest
-from helpers import ROOT
+from helpers import ROOT, python
 
 import twentyone
 from twentyone.games.catalogue import GAMES
@@ -24,18 +22,6 @@ for name in "{names}".split():
         observation, reward, done, _, _ = env.step(env.action_space.sample())
         print(observation, reward, done and env.reset()[0])
 """
-
-
-def python(*arguments, cwd=None, status=0, **variables):
-    done = subprocess.run(
-        [sys.executable, *map(str, arguments)],
-        capture_output=True,
-        text=True,
-        cwd=cwd,
-        env=os.environ | variables,
-    )
-    assert done.returncode == status, done.stderr
-    return done
 
 
 def installed_copy(folder, layers=LAYERS):

@@ -18,6 +18,8 @@ from .q_values import ANY, QValues
 from .settings import RunConfig
 from .tabular_methods import STAGES, Method, TextbookMethod, TunedMethod
 
+_STEPS_A_CALL = 1 << 19
+"""Python hears Ctrl-C only between calls of compiled code. How a stage is divided changes nothing that is learned."""
 _SHARE_FOR_BETS = 0.25
 _SECOND_SEED = 1 << 62
 """The bit that sets a second task's seed apart from the first's."""
@@ -41,7 +43,10 @@ class _Task:
         self.world = self.world._replace(opponents=opponents)
 
     def learn(self, steps: int, stage: int) -> int:
-        return self.method.learn(self.game.episode, self.world, steps, stage)
+        taken = 0
+        while taken < steps:
+            taken += self.method.learn(self.game.episode, self.world, min(steps - taken, _STEPS_A_CALL), stage)
+        return taken
 
     def policy(self, game: Game) -> Policy:
         best = self.method.action_values().argmax(axis=1)
