@@ -10,7 +10,7 @@ from ..core.compiled import Array, Record, for_episode, inlined
 from ..core.errors import InputError
 from ..core.streams import MAX_SEED
 from ..games.action_sets import contains
-from ..games.cards import RANKS
+from ..games.cards import RANKS, value_of
 from ..games.shoe import ANY_CARD, MAX_STACKED, seed_table, shuffle, stack
 
 INSTEAD_OF_ILLEGAL = 0
@@ -28,18 +28,21 @@ def seed_tables(episode: ModuleType, tables: Array, seeds: Iterable[int]) -> Non
 
 
 @inlined
-def _shuffle_and_stack(episode: Any, tables: Array, ranks: Array) -> int:
+def _shuffle_and_stack(episode: Any, tables: Array, ranks: Array, by_value: bool) -> int:
     shuffle(tables[0].shoe)
-    return stack(tables[0].shoe, ranks)
+    return stack(tables[0].shoe, ranks, by_value)
 
 
-def shuffle_and_stack(episode: ModuleType, tables: Array, ranks: list[int]) -> None:
+def shuffle_and_stack(episode: ModuleType, tables: Array, ranks: list[int], by_value: bool) -> None:
     most = min(MAX_STACKED, int(tables["shoe"]["full"][0]) or MAX_STACKED)
     if len(ranks) > most:
         raise InputError(f"at most {most} cards can be stacked, not {len(ranks)}")
-    short = for_episode(_shuffle_and_stack, episode)(tables, np.array(ranks, np.int64))
+    short = for_episode(_shuffle_and_stack, episode)(tables, np.array(ranks, np.int64), by_value)
     if short != ANY_CARD:
         wanted = f"{ranks.count(short)} cards of rank {RANKS[short]}"
+        if by_value:
+            alike = [rank for rank in ranks if rank != ANY_CARD and value_of(rank) == value_of(short)]
+            wanted = f"{len(alike)} cards of value {value_of(short)}"
         raise InputError(f"cannot stack {wanted}: the shoe does not hold so many")
 
 

@@ -48,7 +48,7 @@ class Seats(ABC):
         seed_tables(self.episode, self.tables, [seed])
 
     def start(self, cards: Sequence[int] = ()) -> None:
-        shuffle_and_stack(self.episode, self.tables, list(cards))
+        shuffle_and_stack(self.episode, self.tables, list(cards), self.game.counts_values)
         self.tables["done"] = self.tables["settled"] = False
         self._deal()
 

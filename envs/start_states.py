@@ -39,7 +39,7 @@ def deal_start_state(env: OneTable, options: Mapping[str, Any]) -> None:
 
 def _deal(env: OneTable, cards: list[int], hits: list[int]) -> bool:
     """Deal from a stack, and hit for the ranks in `hits`. Say whether the player then has a choice."""
-    shuffle_and_stack(env.game.episode, env.tables, hits + cards)
+    shuffle_and_stack(env.game.episode, env.tables, hits + cards, env.game.counts_values)
     shoe, set_aside = env.tables[0].shoe, []
     if hits:
         set_aside = shoe.stack[len(cards) : shoe.stacked][::-1].tolist()

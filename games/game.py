@@ -158,6 +158,11 @@ class Game(ABC):
         return LIMIT - 1
 
     @property
+    def counts_values(self) -> bool:
+        """Whether its shoe is so many cards of each value, and not whole packs with four of each rank."""
+        return False
+
+    @property
     def pays_each_round(self) -> bool:
         return True
 

@@ -10,7 +10,7 @@ import numpy as np
 
 from ..core.compiled import Array, Record, inlined, record
 from ..core.streams import STREAM, below, seed_pair
-from .cards import PACK, PACK_COUNTS, RANKS, VALUES
+from .cards import PACK, PACK_COUNTS, RANKS, VALUES, value_of
 
 MAX_DECKS = 8
 MAX_STACKED = 104
@@ -103,15 +103,27 @@ def _take_rank(shoe: Record, rank: int) -> int:
 
 
 @inlined
-def stack(shoe: Record, ranks: Array) -> int:
+def _take_value(shoe: Record, rank: int) -> int:
+    """Take any card that counts the same as `rank`, and call it by that rank. Returns ANY_CARD if none is left."""
+    for place in range(shoe.places):
+        if value_of(place % PACK) == value_of(rank) and take(shoe, place):
+            return place % PACK - place % len(RANKS) + int(rank)
+    return ANY_CARD
+
+
+@inlined
+def stack(shoe: Record, ranks: Array, by_value: bool) -> int:
     """Put cards of the given ranks on a freshly shuffled shoe, the first to come first.
 
-    Their suits say nothing of each other. Returns a rank of which there were too few, or else ANY_CARD.
+    Their suits say nothing of each other. With `by_value`, any ten will do for a 10, J, Q or K.
+    Returns a rank of which there were too few, or else ANY_CARD.
     """
     for position, rank in enumerate(ranks):
         card = ANY_CARD
         if rank != ANY_CARD:
             card = _take_rank(shoe, rank)
+            if card == ANY_CARD and by_value:
+                card = _take_value(shoe, rank)
             if card == ANY_CARD:
                 return int(rank)
         shoe.stack[len(ranks) - 1 - position] = card

@@ -167,6 +167,17 @@ def test_stacked_cards_follow_a_start_state_and_leave_the_pack():
         assert "A" not in env.step(STAND)[4]["dealer"]
 
 
+@pytest.mark.parametrize("tens", [4, 5, 16, 17])
+@pytest.mark.parametrize("rank", ["10", "K"])
+def test_a_composition_deals_the_tens_that_it_has(tens, rank):
+    env = gym.make(BLACKJACK, composition=[4] * 9 + [tens])
+    env.reset(seed=0, options={"hand": [rank, rank], "upcard": "6", "cards": [rank] * (tens - 2)})
+    info = env.step(STAND)[4]
+    assert (info["hands"], info["dealer"]) == ([[rank, rank]], ["6", rank, rank])
+    with pytest.raises(InputError, match=f"{tens + 1} cards of value 10"):
+        env.reset(options={"cards": ["Q"] + [rank] * tens})
+
+
 @pytest.mark.parametrize(
     ("env_id", "options", "start", "message"),
     [

@@ -46,6 +46,10 @@ class Blackjack(BlackjackOptions):
         return frozenset(self.fields[INSURED:])
 
     @property
+    def counts_values(self) -> bool:
+        return self.composition is not None
+
+    @property
     def longest_episode(self) -> int:
         return super().longest_episode + 5 * max(self.max_hands - 2, 0)
 
