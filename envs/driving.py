@@ -89,6 +89,8 @@ class _Tap(gym.Wrapper[Any, Any, Any, Any]):
     """Stands between the wrappers and the game. `outer` is the whole, as a single environment."""
 
     outer: Any
+    failure: type[InputError] = InputError
+    """What is raised when a wrapper fails."""
 
     def __init__(self, user_env: UserEnv) -> None:
         super().__init__(user_env.centre)
@@ -96,6 +98,26 @@ class _Tap(gym.Wrapper[Any, Any, Any, Any]):
 
     def __getattr__(self, name: str) -> Any:
         return getattr(self.env, name)  # a wrapper may reach for what the game offers
+
+    def reset_outer(self) -> tuple[Any, dict[str, Any]]:
+        try:
+            shown, info = self.outer.reset()
+        except Exception as error:
+            self._fail("reset", error)
+        return shown, info
+
+    def step_outer(self, action: Any) -> Step:
+        try:
+            shown, reward, terminated, truncated, info = self.outer.step(action)
+        except Exception as error:
+            self._fail("step", error)
+        return shown, reward, terminated, truncated, info
+
+    def _fail(self, call: str, error: Exception) -> NoReturn:
+        if isinstance(error, InputError) or not self.user_env.wrappers:
+            raise error
+        problem = " ".join(repr(error).split())
+        raise self.failure(f"Gymnasium's {call}() fails under {names_of(self.user_env.wrappers)}: {problem}") from error
 
     def mask_for(self, legal: Array) -> Array:
         """The mask that the agent has, given the game's."""
@@ -108,6 +130,8 @@ class _Tap(gym.Wrapper[Any, Any, Any, Any]):
 
 class Pose(_Tap):
     """The game, stopped at whatever observation it is told."""
+
+    failure = NoTable  # a wrapper may need more than is posed, such as an entry of `info`, and work in real play
 
     def __init__(self, user_env: UserEnv) -> None:
         super().__init__(user_env)
@@ -132,13 +156,13 @@ class Pose(_Tap):
 
     def show(self, observation: Array, legal: Array) -> View:
         self._observation, self._legal, self._expected = observation, legal, "reset"
-        shown, info = self.outer.reset()
+        shown, info = self.reset_outer()
         return View(observation, shown, info, self.mask_for(legal))
 
     def send(self, action: Any) -> int:
         """The move that reaches the game when the agent answers the last `show` with `action`."""
         self._expected = "step"
-        _, _, terminated, truncated, _ = self.outer.step(action)
+        _, _, terminated, truncated, _ = self.step_outer(action)
         if terminated or truncated or self._expected:
             self._interfere()
         return self._move
@@ -205,12 +229,12 @@ class Deal(_Tap):
 
     def begin(self) -> View:
         """Start an episode through the wrappers."""
-        return self._view(*self.outer.reset())
+        return self._view(*self.reset_outer())
 
     def play(self, action: Any, instead: int | None = None) -> View | None:
         """Send an action through the wrappers, or else play `instead`. None if the episode is then over."""
         self._instead = instead
-        shown, _, terminated, truncated, info = self.outer.step(action)
+        shown, _, terminated, truncated, info = self.step_outer(action)
         if (terminated or truncated) and not self._is_over:
             self.cut_short += 1
             self._end_episode()

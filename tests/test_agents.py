@@ -338,3 +338,76 @@ def test_a_policy_follows_its_function_and_a_snapshot_does_not():
     twelve, seventeen = (twentyone.evaluate(name, CLASSIC).value for name in ("stick-12", "stick-17"))
     assert [twentyone.evaluate(policy, CLASSIC).value for policy in policies] == [seventeen, seventeen, twelve]
     assert twentyone.evaluate(first[0].policy, CLASSIC).value == twelve
+
+
+def test_fields_with_defaults_are_given_too():
+    def agent(total, upcard=10, soft=False):
+        return hits(total, upcard, soft)
+
+    assert is_plain(agent)
+
+
+@pytest.mark.parametrize("agent", [lambda q, state: q[state].argmax(), lambda obs, epsilon: 0])
+def test_a_parameter_that_only_the_user_can_fill_is_named(agent):
+    with pytest.raises(InputError, match=r"has the parameters .*functools\.partial"):
+        twentyone.evaluate(agent, CLASSIC)
+
+
+def test_a_textbook_agent_that_explores_still_finds_its_keys_in_the_full_game():
+    env, epsilon = gym.make("Blackjack-v1"), 0.1
+    game = twentyone.as_policy("dealer", BLACKJACK).game
+    moves = np.eye(len(game.actions))
+
+    def explores(batch):
+        return (1 - epsilon) * moves[[hits(*seen[:3]) for seen in batch.tolist()]] + epsilon * moves[:2].mean(axis=0)
+
+    result, again = (twentyone.evaluate(TutorialAgent(env, epsilon), BLACKJACK, simulate=6000) for _ in range(2))
+    assert "keys of three parts" in result.read_as and result.value == again.value
+    assert is_near(result, twentyone.evaluate(twentyone.Policy(game, explores), BLACKJACK).value)
+
+
+ONLY_HITS = defaultdict(int, {state: 1 for state in STATES if PLAIN[state]})
+
+
+class KeepsItInTheClass:
+    table, calls = ONLY_HITS, 0
+
+    def act(self, seen):
+        type(self).calls += 1
+        return self.table[seen]
+
+
+class AsksAnotherMethod:
+    def act(self, seen):
+        return self.best(seen)
+
+    @staticmethod
+    def best(seen):
+        return ONLY_HITS[seen]
+
+
+class HasSlots:
+    __slots__ = ("calls", "table")
+
+    def __init__(self):
+        self.table, self.calls = ONLY_HITS, 0
+
+    def act(self, seen):
+        self.calls += 1
+        return self.table[seen]
+
+
+@pytest.mark.parametrize("agent", [ONLY_HITS.__getitem__, KeepsItInTheClass(), AsksAnotherMethod(), HasSlots()])
+def test_an_agent_is_left_as_it_was_wherever_it_keeps_its_table(agent):
+    before = dict(ONLY_HITS)
+    assert is_plain(agent)
+    assert dict(ONLY_HITS) == before and getattr(agent, "calls", 0) == 0
+
+
+def test_a_wrapper_that_fails_is_named():
+    class OldReset(gym.Wrapper):
+        def reset(self, **arguments):
+            return self.env.reset(**arguments)[0]
+
+    with pytest.raises(InputError, match=r"reset\(\) fails under OldReset"):
+        twentyone.evaluate(lambda seen: hits(*seen), OldReset(gym.make(CLASSIC)))

@@ -145,3 +145,35 @@ def test_a_wrapper_that_gives_masks_of_its_own():
     env = ActionMasker(gym.make(BLACKJACK), lambda inner: inner.unwrapped.action_masks() & (np.arange(6) < 1))
     result = twentyone.evaluate(MaskablePPO("MlpPolicy", env, seed=0), env)
     assert (result.method, result.value) == ("exact", twentyone.evaluate("stick-2").value)
+
+
+def test_a_module_that_was_written_for_one_observation_is_given_one():
+    wanted = network()(torch.from_numpy(ONE_HOT)).softmax(1)
+    result = twentyone.evaluate(torch.nn.Sequential(network(), torch.nn.Softmax(dim=0)), flattened())
+    assert result.method == "exact" and result.value == value_of(wanted)
+
+
+def test_the_agent_of_pytorchs_tutorial_is_given_a_batch_of_one():
+    net = network()
+
+    def select_action(state):
+        return net(state).max(1).indices.view(1, 1)
+
+    assert twentyone.evaluate(select_action, flattened()).value == value_of(net(torch.from_numpy(ONE_HOT)).argmax(1))
+    with pytest.raises(InputError, match="shapes cannot be multiplied"):
+        twentyone.evaluate(select_action, CLASSIC)
+
+
+def scaled():
+    space = gym.spaces.Box(0, 1, (3,))
+    return gym.wrappers.TransformObservation(gym.make(CLASSIC), lambda seen: np.float32(seen) / 32, space)
+
+
+def test_a_normaliser_over_scaled_observations_is_not_lost(tmp_path):
+    envs = VecNormalize(DummyVecEnv([scaled] * 8))
+    model = PPO("MlpPolicy", envs, n_steps=8, n_epochs=1, seed=0).learn(64)
+    wanted = model.predict(envs.normalize_obs(np.float32(STATES) / 32), deterministic=True)[0]
+    assert twentyone.evaluate(model.predict, CLASSIC).value == value_of(wanted)
+    model.save(tmp_path / "model.zip")
+    with pytest.raises(InputError, match="normalised observations"):
+        twentyone.evaluate(tmp_path / "model.zip", scaled())

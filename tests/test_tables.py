@@ -1,7 +1,8 @@
 """Reading dicts and arrays: their keys, their values, and what is refused."""
 
 import itertools
-from collections import defaultdict
+from collections import Counter, defaultdict
+from dataclasses import dataclass
 
 import gymnasium as gym
 import numpy as np
@@ -110,3 +111,92 @@ def test_a_value_for_every_action_plays_the_best_legal_one():
 def test_rounded_probabilities_are_probabilities():
     third = twentyone.evaluate(lambda seen: [1 / 3, 2 / 3], CLASSIC).value
     assert twentyone.evaluate(dict.fromkeys(PLAIN, (0.333, 0.666)), CLASSIC).value == pytest.approx(third)
+
+
+def values(state):
+    return [-0.5, -0.25] if PLAIN[state] else [-0.25, -0.5]
+
+
+def padded(row=values):
+    array = np.zeros((32, 11, 2, 2))
+    for state in PLAIN:
+        array[state] = row(state)
+    return array
+
+
+@dataclass(frozen=True)
+class Hand:
+    total: int
+    upcard: int
+    soft: bool
+
+
+BY_ACTION = {(state, action): values(state)[action] for state in PLAIN for action in (0, 1)}
+HOME_MADE = {
+    "the action first": {action: {state: values(state)[action] for state in PLAIN} for action in (0, 1)},
+    "its name first": {name: {s: values(s)[a] for s in PLAIN} for a, name in enumerate(("stick", "hit"))},
+    "(action, state)": {(action, state): value for (state, action), value in BY_ACTION.items()},
+    "true for hit": {state: {True: values(state)[1], False: values(state)[0]} for state in PLAIN},
+    "true for hit, in the key": {(*state, bool(action)): value for (state, action), value in BY_ACTION.items()},
+    "whole values": {(*state, action): int(action == PLAIN[state]) for state, action in BY_ACTION},
+    "a Counter": Counter({(state, 1 - action): -0.5 for state, action in PLAIN.items()}),
+    "words": {(("hard", "soft")[soft], t, "A" if u == 1 else u): move for (t, u, soft), move in PLAIN.items()},
+    "a dataclass": {Hand(*state): move for state, move in PLAIN.items()},
+    **{
+        f"flattened from the axes {axes}": padded().transpose(*axes, 3).reshape(704, 2)
+        for axes in itertools.permutations(range(3))
+    },
+}
+
+
+@pytest.mark.parametrize("layout", HOME_MADE)
+def test_a_home_made_layout_is_read(layout):
+    assert twentyone.evaluate(HOME_MADE[layout], CLASSIC).value == pytest.approx(plain_value(CLASSIC), abs=1e-9)
+
+
+BY_HARD_AND_SOFT = {(total, upcard): [hits(total, upcard, 0), hits(total, upcard, 1)] for total, upcard, _ in PLAIN}
+
+
+@pytest.mark.parametrize(
+    ("table", "cause"),
+    [
+        ({state: max(values(state)) for state in PLAIN}, "one number for each state"),
+        (padded().max(axis=-1), "one number for each state"),
+        (BY_HARD_AND_SOFT, "may be the usable Ace or the action"),
+        (np.roll(padded(), -1, axis=0), "hard totals start at 3"),
+        (np.roll(padded(), -4, axis=0), "hard totals start at 0"),
+        (dict(enumerate(map(values, PLAIN))), "numbered up to 279"),
+    ],
+)
+def test_a_table_that_only_looks_like_one_of_ours_is_refused(table, cause):
+    with pytest.raises(InputError, match=cause):
+        twentyone.evaluate(table, CLASSIC)
+
+
+def test_takes_settles_whether_the_last_part_is_the_ace():
+    by_ace = twentyone.evaluate(BY_HARD_AND_SOFT, CLASSIC, takes="total,dealer_upcard,usable_ace")
+    assert by_ace.value == pytest.approx(plain_value(CLASSIC), abs=1e-9)
+    moves = {(total, upcard): move for (total, upcard, soft), move in PLAIN.items() if total >= 12 and not soft}
+    q = {(*key, action): 0.5 if action == move else -0.5 for key, move in moves.items() for action in (0, 1)}
+    assert twentyone.evaluate(q, CLASSIC, takes="total,dealer_upcard").value == twentyone.evaluate(moves, CLASSIC).value
+
+
+def test_probabilities_may_be_padded_with_zeros():
+    array = padded(lambda state: [0.2, 0.8] if PLAIN[state] else [0.8, 0.2])
+    policy = twentyone.Policy(twentyone.as_policy("dealer", CLASSIC).game, lambda seen: array[tuple(seen.T)])
+    assert twentyone.evaluate(array, CLASSIC).value == pytest.approx(twentyone.evaluate(policy, CLASSIC).value)
+
+
+def test_a_pandas_table_is_read_by_its_labels():
+    pd = pytest.importorskip("pandas")
+    names = ["dealer_card", "player_sum", "usable_ace"]
+    rows = [(upcard, total, bool(soft), *values((total, upcard, soft))[::-1]) for total, upcard, soft in PLAIN]
+    frame = pd.DataFrame(rows, columns=[*names, "hit", "stick"])
+    indexed, moves = frame.set_index(names), frame.set_index(names).idxmax(axis=1)
+    by_column = pd.DataFrame({state: values(state) for state in PLAIN})
+    flat = pd.DataFrame(FLAT[:, ::-1], columns=["hit", "stand"])
+    layouts = (frame, indexed, moves, moves.reset_index(), moves.unstack(0), by_column, by_column.T, flat)
+    for table in (*layouts, pd.DataFrame(FLAT), lambda seen: moves[seen[1], seen[0], bool(seen[2])]):
+        assert twentyone.evaluate(table, CLASSIC).value == pytest.approx(plain_value(CLASSIC), abs=1e-9)
+    with pytest.raises(InputError, match="twice"):
+        twentyone.evaluate(pd.concat([frame, frame]), CLASSIC)

@@ -11,7 +11,17 @@ from collections.abc import Callable, Iterable
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
-from types import CellType, CodeType, FunctionType, MethodType, ModuleType, SimpleNamespace
+from types import (
+    BuiltinMethodType,
+    CellType,
+    CodeType,
+    FunctionType,
+    MemberDescriptorType,
+    MethodType,
+    MethodWrapperType,
+    ModuleType,
+    SimpleNamespace,
+)
 from typing import Any, Self
 
 import gymnasium as gym
@@ -19,7 +29,7 @@ import numpy as np
 
 _MOST_OBJECTS, _MOST_ITEMS, _MOST_NUMBERS = 20_000, 1_000, 1_000_000
 """How far the search goes: in all, into one container, and into one array. Past these lie tables and buffers."""
-_PLAIN = (int, float, str, bytes, type(None), np.generic, type, ModuleType)
+_PLAIN = (int, float, str, bytes, type(None), np.generic, ModuleType)
 _OURS = __name__.partition(".")[0]
 
 
@@ -40,10 +50,15 @@ def _names_in(code: CodeType) -> set[str]:
     return set(code.co_names).union(*inner)
 
 
-def _is_users(module: str | None) -> bool:
+def _is_users(module: object) -> bool:
     """The standard library's objects, such as queues and loggers, may be in use by other threads."""
-    package = (module or "").partition(".")[0]
+    package = str(module).partition(".")[0]
     return package != _OURS and (package == "__main__" or package not in sys.stdlib_module_names)
+
+
+def _is_users_code(scope: dict[str, Any]) -> bool:
+    """Whether these are the globals of a script, a notebook or a module of the user's, and not of a library."""
+    return _is_users(scope.get("__name__")) and "site-packages" not in str(scope.get("__file__"))
 
 
 class Backup:
@@ -80,6 +95,12 @@ class Backup:
             if saved.has_changed():
                 saved.restore()
 
+    def seed_spaces(self, seed: int) -> None:
+        """A space that was never seeded makes a new generator after each `restore`, so its draws would not repeat."""
+        for space in self.held:
+            if isinstance(space, gym.Space) and vars(space).get("_np_random") is None:
+                vars(space)["_np_random"] = np.random.default_rng(seed)
+
     def drew_random_numbers(self) -> bool:
         return any(saved.has_changed() for saved in self._saved if saved.is_chance)
 
@@ -104,7 +125,7 @@ class Backup:
             self._save_generator(thing.get_state, thing.set_state)
         elif type(thing) is random.Random:
             self._save_generator(thing.getstate, thing.setstate)
-        elif type(thing).__module__.startswith("torch") and hasattr(thing, "detach"):
+        elif str(type(thing).__module__).startswith("torch") and hasattr(thing, "detach"):
             self._save_tensor(thing.detach())
         elif isinstance(thing, CellType):
             with suppress(ValueError):  # the variable has no value yet
@@ -115,9 +136,38 @@ class Backup:
             return thing.__self__, thing.__func__
         elif isinstance(thing, partial):
             return thing.func, thing.args, thing.keywords
+        elif isinstance(thing, BuiltinMethodType | MethodWrapperType):  # such as `table.get`
+            return [thing.__self__]
+        elif isinstance(thing, type):
+            return self._save_class(thing)
         elif _is_users(type(thing).__module__) or isinstance(thing, gym.Env | SimpleNamespace):
-            return [getattr(thing, "__dict__", None)]
+            return [getattr(thing, "__dict__", None), *self._save_slots(thing), type(thing)]
+        elif callable(thing):  # a static or cached function
+            return [getattr(thing, "__wrapped__", None)]
         return ()
+
+    def _save_class(self, kind: type) -> Iterable[Any]:
+        """Its variables are shared by its instances, and its methods lead to the globals that they use."""
+        module = sys.modules.get(kind.__module__)
+        if module is None or not _is_users_code(vars(module)):
+            return ()
+        names = [name for name in vars(kind) if name == "__call__" or not name.startswith("__")]
+        return [*self._save_attributes(kind, names), *kind.__bases__]
+
+    def _save_slots(self, thing: Any) -> list[Any]:
+        kinds = [kind for kind in type(thing).__mro__ if "__slots__" in vars(kind)]
+        slots = [slot for kind in kinds for slot in vars(kind).values() if isinstance(slot, MemberDescriptorType)]
+        held = []
+        for slot in slots:
+            with suppress(AttributeError):  # it has no value yet
+                held += self._save_variable(partial(slot.__get__, thing), partial(slot.__set__, thing))
+        return held
+
+    def _save_attributes(self, owner: type | ModuleType, names: Iterable[str]) -> list[Any]:
+        held = []
+        for name in names:
+            held += self._save_variable(partial(vars(owner).get, name), partial(setattr, owner, name))
+        return held
 
     def _save_dict(self, table: dict[Any, Any]) -> Iterable[Any]:
         before = dict(table)
@@ -167,9 +217,12 @@ class Backup:
     def _save_function(self, function: FunctionType) -> Iterable[Any]:
         held = [*(function.__closure__ or ()), function.__defaults__, function.__kwdefaults__, vars(function)]
         scope = function.__globals__
-        if _is_users(function.__module__) and "site-packages" not in str(scope.get("__file__")):
-            for name in _names_in(function.__code__) & scope.keys():
+        if _is_users_code(scope):
+            names = _names_in(function.__code__)
+            for name in names & scope.keys():
                 held += self._save_variable(partial(scope.get, name), partial(scope.__setitem__, name))
+                if isinstance(module := scope[name], ModuleType) and _is_users_code(vars(module)):
+                    held += self._save_attributes(module, names & vars(module).keys())
         return held
 
 

@@ -7,6 +7,7 @@ work and play differently, and nothing favours either, the agent is refused.
 
 import time
 from collections.abc import Iterable, Mapping
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import lru_cache
 
@@ -25,8 +26,9 @@ from ...games.policies.reading import Reading
 from . import hints as words
 from . import models
 from .answers import GIVES
+from .backup import Backup
 from .calling import MEMORY, START, Caller, is_module
-from .forms import ARGUMENTS, ARRAY, AS_IT_IS, BATCH, TUPLE, CalledAgent, Form
+from .forms import ARGUMENTS, ARRAY, AS_IT_IS, BATCH, BATCH_OF_ONE, TUPLE, CalledAgent, Form
 from .hints import Hints
 from .policies import AgentPolicy
 
@@ -71,11 +73,14 @@ class _Fit:
 
 
 def read_callable(thing: object, env: UserEnv, hints: Hints) -> AgentPolicy:
-    reader = _Reader(Caller(thing), env, hints)
-    fit, evidence = reader.choose_form()
-    reader.check_it_asks_no_other_environment(fit)
-    reader.use_batches_if_slow(fit)
-    caller, agent = reader.caller, fit.agent
+    caller = Caller(thing)
+    with Backup(caller.owner, caller.function) as backup:
+        backup.seed_spaces(0)  # so that an agent that explores has the same luck in each form
+        reader = _Reader(caller, env, hints)
+        fit, evidence = reader.choose_form()
+        reader.check_it_asks_no_other_environment(fit)
+        reader.use_batches_if_slow(fit)
+    agent = fit.agent
     extras = [extra for extra in caller.extras.values() if agent.is_recurrent or extra not in (MEMORY, START)]
     what = f"a model ({type(caller.owner).__name__})" if models.is_model(caller) else caller.what
     gives = GIVES[agent.gives] if agent.gives else "an action"
@@ -124,16 +129,22 @@ class _Reader:
         if fields and len(fields) == 1 and not one_hot:
             single.insert(0, ARGUMENTS)
         plain = [Form(fields, packing, one_hot) for packing in (*single, BATCH)]
-        tensors = [Form(fields, packing, one_hot, kind) for kind in ("float", "long") for packing in (BATCH, AS_IT_IS)]
+        packings = (BATCH, AS_IT_IS, BATCH_OF_ONE)
+        tensors = [Form(fields, packing, one_hot, kind) for kind in ("float", "long") for packing in packings]
         if self.caller.is_forward:
             forms = tensors
+        elif self._has_a_network():
+            forms = plain + tensors
         else:
-            forms = plain + tensors if any(map(is_module, self.backup.held)) else plain
+            forms = plain
         if words.BATCH in self.hints.words:
             return [form for form in forms if form.packing == BATCH]
         if words.OBSERVATION in self.hints.words:
             return [form for form in forms if form.packing != BATCH]
         return forms
+
+    def _has_a_network(self) -> bool:
+        return any(map(is_module, self.backup.held))
 
     def _try(self, forms: Iterable[Form]) -> _Fit | None:
         """The first of these forms in which the agent gives a proper answer to every probe."""
@@ -156,7 +167,9 @@ class _Reader:
     def _fail(self) -> _Fit:
         # A wrong answer says more than a failure to take some form of observation.
         wrong_answers = [error for error in self.failures if " raised " not in str(error) and "batch" not in str(error)]
-        raise (wrong_answers or self.failures)[0]
+        # And from a network, a TypeError says only that it wanted its numbers in a tensor or an array.
+        others = [error for error in self.failures if self._has_a_network() and " raised TypeError" not in str(error)]
+        raise (wrong_answers or others or self.failures)[0]
 
     def _shown(self) -> Array | None:
         """What the wrappers make of the probes, or None if that depends on more than the observation."""
@@ -185,7 +198,7 @@ class _Reader:
         if fields is None:
             raise InputError(
                 f"{self.caller.name} has the parameters {', '.join(inputs)}, which do not all name fields: "
-                f"say which fields they are, as in {SAY_THREE}"
+                f"say which fields they are, as in {SAY_THREE}, or give the others their values with functools.partial"
             )
         named = self._try([Form(fields, ARGUMENTS)]) or spread or self._fail()
         if spread and named.differs_from(spread):
@@ -197,10 +210,20 @@ class _Reader:
     def _by_width(self) -> tuple[_Fit, str]:
         """A network's first layer takes just one width, which may be that of the observation or of its one-hot code."""
         if shown := self._try(self._packings(None)):
-            return shown, ""
+            return self._unbatched_if_rows_mix(shown), ""
         parts = [self.game.fields] if "dealer_upcard" in self.game.unseen else [self.game.fields, THREE]
         forms = [form for fields in parts for one_hot in (False, True) for form in self._packings(fields, one_hot)]
-        return self._first_of(forms), "nothing else has the width that it takes"
+        return self._unbatched_if_rows_mix(self._first_of(forms)), "nothing else has the width that it takes"
+
+    def _unbatched_if_rows_mix(self, fit: _Fit) -> _Fit:
+        """A network that was written for one observation may run on a batch too, as with `softmax(dim=0)`."""
+        if fit.agent.form.packing != BATCH or fit.answers is None:
+            return fit
+        probes, in_the_batch = probes_of(self.game)[-_FEWEST_PROBES:], fit.answers[-_FEWEST_PROBES:]
+        with suppress(InputError):
+            if np.allclose([fit.policy(probe) for probe in probes], in_the_batch, atol=1e-4):
+                return fit
+        return self._try([replace(fit.agent.form, packing=AS_IT_IS)]) or fit
 
     def _whole_or_part(self) -> tuple[_Fit, str]:
         """A function of one thing takes what the environment shows, or was written for the textbook game."""

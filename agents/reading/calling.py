@@ -22,6 +22,8 @@ _EXTRAS = {
     START: ("episode_start",),
     GREEDY: ("deterministic",),
 }
+_NO_OBSERVATION = ("q", "q_table", "q_values", "table", "policy", "env", "model", "net", "agent", "self")
+"""After one of these, a parameter called `state` is the observation, and no recurrent state."""
 _EXTRA_NAMED = {name: extra for extra, names in _EXTRAS.items() for name in names}
 
 
@@ -124,11 +126,14 @@ def _read_parameters(function: Callable[..., Any], is_plain: bool) -> tuple[list
     parameters = _parameters(function)
     inputs = [parameters[0].name if parameters else "observation"]
     required, extras = _required(parameters), {}
+    takes_fields = field_named(inputs[0], list(FIRST_FIELDS)) is not None
     for name in (one.name for one in parameters[1:]):
         extra = _EXTRA_NAMED.get(name)
+        if name == "state" and name in required and inputs[0].lower() in _NO_OBSERVATION:
+            extra = None
         if extra and (name in required or extra == MEMORY or not is_plain):
             extras[name] = extra
-        elif name in required or (len(inputs) > 1 and field_named(name, list(FIRST_FIELDS))):
+        elif name in required or ((takes_fields or len(inputs) > 1) and field_named(name, list(FIRST_FIELDS))):
             inputs.append(name)
     return inputs, extras
 

@@ -32,6 +32,7 @@ from .answers import (
 from .calling import Caller
 
 AS_IT_IS, TUPLE, ARRAY, ARGUMENTS, BATCH = "as it is", "a tuple", "an array", "separate arguments", "a batch"
+BATCH_OF_ONE = "a batch of one"
 _MUTABLE = (np.ndarray, list)
 
 
@@ -46,7 +47,8 @@ class Form:
 
     def __str__(self) -> str:
         what = "the environment's observation" if self.fields is None else f"({', '.join(self.fields)})"
-        details = [] if self.packing == AS_IT_IS else [f"{'in' if self.packing == BATCH else 'as'} {self.packing}"]
+        is_batch = self.packing in (BATCH, BATCH_OF_ONE)
+        details = [] if self.packing == AS_IT_IS else [f"{'in' if is_batch else 'as'} {self.packing}"]
         if self.one_hot:
             details.insert(0, "one-hot")
         if self.tensor:
@@ -115,6 +117,8 @@ class CalledAgent(Agent):
             taken = tuple(flat(taken).tolist())
         elif form.packing == ARRAY:
             taken = flat(taken)
+        elif form.packing == BATCH_OF_ONE:
+            taken, mask = flat(taken)[None], mask[None]
         if form.tensor:
             taken, mask = _tensor(taken, form.tensor, self.caller.network), _tensor(mask, "bool", self.caller.network)
         try:

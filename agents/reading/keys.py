@@ -82,6 +82,8 @@ def _problem_with_totals(columns: dict[str, Array], used: Array) -> str | None:
         return f"its totals run from {totals.min()} to {totals.max()}, and a hand's run from 4 to 21"
     is_soft = columns.get("usable_ace", np.zeros_like(totals)) > 0
     soft, hard = totals[used & is_soft], totals[used & ~is_soft]
+    if len(soft) and len(hard) and _LOWEST_HARD - hard.min() == _LOWEST_SOFT - soft.min() > 0:
+        return f"its hard totals start at {hard.min()} and its soft ones at {soft.min()}, and a hand's at 4 and 12"
     if len(soft) and soft.min() < _LOWEST_SOFT - 1 and set(soft.tolist()) != set(hard.tolist()):
         if soft.max() < _LOWEST_SOFT and hard.max(initial=0) >= _LOWEST_SOFT:
             return "its soft totals stop below 12, as if a usable Ace counted 1"
@@ -110,8 +112,31 @@ def _with_low_aces(name: str, keys: Keys, answers: Array, used: Array) -> Keys:
     return Keys(keys.fields, values[kept], keys.rows[kept], (*keys.evidence, "an upcard of 11 is the Ace"))
 
 
-def flat_keys(numbers: Array) -> Array:
-    return np.column_stack(np.unravel_index(numbers, tuple(FIRST_FIELDS.values())))
+def _flat_keys(numbers: Array, order: tuple[str, ...] = THREE) -> Array:
+    """The total, upcard and usable Ace of each number, in an index whose first field in `order` changes slowest."""
+    columns = dict(zip(order, np.unravel_index(numbers, [FIRST_FIELDS[field] for field in order]), strict=True))
+    return np.column_stack([columns[field] for field in THREE])
+
+
+def _can_all_occur(keys: Array) -> bool:
+    total, upcard, soft = keys.T
+    return bool(((upcard > 0) & (total >= np.where(soft, _LOWEST_SOFT, _LOWEST_HARD))).all())
+
+
+def read_flat_index(name: str, numbers: Array, answers: Array, used: Array, game: Game) -> Keys:
+    """The usual flat index, unless the rows that are `used` are real hands only with the fields in another order."""
+    fitting = [order for order in itertools.permutations(THREE) if _can_all_occur(_flat_keys(numbers[used], order))]
+    order = THREE if THREE in fitting or not fitting else fitting[0]
+    if order != THREE and len(fitting) > 1:
+        raise InputError(
+            f"{name} numbers its states in another way than 22 * total + 2 * upcard + usable_ace: "
+            "index it [total, upcard, usable_ace], as (32, 11, 2)"
+        )
+    found = read_keys(name, _flat_keys(numbers, order), answers, used, game, THREE)
+    slow, middle, fast = (field.removeprefix("dealer_") for field in order)
+    step = FIRST_FIELDS[order[2]]
+    formula = f"{step * FIRST_FIELDS[order[1]]} * {slow} + {step} * {middle} + {fast}"
+    return Keys(THREE, found.values, found.rows, (f"a state's number is {formula}",))
 
 
 def is_flat_index(numbers: Array, used: Array, env: CardEnv) -> bool:
@@ -120,10 +145,8 @@ def is_flat_index(numbers: Array, used: Array, env: CardEnv) -> bool:
         return False
     if len(numbers) == FLAT_STATES:
         return True
-    total, upcard, soft = flat_keys(numbers[used]).T
-    can_occur = (upcard > 0) & (total >= np.where(soft, _LOWEST_SOFT, _LOWEST_HARD))
     could_be_ours = hasattr(env, "P") and numbers.max() < len(env.states) <= FLAT_STATES
-    return bool(len(total) > 100 and can_occur.all() and not could_be_ours)
+    return bool(used.sum() > 100 and _can_all_occur(_flat_keys(numbers[used])) and not could_be_ours)
 
 
 def read_numbers(name: str, numbers: Array, answers: Array, env: CardEnv, is_array: bool, is_said: bool) -> Keys:
@@ -140,8 +163,9 @@ def read_numbers(name: str, numbers: Array, answers: Array, env: CardEnv, is_arr
     observations, end = env.state_observations[:-1], env.states[-1]
     if is_array and len(numbers) not in (end, end + 1):
         raise InputError(f"{name} has {found}, and P has {end + 1} states")
-    if not is_said and not 0.9 * end < numbers.max() <= end:
-        advice = 'say takes="state" if they are those of P, or takes="total" if they are totals'
+    is_a_shorter_list = len(numbers) == numbers.max() + 1 < end  # as when users number the states themselves
+    if not is_said and (is_a_shorter_list or not 0.9 * end < numbers.max() <= end):
+        advice = 'say takes="state" if they are those of P, takes="total" if totals, or else key it by its fields'
         raise InputError(f"{name} has {found}, and P has {end + 1} states: {advice}")
     if game.fields == THREE and len(numbers) == end == numbers.max() + 1 and not is_said:
         _check_it_is_not_bettermdptools(name, answers[np.argsort(numbers)])

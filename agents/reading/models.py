@@ -1,5 +1,6 @@
 """What a Stable-Baselines3 model says of itself: its spaces, and the environment that it was trained on."""
 
+import inspect
 from typing import Any
 
 import gymnasium as gym
@@ -22,6 +23,8 @@ def is_model(caller: Caller) -> bool:
 
 def training_env(thing: Any) -> UserEnv | None:
     """The environment that a model still has, if it is one of ours under wrappers that its spaces do not tell."""
+    if inspect.ismethod(thing) and thing.__name__ == "predict":
+        thing = thing.__self__
     try:
         env = UserEnv(thing.get_env()) if hasattr(thing, "get_vec_normalize_env") and thing.get_env() else None
     except InputError:
@@ -75,7 +78,10 @@ def _check_normaliser(caller: Caller, env: UserEnv, shown: Array | None) -> None
     has_one = any(hasattr(wrapper, "obs_rms") for wrapper in env.wrappers)
     if normaliser is not None and normaliser.norm_obs and not has_one:
         raise InputError(f"{caller.name} was trained under VecNormalize, and this has none: {_GIVE_ITS_ENV}")
-    if seen is not None and shown is not None and not has_one and (seen % 1).any() and not (shown % 1).any():
+    if seen is None or shown is None or has_one:
+        return
+    saw_fractions, saw_negatives = (seen % 1).any() and not (shown % 1).any(), seen.min() < 0 <= shown.min()
+    if saw_fractions or saw_negatives:
         raise InputError(f"{caller.name} was trained on scaled or normalised observations: {_GIVE_ITS_ENV}")
 
 

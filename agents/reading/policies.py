@@ -117,8 +117,10 @@ class Player(Policy):
     def playing(self, seed: int) -> Iterator[tuple[Deal, Iterator[Decision]]]:
         """The game's own account of its play on the user's environment, and that play. Then all is put back."""
         agent, rng = self.policy.agent, np.random.default_rng(seed)
-        with self.policy.backup(), agent.ready(), dealing(self.policy.env, int(rng.integers(2**62))) as deal:
+        backup = self.policy.backup()
+        with backup, agent.ready(), dealing(self.policy.env, int(rng.integers(2**62))) as deal:
             _seed_global_generators(int(rng.integers(2**32)))
+            backup.seed_spaces(int(rng.spawn(1)[0].integers(2**32)))
             with _one_torch_thread():
                 yield deal, play(agent, deal, rng)
 

@@ -31,8 +31,9 @@ from .answers import (
 from .backup import Backup
 from .callables import probes_of
 from .entries import Entries, array_entries, axes_of_the_key, dict_entries
+from .frames import is_labelled, labelled_table
 from .hints import OBSERVATION, STATE, Hints
-from .keys import THREE, Keys, flat_keys, is_flat_index, read_keys, read_numbers
+from .keys import Keys, is_flat_index, read_flat_index, read_keys, read_numbers
 from .policies import AgentPolicy
 
 _ROUNDING = 0.011
@@ -64,6 +65,10 @@ class TableAgent(Agent):
 
 def read_table(table: Any, name: str, env: UserEnv, hints: Hints, evidence: str = "") -> Policy:
     """The table as it is now. Later changes to it do not change the policy."""
+    if is_labelled(table):
+        table, fields = labelled_table(name, table, env.game)
+        if fields and not hints.fields and not hints.words:
+            hints, evidence = hints.over(fields, None), "its labels say so"
     if not isinstance(table, Mapping):
         table = _numeric_array(name, table)
     by_wrappers = None if hints.fields or STATE in hints.words else _by_what_is_shown(table, name, env, hints)
@@ -138,8 +143,7 @@ def _keys(name: str, entries: Entries, env: UserEnv, hints: Hints) -> Keys:
     if keys.shape[1] > 1 or fields:
         return read_keys(name, keys, entries.answers, entries.used, env.game, fields)
     if STATE not in hints.words and is_flat_index(keys[:, 0], entries.used, env.bare):
-        found = read_keys(name, flat_keys(keys[:, 0]), entries.answers, entries.used, env.game, THREE)
-        return Keys(THREE, found.values, found.rows, ("a state's number is 22 * total + 2 * upcard + usable_ace",))
+        return read_flat_index(name, keys[:, 0], entries.answers, entries.used, env.game)
     return read_numbers(name, keys[:, 0], entries.answers, env.bare, entries.is_array, STATE in hints.words)
 
 
@@ -197,12 +201,15 @@ def _by_what_is_shown(table: Any, name: str, env: UserEnv, hints: Hints) -> Poli
 
 def _infer_gives(name: str, entries: Entries) -> str:
     if entries.answers.ndim == 1:
+        _check_they_are_no_state_values(name, entries)
         return ACTION
     rows = absent_as_zero(entries.answers)
     sum_to_one = are_probabilities(rows, _ROUNDING)
     if sum_to_one.all():
         return PROBABILITIES
     is_mixed = sum_to_one & (rows.max(axis=1) < 1 - _ROUNDING)
+    if (is_mixed & entries.used).any() and not rows[~sum_to_one].any():
+        return PROBABILITIES  # a row of zeros is padding, and is refused only if it is needed
     if (is_mixed & entries.used).any() and sum_to_one[entries.used].mean() > 0.9:
         odd = tuple(int(part) for part in entries.keys[~sum_to_one][0])
         raise InputError(
@@ -210,6 +217,15 @@ def _infer_gives(name: str, entries: Entries) -> str:
             'say gives="q_values" to play the highest, or mend that row if they are probabilities'
         )
     return Q_VALUES
+
+
+def _check_they_are_no_state_values(name: str, entries: Entries) -> None:
+    fractions = entries.answers[np.nan_to_num(entries.answers) % 1 != 0]
+    if len(fractions) > entries.used.sum() / 2:
+        raise InputError(
+            f"{name} has one number for each state, such as {fractions[0]:.3g}, which is not an action: give moves or "
+            'a value for each action, or say takes="total,dealer_upcard" if the third part of its index is the action'
+        )
 
 
 def _normalised(rows: Array) -> Array:
