@@ -4,6 +4,7 @@ import inspect
 import io
 import json
 import zipfile
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
@@ -55,9 +56,9 @@ def load_model(path: Path) -> Any:
         raise InputError(f"{path} cannot be loaded as {algorithm}: {str(error).splitlines()[0]}") from error
 
 
-def saved_weights(data: bytes, source: Path) -> dict[str, Any]:
+def saved_weights(data: bytes, source: Path | str) -> dict[str, Any]:
     """The tensors in a saved model, by part, such as "policy". Nothing is unpickled, so no code in it can run."""
-    torch, names = require("torch", "sb3"), zip_names(data, source, POLICY_LIMIT)
+    torch, names = require("torch", "sb3"), zip_names(data, Path(source), POLICY_LIMIT)
     try:
         archive = zipfile.ZipFile(io.BytesIO(data))
         parts = [name for name in names if name.startswith("policy.")]
@@ -67,6 +68,12 @@ def saved_weights(data: bytes, source: Path) -> dict[str, Any]:
         }
     except Exception as error:  # Torch has no one error for a file that it will not load
         raise InputError(f"{source} is damaged, or holds more than plain weights") from error
+
+
+def saved_numbers(data: bytes, names: Iterable[str]) -> dict[str, float]:
+    """Those of a saved model's attributes that have these names. SB3 keeps plain numbers as JSON."""
+    attributes = json.loads(zipfile.ZipFile(io.BytesIO(data)).read("data"))
+    return {name: attributes[name] for name in names if isinstance(attributes.get(name), int | float)}
 
 
 def policy_arguments(hidden: list[int]) -> dict[str, Any]:
@@ -81,7 +88,7 @@ def algorithm_named(algo: str) -> Any:
 
 
 def load_run_model(path: Path, game: Game, algo: str, hidden: Any) -> Policy:
-    """The model of one of our own runs: a network built from the run's settings, with only its weights from the file."""
+    """One of our own runs' models: a network built from the run's settings, with only its weights from the file."""
     weights = saved_weights(read_bytes(path, POLICY_LIMIT), path)
     network_type = algorithm_named(algo).policy_aliases["MlpPolicy"]
     spaces = observation_space(game), gym.spaces.Discrete(len(game.actions))

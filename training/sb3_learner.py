@@ -1,19 +1,21 @@
 """Stable-Baselines3's learners on the compiled tables."""
 
 import io
+import warnings
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from ..agents.sb3 import from_model
+from ..agents.sb3 import algorithm_named, from_model, policy_arguments, saved_numbers, saved_weights
 from ..core.compiled import Array
 from ..core.errors import InputError, require
 from ..envs.sb3 import CardVecEnv
 from ..envs.single import CardEnv
 from ..games.policies.betting import with_bets
 from ..games.policies.policy import Policy
+from .sb3_settings import SCALES, check_can_learn, check_fits_in_memory
 from .settings import RunConfig
 
 if TYPE_CHECKING:
@@ -22,12 +24,9 @@ else:
     BaseCallback = require("stable_baselines3.common.callbacks", "sb3").BaseCallback
 
 torch = require("torch", "sb3")
-ALGORITHMS = {
-    "ppo": ("stable_baselines3", "PPO"),
-    "maskable-ppo": ("sb3_contrib", "MaskablePPO"),
-    "a2c": ("stable_baselines3", "A2C"),
-    "dqn": ("stable_baselines3", "DQN"),
-}
+_COUNTERS = ("num_timesteps", "_n_updates", "_n_calls", "_episode_num", "exploration_rate")
+LARGEST_WEIGHT = 1e6
+"""A network that has learned has none above a hundred. One that diverges passes this on its way to NaN."""
 
 
 def check_device(device: str) -> None:
@@ -53,6 +52,14 @@ def _lean_torch() -> Iterator[None]:
         distribution.set_default_validate_args(validates)
 
 
+@contextmanager
+def _quietly() -> Iterator[None]:
+    """Without SB3's advice on a short last batch, which does no harm, or NumPy's on the way to diverging."""
+    with warnings.catch_warnings(), np.errstate(over="ignore", invalid="ignore"):
+        warnings.filterwarnings("ignore", "You have specified a mini-batch size")
+        yield
+
+
 class BetweenRollouts(BaseCallback):
     """Calls a function after each update of the model, before it plays again."""
 
@@ -70,24 +77,31 @@ class BetweenRollouts(BaseCallback):
 class Sb3Learner:
     def __init__(self, env: CardEnv, config: RunConfig) -> None:
         check_device(config.device)
+        check_can_learn(config.algo, config.settings)
+        check_fits_in_memory(env.game, config.settings)
         self.env, self.config = env, config
         settings = dict(config.settings)
         self.budget = settings.pop("steps")
-        self.tables = CardVecEnv(env, settings.pop("tables"), env.game.pays_each_round, settings.pop("reward_scale"))
-        package, name = ALGORITHMS[config.algo]
-        self.algorithm = getattr(require(package, "sb3"), name)
-        schedule = require("stable_baselines3.common.utils", "sb3").LinearSchedule
-        if settings.get("batch_size") == 1 and config.algo != "dqn":
-            raise InputError("batch_size must be at least 2, to normalise the advantages")
-        self.model = self.algorithm(
-            "MlpPolicy",
-            self.tables,
-            learning_rate=schedule(settings.pop("learning_rate"), settings.pop("final_learning_rate"), 1.0),
-            policy_kwargs={"net_arch": settings.pop("hidden"), "activation_fn": torch.nn.ReLU},
-            seed=config.seed % 2**32,
-            device=config.device,
-            **settings,
+        self.tables = CardVecEnv(
+            env,
+            settings.pop("tables"),
+            env.game.pays_each_round,
+            settings.pop("reward_scale"),
+            independent_seeds=True,
+            legacy_info=True,  # nearly empty, and so quicker to make
         )
+        schedule = require("stable_baselines3.common.utils", "sb3").LinearSchedule
+        with _quietly():
+            self.model = algorithm_named(config.algo)(
+                "MlpPolicy",
+                self.tables,
+                learning_rate=schedule(settings.pop("learning_rate"), settings.pop("final_learning_rate"), 1.0),
+                policy_kwargs=policy_arguments(settings.pop("hidden")),
+                seed=config.seed % 2**32,
+                device=config.device,
+                **settings,
+            )
+        self.tables.seed(config.seed)  # all of it, where SB3 takes 32 bits
 
     @property
     def steps(self) -> int:
@@ -95,9 +109,28 @@ class Sb3Learner:
 
     def train(self, pause: Callable[[], None]) -> None:
         self.model.set_logger(require("stable_baselines3.common.logger", "sb3").Logger(None, []))
-        with _lean_torch():
-            self.model.learn(self.budget - self.steps, BetweenRollouts(pause), None, reset_num_timesteps=False)
-        pause()
+
+        def check_and_pause() -> None:
+            self._check_weights()
+            pause()
+
+        with _lean_torch(), _quietly():
+            callback = BetweenRollouts(check_and_pause)
+            try:
+                self.model.learn(self.budget - self.steps, callback, None, reset_num_timesteps=False)
+            except RuntimeError as error:
+                if "`nan`" in str(error) or "overflow" in str(error):
+                    raise self._diverged() from error
+                raise
+        check_and_pause()
+
+    def _check_weights(self) -> None:
+        if not all(weights.abs().max() < LARGEST_WEIGHT for weights in self.model.policy.parameters()):
+            raise self._diverged()
+
+    def _diverged(self) -> InputError:
+        scales = ", ".join(f"{key}={self.config.settings[key]:g}" for key in SCALES if key in self.config.settings)
+        return InputError(f"{self.config.algo} diverged within {self.steps:,} steps: lower one of {scales}")
 
     def policy(self) -> Policy:
         if self.env.play is not None:
@@ -105,7 +138,7 @@ class Sb3Learner:
         return from_model(self.env.game, self.model, self.config.algo)
 
     def face(self, opponents: Array) -> None:
-        self.tables.vector.opponents = opponents
+        self.tables.vector.engine.opponents = opponents
 
     def state(self) -> dict[str, Array]:
         saved = io.BytesIO()
@@ -113,7 +146,16 @@ class Sb3Learner:
         return {"model": np.frombuffer(saved.getvalue(), np.uint8)}
 
     def restore(self, state: Mapping[str, Any]) -> None:
-        self.model = self.algorithm.load(io.BytesIO(state["model"].tobytes()), self.tables, self.config.device)
-        self.model.set_random_seed((self.config.seed + self.steps) % 2**32)  # new cards, not the first ones again
+        """The model was built from the run's settings, so it takes only weights and counters, and unpickles nothing."""
+        data, source = state["model"].tobytes(), "the checkpoint's model"
+        try:
+            self.model.set_parameters(saved_weights(data, source))
+        except RuntimeError as error:  # Torch's error for weights of another shape
+            raise ValueError("its network has another shape") from error
+        for name, number in saved_numbers(data, _COUNTERS).items():
+            setattr(self.model, name, number)
+        # New cards: neither the first ones again, nor those of another seed's run.
+        seed = int(np.random.SeedSequence(self.config.seed, spawn_key=[self.steps]).generate_state(1)[0])
+        self.model.set_random_seed(seed)
         if self.config.algo == "dqn":  # the replay buffer is not saved, so it fills again first
             self.model.learning_starts = self.steps + self.config.settings["learning_starts"]
