@@ -30,7 +30,7 @@ class BlackjackEnv(CardEnv):
     Each round is dealt from a fresh shoe. One with no decision has a single step, of action 0.
 
     ## Info
-    `action_mask` and `illegal_action`, and on the last step `hands`, `dealer` and `outcome`.
+    `action_mask` and `illegal_action`. `hands`, `dealer` and `outcome` are empty until the last step.
 
     ## Arguments
     `preset`, `decks`, `composition`, `hit_soft_17`, `max_hands`, `double_after_split`, `peek`,

@@ -1,14 +1,45 @@
 """`twentyone/BlackjackClassic-v0`."""
 
+from collections.abc import Iterable
 from functools import partial
 from typing import Any
 
 import gymnasium as gym
 
-from ..games.cards import is_two_card_21
+from ..core.compiled import Record
+from ..core.errors import InputError
+from ..games.cards import LIMIT, VALUES, add_card, clear, is_two_card_21, parse_ranks, value_of
 from ..games.classic import Classic
+from ..games.classic_episode import observe
 from .single import CardEnv, Step
 from .vector import vectorise
+
+
+def _set_cards(hand: Record, values: Iterable[int]) -> None:
+    ranks = parse_ranks(values)
+    if not ranks or VALUES[ranks].sum() > LIMIT:
+        raise InputError(f"a hand needs at least one card, and may not be bust, so it cannot be {values!r}")
+    clear(hand)
+    for rank in ranks:
+        add_card(hand, rank)
+
+
+class _Values(list[int]):
+    """A hand as `Blackjack-v1` keeps it, with 1 for an Ace. Setting or appending a card changes the hand."""
+
+    def __init__(self, hand: Record) -> None:
+        super().__init__(value_of(card) for card in hand.cards[: hand.held])
+        self._hand = hand
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return list, (list(self),)
+
+    def __setitem__(self, index: Any, value: Any) -> None:
+        super().__setitem__(index, value)
+        _set_cards(self._hand, self)
+
+    def append(self, value: int) -> None:
+        self[len(self) :] = [value]
 
 
 class ClassicEnv(CardEnv):
@@ -31,7 +62,7 @@ class ClassicEnv(CardEnv):
     Two cards each. The episode ends when the player sticks or goes bust.
 
     ## Info
-    `action_mask` and `illegal_action`, and on the last step `hands`, `dealer` and `outcome`.
+    `action_mask` and `illegal_action`. `hands`, `dealer` and `outcome` are empty until the last step.
 
     ## Arguments
     `natural=False`, `sab=True`, `render_mode`. As in `Blackjack-v1`, `sab` overrides `natural`.
@@ -44,6 +75,7 @@ class ClassicEnv(CardEnv):
     """
 
     game_type = Classic
+    game: Classic
 
     def __init__(self, /, render_mode: str | None = None, **options: Any) -> None:
         super().__init__(render_mode, **options)
@@ -57,12 +89,56 @@ class ClassicEnv(CardEnv):
         observation, reward, terminated, truncated, info = super().step(action)
         return tuple(observation.tolist()), reward, terminated, truncated, info
 
+    # The attributes of Blackjack-v1
+
+    @property
+    def natural(self) -> bool:
+        return self.game.natural
+
+    @natural.setter
+    def natural(self, value: bool) -> None:
+        self._change_rule("natural", value)
+
+    @property
+    def sab(self) -> bool:
+        return self.game.sab
+
+    @sab.setter
+    def sab(self, value: bool) -> None:
+        self._change_rule("sab", value)
+
+    def _change_rule(self, name: str, value: bool) -> None:
+        self.game = self.game.with_option(name, value)
+        self.rules = self.game.rules()
+        vars(self).pop("_dynamics", None)
+
+    @property
+    def player(self) -> list[int]:
+        return _Values(self.tables[0].player)
+
+    @player.setter
+    def player(self, values: Iterable[int]) -> None:
+        _set_cards(self.tables[0].player, values)
+
+    @property
+    def dealer(self) -> list[int]:
+        """The upcard, and then the card that the player cannot see."""
+        return _Values(self.tables[0].dealer)
+
+    @dealer.setter
+    def dealer(self, values: Iterable[int]) -> None:
+        _set_cards(self.tables[0].dealer, values)
+
+    def _get_obs(self) -> tuple[int, ...]:
+        observe(self.tables[0], self.rules[0], self._observation)
+        return tuple(self._observation.tolist())
+
     @property
     def state(self) -> int:
         """The present state of `P`. A natural has its own, which its observation does not show."""
         if self.tables[0].done:
             return self.states[-1]
-        return self._dynamics.state_of(self._observation, unlisted=is_two_card_21(self.tables[0].player))
+        return self._dynamics.state_of(self._get_obs(), unlisted=is_two_card_21(self.tables[0].player))
 
 
 make_vector = partial(vectorise, ClassicEnv)

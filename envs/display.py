@@ -3,11 +3,11 @@
 import os
 import sys
 import warnings
+from collections.abc import Callable
 from typing import Any
 
 from ..core.errors import MissingExtra, require
 from ..games.scene import Scene
-from .picture import draw
 
 
 def terminal_text(scene: Scene) -> str:
@@ -19,6 +19,7 @@ class Display:
     def __init__(self, mode: str | None, frames_a_second: int) -> None:
         self.mode, self.frames_a_second = mode, frames_a_second
         self.pygame: Any = None
+        self.has_warned = False
         if mode == "human":
             os.environ.setdefault("PYGAME_HIDE_SUPPORT_PROMPT", "1")
             try:
@@ -27,7 +28,18 @@ class Display:
             except MissingExtra as error:
                 warnings.warn(f"showing text, not a window, because {error}", stacklevel=2)
 
+    def render(self, scene: Callable[[], Scene]) -> Any:
+        """What an environment's `render` returns. With no mode, that is None, and a warning the first time."""
+        if self.mode is not None:
+            return self.show(scene())
+        if not self.has_warned:
+            self.has_warned = True
+            warnings.warn("render() has nothing to show: make the environment with a render_mode", stacklevel=3)
+        return None
+
     def show(self, scene: Scene) -> Any:
+        from .picture import draw  # Pillow is slow to import
+
         if self.mode != "human":
             return scene.text() if self.mode == "ansi" else draw(scene)
         if self.pygame is None:

@@ -41,7 +41,7 @@ class MatchEnv(CardEnv):
     Every round takes at least one step. The step that ends a round also deals the next.
 
     ## Info
-    `action_mask` and `illegal_action`. A step that ends a round adds that round's `hands`, `winners`
+    `action_mask` and `illegal_action`. A step that ends a round fills in that round's `hands`, `winners`
     and `outcome`, and the `tally`, all by player.
 
     ## Arguments

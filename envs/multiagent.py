@@ -51,6 +51,7 @@ class TableEnv(AECEnv):  # type: ignore[misc]
         self.seats, self.game, self.render_mode, self.illegal = seats, game, render_mode, illegal
         self.possible_agents = [f"player_{player}" for player in range(seats.players)]
         self.agents: list[str] = []
+        self.truncations: dict[str, bool] = {}
         self.action_spaces = {agent: gym.spaces.Discrete(len(game.actions)) for agent in self.possible_agents}
         self.observation_spaces = {
             agent: gym.spaces.Dict(
@@ -93,7 +94,7 @@ class TableEnv(AECEnv):  # type: ignore[misc]
 
     def observe(self, agent: str) -> dict[str, Any]:
         observation = self.seats.observe(self.possible_agents.index(agent))[: len(self.game.fields)]
-        in_turn = agent == self.agent_selection and not self.seats.done
+        in_turn = agent == self.agent_selection and not self.seats.done and not self.truncations.get(agent)
         return {
             "observation": observation,
             "action_mask": (self.game.masks(observation) & in_turn).astype(np.int8),
@@ -103,7 +104,9 @@ class TableEnv(AECEnv):  # type: ignore[misc]
         if not self.agents:
             raise ResetNeeded("no episode is under way: call reset() before step()")
         agent = self.agent_selection
-        if self.terminations[agent]:
+        if self.truncations[agent]:  # the others cannot play on with an empty seat
+            self.truncations = dict.fromkeys(self.agents, True)
+        if self.terminations[agent] or self.truncations[agent]:
             self._was_dead_step(action)
             return
         action, mask = action_number(self.game, action), self.observe(agent)["action_mask"]
@@ -114,11 +117,10 @@ class TableEnv(AECEnv):  # type: ignore[misc]
         self.infos[agent]["illegal_action"] = not mask[action]
 
     def render(self) -> Any:
-        if self.render_mode is None:
-            gym.logger.warn("render() has nothing to show: make the environment with a render_mode")
-            return None
         self._display = self._display or Display(self.render_mode, self.metadata["render_fps"])
-        return self._display.show(self.seats.scene([f"Player {i}" for i in range(self.seats.players)], NOBODY))
+        return self._display.render(
+            lambda: self.seats.scene([f"Player {i}" for i in range(self.seats.players)], NOBODY)
+        )
 
     def close(self) -> None:
         if self._display:

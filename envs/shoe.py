@@ -40,7 +40,7 @@ class ShoeEnv(CardEnv):
     A fresh shoe, until the end of the round in which `penetration` of it has been dealt.
 
     ## Info
-    `action_mask` and `illegal_action`. A step that ends a round adds `hands`, `dealer`, `outcome`,
+    `action_mask` and `illegal_action`. A step that ends a round fills in `hands`, `dealer`, `outcome`,
     and `seats`, which has everyone's hands.
 
     ## Arguments

@@ -3,29 +3,33 @@
 import operator
 from collections.abc import Callable, Mapping
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, ClassVar
+from typing import Any, ClassVar, Self
 
 import cloudpickle
 import gymnasium as gym
 import numpy as np
 from gymnasium.error import ResetNeeded
 
-from ..core.compiled import Array, Record, entry_point, for_episode
-from ..core.errors import InputError, check_choice
+from ..core.compiled import Array, entry_point, for_episode
+from ..core.errors import InputError, check_choice, check_flag
 from ..core.streams import MAX_SEED
 from ..games.game import Game
 from ..games.policies.policy import Policy
+from ..games.scene import Scene
+from .display import Display
 from .from_above import TransitionModel, Transitions, transition_model
-from .kernels import begin_one, seed_tables, step_one
+from .infos import blank_info, revealer
+from .kernels import begin_one, seed_tables, show_one, step_one
 from .start_states import deal_start_state
-
-if TYPE_CHECKING:
-    from .display import Display
 
 OBSERVATION: Any = np.int32
 RENDER_MODES = ["ansi", "rgb_array", "human"]
 ILLEGAL_MODES = ("stand", "raise")
 Step = tuple[Any, float, bool, bool, dict[str, Any]]
+
+
+class UnexpectedKeyword(InputError, TypeError):
+    """A keyword that another library tries on every environment, and drops when it is refused in Python's words."""
 
 
 def observation_space(game: Game) -> gym.Space[Any]:
@@ -63,11 +67,20 @@ class CardEnv(gym.Env[Any, Any]):
     play: Policy | None = None
     """Who plays the agent's hands, if it only bets."""
 
-    def __init__(self, /, render_mode: str | None = None, *, illegal: str = "stand", **options: Any) -> None:
+    _original: "CardEnv | None" = None
+    legacy_info = False
+    """Whether `info` is as in release 1.0.0, where a key is absent from the steps that it says nothing of."""
+
+    def __init__(
+        self, /, render_mode: str | None = None, *, illegal: str = "stand", legacy_info: bool = False, **options: Any
+    ) -> None:
+        if "frameskip" in options:  # TorchRL's
+            raise UnexpectedKeyword(f"{self.game_type.name} got an unexpected keyword argument 'frameskip'")
+        check_flag("legacy_info", legacy_info)
         check_render_mode(render_mode)
         check_choice("illegal", illegal, ILLEGAL_MODES)
         self.render_mode = render_mode
-        self.illegal = illegal
+        self.illegal, self.legacy_info = illegal, legacy_info
         self.other_players: dict[str, Any] = {}
         """The names of the policies that play beside the agent, by the argument that gave them."""
         self.game, self.opponents = self.set_up(options)
@@ -114,20 +127,26 @@ class CardEnv(gym.Env[Any, Any]):
 
     @cached_property
     def _reveal(self) -> Callable[[], dict[str, Any]]:
-        return self.game.revealer(self.tables)
+        return self.revealer(self.tables)
+
+    def revealer(self, tables: Array) -> Callable[[], dict[str, Any]]:
+        """A function that gives what `info` says of `tables[0]`, each time that ends a round."""
+        return self.game.revealer(tables) if self.legacy_info else revealer(self.game, tables)
 
     @cached_property
-    def _display(self) -> "Display":
-        from .display import Display  # Pillow is slow to import
+    def _blank_info(self) -> dict[str, Any]:
+        return {} if self.legacy_info else blank_info(self.game) | {"illegal_action": False}
 
+    @cached_property
+    def _display(self) -> Display:
         return Display(self.render_mode, self.metadata["render_fps"])
 
     @cached_property
     def _dynamics(self) -> TransitionModel:
-        return transition_model(self.game, self.opponents)
+        return self._original._dynamics if self._original else transition_model(self.game, self.opponents)
 
     def __getstate__(self) -> dict[str, Any]:
-        rebuilt = ("_begin", "_step", "_reveal", "_display", "_dynamics")
+        rebuilt = ("_begin", "_step", "_reveal", "_blank_info", "_display", "_dynamics")
         return {name: value for name, value in vars(self).items() if name not in rebuilt}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
@@ -135,6 +154,23 @@ class CardEnv(gym.Env[Any, Any]):
         # Pickling can turn the records into plain structs, whose fields are not attributes.
         self.tables = self.tables.astype(self.game.tables(0).dtype)
         self.rules = self.game.rules()
+
+    def twin(self) -> Self:
+        """Another of the same game, for `sit_at`. It is cheap, since it shares the rules, the display and `P`."""
+        twin = object.__new__(type(self))
+        vars(twin).update(vars(self), _original=self, _display=self._display)
+        vars(twin).pop("_dynamics", None)
+        twin._observation = np.zeros_like(self._observation)
+        return twin
+
+    def sit_at(self, table: Array, mask: Array, started: bool) -> None:
+        """Play on at one of a vector environment's tables. `table` and `mask` are views of its arrays."""
+        self.tables, self._mask = table, mask
+        vars(self).pop("_reveal", None)
+        self._started, self._playing = started, started and not table["done"][0]
+        self._stream_source = self._np_random if started else None
+        if started:
+            for_episode(show_one, self.game.episode)(self.tables, self.rules, self._observation, self._mask)
 
     def pickled(self) -> bytes:
         """A copy for another process. Plain pickle would fail on opponents that were given as a lambda."""
@@ -146,6 +182,8 @@ class CardEnv(gym.Env[Any, Any]):
             self._seed(seed)
         elif self._stream_source is None or self._stream_source is not self._np_random:
             self._seed(int(self.np_random.integers(MAX_SEED)))
+        if options and "minari_autoseed" in options:  # Minari passes on an option of its own
+            options = {name: value for name, value in options.items() if name != "minari_autoseed"}
         if options:
             self.start_from(options)
         else:
@@ -153,7 +191,7 @@ class CardEnv(gym.Env[Any, Any]):
         self._started = self._playing = True
         if self.render_mode == "human":
             self.render()
-        return self._observation.copy(), {"action_mask": self._mask.copy()}
+        return self._observation.copy(), {"action_mask": self._mask.copy(), **self._blank_info}
 
     def _seed(self, seed: int) -> None:
         seed_tables(self.game.episode, self.tables, [seed])
@@ -186,7 +224,7 @@ class CardEnv(gym.Env[Any, Any]):
             raise illegal_move(self.game, action, self._mask)
         observation, mask = self._observation, self._mask
         reward, illegal, settled, done = self._step(self.tables, self.rules, self.opponents, action, observation, mask)
-        info = self._reveal() if settled else {}
+        info = self._reveal() if settled else self._blank_info.copy()
         info["action_mask"] = mask.copy()
         info["illegal_action"] = illegal
         self._playing = not done
@@ -203,15 +241,12 @@ class CardEnv(gym.Env[Any, Any]):
         return self.game.decode(observation)
 
     def render(self) -> Any:
-        if self.render_mode is None:
-            gym.logger.warn("render() has nothing to show: make the environment with a render_mode")
-            return None
+        return self._display.render(self._scene)
+
+    def _scene(self) -> Scene:
         if not self._started:
             raise ResetNeeded("there is nothing to show yet: call reset() before render()")
-        return self.show(self.tables[0])
-
-    def show(self, table: Record) -> Any:
-        return self._display.show(self.game.scene(table))
+        return self.game.scene(self.tables[0])
 
     def close(self) -> None:
         if "_display" in vars(self):

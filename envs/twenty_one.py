@@ -33,7 +33,7 @@ class TwentyOneEnv(CardEnv):
     with no decision has a single step, of action 0.
 
     ## Info
-    `action_mask` and `illegal_action`, and on the last step `hands`, `winners` and `outcome`.
+    `action_mask` and `illegal_action`. `hands`, `winners` and `outcome` are empty until the last step.
 
     ## Arguments
     `players`, `seat` (None draws one at each reset), `decks`, `dealer_upcard`, `reward`, `illegal`,

@@ -125,5 +125,5 @@ def test_the_second_hand_sees_the_first_and_the_insurance():
 
 def test_a_round_with_no_decision_takes_one_forced_step():
     dealt = hand("A 5 K 9")
-    assert (dealt.seen["forced"], dealt.done, "dealer" in dealt.info) == (1, False, False)
+    assert (dealt.seen["forced"], dealt.done, dealt.info["dealer"]) == (1, False, ())
     assert dealt.play(STAND).info["outcome"] == "win"

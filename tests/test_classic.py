@@ -50,3 +50,17 @@ def test_a_natural_may_hit():
 
 def test_an_instance_of_blackjack_v1_can_be_scored_on():
     assert twentyone.evaluate("optimal", gym.make("Blackjack-v1")).value == pytest.approx(-0.0431131, abs=1e-7)
+
+
+@pytest.mark.parametrize("env_id", ["Blackjack-v1", CLASSIC])
+def test_the_attributes_of_blackjack_v1(env_id):
+    env = gym.make(env_id, natural=True, sab=False).unwrapped
+    assert (env.natural, env.sab) == (True, False)
+    for natural, reward in ((True, 1.5), (False, 1)):
+        observation, _ = env.reset(seed=0)
+        assert (env.dealer[0], len(env.player)) == (observation[1], 2)
+        env.natural, env.player, env.dealer = natural, [1], [5, 10]
+        env.player.append(10)
+        env.dealer[0] = 9
+        assert (env.player, env._get_obs()) == ([1, 10], (21, 9, 1))
+        assert env.step(0)[1] == reward

@@ -60,7 +60,7 @@ def test_masks_follow_from_observations_that_are_in_the_space_and_the_list(env_i
         assert (states.numbers(observations) >= 0).all()
         eagerness = rng.random(info["action_mask"].shape) * (1 + 9 * (np.arange(len(game.actions)) == SPLIT))
         observations, _, _, _, info = envs.step((eagerness * info["action_mask"]).argmax(axis=1))
-        assert info["final_obs"] in envs.observation_space
+        assert info.get("final_obs", observations) in envs.observation_space
 
 
 @pytest.mark.parametrize(("env_id", "options"), VARIANTS)
@@ -253,3 +253,23 @@ def test_an_opponent_that_reads_the_tally_takes_the_slow_path_to_the_same_game()
             done = step[2]
     assert rounds_seen == set(range(10))
     assert gym.make_vec(MATCH, 2, opponents=opponent).reset(seed=0)[0].shape == (2, 10)
+
+
+@pytest.mark.parametrize(("env_id", "options"), VARIANTS)
+def test_every_info_has_the_same_keys_and_shapes_and_the_values_of_release_1(env_id, options):
+    env, old = gym.make(env_id, **options), gym.make(env_id, legacy_info=True, **options)
+    shapes = {key: np.shape(np.asarray(value)) for key, value in env.reset(seed=0)[1].items()}
+    assert list(old.reset(seed=0)[1]) == ["action_mask"]
+    for action in np.random.default_rng(0).integers(env.action_space.n, size=100):
+        (_, _, done, _, info), old_info = env.step(action), old.step(action)[4]
+        assert {key: np.asarray(value).shape for key, value in info.items()} == shapes
+        del info["action_mask"], old_info["action_mask"]
+        assert {key: info.pop(key) for key in old_info} == old_info
+        assert not any(info.values())
+        if done:
+            env.reset(), old.reset()
+
+
+def test_torchrls_keyword_is_refused_as_python_would():
+    with pytest.raises(TypeError, match="unexpected keyword argument 'frameskip'"):
+        gym.make(BLACKJACK, frameskip=1)

@@ -122,3 +122,16 @@ def test_a_table_pickles_in_mid_round_and_refuses_single_agent_options():
     assert (twin.render(), play(twin, stick_17)) == (env.render(), play(env, stick_17))
     with pytest.raises(twentyone.InputError, match="no seat option"):
         multiagent.twenty_one(seat=0)
+
+
+@pytest.mark.parametrize("make", [multiagent.blackjack, multiagent.twenty_one, multiagent.twenty_one_match])
+@pytest.mark.parametrize("cut", [["player_0", "player_1", "player_2"], ["player_0"]])
+def test_truncated_agents_leave_by_stepping_with_none(make, cut):
+    table = make(players=3)
+    table.reset(seed=0, options={"cards": "2 3 4 5 6 7 8"})
+    table.truncations |= dict.fromkeys(cut, True)
+    for _ in table.agent_iter(3):
+        seen, _, terminated, truncated, _ = table.last()
+        assert (terminated, truncated, seen["action_mask"].any()) == (False, True, False)
+        table.step(None)
+    assert not table.agents

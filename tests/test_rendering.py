@@ -1,9 +1,12 @@
+from functools import partial
+
 import gymnasium as gym
 import numpy as np
 import pytest
 from gymnasium.utils.env_checker import data_equivalence
 from helpers import BLACKJACK, DOUBLE, HIT, IDS, SPLIT, STAND, TWENTY_ONE, Dealt
 
+from twentyone.envs import multiagent
 from twentyone.envs.picture import CARD_HEIGHT, CARD_WIDTH, MARGIN, PLACE_HEIGHT
 
 
@@ -78,3 +81,14 @@ def test_a_waiting_split_hand_does_not_show_the_last_rounds_double():
     env.reset(options={"cards": "8 6 8 2"})
     env.step(SPLIT)
     assert "doubled" not in env.render()
+
+
+@pytest.mark.parametrize(
+    "make", [partial(gym.make, BLACKJACK), partial(gym.make_vec, BLACKJACK, 3), multiagent.blackjack]
+)
+def test_render_without_a_mode_warns_once(make):
+    env = make()
+    env.reset(seed=0)
+    with pytest.warns(UserWarning, match="render_mode") as caught:
+        env.render(), env.render()
+    assert len(caught) == 1

@@ -111,7 +111,7 @@ def choose(mask, rng):
 
 def play_single(case):
     env_id, rules = RULE_SETS[case]
-    env, trace, rng = gym.make(env_id, render_mode="ansi", **rules), Trace(), random.Random(1)
+    env, trace, rng = gym.make(env_id, render_mode="ansi", legacy_info=True, **rules), Trace(), random.Random(1)
     observation, info = env.reset(seed=21)
     for _ in range(2000):
         trace.add(observations=observation, masks=info["action_mask"], text=env.render())
@@ -127,7 +127,7 @@ def play_vector(case):
     env_id, rules = RULE_SETS[case]
     trace, rng = Trace(), random.Random(2)
     for mode, reveal, tables in (("NextStep", True, 4), ("SameStep", False, 64)):
-        envs = gym.make_vec(env_id, tables, autoreset_mode=mode, reveal=reveal, **rules)
+        envs = gym.make_vec(env_id, tables, autoreset_mode=mode, reveal=reveal, legacy_info=True, **rules)
         observations, info = envs.reset(seed=5)
         for _ in range(200):
             trace.add(observations=observations, masks=info["action_mask"])
