@@ -28,6 +28,13 @@ def seed_tables(episode: ModuleType, tables: Array, seeds: Iterable[int]) -> Non
 
 
 @inlined
+def seed_chosen(episode: Any, tables: Array, chosen: Array, seeds: Array) -> None:
+    for index in range(len(tables)):
+        if chosen[index]:
+            seed_table(tables[index], np.uint64(seeds[index]))
+
+
+@inlined
 def _shuffle_and_stack(episode: Any, tables: Array, ranks: Array, by_value: bool) -> int:
     shuffle(tables[0].shoe)
     return stack(tables[0].shoe, ranks, by_value)
@@ -54,6 +61,11 @@ def show(episode: Any, table: Record, rules: Record, observation: Array, mask: A
         mask[action] = contains(legal, action)
     for action in range(episode.FEWEST_ACTIONS, len(mask)):
         mask[action] = contains(legal, action)
+
+
+@inlined
+def show_one(episode: Any, tables: Array, rules: Array, observation: Array, mask: Array) -> None:
+    show(episode, tables[0], rules[0], observation, mask)
 
 
 @inlined
@@ -106,16 +118,16 @@ def step_all(
     opponents: Any,
     actions: Array,
     same_step: bool,
-    shown: tuple[Array, Array, Array],
+    shown: tuple[Array, Array, Array, Array],
     results: tuple[Array, Array, Array],
-    kept: Array,
 ) -> bool:
     """Step every table. If an action is outside the space, change nothing and return False.
 
-    `shown` is the observations, masks and final observations, and `results` the rewards, terminations
-    and illegal flags, which start as zeros. If `kept` is not empty, it gets each table that ends a round.
+    A table that is done deals again instead, and with `same_step` so does one that this step ends. `shown` is
+    the observations and masks, and then those that such a table ended on. `results` is the rewards,
+    terminations and illegal flags, which start as zeros.
     """
-    observations, masks, final_observations = shown
+    observations, masks, final_observations, final_masks = shown
     rewards, terminated, illegal = results
     if not _all_within(actions, masks.shape[1]):
         return False
@@ -127,10 +139,8 @@ def step_all(
             illegal[index] = not legal
             rewards[index] = episode.step(table, rules[0], opponents, actions[index] if legal else INSTEAD_OF_ILLEGAL)
             terminated[index] = table.done
-            if len(kept) and table.settled:
-                kept[index] = table
             if same_step and table.done:
-                episode.observe(table, rules[0], final_observations[index])
+                show(episode, table, rules[0], final_observations[index], final_masks[index])
                 deals = True
         if deals:
             shuffle(table.shoe)

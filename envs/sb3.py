@@ -1,16 +1,22 @@
 """The compiled tables as a Stable-Baselines3 `VecEnv`, since SB3 does not take Gymnasium's."""
 
+import warnings
 from collections.abc import Sequence
+from itertools import groupby
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from gymnasium.vector import AutoresetMode
+from gymnasium.wrappers import TimeLimit
 
 from ..core.compiled import Array
 from ..core.errors import InputError, MissingExtra, require
+from .each_table import EachTable
+from .infos import blank_info
 from .making import EnvLike, make_env
-from .single import OBSERVATION, observation_space
-from .vector import CardVectorEnv
+from .single import observation_space
+from .unwrapping import layers_of
+from .vector import CardVectorEnv, parse_render_mode, table_seeds
 
 if TYPE_CHECKING:
     from stable_baselines3.common.vec_env import VecEnv
@@ -27,7 +33,7 @@ class CardVecEnv(VecEnv):
     Observations are always MultiDiscrete, for the classic id too. With `end_each_round`, a shoe or a
     match reports `done` after every round while its cards or tally carry on, so that a learner
     credits each reward to that round alone. Rewards are multiplied by `reward_scale`: DQN's Huber loss
-    learns the mean only while errors stay under 1.
+    learns the mean only while errors stay under 1. The other keywords are those of `gym.make_vec`.
     """
 
     def __init__(
@@ -36,71 +42,130 @@ class CardVecEnv(VecEnv):
         num_envs: int = 1,
         end_each_round: bool = False,
         reward_scale: float = 1.0,
+        *,
+        max_episode_steps: int | None = None,
+        disable_env_checker: bool | None = None,
+        reveal: bool = False,
+        independent_seeds: bool = False,
+        legacy_info: bool = False,
         **options: Any,
     ) -> None:
         require("stable_baselines3", "sb3")
+        keeps_frames = False
+        if "render_mode" in options:
+            options["render_mode"], keeps_frames = parse_render_mode(options["render_mode"])
         single = make_env(env, **options)
         if not single.is_compiled:
             raise InputError("opponents that read the tally are not compiled: use SB3's DummyVecEnv")
-        self.vector = CardVectorEnv(single, num_envs, AutoresetMode.SAME_STEP)
+        self.legacy_info = legacy_info or single.legacy_info
+        self.vector = CardVectorEnv(
+            single,
+            num_envs,
+            AutoresetMode.SAME_STEP,
+            reveal,
+            max_episode_steps=_time_limit_of(env) if max_episode_steps is None else max_episode_steps,
+            keeps_frames=keeps_frames,
+            independent_seeds=independent_seeds,
+        )
         self.end_each_round, self.reward_scale = end_each_round, reward_scale
         self._actions = np.zeros(num_envs, np.int64)
+        self._blank_info = blank_info(single.game) if reveal and not self.legacy_info else {}
         super().__init__(num_envs, observation_space(single.game), single.action_space)
+        self.metadata = self.vector.single.metadata
+
+    @property
+    def envs(self) -> EachTable:
+        return self.vector.envs
+
+    def seed(self, seed: int | None = None) -> Sequence[int | None]:
+        super().seed(seed)
+        if self.vector.independent_seeds and seed is not None:
+            self._seeds = table_seeds(int(seed), self.num_envs, independent=True).tolist()
+        return self._seeds
 
     def reset(self) -> Array:
-        observations, _ = self.vector.reset(seed=self._seeds)
-        for index, options in enumerate(self._options):
+        at_random = np.array([not options for options in self._options])
+        self.vector.seed_tables(self._seeds, np.ones(self.num_envs, bool))
+        for options, tables in groupby(range(self.num_envs), self._options.__getitem__):
             if options:
-                chosen = {**options, "reset_mask": np.arange(self.num_envs) == index}
-                observations, _ = self.vector.reset(seed=self._seeds, options=chosen)
+                self.vector.begin(np.isin(np.arange(self.num_envs), list(tables)), options)
+        observations = self.vector.begin(at_random)
+        self._note_resets(np.ones(self.num_envs, bool))
         self._reset_seeds()
         self._reset_options()
-        return (
-            np.stack(observations, axis=1, dtype=OBSERVATION)
-            if isinstance(observations, tuple)
-            else np.asarray(observations)
-        )
+        return observations
+
+    def _note_resets(self, tables: Array) -> None:
+        if not self.legacy_info:
+            for index, mask in zip(np.flatnonzero(tables).tolist(), self.vector.engine.masks[tables], strict=True):
+                self.reset_infos[index] = {"action_mask": mask, "illegal_action": False, **self._blank_info}
 
     def step_async(self, actions: Array) -> None:
         self._actions = actions
 
     def step_wait(self) -> tuple[Array, Array, Array, list[dict[str, Any]]]:
-        observations, final, rewards, dones, illegal = self.vector.advance(self._actions)
+        (observations, final, final_masks, rewards, terminated, illegal), truncated = self.vector.advance(self._actions)
+        dones = terminated | truncated
+        infos = self._infos(final_masks, dones, illegal)
+        self._note_resets(dones)
         if self.end_each_round:
             final = np.where(dones[:, None], final, observations)
-            dones = dones | self.vector.tables["settled"]
-        infos: list[dict[str, Any]] = [{} for _ in range(self.num_envs)]
+            terminated = terminated | self.vector.engine.settled
+            dones = dones | terminated
+        for index in np.flatnonzero(truncated & ~terminated).tolist():
+            infos[index]["TimeLimit.truncated"] = True
         for index, last in zip(np.flatnonzero(dones).tolist(), final[dones], strict=True):
             infos[index]["terminal_observation"] = last
-        for index in np.flatnonzero(illegal).tolist():
-            infos[index]["illegal_action"] = True
+        for index, shown in self.vector.revealed.items():
+            infos[index] |= shown
         return observations, (self.reward_scale * rewards).astype(np.float32), dones, infos
+
+    def _infos(self, final_masks: Array, dones: Array, illegal: Array) -> list[dict[str, Any]]:
+        if self.legacy_info:
+            return [{"illegal_action": True} if was_illegal else {} for was_illegal in illegal.tolist()]
+        masks = np.where(dones[:, None], final_masks, self.vector.engine.masks)
+        return [
+            {"action_mask": mask, "illegal_action": was_illegal, "TimeLimit.truncated": False, **self._blank_info}
+            for mask, was_illegal in zip(masks, illegal.tolist(), strict=True)
+        ]
 
     def action_masks(self) -> Array:
         return self.vector.action_masks()
 
     def env_method(self, method_name: str, *arguments: Any, indices: Any = None, **keywords: Any) -> Any:
-        if method_name == "action_masks":
+        if method_name == "action_masks":  # MaskablePPO asks at every step
             masks = self.action_masks()
             return masks if indices is None else masks[list(self._get_indices(indices))]
-        if method_name == "render":
-            frames = self.vector.render()
-            return [frames and frames[index] for index in self._get_indices(indices)]
-        raise AttributeError(f"compiled tables offer action_masks and render, not {method_name}")
+        if method_name == "render" and self.render_mode == "human":  # one window
+            return list(self.vector.render()[: len(list(self._get_indices(indices)))])
+        return [method(*arguments, **keywords) for method in self.get_attr(method_name, indices)]
 
     def get_attr(self, attr_name: str, indices: Any = None) -> list[Any]:
-        return [getattr(self.vector.single, attr_name)] * len(list(self._get_indices(indices)))
+        if attr_name == "render_mode":  # SB3 asks at the start, which is no reason to make a million environments
+            return [self.vector.render_mode for _ in self._get_indices(indices)]
+        return [self.envs[index].get_wrapper_attr(attr_name) for index in self._get_indices(indices)]
+
+    def has_attr(self, attr_name: str) -> bool:
+        return attr_name == "action_masks" or all(env.has_wrapper_attr(attr_name) for env in self.envs)
 
     def set_attr(self, attr_name: str, value: Any, indices: Any = None) -> None:
-        if indices is not None:
-            raise InputError("compiled tables share their attributes, so set_attr takes no indices")
-        setattr(self.vector.single, attr_name, value)
+        tables = range(self.num_envs)
+        self.vector.engine.set_attr(attr_name, {tables[index]: value for index in self._get_indices(indices)})
 
     def env_is_wrapped(self, wrapper_class: Any, indices: Any = None) -> list[bool]:
-        return [False for _ in self._get_indices(indices)]
+        is_wrapped = any(isinstance(layer, wrapper_class) for layer in layers_of(self.vector.single)[:-1])
+        return [is_wrapped for _ in self._get_indices(indices)]
 
     def get_images(self) -> Sequence[Array | None]:
+        if self.render_mode != "rgb_array":
+            warnings.warn(f"images need render_mode='rgb_array', not {self.render_mode!r}", stacklevel=2)
+            return [None] * self.num_envs
         return list(self.vector.render())
 
     def close(self) -> None:
         self.vector.close()
+
+
+def _time_limit_of(env: EnvLike) -> int | None:
+    layers = [] if isinstance(env, str) else layers_of(env)
+    return min((layer._max_episode_steps for layer in layers if isinstance(layer, TimeLimit)), default=None)

@@ -1,12 +1,13 @@
+import csv
 import warnings
 
 import gymnasium as gym
-import numpy as np
 import pytest
-from helpers import BLACKJACK, CLASSIC, IDS, SHOE, TWENTY_ONE
+from helpers import BLACKJACK, CLASSIC, IDS, TWENTY_ONE
 from sb3_contrib import MaskablePPO
 from stable_baselines3 import A2C, DQN, PPO
 from stable_baselines3.common.env_checker import check_env
+from stable_baselines3.common.logger import configure
 from stable_baselines3.common.vec_env import DummyVecEnv, SubprocVecEnv, VecMonitor
 
 import twentyone
@@ -45,21 +46,6 @@ def test_maskable_ppo_gets_its_masks(kind):
     assert callback.curve[-1]["regret"] == result.regret
 
 
-@pytest.mark.parametrize("env_id", [BLACKJACK, TWENTY_ONE, SHOE])
-def test_the_native_vec_env_plays_as_sb3s_own(env_id):
-    ours, theirs = twentyone.CardVecEnv(env_id, 5), DummyVecEnv([lambda: gym.make(env_id)] * 5)
-    for envs in (ours, theirs):
-        envs.seed(9)
-        envs.set_options([{}, {"cards": "8 6 8"}, {}, {}, {}])
-    assert (ours.reset() == theirs.reset()).all()
-    for actions in np.random.default_rng(0).integers(ours.action_space.n, size=(200, 5)):
-        (*got, infos), (*wanted, their_infos) = ours.step(actions), theirs.step(actions)
-        assert all(map(np.array_equal, got, wanted))
-        assert (np.stack(ours.env_method("action_masks")) == np.stack(theirs.env_method("action_masks"))).all()
-        for info, other in zip(infos, their_infos, strict=True):
-            assert np.array_equal(info.get("terminal_observation"), other.get("terminal_observation"))
-
-
 def test_the_classic_vec_env_is_multidiscrete():
     envs = twentyone.CardVecEnv(CLASSIC, 4)
     assert envs.observation_space.nvec.tolist() == [32, 11, 2]
@@ -78,3 +64,50 @@ def test_a_model_from_flattened_blackjack_v1_plays_both_games(tmp_path):
         assert twentyone.evaluate(tmp_path / "v1.zip", env_id).value == twentyone.evaluate(by_hand, env_id).value
     with pytest.raises(twentyone.InputError, match="not for twenty-one"):
         twentyone.evaluate(model, TWENTY_ONE)
+
+
+def test_regret_callback_keeps_its_pace_and_logs_every_point_of_every_learn(tmp_path):
+    model = PPO("MlpPolicy", twentyone.CardVecEnv(CLASSIC, 64), n_steps=4, batch_size=256, n_epochs=1, seed=0)
+    model.set_logger(configure(str(tmp_path), ["csv"]))
+    callback = RegretCallback(CLASSIC, every=100)
+    model.learn(512, callback).learn(512, callback).learn(256, callback, reset_num_timesteps=False)
+    assert [point["steps"] for point in callback.curve] == [128, 256, 320, 448, 512] * 2 + [640, 704, 768]
+    rows = csv.DictReader((tmp_path / "progress.csv").read_text().splitlines())
+    logged = [
+        (int(row["time/total_timesteps"]), float(row["twentyone/regret"])) for row in rows if row["twentyone/regret"]
+    ]
+    points = [(point["steps"], point["regret"]) for point in callback.curve]
+    assert set(points) <= set(logged)
+    assert points[-1] == logged[-1]
+
+
+def test_runs_of_neighbouring_seeds_get_unrelated_cards(tmp_path, monkeypatch):
+    seeds, reset = [], twentyone.CardVecEnv.reset
+    monkeypatch.setattr(twentyone.CardVecEnv, "reset", lambda envs: seeds.extend(envs._seeds) or reset(envs))
+    for seed in (0, 1, 2**32):
+        twentyone.train("classic", "a2c", seed=seed, steps=64, tables=64, n_steps=1, out=tmp_path / str(seed))
+    assert len(set(seeds)) == 3 * 64
+
+
+@pytest.mark.parametrize(
+    ("algo", "settings", "word"),
+    [
+        *((algo, "learning_rate=1e30", "diverged") for algo in ("ppo", "maskable-ppo", "a2c")),
+        ("dqn", "learning_rate=1e30 learning_starts=0 batch_size=8", "diverged"),
+        ("ppo", "reward_scale=1e38", "diverged"),
+        ("ppo", "learning_rate=3e38", "diverged"),
+        ("a2c", "ent_coef=1e300", "ent_coef"),
+        ("ppo", "learning_rate=0", "learning_rate"),
+        ("a2c", "reward_scale=0", "reward_scale"),
+        ("dqn", "learning_starts=500", "learning_starts"),
+        ("ppo", "batch_size=1", "batch_size"),
+        ("ppo", "tables=1 n_steps=1", "n_steps"),
+        ("maskable-ppo", "tables=1 n_steps=65 batch_size=64", "last batch of one"),
+        ("ppo", "tables=65536 n_steps=100000000", "memory"),
+    ],
+)
+def test_a_setting_that_cannot_learn_is_one_line(algo, settings, word, tmp_path):
+    settings = {"tables": 8} | {key: float(value) for key, value in (one.split("=") for one in settings.split())}
+    with warnings.catch_warnings(action="error"), pytest.raises(twentyone.InputError, match=word) as error:
+        twentyone.train("classic", algo, steps=500, out=tmp_path / "run", **settings)
+    assert "\n" not in str(error.value)

@@ -14,7 +14,7 @@ def main() -> None:
     parser.add_argument("--out", type=Path, help="a file to save the policy in, such as policy.npz")
     given = parser.parse_args()
     try:
-        tables = twentyone.CardVecEnv(given.game, num_envs=2048)
+        tables = twentyone.CardVecEnv(given.game, num_envs=2048, independent_seeds=True)
     except twentyone.InputError as error:  # it also says how to install SB3, if that is missing
         parser.exit(2, f"error: {error}\n")
 
