@@ -15,7 +15,7 @@ else:
 
 
 class RegretCallback(BaseCallback):
-    """Scores the model every so many steps and at the end, exactly wherever that is possible.
+    """Scores the model at each multiple of `every` steps and at the end, exactly wherever that is possible.
 
     The points are in `curve`, and in SB3's log as `twentyone/value` and `twentyone/regret`. `env` is an
     id with its options, or an instance.
@@ -27,6 +27,14 @@ class RegretCallback(BaseCallback):
         self.reader, self.every = Reader(UserEnv(env, **options)), every
         self.scored_on = self.reader.env.bare
         self.curve: list[dict[str, Any]] = []
+        self._due = self._earlier_points = 0
+
+    def _on_training_start(self) -> None:
+        self._earlier_points = len(self.curve)
+        self._plan_next_point()
+
+    def _plan_next_point(self) -> None:
+        self._due = (self.num_timesteps // self.every + 1) * self.every
 
     def _score(self) -> None:
         point = curve_point(self.reader.to_score(self.model, "the model"), self.scored_on)
@@ -36,13 +44,17 @@ class RegretCallback(BaseCallback):
         for name in ("value", "regret"):
             if point[name] is not None:
                 self.logger.record(f"twentyone/{name}", point[name])
+        # SB3 would write only the latest point at each of its own dumps, and none after its last.
+        self.logger.record("time/total_timesteps", self.num_timesteps, exclude="tensorboard")
+        self.logger.dump(self.num_timesteps)
 
     def _on_step(self) -> bool:
-        if self.num_timesteps >= (self.curve[-1]["steps"] if self.curve else 0) + self.every:
+        if self.num_timesteps >= self._due:
             self._score()
+            self._plan_next_point()
         return True
 
     def _on_training_end(self) -> None:
-        if self.curve and self.curve[-1]["steps"] == self.num_timesteps:
+        if len(self.curve) > self._earlier_points and self.curve[-1]["steps"] == self.num_timesteps:
             self.curve.pop()  # it was scored before the last update
         self._score()
