@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test test-slow lint wheel-test course benchmarks
+.PHONY: demo test test-slow test-ecosystem lint wheel-test course benchmarks
 
 demo: .venv/.demo
 	$(BIN)/twentyone demo
@@ -11,6 +11,10 @@ test: .venv/.dev
 
 test-slow: .venv/.dev
 	$(BIN)/pytest -q -n auto --maxprocesses 4 -m slow
+
+# These libraries hold some packages at older versions, so they get an environment of their own.
+test-ecosystem: .venv/ecosystem/.installed
+	.venv/ecosystem/bin/pytest -q tests/ecosystem
 
 # The folders are one package only once they are installed, so mypy reads a built copy.
 lint: .venv/.dev
@@ -35,6 +39,11 @@ $(BIN)/python:
 
 .venv/.demo: pyproject.toml constraints.txt | $(BIN)/python
 	$(BIN)/pip install -c constraints.txt -e ".[sb3]"
+	touch $@
+
+.venv/ecosystem/.installed: pyproject.toml constraints.txt
+	$(PYTHON) -m venv .venv/ecosystem
+	.venv/ecosystem/bin/pip install -q -c constraints.txt -e ".[ecosystem]"
 	touch $@
 
 .venv/.dev: pyproject.toml constraints.txt | $(BIN)/python
