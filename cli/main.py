@@ -52,6 +52,9 @@ def _show_warning(message: Warning | str, *_: Any, **__: Any) -> None:
 
 def run(arguments: Sequence[str]) -> int:
     """Run a command line, and return its exit status."""
+    for stream in (sys.stdout, sys.stderr):
+        if hasattr(stream, "reconfigure"):
+            stream.reconfigure(errors="replace")
     try:
         with warnings.catch_warnings():
             warnings.showwarning = _show_warning
@@ -74,8 +77,5 @@ def run(arguments: Sequence[str]) -> int:
 
 
 def main() -> NoReturn:
-    for stream in (sys.stdout, sys.stderr):
-        if hasattr(stream, "reconfigure"):
-            stream.reconfigure(errors="replace")
     watch_for_ctrl_c()
     sys.exit(run(sys.argv[1:]))
