@@ -70,17 +70,27 @@ class CardEnv(gym.Env[Any, Any]):
     _original: "CardEnv | None" = None
     legacy_info = False
     """Whether `info` is as in release 1.0.0, where a key is absent from the steps that it says nothing of."""
+    reveal = True
+    """Whether `info` has the hands and the outcome. Without them it has only numbers."""
 
     def __init__(
-        self, /, render_mode: str | None = None, *, illegal: str = "stand", legacy_info: bool = False, **options: Any
+        self,
+        /,
+        render_mode: str | None = None,
+        *,
+        illegal: str = "stand",
+        reveal: bool = True,
+        legacy_info: bool = False,
+        **options: Any,
     ) -> None:
         if "frameskip" in options:  # TorchRL's
             raise UnexpectedKeyword(f"{self.game_type.name} got an unexpected keyword argument 'frameskip'")
+        check_flag("reveal", reveal)
         check_flag("legacy_info", legacy_info)
         check_render_mode(render_mode)
         check_choice("illegal", illegal, ILLEGAL_MODES)
         self.render_mode = render_mode
-        self.illegal, self.legacy_info = illegal, legacy_info
+        self.illegal, self.reveal, self.legacy_info = illegal, reveal, legacy_info
         self.other_players: dict[str, Any] = {}
         """The names of the policies that play beside the agent, by the argument that gave them."""
         self.game, self.opponents = self.set_up(options)
@@ -127,7 +137,7 @@ class CardEnv(gym.Env[Any, Any]):
 
     @cached_property
     def _reveal(self) -> Callable[[], dict[str, Any]]:
-        return self.revealer(self.tables)
+        return self.revealer(self.tables) if self.reveal else dict
 
     def revealer(self, tables: Array) -> Callable[[], dict[str, Any]]:
         """A function that gives what `info` says of `tables[0]`, each time that ends a round."""
@@ -135,7 +145,9 @@ class CardEnv(gym.Env[Any, Any]):
 
     @cached_property
     def _blank_info(self) -> dict[str, Any]:
-        return {} if self.legacy_info else blank_info(self.game) | {"illegal_action": False}
+        if self.legacy_info:
+            return {}
+        return (blank_info(self.game) if self.reveal else {}) | {"illegal_action": False}
 
     @cached_property
     def _display(self) -> Display:

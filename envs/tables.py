@@ -16,7 +16,7 @@ from .single import OBSERVATION, CardEnv, action_number, illegal_move
 
 Stepped = tuple[Array, Array, Array, Array, Array, Array]
 """Observations, final observations, final masks, rewards, terminations, and which actions were illegal."""
-_COMPILED_IN = ("game", "rules", "opponents", "tables", "play", "np_random", "render_mode", "legacy_info")
+_COMPILED_IN = ("game", "rules", "opponents", "tables", "play", "np_random", "render_mode", "reveal", "legacy_info")
 
 
 class CardTables:

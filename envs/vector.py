@@ -252,7 +252,9 @@ class CardVectorEnv(VectorEnv[Any, Any, Any]):
 
     def _env_at(self, index: int) -> gym.Env[Any, Any]:
         """One table as it now stands, as `gym.make` would have made it."""
-        env: gym.Env[Any, Any] = self.engine.env_at(index)
+        bare = self.engine.env_at(index)
+        bare.reveal = self.reveal or self._legacy_info
+        env: gym.Env[Any, Any] = bare
         if self.spec is not None:
             options = {name: value for name, value in self.spec.kwargs.items() if name not in _VECTOR_KEYWORDS}
             env.spec = replace(self.spec, kwargs=options)

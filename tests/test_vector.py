@@ -18,7 +18,6 @@ from twentyone import CardVecEnv, InputError
 
 TABLES = 5
 MODES = ["NextStep", "SameStep", "Disabled"]
-REVEALED = {"hands", "dealer", "outcome", "seats", "winners", "tally"}
 STACKS = [{}, {"cards": "8 6 8 2 3"}, {"cards": "A 5 K 7"}]
 LOW_HAND = {"hand": ["2", "3"], "upcard": "5"}
 KEYWORDS = [
@@ -30,23 +29,23 @@ KEYWORDS = [
 ]
 
 
-def assert_same(ours, theirs, left_out=frozenset()):
+def assert_same(ours, theirs):
     if isinstance(theirs, dict):
-        assert set(ours) == {key for key in theirs if key.lstrip("_") not in left_out}
+        assert set(ours) == set(theirs)
         for key in ours:
-            assert_same(ours[key], theirs[key], left_out)
+            assert_same(ours[key], theirs[key])
     elif isinstance(theirs, np.ndarray) and theirs.dtype != object:
         np.testing.assert_array_equal(ours, theirs, strict=True)
     elif isinstance(theirs, list | tuple | np.ndarray):
         assert isinstance(ours, type(theirs))
         for one, other in zip(ours, theirs, strict=True):
-            assert_same(one, other, left_out)
+            assert_same(one, other)
     else:
         assert (ours, type(ours)) == (theirs, type(theirs))
 
 
 def for_one_table(keywords):
-    return {name: value for name, value in keywords.items() if name != "reveal"}
+    return {"reveal": False} | keywords
 
 
 def both(env_id, mode="NextStep", **keywords):
@@ -59,11 +58,10 @@ def both(env_id, mode="NextStep", **keywords):
 @pytest.mark.parametrize("keywords", KEYWORDS, ids=str)
 def test_everything_is_as_sync_vector_env_returns_it(env_id, mode, keywords):
     (ours, theirs), rng = both(env_id, mode, **keywords), np.random.default_rng(0)
-    left_out = set() if keywords.get("reveal") else REVEALED
 
     def alike(method, *arguments, **named):
         got, wanted = (getattr(envs, method)(*arguments, **copy.deepcopy(named)) for envs in (ours, theirs))
-        assert_same(got, wanted, left_out)
+        assert_same(got, wanted)
         return got
 
     for name in ("observation_space", "action_space", "single_observation_space", "metadata", "render_mode"):
@@ -92,12 +90,11 @@ def test_everything_is_as_dummy_vec_env_returns_it(env_id, keywords):
         return gym.wrappers.TransformObservation(env, partial(np.array, dtype=np.int32), space)
 
     ours, theirs, rng = CardVecEnv(env_id, TABLES, **keywords), DummyVecEnv([make] * TABLES), np.random.default_rng(0)
-    left_out = set() if keywords.get("reveal") else REVEALED
 
     def alike(method, *arguments, **named):
         got, wanted = (getattr(envs, method)(*arguments, **named) for envs in (ours, theirs))
-        assert_same(got, wanted, left_out)
-        assert_same(ours.reset_infos, theirs.reset_infos, left_out)
+        assert_same(got, wanted)
+        assert_same(ours.reset_infos, theirs.reset_infos)
 
     assert (ours.metadata, ours.render_mode) == (theirs.metadata, theirs.render_mode)
     alike("seed", 9)
@@ -141,7 +138,7 @@ def test_wrappers_take_final_observations(env_id, wrapper):
             if "episode" in info:
                 del info["episode"]["t"]
         for same in (got, copy.deepcopy(got), pickle.loads(pickle.dumps(got))):
-            assert_same(same, wanted, REVEALED)
+            assert_same(same, wanted)
 
 
 def test_final_observations_are_also_rows():

@@ -61,7 +61,7 @@ def test_torchrl_makes_the_environment(env_id, keywords):
 
 @pytest.mark.parametrize("env_id", ARRAY_IDS)
 def test_torchrl_takes_many_tables(env_id):
-    in_workers = GymEnv(f"twentyone:{env_id}", num_envs=2)  # the prefix has each worker import the package
+    in_workers = GymEnv(f"twentyone:{env_id}", num_envs=2, reveal=False)
     for env in (in_workers, GymWrapper(gym.make_vec(env_id, 2, autoreset_mode="SameStep"))):
         assert env.rollout(20, break_when_any_done=False).shape == (2, 20)
         env.close()
