@@ -1,55 +1,75 @@
-"""The transition model on the infinite deck, in the form that FrozenLake's `P` has."""
+"""A model under the numbers that users see: as arrays, and in the form that FrozenLake's `P` has."""
 
-from collections import defaultdict
+from functools import cached_property, lru_cache
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
 
-from ..core.compiled import Array
+from ..core.compiled import Array, read_only
 from ..core.errors import InputError
+from ..envs.alias import Transitions
+from ..envs.from_above import TransitionLists
 from ..games.game import Game
 from ..games.states import UNKNOWN
 from .model import Model
+from .objective import tidied
 from .solver import solver_for
-
-Transition = tuple[float, int, float, bool]
 
 
 class Dynamics:
     """The reachable states of a model, numbered afresh, and one more state in which episodes end."""
 
-    def __init__(self, game: Game, opponents: Any) -> None:
-        model = solver_for(game, opponents).model()
-        reachable = model.visits(model.masks / model.masks.sum(axis=1, keepdims=True)) > 0
-        self.game, self._number = game, np.where(reachable, np.cumsum(reachable) - 1, UNKNOWN)
-        self.start = np.append(model.start[reachable], 0.0)
-        self.observations = np.vstack([model.observations[reachable], np.zeros(len(game.fields), int)])
-        self.transitions = self._transitions(model, reachable)
+    def __init__(self, game: Game, model: Model) -> None:
+        self.game, self.model = game, model
+        self._number = np.where(model.reachable, np.cumsum(model.reachable) - 1, UNKNOWN)
+        self.start = read_only(self.renumbered(model.start))
+        self.observations = read_only(self.renumbered(model.observations))
+        self.legal = read_only(self.renumbered(model.masks, at_the_end=model.masks.all(axis=0)))
 
-    def _transitions(self, model: Model, reachable: Array) -> dict[int, dict[int, list[Transition]]]:
-        end, actions = len(self.start) - 1, range(model.masks.shape[1])
-        moves, endings = model.moves, model.endings
-        parts = [
-            (*moves[:3], self._number[moves[3]], 0 * moves[2]),
-            (*endings[:3], 0 * endings[0] + end, endings[3]),
-        ]
-        merged: dict[tuple[int, int], dict[tuple[int, float], float]] = defaultdict(lambda: defaultdict(float))
-        for states, *columns in parts:
-            rows = (column[reachable[states]].tolist() for column in (self._number[states], *columns))
-            for state, action, chance, next_state, reward in zip(*rows, strict=True):
-                merged[state, action][next_state, round(reward, 12) + 0.0] += chance
-        for action in actions:
-            merged[end, action][end, 0.0] = 1.0
-        # An illegal action plays as action 0, here as in the environment.
+    def renumbered(self, by_state: Array, at_the_end: Any = 0) -> Array:
+        """An array by the model's states, as one by these."""
+        last = np.broadcast_to(at_the_end, (1, *by_state.shape[1:])).astype(by_state.dtype)
+        return np.concatenate([by_state[self.model.reachable], last])
+
+    @cached_property
+    def transitions(self) -> Transitions:
+        """Those of the legal actions. Outcomes with the same next state and reward are merged."""
+        end, width = len(self.start) - 1, self.legal.shape[1]
+        moves, endings = self.model.moves, self.model.endings
+        states, actions, chances = (np.concatenate([moves[column], endings[column]]) for column in range(3))
+        next_states = np.concatenate([self._number[moves[3]], np.full(len(endings[0]), end)])
+        rewards = np.concatenate([np.zeros(len(moves[0])), tidied(endings[3])])
+        kept = self.model.reachable[states]
+        at_the_end = end * width + np.flatnonzero(self.legal[end])
+        pairs = np.append((self._number[states] * width + actions)[kept], at_the_end)
+        chances, next_states, rewards = (
+            np.append(column[kept], np.full(len(at_the_end), value))
+            for column, value in ((chances, 1.0), (next_states, end), (rewards, 0.0))
+        )
+
+        payouts, payout = np.unique(rewards, return_inverse=True)
+        keys = (pairs * (end + 1) + next_states) * len(payouts) + payout
+        _, firsts, merged = np.unique(keys, return_index=True, return_inverse=True)
+        order = np.lexsort((firsts, pairs[firsts]))
+        rows = firsts[order]
+        first = np.searchsorted(pairs[rows], np.arange(self.legal.size + 1))
+        return Transitions(first, np.bincount(merged, chances)[order], next_states[rows], rewards[rows])
+
+    @cached_property
+    def played_pairs(self) -> Array:
+        """For each state and action, the pair that it plays as. An illegal action plays as action 0."""
+        pairs = np.arange(self.legal.size).reshape(self.legal.shape)
+        return np.where(self.legal, pairs, pairs[:, :1])
+
+    def as_lists(self) -> TransitionLists:
+        first, chances, next_states, rewards = self.transitions
+        ends = next_states == len(self.start) - 1
+        outcomes = list(zip(chances.tolist(), next_states.tolist(), rewards.tolist(), ends.tolist(), strict=True))
+        spans = [slice(*bounds) for bounds in pairwise(first.tolist())]
         return {
-            state: {
-                action: [
-                    (chance, next_state, reward, next_state == end)
-                    for (next_state, reward), chance in merged.get((state, action), merged[state, 0]).items()
-                ]
-                for action in actions
-            }
-            for state in range(end + 1)
+            state: {action: outcomes[spans[pair]] for action, pair in enumerate(pairs)}
+            for state, pairs in enumerate(self.played_pairs.tolist())
         }
 
     def state_of(self, observation: Any, unlisted: bool = False) -> int:
@@ -60,3 +80,10 @@ class Dynamics:
         if UNKNOWN in (listed, self._number[listed]):
             raise InputError(f"the player never moves at the observation {np.asarray(observation).tolist()}")
         return int(self._number[listed])
+
+
+_dynamics = lru_cache(maxsize=4)(Dynamics)
+
+
+def dynamics_of(game: Game, opponents: Any) -> Dynamics:
+    return _dynamics(game, solver_for(game, opponents).model())

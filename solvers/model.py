@@ -3,7 +3,7 @@
 No state can recur within a round, so one sweep in the right order is exact.
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
@@ -13,6 +13,8 @@ import numpy as np
 from ..core.compiled import Array, compiled, read_only
 from ..games.cards import PACK, PACK_COUNTS, TEN
 from .analysis import TIE, Analysis, Decisions
+from .objective import PLAIN, Objective, tidied
+from .returns import Returns
 
 DRAW = PACK_COUNTS / PACK
 """The chance of each value on the infinite deck, Aces first."""
@@ -60,28 +62,53 @@ def _ordered(first_move: Array, next_states: Array) -> Array:
     return order
 
 
+Graph = tuple[Array, Array, Array, Array]
+"""Where each state's moves begin in the other three arrays, and each move's action, chance and next state."""
+
+
 @compiled
-def _add_best_futures(order: Array, graph: tuple[Array, Array, Array, Array], q: Array) -> None:
+def _add_best_futures(order: Array, graph: Graph, gamma: float, q: Array) -> None:
+    """Bellman's optimality equation. `q` starts as the rewards, and as minus infinity for illegal actions."""
     first_move, actions, chances, next_states = graph
     values = np.zeros(len(order))
     for state in order[::-1]:
         for move in range(first_move[state], first_move[state + 1]):
-            q[state, actions[move]] += chances[move] * values[next_states[move]]
+            q[state, actions[move]] += gamma * chances[move] * values[next_states[move]]
         values[state] = q[state, 0]
         for value in q[state]:
             values[state] = max(values[state], value)
 
 
 @compiled
-def _spread(order: Array, graph: tuple[Array, Array, Array, Array], policy: Array, visits: Array) -> None:
+def _add_futures(order: Array, graph: Graph, gamma: float, policy: Array, q: Array) -> None:
+    """Bellman's equation for a policy. `q` starts as the rewards."""
+    first_move, actions, chances, next_states = graph
+    values = np.zeros(len(order))
+    for state in order[::-1]:
+        for move in range(first_move[state], first_move[state + 1]):
+            q[state, actions[move]] += gamma * chances[move] * values[next_states[move]]
+        for action in range(q.shape[1]):
+            values[state] += policy[state, action] * q[state, action]
+
+
+@compiled
+def _spread(order: Array, graph: Graph, gamma: float, policy: Array, visits: Array) -> None:
     first_move, actions, chances, next_states = graph
     for state in order:
         for move in range(first_move[state], first_move[state + 1]):
-            visits[next_states[move]] += visits[state] * policy[state, actions[move]] * chances[move]
+            visits[next_states[move]] += gamma * visits[state] * policy[state, actions[move]] * chances[move]
+
+
+def best_actions(q: Array) -> Array:
+    """Of actions that tie, the first."""
+    return np.asarray((q > q.max(axis=1, keepdims=True) - TIE).argmax(axis=1))
 
 
 class Model:
-    """States, each with an observation and its legal actions, and where those actions lead."""
+    """States, each with an observation and its legal actions, and where those actions lead.
+
+    All of a round's reward comes as it ends. A `policy` here is probabilities by state and legal action.
+    """
 
     def __init__(self, observations: Array, masks: Array, start: Array, outcomes: Outcomes) -> None:
         self.observations, self.masks, self.start = read_only(observations), read_only(masks), read_only(start)
@@ -98,53 +125,99 @@ class Model:
         return _ordered(self._graph[0], self._graph[-1])
 
     @cached_property
+    def reachable(self) -> Array:
+        """Which states some policy can come to."""
+        return read_only(self.visits(self.masks / self.masks.sum(axis=1, keepdims=True)) > 0)
+
+    # Rewards
+
+    def _on_ending(self, amounts: Array) -> Array:
+        """By state and action, the mean of an amount that each ending brings."""
+        states, actions, chances, *_ = self.endings
+        sums = np.bincount(states * self.masks.shape[1] + actions, chances * amounts, self.masks.size)
+        return sums.reshape(self.masks.shape)
+
+    @cached_property
     def _expected(self) -> dict[str, Array]:
         """What each action in each state brings at once, on average."""
-        states, actions, chances, rewards, busts, naturals = self.endings
+        *_, rewards, busts, naturals = self.endings
         amounts = {"reward": rewards, "square": rewards**2, "win": rewards > 0, "push": rewards == 0}
         amounts |= {"loss": rewards < 0, "bust": busts, "natural": naturals}
+        return {name: read_only(self._on_ending(amount)) for name, amount in amounts.items()}
+
+    @cached_property
+    def _payouts(self) -> tuple[Array, Any]:
+        """The rewards that can occur, and a matrix of the chance that each state and action ends on each."""
+        from scipy.sparse import csr_matrix  # slow to import, and a plain score has no need of it
+
+        states, actions, chances, rewards = (column[self.reachable[self.endings[0]]] for column in self.endings[:4])
+        distinct, which = np.unique(tidied(rewards), return_inverse=True)
         pairs = states * self.masks.shape[1] + actions
-        return {
-            name: np.bincount(pairs, chances * amount, self.masks.size).reshape(self.masks.shape)
-            for name, amount in amounts.items()
-        }
+        return distinct, csr_matrix((chances, (pairs, which)), (self.masks.size, len(distinct)))
 
-    @cached_property
-    def q(self) -> Array:
+    def rewards(self, objective: Objective = PLAIN) -> Array:
+        """The mean reward of each action in each state, or the mean utility."""
+        if objective.utility is None:
+            return self._expected["reward"]
+        distinct, chances = self._payouts
+        return np.asarray(chances @ objective.worth(distinct)).reshape(self.masks.shape)
+
+    # Values
+
+    def best_q(self, objective: Objective = PLAIN) -> Array:
         """The optimal action values, and minus infinity for illegal actions."""
-        q = np.where(self.masks, self._expected["reward"], -np.inf)
-        _add_best_futures(self._order, self._graph, q)
-        return read_only(q)
+        return self._plain_q if objective.is_plain else self._best_q(objective)
 
     @cached_property
-    def best(self) -> Array:
-        return read_only((self.q > self.q.max(axis=1, keepdims=True) - TIE).argmax(axis=1))
+    def _plain_q(self) -> Array:
+        return read_only(self._best_q(PLAIN))
 
-    @cached_property
-    def optimum(self) -> float:
-        return float(self.start @ self.q.max(axis=1))
+    def _best_q(self, objective: Objective) -> Array:
+        q = np.where(self.masks, self.rewards(objective), -np.inf)
+        _add_best_futures(self._order, self._graph, float(objective.gamma), q)
+        return q
 
-    def values(self, policy: Array) -> Array:
-        """Each state's value under a policy. One sweep for each step that a round can take reaches it."""
-        states, actions, chances, next_states = self.moves
-        at_once, weights = (policy * self._expected["reward"]).sum(axis=1), policy[states, actions] * chances
-        values, before = at_once, np.full(len(at_once), np.nan)
-        while not np.array_equal(values, before):
-            values, before = at_once + np.bincount(states, weights * values[next_states], len(values)), values
-        return np.asarray(values)
+    def q(self, policy: Array, objective: Objective = PLAIN) -> Array:
+        """A policy's action values, and minus infinity for illegal actions."""
+        q = self.rewards(objective).copy()
+        _add_futures(self._order, self._graph, float(objective.gamma), np.array(policy, order="C"), q)
+        return np.where(self.masks, q, -np.inf)
 
-    def visits(self, policy: Array) -> Array:
-        """The chance of passing through each state, for probabilities by state and legal action."""
+    def values(self, policy: Array, objective: Objective = PLAIN) -> Array:
+        """Each state's value under a policy."""
+        return np.asarray((policy * np.where(self.masks, self.q(policy, objective), 0)).sum(axis=1))
+
+    # Where a policy goes
+
+    def visits(self, policy: Array, gamma: float = 1.0) -> Array:
+        """The chance of passing through each state, discounted by `gamma` for each step on the way."""
         visits = self.start.copy()
-        _spread(self._order, self._graph, np.ascontiguousarray(policy), visits)
+        _spread(self._order, self._graph, float(gamma), np.array(policy, order="C"), visits)
         return visits
 
-    def analyse(self, policy: Array) -> Analysis:
+    def returns(self, policy: Array, gamma: float = 1.0) -> Returns:
+        distinct, chances = self._payouts
+        steps = [self.visits(policy)] if gamma == 1 else self._by_step(policy)
+        weights = np.array([chances.T @ (here[:, None] * policy).ravel() for here in steps])
+        return Returns.of(np.outer(gamma ** np.arange(len(weights)), distinct).ravel(), weights.ravel())
+
+    def _by_step(self, policy: Array) -> Iterator[Array]:
+        """The chance of being in each state at the first step, at the second, and so on."""
+        states, actions, chances, next_states = self.moves
+        here, onward = self.start, policy[states, actions] * chances
+        while here.any():
+            yield here
+            here = np.bincount(next_states, here[states] * onward, len(here))
+
+    def analyse(self, policy: Array, objective: Objective = PLAIN) -> Analysis:
         visits = self.visits(policy)
-        taken = visits[:, None] * policy
-        rates = {name: float((taken * amounts).sum()) for name, amounts in self._expected.items()}
-        value, square = rates.pop("reward"), rates.pop("square")
-        loss_each_time = np.where(self.masks, self.q.max(axis=1, keepdims=True) - self.q, 0)
+        rates = {name: float((visits[:, None] * policy * amounts).sum()) for name, amounts in self._expected.items()}
+        mean, square = rates.pop("reward"), rates.pop("square")
+        weights = (visits if objective.gamma == 1 else self.visits(policy, objective.gamma))[:, None]
+        value = float((weights * policy * self.rewards(objective)).sum())
+        q = self.best_q(objective)
+        best_values = q.max(axis=1)
+        losses = weights * np.where(self.masks, best_values[:, None] - q, 0)
         hands = np.zeros((len(visits), TEN), np.int8)
-        decisions = Decisions(self.observations, hands, visits, policy, self.best, visits[:, None] * loss_each_time)
-        return Analysis(value, self.optimum, decisions, rates, max(square - value**2, 0) ** 0.5)
+        decisions = Decisions(self.observations, hands, visits, policy, best_actions(q), losses)
+        return Analysis(value, float(self.start @ best_values), decisions, rates, max(square - mean**2, 0) ** 0.5)

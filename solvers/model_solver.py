@@ -10,7 +10,7 @@ from ..games.game import Game
 from ..games.policies.policy import Policy, table_policy
 from .analysis import Analysis
 from .cells import CellSums
-from .model import Model
+from .model import Model, best_actions
 from .solver import Solver
 
 
@@ -35,11 +35,11 @@ class ModelSolver(Solver, ABC):
         return model.analyse(policy.table.played_at(model.observations))
 
     def best_play(self) -> Policy:
-        return table_policy(self.game, self.game.all_states(), self.model().best, "optimal")
+        return table_policy(self.game, self.game.all_states(), best_actions(self.model().best_q()), "optimal")
 
     def cell_sums(self, policy: Policy | None) -> list[CellSums]:
         model, listed = self.model(), len(self.game.all_states())
-        worth = model.q if policy is None else model.values(policy.played(model.observations))[:, None]
+        worth = model.best_q() if policy is None else model.values(policy.played(model.observations))[:, None]
         seen = self.game.columns(model.observations[:listed])
         cells = seen["usable_ace"], seen["total"], seen["dealer_upcard"]
         return [CellSums(cells, np.ones(listed), np.where(np.isinf(worth), np.nan, worth)[:listed])]

@@ -8,6 +8,7 @@ from ..core.errors import InputError
 from ..games.catalogue import GAMES, load
 from ..games.chart import PAIR, Chart
 from ..games.game import Game
+from ..games.policies.baselines import baseline
 from ..games.policies.charts import upcard_chart
 from ..games.policies.policy import Policy
 from .analysis import Analysis, Exploitability, IndexPlay
@@ -62,6 +63,10 @@ class Solver:
     def best_value(self) -> float:
         return self.analyse(self.best_play().snapshot()).value
 
+    def optimum(self) -> float:
+        """The value from which regret is measured."""
+        return self.analyse(baseline("random", self.game).snapshot()).optimum
+
     def policy_named(self, name: str) -> Policy:
         """One of `policy_names`."""
         return self.best_play()
@@ -69,6 +74,12 @@ class Solver:
     def model(self) -> Model:
         """The game as an explicit MDP."""
         raise NoModel(f"{self.game.name} has no transition model P, because {self.why_not_exact}")
+
+    def model_if_any(self) -> Model | None:
+        try:
+            return self.model()
+        except NoModel:
+            return None
 
     def move_values(self, observation: Array, cards: Array) -> dict[int, float]:
         """What each legal move is worth to a player who sees `observation`, and holds `cards`, counted by value."""

@@ -91,8 +91,8 @@ def test_the_textbooks_figure_5_2():
 )
 def test_the_optimal_policy_is_right_even_where_it_never_goes(options):
     model, policy = solver_for(Blackjack(**options)).model(), twentyone.as_policy("optimal", Blackjack(**options))
-    chosen = np.take_along_axis(model.q, policy(model.observations).argmax(axis=1, keepdims=True), axis=1)
-    assert chosen[:, 0] == pytest.approx(model.q.max(axis=1), abs=1e-12)
+    chosen = np.take_along_axis(model.best_q(), policy(model.observations).argmax(axis=1, keepdims=True), axis=1)
+    assert chosen[:, 0] == pytest.approx(model.best_q().max(axis=1), abs=1e-12)
 
 
 def test_a_bad_split_may_decline_to_split_again():

@@ -14,6 +14,7 @@ from ..game import Game
 from ..moves import TWIST
 from ..states import UNKNOWN, Lookup, States, lookup
 from .checking import BadAnswer, checked_probabilities
+from .estimates import Estimates
 from .reading import Reading
 
 Batch = Callable[[Array], Any]
@@ -69,6 +70,8 @@ class Policy:
     reading = Reading("a Policy")
     remake: "Callable[[Game], Policy] | None" = None
     """For a rule or a chart, a function that gives the same one under other options of the same game."""
+    estimates: Estimates | None = None
+    """Its Q-values or its critic, if it has either. A snapshot does not keep them."""
 
     def __init__(
         self,

@@ -40,7 +40,10 @@ class BlackjackSolver(ModelSolver):
 
     def build_model(self) -> Model:
         if not self.has_model:
-            raise NoModel("P is for single rounds on the infinite deck: use decks=None, and max_hands of 1 or 2")
+            raise NoModel(
+                "blackjack has no transition model P here, because an observation does not show which cards are gone, "
+                "and resplits make a million states: use decks=None, and max_hands of 1 or 2"
+            )
         return ModelBuilder(self.game).model()
 
     def analyse(self, policy: Policy) -> Analysis:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import replace
+from functools import lru_cache
 
 import numpy as np
 
@@ -74,8 +75,11 @@ class RoundSolver(Solver):
 
     def model(self) -> Model:
         if self.game.decks is not None:
-            raise NoModel("P is for single rounds on the infinite deck: use decks=None")
-        return twenty_one_model(self.game, self.opponents)
+            raise NoModel(
+                "twenty-one has no transition model P here, because an observation does not show which cards are "
+                "gone from the pack: use decks=None"
+            )
+        return _model(self.game, self.opponents.astype(float).tobytes(), len(self.opponents))
 
     def move_values(self, observation: Array, cards: Array) -> dict[int, float]:
         """Empty if the opponents never let the hand come up."""
@@ -93,6 +97,11 @@ class RoundSolver(Solver):
             return {}
         seats = [seat_against(self.game, seat, self.opponents) for seat in self.game.seats]
         return {seat.seat: seat.value(seat.best) for seat in seats}
+
+
+@lru_cache(maxsize=4)
+def _model(game: TwentyOne, opponents: bytes, count: int) -> Model:
+    return twenty_one_model(game, np.frombuffer(opponents).reshape(count, -1))
 
 
 class MatchSolver(SeriesSolver):

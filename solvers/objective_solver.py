@@ -1,0 +1,70 @@
+"""Solving a game for a discount or a utility, which takes its explicit model."""
+
+from typing import Any
+
+import numpy as np
+
+from ..core.errors import InputError
+from ..games.chart import Chart
+from ..games.game import Game
+from ..games.policies.policy import Policy, table_policy
+from .analysis import Analysis
+from .model import Model, best_actions
+from .objective import Objective
+from .solver import Solver, solver_for
+
+
+class ObjectiveSolver(Solver):
+    """What `plain` knows of its game, for another objective. Without a model, that is nothing."""
+
+    def __init__(self, plain: Solver, objective: Objective) -> None:
+        super().__init__(plain.game, plain.opponents)
+        self.plain, self.objective = plain, objective
+
+    @property
+    def why_not_exact(self) -> str | None:
+        return None if self.plain.model_if_any() else "gamma and utility are solved only in a game that has P"
+
+    @property
+    def regret_from(self) -> str | None:
+        return None if self.why_not_exact else self.plain.regret_from
+
+    def model(self) -> Model:
+        return self.plain.model()
+
+    def analyse(self, policy: Policy) -> Analysis:
+        model = self.model()
+        return model.analyse(policy.table.played_at(model.observations), self.objective)
+
+    def best_play(self) -> Policy:
+        best = best_actions(self.model().best_q(self.objective))
+        return table_policy(self.game, self.game.all_states(), best, "optimal")
+
+    def chart_of(self, policy: Policy) -> Chart:
+        return self.plain.chart_of(policy)
+
+    def dealer_ends(self) -> dict[str, dict[str, float]]:
+        return self.plain.dealer_ends()
+
+    def action_values(self) -> list[dict[str, Any]]:
+        """By state, since under a utility what else is staked on the round can change the best move."""
+        model, game = self.model(), self.game
+        q = model.best_q(self.objective)
+        return [
+            {
+                "hand": game.describe(model.observations[state]),
+                "observation": model.observations[state].tolist(),
+                "values": {game.actions[action]: float(q[state, action]) for action in np.flatnonzero(legal)},
+            }
+            for state, legal in enumerate(model.masks)
+            if model.reachable[state]
+        ]
+
+
+def solver_under(objective: Objective, game: Game, opponents: Any = None) -> Solver:
+    solver = solver_for(game, opponents)
+    if objective.is_plain:
+        return solver
+    if game.round is not game:
+        raise InputError(f"gamma and utility are for single rounds, and an episode of the {game.name} has many")
+    return ObjectiveSolver(solver, objective)
