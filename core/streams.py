@@ -60,7 +60,12 @@ def sample(stream: Record, probabilities: Array) -> int:
 
 
 @inlined
+def seed_one(stream: Record, seed: np.uint64) -> None:
+    stream.state = scramble(np.add(seed, _INCREMENT))
+
+
+@inlined
 def seed_pair(first: Record, second: Record, seed: np.uint64) -> None:
     """Start two unrelated streams from one seed."""
-    first.state = scramble(np.add(seed, _INCREMENT))
+    seed_one(first, seed)
     second.state = scramble(first.state ^ _FIRST_MIX)

@@ -103,7 +103,7 @@ def begin_all(
 
 
 @inlined
-def _all_within(actions: Array, action_count: int) -> bool:
+def all_within(actions: Array, action_count: int) -> bool:
     lowest, highest = 0, 0
     for index in range(len(actions)):
         lowest, highest = min(lowest, actions[index]), max(highest, actions[index])
@@ -129,7 +129,7 @@ def step_all(
     """
     observations, masks, final_observations, final_masks = shown
     rewards, terminated, illegal = results
-    if not _all_within(actions, masks.shape[1]):
+    if not all_within(actions, masks.shape[1]):
         return False
     for index in range(np.uint32(len(tables))):
         table = tables[index]

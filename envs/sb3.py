@@ -48,6 +48,7 @@ class CardVecEnv(VecEnv):
         reveal: bool = False,
         independent_seeds: bool = False,
         legacy_info: bool = False,
+        engine: str = "cards",
         **options: Any,
     ) -> None:
         require("stable_baselines3", "sb3")
@@ -55,7 +56,7 @@ class CardVecEnv(VecEnv):
         if "render_mode" in options:
             options["render_mode"], keeps_frames = parse_render_mode(options["render_mode"])
         single = make_env(env, **options)
-        if not single.is_compiled:
+        if not single.is_compiled and engine == "cards":
             raise InputError("opponents that read the tally are not compiled: use SB3's DummyVecEnv")
         self.legacy_info = legacy_info or single.legacy_info
         self.vector = CardVectorEnv(
@@ -66,6 +67,7 @@ class CardVecEnv(VecEnv):
             max_episode_steps=_time_limit_of(env) if max_episode_steps is None else max_episode_steps,
             keeps_frames=keeps_frames,
             independent_seeds=independent_seeds,
+            engine=engine,
         )
         self.end_each_round, self.reward_scale = end_each_round, reward_scale
         self._actions = np.zeros(num_envs, np.int64)

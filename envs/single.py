@@ -17,7 +17,7 @@ from ..games.game import Game
 from ..games.policies.policy import Policy
 from ..games.scene import Scene
 from .display import Display
-from .from_above import TransitionModel, Transitions, transition_model
+from .from_above import OwnModel, TransitionLists, transition_model
 from .infos import blank_info, revealer
 from .kernels import begin_one, seed_tables, show_one, step_one
 from .start_states import deal_start_state
@@ -154,11 +154,11 @@ class CardEnv(gym.Env[Any, Any]):
         return Display(self.render_mode, self.metadata["render_fps"])
 
     @cached_property
-    def _dynamics(self) -> TransitionModel:
-        return self._original._dynamics if self._original else transition_model(self.game, self.opponents)
+    def _model(self) -> OwnModel:
+        return self._original._model if self._original else OwnModel(transition_model(self.game, self.opponents))
 
     def __getstate__(self) -> dict[str, Any]:
-        rebuilt = ("_begin", "_step", "_reveal", "_blank_info", "_display", "_dynamics")
+        rebuilt = ("_begin", "_step", "_reveal", "_blank_info", "_display", "_model")
         return {name: value for name, value in vars(self).items() if name not in rebuilt}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
@@ -171,7 +171,7 @@ class CardEnv(gym.Env[Any, Any]):
         """Another of the same game, for `sit_at`. It is cheap, since it shares the rules, the display and `P`."""
         twin = object.__new__(type(self))
         vars(twin).update(vars(self), _original=self, _display=self._display)
-        vars(twin).pop("_dynamics", None)
+        vars(twin).pop("_model", None)
         twin._observation = np.zeros_like(self._observation)
         return twin
 
@@ -265,25 +265,25 @@ class CardEnv(gym.Env[Any, Any]):
             vars(self).pop("_display").close()
 
     @property
-    def P(self) -> Transitions:
+    def P(self) -> TransitionLists:
         """`P[state][action]` lists `(probability, next_state, reward, terminated)`, as in FrozenLake."""
-        return self._dynamics.transitions
+        return self._model.lists
 
     @property
     def initial_state_distrib(self) -> Array:
         """The chance that an episode starts in each state of `P`."""
-        return self._dynamics.start
+        return self._model.start
 
     @property
     def states(self) -> range:
         """The states of `P`: all the reachable ones, and last the one in which episodes end."""
-        return range(len(self._dynamics.start))
+        return range(len(self._model.start))
 
     @property
     def state_observations(self) -> Array:
         """The observation in each state of `P`. That of the last state is all zeros."""
-        return self._dynamics.observations
+        return self._model.observations
 
     def state_of(self, observation: Any) -> int:
         """The state of `P` for an observation at which the player moves."""
-        return self._dynamics.state_of(observation)
+        return self._model.shared.state_of(observation)

@@ -13,20 +13,23 @@ from gymnasium.vector.utils import batch_space
 from gymnasium.wrappers import RenderCollection, TimeLimit
 
 from ..core.compiled import Array
-from ..core.errors import InputError, check_flag, check_whole
+from ..core.errors import InputError, check_choice, check_flag, check_whole
 from ..core.streams import MAX_SEED
 from ..games.game import Game
+from .card_tables import CardTables
 from .each_table import EachTable, FramesAt, TimeLimitAt
 from .final_observations import final_observations
 from .infos import blank_info
+from .model_tables import ModelTables
 from .single import CardEnv
-from .tables import CardTables, Stepped
+from .tables import Stepped, Tables
 
 MAX_TABLES = 1 << 20
+ENGINES: dict[str, type[Tables]] = {"cards": CardTables, "model": ModelTables}
 NO_TIME_LIMIT = -1
 """As `gym.make` takes it."""
 _VECTOR_KEYWORDS = (
-    *("num_envs", "vectorization_mode", "autoreset_mode", "reveal", "independent_seeds"),
+    *("num_envs", "vectorization_mode", "autoreset_mode", "reveal", "independent_seeds", "engine"),
     *("max_episode_steps", "disable_env_checker"),
 )
 Mode = AutoresetMode | str
@@ -75,7 +78,8 @@ class CardVectorEnv(VectorEnv[Any, Any, Any]):
     """`num_envs` copies of `single`. After `reset(seed=s)`, table `i` plays as `single` does from `s + i`.
 
     So neighbouring seeds share nearly all their tables, unless `independent_seeds` is set. With `reveal`,
-    `info` also has the hands and the outcome, at a cost in speed.
+    `info` also has the hands and the outcome, at a cost in speed. With `engine="model"` the tables have no cards,
+    and draw from `P` instead.
     """
 
     def __init__(
@@ -88,7 +92,9 @@ class CardVectorEnv(VectorEnv[Any, Any, Any]):
         max_episode_steps: int | None = None,
         keeps_frames: bool = False,
         independent_seeds: bool = False,
+        engine: str = "cards",
     ) -> None:
+        check_choice("engine", engine, ENGINES)
         check_whole("num_envs", num_envs, 1, MAX_TABLES)
         check_flag("independent_seeds", independent_seeds)
         self.num_envs, self.autoreset_mode = int(num_envs), parse_mode(autoreset_mode)
@@ -96,7 +102,9 @@ class CardVectorEnv(VectorEnv[Any, Any, Any]):
         self.time_limit = parse_time_limit(max_episode_steps)
         self.single = wrapped(single, self.time_limit, keeps_frames)
         """What every table is like. It is none of them."""
-        self.engine = CardTables(single, self.num_envs)
+        self.engine = ENGINES[engine](single, self.num_envs)
+        if reveal:
+            self.engine.check_has_cards("reveal")
         self.metadata = {**self.single.metadata, "autoreset_mode": self.autoreset_mode}
         self.render_mode = self.single.render_mode
         self.single_observation_space, self.single_action_space = single.observation_space, single.action_space
@@ -177,7 +185,7 @@ class CardVectorEnv(VectorEnv[Any, Any, Any]):
         over = engine.done | self._out_of_time()
         if self._disabled and over.any():
             raise ResetNeeded(f"table {over.argmax()}'s episode is over: reset it with options={{'reset_mask': ...}}")
-        engine.done[over] = True
+        engine.give_up(over)
         observations, final, final_masks, rewards, terminated, illegal = engine.step(actions, same_step=False)
         self._elapsed[:] = np.where(over, 0, self._elapsed + 1)
         truncated = self._out_of_time()
@@ -252,9 +260,8 @@ class CardVectorEnv(VectorEnv[Any, Any, Any]):
 
     def _env_at(self, index: int) -> gym.Env[Any, Any]:
         """One table as it now stands, as `gym.make` would have made it."""
-        bare = self.engine.env_at(index)
-        bare.reveal = self.reveal or self._legacy_info
-        env: gym.Env[Any, Any] = bare
+        env = self.engine.env_at(index)
+        vars(env)["reveal"] = self.reveal or self._legacy_info
         if self.spec is not None:
             options = {name: value for name, value in self.spec.kwargs.items() if name not in _VECTOR_KEYWORDS}
             env.spec = replace(self.spec, kwargs=options)
@@ -309,6 +316,7 @@ def vectorise(
     disable_env_checker: bool | None = None,
     render_mode: str | None = None,
     independent_seeds: bool = False,
+    engine: str = "cards",
     **options: Any,
 ) -> VectorEnv[Any, Any, Any]:
     """What `gym.make_vec` calls, through the `make_vector` in the environment's module.
@@ -317,7 +325,7 @@ def vectorise(
     """
     render_mode, keeps_frames = parse_render_mode(render_mode)
     single = make(render_mode=render_mode, **options)
-    if single.is_compiled:
+    if single.is_compiled or engine != "cards":
         return CardVectorEnv(
             single,
             num_envs,
@@ -326,6 +334,7 @@ def vectorise(
             max_episode_steps=max_episode_steps,
             keeps_frames=keeps_frames,
             independent_seeds=independent_seeds,
+            engine=engine,
         )
     if independent_seeds:
         raise InputError("opponents that read the tally are not compiled: for independent_seeds, give reset a list")
