@@ -69,3 +69,32 @@ def jax_work(tables: int, steps: int) -> Work | None:
         return drawn.size
 
     return work
+
+
+def functional_work(env_id: str, tables: int, steps: int) -> Work | None:
+    """Ours in JAX, driven just as `jax_work` drives Gymnasium's."""
+    if not find_spec("jax"):
+        return None
+    import jax
+
+    from twentyone.envs.functional import make
+
+    env, params = make(env_id)
+
+    @jax.jit
+    def step(states: Any, actions: Any, key: Any) -> Any:
+        key, own = jax.random.split(key)
+        return key, jax.vmap(env.step, (0, 0, 0, None))(jax.random.split(own, tables), states, actions, params)
+
+    drawn = np.random.default_rng(0).integers(env.num_actions, size=(steps, tables), dtype=np.int32)
+    first_key = jax.random.PRNGKey(0)
+    _, first_states = jax.vmap(env.reset, (0, None))(jax.random.split(first_key, tables), params)
+
+    def work() -> int:
+        key, states = first_key, first_states
+        for row in drawn:
+            key, (observations, states, *_) = step(states, row, key)
+        observations.block_until_ready()
+        return drawn.size
+
+    return work

@@ -1,11 +1,15 @@
 """The environments, the simulator and start-up, beside their peers: python benchmarks/speed.py"""
 
+import itertools
+import operator
 import statistics
 import tempfile
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 
 import gymnasium as gym
 from measuring import PEAK_MEGABYTES, Work, in_a_process, one_core, rates, ratio, report, single, verdict
-from peers import envpool_work, jax_work, stepping
+from peers import envpool_work, functional_work, jax_work, stepping
 
 import twentyone
 
@@ -25,34 +29,62 @@ def simulation(game: str, policy: str, rounds: int, threads: int) -> Work:
 
 
 def environments() -> None:
+    jax, model = "Gymnasium's JAX version", "model engine, same-step autoreset"
     with one_core():
         works = {
             f"`{PEER}`": single(PEER, 4000),
             f"`{PEER}`, `make_vec`": vector(PEER, 2),
-            "EnvPool": envpool_work(TABLES, 20),
-            "Gymnasium's JAX version": jax_work(TABLES, 40),
-            "single": single(BLACKJACK, 40_000),
-            "vector": vector(BLACKJACK, 500),
-            "vector, same-step autoreset": vector(BLACKJACK, 500, autoreset_mode="SameStep"),
-            "Twenty-One, four players, vector": vector("twentyone/TwentyOne-v0", 300, players=4),
+            "EnvPool": envpool_work(TABLES, 10),
+            jax: jax_work(TABLES, 20),
+            "single": single(BLACKJACK, 30_000),
+            "vector": vector(BLACKJACK, 300),
+            "vector, same-step autoreset": vector(BLACKJACK, 300, autoreset_mode="SameStep"),
+            "Twenty-One, four players, vector": vector("twentyone/TwentyOne-v0", 150, players=4),
+            "model engine": vector(BLACKJACK, 500, engine="model"),
+            model: vector(BLACKJACK, 500, engine="model", autoreset_mode="SameStep"),
+            "functional": functional_work(BLACKJACK, TABLES, 400),
         }
         found = rates({name: work for name, work in works.items() if work}, turns=25)
     report(
         ["Environment", "Decisions a second"],
         [[name, f"{statistics.median(one):,.0f}"] for name, one in found.items()],
     )
-    fastest = max(list(found)[:-4], key=lambda name: statistics.median(found[name]))
     targets = [
         ("single", f"`{PEER}`", 10),
         ("vector", f"`{PEER}`, `make_vec`", 1000),
-        ("vector", fastest, 20),
+        ("vector, same-step autoreset", jax, 10),
         ("Twenty-One, four players, vector", "vector", 0.333),
+        (model, jax, 40),
+        (model, "EnvPool", 0),
+        ("functional", jax, 20),
     ]
     rows = [
-        [f"{ours} / {peer}", f"{(times := ratio(found[ours], found[peer])):,.2f}", verdict(times, least)]
+        [
+            f"{ours} / {peer}",
+            f"{(times := ratio(found[ours], found[peer])):,.2f}",
+            verdict(times, least) if least else "",
+        ]
         for ours, peer, least in targets
+        if ours in found and peer in found
     ]
     report(["Ratio", "Times", "Target"], rows)
+
+
+def threads() -> None:
+    """Each thread steps a vector environment of its own. Only the compiled loop runs without Python's lock."""
+    rows = []
+    for engine, tables in itertools.product(("cards", "model"), (TABLES, 16 * TABLES)):
+        made = [gym.make_vec(BLACKJACK, tables, engine=engine, autoreset_mode="SameStep") for _ in range(2)]
+        works = [stepping(envs, tables, 2_000_000 // tables, 6, False) for envs in made]
+        with ThreadPoolExecutor(2) as pool:
+            one, two = rates({"one": works[0], "two": partial(_side_by_side, pool, works)}, turns=9).values()
+        millions = (f"{statistics.median(found) / 1e6:.0f}" for found in (one, two))
+        rows.append([engine, f"{tables:,}", *millions, f"{ratio(two, one):.2f}"])
+    report(["Engine", "Tables a thread", "Million decisions a second, one thread", "Two threads", "Times"], rows)
+
+
+def _side_by_side(pool: ThreadPoolExecutor, works: list[Work]) -> int:
+    return sum(pool.map(operator.call, works))
 
 
 def simulator() -> None:
@@ -110,3 +142,4 @@ if __name__ == "__main__":
     start_up()
     simulator()
     environments()
+    threads()

@@ -1,1 +1,5 @@
 """Gymnasium, Stable-Baselines3 and PettingZoo environments over the rules in `games`."""
+
+import lazy_loader
+
+__getattr__, _, _ = lazy_loader.attach(__name__, ["functional"])  # it needs JAX, so it loads on first use

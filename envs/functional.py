@@ -1,0 +1,182 @@
+"""Pure `reset` and `step` in JAX, in gymnax's form, over the same alias tables as `engine="model"`.
+
+They work under `jit`, `vmap` and `scan`. This needs the `jax` extra.
+"""
+
+import functools
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+import numpy as np
+
+from ..core.errors import require
+from ..games.catalogue import DEFAULT_ENV
+from .alias import FIRST_STATE
+from .from_above import alias_tables_of, transition_model
+from .making import EnvLike, make_env
+from .single import CardEnv
+
+if TYPE_CHECKING:
+    import jax
+    import jax.numpy as jnp
+else:
+    jax, jnp = require("jax", "jax"), require("jax.numpy", "jax")
+
+
+class EnvParams(NamedTuple):
+    """The game, as arrays on the device. `envs/alias.py` explains the first five."""
+
+    firsts: jax.Array
+    counts: jax.Array
+    thresholds: jax.Array
+    outcomes: jax.Array
+    """Each column's own, and then its alias."""
+    payouts: jax.Array
+    observations: jax.Array
+    legal: jax.Array
+    max_steps_in_episode: int
+    """Some gymnax programs read this. No episode is ever cut short."""
+
+
+class EnvState(NamedTuple):
+    number: jax.Array
+    """The state of `P`, which can index a table of values."""
+    time: jax.Array
+
+
+@dataclass(frozen=True)
+class Discrete:
+    n: int
+    shape: tuple[int, ...] = ()
+    dtype: Any = np.int32
+
+    def sample(self, key: jax.Array) -> jax.Array:
+        return jax.random.randint(key, self.shape, 0, self.n)
+
+    def contains(self, action: jax.Array) -> jax.Array:
+        return jnp.logical_and(action >= 0, action < self.n)
+
+
+@dataclass(frozen=True)
+class Box:
+    """Whole numbers from `low` to `high`."""
+
+    low: Any
+    high: Any
+    shape: tuple[int, ...]
+    dtype: Any = np.int32
+
+    def sample(self, key: jax.Array) -> jax.Array:
+        return jax.random.randint(key, self.shape, self.low, self.high + 1)
+
+    def contains(self, observation: jax.Array) -> jax.Array:
+        return jnp.all((observation >= self.low) & (observation <= self.high))
+
+
+def _scrambled(bits: jax.Array) -> jax.Array:
+    """MurmurHash3's last step, in which every bit affects every other."""
+    bits = (bits ^ (bits >> 16)) * jnp.uint32(0x85EBCA6B)
+    bits = (bits ^ (bits >> 13)) * jnp.uint32(0xC2B2AE35)
+    return bits ^ (bits >> 16)
+
+
+def _two_words(key: jax.Array) -> tuple[jax.Array, jax.Array]:
+    """Twice 32 random bits. A key from `split` is random already, and `random.bits` would cost as much as the step.
+
+    The scrambling is for keys that are made straight from small seeds.
+    """
+    *others, last = jax.random.key_data(key)
+    first = functools.reduce(lambda so_far, word: _scrambled(so_far) ^ word, others)
+    second = last ^ _scrambled(first + jnp.uint32(0x9E3779B9))
+    first = first ^ _scrambled(second)
+    return first, second ^ _scrambled(first)
+
+
+def _at(table: jax.Array, index: jax.Array) -> jax.Array:
+    """`table[index]`, without the checks."""
+    return table.at[index.astype(jnp.uint32)].get(mode="promise_in_bounds")
+
+
+def _high_half(one: jax.Array, other: jax.Array) -> jax.Array:
+    """Of the product of two 32-bit numbers, by long multiplication, since JAX has no 64-bit ones by default."""
+    high, low, other_high, other_low = one >> 16, one & 0xFFFF, other >> 16, other & 0xFFFF
+    middle = high * other_low + ((low * other_low) >> 16)
+    return high * other_high + (middle >> 16) + (((middle & 0xFFFF) + low * other_high) >> 16)
+
+
+def _draw(params: EnvParams, first: jax.Array, count: jax.Array, bits: jax.Array) -> jax.Array:
+    """An outcome from 32 random bits. Of `bits * count`, the high 32 bits are the column and the low its height."""
+    column = first + _high_half(bits, count)
+    is_alias = bits * count >= _at(params.thresholds, column)
+    return _at(params.outcomes, 2 * column + is_alias)
+
+
+def _deal(params: EnvParams, bits: jax.Array) -> jax.Array:
+    return _draw(params, params.firsts[FIRST_STATE], params.counts[FIRST_STATE], bits)
+
+
+class FunctionalEnv:
+    """One game. An illegal action plays as action 0, as does one outside the space: nothing here can raise."""
+
+    def __init__(self, env: CardEnv) -> None:
+        dynamics = transition_model(env.game, env.opponents)
+        tables = alias_tables_of(dynamics)
+        self.name, self.game = env.game.name, env.game
+        self.num_actions, self.num_states = len(env.game.actions), len(dynamics.start)
+        self.default_params = EnvParams(
+            firsts=jnp.asarray(tables.spans["first"]),
+            counts=jnp.asarray(tables.spans["count"]),
+            thresholds=jnp.asarray(tables.columns["threshold"]),
+            outcomes=jnp.asarray(tables.outcome_by_slot(), jnp.int32),
+            payouts=jnp.asarray(tables.payouts, jnp.float32),
+            observations=jnp.asarray(dynamics.observations, jnp.int32),
+            legal=jnp.asarray(dynamics.legal),
+            max_steps_in_episode=env.game.longest_episode,
+        )
+
+    def _or_default(self, params: EnvParams | None) -> EnvParams:
+        return self.default_params if params is None else params
+
+    def reset(self, key: jax.Array, params: EnvParams | None = None) -> tuple[jax.Array, EnvState]:
+        params = self._or_default(params)
+        state = EnvState(_deal(params, _two_words(key)[1]), jnp.int32(0))
+        return self.get_obs(state, params), state
+
+    def step(
+        self, key: jax.Array, state: EnvState, action: Any, params: EnvParams | None = None
+    ) -> tuple[jax.Array, EnvState, jax.Array, jax.Array, dict[str, jax.Array]]:
+        """As in gymnax, a step that ends a round returns the first observation and state of the next."""
+        params, end = self._or_default(params), self.num_states - 1
+        action = jnp.asarray(action, jnp.int32)
+        is_in_space = (action >= 0) & (action < self.num_actions)
+        action = jnp.where(is_in_space, action, 0)
+        for_the_move, for_the_deal = _two_words(key)
+        pair = state.number * self.num_actions + action
+        outcome = _draw(params, _at(params.firsts, pair), _at(params.counts, pair), for_the_move)
+        done = outcome >= end
+        after = EnvState(jnp.where(done, _deal(params, for_the_deal), outcome), jnp.where(done, 0, state.time + 1))
+        info = {
+            "action_mask": self.action_mask(after, params),
+            "illegal_action": ~(is_in_space & _at(params.legal.ravel(), pair)),
+            "discount": jnp.where(done, 0.0, 1.0),
+        }
+        return self.get_obs(after, params), after, _at(params.payouts, outcome), done, info
+
+    def get_obs(self, state: EnvState, params: EnvParams | None = None) -> jax.Array:
+        return _at(self._or_default(params).observations, state.number)
+
+    def action_mask(self, state: EnvState, params: EnvParams | None = None) -> jax.Array:
+        return _at(self._or_default(params).legal, state.number)
+
+    def action_space(self, params: EnvParams | None = None) -> Discrete:
+        return Discrete(self.num_actions)
+
+    def observation_space(self, params: EnvParams | None = None) -> Box:
+        highest = np.array(list(self.game.sizes.values()), np.int32) - 1
+        return Box(np.zeros_like(highest), highest, highest.shape)
+
+
+def make(env: EnvLike = DEFAULT_ENV, **options: Any) -> tuple[FunctionalEnv, EnvParams]:
+    """The functions and the parameters for `env`: an instance, or an id with its `options`. It must have `P`."""
+    functional = FunctionalEnv(make_env(env, **options))
+    return functional, functional.default_params
