@@ -26,10 +26,10 @@ def _add_split_hands(result: Evaluation, env: CardEnv, seed: int) -> None:
     prices = prices_of(env)
     assert prices is not None and result.decisions is not None
     seen, played = [], []
-    for observations, probabilities in Episodes(env, result.policy).decisions(seed, ROUNDS_FOR_SPLIT_HANDS):
-        was_split = env.game.columns(observations)["was_split"] > 0
-        seen.append(observations[was_split])
-        played.append(probabilities[was_split] / ROUNDS_FOR_SPLIT_HANDS)
+    for steps in Episodes(env, result.policy).steps(seed, ROUNDS_FOR_SPLIT_HANDS):
+        was_split = env.game.columns(steps.observations)["was_split"] > 0
+        seen.append(steps.observations[was_split])
+        played.append(steps.played[was_split] / ROUNDS_FOR_SPLIT_HANDS)
     on_split_hands = priced(env, prices, np.concatenate(seen), np.concatenate(played))
     result.decisions = Decisions.joined([result.decisions, on_split_hands])
 
@@ -41,7 +41,8 @@ def explain_outcomes(result: Evaluation, env: CardEnv, budget: SimulationBudget)
     if not result.rates and result.shoe is None:
         sampler, usual = Episodes(env, result.policy), SimulationBudget(seed=budget.seed, threads=budget.threads)
         add_rates(result, run([sampler], usual, ROUNDS_FOR_RATES), 0)
-    add_exploitability(result, env)
+    if result.objective.is_plain:
+        add_exploitability(result, env)
 
 
 def add_exploitability(result: Evaluation, env: CardEnv) -> None:

@@ -5,7 +5,7 @@ do not depend on the number of threads, and differences between policies are pai
 """
 
 from collections.abc import Iterator
-from typing import Any, Protocol
+from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 
@@ -15,6 +15,7 @@ from ..envs.single import CardEnv
 from ..games.policies.policy import Policy
 from ..games.shoe import seed_table, shuffle
 from ..games.states import Lookup, choose
+from ..solvers.objective import PLAIN, Objective
 
 _TABLES_AT_ONCE = 1 << 15
 
@@ -76,24 +77,43 @@ def _step_batch(
     opponents: Any,
     playing: Array,
     played: Array,
-    seen: Array,
-    out: Array,
+    results: tuple[Array, Array, Array],
+    measures: Array,
 ) -> None:
+    actions, rewards, seen = results
     for row, index in enumerate(playing):
         table = tables[index]
-        out[0, index] += episode.step(table, rules[0], opponents, sample(table.choices, played[row]))
-        episode.observe(table, rules[0], seen[index])
+        actions[row] = sample(table.choices, played[row])
+        rewards[row] = episode.step(table, rules[0], opponents, actions[row])
+        episode.observe(table, rules[0], seen[row])
         if table.done:
-            episode.measure(table, rules[0], out[1:, index])
+            episode.measure(table, rules[0], measures[:, index])
+
+
+class Steps(NamedTuple):
+    """One step of each of the episodes that are still going on."""
+
+    time: int
+    episodes: Array
+    observations: Array
+    played: Array
+    """The probability of each action."""
+    actions: Array
+    rewards: Array
+    next_observations: Array
+    next_legal: Array
+    """As sets of actions."""
+    terminated: Array
 
 
 class Episodes:
     """Whole episodes of a policy: from a table if it has one, and otherwise by asking it as play goes."""
 
-    def __init__(self, env: CardEnv, policy: Policy) -> None:
-        self.env, self.game, self.policy = env, env.game, policy
+    def __init__(self, env: CardEnv, policy: Policy, objective: Objective = PLAIN) -> None:
+        self.env, self.game, self.policy, self.objective = env, env.game, policy, objective
         self.in_python = not env.is_compiled
-        self.lookup = policy.table.lookup if policy.fits_a_table and not self.in_python else None
+        self.table = policy.table if policy.fits_a_table and not self.in_python else None
+        self.lookup = self.table.lookup if self.table and objective.gamma == 1 else None
 
     def sample(self, seed: int, first: int, count: int) -> Array:
         game, shared = self.game, (self.env.rules, self.env.opponents)
@@ -105,24 +125,29 @@ class Episodes:
             for index in range(count):
                 self._through_the_environment(seed, first + index, out[:, index])
         else:
-            for _ in self._side_by_side(seed, first, out):
-                pass
+            for steps in self._side_by_side(seed, first, out[1:]):
+                out[0, steps.episodes - first] += self.objective.gamma**steps.time * steps.rewards
+        out[0] = self.objective.worth(out[0])
         return out
 
-    def decisions(self, seed: int, count: int) -> Iterator[tuple[Array, Array]]:
-        """Batches of the observations that come up in `count` episodes, with the probabilities played there."""
+    def steps(self, seed: int, count: int) -> Iterator[Steps]:
+        """Every step of `count` episodes, in batches."""
         for first in range(0, count, _TABLES_AT_ONCE):
-            out = np.zeros((1 + len(self.game.measures), min(_TABLES_AT_ONCE, count - first)))
-            yield from self._side_by_side(seed, first, out)
+            measures = np.zeros((len(self.game.measures), min(_TABLES_AT_ONCE, count - first)))
+            yield from self._side_by_side(seed, first, measures)
 
-    def _side_by_side(self, seed: int, first: int, out: Array) -> Iterator[tuple[Array, Array]]:
-        game, shared, count = self.game, (self.env.rules, self.env.opponents), out.shape[1]
+    def _side_by_side(self, seed: int, first: int, measures: Array) -> Iterator[Steps]:
+        game, shared, count = self.game, (self.env.rules, self.env.opponents), measures.shape[1]
         tables, seen = game.tables(count), np.zeros((count, len(game.fields)), np.int64)
         for_episode(_begin_batch, game.episode)(tables, *shared, seed, first, seen)
-        while len(playing := np.flatnonzero(~tables["done"])):
-            played = self.policy.played(seen[playing])
-            yield seen[playing], played
-            for_episode(_step_batch, game.episode)(tables, *shared, playing, played, seen, out)
+        time, playing = 0, np.arange(count)
+        while len(playing):
+            played = self.table.played_at(seen) if self.table else self.policy.played(seen)
+            results = np.zeros(len(playing), np.int64), np.zeros(len(playing)), np.zeros_like(seen)
+            for_episode(_step_batch, game.episode)(tables, *shared, playing, played, results, measures)
+            ended = tables["done"][playing]
+            yield Steps(time, first + playing, seen, played, *results, tables["legal"][playing], ended)
+            time, playing, seen = time + 1, playing[~ended], results[-1][~ended]
 
     def _through_the_environment(self, seed: int, episode: int, column: Array) -> None:
         rng = np.random.default_rng([seed, episode])

@@ -12,7 +12,7 @@ from tianshou.data import Collector, VectorReplayBuffer
 from tianshou.env import DummyVectorEnv, SubprocVectorEnv
 from torchrl.envs import GymEnv, GymWrapper, check_env_specs
 
-import twentyone  # noqa: F401
+import twentyone
 
 CLASSIC = "twentyone/BlackjackClassic-v0"
 # Tianshou and TorchRL take no Tuple observation, not even Blackjack-v1's.
@@ -86,3 +86,19 @@ def test_numpy_to_torch_on_one_table(env_id):
     while not (step := env.step(torch.tensor(0)))[2]:
         pass
     assert isinstance(step[4]["action_mask"], torch.Tensor)
+
+
+@pytest.mark.parametrize("env_id", [CLASSIC, *ARRAY_IDS])
+def test_collected_steps_go_to_minari_and_back(env_id, tmp_path, monkeypatch):
+    monkeypatch.setenv("MINARI_DATASETS_PATH", str(tmp_path))
+    data = twentyone.collect("random", env_id, episodes=20)
+    data.to_minari("cards/random-v0")
+    dataset = minari.load_dataset("cards/random-v0")
+    episodes = list(dataset.iterate_episodes())
+    assert np.concatenate([one.actions for one in episodes]).tolist() == data.actions.tolist()
+    assert [one.rewards.sum() for one in episodes] == pytest.approx(data.returns)
+    assert np.concatenate([one.infos["probability"][1:] for one in episodes]).tolist() == data.probabilities.tolist()
+    assert (np.concatenate([one.infos["action_mask"][:-1] for one in episodes]) == data.masks).all()
+    assert dataset.recover_environment().unwrapped.game == data.env.game
+    with pytest.raises(twentyone.InputError, match="already exists"):
+        data.to_minari("cards/random-v0")
