@@ -1,7 +1,10 @@
+from . import envs
 from .agents.loading import as_policy, save_policy
 from .core.errors import InputError
 from .envs.sb3 import CardVecEnv
 from .evaluations.comparison import Comparison, compare
+from .evaluations.experience import Experience, collect
+from .evaluations.ground_truth import Mdp, mdp
 from .evaluations.result import Evaluation
 from .evaluations.scoring import evaluate
 from .evaluations.solution import Solution
@@ -16,13 +19,18 @@ __all__ = [
     "CardVecEnv",
     "Comparison",
     "Evaluation",
+    "Experience",
     "InputError",
+    "Mdp",
     "Policy",
     "Run",
     "Solution",
     "as_policy",
+    "collect",
     "compare",
+    "envs",
     "evaluate",
+    "mdp",
     "resume",
     "save_policy",
     "solve",

@@ -12,6 +12,7 @@ def compare(
     game: options.Game,
     policies: options.Policies,
     rule: options.Rules = None,
+    gamma: options.Gamma = 1.0,
     simulate: options.Simulate = None,
     precision: options.Precision = None,
     tournament: Annotated[
@@ -37,6 +38,8 @@ def compare(
         raise InputError("choose --csv or --json, not both")
     if tournament and not listing_of(game).game_type.has_opponents:
         raise InputError(f"a tournament is for twenty-one, not {game}")
+    if tournament and gamma != 1:
+        raise InputError("a tournament counts wins, so it has no --gamma")
     result: Any
     if tournament:
         rules = rules_for("twenty-one", rule, policies)
@@ -59,6 +62,7 @@ def compare(
             result = comparison.compare(
                 policies,
                 env,
+                gamma=gamma,
                 simulate=simulate,
                 precision=precision,
                 seed=seed,

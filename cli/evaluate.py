@@ -13,6 +13,7 @@ def evaluate(
     game: options.Game,
     policy: options.Policy,
     rule: options.Rules = None,
+    gamma: options.Gamma = 1.0,
     simulate: options.Simulate = None,
     precision: options.Precision = None,
     mistakes: Annotated[
@@ -47,6 +48,7 @@ def evaluate(
         result = scoring.evaluate(
             policy,
             env,
+            gamma=gamma,
             simulate=simulate,
             precision=precision,
             seed=seed,

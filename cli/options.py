@@ -41,6 +41,7 @@ Precision = Annotated[
     typer.Option(help="Where it simulates, go on until the 95% interval is no wider than this."),
 ]
 Threads = Annotated[int | None, typer.Option(help="How many to simulate on. The result is the same.")]
+Gamma = Annotated[float, typer.Option(help="The discount on each step of a round.")]
 SelfPlay = Annotated[bool, typer.Option("--self-play", help="In twenty-one, play against a pool of earlier selves.")]
 Textbook = Annotated[
     bool,

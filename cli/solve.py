@@ -31,6 +31,7 @@ def _save(solution: "Solution", path: Path) -> list[str]:
 def solve(
     game: options.Game,
     rule: options.Rules = None,
+    gamma: options.Gamma = 1.0,
     hand: Annotated[str | None, typer.Option(help="Show each move's value on these cards, such as 10,6.")] = None,
     upcard: Annotated[str | None, typer.Option(help="The dealer's card, with --hand.")] = None,
     effects: Annotated[bool, typer.Option("--effects", help="Show what each option is worth to the player.")] = False,
@@ -54,6 +55,8 @@ def solve(
         if path.suffix.lower() not in (".csv", ".xlsx", ".npz", ".png", ".svg", ".pdf"):
             raise InputError(f"--out must end in .csv, .xlsx, .npz, .png, .svg or .pdf, and {path} does not")
     env = env_for(game, rule)
+    if gamma != 1 and (hand is not None or effects):
+        raise InputError("--gamma goes with neither --hand nor --effects")
     if hand is not None or upcard is not None:
         if hand is None or upcard is None or effects or out:
             raise InputError("--hand and --upcard go together, for blackjack, without --effects or --out")
@@ -69,7 +72,7 @@ def solve(
         return
 
     with progress("Solving") as update:
-        solution = solving.solve(env)
+        solution = solving.solve(env, gamma=gamma)
         changes = option_effects(env, update) if effects else []
         guide = counting_guide(env.game, update)
     notes = solution.evaluation.all_notes() + [text for path in out or () for text in _save(solution, path)]

@@ -14,6 +14,7 @@ from ..envs.making import EnvLike
 from ..envs.wrapped import UserEnv
 from ..games.catalogue import DEFAULT_ENV
 from ..games.policies.policy import Policy
+from ..solvers.objective import Objective, Utility
 from .explaining import explain_decisions
 from .result import Evaluation, Interval
 from .sampling import Progress, SimulationBudget
@@ -67,7 +68,7 @@ class Comparison:
         first = self.evaluations[0]
         columns = {
             "Policy": [result.name for result in self],
-            "Value": [signed(result.value) + margin(result.interval) for result in self],
+            first.objective.measure: [signed(result.value) + margin(result.interval) for result in self],
         }
         if first.regret_from:
             label = "Regret" if first.regret_from == "optimum" else f"Regret from the {first.regret_from}"
@@ -107,6 +108,8 @@ def compare(
     *,
     takes: Takes = None,
     gives: str | None = None,
+    gamma: float = 1.0,
+    utility: Utility | None = None,
     simulate: int | None = None,
     precision: float | None = None,
     seed: int = 0,
@@ -121,7 +124,8 @@ def compare(
     `as_policy(that_one, env, takes=...)`.
     """
     user_env, budget = UserEnv(env, **options), SimulationBudget(simulate, precision, seed, threads, progress)
-    scores = score(named_policies(policies, Reader(user_env, takes, gives, legend)), user_env.bare, budget)
+    tables = named_policies(policies, Reader(user_env, takes, gives, legend))
+    scores = score(tables, user_env.bare, budget, objective=Objective(gamma, utility))
     explain_decisions(scores, user_env.bare, seed)
     results = scores.evaluations
     order = sorted(range(len(results)), key=lambda index: -round(results[index].value, 13))

@@ -1,14 +1,19 @@
 """What `evaluate` returns."""
 
 import math
-from dataclasses import dataclass, field, replace
+from collections.abc import Callable
+from dataclasses import asdict, dataclass, field, replace
 from functools import cached_property
 from typing import Any
 
 from ..core.compiled import Array
+from ..core.errors import InputError
 from ..envs.single import CardEnv
 from ..games.policies.policy import Policy
 from ..solvers.analysis import Decisions, Exploitability
+from ..solvers.objective import PLAIN, Objective
+from ..solvers.returns import Returns
+from .accuracy import Accuracy
 from .mistakes import Mistake, agreement, list_mistakes, remainder
 from .sampling import Moments
 from .shoe import ShoeResults
@@ -44,12 +49,18 @@ class Evaluation:
     """The rules and the opponents, in words."""
     other_players: dict[str, Any] = field(default_factory=dict)
     seed: int | None = None
+    objective: Objective = PLAIN
+    """The discount or the utility under which `value`, `optimum` and the mistakes are measured."""
+    accuracy: Accuracy | None = None
+    """For an agent with Q-values or a critic, in a game that has `P`: their error and their bias."""
+    find_returns: Callable[[], Returns] | None = None
 
     @staticmethod
-    def of(policy: Policy, env: CardEnv, regret_from: str | None) -> "Evaluation":
+    def of(policy: Policy, env: CardEnv, regret_from: str | None, objective: Objective = PLAIN) -> "Evaluation":
         """One that is still to be filled in."""
-        rules, others = env.describe_rules(), dict(env.other_players)
-        return Evaluation(policy, math.nan, "exact", regret_from=regret_from, rules=rules, other_players=others)
+        result = Evaluation(policy, math.nan, "exact", regret_from=regret_from, objective=objective)
+        result.rules, result.other_players = env.describe_rules(), dict(env.other_players)
+        return result
 
     def set_simulated(self, value: float, moments: Moments, gradient: Array, rounds: int, seed: int) -> None:
         self.value, self.method, self.rounds, self.seed = value, "simulated", rounds, seed
@@ -77,6 +88,31 @@ class Evaluation:
     @property
     def nash_conv(self) -> float | None:
         return self.exploitability.nash_conv if self.exploitability else None
+
+    @cached_property
+    def returns(self) -> Returns:
+        """The distribution of the return, before any utility. It has a `method` of its own."""
+        if self.find_returns is None or self.policy.game.has_bets:
+            raise InputError("the rounds of a shoe are not alike, so see the result's shoe, or score one round")
+        return self.find_returns()
+
+    def quantile(self, level: float) -> float:
+        """The least return at or below which a share `level` of the rounds end."""
+        return self.returns.quantile(level)
+
+    def cvar(self, level: float) -> float:
+        """The conditional value at risk: the mean return over the worst share `level` of the rounds."""
+        return self.returns.cvar(level)
+
+    def _risk(self) -> dict[str, Any] | None:
+        if self.policy.game.has_bets or self.policy.is_slow:
+            return None
+        return {
+            "method": self.returns.method,
+            "rounds": self.returns.rounds,
+            "quantiles": {str(level): self.quantile(level) for level in (0.01, 0.05, 0.25, 0.5, 0.75, 0.95, 0.99)},
+            "cvar": {str(level): self.cvar(level) for level in (0.01, 0.05, 0.25)},
+        }
 
     @cached_property
     def missing_states(self) -> int:
@@ -136,6 +172,9 @@ class Evaluation:
             **self.other_players,
             **self.summary(),
             "seed": self.seed,
+            **self.objective.to_dict(),
+            "accuracy": self.accuracy and asdict(self.accuracy),
+            "risk": self._risk(),
             **{name: getattr(self, name) for name in names},
             "exploitability": self.exploitability and self.exploitability.to_dict(),
             "shoe": self.shoe and self.shoe.to_dict(),
@@ -146,7 +185,7 @@ class Evaluation:
     def tables(self, mistakes: int = 10) -> list[TextTable]:
         unit = self.policy.game.value_of
         method = self.method + (f", {self.rounds:,} rounds from seed {self.seed}" if self.rounds else "")
-        rows = [(f"Value of a {unit}", f"{signed(self.value)} ({method})")]
+        rows = [(f"{self.objective.measure} of a {unit}", f"{signed(self.value)} ({method})")]
         if self.interval:
             rows.append(("95% interval", interval_text(self.interval)))
         if self.regret is not None:
@@ -160,6 +199,8 @@ class Evaluation:
             rows.append((f"Rates ({self.rates_method})", ", ".join(shown)))
         if self.std is not None:
             rows.append((f"Standard deviation of a {unit}", f"{self.std:.4f}"))
+        if self.accuracy:
+            rows.append(self.accuracy.row())
         if self.exploitability:
             gains = ", ".join(f"{gain:.6f}" for gain in self.exploitability.gains)
             rows.append(("NashConv, if all seats play it", f"{self.nash_conv:.6f} (by seat: {gains})"))

@@ -1,5 +1,6 @@
 """`evaluate`, in four steps: read the agent, write it out as a table, solve or simulate that, and explain it."""
 
+from collections.abc import Callable
 from typing import Any
 
 from ..agents.charts.cells import Legend
@@ -9,6 +10,8 @@ from ..agents.reading.hints import Takes
 from ..envs.making import EnvLike
 from ..envs.wrapped import UserEnv
 from ..games.catalogue import DEFAULT_ENV
+from ..solvers.objective import Objective, Utility
+from .accuracy import accuracy_of
 from .explaining import explain_decisions, explain_outcomes
 from .result import Evaluation
 from .sampling import Progress, SimulationBudget
@@ -21,6 +24,9 @@ def evaluate(
     *,
     takes: Takes = None,
     gives: str | None = None,
+    critic: Callable[..., object] | None = None,
+    gamma: float = 1.0,
+    utility: Utility | None = None,
     simulate: int | None = None,
     precision: float | None = None,
     seed: int = 0,
@@ -36,14 +42,21 @@ def evaluate(
     Without them the policy is read only if one reading fits, and the result's `read_as` says which.
     `legend` says what a chart's own codes mean, as in `{"0": "stand", "1": "hit"}`.
 
+    An agent's Q-values or critic are held against the truth, in the result's `accuracy`. `critic` is one that stands
+    apart from the policy, and takes what that takes.
+
+    `gamma` discounts each step. `utility` is a function of a round's return, whose mean is then the value.
+
     `simulate` plays that many rounds even where an exact value exists. `precision` plays on until the
     95% interval is no wider than that, wherever there is something to simulate.
     """
     user_env, budget = UserEnv(env, **options), SimulationBudget(simulate, precision, seed, threads, progress)
-    as_read = Reader(user_env, takes, gives, legend).read(policy)
+    objective = Objective(gamma, utility)
+    as_read = Reader(user_env, takes, gives, legend, critic=critic).read(policy)
     table = tabulate(as_read, user_env)
-    scores = score([table], user_env.bare, budget)
+    scores = score([table], user_env.bare, budget, objective=objective)
     (result,) = scores.evaluations
+    result.accuracy = accuracy_of(as_read.estimates, table, user_env.bare, objective)
     explain_decisions(scores, user_env.bare, seed)
     explain_outcomes(result, user_env.bare, budget)
     return result

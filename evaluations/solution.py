@@ -6,6 +6,7 @@ from typing import Any
 from ..envs.single import CardEnv
 from ..games.chart import Chart
 from ..games.policies.policy import Policy
+from ..solvers.returns import Returns
 from ..solvers.solver import Solver
 from .charting import chart_rows
 from .result import Evaluation
@@ -35,6 +36,16 @@ class Solution:
         return self.evaluation.method
 
     @property
+    def returns(self) -> Returns:
+        return self.evaluation.returns
+
+    def quantile(self, level: float) -> float:
+        return self.evaluation.quantile(level)
+
+    def cvar(self, level: float) -> float:
+        return self.evaluation.cvar(level)
+
+    @property
     def composition_value(self) -> float | None:
         """In Blackjack, the value of the best play for the very cards held (CDZ-)."""
         return self.solver.composition_value()
@@ -62,6 +73,7 @@ class Solution:
             "game": game.name,
             "rules": game.options(),
             **result.other_players,
+            **result.objective.to_dict(),
             **{name: getattr(result, name) for name in ("value", "method", "rounds", "interval")},
             **{name: getattr(self, name) for name in ("composition_value", "by_seat", "dealer")},
             "chart": {label: dict(zip(header[1:], cells, strict=True)) for label, *cells in rows},
@@ -71,7 +83,12 @@ class Solution:
 
     def tables(self) -> list[TextTable]:
         result = self.evaluation
-        rows = [(f"Value of the {result.regret_from or 'policy'}", f"{signed(self.value, 9)} ({self.method})")]
+        rows = [
+            (
+                f"{result.objective.measure} of the {result.regret_from or 'policy'}",
+                f"{signed(self.value, 9)} ({self.method})",
+            )
+        ]
         if result.interval:
             rows.append(("95% interval", interval_text(result.interval)))
         if self.composition_value is not None:

@@ -1,5 +1,6 @@
 """`solve`: the best way to play, with what it is worth."""
 
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -11,24 +12,34 @@ from ..games.cards import ACE, TEN, VALUES
 from ..games.catalogue import DEFAULT_ENV
 from ..games.game import Game
 from ..games.policies.baselines import BUILT_IN
+from ..solvers.objective import Objective, Utility
+from ..solvers.objective_solver import solver_under
 from ..solvers.solver import solver_for
 from .result import Evaluation
 from .sampling import SimulationBudget
 from .solution import Solution
-from .valuing import score
+from .valuing import returns_of, score
 
 
-def solve(env: EnvLike = DEFAULT_ENV, **options: Any) -> Solution:
-    """Solve one round of `env`: an instance, or an id with its `options`."""
-    asked = make_env(env, **options)
+def solve(
+    env: EnvLike = DEFAULT_ENV, *, gamma: float = 1.0, utility: Utility | None = None, **options: Any
+) -> Solution:
+    """Solve one round of `env`: an instance, or an id with its `options`.
+
+    In a game that has `P`, `gamma` discounts each step, or `utility`, a function of the round's return, is maximised.
+    """
+    asked, objective = make_env(env, **options), Objective(gamma, utility)
     made = asked.round_env()
-    solver = solver_for(made.game, made.opponents)
+    solver = solver_under(objective, made.game, made.opponents)
     policy = solver.best_play().labelled(reading=BUILT_IN).snapshot()
-    if solver.why_not_exact:
-        (result,) = score([policy], made, SimulationBudget()).evaluations
+    if solver.why_not_exact or not objective.is_plain:
+        (result,) = score([policy], made, SimulationBudget(), objective=objective).evaluations
     else:
         result = Evaluation.of(policy, made, solver.regret_from)
         result.value = result.optimum = solver.best_value()
+        result.find_returns = partial(returns_of, policy, made, 1.0, 0)
+    if result.method == "exact" and (result.regret or 0) > 1e-9:
+        result.notes.append(f"a player who could tell apart states that look alike would gain {result.regret:.6f} more")
     if made is not asked:
         result.notes.append(
             f"this is the best play for one round, and that round's value, not the whole {asked.game.name}'s"

@@ -3,6 +3,9 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from functools import partial
+
+import numpy as np
 
 from ..agents.reading.policies import Player
 from ..core.compiled import Array
@@ -10,6 +13,9 @@ from ..envs.single import CardEnv
 from ..games.game import Game
 from ..games.policies.policy import Policy
 from ..solvers.analysis import Split
+from ..solvers.objective import PLAIN, Objective
+from ..solvers.objective_solver import solver_under
+from ..solvers.returns import Returns
 from ..solvers.solver import Solver, solver_for
 from .live import RealPlay
 from .mistakes import Mistake
@@ -24,6 +30,7 @@ ROUNDS = 10_000_000
 """How many rounds are simulated unless the caller says. Slower kinds of work do fewer."""
 SPLITS, ROUNDS_BY_BATCH, ROUNDS_ONE_BY_ONE = 2_000_000, 1_000_000, 2_000
 ROUNDS_FOR_REAL, ROUNDS_FOR_A_REAL_NETWORK = 20_000, 5_000
+_EPISODES_AT_ONCE = 1 << 15
 
 
 @dataclass
@@ -46,15 +53,19 @@ class Scores:
         return 0.0 if one == other else math.hypot(*(margin or 0 for margin in margins))
 
 
-def score(policies: Sequence[Policy], env: CardEnv, budget: SimulationBudget, share: float = 1.0) -> Scores:
+def score(
+    policies: Sequence[Policy], env: CardEnv, budget: SimulationBudget, share: float = 1.0, objective: Objective = PLAIN
+) -> Scores:
     """Value policies as they are now, on the same cards. `share` scales the default amount of simulation."""
-    solver = solver_for(env.game, env.opponents)
-    scores = Scores([Evaluation.of(policy.snapshot(), env, solver.regret_from) for policy in policies])
+    solver = solver_under(objective, env.game, env.opponents)
+    scores = Scores([Evaluation.of(policy.snapshot(), env, solver.regret_from, objective) for policy in policies])
     tables = {}
     for index, result in enumerate(scores.evaluations):
         if isinstance(result.policy, Player):
             _play_for_real(result, result.policy, env, budget, share)
+            result.optimum = None if solver.why_not_exact else solver.optimum()
         else:
+            result.find_returns = partial(returns_of, result.policy, env, objective.gamma, budget.seed)
             tables[index] = result
     splits = {index: _solve(result, solver) for index, result in tables.items()}
     scores.splits_left_out = [index for index, own in splits.items() if own]
@@ -73,8 +84,23 @@ def _solve(result: Evaluation, solver: Solver) -> list[Split]:
     analysis = solver.analyse(result.policy)
     result.value, result.optimum, result.decisions = analysis.value, analysis.optimum, analysis.decisions
     if analysis.rates:
-        result.rates, result.rates_method, result.std = analysis.rates, "exact", analysis.std
+        result.rates, result.rates_method = analysis.rates, "exact"
+        result.std = analysis.std if result.objective.is_plain else None
     return analysis.splits
+
+
+def returns_of(policy: Policy, env: CardEnv, gamma: float, seed: int) -> Returns:
+    """Exact where the game has a model, and otherwise from a simulation of its own."""
+    model = solver_for(env.game, env.opponents).model_if_any()
+    if model is not None:
+        return model.returns(policy.table.played_at(model.observations), gamma)
+    sampler = Episodes(env, policy, Objective(gamma))
+    rounds = ROUNDS_ONE_BY_ONE if sampler.in_python or policy.is_slow else ROUNDS_BY_BATCH
+    episodes = math.ceil(rounds / env.game.rounds_an_episode)
+    firsts = range(0, episodes, _EPISODES_AT_ONCE)
+    returns = [sampler.sample(seed, first, min(_EPISODES_AT_ONCE, episodes - first))[0].copy() for first in firsts]
+    distinct, counts = np.unique(np.concatenate(returns), return_counts=True)
+    return Returns.of(distinct, counts, rounds)
 
 
 def _simulate_splits(
@@ -104,7 +130,7 @@ def _rounds_in_an_episode(game: Game) -> tuple[float, int | None]:
 def _simulate(
     scores: Scores, results: dict[int, Evaluation], env: CardEnv, budget: SimulationBudget, share: float
 ) -> None:
-    samplers = [Episodes(env, result.policy) for result in results.values()]
+    samplers = [Episodes(env, result.policy, result.objective) for result in results.values()]
     in_python = any(sampler.lookup is None for sampler in samplers)
     slow = any(sampler.in_python or sampler.policy.is_slow for sampler in samplers)
     default = int(share * (ROUNDS_ONE_BY_ONE if slow else ROUNDS_BY_BATCH if in_python else ROUNDS))
@@ -114,18 +140,19 @@ def _simulate(
 
 
 def _play_for_real(result: Evaluation, player: Player, env: CardEnv, budget: SimulationBudget, share: float) -> None:
-    prices = prices_of(env)
+    prices = prices_of(env) if result.objective.is_plain else None
     default = int(share * (ROUNDS_FOR_A_REAL_NETWORK if player.is_slow else ROUNDS_FOR_REAL))
     with player.playing(budget.seed) as (deal, decisions):
-        sampler = RealPlay(deal, decisions, counts_moves=prices is not None)
+        sampler = RealPlay(deal, decisions, prices is not None, result.objective)
         moments = run([sampler], budget, default, *_rounds_in_an_episode(env.game), True)
     _take_estimates(result, moments, 0, budget.seed)
+    counts = np.array(list(sampler.returns.items())).T
+    result.find_returns = partial(Returns.of, counts[0], counts[1], result.rounds)
     if not deal.has_measures:
         result.rates, result.rates_method = {}, None
     result.notes.append(f"{result.name} is played for real, because {player.reason}")
     if prices is not None:
         observations, counts = sampler.moves()
-        result.optimum = prices.optimum
         result.decisions = priced(env, prices, observations, counts / moments.episodes)
         result.illegal_moves = float((counts * ~env.game.masks(observations)).sum() / moments.episodes)
 
@@ -147,4 +174,5 @@ def _take_estimates(result: Evaluation, moments: Moments, place: int, seed: int)
 def add_rates(result: Evaluation, moments: Moments, place: int) -> None:
     measures = enumerate(result.policy.game.measures, start=1)
     result.rates, result.rates_method = {name: moments.mean(place, row) for row, name in measures}, "simulated"
-    result.std = moments.error(moments.estimate(place)[1]) * moments.episodes**0.5
+    if result.objective.is_plain:
+        result.std = moments.error(moments.estimate(place)[1]) * moments.episodes**0.5

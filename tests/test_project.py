@@ -39,7 +39,7 @@ def lint_imports(folder, status):
 
 def test_imports_keep_the_contracts_in_pyproject(tmp_path):
     package = installed_copy(tmp_path)
-    assert "5 kept, 0 broken" in lint_imports(tmp_path, status=0)
+    assert "6 kept, 0 broken" in lint_imports(tmp_path, status=0)
     assert not {path.stem for path in package.rglob("*.py")} & sys.stdlib_module_names
 
 
@@ -63,7 +63,7 @@ def test_help_and_editors_see_the_public_surface():
     page = python("-c", without_sb3).stdout
     stub = ast.parse((ROOT / "app" / "__init__.pyi").read_text())
     assert ast.literal_eval(stub.body[-1].value) == sorted(twentyone.__all__)
-    assert all(f"{name}(" in page for name in twentyone.__all__)
+    assert all(f"{name}(" in page for name in twentyone.__all__ if name != "envs")
 
 
 def test_the_rules_run_as_plain_python_to_the_same_effect():
