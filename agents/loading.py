@@ -2,7 +2,10 @@
 
 import os
 import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -47,12 +50,18 @@ class Reader:
     legend: Legend = None
     trusts_zips: bool = True
     """Loading an SB3 model can run code."""
+    critic: object = None
 
     def __post_init__(self) -> None:
         Hints.parse(self.takes, self.gives, self.env.game)  # to refuse bad ones before any work
 
     def read(self, thing: PolicyLike, name: str | None = None) -> Policy:
         hints = Hints.parse(self.takes, self.gives, self.env.game)
+        if self.critic is not None and (isinstance(thing, Policy) or not all(map(can_be_called, (thing, self.critic)))):
+            raise InputError(
+                "critic is a function or network that takes what the policy's function or network takes: "
+                "for an array of values, use twentyone.mdp(env).accuracy"
+            )
         if isinstance(thing, Policy):
             policy = self._on_the_game_itself(thing)
         elif isinstance(thing, str) and baselines.is_built_in(thing):
@@ -86,15 +95,14 @@ class Reader:
         """A model that is given a bare environment still sees it through the wrappers that it was trained under."""
         own = None if self.env.wrappers or self.takes else training_env(thing)
         if own is not None:
-            with Backup(*own.layers):
-                for wrapper in own.wrappers:
-                    if flag := updating_flag(wrapper):
-                        setattr(wrapper, flag, False)
-                policy = read_callable(thing, own, hints).snapshot()
+            with _frozen(own):
+                as_read = read_callable(thing, own, hints, self.critic)
+                policy = as_read.snapshot()
             if not isinstance(policy, Player) and policy.fits_a_table:
+                policy.estimates = as_read.estimates and as_read.estimates.within(partial(_frozen, own))
                 reading = policy.reading.adding("those wrappers are its own from training, frozen as they are now")
                 return self._on_the_game_itself(policy.labelled(reading=reading))
-        return read_callable(thing, self.env, hints)
+        return read_callable(thing, self.env, hints, self.critic)
 
     def _path(self, path: Path, hints: Hints) -> Policy:
         """Read a run folder, policy file, chart, saved table or SB3 zip, by what it holds."""
@@ -138,7 +146,18 @@ class Reader:
             raise InputError(
                 f"the run {folder} has no policy yet: finish it with twentyone train --resume --out {folder}"
             )
+        policy.estimates = RunFolder(folder).estimates(policy.game)
         return policy.labelled(str(folder), Reading(f"the policy of a {run['algo']} run", gives="its probabilities"))
+
+
+@contextmanager
+def _frozen(env: UserEnv) -> Iterator[None]:
+    """With any normalisers' statistics held still."""
+    with Backup(*env.layers):
+        for wrapper in env.wrappers:
+            if flag := updating_flag(wrapper):
+                setattr(wrapper, flag, False)
+        yield
 
 
 def tabulate(policy: Policy, env: UserEnv) -> Policy:

@@ -25,17 +25,26 @@ from ..core.errors import InputError, check_keys
 from ..core.files import MEGABYTE, csv_text, read_utf8, write_file
 from ..core.folders import entries, try_folder
 from ..games.catalogue import GAMES
+from ..games.game import Game
+from ..games.policies.estimates import Estimates
 from .baselines import is_built_in
 from .files import holds_policy, read_policy
+from .q_values import QValues, read_critic
 
 FORMAT_VERSION = 1
 SETTINGS, RESULT, CURVE = "run.json", "result.json", "curve.csv"
-POLICY, MODEL, Q_VALUES, CHART = "policy.npz", "model.zip", "q_values.npz", "chart.csv"
+POLICY, MODEL, Q_VALUES, CRITIC, CHART = "policy.npz", "model.zip", "q_values.npz", "critic.npz", "chart.csv"
 CHECKPOINTS, TENSORBOARD, LOCK = "checkpoints", "tensorboard", ".lock"
 POLICY_OPTIONS = ("opponents", "others", "play")
 """The environment arguments whose values are policies."""
 _SETTING_KINDS = {"game": str, "algo": str, "seed": int, "rules": dict, "settings": dict, "device": str}
-_ABSENT_SETTINGS: dict[str, Any] = {"textbook": False, "self_play": False, "tensorboard": False, "device": "cpu"}
+_ABSENT_SETTINGS: dict[str, Any] = {
+    "textbook": False,
+    "self_play": False,
+    "tensorboard": False,
+    "device": "cpu",
+    "code_digest": None,
+}
 _POINT_KINDS = {
     "steps": int,
     "seconds": int | float,
@@ -44,7 +53,12 @@ _POINT_KINDS = {
     "nash_conv": int | float | None,
     "method": str,
     "margin": int | float | None,
+    "rounds": int | None,
+    "error": int | float | None,
+    "bias": int | float | None,
 }
+_ABSENT_COLUMNS = {"rounds": None, "error": None, "bias": None}
+"""Release 1.0.0 did not write these."""
 COLUMNS = tuple(_POINT_KINDS)
 _KEPT_CHECKPOINTS = 2
 _PACKAGES = ("twentyone-rl", "gymnasium", "numpy", "numba", "stable-baselines3", "sb3-contrib", "torch")
@@ -138,6 +152,8 @@ class RunFolder:
         for key in ("game", "algo", "seed", "textbook", "self_play", "rules", "settings"):
             if saved[key] != wanted[key]:
                 return key
+        if saved["code_digest"] != wanted["code_digest"]:
+            return "code for its learner"
         for name, arrays in policies.items():
             if not holds_policy(self.path / name, arrays):
                 return name.removesuffix(".npz")
@@ -156,7 +172,9 @@ class RunFolder:
         except csv.Error as error:
             raise InputError(f"{path} is damaged: {error}") from error
         # A cell that is absent, and not just blank, comes as None.
-        curve = [{name: _parsed(row[name]) for name in COLUMNS if row.get(name) is not None} for row in rows]
+        absent = {name: None for name in _ABSENT_COLUMNS if not rows or name not in rows[0]}
+        cells = [{name: row[name] for name in COLUMNS if row.get(name) is not None} for row in rows]
+        curve: list[dict[str, Any]] = [{name: _parsed(cell) for name, cell in row.items()} | absent for row in cells]
         for point in curve:
             _check_point(path, point)
         if any(later["steps"] < earlier["steps"] for earlier, later in pairwise(curve)):
@@ -171,6 +189,7 @@ class RunFolder:
         """The last point of a finished run's curve."""
         path = self.path / RESULT
         result = _read_json(path)
+        result |= {name: None for name in _ABSENT_COLUMNS if name not in result}
         _check_point(path, result)
         _check_kinds(path, result, {"notes": list})
         return result
@@ -178,6 +197,15 @@ class RunFolder:
     def write_result(self, result: Mapping[str, Any]) -> None:
         """This marks the run as finished, so it is written last."""
         _write_json(self.path / RESULT, result)
+
+    def estimates(self, game: Game) -> Estimates | None:
+        """The Q-values or the critic that it finished with."""
+        gamma = self.read_settings()["settings"].get("gamma", 1.0)
+        if not isinstance(gamma, int | float) or not 0 <= gamma <= 1:  # a user's learner may mean something else
+            return None
+        if (self.path / Q_VALUES).exists():
+            return QValues.read(self.path / Q_VALUES, game).estimates(game, gamma)
+        return read_critic(self.path / CRITIC, game, gamma) if (self.path / CRITIC).exists() else None
 
     # Checkpoints
 

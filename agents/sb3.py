@@ -4,7 +4,8 @@ import inspect
 import io
 import json
 import zipfile
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -17,8 +18,11 @@ from ..core.errors import InputError, check_choice, require
 from ..core.files import read_bytes, zip_names
 from ..envs.single import observation_space
 from ..games.game import Game
+from ..games.policies.estimates import Estimates
 from ..games.policies.policy import Policy
 
+NetworkOutput = Callable[[Any, Array], Array]
+"""What a network makes of a batch that it is shown, with its masks."""
 ALGORITHMS = {
     "ppo": ("stable_baselines3", "PPO"),
     "maskable-ppo": ("sb3_contrib", "MaskablePPO"),
@@ -109,4 +113,37 @@ def from_model(game: Game, model: Any, name: str) -> Policy:
         masks = {"action_masks": game.masks(observations)} if takes_masks else {}
         return np.asarray(model.predict(observations, deterministic=True, **masks)[0])
 
-    return Policy(game, function, name)
+    policy = Policy(game, function, name)
+    policy.estimates = estimates_of(model, lambda read, observations: read(observations, game.masks(observations)))
+    return policy
+
+
+def estimates_of(model: Any, ask: Callable[[NetworkOutput, Array], Array]) -> Estimates | None:
+    """A DQN's Q-values, or an actor-critic's values with the probabilities that it samples from as it learns.
+
+    `ask` shows a network the game's observations in the form that it takes.
+    """
+    torch, network = require("torch", "sb3"), getattr(model, "policy", model)
+    tables = model.get_env() if hasattr(model, "get_env") else None
+    scale, gamma = getattr(getattr(tables, "unwrapped", None), "reward_scale", 1.0), getattr(model, "gamma", 1.0)
+
+    def output(part: Callable[[Any, Array], Any]) -> Callable[[Array], Array]:
+        def read(shown: Any, masks: Array) -> Array:
+            with torch.no_grad():
+                return np.asarray(part(network.obs_to_tensor(shown)[0], masks).cpu().numpy(), float)
+
+        return partial(ask, read)
+
+    def probabilities(seen: Any, masks: Array) -> Any:
+        takes_masks = "action_masks" in inspect.signature(network.get_distribution).parameters
+        return network.get_distribution(seen, *([masks] if takes_masks else [])).distribution.probs
+
+    if hasattr(network, "q_net"):
+        return Estimates(output(lambda seen, _: network.q_net(seen) / scale), gamma)
+    if hasattr(network, "quantile_net"):
+        return Estimates(output(lambda seen, _: network.quantile_net(seen).mean(dim=1) / scale), gamma)
+    if hasattr(network, "predict_values") and not hasattr(network, "lstm_actor"):
+        return Estimates(
+            output(lambda seen, _: network.predict_values(seen)[:, 0] / scale), gamma, output(probabilities)
+        )
+    return None

@@ -23,6 +23,7 @@ class Agent(ABC):
     """If so it is asked only where it may hit. Elsewhere it stands, declines insurance or bets the least."""
     names_moves = False
     """If so its answers are the game's moves, and not actions for the wrappers to turn into them."""
+    gives: str | None = None
     is_recurrent = False
     is_known_to_repeat_itself = False
 
@@ -35,6 +36,10 @@ class Agent(ABC):
 
     def knows(self, views: Views) -> Array:
         return np.ones(len(views.observations), bool)
+
+    def q_values(self, views: Views) -> Array:
+        """The numbers behind `answer`, if it gives Q-values."""
+        raise NotImplementedError
 
     def begin_episode(self) -> None:  # noqa: B027 (most agents have nothing to forget)
         """Forget the last one."""

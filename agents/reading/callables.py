@@ -28,6 +28,7 @@ from . import models
 from .answers import GIVES
 from .backup import Backup
 from .calling import MEMORY, START, Caller, is_module
+from .estimates import called_estimates
 from .forms import ARGUMENTS, ARRAY, AS_IT_IS, BATCH, BATCH_OF_ONE, TUPLE, CalledAgent, Form
 from .hints import Hints
 from .policies import AgentPolicy
@@ -72,7 +73,7 @@ class _Fit:
         return not np.allclose(self.answers, other.answers, atol=1e-4)
 
 
-def read_callable(thing: object, env: UserEnv, hints: Hints) -> AgentPolicy:
+def read_callable(thing: object, env: UserEnv, hints: Hints, critic: object = None) -> AgentPolicy:
     caller = Caller(thing)
     with Backup(caller.owner, caller.function) as backup:
         backup.seed_spaces(0)  # so that an agent that explores has the same luck in each form
@@ -92,6 +93,7 @@ def read_callable(thing: object, env: UserEnv, hints: Hints) -> AgentPolicy:
         "it is in eval mode" if is_module(caller.owner) else "",
         *env.evidence(goes_through=True),
     )
+    fit.policy.estimates = called_estimates(agent, env, critic)
     return fit.policy
 
 

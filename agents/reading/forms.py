@@ -90,6 +90,16 @@ class CalledAgent(Agent):
         return self.caller.in_eval_mode()
 
     def answer(self, views: Views) -> Array:
+        numbers, masks = self.numbers(views)
+        if numbers.dtype == object:
+            return numbers
+        return self._interpret(numbers, self.game.masks(views.observations) if self.names_moves else masks)
+
+    def q_values(self, views: Views) -> Array:
+        return self.numbers(views)[0].reshape(len(views.observations), -1)
+
+    def numbers(self, views: Views) -> tuple[Array, Array]:
+        """Its answers as they come, and the masks that it had. Actions that are not numbered stay objects."""
         count = len(views.observations)
         if self.batch_form and (count > 1 or self.batch_form == self.form):
             batch = views.batch()
@@ -101,7 +111,7 @@ class CalledAgent(Agent):
             answers, masks = self._one_by_one(views)
         self.is_recurrent |= self.caller.memory is not None
         if self.action_count is None and not has_names(answers):
-            return np.fromiter(map(_untorched, answers), object, count)
+            return np.fromiter(map(_untorched, answers), object, count), masks
         if isinstance(answers, list) or getattr(answers, "dtype", None) in (object, str) or has_names(answers):
             self.names_moves |= has_names(answers)
             numbers = stacked(answers, self.game.actions)
@@ -109,7 +119,7 @@ class CalledAgent(Agent):
             numbers = np.asarray(as_numbers(answers, self.game.actions), float)
         if len(np.atleast_1d(numbers)) != count:
             raise BadAnswer(0, f"returned the shape {numbers.shape} for {count} observations, starting")
-        return self._interpret(numbers, self.game.masks(views.observations) if self.names_moves else masks)
+        return numbers, masks
 
     def _call(self, form: Form, view: View, row: int) -> Any:
         taken, mask = form.select(view, self.game), view.mask

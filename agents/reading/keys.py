@@ -145,7 +145,7 @@ def is_flat_index(numbers: Array, used: Array, env: CardEnv) -> bool:
         return False
     if len(numbers) == FLAT_STATES:
         return True
-    could_be_ours = hasattr(env, "P") and numbers.max() < len(env.states) <= FLAT_STATES
+    could_be_ours = hasattr(env, "states") and numbers.max() < len(env.states) <= FLAT_STATES
     return bool(used.sum() > 100 and _can_all_occur(_flat_keys(numbers[used])) and not could_be_ours)
 
 
@@ -158,7 +158,7 @@ def read_numbers(name: str, numbers: Array, answers: Array, env: CardEnv, is_arr
     if is_array and listed is not None and len(numbers) == len(listed):
         return Keys(game.fields, listed.observations, numbers, ("it has a row for each state that the game lists",))
     found = f"{len(numbers)} rows" if is_array else f"states numbered up to {numbers.max()}"
-    if not hasattr(env, "P"):
+    if not hasattr(env, "states"):
         raise InputError(f"{name} has {found}, and the states of {game.name} have no numbers under these rules")
     observations, end = env.state_observations[:-1], env.states[-1]
     if is_array and len(numbers) not in (end, end + 1):
@@ -173,7 +173,7 @@ def read_numbers(name: str, numbers: Array, answers: Array, env: CardEnv, is_arr
     rows = rows[np.argsort(numbers[rows])]
     evidence = ["its states are numbered as those of P are"]
     # In the classic `P` a natural comes after the soft 21 that looks the same.
-    firsts = np.unique(observations[numbers[rows]], axis=0, return_index=True)[1]
+    firsts = np.unique(game.all_states().numbers(observations[numbers[rows]]), return_index=True)[1]
     if len(firsts) < len(rows):
         evidence.append("a natural is played as the soft 21 that it looks like")
     return Keys(game.fields, observations[numbers[rows[firsts]]], rows[firsts], tuple(evidence))

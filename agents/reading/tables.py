@@ -31,6 +31,7 @@ from .answers import (
 from .backup import Backup
 from .callables import probes_of
 from .entries import Entries, array_entries, axes_of_the_key, dict_entries
+from .estimates import q_estimates
 from .frames import is_labelled, labelled_table
 from .hints import OBSERVATION, STATE, Hints
 from .keys import Keys, is_flat_index, read_flat_index, read_keys, read_numbers
@@ -60,7 +61,11 @@ class TableAgent(Agent):
 
     def answer(self, views: Views) -> Array:
         masks = self.game.masks(views.observations) if self.names_moves else views.batch().mask
-        return as_probabilities(self.answers[self.find(views)], self.gives, masks)
+        return as_probabilities(self.answers[self.find(views)], str(self.gives), masks)
+
+    def q_values(self, views: Views) -> Array:
+        rows = self.find(views)
+        return np.where(rows[:, None] == UNKNOWN, np.nan, self.answers[rows])
 
 
 def read_table(table: Any, name: str, env: UserEnv, hints: Hints, evidence: str = "") -> Policy:
@@ -123,8 +128,9 @@ def _by_fields(table: Any, name: str, env: UserEnv, hints: Hints, evidence: str)
         agent.only_hits_or_sticks = answers.shape[1] == HIT_OR_STICK < len(game.actions)
     goes_through = not env.passes_actions_on and not (entries.names_moves and env.renumbers_actions)
     policy = AgentPolicy(agent, env, has_gaps=True) if goes_through else direct_policy(agent, unread)
+    policy.estimates = q_estimates(agent, env if goes_through else None)
     said = "takes= says so" if hints.fields and not evidence else evidence
-    policy.reading = Reading("a table", f"({', '.join(keys.fields)})", GIVES[agent.gives]).adding(
+    policy.reading = Reading("a table", f"({', '.join(keys.fields)})", GIVES[str(agent.gives)]).adding(
         said,
         *keys.evidence,
         "a soft hand is played by its total" if "usable_ace" in unread else "",
@@ -192,7 +198,8 @@ def _by_what_is_shown(table: Any, name: str, env: UserEnv, hints: Hints) -> Poli
             agent = TableAgent(name, env.game, entries, hints.gives, find)
             agent.only_hits_or_sticks = entries.answers.shape[1:] == (HIT_OR_STICK,) and (env.action_count or 0) > 2
             policy = AgentPolicy(agent, env, has_gaps=True)
-            policy.reading = Reading("a table", "the environment's observation", GIVES[agent.gives]).adding(
+            policy.estimates = q_estimates(agent, env)
+            policy.reading = Reading("a table", "the environment's observation", GIVES[str(agent.gives)]).adding(
                 _about_untried_actions(agent), *env.evidence(goes_through=True)
             )
             return policy
