@@ -8,7 +8,10 @@ import typer
 from ..core.errors import InputError
 from . import options
 
-ALGORITHMS = "mc, mc-es, mc-off-policy, sarsa, expected-sarsa, q-learning, double-q, ppo, maskable-ppo, a2c or dqn"
+ALGORITHMS = (
+    "mc, mc-es, mc-off-policy, sarsa, expected-sarsa, q-learning, double-q, model-based, ppo, maskable-ppo, a2c or "
+    "dqn, or your own as my_module:MyLearner"
+)
 
 
 def train(
@@ -35,6 +38,7 @@ def train(
     """Train an agent into a run folder."""
     from ..evaluations.tables import TextTable
     from ..training import runner
+    from ..training.own_code import is_own_name
     from ..training.run import Run
     from ..training.settings import read_config
     from .output import curve_watcher, note, present, progress
@@ -59,19 +63,20 @@ def train(
         with progress("Training") as update:
             if resume and out and Run(out).is_run:
                 Run(out).check_was_started_with(wanted)
-                run = runner.resume(out, device=device, watcher=curve_watcher(update))
+                run = runner.resume(out, algo=algo, device=device, watcher=curve_watcher(update))
             else:
                 settings = wanted.pop("settings")
                 run = runner.train(
                     wanted.pop("game"), out=out, watcher=curve_watcher(update), settings=settings, **wanted
                 )
     except KeyboardInterrupt:
-        note(f"stopped: go on with twentyone train --resume --out {out or 'runs/NAME'}")
+        again = f" --algo {algo}" if is_own_name(algo) else ""
+        note(f"stopped: go on with twentyone train --resume --out {out or 'runs/NAME'}{again}")
         raise
     result = run.result
     notes = result.pop("notes")
     rows = [
-        (key, f"{value:,}" if key == "steps" else f"{value:.6g}" if isinstance(value, float) else value)
+        (key, f"{value:,}" if key in ("steps", "rounds") else f"{value:.6g}" if isinstance(value, float) else value)
         for key, value in result.items()
         if value is not None
     ]

@@ -2,7 +2,7 @@
 
 from typing import TYPE_CHECKING, Any
 
-from ..agents.loading import Reader
+from ..agents.loading import Reader, tabulate
 from ..core.errors import check_whole, require
 from ..envs.making import EnvLike
 from ..envs.wrapped import UserEnv
@@ -17,8 +17,9 @@ else:
 class RegretCallback(BaseCallback):
     """Scores the model at each multiple of `every` steps and at the end, exactly wherever that is possible.
 
-    The points are in `curve`, and in SB3's log as `twentyone/value` and `twentyone/regret`. `env` is an
-    id with its options, or an instance.
+    The points are in `curve`, and in SB3's log as `twentyone/value` and `twentyone/regret`. In a game that has `P`,
+    `twentyone/error` and `twentyone/bias` are those of its Q-values or its critic. `env` is an id with its options,
+    or an instance.
     """
 
     def __init__(self, env: EnvLike, every: int = 10_000, verbose: int = 0, **options: Any) -> None:
@@ -37,11 +38,12 @@ class RegretCallback(BaseCallback):
         self._due = (self.num_timesteps // self.every + 1) * self.every
 
     def _score(self) -> None:
-        point = curve_point(self.reader.to_score(self.model, "the model"), self.scored_on)
+        as_read = self.reader.read(self.model, "the model")
+        point = curve_point(tabulate(as_read, self.reader.env), self.scored_on, estimates=as_read.estimates)
         self.curve.append({"steps": self.num_timesteps, **point})
         if self.verbose:
             print(f"{self.num_timesteps:,} steps: value {point['value']:+.6f} ({point['method']})", flush=True)
-        for name in ("value", "regret"):
+        for name in ("value", "regret", "error", "bias"):
             if point[name] is not None:
                 self.logger.record(f"twentyone/{name}", point[name])
         # SB3 would write only the latest point at each of its own dumps, and none after its last.

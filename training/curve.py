@@ -3,9 +3,11 @@
 from typing import Any
 
 from ..envs.single import CardEnv
+from ..evaluations.accuracy import accuracy_of
 from ..evaluations.explaining import add_exploitability
 from ..evaluations.sampling import SimulationBudget
 from ..evaluations.valuing import score
+from ..games.policies.estimates import Estimates
 from ..games.policies.fitting import fit
 from ..games.policies.policy import Policy
 
@@ -14,16 +16,22 @@ _SEED = 2**62 - 1
 """Not the default seed of `evaluate`, so that a final evaluation there sees fresh cards."""
 
 
-def curve_point(policy: Policy, env: CardEnv, self_play: bool = False, last: bool = False) -> dict[str, Any]:
+def curve_point(
+    policy: Policy, env: CardEnv, self_play: bool = False, last: bool = False, estimates: Estimates | None = None
+) -> dict[str, Any]:
     """Exact wherever possible. Otherwise the last point has a full simulation, and the others a short one."""
     budget = SimulationBudget(seed=_SEED, threads=1)
     result = score([fit(policy, env.game)], env, budget, 1.0 if last else _SHARE_OF_THE_ROUNDS).evaluations[0]
     if self_play:
         add_exploitability(result, env)
+    # In self-play the values are those against earlier selves, whose truth is not this environment's.
+    accuracy = None if self_play else accuracy_of(estimates, result.policy, env)
     return {
         "value": result.value,
         "regret": result.regret,
         "nash_conv": result.nash_conv,
         "method": result.method,
         "margin": result.margin,
+        "error": accuracy and accuracy.error,
+        "bias": accuracy and accuracy.bias,
     }

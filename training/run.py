@@ -1,6 +1,7 @@
 """A run: what `train` returns, and what a new one keeps of its inputs."""
 
 import json
+import warnings
 from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import asdict, fields, replace
@@ -12,6 +13,7 @@ from typing import Any
 from ..agents import baselines
 from ..agents.files import holds_policy, policy_arrays
 from ..agents.loading import as_policy
+from ..agents.q_values import QValues
 from ..agents.run_folder import (
     POLICY_OPTIONS,
     Q_VALUES,
@@ -22,7 +24,7 @@ from ..core.compiled import Array
 from ..core.errors import InputError
 from ..envs.making import make_env
 from ..games.catalogue import make_game
-from .q_values import QValues
+from .own_code import AlgoLike, OwnCode, find_algo, is_own_name
 from .settings import RunConfig, resolve
 
 RUNS = Path("runs")
@@ -74,7 +76,7 @@ class Run(RunFolder):
 
     @property
     def q_values(self) -> Array:
-        """A finished tabular run's action values, states by actions. Its policy is greedy in them.
+        """A finished run's action values, states by actions. Its policy is greedy in them.
 
         Where the game has `P`, the rows are its states. In any game, `state_observations` has each row's
         observation. An illegal action has minus infinity, and so has one that a tuned learner never tried.
@@ -89,13 +91,30 @@ class Run(RunFolder):
     @cached_property
     def _q_values(self) -> QValues:
         config = self.config
-        if config.algo not in LEARNERS:
-            raise InputError(f"{self.path} has no q_values: {config.algo} learns a network, not a table")
         if not self.is_finished:
             raise InputError(f"{self.path} has no q_values yet: finish it with twentyone.resume")
-        if not (self.path / Q_VALUES).exists():
+        path = self.path / Q_VALUES
+        if not path.exists() and config.algo in LEARNERS:
             raise InputError(f"{self.path} has no {Q_VALUES}, which release 1.0.0 did not write: train it again")
-        return QValues.read(self.path / Q_VALUES, make_env(config.game, **config.rules))
+        if not path.exists():
+            raise InputError(f"{self.path} has no q_values: {config.algo} left no table of them")
+        env = make_env(config.game, **config.rules)
+        return QValues.read(path, env.game).by_the_states_of_p(env, path)
+
+    def algo_to_resume(self, given: AlgoLike | None) -> str | OwnCode:
+        """Its learner. A user's own must be given again, and be the same."""
+        config = self.config
+        if given is None and is_own_name(config.algo):
+            raise InputError(
+                f"{self.path} was trained by {config.algo}: to have that imported, give it again as --algo"
+            )
+        algo = config.algo if given is None else find_algo(given)
+        name = algo.name if isinstance(algo, OwnCode) else algo
+        if name != config.algo:
+            raise InputError(f"{self.path} was started with algo={config.algo}, so it cannot resume with {name}")
+        if isinstance(algo, OwnCode) and algo.digest != config.code_digest and self.checkpoints():
+            warnings.warn(f"the code of {name} has changed since {self.path} was started", stacklevel=3)
+        return algo
 
     def create(self, config: RunConfig) -> None:
         self.check_is_free()
@@ -109,8 +128,12 @@ class Run(RunFolder):
         if "preset" in rules:
             rules = make_game(config.game, preset=rules.pop("preset")).options() | rules
         spelled_out, copies = own_rules(replace(config, rules=config.rules | rules))
-        settings = resolve(config.algo, config.game, config.settings | given.get("settings", {}), config.textbook)
-        pairs = {key: (kept[key], value) for key, value in given.items() if key not in ("rules", "settings", "device")}
+        settings = config.settings
+        if "algo" in given or given.get("settings"):
+            algo = self.algo_to_resume(given.get("algo"))
+            settings = resolve(algo, config.game, settings | given.get("settings", {}), config.textbook)
+        apart = ("rules", "settings", "device", "algo")
+        pairs = {key: (kept[key], value) for key, value in given.items() if key not in apart}
         pairs |= {key: (kept["rules"].get(key), spelled_out[key]) for key in rules if key in spelled_out}
         pairs |= {key: (kept["settings"].get(key), settings[key]) for key in given.get("settings", {})}
         for key, (before, now) in pairs.items():

@@ -1,6 +1,7 @@
 """`train` and `resume`: a learner, scored and saved as it goes."""
 
 import os
+import re
 import time
 from collections.abc import Callable, Mapping
 from dataclasses import replace
@@ -9,7 +10,9 @@ from pathlib import Path
 from typing import Any
 
 from ..agents.files import write_policy
-from ..agents.run_folder import CHART, MODEL, POLICY, Q_VALUES, TENSORBOARD
+from ..agents.q_values import write_estimates
+from ..agents.run_folder import CHART, CRITIC, MODEL, POLICY, Q_VALUES, TENSORBOARD
+from ..agents.sb3 import ALGORITHMS
 from ..agents.tabular import LEARNERS
 from ..core.errors import InputError, require
 from ..core.files import write_file
@@ -20,6 +23,8 @@ from ..evaluations.charting import write_chart
 from ..games.catalogue import DEFAULT_ENV
 from .curve import curve_point
 from .learner import Learner
+from .own_code import AlgoLike, OwnCode, find_algo
+from .own_learner import OwnLearner
 from .run import RUNS, Run, new_folder
 from .self_play import Pool
 from .settings import RunConfig, resolve
@@ -32,7 +37,7 @@ Watcher = Callable[[int, int, Mapping[str, Any] | None], None]
 
 def make_config(
     env: str,
-    algo: str,
+    algo: str | OwnCode,
     seed: int,
     rules: Mapping[str, Any],
     settings: Mapping[str, Any],
@@ -44,19 +49,34 @@ def make_config(
         raise InputError("train takes a game's name or id, with its options in `rules`, so that they can be saved")
     made = make_env(env, **rules)
     settings = resolve(algo, made.game.settings_name, settings, textbook)
-    config = RunConfig(made.game.name, algo, seed, dict(rules), settings, textbook=textbook, **rest)
+    if isinstance(algo, OwnCode):
+        name, rest = algo.name, rest | {"code_digest": algo.digest}
+    else:
+        name = algo
+    is_ours_and_model_free = name in (*LEARNERS, *ALGORITHMS)
+    config = RunConfig(
+        made.game.name, name, seed, dict(rules), settings, textbook=textbook and name in LEARNERS, **rest
+    )
     if config.self_play and not made.game.allows_self_play:
         raise InputError("self-play is for twenty-one, with no fixed seat")
-    if algo in LEARNERS and config.device not in ("cpu", "auto"):
-        raise InputError(f"{algo} runs on the CPU: device is for the SB3 learners")
+    if config.self_play and not is_ours_and_model_free:
+        raise InputError(f"{name} learns against fixed opponents: give --rule opponents=..., and not --self-play")
+    if name not in ALGORITHMS and config.device not in ("cpu", "auto"):
+        raise InputError(f"{name} takes no device: that is for the SB3 learners")
     if config.tensorboard:
         require("tensorboard", "tensorboard")
     return config, made
 
 
-def _learner(env: CardEnv, config: RunConfig) -> Learner:
-    if config.algo in LEARNERS:
+def _learner(env: CardEnv, config: RunConfig, algo: str | OwnCode) -> Learner:
+    if isinstance(algo, OwnCode):
+        return OwnLearner(env, config, algo)
+    if algo in LEARNERS:
         return TabularLearner(env, config)
+    if algo not in ALGORITHMS:
+        from .model_learner import ModelLearner  # SciPy is slow to import
+
+        return ModelLearner(env, config)
     from .sb3_learner import Sb3Learner  # only now is Torch needed
 
     return Sb3Learner(env, config)
@@ -64,7 +84,7 @@ def _learner(env: CardEnv, config: RunConfig) -> Learner:
 
 def train(
     env: str = DEFAULT_ENV,
-    algo: str = "q-learning",
+    algo: AlgoLike = "q-learning",
     *,
     seed: int = 0,
     out: str | os.PathLike[str] | None = None,
@@ -81,9 +101,12 @@ def train(
 
     `rules` are the environment's arguments, and `settings` the algorithm's, such as `steps`. Settings
     may be given as keywords too. With `textbook`, a tabular learner is Sutton and Barto's own, with the
-    settings `alpha`, `gamma` and `epsilon`, and not the tuned one.
+    settings `alpha`, `gamma` and `epsilon`, and not the tuned one. `algo` may also be a function or a class of
+    your own, or its name, as in "my_module:MyLearner".
     """
-    settings = {**(settings or {}), **more_settings}
+    algo, settings = find_algo(algo), {**(settings or {}), **more_settings}
+    if textbook and isinstance(algo, OwnCode):
+        raise InputError(f"{algo.name} is your own learner, so it has no textbook form")
     config, made = make_config(
         env, algo, seed, rules or {}, settings, textbook, self_play=self_play, device=device, tensorboard=tensorboard
     )
@@ -91,26 +114,37 @@ def train(
         try_folder(RUNS)
     else:
         Run(Path(out)).check_is_free()
-    learner = _learner(made, config)
-    run = Run(new_folder(f"{config.game}-{config.learner_name}-seed{seed}") if out is None else Path(out))
+    learner = _learner(made, config, algo)
+    name = re.sub(r"[^\w.-]+", "-", f"{config.game}-{config.learner_name}-seed{seed}")
+    run = Run(new_folder(name) if out is None else Path(out))
     with run.held():
         run.create(config)
         _Training(run, config, made, learner, watcher).go()
     return run
 
 
-def resume(folder: str | os.PathLike[str], *, device: str | None = None, watcher: Watcher | None = None) -> Run:
-    """Go on from a run's last checkpoint. A finished run is left as it is."""
+def resume(
+    folder: str | os.PathLike[str],
+    *,
+    device: str | None = None,
+    watcher: Watcher | None = None,
+    algo: AlgoLike | None = None,
+) -> Run:
+    """Go on from a run's last checkpoint. A finished run is left as it is.
+
+    A run of your own learner needs that again as `algo`, since nothing in a folder is ever imported.
+    """
     run = Run(Path(folder))
     saved = run.config
     if run.is_finished:
         _ = run.result  # to refuse a damaged one
         return run
     made = make_env(saved.game, **saved.rules)
-    settings = resolve(saved.algo, made.game.settings_name, saved.settings, saved.textbook)
+    found = run.algo_to_resume(algo)
+    settings = resolve(found, made.game.settings_name, saved.settings, saved.textbook)
     config = replace(saved, device=device or saved.device, settings=settings)
     with run.held():
-        _Training(run, config, made, _learner(made, config), watcher).go()
+        _Training(run, config, made, _learner(made, config, found), watcher).go()
     return run
 
 
@@ -139,6 +173,8 @@ class _Training:
             write_file(self.run.path / MODEL, state["model"].tobytes())
         if isinstance(self.learner, TabularLearner):
             self.learner.q_values().write(self.run.path / Q_VALUES)
+        else:
+            write_estimates(policy, self.run.path / Q_VALUES, self.run.path / CRITIC)
         notes = []
         if policy.fits_a_table:
             write_policy(policy, self.run.path / POLICY)
@@ -152,13 +188,16 @@ class _Training:
         saved = self.curve[-1]["steps"] if self.curve else 0
         if saved * CHECKPOINTS // self.budget < steps * CHECKPOINTS // self.budget and steps < self.budget:
             self.record(last=False)
-            self.run.write_checkpoint(steps, self.learner.state() | (self.pool.state() if self.pool else {}))
+            if state := self.learner.state():
+                self.run.write_checkpoint(steps, state | (self.pool.state() if self.pool else {}))
         if self.watcher:
             self.watcher(steps, self.budget, self.curve[-1] if self.curve else None)
 
     def record(self, last: bool) -> None:
-        point = curve_point(self.learner.policy(), self.env, self.config.self_play, last)
-        self.curve.append({"steps": self.learner.steps, "seconds": round(time.monotonic() - self.started, 2), **point})
+        policy = self.learner.policy()
+        point = curve_point(policy, self.env, self.config.self_play, last, policy.estimates)
+        seconds = round(time.monotonic() - self.started, 2)
+        self.curve.append({"steps": self.learner.steps, "seconds": seconds, **point, "rounds": self.learner.rounds})
         self.run.write_curve(self.curve)
         if self.config.tensorboard:
             self.log(self.curve[-1], last)
@@ -170,7 +209,7 @@ class _Training:
         return require("tensorboard.summary", "tensorboard").Writer(str(self.run.path / TENSORBOARD))
 
     def log(self, point: Mapping[str, Any], last: bool) -> None:
-        for name in ("value", "regret", "nash_conv"):
+        for name in ("value", "regret", "nash_conv", "error", "bias"):
             if point[name] is not None:
                 self._writer.add_scalar(name, point[name], point["steps"])
         self._writer.flush()

@@ -65,12 +65,13 @@ class BetweenRollouts(BaseCallback):
 
     def __init__(self, function: Callable[[], None]) -> None:
         super().__init__()
-        self.function = function
+        self.function, self.episodes = function, 0
 
     def _on_rollout_start(self) -> None:
         self.function()
 
     def _on_step(self) -> bool:
+        self.episodes += int(np.count_nonzero(self.locals["dones"]))
         return True
 
 
@@ -80,6 +81,7 @@ class Sb3Learner:
         check_can_learn(config.algo, config.settings)
         check_fits_in_memory(env.game, config.settings)
         self.env, self.config = env, config
+        self._callback = BetweenRollouts(lambda: None)
         settings = dict(config.settings)
         self.budget = settings.pop("steps")
         self.tables = CardVecEnv(
@@ -107,6 +109,10 @@ class Sb3Learner:
     def steps(self) -> int:
         return int(self.model.num_timesteps)
 
+    @property
+    def rounds(self) -> int:
+        return self._callback.episodes * (1 if self.env.game.pays_each_round else int(self.env.game.rounds_an_episode))
+
     def train(self, pause: Callable[[], None]) -> None:
         self.model.set_logger(require("stable_baselines3.common.logger", "sb3").Logger(None, []))
 
@@ -115,9 +121,9 @@ class Sb3Learner:
             pause()
 
         with _lean_torch(), _quietly():
-            callback = BetweenRollouts(check_and_pause)
+            self._callback.function = check_and_pause
             try:
-                self.model.learn(self.budget - self.steps, callback, None, reset_num_timesteps=False)
+                self.model.learn(self.budget - self.steps, self._callback, None, reset_num_timesteps=False)
             except RuntimeError as error:
                 if "`nan`" in str(error) or "overflow" in str(error):
                     raise self._diverged() from error
@@ -143,7 +149,7 @@ class Sb3Learner:
     def state(self) -> dict[str, Array]:
         saved = io.BytesIO()
         self.model.save(saved)
-        return {"model": np.frombuffer(saved.getvalue(), np.uint8)}
+        return {"model": np.frombuffer(saved.getvalue(), np.uint8), "episodes": np.array(self._callback.episodes)}
 
     def restore(self, state: Mapping[str, Any]) -> None:
         """The model was built from the run's settings, so it takes only weights and counters, and unpickles nothing."""
@@ -154,6 +160,7 @@ class Sb3Learner:
             raise ValueError("its network has another shape") from error
         for name, number in saved_numbers(data, _COUNTERS).items():
             setattr(self.model, name, number)
+        self._callback.episodes = int(state.get("episodes", 0))
         # New cards: neither the first ones again, nor those of another seed's run.
         seed = int(np.random.SeedSequence(self.config.seed, spawn_key=[self.steps]).generate_state(1)[0])
         self.model.set_random_seed(seed)

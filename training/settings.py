@@ -13,6 +13,7 @@ from ..core.errors import InputError, check_choice, check_flag, check_keys, chec
 from ..core.files import read_toml
 from ..core.streams import MAX_SEED
 from ..games.catalogue import GAMES
+from .own_code import OwnCode, is_own_name
 
 MAX_STEPS = 10**13
 _SHARES = (
@@ -46,10 +47,13 @@ def _default_settings(algo: str, variant: str, textbook: bool) -> dict[str, Any]
     return {key: value for key, value in table.items() if not isinstance(value, dict)} | dict(table.get(variant, {}))
 
 
-def resolve(algo: str, variant: str, given: Mapping[str, Any], textbook: bool = False) -> dict[str, Any]:
+def resolve(algo: str | OwnCode, variant: str, given: Mapping[str, Any], textbook: bool = False) -> dict[str, Any]:
     """An algorithm's settings: its defaults, then those for a variant (a game's name), then `given`."""
-    check_choice("algo", algo, algorithms())
     check_flag("textbook", textbook)
+    if isinstance(algo, OwnCode):
+        own = algo.settings(given)
+        return own | {"steps": _checked("steps", own["steps"], 1)}
+    check_choice("algo", algo, algorithms())
     if textbook and algo not in textbook_algorithms():
         raise InputError(f"{algo} has no textbook form: textbook is for {', '.join(textbook_algorithms())}")
     settings = _default_settings(algo, variant, textbook)
@@ -58,9 +62,9 @@ def resolve(algo: str, variant: str, given: Mapping[str, Any], textbook: bool = 
     return {key: _checked(key, given.get(key, default), default) for key, default in settings.items()}
 
 
-def check_family(algo: str, variant: str, keys: Iterable[str], textbook: bool) -> None:
+def check_family(algo: str | OwnCode, variant: str, keys: Iterable[str], textbook: bool) -> None:
     """Refuse a setting of the textbook learner that is given to the tuned one, or the other way round."""
-    if algo not in textbook_algorithms():
+    if isinstance(algo, OwnCode) or algo not in textbook_algorithms():
         return
     own, others = _default_settings(algo, variant, textbook), _default_settings(algo, variant, not textbook)
     for key in keys:
@@ -111,6 +115,8 @@ class RunConfig:
     device: str = "cpu"
     tensorboard: bool = False
     textbook: bool = False
+    code_digest: str | None = None
+    """For a user's own learner, what tells one version of it from another."""
 
     def __post_init__(self) -> None:
         check_whole("seed", self.seed, 0, MAX_SEED)
@@ -127,6 +133,8 @@ class RunConfig:
 def read_config(path: Path) -> dict[str, Any]:
     """A settings file as arguments for `train`. A setting may stand at the top, or under `[settings]`."""
     config = read_toml(path)
+    if is_own_name(config.get("algo")):
+        raise InputError(f"{path} names {config['algo']}, and a file never has code imported: give that with --algo")
     settings = {key for algo in algorithms() for game in GAMES for key in resolve(algo, game, {})}
     settings |= {key for algo in textbook_algorithms() for game in GAMES for key in resolve(algo, game, {}, True)}
     check_keys(f"key in {path}:", config, [*_RUN_KEYS, "rules", "settings", *sorted(settings)])

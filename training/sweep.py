@@ -18,6 +18,7 @@ from ..evaluations.across_runs import bootstrap_interval, interquartile_mean
 from ..evaluations.sampling import Progress
 from ..evaluations.tables import TextTable
 from .backends import BACKENDS
+from .own_code import AlgoLike, OwnCode, find_algo
 from .run import Run, own_rules
 from .runner import make_config
 from .settings import check_family, resolve
@@ -55,7 +56,7 @@ class Summary:
 
 def _jobs(
     game: str,
-    algos: Sequence[str],
+    algos: Sequence[str | OwnCode],
     grid: Mapping[str, Sequence[Any]],
     seeds: Sequence[int],
     rules: Mapping[str, Any],
@@ -80,7 +81,7 @@ def _jobs(
             config, _ = make_config(game, algo, 0, rules, dict(zip(own, values, strict=True)), textbook, **rest)
             saved_rules, policies = own_rules(config)
             group = " ".join([config.learner_name, *(f"{key}={config.settings[key]}" for key in sorted(own))])
-            made = (Job(group, replace(config, seed=seed, rules=saved_rules), policies) for seed in seeds)
+            made = (Job(group, replace(config, seed=seed, rules=saved_rules), policies, algo) for seed in seeds)
             jobs |= {job.name: job for job in made}
     return list(jobs.values())
 
@@ -125,7 +126,7 @@ def _group_in(name: str) -> str:
 
 def sweep(
     game: str,
-    algos: Sequence[str],
+    algos: Sequence[AlgoLike],
     out: Path | str,
     grid: Mapping[str, Sequence[Any]] | None = None,
     seeds: Sequence[int] = range(5),
@@ -146,7 +147,7 @@ def sweep(
     check_choice("backend", backend, BACKENDS)
     if jobs is not None:
         check_whole("jobs", jobs, 1, 1024)
-    everything = _jobs(game, algos, grid or {}, seeds, rules or {}, textbook, **rest)
+    everything = _jobs(game, list(map(find_algo, algos)), grid or {}, seeds, rules or {}, textbook, **rest)
     folder, summary = SweepFolder(Path(out)), Summary()
     try_file(folder.path / SUMMARY, policy_files(rules or {}))
 

@@ -13,6 +13,7 @@ from ..core.compiled import Array
 from ..core.errors import InputError
 from ..core.files import write_file
 from ..core.folders import clear_scratch, scratch_folder, try_folder
+from .own_code import OwnCode
 from .run import Run
 from .runner import resume
 from .settings import RunConfig
@@ -20,11 +21,12 @@ from .settings import RunConfig
 
 @dataclass(frozen=True)
 class Job:
-    """All that a worker needs, with no path in it, so that the worker may be on another machine."""
+    """All that a worker needs, so that it may be on another machine."""
 
     group: str
     config: RunConfig
     policies: dict[str, dict[str, Array]]
+    algo: str | OwnCode
 
     @property
     def name(self) -> str:
@@ -37,7 +39,7 @@ def work(job: Job) -> dict[str, bytes] | str:
         clear_scratch(Path(tempfile.gettempdir()))
         with scratch_folder(Path(tempfile.gettempdir())) as folder:
             Run(folder).write_settings(asdict(job.config), job.policies)
-            resume(folder)
+            resume(folder, algo=job.algo)
             shutil.rmtree(folder / CHECKPOINTS, ignore_errors=True)
             files = (path for path in folder.rglob("[!.]*") if path.is_file())
             return {path.relative_to(folder).as_posix(): path.read_bytes() for path in files}

@@ -6,15 +6,16 @@ from typing import Any
 
 import numpy as np
 
-from ..agents.world import new_world
+from ..agents.q_values import ANY, QValues
+from ..agents.world import ALL_ROUNDS, new_world
 from ..core.compiled import Array
 from ..core.errors import InputError
 from ..envs.kernels import seed_tables
 from ..envs.single import CardEnv
 from ..games.game import Game
 from ..games.policies.betting import with_bets
+from ..games.policies.estimates import Estimates, by_state
 from ..games.policies.policy import Policy, legal_in, table_policy
-from .q_values import ANY, QValues
 from .settings import RunConfig
 from .tabular_methods import STAGES, Method, TextbookMethod, TunedMethod
 
@@ -33,7 +34,7 @@ class _Task:
         if states is None:
             hint = "turn off play_by_count, give --rule play=POLICY, or use" if game.has_bets else "use"
             raise InputError(f"{game.name} has too many states for {algo} under these rules: {hint} maskable-ppo")
-        self.game, self.states, self.algo = game, states, algo
+        self.game, self.states, self.algo, self.gamma = game, states, algo, config.settings.get("gamma", 1.0)
         family = TextbookMethod if config.textbook else TunedMethod
         self.method: Method = family(algo, legal_in(game, states), config.settings)
         self.world = new_world(game, opponents, states, self.method.restarts)
@@ -49,8 +50,10 @@ class _Task:
         return taken
 
     def policy(self, game: Game) -> Policy:
-        best = self.method.action_values().argmax(axis=1)
-        return table_policy(game, game.all_states(self.states.ignores), best, self.algo)
+        q, states = self.method.action_values(), game.all_states(self.states.ignores)
+        policy = table_policy(game, states, q.argmax(axis=1), self.algo)
+        policy.estimates = Estimates(by_state(states, q), self.gamma)
+        return policy
 
     def q_values(self, game: Game) -> QValues:
         """Its values, with a column for each action of `game`, which may have more bets than its own."""
@@ -74,6 +77,10 @@ class TabularLearner:
             self.tasks[name] = _Task(
                 game, env.opponents, _for_bets_beside_play(config) if self.tasks else config, unread
             )
+
+    @property
+    def rounds(self) -> int:
+        return sum(int(task.world.met[ALL_ROUNDS]) for task in self.tasks.values())
 
     def _play(self) -> Policy:
         return self.env.play or self.tasks["play"].policy(self.env.game)
