@@ -13,10 +13,10 @@ TIE = 1e-12
 
 @dataclass(frozen=True)
 class Decisions:
-    """The points at which a policy chooses, one to a row.
+    """The points at which a policy chooses, one to a row, set against another policy, which is usually the best.
 
-    By the performance-difference identity (Kakade and Langford, 2002), the regret is the sum over rows
-    and actions of `played * losses`.
+    By the performance-difference identity (Kakade and Langford, 2002), the other's value less this one's is the
+    sum over rows and actions of `(played - other) * losses`.
     """
 
     observations: Array
@@ -25,10 +25,14 @@ class Decisions:
     frequency: Array
     """How many times a round, on average, the policy comes to this point."""
     played: Array
-    best: Array
-    """The action of the policy from which regret is measured."""
+    other: Array
+    """The other policy's probabilities."""
     losses: Array
-    """For each action, the frequency times what it loses against `best`, with the best play after it."""
+    """For each action, the frequency times what it loses, if the other policy plays on after it."""
+
+    @property
+    def best(self) -> Array:
+        return np.asarray(self.other.argmax(axis=1))
 
     @staticmethod
     def joined(parts: Sequence["Decisions"]) -> "Decisions":
@@ -59,6 +63,7 @@ class Split:
 class Analysis:
     value: float
     optimum: float
+    """The value of the policy that it is set against."""
     decisions: Decisions
     rates: dict[str, float] = field(default_factory=dict)
     std: float | None = None

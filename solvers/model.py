@@ -209,15 +209,15 @@ class Model:
             yield here
             here = np.bincount(next_states, here[states] * onward, len(here))
 
-    def analyse(self, policy: Array, objective: Objective = PLAIN) -> Analysis:
+    def analyse(self, policy: Array, against: Array | None = None, objective: Objective = PLAIN) -> Analysis:
         visits = self.visits(policy)
         rates = {name: float((visits[:, None] * policy * amounts).sum()) for name, amounts in self._expected.items()}
         mean, square = rates.pop("reward"), rates.pop("square")
         weights = (visits if objective.gamma == 1 else self.visits(policy, objective.gamma))[:, None]
         value = float((weights * policy * self.rewards(objective)).sum())
-        q = self.best_q(objective)
-        best_values = q.max(axis=1)
-        losses = weights * np.where(self.masks, best_values[:, None] - q, 0)
-        hands = np.zeros((len(visits), TEN), np.int8)
-        decisions = Decisions(self.observations, hands, visits, policy, best_actions(q), losses)
-        return Analysis(value, float(self.start @ best_values), decisions, rates, max(square - mean**2, 0) ** 0.5)
+        q = self.best_q(objective) if against is None else self.q(against, objective)
+        other = np.eye(q.shape[1])[best_actions(q)] if against is None else against
+        others_values = np.einsum("sa,sa->s", other, np.where(self.masks, q, 0))
+        losses = weights * np.where(self.masks, others_values[:, None] - q, 0)
+        decisions = Decisions(self.observations, np.zeros((len(visits), TEN), np.int8), visits, policy, other, losses)
+        return Analysis(value, float(self.start @ others_values), decisions, rates, max(square - mean**2, 0) ** 0.5)

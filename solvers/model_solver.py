@@ -11,6 +11,7 @@ from ..games.policies.policy import Policy, table_policy
 from .analysis import Analysis
 from .cells import CellSums
 from .model import Model, best_actions
+from .objective import PLAIN, Objective
 from .solver import Solver
 
 
@@ -30,9 +31,8 @@ class ModelSolver(Solver, ABC):
     def model(self) -> Model:
         return _model(type(self), self.game)
 
-    def analyse(self, policy: Policy) -> Analysis:
-        model = self.model()
-        return model.analyse(policy.table.played_at(model.observations))
+    def analyse(self, policy: Policy, against: Policy | None = None) -> Analysis:
+        return analyse_in(self.model(), policy, against)
 
     def best_play(self) -> Policy:
         return table_policy(self.game, self.game.all_states(), best_actions(self.model().best_q()), "optimal")
@@ -43,6 +43,11 @@ class ModelSolver(Solver, ABC):
         seen = self.game.columns(model.observations[:listed])
         cells = seen["usable_ace"], seen["total"], seen["dealer_upcard"]
         return [CellSums(cells, np.ones(listed), np.where(np.isinf(worth), np.nan, worth)[:listed])]
+
+
+def analyse_in(model: Model, policy: Policy, against: Policy | None, objective: Objective = PLAIN) -> Analysis:
+    other = None if against is None else against.table.played_at(model.observations)
+    return model.analyse(policy.table.played_at(model.observations), other, objective)
 
 
 @lru_cache(maxsize=8)

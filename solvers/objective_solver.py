@@ -10,6 +10,7 @@ from ..games.game import Game
 from ..games.policies.policy import Policy, table_policy
 from .analysis import Analysis
 from .model import Model, best_actions
+from .model_solver import analyse_in
 from .objective import Objective
 from .solver import Solver, solver_for
 
@@ -32,9 +33,8 @@ class ObjectiveSolver(Solver):
     def model(self) -> Model:
         return self.plain.model()
 
-    def analyse(self, policy: Policy) -> Analysis:
-        model = self.model()
-        return model.analyse(policy.table.played_at(model.observations), self.objective)
+    def analyse(self, policy: Policy, against: Policy | None = None) -> Analysis:
+        return analyse_in(self.model(), policy, against, self.objective)
 
     def best_play(self) -> Policy:
         best = best_actions(self.model().best_q(self.objective))

@@ -47,9 +47,13 @@ class Solver:
     def refuse(self) -> NoReturn:
         raise InputError(f"{self.game.name} has no exact answer, because {self.why_not_exact}")
 
-    def analyse(self, policy: Policy) -> Analysis:
-        """A policy's exact value, and what each of its decisions loses."""
+    def analyse(self, policy: Policy, against: Policy | None = None) -> Analysis:
+        """A policy's exact value, and what each of its decisions loses against the best play, or another policy's."""
         self.refuse()
+
+    def can_follow(self, policy: Policy) -> bool:
+        """Whether `analyse` leaves none of its play to be simulated."""
+        return not self.why_not_exact and policy.fits_a_table
 
     def exploitability(self, policy: Policy) -> Exploitability | None:
         """In a game of several players, what each gains by leaving a policy that they all play."""

@@ -1,23 +1,26 @@
-"""The exact analysis of a Blackjack policy on any shoe, against the best chart."""
+"""The exact analysis of a Blackjack policy on any shoe, against the best chart or another policy."""
 
 from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 
 from ...core.compiled import Array
 from ...games.blackjack.game import Blackjack
-from ...games.cards import ACE, TEN
+from ...games.cards import TEN
+from ...games.chart import Chart
 from ...games.moves import INSURE, SPLIT, STAND
 from ...games.policies.policy import Policy
 from ..analysis import TIE, Analysis, Decisions, Split
 from ..hands import all_hands
-from .charts import HandObservations, Solved, hand_observations, solve_blackjack
-from .composition import MOVES, Plan, Upcard
+from .charts import hand_observations, solve_blackjack
+from .composition import MOVES, Upcard
 
 Played = Callable[[Array], Array]
 
 
-def split_play(game: Blackjack, policy: Policy) -> Played | None:
+def _split_play(game: Blackjack, policy: Policy) -> Played | None:
     """How the policy plays a split hand, if it does so without regard to the other hands."""
     if game.ledger <= policy.ignores:
         return policy.table.played_at
@@ -33,109 +36,155 @@ def split_play(game: Blackjack, policy: Policy) -> Played | None:
     return lambda observations: shared[game.columns(observations)["insured"], alone.numbers(observations)]
 
 
-def analyse_by_hands(game: Blackjack, played: Played, split_played: Played | None) -> Analysis:
-    """Score a policy whose probabilities are `played` before a split and `split_played` after it.
+@dataclass(frozen=True)
+class Play:
+    """A policy's probabilities before a split and after one. Both are asked with no split hands in the ledger."""
 
-    Both are asked about observations with no split hands in the ledger. Without `split_played` the chart
-    plays the split hands, and `splits` says where, so that the caller can put that part right.
+    on_whole_hands: Played
+    on_split_hands: Played | None
+    """None if it looks at its other hands."""
+
+    @staticmethod
+    def of(game: Blackjack, policy: Policy) -> "Play":
+        return Play(policy.table.played_at if policy.fits_a_table else policy.played, _split_play(game, policy))
+
+
+class _Course:
+    """One policy's play of the hands against one upcard, with a given insurance. The chart fills in for it."""
+
+    def __init__(self, against: Upcard, observations: Array, play: Play, chart: Chart) -> None:
+        observed = hand_observations(against.game)
+        was_split = against.game.columns(observations)["was_split"] > 0
+        self.played = observed.charted(chart, observations)
+        self.played[~was_split] = play.on_whole_hands(observations[~was_split])
+        if play.on_split_hands is not None and was_split.any():
+            self.played[was_split] = play.on_split_hands(observations[was_split])
+        self.plan = observed.plan(self.played)
+        self.q, self.values = against.follow(self.plan)
+        self.opening_values = against.opening_values(self.values)
+
+
+def analyse_by_hands(game: Blackjack, own: Play, other: Play | None = None) -> Analysis:
+    """Score a policy, against the best chart unless there is an `other`.
+
+    If the policy looks at its other hands, the chart plays the split hands for it, and `splits` says where, so that
+    the caller can put that part right.
     """
     solved, observed = solve_blackjack(game), hand_observations(game)
-    value, parts, splits = 0.0, [], []
+    by_chart = partial(observed.charted, solved.chart)
+    value, others_value, parts, splits = 0.0, 0.0, [], []
     for against in solved.upcards:
-        column = _Column(against, observed, solved)
-        insuring = np.eye(len(game.meanings))[[STAND] * len(against.dealt)]
-        if offered := game.insures(against.upcard):
-            insuring = played(observed.offers(against.upcard))
-            parts.append(column.insurance(insuring))
-            value += against.chance * (against.dealt * against.insurance) @ insuring @ observed.as_moves[:, INSURE]
-        for action in np.flatnonzero(insuring.any(axis=0)):
-            insured = round(observed.as_moves[action, INSURE] * game.wager_steps)
-            observations = observed.against(against.upcard, insured=insured)
-            was_split = game.columns(observations)["was_split"] > 0
-            probabilities = column.charted.copy()
-            probabilities[~was_split] = played(observations[~was_split])
-            if split_played is not None and was_split.any():
-                probabilities[was_split] = split_played(observations[was_split])
-            plan, start = observed.plan(probabilities), against.chance * against.dealt * insuring[:, action]
-            value += start @ against.opening_values(against.follow(plan)[1])
-            splitting = start[against.pairs] * plan.weights[against.pairs, SPLIT]
-            decisions = column.play(observations, probabilities, plan, start)
-            if split_played is None:
-                parts.append(decisions.where(game.columns(decisions.observations)["was_split"] == 0))
-                by_chart = column.q[against.pairs, SPLIT]
-                splits += [
-                    Split(
-                        int(i) + 1,
-                        against.upcard,
-                        int(action) if offered else None,
-                        splitting[i],
-                        by_chart[i],
-                    )
-                    for i in np.flatnonzero(splitting)
-                ]
-            else:
-                parts += column.with_resplits(decisions, observations, probabilities, plan, splitting)
-    return Analysis(float(value), solved.value, Decisions.joined(parts), splits=splits)
+        column = _Column(against, solved.chart, own, other or Play(by_chart, by_chart), other is None)
+        value += column.value(column.insuring, column.own_courses)
+        others_value += column.value(column.others_insuring, column.others_courses)
+        parts += column.decisions()
+        splits += column.splits() if own.on_split_hands is None else []
+    return Analysis(value, others_value if other else solved.value, Decisions.joined(parts), splits=splits)
 
 
 class _Column:
-    """The chart's values against one upcard, and the policy's decisions measured by them."""
+    """Two policies against one upcard. Courses go by the action taken on insurance, which is 0 if none is offered."""
 
-    def __init__(self, against: Upcard, observed: HandObservations, solved: Solved) -> None:
-        self.against, self.observed, self.chart = against, observed, solved.chart
-        self.charted = observed.charted(solved.chart, observed.against(against.upcard))
-        self.plan = observed.plan(self.charted)
-        self.q, self.values = against.follow(self.plan)
+    def __init__(self, against: Upcard, chart: Chart, own: Play, other: Play, other_is_the_chart: bool) -> None:
+        self.against, self.game, self.observed = against, against.game, hand_observations(against.game)
+        self.follows_splits, self.is_offered = own.on_split_hands is not None, self.game.insures(against.upcard)
+        self.dealt = against.chance * against.dealt
+        self.insuring, self.others_insuring = self._insuring(own), self._insuring(other)
+        own_actions = np.flatnonzero(self.insuring.any(axis=0)).tolist()
+        all_actions = np.flatnonzero((self.insuring + self.others_insuring).any(axis=0)).tolist()
+        self.own_courses = {action: _Course(against, self._seen(action), own, chart) for action in own_actions}
+        if other_is_the_chart:  # which plays alike however it has insured
+            self.others_courses = dict.fromkeys(all_actions, _Course(against, self._seen(STAND), other, chart))
+        else:
+            self.others_courses = {action: _Course(against, self._seen(action), other, chart) for action in all_actions}
 
-    def insurance(self, played: Array) -> Decisions:
-        against, offers = self.against, self.observed.offers(self.against.upcard)
-        best = self.observed.charted(self.chart, offers).argmax(axis=1)
-        frequency = against.chance * against.dealt
-        worth = (frequency * against.insurance)[:, None] * self.observed.as_moves[:, INSURE]
-        losses = np.take_along_axis(worth, best[:, None], axis=1) - worth
-        return Decisions(offers, all_hands().counts[against.opening], frequency, played, best, losses)
+    def _insuring(self, play: Play) -> Array:
+        if self.is_offered:
+            return play.on_whole_hands(self.observed.offers(self.against.upcard))
+        return np.asarray(np.eye(len(self.game.meanings))[[STAND] * len(self.dealt)])
 
-    def play(self, observations: Array, probabilities: Array, plan: Plan, start: Array) -> Decisions:
+    def _seen(self, action: int) -> Array:
+        insured = round(self.observed.as_moves[action, INSURE] * self.game.wager_steps)
+        return self.observed.against(self.against.upcard, insured=insured)
+
+    def _worth(self, courses: dict[int, _Course]) -> Array:
+        """By two-card hand and action on insurance, the chance of the deal times the round's value."""
+        worth = np.zeros(self.insuring.shape)
+        for action, course in courses.items():
+            side_bet = self.against.insurance * self.observed.as_moves[action, INSURE]
+            worth[:, action] = self.dealt * (side_bet + course.opening_values)
+        return worth
+
+    def value(self, insuring: Array, courses: dict[int, _Course]) -> float:
+        return float((insuring * self._worth(courses)).sum())
+
+    def _splitting(self, action: int) -> Array:
+        """By pair, the chance that the policy is dealt it, takes this action on insurance, and splits."""
+        pairs = self.against.pairs
+        return np.asarray(
+            (self.dealt * self.insuring[:, action])[pairs] * self.own_courses[action].plan.weights[pairs, SPLIT]
+        )
+
+    def splits(self) -> list[Split]:
+        found = []
+        for action in self.own_courses:
+            chances, by_chart = self._splitting(action), self.own_courses[action].q[self.against.pairs, SPLIT]
+            insuring = action if self.is_offered else None
+            for index in np.flatnonzero(chances).tolist():
+                found.append(Split(index + 1, self.against.upcard, insuring, chances[index], by_chart[index]))
+        return found
+
+    def decisions(self) -> list[Decisions]:
+        parts = [self._on_insurance()] if self.is_offered else []
+        for action in self.own_courses:
+            in_play = self._in_play(action)
+            if self.follows_splits:
+                parts += self._with_resplits(in_play, action)
+            else:
+                parts.append(in_play.where(self.game.columns(in_play.observations)["was_split"] == 0))
+        return parts
+
+    def _on_insurance(self) -> Decisions:
+        worth, hands = self._worth(self.others_courses), all_hands().counts[self.against.opening]
+        losses = (self.others_insuring * worth).sum(axis=1, keepdims=True) - worth
+        offers = self.observed.offers(self.against.upcard)
+        return Decisions(offers, hands, self.dealt, self.insuring, self.others_insuring, losses)
+
+    def _in_play(self, action: int) -> Decisions:
         """One row for each true hand that comes up. Split hands are summed over the powers."""
         against, observed, trees = self.against, self.observed, self.against.forest
-        reach = against.reach(plan, start)
+        own, other = self.own_courses[action], self.others_courses[action]
+        reach = against.reach(own.plan, self.dealt * self.insuring[:, action])
         met = np.flatnonzero((reach != 0) & observed.decides)
         keys = (trees.split_card[met] * len(reach) + trees.hand[met]) * 2 + trees.may_split[met]
         _, firsts, rows = np.unique(keys, return_index=True, return_inverse=True)
-        loss_each_time = self.values[met, None] - self.q[met] @ observed.as_moves[:, :MOVES].T
+        loss_each_time = other.values[met, None] - other.q[met] @ observed.as_moves[:, :MOVES].T
         losses = np.stack([np.bincount(rows, reach[met] * loss, len(firsts)) for loss in loss_each_time.T], axis=1)
         frequency = np.bincount(rows, (reach * against.in_play)[met], len(firsts))
-        hands, seen = met[firsts], observed.row[met[firsts]]
-        played = observed.without_resplits(probabilities)[0][seen]
-        best = self.plan.weights[hands].argmax(axis=1)
-        return Decisions(observations[seen], all_hands().counts[trees.hand[hands]], frequency, played, best, losses)
+        hands, seen = all_hands().counts[trees.hand[met[firsts]]], observed.row[met[firsts]]
+        played, others = (observed.without_resplits(course.played)[0][seen] for course in (own, other))
+        return Decisions(self._seen(action)[seen], hands, frequency, played, others, losses)
 
-    def with_resplits(
-        self, decisions: Decisions, observations: Array, probabilities: Array, plan: Plan, splitting: Array
-    ) -> list[Decisions]:
-        """`play` takes it that no hand is split again. Here the rows of the hands that may be get that choice too."""
-        against = self.against
-        if against.game.max_hands <= 2:
-            return [decisions]
-        seen = against.game.columns(decisions.observations)
+    def _with_resplits(self, in_play: Decisions, action: int) -> list[Decisions]:
+        """`_in_play` takes it that no hand is split again. Here the rows of hands that may be get that choice too."""
+        against, own, other = self.against, self.own_courses[action], self.others_courses[action]
+        if self.game.max_hands <= 2:
+            return [in_play]
+        seen, splitting = self.game.columns(in_play.observations), self._splitting(action)
         resplit_card = seen["pair"] * seen["was_split"]
-        parts = [decisions.where(resplit_card == 0)]
-        values = [against.split_values(self.values, chosen) for chosen in (self.plan.resplit, plan.resplit)]
-        for index in (index for index in range(ACE, TEN) if splitting[index]):
+        parts = [in_play.where(resplit_card == 0)]
+        theirs, ours = (against.split_values(other.values, course.plan.resplit) for course in (other, own))
+        for index in np.flatnonzero(splitting * self.observed.may_resplit).tolist():
             root = against.forest.roots[index, 0, TEN]
             row = self.observed.row[root]
-            played, best = probabilities[row], self.charted[row].argmax()
-            splits = np.arange(len(played)) == SPLIT
-            wrong = splits != (best == SPLIT)
+            played, others = own.played[row], other.played[row]
             losses = np.zeros(len(played))
-            if played @ wrong > 0:
-                losses[wrong] = splitting[index] * (values[0][index] - values[1][index]) / (played @ wrong)
             if played[SPLIT] < 1:
-                if_not_split = decisions.losses[resplit_card == index + 1].sum(axis=0)
-                losses[~splits] += if_not_split[~splits] / (1 - played[SPLIT])
-            frequency = splitting[index] * against.chances_to_resplit(index, plan.resplit[index])
-            hand = all_hands().counts[against.forest.hand[root]]
-            parts.append(
-                Decisions(*(np.array([one]) for one in (observations[row], hand, frequency, played, best, losses)))
-            )
+                losses = in_play.losses[resplit_card == index + 1].sum(axis=0) / (1 - played[SPLIT])
+            losses[SPLIT] = 0
+            if played[SPLIT] != others[SPLIT]:
+                losses[SPLIT] = splitting[index] * (theirs[index] - ours[index]) / (played[SPLIT] - others[SPLIT])
+            frequency = splitting[index] * against.chances_to_resplit(index, own.plan.resplit[index])
+            columns = self._seen(action)[row], all_hands().counts[against.forest.hand[root]], frequency
+            parts.append(Decisions(*(np.array([one]) for one in (*columns, played, others, losses))))
         return parts

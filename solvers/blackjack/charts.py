@@ -41,6 +41,8 @@ class HandObservations:
         self.observations = game.rows(**{name: seen[name][self.decides][firsts] for name in seen})
         self.row = np.full(len(keys), len(firsts))  # one more row, for the hands that can only stand
         self.row[self.decides] = rows
+        self.may_resplit = trees.may_split[trees.roots[:, 0, TEN]] if game.max_hands > 1 else np.zeros(TEN, bool)
+        """By pair."""
         self.dealt = game.rows(**{name: column[: int((hands.cards == 2).sum())] for name, column in seen.items()})
         """The observation of each unsplit two-card hand."""
 
@@ -62,7 +64,7 @@ class HandObservations:
         """Probabilities by row given that a split hand is not split again, and by pair the chance that it is."""
         played = np.vstack([played, np.eye(played.shape[1])[STAND]])
         resplit = np.zeros(TEN)
-        for index in range(ACE, TEN if self.game.max_hands > 2 else 0):
+        for index in np.flatnonzero(self.may_resplit).tolist():
             free, at_limit = self.row[self.forest.roots[index, 0, [TEN, index]]]
             resplit[index], played[free, SPLIT] = played[free, SPLIT], 0
             rest = played[free].sum()

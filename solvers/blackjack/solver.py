@@ -17,7 +17,7 @@ from ..hands import all_hands, hand_name
 from ..model import Model
 from ..model_solver import ModelSolver
 from ..solver import NoModel
-from .by_hands import analyse_by_hands, split_play
+from .by_hands import Play, analyse_by_hands
 from .charts import solve_blackjack
 from .composition import Upcard
 from .dealer import by_upcard
@@ -46,11 +46,13 @@ class BlackjackSolver(ModelSolver):
             )
         return ModelBuilder(self.game).model()
 
-    def analyse(self, policy: Policy) -> Analysis:
+    def analyse(self, policy: Policy, against: Policy | None = None) -> Analysis:
         if self.has_model:
-            return super().analyse(policy)
-        played = policy.table.played_at if policy.fits_a_table else policy.played
-        return analyse_by_hands(self.game, played, split_play(self.game, policy))
+            return super().analyse(policy, against)
+        return analyse_by_hands(self.game, Play.of(self.game, policy), Play.of(self.game, against) if against else None)
+
+    def can_follow(self, policy: Policy) -> bool:
+        return policy.fits_a_table and (self.has_model or Play.of(self.game, policy).on_split_hands is not None)
 
     def best_chart(self) -> Chart:
         return solve_blackjack(self.game).chart

@@ -114,21 +114,21 @@ class Seat:
         worth = np.array([self.sticking[place], self.sticking[place] + gain])
         return list(map(float, worth / self.presence[place] + self.showdown.losing))
 
-    def decisions(self, twist: Array) -> Decisions:
+    def decisions(self, twist: Array, others_twist: Array) -> Decisions:
         turn, showdown = self.turn, self.showdown
-        reach, best = showdown.reach(self.seat, twist)[..., turn.deciding], turn.by_hand(self.best)
+        reach, other = showdown.reach(self.seat, twist)[..., turn.deciding], turn.by_hand(others_twist)
         frequency = reach * self.presence[..., turn.deciding]
         met = showdown.allowed(self.seat, frequency > 0)
-        gains = (reach * turn.back_up(self.sticking, best)[1])[met]
+        gains = (reach * turn.back_up(self.sticking, other)[1])[met]
         upcard, history, hand = np.nonzero(met)
-        played, best = turn.by_hand(twist)[met], best[met]
+        played, other = turn.by_hand(twist)[met], other[met]
         return Decisions(
             showdown.observations(self.seat)[upcard, history, turn.kind[hand]],
             turn.counts[hand].astype(np.int8),
             frequency[met],
             np.column_stack([1 - played, played]),
-            best.astype(int),
-            np.column_stack([gains * best, -gains * (1 - best)]),
+            np.column_stack([1 - other, other]),
+            np.column_stack([gains * other, -gains * (1 - other)]),
         )
 
     def rates(self, twist: Array) -> dict[str, float]:
@@ -175,15 +175,16 @@ def best_response(game: TwentyOne, opponents: Array) -> Array:
     )
 
 
-def twenty_one_analysis(game: TwentyOne, opponents: Array, table: Array) -> Analysis:
+def twenty_one_analysis(game: TwentyOne, opponents: Array, table: Array, against: Array | None = None) -> Analysis:
     """The analysis of a policy, averaged over the seats that it may be given."""
     share, value, optimum, parts = 1 / len(game.seats), 0.0, 0.0, []
     rates: dict[str, float] = {}
     for index in game.seats:
         seat = seat_against(game, index, opponents)
         twist = seat.showdown.twist(index, table)
-        value, optimum = value + share * seat.value(twist), optimum + share * seat.value(seat.best)
-        parts.append(seat.decisions(twist).scaled(share))
+        other = seat.best if against is None else seat.showdown.twist(index, against)
+        value, optimum = value + share * seat.value(twist), optimum + share * seat.value(other)
+        parts.append(seat.decisions(twist, other).scaled(share))
         rates = {name: rates.get(name, 0.0) + share * rate for name, rate in seat.rates(twist).items()}
     square = rates.pop("square")
     return Analysis(value, optimum, Decisions.joined(parts), rates, max(square - value**2, 0) ** 0.5)

@@ -56,8 +56,10 @@ class RoundSolver(Solver):
     def regret_from(self) -> str | None:
         return None if self.why_not_exact else "best response"
 
-    def analyse(self, policy: Policy) -> Analysis:
-        return twenty_one_analysis(self.game, self.opponents, policy.as_opponent())
+    def analyse(self, policy: Policy, against: Policy | None = None) -> Analysis:
+        return twenty_one_analysis(
+            self.game, self.opponents, policy.as_opponent(), against.as_opponent() if against else None
+        )
 
     def exploitability(self, policy: Policy) -> Exploitability | None:
         found = exploitability(self.solvable, policy.as_opponent())
