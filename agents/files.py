@@ -11,11 +11,19 @@ from ..core.archives import check_version, read_arrays, write_arrays
 from ..core.compiled import Array
 from ..core.errors import InputError
 from ..games.catalogue import make_game
+from ..games.policies.estimates import by_state
 from ..games.policies.policy import Policy, table_policy
 from ..games.policies.reading import Reading
 from ..games.states import MAX_STATES, States
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
+NEVER = -1
+"""In `preferences`, an action that the policy never takes."""
+
+
+def _ranks(numbers: Array) -> Array:
+    ranks = np.argsort(np.argsort(-numbers, axis=1, kind="stable"), axis=1)
+    return np.where(np.isneginf(numbers), NEVER, ranks).astype(np.int8)
 
 
 def policy_arrays(policy: Policy) -> dict[str, Array]:
@@ -28,7 +36,12 @@ def policy_arrays(policy: Policy) -> dict[str, Array]:
         "ignores": sorted(table.states.ignores),
         "actions": policy.game.actions,
     }
+    if next_best := policy.next_best:
+        numbers = np.concatenate([next_best(batch) for batch in table.states.batches()])
+    else:
+        numbers = np.where(table.probabilities > 0, table.probabilities, -np.inf)
     return {
+        "preferences": _ranks(numbers[table.known]),
         "header": np.array(json.dumps(header)),
         "observations": table.states.observations[table.known],
         "probabilities": table.probabilities[table.known],
@@ -60,10 +73,16 @@ def read_policy(path: Path) -> Policy:
         fits = (tuple(header["fields"]), tuple(header["actions"])) == (game.fields, game.actions)
         fits &= observations.shape == (len(probabilities), len(game.fields)) and observations.dtype.kind in "iu"
         fits &= probabilities.shape[1:] == (len(game.actions),) and probabilities.dtype.kind in "fiu"
+        ranks = arrays["preferences"] if header["format_version"] > 1 else None
+        fits &= ranks is None or (ranks.shape == probabilities.shape and ranks.dtype.kind == "i")
         ignores = frozenset(header["ignores"])
     except (KeyError, TypeError, RecursionError, json.JSONDecodeError) as error:
         raise InputError(f"{path} is not a policy file written by save_policy: {error} is missing or wrong") from error
     if not fits or len(observations) > MAX_STATES:
         raise InputError(f"{path} is damaged: its arrays do not fit its header")
-    policy = table_policy(game, States(observations, game.fields, ignores), probabilities, path.name)
+    states = States(observations, game.fields, ignores)
+    policy = table_policy(game, states, probabilities, path.name)
+    if ranks is not None:
+        numbers = by_state(states, np.where(ranks == NEVER, -np.inf, -ranks.astype(float)))
+        policy.preferences = lambda seen: np.nan_to_num(numbers(seen), nan=-np.inf, neginf=-np.inf)
     return policy.labelled(reading=Reading("a saved policy", gives="a probability for each action"))

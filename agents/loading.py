@@ -34,10 +34,10 @@ from .reading.backup import Backup
 from .reading.callables import read_callable
 from .reading.calling import can_be_called
 from .reading.hints import Hints, Takes
-from .reading.models import training_env
+from .reading.models import rules_of_model, training_env
 from .reading.policies import AgentPolicy, Player, under_time_limit
 from .reading.tables import is_table, read_table
-from .run_folder import MODEL, POLICY, RunFolder
+from .run_folder import MODEL, POLICY, RunFolder, runs_in
 
 
 @dataclass(frozen=True)
@@ -102,7 +102,20 @@ class Reader:
                 policy.estimates = as_read.estimates and as_read.estimates.within(partial(_frozen, own))
                 reading = policy.reading.adding("those wrappers are its own from training, frozen as they are now")
                 return self._on_the_game_itself(policy.labelled(reading=reading))
-        return read_callable(thing, self.env, hints, self.critic)
+        return self._under_these_rules_or_its_own(thing, hints)
+
+    def _under_these_rules_or_its_own(self, thing: Any, hints: Hints) -> Policy:
+        """A model whose spaces do not fit is read under the rules that it was trained on, or the documented ones."""
+        try:
+            return read_callable(thing, self.env, hints, self.critic)
+        except InputError as error:
+            own = None if self.env.wrappers else rules_of_model(thing, self.env)
+            if own is None:
+                raise
+            try:
+                return self._on_the_game_itself(read_callable(thing, own, hints))
+            except InputError:
+                raise error from None
 
     def _path(self, path: Path, hints: Hints) -> Policy:
         """Read a run folder, policy file, chart, saved table or SB3 zip, by what it holds."""
@@ -111,11 +124,15 @@ class Reader:
             raise InputError(f"{str(path)!r} is not a built-in policy, a run folder or a file{hint}")
         if RunFolder(path).is_run:
             return self._on_the_game_itself(self._run(path))
+        if runs := runs_in(path):
+            raise InputError(
+                f"{path} holds {len(runs)} runs: name one of them, or give the folder to compare or report"
+            )
         members = _members_of(path)
         if any(member.endswith(".npy") for member in members):
             return self._on_the_game_itself(read_policy(path))
         if "policy.pth" in members:
-            return read_callable(self._model(path), self.env, hints)
+            return self._under_these_rules_or_its_own(self._model(path), hints)
         found = read_file(path, self.env.game, self.legend)
         if isinstance(found, Policy):
             return self._on_the_game_itself(found.labelled(reading=Reading("a strategy chart", "a hand", "a move")))
@@ -244,12 +261,15 @@ def save_policy(
     policy of `(total, upcard, usable_ace)`, which then plays Blackjack too; or else Blackjack.
     """
     if env is None and not options and isinstance(policy, Policy):
-        snapshot = _table_of(policy)
+        as_read = policy
     else:
         user_env = UserEnv(DEFAULT_ENV if env is None else env, **options).without_time_limit()
-        snapshot = _table_of(Reader(user_env, takes, gives, legend).read(policy))
-        if env is None and not options and not (isinstance(policy, str) and baselines.is_built_in(policy)):
-            snapshot = _for_the_textbook_game(snapshot) or snapshot
+        as_read = Reader(user_env, takes, gives, legend).read(policy)
+    snapshot = _table_of(as_read).labelled()
+    snapshot.preferences = as_read.next_best
+    is_named = isinstance(policy, Policy) or (isinstance(policy, str) and baselines.is_built_in(policy))
+    if env is None and not options and not is_named:
+        snapshot = _for_the_textbook_game(snapshot) or snapshot
     write_policy(snapshot, Path(path))
     return Path(path)
 

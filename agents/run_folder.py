@@ -225,6 +225,13 @@ class RunFolder:
         return None
 
 
+def runs_in(folder: Path) -> list[RunFolder]:
+    """The runs in a folder of them, such as a sweep's. There are none in a run, or in what is no folder."""
+    if not os.path.isdir(folder) or RunFolder(folder).is_run:
+        return []
+    return [run for run in map(RunFolder, entries(folder)) if run.is_run]
+
+
 def policy_files(rules: Mapping[str, Any]) -> list[object]:
     """All that is given for a policy among an environment's arguments, for `try_file`."""
     given = [rules.get(option) for option in POLICY_OPTIONS]

@@ -7,7 +7,7 @@ import numpy as np
 
 from ..core.compiled import Array
 from .cards import ACE, LIMIT, TEN, value_name
-from .moves import DEALER_STANDS, HIT, INSURE, STAND
+from .moves import DEALER_STANDS, HIT, INSURE, MOVES, STAND
 
 HARD, SOFT, PAIR = range(3)
 KINDS = ("hard", "soft", "pair")
@@ -27,6 +27,8 @@ class ChartAxes:
     across: str = "upcard"
     """The columns' name, for an axis."""
     caption: str = "by the dealer's upcard"
+    phrase: str = "against {}"
+    """How a sentence names some of the columns."""
     moves: tuple[int, ...] = (STAND, HIT)
     """The move that each action makes."""
     hit_code: str = "H"
@@ -55,11 +57,11 @@ class Chart:
     def read(self, kind: int, row: int, upcard: int) -> list[int]:
         return [move for move in self.moves[kind, row, upcard].tolist() if move != BLANK]
 
-    def play(self, seen: Mapping[str, Array], masks: Array) -> Array:
-        """The move for each of a batch of observations, given by field, and their legal actions."""
+    def _choices(self, seen: Mapping[str, Array]) -> Array:
+        """For each of a batch of observations, given by field, the moves to try in order, with BLANKs among them."""
         total, soft, upcard = np.minimum(seen["total"], LIMIT), seen["usable_ace"], seen["dealer_upcard"]
         last_resort = np.where(total >= DEALER_STANDS + soft, STAND, HIT)
-        choices = np.column_stack(
+        return np.column_stack(
             [
                 np.where(self.insures[cell_of(seen)], INSURE, BLANK),
                 self.moves[PAIR, seen["pair"], upcard],
@@ -68,8 +70,20 @@ class Chart:
                 np.full_like(total, STAND),
             ]
         )
+
+    def play(self, seen: Mapping[str, Array], masks: Array) -> Array:
+        """The move for each of a batch of observations, given their legal actions."""
+        choices = self._choices(seen)
         legal = (choices != BLANK) & np.take_along_axis(masks, choices, axis=1)
         return np.asarray(choices[np.arange(len(choices)), legal.argmax(axis=1)])
+
+    def preferences(self, seen: Mapping[str, Array], actions: int) -> Array:
+        """A number for each action: higher for one that is tried sooner, and minus infinity for one that never is."""
+        choices = self._choices(seen)
+        numbers = np.full((len(choices), max(actions, len(MOVES)) + 1), -np.inf)  # BLANK finds the last column
+        for place in reversed(range(choices.shape[1])):
+            numbers[np.arange(len(choices)), choices[:, place]] = -place
+        return numbers[:, :actions]
 
 
 def cell_of(seen: Mapping[str, Array]) -> tuple[Array, Array, Array]:

@@ -21,6 +21,18 @@ from .states import States
 
 
 @dataclass(frozen=True)
+class StandIn:
+    """A way to show an observation under other rules. By default each field is shown as it is."""
+
+    how: str = ""
+    """A clause that says what is changed."""
+    change: Callable[[dict[str, Array]], dict[str, Array]] = dict
+    """From a batch by field, to the same with some fields replaced or added."""
+    fields: frozenset[str] = frozenset()
+    """Those that it makes fit, however they differ between the two games."""
+
+
+@dataclass(frozen=True)
 class Game(ABC):
     """A game under one choice of options, which are the dataclass's fields. `options.py` says how to declare one.
 
@@ -175,6 +187,19 @@ class Game(ABC):
     def unseen(self) -> frozenset[str]:
         """The fields that are always 0 under these rules, though under others they tell the player something."""
         return frozenset()
+
+    @property
+    def table_in_words(self) -> str:
+        """Who plays, and with what cards, for a caption."""
+        return "one player, infinite deck"
+
+    def move_name(self, observation: Any, action: str) -> str:
+        """What an action does at a step, where its name would mislead."""
+        return action
+
+    def stand_ins(self, source: Self) -> list[StandIn]:
+        """How to show an observation to a policy that was made for other options. The first that it knows is used."""
+        return [StandIn()]
 
     def comes_up(self, observations: Array) -> Array:
         """Which of the listed states the agent itself can meet."""

@@ -75,6 +75,12 @@ def draw(shoe: Record) -> int:
             return place % PACK
 
 
+def cards_in_words(decks: int | None, composition: Sequence[int] | None = None) -> str:
+    if composition is not None:
+        return f"{sum(composition)} cards"
+    return {None: "infinite deck", 1: "one pack"}.get(decks, f"{decks} packs")
+
+
 def fill(shoes: Array, decks: int | None, composition: Sequence[int] | None = None) -> None:
     """Make each of `shoes` hold `decks` packs, or just the counts (Aces to tens) in `composition`."""
     if composition is not None:

@@ -34,6 +34,17 @@ def training_env(thing: Any) -> UserEnv | None:
     return env
 
 
+def rules_of_model(thing: Any, env: UserEnv) -> UserEnv | None:
+    """For a model that does not fit `env`: the environment that it still has, or else that of the documented rules."""
+    if not hasattr(thing, "get_vec_normalize_env"):
+        return None
+    try:
+        own = UserEnv(thing.get_env() or env.game.name)
+    except InputError:
+        return None
+    return None if own.game == env.game else own
+
+
 def form_of(caller: Caller, env: UserEnv, shown: Array | None) -> Form:
     """`shown` is a sample of what `env` shows, where there is one."""
     model, game = caller.owner, env.game

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from types import ModuleType
-from typing import Any, ClassVar
+from typing import Any, ClassVar, Self
 
 import numpy as np
 
@@ -12,13 +12,15 @@ from ...core.errors import InputError
 from ..cards import ACE, TEN, name_reader, value_name
 from ..chart import ChartAxes
 from ..fields import FIRST_FIELDS
-from ..moves import MOVES
+from ..game import StandIn
+from ..moves import MOVES, STAND
 from ..scene import Scene
 from ..shoe import ANY_CARD, fill
 from ..states import MAX_STATES, States
 from . import episode, listing
 from .options import BlackjackOptions
 from .scene import blackjack_scene
+from .stand_ins import stand_ins
 from .table import MAX_HANDS, SOLO_TABLE
 from .view import FINISHED_BUST, FINISHED_LOW, INSURED, RESULTS, legal_actions_seen, meaning
 
@@ -110,6 +112,12 @@ class Blackjack(BlackjackOptions):
 
     def revealer(self, tables: Array) -> Callable[[], dict[str, Any]]:
         return seat_revealer(tables, 0)
+
+    def stand_ins(self, source: Self) -> list[StandIn]:
+        return stand_ins(self, source)
+
+    def move_name(self, observation: Any, action: str) -> str:
+        return "decline" if action == MOVES[STAND] and self.decode(observation)["insurance_offered"] else action
 
     def describe(self, observation: Any) -> str:
         seen = self.decode(observation)

@@ -11,7 +11,7 @@ from ...core.errors import InputError, check_choice, check_whole
 from ..cards import ACE, PACK_COUNTS, TEN, value_name
 from ..game import Game
 from ..options import checked_by_the_game, choice, flag, number, whole
-from ..shoe import MAX_DECKS
+from ..shoe import MAX_DECKS, cards_in_words
 from .table import MAX_HANDS
 
 INSURED_UPCARDS = {"seven_up": (7, 8, 9, TEN, ACE), "ace": (ACE,), "none": ()}
@@ -82,6 +82,15 @@ class BlackjackOptions(Game):
         if self.composition is not None:
             return np.array(self.composition)
         return None if self.decks is None else PACK_COUNTS * self.decks
+
+    @property
+    def split_rules(self) -> tuple[int, ...]:
+        """All that decides which hands can come up after a split."""
+        return self.max_hands, self.double_after_split
+
+    @property
+    def table_in_words(self) -> str:
+        return f"one player, {cards_in_words(self.decks, self.composition)}"
 
     def insures(self, upcard: int) -> bool:
         return upcard in INSURED_UPCARDS[self.insurance]

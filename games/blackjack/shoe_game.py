@@ -16,7 +16,7 @@ from ..game import Game
 from ..options import choice, number, whole
 from ..scene import Scene, names_around
 from ..series import Series
-from ..shoe import fill
+from ..shoe import cards_in_words, fill
 from ..states import MAX_STATES, States, product
 from . import listing, shoe_episode
 from .game import Blackjack, seat_revealer
@@ -173,6 +173,15 @@ class BlackjackShoe(Series):
     def revealer(self, tables: Array) -> Callable[[], dict[str, Any]]:
         seats = [seat_revealer(tables, seat) for seat in range(self.players)]
         return lambda: {**seats[self.seat](), "seats": [seat()["hands"] for seat in seats]}
+
+    @property
+    def table_in_words(self) -> str:
+        return f"{'one player' if self.players == 1 else f'{self.players} players'}, {cards_in_words(self.decks)}"
+
+    def move_name(self, observation: Any, action: str) -> str:
+        if self.decode(observation)["betting"]:
+            return f"bet {self.bets[0]:g}" if action == self.actions[0] else action
+        return self.each_round.move_name(self.in_round(observation), action)
 
     def describe(self, observation: Any) -> str:
         seen = self.decode(observation)

@@ -4,6 +4,7 @@ from functools import partial
 
 from ..fields import FIRST_FIELDS
 from ..game import Game
+from ..moves import DEALER_STANDS
 from .policy import Policy
 from .reading import Reading
 
@@ -15,4 +16,7 @@ def baseline(name: str, game: Game) -> Policy:
     choose = game.baselines[name]
     policy = Policy(game, lambda seen: choose(seen, game.masks(seen)), name, set(game.fields) - set(FIRST_FIELDS))
     policy.reading, policy.remake = BUILT_IN, partial(baseline, name)
+    policy.is_documented = name in ("dealer", f"stick-{DEALER_STANDS}")
+    if policy.is_documented:
+        policy.reading = BUILT_IN.adding(f"it is the documented rule, which takes a card below {DEALER_STANDS}")
     return policy

@@ -22,16 +22,25 @@ def _with_zeros(game: Game, observations: Array, *fields: str) -> dict[str, Arra
     return dict.fromkeys(fields, np.zeros(len(observations), int)) | game.columns(observations)
 
 
+def _for_a_chart(game: Game, observations: Array) -> dict[str, Array]:
+    """A batch of observations by field, with what the game's chart has across its top in place of the upcard."""
+    seen = _with_zeros(game, observations, "pair")
+    return seen | {"dealer_upcard": seen[(game.round.chart_axes or ChartAxes()).field_name]}
+
+
+def cells_of(game: Game, observations: Array) -> tuple[Array, Array, Array]:
+    return cell_of(_for_a_chart(game, observations))
+
+
 def chart_policy(game: Game, chart: Chart, name: str, notes: tuple[str, ...] = ()) -> Policy:
     """A chart's play in one round of any game that has charts."""
-    column_field = axes_of(game).field_name
+    axes_of(game)  # to refuse any other
 
     def function(observations: Array) -> Array:
-        seen = _with_zeros(game, observations, "pair")
-        seen["dealer_upcard"] = seen[column_field]
-        return chart.play(seen, np.pad(game.masks(observations), ((0, 0), (0, len(MOVES)))))
+        return chart.play(_for_a_chart(game, observations), np.pad(game.masks(observations), ((0, 0), (0, len(MOVES)))))
 
     policy = Policy(game, function, name, game.ledger, notes=notes)
+    policy.preferences = lambda observations: chart.preferences(_for_a_chart(game, observations), len(game.actions))
     policy.remake = lambda other: chart_policy(other, chart, name, notes)
     return policy
 

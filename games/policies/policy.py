@@ -72,6 +72,10 @@ class Policy:
     """For a rule or a chart, a function that gives the same one under other options of the same game."""
     estimates: Estimates | None = None
     """Its Q-values or its critic, if it has either. A snapshot does not keep them."""
+    preferences: Batch | None = None
+    """For other rules, a fixed order of its moves: a number for each, or minus infinity for one it never makes."""
+    is_documented = False
+    """Whether it is the documented rule."""
 
     def __init__(
         self,
@@ -123,6 +127,27 @@ class Policy:
         policy = copy(self)
         policy.name, policy.reading = self.name if name is None else name, reading or self.reading
         return policy
+
+    @property
+    def next_best(self) -> Batch | None:
+        """Its `preferences`, or else the order of its Q-values or of the probabilities that it samples from."""
+        if self.preferences is not None or self.estimates is None:
+            return self.preferences
+        read = self.estimates.behaviour or self.estimates.values
+
+        def preferences(observations: Array) -> Array:
+            numbers = read(observations)
+            numbers = numbers if numbers.ndim == 2 else self(observations)
+            return np.where(self.game.masks(observations) & ~np.isnan(numbers), numbers, -np.inf)
+
+        return preferences
+
+    @property
+    def label(self) -> str:
+        """Its name, for people to read."""
+        if self.is_documented and "documented" not in self.name:
+            return f"{self.name} (the documented rule)"
+        return self.name
 
     @property
     def fits_a_table(self) -> bool:
@@ -177,6 +202,7 @@ class Snapshot(Policy):
     def __init__(self, policy: Policy, table: PolicyTable) -> None:
         super().__init__(policy.game, self._look_up, policy.name, policy.ignores, self._knows, policy.notes)
         self.reading, self.remake, self._table = policy.reading, policy.remake, table
+        self.preferences, self.is_documented = policy.preferences, policy.is_documented
 
     def _look_up(self, observations: Array) -> Array:
         return np.asarray(self._table.probabilities[self._numbers(observations)])

@@ -3,6 +3,7 @@
 import itertools
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from types import ModuleType
 from typing import Any, ClassVar, Self
 
@@ -13,11 +14,11 @@ from ...core.errors import InputError, check_whole
 from ..cards import ACE, LIMIT, TEN, name_reader
 from ..chart import ChartAxes
 from ..fields import FIRST_FIELDS
-from ..game import Game
+from ..game import Game, StandIn
 from ..moves import TWIST
 from ..options import checked_by_the_game, choice, flag, whole
 from ..scene import Scene, names_around
-from ..shoe import ANY_CARD, fill
+from ..shoe import ANY_CARD, cards_in_words, fill
 from ..states import States, product
 from . import episode
 from .episode import ANY_SEAT, situation
@@ -100,7 +101,7 @@ class TwentyOne(Game):
     @property
     def chart_axes(self) -> ChartAxes:
         columns = {cards: f"{cards} cards" for cards in range(2, TRICK)}
-        return ChartAxes("cards", columns, "cards held", "its usual move, by cards held", hit_code="T")
+        return ChartAxes("cards", columns, "cards held", "its usual move, by cards held", "with {} cards", hit_code="T")
 
     @property
     def allows_self_play(self) -> bool:
@@ -192,6 +193,28 @@ class TwentyOne(Game):
 
     def revealer(self, tables: Array) -> Callable[[], dict[str, Any]]:
         return hands_revealer(self.players, tables["hands"], tables["won"], tables["seat"])
+
+    @property
+    def table_in_words(self) -> str:
+        return f"{self.players} players, {cards_in_words(self.decks)}"
+
+    def stand_ins(self, source: Self) -> list[StandIn]:
+        if source.players == self.players:
+            return [StandIn()]
+        how = (
+            f"it was made for {source.players} players, so the dealer is shown as the dealer, any other seat as the "
+            "nearest that it knows, and of the earlier seats only those with the most cards"
+        )
+        about_seats = frozenset(field for game in (self, source) for field in game.fields if field.startswith("seat"))
+        return [StandIn(how, partial(self._among, source.players), about_seats)]
+
+    def _among(self, players: int, seen: dict[str, Array]) -> dict[str, Array]:
+        """Earlier seats that are left over are dropped, and any that are lacking are shown as bust."""
+        seat = np.where(seen["seat"] == self.players - 1, players - 1, np.minimum(seen["seat"], players - 2))
+        shows = np.column_stack([seen.get(f"seat_{other}_shows", 0 * seat) for other in range(MAX_PLAYERS - 1)])
+        most_cards_first = np.maximum(-np.sort(-shows, axis=1), OUT)
+        shown = {f"seat_{other}_shows": most_cards_first[:, other] * (other < seat) for other in range(players - 1)}
+        return seen | shown | {"seat": seat}
 
     def describe(self, observation: Any) -> str:
         seen = self.decode(observation)

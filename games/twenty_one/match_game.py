@@ -98,6 +98,10 @@ class Match(Series):
     def start(self, options: Mapping[str, Any]) -> tuple[list[int], list[int]]:
         return self.each_round.start(options)
 
+    @property
+    def table_in_words(self) -> str:
+        return self.each_round.table_in_words
+
     def describe(self, observation: Any) -> str:
         return self.each_round.describe(self.in_round(observation))
 
