@@ -36,6 +36,14 @@ def check_whole(name: str, value: Any, low: int, high: int) -> None:
         raise InputError(f"{name} must be a whole number from {low:,} to {high:,}, not {value!r}")
 
 
+def as_count(name: str, value: Any, low: int, high: int) -> int:
+    """A whole number, which may be written as in 1e5."""
+    if isinstance(value, float) and value.is_integer():
+        value = int(value)
+    check_whole(name, value, low, high)
+    return int(value)
+
+
 def check_number(name: str, value: Any, low: float, high: float = math.inf) -> None:
     number = float(value) if isinstance(value, Real) and not isinstance(value, bool) else math.nan
     if not (math.isfinite(number) and low <= number <= high):

@@ -10,7 +10,7 @@ from ..agents.loading import Reader, tabulate
 from ..agents.reading.hints import Takes
 from ..agents.reading.policies import Player
 from ..core.compiled import Array
-from ..core.errors import InputError, check_flag, check_whole
+from ..core.errors import InputError, as_count, check_flag, check_whole
 from ..core.streams import MAX_SEED
 from ..envs.making import EnvLike
 from ..envs.single import OBSERVATION
@@ -140,12 +140,12 @@ def collect(
     Any weight that the policy puts on illegal moves counts as action 0's, as it does in an environment.
     """
     user_env = UserEnv(env, **options)
-    check_whole("episodes", episodes, 1, int(MAX_ROUNDS / user_env.game.rounds_an_episode))
+    episodes = as_count("episodes", episodes, 1, int(MAX_ROUNDS / user_env.game.rounds_an_episode))
     check_whole("seed", seed, 0, MAX_SEED)
     if not user_env.bare.is_compiled:
         raise InputError("opponents that read the tally are not compiled, so collect cannot play them")
     behaviour, batches = _table_for(policy, user_env, takes, gives), []
-    for steps in Episodes(user_env.bare, behaviour).steps(int(seed), int(episodes)):
+    for steps in Episodes(user_env.bare, behaviour).steps(int(seed), episodes):
         batches.append(_columns(steps, behaviour))
         if progress and steps.time == 0:
             progress(int(steps.episodes[-1]) + 1, episodes)

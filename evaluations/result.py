@@ -14,7 +14,9 @@ from ..solvers.analysis import Decisions, Exploitability
 from ..solvers.objective import PLAIN, Objective
 from ..solvers.returns import Returns
 from .accuracy import Accuracy
-from .mistakes import Mistake, agreement, list_mistakes, remainder
+from .contrast import Contrast
+from .differences import Difference
+from .mistakes import Mistake, agreement, list_mistakes
 from .sampling import Moments
 from .shoe import ShoeResults
 from .tables import TextTable, interval_text, notes_html, notes_text, percent, signed
@@ -54,6 +56,8 @@ class Evaluation:
     accuracy: Accuracy | None = None
     """For an agent with Q-values or a critic, in a game that has `P`: their error and their bias."""
     find_returns: Callable[[], Returns] | None = None
+    against: Contrast | None = None
+    """The policy that it was set against, if any, with the gap between them."""
 
     @staticmethod
     def of(policy: Policy, env: CardEnv, regret_from: str | None, objective: Objective = PLAIN) -> "Evaluation":
@@ -78,6 +82,14 @@ class Evaluation:
     @property
     def name(self) -> str:
         return self.policy.name
+
+    @property
+    def label(self) -> str:
+        return self.policy.label
+
+    @property
+    def how_scored(self) -> str:
+        return self.method + (f", {self.rounds:,} rounds" if self.rounds else "")
 
     @property
     def regret(self) -> float | None:
@@ -122,10 +134,20 @@ class Evaluation:
         """In a simulated result the last of all is what they leave of the regret."""
         if self.decisions is None:
             return []
-        found = list_mistakes(self.policy.game, self.decisions, most)
-        if self.method == "simulated" and self.regret is not None:
-            found.append(remainder(self.decisions, self.regret))
-        return found[:most]
+        return list_mistakes(
+            self.policy.game, self.decisions, most, self.regret if self.method == "simulated" else None
+        )
+
+    @property
+    def differences(self) -> list[Difference]:
+        """Its moves that are not those of `against`, or else of the best play. The gains sum to the gap in value."""
+        return self.against.differences if self.against else self.departures_from_the_best
+
+    @property
+    def departures_from_the_best(self) -> list[Difference]:
+        return [
+            Difference(one.hand, one.move, one.best, one.frequency, -one.cost, one.observation) for one in self.mistakes
+        ]
 
     @cached_property
     def mistakes(self) -> list[Mistake]:
@@ -180,6 +202,7 @@ class Evaluation:
             "shoe": self.shoe and self.shoe.to_dict(),
             "notes": self.all_notes(),
             "mistakes": [vars(mistake) for mistake in self.costliest(mistakes)],
+            **(self.against.to_dict(mistakes) if self.against else {}),
         }
 
     def tables(self, mistakes: int = 10) -> list[TextTable]:
@@ -190,6 +213,8 @@ class Evaluation:
             rows.append(("95% interval", interval_text(self.interval)))
         if self.regret is not None:
             rows.append((f"Regret from the {self.regret_from}", f"{self.regret:.6f}"))
+        if self.against:
+            rows.append((f"Gain over {self.against.called}", self.against.gap_text))
         rows += [(f"Agrees with {name} play", percent(share)) for name, share in self.agreement.items()]
         if self.rates:
             shown = (
@@ -205,8 +230,9 @@ class Evaluation:
             gains = ", ".join(f"{gain:.6f}" for gain in self.exploitability.gains)
             rows.append(("NashConv, if all seats play it", f"{self.nash_conv:.6f} (by seat: {gains})"))
         tables = [
-            TextTable(f"{self.name} at {self.policy.game.name} ({self.rules})", (), [*rows, ("Read as", self.read_as)])
+            TextTable(f"{self.label} at {self.policy.game.name} ({self.rules})", (), [*rows, ("Read as", self.read_as)])
         ]
+        tables += self.against.tables(mistakes) if self.against else []
         tables += self.shoe.tables() if self.shoe else []
         return tables + ([mistakes_table(worst)] if (worst := self.costliest(mistakes)) else [])
 
@@ -217,7 +243,8 @@ class Evaluation:
         worst = [("Costliest mistake", str(mistake)) for mistake in self.costliest(1) if mistake.move]
         summary = self.tables(0)[0]
         *figures, reading = summary.rows
-        return str(replace(summary, rows=[*figures, *worst, reading])) + notes_text(self.all_notes())
+        story = "".join(f"\n{table}" for table in (self.against.tables(1)[:1] if self.against else ()))
+        return str(replace(summary, rows=[*figures, *worst, reading])) + story + notes_text(self.all_notes())
 
 
 def mistakes_table(mistakes: list[Mistake]) -> TextTable:

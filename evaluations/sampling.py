@@ -9,7 +9,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from ..core.compiled import Array
-from ..core.errors import InputError, check_number, check_whole
+from ..core.errors import InputError, as_count, check_number, check_whole
 from ..core.streams import MAX_SEED
 from .simulation import Sampler
 from .tables import around
@@ -35,7 +35,7 @@ class SimulationBudget:
 
     def __post_init__(self) -> None:
         if self.rounds is not None:
-            check_whole("the number of rounds to simulate", self.rounds, 2, MAX_ROUNDS)
+            object.__setattr__(self, "rounds", as_count("the number of rounds to simulate", self.rounds, 2, MAX_ROUNDS))
         if self.precision is not None:
             check_number("precision", self.precision, 1e-6)
         check_whole("seed", self.seed, 0, MAX_SEED)

@@ -12,6 +12,7 @@ from ..envs.wrapped import UserEnv
 from ..games.catalogue import DEFAULT_ENV
 from ..solvers.objective import Objective, Utility
 from .accuracy import accuracy_of
+from .contrasting import contrast
 from .explaining import explain_decisions, explain_outcomes
 from .result import Evaluation
 from .sampling import Progress, SimulationBudget
@@ -22,6 +23,7 @@ def evaluate(
     policy: PolicyLike,
     env: EnvLike = DEFAULT_ENV,
     *,
+    against: PolicyLike | None = None,
     takes: Takes = None,
     gives: str | None = None,
     critic: Callable[..., object] | None = None,
@@ -36,6 +38,8 @@ def evaluate(
     **options: Any,
 ) -> Evaluation:
     """Score any policy on `env`: an instance with any wrappers, or an id with its `options`.
+
+    With `against`, the result's `differences` are where the policy departs from that one, and what each change gains.
 
     `takes` says what a function, network or table takes: its fields in order, "observation" or "batch",
     "one_hot", or "state" for the numbers of `P`. `gives` is "action", "probabilities", "q_values" or "logits".
@@ -54,8 +58,11 @@ def evaluate(
     objective = Objective(gamma, utility)
     as_read = Reader(user_env, takes, gives, legend, critic=critic).read(policy)
     table = tabulate(as_read, user_env)
-    scores = score([table], user_env.bare, budget, objective=objective)
-    (result,) = scores.evaluations
+    others = [] if against is None else [Reader(user_env, legend=legend).to_score(against)]
+    scores = score([table, *others], user_env.bare, budget, objective=objective)
+    result = scores.evaluations[0]
+    if others:
+        result.against = contrast(result, scores.evaluations[1], scores.margin(0, 1), user_env.bare, budget)
     result.accuracy = accuracy_of(as_read.estimates, table, user_env.bare, objective)
     explain_decisions(scores, user_env.bare, seed)
     explain_outcomes(result, user_env.bare, budget)

@@ -136,16 +136,29 @@ class Episodes:
             measures = np.zeros((len(self.game.measures), min(_TABLES_AT_ONCE, count - first)))
             yield from self._side_by_side(seed, first, measures)
 
+    def played_at(self, observations: Array) -> Array:
+        return self.table.played_at(observations) if self.table else self.policy.played(observations)
+
+    def deal(self, seed: int, first: int, count: int) -> tuple[Array, Array]:
+        """Tables at which these episodes have begun, and their observations."""
+        tables, seen = self.game.tables(count), np.zeros((count, len(self.game.fields)), np.int64)
+        for_episode(_begin_batch, self.game.episode)(tables, self.env.rules, self.env.opponents, seed, first, seen)
+        return tables, seen
+
+    def step(self, tables: Array, playing: Array, played: Array, measures: Array) -> tuple[Array, Array, Array]:
+        """Move at the tables numbered in `playing`. Returns the actions, the rewards and the next observations."""
+        count = len(playing)
+        results = np.zeros(count, np.int64), np.zeros(count), np.zeros((count, len(self.game.fields)), np.int64)
+        arguments = self.env.rules, self.env.opponents, playing, played, results, measures
+        for_episode(_step_batch, self.game.episode)(tables, *arguments)
+        return results
+
     def _side_by_side(self, seed: int, first: int, measures: Array) -> Iterator[Steps]:
-        game, shared, count = self.game, (self.env.rules, self.env.opponents), measures.shape[1]
-        tables, seen = game.tables(count), np.zeros((count, len(game.fields)), np.int64)
-        for_episode(_begin_batch, game.episode)(tables, *shared, seed, first, seen)
-        time, playing = 0, np.arange(count)
+        tables, seen = self.deal(seed, first, measures.shape[1])
+        time, playing = 0, np.arange(len(tables))
         while len(playing):
-            played = self.table.played_at(seen) if self.table else self.policy.played(seen)
-            results = np.zeros(len(playing), np.int64), np.zeros(len(playing)), np.zeros_like(seen)
-            for_episode(_step_batch, game.episode)(tables, *shared, playing, played, results, measures)
-            ended = tables["done"][playing]
+            played = self.played_at(seen)
+            results, ended = self.step(tables, playing, played, measures), tables["done"][playing]
             yield Steps(time, first + playing, seen, played, *results, tables["legal"][playing], ended)
             time, playing, seen = time + 1, playing[~ended], results[-1][~ended]
 

@@ -3,7 +3,7 @@
 from typing import TYPE_CHECKING, Any
 
 from ..agents.loading import Reader, tabulate
-from ..core.errors import check_whole, require
+from ..core.errors import as_count, require
 from ..envs.making import EnvLike
 from ..envs.wrapped import UserEnv
 from .curve import curve_point
@@ -24,7 +24,7 @@ class RegretCallback(BaseCallback):
 
     def __init__(self, env: EnvLike, every: int = 10_000, verbose: int = 0, **options: Any) -> None:
         super().__init__(verbose)
-        check_whole("every", every, 1, 10**13)
+        every = as_count("every", every, 1, 10**13)
         self.reader, self.every = Reader(UserEnv(env, **options)), every
         self.scored_on = self.reader.env.bare
         self.curve: list[dict[str, Any]] = []

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from ..agents.textbook import ONE_OVER_N
-from ..core.errors import InputError, check_choice, check_flag, check_keys, check_number, check_whole
+from ..core.errors import InputError, as_count, check_choice, check_flag, check_keys, check_number, check_whole
 from ..core.files import read_toml
 from ..core.streams import MAX_SEED
 from ..games.catalogue import GAMES
@@ -93,9 +93,7 @@ def _checked(key: str, value: Any, default: Any) -> Any:
         check_flag(key, value)
         return value
     if isinstance(default, int):
-        value = int(value) if isinstance(value, float) and value.is_integer() else value  # as in 1e6
-        check_whole(key, value, *_WHOLE_LIMITS.get(key, (1, 10**8)))
-        return int(value)
+        return as_count(key, value, *_WHOLE_LIMITS.get(key, (1, 10**8)))
     if key == "restarts":
         check_number(key, value, 0, 0.99)
     check_number(key, value, 1 if key == "recency" else 0, 1 if key in _SHARES else float("inf"))
