@@ -4,6 +4,7 @@ from .core.errors import InputError
 from .envs.sb3 import CardVecEnv
 from .evaluations.comparison import Comparison, compare
 from .evaluations.experience import Experience, collect
+from .evaluations.generalisation import compare_under
 from .evaluations.ground_truth import Mdp, mdp
 from .evaluations.result import Evaluation
 from .evaluations.scoring import evaluate
@@ -28,6 +29,7 @@ __all__ = [
     "as_policy",
     "collect",
     "compare",
+    "compare_under",
     "envs",
     "evaluate",
     "mdp",

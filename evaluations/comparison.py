@@ -1,23 +1,30 @@
 """`compare`: policies ranked, on the same cards wherever cards are dealt."""
 
+import math
+import os
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
+from ..agents.baselines import is_built_in
 from ..agents.charts.cells import Legend
 from ..agents.kinds import PolicyLike
 from ..agents.loading import Reader
 from ..agents.reading.hints import Takes
+from ..agents.run_folder import runs_in
 from ..core.errors import InputError
 from ..core.files import csv_text
 from ..envs.making import EnvLike
 from ..envs.wrapped import UserEnv
 from ..games.catalogue import DEFAULT_ENV
+from ..games.game import Game
 from ..games.policies.policy import Policy
-from ..solvers.objective import Objective, Utility
+from ..solvers.objective import PLAIN, Objective, Utility
 from .explaining import explain_decisions
+from .groups import as_path, grouped, is_path
 from .result import Evaluation, Interval
 from .sampling import Progress, SimulationBudget
+from .seeds import GroupEvaluation
 from .tables import TextTable, around, notes_html, notes_text, signed
 from .valuing import score
 
@@ -58,7 +65,11 @@ class Comparison:
         for row in rows:
             for name in ("interval", "gap_interval"):
                 row[f"{name}_low"], row[f"{name}_high"] = row.pop(name) or (None, None)
+            row.pop("scores", None)
+            runs = row.pop("runs", 1)
             row |= {"read_as": row.pop("read_as"), "rules": self.evaluations[0].rules}
+            if any(isinstance(result, GroupEvaluation) for result in self):
+                row["runs"] = runs
         return csv_text([list(rows[0]), *(list(row.values()) for row in rows)])
 
     def table(self, title: str = "") -> TextTable:
@@ -67,26 +78,24 @@ class Comparison:
 
         first = self.evaluations[0]
         columns = {
-            "Policy": [result.name for result in self],
+            "Policy": [result.label for result in self],
             first.objective.measure: [signed(result.value) + margin(result.interval) for result in self],
         }
         if first.regret_from:
             label = "Regret" if first.regret_from == "optimum" else f"Regret from the {first.regret_from}"
             columns[label] = [f"{result.regret:.6f}" for result in self]
-        if any(self.gap_intervals):
+        if any(self.gap_intervals) and not any(isinstance(result, GroupEvaluation) for result in self):
             behind = zip(self.gaps[1:], self.gap_intervals[1:], strict=True)
             columns["Behind the first (paired)"] = [
                 "",
                 *(f"{gap:.6f}{margin(interval)}" for gap, interval in behind),
             ]
-        columns["Method"] = [
-            result.method + (f", {result.rounds:,} rounds" if result.rounds else "") for result in self
-        ]
+        columns["Method"] = [result.how_scored for result in self]
         title = f"{title or f'Ranking at {first.policy.game.name}'} ({first.rules})"
         return TextTable(title, list(columns), list(zip(*columns.values(), strict=True)))
 
     def readings(self) -> TextTable:
-        return TextTable("Read as", (), [(result.name, result.read_as) for result in self])
+        return TextTable("Read as", (), [(result.label, result.read_as) for result in self])
 
     def _repr_html_(self) -> str:
         return self.table().html() + self.readings().html() + notes_html(self.all_notes())
@@ -95,11 +104,59 @@ class Comparison:
         return f"{self.table()}\n{self.readings()}{notes_text(self.all_notes())}"
 
 
-def named_policies(policies: Policies, reader: Reader) -> list[Policy]:
-    if isinstance(policies, str) or not len(policies):
+def with_names(policies: Policies) -> list[tuple[str | None, PolicyLike]]:
+    if isinstance(policies, str | os.PathLike) or not len(policies):
         raise InputError("give a list of policies, or a dict of them by name")
-    given = policies.items() if isinstance(policies, Mapping) else [(None, policy) for policy in policies]
-    return [reader.to_score(policy, name) for name, policy in given]
+    return list(policies.items()) if isinstance(policies, Mapping) else [(None, policy) for policy in policies]
+
+
+def named_policies(policies: Policies, reader: Reader) -> list[Policy]:
+    return [reader.to_score(policy, name) for name, policy in with_names(policies)]
+
+
+Entry = tuple[str | None, list[PolicyLike]]
+"""One row of a ranking: its name, and one policy or the runs of a group."""
+
+
+def entries_of(name: str | None, thing: PolicyLike, game: Game) -> list[Entry]:
+    """A sweep's folder gives an entry for each group of its finished runs that can play `game`."""
+    runs = runs_in(as_path(thing)) if is_path(thing) and not is_built_in(str(thing)) else []
+    if not runs:
+        return [(name, [thing])]
+    groups = grouped(run for run in runs if run.is_finished)
+    groups = [group for group in groups if group.game in (game.name, *game.simpler_games)]
+    if not groups:
+        raise InputError(f"{as_path(thing)} has no finished run for {game.name}")
+    has_twins = len({group.label for group in groups}) < len(groups)
+    labels = [f"{group.label} ({group.env().describe_rules()})" if has_twins else group.label for group in groups]
+    return [
+        (f"{name or as_path(thing)}: {label}", list(group.runs)) for label, group in zip(labels, groups, strict=True)
+    ]
+
+
+def rank(
+    entries: Sequence[Entry], reader: Reader, budget: SimulationBudget, objective: Objective = PLAIN
+) -> Comparison:
+    tables = [reader.to_score(one, name if len(things) == 1 else None) for name, things in entries for one in things]
+    scores = score(tables, reader.env.bare, budget, objective=objective)
+    explain_decisions(scores, reader.env.bare, budget.seed)
+    results: list[tuple[int | None, Evaluation]] = []
+    start = 0
+    for name, things in entries:
+        own = scores.evaluations[start : start + len(things)]
+        results.append((start, own[0]) if len(own) == 1 else (None, GroupEvaluation.across(str(name), own)))
+        start += len(things)
+    results.sort(key=lambda result: -round(result[1].value, 13))
+
+    (leaders_place, leader), gaps, intervals = results[0], [], []
+    for place, result in results:
+        if place is None or leaders_place is None:  # runs vary by seed, which no pairing of cards removes
+            margin: float | None = 0.0 if result is leader else math.hypot(leader.margin or 0, result.margin or 0)
+        else:
+            margin = scores.margin(leaders_place, place)
+        gaps.append(leader.value - result.value)
+        intervals.append(None if margin is None else around(gaps[-1], margin))
+    return Comparison([result for _, result in results], gaps, intervals)
 
 
 def compare(
@@ -120,16 +177,11 @@ def compare(
 ) -> Comparison:
     """Rank a list of policies, or a dict of them by name. The other arguments are those of `evaluate`.
 
+    A sweep's folder is taken as its groups of seeds, each with the interquartile mean of its runs' values.
+
     `takes` and `gives` hold for every function, network and table among them. To say it of just one, give
     `as_policy(that_one, env, takes=...)`.
     """
     user_env, budget = UserEnv(env, **options), SimulationBudget(simulate, precision, seed, threads, progress)
-    tables = named_policies(policies, Reader(user_env, takes, gives, legend))
-    scores = score(tables, user_env.bare, budget, objective=Objective(gamma, utility))
-    explain_decisions(scores, user_env.bare, seed)
-    results = scores.evaluations
-    order = sorted(range(len(results)), key=lambda index: -round(results[index].value, 13))
-    gaps = [results[order[0]].value - results[index].value for index in order]
-    margins = [scores.margin(order[0], index) for index in order]
-    intervals = [None if margin is None else around(gap, margin) for gap, margin in zip(gaps, margins, strict=True)]
-    return Comparison([results[index] for index in order], gaps, intervals)
+    entries = [entry for name, thing in with_names(policies) for entry in entries_of(name, thing, user_env.game)]
+    return rank(entries, Reader(user_env, takes, gives, legend), budget, Objective(gamma, utility))
