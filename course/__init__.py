@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from ..evaluations.plots import LINE_COLOURS, LINE_STYLES, Picture
+from ..evaluations.figures import LINE_COLOURS, LINE_STYLES, Picture
 
 
 def budget_share() -> float:

@@ -94,7 +94,7 @@ def _two_words(key: jax.Array) -> tuple[jax.Array, jax.Array]:
 
 def _at(table: jax.Array, index: jax.Array) -> jax.Array:
     """`table[index]`, without the checks."""
-    return table.at[index.astype(jnp.uint32)].get(mode="promise_in_bounds")
+    return jnp.asarray(table.at[index.astype(jnp.uint32)].get(mode="promise_in_bounds"))
 
 
 def _high_half(one: jax.Array, other: jax.Array) -> jax.Array:

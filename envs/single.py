@@ -112,8 +112,13 @@ class CardEnv(gym.Env[Any, Any]):
         """All that a score here depends on, such as `decks=6` or `documented rules, opponents=stick-17`."""
         rules = [self.game.describe_options()]
         for option, names in self.other_players.items():
-            rules.append(f"{option}={names if isinstance(names, str) else '/'.join(names)}")
+            listed = [names] if isinstance(names, str) else names
+            rules.append(f"{option}={'/'.join(listed)}")
         return ", ".join(rules)
+
+    def caption(self) -> str:
+        """The game, who plays it, and under what rules."""
+        return f"{self.game.name} ({self.game.table_in_words}): {self.describe_rules()}"
 
     def round_env(self) -> "CardEnv":
         """The environment of one of its rounds."""

@@ -1,5 +1,6 @@
-"""A policy's chart set beside the best one, cell by cell, for pictures and pages."""
+"""A policy's chart set beside another's, cell by cell, for pictures and pages."""
 
+from collections import defaultdict
 from dataclasses import dataclass
 
 from ..games.chart import KINDS, PAIR
@@ -7,7 +8,9 @@ from ..games.moves import DOUBLE, HIT, SPLIT, STAND, SURRENDER
 from ..games.policies.policy import Policy
 from ..solvers.cells import Cell
 from .charting import chart_of, layout_of
+from .differences import Difference
 from .solution import Solution
+from .story import gains_by_cell
 
 COLOURS = {STAND: "#f0e442", HIT: "#f4f4f4", DOUBLE: "#56b4e9", SPLIT: "#4fc7a0", SURRENDER: "#dfa3c6"}
 """After Okabe and Ito's palette for colour-blind readers. Every cell has its letter too."""
@@ -17,9 +20,19 @@ COLOURS = {STAND: "#f0e442", HIT: "#f4f4f4", DOUBLE: "#56b4e9", SPLIT: "#4fc7a0"
 class MarkedCell:
     code: str
     colour: str
-    best: str
-    wrong: bool
+    other: str
+    """The other chart's code."""
+    differs: bool
+    gain: float
+    """What the policy's departures in this cell add to a round, on split hands too."""
     values: dict[str, float]
+
+    @property
+    def effect(self) -> str:
+        """Empty unless the charts differ here."""
+        if not self.differs:
+            return ""
+        return "differs" if self.gain == 0 else "gains" if self.gain > 0 else "loses"
 
 
 @dataclass(frozen=True)
@@ -29,22 +42,27 @@ class Section:
     rows: dict[str, list[MarkedCell | None]]
 
 
-def _differs(own: list[int], best: list[int]) -> bool:
+def _differs(own: list[int], other: list[int]) -> bool:
     """A fallback is compared only when both cells name one."""
-    return any(one != other for one, other in zip(own, best, strict=False))
+    return any(one != theirs for one, theirs in zip(own, other, strict=False))
 
 
-def marked_chart(policy: Policy, solution: Solution) -> list[Section]:
-    game, values = solution.env.game, solution.solver.cell_values()
-    layout, chart, best = layout_of(game), chart_of(policy), chart_of(solution.policy)
+def marked_chart(policy: Policy, other: Policy, differences: list[Difference], solution: Solution) -> list[Section]:
+    game, values = solution.env.game, solution.cell_values
+    layout, chart, others_chart = layout_of(game), chart_of(policy), chart_of(other)
+    gains: dict[Cell, float] = defaultdict(float)
+    for (cell, _, _), gain in gains_by_cell(game, differences).items():
+        gains[cell] += gain
 
     def mark(cell: Cell) -> MarkedCell | None:
         if not (moves := chart.read(*cell)):
             return None
-        right = best.read(*cell)
+        theirs = others_chart.read(*cell)
         compared = slice(1 if cell[0] == PAIR else None)  # a pair's fallback is its total's cell
-        wrong = _differs(moves[compared], right[compared])
-        return MarkedCell(layout.code(moves), COLOURS[moves[0]], layout.code(right), wrong, values.get(cell, {}))
+        differs = _differs(moves[compared], theirs[compared])
+        return MarkedCell(
+            layout.code(moves), COLOURS[moves[0]], layout.code(theirs), differs, gains[cell], values.get(cell, {})
+        )
 
     sections = []
     for kind, rows in layout.sections.items():

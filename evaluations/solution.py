@@ -1,11 +1,13 @@
 """What `solve` returns, and how it is shown."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 from ..envs.single import CardEnv
 from ..games.chart import Chart
 from ..games.policies.policy import Policy
+from ..solvers.cells import Cell
 from ..solvers.returns import Returns
 from ..solvers.solver import Solver
 from .charting import chart_rows
@@ -58,6 +60,10 @@ class Solution:
     def dealer(self) -> dict[str, dict[str, float]]:
         """By upcard, how the dealer's hand ends, with only the upcard out of the shoe and no peek."""
         return self.solver.dealer_ends()
+
+    @cached_property
+    def cell_values(self) -> dict[Cell, dict[str, float]]:
+        return self.solver.cell_values()
 
     def action_values(self) -> list[dict[str, Any]]:
         """In Blackjack, by two-card hand and upcard. In the other games, by cell of the chart."""
