@@ -12,6 +12,13 @@ def compare(
     game: options.Game,
     policies: options.Policies,
     rule: options.Rules = None,
+    under: Annotated[
+        list[str] | None,
+        typer.Option(
+            metavar="RULES",
+            help="Rules for a column of a table, such as documented, vegas or decks=6,peek=true. Repeatable.",
+        ),
+    ] = None,
     gamma: options.Gamma = 1.0,
     simulate: options.Simulate = None,
     precision: options.Precision = None,
@@ -27,19 +34,20 @@ def compare(
     as_json: options.Json = False,
 ) -> None:
     """Rank policies, on the same cards wherever it simulates."""
-    from ..envs.making import listing_of
+    from ..envs.making import listing_of, make_env
     from ..evaluations import comparison, sampling
     from ..evaluations import tournament as tournaments
+    from ..evaluations.generalisation import compare_under
     from ..games.twenty_one.match_game import Match
     from .output import note, present, progress
-    from .rules import env_for, parse_rules, rules_for
+    from .rules import env_for, parse_rule_set, parse_rules, rules_for
 
     if as_csv and as_json:
         raise InputError("choose --csv or --json, not both")
     if tournament and not listing_of(game).game_type.has_opponents:
         raise InputError(f"a tournament is for twenty-one, not {game}")
-    if tournament and gamma != 1:
-        raise InputError("a tournament counts wins, so it has no --gamma")
+    if tournament and (gamma != 1 or under):
+        raise InputError("--tournament goes with neither --gamma nor --under")
     result: Any
     if tournament:
         rules = rules_for("twenty-one", rule, policies)
@@ -57,21 +65,16 @@ def compare(
                 **rules,
             )
     else:
-        env = env_for(game, rule, policies)
+        sampled: dict[str, Any] = {"simulate": simulate, "precision": precision, "seed": seed, "threads": threads}
+        arguments: dict[str, Any] = sampled | {"gamma": gamma, "legend": legend, "takes": takes, "gives": gives}
         with progress("Comparing") as update:
-            result = comparison.compare(
-                policies,
-                env,
-                gamma=gamma,
-                simulate=simulate,
-                precision=precision,
-                seed=seed,
-                threads=threads,
-                legend=legend,
-                takes=takes,
-                gives=gives,
-                progress=update,
-            )
+            if under:
+                rule_sets = {text: parse_rules(rule) | parse_rule_set(text) for text in under}
+                for rules in rule_sets.values():
+                    make_env(game, **rules)  # to refuse a bad one before the work
+                result = compare_under(policies, rule_sets, game, progress=update, **arguments)
+            else:
+                result = comparison.compare(policies, env_for(game, rule, policies), progress=update, **arguments)
     for text in result.all_notes():
         note(text)
     if as_csv:

@@ -14,19 +14,19 @@ GAMES: dict[str, tuple[str, str, dict[str, Any], dict[str, int]]] = {
         "Blackjack",
         "blackjack",
         {},
-        {"q-learning": 60_000_000, "maskable-ppo": 4_000_000},
+        {"q-learning": 40_000_000, "model-based": 300_000_000, "maskable-ppo": 3_000_000},
     ),
     "twenty-one-face-down": (
         "Twenty-One, four players, the dealer's card face down",
         "twenty-one",
         _FOUR,
-        {"q-learning": 20_000_000, "maskable-ppo": 1_000_000},
+        {"q-learning": 10_000_000, "maskable-ppo": 700_000},
     ),
     "twenty-one-face-up": (
         "Twenty-One, four players, the dealer's card face up",
         "twenty-one",
         _FOUR | {"dealer_upcard": True},
-        {"q-learning": 30_000_000, "maskable-ppo": 1_000_000},
+        {"q-learning": 20_000_000, "maskable-ppo": 700_000},
     ),
 }
 """Each game's title, name and rules, and the budget of each learner."""
@@ -39,9 +39,13 @@ def demo(
     as_json: options.Json = False,
 ) -> None:
     """Train agents on both games, and compare them exactly with the documented rule."""
+    from ..agents.sb3 import ALGORITHMS
     from ..core.streams import MAX_SEED
-    from ..evaluations.comparison import compare
+    from ..envs.wrapped import UserEnv
     from ..evaluations.plots import plot_chart
+    from ..evaluations.project import one_table
+    from ..evaluations.report import write_page
+    from ..evaluations.tables import TextTable
     from ..training.run import Run, new_folder
     from ..training.runner import train
     from .output import curve_watcher, note, print_json, print_tables, progress
@@ -57,29 +61,39 @@ def demo(
     for key, (*_, budgets) in GAMES.items():
         for algo in budgets:
             Run(out / f"{key}-{algo}").check_is_free()
-    for key, (title, game, rules, budgets) in GAMES.items():
+    tables, fixed = [], {"stick-17 (the documented rule)": "stick-17", "random": "random", "optimal": "optimal"}
+    for key, (_, game, rules, budgets) in GAMES.items():
         runs: dict[str, Any] = {}
-        for algo in list(budgets)[: None if has_sb3 else 1]:
-            with progress(f"{key}, {algo}", keep=True) as update:
-                steps = max(int(budget * budgets[algo]), 1)
-                runs[algo] = train(
-                    game,
-                    algo,
-                    seed=seed,
-                    out=out / f"{key}-{algo}",
-                    rules=rules,
-                    steps=steps,
-                    watcher=curve_watcher(update),
-                )
-        documented = {"stick-17 (the documented rule)": "stick-17", "random": "random", "optimal": "optimal"}
-        ranking = compare(runs | documented, game, **rules)
-        pictures = {name: out / f"{key}-{name}.png" for name in (*runs, "optimal")}
+        for algo, usual_steps in budgets.items():
+            if has_sb3 or algo not in ALGORITHMS:
+                with progress(f"{key}, {algo}", keep=True) as update:
+                    settings: dict[str, Any] = {
+                        "steps": max(int(budget * usual_steps), 1),
+                        "watcher": curve_watcher(update),
+                    }
+                    runs[algo] = train(game, algo, seed=seed, out=out / f"{key}-{algo}", rules=rules, **settings)
+        tables.append(one_table(runs | fixed, UserEnv(game, **rules)))
+    with progress("Reporting", keep=True) as update:
+        report = write_page(tables, out / "report.html", {}, update)
+
+    for (key, (title, *_)), section in zip(GAMES.items(), report.sections, strict=True):
+        best = section.agents[0]
+        pictures = {
+            result.name: out / f"{key}-{result.name}.png" for result in (*section.agents, section.ranking["optimal"])
+        }
         for name, path in pictures.items():
-            plot_chart(ranking[name].policy, game, **rules).save(path)
-        results[key] = {"ranking": ranking.rows(), "pictures": list(map(str, pictures.values()))}
+            plot_chart(section.ranking[name].policy, section.env, against="dealer").save(path)
+        sentences = best.against.sentences if best.against else []
+        results[key] = {
+            "ranking": section.ranking.rows(),
+            "pictures": list(map(str, pictures.values())),
+            "sentences": sentences,
+        }
         if not as_json:
-            print_tables(ranking.table(title))
+            story = TextTable(f"Where {best.name} departs from the documented rule", (), [(one,) for one in sentences])
+            print_tables(section.ranking.table(title), *([story] if sentences else []))
     if as_json:
-        print_json({"folder": str(out), **results})
+        print_json({"folder": str(out), "report": str(out / "report.html"), **results})
     else:
         print(f"The runs and the pictures of their charts are in {out}")
+        print(f"The report is {out / 'report.html'}")

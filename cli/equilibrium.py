@@ -16,7 +16,7 @@ def equilibrium(
         Path | None, typer.Option(help="The policy file to write. By default a new one under runs/.")
     ] = None,
     tolerance: Annotated[float, typer.Option(help="Stop once NashConv is this small.")] = 1e-6,
-    iterations: Annotated[int, typer.Option(min=1, max=10**7, help="Stop after this many at the latest.")] = 5000,
+    iterations: Annotated[int, options.counted("Stop after this many at the latest.", 1, 10**7)] = 5000,
     as_json: options.Json = False,
 ) -> None:
     """Find a Nash equilibrium of Twenty-One, and measure its error exactly."""

@@ -13,12 +13,13 @@ def evaluate(
     game: options.Game,
     policy: options.Policy,
     rule: options.Rules = None,
+    against: Annotated[
+        str | None, typer.Option(metavar="POLICY", help="Show where it departs from this policy, and what that gains.")
+    ] = None,
     gamma: options.Gamma = 1.0,
     simulate: options.Simulate = None,
     precision: options.Precision = None,
-    mistakes: Annotated[
-        int | None, typer.Option(min=0, help="How many to list: by default 10, or all in JSON.")
-    ] = None,
+    mistakes: Annotated[int | None, options.counted("How many to list: by default 10, or all in JSON.", 0)] = None,
     bankroll: Annotated[float | None, typer.Option(help="On the shoe, what is at risk of ruin (1,000 units).")] = None,
     plot: Annotated[Path | None, typer.Option(help="Save a picture: the chart, or the shoe's edge by count.")] = None,
     legend: options.Legend = None,
@@ -42,12 +43,13 @@ def evaluate(
     if plot:
         from ..evaluations.plots import picture_format, plot_chart, plot_edge
 
-        try_file(plot, inputs(rule, [policy]))
+        try_file(plot, inputs(rule, [policy, against or policy]))
         picture_format(plot)
     with progress("Evaluating") as update:
         result = scoring.evaluate(
             policy,
             env,
+            against=against,
             gamma=gamma,
             simulate=simulate,
             precision=precision,
@@ -61,6 +63,6 @@ def evaluate(
     if bankroll is not None and result.shoe:
         result.shoe.bankroll = bankroll
     if plot:
-        (plot_edge(result) if result.shoe else plot_chart(result.policy, env)).save(plot)
+        (plot_edge(result) if result.shoe else plot_chart(result.policy, env, against=against)).save(plot)
     shown = 10 if mistakes is None else mistakes
     present(as_json, lambda: result.to_dict(mistakes), lambda: result.tables(shown), result.all_notes())

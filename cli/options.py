@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable
+from decimal import Decimal
 from typing import Annotated, Any
 
 import typer
@@ -9,9 +10,31 @@ import typer
 from ..core.errors import InputError
 from ..games.catalogue import GAMES
 
+
+def count(text: str | int) -> int:
+    """A whole number, which may be written as in 1e5."""
+    value = parse_value(text) if isinstance(text, str) else text
+    if isinstance(value, bool) or not isinstance(value, int):
+        raise typer.BadParameter(f"{text!r:.40} is not a whole number, such as 100000 or 1e5")
+    return value
+
+
+def counted(text: str, low: int | None = None, high: int | None = None, metavar: str = "N") -> Any:
+    """An option that is a whole number, with its help."""
+
+    def parse(given: str | int) -> int:
+        value = count(given)
+        if (low is not None and value < low) or (high is not None and value > high):
+            raise typer.BadParameter(f"{value} is not " + (f"from {low} to {high:,}" if high else f"{low} or more"))
+        return value
+
+    return typer.Option(help=text, parser=parse, metavar=metavar)
+
+
 POLICY_HELP = (
-    "optimal, dealer, stick-N, never-bust, random, equilibrium, hi-lo or perfect; or a run folder, a policy "
-    "file, a chart or an SB3 zip. Loading a zip can run code, so name only those that you trust."
+    "optimal, dealer (the documented rule), stick-N, never-bust, random, equilibrium, four-lines, to-the-tally, hi-lo "
+    "or perfect; or a run folder, a policy file, a chart or an SB3 zip. Loading a zip can run code, so name only "
+    "those that you trust."
 )
 GAME_HELP = f"One of {', '.join(GAMES)}."
 Game = Annotated[str, typer.Argument(metavar="GAME", help=GAME_HELP)]
@@ -31,16 +54,16 @@ Takes = Annotated[
     ),
 ]
 Gives = Annotated[str | None, typer.Option(help="What a saved table holds: action, probabilities, q_values or logits.")]
-Seed = Annotated[int, typer.Option(help="The seed of the cards.")]
+Seed = Annotated[int, counted("The seed of the cards.")]
 Simulate = Annotated[
     int | None,
-    typer.Option(metavar="ROUNDS", help="Play this many rounds, even where there is an exact value."),
+    counted("Play this many rounds, even where there is an exact value.", metavar="ROUNDS"),
 ]
 Precision = Annotated[
     float | None,
     typer.Option(help="Where it simulates, go on until the 95% interval is no wider than this."),
 ]
-Threads = Annotated[int | None, typer.Option(help="How many to simulate on. The result is the same.")]
+Threads = Annotated[int | None, counted("How many to simulate on. The result is the same.")]
 Gamma = Annotated[float, typer.Option(help="The discount on each step of a round.")]
 SelfPlay = Annotated[bool, typer.Option("--self-play", help="In twenty-one, play against a pool of earlier selves.")]
 Textbook = Annotated[
@@ -57,6 +80,8 @@ def parse_value(text: str) -> Any:
     text = text.strip()
     if text.startswith("[") or "," in text:
         return [parse_value(part) for part in re.sub(r"^[\[(]|[\])]$", "", text).split(",") if part.strip()]
+    if re.fullmatch(r"\d+\.?\d*[eE]\+?\d{1,2}", text) and float(text).is_integer():
+        return int(Decimal(text))
     for kind in (int, float):
         try:
             return kind(text)

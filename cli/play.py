@@ -22,10 +22,10 @@ def play(
         typer.Option(help="In twenty-one, who is in each seat: human, or a POLICY. Repeatable."),
     ] = None,
     bankroll: Annotated[float, typer.Option(help="In blackjack, what you start with.")] = 100,
-    rounds: Annotated[int | None, typer.Option(min=1, help="Stop after this many. Watching stops after 10.")] = None,
+    rounds: Annotated[int | None, options.counted("Stop after this many. Watching stops after 10.", 1)] = None,
     delay: Annotated[float, typer.Option(min=0, max=60, help="Seconds between an agent's moves, in a terminal.")] = 0.7,
     legend: options.Legend = None,
-    seed: Annotated[int | None, typer.Option(min=0, help="The seed of the cards.")] = None,
+    seed: Annotated[int | None, options.counted("The seed of the cards.", 0)] = None,
 ) -> None:
     """Play in the terminal, or watch an agent. Type q to stop."""
     from .play_blackjack import play_blackjack

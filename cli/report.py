@@ -1,5 +1,6 @@
 """`twentyone report`."""
 
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Annotated
 
@@ -14,7 +15,8 @@ def report(
         list[str],
         typer.Argument(
             metavar="[GAME] POLICY...",
-            help=f"The game may be left out if a run names it. A POLICY is {options.POLICY_HELP}",
+            help="Without a GAME, there is a section for each game and set of rules among the runs. A POLICY is a "
+            f"sweep's folder, or {options.POLICY_HELP}",
         ),
     ],
     out: Annotated[Path, typer.Option(help="The page to write.")] = Path("report.html"),
@@ -24,29 +26,30 @@ def report(
     gives: options.Gives = None,
     as_json: options.Json = False,
 ) -> None:
-    """Write one HTML page of rankings, charts, mistakes and learning curves."""
+    """Write one HTML page on a whole project: findings, rankings, charts, mistakes and learning curves."""
     from ..core.folders import try_file
     from ..evaluations.report import write_report
+    from ..evaluations.tables import TextTable
     from ..games.catalogue import GAMES
     from .output import present, progress
-    from .rules import env_for, inputs, made_for
+    from .rules import env_for, inputs, parse_rules
 
-    if arguments[0] in GAMES:
-        game, *policies = arguments
-    else:
-        game, policies = (
-            next((found[0] for found in map(made_for, arguments) if found), "blackjack"),
-            arguments,
-        )
+    game = arguments[0] if arguments[0] in GAMES else None
+    policies = arguments[1:] if game else arguments
     if not policies:
         raise InputError("name at least one run or policy to report on")
     try_file(out, inputs(rule, policies))
-    env = env_for(game, rule, policies)
+    env, rules = (env_for(game, rule, policies), {}) if game else (None, parse_rules(rule))
+    if clash := {"legend", "takes", "gives", "progress", "env", "path", "policies"} & set(rules):
+        raise InputError(f"{min(clash)} is not a rule")
     with progress("Reporting") as update:
-        ranking = write_report(policies, out, env, legend=legend, takes=takes, gives=gives, progress=update)
-    present(
-        as_json,
-        lambda: ranking.to_dict() | {"report": str(out)},
-        lambda: [ranking.table(f"Saved in {out}")],
-        ranking.all_notes(),
-    )
+        written = write_report(policies, out, env, legend=legend, takes=takes, gives=gives, progress=update, **rules)
+
+    def tables() -> Iterator[TextTable]:
+        for section in written.sections:
+            yield section.ranking.table()
+            yield TextTable("Findings", (), [(sentence,) for sentence in section.sentences()])
+
+    present(as_json, lambda: written.to_dict() | {"report": str(out)}, tables, written.all_notes())
+    if not as_json:
+        print(f"Saved in {out}")

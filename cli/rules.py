@@ -2,17 +2,15 @@
 
 import json
 import os
+import re
 from collections.abc import Sequence
-from contextlib import suppress
-from pathlib import Path
 from typing import Any
 
-from ..agents import baselines
-from ..agents.files import read_policy
-from ..agents.run_folder import POLICY_OPTIONS, RunFolder, policy_files
-from ..core.errors import InputError
+from ..agents.run_folder import POLICY_OPTIONS, policy_files
 from ..envs.making import make_env
 from ..envs.single import CardEnv
+from ..evaluations.groups import by_content
+from ..evaluations.project import made_for
 from ..games.catalogue import make_game
 from ..training.settings import with_nones
 from .options import assignments, parse_value
@@ -30,31 +28,24 @@ def parse_rules(items: Sequence[str] | None) -> dict[str, Any]:
     return with_nones(rules)
 
 
-def made_for(policy: str) -> tuple[str, dict[str, Any]] | None:
-    """The game and rules of a run folder or a policy file."""
-    path = Path(os.path.expanduser(policy))
-    if not policy or baselines.is_built_in(policy):
-        return None
-    if (run := RunFolder(path)).is_run:
-        return run.read_settings()["game"], {key: value for key, value in run.rules.items() if key != "play"}
-    with suppress(InputError, OSError):  # loading the policy will say what is wrong with it
-        if path.suffix == ".npz":
-            game = read_policy(path).game
-            return game.name, game.options()
-    return None
+def parse_rule_set(text: str) -> dict[str, Any]:
+    """Rules with commas or spaces between them. A bare word is a preset, and "documented" suits any game."""
+    items = re.split(r"[,;\s]+(?=[\w-]+=)", text.strip())
+    items = [item if "=" in item else f"preset={item}" for item in items if item != "documented"]
+    return parse_rules(items)
 
 
 def rules_for(game: str, items: Sequence[str] | None, policies: Sequence[str] = ()) -> dict[str, Any]:
     """`--rule`, over the rules that the saved policies were all made for. A preset starts afresh."""
     given = parse_rules(items)
-    saved = [found[1] for found in map(made_for, policies) if found and found[0] == game]
+    saved = [rules for policy in policies for name, rules, _ in made_for(None, policy) if name == game]
     if not saved or "preset" in given:
         return given
     usual = json.loads(json.dumps(make_game(game).options()))
-    replaced = {*given, *(("decks", "composition") if {"decks", "composition"} & set(given) else ())}
+    replaced = {"play", *given, *(("decks", "composition") if {"decks", "composition"} & set(given) else ())}
     inherited = {}
     for key in sorted({key for rules in saved for key in rules} - replaced):
-        values = [json.dumps(rules.get(key, usual.get(key)), default=str) for rules in saved]
+        values = [by_content(rules.get(key, usual.get(key))) for rules in saved]
         if len(set(values)) > 1:
             note(f"the policies were made under different values of {key}: using the default; choose with --rule")
         elif json.loads(values[0]) != usual.get(key):

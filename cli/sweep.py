@@ -15,7 +15,7 @@ def sweep(
     out: Annotated[Path, typer.Option(help="The folder for the runs. Those already in it are skipped.")] = Path(
         "runs/sweep"
     ),
-    seeds: Annotated[int, typer.Option(min=1, help="How many seeds, counting from 0.")] = 5,
+    seeds: Annotated[int, options.counted("How many seeds, counting from 0.", 1)] = 5,
     setting: Annotated[
         list[str] | None,
         typer.Option("--set", metavar="NAME=A,B", help="The values to try for a setting, as in hidden=[64],[64,64]."),
@@ -27,7 +27,7 @@ def sweep(
     device: options.Device = None,
     backend: Annotated[str, typer.Option(help="joblib or ray.")] = "joblib",
     jobs: Annotated[
-        int | None, typer.Option(help="How many runs at once on this machine. By default one a core.")
+        int | None, options.counted("How many runs at once on this machine. By default one a core.")
     ] = None,
     address: Annotated[str | None, typer.Option(help="A Ray cluster. By default a local one is started.")] = None,
     as_json: options.Json = False,

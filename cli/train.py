@@ -17,7 +17,7 @@ ALGORITHMS = (
 def train(
     game: Annotated[str | None, typer.Argument(metavar="GAME", help=options.GAME_HELP)] = None,
     algo: Annotated[str | None, typer.Option(help=f"{ALGORITHMS}. By default q-learning.")] = None,
-    seed: Annotated[int | None, typer.Option(help="The same seed gives the same policy. By default 0.")] = None,
+    seed: Annotated[int | None, options.counted("The same seed gives the same policy. By default 0.")] = None,
     out: Annotated[Path | None, typer.Option(help="The run folder. By default a new one under runs/.")] = None,
     steps: Annotated[float | None, typer.Option(metavar="N", help="The budget, such as 1e6.")] = None,
     setting: Annotated[

@@ -1,23 +1,32 @@
-"""Rank policies against the documented rule and the optimum: python evaluations/compare_to_rules.py --help"""
+"""Say where policies depart from the documented rule, and what it gains: python evaluations/compare_to_rules.py -h"""
 
 import argparse
 
 import twentyone
+from twentyone.envs.wrapped import UserEnv
+from twentyone.evaluations.project import Findings, in_detail, one_table, sort_into_tables
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("policies", nargs="*", help="run folders, policy files, charts or names")
-    parser.add_argument("--game", default="blackjack")
+    parser.add_argument("policies", nargs="*", help="run or sweep folders, policy files, charts or names")
+    parser.add_argument("--game", help="by default, the game and the rules that each was made for")
     given = parser.parse_args()
+    policies = list(dict.fromkeys([*given.policies, "optimal", "dealer", "never-bust", "random"]))
     try:
-        ranking = twentyone.compare([*given.policies, "optimal", "dealer", "never-bust", "random"], given.game)
+        tables = [one_table(policies, UserEnv(given.game))] if given.game else sort_into_tables(policies, {}, {})
+        for table in tables:
+            findings = Findings.at(table, {})
+            print(findings.env.caption())
+            for result in findings.ranking:
+                print(f"{result.value:+.6f} ({result.how_scored})  {result.label}")
+            for result in findings.agents if given.policies else findings.agents[:1]:
+                if against := in_detail(result).against:
+                    print(f"\n{result.name}, against the documented rule: {against.gap_text}")
+                    print(*(f"  {sentence}" for sentence in against.sentences), sep="\n")
+            print()
     except twentyone.InputError as error:
         parser.exit(2, f"error: {error}\n")
-    for result in ranking:
-        agreement = result.agreement.get("documented")
-        follows = "" if agreement is None else f", follows the documented rule in {agreement:.0%} of its decisions"
-        print(f"{result.value:+.6f} ({result.method})  {result.name}{follows}")
 
 
 if __name__ == "__main__":

@@ -1,8 +1,8 @@
-"""One self-contained HTML page about any runs and policies."""
+"""One self-contained HTML page about any runs, sweeps and policies."""
 
 import base64
 import os
-from collections.abc import Mapping
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -10,73 +10,112 @@ from jinja2 import Environment, StrictUndefined
 
 from ..agents.charts.cells import Legend
 from ..agents.reading.hints import Takes
-from ..agents.run_folder import RunFolder, policy_files
+from ..agents.run_folder import policy_files
 from ..core.files import write_file
 from ..core.folders import check_suffix, try_file
 from ..envs.making import EnvLike
 from ..envs.wrapped import UserEnv
-from ..games.catalogue import DEFAULT_ENV
 from ..solvers.solver import solver_type
-from .comparison import Comparison, Policies, compare
+from .comparison import Comparison, Policies, with_names
 from .marking import key_of, marked_chart
 from .plots import Picture, plot_curves, plot_edge, plot_values
+from .project import Findings, Table, in_detail, one_table, sort_into_tables
 from .result import Evaluation
 from .sampling import Progress
 from .solution import Solution
 from .solving import solve
 
 
+@dataclass(frozen=True, repr=False)
+class Report(Comparison):
+    """The ranking of the page's first section, with the findings of them all."""
+
+    sections: list[Findings]
+
+    def all_notes(self) -> list[str]:
+        return list(dict.fromkeys(note for section in self.sections for note in section.ranking.all_notes()))
+
+    def to_dict(self) -> dict[str, Any]:
+        sections = [section.ranking.to_dict() | {"findings": section.sentences()} for section in self.sections]
+        return super().to_dict() | {"sections": sections}
+
+
 def _embedded(picture: Picture) -> str:
-    return "data:image/png;base64," + base64.b64encode(picture.png()).decode()
+    return "data:image/png;base64," + base64.b64encode(picture.png(dpi=90)).decode()
 
 
-def _part(result: Evaluation, solution: Solution | None) -> dict[str, Any]:
+def _part(entry: Evaluation, findings: Findings, solution: Solution | None, draws_values: bool) -> dict[str, Any]:
+    result, charts = in_detail(entry), {}
+    if solution and result.policy.fits_a_table:
+        if result.against:
+            rule = findings.documented.policy
+            charts["the documented rule"] = marked_chart(result.policy, rule, result.against.differences, solution)
+        charts["the best play"] = marked_chart(
+            result.policy, solution.policy, result.departures_from_the_best, solution
+        )
+    summary, *tables = result.tables()
     return {
-        "name": result.name,
-        "tables": result.tables(),
+        "name": entry.label,
+        "group": None if result is entry else entry.tables()[0],
+        "summary": summary,
+        "sentences": result.against.sentences if result.against else [],
+        "tables": tables[1:] if result.against and result.against.differences else tables,
         "notes": result.all_notes(),
-        "sections": marked_chart(result.policy, solution) if solution else [],
-        "surface": solution and _embedded(plot_values(result.policy, solution.env)),
+        "charts": charts,
+        "heat_maps": solution and charts and draws_values and _embedded(plot_values(result.policy, solution.env)),
         "edge": result.shoe and _embedded(plot_edge(result)),
     }
+
+
+def _section(table: Table, findings: Findings) -> dict[str, Any]:
+    env, game = findings.env, findings.env.game
+    solution = solve(env) if game.chart_axes and "optimal" in solver_type(game.name).policy_names else None
+    leader = next(iter(findings.agents or findings.ranking))
+    return {
+        "title": env.caption(),
+        "rules": game.options() | env.other_players,
+        "findings": findings.sentences(),
+        "ranking": findings.ranking.table("Ranking"),
+        "curves": any(run.curve for run in table.runs) and _embedded(plot_curves(table.runs)),
+        "key": key_of(solution) if solution else {},
+        "parts": [_part(entry, findings, solution, entry is leader) for entry in findings.ranking],
+    }
+
+
+def write_page(tables: list[Table], path: Path, hints: dict[str, Any], progress: Progress | None = None) -> Report:
+    found, sections = [], []
+    for table in tables:
+        found.append(Findings.at(table, hints))
+        sections.append(_section(table, found[-1]))
+        if progress:
+            progress(len(sections), len(tables))
+    template = Path(__file__).with_name("report.html").read_text(encoding="utf-8")
+    page = Environment(autoescape=True, undefined=StrictUndefined, trim_blocks=True).from_string(template)
+    games = " and ".join(dict.fromkeys(table.env.game.name for table in tables))
+    write_file(path, page.render(games=games, sections=sections))
+    return Report(found[0].ranking.evaluations, found[0].ranking.gaps, found[0].ranking.gap_intervals, found)
 
 
 def write_report(
     policies: Policies,
     path: str | os.PathLike[str],
-    env: EnvLike = DEFAULT_ENV,
+    env: EnvLike | None = None,
     *,
     legend: Legend = None,
     takes: Takes = None,
     gives: str | None = None,
     progress: Progress | None = None,
     **options: Any,
-) -> Comparison:
-    """Write the page, and return the ranking that heads it."""
-    given = list(policies.values() if isinstance(policies, Mapping) else policies)
-    try_file(Path(path), [*given, *policy_files(options)])
+) -> Report:
+    """Write the page, and return the ranking that heads it.
+
+    Without `env`, there is a section for each game and set of rules that the runs, sweeps and policy files were made
+    for, or else one for Blackjack.
+    """
+    try_file(Path(path), [*(thing for _, thing in with_names(policies)), *policy_files(options)])
     check_suffix(Path(path), "a web page", (".html", ".htm"))
-    user_env = UserEnv(env, **options)
-    made = user_env.bare
-    ranking = compare(policies, user_env.layers[0], legend=legend, takes=takes, gives=gives)
-    solution = solve(made) if made.game.chart_axes and "optimal" in solver_type(made.game.name).policy_names else None
-    runs = [Path(one) for one in given if isinstance(one, str | os.PathLike) and RunFolder(Path(one)).is_run]
-    parts = []
-    for result in ranking:
-        parts.append(_part(result, solution if result.policy.fits_a_table else None))
-        if progress:
-            progress(len(parts), len(ranking.evaluations))
-    template = Path(__file__).with_name("report.html").read_text(encoding="utf-8")
-    page = Environment(autoescape=True, undefined=StrictUndefined, trim_blocks=True).from_string(template)
-    write_file(
-        Path(path),
-        page.render(
-            game=made.game,
-            rules=made.game.options() | made.other_players,
-            ranking=ranking.table(),
-            curves=any(RunFolder(run).curve for run in runs) and _embedded(plot_curves(runs)),
-            key=key_of(solution) if solution else {},
-            parts=parts,
-        ),
+    hints = {"legend": legend, "takes": takes, "gives": gives}
+    tables = (
+        sort_into_tables(policies, options, hints) if env is None else [one_table(policies, UserEnv(env, **options))]
     )
-    return ranking
+    return write_page(tables, Path(path), hints, progress)

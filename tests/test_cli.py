@@ -121,7 +121,8 @@ def test_equilibrium_and_tournament(cli):
 def test_the_demo_trains_compares_and_draws(cli):
     demo = cli("demo --budget 0.01 --json").json
     folder = Path(demo.pop("folder"))
-    assert (len(demo), len(list(folder.glob("*.png")))) == (3, 9)
+    assert "Findings" in Path(demo.pop("report")).read_text()
+    assert (len(demo), len(list(folder.glob("*.png")))) == (3, 10)
     for game in demo.values():
         ranking = [row["policy"] for row in game["ranking"]]
         assert (ranking[0], {"random", "q-learning", "maskable-ppo"} < set(ranking)) == ("optimal", True)

@@ -110,7 +110,10 @@ def test_the_ids_are_registered_in_either_order_of_import(first):
 
 def test_the_three_scripts(tmp_path):
     tabular, sb3, compare = (ROOT / script for script in SCRIPTS)
-    assert "regret" in python(tabular, "--steps", "1e5", "--out", "run", cwd=tmp_path).stdout
+    assert "regret" in python(tabular, "classic", "--steps", "1e5", "--out", "run", cwd=tmp_path).stdout
     assert "regret" in python(sb3, "--steps", "1e4", "--out", "ppo.npz", cwd=tmp_path).stdout
-    lines = python(compare, "run", "ppo.npz", cwd=tmp_path).stdout.splitlines()
-    assert (len(lines), lines[0].split()[:3]) == (6, ["-0.004165", "(exact)", "optimal,"])
+    assert (tmp_path / "run" / "curve.png").exists() and (tmp_path / "ppo-curve.png").exists()
+    printed = python(compare, "run", "ppo.npz", cwd=tmp_path).stdout
+    assert re.findall(r"^(\w+) \(one player", printed, re.MULTILINE) == ["classic", "blackjack"]
+    assert "-0.056746 (exact)  dealer (the documented rule)" in printed
+    assert re.search(r"Stick\w* on .*, where the rule hits, gains [\d.]+ a round|Standing on .* gains", printed)

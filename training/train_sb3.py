@@ -4,6 +4,8 @@ import argparse
 from pathlib import Path
 
 import twentyone
+from twentyone.evaluations.plots import plot_curves
+from twentyone.training.run import new_folder
 
 
 def main() -> None:
@@ -11,7 +13,9 @@ def main() -> None:
     parser.add_argument("game", nargs="?", default="blackjack")
     parser.add_argument("--steps", type=float, default=4e6)
     parser.add_argument("--seed", type=int, default=0)
-    parser.add_argument("--out", type=Path, help="a file to save the policy in, such as policy.npz")
+    parser.add_argument(
+        "--out", type=Path, help="a file for the policy, with its curve beside it; by default under runs/"
+    )
     given = parser.parse_args()
     try:
         tables = twentyone.CardVecEnv(given.game, num_envs=2048, independent_seeds=True)
@@ -38,11 +42,17 @@ def main() -> None:
         seed=given.seed,
         device="cpu",
     )
-    model.learn(int(given.steps), callback=RegretCallback(given.game, every=250_000, verbose=1))
+    callback = RegretCallback(given.game, every=250_000, verbose=1)
+    model.learn(int(given.steps), callback=callback)
     result = twentyone.evaluate(model, given.game)
     print(f"value {result.value:+.6f} ({result.method}), regret {result.regret}")
-    if given.out:
-        twentyone.save_policy(model, given.out, given.game)
+
+    out = given.out or new_folder(f"{result.policy.game.name}-sb3-seed{given.seed}") / "policy.npz"
+    picture = out.with_name(f"{out.stem}-curve.png")
+    plot_curves({"MaskablePPO": callback}).save(picture)
+    print(f"Its learning curve is in {picture}")
+    if result.policy.fits_a_table:
+        print(f"Its policy is in {twentyone.save_policy(model, out, given.game)}")
 
 
 if __name__ == "__main__":

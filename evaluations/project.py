@@ -1,0 +1,147 @@
+"""A project's runs and policies, sorted by game and rules, and set against the documented rule."""
+
+from collections.abc import Mapping
+from contextlib import suppress
+from dataclasses import dataclass, field
+from typing import Any
+
+from ..agents.baselines import is_built_in
+from ..agents.files import read_policy
+from ..agents.kinds import PolicyLike
+from ..agents.loading import Reader
+from ..agents.run_folder import RunFolder
+from ..core.errors import InputError
+from ..envs.making import make_env
+from ..envs.single import CardEnv
+from ..envs.wrapped import UserEnv
+from ..games.catalogue import DEFAULT_ENV
+from ..games.policies.baselines import baseline
+from .comparison import Comparison, Entry, Policies, entries_of, rank, with_names
+from .contrasting import contrast
+from .groups import as_path, by_content, grouped, is_path, runs_of
+from .result import Evaluation
+from .sampling import SimulationBudget
+from .seeds import GroupEvaluation
+from .story import amount
+from .valuing import score
+
+
+@dataclass
+class Table:
+    """One game under one set of rules, with all that is to be ranked there."""
+
+    env: UserEnv
+    entries: list[Entry] = field(default_factory=list)
+
+    @property
+    def runs(self) -> list[RunFolder]:
+        return [run for _, things in self.entries for thing in things for run in runs_of(thing)]
+
+
+def one_table(policies: Policies, env: UserEnv) -> Table:
+    return Table(env, [entry for name, thing in with_names(policies) for entry in entries_of(name, thing, env.game)])
+
+
+def made_for(name: str | None, thing: PolicyLike) -> list[tuple[str, dict[str, Any], Entry]]:
+    """The game and the rules of a run, of each group in a sweep, or of a policy file. For anything else, nothing."""
+    if not is_path(thing) or is_built_in(str(thing)):
+        return []
+    path = as_path(thing)
+    if RunFolder(path).is_run:
+        return [(RunFolder(path).read_settings()["game"], RunFolder(path).rules, (name, [thing]))]
+    if runs := runs_of(thing):
+        groups = grouped(run for run in runs if run.is_finished)
+        if not groups:
+            raise InputError(f"{path} has no finished run")
+        return [(one.game, one.runs[0].rules, (f"{name or path}: {one.label}", list(one.runs))) for one in groups]
+    with suppress(InputError):  # reading it as a policy will say what is wrong with it
+        if path.suffix == ".npz":
+            game = read_policy(path).game
+            return [(game.name, game.options(), (name, [thing]))]
+    return []
+
+
+def sort_into_tables(policies: Policies, options: Mapping[str, Any], hints: Mapping[str, Any]) -> list[Table]:
+    """Each goes to the table that it was made for, with `options` on top. One that names none goes wherever it fits."""
+    tables: dict[str, Table] = {}
+    anywhere = []
+    for name, thing in with_names(policies):
+        found = made_for(name, thing)
+        anywhere += [] if found else [(name, thing)]
+        for game, rules, entry in found:
+            rules = {key: value for key, value in rules.items() if key != "play" and "preset" not in options}
+            env = make_env(game, **rules | dict(options))
+            rivals = {key: rules.get(key, names) for key, names in env.other_players.items() if key not in options}
+            tables.setdefault(by_content([game, env.game.options() | rivals]), Table(UserEnv(env))).entries.append(
+                entry
+            )
+    sorted_out = list(tables.values()) or [Table(UserEnv(DEFAULT_ENV, **options))]
+    for name, thing in anywhere:
+        errors = []
+        for table in sorted_out:
+            try:
+                table.entries.append((name, [Reader(table.env, **hints).read(thing, name)]))
+            except InputError as error:
+                errors.append(error)
+        if len(errors) == len(sorted_out):
+            raise errors[0]
+    return sorted_out
+
+
+def in_detail(result: Evaluation) -> Evaluation:
+    """What stands for a result where one policy is shown: for a group, its typical run."""
+    return result.typical if isinstance(result, GroupEvaluation) else result
+
+
+@dataclass(frozen=True)
+class Findings:
+    """A table's ranking. Each result in it, or a group's typical run, is set `against` the documented rule."""
+
+    env: CardEnv
+    ranking: Comparison
+    documented: Evaluation
+
+    @staticmethod
+    def at(table: Table, hints: Mapping[str, Any]) -> "Findings":
+        env, budget = table.env.bare, SimulationBudget()
+        ranking = rank(table.entries, Reader(table.env, **hints), budget)
+        (documented,) = score([baseline("dealer", env.game)], env, budget).evaluations
+        for result in map(in_detail, ranking):
+            if not result.policy.is_documented:
+                margins = [one.margin for one in (result, documented) if one.margin is not None]
+                margin = sum(one**2 for one in margins) ** 0.5 if margins else None
+                result.against = contrast(result, documented, margin, env, budget)
+        return Findings(env, ranking, documented)
+
+    @property
+    def agents(self) -> list[Evaluation]:
+        """The results that are no built-in policy's, or else all that are not the documented rule's."""
+        others = [result for result in self.ranking if not result.policy.is_documented]
+        return [result for result in others if not is_built_in(result.name)] or others
+
+    def _beside_the_rule(self, result: Evaluation) -> str:
+        gap, unit = result.value - self.documented.value, self.env.game.value_of
+        if abs(gap) <= (result.margin or 0) + (self.documented.margin or 0) + 1e-12:
+            verdict = "cannot be told from the documented rule"
+        else:
+            verdict = f"does {amount(gap)} {'better' if gap > 0 else 'worse'} than the documented rule"
+        regret = result.regret or 0
+        short = f", and is {amount(regret)} short of the {result.regret_from}" if regret > 0 else ""
+        return f"{result.name} makes {result.value:+.4f} a {unit} ({result.how_scored}). It {verdict}{short}."
+
+    def sentences(self) -> list[str]:
+        rule, agents = self.documented, self.agents
+        opening = f"The documented rule makes {rule.value:+.4f} a {self.env.game.value_of}"
+        if rule.optimum is not None:
+            opening += f", and the {rule.regret_from} {rule.optimum:+.4f}"
+        sentences = [f"{opening} ({rule.method})."]
+        if agents:
+            sentences.append(self._beside_the_rule(agents[0]))
+            against = in_detail(agents[0]).against
+            if against and against.sentences:
+                first = against.sentences[0]
+                sentences.append(f"Its largest departure: {first[0].lower()}{first[1:]}")
+        if len(agents) > 1:
+            ahead = sum(result.value > rule.value for result in agents)
+            sentences.append(f"That is the best of {len(agents)}, of which {ahead} beat the documented rule.")
+        return sentences
