@@ -7,7 +7,7 @@ from ..core.errors import InputError
 from ..games.baselines import STICKING_TOTALS
 from ..games.catalogue import GAMES
 from ..games.game import Game
-from ..games.policies.baselines import BUILT_IN, baseline
+from ..games.policies.baselines import BUILT_IN, baseline, rule_of_thumb
 from ..games.policies.policy import Policy
 from ..solvers.solver import solver_for, solver_type
 
@@ -15,7 +15,8 @@ _STICK = re.compile(r"stick-(\d{1,9})")
 
 
 def _names_in(game_name: str) -> list[str]:
-    return [*solver_type(game_name).policy_names, *GAMES[game_name].game_type.baselines]
+    game_type = GAMES[game_name].game_type
+    return [*solver_type(game_name).policy_names, *game_type.baselines, *game_type.rules_of_thumb]
 
 
 def names() -> list[str]:
@@ -37,6 +38,8 @@ def built_in(name: str, game: Game, opponents: Any = None) -> Policy:
         name = f"stick-{int(match[1])}"
     if name in game.baselines:
         return baseline(name, game)
+    if name in game.rules_of_thumb:
+        return rule_of_thumb(name, game)
     if name in solver_type(game.name).policy_names:
         return solver_for(game, opponents).policy_named(name).labelled(reading=BUILT_IN)
     owner = next(game_name for game_name in GAMES if name in _names_in(game_name))

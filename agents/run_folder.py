@@ -24,7 +24,7 @@ from ..core.compiled import Array
 from ..core.errors import InputError, check_keys
 from ..core.files import MEGABYTE, csv_text, read_utf8, write_file
 from ..core.folders import entries, try_folder
-from ..games.catalogue import GAMES
+from ..games.catalogue import GAMES, make_game
 from ..games.game import Game
 from ..games.policies.estimates import Estimates
 from .baselines import is_built_in
@@ -114,7 +114,8 @@ class RunFolder:
         if run["game"] not in GAMES:
             raise InputError(f"{path} is damaged: it names the game {run['game']!r}")
         check_keys(f"rule in {path}:", run["rules"], [*GAMES[run["game"]].game_type.option_names(), *POLICY_OPTIONS])
-        return run
+        usual = json.loads(json.dumps(make_game(run["game"]).options()))
+        return run | {"rules": usual | run["rules"]}  # an option that came after the run is at its default
 
     def write_settings(self, config: Mapping[str, Any], policies: Mapping[str, Mapping[str, Array]]) -> None:
         """`policies` has the arrays of each policy file that the rules name."""

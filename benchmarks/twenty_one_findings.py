@@ -13,14 +13,6 @@ GAMES = {"2, one pack": TwentyOne(), **{str(n): TwentyOne(players=n, decks=None)
 MATCHES = 2_000_000
 
 
-def childs_rule(seen: np.ndarray) -> np.ndarray:
-    total, soft, cards, shows = seen[:, 0], seen[:, 2] > 0, seen[:, 3], seen[:, 6:]
-    still_in, stuck = shows.shape[1] - (shows == 1).sum(axis=1), (shows > 1).sum(axis=1)
-    number = np.minimum(15 + still_in + stuck, 20)
-    chasing = (cards == 4) & (soft | (total <= 17))
-    return (total < np.where(soft, np.maximum(number, 19), number)) | chasing | (shows == 5).any(axis=1)
-
-
 def no_chasing(game: TwentyOne, seat: int, opponents: np.ndarray) -> float:
     """The value of playing three and four cards just as the best response plays two of the same total."""
     solved = seat_against(game, seat, opponents)
@@ -38,7 +30,7 @@ def main() -> None:
         table = policy.as_opponent()[None]
         nash, child, documented = (
             twentyone.evaluate(one, "twenty-one", opponents=policy, **game.options())
-            for one in (policy, childs_rule, "stick-17")
+            for one in (policy, "four-lines", "stick-17")
         )
         plain = np.mean([no_chasing(game, seat, table) for seat in game.seats])
         rules.append(
@@ -66,7 +58,7 @@ def main() -> None:
         [
             "Players",
             "Equilibrium",
-            "The child's rule",
+            "`four-lines`",
             "Stick at 17",
             "Chasing tricks adds",
             "Rounds with a trick",

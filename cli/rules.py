@@ -42,7 +42,9 @@ def rules_for(game: str, items: Sequence[str] | None, policies: Sequence[str] = 
     if not saved or "preset" in given:
         return given
     usual = json.loads(json.dumps(make_game(game).options()))
-    replaced = {"play", *given, *(("decks", "composition") if {"decks", "composition"} & set(given) else ())}
+    replaced = {"play", *given}
+    if {"decks", "composition"} & set(given):
+        replaced |= {"decks", "composition", "card_weights"}
     inherited = {}
     for key in sorted({key for rules in saved for key in rules} - replaced):
         values = [by_content(rules.get(key, usual.get(key))) for rules in saved]

@@ -33,8 +33,9 @@ class BlackjackEnv(CardEnv):
     `action_mask` and `illegal_action`. `hands`, `dealer` and `outcome` are empty until the last step.
 
     ## Arguments
-    `preset`, `decks`, `composition`, `hit_soft_17`, `max_hands`, `double_after_split`, `peek`,
-    `surrender`, `insurance`, `natural_pays`, `wager_steps`, `illegal`, `render_mode`.
+    `preset`, `decks`, `composition`, `card_weights`, `hit_soft_17`, `max_hands`, `resplit_aces`,
+    `hit_split_aces`, `double_on`, `double_after_split`, `peek`, `surrender`, `insurance`,
+    `natural_pays`, `wager_steps`, `illegal`, `render_mode`.
 
     ## References
     Sutton and Barto, Reinforcement Learning: An Introduction (2018), Example 5.1, for the simpler game.

@@ -36,8 +36,8 @@ class TwentyOneEnv(CardEnv):
     `action_mask` and `illegal_action`. `hands`, `winners` and `outcome` are empty until the last step.
 
     ## Arguments
-    `players`, `seat` (None draws one at each reset), `decks`, `dealer_upcard`, `reward`, `illegal`,
-    `render_mode`, and `opponents`: a name, file, stateless function or table, or a list of them.
+    `players`, `seat` (None draws one at each reset), `decks`, `card_weights`, `dealer_upcard`, `reward`,
+    `illegal`, `render_mode`, and `opponents`: a name, file, stateless function or table, or a list of them.
 
     ## References
     None: see docs/twenty-one-solved.md for the game's solution.

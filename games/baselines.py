@@ -1,6 +1,6 @@
 """Simple ways to play any game of totals. Each takes a batch of observations and their masks of legal actions."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from functools import partial
 
 import numpy as np
@@ -12,6 +12,8 @@ from .moves import DEALER_STANDS, HIT, STAND
 
 Baseline = Callable[[Array, Array], Array]
 """Gives actions or probabilities. It reads only the first three fields."""
+RuleOfThumb = Callable[[Mapping[str, Array]], Array]
+"""Gives actions for a batch of observations by field. It may read any field of a round."""
 STICKING_TOTALS = range(2, LIMIT + 2)
 
 

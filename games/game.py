@@ -11,7 +11,7 @@ import numpy as np
 
 from ..core.compiled import Array, Record, record_of
 from ..core.errors import InputError, check_keys
-from .baselines import BASELINES, Baseline
+from .baselines import BASELINES, Baseline, RuleOfThumb
 from .cards import LIMIT, VALUES, parse_ranks, value_name
 from .chart import ChartAxes
 from .fields import DEALER_UPCARD, TOTAL, USABLE_ACE
@@ -52,6 +52,8 @@ class Game(ABC):
     episode: ClassVar[ModuleType]
     baselines: ClassVar[Mapping[str, Baseline]] = BASELINES
     """Simple ways to play it, by name. `dealer` is the documented one."""
+    rules_of_thumb: ClassVar[Mapping[str, RuleOfThumb]] = {}
+    """Ways that suit this game alone."""
     simpler_games: ClassVar[tuple[str, ...]] = ()
     """The other games whose policies can play it."""
     step_flags: ClassVar[tuple[str, ...]] = ()
@@ -65,6 +67,8 @@ class Game(ABC):
 
     def __post_init__(self) -> None:
         for field in fields(self):
+            if read := declared(field).read:
+                object.__setattr__(self, field.name, read(field.name, getattr(self, field.name)))
             if check := declared(field).check:
                 check(field.name, getattr(self, field.name))
 

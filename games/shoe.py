@@ -8,9 +8,10 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from ..core.compiled import Array, Record, inlined, record
-from ..core.streams import STREAM, below, seed_pair
-from .cards import PACK, PACK_COUNTS, RANKS, VALUES, value_of
+from ..core.compiled import Array, Record, inlined, not_inlined, record
+from ..core.streams import STREAM, below, seed_pair, uniform
+from .cards import ACE, PACK, PACK_COUNTS, RANKS, SUITS, VALUES, value_of
+from .weights import Weights, chances_of
 
 MAX_DECKS = 8
 MAX_STACKED = 104
@@ -18,22 +19,27 @@ ANY_CARD = -1
 """In a stack, a place that is dealt at random."""
 WORD = 32
 WORDS = MAX_DECKS * PACK // WORD
+INFINITE, WEIGHTED = 0, -1
+"""In place of a number of places: the infinite deck, and one with `card_weights`."""
+CERTAIN = 2**31
+"""A chance of 1, as a weighted deck keeps it."""
 
 SHOE = record(
     stream=STREAM,
-    places="i2",  # 0 for the infinite deck
+    places="i2",
     full="i2",
     left="i2",
     stacked="i2",
     dealt=("u4", WORDS),
-    absent=("u4", WORDS),  # the places that a given composition leaves empty
+    # In a finite shoe, a bit for each place that is left empty. In a weighted one, the chance of each rank or a lower.
+    make_up=("u4", WORDS),
     stack=("i1", MAX_STACKED),  # the next card is the last
 )
 
 
 @inlined
 def is_infinite(shoe: Record) -> bool:
-    return bool(shoe.places == 0)
+    return bool(shoe.places <= INFINITE)
 
 
 @inlined
@@ -47,7 +53,7 @@ def shuffle(shoe: Record) -> None:
     if not is_infinite(shoe):
         shoe.left = shoe.full
         for word in range(WORDS):
-            shoe.dealt[word] = shoe.absent[word]
+            shoe.dealt[word] = shoe.make_up[word]
 
 
 @inlined
@@ -61,28 +67,43 @@ def take(shoe: Record, place: int) -> bool:
     return True
 
 
+@not_inlined
+def _draw_by_weight(shoe: Record) -> int:
+    point, rank = uniform(shoe.stream) * CERTAIN, 0
+    while point >= shoe.make_up[rank]:
+        rank += 1
+    return rank + len(RANKS) * below(shoe.stream, len(SUITS))
+
+
 @inlined
 def draw(shoe: Record) -> int:
     if shoe.stacked:
         shoe.stacked -= 1
         if shoe.stack[shoe.stacked] != ANY_CARD:
             return int(shoe.stack[shoe.stacked])
-    if is_infinite(shoe):
+    if shoe.places == INFINITE:
         return below(shoe.stream, PACK)
+    if shoe.places == WEIGHTED:
+        return _draw_by_weight(shoe)
     while True:
         place = below(shoe.stream, shoe.places)
         if take(shoe, place):
             return place % PACK
 
 
-def cards_in_words(decks: int | None, composition: Sequence[int] | None = None) -> str:
+def cards_in_words(decks: int | None, composition: Sequence[int] | None = None, weights: Weights = None) -> str:
+    if weights is not None:
+        return "weighted infinite deck"
     if composition is not None:
         return f"{sum(composition)} cards"
     return {None: "infinite deck", 1: "one pack"}.get(decks, f"{decks} packs")
 
 
-def fill(shoes: Array, decks: int | None, composition: Sequence[int] | None = None) -> None:
-    """Make each of `shoes` hold `decks` packs, or just the counts (Aces to tens) in `composition`."""
+def fill(shoes: Array, decks: int | None, composition: Sequence[int] | None = None, weights: Weights = None) -> None:
+    """Make each of `shoes` hold `decks` packs, or the counts (Aces to tens) in `composition`, or deal by `weights`."""
+    if weights is not None:
+        of_each_rank = (chances_of(weights) * len(SUITS) / PACK_COUNTS)[VALUES[: len(RANKS)] - ACE]
+        shoes["places"], shoes["make_up"] = WEIGHTED, np.round(CERTAIN * of_each_rank.cumsum())
     if composition is not None:
         decks = int(np.ceil(np.divide(composition, PACK_COUNTS).max()))
     if decks is None:
@@ -93,7 +114,7 @@ def fill(shoes: Array, decks: int | None, composition: Sequence[int] | None = No
         absent[np.flatnonzero(values == value)[count:]] = True
     shoes["places"] = len(values)
     shoes["full"] = len(values) - absent.sum()
-    shoes["absent"] = np.packbits(absent, bitorder="little").view("<u4")
+    shoes["make_up"] = np.packbits(absent, bitorder="little").view("<u4")
 
 
 @inlined

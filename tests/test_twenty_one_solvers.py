@@ -69,15 +69,12 @@ def test_more_players_from_a_pack_are_simulated():
     assert "infinite deck" in result.notes[0]
 
 
-def test_the_best_response_against_brute_force_on_a_cut_down_deck(monkeypatch):
+def test_the_best_response_against_brute_force_on_a_cut_down_deck():
     """With only 6s, 7s and 9s, every deterministic policy can be tried on every sequence of cards."""
-    from twentyone.solvers.twenty_one import showdown, turn
+    from twentyone.solvers.twenty_one import showdown
 
     deck = {6: 0.5, 7: 0.3, 9: 0.2}
-    monkeypatch.setattr(turn, "DRAW", np.array([deck.get(value, 0.0) for value in range(1, 11)]))
-    monkeypatch.setattr(showdown, "DRAW", turn.DRAW)
-    monkeypatch.setattr(showdown, "turn_of", turn.turn_of.__wrapped__)
-    game = TwentyOne(decks=None)
+    game = TwentyOne(decks=None, card_weights=[deck.get(value, 0) for value in range(1, 11)])
     solved = showdown.InfiniteDeck(game)
     table = twentyone.as_policy("stick-14", game).as_opponent()
 

@@ -53,6 +53,8 @@ class Blackjack(BlackjackOptions):
 
     @property
     def longest_episode(self) -> int:
+        if self.card_weights is not None:  # the cards may be all Aces
+            return (super().longest_episode + 2) * self.max_hands
         return super().longest_episode + 5 * max(self.max_hands - 2, 0)
 
     @property
@@ -85,7 +87,7 @@ class Blackjack(BlackjackOptions):
 
     def tables(self, count: int) -> Array:
         tables = blank(SOLO_TABLE, count)
-        fill(tables["shoe"], self.decks, self.composition)
+        fill(tables["shoe"], self.decks, self.composition, self.card_weights)
         return tables
 
     def legal_bits(self, seen: dict[str, Array]) -> Array:

@@ -1,7 +1,7 @@
 """The list of Blackjack observations at which a player can have to move."""
 
 import itertools
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator, Sequence
 from math import comb
 
 import numpy as np
@@ -13,11 +13,11 @@ from .options import BlackjackOptions
 from .view import FINISHED_BUST, RESULTS
 
 CARDS = range(ACE, TEN + 1)
-SPLIT_AND_PLAYED = range(ACE + 1, TEN + 1)
 
 
-def _two_card_hands(game: BlackjackOptions, firsts: range, may_split: bool, **fields: int) -> Array:
-    hands = [(hand_of([a - 1, b - 1]), a if a == b and may_split else 0) for a in firsts for b in CARDS]
+def _two_card_hands(game: BlackjackOptions, firsts: Sequence[int], splitting: Collection[int], **fields: int) -> Array:
+    """`splitting` has the cards of which a pair may be split."""
+    hands = [(hand_of([a - 1, b - 1]), a if a == b and a in splitting else 0) for a in firsts for b in CARDS]
     totals, soft, pairs = np.unique([(total(h), has_usable_ace(h), pair) for h, pair in hands], axis=0).T
     return game.rows(total=totals, usable_ace=soft, pair=pairs, two_cards=1, **fields)
 
@@ -30,9 +30,16 @@ def _longer_hands(game: BlackjackOptions, first: int, **fields: int) -> Array:
     return np.concatenate([game.rows(total=hard, **fields), game.rows(total=soft, usable_ace=1, **fields)])
 
 
-def _split_hands(game: BlackjackOptions, firsts: range, may_split: bool) -> Array:
-    opening = _two_card_hands(game, firsts, may_split, was_split=1)
-    return np.concatenate([opening, _longer_hands(game, firsts[0], was_split=1)])
+def _split_hands(game: BlackjackOptions, firsts: Sequence[int], may_split: bool) -> Array:
+    """The hands with a decision that can grow from a split card among `firsts`."""
+    played = [card for card in firsts if card != ACE or game.hit_split_aces]
+    splitting = [card for card in firsts if may_split and (card != ACE or game.resplit_aces)]
+    hands = [np.zeros((0, len(game.fields)), np.int16)]
+    if played:
+        hands += [_two_card_hands(game, played, splitting, was_split=1), _longer_hands(game, played[0], was_split=1)]
+    if ACE in splitting and ACE not in played:
+        hands.append(game.rows(total=[12], usable_ace=1, two_cards=1, pair=ACE, was_split=1))
+    return np.concatenate(hands)
 
 
 def _finished(game: BlackjackOptions, count: int) -> Array:
@@ -49,10 +56,10 @@ def _finished(game: BlackjackOptions, count: int) -> Array:
 def _after_splits(game: BlackjackOptions) -> Iterator[Array]:
     for hands in range(2, game.max_hands + 1):
         may_split = hands < game.max_hands
-        yield product(_finished(game, hands - 1), _split_hands(game, SPLIT_AND_PLAYED, may_split))
-        for waiting, card in itertools.product(range(1, hands), SPLIT_AND_PLAYED):
+        yield product(_finished(game, hands - 1), _split_hands(game, CARDS, may_split))
+        for waiting, card in itertools.product(range(1, hands), CARDS):
             queue = {"hands_waiting": waiting} if game.max_hands > 2 else {}
-            own = _split_hands(game, range(card, card + 1), may_split)
+            own = _split_hands(game, [card], may_split)
             yield product(_finished(game, hands - 1 - waiting), game.rows(waiting_card=[card], **queue), own)
 
 
@@ -65,13 +72,13 @@ def rough_size(game: BlackjackOptions) -> int:
 
 def observations(game: BlackjackOptions, with_ledger: bool) -> Array:
     """The observations. Without the ledger, its fields are 0."""
-    dealt = _two_card_hands(game, CARDS, game.max_hands > 1)
+    dealt = _two_card_hands(game, CARDS, CARDS if game.max_hands > 1 else ())
     natural = game.columns(dealt)["total"] == LIMIT
     in_play = [dealt[~natural], _longer_hands(game, ACE)]
     if with_ledger:
         in_play += _after_splits(game)
     elif game.max_hands > 1:
-        hands = [_split_hands(game, SPLIT_AND_PLAYED, may_split) for may_split in {False, game.max_hands > 2}]
+        hands = [_split_hands(game, CARDS, may_split) for may_split in {False, game.max_hands > 2}]
         in_play.append(np.unique(np.concatenate(hands), axis=0))
     parts = []
     for upcard in CARDS:

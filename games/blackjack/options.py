@@ -1,5 +1,6 @@
 """Blackjack's options. docs/rules.md says what each means."""
 
+import warnings
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from typing import Any, Self
@@ -8,14 +9,19 @@ import numpy as np
 
 from ...core.compiled import Array
 from ...core.errors import InputError, check_choice, check_whole
-from ..cards import ACE, PACK_COUNTS, TEN, value_name
+from ..cards import ACE, LIMIT, PACK_COUNTS, TEN, value_name
 from ..game import Game
-from ..options import checked_by_the_game, choice, flag, number, whole
+from ..options import checked_by_the_game, choice, flag, odds, read_by, whole
 from ..shoe import MAX_DECKS, cards_in_words
+from ..weights import check_deck_is_infinite, read_weights
 from .table import MAX_HANDS
 
 INSURED_UPCARDS = {"seven_up": (7, 8, 9, TEN, ACE), "ace": (ACE,), "none": ()}
 SURRENDERED_UPCARDS = {"not_vs_ace": range(ACE + 1, TEN + 1), "any": range(ACE, TEN + 1), "none": range(0)}
+PEEK_OF_SURRENDER = {"late": True, "early": False}
+"""The casinos' words for surrender against any upcard: after the dealer's check for a natural, or with no check."""
+DOUBLED_TOTALS = {"any": range(LIMIT + 1), "9-11": range(9, 12), "10-11": range(10, 12), "none": range(0)}
+"""No soft total is under 12, so the narrow ranges are of hard totals alone."""
 PRESETS: dict[str, dict[str, Any]] = {
     "documented": {},
     "vegas": {"decks": 6, "peek": True, "max_hands": 4, "surrender": "any", "insurance": "ace"},
@@ -36,16 +42,32 @@ class BlackjackOptions(Game):
     peek: bool = flag(False)
     surrender: str = choice("not_vs_ace", SURRENDERED_UPCARDS)
     insurance: str = choice("seven_up", INSURED_UPCARDS)
-    natural_pays: float = number(1.5, 0, 100, priced=(1.0, 1.2, 1.5, 2.0))
+    natural_pays: float = odds(1.5, 100, priced=(1.0, 1.2, 1.5, 2.0))
     wager_steps: int = whole(1, 1, MAX_WAGER_STEPS)
     composition: tuple[int, ...] | None = None
+    resplit_aces: bool = flag(False)
+    double_on: str = choice("any", DOUBLED_TOTALS)
+    hit_split_aces: bool = flag(False)
+    card_weights: tuple[float, ...] | None = read_by(read_weights)
 
     def __post_init__(self) -> None:
+        if isinstance(self.surrender, str) and self.surrender in PEEK_OF_SURRENDER:
+            self._read_late_or_early()
         super().__post_init__()
+        check_deck_is_infinite(self.card_weights, decks=self.decks, composition=self.composition)
+        if self.resplit_aces and self.max_hands <= 2:
+            warnings.warn(f"resplit_aces changes nothing with max_hands={self.max_hands}: try 3 or 4", stacklevel=2)
         if self.decks is not None:
             check_whole("decks", self.decks, 1, MAX_DECKS)
         if self.composition is not None:
             object.__setattr__(self, "composition", self._checked(self.composition))
+
+    def _read_late_or_early(self) -> None:
+        peek = PEEK_OF_SURRENDER[self.surrender]
+        if self.peek != peek:
+            when = "after the dealer peeks" if peek else "before the dealer has a second card"
+            raise InputError(f"{self.surrender} surrender comes {when}, so it needs peek={peek}, not peek={self.peek}")
+        object.__setattr__(self, "surrender", "any")
 
     def _checked(self, composition: Any) -> tuple[int, ...]:
         if self.decks is not None:
@@ -86,11 +108,11 @@ class BlackjackOptions(Game):
     @property
     def split_rules(self) -> tuple[int, ...]:
         """All that decides which hands can come up after a split."""
-        return self.max_hands, self.double_after_split
+        return self.max_hands, self.double_after_split, self.resplit_aces, self.hit_split_aces
 
     @property
     def table_in_words(self) -> str:
-        return f"one player, {cards_in_words(self.decks, self.composition)}"
+        return f"one player, {cards_in_words(self.decks, self.composition, self.card_weights)}"
 
     def insures(self, upcard: int) -> bool:
         return upcard in INSURED_UPCARDS[self.insurance]
@@ -99,13 +121,17 @@ class BlackjackOptions(Game):
         return upcard in SURRENDERED_UPCARDS[self.surrender]
 
     def with_option(self, name: str, value: Any) -> Self:
-        """Whole packs take the place of a composition."""
-        return replace(self, decks=value, composition=None) if name == "decks" else super().with_option(name, value)
+        """Whole packs take the place of a composition or of weights."""
+        if name == "decks":
+            return replace(self, decks=value, composition=None, card_weights=None)
+        return super().with_option(name, value)
 
     def rule_values(self) -> dict[str, Any]:
         upcards = range(TEN + 1)
         return super().rule_values() | {
             "players": 1,
+            "doubles_from": DOUBLED_TOTALS[self.double_on].start,
+            "doubles_below": DOUBLED_TOTALS[self.double_on].stop,
             "insures": np.array([self.insures(upcard) for upcard in upcards], np.int8),
             "surrenders": np.array([self.surrenders(upcard) for upcard in upcards], np.int8),
         }

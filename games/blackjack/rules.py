@@ -53,26 +53,48 @@ def has_natural(seat: Record) -> bool:
 
 
 @inlined
-def may_split(rules: Record, seat: Record) -> bool:
-    hand = seat.hands[seat.playing]
-    is_pair = hand.held == 2 and first_value(hand) == second_value(hand)
-    return bool(is_pair and seat.hand_count < rules.max_hands)
+def is_split_ace(seat: Record) -> bool:
+    return was_split(seat) and first_value(seat.hands[seat.playing]) == ACE
 
 
 @inlined
-def legal_moves(rules: Record, phase: int, upcard: int, two_cards: bool, pair: bool, after_split: bool) -> int:
-    """The set of legal moves. Standing is always in it: it also declines insurance."""
+def may_split(rules: Record, seat: Record) -> bool:
+    hand = seat.hands[seat.playing]
+    if hand.held != 2 or first_value(hand) != second_value(hand):
+        return False
+    return bool(seat.hand_count < rules.max_hands and (rules.resplit_aces or not is_split_ace(seat)))
+
+
+@inlined
+def may_double(rules: Record, hand_total: int, after_split: bool) -> bool:
+    """On two cards."""
+    if after_split and not rules.double_after_split:
+        return False
+    return bool(rules.doubles_from <= hand_total < rules.doubles_below)
+
+
+@inlined
+def legal_moves(
+    rules: Record, phase: int, upcard: int, hand_total: int, two_cards: bool, pair: int, after_split: bool
+) -> int:
+    """The set of legal moves. `pair` is the card of a pair that may be split, or 0.
+
+    Standing is always legal: it also declines insurance.
+    """
     moves = only(STAND)
     if phase == INSURING:
         moves |= only(INSURE)
-    if phase == PLAYING:
-        moves |= only(HIT)
-        if two_cards and (rules.double_after_split or not after_split):
-            moves |= only(DOUBLE)
-        if pair:
-            moves |= only(SPLIT)
-        if two_cards and not after_split and rules.surrenders[upcard]:
-            moves |= only(SURRENDER)
+    if phase != PLAYING:
+        return moves
+    if pair:
+        moves |= only(SPLIT)
+    if pair == ACE and after_split and not rules.hit_split_aces:
+        return moves  # a split Ace that draws another may only split or stand
+    moves |= only(HIT)
+    if two_cards and may_double(rules, hand_total, after_split):
+        moves |= only(DOUBLE)
+    if two_cards and not after_split and rules.surrenders[upcard]:
+        moves |= only(SURRENDER)
     return moves
 
 
@@ -164,17 +186,17 @@ def _play_hand(table: Record, rules: Record, seat: Record, action: int, share: f
         _split(seat)
     if action != STAND and action != SURRENDER:
         give(table, seat.hands[seat.playing], face_up=True)
-        if action != DOUBLE and _may_play_on(seat):  # a double takes exactly one card
+        if action != DOUBLE and _may_play_on(rules, seat):  # a double takes exactly one card
             return
     _next_hand(table, rules, seat)
 
 
 @inlined
-def _may_play_on(seat: Record) -> bool:
-    """Whether a hand that has just taken a card has another decision. Split Aces get one card each."""
-    hand = seat.hands[seat.playing]
-    is_split_ace = was_split(seat) and first_value(hand) == ACE
-    return not is_bust(hand) and not is_split_ace
+def _may_play_on(rules: Record, seat: Record) -> bool:
+    """Whether a hand that has just taken a card has another decision. As a rule, split Aces get one card each."""
+    if is_split_ace(seat) and not rules.hit_split_aces:
+        return may_split(rules, seat)
+    return not is_bust(seat.hands[seat.playing])
 
 
 @inlined
@@ -198,7 +220,7 @@ def _next_hand(table: Record, rules: Record, seat: Record) -> None:
         seat.playing += 1
         seat.stakes[seat.playing] = WAGER
         give(table, seat.hands[seat.playing], face_up=True)
-        if _may_play_on(seat):
+        if _may_play_on(rules, seat):
             return
     _pass_turn(table, rules, table.turn + 1)
 

@@ -5,6 +5,7 @@ from functools import partial
 import numpy as np
 
 from ...core.compiled import Array
+from ..cards import LIMIT
 from ..game import StandIn
 from .options import BlackjackOptions
 
@@ -25,9 +26,10 @@ def _among_fewer_hands(seen: Seen) -> Seen:
 
 
 def _unsplit(game: BlackjackOptions, seen: Seen) -> Seen:
-    return seen | dict.fromkeys(
-        {"was_split", "hands_waiting", *game.ledger} - {"insured"}, np.zeros_like(seen["total"])
-    )
+    """A 21 is shown with more than two cards, since it is no natural."""
+    of_the_split = {"was_split", "hands_waiting", *game.ledger} - {"insured"}
+    two_cards = seen["two_cards"] * (seen["total"] < LIMIT)
+    return seen | dict.fromkeys(of_the_split, np.zeros_like(seen["total"])) | {"two_cards": two_cards}
 
 
 def stand_ins(game: BlackjackOptions, source: BlackjackOptions) -> list[StandIn]:

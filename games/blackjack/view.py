@@ -70,10 +70,16 @@ def act(table: Record, rules: Record, action: int) -> None:
 
 
 @inlined
+def pair_of(rules: Record, seat: Record) -> int:
+    """The card of a pair that may be split, or 0."""
+    return first_value(seat.hands[seat.playing]) if may_split(rules, seat) else 0
+
+
+@inlined
 def legal_actions(table: Record, rules: Record, seat: Record) -> int:
     """The set of actions open to a seat, supposing that it is its turn."""
-    two_cards = seat.hands[seat.playing].held == 2
-    moves = legal_moves(rules, table.phase, upcard(table), two_cards, may_split(rules, seat), was_split(seat))
+    hand, pair = seat.hands[seat.playing], pair_of(rules, seat)
+    moves = legal_moves(rules, table.phase, upcard(table), total(hand), hand.held == 2, pair, was_split(seat))
     return with_partial_wagers(rules, moves)
 
 
@@ -88,8 +94,8 @@ def legal_actions_seen(rules: Array, observations: Array) -> Array:
             phase = SHOWDOWN
         else:
             phase = PLAYING
-        two_cards, pair, after_split = seen[TWO_CARDS] > 0, seen[PAIR] > 0, seen[WAS_SPLIT] > 0
-        moves = legal_moves(rules[0], phase, seen[DEALER_UPCARD], two_cards, pair, after_split)
+        two_cards, after_split = seen[TWO_CARDS] > 0, seen[WAS_SPLIT] > 0
+        moves = legal_moves(rules[0], phase, seen[DEALER_UPCARD], seen[TOTAL], two_cards, seen[PAIR], after_split)
         legal[row] = with_partial_wagers(rules[0], moves)
     return legal
 
@@ -136,7 +142,7 @@ def observe_seat(table: Record, rules: Record, seat: Record, observation: Array)
     observation[DEALER_UPCARD] = upcard(table)
     observation[USABLE_ACE] = has_usable_ace(hand)
     observation[TWO_CARDS] = hand.held == 2
-    observation[PAIR] = first_value(hand) if may_split(rules, seat) else 0
+    observation[PAIR] = pair_of(rules, seat)
     observation[WAS_SPLIT] = was_split(seat)
     observation[OFFERED] = table.phase == INSURING
     observation[FORCED] = table.phase == SHOWDOWN

@@ -20,3 +20,11 @@ def baseline(name: str, game: Game) -> Policy:
     if policy.is_documented:
         policy.reading = BUILT_IN.adding(f"it is the documented rule, which takes a card below {DEALER_STANDS}")
     return policy
+
+
+def rule_of_thumb(name: str, game: Game) -> Policy:
+    """One of `game.rules_of_thumb`."""
+    choose, unread = game.rules_of_thumb[name], set(game.fields) - set(game.round.fields)
+    policy = Policy(game, lambda seen: choose(game.columns(seen)), name, unread)
+    policy.reading, policy.remake = BUILT_IN, partial(rule_of_thumb, name)
+    return policy

@@ -11,17 +11,20 @@ import numpy as np
 
 from ...core.compiled import Array, Record, blank
 from ...core.errors import InputError, check_whole
+from ..baselines import RuleOfThumb
 from ..cards import ACE, LIMIT, TEN, name_reader
 from ..chart import ChartAxes
 from ..fields import FIRST_FIELDS
 from ..game import Game, StandIn
 from ..moves import TWIST
-from ..options import checked_by_the_game, choice, flag, whole
+from ..options import checked_by_the_game, choice, flag, read_by, whole
 from ..scene import Scene, names_around
 from ..shoe import ANY_CARD, cards_in_words, fill
 from ..states import States, product
+from ..weights import check_deck_is_infinite, read_weights
 from . import episode
 from .episode import ANY_SEAT, situation
+from .four_lines import four_lines
 from .rules import MAX_PLAYERS, OUT, REWARDS, TABLE, TRICK, extend
 from .scene import place_of
 
@@ -46,12 +49,14 @@ class TwentyOne(Game):
     name = "twenty-one"
     episode: ClassVar[ModuleType] = episode
     has_opponents = True
+    rules_of_thumb: ClassVar[Mapping[str, RuleOfThumb]] = {"four-lines": four_lines}
 
     players: int = whole(2, 2, MAX_PLAYERS)
     seat: int | None = None
     decks: int | None = checked_by_the_game(1, priced=(None, 1))
     dealer_upcard: bool = flag(False)
     reward: str = choice("tally", REWARDS)
+    card_weights: tuple[float, ...] | None = read_by(read_weights)
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -59,6 +64,7 @@ class TwentyOne(Game):
             check_whole(f"seat, with players={self.players},", self.seat, 0, self.players - 1)
         if self.decks is not None and (type(self.decks) is not int or self.decks != 1):
             raise InputError(f"decks must be 1, or None for the infinite deck, not {self.decks!r}")
+        check_deck_is_infinite(self.card_weights, decks=self.decks)
 
     @property
     def any_seat(self) -> Self:
@@ -117,7 +123,7 @@ class TwentyOne(Game):
 
     def tables(self, count: int) -> Array:
         tables = blank(TABLE, count)
-        fill(tables["shoe"], self.decks)
+        fill(tables["shoe"], self.decks, weights=self.card_weights)
         return tables
 
     def masks(self, observations: Array) -> Array:
@@ -196,7 +202,7 @@ class TwentyOne(Game):
 
     @property
     def table_in_words(self) -> str:
-        return f"{self.players} players, {cards_in_words(self.decks)}"
+        return f"{self.players} players, {cards_in_words(self.decks, weights=self.card_weights)}"
 
     def stand_ins(self, source: Self) -> list[StandIn]:
         if source.players == self.players:

@@ -29,6 +29,7 @@ class Match(Series):
     simpler_games = ("twenty-one",)
     value_of = "match"
     has_opponents = True
+    rules_of_thumb = TwentyOne.rules_of_thumb
 
     each_round: TwentyOne
     rounds: int = whole(10, 1, MAX_ROUNDS)
@@ -81,7 +82,7 @@ class Match(Series):
 
     def tables(self, count: int) -> Array:
         tables = blank(match_episode.TABLE, count)
-        fill(tables["shoe"], self.each_round.decks)
+        fill(tables["shoe"], self.each_round.decks, weights=self.each_round.card_weights)
         return tables
 
     def masks(self, observations: Array) -> Array:

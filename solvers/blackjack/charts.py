@@ -25,7 +25,7 @@ class HandObservations:
     """What the player sees on each hand of a forest, as a row of `observations`."""
 
     def __init__(self, game: Blackjack) -> None:
-        hands, trees = all_hands(), forest(game.max_hands)
+        hands, trees = all_hands(), forest(game)
         self.game, self.forest = game, trees
         seen = {
             "total": hands.total[trees.hand],
@@ -35,7 +35,7 @@ class HandObservations:
             "was_split": trees.split_card > 0,
         }
         natural = (seen["total"] == LIMIT) & seen["two_cards"] & ~seen["was_split"]
-        self.decides = ~natural & (trees.split_card != ACE)
+        self.decides = ~natural & ((trees.split_card != ACE) | game.hit_split_aces | trees.may_split)
         keys = np.ravel_multi_index(list(seen.values()), [game.sizes[name] for name in seen])
         _, firsts, rows = np.unique(keys[self.decides], return_index=True, return_inverse=True)
         self.observations = game.rows(**{name: seen[name][self.decides][firsts] for name in seen})

@@ -43,6 +43,6 @@ def _classic_model(game: Classic) -> Model:
     outcomes.go(state, HIT, DRAW * ~bust, states.numbers(game.rows(**drawn, dealer_upcard=upcard)))
     outcomes.end(state, HIT, DRAW * bust, -1.0, 1)
 
-    seen, _, chance = every_deal()
+    seen, _, chance = every_deal(DRAW)
     first = np.where(seen["total"] == LIMIT, len(states) + seen["dealer_upcard"] - 1, states.numbers(game.rows(**seen)))
     return Model(observations, game.masks(observations), np.bincount(first, chance, len(state)), outcomes)

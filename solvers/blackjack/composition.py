@@ -11,8 +11,10 @@ import numpy as np
 
 from ...core.compiled import Array, compiled
 from ...games.blackjack.game import Blackjack
-from ...games.cards import ACE, LIMIT, PACK_COUNTS, TEN
+from ...games.blackjack.options import DOUBLED_TOTALS
+from ...games.cards import ACE, LIMIT, TEN
 from ...games.moves import DOUBLE, HIT, INSURE, SPLIT, STAND, SURRENDER
+from ...games.weights import proportions_of
 from ..hands import NO_HAND, all_hands
 from .dealer import NATURAL, payoffs, shoe_ends
 from .splits import AT_LIMIT, DECLINED, RESPLIT, UNMATCHED, coefficients, forest
@@ -72,9 +74,9 @@ class Upcard:
 
     def __init__(self, game: Blackjack, upcard: int, counts: Array | None = None) -> None:
         counts = game.counts if counts is None else counts
-        self.game, self.upcard, self.forest = game, upcard, forest(game.max_hands)
+        self.game, self.upcard, self.forest = game, upcard, forest(game)
         self.depletes = counts is not None
-        counts = PACK_COUNTS if counts is None else counts
+        counts = proportions_of(game.card_weights) if counts is None else counts
         self.chance = float(counts[upcard - 1] / counts.sum())
         self.shoe = np.maximum(counts - self.depletes * (np.arange(TEN) == upcard - 1), 0)
 
@@ -122,7 +124,8 @@ class Upcard:
         """For each of the forest's roots, its weight in the value of splitting."""
         entries = np.zeros(self.forest.roots.shape)
         for index in range(TEN if self.game.max_hands > 1 else 0):
-            counts = coefficients(2 if index + 1 == ACE else self.game.max_hands, float(resplit[index]))
+            splits_once = index + 1 == ACE and not self.game.resplit_aces
+            counts = coefficients(2 if splits_once else self.game.max_hands, float(resplit[index]))
             powers = counts.shape[1]
             second = self._second_cards[index, :powers]
             entries[index, :powers, :TEN] = (counts[UNMATCHED] + counts[AT_LIMIT])[:, None] * second
@@ -168,8 +171,9 @@ class Upcard:
         hands, trees = all_hands(), self.forest
         two_cards, unsplit = hands.cards[trees.hand] == 2, trees.split_card == 0
         legal = np.ones((len(unsplit), MOVES), bool)
-        legal[:, HIT] = trees.split_card != ACE
-        legal[:, DOUBLE] = two_cards & legal[:, HIT] & (unsplit | self.game.double_after_split)
+        legal[:, HIT] = (trees.split_card != ACE) | self.game.hit_split_aces
+        doubles = np.isin(hands.total, DOUBLED_TOTALS[self.game.double_on])[trees.hand]
+        legal[:, DOUBLE] = two_cards & doubles & legal[:, HIT] & (unsplit | self.game.double_after_split)
         legal[:, SPLIT] = trees.may_split & unsplit
         legal[:, SURRENDER] = two_cards & unsplit & self.game.surrenders(self.upcard)
         return legal

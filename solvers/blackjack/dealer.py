@@ -8,7 +8,7 @@ import numpy as np
 from ...core.compiled import Array, compiled
 from ...games.cards import ACE, LIMIT, TEN, value_name
 from ...games.chart import UPCARD_ORDER
-from ..model import DRAW
+from ...games.weights import Weights, chances_of
 
 ENDS = ("17", "18", "19", "20", "21", "blackjack", "bust")
 NATURAL, DEALER_BUST = ENDS.index("blackjack"), ENDS.index("bust")
@@ -33,20 +33,18 @@ def payoffs(totals: Array) -> Array:
     return np.where(totals[..., None] > LIMIT, -1.0, np.sign(totals[..., None] - dealer))
 
 
-@cache
-def _ends_from(hard: int, has_ace: bool, cards: int, hit_soft_17: bool) -> Array:
-    end = _end(hard, has_ace, cards, hit_soft_17)
-    if end != DRAWS_ON:
-        return np.asarray(np.eye(len(ENDS))[end])
-    after = [_ends_from(hard + card, has_ace or card == ACE, 3, hit_soft_17) for card in range(ACE, TEN + 1)]
-    return DRAW @ after
-
-
-def infinite_deck_ends(hit_soft_17: bool) -> Array:
+def infinite_deck_ends(hit_soft_17: bool, weights: Weights = None) -> Array:
     """The joint chance of the second card and the end, by upcard. Both cards count from Aces."""
-    cards = range(ACE, TEN + 1)
-    ends = [[_ends_from(up + card, ACE in (up, card), 2, hit_soft_17) for card in cards] for up in cards]
-    return np.asarray(DRAW[:, None] * ends)
+    cards, draw = range(ACE, TEN + 1), chances_of(weights)
+
+    @cache
+    def ends_from(hard: int, has_ace: bool, held: int) -> Array:
+        end = _end(hard, has_ace, held, hit_soft_17)
+        if end != DRAWS_ON:
+            return np.asarray(np.eye(len(ENDS))[end])
+        return draw @ [ends_from(hard + card, has_ace or card == ACE, 3) for card in cards]
+
+    return np.asarray(draw[:, None] * [[ends_from(up + card, ACE in (up, card), 2) for card in cards] for up in cards])
 
 
 def by_upcard(ends: Sequence[Array] | Array) -> dict[str, dict[str, float]]:

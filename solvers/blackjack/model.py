@@ -7,12 +7,15 @@ from ...games.blackjack.game import Blackjack
 from ...games.blackjack.view import FINISHED_BUST, FINISHED_LOW
 from ...games.cards import ACE, LIMIT, TEN
 from ...games.moves import DOUBLE, HIT, INSURE, SPLIT, STAND, SURRENDER
-from ..model import DRAW, Model, Outcomes
+from ...games.weights import chances_of
+from ..model import Model, Outcomes
 from .dealer import ENDS, NATURAL, infinite_deck_ends, payoffs
 
 Seen = dict[str, Array]
 CARDS = np.arange(ACE, TEN + 1)
 IS_NATURAL = np.arange(len(ENDS)) == NATURAL
+_TINY = 1e-300
+"""In place of a chance of 0 as a divisor. Such a state never comes up."""
 
 
 def with_card(total: Array | int, soft: Array | bool, card: Array | int) -> Seen:
@@ -21,11 +24,11 @@ def with_card(total: Array | int, soft: Array | bool, card: Array | int) -> Seen
     return {"total": hard + 10 * usable, "usable_ace": usable.astype(int)}
 
 
-def every_deal() -> tuple[Seen, Array, Array]:
+def every_deal(draw: Array) -> tuple[Seen, Array, Array]:
     """Every deal of two cards and an upcard: its fields, the card of a pair or 0, and its chance."""
     first, second, upcard = (cards.ravel() for cards in np.meshgrid(CARDS, CARDS, CARDS))
     hand = with_card(first + 10 * (first == ACE), first == ACE, second)
-    chance = DRAW[first - 1] * DRAW[second - 1] * DRAW[upcard - 1]
+    chance = draw[first - 1] * draw[second - 1] * draw[upcard - 1]
     return {**hand, "dealer_upcard": upcard}, first * (first == second), chance
 
 
@@ -42,12 +45,13 @@ class ModelBuilder:
 
     def __init__(self, game: Blackjack) -> None:
         self.game, self.states, self.outcomes = game, game.all_states(), Outcomes()
-        by_card = infinite_deck_ends(game.hit_soft_17)
+        self.chances = chances_of(game.card_weights)
+        by_card = infinite_deck_ends(game.hit_soft_17, game.card_weights)
         # By upcard, whether the second card is a ten, and end.
         self.ends = np.stack([by_card[:, :-1].sum(axis=1), by_card[:, -1]], axis=1)
         self.natural = self.ends * IS_NATURAL
         self.peeked = self.natural.sum(axis=(1, 2)) * game.peek
-        self.ends_in_play = (self.ends - self.natural * game.peek) / (1 - self.peeked[:, None, None])
+        self.ends_in_play = (self.ends - self.natural * game.peek) / np.maximum(1 - self.peeked, _TINY)[:, None, None]
 
     def model(self) -> Model:
         observations = self.states.observations.astype(np.int64)
@@ -68,7 +72,7 @@ class ModelBuilder:
         return self.states.numbers(self.game.rows(**{name: seen[name] for name in self.game.fields if name in seen}))
 
     def start(self) -> Array:
-        seen, pair, chance = every_deal()
+        seen, pair, chance = every_deal(self.chances)
         offered = np.array([self.game.insures(upcard) for upcard in seen["dealer_upcard"]])
         seen |= {
             "two_cards": np.array(1),
@@ -98,7 +102,7 @@ class ModelBuilder:
         upcard, natural = seen["dealer_upcard"] - 1, seen["total"] == LIMIT
         ends = np.where(natural[:, None, None], self.ends[upcard], self.natural[upcard] * self.game.peek)
         if given_that_it_is_over:
-            ends = ends / ends.sum(axis=(1, 2), keepdims=True)
+            ends = ends / np.maximum(ends.sum(axis=(1, 2), keepdims=True), _TINY)
         self.pay(seen, action, ends, np.where(natural[:, None], self.game.natural_pays * ~IS_NATURAL, -1.0))
 
     def answer_offer(self, seen: Seen, action: int, share: float) -> None:
@@ -116,7 +120,7 @@ class ModelBuilder:
         card = np.tile(CARDS, len(seen["state"]))
         seen = {name: np.repeat(column, TEN) for name, column in seen.items()}
         seen |= with_card(seen["total"], seen["usable_ace"], card)
-        return seen | {"chance": seen["chance"] * DRAW[card - 1], "two_cards": 0 * card, "pair": 0 * card}
+        return seen | {"chance": seen["chance"] * self.chances[card - 1], "two_cards": 0 * card, "pair": 0 * card}
 
     def start_split_hand(self, seen: Seen, card: Array) -> Seen:
         seen = self.draw(seen | {"total": card + 10 * (card == ACE), "usable_ace": card == ACE})
@@ -136,8 +140,12 @@ class ModelBuilder:
             self.finish_hand(_where(seen, seen["total"] > LIMIT), action, 0.0)
         elif move == SPLIT:
             seen = self.start_split_hand(seen | {"waiting_card": seen["pair"]}, seen["pair"])
-            self.go(_where(seen, seen["waiting_card"] != ACE), action)
-            self.finish_hand(_where(seen, seen["waiting_card"] == ACE), action, 0.0)
+            is_over = self.gets_one_card(seen["waiting_card"])
+            self.go(_where(seen, ~is_over), action)
+            self.finish_hand(_where(seen, is_over), action, 0.0)
+
+    def gets_one_card(self, split_card: Array) -> Array:
+        return np.asarray((split_card == ACE) & (not self.game.hit_split_aces))
 
     def finish_hand(self, seen: Seen, action: int, doubled: float) -> None:
         last = _where(seen, seen["waiting_card"] == 0)
@@ -149,9 +157,9 @@ class ModelBuilder:
             "doubled_1": no + round(doubled * self.game.wager_steps),
         }
         second = self.start_split_hand(first | ledger | {"waiting_card": no}, first["waiting_card"])
-        aces = np.repeat(first["waiting_card"] == ACE, TEN)
-        self.go(_where(second, ~aces), action)
-        self.settle(_where(second, aces), action, 0.0)
+        is_over = np.repeat(self.gets_one_card(first["waiting_card"]), TEN)
+        self.go(_where(second, ~is_over), action)
+        self.settle(_where(second, is_over), action, 0.0)
 
     def settle(self, seen: Seen, action: int, doubled: float) -> None:
         other = seen["finished_1"]

@@ -14,6 +14,7 @@ from functools import cache, lru_cache, reduce
 import numpy as np
 
 from ...core.compiled import Array
+from ...games.blackjack.game import Blackjack
 from ...games.cards import ACE, TEN
 from ..hands import NO_HAND, all_hands, keys_of
 
@@ -77,8 +78,12 @@ class Forest:
     that may split again."""
 
 
+def forest(game: Blackjack) -> Forest:
+    return _forest(game.max_hands, game.resplit_aces, game.hit_split_aces)
+
+
 @cache
-def forest(max_hands: int) -> Forest:
+def _forest(max_hands: int, resplit_aces: bool, hit_split_aces: bool) -> Forest:
     hands = all_hands()
     everything = np.arange(len(hands.total))
     is_pair = (hands.cards == 2) & (hands.counts.max(axis=1) == 2)
@@ -86,12 +91,12 @@ def forest(max_hands: int) -> Forest:
     roots = np.zeros((TEN, powers(max_hands), TEN + 1), np.int64)
     size = len(everything)
     for index, power in np.ndindex(TEN, powers(max_hands)):
-        holding = (hands.counts[:, index] > 0) & ((hands.cards == 2) | (index + 1 != ACE))
+        holding = (hands.counts[:, index] > 0) & ((hands.cards == 2) | (index + 1 != ACE or hit_split_aces))
         members = np.append(hands.pair_of[index, index], np.flatnonzero(holding))
         place = np.full(len(everything) + 1, NO_HAND)  # the extra entry is what NO_HAND itself finds
         place[members[1:]] = size + np.arange(1, len(members))
         roots[index, power] = *place[hands.pair_of[index]], size
-        may_split = (np.arange(len(members)) == 0) & (max_hands > 2) & (index + 1 != ACE)
+        may_split = (np.arange(len(members)) == 0) & (max_hands > 2) & (index + 1 != ACE or resplit_aces)
         removed = hands.counts[members] + (1 + power) * np.eye(TEN, dtype=np.int64)[index]
         parts.append((members, np.full(len(members), index + 1), may_split, place[hands.after[members]], removed))
         size += len(members)

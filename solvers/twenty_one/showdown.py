@@ -15,7 +15,7 @@ from ...core.errors import InputError
 from ...games.cards import ACE, PACK, PACK_COUNTS, TEN
 from ...games.twenty_one.game import TwentyOne
 from ...games.twenty_one.rules import OUT, REWARDS, TRICK, score
-from ..model import DRAW
+from ...games.weights import chances_of
 from .turn import turn_of
 
 NATURAL = np.eye(TEN, dtype=np.int64)[[ACE - 1, TEN - 1]].sum(axis=0)
@@ -34,7 +34,7 @@ def showdown_of(game: TwentyOne) -> "Showdown":
 
 class Showdown(ABC):
     def __init__(self, game: TwentyOne) -> None:
-        self.game, self.turn = game, turn_of(from_pack=game.decks is not None)
+        self.game, self.turn = game, turn_of(game.decks is not None, game.card_weights)
         self.upcards, self.dealer = np.array(game.upcards), game.players - 1
         reward = REWARDS.index(game.reward)
         self.losing = score(reward, False, 1)
@@ -147,7 +147,7 @@ class InfiniteDeck(Showdown):
     def _called(self, seat: int) -> Array:
         """By upcard, the chance that the seat has no natural, and that it has."""
         plain = self.dealt(seat).sum(axis=(1, 2))
-        first_card = np.append(1, DRAW)[self.upcards * (seat == self.dealer)]
+        first_card = np.append(1, chances_of(self.game.card_weights))[self.upcards * (seat == self.dealer)]
         return np.column_stack([plain, np.where(first_card - plain > 1e-12, first_card - plain, 0)])
 
     def _others_called(self, seat: int) -> Array:

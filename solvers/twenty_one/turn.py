@@ -8,15 +8,15 @@ Arrays have the hands or kinds along their last axis.
 
 import itertools
 from dataclasses import dataclass
-from functools import cache, cached_property
+from functools import cached_property, lru_cache
 
 import numpy as np
 
 from ...core.compiled import Array
 from ...games.cards import LIMIT, TEN
 from ...games.twenty_one.rules import TRICK
+from ...games.weights import Weights, chances_of
 from ..hands import all_hands
-from ..model import DRAW
 
 
 @dataclass(frozen=True)
@@ -99,8 +99,8 @@ def _times(rows: Array, matrix: Array) -> Array:
     return np.asarray(rows.reshape(-1, rows.shape[-1]) @ matrix).reshape(*rows.shape[:-1], -1)
 
 
-@cache
-def turn_of(from_pack: bool) -> Turn:
+@lru_cache(maxsize=8)
+def turn_of(from_pack: bool, card_weights: Weights = None) -> Turn:
     hands = all_hands()
     natural = (hands.cards == 2) & (hands.total == LIMIT)
     kept = np.flatnonzero((hands.cards <= TRICK) & ~natural)
@@ -110,7 +110,7 @@ def turn_of(from_pack: bool) -> Turn:
     place = np.full(len(natural) + 1, size)  # a spare place, for busts and all else that is not kept
     place[kept] = np.arange(size) if from_pack else kind
     members = kept if from_pack else kept[np.searchsorted(kind, range(size))]
-    weights = np.ones(TEN) if from_pack else DRAW
+    weights = np.ones(TEN) if from_pack else chances_of(card_weights)
 
     steps, dealt = np.zeros((size, size + 1)), np.zeros((TEN + 1, size + 1))
     np.add.at(steps, (np.arange(size)[:, None], place[hands.after[members]]), weights)
