@@ -26,6 +26,7 @@ class ShoeEnv(CardEnv):
 
     ## Actions
     Those of `twentyone/Blackjack-v0`, then one for each of `bets` but the smallest, which is action 0.
+    A bet of 0 sits out: `others` plays the seat for that round, which takes one step and pays 0.
 
     ## Observations
     Those of `twentyone/Blackjack-v0` (all 0 while betting), then `betting` and `bet` (an index into
@@ -63,7 +64,7 @@ class ShoeEnv(CardEnv):
         others, play = options.pop("others", None), options.pop("play", None)
         game = BlackjackShoe.from_options(**options)
         nobody = lookup(States(game.rows(total=[0]), game.fields), np.ones((1, 1)))
-        if others is None and game.players > 1:
+        if others is None and (game.players > 1 or game.may_sit_out):
             others = "optimal"
         given = {"others": others, "play": play}
         policies = {option: read_opponent(one, game) for option, one in given.items() if one is not None}

@@ -56,7 +56,8 @@ class ShoeResults:
                 margin = student_t(min(int(met), moments.episodes)) * error
                 edges.append(Edge(count, met / rounds, edge, around(edge, margin)))
         value, gradient = moments.estimate(index, 0, ROUNDS_ROW)
-        unit, unit_gradient = moments.estimate(index, 0, WAGERED_ROW)
+        has_bet = moments.sums[index, WAGERED_ROW] > 0
+        unit, unit_gradient = moments.estimate(index, 0, WAGERED_ROW) if has_bet else (value, gradient)
         return ShoeResults(
             shoes=moments.episodes,
             per_round=value,
@@ -76,6 +77,8 @@ class ShoeResults:
         """
         bankroll = self.bankroll if bankroll is None else bankroll
         check_number("bankroll", bankroll, 0)
+        if self.mean_bet == 0:
+            return 0.0
         if self.per_round <= 0:
             return 1.0
         return math.exp(-2 * self.per_round * bankroll / max(self.long_run_variance, 1e-300))

@@ -168,6 +168,8 @@ def _take_estimates(result: Evaluation, moments: Moments, place: int, seed: int)
     else:
         result.shoe = ShoeResults.of(moments, place)
         result.std = result.shoe.std
+        if result.shoe.mean_bet == 0:
+            result.notes.append(f"{result.name} sits out every round: a policy that does not bet makes the smallest")
     return gradient
 
 

@@ -177,3 +177,23 @@ def test_the_perfect_player_reads_the_cards_that_are_left():
         STAND,
     ]
     assert twentyone.evaluate(policy, SHOE, observe="composition", decks=2, simulate=30).rounds >= 30
+
+
+def test_a_bet_of_0_sits_out_while_the_cards_run_on():
+    sitting, playing = (gym.make(SHOE, bets=(0, 1), play=play) for play in (None, "optimal"))
+    sitting.reset(seed=3), playing.reset(seed=3)
+    done, rounds = False, 0
+    while not done:
+        seen, reward, done, _, info = sitting.step(0)
+        theirs, *_, their_info = playing.step(6)
+        assert (reward, info["outcome"], info["hands"]) == (0, "sat out", [])
+        assert (seen.tolist(), info["seats"]) == (theirs.tolist(), their_info["seats"])
+        rounds += 1
+    assert rounds > 35
+
+
+def test_sitting_out_the_bad_counts_pays():
+    always, choosing = (twentyone.evaluate("hi-lo", SHOE, bets=bets, simulate=2e6) for bets in ((1,), (0, 1)))
+    assert choosing.interval[0] > always.interval[1]
+    never = twentyone.evaluate("dealer", SHOE, bets=(0, 1), simulate=1000)
+    assert (never.value, never.shoe.risk_of_ruin(), "sits out every round" in never.notes[0]) == (0, 0, True)

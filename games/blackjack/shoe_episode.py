@@ -118,14 +118,20 @@ def _place_bet(table: Record, rules: Record, action: int) -> None:
 
 
 @inlined
+def _plays_own_seat(table: Record, rules: Record) -> bool:
+    """Whether the turn is the agent's. If it bets 0 it sits out, and another player takes its seat for the round."""
+    return bool(table.turn == rules.seat and rules.bets[table.bet] > 0)
+
+
+@inlined
 def _agent_decides(table: Record, rules: Record) -> bool:
-    return bool(table.turn == rules.seat and not rules.bets_only)
+    return _plays_own_seat(table, rules) and not rules.bets_only
 
 
 @not_inlined
 def _play_for_opponent(table: Record, rules: Record, opponents: Opponents) -> None:
-    """Make one move for the seat whose turn it is. The other seats always have the smallest bet."""
-    if table.turn == rules.seat:
+    """Make one move for the seat whose turn it is. The others are always shown the smallest bet."""
+    if _plays_own_seat(table, rules):
         policy, bet = opponents.own, table.bet
     else:
         policy, bet = opponents.others, SMALLEST_BET
@@ -145,7 +151,7 @@ def _settle(table: Record, rules: Record) -> float:
     table.settled = True
     table.done = is_cut(table, rules)
     table.legal = only(SMALLEST_BET) if table.done else betting_actions(rules)
-    return float(bet * won)
+    return float(bet * won) if bet > 0 else 0.0
 
 
 @inlined

@@ -14,7 +14,7 @@ from ..action_sets import contains
 from ..cards import PACK, PACK_COUNTS, RANKS, TEN
 from ..game import Game
 from ..options import choice, number, whole
-from ..scene import Scene, names_around
+from ..scene import NOBODY, Scene, names_around
 from ..series import Series
 from ..shoe import cards_in_words, fill
 from ..states import MAX_STATES, States, product
@@ -53,14 +53,18 @@ class BlackjackShoe(Series):
 
     def __post_init__(self) -> None:
         if self.each_round.decks is None:
-            raise InputError("a shoe is made of whole packs: decks must be from 1 to 8, with no composition")
+            raise InputError("a shoe is made of whole packs: decks must be from 1 to 8, with no composition or weights")
         super().__post_init__()
         check_whole(f"seat, with players={self.players},", self.seat, 0, self.players - 1)
         bets = list(self.bets) if isinstance(self.bets, Iterable) else [self.bets]
         if not 1 <= len(bets) <= MAX_BETS or not all(isinstance(bet, Real) for bet in bets):
             raise InputError(f"bets must be 1 to {MAX_BETS} numbers, not {self.bets!r}")
         for bet in bets:
-            check_number("each of bets", bet, 1 / MAX_BET, MAX_BET)
+            check_number("each of bets", bet, 0, MAX_BET)
+            if 0 < bet < 1 / MAX_BET:
+                raise InputError(f"each of bets must be 0, to sit out, or at least {1 / MAX_BET:g}, not {bet!r}")
+        if not any(bets):
+            raise InputError("a bet of 0 sits out, so bets needs another beside it")
         if bets != sorted(set(bets)):
             raise InputError(f"bets must rise, with none repeated, and {self.bets!r} do not")
         object.__setattr__(self, "bets", tuple(map(float, bets)))
@@ -68,6 +72,10 @@ class BlackjackShoe(Series):
     @property
     def decks(self) -> int:
         return self.each_round.decks or 0
+
+    @property
+    def may_sit_out(self) -> bool:
+        return self.bets[0] == 0
 
     @property
     def rounds_an_episode(self) -> float:
@@ -140,6 +148,8 @@ class BlackjackShoe(Series):
         bet, seat = self.bets[table.bet], table.seats[self.seat]
         last = f"Won {bet * seat.winnings:+g}. " if table.dealer.held else ""
         now = "The shoe is over." if table.done else "Place a bet."
+        if table.dealer.held and bet == 0:
+            return blackjack_scene(table, names_around(NOBODY, self.players, "Seat"), f"You sat out. {now}")
         headline = f"{last}{now}" if table.phase == OVER else f"Bet {bet:g}."
         return blackjack_scene(table, names_around(self.seat, self.players, "Seat"), headline)
 
@@ -172,7 +182,15 @@ class BlackjackShoe(Series):
 
     def revealer(self, tables: Array) -> Callable[[], dict[str, Any]]:
         seats = [seat_revealer(tables, seat) for seat in range(self.players)]
-        return lambda: {**seats[self.seat](), "seats": [seat()["hands"] for seat in seats]}
+        bet = tables["bet"].data
+
+        def reveal() -> dict[str, Any]:
+            own = seats[self.seat]()
+            if self.bets[bet[0]] == 0:
+                own |= {"hands": [], "outcome": "sat out"}
+            return {**own, "seats": [seat()["hands"] for seat in seats]}
+
+        return reveal
 
     @property
     def table_in_words(self) -> str:
