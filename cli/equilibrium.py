@@ -19,7 +19,7 @@ def equilibrium(
     iterations: Annotated[int, options.counted("Stop after this many at the latest.", 1, 10**7)] = 5000,
     as_json: options.Json = False,
 ) -> None:
-    """Find a Nash equilibrium of Twenty-One, and measure its error exactly."""
+    """Find a Nash equilibrium of Twenty-One, and measure its error."""
     from ..agents.files import write_policy
     from ..core.folders import check_suffix, try_file, try_folder
     from ..evaluations import equilibrium as equilibria
@@ -40,7 +40,7 @@ def equilibrium(
             parse_rules(rule),
             tolerance,
             iterations,
-            lambda done, error: update(done, iterations, f"NashConv {error:.1e}"),
+            lambda done, most, error: update(done, most, "" if error is None else f"NashConv {error:.1e}"),
         )
     path = out or new_folder(f"equilibrium-{found.game.players}-players") / "policy.npz"
     write_policy(found.policy, path)

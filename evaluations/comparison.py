@@ -14,6 +14,7 @@ from ..agents.reading.hints import Takes
 from ..agents.run_folder import runs_in
 from ..core.errors import InputError
 from ..core.files import csv_text
+from ..core.intervals import Interval
 from ..envs.making import EnvLike
 from ..envs.wrapped import UserEnv
 from ..games.catalogue import DEFAULT_ENV
@@ -22,7 +23,7 @@ from ..games.policies.policy import Policy
 from ..solvers.objective import PLAIN, Objective, Utility
 from .explaining import explain_decisions
 from .groups import as_path, grouped, is_path
-from .result import Evaluation, Interval
+from .result import Evaluation
 from .sampling import Progress, SimulationBudget
 from .seeds import GroupEvaluation
 from .tables import TextTable, around, notes_html, notes_text, signed
@@ -63,11 +64,14 @@ class Comparison:
     def csv(self) -> str:
         rows = self.rows()
         for row in rows:
+            regret_interval = row.pop("regret_interval") or (None, None)
             for name in ("interval", "gap_interval"):
                 row[f"{name}_low"], row[f"{name}_high"] = row.pop(name) or (None, None)
             row.pop("scores", None)
             runs = row.pop("runs", 1)
             row |= {"read_as": row.pop("read_as"), "rules": self.evaluations[0].rules}
+            if self.evaluations[0].sample:
+                row["regret_interval_low"], row["regret_interval_high"] = regret_interval
             if any(isinstance(result, GroupEvaluation) for result in self):
                 row["runs"] = runs
         return csv_text([list(rows[0]), *(list(row.values()) for row in rows)])
@@ -83,7 +87,7 @@ class Comparison:
         }
         if first.regret_from:
             label = "Regret" if first.regret_from == "optimum" else f"Regret from the {first.regret_from}"
-            columns[label] = [f"{result.regret:.6f}" for result in self]
+            columns[label] = [result.regret_text if first.sample else f"{result.regret:.6f}" for result in self]
         if any(self.gap_intervals) and not any(isinstance(result, GroupEvaluation) for result in self):
             behind = zip(self.gaps[1:], self.gap_intervals[1:], strict=True)
             columns["Behind the first (paired)"] = [

@@ -5,6 +5,7 @@ from dataclasses import replace
 
 from ..agents.reading.policies import Player
 from ..core.errors import InputError
+from ..core.intervals import student_t
 from ..envs.single import CardEnv
 from ..solvers.objective_solver import solver_under
 from .contrast import Contrast
@@ -12,7 +13,7 @@ from .differences import LUCK, Difference, list_differences, remainder
 from .pricing import priced, prices_of
 from .result import Evaluation
 from .rollouts import simulated_differences
-from .sampling import SimulationBudget, student_t
+from .sampling import SimulationBudget
 from .tables import around
 
 _WITH_LATER_ROUNDS = f"{LUCK}, and what the moves do to later rounds"
@@ -25,7 +26,7 @@ def contrast(
     if isinstance(other.policy, Player):
         raise InputError(f"against must be a table, and {other.name} is none, because {other.policy.reason}")
     gap, found = result.value - other.value, _differences(result, other, env, budget)
-    if margin is not None:
+    if margin is not None and result.batches is None:
         what = LUCK if env.game.round is env.game else _WITH_LATER_ROUNDS
         found.append(remainder(gap, sum(one.gain for one in found), what))
     called = "the documented rule" if other.policy.is_documented else other.name
@@ -35,7 +36,7 @@ def contrast(
 
 
 def _differences(result: Evaluation, other: Evaluation, env: CardEnv, budget: SimulationBudget) -> list[Difference]:
-    solver = solver_under(result.objective, env.game, env.opponents)
+    solver = solver_under(result.objective, env.game, env.opponents).seeded(budget.seed)
     if solver.can_follow(result.policy) and solver.can_follow(other.policy):
         return list_differences(env.game, solver.analyse(result.policy, other.policy).decisions)
     if isinstance(result.policy, Player):

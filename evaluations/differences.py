@@ -8,7 +8,7 @@ from ..core.compiled import Array
 from ..games.game import Game
 from ..solvers.analysis import TIE, Decisions
 from ..solvers.hands import hand_name
-from .tables import TextTable, interval_text, signed
+from .tables import TextTable, around, interval_text, signed
 
 LUCK = "the rest, which is the luck of the simulated cards"
 
@@ -47,6 +47,8 @@ class Swaps:
     others: Array
     frequency: Array
     gain: Array
+    margin: Array
+    """NaN unless the gain is sampled."""
 
     @staticmethod
     def of(decisions: Decisions) -> "Swaps":
@@ -58,19 +60,19 @@ class Swaps:
         rows, share = rows[place], over[place, actions] * under[place, others] / under.sum(axis=1)[place]
         if_always = decisions.losses[rows, others] - decisions.losses[rows, actions]
         matters = np.abs(if_always) > 10 * TIE * decisions.frequency[rows]
-        columns = rows, actions, others, share * decisions.frequency[rows], share * if_always
+        margins = np.nan if decisions.margins is None else decisions.margins[rows]
+        columns = rows, actions, others, share * decisions.frequency[rows], share * if_always, share * margins
         return Swaps(*(column[matters] for column in columns))
 
     def listed(self, game: Game, decisions: Decisions, order: Array) -> list[Difference]:
         names, found = game.actions, []
-        columns = (
-            column[order].tolist() for column in (self.rows, self.actions, self.others, self.frequency, self.gain)
-        )
-        for row, action, other, frequency, gain in zip(*columns, strict=True):
+        columns = (column[order].tolist() for column in vars(self).values())
+        for row, action, other, frequency, gain, margin in zip(*columns, strict=True):
             observation = tuple(decisions.observations[row].tolist())
             cards = f" ({hand_name(decisions.hands[row])})" if decisions.hands[row].any() else ""
             hand = game.describe(observation) + cards
-            found.append(Difference(hand, names[action], names[other], frequency, gain, observation))
+            interval = None if decisions.margins is None else around(gain, margin)
+            found.append(Difference(hand, names[action], names[other], frequency, gain, observation, interval))
         return found
 
 

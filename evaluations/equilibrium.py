@@ -1,14 +1,14 @@
 """Searching for an equilibrium of Twenty-One, and reporting how near it came."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
 from ..games.policies.policy import Policy
 from ..games.twenty_one.game import TwentyOne
 from ..solvers.analysis import Exploitability
-from ..solvers.twenty_one.equilibrium import find_equilibrium
-from ..solvers.twenty_one.solver import RoundSolver, situation_policy
+from ..solvers.twenty_one.equilibrium import Watcher, find_equilibrium
+from ..solvers.twenty_one.solver import situation_policy
 from .tables import TextTable
 
 INFORMATION = (
@@ -29,7 +29,6 @@ class FoundEquilibrium:
         return {
             "game": self.game.name,
             "rules": self.game.options(),
-            "method": "exact",
             "nash_conv": self.errors.nash_conv,
             **self.errors.to_dict(),
             "nash_conv_knowing_cards": sum(self.errors.gains_knowing_cards),
@@ -41,11 +40,16 @@ class FoundEquilibrium:
         errors = self.errors
         columns = {
             "Seat": [*map(str, range(self.game.players)), "NashConv"],
-            "Value": [*(f"{value:.9f}" for value in errors.values), ""],
+            "Value": [*(f"{value:.{4 if errors.sample else 9}f}" for value in errors.values), ""],
             "Gain from a best response": _with_sum(errors.gains),
         }
         if self.game.decks:
             columns["If it knows its very cards"] = _with_sum(errors.gains_knowing_cards)
+        if errors.sample and errors.interval:
+            low, high = errors.interval
+            title += (
+                f"\nSimulated from {errors.sample.rounds:,} rounds: NashConv's 95% interval is {low:.1e} to {high:.1e}"
+            )
         return TextTable(title, list(columns), list(zip(*columns.values(), strict=True)))
 
 
@@ -54,14 +58,13 @@ def _with_sum(gains: list[float]) -> list[str]:
 
 
 def equilibrium(
-    rules: Mapping[str, Any], tolerance: float, iterations: int, progress: Callable[[int, float], None] | None = None
+    rules: Mapping[str, Any], tolerance: float, iterations: int, progress: Watcher | None = None
 ) -> FoundEquilibrium:
-    """Unless `rules` insist on the pack, a game that cannot be solved from it is solved on the infinite deck."""
-    solver = RoundSolver(TwentyOne.from_options(**rules))
-    game, notes = (solver.game, []) if "decks" in rules else (solver.solvable, solver.notes)
-    game = game.any_seat
-    found = find_equilibrium(game, tolerance, iterations, progress)
+    game = TwentyOne.from_options(**rules).any_seat
+    found, notes = find_equilibrium(game, tolerance, iterations, progress), []
     if found.exploitability.nash_conv > tolerance:
-        notes.append(f"NashConv is still above {tolerance:g}: try more --iterations")
+        is_crowded = game.decks is not None and game.players > 2
+        advice = "it comes no nearer for three or more from a pack" if is_crowded else "try more --iterations"
+        notes.append(f"NashConv is still above {tolerance:g}: {advice}")
     policy = situation_policy(game, found.table, "equilibrium")
     return FoundEquilibrium(game, policy, found.exploitability, found.iterations, notes)

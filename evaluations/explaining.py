@@ -42,10 +42,8 @@ def explain_outcomes(result: Evaluation, env: CardEnv, budget: SimulationBudget)
         sampler, usual = Episodes(env, result.policy), SimulationBudget(seed=budget.seed, threads=budget.threads)
         add_rates(result, run([sampler], usual, ROUNDS_FOR_RATES), 0)
     if result.objective.is_plain:
-        add_exploitability(result, env)
+        add_exploitability(result, env, budget.seed)
 
 
-def add_exploitability(result: Evaluation, env: CardEnv) -> None:
-    result.exploitability = solver_for(env.game, env.opponents).exploitability(result.policy)
-    if result.exploitability and result.exploitability.note:
-        result.notes.append(result.exploitability.note)
+def add_exploitability(result: Evaluation, env: CardEnv, seed: int, share: float = 1.0) -> None:
+    result.exploitability = solver_for(env.game, env.opponents).seeded(seed).exploitability(result.policy, share)

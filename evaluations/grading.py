@@ -109,8 +109,8 @@ def grade(
     gives: str | None = None,
 ) -> list[Grade]:
     """Grade each file or folder in `folder`, and write the gradebook and everyone's feedback under `out`."""
-    if because := solver_for(env.game).why_not_exact:
-        raise InputError(f"{env.game.name} cannot be graded: it has no exact regret, because {because}")
+    if because := solver_for(env.game).why_unsolved:
+        raise InputError(f"{env.game.name} cannot be graded: it has no regret, because {because}")
     if not folder.is_dir():
         raise InputError(f"{folder} is not a folder of submissions")
     _try_output(out, folder)

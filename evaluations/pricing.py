@@ -15,7 +15,7 @@ from ..solvers.solver import solver_for
 def prices_of(env: CardEnv, against: Policy | None = None) -> Analysis | None:
     """Random play makes every move in every state, so its analysis has a price for each."""
     solver = solver_for(env.game, env.opponents)
-    if solver.why_not_exact or (against and not solver.can_follow(against)):
+    if solver.why_unsolved or (against and not solver.can_follow(against)):
         return None
     return solver.analyse(baseline("random", env.game).snapshot(), against)
 

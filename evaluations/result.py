@@ -8,9 +8,10 @@ from typing import Any
 
 from ..core.compiled import Array
 from ..core.errors import InputError
+from ..core.intervals import Interval, margin_of
 from ..envs.single import CardEnv
 from ..games.policies.policy import Policy
-from ..solvers.analysis import Decisions, Exploitability
+from ..solvers.analysis import Analysis, Decisions, Exploitability, Sample
 from ..solvers.objective import PLAIN, Objective
 from ..solvers.returns import Returns
 from .accuracy import Accuracy
@@ -19,9 +20,7 @@ from .differences import Difference
 from .mistakes import Mistake, agreement, list_mistakes
 from .sampling import Moments
 from .shoe import ShoeResults
-from .tables import TextTable, interval_text, notes_html, notes_text, percent, signed
-
-Interval = tuple[float, float]
+from .tables import TextTable, around, interval_text, notes_html, notes_text, percent, signed
 
 
 @dataclass(repr=False)
@@ -58,6 +57,10 @@ class Evaluation:
     find_returns: Callable[[], Returns] | None = None
     against: Contrast | None = None
     """The policy that it was set against, if any, with the gap between them."""
+    sample: Sample | None = None
+    """What the solver sampled, if `optimum` is an estimate."""
+    batches: Array | None = None
+    """If `value` comes from that sample too, the value in each of its batches."""
 
     @staticmethod
     def of(policy: Policy, env: CardEnv, regret_from: str | None, objective: Objective = PLAIN) -> "Evaluation":
@@ -68,7 +71,14 @@ class Evaluation:
 
     def set_simulated(self, value: float, moments: Moments, gradient: Array, rounds: int, seed: int) -> None:
         self.value, self.method, self.rounds, self.seed = value, "simulated", rounds, seed
-        self.interval = moments.interval(value, gradient)
+        self.interval, self.batches = moments.interval(value, gradient), None
+
+    def set_optimum(self, analysis: Analysis) -> None:
+        self.optimum, self.sample = analysis.optimum, analysis.sample
+
+    def set_sampled(self, sample: Sample, seed: int) -> None:
+        self.method, self.rounds, self.seed, self.batches = "simulated", sample.rounds, seed, sample.values
+        self.interval = around(self.value, float(margin_of(sample.values)))
 
     @property
     def margin(self) -> float | None:
@@ -96,6 +106,24 @@ class Evaluation:
         if self.optimum is None:
             return None
         return 0.0 if abs(self.optimum - self.value) < 1e-14 else self.optimum - self.value
+
+    @property
+    def regret_interval(self) -> Interval | None:
+        """At 95%. Where the best response comes from a sample, the upper end allows for a better one."""
+        if self.regret is None or self.margin is None:
+            return None
+        if self.sample is None:
+            return around(self.regret, self.margin)
+        if self.batches is not None:
+            return self.sample.regret_interval()
+        low, high = around(self.regret, math.hypot(self.margin, margin_of(self.sample.optima)))
+        return low, high + self.sample.shortfall
+
+    @property
+    def regret_text(self) -> str:
+        if self.regret_interval is None:
+            return f"{self.regret:.6f}"
+        return "{:.6f} ({:.6f} to {:.6f})".format(self.regret, *self.regret_interval)
 
     @property
     def nash_conv(self) -> float | None:
@@ -134,9 +162,8 @@ class Evaluation:
         """In a simulated result the last of all is what they leave of the regret."""
         if self.decisions is None:
             return []
-        return list_mistakes(
-            self.policy.game, self.decisions, most, self.regret if self.method == "simulated" else None
-        )
+        is_dealt = self.method == "simulated" and self.batches is None
+        return list_mistakes(self.policy.game, self.decisions, most, self.regret if is_dealt else None)
 
     @property
     def differences(self) -> list[Difference]:
@@ -183,7 +210,7 @@ class Evaluation:
         return notes
 
     def summary(self) -> dict[str, Any]:
-        names = ("value", "method", "rounds", "interval", "regret", "optimum", "regret_from")
+        names = ("value", "method", "rounds", "interval", "regret", "optimum", "regret_from", "regret_interval")
         return {"policy": self.name} | {name: getattr(self, name) for name in (*names, "read_as")}
 
     def to_dict(self, mistakes: int | None = None) -> dict[str, Any]:
@@ -212,7 +239,7 @@ class Evaluation:
         if self.interval:
             rows.append(("95% interval", interval_text(self.interval)))
         if self.regret is not None:
-            rows.append((f"Regret from the {self.regret_from}", f"{self.regret:.6f}"))
+            rows.append((f"Regret from the {self.regret_from}", self.regret_text))
         if self.against:
             rows.append((f"Gain over {self.against.called}", self.against.gap_text))
         rows += [(f"Agrees with {name} play", percent(share)) for name, share in self.agreement.items()]
@@ -228,7 +255,9 @@ class Evaluation:
             rows.append(self.accuracy.row())
         if self.exploitability:
             gains = ", ".join(f"{gain:.6f}" for gain in self.exploitability.gains)
-            rows.append(("NashConv, if all seats play it", f"{self.nash_conv:.6f} (by seat: {gains})"))
+            interval = self.exploitability.interval
+            how = "simulated, {:.6f} to {:.6f}; ".format(*interval) if interval else ""
+            rows.append(("NashConv, if all seats play it", f"{self.nash_conv:.6f} ({how}by seat: {gains})"))
         tables = [
             TextTable(f"{self.label} at {self.policy.game.name} ({self.rules})", (), [*rows, ("Read as", self.read_as)])
         ]

@@ -10,11 +10,12 @@ from collections.abc import Iterator
 import numpy as np
 
 from ..core.compiled import Array
+from ..core.intervals import student_t
 from ..envs.single import CardEnv
 from ..games.policies.policy import Policy
 from ..solvers.objective import Objective
 from .differences import Difference
-from .sampling import SimulationBudget, student_t
+from .sampling import SimulationBudget
 from .simulation import Episodes
 from .tables import around
 

@@ -10,6 +10,7 @@ import numpy as np
 
 from ..core.compiled import Array
 from ..core.errors import InputError, as_count, check_number, check_whole
+from ..core.intervals import student_t
 from ..core.streams import MAX_SEED
 from .simulation import Sampler
 from .tables import around
@@ -41,13 +42,6 @@ class SimulationBudget:
         check_whole("seed", self.seed, 0, MAX_SEED)
         if self.threads is not None:
             check_whole("threads", self.threads, 1, 1024)
-
-
-def student_t(samples: int, level: float = 0.95) -> float:
-    """How many standard errors an interval reaches either way."""
-    from scipy.special import stdtrit  # slow to import, and exact scores have no need of it
-
-    return float(stdtrit(max(samples - 1, 1), (1 + level) / 2))
 
 
 class Moments:

@@ -29,6 +29,7 @@ class GroupEvaluation(Evaluation):
             method="exact" if all(run.method == "exact" for run in runs) else "simulated",
             interval=bootstrap_interval(values, np.random.default_rng(0)),
             optimum=typical.optimum,
+            sample=typical.sample,
             regret_from=typical.regret_from,
             rules=typical.rules,
             other_players=typical.other_players,

@@ -5,10 +5,11 @@ from dataclasses import asdict, dataclass
 from typing import Any
 
 from ..core.errors import check_number
+from ..core.intervals import student_t
 from ..games.blackjack import shoe_episode
 from ..games.blackjack.shoe_episode import MAX_COUNT
 from ..games.blackjack.shoe_game import TRUE_COUNTS
-from .sampling import Moments, student_t
+from .sampling import Moments
 from .tables import TextTable, around, interval_text, percent, signed
 
 # A sampler's first row is the return, and the measures follow.

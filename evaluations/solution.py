@@ -88,18 +88,18 @@ class Solution:
         }
 
     def tables(self) -> list[TextTable]:
-        result = self.evaluation
+        result, places = self.evaluation, 9 if self.method == "exact" else 4
         rows = [
             (
                 f"{result.objective.measure} of the {result.regret_from or 'policy'}",
-                f"{signed(self.value, 9)} ({self.method})",
+                f"{signed(self.value, places)} ({self.method})",
             )
         ]
         if result.interval:
             rows.append(("95% interval", interval_text(result.interval)))
         if self.composition_value is not None:
             rows.append(("Playing by the very cards (CDZ-)", signed(self.composition_value, 9)))
-        rows += [(f"From seat {seat}", signed(value, 9)) for seat, value in self.by_seat.items()]
+        rows += [(f"From seat {seat}", signed(value, places)) for seat, value in self.by_seat.items()]
         tables = [TextTable(f"One round of {self.env.game.name}, solved ({result.rules})", (), rows)]
         header, *chart = self._chart_rows()
         if chart:

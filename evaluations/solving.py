@@ -15,6 +15,7 @@ from ..games.policies.baselines import BUILT_IN
 from ..solvers.objective import Objective, Utility
 from ..solvers.objective_solver import solver_under
 from ..solvers.solver import solver_for
+from .advice import advise
 from .result import Evaluation
 from .sampling import SimulationBudget
 from .solution import Solution
@@ -32,7 +33,7 @@ def solve(
     made = asked.round_env()
     solver = solver_under(objective, made.game, made.opponents)
     policy = solver.best_play().labelled(reading=BUILT_IN).snapshot()
-    if solver.why_not_exact or not objective.is_plain:
+    if solver.why_unsolved or solver.is_sampled or not objective.is_plain:
         (result,) = score([policy], made, SimulationBudget(), objective=objective).evaluations
     else:
         result = Evaluation.of(policy, made, solver.regret_from)
@@ -49,7 +50,7 @@ def solve(
 
 def hand_values(env: CardEnv, hand: object, upcard: object) -> dict[str, float]:
     """Each legal move's value on a starting hand such as "10,6". With a peek, given that the dealer has no natural."""
-    return solver_for(env.game.round).hand_values(hand, upcard)
+    return advise(env, hand, upcard).found.values
 
 
 def move_values(game: Game, opponents: Any, observation: Array, cards: list[int]) -> dict[int, float]:

@@ -9,6 +9,7 @@ import numpy as np
 
 from ..agents.reading.policies import Player
 from ..core.compiled import Array
+from ..core.intervals import margin_of
 from ..envs.single import CardEnv
 from ..games.game import Game
 from ..games.policies.policy import Policy
@@ -47,6 +48,9 @@ class Scores:
         """Half the width of the 95% interval of the difference of two values, or None if it is exact."""
         if self.moments is not None and {one, other} <= set(self.gradients):
             return self.moments.margin(self.gradients[one] - self.gradients[other])
+        first, second = self.evaluations[one].batches, self.evaluations[other].batches
+        if first is not None and second is not None:
+            return float(margin_of(first - second))
         margins = [self.evaluations[index].margin for index in (one, other)]
         if margins == [None, None]:
             return None
@@ -57,32 +61,37 @@ def score(
     policies: Sequence[Policy], env: CardEnv, budget: SimulationBudget, share: float = 1.0, objective: Objective = PLAIN
 ) -> Scores:
     """Value policies as they are now, on the same cards. `share` scales the default amount of simulation."""
-    solver = solver_under(objective, env.game, env.opponents)
+    solver = solver_under(objective, env.game, env.opponents).seeded(budget.seed)
     scores = Scores([Evaluation.of(policy.snapshot(), env, solver.regret_from, objective) for policy in policies])
     tables = {}
     for index, result in enumerate(scores.evaluations):
         if isinstance(result.policy, Player):
             _play_for_real(result, result.policy, env, budget, share)
-            result.optimum = None if solver.why_not_exact else solver.optimum()
+            if not solver.why_unsolved:
+                result.set_optimum(solver.random_play())
         else:
             result.find_returns = partial(returns_of, result.policy, env, objective.gamma, budget.seed)
             tables[index] = result
-    splits = {index: _solve(result, solver) for index, result in tables.items()}
+    splits = {index: _solve(result, solver, budget.seed) for index, result in tables.items()}
     scores.splits_left_out = [index for index, own in splits.items() if own]
     too_large = any(not tables[index].policy.fits_a_table for index in scores.splits_left_out)
-    if tables and (budget.rounds or solver.why_not_exact or too_large):
+    too_rough = any(2 * (result.margin or 0) > (budget.precision or math.inf) for result in tables.values())
+    if tables and (budget.rounds or solver.why_unsolved or too_large or too_rough):
         _simulate(scores, tables, env, budget, share)
     elif scores.splits_left_out:
         _simulate_splits(scores, {index: splits[index] for index in scores.splits_left_out}, env, budget, share)
     return scores
 
 
-def _solve(result: Evaluation, solver: Solver) -> list[Split]:
+def _solve(result: Evaluation, solver: Solver, seed: int) -> list[Split]:
     """Fill in all that a solver can. Returns the splits that it leaves to be simulated."""
-    if solver.why_not_exact:
+    if solver.why_unsolved:
         return []
     analysis = solver.analyse(result.policy)
-    result.value, result.optimum, result.decisions = analysis.value, analysis.optimum, analysis.decisions
+    result.set_optimum(analysis)
+    result.value, result.decisions = analysis.value, analysis.decisions
+    if analysis.sample:
+        result.set_sampled(analysis.sample, seed)
     if analysis.rates:
         result.rates, result.rates_method = analysis.rates, "exact"
         result.std = analysis.std if result.objective.is_plain else None

@@ -41,7 +41,7 @@ _BUILT_IN = (
     Listing("twenty-one", "TwentyOne-v0", ".envs.twenty_one:TwentyOneEnv", ".solvers.twenty_one.solver:RoundSolver"),
     Listing("classic", "BlackjackClassic-v0", ".envs.classic:ClassicEnv", ".solvers.blackjack.classic:ClassicSolver"),
     Listing("shoe", "BlackjackShoe-v0", ".envs.shoe:ShoeEnv", ".solvers.blackjack.shoe:ShoeSolver"),
-    Listing("match", "TwentyOneMatch-v0", ".envs.match:MatchEnv", ".solvers.twenty_one.solver:MatchSolver"),
+    Listing("match", "TwentyOneMatch-v0", ".envs.match:MatchEnv", ".solvers.twenty_one.match:MatchSolver"),
 )
 GAMES = {listing.name: listing for listing in _BUILT_IN}
 DEFAULT_ENV = _BUILT_IN[0].env_id

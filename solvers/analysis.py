@@ -1,11 +1,15 @@
 """What the solvers report."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field, fields, replace
+from dataclasses import dataclass, field, replace
+from typing import Any
 
 import numpy as np
 
 from ..core.compiled import Array
+from ..core.intervals import Interval, margin_of
+from ..games.game import Game
+from ..games.policies.policy import Policy
 
 TIE = 1e-12
 """Values closer than this are equal."""
@@ -29,20 +33,43 @@ class Decisions:
     """The other policy's probabilities."""
     losses: Array
     """For each action, the frequency times what it loses, if the other policy plays on after it."""
+    margins: Array | None = None
+    """Where the losses are sampled, half the width of the 95% interval for the gap between a row's two."""
 
     @property
     def best(self) -> Array:
         return np.asarray(self.other.argmax(axis=1))
 
+    def _columns(self) -> list[Array]:
+        return [column for column in vars(self).values() if column is not None]
+
     @staticmethod
     def joined(parts: Sequence["Decisions"]) -> "Decisions":
-        return Decisions(*(np.concatenate([getattr(part, f.name) for part in parts]) for f in fields(Decisions)))
+        return Decisions(*map(np.concatenate, zip(*(part._columns() for part in parts), strict=True)))
 
     def scaled(self, share: float) -> "Decisions":
-        return replace(self, frequency=share * self.frequency, losses=share * self.losses)
+        margins = None if self.margins is None else share * self.margins
+        return replace(self, frequency=share * self.frequency, losses=share * self.losses, margins=margins)
 
     def where(self, rows: Array) -> "Decisions":
-        return Decisions(*(getattr(self, f.name)[rows] for f in fields(Decisions)))
+        return Decisions(*(column[rows] for column in self._columns()))
+
+
+@dataclass(frozen=True)
+class Sample:
+    """Where a solver samples, its estimates from each of several independent batches of deals."""
+
+    rounds: int
+    values: Array
+    optima: Array
+    """On the same deals."""
+    shortfall: float
+    """How much better the true best play may be than the best that was found."""
+
+    def regret_interval(self) -> Interval:
+        regrets = self.optima - self.values
+        margin = float(margin_of(regrets))
+        return float(regrets.mean()) - margin, float(regrets.mean()) + margin + self.shortfall
 
 
 @dataclass(frozen=True)
@@ -69,6 +96,8 @@ class Analysis:
     std: float | None = None
     splits: list[Split] = field(default_factory=list)
     """Where the solver could not follow the policy into a split, and took it that the chart plays the hands."""
+    sample: Sample | None = None
+    """None if it is exact."""
 
 
 @dataclass(frozen=True)
@@ -82,14 +111,66 @@ class Exploitability:
     values: list[float]
     gains: list[float]
     gains_knowing_cards: list[float]
-    note: str = ""
+    sample: Sample | None = None
 
     @property
     def nash_conv(self) -> float:
         return sum(self.gains)
 
-    def to_dict(self) -> dict[str, list[float]]:
-        return {"values": self.values, "gains": self.gains, "gains_knowing_cards": self.gains_knowing_cards}
+    @property
+    def method(self) -> str:
+        return "simulated" if self.sample else "exact"
+
+    @property
+    def interval(self) -> Interval | None:
+        """NashConv's, at 95%."""
+        if self.sample is None:
+            return None
+        low, high = (len(self.gains) * end for end in self.sample.regret_interval())
+        return max(low, 0.0), max(high, self.nash_conv)
+
+    def to_dict(self) -> dict[str, Any]:
+        figures = {
+            name: getattr(self, name) for name in ("values", "gains", "gains_knowing_cards", "method", "interval")
+        }
+        return figures | {"rounds": self.sample and self.sample.rounds}
+
+
+Shows = str | Sequence[str | int]
+"""What the earlier seats of Twenty-One show: each one's number of cards, or "bust"."""
+
+
+@dataclass(frozen=True)
+class HandValues:
+    """What each legal move is worth on one hand, with the best play after it."""
+
+    values: dict[str, float]
+    chances: dict[str, float] = field(default_factory=dict)
+    """Of winning the round, alone or shared, in a game where that is the aim."""
+    rounds: int | None = None
+    margins: dict[str, float] = field(default_factory=dict)
+    """Where the values are sampled, half the width of each one's 95% interval."""
+    stand_in: str = ""
+    """Why the values are another game's, if they are."""
+
+
+@dataclass(frozen=True)
+class SeatCard:
+    """By seat, what the earlier seats show in words, and cards held: the hard and the soft total on which to stick."""
+
+    sticks_from: dict[int, dict[str, dict[int, tuple[int, int]]]]
+    policy: Policy
+    """The play of one who follows it."""
+
+
+@dataclass(frozen=True)
+class MatchPlay:
+    """What a match is worth to some policies, by name, when it is paid as a whole."""
+
+    solved: Game
+    """The round for which the values are exact."""
+    values: dict[str, float]
+    notes: list[str]
 
 
 ANY_HAND = (-1, 0)

@@ -25,7 +25,7 @@ class ModelSolver(Solver, ABC):
         """Its first states are those that the game lists, in their order."""
 
     @property
-    def why_not_exact(self) -> str | None:
+    def why_unsolved(self) -> str | None:
         return None
 
     def model(self) -> Model:

@@ -23,12 +23,12 @@ class ObjectiveSolver(Solver):
         self.plain, self.objective = plain, objective
 
     @property
-    def why_not_exact(self) -> str | None:
+    def why_unsolved(self) -> str | None:
         return None if self.plain.model_if_any() else "gamma and utility are solved only in a game that has P"
 
     @property
     def regret_from(self) -> str | None:
-        return None if self.why_not_exact else self.plain.regret_from
+        return None if self.why_unsolved else self.plain.regret_from
 
     def model(self) -> Model:
         return self.plain.model()

@@ -7,7 +7,7 @@ from .solver import Solver, solver_for
 
 class SeriesSolver(Solver):
     @property
-    def why_not_exact(self) -> str | None:
+    def why_unsolved(self) -> str | None:
         return "what happens in one round bears on the next"
 
     @property

@@ -1,7 +1,7 @@
 """What can be asked of a game's solver, and the one place where a game's solver is looked up."""
 
 from collections.abc import Callable
-from typing import Any, ClassVar, NoReturn
+from typing import Any, ClassVar, NoReturn, Self
 
 from ..core.compiled import Array
 from ..core.errors import InputError
@@ -11,7 +11,7 @@ from ..games.game import Game
 from ..games.policies.baselines import baseline
 from ..games.policies.charts import upcard_chart
 from ..games.policies.policy import Policy
-from .analysis import Analysis, Exploitability, IndexPlay
+from .analysis import Analysis, Exploitability, HandValues, IndexPlay, MatchPlay, SeatCard, Shows
 from .cells import Cell, CellSums, cell_means
 from .model import Model
 
@@ -35,17 +35,26 @@ class Solver:
     # Scores
 
     @property
-    def why_not_exact(self) -> str | None:
+    def why_unsolved(self) -> str | None:
         """A clause, or None where `analyse` can score any policy."""
         return "it has no solver"
 
     @property
+    def is_sampled(self) -> bool:
+        """Whether `analyse` gives an estimate, with its `sample`."""
+        return False
+
+    def seeded(self, seed: int) -> Self:
+        """The same solver, with another sample if it takes one."""
+        return self
+
+    @property
     def regret_from(self) -> str | None:
         """What regret is measured from."""
-        return None if self.why_not_exact else "optimum"
+        return None if self.why_unsolved else "optimum"
 
     def refuse(self) -> NoReturn:
-        raise InputError(f"{self.game.name} has no exact answer, because {self.why_not_exact}")
+        raise InputError(f"{self.game.name} has no exact answer, because {self.why_unsolved}")
 
     def analyse(self, policy: Policy, against: Policy | None = None) -> Analysis:
         """A policy's exact value, and what each of its decisions loses against the best play, or another policy's."""
@@ -53,10 +62,13 @@ class Solver:
 
     def can_follow(self, policy: Policy) -> bool:
         """Whether `analyse` leaves none of its play to be simulated."""
-        return not self.why_not_exact and policy.fits_a_table
+        return not self.why_unsolved and policy.fits_a_table
 
-    def exploitability(self, policy: Policy) -> Exploitability | None:
-        """In a game of several players, what each gains by leaving a policy that they all play."""
+    def exploitability(self, policy: Policy, share: float = 1.0) -> Exploitability | None:
+        """In a game of several players, what each gains by leaving a policy that they all play.
+
+        A `share` under 1 asks for a rougher answer in that much of the time, where the whole takes seconds.
+        """
         return None
 
     # The best play
@@ -67,9 +79,9 @@ class Solver:
     def best_value(self) -> float:
         return self.analyse(self.best_play().snapshot()).value
 
-    def optimum(self) -> float:
-        """The value from which regret is measured."""
-        return self.analyse(baseline("random", self.game).snapshot()).optimum
+    def random_play(self) -> Analysis:
+        """For its `optimum`, from which regret is measured."""
+        return self.analyse(baseline("random", self.game).snapshot())
 
     def policy_named(self, name: str) -> Policy:
         """One of `policy_names`."""
@@ -77,7 +89,7 @@ class Solver:
 
     def model(self) -> Model:
         """The game as an explicit MDP."""
-        raise NoModel(f"{self.game.name} has no transition model P, because {self.why_not_exact}")
+        raise NoModel(f"{self.game.name} has no transition model P, because {self.why_unsolved}")
 
     def model_if_any(self) -> Model | None:
         try:
@@ -136,9 +148,17 @@ class Solver:
         """By upcard, how the dealer's hand ends, with only the upcard out of the shoe and no peek."""
         return {}
 
-    def hand_values(self, hand: object, upcard: object) -> dict[str, float]:
-        """Each legal move's value on a starting hand, such as "10,6"."""
-        raise InputError(f"single hands are solved for blackjack, not for {self.game.name}")
+    def hand_values(self, hand: list[int], upcard: int, seat: int | None, shows: Shows) -> HandValues:
+        """For a hand that is not bust, given as ranks. `upcard` is a value, or 0 for none."""
+        raise InputError(f"single hands are solved for blackjack and twenty-one, not for {self.game.name}")
+
+    def seat_card(self) -> SeatCard | None:
+        """In a game of several seats, a short card of each one's play."""
+        return None
+
+    def match_play(self, progress: Callable[[float, float], None] | None = None) -> MatchPlay | None:
+        """What watching the score is worth."""
+        return None
 
     def removal_effects(self) -> dict[str, float]:
         """What taking one card of each value from a fresh shoe does to the value."""

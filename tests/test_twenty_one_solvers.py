@@ -62,20 +62,10 @@ def test_any_policies_match_simulation_and_their_mistakes_sum_to_the_regret(opti
     assert sum(mistake.cost for mistake in exact.mistakes) == pytest.approx(exact.regret, abs=1e-10)
 
 
-def test_more_players_from_a_pack_are_simulated():
-    result = twentyone.evaluate("optimal", TWENTY_ONE, players=3, simulate=10_000)
-    assert (result.method, result.regret, result.rounds) == ("simulated", None, 10_000)
-    assert result.nash_conv == twentyone.evaluate(result.policy, TWENTY_ONE, players=3, decks=None).nash_conv
-    assert "infinite deck" in result.notes[0]
-
-
 def test_the_best_response_against_brute_force_on_a_cut_down_deck():
     """With only 6s, 7s and 9s, every deterministic policy can be tried on every sequence of cards."""
-    from twentyone.solvers.twenty_one import showdown
-
     deck = {6: 0.5, 7: 0.3, 9: 0.2}
     game = TwentyOne(decks=None, card_weights=[deck.get(value, 0) for value in range(1, 11)])
-    solved = showdown.InfiniteDeck(game)
     table = twentyone.as_policy("stick-14", game).as_opponent()
 
     @cache
@@ -107,9 +97,7 @@ def test_the_best_response_against_brute_force_on_a_cut_down_deck():
         )
         for shown in (2, 3)
     )
-    from twentyone.solvers.twenty_one.response import Seat
-
-    seats = [Seat(solved, seat, [solved.twist(other, table) for other in range(2)]) for seat in range(2)]
+    seats = [seat_against(game, seat, table[None]) for seat in range(2)]
     assert [seat.value(seat.best) for seat in seats] == pytest.approx([first, dealer], abs=1e-12)
 
 

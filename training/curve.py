@@ -21,16 +21,18 @@ def curve_point(
 ) -> dict[str, Any]:
     """Exact wherever possible. Otherwise the last point has a full simulation, and the others a short one."""
     budget = SimulationBudget(seed=_SEED, threads=1)
-    result = score([fit(policy, env.game)], env, budget, 1.0 if last else _SHARE_OF_THE_ROUNDS).evaluations[0]
+    share = 1.0 if last else _SHARE_OF_THE_ROUNDS
+    result = score([fit(policy, env.game)], env, budget, share).evaluations[0]
     if self_play:
-        add_exploitability(result, env)
+        add_exploitability(result, env, _SEED, share)
+    is_sampled = result.exploitability and result.exploitability.sample
     # In self-play the values are those against earlier selves, whose truth is not this environment's.
     accuracy = None if self_play else accuracy_of(estimates, result.policy, env)
     return {
         "value": result.value,
         "regret": result.regret,
         "nash_conv": result.nash_conv,
-        "method": result.method,
+        "method": "simulated" if is_sampled else result.method,
         "margin": result.margin,
         "error": accuracy and accuracy.error,
         "bias": accuracy and accuracy.bias,

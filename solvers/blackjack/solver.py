@@ -5,13 +5,14 @@ from typing import Any
 import numpy as np
 
 from ...core.compiled import Array
+from ...core.errors import InputError
 from ...games.blackjack.game import Blackjack
 from ...games.cards import value_name
 from ...games.chart import Chart
 from ...games.moves import INSURE, STAND
 from ...games.policies.charts import chart_policy
 from ...games.policies.policy import Policy
-from ..analysis import Analysis
+from ..analysis import Analysis, HandValues, Shows
 from ..cells import CellSums
 from ..hands import all_hands, hand_name
 from ..model import Model
@@ -83,8 +84,10 @@ class BlackjackSolver(ModelSolver):
             for hand in np.flatnonzero(against.dealt).tolist()
         ]
 
-    def hand_values(self, hand: object, upcard: object) -> dict[str, float]:
-        return hand_values(self.game, hand, upcard)
+    def hand_values(self, hand: list[int], upcard: int, seat: int | None, shows: Shows) -> HandValues:
+        if not upcard or seat is not None or shows:
+            raise InputError("blackjack takes a hand and one upcard, as in --hand 10,6 --upcard 10, and no seat")
+        return HandValues(hand_values(self.game, hand, upcard))
 
     def move_values(self, observation: Array, cards: Array) -> dict[int, float]:
         """It leaves out the cards of any other split hands. Insurance is valued alone, as the side bet that it is."""

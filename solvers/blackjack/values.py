@@ -5,7 +5,7 @@ import numpy as np
 from ...core.compiled import Array
 from ...core.errors import InputError
 from ...games.blackjack.game import Blackjack
-from ...games.cards import ACE, LIMIT, TEN, VALUES, parse_ranks, value_name
+from ...games.cards import ACE, TEN, VALUES, value_name
 from ...games.chart import cell_of
 from ...games.moves import MOVES
 from ...games.policies.policy import Policy
@@ -47,17 +47,12 @@ def named_values(against: Upcard, hand: int) -> dict[str, float]:
     return {MOVES[move]: value for move, value in against.move_values(hand).items()}
 
 
-def hand_values(game: Blackjack, hand: object, upcard: object) -> dict[str, float]:
-    """Each legal move's value on a hand such as `"10,6"`. With a peek, given that the dealer has no natural."""
-    cards, upcards = VALUES[parse_ranks(hand)], VALUES[parse_ranks(upcard)]
-    if len(cards) < 2 or len(upcards) != 1:
-        raise InputError("give a hand of at least two cards and one upcard, as in --hand 10,6 --upcard 10")
-    if cards.sum() > LIMIT:
-        raise InputError(f"the hand {hand} is bust")
-    counts: Array = np.bincount(cards, minlength=TEN + 1)[ACE:]
+def hand_values(game: Blackjack, hand: list[int], upcard: int) -> dict[str, float]:
+    """Each legal move's value on a hand of ranks. With a peek, given that the dealer has no natural."""
+    counts: Array = np.bincount(VALUES[hand], minlength=TEN + 1)[ACE:]
     if game.counts is not None:
-        too_few = counts + (np.arange(ACE, TEN + 1) == upcards[0]) > game.counts
+        too_few = counts + (np.arange(ACE, TEN + 1) == upcard) > game.counts
         if too_few.any():
             index = int(too_few.argmax())
             raise InputError(f"the shoe has only {game.counts[index]} cards of value {value_name(index + 1)}")
-    return named_values(Upcard(game, int(upcards[0])), all_hands().find(counts))
+    return named_values(Upcard(game, upcard), all_hands().find(counts))

@@ -37,9 +37,9 @@ def cell_sums(game: TwentyOne, opponents: Array, policy: Policy | None) -> list[
     """Every seat and history, weighted by how often a player who always twists comes to it."""
     sums = []
     for index in game.seats:
-        seat = seat_against(game, index, opponents)
-        turn, showdown = seat.turn, seat.showdown
-        twist = seat.best if policy is None else showdown.twist(index, policy.as_opponent())
+        scored = seat_against(game, index, opponents)
+        seat, turn, showdown = scored.guide, scored.turn, scored.showdown
+        twist = scored.best if policy is None else showdown.twist(index, policy.as_opponent())
         values, gains = turn.back_up(seat.sticking, turn.by_hand(twist))
         reach = showdown.allowed(index, showdown.reach(index, np.ones_like(twist))[..., turn.deciding])
         sticking = seat.sticking[..., turn.deciding]

@@ -1,11 +1,11 @@
-"""A Nash equilibrium of Twenty-One, by predictive CFR+ (Farina, Kroer and Sandholm, 2021).
+"""A Nash equilibrium of Twenty-One.
 
 Regret minimisation is sure to converge only in two-player games of constant sum, so the result comes
-with its exact NashConv.
+with its NashConv.
 """
 
-from collections.abc import Callable
-from dataclasses import dataclass
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
@@ -14,13 +14,17 @@ from ...core.archives import cached_array
 from ...core.compiled import Array
 from ...games.twenty_one.game import TwentyOne
 from ..analysis import Exploitability
-from .response import as_table, documented_twist, exploitability
-from .showdown import Showdown, showdown_of
+from .regret_matching import RegretMatching
+from .response import as_table, exploitability, factored_seat, is_exact, seat_against, showdown_of
+from .sampled_seat import Sampling
+from .showdown import Factored
 
 TOLERANCE = 1e-6
 MOST_ITERATIONS = 5000
-_FAINT = 1e-9
-"""The weight of a hand that a seat's own play never reaches, within its kind."""
+_CORRECTIONS, _ITERATIONS_A_CORRECTION = 4, 150
+_LARGEST_OFFSET = 0.1
+Watcher = Callable[[int, int, float | None], None]
+"""Called with the iterations done, the most that there will be, and the least NashConv so far if it is known."""
 
 
 @dataclass(frozen=True)
@@ -31,66 +35,62 @@ class Equilibrium:
     iterations: int
 
 
-class _Player:
-    """One seat's regrets, and the average of its play weighted by its own reach."""
+def _by_regret_matching(showdown: Factored, iterations: int, progress: Watcher) -> Iterator[Equilibrium]:
+    search = RegretMatching(showdown)
+    while search.iterations < iterations:
+        count = min(max(25, search.iterations // 6), iterations - search.iterations)
+        table = as_table(showdown, search.iterate(count))
+        found = Equilibrium(table, exploitability(showdown.game, table), search.iterations)
+        progress(found.iterations, iterations, found.exploitability.nash_conv)
+        yield found
 
-    def __init__(self, showdown: Showdown, seat: int) -> None:
-        self.showdown, self.seat, self.turn = showdown, seat, showdown.turn
-        self.twist = showdown.allowed(seat, np.zeros(showdown.situations[seat].shape) + documented_twist(self.turn))
-        self.for_twisting, self.for_sticking, self.twisted, self.reached = np.zeros((4, *self.twist.shape))
-        self.reach = showdown.reach(seat, self.twist)
 
-    def update(self, sticking: Array, weight: float) -> Array:
-        """Take one step against the others' present play, and return the weight of each final hand."""
-        turn = self.turn
-        gains = turn.back_up(sticking, turn.by_hand(self.twist))[1]
-        if gains.shape != self.twist.shape:  # several hands look alike: weigh them by how they come up
-            within = self.reach[..., turn.deciding] + _FAINT
-            gains = turn.by_kind(within * gains) / turn.by_kind(within)
-        sticking_gain = -self.twist * gains
-        gains += sticking_gain
-        self.for_twisting = np.maximum(self.for_twisting + gains, 0)
-        self.for_sticking = np.maximum(self.for_sticking + sticking_gain, 0)
-        # The prediction: the next regrets will be like the last.
-        twisting = np.maximum(self.for_twisting + gains, 0)
-        either = twisting + np.maximum(self.for_sticking + sticking_gain, 0)
-        self.showdown.allowed(self.seat, np.divide(twisting, either, out=self.twist, where=either > 0))
-        self.reach = self.showdown.reach(self.seat, self.twist)
-        reached = weight * turn.by_kind(self.reach)
-        self.reached += reached
-        self.twisted += reached * self.twist
-        return turn.stops(self.reach, turn.by_hand(self.twist))
+def _offsets(game: TwentyOne, table: Array, seed: int) -> list[Array]:
+    """By seat, how much more twisting gains from a pack than on the infinite deck, when all play `table`."""
+    sampling, offsets = None if is_exact(game) else Sampling(choosing_seed=seed), []
+    for seat in range(game.players):
+        from_pack = seat_against(game, seat, table[None], sampling).guide
+        infinite = factored_seat(replace(game, decks=None), seat, table[None])
+        twist = infinite.twists[seat]
+        offset = np.nan_to_num(from_pack.gains_each_time(twist) - infinite.gains_each_time(twist))
+        offsets.append(np.clip(offset, -_LARGEST_OFFSET, _LARGEST_OFFSET))
+    return offsets
 
-    def average(self) -> Array:
-        return np.asarray(np.divide(self.twisted, self.reached, out=self.twist.copy(), where=self.reached > 0))
+
+def _by_correcting_the_infinite_deck(game: TwentyOne, iterations: int, progress: Watcher) -> Iterator[Equilibrium]:
+    """For three or more from a pack, where one look at the game takes seconds, and regret matching needs hundreds.
+
+    It is run on the infinite deck, with each gain offset by what a pack changes. The offsets depend a little on
+    the play, so they are measured again after each run. Sampled ones are averaged.
+    """
+    showdown = showdown_of(replace(game, decks=None))
+    assert isinstance(showdown, Factored)
+    each = max(min(_ITERATIONS_A_CORRECTION, iterations // (1 + _CORRECTIONS)), 1)
+    table = as_table(showdown, RegretMatching(showdown).iterate(each))
+    offsets: list[Array] = []
+    for done in range(1, _CORRECTIONS + 1):
+        progress(each * done, each * (1 + _CORRECTIONS), None)
+        latest = _offsets(game, table, seed=done)
+        if offsets and not is_exact(game):
+            latest = [old + (new - old) / done for old, new in zip(offsets, latest, strict=True)]
+        offsets = latest
+        table = as_table(showdown, RegretMatching(showdown).iterate(each, offsets))
+        if is_exact(game) or done == _CORRECTIONS:  # the least of several noisy figures would flatter
+            yield Equilibrium(table, exploitability(game, table), each * (1 + done))
 
 
 def find_equilibrium(
-    game: TwentyOne,
-    tolerance: float = TOLERANCE,
-    iterations: int = MOST_ITERATIONS,
-    progress: Callable[[int, float], None] | None = None,
+    game: TwentyOne, tolerance: float = TOLERANCE, iterations: int = MOST_ITERATIONS, progress: Watcher | None = None
 ) -> Equilibrium:
     """The least exploitable average policy found, stopping once NashConv is within `tolerance`."""
-    showdown = showdown_of(game.any_seat)
-    players = [_Player(showdown, seat) for seat in range(game.players)]
-    effects = [showdown.effect(p.seat, showdown.stops(p.seat, p.twist), showdown.prizes) for p in players]
-    best, next_check = None, 25
-    for iteration in range(1, iterations + 1):
-        for seat, player in enumerate(players):
-            stops = player.update(showdown.sticking(seat, effects, showdown.prizes), float(iteration) ** 3)
-            effects[seat] = showdown.effect(seat, stops, showdown.prizes)
-        if iteration in (next_check, iterations):
-            next_check += max(25, iteration // 6)
-            table = as_table(showdown, [player.average() for player in players])
-            found = Equilibrium(table, exploitability(game, table), iteration)
-            if best is None or found.exploitability.nash_conv < best.exploitability.nash_conv:
-                best = found
-            if progress:
-                progress(iteration, best.exploitability.nash_conv)
-            if best.exploitability.nash_conv <= tolerance:
-                break
-    assert best is not None
+    showdown, progress = showdown_of(game.any_seat), progress or (lambda *_: None)
+    if isinstance(showdown, Factored):
+        candidates = _by_regret_matching(showdown, iterations, progress)
+    else:
+        candidates = _by_correcting_the_infinite_deck(game.any_seat, iterations, progress)
+    best = next(candidates)
+    while best.exploitability.nash_conv > tolerance and (found := next(candidates, None)):
+        best = min(best, found, key=lambda one: one.exploitability.nash_conv)
     return best
 
 

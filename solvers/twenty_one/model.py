@@ -8,7 +8,8 @@ from ...games.moves import STICK, TWIST
 from ...games.states import UNKNOWN
 from ...games.twenty_one.game import TwentyOne
 from ..model import Model, Outcomes
-from .response import Seat, seat_against
+from .response import factored_seat
+from .seat import FactoredSeat
 
 
 def twenty_one_model(game: TwentyOne, opponents: Array) -> Model:
@@ -16,14 +17,14 @@ def twenty_one_model(game: TwentyOne, opponents: Array) -> Model:
     states, outcomes = game.all_states(), Outcomes()
     start = np.zeros(len(states))
     for index in game.seats:
-        seat = seat_against(game, index, opponents)
+        seat = factored_seat(game, index, opponents)
         for numbers, chances in (_add_turn(seat, outcomes), *_add_naturals(seat, outcomes)):
             np.add.at(start, numbers[chances > 0], chances[chances > 0] / len(game.seats))
     observations = states.observations.astype(np.int64)
     return Model(observations, game.masks(observations), start, outcomes)
 
 
-def _add_turn(seat: Seat, outcomes: Outcomes) -> tuple[Array, Array]:
+def _add_turn(seat: FactoredSeat, outcomes: Outcomes) -> tuple[Array, Array]:
     """Add the states in which the seat has its turn. Returns them, with the chance of starting in each."""
     showdown, turn, game = seat.showdown, seat.turn, seat.showdown.game
     observations = showdown.observations(seat.seat)
@@ -47,7 +48,7 @@ def _add_turn(seat: Seat, outcomes: Outcomes) -> tuple[Array, Array]:
     return state, (showdown.dealt(seat.seat) * seat.presence)[..., turn.deciding]
 
 
-def _add_naturals(seat: Seat, outcomes: Outcomes) -> list[tuple[Array, Array]]:
+def _add_naturals(seat: FactoredSeat, outcomes: Outcomes) -> list[tuple[Array, Array]]:
     """Add the forced steps of rounds that a natural ends. Returns them, with their chances."""
     showdown, game = seat.showdown, seat.showdown.game
     forced = game.rows(forced=1, seat=seat.seat, cards=2, dealer_upcard=showdown.upcards[:, None])

@@ -1,8 +1,8 @@
-"""The solvers of a round and of a match of Twenty-One."""
+"""The solver of a round of Twenty-One."""
 
-from collections.abc import Iterable
 from dataclasses import replace
 from functools import lru_cache
+from typing import Self
 
 import numpy as np
 
@@ -12,67 +12,81 @@ from ...games.policies.baselines import baseline
 from ...games.policies.fitting import fit
 from ...games.policies.policy import Policy, table_policy
 from ...games.twenty_one.game import TwentyOne
-from ..analysis import Analysis, Exploitability
+from ..analysis import Analysis, Exploitability, HandValues, SeatCard, Shows
 from ..cells import CellSums
 from ..model import Model
-from ..series import SeriesSolver
 from ..solver import NoModel, Solver
+from .advice import advise
+from .card import card_of
 from .charts import cell_sums, usual_moves
 from .equilibrium import equilibrium_table
 from .model import twenty_one_model
-from .response import best_response, exploitability, seat_against, twenty_one_analysis
-from .showdown import is_exact
+from .response import as_table, best_response, exploitability, is_exact, seat_against, showdown_of, twenty_one_analysis
+from .sampled_seat import Sampling
+from .seat import Seat
+
+_SHARE_FOR_NASH_CONV = 0.4
+"""Beside a score, NashConv needs a second sample, with the policy in every seat."""
 
 
-def situation_policy(game: TwentyOne, table: Array, name: str, notes: Iterable[str] = ()) -> Policy:
+def situation_policy(game: TwentyOne, table: Array, name: str) -> Policy:
     """A policy from the solvers' chances of twisting."""
     states = game.any_seat.all_states()
     free = states.column("forced") == 0
     twist = np.zeros(len(states))
     twist[free] = table[game.situations(states.observations[free])]
-    return fit(table_policy(game.any_seat, states, np.column_stack([1 - twist, twist]), name, notes), game)
+    return fit(table_policy(game.any_seat, states, np.column_stack([1 - twist, twist]), name), game)
 
 
 class RoundSolver(Solver):
-    """Where the pack cannot be solved, its policies are those of the infinite deck, and say so."""
+    """It is exact, except for four or five players from a pack, whose hands it samples."""
 
     game: TwentyOne
     policy_names = ("optimal", "equilibrium")
 
-    def __init__(self, game: TwentyOne, opponents: Array | None = None) -> None:
+    def __init__(self, game: TwentyOne, opponents: Array | None = None, sampling: Sampling | None = None) -> None:
         if opponents is None or not len(opponents):
             opponents = baseline("dealer", game).as_opponent()[None]
         super().__init__(game, opponents)
-        self.solvable = game if is_exact(game) else replace(game, decks=None)
-        self.notes = []
-        if self.solvable != game:
-            self.notes.append("from a pack this game has no exact solution: this is the infinite deck's")
+        self.sampling = sampling or (None if is_exact(game) else Sampling())
 
     @property
-    def why_not_exact(self) -> str | None:
-        return None if is_exact(self.game) else "from a pack only two players can be solved"
+    def why_unsolved(self) -> str | None:
+        return None
+
+    @property
+    def is_sampled(self) -> bool:
+        return self.sampling is not None
+
+    def seeded(self, seed: int) -> Self:
+        return type(self)(self.game, self.opponents, self.sampling and replace(self.sampling, seed=seed))
 
     @property
     def regret_from(self) -> str | None:
-        return None if self.why_not_exact else "best response"
+        return "best response"
+
+    def seat(self, seat: int) -> Seat:
+        return seat_against(self.game, seat, self.opponents, self.sampling)
 
     def analyse(self, policy: Policy, against: Policy | None = None) -> Analysis:
-        return twenty_one_analysis(
-            self.game, self.opponents, policy.as_opponent(), against.as_opponent() if against else None
-        )
+        other = against.as_opponent() if against else None
+        return twenty_one_analysis(self.game, self.opponents, policy.as_opponent(), other, self.sampling)
 
-    def exploitability(self, policy: Policy) -> Exploitability | None:
-        found = exploitability(self.solvable, policy.as_opponent())
-        if self.why_not_exact:
-            return replace(found, note="NashConv is that on the infinite deck: from a pack it is known only for two")
-        return found
+    def exploitability(self, policy: Policy, share: float = 1.0) -> Exploitability | None:
+        table, sampling = policy.as_opponent(), self.sampling
+        has_new_rivals = len(self.opponents) > 1 or (table != self.opponents[0]).any()
+        if share < 1:
+            sampling = (sampling or Sampling()).scaled(share)
+        elif sampling and has_new_rivals:
+            sampling = sampling.scaled(_SHARE_FOR_NASH_CONV)
+        return exploitability(self.game, table, sampling)
 
     def best_play(self) -> Policy:
-        return situation_policy(self.game, best_response(self.solvable, self.opponents), "optimal", self.notes)
+        return situation_policy(self.game, best_response(self.game, self.opponents, self.sampling), "optimal")
 
     def policy_named(self, name: str) -> Policy:
         if name == "equilibrium":
-            return situation_policy(self.game, equilibrium_table(self.solvable.any_seat), name, self.notes)
+            return situation_policy(self.game, equilibrium_table(self.game.any_seat), name)
         return self.best_play()
 
     def model(self) -> Model:
@@ -85,26 +99,27 @@ class RoundSolver(Solver):
 
     def move_values(self, observation: Array, cards: Array) -> dict[int, float]:
         """Empty if the opponents never let the hand come up."""
-        seat = seat_against(self.solvable, self.game.decode(observation)["seat"], self.opponents)
+        seat = self.seat(self.game.decode(observation)["seat"]).guide
         return dict(enumerate(seat.move_values(observation, cards)))
+
+    def hand_values(self, hand: list[int], upcard: int, seat: int | None, shows: Shows) -> HandValues:
+        return advise(self.game, self.opponents, hand, upcard, seat, shows)
+
+    def seat_card(self) -> SeatCard:
+        lines, twists = zip(*(card_of(self.seat(seat)) for seat in range(self.game.players)), strict=True)
+        table = as_table(showdown_of(self.game.any_seat), twists)
+        return SeatCard({seat: lines[seat] for seat in self.game.seats}, situation_policy(self.game, table, "the card"))
 
     def chart_of(self, policy: Policy) -> Chart:
         return usual_moves(self.game, policy)
 
     def cell_sums(self, policy: Policy | None) -> list[CellSums]:
-        return cell_sums(self.solvable, self.opponents, policy)
+        return cell_sums(self.game, self.opponents, policy)
 
     def by_seat(self) -> dict[int, float]:
-        if self.why_not_exact:
-            return {}
-        seats = [seat_against(self.game, seat, self.opponents) for seat in self.game.seats]
-        return {seat.seat: seat.value(seat.best) for seat in seats}
+        return {seat.seat: seat.value(seat.best) for seat in map(self.seat, self.game.seats)}
 
 
 @lru_cache(maxsize=4)
 def _model(game: TwentyOne, opponents: bytes, count: int) -> Model:
     return twenty_one_model(game, np.frombuffer(opponents).reshape(count, -1))
-
-
-class MatchSolver(SeriesSolver):
-    policy_names = RoundSolver.policy_names

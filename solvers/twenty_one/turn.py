@@ -42,6 +42,11 @@ class Turn:
         return np.asarray(self.kinds[self.kind, 2] + LIMIT * (self.cards == TRICK))
 
     @cached_property
+    def levels(self) -> tuple[Array, Array]:
+        """The strengths that there are, from the lowest, and each hand's place among them."""
+        return np.unique(self.strength, return_inverse=True)
+
+    @cached_property
     def layers(self) -> list[tuple[slice, slice, Array]]:
         """For two, three and four cards: those hands, the hands with one more, and the steps between."""
         edges = np.searchsorted(self.cards, range(2, TRICK + 2)).tolist()

@@ -1,0 +1,19 @@
+"""Confidence intervals for means."""
+
+import numpy as np
+
+from .compiled import Array
+
+Interval = tuple[float, float]
+
+
+def student_t(samples: int, level: float = 0.95) -> float:
+    """How many standard errors an interval reaches either way."""
+    from scipy.special import stdtrit  # slow to import, and exact scores have no need of it
+
+    return float(stdtrit(max(samples - 1, 1), (1 + level) / 2))
+
+
+def margin_of(batches: Array) -> Array:
+    """Half the width of the 95% interval for the mean of independent estimates, which lie along the first axis."""
+    return np.asarray(student_t(len(batches)) * batches.std(axis=0, ddof=1) / len(batches) ** 0.5)

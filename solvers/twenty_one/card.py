@@ -1,0 +1,52 @@
+"""Each seat's best response, cut down to a card: the total on which to stick, by cards held and by what is shown."""
+
+import itertools
+from collections.abc import Sequence
+
+import numpy as np
+
+from ...core.compiled import Array
+from ...games.cards import LIMIT
+from ...games.twenty_one.rules import OUT, TRICK
+from .best import FAINT
+from .seat import Seat
+
+NEVER = LIMIT + 1
+"""The total on which to stick, for a hand that always twists."""
+_LOWEST = 12
+_LEANING = 1e-12
+"""Where nothing is to be gained either way, the card leans to the best response's move."""
+Lines = dict[str, dict[int, tuple[int, int]]]
+
+
+def _in_words(shows: Sequence[int]) -> str:
+    if not shows:
+        return "You play first"
+    if TRICK in shows:
+        return "Someone has five cards"
+    stuck = sum(cards != OUT for cards in shows)
+    return {0: "Nobody has stuck", 1: "1 has stuck"}.get(stuck, f"{stuck} have stuck")
+
+
+def card_of(seat: Seat) -> tuple[Lines, Array]:
+    """A seat's lines, and its play by them. Each total gains most over all the situations that share its line."""
+    turn, showdown = seat.turn, seat.showdown
+    cards, soft, total = turn.kinds[: turn.choices].T
+    gains = turn.by_kind(seat.guide.weighted_gains(np.maximum(seat.best, FAINT), seat.best))
+    gains += _LEANING * np.abs(gains).max(axis=-1, keepdims=True) * (2 * seat.best - 1)
+    words = np.array([_in_words(shows) for shows in itertools.product(range(OUT, TRICK + 1), repeat=seat.seat)])
+    lines: Lines = {}
+    twist = np.zeros(seat.best.shape)
+    for line in sorted(set(words), key=lambda line: (line.startswith("Some"), line[0].isdigit(), line)):
+        if line.startswith("Nobody") and seat.seat == showdown.dealer:  # the dealer has won
+            continue
+        of_line = gains[:, words == line].sum(axis=(0, 1))
+        sticks = np.zeros((TRICK, 2), int)
+        for held, is_soft in {*zip(cards.tolist(), soft.tolist(), strict=True)}:
+            alike = (cards == held) & (soft == is_soft)
+            worth = [of_line[alike & (total < first)].sum() for first in range(_LOWEST, NEVER + 1)]
+            sticks[held, is_soft] = _LOWEST + int(np.argmax(worth))
+        sticks[2][sticks[2] == LIMIT] = NEVER  # two cards never make a 21 that has a turn
+        twist[:, words == line] = total < sticks[cards, soft]
+        lines[str(line)] = {held: (int(sticks[held, 0]), int(sticks[held, 1])) for held in range(2, TRICK)}
+    return lines, showdown.allowed(seat.seat, twist)

@@ -1,0 +1,78 @@
+"""The showdown of any number of players on the infinite deck."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from ...core.compiled import Array
+from ...games.twenty_one.rules import OUT, TRICK
+from ...games.weights import chances_of
+from .showdown import Factored
+
+
+class InfiniteDeck(Factored):
+    """Given the history, hands are independent.
+
+    So the chance of winning along with `k` others is the coefficient of `x**k` in the product, over the
+    others, of `P(weaker) + x P(equal)`. A prize list is a combination of that product at a few points.
+    """
+
+    def points(self, prizes: Array) -> tuple[Array, Array]:
+        points = np.linspace(0, 1, len(prizes))
+        weights = np.linalg.solve(np.vander(points, increasing=True).T, prizes)
+        used = np.abs(weights) > 1e-12
+        return points[used], weights[used]
+
+    def effect(self, seat: int, stops: Array, prizes: Array) -> Array:
+        """By upcard, history, what the seat shows, point and strength, the seat's factor in the product."""
+        levels = self.turn.levels[0]
+        strength, points = self.turn.strength[:, None, None], self.points(prizes)[0][:, None]
+        factors = ((strength < levels) + points * (strength == levels)).reshape(len(strength), -1)
+        effect = np.empty((*stops.shape[:2], TRICK, factors.shape[1]))
+        effect[:, :, 0] = (self.dealt(seat).sum(axis=-1) - stops.sum(axis=-1))[..., None]
+        for cards in range(2, TRICK + 1):
+            hands = slice(*np.searchsorted(self.turn.cards, [cards, cards + 1]))
+            effect[:, :, cards - OUT] = stops[..., hands] @ factors[hands]
+        return effect
+
+    def sticking(self, seat: int, effects: Sequence[Array], prizes: Array) -> Array:
+        upcards, weights = len(self.upcards), self.points(prizes)[1]
+        width = len(weights) * len(self.turn.levels[0])
+        earlier = np.ones((upcards, 1, width))
+        for effect in effects[:seat]:
+            earlier = (earlier[:, :, None] * effect).reshape(upcards, -1, width)
+        product = earlier[:, :, None]
+        if seat < self.dealer:
+            later = effects[self.dealer].sum(axis=2)
+            for effect in reversed(effects[seat + 1 : self.dealer]):
+                later = np.einsum("uhsw,uhsw->uhw", effect, later.reshape(effect.shape))
+            product = product * later.reshape(upcards, -1, TRICK, width)
+        worth = np.einsum("uhspl,p->uhsl", product.reshape(*product.shape[:3], len(weights), -1), weights)
+        return np.asarray(worth[:, :, (self.turn.cards - OUT) * (seat < self.dealer), self.turn.levels[1]])
+
+    def presence(self, seat: int, twists: Sequence[Array]) -> Array:
+        chance = np.ones((len(self.upcards), 1))
+        for other in range(seat):
+            shows = self.effect(other, self.stops(other, twists[other]), np.ones(self.game.players))[..., -1]
+            chance = (chance[..., None] * shows).reshape(len(chance), -1)
+        for other in range(seat + 1, self.game.players):
+            chance = chance * self.dealt(other).sum(axis=-1)
+        return chance[..., None] * np.ones(len(self.turn.kind))
+
+    def called(self, seat: int) -> Array:
+        """By upcard, the chance that the seat has no natural, and that it has."""
+        plain = self.dealt(seat).sum(axis=(1, 2))
+        first_card = np.append(1, chances_of(self.game.card_weights))[self.upcards * (seat == self.dealer)]
+        return np.column_stack([plain, np.where(first_card - plain > 1e-12, first_card - plain, 0)])
+
+    def _others_called(self, seat: int) -> Array:
+        counts = np.ones((len(self.upcards), 1))
+        for other in set(range(self.game.players)) - {seat}:
+            counts = np.array(list(map(np.convolve, counts, self.called(other))))
+        return counts
+
+    def naturals(self, seat: int) -> Array:
+        return np.asarray(self.called(seat)[:, 1:] * self._others_called(seat))
+
+    def opponent_naturals(self, seat: int) -> Array:
+        return np.asarray(self.dealt(seat)[:, 0] * self._others_called(seat)[:, 1:].sum(axis=1, keepdims=True))

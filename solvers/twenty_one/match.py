@@ -1,0 +1,59 @@
+"""The solver of a match of Twenty-One."""
+
+from collections.abc import Callable
+from functools import lru_cache
+
+import numpy as np
+
+from ...core.errors import InputError
+from ...games.policies.baselines import baseline
+from ...games.policies.policy import Policy
+from ...games.twenty_one.match_game import Match
+from ..analysis import MatchPlay
+from ..series import SeriesSolver
+from .response import best_response
+from .solver import RoundSolver
+from .tally import MOST_WORK, Tally
+
+TO_THE_TALLY = "to-the-tally"
+_TOO_LARGE = "this match has too many scores to solve: use fewer rounds or players, or no upcard"
+
+
+@lru_cache(maxsize=2)
+def _tally(match: Match, opponents: bytes) -> Tally:
+    return Tally(match, np.frombuffer(opponents).reshape(-1, match.round.situation_count))
+
+
+class MatchSolver(SeriesSolver):
+    game: Match
+    policy_names = (*RoundSolver.policy_names, TO_THE_TALLY)
+
+    @property
+    def tally(self) -> Tally:
+        return _tally(self.game, self.of_a_round.opponents.astype(float).tobytes())
+
+    @property
+    def _notes(self) -> list[str]:
+        if self.tally.game == self.game.round:
+            return []
+        return ["for three or more players, play to the tally is solved on the infinite deck"]
+
+    def policy_named(self, name: str) -> Policy:
+        if name != TO_THE_TALLY:
+            return super().policy_named(name)
+        if self.tally.work > MOST_WORK:
+            raise InputError(_TOO_LARGE)
+        return Policy(self.game, self.tally.twists, name, notes=self._notes)
+
+    def match_play(self, progress: Callable[[float, float], None] | None = None) -> MatchPlay | None:
+        tally = self.tally
+        if tally.work > MOST_WORK:
+            return MatchPlay(tally.game, {}, [_TOO_LARGE])
+        tables = {
+            "optimal": best_response(tally.game, tally.opponents),
+            "dealer": baseline("dealer", tally.game).as_opponent(),
+        }
+        values = {TO_THE_TALLY: tally.best_value(progress)} | {
+            name: tally.value_of(table) for name, table in tables.items()
+        }
+        return MatchPlay(tally.game, values, self._notes)

@@ -1,0 +1,111 @@
+"""The showdown from one pack, where the cards in one hand are missing from all the others."""
+
+from collections.abc import Sequence
+from functools import cached_property
+from math import comb
+
+import numpy as np
+
+from ...core.compiled import Array
+from ...games.cards import ACE, PACK, PACK_COUNTS, TEN
+from ...games.twenty_one.rules import MAX_PLAYERS, OUT, TRICK
+from .showdown import Factored, Showdown
+
+NATURAL = np.eye(TEN, dtype=np.int64)[[ACE - 1, TEN - 1]].sum(axis=0)
+_CARDS_LEFT = np.maximum(np.append(PACK_COUNTS, PACK)[:, None] - np.arange(MAX_PLAYERS * TRICK), 0)
+WAYS = np.column_stack([np.ones(TEN + 1), np.cumprod(_CARDS_LEFT, axis=1, dtype=float)])
+"""`WAYS[value - 1, n]` is how many ways a pack can deal `n` cards of a value in order. Row TEN is for any cards."""
+
+
+def chance_in_order(counts: Array) -> Array:
+    """The chance that a pack deals some cards, counted by value, in one given order."""
+    return np.asarray(WAYS[np.arange(TEN), counts].prod(axis=-1) / WAYS[TEN, counts.sum(axis=-1)])
+
+
+def chance_of(first: Array, second: Array) -> Array:
+    """The same for two hands together, for every pair of hands."""
+    chance = 1 / WAYS[TEN, first.sum(axis=1)[:, None] + second.sum(axis=1)]
+    for index in range(TEN):
+        chance *= WAYS[index, first[:, index, None] + second[:, index]]
+    return np.asarray(chance)
+
+
+class Pack(Factored):
+    """Two players from one pack. The payoff is bilinear in their weights on their final hands."""
+
+    @cached_property
+    def together(self) -> Array:
+        return chance_of(self.turn.counts, self.turn.counts)
+
+    @cached_property
+    def _worth(self) -> dict[bytes, Array]:
+        return {}
+
+    def worth(self, prizes: Array) -> Array:
+        """By an opponent's hand and one's own, the chance of the pair times the prize."""
+        if prizes.tobytes() not in self._worth:
+            own, opponent = self.turn.strength, self.turn.strength[:, None]
+            self._worth[prizes.tobytes()] = self.together * (
+                prizes[0] * (own > opponent) + prizes[1] * (own == opponent)
+            )
+        return self._worth[prizes.tobytes()]
+
+    def effect(self, seat: int, stops: Array, prizes: Array) -> Array:
+        """The seat's weight on each final hand, filed under what the first seat shows."""
+        if seat == self.dealer:
+            return stops
+        return np.asarray(stops * (self.turn.cards == np.arange(OUT, TRICK + 1)[:, None]))
+
+    @cached_property
+    def _dealer_dealt(self) -> Array:
+        return np.asarray(self.dealt(self.dealer) @ self.together)
+
+    def _first_seat(self, shown: Array) -> Array:
+        """For each of the dealer's hands, the chance of it and of each thing that the first seat shows."""
+        chance = (shown.reshape(-1, shown.shape[-1]) @ self.together).reshape(shown.shape)
+        chance[:, 0] = self.dealt(0)[:, 0] @ self.together - chance.sum(axis=1)
+        return np.asarray(chance)
+
+    def sticking(self, seat: int, effects: Sequence[Array], prizes: Array) -> Array:
+        opponent = effects[1 - seat]
+        rows = opponent.reshape(-1, opponent.shape[-1])
+        worth: Array = (rows @ self.worth(prizes)).reshape(opponent.shape)
+        if seat == self.dealer:
+            worth[:, 0] = prizes[0] * self._first_seat(opponent)[:, 0]
+            return np.asarray(worth)
+        dealer_stays_in = (rows @ self.together).reshape(opponent.shape)
+        worth += prizes[0] * (self._dealer_dealt - dealer_stays_in)
+        return np.asarray(worth[:, self.turn.cards - OUT, np.arange(worth.shape[-1])][:, None])
+
+    def presence(self, seat: int, twists: Sequence[Array]) -> Array:
+        return self._first_seat(self.effect(0, self.stops(0, twists[0]), self.prizes)) if seat else self._dealer_dealt
+
+    def _orders_of_a_natural(self, seat: int) -> Array:
+        known = self.upcards * (seat == self.dealer)
+        return np.where(known == 0, 2, np.isin(known, (ACE, TEN)))[:, None]
+
+    def naturals(self, seat: int) -> Array:
+        alone = self.dealt(1 - seat)[:, 0] @ chance_of(self.turn.counts, NATURAL[None])
+        both = self._orders_of_a_natural(1 - seat) * chance_of(NATURAL[None], NATURAL[None])
+        return np.asarray(self._orders_of_a_natural(seat) * np.hstack([alone, both]))
+
+    def opponent_naturals(self, seat: int) -> Array:
+        theirs = self._orders_of_a_natural(1 - seat) * chance_of(NATURAL[None], self.turn.counts)
+        return np.asarray(self.dealt(seat)[:, 0] * theirs)
+
+
+class Crowd(Showdown):
+    """Three to five players from one pack. No seat's hand can be summed apart from the others': see `rivals.py`."""
+
+    def naturals(self, seat: int) -> Array:
+        """By inclusion and exclusion, from the chance that some given seats all have one. It is not by upcard."""
+        others = self.game.players - 1
+        all_have = [2 ** (1 + more) * float(chance_in_order((1 + more) * NATURAL)) for more in range(others + 1)]
+        exactly = [
+            sum(
+                (-1) ** (more - just) * comb(others, more) * comb(more, just) * all_have[more]
+                for more in range(just, others + 1)
+            )
+            for just in range(others + 1)
+        ]
+        return np.array([exactly])

@@ -1,0 +1,154 @@
+"""An estimate of what the rivals' hands leave for one seat, when they are too many to sum over.
+
+The rivals are dealt from the infinite deck, and each deal is weighted by how much likelier it is from a pack. The same
+deals, unweighted, estimate the infinite deck's answer, which is known. That is the control variate: all that is left
+to chance is the small difference between the two decks.
+"""
+
+from collections.abc import Sequence
+from functools import cache
+from typing import NamedTuple
+
+import numpy as np
+
+from ...core.compiled import Array, Record, blank, compiled, inlined
+from ...core.streams import STREAM, below, seed_one, uniform
+from ...games.cards import ACE, PACK, TEN, VALUES
+from ...games.twenty_one.rules import OUT, TRICK, extend
+from ..hands import NO_HAND, keys_of
+from ..model import DRAW
+from .pack import chance_in_order
+from .rivals import ANY_CARDS, BUST, Rivals, add_rivals, hand_levels, prize_table, result_of
+from .showdown import Showdown
+from .turn import turn_of
+
+ORIGINAL, COPY = range(2)
+_SO_FAR = np.dtype([("history", "i8"), ("best", "i8"), ("holders", "i8"), ("removed", "i8", TEN)])
+"""What the seats that have played have shown, the best level among them, how many hold it, and all their cards."""
+
+
+class _Play(NamedTuple):
+    """The rivals' hands and their play, by the numbers of a pack's `Turn`."""
+
+    dealt: Array
+    """The hand that two values make, or NO_HAND for a natural."""
+    after: Array
+    """The hand that a value makes of another, or NO_HAND for a bust."""
+    cards: Array
+    kind: Array
+    level: Array
+    twists: Array
+    """By upcard, history as `extend` numbers it, and kind."""
+
+
+@cache
+def _hand_tables() -> tuple[Array, ...]:
+    turn, one_card = turn_of(from_pack=True), keys_of(np.eye(TEN, dtype=np.int64))
+    keys = keys_of(turn.counts)
+    number = dict(zip(keys.tolist(), range(len(keys)), strict=True))
+    dealt, after = (
+        np.array([[number.get(key, NO_HAND) for key in row] for row in (held[:, None] + one_card).tolist()])
+        for held in (one_card, keys)
+    )
+    return dealt, after, turn.cards, turn.kind, hand_levels()
+
+
+@inlined
+def _draw(stream: Record, so_far: Record) -> int:
+    value = int(VALUES[below(stream, PACK)]) - ACE
+    so_far.removed[value] += 1
+    return value
+
+
+@inlined
+def _take_turn(play: _Play, stream: Record, so_far: Record, upcard: int, hand: int) -> None:
+    while hand != NO_HAND and play.cards[hand] < TRICK:
+        if uniform(stream) >= play.twists[upcard, so_far.history, play.kind[hand]]:
+            break
+        hand = play.after[hand, _draw(stream, so_far)]
+    level = BUST if hand == NO_HAND else play.level[hand]
+    so_far.history = extend(so_far.history, OUT if hand == NO_HAND else play.cards[hand])
+    if level > so_far.best:
+        so_far.best, so_far.holders = level, 0
+    if level == so_far.best:
+        so_far.holders += 1
+
+
+@compiled
+def _deal_rivals(
+    play: _Play, players: int, seat: int, samples: int, streams: Array, found: Array, labels: Array
+) -> int:
+    """Fill in rows of `found`, and of `labels` the upcard, the history and what the seat shows. Returns how many.
+
+    The later seats' play depends on what the seat shows, so they play once for each, from the same random numbers.
+    """
+    stream, hands, rows, dealer = streams[ORIGINAL], np.zeros(players, np.int64), 0, players - 1
+    so_far = found[-1]
+    for _ in range(samples):
+        so_far.history = so_far.best = so_far.holders = 0
+        so_far.removed[:] = 0
+        first = has_natural = 0
+        for other in range(players):
+            first = _draw(stream, so_far)
+            if other == seat:
+                so_far.removed[first] -= 1  # it is used only as the upcard, when the seat deals
+            else:
+                hands[other] = play.dealt[first, _draw(stream, so_far)]
+                has_natural |= hands[other] == NO_HAND
+        if has_natural:
+            continue
+        upcard = first if len(play.twists) > 1 else 0
+        for other in range(seat):
+            _take_turn(play, stream, so_far, upcard, hands[other])
+        streams[COPY].state = stream.state
+        for shows in range(ANY_CARDS, ANY_CARDS + 1) if seat == dealer else range(2, TRICK + 1):
+            found[rows], stream.state = so_far, streams[COPY].state
+            labels[rows, 0], labels[rows, 1], labels[rows, 2] = upcard, so_far.history, shows
+            found[rows].history = extend(so_far.history, shows)
+            for other in range(seat + 1, players):
+                _take_turn(play, stream, found[rows], upcard, hands[other])
+            rows += 1
+    return rows
+
+
+def _rivals(showdown: Showdown, seat: int, twists: Sequence[Array], samples: int, seed: np.uint64) -> Rivals:
+    """Each row's weight is its share of the infinite deck's deals."""
+    streams, found, labels = blank(STREAM, 2), blank(_SO_FAR, 4 * samples + 1), np.zeros((4 * samples, 3), np.int64)
+    seed_one(streams[ORIGINAL], seed)
+    play = _Play(*_hand_tables(), np.concatenate(twists, axis=1))  # type: ignore[call-arg]
+    rows = _deal_rivals(play, showdown.game.players, seat, samples, streams, found, labels)
+    found, (upcard, history, shows) = found[:rows], labels[:rows].T.copy()
+    weight = np.full(rows, 1 / samples)
+    if seat == showdown.dealer and showdown.game.dealer_upcard:  # its own hands carry the chance of the upcard
+        weight /= DRAW[upcard]
+    situation = upcard * TRICK**seat + history - sum(TRICK**earlier for earlier in range(seat))
+    result = result_of(found["best"], found["holders"])
+    return Rivals(
+        np.ascontiguousarray(found["removed"]), weight, situation, shows, result, prize_table(showdown.prizes)
+    )
+
+
+def _on_the_infinite_deck(rivals: Rivals, situations: int) -> Array:
+    """What the same rows would add to the sums, for each unit of a hand's chance."""
+    from scipy.sparse import csr_matrix  # slow to import
+
+    places = rivals.situation * (TRICK + 1) + rivals.shows, rivals.result
+    by_level = csr_matrix((rivals.weight, places), (situations * (TRICK + 1), len(rivals.worth))) @ rivals.worth
+    by_level = by_level.reshape(situations, TRICK + 1, -1)
+    by_level += by_level[:, ANY_CARDS, None]
+    cards = turn_of(from_pack=True).cards
+    return np.stack([by_level[:, cards, hand_levels()], by_level[:, cards, -1]])
+
+
+def own_chances() -> Array:
+    """The chance of each hand in one order, from a fresh pack."""
+    return chance_in_order(turn_of(from_pack=True).counts)
+
+
+def difference_of_decks(showdown: Showdown, seat: int, twists: Sequence[Array], samples: int, seed: np.uint64) -> Array:
+    """By STICKING or PRESENCE, upcard, history and hand: an unbiased estimate of a pack's sums, less what they
+    would be if the rivals drew from the infinite deck."""
+    rivals = _rivals(showdown, seat, twists, samples, seed)
+    sums = np.ascontiguousarray(-own_chances() * _on_the_infinite_deck(rivals, len(showdown.upcards) * TRICK**seat))
+    add_rivals(rivals._replace(weight=rivals.weight / np.exp(rivals.removed @ np.log(DRAW))), sums)
+    return sums.reshape(2, len(showdown.upcards), -1, sums.shape[-1])

@@ -1,0 +1,173 @@
+"""Twenty-One from one seat against fixed opponents: any policy's value, and the best response."""
+
+from collections.abc import Sequence
+from functools import cached_property
+
+import numpy as np
+
+from ...core.compiled import Array
+from ...games.twenty_one.rules import TRICK
+from ..analysis import Decisions
+from .best import FAINT, best_by_kind, good_twist
+from .showdown import Factored, Showdown
+
+_NEVER = 1e-13
+"""What rounding may leave of a chance of 0, beside the largest."""
+
+
+class Seat:
+    """All that a seat needs to know of the others, by upcard, history and hand, for each unit of its own weight there.
+
+    `sticking` is the prize that sticking brings, and `presence` is the chance of coming to the hand at all.
+    """
+
+    sticking: Array
+    presence: Array
+
+    def __init__(self, showdown: Showdown, seat: int) -> None:
+        self.showdown, self.seat, self.turn = showdown, seat, showdown.turn
+        self.fixed = showdown.losing + float((showdown.naturals(seat) @ showdown.prizes).sum())
+        """The part of the value that no decision affects."""
+
+    @staticmethod
+    def of_sums(showdown: Showdown, seat: int, sums: Array) -> "Seat":
+        made = Seat(showdown, seat)
+        made.sticking, made.presence = sums
+        return made
+
+    @property
+    def guide(self) -> "Seat":
+        """The sums from which its moves are chosen. They are its own, unless those are sampled."""
+        return self
+
+    def stops(self, by_hand: Array) -> Array:
+        return self.turn.stops(self.turn.reach(self.showdown.dealt(self.seat), by_hand), by_hand)
+
+    def value_by_hand(self, by_hand: Array) -> float:
+        return self.fixed + float((self.showdown.dealt(self.seat) * self.turn.back_up(self.sticking, by_hand)[0]).sum())
+
+    def value(self, twist: Array) -> float:
+        return self.value_by_hand(self.turn.by_hand(twist))
+
+    @property
+    def _free(self) -> Array:
+        return self.showdown.allowed(self.seat, np.full(self.showdown.situations[self.seat].shape, np.nan))
+
+    @property
+    def best_knowing_cards(self) -> Array:
+        """By hand, the best response that sees its own very cards, and not just their total."""
+        gains = self.turn.back_up(self.guide.sticking, self.turn.by_hand(self._free))[1]
+        return self.showdown.allowed(self.seat, 1.0 * (gains > 0))
+
+    def value_knowing_cards(self) -> float:
+        return self.value_by_hand(self.best_knowing_cards)
+
+    @property
+    def good(self) -> Array:
+        return self.showdown.allowed(self.seat, good_twist(self.turn, self.showdown.dealt(self.seat), self.sticking))
+
+    @cached_property
+    def best(self) -> Array:
+        """The best response that sees only the observation."""
+        if self.showdown.game.decks is None:
+            return self.good
+        twist, dealt = self._free, self.showdown.dealt(self.seat)
+        for upcard, history in np.argwhere(np.isnan(twist[..., 0])):
+            twist[upcard, history] = best_by_kind(self.turn, dealt[upcard, 0], self.sticking[upcard, history])
+        return twist
+
+    def gains_each_time(self, twist: Array) -> Array:
+        """What twisting gains over sticking on each kind, if `twist` plays on. NaN where it never comes up."""
+        turn, reach = self.turn, self.showdown.reach(self.seat, np.maximum(twist, FAINT))[..., self.turn.deciding]
+        gains = turn.by_kind(reach * turn.back_up(self.sticking, turn.by_hand(twist))[1])
+        chance = turn.by_kind(reach * self.presence[..., turn.deciding])
+        return np.asarray(np.divide(gains, chance, out=np.full(gains.shape, np.nan), where=chance > 0))
+
+    def place_of(self, observation: Array, counts: Array) -> tuple[int, int, int]:
+        """The upcard, history and hand of a player who holds the cards in `counts`."""
+        upcard, history, kind = np.argwhere((self.showdown.observations(self.seat) == observation).all(axis=-1))[0]
+        alike = (self.turn.kind == kind) & ((self.turn.counts == counts).all(axis=1) | ~self.turn.counts.any())
+        return upcard, history, int(alike.argmax())
+
+    def move_values(self, observation: Array, counts: Array) -> list[float]:
+        """What sticking and twisting are worth on one hand, or nothing if the opponents never let it come up."""
+        upcard, history, hand = self.place_of(observation, counts)
+        sticking, presence = self.sticking[upcard, history], self.presence[upcard, history, hand]
+        if presence <= _NEVER * self.presence[..., hand].max():
+            return []
+        gain = self.turn.back_up(sticking, self.turn.by_hand(self._free[upcard, history]))[1][hand]
+        return [float(worth / presence + self.showdown.losing) for worth in (sticking[hand], sticking[hand] + gain)]
+
+    def weighted_gains(self, twist: Array, others_twist: Array) -> Array:
+        """By hand, how often `twist` comes to it, times what twisting gains there if the other plays on."""
+        reach = self.showdown.reach(self.seat, twist)[..., self.turn.deciding]
+        return np.asarray(reach * self.turn.back_up(self.sticking, self.turn.by_hand(others_twist))[1])
+
+    def decisions(self, twist: Array, others_twist: Array) -> Decisions:
+        """One for each hand. Among three or more from a pack those are too many to read, so there it is each kind."""
+        turn, showdown = self.turn, self.showdown
+        frequency = (showdown.reach(self.seat, twist) * self.guide.presence)[..., turn.deciding]
+        gains = self.weighted_gains(twist, others_twist)
+        kinds, counts = turn.kind, turn.counts
+        if showdown.game.players > 2:
+            frequency, gains = turn.by_kind(frequency), turn.by_kind(gains)
+            kinds, counts = np.arange(turn.choices), np.zeros_like(counts)
+        met = showdown.allowed(self.seat, frequency > 0)
+        upcard, history, place = np.nonzero(met)
+        played, other = (one[upcard, history, kinds[place]] for one in (twist, others_twist))
+        return Decisions(
+            showdown.observations(self.seat)[upcard, history, kinds[place]],
+            counts[place].astype(np.int8),
+            frequency[met],
+            np.column_stack([1 - played, played]),
+            np.column_stack([1 - other, other]),
+            np.column_stack([gains[met] * other, -gains[met] * (1 - other)]),
+            self._margins(twist, others_twist, met),
+        )
+
+    def _margins(self, twist: Array, others_twist: Array, met: Array) -> Array | None:
+        return None
+
+    def rates(self, twist: Array) -> dict[str, float]:
+        """The chance of each way that the round can end, and the mean square of the reward, if they are known."""
+        return {}
+
+
+class FactoredSeat(Seat):
+    """One seat, with the others playing `twists`. The seat's own entry there is not read."""
+
+    showdown: Factored
+
+    def __init__(self, showdown: Factored, seat: int, twists: Sequence[Array]) -> None:
+        super().__init__(showdown, seat)
+        self.twists = twists
+        self._stops = [showdown.stops(other, twist) for other, twist in enumerate(twists)]
+        self.sticking = self.sticking_for(showdown.prizes)
+        self.presence = showdown.presence(seat, twists)
+
+    def sticking_for(self, prizes: Array) -> Array:
+        effects = [
+            np.empty(0) if other == self.seat else self.showdown.effect(other, stops, prizes)
+            for other, stops in enumerate(self._stops)
+        ]
+        return self.showdown.sticking(self.seat, effects, prizes)
+
+    def rates(self, twist: Array) -> dict[str, float]:
+        showdown = self.showdown
+        stops, naturals = showdown.stops(self.seat, twist), showdown.naturals(self.seat).sum(axis=0)
+
+        def expect(prizes: Array) -> float:
+            return float((stops * self.sticking_for(prizes)).sum() + naturals @ prizes)
+
+        alone = np.eye(len(naturals))[0]
+        win, push = expect(alone), expect(1 - alone)
+        finals = stops * self.presence
+        return {
+            "win": win,
+            "push": push,
+            "loss": 1 - win - push,
+            "bust": max(float((showdown.dealt(self.seat) * self.presence).sum() - finals.sum()), 0.0),
+            "natural": float(naturals.sum()),
+            "trick": float(finals[..., self.turn.cards == TRICK].sum()),
+            "square": showdown.losing**2 + expect((showdown.prizes + showdown.losing) ** 2 - showdown.losing**2),
+        }

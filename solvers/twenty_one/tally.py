@@ -1,0 +1,154 @@
+"""Playing to the tally: the best play in a match, by backward induction over the rounds.
+
+All that matters of the score is each rival's *lead* over the player, in order from the player's left.
+"""
+
+import itertools
+from collections.abc import Callable
+from dataclasses import replace
+from functools import cached_property
+
+import numpy as np
+
+from ...core.compiled import Array
+from ...games.twenty_one.episode import opponent_row
+from ...games.twenty_one.match_game import Match
+from ...games.twenty_one.rules import REWARDS, TRICK, score
+from ..analysis import TIE
+from .best import good_twist
+from .response import factored_seat
+from .winners import OWN, Winners, winners_of
+
+MOST_WORK = 40_000_000
+"""Situations to solve, over all the scores. That many take about a minute."""
+_SITUATIONS_AT_ONCE = 2_000
+RoundValues = Callable[[Winners, Array], Array]
+"""From what each set of winners is worth, at each of a batch of scores, to what the round is worth."""
+
+
+def _is_settled(worth: Array) -> Array:
+    """Whether it is all one who wins the round. Someone always does, so the empty set is left out."""
+    return np.asarray(np.ptp(worth[:, 1:], axis=1) < TIE)
+
+
+def with_the_best_play(winners: Winners, worth: Array) -> Array:
+    turn, showdown, seat = winners.seat.turn, winners.seat.showdown, winners.seat.seat
+    values = np.where(_is_settled(worth), worth[:, OWN], worth @ winners.if_bust)
+    matters = np.flatnonzero(~_is_settled(worth))
+    at_once = max(_SITUATIONS_AT_ONCE // winners.over_bust[0, ..., 0].size, 1)
+    for start in range(0, len(matters), at_once):
+        rows = matters[start : start + at_once]
+        sticking = np.tensordot(worth[rows], winners.over_bust, 1)
+        twist = np.full((*sticking.shape[:-1], turn.choices), np.nan)
+        if showdown.game.decks is not None:
+            twist = good_twist(turn, showdown.dealt(seat), sticking)
+        by_hand = turn.back_up(sticking, turn.by_hand(showdown.allowed(seat, twist)))[0]
+        values[rows] += (showdown.dealt(seat) * by_hand).sum(axis=(1, 2, 3))
+    return np.asarray(values)
+
+
+class Tally:
+    """A match against fixed opponents. Three or more players are solved on the infinite deck, whatever they use."""
+
+    def __init__(self, match: Match, opponents: Array) -> None:
+        self.match, self.opponents, self.players, self.rounds = match, opponents, match.players, match.rounds
+        self.game = match.round if self.players == 2 else replace(match.round, decks=None)
+        self.starts = match.each_round.seats
+        has_won = np.arange(2**self.players)[:, None] >> np.arange(self.players) & 1
+        self._changes = has_won[:, 1:] - has_won[:, :1]
+        """By set of winners, what it adds to each lead."""
+        self._winners: dict[tuple[int, ...], Winners] = {}
+        self._best: dict[int, list[Array]] = {}
+
+    def _reach(self, played: int) -> int:
+        """The largest lead that can come up and differs from the next: beyond it the order is settled."""
+        return min(played, self.rounds - played + 1)
+
+    def _scores(self, played: int) -> Array:
+        leads = range(-self._reach(played), self._reach(played) + 1)
+        return np.array(list(itertools.product(leads, repeat=self.players - 1)))
+
+    @property
+    def work(self) -> int:
+        scores = sum((2 * self._reach(played) + 1) ** (self.players - 1) for played in range(self.rounds))
+        situations = len(self.game.upcards) * sum(TRICK**seat for seat in range(self.players))
+        return scores * situations * (1 if self.game.decks is None else 100)
+
+    def winners(self, start: int, played: int) -> Winners:
+        """For the player who had the seat `start` in the first round."""
+        seat = (start - played) % self.players
+        others = [(other + played) % self.players for other in range(self.players)]
+        rows = [opponent_row(len(self.opponents), self.players, start, other) * (other != start) for other in others]
+        if (seat, *rows) not in self._winners:
+            self._winners[seat, *rows] = winners_of(factored_seat(self.game, seat, self.opponents[rows]))
+        return self._winners[seat, *rows]
+
+    def _worth(self, later: Array, played: int, leads: Array) -> Array:
+        """By score and set of winners, from the values `later` of the scores after the round."""
+        reach = self._reach(played + 1)
+        after = np.clip(leads[:, None] + self._changes, -reach, reach) + reach
+        return np.asarray(later[np.ravel_multi_index(tuple(after.T), [2 * reach + 1] * (self.players - 1)).T])
+
+    @cached_property
+    def _at_the_end(self) -> Array:
+        reward = REWARDS.index(self.game.reward)
+        return np.array(
+            [score(reward, max(leads) <= 0, 1 + leads.count(0)) for leads in self._scores(self.rounds).tolist()]
+        )
+
+    def _induction(self, start: int, of_a_round: RoundValues, done: Callable[[], None] = lambda: None) -> list[Array]:
+        """By rounds played, the value of each score."""
+        values = [self._at_the_end]
+        for played in reversed(range(self.rounds)):
+            worth, which = np.unique(self._worth(values[0], played, self._scores(played)), axis=0, return_inverse=True)
+            values.insert(0, of_a_round(self.winners(start, played), worth)[which.ravel()])
+            done()
+        return values
+
+    def best_values(self, start: int, done: Callable[[], None] = lambda: None) -> list[Array]:
+        if start not in self._best:
+            self._best[start] = self._induction(start, with_the_best_play, done)
+        return self._best[start]
+
+    def best_value(self, progress: Callable[[float, float], None] | None = None) -> float:
+        count = itertools.count(1)
+
+        def done() -> None:
+            if progress:
+                progress(next(count), len(self.starts) * self.rounds)
+
+        return float(np.mean([self.best_values(start, done)[0][0] for start in self.starts]))
+
+    def value_of(self, table: Array) -> float:
+        """What the match is worth to play that never looks at the score."""
+
+        def of_a_round(winners: Winners, worth: Array) -> Array:
+            return np.asarray(worth @ winners.chances(winners.seat.showdown.twist(winners.seat.seat, table)))
+
+        return float(np.mean([self._induction(start, of_a_round)[0][0] for start in self.starts]))
+
+    def twists(self, observations: Array) -> Array:
+        """The best move at a batch of the match's observations. Where the match is settled, it plays for the round."""
+        seen, twists = self.match.columns(observations), np.zeros(len(observations), np.int64)
+        leads = np.column_stack([seen[field] - seen["tally"] for field in self.match.sheet[2:]])
+        is_free = (seen["forced"] == 0) & (seen["round"] < self.rounds)
+        for seat, played in np.unique(np.column_stack([seen["seat"], seen["round"]])[is_free], axis=0).tolist():
+            rows = np.flatnonzero(is_free & (seen["seat"] == seat) & (seen["round"] == played))
+            twists[rows] = self._twists((seat + played) % self.players, played, leads[rows], observations[rows])
+        return twists
+
+    def _twists(self, start: int, played: int, leads: Array, observations: Array) -> Array:
+        winners = self.winners(start, played)
+        seat, situations = winners.seat, winners.seat.showdown.situations[winners.seat.seat]
+        place = np.zeros(self.game.situation_count, np.int64)
+        place[situations.ravel()] = np.arange(situations.size)
+        upcard, history, kind = np.unravel_index(
+            place[self.game.situations(self.match.in_round(observations))], situations.shape
+        )
+        cases, which = np.unique(np.column_stack([upcard, history, leads]), axis=0, return_inverse=True)
+        worth = self._worth(self.best_values(start)[played + 1], played, cases[:, 2:])
+        worth[_is_settled(worth)] = np.arange(worth.shape[1]) & OWN
+        sticking = np.einsum("cs,sch->ch", worth, winners.over_bust[:, cases[:, 0], cases[:, 1]])
+        return np.asarray(
+            good_twist(seat.turn, seat.showdown.dealt(seat.seat)[cases[:, 0], 0], sticking)[which.ravel(), kind]
+        )
