@@ -8,7 +8,7 @@ import typer
 from ..core.errors import MissingExtra, check_number, check_whole, require
 from . import options
 
-_FOUR = {"players": 4, "decks": None}
+_FOUR = {"players": 4}
 GAMES: dict[str, tuple[str, str, dict[str, Any], dict[str, int]]] = {
     "blackjack": (
         "Blackjack",
@@ -17,13 +17,13 @@ GAMES: dict[str, tuple[str, str, dict[str, Any], dict[str, int]]] = {
         {"q-learning": 40_000_000, "model-based": 300_000_000, "maskable-ppo": 3_000_000},
     ),
     "twenty-one-face-down": (
-        "Twenty-One, four players, the dealer's card face down",
+        "Twenty-One, four players from one pack, the dealer's card face down",
         "twenty-one",
         _FOUR,
         {"q-learning": 10_000_000, "maskable-ppo": 700_000},
     ),
     "twenty-one-face-up": (
-        "Twenty-One, four players, the dealer's card face up",
+        "Twenty-One, four players from one pack, the dealer's card face up",
         "twenty-one",
         _FOUR | {"dealer_upcard": True},
         {"q-learning": 20_000_000, "maskable-ppo": 700_000},
@@ -38,7 +38,7 @@ def demo(
     budget: Annotated[float, typer.Option(min=1e-6, max=1000, help="Train for this many times the usual steps.")] = 1.0,
     as_json: options.Json = False,
 ) -> None:
-    """Train agents on both games, and compare them exactly with the documented rule."""
+    """Train agents on both games, and compare them with the documented rule."""
     from ..agents.sb3 import ALGORITHMS
     from ..core.streams import MAX_SEED
     from ..envs.wrapped import UserEnv

@@ -14,6 +14,7 @@ if TYPE_CHECKING:
 
 def _save(solution: "Solution", path: Path) -> list[str]:
     from ..agents.files import write_policy
+    from ..evaluations.card import write_card
     from ..evaluations.charting import write_chart
 
     suffix = path.suffix.lower()
@@ -21,6 +22,8 @@ def _save(solution: "Solution", path: Path) -> list[str]:
         return write_chart(solution.policy, path)
     if suffix == ".npz":
         write_policy(solution.policy, path)
+    elif suffix == ".html":
+        write_card(solution, path)
     else:
         from ..evaluations.plots import plot_chart
 
@@ -34,48 +37,50 @@ def solve(
     gamma: options.Gamma = 1.0,
     hand: Annotated[str | None, typer.Option(help="Show each move's value on these cards, such as 10,6.")] = None,
     upcard: Annotated[str | None, typer.Option(help="The dealer's card, with --hand.")] = None,
+    seat: Annotated[int | None, options.counted("In twenty-one, with --hand: your seat, from 0.", 0)] = None,
+    shows: Annotated[
+        str, typer.Option(help="With --hand: each earlier seat's number of cards, or bust, such as 2,bust.")
+    ] = "",
     effects: Annotated[bool, typer.Option("--effects", help="Show what each option is worth to the player.")] = False,
     out: Annotated[
         list[Path] | None,
-        typer.Option(help="Save a chart (.csv, .xlsx), policy (.npz) or picture (.png). Repeatable."),
+        typer.Option(
+            help="Save a chart (.csv, .xlsx), policy (.npz), picture (.png) or card of seats (.html). Repeatable."
+        ),
     ] = None,
     as_json: options.Json = False,
 ) -> None:
-    """Find the best way to play. For the shoe, also what each card and each count is worth."""
+    """Find the best way to play. For the shoe, also what each count is worth, and for a match, watching the score."""
     from ..core.folders import try_file
     from ..evaluations import solving
+    from ..evaluations.advice import advise
     from ..evaluations.counting import counting_guide
     from ..evaluations.effects import option_effects
+    from ..evaluations.matches import match_guide
     from ..evaluations.tables import TextTable, signed
     from .output import present, progress
     from .rules import env_for, inputs
 
     for path in out or ():
         try_file(path, inputs(rule))
-        if path.suffix.lower() not in (".csv", ".xlsx", ".npz", ".png", ".svg", ".pdf"):
-            raise InputError(f"--out must end in .csv, .xlsx, .npz, .png, .svg or .pdf, and {path} does not")
+        if path.suffix.lower() not in (".csv", ".xlsx", ".npz", ".png", ".svg", ".pdf", ".html"):
+            raise InputError(f"--out must end in .csv, .xlsx, .npz, .png, .svg, .pdf or .html, and {path} does not")
     env = env_for(game, rule)
     if gamma != 1 and (hand is not None or effects):
         raise InputError("--gamma goes with neither --hand nor --effects")
-    if hand is not None or upcard is not None:
-        if hand is None or upcard is None or effects or out:
-            raise InputError("--hand and --upcard go together, for blackjack, without --effects or --out")
-        values = solving.hand_values(env, hand, upcard)
-        best = max(values, key=values.__getitem__)
-        content = {"hand": hand, "upcard": upcard, "value": values[best], "method": "exact", "best": best}
-        rows = [(move, signed(value, 9), "best" if move == best else "") for move, value in values.items()]
-        present(
-            as_json,
-            lambda: content | {"action_values": values},
-            lambda: [TextTable(f"{hand} v {upcard}", (), rows)],
-        )
+    if hand is not None or upcard is not None or seat is not None or shows:
+        if hand is None or effects or out:
+            raise InputError("--upcard, --seat and --shows go with --hand, and that without --effects or --out")
+        advice = advise(env, hand, upcard, seat, shows)
+        present(as_json, advice.to_dict, advice.tables, advice.notes)
         return
 
     with progress("Solving") as update:
         solution = solving.solve(env, gamma=gamma)
         changes = option_effects(env, update) if effects else []
-        guide = counting_guide(env.game, update)
+        guide = counting_guide(env.game, update) or match_guide(env, update)
     notes = solution.evaluation.all_notes() + [text for path in out or () for text in _save(solution, path)]
+    notes += guide.notes if guide else []
     tables = solution.tables()[: 1 if effects else None] + (guide.tables() if guide else [])
     if effects:
         lines = [

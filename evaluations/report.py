@@ -6,8 +6,6 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from jinja2 import Environment, StrictUndefined
-
 from ..agents.charts.cells import Legend
 from ..agents.reading.hints import Takes
 from ..agents.run_folder import policy_files
@@ -18,6 +16,7 @@ from ..envs.wrapped import UserEnv
 from ..solvers.solver import solver_type
 from .comparison import Comparison, Policies, with_names
 from .marking import key_of, marked_chart
+from .pages import page
 from .plots import Picture, plot_curves, plot_edge, plot_values
 from .project import Findings, Table, in_detail, one_table, sort_into_tables
 from .result import Evaluation
@@ -89,10 +88,8 @@ def write_page(tables: list[Table], path: Path, hints: dict[str, Any], progress:
         sections.append(_section(table, found[-1]))
         if progress:
             progress(len(sections), len(tables))
-    template = Path(__file__).with_name("report.html").read_text(encoding="utf-8")
-    page = Environment(autoescape=True, undefined=StrictUndefined, trim_blocks=True).from_string(template)
     games = " and ".join(dict.fromkeys(table.env.game.name for table in tables))
-    write_file(path, page.render(games=games, sections=sections))
+    write_file(path, page("report.html", games=games, sections=sections))
     return Report(found[0].ranking.evaluations, found[0].ranking.gaps, found[0].ranking.gap_intervals, found)
 
 
