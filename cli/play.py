@@ -19,7 +19,7 @@ def play(
     ] = None,
     player: Annotated[
         list[str] | None,
-        typer.Option(help="In twenty-one, who is in each seat: human, or a POLICY. Repeatable."),
+        typer.Option(help="In twenty-one, who plays, from seat 0: human, a POLICY, or NAME=either. Repeatable."),
     ] = None,
     bankroll: Annotated[float, typer.Option(help="In blackjack, what you start with.")] = 100,
     rounds: Annotated[int | None, options.counted("Stop after this many. Watching stops after 10.", 1)] = None,

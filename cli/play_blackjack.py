@@ -70,7 +70,7 @@ class _Round:
         names = {move: "decline" if INSURE in shares and move == STAND else MOVES[move] for move in shares}
         if terminal.coaching:
             values = {names[move]: self.worth(observation, move, share) for move, share in shares.items()}
-            terminal.advise(values)
+            terminal.advise(values, "the mean win for each 1 that you bet")
         if agent:
             move, share = self.game.meanings[agent.act(observation, terminal.rng)]
             move, share = (move, min(share, shares[move])) if move in shares else (STAND, 1.0)
@@ -115,4 +115,4 @@ def play_blackjack(
                 print("The bankroll is gone.")
                 break
     print(f"Final bankroll {money(max(bankroll, 0.0))} ({money(bankroll - start, '+')}).")
-    terminal.sum_up("in money")
+    terminal.sum_up("chips")

@@ -1,6 +1,8 @@
 """A match of Twenty-One in the terminal, among people and agents."""
 
+import os
 from contextlib import suppress
+from string import ascii_uppercase
 from typing import Any
 
 from ..agents.loading import as_snapshot
@@ -12,6 +14,7 @@ from ..evaluations.solving import move_values
 from ..evaluations.tables import TextTable
 from ..games.cards import cards_of
 from ..games.policies.policy import Policy
+from ..games.twenty_one.match_episode import seat_of
 from ..games.twenty_one.match_game import Match
 from .output import print_tables
 from .terminal import Quit, Terminal
@@ -38,17 +41,38 @@ def _seating(rules: dict[str, Any], watch: str | None, given: list[str] | None) 
     return [*others[: seat or 0], watch or PEOPLE[0], *others[seat or 0 :]]
 
 
+def _named(player: str) -> tuple[str | None, str]:
+    """`Ann=human` as a name and a player. A path is a path, whatever it has in it."""
+    name, equals, who = player.partition("=")
+    if not equals or os.path.exists(player):
+        return None, player
+    if not name.strip() or not who.strip() or not name.isprintable():
+        raise InputError(f"a player with a name is written as in Ann=human or Robot=stick-17, not {player!r}")
+    return name.strip(), who.strip()
+
+
+def _told_apart(names: list[str]) -> list[str]:
+    """Letters tell twins apart, since numbers are for seats, and those change as the deal moves."""
+    letters = {name: iter(ascii_uppercase) for name in names if names.count(name) > 1}
+    return [f"{name} {next(letters[name])}" if name in letters else name for name in names]
+
+
 class _Match:
-    def __init__(self, terminal: Terminal, game: Match, players: list[str], watching: int | None) -> None:
+    def __init__(self, terminal: Terminal, game: Match, seated: list[str], watching: int | None) -> None:
         self.terminal, self.game, self.seats, self.watching = terminal, game, MatchSeats(game), watching
-        self.agents = [None if name in PEOPLE else as_snapshot(name, game, legend=terminal.legend) for name in players]
+        given, players = zip(*map(_named, seated), strict=True)
+        self.agents = [None if one in PEOPLE else as_snapshot(one, game, legend=terminal.legend) for one in players]
         self.people = self.agents.count(None)
-        self.names = [
-            f"{i + 1}. {agent.name if agent else 'You' if self.people == 1 else 'Person'}"
-            for i, agent in enumerate(self.agents)
-        ]
+        usual = [agent.name if agent else "You" if self.people == 1 else "Person" for agent in self.agents]
+        self.names = _told_apart([own or name for own, name in zip(given, usual, strict=True)])
         self.at_keyboard: int | None = None
         self.sheet: list[list[str]] = []
+
+    @property
+    def labels(self) -> list[str]:
+        """Each player's name, with their seat in this round. Seats go from 0, as in the rules and the coach's words."""
+        table, rules = self.seats.tables[0], self.seats.rules[0]
+        return [f"{name}, seat {seat_of(table, rules, player)}" for player, name in enumerate(self.names)]
 
     def values(self, player: int, observation: Array) -> dict[str, float]:
         """Each move's worth in this round. People, and agents that read the tally, are taken to stick at 17."""
@@ -79,9 +103,13 @@ class _Match:
             return agent.act(observation, terminal.rng)
         if not agent:
             self.hand_over(player)
-        terminal.show(self.seats.scene(self.names, player))
+        terminal.show(self.seats.scene(self.labels, player))
         if terminal.coaching:
-            terminal.advise(values := self.values(player, observation))
+            values = self.values(player, observation)
+            if self.game.each_round.reward == "tally":
+                terminal.advise(values, "your chance of winning the round", "{:.1%}")
+            else:
+                terminal.advise(values, "the points that you can expect from the round")
         if agent:
             move = self.game.actions[agent.act(observation, terminal.rng)]
             print(f"{agent.name}: {move}")
@@ -96,7 +124,7 @@ class _Match:
         """Show a person their last card, and hide their hand before anyone else comes to the screen."""
         if self.agents[player] is None and self.people > 1 and self.at_keyboard == player:
             if twisted and not self.seats.settled:
-                self.terminal.show(self.seats.scene(self.names, player))
+                self.terminal.show(self.seats.scene(self.labels, player))
                 self.terminal.ask("Your turn is over. Press Enter to hide your hand. ")
             self.terminal.wipe()
             self.at_keyboard = None
@@ -106,7 +134,7 @@ class _Match:
         self.seats.start()
         while not self.seats.done:
             player = self.seats.turn
-            action = self.decide(player)
+            action, labels = self.decide(player), self.labels
             self.seats.move(action)
             if self.seats.settled or self.seats.turn != player:
                 self.end_turn(player, bool(action))
@@ -122,7 +150,7 @@ class _Match:
                     f"\nRound {len(self.sheet)} goes to {' and '.join(self.names[i] for i in winners)}:",
                     end="",
                 )
-                self.terminal.show(self.seats.showdown(self.names))
+                self.terminal.show(self.seats.showdown(labels))
                 self.terminal.wait()
 
     def sum_up(self) -> None:
@@ -134,7 +162,7 @@ class _Match:
                 "The match goes to",
                 " and ".join(name for name, won in zip(self.names, tally, strict=True) if won == max(tally)),
             )
-        self.terminal.sum_up("in wins")
+        self.terminal.sum_up("wins" if self.game.each_round.reward == "tally" else "points")
 
 
 def play_twenty_one(terminal: Terminal, rules: dict[str, Any], watch: str | None, given: list[str] | None) -> None:

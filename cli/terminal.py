@@ -74,12 +74,10 @@ class Terminal:
                 return min(amount, most)
             print(f"Type an amount from {money(min(0.01, most))} to {money(most)}, or q to stop.")
 
-    def advise(self, values: Mapping[str, float]) -> None:
+    def advise(self, values: Mapping[str, float], unit: str, form: str = "{:+.4f}") -> None:
         best = max(values, key=values.__getitem__)
-        print(
-            "Coach:",
-            ", ".join(f"{move} {value:+.4f}{' (best)' * (move == best)}" for move, value in values.items()),
-        )
+        moves = (f"{move} {form.format(value)}{' (best)' * (move == best)}" for move, value in values.items())
+        print(f"Coach: {', '.join(moves)}. That is {unit}.")
 
     def charge(self, where: str, move: str, worth: float, values: Mapping[str, float], stake: float = 1.0) -> None:
         best = max(values, key=values.__getitem__)
@@ -91,4 +89,4 @@ class Terminal:
             total = sum(cost for cost, _ in self.mistakes)
             print(f"Coach: mistakes made: {len(self.mistakes)}. On average they cost {total:.4f} {unit}.")
             for cost, words in sorted(self.mistakes, reverse=True)[:10]:
-                print(f"  {cost:.4f}  {words}")
+                print(f"  {cost:.4f} {unit}  {words}")

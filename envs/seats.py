@@ -111,7 +111,7 @@ class BlackjackSeats(Seats):
         if game.composition is not None and players > 1:
             raise InputError("a shared table deals from whole packs, not from a given composition")
         tables = blank(shoe_episode.TABLE)
-        fill(tables["shoe"], game.decks, game.composition)
+        fill(tables["shoe"], game.decks, game.composition, game.card_weights)
         super().__init__(game, players, tables, record_of(game.rule_values() | {"players": players}))
 
     def _deal(self) -> None:

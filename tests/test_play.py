@@ -30,7 +30,7 @@ def test_the_coach_shows_values_and_prices_mistakes(cli, stacked):
     stacked("A 6 A")
     out = cli("play blackjack --coach", "10\ns\n").out
     assert "split +0.6674 (best)" in out
-    assert "8.2108  A,A v 6: stand, where the best was split" in out
+    assert "8.2108 chips  A,A v 6: stand, where the best was split" in out
 
 
 @pytest.mark.parametrize("game", ["blackjack", "twenty-one"])
@@ -64,4 +64,13 @@ def test_each_hand_is_hidden_from_the_next_person(cli, stacked, monkeypatch):
     screens = cli("play twenty-one --player human --player human --rounds 1", "\ns\n\ns\n").out.split("\f")
     shown = [sorted(re.findall(r"(\w)[♠♥♦♣]", screen)) for screen in screens]
     assert shown == [[], ["8", "9"], [], ["J", "Q"], ["8", "9", "J", "Q"]]
-    assert "Pass the keyboard to 2. Person" in screens[2]
+    assert "Pass the keyboard to Person B" in screens[2]
+
+
+def test_people_have_names_and_the_coach_has_units(cli, stacked):
+    stacked("10 9 7 9")
+    out = cli("play twenty-one --player Zoë=human --player Robot=stick-17 --rounds 1 --coach", "t\ns\n").out
+    assert "Zoë, seat 0" in out and "Robot, seat 1" in out
+    assert re.search(r"stick \d+\.\d% \(best\), twist \d+\.\d%\. That is your chance of winning", out)
+    assert re.search(r"0\.\d+ wins  Zoë, hard 17, 2 cards, seat 0: twist", out)
+    assert cli("play twenty-one --player =human --player human").is_error("Ann=human")
