@@ -21,6 +21,9 @@ def evaluate(
     precision: options.Precision = None,
     mistakes: Annotated[int | None, options.counted("How many to list: by default 10, or all in JSON.", 0)] = None,
     bankroll: Annotated[float | None, typer.Option(help="On the shoe, what is at risk of ruin (1,000 units).")] = None,
+    indices: Annotated[
+        bool, typer.Option("--indices", help="On the shoe, set the counts at which its play changes beside the best.")
+    ] = False,
     plot: Annotated[Path | None, typer.Option(help="Save a picture: the chart, or the shoe's edge by count.")] = None,
     legend: options.Legend = None,
     takes: options.Takes = None,
@@ -32,6 +35,7 @@ def evaluate(
     """Score a policy, and list its costliest mistakes."""
     from ..core.folders import try_file
     from ..evaluations import scoring
+    from ..evaluations.counting import learned_indices
     from .output import present, progress
     from .rules import env_for, inputs
 
@@ -60,9 +64,11 @@ def evaluate(
             gives=gives,
             progress=update,
         )
+        learned = learned_indices(result.policy, update) if indices else None
     if bankroll is not None and result.shoe:
         result.shoe.bankroll = bankroll
     if plot:
         (plot_edge(result) if result.shoe else plot_chart(result.policy, env, against=against)).save(plot)
     shown = 10 if mistakes is None else mistakes
-    present(as_json, lambda: result.to_dict(mistakes), lambda: result.tables(shown), result.all_notes())
+    extras, more = ({"indices": learned.plays}, [learned.table()]) if learned else ({}, [])
+    present(as_json, lambda: result.to_dict(mistakes) | extras, lambda: result.tables(shown) + more, result.all_notes())

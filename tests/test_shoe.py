@@ -197,3 +197,12 @@ def test_sitting_out_the_bad_counts_pays():
     assert choosing.interval[0] > always.interval[1]
     never = twentyone.evaluate("dealer", SHOE, bets=(0, 1), simulate=1000)
     assert (never.value, never.shoe.risk_of_ruin(), "sits out every round" in never.notes[0]) == (0, 0, True)
+
+
+def test_a_learner_finds_the_best_known_indices(cli):
+    assert cli("train shoe --rule surrender=none --rule max_hands=1 --steps 2e7 --out run").status == 0
+    found = cli("evaluate shoe run --indices --simulate 1000 --json").json["indices"]
+    by_hand = {(one["hand"], one["upcard"]): one for one in found}
+    for play in (("any", "10"), ("hard 16", "10")):
+        assert abs(by_hand[play]["own"] - by_hand[play]["true_count"]) < 3
+    assert cli("evaluate blackjack dealer --indices").is_error("for the shoe")

@@ -60,6 +60,9 @@ RUNS = {
     for algo in LEARNERS
     for game, rules in {"classic": {}, "blackjack": {}, "twenty-one": {"players": 3, "decks": None}, "shoe": {}}.items()
 }
+for game, _, arguments in RUNS.values():
+    if game == "shoe":
+        arguments["indices"] = False  # as in the release that was recorded
 RUNS["q-learning self-play"] = ("twenty-one", "q-learning", {"self_play": True, "rules": {"decks": None}})
 SOLVED = [
     "solve classic",

@@ -2,13 +2,15 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import replace
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 
+from ..agents import indices
 from ..agents.q_values import ANY, QValues
 from ..agents.world import ALL_ROUNDS, new_world
-from ..core.compiled import Array
+from ..core.compiled import Array, for_episode
 from ..core.errors import InputError
 from ..envs.kernels import seed_tables
 from ..envs.single import CardEnv
@@ -22,8 +24,10 @@ from .tabular_methods import STAGES, Method, TextbookMethod, TunedMethod
 _STEPS_A_CALL = 1 << 19
 """Python hears Ctrl-C only between calls of compiled code. How a stage is divided changes nothing that is learned."""
 _SHARE_FOR_BETS = 0.25
-_SECOND_SEED = 1 << 62
-"""The bit that sets a second task's seed apart from the first's."""
+_SHARE_FOR_INDICES = 0.4
+"""Of all the steps. The play and the bets share the rest."""
+_SECOND_SEED, _THIRD_SEED = 1 << 62, 1 << 61
+"""The bits that set the other tasks' seeds apart from the first's."""
 
 
 class _Task:
@@ -67,6 +71,40 @@ class _Task:
         return self.method.arrays() | {"met": self.world.met, "table": self.world.tables.view(np.uint8)}
 
 
+class _Indices:
+    """The departures by count from the `play` task's moves, as those stand."""
+
+    def __init__(self, play: _Task, seed: int) -> None:
+        game, self.play = play.game, play
+        self.hands = game.all_states(play.states.ignores | game.ledger)
+        self.sums = np.zeros((len(self.hands), len(game.actions), len(game.actions), indices.YY + 1))
+        self.world = new_world(game, play.world.opponents, play.states, restarts=0.0)
+        seed_tables(game.episode, self.world.tables, [seed, seed])
+
+    @cached_property
+    def _hand_of_each_state(self) -> Array:
+        return self.hands.numbers(self.play.states.observations)
+
+    def learn(self, steps: int) -> int:
+        learner = indices.new_index_learner(self.play.method.action_values(), self._hand_of_each_state, self.sums)
+        kernel, taken = for_episode(indices.learn_indices, self.play.game.episode), 0
+        while taken < steps:
+            taken += kernel(self.world, learner, min(steps - taken, _STEPS_A_CALL))
+        return taken
+
+    def policy(self, game: Game) -> Policy:
+        usual, moves = self.play.method.action_values().argmax(axis=1), indices.moves_by_count(self.sums)
+
+        def function(observations: Array) -> Array:
+            states, count = self.play.states.numbers(observations), game.columns(observations)["true_count"]
+            return np.asarray(moves[self._hand_of_each_state[states], usual[states], count])
+
+        return Policy(game, function, self.play.algo, self.play.states.ignores - {"true_count"})
+
+    def arrays(self) -> dict[str, Array]:
+        return {"sums": self.sums, "met": self.world.met, "table": self.world.tables.view(np.uint8)}
+
+
 class TabularLearner:
     """It learns each of the game's `learning_tasks`: the play, the bets, or the bets over the play as it stands."""
 
@@ -77,10 +115,17 @@ class TabularLearner:
             self.tasks[name] = _Task(
                 game, env.opponents, _for_bets_beside_play(config) if self.tasks else config, unread
             )
+        self.indices = None
+        if config.settings.get("indices") and not config.settings["play_by_count"]:
+            self.indices = _Indices(self.tasks["play"], config.seed ^ _THIRD_SEED)
+
+    @property
+    def _parts(self) -> dict[str, _Task | _Indices]:
+        return {**self.tasks, "indices": self.indices} if self.indices else {**self.tasks}
 
     @property
     def rounds(self) -> int:
-        return sum(int(task.world.met[ALL_ROUNDS]) for task in self.tasks.values())
+        return sum(int(part.world.met[ALL_ROUNDS]) for part in self._parts.values())
 
     def _play(self) -> Policy:
         return self.env.play or self.tasks["play"].policy(self.env.game)
@@ -98,7 +143,11 @@ class TabularLearner:
             (task,) = self.tasks.values()
             return task.learn(steps, self.stage)
         play, bets = self.tasks["play"], self.tasks["bets"]
+        for_indices = int(steps * _SHARE_FOR_INDICES) if self.indices else 0
+        steps -= for_indices
         taken = play.learn(int(steps * (1 - _SHARE_FOR_BETS)), self.stage)
+        if self.indices:
+            taken += self.indices.learn(for_indices)
         bets.face(self.env.opponents._replace(own=self._play().table.lookup))
         return taken + bets.learn(int(steps * _SHARE_FOR_BETS) + 1, self.stage)
 
@@ -106,7 +155,8 @@ class TabularLearner:
         if "bets" not in self.tasks:
             return self._play()
         bets = self.tasks["bets"]
-        return with_bets(bets.policy(bets.game), self._play(), self.config.algo)
+        play = self.indices.policy(self.env.game) if self.indices else self._play()
+        return with_bets(bets.policy(bets.game), play, self.config.algo)
 
     def q_values(self) -> QValues:
         game = self.env.game
@@ -124,7 +174,7 @@ class TabularLearner:
         self.tasks["play"].face(opponents)
 
     def _arrays(self) -> dict[str, Array]:
-        return {f"{name}_{key}": array for name, task in self.tasks.items() for key, array in task.arrays().items()}
+        return {f"{name}_{key}": array for name, part in self._parts.items() for key, array in part.arrays().items()}
 
     def state(self) -> dict[str, Array]:
         return {"progress": np.array([self.steps, self.stage]), **self._arrays()}
