@@ -13,7 +13,7 @@ from ..core.compiled import Array, Record, for_episode, inlined
 from ..core.streams import sample, scramble
 from ..envs.single import CardEnv
 from ..games.policies.policy import Policy
-from ..games.shoe import seed_table, shuffle
+from ..games.shoe import draw_ahead, seed_table, shuffle
 from ..games.states import Lookup, choose
 from ..solvers.objective import PLAIN, Objective
 
@@ -36,6 +36,8 @@ def prepare(table: Record, seed: int, number: int) -> None:
 def play_out(episode: Any, table: Record, rules: Record, opponents: Any, policy: Lookup, observation: Array) -> float:
     total = 0.0
     while not table.done:
+        if table.shoe.stacked == 0 and table.shoe.left > rules.cut:
+            draw_ahead(table.shoe, rules.cut)
         episode.observe(table, rules, observation)
         total += episode.step(table, rules, opponents, choose(policy, observation, table.choices))
     return total

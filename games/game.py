@@ -12,11 +12,12 @@ import numpy as np
 from ..core.compiled import Array, Record, record_of
 from ..core.errors import InputError, check_keys
 from .baselines import BASELINES, Baseline, RuleOfThumb
-from .cards import LIMIT, VALUES, parse_ranks, value_name
+from .cards import LIMIT, PACK, VALUES, parse_ranks, value_name
 from .chart import ChartAxes
 from .fields import DEALER_UPCARD, TOTAL, USABLE_ACE
 from .options import Option, declared
 from .scene import Scene
+from .shoe import MAX_DECKS
 from .states import States
 
 
@@ -105,7 +106,8 @@ class Game(ABC):
     def rule_values(self) -> dict[str, Any]:
         """What compiled code finds in `rules`: every option that is a flag or a number, and what a game adds."""
         numbers = [field for field in fields(self) if field.type in (bool, int, float)]
-        return {field.name: cast(type, field.type)(getattr(self, field.name)) for field in numbers}
+        values = {field.name: cast(type, field.type)(getattr(self, field.name)) for field in numbers}
+        return values | {"cut": self.cut}
 
     def rules(self) -> Array:
         """`rule_values` as an array of one record."""
@@ -177,6 +179,11 @@ class Game(ABC):
     def counts_values(self) -> bool:
         """Whether its shoe is so many cards of each value, and not whole packs with four of each rank."""
         return False
+
+    @property
+    def cut(self) -> int:
+        """An episode goes on until this many cards are left. By default it is no number that a shoe comes down to."""
+        return MAX_DECKS * PACK
 
     @property
     def pays_each_round(self) -> bool:

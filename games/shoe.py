@@ -91,6 +91,22 @@ def draw(shoe: Record) -> int:
             return place % PACK
 
 
+@not_inlined
+def draw_ahead(shoe: Record, cut: int) -> None:
+    """Stack the cards that `draw` would give next, down to the last `cut`. It is quicker, since it never branches.
+
+    The stream runs ahead of the cards, so it is only for a table that is seeded afresh for each episode.
+    """
+    count = min(MAX_STACKED, int(shoe.left) - int(cut))
+    shoe.left, shoe.stacked = shoe.left - count, count
+    while count > 0:
+        place = np.uint16(below(shoe.stream, shoe.places))
+        word, bit = place // np.uint16(WORD), place % np.uint16(WORD)
+        shoe.stack[np.uint8(count - 1)] = place % np.uint16(PACK)
+        count -= 1 - ((int(shoe.dealt[word]) >> int(bit)) & 1)
+        shoe.dealt[word] |= 1 << int(bit)
+
+
 def cards_in_words(decks: int | None, composition: Sequence[int] | None = None, weights: Weights = None) -> str:
     if weights is not None:
         return "weighted infinite deck"

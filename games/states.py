@@ -30,11 +30,17 @@ class Lookup(NamedTuple):
     probabilities: Array
     certain: Array
     """The action in each state that has only one, and UNKNOWN in the others."""
+    by_slot: Array
+    """The same by the first slot of a state's key, unless states that share it disagree. It spares two look-ups."""
 
 
 def lookup(states: "States", probabilities: Array) -> Lookup:
     certain = np.where(probabilities.max(axis=1) == 1, probabilities.argmax(axis=1), UNKNOWN)
-    return Lookup(states.index, np.array(probabilities), certain.astype(np.int8))
+    by_slot = np.full(len(states.index.slots), UNKNOWN, np.int8)
+    slots = (states.index.keys >> _SLOT_SHIFT) & (len(by_slot) - 1)
+    by_slot[slots] = certain
+    by_slot[slots[by_slot[slots] != certain]] = UNKNOWN
+    return Lookup(states.index, np.array(probabilities), certain.astype(np.int8), by_slot)
 
 
 @inlined
@@ -64,7 +70,11 @@ def state_number(index: Index, observation: Array) -> int:
 
 @inlined
 def choose(policy: Lookup, observation: Array, stream: Record) -> int:
-    state = state_number(policy.states, observation)
+    key = _key(policy.states.weights, observation)
+    action = policy.by_slot[np.uint64((key >> _SLOT_SHIFT) & (len(policy.by_slot) - 1))]
+    if action != UNKNOWN:
+        return int(action)
+    state = policy.states.slots[_slot(policy.states, key)]
     if policy.certain[state] != UNKNOWN:
         return int(policy.certain[state])
     return sample(stream, policy.probabilities[state])

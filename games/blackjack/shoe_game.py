@@ -112,13 +112,16 @@ class BlackjackShoe(Series):
         by_count = [f"{what} at {count}" for what in ("rounds", "won") for count in TRUE_COUNTS]
         return ("rounds", "wagered", "squares", *by_count)
 
+    @property
+    def cut(self) -> int:
+        """A round that leaves this many cards or fewer is the last."""
+        return PACK * self.decks - round(self.penetration * PACK * self.decks)
+
     def rule_values(self) -> dict[str, Any]:
-        cards = PACK * self.decks
         return super().rule_values() | {
             "observe": OBSERVE.index(self.observe),
             "bet_count": len(self.bets),
             "decks": int(self.decks),
-            "cut": cards - round(self.penetration * cards),  # a round that leaves this many cards or fewer is the last
             "bets": np.resize(self.bets, MAX_BETS),
         }
 
