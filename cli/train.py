@@ -9,14 +9,15 @@ from ..core.errors import InputError
 from . import options
 
 ALGORITHMS = (
-    "mc, mc-es, mc-off-policy, sarsa, expected-sarsa, q-learning, double-q, model-based, ppo, maskable-ppo, a2c or "
-    "dqn, or your own as my_module:MyLearner"
+    "mc, mc-es, mc-off-policy, sarsa, expected-sarsa, q-learning, double-q, model-based, ppo, maskable-ppo, a2c or dqn"
 )
 
 
 def train(
     game: Annotated[str | None, typer.Argument(metavar="GAME", help=options.GAME_HELP)] = None,
-    algo: Annotated[str | None, typer.Option(help=f"{ALGORITHMS}. By default q-learning.")] = None,
+    algo: Annotated[
+        str | None, typer.Option(help=f"{ALGORITHMS}; or your own, as my_module:MyLearner. By default q-learning.")
+    ] = None,
     seed: Annotated[int | None, options.counted("The same seed gives the same policy. By default 0.")] = None,
     out: Annotated[Path | None, typer.Option(help="The run folder. By default a new one under runs/.")] = None,
     steps: Annotated[float | None, typer.Option(metavar="N", help="The budget, such as 1e6.")] = None,

@@ -11,6 +11,7 @@ from ..agents.reading.hints import Takes
 from ..agents.reading.policies import Player
 from ..core.compiled import Array
 from ..core.errors import InputError, as_count, check_flag, check_whole
+from ..core.intervals import student_t
 from ..core.streams import MAX_SEED
 from ..envs.making import EnvLike
 from ..envs.single import OBSERVATION
@@ -18,7 +19,7 @@ from ..envs.wrapped import UserEnv
 from ..games.catalogue import DEFAULT_ENV
 from ..games.policies.policy import Policy
 from .minari_export import to_minari
-from .sampling import Progress, student_t
+from .sampling import Progress
 from .simulation import Episodes, Steps
 from .tables import around, interval_text, signed
 

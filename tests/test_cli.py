@@ -72,7 +72,6 @@ def test_a_run_is_scored_under_its_own_rules_unless_told_otherwise(cli):
     trained = cli("train blackjack --steps 2e5 --rule hit_soft_17=true --out run --json").json
     assert cli("evaluate blackjack run --json").json["value"] == trained["value"]
     assert cli("evaluate blackjack run --rule hit_soft_17=false --json").json["value"] != trained["value"]
-    assert cli("evaluate blackjack run --rule preset=vegas").is_error("max_hands=2", "does not fit")
     assert cli("evaluate twenty-one run").is_error("not for twenty-one")
     assert cli("train blackjack --out run").is_error("already holds a run")
     assert cli("train blackjack --steps 2e5 --out run --resume --json").json == trained

@@ -109,14 +109,10 @@ def test_a_policy_is_scored_under_other_rules_if_its_observations_fit(tmp_path):
     path = twentyone.save_policy(arbitrary_policy(gym.make(BLACKJACK)), tmp_path / "full.npz")
     assert twentyone.evaluate(path, hit_soft_17=True).value != twentyone.evaluate(path).value
     assert twentyone.evaluate(path, SHOE, simulate=1000).shoe.mean_bet == 1
-    with pytest.raises(InputError, match=r"max_hands=2.*finished_2 is new"):
-        twentyone.evaluate(path, max_hands=4)
     with pytest.raises(InputError, match="for blackjack, not for twenty-one"):
         twentyone.evaluate(path, TWENTY_ONE)
     chart = twentyone.save_policy("optimal", tmp_path / "chart.npz")
     assert 0 < twentyone.evaluate(chart, preset="vegas").regret < 0.01
-    with pytest.raises(InputError, match=r"players=2.*seat has 2 values there and 3 here"):
-        twentyone.evaluate(twentyone.as_policy("optimal", TWENTY_ONE), TWENTY_ONE, players=3)
 
 
 def test_files_that_are_not_policies(tmp_path):

@@ -62,7 +62,7 @@ def make_config(
     if config.self_play and not is_ours_and_model_free:
         raise InputError(f"{name} learns against fixed opponents: give --rule opponents=..., and not --self-play")
     if name not in ALGORITHMS and config.device not in ("cpu", "auto"):
-        raise InputError(f"{name} takes no device: that is for the SB3 learners")
+        raise InputError(f"{name} runs on the CPU: a device is for the SB3 learners")
     if config.tensorboard:
         require("tensorboard", "tensorboard")
     return config, made

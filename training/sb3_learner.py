@@ -84,6 +84,7 @@ class Sb3Learner:
         self._callback = BetweenRollouts(lambda: None)
         settings = dict(config.settings)
         self.budget = settings.pop("steps")
+        settings.pop("final_ent_coef", None)
         self.tables = CardVecEnv(
             env,
             settings.pop("tables"),
@@ -118,6 +119,7 @@ class Sb3Learner:
 
         def check_and_pause() -> None:
             self._check_weights()
+            self._cool()
             pause()
 
         with _lean_torch(), _quietly():
@@ -129,6 +131,13 @@ class Sb3Learner:
                     raise self._diverged() from error
                 raise
         check_and_pause()
+
+    def _cool(self) -> None:
+        """Lower the entropy bonus by a steady factor. Until the play is nearly greedy, no count is worth a bet."""
+        settings = self.config.settings
+        if settings.get("final_ent_coef") is not None and settings["ent_coef"] > 0:
+            fall = settings["final_ent_coef"] / settings["ent_coef"]
+            self.model.ent_coef = settings["ent_coef"] * fall ** min(self.steps / self.budget, 1)
 
     def _check_weights(self) -> None:
         if not all(weights.abs().max() < LARGEST_WEIGHT for weights in self.model.policy.parameters()):

@@ -58,11 +58,15 @@ def is_split_ace(seat: Record) -> bool:
 
 
 @inlined
-def may_split(rules: Record, seat: Record) -> bool:
+def has_pair_and_room(rules: Record, seat: Record) -> bool:
     hand = seat.hands[seat.playing]
-    if hand.held != 2 or first_value(hand) != second_value(hand):
-        return False
-    return bool(seat.hand_count < rules.max_hands and (rules.resplit_aces or not is_split_ace(seat)))
+    is_pair = hand.held == 2 and first_value(hand) == second_value(hand)
+    return bool(is_pair and seat.hand_count < rules.max_hands)
+
+
+@inlined
+def may_split(rules: Record, seat: Record) -> bool:
+    return has_pair_and_room(rules, seat) and (rules.resplit_aces or not is_split_ace(seat))
 
 
 @inlined

@@ -9,7 +9,7 @@ from ..action_sets import consecutive, contains
 from ..cards import first_value, has_usable_ace, is_bust, total
 from ..fields import DEALER_UPCARD, TOTAL, USABLE_ACE
 from ..moves import DEALER_STANDS, DOUBLE, INSURE, MOVES
-from .rules import WAGER, legal_moves, may_split, move, upcard, was_split
+from .rules import WAGER, has_pair_and_room, legal_moves, may_split, move, upcard, was_split
 from .table import INSURING, MOST_INSURANCE, PLAYING, SHOWDOWN
 
 TWO_CARDS, PAIR, WAS_SPLIT, OFFERED, FORCED, INSURED, WAITING_CARD, FINISHED = range(3, 11)
@@ -71,8 +71,9 @@ def act(table: Record, rules: Record, action: int) -> None:
 
 @inlined
 def pair_of(rules: Record, seat: Record) -> int:
-    """The card of a pair that may be split, or 0."""
-    return first_value(seat.hands[seat.playing]) if may_split(rules, seat) else 0
+    """The card of a pair that may be split, or 0. Split Aces that have no more turn show as the pair that they are."""
+    is_shown = may_split(rules, seat) if rules.hit_split_aces else has_pair_and_room(rules, seat)
+    return first_value(seat.hands[seat.playing]) if is_shown else 0
 
 
 @inlined

@@ -43,7 +43,8 @@ class _Translation:
     """From the observations of `game` to those that `policy` knows, and from its moves back."""
 
     def __init__(self, policy: Policy, game: Game) -> None:
-        self.policy, self.source, self.game, self.next_best = policy, policy.game, game, policy.next_best
+        self.policy, self.source, self.game = policy, policy.game, game
+        self.next_best = policy.next_best if self.source.round.name == game.round.name else None
         self.read = [field for field in self.source.fields if field not in policy.ignores | self.source.unseen]
         names = (game.actions[0], *self.source.actions[1:])  # action 0 is the same move under any name
         self.actions = np.array([[name == own for own in game.actions] for name in names], float)
