@@ -5,42 +5,72 @@ from typing import Annotated
 
 import typer
 
+from ..core.errors import InputError
 from . import options
 
 
 def grade(
     game: options.Game,
     folder: Annotated[
-        Path, typer.Argument(help="A policy file, a chart or a folder for each student, named after them.")
+        Path,
+        typer.Argument(
+            metavar="FOLDER_OR_ZIP",
+            help="A download from Canvas, Moodle or Gradescope, or a file or folder named after each student.",
+        ),
     ],
     out: Annotated[Path, typer.Option(help="Where gradebook.csv and the feedback go.")] = Path("grades"),
-    rubric: Annotated[Path | None, typer.Option(help="A TOML file of points by regret.")] = None,
+    roster: Annotated[
+        Path | None, typer.Option(help="Canvas's gradebook or Moodle's worksheet. It is written back with the marks.")
+    ] = None,
+    column: Annotated[
+        str | None, typer.Option(help="In Canvas's gradebook, the assignment that gets the marks.")
+    ] = None,
+    lab: options.Lab = None,
+    rubric: options.Rubric = None,
+    key: options.Key = None,
     rule: options.Rules = None,
     legend: options.Legend = None,
     takes: options.Takes = None,
     gives: options.Gives = None,
     as_json: options.Json = False,
 ) -> None:
-    """Grade a class's policies by exact regret. It runs no student's code and unpickles nothing."""
+    """Grade a class's policies by their regret. It runs no student's code and unpickles nothing."""
     from ..core.folders import try_file
-    from ..evaluations import grading
-    from ..evaluations.rubric import DEFAULT, read_rubric
+    from ..envs.making import make_env
+    from ..evaluations.classes.marker import Marker
+    from ..evaluations.classes.rosters import read_roster
+    from ..evaluations.grading import GRADEBOOK, grade_class
+    from ..evaluations.rubric import read_rubric
     from ..evaluations.tables import TextTable
+    from .assignment import Assignment
     from .output import present, progress
-    from .rules import env_for, inputs
+    from .rules import inputs
 
-    try_file(out / grading.GRADEBOOK, [rubric, *inputs(rule)])
-    scale, env = read_rubric(rubric or DEFAULT), env_for(game, rule)
+    if column is not None and roster is None:
+        raise InputError("--column goes with --roster")
+    try_file(out / GRADEBOOK, [rubric, *inputs(rule)])
+    assignment = Assignment.of(game, lab, rule, rubric)
+    scale = read_rubric(assignment.rubric)
+    marker = Marker(make_env(assignment.game, **assignment.rules), scale, key, legend, takes, gives)
     with progress("Grading") as update:
-        grades = grading.grade(env, folder, out, scale, legend, update, takes, gives)
-    gradebook = out / grading.GRADEBOOK
+        graded = grade_class(
+            marker,
+            folder,
+            out,
+            read_roster(roster) if roster else None,
+            column=column,
+            lab=assignment.lab,
+            other_inputs=(assignment.rubric,),
+            progress=update,
+        )
     rows = [
-        (one.student, "", "", one.reason) if one.reason else (one.student, f"{one.points:g}", f"{one.regret:.6f}", "")
-        for one in grades
+        (one.student, one.id, "", "", one.reason)
+        if one.reason
+        else (one.student, one.id, f"{one.points:g}", f"{getattr(one, scale.measure):.6f}", one.notes)
+        for one in graded.grades
     ]
-    table = TextTable(f"Saved in {gradebook}", ("Student", "Points", "Regret", "Not graded because"), rows)
-    present(
-        as_json,
-        lambda: {"gradebook": str(gradebook), "grades": [vars(one) for one in grades]},
-        lambda: [table],
-    )
+    header = ("Student", "Id", "Points", "Regret" if scale.measure == "regret" else "NashConv", "Notes")
+    title = f"Saved in {out / GRADEBOOK}" + (f". The file to upload is {graded.upload}" if graded.upload else "")
+    content = {"gradebook": str(out / GRADEBOOK), "grades": [vars(one) for one in graded.grades]}
+    content |= {"layout": graded.layout, "upload": graded.upload, "notes": graded.notes}
+    present(as_json, lambda: content, lambda: [TextTable(title, header, rows)], graded.notes)

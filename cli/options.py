@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable
 from decimal import Decimal
+from pathlib import Path
 from typing import Annotated, Any
 
 import typer
@@ -70,6 +71,9 @@ Textbook = Annotated[
     bool,
     typer.Option("--textbook", help="Use Sutton and Barto's own tabular algorithm, with alpha, gamma and epsilon."),
 ]
+Lab = Annotated[str | None, typer.Option(metavar="N", help="A lab of the course, for its rules and its rubric.")]
+Rubric = Annotated[Path | None, typer.Option(help="A TOML file of points by regret or NashConv.")]
+Key = Annotated[str | None, typer.Option(help="The course key. With it, each student has a variant of their own.")]
 Device = Annotated[str | None, typer.Option(help="Where an SB3 learner runs: cpu (the default), cuda or auto.")]
 
 _WORDS = {"true": True, "yes": True, "on": True, "false": False, "no": False, "off": False}

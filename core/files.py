@@ -14,6 +14,8 @@ from typing import Any
 from .errors import InputError
 
 MEGABYTE = 1_000_000
+PLAIN_ZIP_METHODS = (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED)
+"""Python unpacks the others with no limit on memory, whatever size they claim."""
 _UNICODE = ["ascii", "utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32", "utf_32_le", "utf_32_be"]
 _ENCODINGS = [*_UNICODE, "cp1250", "cp1251", "cp1252", "cp932", "gb18030"]
 """Those that files are saved in now. Among all that it knows, the library often mistakes a few accents or dashes."""
@@ -65,6 +67,8 @@ def zip_names(data: bytes, path: Path, limit: int) -> list[str]:
         members = zipfile.ZipFile(io.BytesIO(data)).infolist()
     except (zipfile.BadZipFile, NotImplementedError, ValueError) as error:
         raise InputError(f"{path} is cut off or damaged: {error}") from error
+    if any(member.compress_type not in PLAIN_ZIP_METHODS for member in members):
+        raise InputError(f"{path} is compressed in an unusual way: make an ordinary zip")
     if sum(member.file_size for member in members) > limit:
         raise InputError(f"{path} unpacks to more than the limit of {limit // MEGABYTE} MB")
     return [member.filename for member in members]
@@ -93,15 +97,17 @@ def write_file(path: Path, content: bytes | str) -> None:
         draft.unlink(missing_ok=True)
 
 
+def as_text(cell: str) -> str:
+    """A cell that a spreadsheet cannot take for a formula."""
+    return f"'{cell}" if cell.lstrip().startswith(("=", "+", "-", "@")) else cell
+
+
 def csv_text(rows: Iterable[Sequence[object]]) -> str:
     """CSV in which no text can be taken for a formula by a spreadsheet."""
 
-    def guarded(cell: object) -> object:
-        is_formula = isinstance(cell, str) and cell.lstrip().startswith(("=", "+", "-", "@"))
-        return f"'{cell}" if is_formula else cell
-
     text = io.StringIO()
-    csv.writer(text, lineterminator="\n").writerows([map(guarded, row) for row in rows])
+    guarded = [[as_text(cell) if isinstance(cell, str) else cell for cell in row] for row in rows]
+    csv.writer(text, lineterminator="\n").writerows(guarded)
     return text.getvalue()
 
 

@@ -20,9 +20,14 @@ _DATA = (".csv", ".json", ".npy", ".npz", ".toml", ".tsv", ".txt", ".xlsx", ".zi
 _SCRATCH = ".twentyone-scratch-"
 
 
+def is_litter(name: str) -> bool:
+    """Whether it is what file managers and editors leave in a folder."""
+    return bool(_LITTER.fullmatch(name))
+
+
 def entries(folder: Path) -> list[Path]:
-    """What a person has put in a folder, without what file managers and editors leave there."""
-    return sorted(path for path in folder.iterdir() if not _LITTER.fullmatch(path.name))
+    """What a person has put in a folder."""
+    return sorted(path for path in folder.iterdir() if not is_litter(path.name))
 
 
 def try_folder(folder: Path) -> None:

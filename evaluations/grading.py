@@ -1,32 +1,28 @@
-"""Grading a folder of submitted policies. No student's code is run, and nothing is unpickled."""
+"""Grading a class's policies. No student's code is run, and nothing is unpickled."""
 
 import os
 import re
-import unicodedata
 from collections import Counter
-from dataclasses import asdict, dataclass, fields
+from dataclasses import asdict, dataclass, field, fields
 from pathlib import Path
 
 from ..agents.charts.cells import Legend
-from ..agents.charts.sheets import SUFFIXES
-from ..agents.loading import Reader
 from ..agents.reading.hints import Takes
-from ..agents.run_folder import RunFolder
 from ..core.errors import InputError
-from ..core.files import readable, write_file, write_spreadsheet
+from ..core.files import write_file, write_spreadsheet
 from ..core.folders import entries, try_file, try_folder
 from ..envs.single import CardEnv
-from ..envs.wrapped import UserEnv
-from ..solvers.solver import solver_for
-from .explaining import explain_decisions
-from .result import Evaluation
+from .classes.downloads import PLAIN, Submission, read_download
+from .classes.feedback import Feedback
+from .classes.marker import Marked, Marker
+from .classes.matching import id_column, with_roster
+from .classes.rosters import CanvasGradebook, Mark, MoodleWorksheet, Roster
 from .rubric import Rubric
-from .sampling import Progress, SimulationBudget
-from .valuing import score
+from .sampling import Progress
 
 MAX_SUBMISSIONS = 20_000
-GRADEBOOK = "gradebook.csv"
-_MISTAKES_SHOWN = 10
+GRADEBOOK, LETTERS, PAGES = "gradebook.csv", "feedback", "pages"
+_UPLOADS = [str(site.upload_name) for site in (CanvasGradebook, MoodleWorksheet)]
 
 
 @dataclass(frozen=True)
@@ -43,59 +39,116 @@ class Grade:
     reason: str
     feedback: str
     read_as: str = ""
+    id: str = ""
+    late: str = ""
+    """"yes", "no", or empty where nothing says."""
+    nash_conv: float | None = None
+    page: str = ""
+    notes: str = ""
 
 
-def _policy_path(submission: Path) -> Path:
-    """A student's folder may be a run, hold one policy file among other things, or hold a chart's files."""
-    if submission.is_symlink() or (submission.is_dir() and any(one.is_symlink() for one in submission.rglob("*"))):
-        raise InputError(f"{submission} is or holds a link to another file, which is not followed")
-    if not submission.is_dir() or RunFolder(submission).is_run:
-        return submission
-    inside = entries(submission)
-    saved = [one for one in inside if one.suffix.lower() == ".npz"]
-    if len(saved) > 1:
-        raise InputError(f"{submission} holds {len(saved)} policy files: hand in just one")
-    if saved or (len(inside) == 1 and inside[0].suffix.lower() not in SUFFIXES):
-        return _policy_path((saved or inside)[0])
-    return submission
+@dataclass
+class GradedClass:
+    layout: str
+    grades: list[Grade] = field(default_factory=list)
+    upload: Path | None = None
+    notes: list[str] = field(default_factory=list)
 
 
-def _evaluate(submission: Path, reader: Reader) -> Evaluation:
-    path = _policy_path(submission)
-    if path.suffix.lower() in (".py", ".ipynb"):
-        raise InputError(f"{path} is code, which is never run: hand in a file written by twentyone.save_policy")
-    scores = score([reader.to_score(path, submission.name)], reader.env.bare, SimulationBudget())
-    explain_decisions(scores, reader.env.bare, seed=0)
-    return scores.evaluations[0]
-
-
-def _feedback(result: Evaluation, points: float) -> list[str]:
-    lines = [
-        f"Points: {points:g}",
-        f"Rules: {result.rules}",
-        f"Read as: {result.read_as}",
-        f"Value of a round: {result.value:+.6f} ({result.method})",
-        f"Regret from the {result.regret_from}: {result.regret:.6f}",
-        *(f"Note: {note}" for note in result.all_notes()),
-        "",
-    ]
-    mistakes = [mistake for mistake in result.costliest(_MISTAKES_SHOWN) if mistake.move]
-    lines.append("Your costliest mistakes, with what each costs a round:" if mistakes else "You made no mistakes.")
-    return lines + [
-        f"  {one.cost:.6f}  {one.hand}: you {one.move}; the best is {one.best}, by {one.loss:.4f} each time."
-        for one in mistakes
-    ]
-
-
-def _try_output(out: Path, folder: Path) -> None:
-    """`out` may be within `folder`, so long as it is no student's work."""
-    try_file(out / GRADEBOOK)
-    try_folder(out / "feedback")
-    if folder.resolve() in (out.resolve(), (out / "feedback").resolve()):
+def _try_output(out: Path, download: Path, roster: Roster | None) -> None:
+    """`out` may be within the download's folder, so long as it is no student's work."""
+    for name in (GRADEBOOK, *_UPLOADS):
+        try_file(out / name, [roster and roster.path])
+    for name in (LETTERS, PAGES):
+        try_folder(out / name)
+    if download.resolve() in [(out / name).resolve() for name in ("", LETTERS, PAGES)]:
         raise InputError("--out must not be the folder of submissions itself, or have it as its feedback")
-    is_among_them = out.resolve().is_relative_to(folder.resolve()) and out.is_dir()
-    if is_among_them and {path.name for path in entries(out)} - {GRADEBOOK, "feedback"}:
+    is_among_them = out.resolve().is_relative_to(download.resolve()) and out.is_dir()
+    if is_among_them and {path.name for path in entries(out)} - {GRADEBOOK, LETTERS, PAGES, *_UPLOADS}:
         raise InputError(f"{out} is a submission, and would be written into: choose another --out")
+
+
+def _file_stems(submissions: list[Submission]) -> list[str]:
+    """For their feedback. They differ even where capitals do not count."""
+    stems, taken = [], Counter[str]()
+    for one in submissions:
+        name = re.sub(r'[<>:"/\\|?*~\x00-\x1f]', "_", one.name)[:40].lstrip(".")
+        stem = name if one.id == one.name else f"{name} {re.sub(r'[^A-Za-z0-9@.-]', '_', one.id)[:40]}"
+        taken[stem.casefold()] += 1
+        stems.append(stem if taken[stem.casefold()] == 1 else f"{stem}~{taken[stem.casefold()]}")
+    return stems
+
+
+def _grade(marked: Marked, stem: str) -> Grade:
+    submission, result = marked.submission, marked.result
+    return Grade(
+        student=submission.name,
+        file="; ".join(marked.files),
+        status="graded" if result else "not graded",
+        points=marked.points,
+        regret=result and result.regret,
+        value=result and result.value,
+        method=result and result.method,
+        reason=marked.reason,
+        feedback=f"{LETTERS}/{stem}.txt",
+        read_as=result.read_as if result else "",
+        id=submission.id,
+        late={True: "yes", False: "no", None: ""}[submission.late],
+        nash_conv=result and result.nash_conv,
+        page=f"{PAGES}/{stem}.html",
+        notes="; ".join(["handed in late", *submission.notes] if submission.late else submission.notes),
+    )
+
+
+def grade_class(
+    marker: Marker,
+    path: Path,
+    out: Path,
+    roster: Roster | None = None,
+    *,
+    column: str | None = None,
+    lab: int | None = None,
+    other_inputs: tuple[Path, ...] = (),
+    progress: Progress | None = None,
+) -> GradedClass:
+    """Grade the folder or zip at `path`, and write the gradebook, everyone's feedback and any upload under `out`."""
+    _try_output(out, path, roster)
+    known_ids = {person.ids.get(id_column(roster), "") for person in roster.people()} if roster else set()
+    download = read_download(path, [out, *other_inputs, *([roster.path] if roster else [])], known_ids)
+    if not 1 <= len(download.submissions) <= MAX_SUBMISSIONS:
+        raise InputError(
+            f"{path} has {len(download.submissions):,} submissions, and must have 1 to {MAX_SUBMISSIONS:,}"
+        )
+    submissions, rows = with_roster(download, roster) if roster else (list(download.submissions.values()), {})
+    if roster:
+        roster.choose_column(
+            column, lab and str(lab), [rows[one.id] for one in submissions if one.files and one.id in rows]
+        )
+    graded, marks, full_marks = GradedClass(download.layout), {}, marker.rubric.full_marks
+    for submission, stem in zip(submissions, _file_stems(submissions), strict=True):
+        marked = marker.mark(submission)
+        row, feedback = _grade(marked, stem), Feedback(marked, full_marks)
+        write_file(out / os.fsdecode(row.feedback.encode()), feedback.text())
+        write_file(out / os.fsdecode(row.page.encode()), feedback.page())
+        if submission.id in rows:
+            marks[rows[submission.id]] = Mark(marked.points and marked.points / full_marks, feedback.in_brief())
+        graded.grades.append(row)
+        if progress:
+            progress(len(graded.grades), len(submissions))
+    write_spreadsheet(
+        out / GRADEBOOK, [[f.name for f in fields(Grade)], *(list(asdict(row).values()) for row in graded.grades)]
+    )
+
+    upload = roster.with_marks(marks) if roster and roster.upload_name else ""
+    if roster and roster.upload_name:
+        graded.upload = out / roster.upload_name
+        write_file(graded.upload, upload)
+    if download.layout != PLAIN:
+        graded.notes.append(f"{path} is read as a download from {download.layout}")
+    if download.strays:
+        graded.notes.append(f"these files are nobody's, and are passed over: {', '.join(download.strays[:10])}")
+    graded.notes += roster.notes if roster else []
+    return graded
 
 
 def grade(
@@ -108,49 +161,5 @@ def grade(
     takes: Takes = None,
     gives: str | None = None,
 ) -> list[Grade]:
-    """Grade each file or folder in `folder`, and write the gradebook and everyone's feedback under `out`."""
-    if because := solver_for(env.game).why_unsolved:
-        raise InputError(f"{env.game.name} cannot be graded: it has no regret, because {because}")
-    if not folder.is_dir():
-        raise InputError(f"{folder} is not a folder of submissions")
-    _try_output(out, folder)
-    submissions = [path for path in entries(folder) if path.resolve() != out.resolve()]
-    if not 1 <= len(submissions) <= MAX_SUBMISSIONS:
-        raise InputError(f"{folder} has {len(submissions):,} submissions, and must have 1 to {MAX_SUBMISSIONS:,}")
-    reader = Reader(UserEnv(env), takes, gives, legend, trusts_zips=False)
-    grades: list[Grade] = []
-    taken: Counter[str] = Counter()
-    for submission in submissions:
-        student = unicodedata.normalize("NFC", readable(submission.name if submission.is_dir() else submission.stem))
-        stem = re.sub(r'[<>:"/\\|?*~\x00-\x1f]', "_", student)[:60]
-        taken[stem.casefold()] += 1
-        letter = f"feedback/{stem}{f'~{taken[stem.casefold()]}' * (taken[stem.casefold()] > 1)}.txt"
-        try:
-            result = _evaluate(submission, reader)
-            points = rubric.points(result.regret or 0.0)
-            row = Grade(
-                student,
-                submission.name,
-                "graded",
-                points,
-                result.regret,
-                result.value,
-                result.method,
-                "",
-                letter,
-                result.read_as,
-            )
-            lines = _feedback(result, points)
-        except Exception as error:  # whatever is wrong with one file, the others are graded
-            reason = str(error if isinstance(error, InputError) else repr(error)).replace(f"{folder}/", "")
-            row = Grade(student, submission.name, "not graded", None, None, None, None, reason, letter)
-            lines = [f"Your submission could not be graded: {reason}"]
-        text = "\n".join([f"Feedback for {student}", "", *lines, ""])
-        write_file(out / os.fsdecode(letter.encode()), text.replace(f"{folder}/", ""))
-        grades.append(row)
-        if progress:
-            progress(len(grades), len(submissions))
-    write_spreadsheet(
-        out / GRADEBOOK, [[f.name for f in fields(Grade)], *(list(asdict(row).values()) for row in grades)]
-    )
-    return grades
+    """`grade_class`, with no roster."""
+    return grade_class(Marker(env, rubric, None, legend, takes, gives), folder, out, progress=progress).grades

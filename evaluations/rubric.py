@@ -1,4 +1,4 @@
-"""Points by regret."""
+"""Points by regret, or by NashConv."""
 
 from dataclasses import dataclass
 from itertools import pairwise
@@ -16,6 +16,12 @@ class Rubric:
     bands: list[tuple[float, float]]
     """The most regret allowed, and the points for it, from the strictest."""
     otherwise: float
+    measure: str = "regret"
+    """Or "nash_conv", for a policy that every seat is to play."""
+
+    @property
+    def full_marks(self) -> float:
+        return self.bands[0][1]
 
     def points(self, regret: float) -> float:
         return next((points for most, points in self.bands if regret <= most + _ROUNDING), self.otherwise)
@@ -28,12 +34,13 @@ def read_rubric(path: Path = DEFAULT) -> Rubric:
     if not isinstance(bands, list) or not bands or not all(isinstance(band, dict) for band in bands):
         raise InputError(f"{path} needs at least one [[band]], with max_regret and points")
     check_number(f"{path}: otherwise", otherwise, 0)
+    limit = "max_nash_conv" if "max_nash_conv" in bands[0] else "max_regret"
     for number, band in enumerate(bands, start=1):
-        check_keys(f"key in band {number} of {path}:", band, ("max_regret", "points"))
-        for key in ("max_regret", "points"):
+        check_keys(f"key in band {number} of {path}:", band, (limit, "points"))
+        for key in (limit, "points"):
             check_number(f"{path}, band {number}: {key}", band.get(key), 0)
-    ordered = sorted((band["max_regret"], band["points"]) for band in bands)
+    ordered = sorted((band[limit], band["points"]) for band in bands)
     for (strict, more), (loose, fewer) in pairwise([*ordered, (float("inf"), otherwise)]):
         if strict == loose or fewer > more:
             raise InputError(f"{path}: a regret above {strict} must have one band, worth no more than {more} points")
-    return Rubric(ordered, otherwise)
+    return Rubric(ordered, otherwise, limit.removeprefix("max_"))

@@ -99,4 +99,4 @@ def test_bad_rubrics(cli, submissions, rubric, word):
 
 
 def test_a_game_with_no_exact_regret_is_refused(cli, submissions):
-    assert cli("grade twenty-one class --rule players=3").is_error("no exact regret")
+    assert cli("grade shoe class").is_error("no exact regret")

@@ -1,0 +1,1 @@
+"""Grading a class: from what a course site hands over to what it takes back."""
