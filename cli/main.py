@@ -9,6 +9,7 @@ import typer
 
 from .. import __version__
 from ..core.errors import InputError
+from .autograder import autograder
 from .compare import compare
 from .demo import demo
 from .equilibrium import equilibrium
@@ -20,11 +21,12 @@ from .report import report
 from .solve import solve
 from .sweep import sweep
 from .train import train
+from .variants import variants
 
 USER_ERROR = 2
 
 app = typer.Typer(add_completion=False, rich_markup_mode=None, pretty_exceptions_enable=False)
-for command in (demo, solve, train, evaluate, compare, equilibrium, sweep, report, grade, play):
+for command in (demo, solve, train, evaluate, compare, equilibrium, sweep, report, grade, variants, autograder, play):
     app.command()(command)
 
 

@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from ..evaluations.classes.labs import lab_named
 from ..evaluations.figures import LINE_COLOURS, LINE_STYLES, Picture
 
 
@@ -42,3 +43,8 @@ def surfaces(estimates: Mapping[str, Mapping[tuple[int, int, int], float]]) -> P
         axes.plot_surface(*np.meshgrid(upcards, totals), np.array(heights), cmap="cividis", vmin=-1, vmax=1)
         axes.set(title=f"{name}, {'a' if ace else 'no'} usable Ace", xlabel="upcard", ylabel="total", zlim=(-1, 1))
     return figure
+
+
+def variant(lab: object, key: str, student_id: object) -> dict[str, Any]:
+    """A student's own rules for a lab, from the course key and their id."""
+    return lab_named(lab).variant(key, student_id)

@@ -1,0 +1,31 @@
+"""What `grade`, `autograder` and `variants` share: the assignment that their flags describe."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from ..core.errors import InputError
+from ..envs.making import make_env
+from ..evaluations.classes.labs import lab_named
+from ..evaluations.rubric import DEFAULT
+from .rules import parse_rules
+
+
+@dataclass(frozen=True)
+class Assignment:
+    game: str
+    rules: dict[str, Any]
+    rubric: Path
+    lab: int | None
+
+    @staticmethod
+    def of(game: str | None, lab: str | None, rule: list[str] | None, rubric: Path | None) -> "Assignment":
+        """A lab gives its game, its rules and its rubric. `--rule` and `--rubric` go over those."""
+        if lab is None:
+            if game is None:
+                raise InputError("name a GAME, or a lab with --lab")
+            return Assignment(game, parse_rules(rule), rubric or DEFAULT, None)
+        own = lab_named(lab)
+        if game is not None and make_env(game).game.name != own.game:
+            raise InputError(f"lab {own.number} is played at {own.game}, not at {game}")
+        return Assignment(own.game, own.rules | parse_rules(rule), rubric or own.rubric, own.number)

@@ -1,0 +1,36 @@
+"""`twentyone variants`."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from . import options
+
+
+def variants(
+    lab: Annotated[str, typer.Option(metavar="N", help="The lab.")],
+    key: Annotated[str, typer.Option(help="The course key: any text, kept for `grade`.")],
+    roster: Annotated[Path, typer.Option(help="Canvas's gradebook, Moodle's worksheet, or a table with an id column.")],
+    out: Annotated[Path, typer.Option(help="The CSV file to write.")] = Path("variants.csv"),
+    as_json: options.Json = False,
+) -> None:
+    """List each student's own rules for a lab, as the line to put in their notebook."""
+    from ..core.files import write_spreadsheet
+    from ..core.folders import check_suffix, try_file
+    from ..evaluations.classes.labs import lab_named
+    from ..evaluations.classes.matching import id_column
+    from ..evaluations.classes.rosters import read_roster
+    from .output import print_json
+
+    try_file(out, [roster])
+    check_suffix(out, "a table", (".csv",))
+    listed, own = read_roster(roster), lab_named(lab)
+    column = id_column(listed)
+    names = {person.ids[column]: person.name for person in listed.people() if person.is_real and column in person.ids}
+    rules = {student_id: own.variant(key, student_id) for student_id in names}
+    write_spreadsheet(out, [["id", "student", "line"], *([one, names[one], f"RULES = {rules[one]}"] for one in names)])
+    if as_json:
+        print_json({"path": str(out), "variants": rules})
+    else:
+        print(f"The variants of {len(rules):,} students are in {out}")
