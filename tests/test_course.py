@@ -30,7 +30,7 @@ def test_a_students_copy_has_no_answers_and_stops_at_the_first_exercise(lab):
 
 def test_the_notebooks_are_built_and_work_in_them_is_kept(tmp_path):
     paths = build(tmp_path)
-    assert build(tmp_path) == paths and len(paths) == 12
+    assert build(tmp_path) == paths and len(paths) == 14
     assert json.loads(paths[0].read_text())["cells"][0]["source"][0].startswith("# Lab 1")
     paths[0].write_text("my work")
     with pytest.raises(InputError, match="may hold work"):

@@ -52,8 +52,8 @@ checks.play_round(play_round)
 # %% [markdown]
 # ## Exercise 2. Prediction: Figure 5.1
 #
-# Given some rounds, return a dict from each state to the mean of the returns that followed it. A state never
-# recurs within a round, so first-visit and every-visit are the same here.
+# Given some rounds, which come from a generator, return a dict from each state to the mean of the returns that
+# followed it. A state never recurs within a round, so first-visit and every-visit are the same here.
 
 
 # %%
@@ -103,8 +103,9 @@ def exploring_starts(env, rounds, rng):
     return q
 
 
+checks.exploring_starts(exploring_starts)
 q = exploring_starts(env, budget(500_000), rng)
-checks.regret(q, env, below=0.003, hint="Is the first action random, and are the later ones greedy?")
+checks.regret(q, env, below=0.003)
 twentyone.save_policy(q, "lab2.npz", env)
 plot_chart(q, env, title="Monte Carlo ES")
 
@@ -114,6 +115,13 @@ plot_chart(q, env, title="Monte Carlo ES")
 
 # %%
 twentyone.evaluate(q, env)
+
+# %% [markdown]
+# Beside it, the book's on-policy Monte Carlo (Section 5.4), which explores by epsilon and not by its starts.
+
+# %%
+books = twentyone.train("classic", "mc", textbook=True, epsilon=0.2, steps=budget(750_000))
+twentyone.compare({"yours": q, "on-policy": books, "dealer": "dealer"}, env)
 
 # %% [markdown]
 # ## Questions

@@ -9,10 +9,12 @@
 # could check that with your code from Lab 1.
 
 # %%
+from collections import defaultdict
+
 import gymnasium as gym
 import numpy as np
 
-import twentyone  # noqa: F401 (it registers the environments)
+import twentyone
 from twentyone.course import budget, checks, lines
 
 TRUE_VALUE = -0.277204
@@ -30,8 +32,8 @@ def behaviour(state, action):
     return 0.5
 
 
-def play_round():
-    state, _ = env.reset(options={"hand": "A 2", "upcard": "2"})
+def play_round(anywhere=False):
+    state, _ = env.reset(options=None if anywhere else {"hand": "A 2", "upcard": "2"})
     steps, terminated = [], False
     while not terminated:
         action = int(rng.random() < 0.5)
@@ -103,9 +105,39 @@ def mean_squared_errors(runs, rounds):
     # END SOLUTION
 
 
+checks.mean_squared_errors(mean_squared_errors)
 ordinary_error, weighted_error = mean_squared_errors(runs=100, rounds=budget(10_000))
-checks.errors_fall(ordinary_error, weighted_error)
 lines({"ordinary": ordinary_error, "weighted": weighted_error}, "rounds", "mean squared error")
+
+# %% [markdown]
+# ## Exercise 4. Learning to play from coin tosses
+#
+# Now the target is whatever is greedy in `q`, as in Section 5.7. Go through a round backwards, with a weight that
+# starts at 1. At each step, add the weight to `weights[state][action]`, and move `q[state][action]` towards the
+# round's return by the weight's share of that sum. Then stop if the action is not `q[state].argmax()`. Otherwise
+# divide the weight by the behaviour's chance of the action.
+
+
+# %%
+def update(q, weights, steps):
+    """Change `q` and `weights` in place."""
+    # BEGIN SOLUTION
+    following, weight = steps[-1][2], 1.0
+    for state, action, _ in reversed(steps):
+        weights[state][action] += weight
+        q[state][action] += weight / weights[state][action] * (following - q[state][action])
+        if action != q[state].argmax():
+            break
+        weight /= behaviour(state, action)
+    # END SOLUTION
+
+
+checks.off_policy_update(update)
+q, weights = defaultdict(lambda: np.zeros(2)), defaultdict(lambda: np.zeros(2))
+for _ in range(budget(400_000)):
+    update(q, weights, play_round(anywhere=True))
+checks.regret(q, env, below=0.006)
+twentyone.save_policy(q, "lab3.npz", env)
 
 # %% [markdown]
 # ## Questions

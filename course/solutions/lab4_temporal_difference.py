@@ -92,13 +92,15 @@ def learn(env, follows, rounds, view=tuple, epsilon=0.2):
             # END SOLUTION
             state, action = next_state, chosen
     first, last = tables[0][0], tables[-1][0]
-    return {state: [(a + b) / 2 for a, b in zip(first[state], last[state], strict=True)] for state in list(first)}
+    return {state: [(a + b) / 2 for a, b in zip(first[state], last[state], strict=True)] for state in {**first, **last}}
 
 
+checks.learning_loop(learn)
 learned = {rule.__name__: learn(env, rule, budget(1_500_000)) for rule in (sarsa, q_learning, double_q)}
-checks.regret(learned["q_learning"], env, below=0.035, hint="When the round ends, the target is the reward alone.")
+checks.regret(learned["q_learning"], env, below=0.028)
 twentyone.save_policy(learned["q_learning"], "lab4.npz", env)
-twentyone.compare({**learned, "dealer": "dealer", "optimal": "optimal"}, env)
+books = twentyone.train("blackjack", "q-learning", textbook=True, rules=RULES, steps=budget(3_000_000))
+twentyone.compare({**learned, "the book's Q-learning": books, "dealer": "dealer", "optimal": "optimal"}, env)
 
 # %% [markdown]
 # ## Exercise 3. A state that is not Markov

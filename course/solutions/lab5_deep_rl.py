@@ -89,7 +89,7 @@ def your_agent(observations):
     return masked_log_softmax(actor(one_hot(observations)), masks).argmax(dim=1).numpy()
 
 
-checks.regret(your_agent, env, below=0.02, hint="Check the sign of the actor's part of the loss.")
+checks.regret(your_agent, env, below=0.01)
 twentyone.save_policy(your_agent, "lab5.npz", env)
 
 # %% [markdown]

@@ -1,0 +1,143 @@
+"""Lab 1."""
+
+from collections.abc import Callable
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from ...core.compiled import Array
+from .judging import Case, Function, Slip, answer_of, check, discounting, judge, pair, seeded
+
+_STATES, _ACTIONS = 6, 4
+_SMALL_GAMES = "in small games whose states come in any order"
+
+
+def _game(rng: np.random.Generator) -> dict[int, Any]:
+    """A `P` whose states are shuffled, so that no one sweep is enough. The last is where episodes end."""
+    order, end = rng.permutation(_STATES).tolist(), _STATES
+    P: dict[int, Any] = {end: {action: [(1.0, end, 0.0, True)] for action in range(_ACTIONS)}}
+    for place, state in enumerate(order):
+        P[state] = {}
+        for action in range(_ACTIONS):
+            chance, reward = int(rng.integers(1, 10)) / 10, float(rng.normal(-0.5, 2))
+            onward = (chance, order[place + 1], 0.0, False) if state != order[-1] else (chance, end, -reward / 3, True)
+            P[state][action] = [onward, (1 - chance, end, reward, True)]
+    return dict(sorted(P.items()))
+
+
+def _action_value(
+    P: Any, values: Any, state: int, action: int, gamma: float = 1, ends: bool = True, reward_counts: float = 1
+) -> float:
+    return float(
+        sum(
+            probability * (reward_counts * reward + (0 if terminated and ends else gamma * values[next_state]))
+            for probability, next_state, reward, terminated in P[state][action]
+        )
+    )
+
+
+def _changed(change: Callable[[Any], Any]) -> Function:
+    return lambda P, values, state, action: _action_value({0: [change(P[state][action])]}, values, 0, 0)
+
+
+def action_value(function: Function) -> None:
+    def case(rng: np.random.Generator) -> Case:
+        return _game(rng), rng.normal(size=_STATES + 1), int(rng.integers(_STATES)), int(rng.integers(_ACTIONS))
+
+    slips: list[Slip] = [
+        ("Nothing follows a transition that terminates.", partial(_action_value, ends=False)),
+        ("Add the reward.", partial(_action_value, reward_counts=0)),
+        ("Add the value of the next state.", partial(_action_value, gamma=0)),
+        ("Weight each transition by its probability.", _changed(lambda ways: [(1, *way[1:]) for way in ways])),
+        ("Weight each transition by its probability.", _changed(lambda ways: [(0.5, *way[1:]) for way in ways])),
+        ("Sum over every transition.", _changed(lambda ways: ways[:1])),
+        ("Sum over every transition.", _changed(lambda ways: ways[-1:])),
+        ("`terminated` is the wrong way round.", _changed(lambda ways: [(*way[:3], not way[3]) for way in ways])),
+        (
+            "Use the value of the next state, not of this one.",
+            lambda P, values, state, action: _action_value(P, [values[state]] * len(values), state, action),
+        ),
+        *discounting(_action_value),
+    ]
+    check("action_value", function, seeded(case), _action_value, slips, where="in a small game")
+
+
+def _sweeps(
+    P: Any,
+    backup: Callable[[list[float], int], float],
+    most: int = 2 * _STATES,
+    order: str = "forwards",
+    gamma: float = 1,
+    measure: Callable[[Array], Any] = lambda change: np.abs(change).max(),
+) -> Array:
+    values = np.zeros(len(P))
+    for _ in range(most):
+        before = values.copy()
+        for state in reversed(P) if order == "backwards" else P:
+            known = before if order == "all at once" else values
+            values[state] = backup([_action_value(P, known, state, action, gamma) for action in P[state]], state)
+        if not measure(values - before) > 1e-12:
+            break
+    return values
+
+
+def _of_stopping_early(right: Function) -> list[Slip]:
+    once = "You stop after one sweep. Go on until nothing changes, and compare with a copy: `before = values` is none."
+    signed = "You stop while values still change: take the size of each change, whichever way it goes."
+    slips: list[Slip] = []
+    for order in ("forwards", "backwards", "all at once"):
+        slips += [(once, partial(right, most=1, order=order))]
+        slips += [
+            ("You stop too soon. Go on until nothing changes.", partial(right, most=n, order=order)) for n in (2, 3)
+        ]
+        slips += [(signed, partial(right, order=order, measure=one)) for one in (np.max, lambda change: -change.min())]
+    return slips
+
+
+def policy_evaluation(function: Function) -> None:
+    def right(P: Any, policy: Array, **how: Any) -> Array:
+        return _sweeps(P, lambda q, state: q[policy[state]], **how)
+
+    slips: list[Slip] = [
+        ("Follow the given policy, not the best action.", lambda P, _: _sweeps(P, lambda q, _: max(q))),
+        *_of_stopping_early(right),
+        *discounting(right),
+    ]
+    cases = seeded(lambda rng: (_game(rng), rng.integers(_ACTIONS, size=_STATES + 1)))
+    check("evaluate_policy", function, cases, right, slips, where=_SMALL_GAMES)
+
+
+def value_iteration(function: Function) -> None:
+    def values(P: Any, best: Function = max, **how: Any) -> Array:
+        return _sweeps(P, lambda q, _: best(q), **how)
+
+    def actions(P: Any, choose: Function = np.argmax) -> list[int]:
+        best = values(P)
+        return [choose([_action_value(P, best, state, action) for action in P[state]]) for state in range(_STATES)]
+
+    cases, two = seeded(lambda rng: (_game(rng),)), "You try only actions 0 and 1. Try every action in `P[state]`."
+    answers = [
+        pair("value_iteration", answer_of("value_iteration", function, *case), "the values and the policy")
+        for case in cases
+    ]
+    slips: list[Slip] = [
+        (
+            "No value of yours is below 0. A state's best action may still lose.",
+            partial(values, best=lambda q: max(0, *q)),
+        ),
+        (two, partial(values, best=lambda q: max(q[:2]))),
+        ("Take the largest value, not the smallest.", partial(values, best=min)),
+        ("Take the best action's value, not the mean.", partial(values, best=np.mean)),
+        *_of_stopping_early(values),
+        *discounting(values),
+    ]
+    judge("value_iteration's values", [one[0] for one in answers], cases, values, slips, where=_SMALL_GAMES)
+    slips = [
+        ("Take the action of the largest value, not of the smallest.", partial(actions, choose=np.argmin)),
+        (two, partial(actions, choose=lambda q: np.argmax(q[:2]))),
+        ("The policy holds the best action, not its value.", partial(actions, choose=max)),
+        ("The policy holds the best action, not its value.", partial(actions, choose=lambda q: int(max(q)))),
+    ]
+    policies = [[policy[state] for state in range(min(_STATES, len(policy)))] for _, policy in answers]
+    judge("value_iteration's policy", policies, cases, actions, slips, where=_SMALL_GAMES)

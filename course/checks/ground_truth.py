@@ -1,0 +1,104 @@
+"""Lab 7."""
+
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from ...core.compiled import Array
+from .judging import Case, Function, Slip, check, seeded
+
+
+def bias_and_variance(function: Function) -> None:
+    def right(estimates: Array, truth: Array, ddof: int = 1, axis: int | None = 0) -> tuple[Any, Any]:
+        return (estimates - truth).mean(axis=axis), (estimates - truth).var(axis=axis, ddof=ddof)
+
+    def with_variance(variance: Function) -> Function:
+        return lambda *case: (right(*case)[0], variance(*case))
+
+    def with_bias(change: Function) -> Function:
+        return lambda *case: (change(right(*case)[0]), right(*case)[1])
+
+    slips: list[Slip] = [
+        ("Divide by one less than the number of runs: `ddof=1`.", partial(right, ddof=0)),
+        ("Average over the runs alone, which are axis 0.", partial(right, axis=None)),
+        ("Average over the runs, which are axis 0.", partial(right, axis=1)),
+        ("The bias is the estimate less the truth, not the other way.", with_bias(np.negative)),
+        ("The bias keeps its sign.", with_bias(np.abs)),
+        ("That is the standard deviation. Square it.", with_variance(lambda *case: right(*case)[1] ** 0.5)),
+        (
+            "That is the mean squared error. Variance is about the estimates' own mean.",
+            with_variance(lambda estimates, truth: ((estimates - truth) ** 2).mean(axis=0)),
+        ),
+        ("The bias comes first, and then the variance.", lambda *case: right(*case)[::-1]),
+    ]
+    cases = seeded(lambda rng: (rng.normal(size=(4, 3)).round(1), rng.normal(size=3).round(1)))
+    check("bias_and_variance", function, cases, right, slips)
+
+
+def estimates_of_the_best(single: Function, double: Function) -> None:
+    def case(rng: np.random.Generator) -> Case:
+        legal = rng.random((4, 6)) < 0.6
+        legal[:, 0] = True
+        return tuple(np.where(legal, rng.normal(-0.5, 1, (2, 4, 6)), np.nan))
+
+    def two(first: Array, second: Array, pick: Function = np.nanargmax) -> Any:
+        return second[np.arange(len(first)), pick(first, axis=1)]
+
+    def one(first: Array, second: Array, best: Function = np.nanmax) -> Any:
+        return best((first + second) / 2, axis=1)
+
+    not_a_number = "An illegal action's value is NaN: use `np.nanmax` and `np.nanargmax`."
+    slips: list[Slip] = [
+        (not_a_number, partial(one, best=np.max)),
+        ("Average the two tables first, and take the best of that.", lambda a, b: (one(a, a) + one(b, b)) / 2),
+        ("Use both tables: take their mean.", lambda first, _: one(first, first)),
+        ("An illegal action is no action of value 0.", lambda a, b: one(np.nan_to_num(a), np.nan_to_num(b))),
+    ]
+    check("single_estimate", single, seeded(case), one, slips, where="for a few states")
+    slips = [
+        (not_a_number, partial(two, pick=np.argmax)),
+        ("`first` picks the action, and `second` values it. You have them swapped.", lambda a, b: two(b, a)),
+        ("`second` values the action.", lambda first, _: two(first, first)),
+        ("`first` picks the action.", lambda _, second: two(second, second)),
+    ]
+    check("double_estimate", double, seeded(case), two, slips, where="for a few states")
+
+
+def reinforce(function: Function) -> None:
+    def case(rng: np.random.Generator) -> Case:
+        steps = rng.integers(3, size=7), rng.integers(2, size=7), rng.choice([-1.0, 1, 2], 7)
+        return *steps, rng.dirichlet(np.ones(2), 3), rng.normal(size=3), 5
+
+    def right(
+        states: Any,
+        actions: Any,
+        returns: Any,
+        chances: Any,
+        baseline: Any,
+        rounds: int,
+        own: float = 1,
+        adds: bool = True,
+    ) -> Any:
+        gradient = np.zeros(chances.shape)
+        for state, action, value in zip(states, actions, returns, strict=True):
+            score = np.eye(chances.shape[1])[action] - own * chances[state]
+            gradient[state] = adds * gradient[state] + (value - baseline[state]) * score / rounds
+        return gradient
+
+    slips: list[Slip] = [
+        ("Subtract the baseline from the return.", lambda *case: right(*case[:4], 0 * case[4], case[5])),
+        ("Subtract the baseline. You add it.", lambda *case: right(*case[:4], -case[4], case[5])),
+        ("Divide by the number of rounds, not of steps.", lambda *case: right(*case[:5], len(case[0]))),
+        ("Divide by the number of rounds.", lambda *case: right(*case[:5], 1)),
+        (
+            "The gradient of a log-softmax is 1 for the action taken, less every action's probability.",
+            partial(right, own=0),
+        ),
+        (
+            "`gradient[states] += ...` counts a state only once, however often it comes. Use `np.add.at`.",
+            partial(right, adds=False),
+        ),
+        ("The sign is wrong: this is the gradient of the value, not of a loss.", lambda *case: -right(*case)),
+    ]
+    check("reinforce", function, seeded(case), right, slips, where="on a few steps")

@@ -1,0 +1,173 @@
+"""Setting a student's answers beside the right ones, and beside those of known slips."""
+
+import warnings
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from copy import deepcopy
+from functools import partial
+from inspect import isgenerator
+from typing import Any
+
+import gymnasium as gym
+import numpy as np
+
+Function = Callable[..., Any]
+Slip = tuple[str, Function]
+"""A hint, and a function that makes the slip which it names."""
+Case = tuple[Any, ...]
+Round = list[tuple[Any, int, float]]
+CASES = 25
+DISCOUNTS = (*np.arange(0.5, 0.995, 0.01).round(2).tolist(), 0.995, 0.999)
+STEP_SIZES = (1.0, 0.5, 0.25, 0.2, 0.1, 0.05, 0.02, 0.01, 0.005, 0.001)
+
+
+class NotYet(AssertionError):
+    """An exercise is not right yet. The message says how."""
+
+
+def seeded(make: Callable[[np.random.Generator], Case], count: int = CASES) -> list[Case]:
+    return [make(np.random.default_rng(seed)) for seed in range(count)]
+
+
+def discounting(right: Function) -> list[Slip]:
+    """For a function that takes `gamma`."""
+    return [
+        (f"You discount by {gamma}. These labs do not discount.", partial(right, gamma=gamma)) for gamma in DISCOUNTS
+    ]
+
+
+def same(got: Any, wanted: Any, tolerance: float = 1e-6) -> bool:
+    if isinstance(wanted, Mapping):
+        return isinstance(got, Mapping) and set(got) == set(wanted) and all(same(got[k], wanted[k]) for k in wanted)
+    try:
+        if isinstance(wanted, tuple):  # its parts may differ in shape
+            return len(got) == len(wanted) and all(same(*pair, tolerance) for pair in zip(got, wanted, strict=True))
+        got, wanted = np.asarray(got, float), np.asarray(wanted, float)
+        return got.shape == wanted.shape and bool(np.allclose(got, wanted, tolerance, tolerance / 100, equal_nan=True))
+    except (TypeError, ValueError):
+        return False
+
+
+def _shown(thing: Any) -> str:
+    if isinstance(thing, float):
+        return f"{thing:.6g}"
+    if isinstance(thing, np.ndarray | np.generic):
+        return _shown(thing.tolist())
+    if isinstance(thing, Mapping):
+        return "{" + ", ".join(f"{_shown(key)}: {_shown(value)}" for key, value in thing.items()) + "}"
+    if isinstance(thing, list | tuple):
+        return ("[{}]" if isinstance(thing, list) else "({})").format(", ".join(map(_shown, thing)))
+    return str(getattr(thing, "__name__", thing))
+
+
+def _difference(got: Any, wanted: Any) -> str:
+    if isinstance(got, Mapping) and isinstance(wanted, Mapping):
+        key = next(k for k in (*wanted, *got) if k not in got or k not in wanted or not same(got[k], wanted[k]))
+        return f"at {_shown(key)} {_difference(got.get(key, 'nothing'), wanted.get(key, 'nothing'))}"
+    return f"expected {_shown(wanted):.200}, and got {_shown(got):.200}"
+
+
+def answer_of(name: str, function: Function, *arguments: Any) -> Any:
+    """What a student's function returns, unless that is plainly no answer."""
+    with warnings.catch_warnings(action="ignore", category=RuntimeWarning):
+        try:
+            answer = function(*arguments)
+        except (NotYet, NotImplementedError):
+            raise
+        except Exception as error:
+            raise NotYet(f"{name} raised {type(error).__name__}: {error}") from error
+    if answer is None:
+        raise NotYet(f"{name} returned None. Is its `return` missing?")
+    if isgenerator(answer):
+        raise NotYet(f"{name} is a generator: it has a `yield`. Build a list, and return that.")
+    return answer
+
+
+def hint_for(answers: Sequence[Any], cases: Sequence[Case], slips: Iterable[Slip], tolerance: float = 1e-6) -> str:
+    with np.errstate(all="ignore"):
+        for hint, slip in slips:
+            if all(same(got, slip(*deepcopy(case)), tolerance) for got, case in zip(answers, cases, strict=True)):
+                return hint
+    return ""
+
+
+def judge(
+    name: str,
+    answers: Sequence[Any],
+    cases: Sequence[Case],
+    right: Function,
+    slips: Iterable[Slip] = (),
+    tolerance: float = 1e-6,
+    where: str | None = None,
+) -> None:
+    """`where` says what the cases are. Without it, the arguments of the first that goes wrong are shown."""
+    for got, case in zip(answers, cases, strict=True):
+        wanted = right(*deepcopy(case))
+        if not same(got, wanted, tolerance):
+            call = f"{name}, {where}" if where else f"{name}{_shown(case):.400}"
+            raise NotYet(f"{call}: {_difference(got, wanted)}. {hint_for(answers, cases, slips, tolerance)}".rstrip())
+    print(f"Right: {name}.")
+
+
+def check(
+    name: str,
+    function: Function,
+    cases: Sequence[Case],
+    right: Function,
+    slips: Iterable[Slip] = (),
+    tolerance: float = 1e-6,
+    where: str | None = None,
+) -> None:
+    answers = [answer_of(name, function, *deepcopy(case)) for case in cases]
+    judge(name, answers, cases, right, slips, tolerance, where)
+
+
+def pair(name: str, answer: Any, parts: str) -> Any:
+    if not isinstance(answer, tuple | list | np.ndarray) or len(answer) != 2:
+        raise NotYet(f"{name} must return two things: {parts}.")
+    return answer
+
+
+@contextmanager
+def standing_in(function: Function, **names: Any) -> Iterator[None]:
+    """With other things under some of the names that a function finds in its notebook."""
+    scope = function.__globals__
+    before = {name: scope[name] for name in names if name in scope}
+    scope.update({name: names[name] for name in before})
+    try:
+        yield
+    finally:
+        scope.update(before)
+
+
+class Recorder(gym.Wrapper[Any, Any, Any, Any]):
+    """Keeps the rounds that a student's loop plays, so that the right table can be worked out from those very ones."""
+
+    def __init__(self, env: gym.Env[Any, Any]) -> None:
+        super().__init__(env)
+        env.reset(seed=0)
+        self.rounds: list[Round] = []
+        self.options: list[Any] = []
+        self.after: list[list[tuple[Any, list[int]]]] = []
+        """For each step, the next state and its legal actions."""
+
+    def reset(self, *, seed: int | None = None, options: dict[str, Any] | None = None) -> Any:
+        observation, info = self.env.reset(seed=seed, options=options)
+        self._state = tuple(map(int, observation))
+        self.rounds.append([])
+        self.after.append([])
+        self.options.append(options)
+        return observation, info
+
+    def step(self, action: Any) -> Any:
+        result = self.env.step(action)
+        self.rounds[-1].append((self._state, int(action), float(result[1])))
+        self._state = tuple(map(int, result[0]))
+        self.after[-1].append((self._state, np.flatnonzero(result[-1]["action_mask"]).tolist()))
+        return result
+
+
+def by_pair(q: Any) -> dict[Any, float]:
+    """A table of rows by state, as its entries that are not 0."""
+    entries = {(state, action): value for state, row in q.items() for action, value in enumerate(row)}
+    return {key: float(value) for key, value in entries.items() if not abs(value) < 1e-12}
