@@ -47,6 +47,10 @@ class Mdp:
     def state_of(self, observation: Any) -> int:
         return self._dynamics.state_of(observation)
 
+    def states_of(self, observations: Any) -> Array:
+        """The same for a batch."""
+        return self._dynamics.states_of(np.asarray(observations))
+
     @cached_property
     def rewards(self) -> Array:
         """The mean reward, states by actions. An illegal action plays as action 0, here and in `transitions`."""

@@ -76,10 +76,14 @@ class Dynamics:
         """With `unlisted`, the state that looks the same as one that the game lists, and comes after them all."""
         if unlisted:
             return int(np.flatnonzero((self.observations == observation).all(axis=1))[-1])
-        listed = int(self.game.all_states().numbers(np.asarray(observation)))
-        if UNKNOWN in (listed, self._number[listed]):
-            raise InputError(f"the player never moves at the observation {np.asarray(observation).tolist()}")
-        return int(self._number[listed])
+        return int(self.states_of(np.asarray(observation).reshape(1, -1))[0])
+
+    def states_of(self, observations: Array) -> Array:
+        listed = self.game.all_states().numbers(observations)
+        states = np.where(listed == UNKNOWN, UNKNOWN, self._number[listed])
+        if (states == UNKNOWN).any():
+            raise InputError(f"the player never moves at the observation {observations[states == UNKNOWN][0].tolist()}")
+        return states
 
 
 _dynamics = lru_cache(maxsize=4)(Dynamics)
