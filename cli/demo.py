@@ -42,6 +42,7 @@ def demo(
     from ..agents.sb3 import ALGORITHMS
     from ..core.streams import MAX_SEED
     from ..envs.wrapped import UserEnv
+    from ..evaluations.playground.page import write_playground
     from ..evaluations.plots import plot_chart
     from ..evaluations.project import one_table
     from ..evaluations.report import write_page
@@ -75,6 +76,7 @@ def demo(
         tables.append(one_table(runs | fixed, UserEnv(game, **rules)))
     with progress("Reporting", keep=True) as update:
         report = write_page(tables, out / "report.html", {}, update)
+    playground = write_playground(out / "playground.html")
 
     for (key, (title, *_)), section in zip(GAMES.items(), report.sections, strict=True):
         best = section.agents[0]
@@ -93,7 +95,8 @@ def demo(
             story = TextTable(f"Where {best.name} departs from the documented rule", (), [(one,) for one in sentences])
             print_tables(section.ranking.table(title), *([story] if sentences else []))
     if as_json:
-        print_json({"folder": str(out), "report": str(out / "report.html"), **results})
+        print_json({"folder": str(out), "report": str(out / "report.html"), "playground": str(playground), **results})
     else:
         print(f"The runs and the pictures of their charts are in {out}")
         print(f"The report is {out / 'report.html'}")
+        print(f"The playground is {playground}")

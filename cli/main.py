@@ -17,6 +17,7 @@ from .evaluate import evaluate
 from .grade import grade
 from .interrupts import INTERRUPTED, was_pressed, watch_for_ctrl_c
 from .play import play
+from .playground import playground
 from .report import report
 from .solve import solve
 from .sweep import sweep
@@ -26,7 +27,21 @@ from .variants import variants
 USER_ERROR = 2
 
 app = typer.Typer(add_completion=False, rich_markup_mode=None, pretty_exceptions_enable=False)
-for command in (demo, solve, train, evaluate, compare, equilibrium, sweep, report, grade, variants, autograder, play):
+for command in (
+    demo,
+    solve,
+    train,
+    evaluate,
+    compare,
+    equilibrium,
+    sweep,
+    report,
+    playground,
+    grade,
+    variants,
+    autograder,
+    play,
+):
     app.command()(command)
 
 

@@ -1,0 +1,30 @@
+"""`twentyone playground`."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from . import options
+
+
+def playground(
+    policies: Annotated[list[str] | None, typer.Argument(metavar="[POLICY]...", help=options.POLICY_HELP)] = None,
+    out: Annotated[Path, typer.Option(help="The page to write.")] = Path("playground.html"),
+    rule: options.Rules = None,
+    legend: options.Legend = None,
+    takes: options.Takes = None,
+    gives: options.Gives = None,
+    as_json: options.Json = False,
+) -> None:
+    """Write one page, which works offline, on which to watch an agent learn beside the truth."""
+    from ..evaluations.playground.page import write_playground
+    from .output import print_json, progress
+    from .rules import parse_rules
+
+    with progress("Exporting"):
+        write_playground(out, policies or (), legend=legend, takes=takes, gives=gives, **parse_rules(rule))
+    if as_json:
+        print_json({"playground": str(out), "bytes": out.stat().st_size})
+    else:
+        print(f"Open {out} in a browser")

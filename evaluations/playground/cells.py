@@ -1,0 +1,76 @@
+"""A model's states, laid out as the cells of a chart."""
+
+from collections import defaultdict
+from typing import Any
+
+import numpy as np
+
+from ...core.compiled import Array
+from ...games.chart import KINDS, PAIR, UPCARD_ORDER
+from ...games.game import Game
+from ...games.moves import HIT
+from ...games.policies.charts import axes_of, cells_of
+from ...games.twenty_one.rules import OUT
+from ..ground_truth import Mdp
+
+INSURANCE = len(KINDS)
+_TITLES = ("Hard totals", "Soft totals", "Pairs", "Insurance")
+NO_CELL = -1
+
+
+def _panel(seen: dict[str, int]) -> str:
+    """Seats play differently, so each has its own chart. With one rival, so does each thing that the rival shows."""
+    if "seat" not in seen:
+        return ""
+    shows = [cards for field, cards in seen.items() if field.endswith("_shows")]
+    if len(shows) == 1 and shows[0] > OUT:
+        return f"Dealer, after {shows[0]} cards"
+    return f"Seat {seen['seat']}"
+
+
+def _row_name(kind: int, row: int, has_panels: bool, game: Game) -> str:
+    if kind == INSURANCE:
+        return "insure"
+    if kind == PAIR:
+        return "{0},{0}".format(axes_of(game).columns[row])
+    return f"soft {row}" if kind and has_panels else str(row)
+
+
+def chart_layout(game: Game, mdp: Mdp) -> dict[str, Any]:
+    """`tables` place the cells. A cell shows the move in its `main` state, and in its `later` one where that differs.
+
+    The later state is the same total on more cards, where doubling and surrender are not allowed.
+    """
+    axes, often = axes_of(game), mdp.occupancy("random").sum(axis=1)
+    kinds, rows, columns = (column.tolist() for column in cells_of(game, mdp.observations))
+    members: dict[tuple[str, int, int, int], list[int]] = defaultdict(list)
+    for state in np.flatnonzero(mdp.legal[:-1].sum(axis=1) > 1).tolist():
+        kind, row = (kinds[state], rows[state]) if mdp.legal[state, HIT] else (INSURANCE, 0)
+        members[_panel(game.decode(mdp.observations[state])), kind, row, columns[state]].append(state)
+
+    def order(key: tuple[str, int, int, int]) -> tuple[Any, ...]:
+        panel, kind, row, _ = key
+        return not panel.startswith("Seat"), panel, kind, UPCARD_ORDER.index(row) if kind == PAIR else row
+
+    cells, tables = [], defaultdict[str, dict[str, list[int]]](dict)
+    for key in sorted(members, key=order):
+        panel, kind, row, column = key
+        states = sorted(members[key], key=lambda state: _plainest_first(game, mdp, often, state))
+        title, name = panel or _TITLES[kind], _row_name(kind, row, bool(panel), game)
+        table = tables[list(tables)[-1] if kind == INSURANCE else title]  # its one row goes under the last table
+        table.setdefault(name, [NO_CELL] * len(axes.columns))[list(axes.columns).index(column)] = len(cells)
+        later = next((state for state in states if mdp.legal[state].sum() == 2), states[0])
+        where = axes.phrase.format(axes.columns[column].removesuffix(" cards"))
+        hand = title if kind == INSURANCE else f"{title}: {name}"
+        cells.append({"name": f"{hand} {where}", "states": states, "main": states[0], "later": later})
+    return {
+        "across": axes.across,
+        "columns": [name.removesuffix(" cards") for name in axes.columns.values()],
+        "tables": [{"title": title, "rows": list(table.items())} for title, table in tables.items()],
+        "cells": cells,
+    }
+
+
+def _plainest_first(game: Game, mdp: Mdp, often: Array, state: int) -> tuple[Any, ...]:
+    seen = game.decode(mdp.observations[state])
+    return any(seen[field] for field in game.ledger), -int(mdp.legal[state].sum()), -often[state]
