@@ -17,7 +17,8 @@ test-ecosystem: .venv/ecosystem/.installed
 	.venv/ecosystem/bin/pytest -q tests/ecosystem
 
 # The folders are one package only once they are installed, so mypy reads a built copy.
-lint: .venv/.dev
+lint: .venv/.dev node_modules/.installed
+	npm run --silent check
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	rm -rf build
@@ -33,6 +34,10 @@ course: .venv/.dev
 benchmarks: .venv/.dev
 	$(BIN)/python benchmarks/speed.py
 	$(BIN)/python benchmarks/solving.py
+
+node_modules/.installed: package.json package-lock.json
+	npm ci --silent --no-audit --no-fund
+	touch $@
 
 $(BIN)/python:
 	$(PYTHON) -m venv .venv
