@@ -2,6 +2,7 @@ import io
 import json
 import os
 import shlex
+import shutil
 import sys
 from dataclasses import dataclass
 
@@ -40,6 +41,17 @@ class Outcome:
         lines = [line for line in self.err.splitlines() if not line.startswith("note:")]
         assert (self.status, self.out, len(lines)) == (2, "", 1), self
         return all(word in lines[0] for word in words)
+
+
+@pytest.fixture(scope="module")
+def browser():
+    from playwright.sync_api import sync_playwright
+
+    chromium = shutil.which("chromium") or shutil.which("chromium-browser") or shutil.which("google-chrome")
+    if chromium is None:
+        pytest.skip("Chromium is not on the PATH")
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=chromium)
 
 
 @pytest.fixture

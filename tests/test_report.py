@@ -1,9 +1,6 @@
-import shutil
-
 import pytest
 from helpers import CHARTS, CLASSIC, TWENTY_ONE
 from matplotlib.figure import Figure
-from playwright.sync_api import sync_playwright
 from scipy.stats import trim_mean
 
 import twentyone
@@ -13,7 +10,6 @@ from twentyone.evaluations.report import write_report
 from twentyone.solvers.solver import solver_for
 
 HOSTILE = "<script>document.title='run'</script> $x^$ & \"é\""
-CHROMIUM = shutil.which("chromium") or shutil.which("chromium-browser") or shutil.which("google-chrome")
 
 
 @pytest.fixture(scope="module")
@@ -23,38 +19,33 @@ def sweep(tmp_path_factory):
     return folder
 
 
-@pytest.mark.skipif(CHROMIUM is None, reason="Chromium is not on the PATH")
-def test_the_page_in_a_browser(tmp_path):
+def test_the_page_in_a_browser(browser, tmp_path):
     run = twentyone.train(steps=100_000, out=tmp_path / "run")
     write_report({HOSTILE: "dealer", "chart": CHARTS / "plain.csv", "run": run}, tmp_path / "report.html")
-    with sync_playwright() as playwright:
-        browser = playwright.chromium.launch(executable_path=CHROMIUM)
-        page, requests = browser.new_page(viewport={"width": 360, "height": 700}, offline=True), []
-        page.on("request", lambda request: requests.append(request.url))
-        page.goto((tmp_path / "report.html").as_uri())
-        assert [url for url in requests if not url.startswith("data:")] == [page.url]
-        assert (page.title(), page.locator("script").count()) == ("Policies at blackjack", 0)
-        assert f"{HOSTILE} (the documented rule)" in page.locator("h3").all_inner_texts()
-        assert page.evaluate("document.documentElement.scrollWidth") <= 360
-        assert page.evaluate("[...document.images].map(image => image.naturalWidth > 0)") == [True] * 2
-        assert "chart makes -0.0042 a round (exact). It does 0.053 better" in page.locator("#findings").inner_text()
-        beside_the_rule, beside_the_best = page.locator("#policy-1-1 details").all()
-        assert (
-            "the documented rule is H"
-            in beside_the_rule.locator("td.gains", has_text="totals, 11 and 6:").text_content()
-        )
-        assert beside_the_best.locator("td.loses").count() == 0
+    page, requests = browser.new_page(viewport={"width": 360, "height": 700}, offline=True), []
+    page.on("request", lambda request: requests.append(request.url))
+    page.goto((tmp_path / "report.html").as_uri())
+    assert [url for url in requests if not url.startswith("data:")] == [page.url]
+    assert (page.title(), page.locator("script").count()) == ("Policies at blackjack", 0)
+    assert f"{HOSTILE} (the documented rule)" in page.locator("h3").all_inner_texts()
+    assert page.evaluate("document.documentElement.scrollWidth") <= 360
+    assert page.evaluate("[...document.images].map(image => image.naturalWidth > 0)") == [True] * 2
+    assert "chart makes -0.0042 a round (exact). It does 0.053 better" in page.locator("#findings").inner_text()
+    beside_the_rule, beside_the_best = page.locator("#policy-1-1 details").all()
+    assert (
+        "the documented rule is H" in beside_the_rule.locator("td.gains", has_text="totals, 11 and 6:").text_content()
+    )
+    assert beside_the_best.locator("td.loses").count() == 0
 
-        cell = page.locator("article", has_text="document.title").locator("td.loses", has_text="Pairs, A,A and 6:")
-        for show in (cell.hover, cell.focus):
-            page.mouse.move(0, 0)
-            assert not cell.locator(".tip").is_visible()
-            show()
-            assert all(words in cell.locator(".tip").inner_text() for words in ("the best play is P", "stand -0.1537"))
-            assert cell.locator(".tip").is_visible()
-        page.emulate_media(media="print")
+    cell = page.locator("article", has_text="document.title").locator("td.loses", has_text="Pairs, A,A and 6:")
+    for show in (cell.hover, cell.focus):
+        page.mouse.move(0, 0)
         assert not cell.locator(".tip").is_visible()
-        browser.close()
+        show()
+        assert all(words in cell.locator(".tip").inner_text() for words in ("the best play is P", "stand -0.1537"))
+        assert cell.locator(".tip").is_visible()
+    page.emulate_media(media="print")
+    assert not cell.locator(".tip").is_visible()
 
 
 @pytest.mark.parametrize(("game", "pictures"), [("twenty-one", 1), ("classic", 1), ("shoe", 1), ("match", 0)])
