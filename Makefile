@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test test-slow test-ecosystem lint wheel-test course benchmarks
+.PHONY: demo test test-slow test-ecosystem lint wheel-test docs course benchmarks
 
 demo: .venv/.demo
 	$(BIN)/twentyone demo
@@ -27,6 +27,11 @@ lint: .venv/.dev node_modules/.installed
 
 wheel-test:
 	PYTHON=$(PYTHON) bash .ci/wheel
+
+docs: .venv/.dev
+	$(BIN)/python docs/make_reference.py
+	$(BIN)/sphinx-build -q -W --keep-going -E docs site
+	@echo "Open site/index.html"
 
 course: .venv/.dev
 	$(BIN)/python -m twentyone.course

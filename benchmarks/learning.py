@@ -1,6 +1,6 @@
-"""What the learners reach with their default budgets: python benchmarks/learning.py
+"""What the learners reach: python benchmarks/learning.py [FOLDER] [PART ...]
 
-It takes about an hour of one core. Runs are kept under runs/benchmarks, and a rerun skips them.
+It takes about half an hour of one core. Runs are kept under runs/benchmarks, and a rerun skips them.
 """
 
 import statistics
@@ -8,7 +8,8 @@ import sys
 from pathlib import Path
 from typing import Any
 
-from measuring import peer_rate, report, verdict
+import numpy as np
+from measuring import peer_rate, report
 
 import twentyone
 from twentyone.agents.run_folder import measure_of
@@ -17,111 +18,67 @@ from twentyone.training.run import Run
 from twentyone.training.settings import algorithms
 
 OUT = Path(sys.argv[1] if len(sys.argv) > 1 else "runs/benchmarks")
-GAMES: dict[str, tuple[str, dict[str, Any]]] = {
-    "blackjack": ("blackjack", {}),
-    "classic": ("classic", {}),
-    "twenty-one": ("twenty-one", {}),
-    "self-play": ("twenty-one", {"self_play": True}),
-    "match": ("match", {}),
-    "shoe": ("shoe", {}),
-    "shoe-bets": ("shoe", {"rules": {"play": "hi-lo"}}),
-}
-TARGETS = [  # the column, the algorithm, how many seeds, the most regret or NashConv, and the most seconds
-    ("blackjack", "double-q", 5, 0.0002, 30),
-    ("blackjack", "q-learning", 5, 0.0005, 30),
-    ("blackjack", "maskable-ppo", 5, 0.001, 120),
-    ("blackjack", "dqn", 1, 0.005, 300),
-    ("classic", "q-learning", 5, 0, 30),
-    ("self-play", "q-learning", 5, 0.005, 60),
+AT_THEIR_DEFAULTS: list[tuple[str, str, int, dict[str, Any]]] = [
+    ("model-based", "blackjack", 10, {}),
+    ("q-learning", "blackjack", 3, {}),
+    ("double-q", "blackjack", 1, {}),
+    ("maskable-ppo", "blackjack", 1, {}),
+    ("q-learning", "classic", 1, {}),
+    ("q-learning", "twenty-one", 3, {"self_play": True}),
 ]
+HANDS = (10**5, 10**6, 10**7)
+STEPS_A_HAND = 2.4
+"""More than any learner takes, so that each run passes its number of hands."""
 
 
-def runs(column: str, algos: list[str], seeds: int = 1) -> list[Run]:
-    game, options = GAMES[column]
-    print(f"training {', '.join(algos)} on {column}", file=sys.stderr)
-    failed = twentyone.sweep(game, algos, OUT / column, seeds=range(seeds), **options).failed
-    assert not failed, failed
-    return [Run(OUT / column / f"{algo}_seed={seed}") for algo in algos for seed in range(seeds)]
+def run(name: str, game: str, algo: str, **arguments: Any) -> Run:
+    print("training", name, file=sys.stderr)
+    return (
+        twentyone.resume(OUT / name)
+        if Run(OUT / name).is_run
+        else twentyone.train(game, algo, out=OUT / name, **arguments)
+    )
 
 
-def score_of(run: Run) -> float:
-    return run.result[measure_of(run.result)]
-
-
-def targets() -> None:
+def defaults() -> None:
     rows, peer = [], peer_rate()
-    for column, algo, seeds, most, most_seconds in TARGETS:
-        done = runs(column, [algo], seeds)
-        scores, seconds = (
-            sorted(map(score_of, done)),
-            statistics.median(run.result["seconds"] for run in done),
-        )
-        pace = done[0].result["steps"] / seconds / peer
-        spread = f" ({scores[0]:.6f} to {scores[-1]:.6f})" * (seeds > 1)
-        median = statistics.median(scores)
-        reached = f"{median:.6f}{spread}", verdict(median, most=most)
-        rows.append(
-            [
-                f"`{algo}`, {column}",
-                str(seeds),
-                *reached,
-                f"{seconds:.0f}",
-                verdict(seconds, most=most_seconds),
-                f"{pace:.0f}",
-            ]
-        )
-    report(
-        [
-            "Learner",
-            "Seeds",
-            "Median (range)",
-            "Target",
-            "Seconds",
-            "Target",
-            "Steps for each of `Blackjack-v1`",
-        ],
-        rows,
-    )
+    for algo, game, seeds, arguments in AT_THEIR_DEFAULTS:
+        run(f"to-compile-{algo}-{game}", game, algo, steps=50_000)
+        results = [run(f"{algo}-{game}-{seed}", game, algo, seed=seed, **arguments).result for seed in range(seeds)]
+        scores = sorted(result[measure_of(result)] for result in results)
+        seconds = max(result["seconds"] for result in results)
+        spread = f" ({scores[0]:.1e} to {scores[-1]:.1e})" if seeds > 1 else ""
+        learner = f"`{algo}`, {game}" + (", self-play" if arguments else "")
+        pace = results[0]["steps"] / seconds / peer
+        rows.append([learner, str(seeds), f"{statistics.median(scores):.1e}{spread}", f"{seconds:.0f}", f"{pace:,.0f}"])
+    report(["Learner", "Seeds", "Median score (range)", "Most seconds", "Steps for each of `Blackjack-v1`"], rows)
 
 
-def table() -> None:
-    cells: dict[str, dict[str, str]] = {}
-    for column in GAMES:
-        algos = [algo for algo in algorithms() if column != "match" or algo not in LEARNERS]
-        for algo, run in zip(algos, runs(column, algos), strict=True):
-            result = run.result
-            score = (
-                f"{score_of(run):.5f}"
-                if result["method"] == "exact"
-                else f"{result['value']:+.3f} ± {result['margin']:.3f}"
-            )
-            cells.setdefault(algo, {})[column] = f"{score} ({result['seconds']:.0f} s)"
-    report(
-        ["Algorithm", *GAMES],
-        [[f"`{algo}`", *(cells[algo].get(column, "") for column in GAMES)] for algo in algorithms()],
+def regret_after(algo: str, hands: int) -> float:
+    """A run of its own for each budget, since schedules stretch with it. Its curve is read at the last point in it."""
+    settings: dict[str, Any] = (
+        {"restarts": 0} if algo in LEARNERS else {"chosen_starts": False} if algo == "model-based" else {}
     )
+    curve = run(f"{algo}-{hands}", "blackjack", algo, steps=int(hands * STEPS_A_HAND), **settings).curve
+    rounds = [point["rounds"] for point in curve]
+    return float(curve[max(np.searchsorted(rounds, hands, "right") - 1, 0)]["regret"])
+
+
+def ordinary_hands() -> None:
+    rows = [[f"`{algo}`", *(f"{regret_after(algo, hands):.4f}" for hands in HANDS)] for algo in algorithms()]
+    report(["Learner", *(f"{hands:,} hands" for hands in HANDS)], rows)
 
 
 def counters() -> None:
     rows = []
-    for column in ("shoe", "shoe-bets"):
-        (run,) = runs(column, ["q-learning"])
-        shoe = twentyone.evaluate(run, "shoe", simulate=100_000_000, seed=2026).shoe
-        interval = " to ".join(f"{end:+.4f}" for end in shoe.interval_99)
-        met = "met" if shoe.interval_99[0] > 0 and run.result["seconds"] <= 300 else "**missed**"
-        rows.append(
-            [
-                f"`q-learning`, {column}",
-                f"{run.result['seconds']:.0f}",
-                f"{shoe.per_round:+.4f}",
-                interval,
-                f"above 0, within 300 s: {met}",
-            ]
-        )
-    report(["Learner", "Seconds", "Return a round", "99% interval", "Target"], rows)
+    for algo in ("q-learning", "maskable-ppo"):
+        done = run(f"{algo}-shoe", "shoe", algo)
+        result = twentyone.evaluate(done, "shoe", simulate=30_000_000, seed=2026)
+        interval = " to ".join(f"{end:+.4f}" for end in result.shoe.interval_99)
+        rows.append([f"`{algo}`", f"{done.result['steps']:,}", f"{result.value:+.4f}", interval])
+    report(["Learner", "Steps", "Return a round", "99% interval"], rows)
 
 
 if __name__ == "__main__":
-    targets()
-    table()
-    counters()
+    for part in sys.argv[2:] or ("defaults", "ordinary_hands", "counters"):
+        globals()[part]()

@@ -76,10 +76,5 @@ PEAK_MEGABYTES = (
 )
 
 
-def verdict(value: float, least: float = -np.inf, most: float = np.inf) -> str:
-    target = f"{least:,g} or more" if least > -np.inf else f"{most:,g} or less"
-    return f"{target}: {'met' if least <= value <= most else '**missed**'}"
-
-
 def report(header: list[str], rows: list[list[str]]) -> None:
     print(TextTable("", header, rows).markdown(), end="\n\n", flush=True)

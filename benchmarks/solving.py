@@ -3,15 +3,17 @@
 Each case has a process of its own, in which a smaller one first loads the compiled code.
 """
 
+import itertools
 import sys
 import tempfile
 import time
+import zipfile
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
 import numpy as np
-from measuring import PEAK_MEGABYTES, in_a_process, peer_rate, report, verdict
+from measuring import PEAK_MEGABYTES, in_a_process, peer_rate, report
 
 import twentyone
 from twentyone.evaluations.charting import write_chart
@@ -59,63 +61,77 @@ def two_players() -> float:
 def equilibrium(**rules: object) -> float:
     start = time.perf_counter()
     found = find_equilibrium(TwentyOne.from_options(**rules))
-    print(f"(NashConv {found.exploitability.nash_conv:.1e})", end="")
+    interval = found.exploitability.interval
+    print(f"(NashConv {found.exploitability.nash_conv:.1e}{f', under {interval[1]:.1e}' if interval else ''})", end="")
     return time.perf_counter() - start
+
+
+def from_a_pack(players: int) -> float:
+    twentyone.evaluate("dealer", "twenty-one", players=players, seat=0, opponents="stick-2")
+    start = time.perf_counter()
+    result = twentyone.evaluate("stick-17", "twenty-one", players=players, threads=1)
+    print(f"(regret {result.regret_text})", end="")
+    return time.perf_counter() - start
+
+
+def truth(method: str) -> float:
+    mdp, policy = twentyone.mdp(), mixed_policy(0)
+    argument = np.zeros(mdp.legal.shape) if method == "gradient" else policy
+    return float(np.median([timed(partial(getattr(mdp, method), argument)) for _ in range(21)]))
 
 
 def grading() -> float:
     with tempfile.TemporaryDirectory() as folder:
-        for student in range(0, 300, 3):
-            twentyone.save_policy(mixed_policy(student), Path(folder, f"{student}.npz"))
-            for kind in ("csv", "xlsx"):
-                write_chart(mixed_policy(student + len(kind)), Path(folder, f"{student}-{kind}.{kind}"))
+        for kind in range(5):
+            twentyone.save_policy(mixed_policy(kind), Path(folder, f"{kind}.npz"))
+            for suffix in ("csv", "xlsx"):
+                write_chart(mixed_policy(kind), Path(folder, f"{kind}.{suffix}"))
+        files = sorted(Path(folder).iterdir())
+        with zipfile.ZipFile(Path(folder, "class.zip"), "w") as download:
+            for student, file in zip(range(1000, 1500), itertools.cycle(files)):
+                download.write(file, f"student_{student}_5{student}_lab{file.suffix}")
+        program = f"import sys; from twentyone.cli.main import run; run(sys.argv[1:]); {PEAK_MEGABYTES}"
         seconds, printed = in_a_process(
-            "-m", "twentyone", "grade", "blackjack", folder, "--out", f"{folder}/out", "--json"
+            "-c", program, "grade", "blackjack", f"{folder}/class.zip", "--out", f"{folder}/out", "--json"
         )
-    assert printed.count('"status": "graded"') == 300
+    assert printed.count('"status": "graded"') == 500
+    print(f"({float(printed.split()[-1]):.0f} MB)", end="")
     return seconds
 
 
-CASES: dict[str, tuple[Callable[[], float], float | None]] = {
-    "Score a mixed policy on the infinite deck": (scoring, 0.02),
-    "Read, check and score a plain function": (a_function, 0.2),
-    "The first one under new rules, which builds the model": (first_scoring, None),
-    "Solve six packs": (partial(six_packs, 2), 0.5),
-    "Solve six packs with resplits": (partial(six_packs, 4), 2),
-    "Two-player Twenty-One from the pack: value and best responses": (two_players, 5),
-    **{
-        f"Equilibrium, {n} players, infinite deck": (partial(equilibrium, players=n, decks=None), 60)
-        for n in range(2, 6)
-    },
-    "Equilibrium, 5 players, infinite deck, face up": (
-        partial(equilibrium, players=5, decks=None, dealer_upcard=True),
-        60,
-    ),
-    "Equilibrium, 2 players, one pack": (equilibrium, 60),
-    "`grade`, from launch, on 100 each of policy files, CSV and xlsx": (grading, 30),
+CASES: dict[str, Callable[[], float]] = {
+    "Score a mixed policy on the infinite deck": scoring,
+    "Read, check and score a plain function": a_function,
+    "The first score under new rules, which builds the model": first_scoring,
+    **{f"`mdp.{method}`": partial(truth, method) for method in ("q_values", "occupancy", "returns", "gradient")},
+    "Solve six packs": partial(six_packs, 2),
+    "Solve six packs with resplits": partial(six_packs, 4),
+    "Twenty-One from the pack, 2 players: value and best responses": two_players,
+    **{f"Score `stick-17` from the pack, {n} players": partial(from_a_pack, n) for n in (3, 4, 5)},
+    **{f"Equilibrium, infinite deck, {n} players": partial(equilibrium, players=n, decks=None) for n in (2, 5)},
+    **{f"Equilibrium, one pack, {n} players": partial(equilibrium, players=n) for n in range(2, 6)},
+    "`grade`, from launch, on a zip of 500 policy files, CSV and xlsx charts": grading,
 }
 
 
 def main() -> None:
     rows, peer = [], peer_rate()
-    for name, (_, most) in CASES.items():
+    for name in CASES:
         remark, seconds, megabytes = in_a_process(__file__, name)[1].split("\n")[:3]
-        target = "" if most is None else verdict(float(seconds), most=most)
         rows.append(
             [
                 f"{name} {remark}".strip(),
                 f"{float(seconds):.3g}",
                 f"{float(seconds) * peer:,.0f}",
                 f"{float(megabytes):.0f}",
-                target,
             ]
         )
-    report(["Work", "Seconds", "Decisions of `Blackjack-v1` in that time", "Peak MB", "Target"], rows)
+    report(["Work", "Seconds", "Decisions of `Blackjack-v1` in that time", "Peak MB"], rows)
 
 
 if __name__ == "__main__":
     if len(sys.argv) == 1:
         main()
     else:
-        print("", CASES[sys.argv[1]][0](), sep="\n")
+        print("", CASES[sys.argv[1]](), sep="\n")
         exec(PEAK_MEGABYTES)

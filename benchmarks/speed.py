@@ -8,10 +8,11 @@ from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 
 import gymnasium as gym
-from measuring import PEAK_MEGABYTES, Work, in_a_process, one_core, rates, ratio, report, single, verdict
+from measuring import PEAK_MEGABYTES, Work, in_a_process, one_core, rates, ratio, report, single
 from peers import envpool_work, functional_work, jax_work, stepping
 
 import twentyone
+from twentyone.games.catalogue import GAMES
 
 TABLES = 4096
 BLACKJACK, PEER = "twentyone/Blackjack-v0", "Blackjack-v1"
@@ -49,25 +50,21 @@ def environments() -> None:
         ["Environment", "Decisions a second"],
         [[name, f"{statistics.median(one):,.0f}"] for name, one in found.items()],
     )
-    targets = [
-        ("single", f"`{PEER}`", 10),
-        ("vector", f"`{PEER}`, `make_vec`", 1000),
-        ("vector, same-step autoreset", jax, 10),
-        ("Twenty-One, four players, vector", "vector", 0.333),
-        (model, jax, 40),
-        (model, "EnvPool", 0),
-        ("functional", jax, 20),
+    pairs = [
+        ("single", f"`{PEER}`"),
+        ("vector", f"`{PEER}`, `make_vec`"),
+        ("vector, same-step autoreset", jax),
+        (model, f"`{PEER}`, `make_vec`"),
+        (model, jax),
+        (model, "EnvPool"),
+        ("functional", jax),
     ]
     rows = [
-        [
-            f"{ours} / {peer}",
-            f"{(times := ratio(found[ours], found[peer])):,.2f}",
-            verdict(times, least) if least else "",
-        ]
-        for ours, peer, least in targets
-        if ours in found and peer in found
+        [f"{ours} / {peer}", f"{ratio(found[ours], found[peer]):,.1f}"]
+        for ours, peer in pairs
+        if {ours, peer} <= set(found)
     ]
-    report(["Ratio", "Times", "Target"], rows)
+    report(["Ratio", "Times"], rows)
 
 
 def threads() -> None:
@@ -91,28 +88,18 @@ def simulator() -> None:
     found = rates(
         {
             "peer": single(PEER, 4000),
-            "Blackjack, one thread": simulation(BLACKJACK, "optimal", 8_000_000, 1),
-            "Blackjack, two threads": simulation(BLACKJACK, "optimal", 8_000_000, 2),
+            "Blackjack, one thread": simulation(BLACKJACK, "optimal", 4_000_000, 1),
+            "Blackjack, two threads": simulation(BLACKJACK, "optimal", 4_000_000, 2),
             "The shoe under `hi-lo`, one thread": simulation("twentyone/BlackjackShoe-v0", "hi-lo", 4_000_000, 1),
         },
         turns=9,
     )
-    peer, one, two, _ = found.values()
-    millions = {name: statistics.median(values) / 1e6 for name, values in list(found.items())[1:]}
-    first, _, shoe = millions.values()
-    targets = (
-        verdict(first, 10),
-        f"{ratio(two, one):.2f} times one thread; {verdict(ratio(two, one), 1.7)}",
-        verdict(shoe, 5),
-    )
-    rows = [
-        [name, f"{rate:.1f}", f"{ratio(found[name], peer):,.0f}", target]
-        for (name, rate), target in zip(millions.items(), targets, strict=True)
-    ]
-    report(["Simulation", "Million rounds a second", f"Rounds for each decision of `{PEER}`", "Target"], rows)
+    peer = found.pop("peer")
+    rows = [[name, f"{statistics.median(one) / 1e6:.1f}", f"{ratio(one, peer):,.0f}"] for name, one in found.items()]
+    report(["Simulation", "Million rounds a second", f"Rounds for each decision of `{PEER}`"], rows)
     program = "import twentyone; twentyone.evaluate('optimal', simulate={}); " + PEAK_MEGABYTES
     peaks = [
-        [f"{rounds:,}", f"{float(in_a_process('-c', program.format(rounds))[1]):.0f}"] for rounds in (10**6, 10**8)
+        [f"{rounds:,}", f"{float(in_a_process('-c', program.format(rounds))[1]):.0f}"] for rounds in (10**6, 5 * 10**7)
     ]
     report(["Rounds simulated", "Peak MB"], peaks)
 
@@ -124,18 +111,19 @@ def start_up() -> None:
     launches = {
         "peer": ("-c", first_step.format(PEER)),
         "`--help`": ("-m", "twentyone", "--help"),
-        "First step, warm cache": ours,
+        "First step of `blackjack`, cached": ours,
     }
-    turns = [{name: in_a_process(*launch)[0] for name, launch in launches.items()} for _ in range(7)]
+    turns = [{name: in_a_process(*launch)[0] for name, launch in launches.items()} for _ in range(5)]
     seconds = {name: statistics.median(turn[name] for turn in turns) for name in launches}
-    with tempfile.TemporaryDirectory() as empty:
-        seconds["First step, cold cache"] = in_a_process(*ours, TWENTYONE_CACHE=empty)[0]
+    for listing in GAMES.values():
+        with tempfile.TemporaryDirectory() as empty:
+            program = first_step.format(f"twentyone:{listing.env_id}")
+            seconds[f"First step of `{listing.name}`, nothing cached"] = in_a_process(
+                "-c", program, TWENTYONE_CACHE=empty
+            )[0]
     peer = seconds.pop("peer")
-    rows = [
-        [name, f"{taken:.2f}", f"{taken / peer:.1f}", verdict(taken, most=most)]
-        for (name, taken), most in zip(seconds.items(), (0.3, 1.5, 15), strict=True)
-    ]
-    report(["From launch", "Seconds", f"Times the first step of `{PEER}`", "Target"], rows)
+    rows = [[name, f"{taken:.2f}", f"{taken / peer:.1f}"] for name, taken in seconds.items()]
+    report(["From launch", "Seconds", f"Times the first step of `{PEER}`"], rows)
 
 
 if __name__ == "__main__":

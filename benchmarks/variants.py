@@ -20,7 +20,7 @@ from twentyone.evaluations.classes.variants import CHOSEN, variant_rules
 
 CANDIDATES, STUDENTS = 600, 40
 LIKE_LAB_4 = {"recency": 2, "epsilon_start": 0.2, "epsilon_end": 0.2, "optimism_start": 0, "optimism_end": 0}
-LEARNED_REGRET, LEAST_COPIED_REGRET = (0.008, 0.019), 0.04
+LEARNED_REGRET, LEAST_COPIED_REGRET = (0.006, 0.02), 0.04
 
 
 def learned_regret(rules: dict[str, Any], seed: int) -> float:
@@ -62,7 +62,9 @@ def choose() -> None:
     for one in map(Solved, candidates()):
         others = sorted(chosen, key=lambda other: math.dist(*(each.rules["card_weights"] for each in (one, other))))
         is_apart = all(one.punishes(other) and other.punishes(one) for other in others) and one.punishes(usual)
-        if is_apart and LEARNED_REGRET[0] < learned_regret(one.rules, seed=0) < LEARNED_REGRET[1]:
+        if is_apart and all(
+            LEARNED_REGRET[0] < learned_regret(one.rules, seed) < LEARNED_REGRET[1] for seed in (2, 3, 4)
+        ):
             chosen.append(one)
             print(len(chosen), one.rules, file=sys.stderr)
     CHOSEN.write_text("[\n" + ",\n".join(json.dumps(one.rules) for one in chosen) + "\n]\n")

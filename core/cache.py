@@ -64,6 +64,9 @@ class MendingCache(FunctionCache):  # type: ignore[misc]
                 self.flush()
             return None
 
+    def holds_any(self) -> bool:
+        return Path(self._cache_file._index_path).exists()
+
     def save_overload(self, sig: Any, data: Any) -> None:
         with suppress(Exception):  # the disk is full, or the damaged index could not be replaced
             super().save_overload(sig, data)

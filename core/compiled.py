@@ -14,6 +14,7 @@ from numba.extending import register_jitable
 from numpy.typing import NDArray
 
 from .cache import MendingCache, cache_folder
+from .waiting import announce_compiling
 
 Record: TypeAlias = Any
 """One element of a structured array: its fields are attributes, in Numba and in plain Python."""
@@ -66,6 +67,7 @@ def _compile(function: Function, **options: Any) -> Function:
         kernel = numba.njit(nogil=True, **options)(function)
         if folder is not None and kernel is not function:  # they are the same with NUMBA_DISABLE_JIT=1
             kernel._cache = MendingCache(function)
+        announce_compiling(kernel)
         return cast(Function, kernel)
     finally:
         numba.config.CACHE_DIR = before

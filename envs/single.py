@@ -13,13 +13,14 @@ from gymnasium.error import ResetNeeded
 from ..core.compiled import Array, entry_point, for_episode
 from ..core.errors import InputError, check_choice, check_flag
 from ..core.streams import MAX_SEED
+from ..core.waiting import runs_as_python
 from ..games.game import Game
 from ..games.policies.policy import Policy
 from ..games.scene import Scene
 from .display import Display
 from .from_above import OwnModel, TransitionLists, transition_model
 from .infos import blank_info, revealer
-from .kernels import begin_one, seed_tables, show_one, step_one
+from .kernels import CALLS_IN_PYTHON, begin_one, seed_tables, show_one, step_one
 from .start_states import deal_start_state
 
 OBSERVATION: Any = np.int32
@@ -128,17 +129,25 @@ class CardEnv(gym.Env[Any, Any]):
         """Another, with one option changed and the same opponents."""
         return type(self)(**self.game.with_option(name, value).options())
 
-    def _kernel(self, function: Callable[..., Any], argument: Any) -> Callable[..., Any]:
-        arguments = (self.tables, self.rules, self.opponents, argument, self._observation, self._mask)
-        return entry_point(for_episode(function, self.game.episode), *arguments)
+    def _kernel(self, name: str, function: Callable[..., Any], argument: Any) -> Callable[..., Any]:
+        """The first few calls may run as plain Python. The compiled code then takes its place, under `name`."""
+        kernel = for_episode(function, self.game.episode)
+
+        def at_first(*arguments: Any) -> Any:
+            if runs_as_python(kernel, 1 / CALLS_IN_PYTHON):
+                return kernel.py_func(*arguments)  # type: ignore[attr-defined]
+            vars(self)[name] = entry_point(kernel, *arguments[:3], argument, *arguments[4:])
+            return vars(self)[name](*arguments)
+
+        return at_first
 
     @cached_property
     def _begin(self) -> Callable[..., Any]:
-        return self._kernel(begin_one, False)
+        return self._kernel("_begin", begin_one, False)
 
     @cached_property
     def _step(self) -> Callable[..., Any]:
-        return self._kernel(step_one, 0)
+        return self._kernel("_step", step_one, 0)
 
     @cached_property
     def _reveal(self) -> Callable[[], dict[str, Any]]:
@@ -176,7 +185,8 @@ class CardEnv(gym.Env[Any, Any]):
         """Another of the same game, for `sit_at`. It is cheap, since it shares the rules, the display and `P`."""
         twin = object.__new__(type(self))
         vars(twin).update(vars(self), _original=self, _display=self._display)
-        vars(twin).pop("_model", None)
+        for name in ("_model", "_begin", "_step"):
+            vars(twin).pop(name, None)
         twin._observation = np.zeros_like(self._observation)
         return twin
 

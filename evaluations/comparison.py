@@ -48,6 +48,7 @@ class Comparison:
         return {result.name: result for result in self}[name]
 
     def rows(self) -> list[dict[str, Any]]:
+        """A dict for each policy, with its rank."""
         return [
             {"rank": rank, **result.summary(), "gap": gap, "gap_interval": interval}
             for rank, (result, gap, interval) in enumerate(zip(self, self.gaps, self.gap_intervals, strict=True), 1)
@@ -57,11 +58,13 @@ class Comparison:
         return list(dict.fromkeys(note for result in self for note in result.all_notes()))
 
     def to_dict(self) -> dict[str, Any]:
+        """What `--json` prints."""
         first = self.evaluations[0]
         played = {"game": first.policy.game.name, "rules": first.policy.game.options(), **first.other_players}
         return {**played, "ranking": self.rows(), "notes": self.all_notes()}
 
     def csv(self) -> str:
+        """The ranking as the text of a CSV file."""
         rows = self.rows()
         for row in rows:
             regret_interval = row.pop("regret_interval") or (None, None)

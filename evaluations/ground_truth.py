@@ -45,10 +45,11 @@ class Mdp:
         return f"<Mdp of {self._env.game.name} ({self._env.bare.describe_rules()}): {size}>"
 
     def state_of(self, observation: Any) -> int:
+        """The state in which the player sees this observation."""
         return self._dynamics.state_of(observation)
 
     def states_of(self, observations: Any) -> Array:
-        """The same for a batch."""
+        """The state for each of a batch of observations."""
         return self._dynamics.states_of(np.asarray(observations))
 
     @cached_property
@@ -86,6 +87,7 @@ class Mdp:
     def state_values(
         self, policy: PolicyLike | None = None, gamma: float = 1.0, *, takes: Takes = None, gives: str | None = None
     ) -> Array:
+        """Each state's value under a policy."""
         objective = Objective(gamma)
         return self._dynamics.renumbered(self._model.values(self._played(policy, objective, takes, gives), objective))
 

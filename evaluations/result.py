@@ -87,6 +87,7 @@ class Evaluation:
 
     @cached_property
     def read_as(self) -> str:
+        """What the agent was taken to be, in one sentence."""
         return self.policy.read_as
 
     @property
@@ -103,6 +104,7 @@ class Evaluation:
 
     @property
     def regret(self) -> float | None:
+        """`optimum` less `value`, or None where no optimum is known."""
         if self.optimum is None:
             return None
         return 0.0 if abs(self.optimum - self.value) < 1e-14 else self.optimum - self.value
@@ -127,6 +129,7 @@ class Evaluation:
 
     @property
     def nash_conv(self) -> float | None:
+        """In Twenty-One, how far the policy can be exploited when every seat plays it."""
         return self.exploitability.nash_conv if self.exploitability else None
 
     @cached_property
@@ -156,6 +159,7 @@ class Evaluation:
 
     @cached_property
     def missing_states(self) -> int:
+        """How many states the policy has no move for. The documented rule plays those."""
         return self.policy.missing
 
     def costliest(self, most: int | None) -> list[Mistake]:
@@ -178,10 +182,12 @@ class Evaluation:
 
     @cached_property
     def mistakes(self) -> list[Mistake]:
+        """Every wrong decision, the costliest first. Their costs sum to the regret."""
         return self.costliest(None)
 
     @cached_property
     def agreement(self) -> dict[str, float]:
+        """The share of its decisions in which it does as the optimal and the documented policies do."""
         return {} if self.decisions is None else agreement(self.policy.game, self.decisions)
 
     @cached_property
@@ -214,6 +220,7 @@ class Evaluation:
         return {"policy": self.name} | {name: getattr(self, name) for name in (*names, "read_as")}
 
     def to_dict(self, mistakes: int | None = None) -> dict[str, Any]:
+        """What `--json` prints."""
         names = ("rates", "rates_method", "std", "agreement", "illegal_moves", "missing_states", "nash_conv")
         return {
             "game": self.policy.game.name,

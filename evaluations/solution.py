@@ -27,14 +27,17 @@ class Solution:
 
     @property
     def policy(self) -> Policy:
+        """The best policy, which `evaluate` and `save_policy` take."""
         return self.evaluation.policy
 
     @property
     def value(self) -> float:
+        """What a round is worth to it."""
         return self.evaluation.value
 
     @property
     def method(self) -> str:
+        """Whether `value` is exact or simulated."""
         return self.evaluation.method
 
     @property
@@ -54,6 +57,7 @@ class Solution:
 
     @property
     def by_seat(self) -> dict[int, float]:
+        """In Twenty-One, the value from each seat."""
         return self.solver.by_seat()
 
     @property
@@ -73,6 +77,7 @@ class Solution:
         return [[]] if self.chart is None else chart_rows(self.env.game, self.chart)
 
     def to_dict(self) -> dict[str, Any]:
+        """What `--json` prints."""
         game, result = self.env.game, self.evaluation
         header, *rows = self._chart_rows()
         return {

@@ -7,6 +7,7 @@ import numpy as np
 
 from ..core.compiled import Array, Record, compiled, inlined, read_only
 from ..core.streams import sample
+from ..core.waiting import ROWS_IN_PYTHON, soonest
 
 MAX_STATES = 3_000_000
 MOST_FIELDS = 32
@@ -108,7 +109,7 @@ class States:
         room = max(4 * len(self), min(24 * len(self), 1 << 20))  # a collision costs far more than an empty slot
         slots = np.full(1 << room.bit_length(), UNKNOWN, np.int32)
         self.index = Index(weights, np.zeros(len(self), np.int64), slots)
-        _insert(self.index, self.observations)
+        soonest(_insert, len(self) / ROWS_IN_PYTHON)(self.index, self.observations)
 
     def __len__(self) -> int:
         return len(self.observations)
@@ -117,7 +118,7 @@ class States:
         """The number of each observation along the last axis, or UNKNOWN."""
         rows = np.ascontiguousarray(observations, np.int16).reshape(-1, len(self.fields))
         numbers = np.empty(len(rows), np.int64)
-        _find(self.index, rows, numbers)
+        soonest(_find, (1 + len(rows)) / ROWS_IN_PYTHON)(self.index, rows, numbers)
         return numbers.reshape(np.shape(observations)[:-1])
 
     def column(self, field: str) -> Array:

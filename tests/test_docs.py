@@ -1,47 +1,78 @@
-"""The examples in the README and the docs run, and their links lead somewhere."""
+"""The examples in the README and the docs run and print what is shown, and the links lead somewhere.
 
+`python tests/test_docs.py PAGE...` puts today's output into those pages, and today's pictures beside them.
+"""
+
+import contextlib
+import doctest
 import io
 import re
+import runpy
+import shlex
+import shutil
 import subprocess
 import sys
+import tempfile
+import textwrap
 import tomllib
-from contextlib import redirect_stdout
+from pathlib import Path
 
 import pytest
-from helpers import ROOT
+from helpers import DATA, ROOT
 
+import twentyone
+from twentyone.cli.main import run
 from twentyone.evaluations.rubric import read_rubric
 
-PAGES = [ROOT / "README.md", ROOT / "CONTRIBUTING.md", *sorted((ROOT / "docs").glob("*.md"))]
+DOCS = ROOT / "docs"
+PAGES = [*sorted(ROOT.glob("*.md")), *sorted(DOCS.rglob("*.md"))]
 BLOCK = re.compile(r"```(\w+)\n(.*?)```(?:\n```text\n(.*?)```)?", re.DOTALL)
 """A block of code, with the output that it shows if a block of text follows at once."""
 
 
-def words(output, code):
-    """A network's figures differ from one processor to another, so they are left out."""
-    return (re.sub(r"\d", "", output) if "torch" in code or "PPO" in code else output).split()
-
-
-@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
-def test_examples(page, cli, tmp_path):
-    scope = {"__name__": "__main__"}
-    for language, block, shown in BLOCK.findall(page.read_text(encoding="utf-8")):
+def run_block(language, block, scope):
+    """What it prints."""
+    with contextlib.redirect_stdout(io.StringIO()) as printed:
         if language == "python":
-            with redirect_stdout(io.StringIO()) as printed:
-                exec(block, scope)
-            assert not shown or words(printed.getvalue(), block) == words(shown, block)
+            exec(block, scope)
         elif language == "toml":
-            (tmp_path / "example.toml").write_text(block)
+            Path("example.toml").write_text(block)
             if "band" in tomllib.loads(block):
-                assert read_rubric(tmp_path / "example.toml").points(0) > 0
+                assert read_rubric(Path("example.toml")).points(0) > 0
             else:
-                assert cli("train --config example.toml --steps 1000").status == 0
+                assert run(["train", "--config", "example.toml", "--steps", "1000"]) == 0
         for program, arguments in re.findall(r"^\$ (\w+) (.*)", block, re.MULTILINE):
             if program == "python":
                 subprocess.run([sys.executable, *arguments.split()], check=True)
             else:
-                outcome = cli(arguments)
-                assert outcome.status == 0, outcome.err
+                assert run(shlex.split(arguments)) == 0, arguments
+    return printed.getvalue()
+
+
+def set_out_the_samples():
+    shutil.copy(DATA / "lms" / "canvas.zip", "submissions.zip")
+    shutil.copy(DATA / "lms" / "canvas-roster.csv", "roster.csv")
+
+
+def comparable(output, code):
+    """A network's figures differ from one processor to another, so they are left out."""
+    return (re.sub(r"\d", "", output) if "torch" in code or "PPO" in code else output) + "\n"
+
+
+@pytest.mark.parametrize(
+    "page",
+    [page for page in PAGES if re.search("```(python|console)", page.read_text("utf-8"))],
+    ids=lambda page: page.name,
+)
+def test_examples(page, cli):
+    set_out_the_samples()
+    scope, flags = {"__name__": "__main__"}, doctest.ELLIPSIS | doctest.NORMALIZE_WHITESPACE
+    for language, block, shown in BLOCK.findall(page.read_text(encoding="utf-8")):
+        printed = run_block(language, block, scope)
+        if shown:
+            assert doctest.OutputChecker().check_output(comparable(shown, block), comparable(printed, block), flags), (
+                printed
+            )
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
@@ -50,4 +81,44 @@ def test_links(page):
         assert (page.parent / target).exists(), target
         if anchor:
             headings = re.findall(r"^#+ (.*)", (page.parent / target).read_text(encoding="utf-8"), re.MULTILINE)
-            assert anchor in [heading.lower().replace(" ", "-") for heading in headings]
+            assert anchor in [re.sub(r"[^\w -]", "", heading).lower().replace(" ", "-") for heading in headings]
+
+
+def test_the_reference_is_up_to_date():
+    for page, text in runpy.run_path(str(DOCS / "make_reference.py"))["pages"]().items():
+        assert page.read_text(encoding="utf-8").split() == text.split(), f"{page.name} is stale: run make docs"
+
+
+def test_the_version_is_the_same_everywhere():
+    version = twentyone.__version__
+    assert tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]["version"] == version
+    assert f"version: {version}" in (ROOT / "CITATION.cff").read_text()
+    assert f"## {version}" in (ROOT / "CHANGELOG.md").read_text()
+
+
+def refresh(page):
+    """An output that ends in ... keeps its number of lines."""
+    scope = {"__name__": "__main__"}
+
+    def with_its_output(found):
+        language, block, shown = found.groups()
+        lines = [line.rstrip() for line in run_block(language, block, scope).rstrip().splitlines()]
+        if shown is None:
+            return found[0]
+        if shown.endswith("...\n"):
+            lines = [*lines[: shown.count("\n") - 1], "..."]
+        wrapped = (textwrap.fill(line, 116, subsequent_indent="    ", break_on_hyphens=False) for line in lines)
+        return "```{}\n{}```\n```text\n{}\n```".format(language, block, "\n".join(wrapped))
+
+    with tempfile.TemporaryDirectory() as folder, contextlib.chdir(folder):
+        set_out_the_samples()
+        text = BLOCK.sub(with_its_output, page.read_text(encoding="utf-8"))
+        for picture in Path().glob("*.png"):
+            if f"images/{picture}" in text:
+                shutil.copy(picture, DOCS / "images")
+    page.write_text(text, encoding="utf-8")
+
+
+if __name__ == "__main__":
+    for name in sys.argv[1:]:
+        refresh(Path(name).resolve())

@@ -117,3 +117,21 @@ def test_the_three_scripts(tmp_path):
     assert re.findall(r"^(\w+) \(one player", printed, re.MULTILINE) == ["classic", "blackjack"]
     assert "-0.056746 (exact)  dealer (the documented rule)" in printed
     assert re.search(r"Stick\w* on .*, where the rule hits, gains [\d.]+ a round|Standing on .* gains", printed)
+
+
+def test_the_first_steps_wait_for_no_compiler_and_a_longer_wait_is_announced(tmp_path):
+    program = """
+import gymnasium as gym, numba.core.event, twentyone
+from twentyone.core import waiting
+from twentyone.games.catalogue import GAMES
+with numba.core.event.install_recorder("numba:compile") as compiled:
+    for listing in GAMES.values():
+        env = gym.make(listing.env_id)
+        env.reset(seed=0), env.step(0)
+assert not compiled.buffer
+waiting._SECONDS_IN_SILENCE = 0
+env = gym.make("twentyone/BlackjackClassic-v0")
+for _ in range(200):
+    env.reset(), env.step(0)
+"""
+    assert python("-c", program, TWENTYONE_CACHE=str(tmp_path)).stderr.count("is compiling") == 1

@@ -9,6 +9,7 @@ import numpy as np
 
 from ...core.compiled import Array, Record, blank
 from ...core.errors import InputError
+from ...core.waiting import ROWS_IN_PYTHON, soonest
 from ..cards import ACE, TEN, name_reader, value_name
 from ..chart import ChartAxes
 from ..fields import FIRST_FIELDS
@@ -95,7 +96,8 @@ class Blackjack(BlackjackOptions):
         if np.any((upcards < 0) | (upcards > TEN)):  # compiled code would look one up unchecked
             raise InputError(f"an observation's dealer_upcard must be from 0 to {TEN}, with the Ace as {ACE}")
         rows = np.stack(list(seen.values())[:INSURED], axis=-1).reshape(-1, INSURED)
-        return legal_actions_seen(self.rules(), np.ascontiguousarray(rows, np.int64)).reshape(np.shape(upcards))
+        kernel = soonest(legal_actions_seen, (1 + len(rows)) / ROWS_IN_PYTHON)
+        return np.reshape(kernel(self.rules(), np.ascontiguousarray(rows, np.int64)), np.shape(upcards))
 
     def masks(self, observations: Array) -> Array:
         bits = self.legal_bits(self.columns(observations))

@@ -115,6 +115,7 @@ class Policy:
             raise refusal(self.name, self.game, observations[answer.row], answer) from None
 
     def played(self, observations: Array) -> Array:
+        """Probabilities for a batch, with any weight on illegal moves given to action 0."""
         return as_played(self(observations), self.game.masks(observations))
 
     def act(self, observation: Any, rng: np.random.Generator | None = None) -> int:
