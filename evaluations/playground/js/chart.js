@@ -28,7 +28,7 @@ export class Chart {
       element("span", { style: `background: ${colour}` }, `${letter} ${name}`),
     );
     const about =
-      `Rows are your hand, and columns the ${chart.across}. A boxed cell is wrong, and its number is what that costs in ` +
+      `Rows are your hand, and columns the ${chart.across}. A boxed cell has a wrong move for some hand in it, and its number is what that costs in ` +
       `${PER.toLocaleString("en")} rounds.${actions.length > 2 ? " A small letter is the move when the first is not allowed." : ""}`;
     root.replaceChildren(
       element("p", { class: "key quiet" }, ...key, " ", about),

@@ -46,8 +46,11 @@ export function inspectView(session) {
     find("#cell-met").textContent =
       `The learned policy comes here ${howOften(inCell(cell, own.visits))}, and the best play ` +
       `${howOften(inCell(cell, best.visits))}. Its mistakes here cost ${(PER * inCell(cell, own.costs)).toFixed(2)} in ${whole(PER)} rounds.`;
-    const states = cell.states.slice(0, HANDS_LISTED);
-    hand.replaceChildren(...states.map((state) => element("option", { value: state }, model.tables.hands[state])));
+    const states = cell.states.toSorted((one, other) => own.costs[other] - own.costs[one]).slice(0, HANDS_LISTED);
+    const words = (/** @type {number} */ state) =>
+      model.tables.hands[state] + (own.costs[state] > 1e-12 ? " (wrong)" : "");
+    const listed = new Set([cell.main, ...states]);
+    hand.replaceChildren(...[...listed].map((state) => element("option", { value: state }, words(state))));
     showHand();
     find("#cell-name").scrollIntoView({ block: "nearest" });
   }
