@@ -20,8 +20,9 @@ from helpers import (
 
 import twentyone
 from twentyone.games.blackjack.game import Blackjack
+from twentyone.games.cards import parse_ranks
 from twentyone.games.moves import MOVES
-from twentyone.solvers.blackjack.by_hands import analyse_by_hands
+from twentyone.solvers.blackjack.by_hands import Play, analyse_by_hands
 from twentyone.solvers.blackjack.charts import solve_blackjack
 from twentyone.solvers.blackjack.composition import Upcard
 from twentyone.solvers.blackjack.counts import removal_effects
@@ -97,7 +98,9 @@ def test_the_optimal_policy_is_right_even_where_it_never_goes(options):
 
 def test_a_bad_split_may_decline_to_split_again():
     rules = {"decks": 1, "peek": True, "surrender": "none"}
-    once, again = (hand_values(Blackjack(**rules, max_hands=hands), "10,10", "6")["split"] for hands in (2, 4))
+    once, again = (
+        hand_values(Blackjack(**rules, max_hands=hands), parse_ranks("10 10"), 6)["split"] for hands in (2, 4)
+    )
     assert again == pytest.approx(once, abs=1e-12)
 
 
@@ -105,7 +108,7 @@ def test_a_bad_split_may_decline_to_split_again():
 def test_the_two_solvers_agree_on_an_arbitrary_policy(options):
     env = gym.make(BLACKJACK, **options)
     policy = arbitrary_policy(env, ignores=env.unwrapped.game.ledger)
-    by_hands = analyse_by_hands(env.unwrapped.game, policy.played, policy.played)
+    by_hands = analyse_by_hands(env.unwrapped.game, Play(policy.played, policy.played))
     assert by_hands.value == pytest.approx(twentyone.evaluate(policy, env).value, abs=1e-12)
 
 

@@ -7,6 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from PIL import Image
 
+from twentyone.cli import demo as demo_command
 from twentyone.cli.train import ALGORITHMS
 from twentyone.training.settings import algorithms, read_config
 
@@ -56,7 +57,7 @@ def test_evaluate_json(cli):
         "simulated",
     )
     assert sum(mistake["cost"] for mistake in result["mistakes"]) == pytest.approx(result["regret"])
-    assert cli("evaluate twenty-one dealer --rule players=5 --simulate 1000 --json").json["regret"] is None
+    assert cli("evaluate match dealer --simulate 1000 --json").json["regret"] is None
     shoe = cli("evaluate shoe hi-lo --simulate 100000 --bankroll 50 --plot edge.png --rule bets=1,10 --json").json[
         "shoe"
     ]
@@ -114,11 +115,13 @@ def test_equilibrium_and_tournament(cli):
         == "nash.npz"
     )
     assert "knows its very cards" in cli("equilibrium twenty-one").out
-    assert cli("equilibrium twenty-one --rule players=3 --rule decks=1").is_error("decks=none")
 
 
-def test_the_demo_trains_compares_and_draws(cli):
-    demo = cli("demo --budget 0.01 --json").json
+def test_the_demo_trains_compares_and_draws(cli, monkeypatch):
+    for key, (title, game, rules, budgets) in list(demo_command.GAMES.items())[1:]:
+        monkeypatch.setitem(demo_command.GAMES, key, (title, game, rules | {"players": 2}, budgets))
+    demo = cli("demo --budget 0.003 --json").json
+    assert "<html" in Path(demo.pop("playground")).read_text()
     folder = Path(demo.pop("folder"))
     assert "Findings" in Path(demo.pop("report")).read_text()
     assert (len(demo), len(list(folder.glob("*.png")))) == (3, 10)

@@ -19,7 +19,9 @@ from twentyone.core import archives
 SWEEP = "sweep classic --algo q-learning --steps 1e4 --seeds 1 --jobs 1 --out sweep"
 SWEPT = Path("sweep/q-learning_steps=10000_seed=0")
 RIVALS = "twenty-one --algo q-learning --steps 1e4 --rule decks=none --rule opponents=rival.npz"
-KERNEL = "from twentyone.games.classic import Classic; print(Classic().all_states().numbers([[20, 10, 0]]))"
+KERNEL = """from twentyone.games.classic import Classic
+print(Classic().all_states().numbers([[20, 10, 0]] * 30_000)[:1])  # enough of them to be worth compiling
+"""
 
 
 @pytest.mark.parametrize("share_left", [0, 0.5], ids=["emptied", "halved"])

@@ -16,6 +16,7 @@ import tempfile
 import textwrap
 import tomllib
 from pathlib import Path
+from unittest import mock
 
 import pytest
 from helpers import DATA, ROOT
@@ -31,8 +32,8 @@ BLOCK = re.compile(r"```(\w+)\n(.*?)```(?:\n```text\n(.*?)```)?", re.DOTALL)
 
 
 def run_block(language, block, scope):
-    """What it prints."""
-    with contextlib.redirect_stdout(io.StringIO()) as printed:
+    """What it prints, if nothing is typed."""
+    with contextlib.redirect_stdout(io.StringIO()) as printed, mock.patch("sys.stdin", io.StringIO()):
         if language == "python":
             exec(block, scope)
         elif language == "toml":

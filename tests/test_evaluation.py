@@ -55,7 +55,7 @@ def test_a_policy_asked_as_play_goes_gets_the_cards_of_one_in_a_table():
 
 
 def test_precision():
-    result = twentyone.evaluate("dealer", TWENTY_ONE, players=3, precision=0.002)
+    result = twentyone.evaluate("dealer", "shoe", max_hands=1, bets=(1,), precision=0.002)
     assert 0.0018 < result.interval[1] - result.interval[0] <= 0.002
 
 

@@ -27,6 +27,9 @@ QUICK = {
     "report": "classic missing.csv",
     "grade": "classic class",
     "play": "blackjack --rounds 1",
+    "autograder": "classic --rubric missing.toml",
+    "playground": "missing.csv",
+    "variants": "--lab 4 --key secret --roster taken",
 }
 """For each command, arguments with which it ends at once. Odd ones are put after them."""
 ODD = [
@@ -74,7 +77,7 @@ def odd_line(command, data):
     options = [one for one in typer.main.get_command(app).commands[command].params if one.opts[0].startswith("--")]
     if command != "demo" and data.draw(st.booleans()):  # another game, or something else in place of an argument
         place = data.draw(st.integers(0, len(words) - 1))
-        games = [] if place or command in ("train", "sweep", "solve") else ["blackjack", "twenty-one"]
+        games = [] if place or command in ("train", "sweep", "solve", "playground") else ["blackjack", "twenty-one"]
         words[place] = data.draw(st.sampled_from([*games * 10, *ODD]))
     for option in data.draw(st.lists(st.sampled_from(options), min_size=1, max_size=2)):
         flag, value = option.opts[0], data.draw(st.sampled_from(ODD))

@@ -77,6 +77,7 @@ def test_the_rules_run_as_plain_python_to_the_same_effect():
 def test_the_cache_notices_a_changed_rule_in_another_file_and_may_be_unwritable(tmp_path):
     installed_copy(tmp_path, ("core", "games", "envs"))
     program = "import gymnasium as gym, twentyone; e = gym.make('twentyone/BlackjackClassic-v0'); "
+    program += "[(e.reset(), e.step(0)) for _ in range(200)]; "  # enough steps to be worth compiling
     program += "e.reset(options={'cards': '10 10 8 7 4'}); print(e.step(0)[1])"
 
     def reward(cache):

@@ -33,10 +33,10 @@ def test_results_come_back_equal_to_single_runs_and_are_skipped_on_a_rerun(backe
 
 
 def test_one_failure_does_not_stop_the_rest(cli, monkeypatch):
-    def resume(folder):
+    def resume(folder, algo):
         if Run(folder).config.seed == 1:
             raise MemoryError("no room")
-        return twentyone.resume(folder)
+        return twentyone.resume(folder, algo=algo)
 
     monkeypatch.setattr(sweep_folder, "resume", resume)
     outcome = cli("sweep classic --algo q-learning --steps 1000 --seeds 3 --jobs 1 --out s")

@@ -81,7 +81,7 @@ def test_an_illegal_action_has_no_value(tmp_path):
 
 def test_the_shoe_has_rows_for_its_bets_and_its_play(tmp_path, monkeypatch):
     monkeypatch.setattr("twentyone.evaluations.valuing.ROUNDS", 20_000)
-    run = twentyone.train(SHOE, steps=200_000, rules={"max_hands": 1}, out=tmp_path)
+    run = twentyone.train(SHOE, steps=200_000, rules={"max_hands": 1}, indices=False, out=tmp_path)
     env = gym.make(SHOE, max_hands=1).unwrapped
     policy, rows = twentyone.as_policy(run, env), run.state_observations
     observation, done = env.reset(seed=0)[0], False
@@ -98,7 +98,7 @@ def test_a_run_without_q_values_says_why(tmp_path):
     with pytest.raises(InputError, match=r"release 1\.0\.0 did not write"):
         q_values_of(DATA / "formats" / "run-1")
     run = twentyone.train(CLASSIC, "ppo", steps=1000, tables=256, out=tmp_path / "ppo")
-    with pytest.raises(InputError, match="ppo learns a network"):
+    with pytest.raises(InputError, match="ppo left no table"):
         q_values_of(run)
     run = twentyone.train(CLASSIC, steps=1000, out=tmp_path / "damaged")
     np.savez(run.path / "q_values.npz", values=np.zeros(3))

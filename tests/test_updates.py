@@ -81,7 +81,7 @@ def one_round(method, estimates, seed=0):
     before = [q.copy() for q in estimates]
     world = new_world(GAME, None, STATES, 0.0)
     seed_tables(GAME.episode, world.tables, [seed, seed])
-    stack(world.tables[LIVE].shoe, np.array(parse_ranks("10 9 2 9 7 10")))
+    stack(world.tables[LIVE].shoe, np.array(parse_ranks("10 9 2 9 7 10")), False)
     GAME.episode.begin(world.tables[LIVE], world.rules[0], None)
     method.learn(GAME.episode, world, steps=1, stage=0)
     changes = {}

@@ -114,7 +114,7 @@ def twenty_one_analysis(
         twist = seat.showdown.twist(seat.seat, table)
         other = seat.best if against is None else seat.showdown.twist(seat.seat, against)
         value, optimum = value + share * seat.value(twist), optimum + share * seat.value(other)
-        parts.append(seat.decisions(twist, other).scaled(share))
+        parts.append(seat.decisions(twist, other, with_margins=against is not None).scaled(share))
         rates = {name: rates.get(name, 0.0) + share * rate for name, rate in seat.rates(twist).items()}
     std = max(rates.pop("square") - value**2, 0) ** 0.5 if rates else None
     return Analysis(value, optimum, Decisions.joined(parts), rates, std, sample=_sample(seats, table, against))

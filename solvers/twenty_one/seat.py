@@ -103,7 +103,7 @@ class Seat:
         reach = self.showdown.reach(self.seat, twist)[..., self.turn.deciding]
         return np.asarray(reach * self.turn.back_up(self.sticking, self.turn.by_hand(others_twist))[1])
 
-    def decisions(self, twist: Array, others_twist: Array) -> Decisions:
+    def decisions(self, twist: Array, others_twist: Array, with_margins: bool) -> Decisions:
         """One for each hand. Among three or more from a pack those are too many to read, so there it is each kind."""
         turn, showdown = self.turn, self.showdown
         frequency = (showdown.reach(self.seat, twist) * self.guide.presence)[..., turn.deciding]
@@ -122,7 +122,7 @@ class Seat:
             np.column_stack([1 - played, played]),
             np.column_stack([1 - other, other]),
             np.column_stack([gains[met] * other, -gains[met] * (1 - other)]),
-            self._margins(twist, others_twist, met),
+            self._margins(twist, others_twist, met) if with_margins else None,
         )
 
     def _margins(self, twist: Array, others_twist: Array, met: Array) -> Array | None:
