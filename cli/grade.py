@@ -1,7 +1,7 @@
 """`twentyone grade`."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
@@ -71,6 +71,6 @@ def grade(
     ]
     header = ("Student", "Id", "Points", "Regret" if scale.measure == "regret" else "NashConv", "Notes")
     title = f"Saved in {out / GRADEBOOK}" + (f". The file to upload is {graded.upload}" if graded.upload else "")
-    content = {"gradebook": str(out / GRADEBOOK), "grades": [vars(one) for one in graded.grades]}
+    content: dict[str, Any] = {"gradebook": str(out / GRADEBOOK), "grades": [vars(one) for one in graded.grades]}
     content |= {"layout": graded.layout, "upload": graded.upload, "notes": graded.notes}
     present(as_json, lambda: content, lambda: [TextTable(title, header, rows)], graded.notes)

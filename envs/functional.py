@@ -77,7 +77,7 @@ def _scrambled(bits: jax.Array) -> jax.Array:
     """MurmurHash3's last step, in which every bit affects every other."""
     bits = (bits ^ (bits >> 16)) * jnp.uint32(0x85EBCA6B)
     bits = (bits ^ (bits >> 13)) * jnp.uint32(0xC2B2AE35)
-    return bits ^ (bits >> 16)
+    return jnp.bitwise_xor(bits, bits >> 16)
 
 
 def _two_words(key: jax.Array) -> tuple[jax.Array, jax.Array]:

@@ -51,8 +51,8 @@ class Advice:
 
     def to_dict(self) -> dict[str, Any]:
         values, margins = self.found.values, self.found.margins
-        content = {"hand": self.hand, "upcard": self.upcard, "value": values[self.best], "method": self.method}
-        content |= {"best": self.best, "action_values": values}
+        content: dict[str, Any] = {"hand": self.hand, "upcard": self.upcard, "value": values[self.best]}
+        content |= {"method": self.method, "best": self.best, "action_values": values}
         if self.found.chances:
             content |= {"chances": self.found.chances, "advice": self.in_words, "rounds": self.found.rounds}
             content["interval"] = around(values[self.best], margins[self.best]) if margins else None

@@ -72,9 +72,10 @@ def _documented(env: CardEnv, measure: str) -> float | None:
     """What the documented rule scores."""
     if measure in ("error", "bias"):
         return None
-    (result,) = score([baseline("dealer", env.game)], env, SimulationBudget(), share=0.2).evaluations
+    budget = SimulationBudget()
+    (result,) = score([baseline("dealer", env.game)], env, budget, share=0.2).evaluations
     if measure == "nash_conv":
-        add_exploitability(result, env)
+        add_exploitability(result, env, budget.seed, share=0.2)
     found: float | None = getattr(result, measure)
     return found
 

@@ -86,15 +86,15 @@ def _grade(marked: Marked, stem: str) -> Grade:
         file="; ".join(marked.files),
         status="graded" if result else "not graded",
         points=marked.points,
-        regret=result and result.regret,
-        value=result and result.value,
-        method=result and result.method,
+        regret=result.regret if result else None,
+        value=result.value if result else None,
+        method=result.method if result else None,
         reason=marked.reason,
         feedback=f"{LETTERS}/{stem}.txt",
         read_as=result.read_as if result else "",
         id=submission.id,
         late={True: "yes", False: "no", None: ""}[submission.late],
-        nash_conv=result and result.nash_conv,
+        nash_conv=result.nash_conv if result else None,
         page=f"{PAGES}/{stem}.html",
         notes="; ".join(["handed in late", *submission.notes] if submission.late else submission.notes),
     )
@@ -122,7 +122,7 @@ def grade_class(
     submissions, rows = with_roster(download, roster) if roster else (list(download.submissions.values()), {})
     if roster:
         roster.choose_column(
-            column, lab and str(lab), [rows[one.id] for one in submissions if one.files and one.id in rows]
+            column, str(lab) if lab else None, [rows[one.id] for one in submissions if one.files and one.id in rows]
         )
     graded, marks, full_marks = GradedClass(download.layout), {}, marker.rubric.full_marks
     for submission, stem in zip(submissions, _file_stems(submissions), strict=True):

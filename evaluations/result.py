@@ -125,7 +125,8 @@ class Evaluation:
     def regret_text(self) -> str:
         if self.regret_interval is None:
             return f"{self.regret:.6f}"
-        return "{:.6f} ({:.6f} to {:.6f})".format(self.regret, *self.regret_interval)
+        low, high = self.regret_interval
+        return f"{self.regret:.6f} ({low:.6f} to {high:.6f})"
 
     @property
     def nash_conv(self) -> float | None:

@@ -41,7 +41,7 @@ def proportions_of(weights: Weights) -> Array:
     """How many cards of each value there are in 52, on average, Aces first."""
     if weights is None:
         return PACK_COUNTS
-    return np.array(weights, float) * PACK / sum(weights)
+    return np.asarray(np.array(weights, float) * PACK / sum(weights))
 
 
 def chances_of(weights: Weights) -> Array:

@@ -85,6 +85,12 @@ def test_curves_have_a_band_for_each_learner_and_a_line_for_the_rule(sweep):
     assert axes.get_title() == "classic (one player, infinite deck): documented rules"
 
 
+def test_a_curve_of_self_play_has_a_line_for_the_rules_nash_conv(tmp_path):
+    run = twentyone.train("twenty-one", steps=2000, self_play=True, rules={"decks": None}, out=tmp_path)
+    rule = twentyone.evaluate("dealer", "twenty-one", decks=None, opponents="dealer")
+    assert plot_curves(run).axes[0].lines[-1].get_ydata()[0] == pytest.approx(rule.nash_conv)
+
+
 def test_curves_held_in_memory_with_long_labels_stay_on_the_canvas():
     curves = {
         f"learner {n} " + "with a very long name " * 6: [[{"steps": 10**k, "regret": n / k} for k in (1, 2)]] * 2

@@ -23,7 +23,7 @@ def masked_log_softmax(function: Function) -> None:
     import torch
 
     def case(rng: np.random.Generator) -> Case:
-        masks = rng.permutation([[1, 1, 1, 0, 1, 0], [1, 0, 0, 0, 0, 1], [1, 1, rng.integers(2), 1, 0, 0]]) > 0
+        masks = rng.permutation([[1, 1, 1, 0, 1, 0], [1, 0, 0, 0, 0, 1], [1, 1, int(rng.integers(2)), 1, 0, 0]]) > 0
         return rng.normal(size=(3, 6)).round(1), masks
 
     def probabilities(logits: Array, masks: Array) -> Any:
@@ -102,7 +102,7 @@ def actor_critic_loss(function: Function) -> None:
         )
         if not torch.is_tensor(loss) or loss.numel() != 1 or not loss.requires_grad:
             raise NotYet("Return one number, as a tensor that a gradient can flow back from: a sum of two means.")
-        loss.backward()
+        torch.autograd.backward(loss)
         return loss.item(), *(np.zeros(4) if one.grad is None else one.grad.numpy() for one in given)
 
     slips: list[Slip] = [

@@ -86,11 +86,14 @@ def reinforce(function: Function) -> None:
             gradient[state] = adds * gradient[state] + (value - baseline[state]) * score / rounds
         return gradient
 
+    def with_arguments(change: Function) -> Function:
+        return lambda *case: right(*change(*case))
+
     slips: list[Slip] = [
-        ("Subtract the baseline from the return.", lambda *case: right(*case[:4], 0 * case[4], case[5])),
-        ("Subtract the baseline. You add it.", lambda *case: right(*case[:4], -case[4], case[5])),
-        ("Divide by the number of rounds, not of steps.", lambda *case: right(*case[:5], len(case[0]))),
-        ("Divide by the number of rounds.", lambda *case: right(*case[:5], 1)),
+        ("Subtract the baseline from the return.", with_arguments(lambda *case: (*case[:4], 0 * case[4], case[5]))),
+        ("Subtract the baseline. You add it.", with_arguments(lambda *case: (*case[:4], -case[4], case[5]))),
+        ("Divide by the number of rounds, not of steps.", with_arguments(lambda *case: (*case[:5], len(case[0])))),
+        ("Divide by the number of rounds.", with_arguments(lambda *case: (*case[:5], 1))),
         (
             "The gradient of a log-softmax is 1 for the action taken, less every action's probability.",
             partial(right, own=0),

@@ -84,7 +84,7 @@ def files_in_folder(folder: Path, left_out: Collection[Path] = (), above: tuple[
             except OSError as error:
                 files.append(_file(parts, partial(_refuse, f"{parts[-1]} cannot be read: {error.strerror}")))
         elif path.is_file():
-            files.append(_file(parts, partial(path.open, "rb")))
+            files.append(_file(parts, partial(io.FileIO, path)))
         else:
             files.append(_file(parts, partial(_refuse, f"{parts[-1]} is not a regular file")))
     return files

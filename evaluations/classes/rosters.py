@@ -141,7 +141,7 @@ class MoodleWorksheet(Roster):
     """Its headings follow the user's language, so its columns are found by their places around the maximum."""
 
     site = MOODLE
-    upload_name = "moodle-upload.csv"
+    upload_name: str | None = "moodle-upload.csv"
 
     @property
     def most(self) -> int | None:

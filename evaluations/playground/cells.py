@@ -52,7 +52,8 @@ def chart_layout(game: Game, mdp: Mdp) -> dict[str, Any]:
         panel, kind, row, _ = key
         return not panel.startswith("Seat"), panel, kind, UPCARD_ORDER.index(row) if kind == PAIR else row
 
-    cells, tables = [], defaultdict[str, dict[str, list[int]]](dict)
+    cells: list[Any] = []
+    tables = defaultdict[str, dict[str, list[int]]](dict)
     for key in sorted(members, key=order):
         panel, kind, row, column = key
         states = sorted(members[key], key=lambda state: _plainest_first(game, mdp, often, state))

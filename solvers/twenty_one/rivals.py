@@ -68,7 +68,7 @@ def prize_table(prizes: Array) -> Array:
 
 
 def result_of(best: Array, holders: Array) -> Array:
-    return best * MAX_PLAYERS + holders
+    return np.asarray(best * MAX_PLAYERS + holders)
 
 
 @cache
