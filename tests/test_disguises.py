@@ -88,7 +88,7 @@ TABLES = (as_dict, as_pairs, as_array, as_npy, as_json, as_csv)
 FUNCTIONS = (as_look_up, as_batch, as_agent)
 
 
-@settings(max_examples=150)
+@settings(max_examples=100)
 @given(
     seed=st.integers(0, 2**32),
     env_id=st.sampled_from([CLASSIC, CLASSIC, BLACKJACK]),

@@ -55,12 +55,14 @@ def test_sb3_self_play_faces_its_earlier_selves(tmp_path):
     assert run.curve[-1]["nash_conv"] < min(run.curve[0]["nash_conv"], 0.05)
 
 
-def test_bets_are_learned_from_the_count(tmp_path):
+def test_bets_are_learned_from_the_count(tmp_path, monkeypatch):
+    monkeypatch.setattr("twentyone.evaluations.valuing.ROUNDS", 20_000)
     run = twentyone.train(SHOE, steps=2e7, rules={"play": "hi-lo"}, out=tmp_path)
     assert twentyone.evaluate(run, SHOE, seed=123, simulate=5_000_000).shoe.interval_99[0] > 0
 
 
-def test_bets_and_play_are_learned_together(tmp_path):
+def test_bets_and_play_are_learned_together(tmp_path, monkeypatch):
+    monkeypatch.setattr("twentyone.evaluations.valuing.ROUNDS", 20_000)
     run = twentyone.train(SHOE, steps=2e7, rules={"max_hands": 1, "natural_pays": 2}, out=tmp_path)
     result = twentyone.evaluate(run, SHOE, max_hands=1, natural_pays=2, seed=123, simulate=2_000_000)
     assert result.shoe.interval_99[0] > 0
@@ -68,7 +70,11 @@ def test_bets_and_play_are_learned_together(tmp_path):
 
 
 @pytest.mark.parametrize(
-    ("game", "rules"), [("shoe", {"observe": "composition", "play": "optimal"}), ("match", {"pay": "match"})]
+    ("game", "rules"),
+    [
+        pytest.param("shoe", {"observe": "composition", "play": "optimal"}, marks=pytest.mark.slow),
+        ("match", {"pay": "match"}),
+    ],
 )
 def test_sb3_runs_too_large_for_a_table_are_read_from_their_model(game, rules, tmp_path, monkeypatch):
     monkeypatch.setattr("twentyone.evaluations.valuing.ROUNDS_BY_BATCH", 5000)

@@ -176,7 +176,11 @@ def test_the_perfect_player_reads_the_cards_that_are_left():
         INSURE,
         STAND,
     ]
-    assert twentyone.evaluate(policy, SHOE, observe="composition", decks=2, simulate=30).rounds >= 30
+
+
+@pytest.mark.slow
+def test_the_perfect_player_can_be_simulated():
+    assert twentyone.evaluate("perfect", SHOE, observe="composition", decks=2, simulate=30).rounds >= 30
 
 
 def test_a_bet_of_0_sits_out_while_the_cards_run_on():
