@@ -18,7 +18,7 @@ from measuring import report
 import twentyone
 from twentyone.evaluations.classes.variants import CHOSEN, variant_rules
 
-CANDIDATES, STUDENTS = 600, 40
+CANDIDATES, WANTED, STUDENTS = 600, 14, 40
 LIKE_LAB_4 = {"recency": 2, "epsilon_start": 0.2, "epsilon_end": 0.2, "optimism_start": 0, "optimism_end": 0}
 LEARNED_REGRET, LEAST_COPIED_REGRET = (0.006, 0.02), 0.04
 
@@ -67,6 +67,8 @@ def choose() -> None:
         ):
             chosen.append(one)
             print(len(chosen), one.rules, file=sys.stderr)
+        if len(chosen) == WANTED:
+            break
     CHOSEN.write_text("[\n" + ",\n".join(json.dumps(one.rules) for one in chosen) + "\n]\n")
 
 
