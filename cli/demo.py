@@ -14,19 +14,19 @@ GAMES: dict[str, tuple[str, str, dict[str, Any], dict[str, int]]] = {
         "Blackjack",
         "blackjack",
         {},
-        {"q-learning": 40_000_000, "model-based": 300_000_000, "maskable-ppo": 3_000_000},
+        {"q-learning": 40_000_000, "model-based": 300_000_000, "maskable-ppo": 2_000_000},
     ),
     "twenty-one-face-down": (
         "Twenty-One, four players from one pack, the dealer's card face down",
         "twenty-one",
         _FOUR,
-        {"q-learning": 10_000_000, "maskable-ppo": 700_000},
+        {"q-learning": 6_000_000, "maskable-ppo": 400_000},
     ),
     "twenty-one-face-up": (
         "Twenty-One, four players from one pack, the dealer's card face up",
         "twenty-one",
         _FOUR | {"dealer_upcard": True},
-        {"q-learning": 20_000_000, "maskable-ppo": 700_000},
+        {"q-learning": 12_000_000, "maskable-ppo": 500_000},
     ),
 }
 """Each game's title, name and rules, and the budget of each learner."""
@@ -43,9 +43,10 @@ def demo(
     from ..core.streams import MAX_SEED
     from ..envs.wrapped import UserEnv
     from ..evaluations.playground.page import write_playground
-    from ..evaluations.plots import plot_chart
+    from ..evaluations.plots import draw_chart
     from ..evaluations.project import one_table
     from ..evaluations.report import write_page
+    from ..evaluations.solving import solve
     from ..evaluations.tables import TextTable
     from ..training.run import Run, new_folder
     from ..training.runner import train
@@ -73,22 +74,22 @@ def demo(
                         "watcher": curve_watcher(update),
                     }
                     runs[algo] = train(game, algo, seed=seed, out=out / f"{key}-{algo}", rules=rules, **settings)
-        tables.append(one_table(runs | fixed, UserEnv(game, **rules)))
+        tables.append(one_table(runs | fixed, UserEnv(game, **rules), yardsticks=("random",)))
     with progress("Reporting", keep=True) as update:
         report = write_page(tables, out / "report.html", {}, update)
     playground = write_playground(out / "playground.html")
 
     for (key, (title, *_)), section in zip(GAMES.items(), report.sections, strict=True):
         best = section.agents[0]
-        pictures = {
-            result.name: out / f"{key}-{result.name}.png" for result in (*section.agents, section.ranking["optimal"])
-        }
-        for name, path in pictures.items():
-            plot_chart(section.ranking[name].policy, section.env, against="dealer").save(path)
+        pictures, solution = [], solve(section.env)
+        for result in section.ranking:
+            if result.against:
+                pictures.append(out / f"{key}-{result.name}.png")
+                draw_chart(result.policy, section.documented.policy, result.against, solution).save(pictures[-1])
         sentences = best.against.sentences if best.against else []
         results[key] = {
             "ranking": section.ranking.rows(),
-            "pictures": list(map(str, pictures.values())),
+            "pictures": list(map(str, pictures)),
             "sentences": sentences,
         }
         if not as_json:

@@ -19,12 +19,14 @@ from ..games.policies.charts import axes_of
 from ..games.policies.policy import Policy
 from ..solvers.solver import solver_for
 from .charting import layout_of
+from .contrast import Contrast
 from .contrasting import contrast
 from .curves import plot_curves
 from .figures import LINE_COLOURS, Canvas, Picture, picture_format
 from .marking import Section, key_of, marked_chart
 from .result import Evaluation
 from .sampling import SimulationBudget
+from .solution import Solution
 from .solving import solve
 from .valuing import score
 
@@ -73,8 +75,15 @@ def plot_chart(
     other = solution.policy.labelled("the best play") if against is None else as_snapshot(against, made)
     scores = score([policy, other], made, budget, share=0.05)
     found = contrast(scores.evaluations[0], scores.evaluations[1], scores.margin(0, 1), made, budget)
+    return draw_chart(policy, other, found, solution, title, ax)
+
+
+def draw_chart(
+    policy: Policy, other: Policy, found: Contrast, solution: Solution, title: str | None = None, ax: Any = None
+) -> Picture:
+    """The same, where the two policies have already been set against each other."""
     sections = marked_chart(policy, other, found.differences, solution)
-    heading = f"{title or policy.label}: {axes_of(made.game).caption}\n{made.caption()}"
+    heading = f"{title or policy.label}: {axes_of(solution.env.game).caption}\n{solution.env.caption()}"
     canvas = Canvas(ax, len(sections), (3.9 * len(sections), 6.2), heading)
     for axes, section in zip(canvas.panels, sections, strict=True):
         _draw_section(axes, section, max(len(one.rows) for one in sections))

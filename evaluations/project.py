@@ -32,14 +32,17 @@ class Table:
 
     env: UserEnv
     entries: list[Entry] = field(default_factory=list)
+    yardsticks: tuple[str, ...] = ()
+    """The names of those that are only ranked, and not looked into."""
 
     @property
     def runs(self) -> list[RunFolder]:
         return [run for _, things in self.entries for thing in things for run in runs_of(thing)]
 
 
-def one_table(policies: Policies, env: UserEnv) -> Table:
-    return Table(env, [entry for name, thing in with_names(policies) for entry in entries_of(name, thing, env.game)])
+def one_table(policies: Policies, env: UserEnv, yardsticks: tuple[str, ...] = ()) -> Table:
+    entries = [entry for name, thing in with_names(policies) for entry in entries_of(name, thing, env.game)]
+    return Table(env, entries, yardsticks)
 
 
 def made_for(name: str | None, thing: PolicyLike) -> list[tuple[str, dict[str, Any], Entry]]:
@@ -107,7 +110,7 @@ class Findings:
         ranking = rank(table.entries, Reader(table.env, **hints), budget)
         (documented,) = score([baseline("dealer", env.game)], env, budget).evaluations
         for result in map(in_detail, ranking):
-            if not result.policy.is_documented:
+            if not result.policy.is_documented and result.name not in table.yardsticks:
                 margins = [one.margin for one in (result, documented) if one.margin is not None]
                 margin = sum(one**2 for one in margins) ** 0.5 if margins else None
                 result.against = contrast(result, documented, margin, env, budget)

@@ -77,7 +77,11 @@ def _section(table: Table, findings: Findings) -> dict[str, Any]:
         "ranking": findings.ranking.table("Ranking"),
         "curves": any(run.curve for run in table.runs) and _embedded(plot_curves(table.runs)),
         "key": key_of(solution) if solution else {},
-        "parts": [_part(entry, findings, solution, entry is leader) for entry in findings.ranking],
+        "parts": [
+            _part(entry, findings, solution, entry is leader)
+            for entry in findings.ranking
+            if entry.name not in table.yardsticks
+        ],
     }
 
 
