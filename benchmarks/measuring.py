@@ -71,9 +71,8 @@ def in_a_process(*arguments: str, **variables: str) -> tuple[float, str]:
     return time.perf_counter() - start, done.stdout
 
 
-PEAK_MEGABYTES = (
-    "import resource, sys; print(resource.getrusage(0).ru_maxrss / (1e6 if sys.platform == 'darwin' else 1e3))"
-)
+PEAK_MEGABYTES = "print(int(open('/proc/self/status').read().split('VmHWM:')[1].split()[0]) / 1e3)"
+"""Linux only. The portable `ru_maxrss` starts from the parent's peak, which would hide a smaller one."""
 
 
 def report(header: list[str], rows: list[list[str]]) -> None:
