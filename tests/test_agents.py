@@ -269,7 +269,7 @@ def test_state_that_is_passed_back_in_is_memory():
     assert "carries a memory" in result.read_as and 0.2 < result.rates["bust"] < 0.6
 
 
-@pytest.mark.parametrize("env_id", [CLASSIC, SHOE, MATCH])
+@pytest.mark.parametrize("env_id", [CLASSIC, pytest.param(SHOE, marks=pytest.mark.slow), MATCH])
 def test_a_counter_in_a_closure_is_no_table_unless_it_only_counts(env_id):
     calls = 0
 

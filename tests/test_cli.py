@@ -117,6 +117,7 @@ def test_equilibrium_and_tournament(cli):
     assert "knows its very cards" in cli("equilibrium twenty-one").out
 
 
+@pytest.mark.slow
 def test_the_demo_trains_compares_and_draws(cli, monkeypatch):
     for key, (title, game, rules, budgets) in list(demo_command.GAMES.items())[1:]:
         monkeypatch.setitem(demo_command.GAMES, key, (title, game, rules | {"players": 2}, budgets))

@@ -10,13 +10,8 @@ def test_every_tabular_learner_learns_the_textbook_game(algo, tmp_path):
     assert twentyone.train(CLASSIC, algo, steps=8e6, out=tmp_path).result["regret"] < 0.002  # stick-17 has 0.033
 
 
-@pytest.mark.parametrize(
-    "algo",
-    [
-        "q-learning",
-        *(pytest.param(algo, marks=pytest.mark.slow) for algo in tabular.LEARNERS if algo != "q-learning"),
-    ],
-)
+@pytest.mark.slow
+@pytest.mark.parametrize("algo", tabular.LEARNERS)
 def test_the_full_games_are_learned(algo, tmp_path):
     assert twentyone.train("blackjack", algo, steps=6e7, out=tmp_path / "a").result["regret"] < 0.005
     rules = {"players": 4, "decks": None}
@@ -41,6 +36,7 @@ def test_self_play_is_hard_to_exploit(tmp_path):
     assert run.curve[-1]["nash_conv"] == twentyone.evaluate(run, TWENTY_ONE).nash_conv < 0.005
 
 
+@pytest.mark.slow
 def test_sb3_self_play_faces_its_earlier_selves(tmp_path):
     run = twentyone.train(
         TWENTY_ONE,
@@ -61,6 +57,7 @@ def test_bets_are_learned_from_the_count(tmp_path, monkeypatch):
     assert twentyone.evaluate(run, SHOE, seed=123, simulate=5_000_000).shoe.interval_99[0] > 0
 
 
+@pytest.mark.slow
 def test_bets_and_play_are_learned_together(tmp_path, monkeypatch):
     monkeypatch.setattr("twentyone.evaluations.valuing.ROUNDS", 20_000)
     run = twentyone.train(SHOE, steps=2e7, rules={"max_hands": 1, "natural_pays": 2}, out=tmp_path)

@@ -129,6 +129,7 @@ def test_each_method_learns_and_shows_its_update(visit, method):
     ] in page.inner_text("#update")
 
 
+@pytest.mark.slow
 def test_it_runs_by_itself_pauses_and_keeps_earlier_curves(visit):
     page = visit("rounds=10000")
     page.click("#run")

@@ -34,7 +34,7 @@ def test_plain_algorithms_need_no_wrapper_and_their_zips_are_policies(env_id, al
     assert twentyone.evaluate(tmp_path / "model.zip", env_id).value == twentyone.evaluate(model, env_id).value
 
 
-@pytest.mark.parametrize("kind", [DummyVecEnv, SubprocVecEnv, None])
+@pytest.mark.parametrize("kind", [DummyVecEnv, pytest.param(SubprocVecEnv, marks=pytest.mark.slow), None])
 def test_maskable_ppo_gets_its_masks(kind):
     envs = kind([make_strict] * 2) if kind else VecMonitor(twentyone.CardVecEnv(make_strict(), 2))
     callback = RegretCallback(BLACKJACK, every=100)
@@ -52,6 +52,7 @@ def test_the_classic_vec_env_is_multidiscrete():
     assert envs.reset().shape == (4, 3)
 
 
+@pytest.mark.slow
 def test_a_model_from_flattened_blackjack_v1_plays_both_games(tmp_path):
     peer = gym.wrappers.FlattenObservation(gym.make("Blackjack-v1"))
     model = PPO("MlpPolicy", peer, n_steps=64, seed=1).learn(128)

@@ -111,6 +111,7 @@ def test_the_simulator_and_the_environment_agree():
     )
 
 
+@pytest.mark.slow
 def test_under_vegas_rules_the_edge_rises_half_a_percent_a_count_and_insurance_pays_from_3():
     edges = [
         one
@@ -142,6 +143,7 @@ def test_hi_lo_wins_and_flat_bets_do_not():
     assert ranking["optimal"].shoe.risk_of_ruin(10**6) == 1
 
 
+@pytest.mark.slow
 def test_intervals_over_shoes_are_as_wide_as_the_spread_between_seeds():
     env = gym.make(SHOE)
     policy = twentyone.as_policy("hi-lo", env)
@@ -203,6 +205,7 @@ def test_sitting_out_the_bad_counts_pays():
     assert (never.value, never.shoe.risk_of_ruin(), "sits out every round" in never.notes[0]) == (0, 0, True)
 
 
+@pytest.mark.slow
 def test_a_learner_finds_the_best_known_indices(cli):
     assert cli("train shoe --rule surrender=none --rule max_hands=1 --steps 2e7 --out run").status == 0
     found = cli("evaluate shoe run --indices --simulate 1000 --json").json["indices"]

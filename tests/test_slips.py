@@ -188,6 +188,7 @@ def mutants(text, function):
 
 @pytest.mark.skipif(not hasattr(signal, "setitimer"), reason="a mutant may loop for ever")
 @pytest.mark.parametrize("lab", range(1, 8))
+@pytest.mark.slow
 def test_every_change_of_an_operator_is_caught(lab):
     def give_up(*_):
         raise TimeoutError

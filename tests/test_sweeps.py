@@ -11,7 +11,7 @@ from twentyone.training.run import Run
 GRID = {"steps": [20_000], "recency": [1, 2]}
 
 
-@pytest.mark.parametrize("backend", ["joblib", "ray"])
+@pytest.mark.parametrize("backend", ["joblib", pytest.param("ray", marks=pytest.mark.slow)])
 def test_results_come_back_equal_to_single_runs_and_are_skipped_on_a_rerun(backend, tmp_path):
     summary = twentyone.sweep(CLASSIC, ["q-learning"], tmp_path / "sweep", GRID, range(2), backend=backend, jobs=2)
     assert (len(summary.trained), summary.failed, [group["runs"] for group in summary.groups]) == (
