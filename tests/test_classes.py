@@ -258,3 +258,15 @@ def test_the_autograder_on_a_made_up_folder(cli, tmp_path, hand_in, score, words
     )
     results = json.loads((root / "results" / "results.json").read_text())
     assert (results["score"], words in results["tests"][0]["output"]) == (score, True)
+
+
+@pytest.mark.parametrize("name", ["canvas-roster.csv", "moodle-worksheet.csv"])
+def test_a_blank_line_or_a_point_after_an_id_changes_nobodys_variant(name, cli):
+    Path("saved.csv").write_text((LMS / name).read_text("utf-8").replace(",1101,", ",1101.0,") + "  \n", "utf-8")
+    first, again = (cli(f"variants --lab 4 --key k --roster {path} --json").json for path in (LMS / name, "saved.csv"))
+    assert first == again
+
+
+def test_a_moodle_worksheet_with_a_row_added_is_not_read_by_other_ids(cli):
+    Path("saved.csv").write_text((LMS / "moodle-worksheet.csv").read_text("utf-8") + "Total,12\n", "utf-8")
+    assert cli("variants --lab 4 --key k --roster saved.csv").is_error("participant's number")

@@ -52,7 +52,9 @@ class Roster:
         return next((self.rows[row][lowered.index(one)].strip() for one in headings if one in lowered), "")
 
     def ids_of(self, row: int) -> dict[str, str]:
-        return {heading: self.cell(row, heading) for heading in self.id_headings if self.cell(row, heading)}
+        """A spreadsheet may have saved the id 1101 as 1101.0."""
+        cells = {heading: self.cell(row, heading) for heading in self.id_headings}
+        return {heading: re.sub(r"^(\d+)\.0+$", r"\1", cell) for heading, cell in cells.items() if cell}
 
     def name_of(self, row: int) -> str:
         parts = self.cell(row, "first name", "firstname"), self.cell(row, "last name", "lastname")
@@ -194,7 +196,7 @@ def read_roster(path: Path) -> Roster:
     text = decode_text(read_bytes(path, 50 * MEGABYTE), path)
     delimiter = max(",;\t", key=text.partition("\n")[0].count)
     try:
-        rows = [row for row in csv.reader(io.StringIO(text), delimiter=delimiter, strict=True) if any(row)]
+        rows = [row for row in csv.reader(io.StringIO(text), delimiter=delimiter, strict=True) if "".join(row).strip()]
     except csv.Error as error:
         raise InputError(f"{path} is cut off, or is not CSV: {error}") from error
     roster = Roster(path, rows or [[""]], delimiter)
@@ -203,6 +205,10 @@ def read_roster(path: Path) -> Roster:
     elif len(roster.header) >= 7 and rows[1:] and all(re.fullmatch(r"\D+\d+", row[0]) for row in rows[1:]):
         worksheet = MoodleWorksheet(path, rows, delimiter)
         roster = worksheet if worksheet.most is not None else roster
+    if roster.site == PLAIN and {"Identifier", "Maximum Grade"} <= set(roster.header) and roster.rows:
+        raise InputError(
+            f"{path} has Moodle's headings, but not every row starts with a participant's number: download it again"
+        )
     if roster.site != PLAIN and any(len(row) != len(rows[0]) for row in rows):
         raise InputError(f"{path} has rows of different lengths, so a mark could be lost: is it cut off?")
     if not roster.people():
