@@ -11,7 +11,7 @@ from twentyone.course.__main__ import SOLUTIONS, build, for_students
 LABS = sorted(SOLUTIONS.glob("lab*.py"))
 
 
-@pytest.mark.parametrize("share", [0.03, pytest.param(1, marks=pytest.mark.slow)])
+@pytest.mark.parametrize("share", [0.1, pytest.param(1, marks=pytest.mark.slow)])
 @pytest.mark.parametrize("lab", LABS, ids=lambda path: path.stem)
 def test_each_solution_passes_its_checks(lab, share, tmp_path, monkeypatch, capsys):
     monkeypatch.chdir(tmp_path)
