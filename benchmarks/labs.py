@@ -1,6 +1,6 @@
 """The marks that the labs' own solutions earn, seed after seed: python benchmarks/labs.py [SEEDS] [LAB ...]
 
-Twenty seeds take about half an hour. Labs 1 and 6 use no chance, and are run once.
+Twenty seeds take about an hour of one core. Labs 1 and 6 use no chance, and are run once.
 """
 
 import ast
