@@ -47,7 +47,6 @@ def demo(
     from ..evaluations.project import one_table
     from ..evaluations.report import write_page
     from ..evaluations.solving import solve
-    from ..evaluations.tables import TextTable
     from ..training.run import Run, new_folder
     from ..training.runner import train
     from .output import curve_watcher, note, print_json, print_tables, progress
@@ -93,8 +92,9 @@ def demo(
             "sentences": sentences,
         }
         if not as_json:
-            story = TextTable(f"Where {best.name} departs from the documented rule", (), [(one,) for one in sentences])
-            print_tables(section.ranking.table(title), *([story] if sentences else []))
+            print_tables(section.ranking.table(title))
+            if best.against and sentences:
+                print_tables(best.against.story(best.name))
     if as_json:
         print_json({"folder": str(out), "report": str(out / "report.html"), "playground": str(playground), **results})
     else:

@@ -27,7 +27,7 @@ from .result import Evaluation
 from .sampling import Progress, SimulationBudget
 from .seeds import GroupEvaluation
 from .tables import TextTable, around, notes_html, notes_text, signed
-from .valuing import score
+from .valuing import Scores, score
 
 Policies = Mapping[str, PolicyLike] | Sequence[PolicyLike]
 
@@ -141,12 +141,21 @@ def entries_of(name: str | None, thing: PolicyLike, game: Game) -> list[Entry]:
     ]
 
 
-def rank(
-    entries: Sequence[Entry], reader: Reader, budget: SimulationBudget, objective: Objective = PLAIN
-) -> Comparison:
+def score_entries(
+    entries: Sequence[Entry],
+    reader: Reader,
+    budget: SimulationBudget,
+    objective: Objective = PLAIN,
+    beside: Sequence[Policy] = (),
+) -> Scores:
+    """Those `beside` the entries are scored on the same cards, and come last."""
     tables = [reader.to_score(one, name if len(things) == 1 else None) for name, things in entries for one in things]
-    scores = score(tables, reader.env.bare, budget, objective=objective)
+    scores = score([*tables, *beside], reader.env.bare, budget, objective=objective)
     explain_decisions(scores, reader.env.bare, budget.seed)
+    return scores
+
+
+def rank(entries: Sequence[Entry], scores: Scores) -> Comparison:
     results: list[tuple[int | None, Evaluation]] = []
     start = 0
     for name, things in entries:
@@ -191,4 +200,5 @@ def compare(
     """
     user_env, budget = UserEnv(env, **options), SimulationBudget(simulate, precision, seed, threads, progress)
     entries = [entry for name, thing in with_names(policies) for entry in entries_of(name, thing, user_env.game)]
-    return rank(entries, Reader(user_env, takes, gives, legend), budget, Objective(gamma, utility))
+    reader = Reader(user_env, takes, gives, legend)
+    return rank(entries, score_entries(entries, reader, budget, Objective(gamma, utility)))

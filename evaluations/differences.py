@@ -1,6 +1,6 @@
 """Where one policy's moves are not another's, and what each such move gains. Mistakes are those from the best play."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -10,7 +10,9 @@ from ..solvers.analysis import TIE, Decisions
 from ..solvers.hands import hand_name
 from .tables import TextTable, around, interval_text, signed
 
-LUCK = "the rest, which is the luck of the simulated cards"
+THE_REST, LUCK = "the rest, which is ", "the luck of the simulated cards"
+TOO_SMALL = 5e-7
+"""A gain or a cost no larger than this does not matter, and would be printed as 0.000000."""
 
 
 @dataclass(frozen=True)
@@ -30,6 +32,11 @@ class Difference:
     @property
     def gain_each_time(self) -> float:
         return self.gain / self.frequency
+
+    def reversed(self) -> "Difference":
+        """The same difference, as the other policy has it."""
+        interval = self.interval and (-self.interval[1], -self.interval[0])
+        return replace(self, move=self.other, other=self.move, gain=-self.gain, interval=interval)
 
     def __str__(self) -> str:
         if not self.move:
@@ -84,16 +91,18 @@ def list_differences(game: Game, decisions: Decisions) -> list[Difference]:
 
 def remainder(gap: float, accounted_for: float, what: str = LUCK) -> Difference:
     """The part of a simulated gap that is left over."""
-    return Difference(what, "", "", 1.0, gap - accounted_for)
+    return Difference(THE_REST + what, "", "", 1.0, gap - accounted_for)
 
 
-def differences_table(differences: list[Difference], others_name: str) -> TextTable:
-    header = ["Hand", "Played", "Other", "Per 1,000", "Each time", "Gain"]
-    rows = [
-        [one.hand, one.move, one.other, f"{1000 * one.frequency:.3g}", signed(one.gain_each_time, 4), signed(one.gain)]
-        for one in differences
-    ]
-    if any(one.interval for one in differences):
-        header.append("95% interval")
-        rows = [[*row, interval_text(one.interval)] for row, one in zip(rows, differences, strict=True)]
-    return TextTable(f"Largest differences from {others_name}", header, rows)
+def differences_table(differences: list[Difference], title: str) -> TextTable:
+    """`differences` have the largest first."""
+    header = ["Hand", "Played", "Other", "Per 1,000", "Each time", "Gain", "95% interval"]
+    rows = []
+    for one in differences:
+        if abs(one.gain) > TOO_SMALL:
+            each = [f"{1000 * one.frequency:.3g}", signed(one.gain_each_time, 4)] if one.move else ["", ""]
+            rows.append([one.hand, one.move, one.other, *each, signed(one.gain), interval_text(one.interval)])
+    if any(one.move and abs(one.gain) <= TOO_SMALL for one in differences):
+        rows.append(["others, each too small to matter", *[""] * 6])
+    width = len(header) if any(one.interval for one in differences) else len(header) - 1
+    return TextTable(title, header[:width], [row[:width] for row in rows])

@@ -1,19 +1,20 @@
 """A policy's chart set beside another's, cell by cell, for pictures and pages."""
 
-from collections import defaultdict
 from dataclasses import dataclass
 
 from ..games.chart import KINDS, PAIR
 from ..games.moves import DOUBLE, HIT, SPLIT, STAND, SURRENDER
 from ..games.policies.policy import Policy
 from ..solvers.cells import Cell
+from .changes import MoveCounts, changes_by_cell, matters
 from .charting import chart_of, layout_of
 from .differences import Difference
 from .solution import Solution
-from .story import gains_by_cell
+from .story import Block, is_counted, sentence
 
 COLOURS = {STAND: "#f0e442", HIT: "#f4f4f4", DOUBLE: "#56b4e9", SPLIT: "#4fc7a0", SURRENDER: "#dfa3c6"}
 """After Okabe and Ito's palette for colour-blind readers. Every cell has its letter too."""
+_MOST_SENTENCES_A_CELL = 3
 
 
 @dataclass(frozen=True)
@@ -23,16 +24,14 @@ class MarkedCell:
     other: str
     """The other chart's code."""
     differs: bool
+    """Whether the two codes do. Where they agree, the policies may still differ in situations that the cell hides."""
     gain: float
-    """What the policy's departures in this cell add to a round, on split hands too."""
+    """What the policy's changes in this cell add to a round."""
+    effect: str
+    """"gains" or "loses" if that gain matters. Otherwise "differs" if the codes do, or else empty."""
+    sentences: list[str]
+    """The largest of those changes."""
     values: dict[str, float]
-
-    @property
-    def effect(self) -> str:
-        """Empty unless the charts differ here."""
-        if not self.differs:
-            return ""
-        return "differs" if self.gain == 0 else "gains" if self.gain > 0 else "loses"
 
 
 @dataclass(frozen=True)
@@ -47,22 +46,35 @@ def _differs(own: list[int], other: list[int]) -> bool:
     return any(one != theirs for one, theirs in zip(own, other, strict=False))
 
 
-def marked_chart(policy: Policy, other: Policy, differences: list[Difference], solution: Solution) -> list[Section]:
+def marked_chart(
+    policy: Policy, other: Policy, called: str, differences: list[Difference], counts: MoveCounts, solution: Solution
+) -> list[Section]:
+    """`called` is what a sentence calls the other policy."""
     game, values = solution.env.game, solution.cell_values
     layout, chart, others_chart = layout_of(game), chart_of(policy), chart_of(other)
-    gains: dict[Cell, float] = defaultdict(float)
-    for (cell, _, _), gain in gains_by_cell(game, differences).items():
-        gains[cell] += gain
+    changes = [(change, is_counted(change, counts)) for change in changes_by_cell(game, differences)]
 
     def mark(cell: Cell) -> MarkedCell | None:
         if not (moves := chart.read(*cell)):
             return None
+        kind, row, column = cell
         theirs = others_chart.read(*cell)
-        compared = slice(1 if cell[0] == PAIR else None)  # a pair's fallback is its total's cell
+        compared = slice(1 if kind == PAIR else None)  # a pair's fallback is its total's cell
         differs = _differs(moves[compared], theirs[compared])
-        return MarkedCell(
-            layout.code(moves), COLOURS[moves[0]], layout.code(theirs), differs, gains[cell], values.get(cell, {})
-        )
+        gain, squared_margin, told = 0.0, 0.0, []
+        for change, counted in changes:
+            if change.kind == kind:
+                gain += change.gains[row, column]
+                squared_margin += change.squared_margins[row, column]
+                if counted[row, column] and matters(change.gains[row, column], change.squared_margins[row, column]):
+                    told.append(Block(change, [row], [column]))
+        effect = "differs" if differs else ""
+        if matters(gain, squared_margin):
+            effect = "gains" if gain > 0 else "loses"
+        told.sort(key=lambda block: -abs(block.gain))
+        sentences = [sentence(block, counts, called) for block in told[:_MOST_SENTENCES_A_CELL]]
+        code, others_code = layout.code(moves), layout.code(theirs)
+        return MarkedCell(code, COLOURS[moves[0]], others_code, differs, gain, effect, sentences, values.get(cell, {}))
 
     sections = []
     for kind, rows in layout.sections.items():

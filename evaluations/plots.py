@@ -42,10 +42,12 @@ def _draw_section(axes: Any, section: Section, height: int) -> None:
             axes.text(
                 x + 0.5, y + 0.58, cell.code, ha="center", va="center", size=9, weight="bold" if cell.differs else None
             )
+            if not cell.effect:
+                continue
+            shape, colour = _MARKS[cell.effect]
+            axes.plot(x + 0.83, y + 0.24, shape, color=colour, markersize=4, zorder=4)
             if cell.differs:
-                shape, colour = _MARKS[cell.effect]
                 axes.add_patch(Rectangle((x + 0.06, y + 0.06), 0.88, 0.88, fill=False, lw=1.4, color=colour, zorder=3))
-                axes.plot(x + 0.83, y + 0.24, shape, color=colour, markersize=4, zorder=4)
     axes.set(xlim=(0, len(section.columns)), ylim=(height, 0), title=section.title, frame_on=False)
     axes.set_xticks(np.arange(len(section.columns)) + 0.5, section.columns)
     axes.set_yticks(np.arange(len(section.rows)) + 0.5, list(section.rows))
@@ -74,7 +76,7 @@ def plot_chart(
     solution, budget = solve(made), SimulationBudget()
     other = solution.policy.labelled("the best play") if against is None else as_snapshot(against, made)
     scores = score([policy, other], made, budget, share=0.05)
-    found = contrast(scores.evaluations[0], scores.evaluations[1], scores.margin(0, 1), made, budget)
+    found = contrast(scores, 0, 1, made, budget)
     return draw_chart(policy, other, found, solution, title, ax)
 
 
@@ -82,17 +84,19 @@ def draw_chart(
     policy: Policy, other: Policy, found: Contrast, solution: Solution, title: str | None = None, ax: Any = None
 ) -> Picture:
     """The same, where the two policies have already been set against each other."""
-    sections = marked_chart(policy, other, found.differences, solution)
+    sections = marked_chart(policy, other, found.called, found.changes, found.counts, solution)
     heading = f"{title or policy.label}: {axes_of(solution.env.game).caption}\n{solution.env.caption()}"
     canvas = Canvas(ax, len(sections), (3.9 * len(sections), 6.2), heading)
     for axes, section in zip(canvas.panels, sections, strict=True):
         _draw_section(axes, section, max(len(one.rows) for one in sections))
     key: list[Any] = [Patch(facecolor=fill, edgecolor="#999", label=words) for words, fill in key_of(solution).items()]
-    effects = {cell.effect for section in sections for row in section.rows.values() for cell in row if cell}
-    words = {"gains": f"gains on {found.called}", "loses": f"loses to {found.called}", "differs": "differs, at no cost"}
+    marked = [cell for section in sections for row in section.rows.values() for cell in row if cell and cell.effect]
+    words = {"gains": f"gains on {found.called}", "loses": f"loses to {found.called}", "differs": "no clear effect"}
     for effect, (shape, colour) in _MARKS.items():
-        if effect in effects:
+        if any(cell.effect == effect for cell in marked):
             key.append(Line2D([], [], marker=shape, color=colour, linestyle="", label=words[effect]))
+    if not all(cell.differs for cell in marked):
+        key.append(Patch(fill=False, edgecolor="#555555", label="boxed: another usual move"))
     canvas.legend(key, len(sections) + 1)
     picture: Picture = canvas.figure
     return picture

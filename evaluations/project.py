@@ -1,5 +1,6 @@
 """A project's runs and policies, sorted by game and rules, and set against the documented rule."""
 
+import math
 from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field
@@ -15,15 +16,15 @@ from ..envs.making import make_env
 from ..envs.single import CardEnv
 from ..envs.wrapped import UserEnv
 from ..games.catalogue import DEFAULT_ENV
-from ..games.policies.baselines import baseline
-from .comparison import Comparison, Entry, Policies, entries_of, rank, with_names
+from ..games.policies.baselines import BUILT_IN, baseline
+from ..solvers.analysis import TIE
+from .comparison import Comparison, Entry, Policies, entries_of, rank, score_entries, with_names
 from .contrasting import contrast
 from .groups import as_path, by_content, grouped, is_path, runs_of
 from .result import Evaluation
 from .sampling import SimulationBudget
 from .seeds import GroupEvaluation
 from .story import amount
-from .valuing import score
 
 
 @dataclass
@@ -107,30 +108,34 @@ class Findings:
     @staticmethod
     def at(table: Table, hints: Mapping[str, Any]) -> "Findings":
         env, budget = table.env.bare, SimulationBudget()
-        ranking = rank(table.entries, Reader(table.env, **hints), budget)
-        (documented,) = score([baseline("dealer", env.game)], env, budget).evaluations
+        rule = baseline("dealer", env.game)
+        scores = score_entries(table.entries, Reader(table.env, **hints), budget, beside=[rule])
+        ranking, places = rank(table.entries, scores), {id(one): at for at, one in enumerate(scores.evaluations)}
         for result in map(in_detail, ranking):
             if not result.policy.is_documented and result.name not in table.yardsticks:
-                margins = [one.margin for one in (result, documented) if one.margin is not None]
-                margin = sum(one**2 for one in margins) ** 0.5 if margins else None
-                result.against = contrast(result, documented, margin, env, budget)
-        return Findings(env, ranking, documented)
+                result.against = contrast(scores, places[id(result)], len(places) - 1, env, budget)
+        return Findings(env, ranking, scores.evaluations[-1])
 
     @property
     def agents(self) -> list[Evaluation]:
         """The results that are no built-in policy's, or else all that are not the documented rule's."""
         others = [result for result in self.ranking if not result.policy.is_documented]
-        return [result for result in others if not is_built_in(result.name)] or others
+        return [result for result in others if result.policy.reading.what != BUILT_IN.what] or others
+
+    def _clear_gain(self, result: Evaluation) -> float:
+        """What a result makes over the documented rule, or 0 if the interval for that reaches 0."""
+        gap, margin = result.value - self.documented.value, math.hypot(result.margin or 0, self.documented.margin or 0)
+        if result.against:  # which is paired
+            margin = result.against.gap_interval[1] - gap if result.against.gap_interval else 0.0
+        return gap if abs(gap) > margin + TIE else 0.0
 
     def _beside_the_rule(self, result: Evaluation) -> str:
-        gap, unit = result.value - self.documented.value, self.env.game.value_of
-        if abs(gap) <= (result.margin or 0) + (self.documented.margin or 0) + 1e-12:
-            verdict = "cannot be told from the documented rule"
-        else:
-            verdict = f"does {amount(gap)} {'better' if gap > 0 else 'worse'} than the documented rule"
-        regret = result.regret or 0
-        short = f", and is {amount(regret)} short of the {result.regret_from}" if regret > 0 else ""
-        return f"{result.name} makes {result.value:+.4f} a {unit} ({result.how_scored}). It {verdict}{short}."
+        verdict = "cannot be told from the documented rule"
+        if gain := self._clear_gain(result):
+            verdict = f"does {amount(gain)} {'better' if gain > 0 else 'worse'} than the documented rule"
+        if result.regret and (result.regret_interval or (result.regret,))[0] > TIE:
+            verdict += f", and is {amount(result.regret)} short of the {result.regret_from}"
+        return f"{result.name} makes {result.value:+.4f} a {self.env.game.value_of} ({result.how_scored}). It {verdict}."
 
     def sentences(self) -> list[str]:
         rule, agents = self.documented, self.agents
@@ -141,10 +146,10 @@ class Findings:
         if agents:
             sentences.append(self._beside_the_rule(agents[0]))
             against = in_detail(agents[0]).against
-            if against and against.sentences:
-                first = against.sentences[0]
-                sentences.append(f"Its largest departure: {first[0].lower()}{first[1:]}")
+            if against and (largest := against.largest_change):
+                whose = "Its" if agents[0] is in_detail(agents[0]) else "Its median run's"
+                sentences.append(f"{whose} largest departure: {largest[0].lower()}{largest[1:]}")
         if len(agents) > 1:
-            ahead = sum(result.value > rule.value for result in agents)
-            sentences.append(f"That is the best of {len(agents)}, of which {ahead} beat the documented rule.")
+            ahead = sum(self._clear_gain(result) > 0 for result in agents)
+            sentences.append(f"That is the best of {len(agents)}, of which {ahead} clearly beat the documented rule.")
         return sentences

@@ -14,6 +14,7 @@ from ..core.folders import check_suffix, try_file
 from ..envs.making import EnvLike
 from ..envs.wrapped import UserEnv
 from ..solvers.solver import solver_type
+from .changes import MoveCounts
 from .comparison import Comparison, Policies, with_names
 from .marking import key_of, marked_chart
 from .pages import page
@@ -43,22 +44,26 @@ def _embedded(picture: Picture) -> str:
     return "data:image/png;base64," + base64.b64encode(picture.png(dpi=90)).decode()
 
 
-def _part(entry: Evaluation, findings: Findings, solution: Solution | None, draws_values: bool) -> dict[str, Any]:
+def _part(entry: Evaluation, solution: Solution | None, draws_values: bool) -> dict[str, Any]:
     result, charts = in_detail(entry), {}
     if solution and result.policy.fits_a_table:
-        if result.against:
-            rule = findings.documented.policy
-            charts["the documented rule"] = marked_chart(result.policy, rule, result.against.differences, solution)
-        charts["the best play"] = marked_chart(
-            result.policy, solution.policy, result.departures_from_the_best, solution
-        )
+        if found := result.against:
+            charts[found.called] = marked_chart(
+                result.policy, found.policy, found.called, found.changes, found.counts, solution
+            )
+        if result.decisions is not None:
+            best, counts = "the best play", MoveCounts.of(solution.env.game, result.decisions)
+            charts[best] = marked_chart(
+                result.policy, solution.policy, best, result.departures_from_the_best, counts, solution
+            )
     summary, *tables = result.tables()
+    story = tables.pop(0) if result.against and result.against.sentences else None
     return {
         "name": entry.label,
         "group": None if result is entry else entry.tables()[0],
         "summary": summary,
-        "sentences": result.against.sentences if result.against else [],
-        "tables": tables[1:] if result.against and result.against.differences else tables,
+        "story": story,
+        "tables": tables,
         "notes": result.all_notes(),
         "charts": charts,
         "heat_maps": solution and charts and draws_values and _embedded(plot_values(result.policy, solution.env)),
@@ -78,7 +83,7 @@ def _section(table: Table, findings: Findings) -> dict[str, Any]:
         "curves": any(run.curve for run in table.runs) and _embedded(plot_curves(table.runs)),
         "key": key_of(solution) if solution else {},
         "parts": [
-            _part(entry, findings, solution, entry is leader)
+            _part(entry, solution, entry is leader)
             for entry in findings.ranking
             if entry.name not in table.yardsticks
         ],

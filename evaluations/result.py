@@ -16,7 +16,7 @@ from ..solvers.objective import PLAIN, Objective
 from ..solvers.returns import Returns
 from .accuracy import Accuracy
 from .contrast import Contrast
-from .differences import Difference
+from .differences import TOO_SMALL, Difference
 from .mistakes import Mistake, agreement, list_mistakes
 from .sampling import Moments
 from .shoe import ShoeResults
@@ -277,13 +277,19 @@ class Evaluation:
         return "".join(table.html() for table in self.tables()) + notes_html(self.all_notes())
 
     def __repr__(self) -> str:
-        worst = [("Costliest mistake", str(mistake)) for mistake in self.costliest(1) if mistake.move]
+        worst = [("Costliest mistake", str(one)) for one in self.costliest(1) if one.move and one.cost > TOO_SMALL]
         summary = self.tables(0)[0]
         *figures, reading = summary.rows
-        story = "".join(f"\n{table}" for table in (self.against.tables(1)[:1] if self.against else ()))
+        story = f"\n{self.against.story()}" if self.against and self.against.sentences else ""
         return str(replace(summary, rows=[*figures, *worst, reading])) + story + notes_text(self.all_notes())
 
 
 def mistakes_table(mistakes: list[Mistake]) -> TextTable:
-    rows = [(m.hand, m.move, m.best, f"{1000 * m.frequency:.3g}", f"{m.loss:.4f}", f"{m.cost:.6f}") for m in mistakes]
+    rows = []
+    for one in mistakes:
+        if abs(one.cost) > TOO_SMALL:
+            each = [f"{1000 * one.frequency:.3g}", f"{one.loss:.4f}"] if one.move else ["", ""]
+            rows.append([one.hand, one.move, one.best, *each, f"{one.cost:.6f}"])
+    if any(one.move and abs(one.cost) <= TOO_SMALL for one in mistakes):
+        rows.append(["others, each too small to matter", *[""] * 5])
     return TextTable("Costliest mistakes", ("Hand", "Played", "Best", "Per 1,000", "Loses", "Cost"), rows)

@@ -14,6 +14,7 @@ from ..core.intervals import student_t
 from ..envs.single import CardEnv
 from ..games.policies.policy import Policy
 from ..solvers.objective import Objective
+from .changes import MoveCounts
 from .differences import Difference
 from .sampling import SimulationBudget
 from .simulation import Episodes
@@ -40,7 +41,7 @@ class _Rollouts:
         self.game, self.objective, self.seed = env.game, objective, seed
         self.own, self.other, self.rng = Episodes(env, policy), Episodes(env, other), np.random.default_rng(seed)
         self.sure = np.eye(len(env.game.actions))
-        self.rounds = 0
+        self.rounds, self.counts = 0, MoveCounts(env.game)
 
     def _measures(self, tables: Array) -> Array:
         return np.empty((len(self.game.measures), len(tables)))
@@ -62,7 +63,9 @@ class _Rollouts:
         tables, seen = self.own.deal(self.seed, first, count)
         time, playing, measures = 0, np.arange(count), self._measures(tables)
         while len(playing):
-            actions, instead = _coupled(self.own.played_at(seen), self.other.played_at(seen), self.rng)
+            played, others = self.own.played_at(seen), self.other.played_at(seen)
+            self.counts.add(seen, np.ones(len(seen)), played, others)
+            actions, instead = _coupled(played, others, self.rng)
             rows = np.flatnonzero(actions != instead)
             ours, theirs = (self._worth(tables[playing[rows]], one[rows], time) for one in (actions, instead))
             yield np.column_stack([seen[rows], actions[rows], instead[rows]]).astype(np.int16), ours - theirs
@@ -74,7 +77,7 @@ class _Rollouts:
 
 def simulated_differences(
     env: CardEnv, policy: Policy, other: Policy, objective: Objective, budget: SimulationBudget
-) -> list[Difference]:
+) -> tuple[list[Difference], MoveCounts]:
     game, rollouts = env.game, _Rollouts(env, policy, other, objective, budget.seed)
     rounds = min(budget.rounds or (ROUNDS_IF_SLOW if policy.is_slow or other.is_slow else ROUNDS), MOST_ROUNDS)
     episodes, at_once = math.ceil(rounds / game.rounds_an_episode), math.ceil(_ROUNDS_AT_ONCE / game.rounds_an_episode)
@@ -101,4 +104,4 @@ def simulated_differences(
         found.append(
             Difference(hand, *moves, float(times / count), gain, example, around(gain, student_t(count) * error))
         )
-    return sorted(found, key=lambda one: -abs(one.gain))
+    return sorted(found, key=lambda one: -abs(one.gain)), rollouts.counts

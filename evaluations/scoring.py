@@ -62,7 +62,7 @@ def evaluate(
     scores = score([table, *others], user_env.bare, budget, objective=objective)
     result = scores.evaluations[0]
     if others:
-        result.against = contrast(result, scores.evaluations[1], scores.margin(0, 1), user_env.bare, budget)
+        result.against = contrast(scores, 0, 1, user_env.bare, budget)
     result.accuracy = accuracy_of(as_read.estimates, table, user_env.bare, objective)
     explain_decisions(scores, user_env.bare, seed)
     explain_outcomes(result, user_env.bare, budget)
