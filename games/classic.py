@@ -49,6 +49,10 @@ class Classic(Game):
         return ("stick", "hit")
 
     @property
+    def largest_return(self) -> float:
+        return 1.5 if self.natural and not self.sab else 1.0
+
+    @property
     def chart_axes(self) -> ChartAxes:
         return ChartAxes()
 

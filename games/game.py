@@ -1,5 +1,6 @@
 """What every game offers to environments, solvers and learners."""
 
+import math
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import asdict, dataclass, fields, replace
@@ -174,6 +175,11 @@ class Game(ABC):
     def longest_episode(self) -> int:
         """In steps. Under any policy hardly one episode in a billion is longer, so such a time limit cuts nothing."""
         return LIMIT - 1
+
+    @property
+    def largest_return(self) -> float:
+        """No episode wins or loses more than this."""
+        return math.inf
 
     @property
     def counts_values(self) -> bool:

@@ -59,6 +59,11 @@ class Blackjack(BlackjackOptions):
         return super().longest_episode + 5 * max(self.max_hands - 2, 0)
 
     @property
+    def largest_return(self) -> float:
+        """Every hand doubled, or a natural, and insurance beside it."""
+        return max(2 * self.max_hands, self.natural_pays) + 1
+
+    @property
     def unseen(self) -> frozenset[str]:
         return frozenset({"pair"}) if self.max_hands == 1 else frozenset()
 

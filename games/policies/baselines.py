@@ -2,6 +2,9 @@
 
 from functools import partial
 
+import numpy as np
+
+from ..baselines import any_legal_move
 from ..fields import FIRST_FIELDS
 from ..game import Game
 from ..moves import DEALER_STANDS
@@ -16,6 +19,8 @@ def baseline(name: str, game: Game) -> Policy:
     choose = game.baselines[name]
     policy = Policy(game, lambda seen: choose(seen, game.masks(seen)), name, set(game.fields) - set(FIRST_FIELDS))
     policy.reading, policy.remake = BUILT_IN, partial(baseline, name)
+    if choose is any_legal_move:
+        policy.logits = lambda seen: np.zeros((len(seen), len(game.actions)))
     policy.is_documented = name in ("dealer", f"stick-{DEALER_STANDS}")
     if policy.is_documented:
         policy.reading = BUILT_IN.adding(f"it is the documented rule, which takes a card below {DEALER_STANDS}")

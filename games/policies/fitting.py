@@ -8,7 +8,7 @@ from ...core.compiled import Array
 from ...core.errors import InputError
 from ..game import Game, StandIn
 from ..states import UNKNOWN
-from .policy import Policy
+from .policy import Batch, Policy, softmax
 
 
 def fit(policy: Policy, game: Game) -> Policy:
@@ -23,9 +23,10 @@ def fit(policy: Policy, game: Game) -> Policy:
         return policy
     if source.name not in (game.name, *game.simpler_games):
         raise InputError(f"{policy.name} is a policy for {source.name}, not for {game.name}")
-    reading = policy.reading
-    if made_for := _other_options(source, game):
-        reading = reading.adding(f"it was made for {made_for}")
+    made_for = _other_options(source, game)
+    if source.round.name != game.round.name:
+        made_for = f"the {source.name} game ({source.describe_options()})"
+    reading = policy.reading.made_also_for(made_for)
     rules = game if game.name == source.name else game.round
     fitted = policy.remake(rules) if policy.remake and rules.name == source.name else policy
     if fitted.game != game:
@@ -44,14 +45,18 @@ class _Translation:
 
     def __init__(self, policy: Policy, game: Game) -> None:
         self.policy, self.source, self.game = policy, policy.game, game
-        self.next_best = policy.next_best if self.source.round.name == game.round.name else None
-        self.read = [field for field in self.source.fields if field not in policy.ignores | self.source.unseen]
+        is_the_same_game = self.source.round.name == game.round.name
+        self.has_next_best = policy.has_next_best and is_the_same_game
+        unread = policy.ignores
+        if self.has_next_best:  # even a field that it ignores may say which moves are legal
+            unread -= set(self.source.round.fields) - self.source.ledger
+        self.read = [field for field in self.source.fields if field not in unread | self.source.unseen]
         names = (game.actions[0], *self.source.actions[1:])  # action 0 is the same move under any name
         self.actions = np.array([[name == own for own in game.actions] for name in names], float)
         """By the policy's action, which of the game's it is, if any."""
         self.stand_ins = [StandIn()]
         # A policy with no next best, such as a file of format 1, is played just as it stands if it fits at all.
-        if self.source.round.name == game.round.name and (self.next_best or self._misfits(frozenset())):
+        if self.has_next_best or (is_the_same_game and self._misfits(frozenset())):
             self.stand_ins = game.round.stand_ins(self.source.round)
         if problems := self._misfits(self.stand_ins[0].fields):
             made_for = _other_options(self.source, game)
@@ -67,7 +72,7 @@ class _Translation:
                 problems.append(f"{field} has {size} values there and {here}")
         if not source.ledger <= self.policy.ignores:
             problems += [f"{field} is new here" for field in sorted(game.ledger - source.ledger - mended)]
-        if self.next_best is None:
+        if not self.has_next_best:
             problems += [f"there is no action {name!r} here" for name in source.actions[1:] if name not in game.actions]
         return problems
 
@@ -78,11 +83,14 @@ class _Translation:
         clauses = [stand_in.how for stand_in in self.stand_ins]
         if hidden:
             clauses.insert(0, f"it never saw {', '.join(sorted(hidden))}, so that is hidden from it")
-        if self.next_best and len(self.source.actions) > 2 and self.source.round != self.game.round:
-            clauses.append("where its move is not allowed here, it takes its next best")
+        if self.has_next_best and len(self.source.actions) > 2 and self.source.round != self.game.round:
+            if self.policy.logits is None:
+                clauses.append("where its move is not allowed here, it takes its next best, if it has one")
+            else:
+                clauses.append("its softmax is taken again, over the moves that are legal here")
         return clauses
 
-    def _shown(self, observations: Array, fields: list[str]) -> Array:
+    def _shown(self, observations: Array) -> Array:
         """The first stand-in for each observation that is a state of the policy's game."""
         states, seen = self.source.states(self.policy.ignores), self.game.columns(observations)
         shown = np.zeros((len(observations), len(self.source.fields)), np.int64)
@@ -96,7 +104,7 @@ class _Translation:
             if states is None or stand_in is self.stand_ins[-1]:
                 break
             waiting &= states.numbers(shown) == UNKNOWN
-        return np.asarray(shown * [field in fields for field in self.source.fields])
+        return np.asarray(shown * [field in self.read for field in self.source.fields])
 
     def _asked(self, observations: Array) -> Array:
         unknown_steps = [
@@ -108,44 +116,65 @@ class _Translation:
         probabilities, asked = np.zeros((len(observations), len(self.game.actions))), self._asked(observations)
         probabilities[~asked, 0] = 1
         if asked.any():
-            own = self.policy(self._shown(observations[asked], self.read))
-            probabilities[asked] = self._as_allowed(own, observations[asked]) if self.next_best else own @ self.actions
+            shown = self._shown(observations[asked])
+            own = self.policy(shown)
+            if self.has_next_best:
+                was_legal, is_legal = (
+                    self.source.masks(shown),
+                    self.game.masks(observations[asked]) @ self.actions.T > 0,
+                )
+                rows = (was_legal != is_legal).any(axis=1)
+                if rows.any():
+                    own[rows] = self._as_allowed(own[rows], shown[rows], was_legal[rows], is_legal[rows])
+            probabilities[asked] = own @ self.actions
+            probabilities[asked, 0] += own @ ~self.actions.any(axis=1)  # an action that this game lacks
         return probabilities
 
-    def _as_allowed(self, own: Array, observations: Array) -> Array:
-        """One that plays its first legal preference does so here too. Of any other, only banned moves change."""
-        assert self.next_best is not None
-        shown, rows = self._shown(observations, list(self.source.fields)), np.arange(len(own))
-        was_legal, is_legal = self.source.masks(shown), self.game.masks(observations) @ self.actions.T > 0
-        preferences = self.next_best(shown)
-        first_there, first_here = (
-            np.where(legal, preferences, -np.inf).argmax(axis=1) for legal in (was_legal, is_legal)
-        )
-        exists = self.actions.any(axis=1)
-        moved = own * ((was_legal & ~is_legal) | ~exists | (own[rows, first_there] == 1)[:, None])
-        own = own - moved
-        own[rows, first_here] += moved.sum(axis=1)
-        return np.asarray(own @ self.actions)
+    def _as_allowed(self, own: Array, shown: Array, was_legal: Array, is_legal: Array) -> Array:
+        """The policy's probabilities, where other moves are legal than under its own rules.
 
-    def _preferences(self, observations: Array) -> Array:
-        assert self.policy.preferences is not None
+        A softmax is taken again. A greedy policy takes the first of its preferences that is legal. Any other shares a
+        banned move's weight among its other moves. With no other move, it goes on asking for the banned one.
+        """
+        kept = own * (is_legal | ~was_legal)
+        has_others = kept.any(axis=1)
+        allowed = own.copy()
+        allowed[has_others] = kept[has_others] / kept[has_others].sum(axis=1, keepdims=True)
+
+        preferences = self.policy.next_best(shown)
+        there, here = (np.where(legal, preferences, -np.inf) for legal in (was_legal, is_legal))
+        is_greedy = own[np.arange(len(own)), there.argmax(axis=1)] == 1
+        takes_its_first = (is_greedy | ~has_others) & (here > -np.inf).any(axis=1)
+        allowed[takes_its_first] = np.eye(own.shape[1])[here[takes_its_first].argmax(axis=1)]
+
+        if self.policy.logits is not None:
+            logits = self.policy.logits(shown)
+            logits = np.where(is_legal & ~np.isnan(logits), logits, -np.inf)
+            has_any = np.isfinite(logits).any(axis=1)
+            allowed[has_any] = softmax(logits[has_any])
+        return allowed
+
+    def _by_action(self, read: Batch, observations: Array) -> Array:
+        """The policy's preferences or logits, for the game's actions."""
         numbers, asked = np.full((len(observations), len(self.game.actions)), -np.inf), self._asked(observations)
         own, here = np.nonzero(self.actions)
-        numbers[np.ix_(asked, here)] = self.policy.preferences(self._shown(observations[asked], self.read))[:, own]
+        if asked.any():
+            numbers[np.ix_(asked, here)] = read(self._shown(observations[asked]))[:, own]
         return numbers
 
     def _knows(self, observations: Array) -> Array:
         assert self.policy.knows is not None
-        return np.asarray(~self._asked(observations) | self.policy.knows(self._shown(observations, self.read)))
+        return np.asarray(~self._asked(observations) | self.policy.knows(self._shown(observations)))
 
     def as_policy(self) -> Policy:
         policy, game = self.policy, self.game
         ignores = set(game.fields) - set(self.read)
-        if self.next_best or self.stand_ins[0].fields & set(self.read):  # any of the round's fields may then matter
+        if self.has_next_best or self.stand_ins[0].fields & set(self.read):  # any of the round's fields may then matter
             ignores -= set(game.round.fields) - game.ledger
         fitted = Policy(game, self._probabilities, policy.name, ignores, policy.knows and self._knows, policy.notes)
         fitted.is_slow, fitted.is_documented = policy.is_slow, policy.is_documented
-        fitted.preferences = policy.preferences and self._preferences
+        fitted.preferences, fitted.has_next_best = partial(self._by_action, policy.next_best), policy.has_next_best
+        fitted.logits = policy.logits and partial(self._by_action, policy.logits)
         if policy.remake:
             fitted.remake = partial(fit, policy)
         return fitted

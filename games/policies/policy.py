@@ -1,5 +1,6 @@
 """The one type of policy: a batch of observations in, action probabilities out."""
 
+import warnings
 from collections.abc import Callable, Iterable
 from copy import copy
 from dataclasses import dataclass
@@ -14,7 +15,7 @@ from ..game import Game
 from ..moves import TWIST
 from ..states import UNKNOWN, Lookup, States, lookup
 from .checking import BadAnswer, checked_probabilities
-from .estimates import Estimates
+from .estimates import Estimates, by_state
 from .reading import Reading
 
 Batch = Callable[[Array], Any]
@@ -30,6 +31,12 @@ def as_played(probabilities: Array, masks: Array) -> Array:
     played = probabilities * masks
     played[:, 0] += np.einsum("ij,ij->i", probabilities, ~masks)
     return np.asarray(played)
+
+
+def softmax(logits: Array) -> Array:
+    """Of each row. Each needs a finite logit."""
+    weights = np.exp(logits - logits.max(axis=1, keepdims=True))
+    return np.asarray(weights / weights.sum(axis=1, keepdims=True))
 
 
 def refusal(name: str, game: Game, observation: Array, answer: BadAnswer) -> InputError:
@@ -74,6 +81,10 @@ class Policy:
     """Its Q-values or its critic, if it has either. A snapshot does not keep them."""
     preferences: Batch | None = None
     """For other rules, a fixed order of its moves: a number for each, or minus infinity for one it never makes."""
+    logits: Batch | None = None
+    """If it draws from a softmax over the legal moves, each action's logit, legal or not. NaN where it has none."""
+    has_next_best = True
+    """Whether it may make another move where other rules ban its own. A policy file of format 1 does not."""
     is_documented = False
     """Whether it is the documented rule."""
 
@@ -130,18 +141,26 @@ class Policy:
         return policy
 
     @property
-    def next_best(self) -> Batch | None:
+    def other_rules_note(self) -> str:
+        """Empty unless it plays under other rules than it was made for."""
+        made_for = self.reading.made_for
+        return made_for and f"{self.name} was made for {made_for}, and plays here under other rules"
+
+    def all_notes(self) -> list[str]:
+        """Its `notes`, and those on how it was read."""
+        doubts = [f"{self.name} {doubt}" for doubt in self.reading.doubts]
+        return [*self.notes, *filter(None, [self.other_rules_note]), *doubts]
+
+    def next_best(self, observations: Array) -> Array:
         """Its `preferences`, or else the order of its Q-values or of the probabilities that it samples from."""
-        if self.preferences is not None or self.estimates is None:
-            return self.preferences
-        read = self.estimates.behaviour or self.estimates.values
-
-        def preferences(observations: Array) -> Array:
-            numbers = read(observations)
-            numbers = numbers if numbers.ndim == 2 else self(observations)
-            return np.where(self.game.masks(observations) & ~np.isnan(numbers), numbers, -np.inf)
-
-        return preferences
+        if self.preferences is not None:
+            return np.asarray(self.preferences(observations))
+        if self.estimates is not None:
+            numbers = (self.estimates.behaviour or self.estimates.values)(observations)
+            if numbers.ndim == 2:  # and not a critic's
+                return np.where(self.game.masks(observations) & ~np.isnan(numbers), numbers, -np.inf)
+        probabilities = self(observations)
+        return np.where(probabilities > 0, probabilities, -np.inf)
 
     @property
     def label(self) -> str:
@@ -185,8 +204,11 @@ class Policy:
         if states is None:
             return 0
         observations = states.observations[legal_in(self.game, states).sum(axis=1) > 1]
-        unknown = observations[~self.knows(observations)]
-        return len(np.unique(unknown[:, [field not in self.ignores for field in states.fields]], axis=0))
+        return self.count_states(observations[~self.knows(observations)])
+
+    def count_states(self, observations: Array) -> int:
+        """How many of some observations differ in the fields that it reads."""
+        return len(np.unique(observations[:, [field not in self.ignores for field in self.game.fields]], axis=0))
 
     @property
     def read_as(self) -> str:
@@ -204,6 +226,9 @@ class Snapshot(Policy):
         super().__init__(policy.game, self._look_up, policy.name, policy.ignores, self._knows, policy.notes)
         self.reading, self.remake, self._table = policy.reading, policy.remake, table
         self.preferences, self.is_documented = policy.preferences, policy.is_documented
+        self.has_next_best = policy.has_next_best
+        if policy.logits is not None:
+            self.logits = by_state(table.states, np.concatenate([policy.logits(one) for one in table.states.batches()]))
 
     def _look_up(self, observations: Array) -> Array:
         return np.asarray(self._table.probabilities[self._numbers(observations)])
@@ -232,6 +257,13 @@ class Snapshot(Policy):
     @property
     def table(self) -> PolicyTable:
         return self._table
+
+
+def warn_of_other_rules(policy: Policy) -> Policy:
+    """For a function that returns arrays, a file or an environment, and so has no notes to show."""
+    if policy.other_rules_note:
+        warnings.warn(policy.other_rules_note, stacklevel=3)
+    return policy
 
 
 def table_policy(game: Game, states: States, answers: Array, name: str, notes: Iterable[str] = ()) -> Policy:

@@ -89,6 +89,10 @@ class TwentyOne(Game):
         return TRICK - 2
 
     @property
+    def largest_return(self) -> float:
+        return 1.0
+
+    @property
     def unseen(self) -> frozenset[str]:
         return frozenset() if self.dealer_upcard else frozenset({"dealer_upcard"})
 
