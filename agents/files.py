@@ -12,11 +12,11 @@ from ..core.compiled import Array
 from ..core.errors import InputError
 from ..games.catalogue import make_game
 from ..games.policies.estimates import by_state
-from ..games.policies.policy import Policy, table_policy
+from ..games.policies.policy import Batch, Policy, table_policy
 from ..games.policies.reading import Reading
 from ..games.states import MAX_STATES, States
 
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
 NEVER = -1
 """In `preferences`, an action that the policy never takes."""
 
@@ -36,16 +36,19 @@ def policy_arrays(policy: Policy) -> dict[str, Array]:
         "ignores": sorted(table.states.ignores),
         "actions": policy.game.actions,
     }
-    if next_best := policy.next_best:
-        numbers = np.concatenate([next_best(batch) for batch in table.states.batches()])
-    else:
-        numbers = np.where(table.probabilities > 0, table.probabilities, -np.inf)
-    return {
-        "preferences": _ranks(numbers[table.known]),
+
+    def where_known(read: Batch) -> Array:
+        return np.asarray(np.concatenate([read(batch) for batch in table.states.batches()])[table.known])
+
+    arrays = {
+        "preferences": _ranks(where_known(policy.next_best)),
         "header": np.array(json.dumps(header)),
         "observations": table.states.observations[table.known],
         "probabilities": table.probabilities[table.known],
     }
+    if policy.logits is not None:
+        arrays["logits"] = where_known(policy.logits)
+    return arrays
 
 
 def write_policy(policy: Policy, path: Path) -> None:
@@ -75,6 +78,8 @@ def read_policy(path: Path) -> Policy:
         fits &= probabilities.shape[1:] == (len(game.actions),) and probabilities.dtype.kind in "fiu"
         ranks = arrays["preferences"] if header["format_version"] > 1 else None
         fits &= ranks is None or (ranks.shape == probabilities.shape and ranks.dtype.kind == "i")
+        logits = arrays.get("logits")
+        fits &= logits is None or (logits.shape == probabilities.shape and logits.dtype.kind == "f")
         ignores = frozenset(header["ignores"])
     except (KeyError, TypeError, RecursionError, json.JSONDecodeError) as error:
         raise InputError(f"{path} is not a policy file written by save_policy: {error} is missing or wrong") from error
@@ -82,6 +87,9 @@ def read_policy(path: Path) -> Policy:
         raise InputError(f"{path} is damaged: its arrays do not fit its header")
     states = States(observations, game.fields, ignores)
     policy = table_policy(game, states, probabilities, path.name)
+    policy.has_next_best = ranks is not None
+    if logits is not None:
+        policy.logits = by_state(states, logits)
     if ranks is not None:
         numbers = by_state(states, np.where(ranks == NEVER, -np.inf, -ranks.astype(float)))
         policy.preferences = lambda seen: np.nan_to_num(numbers(seen), nan=-np.inf, neginf=-np.inf)

@@ -4,7 +4,7 @@ import os
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -21,10 +21,10 @@ from ..games.fields import FIRST_FIELDS
 from ..games.game import Game
 from ..games.policies.betting import with_bets
 from ..games.policies.fitting import fit
-from ..games.policies.policy import Policy
+from ..games.policies.policy import Policy, warn_of_other_rules
 from ..games.policies.reading import Reading
 from . import baselines, sb3
-from .charts.cells import Legend
+from .charts.cells import Cells, Legend
 from .charts.policies import read_file
 from .charts.sheets import CHART_LIMIT
 from .files import read_policy, write_policy
@@ -38,6 +38,11 @@ from .reading.models import rules_of_model, training_env
 from .reading.policies import AgentPolicy, Player, under_time_limit
 from .reading.tables import is_table, read_table
 from .run_folder import MODEL, POLICY, RunFolder, runs_in
+
+_PLAIN_FUNCTION = """Any agent can be given as a function like this:
+    def policy(observation):
+        action = ...  # get the agent's move, just as your own loop does
+        return int(action)"""
 
 
 @dataclass(frozen=True)
@@ -70,16 +75,38 @@ class Reader:
             if not os.fspath(thing).strip():
                 raise InputError("the policy's name is empty")
             policy = self._path(Path(os.path.expanduser(thing)), hints).labelled(os.fspath(thing))
-        elif can_be_called(thing):
-            policy = self._callable(thing, hints)
-        elif is_table(thing):
-            policy = read_table(thing, "the dict" if hasattr(thing, "items") else "the array", self.env, hints)
         else:
-            raise InputError(
-                "a policy is a name, a path, a function, a dict, an array, a torch module, or an agent with "
-                f"predict, act or get_action, not {type(thing).__name__}"
-            )
+            try:
+                policy = self._object(thing, hints)
+            except InputError as error:
+                raise InputError(f"{error}\n{_PLAIN_FUNCTION}") from error.__cause__
         return policy if name is None else policy.labelled(name)
+
+    def _object(self, thing: Any, hints: Hints) -> Policy:
+        if self.legend:
+            hints = replace(hints, legend=Cells(self.legend, double_after_split=True, twists=True))
+        if can_be_called(thing):
+            return self._callable(thing, hints)
+        if is_table(thing):
+            return read_table(thing, "the dict" if hasattr(thing, "items") else "the array", self.env, hints)
+        raise InputError(
+            "a policy is a name, a path, a function, a dict, an array, a torch module, or an agent with "
+            f"predict, act or get_action, not {type(thing).__name__}"
+        )
+
+    def read_against(self, thing: PolicyLike) -> Policy:
+        """The policy that another is set against. `takes` and `gives` hold for it too, if they fit it."""
+        reader = replace(self, critic=None)
+        try:
+            return reader.to_score(thing)
+        except InputError as error:
+            if self.takes is None and self.gives is None:
+                raise
+            try:
+                policy = replace(reader, takes=None, gives=None).to_score(thing)
+            except InputError:
+                raise error from None
+        return policy.labelled(reading=policy.reading.doubting("is read without takes and gives, which do not fit it"))
 
     def to_score(self, thing: PolicyLike, name: str | None = None) -> Policy:
         return tabulate(self.read(thing, name), self.env)
@@ -164,13 +191,20 @@ class Reader:
                 f"the run {folder} has no policy yet: finish it with twentyone train --resume --out {folder}"
             )
         policy.estimates = RunFolder(folder).estimates(policy.game)
-        return policy.labelled(str(folder), Reading(f"the policy of a {run['algo']} run", gives="its probabilities"))
+        reading = Reading(f"the policy of a {run['algo']} run", gives="its probabilities")
+        return policy.labelled(str(folder), reading.made_also_for(self._other_players_of(RunFolder(folder))))
+
+    def _other_players_of(self, run: RunFolder) -> str:
+        """Those that a run was trained beside, as far as they go by other names here."""
+        here = self.env.bare.other_players
+        there = make_env(run.read_settings()["game"], **run.rules).other_players if here else {}
+        return ", ".join(f"{option}={names}" for option, names in there.items() if here.get(option, names) != names)
 
 
 @contextmanager
 def _frozen(env: UserEnv) -> Iterator[None]:
     """With any normalisers' statistics held still."""
-    with Backup(*env.layers):
+    with Backup(env=env.layers):
         for wrapper in env.wrappers:
             if flag := updating_flag(wrapper):
                 setattr(wrapper, flag, False)
@@ -227,7 +261,7 @@ def as_policy(
     """
     policy = _read_for(thing, env, takes, gives, legend)
     if not isinstance(thing, Policy):
-        _table_of(policy)
+        table_of(policy)
     return policy if name is None else policy.labelled(name)
 
 
@@ -235,10 +269,11 @@ def as_snapshot(
     thing: PolicyLike, env: EnvLike | Game, *, legend: Legend = None, takes: Takes = None, gives: str | None = None
 ) -> Policy:
     """`as_policy`, as it is now. Opponents, files and pictures hold their policies so."""
-    return _table_of(_read_for(thing, env, takes, gives, legend))
+    return table_of(_read_for(thing, env, takes, gives, legend))
 
 
-def _table_of(policy: Policy) -> Policy:
+def table_of(policy: Policy) -> Policy:
+    """A snapshot of it, or a refusal if it has to be played for real."""
     snapshot = policy.snapshot()
     if isinstance(snapshot, Player):
         snapshot.refuse()
@@ -265,8 +300,9 @@ def save_policy(
     else:
         user_env = UserEnv(DEFAULT_ENV if env is None else env, **options).without_time_limit()
         as_read = Reader(user_env, takes, gives, legend).read(policy)
-    snapshot = _table_of(as_read).labelled()
-    snapshot.preferences = as_read.next_best
+    snapshot = table_of(warn_of_other_rules(as_read)).labelled()
+    if as_read.estimates is not None:  # which a snapshot does not keep
+        snapshot.preferences = as_read.next_best
     is_named = isinstance(policy, Policy) or (isinstance(policy, str) and baselines.is_built_in(policy))
     if env is None and not options and not is_named:
         snapshot = _for_the_textbook_game(snapshot) or snapshot

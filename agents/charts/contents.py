@@ -19,7 +19,7 @@ from .nested import entries_of, is_table, records_of, section_and_rest
 from .rows import sheet_table
 from .sheets import CHART_ROWS, DOCUMENT_SUFFIXES, SHEET_SUFFIXES, Sheet, too_large
 from .sources import open_source
-from .tables import SavedTable, content_of, renumbers
+from .tables import SavedTable, check_array_is_not_renumbered, content_of
 from .wide import WideReader
 
 
@@ -131,8 +131,7 @@ class Reader:
         grids = [leaf for leaf in part.leaves if isinstance(leaf.value, Sheet)]
         leaves = [leaf for leaf in part.leaves if not isinstance(leaf.value, Sheet)]
         if leaves and isinstance(leaves[0].value, np.ndarray):
-            if renumbers(self.cells):
-                raise InputError(f"{part.place(())}: an array's actions cannot be numbered anew; put stand, then hit")
+            check_array_is_not_renumbered(part.place(()), self.cells)
             return self._described(SavedTable(leaves[0].value), part)
         if leaves and is_table(leaves):
             if grids:

@@ -55,6 +55,11 @@ def renumbers(cells: Cells) -> bool:
     return any(action != MOVES[int(code)] for code, action in numbered.items())
 
 
+def check_array_is_not_renumbered(place: str, cells: Cells) -> None:
+    if renumbers(cells):
+        raise InputError(f"{place}: an array's actions cannot be numbered anew; put stand, then hit")
+
+
 def _action(text: str, place: str, cells: Cells) -> int | str:
     action = action_of(text, cells)
     if not text:
@@ -66,7 +71,7 @@ def _action(text: str, place: str, cells: Cells) -> int | str:
     return action
 
 
-def _answer(record: Record, cells: Cells) -> Any:
+def answer_of(record: Record, cells: Cells) -> Any:
     answer = record.answer
     if isinstance(answer, str):
         return _action(answer, record.place, cells)
@@ -97,7 +102,7 @@ def content_of(records: Iterable[Record], cells: Cells, hint: str = "") -> dict[
     content: dict[Any, Any] = {}
     firsts: dict[Parts, Record] = {}
     for record in records:
-        key, answer = _key(record.state), _answer(record, cells)
+        key, answer = _key(record.state), answer_of(record, cells)
         first = firsts.setdefault(record.state, record)
         opening = next(iter(firsts.values()))
         if len(record.state) != len(opening.state):

@@ -13,6 +13,7 @@ from ...games.game import Game
 from ...games.moves import TWIST
 from ...games.policies.checking import BadAnswer
 from ...games.policies.policy import refusal
+from ...games.states import UNKNOWN, States
 from .answers import HIT_OR_STICK
 
 
@@ -21,11 +22,20 @@ class Agent(ABC):
 
     only_hits_or_sticks = False
     """If so it is asked only where it may hit. Elsewhere it stands, declines insurance or bets the least."""
+    impossible: States | None = None
+    """States that cannot occur, about which it is not asked. It stands there."""
     names_moves = False
     """If so its answers are the game's moves, and not actions for the wrappers to turn into them."""
     gives: str | None = None
     is_recurrent = False
     is_known_to_repeat_itself = False
+    reset: Callable[[], Any] | None = None
+    """The user's own `reset`, once it is known that real play should call it before each episode."""
+    reset_clears_something = False
+    """If so, all its variables are put back after real play."""
+    changes_itself = False
+    """Whether its variables changed as it was read, so that the first questions may have filled its memory."""
+    changed_its_answers = False
 
     def __init__(self, thing: Any, name: str, game: Game) -> None:
         self.thing, self.name, self.game = thing, name, game
@@ -34,11 +44,19 @@ class Agent(ABC):
     def answer(self, views: Views) -> Array:
         """A row of probabilities for each view, or just an action for each if actions are not numbered."""
 
+    def is_asked(self, observations: Array) -> Array:
+        asked = np.ones(len(observations), bool)
+        if self.only_hits_or_sticks:
+            asked &= self.game.masks(observations)[:, TWIST]
+        if self.impossible is not None:
+            asked &= self.impossible.numbers(observations) == UNKNOWN
+        return asked
+
     def knows(self, views: Views) -> Array:
         return np.ones(len(views.observations), bool)
 
     def q_values(self, views: Views) -> Array:
-        """The numbers behind `answer`, if it gives Q-values."""
+        """The numbers behind `answer`, if it gives Q-values or logits."""
         raise NotImplementedError
 
     def begin_episode(self) -> None:  # noqa: B027 (most agents have nothing to forget)
@@ -79,6 +97,8 @@ def play(agent: Agent, deal: Deal, rng: np.random.Generator) -> Iterator[Decisio
     """The loop that a user would write, episode after episode without end."""
     while True:
         agent.begin_episode()
+        if agent.reset:
+            agent.reset()
         view: View | None = deal.begin()
         while view is not None:
             action, move, probabilities = _decide(agent, view, deal.legal, rng)

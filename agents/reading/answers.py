@@ -9,6 +9,7 @@ import numpy as np
 from ...core.compiled import Array
 from ...games.names import action_named
 from ...games.policies.checking import SLACK, BadAnswer, checked_probabilities, reject
+from ...games.policies.policy import softmax
 
 ACTION, PROBABILITIES, Q_VALUES, LOGITS = "action", "probabilities", "q_values", "logits"
 GIVES = {
@@ -49,8 +50,7 @@ def _by_preference(answers: Array, gives: str, masks: Array) -> Array:
     if gives == Q_VALUES:
         return np.asarray(np.eye(masks.shape[1])[values.argmax(axis=1)])
     reject(~np.isfinite(values.max(axis=1)), answers, "which has no finite logit for a legal move")
-    weights = np.exp(values - values.max(axis=1, keepdims=True))
-    return np.asarray(weights / weights.sum(axis=1, keepdims=True))
+    return softmax(values)
 
 
 def action_number(action: Any, actions: Sequence[str]) -> int:

@@ -1,6 +1,7 @@
-"""Keeping a user's objects as they were, and noticing when an agent changes what it holds.
+"""Putting back what scoring disturbs, and noticing when an agent changes what it holds.
 
-A copy would not do: a function cannot be copied apart from what it refers to.
+Scoring disturbs the environment, random generators, normalisers, a module's mode and a `defaultdict`'s keys. All else
+is the user's, such as a log or what another thread is learning, and is only watched.
 """
 
 import itertools
@@ -11,6 +12,7 @@ from collections.abc import Callable, Iterable
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
+from pathlib import PurePath
 from types import (
     BuiltinMethodType,
     CellType,
@@ -37,7 +39,19 @@ _OURS = __name__.partition(".")[0]
 class _Saved:
     has_changed: Callable[[], bool]
     restore: Callable[[], Any]
+    is_put_back: bool
     is_chance: bool = False
+
+
+def is_module(thing: Any) -> bool:
+    """Whether it is a torch module. If torch has not been imported, nothing is."""
+    torch = sys.modules.get("torch")
+    return torch is not None and isinstance(thing, torch.nn.Module)
+
+
+def _is_normaliser(thing: Any) -> bool:
+    """Whether it keeps running statistics, as Gymnasium's and SB3's `RunningMeanStd` do."""
+    return not isinstance(thing, type) and {"mean", "var"} <= set(getattr(thing, "__dict__", ()))
 
 
 def _same_items(items: Iterable[Any], before: list[Any]) -> bool:
@@ -58,28 +72,48 @@ def _is_users(module: object) -> bool:
 
 def _is_users_code(scope: dict[str, Any]) -> bool:
     """Whether these are the globals of a script, a notebook or a module of the user's, and not of a library."""
-    return _is_users(scope.get("__name__")) and "site-packages" not in str(scope.get("__file__"))
+    folders = PurePath(str(scope.get("__file__"))).parts
+    return _is_users(scope.get("__name__")) and not {"site-packages", "dist-packages"} & set(folders)
 
 
 class Backup:
-    """The state of all that `things` refer to, and of the global random generators. `with` restores it."""
+    """The state of the layers of `env`, of all that `things` refer to, and of the global random generators.
 
-    def __init__(self, *things: Any) -> None:
+    `with` puts back what scoring disturbs.
+    """
+
+    def __init__(self, *things: Any, env: Iterable[Any] = ()) -> None:
         self._saved: list[_Saved] = []
-        self._growing: list[tuple[dict[Any, Any], int]] = []
+        self._growing: list[tuple[defaultdict[Any, Any], int]] = []
+        self._puts_back = True
+        """Whether the object that is now being saved is one that scoring disturbs."""
         self._save_generator(random.getstate, random.setstate)
         self._save_generator(np.random.get_state, np.random.set_state)
         if torch := sys.modules.get("torch"):
             self._save_generator(torch.get_rng_state, torch.set_rng_state)
-        found: dict[int, Any] = {}
-        waiting = deque(things)
-        while waiting and len(found) < _MOST_OBJECTS:
-            thing = waiting.popleft()
-            if not isinstance(thing, _PLAIN) and id(thing) not in found:
-                found[id(thing)] = thing
-                waiting.extend(itertools.islice(self._save(thing), _MOST_ITEMS))
-        self.held = list(found.values())
+        self.held = self._search(deque(env), deque(things))
         """Every object that was found."""
+
+    def _search(self, disturbed: deque[Any], watched: deque[Any]) -> list[Any]:
+        """What the environment holds is part of it, except for the agent itself, and any function or network."""
+        agents = {id(part) for thing in watched for part in (thing if isinstance(thing, tuple) else [thing])}
+        found: dict[int, Any] = {}
+        while (disturbed or watched) and len(found) < _MOST_OBJECTS:
+            is_in_the_env = bool(disturbed)
+            thing = (disturbed or watched).popleft()
+            if isinstance(thing, _PLAIN) or id(thing) in found:
+                continue
+            found[id(thing)] = thing
+            self._puts_back = is_in_the_env and not callable(thing) and id(thing) not in agents
+            if is_module(thing):
+                disturbed += self._save_module(thing)
+            elif isinstance(thing, gym.Space) or _is_normaliser(thing):  # a space has a generator
+                self._puts_back = True
+            (disturbed if self._puts_back else watched).extend(itertools.islice(self._save(thing), _MOST_ITEMS))
+        return list(found.values())
+
+    def _keep(self, has_changed: Callable[[], bool], restore: Callable[[], Any]) -> None:
+        self._saved.append(_Saved(has_changed, restore, self._puts_back))
 
     def __enter__(self) -> Self:
         return self
@@ -87,12 +121,12 @@ class Backup:
     def __exit__(self, *_: object) -> None:
         self.restore()
 
-    def restore(self) -> None:
+    def restore(self, everything: bool = False) -> None:
+        """`everything` is for after a call of the agent's own `reset`, which may have wiped anything."""
         for table, size in self._growing:
-            while len(table) > size:
-                table.popitem()
+            _drop_unused_keys(table, size)
         for saved in self._saved:
-            if saved.has_changed():
+            if (everything or saved.is_put_back) and saved.has_changed():
                 saved.restore()
 
     def seed_spaces(self, seed: int) -> None:
@@ -107,6 +141,16 @@ class Backup:
     def has_changed(self) -> bool:
         """Whether anything has changed but the random generators, and the keys that a `defaultdict` adds."""
         return any(saved.has_changed() for saved in self._saved if not saved.is_chance)
+
+    def variables_changed(self) -> bool:
+        """Whether anything has changed that is not put back."""
+        return any(saved.has_changed() for saved in self._saved if not saved.is_put_back)
+
+    def _save_module(self, module: Any) -> list[Any]:
+        """Save a torch module's mode, and return its running statistics."""
+        mode = module.training
+        self._saved.append(_Saved(lambda: module.training != mode, partial(setattr, module, "training", mode), True))
+        return list(module.buffers(recurse=False)) if hasattr(module, "running_mean") else []
 
     def _save(self, thing: Any) -> Iterable[Any]:
         """Save one object, and return those that it refers to."""
@@ -182,7 +226,7 @@ class Backup:
         if isinstance(table, defaultdict):  # looking a key up adds it at the end, which is no sign of memory
             self._growing.append((table, len(table)))
         compared = len(values) if isinstance(table, defaultdict) else None
-        self._saved.append(_Saved(lambda: not _same_items(itertools.islice(table.values(), compared), values), restore))
+        self._keep(lambda: not _same_items(itertools.islice(table.values(), compared), values), restore)
         return values
 
     def _save_collection(self, items: Any) -> Iterable[Any]:
@@ -192,26 +236,27 @@ class Backup:
             items.clear()
             (items.update if isinstance(items, set) else items.extend)(before)
 
-        self._saved.append(_Saved(lambda: not _same_items(items, before), restore))
+        self._keep(lambda: not _same_items(items, before), restore)
         return before
 
     def _save_array(self, array: Any) -> None:
         if array.flags.writeable and array.size <= _MOST_NUMBERS:
             before = array.copy()
-            self._saved.append(_Saved(lambda: array.tobytes() != before.tobytes(), partial(np.copyto, array, before)))
+            self._keep(lambda: array.tobytes() != before.tobytes(), partial(np.copyto, array, before))
 
     def _save_tensor(self, tensor: Any) -> None:
         if tensor.numel() <= _MOST_NUMBERS:
             before = tensor.clone()
-            self._saved.append(_Saved(lambda: not tensor.equal(before), partial(tensor.copy_, before)))
+            self._keep(lambda: not tensor.equal(before), partial(tensor.copy_, before))
 
     def _save_generator(self, get_state: Callable[[], Any], set_state: Callable[[Any], Any]) -> None:
         before = get_state()
-        self._saved.append(_Saved(lambda: not _same_state(get_state(), before), partial(set_state, before), True))
+        restore = partial(set_state, before)
+        self._saved.append(_Saved(lambda: not _same_state(get_state(), before), restore, True, is_chance=True))
 
     def _save_variable(self, get: Callable[[], Any], put: Callable[[Any], Any]) -> list[Any]:
         before = get()
-        self._saved.append(_Saved(lambda: get() is not before, partial(put, before)))
+        self._keep(lambda: get() is not before, partial(put, before))
         return [before]
 
     def _save_function(self, function: FunctionType) -> Iterable[Any]:
@@ -226,10 +271,28 @@ class Backup:
         return held
 
 
+def _drop_unused_keys(table: defaultdict[Any, Any], size: int) -> None:
+    """Remove the keys past the first `size`, but for any that has since been given a value, as by another thread."""
+    added = list(table.items())[size:]
+    if not added or table.default_factory is None:
+        return
+    blank = table.default_factory()
+    is_random = not _same_state(blank, table.default_factory())
+    for key, value in added:
+        if isinstance(value, defaultdict) and isinstance(blank, defaultdict):
+            _drop_unused_keys(value, len(blank))
+        if is_random or _same_state(value, blank):
+            table.pop(key, None)
+
+
 def _same_state(one: Any, other: Any) -> bool:
-    """Whether two states of a random generator are the same. They may have arrays anywhere in them."""
+    """Whether two states of a random generator, or two entries of a table, are equal. They may hold arrays."""
+    if type(one) is not type(other):
+        return False
     if isinstance(one, dict):
-        return all(_same_state(one[key], other[key]) for key in one)
-    if isinstance(one, tuple) and len(one) < 10:
-        return all(map(_same_state, one, other))
+        return one.keys() == other.keys() and all(_same_state(one[key], other[key]) for key in one)
+    if isinstance(one, tuple | list) and len(one) < 10:
+        return len(one) == len(other) and all(map(_same_state, one, other))
+    if hasattr(one, "detach"):  # a torch tensor
+        return bool(one.equal(other))
     return bool(np.array_equal(one, other) if hasattr(one, "shape") else one == other)

@@ -5,57 +5,37 @@ and what the environment shows. Each form that the evidence allows is tried on a
 work and play differently, and nothing favours either, the agent is refused.
 """
 
-import time
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, replace
-from functools import lru_cache
 
 import numpy as np
 
-from ...core.compiled import Array, read_only
+from ...core.compiled import Array
 from ...core.errors import InputError
 from ...envs.driving import NoTable, flat, posed
 from ...envs.single import CardEnv
 from ...envs.wrapped import UserEnv
 from ...games.fields import FIRST_FIELDS
-from ...games.game import Game
-from ...games.moves import TWIST
 from ...games.names import fields_of_parameters
 from ...games.policies.reading import Reading
+from ..charts.tables import renumbers
+from . import doubts, models
 from . import hints as words
-from . import models
 from .answers import GIVES
-from .backup import Backup
-from .calling import MEMORY, START, Caller, is_module
-from .estimates import called_estimates
+from .backup import Backup, is_module
+from .calling import MEMORY, START, Caller
+from .estimates import called_estimates, logits_of, q_estimates
 from .forms import ARGUMENTS, ARRAY, AS_IT_IS, BATCH, BATCH_OF_ONE, TUPLE, CalledAgent, Form
 from .hints import Hints
 from .policies import AgentPolicy
+from .probes import FEWEST_PROBES, Probes
 
 THREE = tuple(FIRST_FIELDS)
 SAY_THREE = f'takes="{",".join(THREE)}"'
-_FEWEST_PROBES = 37
-"""More than any number of fields or actions, so that shapes are not mistaken."""
-_SECONDS_WORTH_SAVING = 1.0
-
-
-@lru_cache(maxsize=8)
-def probes_of(game: Game) -> Array:
-    """Observations on which to try an agent: each total, upcard and Ace on which it may hit, and some others."""
-    states = game.all_states(frozenset(game.fields[len(THREE) :])).observations
-    playing = states[game.masks(states)[:, TWIST]]
-    pool = playing if len(playing) else states
-    each_hand = np.unique(pool[:, : len(THREE)], axis=0, return_index=True)[1]
-    spread = np.linspace(0, len(pool) - 1, _FEWEST_PROBES).astype(int)
-    return read_only(pool[np.concatenate([each_hand, spread])].astype(np.int64))
-
-
-def _with_other_details(game: Game) -> Array:
-    """The probes, with all but their first three fields drawn at random."""
-    probes, sizes = probes_of(game).copy(), list(game.sizes.values())[len(THREE) :]
-    probes[:, len(THREE) :] = np.random.default_rng(0).integers(sizes or 1, size=(len(probes), len(sizes)))
-    return probes
+_ASSUMED = "your own loop is assumed to give it the same input, with no scaling of its own"
+_MANY_STATES, _MANY_FOR_A_NETWORK = 100_000, 5_000
+"""Past this, it is worth seeing whether an agent takes batches too."""
 
 
 @dataclass(frozen=True)
@@ -65,7 +45,6 @@ class _Fit:
     policy: AgentPolicy
     agent: CalledAgent
     answers: Array | None
-    seconds: float
 
     def differs_from(self, other: "_Fit") -> bool:
         if self.answers is None or other.answers is None:
@@ -75,33 +54,53 @@ class _Fit:
 
 def read_callable(thing: object, env: UserEnv, hints: Hints, critic: object = None) -> AgentPolicy:
     caller = Caller(thing)
-    with Backup(caller.owner, caller.function) as backup:
+    probes = Probes(env.bare, sees_everything=not hints.fields and len(caller.inputs) == 1)
+    with Backup((caller.owner, caller.function), env=env.layers) as backup, caller.noting_what_it_writes():
         backup.seed_spaces(0)  # so that an agent that explores has the same luck in each form
-        reader = _Reader(caller, env, hints)
+        reader = _Reader(caller, env, hints, probes)
         fit, evidence = reader.choose_form()
         reader.check_it_asks_no_other_environment(fit)
         reader.use_batches_if_slow(fit)
-    agent = fit.agent
+        about_impossible_states = reader.ask_about_other_seats(fit)
+    agent, policy = fit.agent, fit.policy
     extras = [extra for extra in caller.extras.values() if agent.is_recurrent or extra not in (MEMORY, START)]
     what = f"a model ({type(caller.owner).__name__})" if models.is_model(caller) else caller.what
     gives = GIVES[agent.gives] if agent.gives else "an action"
-    fit.policy.reading = Reading(what, str(agent.form), gives).adding(
+    policy.reading = Reading(what, str(agent.form), gives).adding(
         evidence,
         'its outputs are taken for Q-values (say gives="logits" if it samples)' if agent.assumes_q_values else "",
         f"it is also given {' and '.join(extras)}" if extras else "",
+        f"it keeps its default for {', '.join(caller.defaults)}" if caller.defaults else "",
         agent.about_other_moves(),
         "it is in eval mode" if is_module(caller.owner) else "",
+        f"it is not asked about {len(agent.impossible):,} states that cannot occur here" if agent.impossible else "",
         *env.evidence(goes_through=True),
+        _ASSUMED,
     )
-    fit.policy.estimates = called_estimates(agent, env, critic)
-    return fit.policy
+    policy.estimates, policy.logits = called_estimates(agent, env, critic), logits_of(agent, env)
+    agent.changes_itself = backup.variables_changed() and not agent.is_known_to_repeat_itself
+    agent.changed_its_answers = agent.changes_itself and not reader.repeats_itself(fit)
+    policy.reading = policy.reading.doubting(
+        doubts.about_defaults(caller.defaults),
+        doubts.about_enums(agent.first_answers, env.game.actions),
+        doubts.CHANGES_ITSELF if agent.changes_itself else "",
+        doubts.LEGEND_IS_NOT_USED if hints.legend and renumbers(hints.legend) else "",
+        about_impossible_states,
+    )
+    if fit.answers is not None:
+        policy.reading = policy.reading.doubting(doubts.about_one_move(policy, probes.hands, fit.answers))
+        if q_values := q_estimates(agent, env):
+            too_large = doubts.about_large_values(policy, probes.hands, q_values.values(probes.hands))
+            policy.reading = policy.reading.doubting(too_large)
+    return policy
 
 
 class _Reader:
-    def __init__(self, caller: Caller, env: UserEnv, hints: Hints) -> None:
+    def __init__(self, caller: Caller, env: UserEnv, hints: Hints, probes: Probes) -> None:
         if words.STATE in hints.words:
             raise InputError('takes="state" is for tables: give the table itself, or call state_of in the function')
         self.caller, self.env, self.hints, self.game = caller, env, hints, env.game
+        self.probes = probes
         self.failures: list[InputError] = []
         self.backup = AgentPolicy(CalledAgent(caller, env, Form(None, AS_IT_IS), None), env).backup()
 
@@ -154,11 +153,12 @@ class _Reader:
             agent = CalledAgent(self.caller, self.env, form, self.hints.gives)
             reads_fields_only = form.fields and not self.caller.extras and self.env.passes_actions_on
             unread = set(self.game.fields) - set(form.fields or ()) if reads_fields_only else ()
-            policy, started = AgentPolicy(agent, self.env, unread), time.monotonic()
+            policy = AgentPolicy(agent, self.env, unread)
+            agent.impossible = None if unread else self.probes.impossible
             try:
-                return _Fit(policy, agent, policy(probes_of(self.game)), time.monotonic() - started)
+                return _Fit(policy, agent, policy(self.probes.hands))
             except NoTable:
-                return _Fit(policy, agent, None, 0.0)
+                return _Fit(policy, agent, None)
             except InputError as error:
                 self.failures.append(error)
         return None
@@ -176,15 +176,15 @@ class _Reader:
     def _shown(self) -> Array | None:
         """What the wrappers make of the probes, or None if that depends on more than the observation."""
         if not self.env.wrappers:
-            return probes_of(self.game)
+            return self.probes.hands
         try:
             with self.backup, posed(self.env) as pose:
-                return np.array([flat(view.shown) for view in pose.views(probes_of(self.game)).one_by_one()])
+                return np.array([flat(view.shown) for view in pose.views(self.probes.hands).one_by_one()])
         except NoTable:
             return None
 
     def _wrappers_change_observations(self) -> bool:
-        return not np.array_equal(self._shown(), probes_of(self.game))  # type: ignore[arg-type]
+        return not np.array_equal(self._shown(), self.probes.hands)  # type: ignore[arg-type]
 
     def _ambiguous(self, one: _Fit, other: _Fit, settle: str) -> InputError:
         return InputError(
@@ -221,7 +221,7 @@ class _Reader:
         """A network that was written for one observation may run on a batch too, as with `softmax(dim=0)`."""
         if fit.agent.form.packing != BATCH or fit.answers is None:
             return fit
-        probes, in_the_batch = probes_of(self.game)[-_FEWEST_PROBES:], fit.answers[-_FEWEST_PROBES:]
+        probes, in_the_batch = self.probes.hands[-FEWEST_PROBES:], fit.answers[-FEWEST_PROBES:]
         with suppress(InputError):
             if np.allclose([fit.policy(probe) for probe in probes], in_the_batch, atol=1e-4):
                 return fit
@@ -247,16 +247,21 @@ class _Reader:
             return part, "the table that it holds has keys of three parts"
         if whole.answers is not None and (whole.answers == whole.answers[0]).all():
             return part, "it gives one answer to every whole observation"
+        if not self.repeats_itself(whole):
+            return whole, ""
         raise self._ambiguous(whole, part, f'takes="observation" or {SAY_THREE}')
+
+    def repeats_itself(self, fit: _Fit) -> bool:
+        """Whether it still gives its first answers."""
+        return fit.answers is None or bool(np.allclose(fit.policy(self.probes.hands), fit.answers, atol=1e-4))
 
     def _ignores_the_rest(self, fit: _Fit) -> bool:
         """Whether nothing past the first three fields changes its answers, leaving chance aside."""
         if fit.answers is None:
             return False
-        details = _with_other_details(self.game)
         was_limited, fit.agent.only_hits_or_sticks = fit.agent.only_hits_or_sticks, False
         try:
-            return bool(np.allclose(fit.policy(details), fit.answers, atol=1e-4))
+            return bool(np.allclose(fit.policy(self.probes.with_other_details), fit.answers, atol=1e-4))
         except InputError:
             return False
         finally:
@@ -277,20 +282,20 @@ class _Reader:
             return
 
         def answers(may_move: bool) -> bytes:
-            with self.backup:
+            with Backup(fit.agent.thing, env=others):
                 for other in others:
                     other._mask[1:] = may_move
-                return fit.policy(probes_of(self.game)).tobytes()
+                return fit.policy(self.probes.hands).tobytes()
 
         if answers(True) == answers(True) != answers(False):  # an agent of chance may not even agree with itself
             raise InputError(f"{self.caller.name} asks its own environment for masks: score it on that environment")
 
     def use_batches_if_slow(self, fit: _Fit) -> None:
-        states, probes, form = self.game.states(fit.policy.ignores), probes_of(self.game), fit.agent.form
-        is_slow = states is None or fit.seconds * len(states) / len(probes) > _SECONDS_WORTH_SAVING
+        states, form = self.game.states(fit.policy.ignores), fit.agent.form
+        is_slow = states is None or len(states) > (_MANY_FOR_A_NETWORK if self._has_a_network() else _MANY_STATES)
         if not is_slow or form.packing in (BATCH, ARGUMENTS) or fit.answers is None:
             return
-        questions = np.concatenate([probes, _with_other_details(self.game)])
+        questions = np.concatenate([self.probes.hands, self.probes.with_other_details])
         try:
             one_by_one = fit.policy(questions)
             fit.agent.batch_form = replace(form, packing=BATCH)
@@ -299,6 +304,21 @@ class _Reader:
             agrees = False
         if not agrees:
             fit.agent.batch_form = None
+
+    def ask_about_other_seats(self, fit: _Fit) -> str:
+        """From other seats or against other opponents, as for NashConv, every state can occur. Returns any doubt."""
+        impossible = fit.agent.impossible
+        if impossible is None or not self.game.has_opponents:
+            return ""
+        fit.agent.impossible = None
+        try:
+            fit.policy(impossible.observations)
+        except NoTable:
+            pass
+        except InputError:
+            fit.agent.impossible = impossible
+            return doubts.FAILS_ELSEWHERE
+        return ""
 
 
 def _is_key_of_three(key: object) -> bool:

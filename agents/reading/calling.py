@@ -1,9 +1,9 @@
 """Which of an agent's methods gives its move, and what that wants besides the observation."""
 
 import inspect
-import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -11,7 +11,7 @@ import numpy as np
 from ...core.errors import InputError
 from ...games.fields import FIRST_FIELDS
 from ...games.names import field_named
-from .backup import Backup
+from .backup import Backup, is_module
 
 METHODS = ("predict", "act", "get_action", "select_action", "choose_action", "get_action_and_value")
 MASK, INFO, MEMORY, START, GREEDY = "the action mask", "info", "its last state", "episode starts", "deterministic=True"
@@ -25,12 +25,6 @@ _EXTRAS = {
 _NO_OBSERVATION = ("q", "q_table", "q_values", "table", "policy", "env", "model", "net", "agent", "self")
 """After one of these, a parameter called `state` is the observation, and no recurrent state."""
 _EXTRA_NAMED = {name: extra for extra, names in _EXTRAS.items() for name in names}
-
-
-def is_module(thing: Any) -> bool:
-    """Whether it is a torch module. If torch has not been imported, nothing is."""
-    torch = sys.modules.get("torch")
-    return torch is not None and isinstance(thing, torch.nn.Module)
 
 
 def _methods_of(thing: Any) -> list[str]:
@@ -52,10 +46,14 @@ class Caller:
         self.is_forward = is_module(thing) and self.function is thing
         self.name = getattr(thing, "__name__", type(thing).__name__)
         is_plain = self.function is self.owner and not self.is_forward
-        self.inputs, self.extras = _read_parameters(thing.forward if self.is_forward else self.function, is_plain)
+        called = thing.forward if self.is_forward else self.function
+        self.inputs, self.extras = _read_parameters(called, is_plain)
+        given = {*self.inputs, *self.extras, *(called.keywords if isinstance(called, partial) else ())}
+        self.defaults = [parameter.name for parameter in _parameters(called) if parameter.name not in given]
+        """The parameters that are left at their defaults."""
         self.network: Any = next(filter(is_module, (self.owner, getattr(self.owner, "policy", None))), None)
         self.memory: Any = None
-        self.reset: Callable[[], Any] | None = None
+        self._written: set[str] = set()
 
     def __call__(self, inputs: tuple[Any, ...], mask: Any, info: dict[str, Any], count: int) -> Any:
         if not self.extras:
@@ -68,8 +66,6 @@ class Caller:
 
     def forget(self) -> None:
         self.memory = None
-        if self.reset:
-            self.reset()
 
     @contextmanager
     def in_eval_mode(self) -> Iterator[None]:
@@ -82,22 +78,34 @@ class Caller:
             for module, mode in modes:
                 module.training = mode
 
-    def use_its_reset(self, act: Callable[[], Any]) -> str:
-        """Have `forget` call the agent's `reset`, if that only clears what `act` writes. Returns a clause about it.
-
-        Some agents' `reset` wipes all that they have learned.
-        """
+    @property
+    def has_reset(self) -> bool:
         reset = getattr(self.owner, "reset", None)
-        if not inspect.ismethod(reset) or not hasattr(self.owner, "__dict__") or _required(_parameters(reset)):
-            return ""
-        with Backup(self.owner):
-            written = _attributes_changed(self.owner, act)
-            empty = {name for name, value in vars(self.owner).items() if hasattr(value, "append") and not len(value)}
-            wiped = _attributes_changed(self.owner, reset) - written - empty
-        if wiped:
-            return f"its reset() is never called, because that changes {', '.join(sorted(wiped))}"
-        self.reset = reset
-        return "its reset() is called before each episode"
+        return inspect.ismethod(reset) and hasattr(self.owner, "__dict__") and not _required(_parameters(reset))
+
+    @contextmanager
+    def noting_what_it_writes(self) -> Iterator[None]:
+        """A context in which it is asked for moves. `try_reset` goes by the attributes that change in it."""
+        changed = _watch_attributes(self.owner) if self.has_reset else set
+        yield
+        self._written |= changed()
+
+    def try_reset(self, act: Callable[[], Any]) -> tuple[set[str], set[str]]:
+        """Call the agent's `reset` after `act`, and undo that.
+
+        Returns the attributes that it clears, which playing had written, and those that it wipes besides. Some agents'
+        `reset` wipes all that they have learned.
+        """
+        with self.noting_what_it_writes():
+            act()
+        empty = {name for name, value in vars(self.owner).items() if hasattr(value, "append") and not len(value)}
+        backup, watch = Backup(self.owner), _watch_attributes(self.owner)
+        try:
+            self.owner.reset()
+            changed = watch()
+        finally:
+            backup.restore(everything=True)
+        return changed & self._written, changed - self._written - empty
 
 
 def _choose_function(thing: Any) -> tuple[Callable[..., Any], str]:
@@ -138,9 +146,13 @@ def _read_parameters(function: Callable[..., Any], is_plain: bool) -> tuple[list
     return inputs, extras
 
 
-def _attributes_changed(owner: Any, work: Callable[[], Any]) -> set[str]:
+def _watch_attributes(owner: Any) -> Callable[[], set[str]]:
+    """A function that names the attributes that have changed since now."""
     before = dict(vars(owner))
     backups = {name: Backup(value) for name, value in before.items()}
-    work()
-    kept = {name for name, value in before.items() if vars(owner).get(name) is value}
-    return set(vars(owner)) - {name for name in kept if not backups[name].has_changed()}
+
+    def changed() -> set[str]:
+        kept = {name for name, value in before.items() if vars(owner).get(name) is value}
+        return set(vars(owner)) - {name for name in kept if not backups[name].has_changed()}
+
+    return changed

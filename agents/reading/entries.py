@@ -3,6 +3,7 @@
 from collections import Counter, defaultdict
 from collections.abc import Mapping
 from dataclasses import astuple, dataclass, is_dataclass
+from enum import Enum
 from numbers import Integral, Real
 from typing import Any
 
@@ -13,9 +14,12 @@ from ...core.errors import InputError
 from ...games.fields import FIRST_FIELDS
 from ...games.game import Game
 from ...games.policies.checking import BadAnswer
+from ..charts.cells import Cells
+from ..charts.entries import Record
 from ..charts.printed import part_of, state_of
 from ..charts.sheets import tidy
-from .answers import HIT_OR_STICK, action_number, has_names, stacked
+from ..charts.tables import answer_of
+from .answers import HIT_OR_STICK, action_number, as_numbers, has_names, stacked
 
 Key = tuple[Any, ...]
 _BELOW_ANY_SOFT_TOTAL = 10
@@ -63,13 +67,15 @@ def axes_of_the_key(name: str, array: Array, game: Game) -> int:
     )
 
 
-def dict_entries(name: str, table: Mapping[Any, Any], game: Game, parts: int | None) -> Entries:
+def dict_entries(name: str, table: Mapping[Any, Any], game: Game, parts: int | None, legend: Cells | None) -> Entries:
     """Only the items are read, so a `defaultdict` gains no keys. `parts` is the keys' length, if that is known."""
     if not table:
         raise InputError(f"{name} is empty")
     try:
         keyed = {_key(key): value for key, value in _with_actions_last(table, game).items()}
         by_state = _by_state(keyed, game, parts)
+        if legend is not None:
+            by_state = {key: _by_legend(answer, f"the key {key}", legend) for key, answer in by_state.items()}
         keys = _key_array(list(by_state))
         answers = stacked(list(by_state.values()), game.actions)
     except BadAnswer as answer:
@@ -86,6 +92,23 @@ def dict_entries(name: str, table: Mapping[Any, Any], game: Game, parts: int | N
     if default is not None:
         answers = np.where(np.isneginf(answers), default, answers)
     return Entries(keys, answers, _differ(answers), names_moves)
+
+
+def _by_legend(answer: Any, place: str, legend: Cells) -> Any:
+    """A state's answer, read as it would be from a file."""
+
+    def code(action: Any) -> str:
+        return tidy(float(action) if isinstance(action, Real | np.bool_) else getattr(action, "name", action))
+
+    written: Any
+    if isinstance(answer, Mapping):
+        written = {code(action): float(value) for action, value in answer.items()}
+    elif isinstance(answer, str | Enum):
+        written = code(answer)
+    else:
+        numbers = np.squeeze(np.asarray(as_numbers(answer, ()), float)).tolist()
+        written = numbers if isinstance(numbers, list) else code(numbers)
+    return answer_of(Record((), written, place), legend)
 
 
 def _key(key: Any) -> Key:

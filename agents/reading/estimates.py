@@ -10,13 +10,12 @@ from ...core.compiled import Array
 from ...core.errors import InputError
 from ...envs.driving import Views, posed
 from ...envs.wrapped import UserEnv
-from ...games.moves import TWIST
 from ...games.policies.checking import BadAnswer
 from ...games.policies.estimates import Estimates
-from ...games.policies.policy import refusal
+from ...games.policies.policy import Batch, refusal
 from .. import sb3
 from .agent import Agent
-from .answers import Q_VALUES
+from .answers import LOGITS, Q_VALUES
 from .backup import Backup
 from .calling import Caller
 from .forms import CalledAgent
@@ -25,14 +24,14 @@ from .models import is_model
 
 def _ask(agent: Agent, env: UserEnv | None, question: Callable[[Views], Array], observations: Array) -> Array:
     """Put a question through the wrappers of `env`, if there is one. The answer is NaN where the agent never moves."""
-    game, asked = agent.game, np.ones(len(observations), bool)
-    if agent.only_hits_or_sticks:
-        asked = game.masks(observations)[:, TWIST]
+    game, asked = agent.game, agent.is_asked(observations)
+    if not asked.any() and agent.gives is not None:  # it is no critic
+        return np.full((len(observations), len(game.actions)), np.nan)
     try:
         if env is None:
             answers = question(Views.direct(game, observations[asked]))
         else:
-            with Backup(*env.layers, agent.thing), agent.ready(), posed(env) as pose:
+            with Backup(agent.thing, env=env.layers), agent.ready(), posed(env) as pose:
                 answers = question(pose.views(observations[asked]))
     except BadAnswer as answer:
         raise refusal(agent.name, game, observations[asked][answer.row], answer) from None
@@ -43,11 +42,21 @@ def _ask(agent: Agent, env: UserEnv | None, question: Callable[[Views], Array], 
     return everywhere
 
 
-def q_estimates(agent: Agent, env: UserEnv | None) -> Estimates | None:
-    """Those of an agent that gives Q-values, unless a wrapper makes its actions into others."""
-    if agent.gives != Q_VALUES or (env is not None and not env.passes_actions_on and not agent.names_moves):
+def _numbers_by_move(agent: Agent, env: UserEnv | None, gives: str) -> Batch | None:
+    """The numbers of an agent that `gives` these, unless a wrapper makes its actions into others."""
+    if agent.gives != gives or (env is not None and not env.passes_actions_on and not agent.names_moves):
         return None
-    return Estimates(partial(_ask, agent, env, agent.q_values))
+    return partial(_ask, agent, env, agent.q_values)
+
+
+def q_estimates(agent: Agent, env: UserEnv | None) -> Estimates | None:
+    values = _numbers_by_move(agent, env, Q_VALUES)
+    return None if values is None else Estimates(values)
+
+
+def logits_of(agent: Agent, env: UserEnv | None) -> Batch | None:
+    """None under a wrapper that has masks of its own, since those say nothing of other rules."""
+    return None if env is not None and env.masker is not None else _numbers_by_move(agent, env, LOGITS)
 
 
 def called_estimates(agent: CalledAgent, env: UserEnv, critic: Any) -> Estimates | None:
@@ -57,7 +66,7 @@ def called_estimates(agent: CalledAgent, env: UserEnv, critic: Any) -> Estimates
         critic = owner.get_value
     if critic is not None:
         judge = CalledAgent(Caller(critic), env, agent.form, None)
-        judge.only_hits_or_sticks = agent.only_hits_or_sticks
+        judge.only_hits_or_sticks, judge.impossible = agent.only_hits_or_sticks, agent.impossible
         return Estimates(partial(_ask, judge, env, partial(_one_number_each, judge)))
     if is_model(agent.caller) and env.passes_actions_on:
 

@@ -77,6 +77,8 @@ class CalledAgent(Agent):
         """A form for many observations at once that gives the same answers, if there is one."""
         self.is_known_to_repeat_itself = type(caller.owner).__module__.startswith(("stable_baselines3", "sb3_contrib"))
         self.assumes_q_values = False
+        self.first_answers: list[Any] = []
+        """Those to the first questions, as it gave them."""
         self._gives_more: bool | None = None
         self._is_settled = False
 
@@ -84,7 +86,14 @@ class CalledAgent(Agent):
         self.caller.forget()
 
     def find_how_to_reset(self, play: Callable[[], None]) -> str:
-        return self.caller.use_its_reset(play)
+        self.reset = None
+        if not self.caller.has_reset:
+            return ""
+        cleared, wiped = self.caller.try_reset(play)
+        if wiped:
+            return f"its reset() is never called, because that changes {', '.join(sorted(wiped))}"
+        self.reset, self.reset_clears_something = self.caller.owner.reset, bool(cleared)
+        return "its reset() is called before each episode"
 
     def ready(self) -> AbstractContextManager[Any]:
         return self.caller.in_eval_mode()
@@ -109,6 +118,8 @@ class CalledAgent(Agent):
                 raise BadAnswer(0, f"returned {answers!r} for a batch of {count} observations, starting")
         else:
             answers, masks = self._one_by_one(views)
+        if not self.first_answers and isinstance(answers, list):
+            self.first_answers = answers
         self.is_recurrent |= self.caller.memory is not None
         if self.action_count is None and not has_names(answers):
             return np.fromiter(map(_untorched, answers), object, count), masks

@@ -7,6 +7,7 @@ from typing import TypeAlias
 from ...core.errors import InputError, check_choice, suggestion
 from ...games.game import Game
 from ...games.names import field_named
+from ..charts.cells import Cells
 from .answers import GIVES
 
 Takes: TypeAlias = str | Sequence[str] | None
@@ -20,6 +21,8 @@ class Hints:
     fields: tuple[str, ...] | None = None
     words: frozenset[str] = frozenset()
     gives: str | None = None
+    legend: Cells | None = None
+    """What the user's own codes for the moves mean, if they have said."""
 
     @staticmethod
     def parse(takes: Takes, gives: str | None, game: Game) -> "Hints":

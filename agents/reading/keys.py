@@ -28,6 +28,7 @@ class Keys:
     values: Array
     rows: Array
     evidence: tuple[str, ...] = ()
+    doubts: tuple[str, ...] = ()
 
 
 def read_keys(name: str, keys: Array, answers: Array, used: Array, game: Game, fields: tuple[str, ...] | None) -> Keys:
@@ -136,7 +137,14 @@ def read_flat_index(name: str, numbers: Array, answers: Array, used: Array, game
     slow, middle, fast = (field.removeprefix("dealer_") for field in order)
     step = FIRST_FIELDS[order[2]]
     formula = f"{step * FIRST_FIELDS[order[1]]} * {slow} + {step} * {middle} + {fast}"
-    return Keys(THREE, found.values, found.rows, (f"a state's number is {formula}",))
+    doubt = ""
+    if fitting != [order]:
+        doubt = (
+            f"does not show how its {FLAT_STATES} states are numbered, and is read by {formula}: "
+            "if your order is another, reshape it and name its axes, "
+            'as in reshape(2, 11, 32) with takes="usable_ace,dealer_upcard,total"'
+        )
+    return Keys(THREE, found.values, found.rows, (f"a state's number is {formula}",), (doubt,))
 
 
 def is_flat_index(numbers: Array, used: Array, env: CardEnv) -> bool:

@@ -1,7 +1,6 @@
 """The net under every reading: the real agent plays real cards, and must do as its table says."""
 
 import itertools
-import time
 
 import numpy as np
 
@@ -10,16 +9,17 @@ from ...envs.driving import NoTable, dealing, flat, posed
 from ...envs.wrapped import UserEnv, names_of
 from ...games.policies.policy import Policy
 from .agent import Agent, Decision, play
-from .backup import Backup
+from .backup import Backup, is_module
+from .doubts import CHANGES_ITSELF, DRAWS_RANDOM_NUMBERS
 
 REAL_STEPS = 600
 """Some 300 or 400 rounds."""
 ASKED_AGAIN = 2048
-SECONDS_IF_SUSPECT = 1.0
-"""An agent that draws random numbers or changes its own state may seldom show it, so it is tried for longer."""
+TRIALS_IF_SUSPECT, TRIALS_OF_A_NETWORK = 24, 2
+"""An agent that draws random numbers or changes its own state may seldom show it, so it is tried this often more."""
 _CLOSE = 1e-4
 """A network's probabilities differ a little between a batch and one observation."""
-_DIFFERENT = "it gives different answers to the same observation, from memory or by chance"
+DIFFERENT = "it gives different answers to the same observation, from memory or by chance"
 
 
 def checked_snapshot(policy: Policy, agent: Agent, env: UserEnv) -> Policy:
@@ -30,24 +30,30 @@ def checked_snapshot(policy: Policy, agent: Agent, env: UserEnv) -> Policy:
     decisions = _real_play(agent, env, rng)
     if agent.is_recurrent:
         raise NoTable("it carries a memory from one step to the next")
-    watch = Backup(agent.thing, *env.wrappers)
+    if agent.changed_its_answers:
+        raise NoTable(DIFFERENT)
+    watch = Backup(agent.thing, env=env.wrappers)
     _check_moves(policy, decisions, env, rng)  # before all the work of a table
     snapshot = policy.snapshot()
     _check_moves(snapshot, decisions, env, rng)
     _ask_again(policy, snapshot, decisions, rng)
-    if not agent.is_known_to_repeat_itself and (watch.drew_random_numbers() or watch.has_changed()):
-        deadline = time.monotonic() + SECONDS_IF_SUSPECT
-        while time.monotonic() < deadline:
-            decisions = _real_play(agent, env, rng)
-            _check_moves(snapshot, decisions, env, rng)
-            for _ in range(8):
-                _ask_again(policy, snapshot, decisions, rng)
+    if agent.is_known_to_repeat_itself:
+        return snapshot
+    draws, changes_itself = watch.drew_random_numbers(), watch.variables_changed()
+    if draws or watch.has_changed():
+        for _ in range(TRIALS_OF_A_NETWORK if any(map(is_module, watch.held)) else TRIALS_IF_SUSPECT):
+            _check_moves(snapshot, _real_play(agent, env, rng, REAL_STEPS // 4), env, rng)
+            _ask_again(policy, snapshot, decisions, rng)
+    if draws:
+        snapshot.reading = snapshot.reading.doubting(DRAWS_RANDOM_NUMBERS)
+    if changes_itself:
+        snapshot.reading = snapshot.reading.doubting(CHANGES_ITSELF)
     return snapshot
 
 
-def _real_play(agent: Agent, env: UserEnv, rng: np.random.Generator) -> list[Decision]:
+def _real_play(agent: Agent, env: UserEnv, rng: np.random.Generator, steps: int = REAL_STEPS) -> list[Decision]:
     with dealing(env, int(rng.integers(2**62))) as deal:
-        decisions = list(itertools.islice(play(agent, deal, rng), REAL_STEPS))
+        decisions = list(itertools.islice(play(agent, deal, rng), steps))
     if env.wrappers:
         if deal.cut_short or len(deal.moves) != len(decisions):
             raise NoTable(f"the game is dealt or played differently under {names_of(env.wrappers)}")
@@ -70,7 +76,7 @@ def _check_moves(policy: Policy, decisions: list[Decision], env: UserEnv, rng: n
     expected = policy(np.array([decision.view.observation for decision in decisions]))
     moves = [decision.move for decision in decisions]
     if not expected[np.arange(len(moves)), moves].all():
-        raise NoTable(_DIFFERENT)
+        raise NoTable(DIFFERENT)
     asked = [index for index, decision in enumerate(decisions) if decision.probabilities is not None]
     if asked and env.passes_actions_on:
         _compare(np.array([decisions[index].probabilities for index in asked]), expected[asked])
@@ -88,4 +94,4 @@ def _ask_again(policy: Policy, snapshot: Policy, decisions: list[Decision], rng:
 
 def _compare(given: Array, expected: Array) -> None:
     if np.abs(given - expected).max() > _CLOSE:
-        raise NoTable(_DIFFERENT)
+        raise NoTable(DIFFERENT)

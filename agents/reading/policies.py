@@ -15,12 +15,11 @@ from ...core.compiled import Array
 from ...core.errors import InputError
 from ...envs.driving import Deal, NoTable, Pose, Views, dealing, posed
 from ...envs.wrapped import UserEnv
-from ...games.moves import TWIST
-from ...games.policies.policy import Policy
+from ...games.policies.policy import Policy, Snapshot
 from .agent import Agent, Decision, play
-from .backup import Backup
-from .calling import is_module
-from .net import checked_snapshot
+from .backup import Backup, is_module
+from .doubts import MAY_BE_SAMPLING
+from .net import DIFFERENT, checked_snapshot
 
 
 class AgentPolicy(Policy):
@@ -32,25 +31,20 @@ class AgentPolicy(Policy):
         super().__init__(env.game, partial(self._guarded, self._probabilities), agent.name, ignores, knows)
 
     def backup(self) -> Backup:
-        return Backup(*self.env.layers, self.agent.thing)
+        return Backup(self.agent.thing, env=self.env.layers)
 
     def _guarded(self, ask: Callable[[Array], Array], observations: Array) -> Array:
         is_one_plain_call = len(observations) == 1 and not self.env.wrappers  # as in the user's own loop
         with nullcontext() if is_one_plain_call else self.backup(), self.agent.ready():
             return ask(observations)
 
-    def _asked(self, observations: Array) -> Array:
-        if self.agent.only_hits_or_sticks:
-            return self.game.masks(observations)[:, TWIST]
-        return np.ones(len(observations), bool)
-
     def _knows(self, observations: Array) -> Array:
         observations = observations.astype(np.int64)
         with posed(self.env) as pose:
-            return np.asarray(~self._asked(observations) | self.agent.knows(pose.views(observations)))
+            return np.asarray(~self.agent.is_asked(observations) | self.agent.knows(pose.views(observations)))
 
     def _probabilities(self, observations: Array) -> Array:
-        probabilities, asked = np.zeros((len(observations), len(self.game.actions))), self._asked(observations)
+        probabilities, asked = np.zeros((len(observations), len(self.game.actions))), self.agent.is_asked(observations)
         probabilities[~asked, 0] = 1
         if asked.any():
             self.agent.begin_episode()
@@ -75,21 +69,39 @@ class AgentPolicy(Policy):
     def snapshot(self) -> Policy:
         """The agent's table, checked against real play. If it has none, a `Player`."""
         # Between one question and the next nothing is put back, or memory and chance would not show.
-        unguarded = Policy(self.game, self._probabilities, self.name, self.ignores, self.knows and self._knows)
-        with self.backup() as backup, self.agent.ready(), _one_torch_thread():
+        knows = self.knows and self._knows
+        unguarded = Policy(self.game, self._probabilities, self.name, self.ignores, knows, self.notes)
+        # The first questions may have filled its memory, which then shows only if it is reset between episodes.
+        about_reset = self._prepare_to_play() if self.agent.changes_itself else None
+        unguarded.reading = self.reading.adding(about_reset or "")
+        with self.in_play() as backup:
             try:
                 snapshot = checked_snapshot(unguarded, self.agent, self.env)
-            except NoTable as reason:
-                backup.restore()
-                return Player(self.labelled(reading=self.reading.adding(self._prepare_to_play())), str(reason))
-        if not snapshot.fits_a_table:
-            snapshot = Policy(self.game, self.function, self.name, self.ignores, self.knows)
-        snapshot.notes = self.notes
-        return snapshot.labelled(reading=self.reading.adding("real play bore this out"))
+                reason = ""
+            except NoTable as no_table:
+                reason, is_of_chance = str(no_table), backup.drew_random_numbers()
+        if reason:
+            reading = unguarded.reading.doubting(MAY_BE_SAMPLING if is_of_chance and reason == DIFFERENT else "")
+            about_reset = self._prepare_to_play() if about_reset is None else about_reset
+            return Player(self.labelled(reading=reading.adding(about_reset)), reason)
+        if snapshot.fits_a_table:
+            return Snapshot(self.labelled(reading=snapshot.reading), snapshot.table)
+        guarded = Policy(self.game, self.function, self.name, self.ignores, self.knows, self.notes)
+        return guarded.labelled(reading=snapshot.reading)
+
+    @contextmanager
+    def in_play(self) -> Iterator[Backup]:
+        """A context for real play, after which what that disturbs is put back."""
+        backup = self.backup()
+        try:
+            with self.agent.ready(), _one_torch_thread():
+                yield backup
+        finally:
+            backup.restore(everything=self.agent.reset is not None and self.agent.reset_clears_something)
 
     def _prepare_to_play(self) -> str:
         def play_a_little() -> None:
-            with dealing(self.env, 0) as deal:
+            with self.in_play(), dealing(self.env, 0) as deal:
                 list(itertools.islice(play(self.agent, deal, np.random.default_rng(0)), 50))
 
         return self.agent.find_how_to_reset(play_a_little)
@@ -115,14 +127,12 @@ class Player(Policy):
 
     @contextmanager
     def playing(self, seed: int) -> Iterator[tuple[Deal, Iterator[Decision]]]:
-        """The game's own account of its play on the user's environment, and that play. Then all is put back."""
+        """The game's own account of its play on the user's environment, and that play."""
         agent, rng = self.policy.agent, np.random.default_rng(seed)
-        backup = self.policy.backup()
-        with backup, agent.ready(), dealing(self.policy.env, int(rng.integers(2**62))) as deal:
+        with self.policy.in_play() as backup, dealing(self.policy.env, int(rng.integers(2**62))) as deal:
             _seed_global_generators(int(rng.integers(2**32)))
             backup.seed_spaces(int(rng.spawn(1)[0].integers(2**32)))
-            with _one_torch_thread():
-                yield deal, play(agent, deal, rng)
+            yield deal, play(agent, deal, rng)
 
 
 class _PolicyAgent(Agent):

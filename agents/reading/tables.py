@@ -12,10 +12,11 @@ from ...envs.driving import NoTable, Views, dealing, flat, posed
 from ...envs.wrapped import UserEnv
 from ...games.fields import FIRST_FIELDS
 from ...games.game import Game
-from ...games.moves import TWIST
 from ...games.policies.policy import Policy
 from ...games.policies.reading import Reading
 from ...games.states import UNKNOWN, States
+from ..charts.tables import check_array_is_not_renumbered
+from . import doubts
 from .agent import Agent
 from .answers import (
     ACTION,
@@ -29,13 +30,13 @@ from .answers import (
     as_probabilities,
 )
 from .backup import Backup
-from .callables import probes_of
 from .entries import Entries, array_entries, axes_of_the_key, dict_entries
-from .estimates import q_estimates
+from .estimates import logits_of, q_estimates
 from .frames import is_labelled, labelled_table
 from .hints import OBSERVATION, STATE, Hints
 from .keys import Keys, is_flat_index, read_flat_index, read_keys, read_numbers
 from .policies import AgentPolicy
+from .probes import probes_of
 
 _ROUNDING = 0.011
 """How far from 1 a row may sum and still be probabilities, which people save to two places."""
@@ -76,6 +77,17 @@ def read_table(table: Any, name: str, env: UserEnv, hints: Hints, evidence: str 
             hints, evidence = hints.over(fields, None), "its labels say so"
     if not isinstance(table, Mapping):
         table = _numeric_array(name, table)
+    policy = _by_fields_or_wrappers(table, name, env, hints, evidence)
+    probes, found = probes_of(env.game), [doubts.about_enums([table], env.game.actions)]
+    with suppress(NoTable):  # only real play can tell what the wrappers show it
+        found += [doubts.about_one_move(policy, probes, policy(probes)), doubts.about_blank_rows(policy)]
+        if policy.estimates is not None:
+            found.append(doubts.about_large_values(policy, probes, policy.estimates.values(probes)))
+    policy.reading = policy.reading.doubting(*found)
+    return policy
+
+
+def _by_fields_or_wrappers(table: Any, name: str, env: UserEnv, hints: Hints, evidence: str) -> Policy:
     by_wrappers = None if hints.fields or STATE in hints.words else _by_what_is_shown(table, name, env, hints)
     try:
         by_fields = _by_fields(table, name, env, hints, evidence)
@@ -103,9 +115,11 @@ def _numeric_array(name: str, table: Any) -> Array:
     return array
 
 
-def _entries(table: Any, name: str, game: Game, parts: int | None) -> Entries:
+def _entries(table: Any, name: str, game: Game, parts: int | None, hints: Hints) -> Entries:
     if isinstance(table, Mapping):
-        return dict_entries(name, table, game, parts)
+        return dict_entries(name, table, game, parts, hints.legend)
+    if hints.legend is not None:
+        check_array_is_not_renumbered(name, hints.legend)
     parts = parts or axes_of_the_key(name, table, game)
     if table.ndim - parts not in (0, 1):
         raise InputError(f"{name} has the shape {table.shape}, which is not {parts} axes and then perhaps the action")
@@ -115,7 +129,8 @@ def _entries(table: Any, name: str, game: Game, parts: int | None) -> Entries:
 def _by_fields(table: Any, name: str, env: UserEnv, hints: Hints, evidence: str) -> Policy:
     """A table whose keys are the game's own fields, or numbers for them."""
     game = env.game
-    entries = _entries(table, name, game, len(hints.fields) if hints.fields else 1 if STATE in hints.words else None)
+    parts = len(hints.fields) if hints.fields else 1 if STATE in hints.words else None
+    entries = _entries(table, name, game, parts, hints)
     keys = _keys(name, entries, env, hints)
     unread = frozenset(game.fields) - set(keys.fields)
     states = States(game.rows(**dict(zip(keys.fields, keys.values.T, strict=True))), game.fields, unread)
@@ -128,7 +143,8 @@ def _by_fields(table: Any, name: str, env: UserEnv, hints: Hints, evidence: str)
         agent.only_hits_or_sticks = answers.shape[1] == HIT_OR_STICK < len(game.actions)
     goes_through = not env.passes_actions_on and not (entries.names_moves and env.renumbers_actions)
     policy = AgentPolicy(agent, env, has_gaps=True) if goes_through else direct_policy(agent, unread)
-    policy.estimates = q_estimates(agent, env if goes_through else None)
+    through = env if goes_through else None
+    policy.estimates, policy.logits = q_estimates(agent, through), logits_of(agent, through)
     said = "takes= says so" if hints.fields and not evidence else evidence
     policy.reading = Reading("a table", f"({', '.join(keys.fields)})", GIVES[str(agent.gives)]).adding(
         said,
@@ -138,6 +154,7 @@ def _by_fields(table: Any, name: str, env: UserEnv, hints: Hints, evidence: str)
         agent.about_other_moves(),
         *env.evidence(goes_through),
     )
+    policy.reading = policy.reading.doubting(*keys.doubts)
     return policy
 
 
@@ -157,18 +174,15 @@ def direct_policy(agent: Agent, ignores: frozenset[str]) -> Policy:
     """The policy of an agent that has no need of an environment: it goes by the game's own observations."""
     game = agent.game
 
-    def asked(observations: Array) -> Array:
-        return game.masks(observations)[:, TWIST] | (not agent.only_hits_or_sticks)
-
     def function(observations: Array) -> Array:
-        probabilities, rows = np.zeros((len(observations), len(game.actions))), asked(observations)
+        probabilities, rows = np.zeros((len(observations), len(game.actions))), agent.is_asked(observations)
         probabilities[~rows, 0] = 1
         if rows.any():
             probabilities[rows] = agent.choose(Views.direct(game, observations[rows]))
         return probabilities
 
     def knows(observations: Array) -> Array:
-        return np.asarray(~asked(observations) | agent.knows(Views.direct(game, observations)))
+        return np.asarray(~agent.is_asked(observations) | agent.knows(Views.direct(game, observations)))
 
     return Policy(game, function, agent.name, ignores, knows)
 
@@ -179,16 +193,16 @@ def _by_what_is_shown(table: Any, name: str, env: UserEnv, hints: Hints) -> Poli
         return None
     probes = probes_of(env.game)
     try:
-        with Backup(*env.layers), posed(env) as pose:
+        with Backup(env=env.layers), posed(env) as pose:
             shown = np.array([flat(view.shown) for view in pose.views(probes).one_by_one()])
     except NoTable:  # only real play can tell what is shown
-        with Backup(*env.layers), dealing(env, 0) as deal:
+        with Backup(env=env.layers), dealing(env, 0) as deal:
             shown = flat(deal.begin().shown)[None]
         probes = probes[: len(shown), :0] if shown.shape[1] != probes.shape[1] else shown
     if np.array_equal(shown, probes):
         return None
     with suppress(InputError):
-        entries = _entries(table, name, env.game, shown.shape[1])
+        entries = _entries(table, name, env.game, shown.shape[1], hints)
         rows = {key: row for row, key in enumerate(map(tuple, entries.keys.tolist()))}
 
         def find(views: Views) -> Array:
@@ -198,7 +212,7 @@ def _by_what_is_shown(table: Any, name: str, env: UserEnv, hints: Hints) -> Poli
             agent = TableAgent(name, env.game, entries, hints.gives, find)
             agent.only_hits_or_sticks = entries.answers.shape[1:] == (HIT_OR_STICK,) and (env.action_count or 0) > 2
             policy = AgentPolicy(agent, env, has_gaps=True)
-            policy.estimates = q_estimates(agent, env)
+            policy.estimates, policy.logits = q_estimates(agent, env), logits_of(agent, env)
             policy.reading = Reading("a table", "the environment's observation", GIVES[str(agent.gives)]).adding(
                 _about_untried_actions(agent), *env.evidence(goes_through=True)
             )
