@@ -1,5 +1,6 @@
 """`twentyone evaluate`."""
 
+import warnings
 from pathlib import Path
 from typing import Annotated
 
@@ -68,7 +69,9 @@ def evaluate(
     if bankroll is not None and result.shoe:
         result.shoe.bankroll = bankroll
     if plot:
-        (plot_edge(result) if result.shoe else plot_chart(result.policy, env, against=against)).save(plot)
+        other = result.against.policy if result.against else None
+        with warnings.catch_warnings(action="ignore"):  # the result's notes say the same
+            (plot_edge(result) if result.shoe else plot_chart(result.policy, env, against=other)).save(plot)
     shown = 10 if mistakes is None else mistakes
     extras, more = ({"indices": learned.plays}, [learned.table()]) if learned else ({}, [])
     present(as_json, lambda: result.to_dict(mistakes) | extras, lambda: result.tables(shown) + more, result.all_notes())

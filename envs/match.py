@@ -13,7 +13,7 @@ from ..games.twenty_one.episode import legal_actions, opponent_row
 from ..games.twenty_one.match_episode import observe_player
 from ..games.twenty_one.match_game import Match
 from ..games.twenty_one.rules import is_over, move
-from .opponents import opponent_names, opponent_tables, read_opponents, split_options
+from .opponents import opponent_tables, read_opponents, split_options
 from .single import OBSERVATION, CardEnv, Step
 from .twenty_one import TwentyOneEnv
 from .vector import vectorise
@@ -63,7 +63,7 @@ class MatchEnv(CardEnv):
         options, opponents = split_options(Match, options)
         game = Match.from_options(**options)
         policies = read_opponents(game, opponents)
-        self.other_players = opponent_names(policies)
+        self.seat_others("opponents", policies)
         self.is_compiled = all(policy.fits_a_table for policy in policies)
         self.tally_readers = [] if self.is_compiled else policies
         return game, opponent_tables(policies) if self.is_compiled else np.zeros((0, 0))
@@ -73,6 +73,7 @@ class MatchEnv(CardEnv):
         env = TwentyOneEnv(**self.game.round.options())
         if self.is_compiled:
             env.opponents, env.other_players = self.opponents, self.other_players
+            env.others_read_as, env.notes = self.others_read_as, self.notes
         return env
 
     def wait_for_turn(self) -> float:

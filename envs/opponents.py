@@ -32,11 +32,6 @@ def read_opponents(game: TwentyOne | Match, opponents: Any) -> list[Policy]:
     return [read_opponent(DOCUMENTED_OPPONENT if one is None else one, game.any_seat) for one in given]
 
 
-def opponent_names(policies: list[Policy]) -> dict[str, Any]:
-    names = [policy.name for policy in policies]
-    return {"opponents": names[0] if len(names) == 1 else names}
-
-
 def opponent_tables(policies: list[Policy]) -> Array:
     """Policies in the form that the kernel and the solvers read."""
     return np.stack([policy.as_opponent() for policy in policies])

@@ -68,7 +68,8 @@ class ShoeEnv(CardEnv):
             others = "optimal"
         given = {"others": others, "play": play}
         policies = {option: read_opponent(one, game) for option, one in given.items() if one is not None}
-        self.other_players = {option: policy.name for option, policy in policies.items()}
+        for option, policy in policies.items():
+            self.seat_others(option, [policy])
         self.play = policies.get("play")
         opponents = Opponents(
             others=nobody if others is None else policies["others"].table.lookup,

@@ -15,7 +15,7 @@ from ..core.errors import InputError, check_choice, check_flag
 from ..core.streams import MAX_SEED
 from ..core.waiting import runs_as_python
 from ..games.game import Game
-from ..games.policies.policy import Policy
+from ..games.policies.policy import Policy, warn_of_other_rules
 from ..games.scene import Scene
 from .display import Display
 from .from_above import OwnModel, TransitionLists, transition_model
@@ -94,6 +94,10 @@ class CardEnv(gym.Env[Any, Any]):
         self.illegal, self.reveal, self.legacy_info = illegal, reveal, legacy_info
         self.other_players: dict[str, Any] = {}
         """The names of the policies that play beside the agent, by the argument that gave them."""
+        self.others_read_as: dict[str, str] = {}
+        """What each of those policies was taken to be, by its name."""
+        self.notes: list[str] = []
+        """Any doubts about that."""
         self.game, self.opponents = self.set_up(options)
         self.observation_space = observation_space(self.game)
         self.action_space = gym.spaces.Discrete(len(self.game.actions))
@@ -108,6 +112,15 @@ class CardEnv(gym.Env[Any, Any]):
     def set_up(self, options: dict[str, Any]) -> tuple[Game, Any]:
         """The game, and whoever else plays it in the form that its kernel takes."""
         return self.game_type.from_options(**options), None
+
+    def seat_others(self, option: str, policies: list[Policy]) -> None:
+        """Record who the argument `option` has put at the table, and how they were read."""
+        names = [policy.name for policy in policies]
+        self.other_players[option] = names[0] if len(names) == 1 else names
+        for number, policy in enumerate(policies, start=1):
+            is_another = self.others_read_as.get(policy.name, policy.read_as) != policy.read_as
+            self.others_read_as[f"{policy.name} #{number}" if is_another else policy.name] = policy.read_as
+            self.notes += warn_of_other_rules(policy).all_notes()
 
     def describe_rules(self) -> str:
         """All that a score here depends on, such as `decks=6` or `documented rules, opponents=stick-17`."""
@@ -176,7 +189,7 @@ class CardEnv(gym.Env[Any, Any]):
         return {name: value for name, value in vars(self).items() if name not in rebuilt}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
-        vars(self).update({"other_players": {}} | state)
+        vars(self).update({"other_players": {}, "others_read_as": {}, "notes": []} | state)
         # Pickling can turn the records into plain structs, whose fields are not attributes.
         self.tables = self.tables.astype(self.game.tables(0).dtype)
         self.rules = self.game.rules()

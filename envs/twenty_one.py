@@ -5,7 +5,7 @@ from typing import Any
 
 from ..games.game import Game
 from ..games.twenty_one.game import TwentyOne
-from .opponents import opponent_names, opponent_tables, read_opponents, split_options
+from .opponents import opponent_tables, read_opponents, split_options
 from .single import CardEnv
 from .vector import vectorise
 
@@ -53,7 +53,7 @@ class TwentyOneEnv(CardEnv):
         options, opponents = split_options(TwentyOne, options)
         game = TwentyOne.from_options(**options)
         policies = read_opponents(game, opponents)
-        self.other_players = opponent_names(policies)
+        self.seat_others("opponents", policies)
         return game, opponent_tables(policies)
 
     def with_option(self, name: str, value: Any) -> CardEnv:

@@ -23,7 +23,7 @@ from ..games.policies.policy import Policy
 from ..solvers.objective import PLAIN, Objective, Utility
 from .explaining import explain_decisions
 from .groups import as_path, grouped, is_path
-from .result import Evaluation
+from .result import Evaluation, not_built_in
 from .sampling import Progress, SimulationBudget
 from .seeds import GroupEvaluation
 from .tables import TextTable, around, notes_html, notes_text, signed
@@ -45,7 +45,7 @@ class Comparison:
         return iter(self.evaluations)
 
     def __getitem__(self, name: str) -> Evaluation:
-        return {result.name: result for result in self}[name]
+        return {result.name: result for result in self}[str(name)]
 
     def rows(self) -> list[dict[str, Any]]:
         """A dict for each policy, with its rank."""
@@ -61,7 +61,7 @@ class Comparison:
         """What `--json` prints."""
         first = self.evaluations[0]
         played = {"game": first.policy.game.name, "rules": first.policy.game.options(), **first.other_players}
-        return {**played, "ranking": self.rows(), "notes": self.all_notes()}
+        return {**played, "others_read_as": first.others_read_as, "ranking": self.rows(), "notes": self.all_notes()}
 
     def csv(self) -> str:
         """The ranking as the text of a CSV file."""
@@ -102,7 +102,9 @@ class Comparison:
         return TextTable(title, list(columns), list(zip(*columns.values(), strict=True)))
 
     def readings(self) -> TextTable:
-        return TextTable("Read as", (), [(result.label, result.read_as) for result in self])
+        rows = [(result.label, result.read_as) for result in self]
+        others = [(f"{name}, at the table", text) for name, text in not_built_in(self.evaluations[0].others_read_as)]
+        return TextTable("Read as", (), rows + others)
 
     def _repr_html_(self) -> str:
         return self.table().html() + self.readings().html() + notes_html(self.all_notes())
@@ -114,11 +116,30 @@ class Comparison:
 def with_names(policies: Policies) -> list[tuple[str | None, PolicyLike]]:
     if isinstance(policies, str | os.PathLike) or not len(policies):
         raise InputError("give a list of policies, or a dict of them by name")
-    return list(policies.items()) if isinstance(policies, Mapping) else [(None, policy) for policy in policies]
+    if isinstance(policies, Mapping):
+        return [(str(name), policy) for name, policy in policies.items()]
+    return [(None, policy) for policy in policies]
+
+
+def distinct(names: Sequence[str]) -> list[str]:
+    """The names, with a number after any that is taken already, as in `<lambda> #2`."""
+    found: list[str] = []
+    for name in names:
+        free, number = name, 1
+        while free in found or (free != name and free in names):
+            number += 1
+            free = f"{name} #{number}"
+        found.append(free)
+    return found
 
 
 def named_policies(policies: Policies, reader: Reader) -> list[Policy]:
-    return [reader.to_score(policy, name) for name, policy in with_names(policies)]
+    return _named_apart([reader.to_score(policy, name) for name, policy in with_names(policies)])
+
+
+def _named_apart(policies: list[Policy]) -> list[Policy]:
+    names = distinct([policy.name for policy in policies])
+    return [policy.labelled(name) for policy, name in zip(policies, names, strict=True)]
 
 
 Entry = tuple[str | None, list[PolicyLike]]
@@ -150,7 +171,7 @@ def score_entries(
 ) -> Scores:
     """Those `beside` the entries are scored on the same cards, and come last."""
     tables = [reader.to_score(one, name if len(things) == 1 else None) for name, things in entries for one in things]
-    scores = score([*tables, *beside], reader.env.bare, budget, objective=objective)
+    scores = score([*_named_apart(tables), *beside], reader.env.bare, budget, objective=objective)
     explain_decisions(scores, reader.env.bare, budget.seed)
     return scores
 
@@ -158,9 +179,14 @@ def score_entries(
 def rank(entries: Sequence[Entry], scores: Scores) -> Comparison:
     results: list[tuple[int | None, Evaluation]] = []
     start = 0
+    names = [result.name for result in scores.evaluations]
     for name, things in entries:
         own = scores.evaluations[start : start + len(things)]
-        results.append((start, own[0]) if len(own) == 1 else (None, GroupEvaluation.across(str(name), own)))
+        if len(own) == 1:
+            results.append((start, own[0]))
+        else:
+            names = distinct([*names, str(name)])
+            results.append((None, GroupEvaluation.across(names[-1], own)))
         start += len(things)
     results.sort(key=lambda result: -round(result[1].value, 13))
 

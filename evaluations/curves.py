@@ -37,6 +37,18 @@ def _is_curve(thing: Any) -> bool:
     return isinstance(thing, list | tuple) and bool(thing) and isinstance(thing[0], Mapping) and "steps" in thing[0]
 
 
+def _with_numbers(point: Mapping[str, Any]) -> dict[str, Any]:
+    """A point's steps and measures. They may be text, as `csv.DictReader` gives them, with a blank for none."""
+    numbers: dict[str, Any] = {}
+    for name in ("steps", *MEASURES):
+        value = point.get(name)
+        try:
+            numbers[name] = None if value is None or value == "" else float(value)
+        except (TypeError, ValueError):
+            raise InputError(f"a curve has {value!r:.40} for {name}, which is not a number") from None
+    return numbers
+
+
 def _lines(given: Any, env: CardEnv | None, name: str | None = None) -> list[_Line]:
     if isinstance(given, Mapping):
         return [line for key, one in given.items() for line in _lines(one, env, str(key))]
@@ -47,7 +59,7 @@ def _lines(given: Any, env: CardEnv | None, name: str | None = None) -> list[_Li
         if is_path(thing):
             runs += runs_of(thing) or _no_run(thing)
         elif _is_curve(curve := getattr(thing, "curve", thing)):
-            held.append((list(curve), getattr(thing, "scored_on", env)))
+            held.append((list(map(_with_numbers, curve)), getattr(thing, "scored_on", env)))
         elif curve != []:
             raise InputError(f"a curve is a run, a sweep, a RegretCallback or a list of points, not {thing!r:.60}")
     groups, lines = grouped(runs), []

@@ -17,7 +17,7 @@ from ..envs.making import EnvLike
 from ..envs.single import OBSERVATION
 from ..envs.wrapped import UserEnv
 from ..games.catalogue import DEFAULT_ENV
-from ..games.policies.policy import Policy
+from ..games.policies.policy import Policy, warn_of_other_rules
 from .minari_export import to_minari
 from .sampling import Progress
 from .simulation import Episodes, Steps
@@ -104,7 +104,7 @@ class Experience:
 
 
 def _table_for(thing: PolicyLike, env: UserEnv, takes: Takes, gives: str | None) -> Policy:
-    policy = tabulate(Reader(env, takes, gives).read(thing), env)
+    policy = tabulate(warn_of_other_rules(Reader(env, takes, gives).read(thing)), env)
     if isinstance(policy, Player):
         raise InputError(f"the probabilities of {policy.name} are not known, because {policy.reason}")
     return policy

@@ -7,7 +7,7 @@ from typing import Any
 from ..core.errors import InputError
 from ..core.files import csv_text
 from ..games.catalogue import DEFAULT_ENV
-from .comparison import Comparison, Policies, compare, with_names
+from .comparison import Comparison, Policies, compare, distinct, with_names
 from .result import Evaluation
 from .sampling import Progress
 from .tables import TextTable, notes_html, notes_text, signed
@@ -51,7 +51,7 @@ class RulesTable:
         return TextTable(title, ["Policy", *self.rankings], rows)
 
     def readings(self) -> TextTable:
-        rows = [(name, one.label, one.read_as) for name, ranking in self.rankings.items() for one in ranking]
+        rows = [(name, *row) for name, ranking in self.rankings.items() for row in ranking.readings().rows]
         return TextTable("Read as", (), rows)
 
     def _repr_html_(self) -> str:
@@ -78,8 +78,8 @@ def compare_under(
     if not given or not all(isinstance(rules, Mapping) for _, rules in given):
         raise InputError('give a list of sets of rules, such as [{}, {"preset": "vegas"}], or a dict of them by name')
     rankings: dict[str, Comparison] = {}
-    for name, rules in given:
-        name = name or ", ".join(f"{key}={value}" for key, value in rules.items()) or "documented"
+    names = [name or ", ".join(f"{key}={value}" for key, value in rules.items()) for name, rules in given]
+    for name, (_, rules) in zip(distinct([name or "documented" for name in names]), given, strict=True):
         rankings[name] = compare(policies, env, **arguments | dict(rules))
         if progress:
             progress(len(rankings), len(given))

@@ -14,6 +14,7 @@ from ..core.errors import InputError
 from ..envs.making import EnvLike
 from ..envs.wrapped import UserEnv
 from ..games.catalogue import DEFAULT_ENV
+from ..games.policies.policy import softmax, warn_of_other_rules
 from ..solvers.dynamics import dynamics_of
 from ..solvers.model import best_actions
 from ..solvers.objective import Objective
@@ -115,8 +116,7 @@ class Mdp:
         if not np.isfinite(highest).all():
             state = int(np.isfinite(highest).argmin())
             raise InputError(f"the logits of state {state}'s legal actions have a NaN, or no finite maximum")
-        weights = np.exp(logits - highest)
-        played = self._in_the_model(weights / weights.sum(axis=1, keepdims=True))
+        played = self._in_the_model(softmax(logits))
         q = np.where(self._model.masks, self._model.q(played, objective), 0)
         advantages = q - (played * q).sum(axis=1, keepdims=True)
         return self._dynamics.renumbered(self._model.visits(played, gamma)[:, None] * played * advantages)
@@ -162,7 +162,7 @@ class Mdp:
         if policy is None:
             return np.asarray(np.eye(len(self.actions))[best_actions(self._model.best_q(objective))])
         reader = Reader(self._env, takes, gives)
-        played = tabulate(reader.read(policy), self._env).table.played_at(self._model.observations)
+        played = tabulate(warn_of_other_rules(reader.read(policy)), self._env).table.played_at(self._model.observations)
         listed = len(self._env.game.all_states())
         if listed < len(played) and isinstance(policy, np.ndarray) and policy.shape[:1] == self.initial.shape:
             # A state that looks like another, as the classic game's natural does, has a row of its own in the array.

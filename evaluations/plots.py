@@ -8,7 +8,7 @@ from matplotlib.lines import Line2D
 from matplotlib.patches import Patch, Rectangle
 
 from ..agents.kinds import PolicyLike
-from ..agents.loading import as_snapshot
+from ..agents.loading import Reader, table_of
 from ..core.errors import InputError
 from ..envs.making import EnvLike
 from ..envs.single import CardEnv
@@ -16,7 +16,7 @@ from ..envs.wrapped import UserEnv
 from ..games.catalogue import DEFAULT_ENV
 from ..games.chart import HARD, KINDS, SOFT
 from ..games.policies.charts import axes_of
-from ..games.policies.policy import Policy
+from ..games.policies.policy import Policy, warn_of_other_rules
 from ..solvers.solver import solver_for
 from .charting import layout_of
 from .contrast import Contrast
@@ -54,12 +54,16 @@ def _draw_section(axes: Any, section: Section, height: int) -> None:
     axes.tick_params(length=0, labeltop=True, labelbottom=False)
 
 
-def _for_one_round(policy: PolicyLike, env: EnvLike, options: dict[str, Any]) -> tuple[Policy, CardEnv]:
+def _for_one_round(env: EnvLike, options: dict[str, Any]) -> tuple[Reader, CardEnv]:
     """`options` are the environment's, with any `takes`, `gives` and `legend` among them."""
     hints = {name: options.pop(name) for name in ("takes", "gives", "legend") if name in options}
     user_env = UserEnv(env, **options)
     made = user_env.bare.round_env()
-    return as_snapshot(policy, user_env.layers[0] if made is user_env.bare else made, **hints), made
+    return Reader(user_env.without_time_limit() if made is user_env.bare else UserEnv(made), **hints), made
+
+
+def _to_draw(policy: Policy) -> Policy:
+    return warn_of_other_rules(table_of(policy))
 
 
 def plot_chart(
@@ -72,9 +76,9 @@ def plot_chart(
     **options: Any,
 ) -> Picture:
     """A policy's strategy chart. Cells that differ from `against`, or else the best play, show what that does."""
-    policy, made = _for_one_round(policy, env, options)
-    solution, budget = solve(made), SimulationBudget()
-    other = solution.policy.labelled("the best play") if against is None else as_snapshot(against, made)
+    reader, made = _for_one_round(env, options)
+    policy, solution, budget = _to_draw(reader.read(policy)), solve(made), SimulationBudget()
+    other = solution.policy.labelled("the best play") if against is None else _to_draw(reader.read_against(against))
     scores = score([policy, other], made, budget, share=0.05)
     found = contrast(scores, 0, 1, made, budget)
     return draw_chart(policy, other, found, solution, title, ax)
@@ -104,7 +108,8 @@ def draw_chart(
 
 def plot_values(policy: PolicyLike, env: EnvLike = DEFAULT_ENV, *, ax: Any = None, **options: Any) -> Picture:
     """Heat maps of what each hand is worth to a policy, without and with a usable Ace, as in the book's Figure 5.1."""
-    policy, made = _for_one_round(policy, env, options)
+    reader, made = _for_one_round(env, options)
+    policy = _to_draw(reader.read(policy))
     values, columns = solver_for(made.game, made.opponents).state_values(policy), layout_of(made.game).columns
     low, high = min(values.values()), max(values.values())
     scale = Normalize(low, high)

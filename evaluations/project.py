@@ -135,7 +135,9 @@ class Findings:
             verdict = f"does {amount(gain)} {'better' if gain > 0 else 'worse'} than the documented rule"
         if result.regret and (result.regret_interval or (result.regret,))[0] > TIE:
             verdict += f", and is {amount(result.regret)} short of the {result.regret_from}"
-        return f"{result.name} makes {result.value:+.4f} a {self.env.game.value_of} ({result.how_scored}). It {verdict}."
+        return (
+            f"{result.name} makes {result.value:+.4f} a {self.env.game.value_of} ({result.how_scored}). It {verdict}."
+        )
 
     def sentences(self) -> list[str]:
         rule, agents = self.documented, self.agents

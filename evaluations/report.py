@@ -83,9 +83,7 @@ def _section(table: Table, findings: Findings) -> dict[str, Any]:
         "curves": any(run.curve for run in table.runs) and _embedded(plot_curves(table.runs)),
         "key": key_of(solution) if solution else {},
         "parts": [
-            _part(entry, solution, entry is leader)
-            for entry in findings.ranking
-            if entry.name not in table.yardsticks
+            _part(entry, solution, entry is leader) for entry in findings.ranking if entry.name not in table.yardsticks
         ],
     }
 

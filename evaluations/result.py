@@ -10,6 +10,7 @@ from ..core.compiled import Array
 from ..core.errors import InputError
 from ..core.intervals import Interval, margin_of
 from ..envs.single import CardEnv
+from ..games.policies.baselines import BUILT_IN
 from ..games.policies.policy import Policy
 from ..solvers.analysis import Analysis, Decisions, Exploitability, Sample
 from ..solvers.objective import PLAIN, Objective
@@ -49,6 +50,8 @@ class Evaluation:
     rules: str = ""
     """The rules and the opponents, in words."""
     other_players: dict[str, Any] = field(default_factory=dict)
+    others_read_as: dict[str, str] = field(default_factory=dict)
+    """What each of the other players was taken to be, by name."""
     seed: int | None = None
     objective: Objective = PLAIN
     """The discount or the utility under which `value`, `optimum` and the mistakes are measured."""
@@ -67,6 +70,7 @@ class Evaluation:
         """One that is still to be filled in."""
         result = Evaluation(policy, math.nan, "exact", regret_from=regret_from, objective=objective)
         result.rules, result.other_players = env.describe_rules(), dict(env.other_players)
+        result.others_read_as, result.notes = dict(env.others_read_as), [*policy.all_notes(), *env.notes]
         return result
 
     def set_simulated(self, value: float, moments: Moments, gradient: Array, rounds: int, seed: int) -> None:
@@ -204,8 +208,8 @@ class Evaluation:
             illegal = self.policy.played(met.observations)[:, 0] - self.policy(met.observations)[:, 0]
         return float(met.frequency @ illegal)
 
-    def all_notes(self) -> list[str]:
-        notes = [*self.policy.notes, *self.notes]
+    def notes_on_the_policy(self) -> list[str]:
+        notes = list(self.policy.notes)
         if self.missing_states:
             notes.append(f"{self.name} has no move for {self.missing_states:,} states: they hit below 17, or stand")
         if self.illegal_moves:
@@ -214,7 +218,15 @@ class Evaluation:
             table = self.policy.table
             if states := int((table.played[:, 0] > table.probabilities[:, 0]).sum()):
                 notes.append(f"{self.name} has weight on illegal moves in {states:,} states: each plays as action 0")
-        return notes
+        return list(dict.fromkeys([*notes, *self.policy.all_notes()]))
+
+    def all_notes(self) -> list[str]:
+        return list(dict.fromkeys([*self.notes_on_the_policy(), *self.notes]))
+
+    def other_readings(self) -> list[tuple[str, str]]:
+        """How `against` and the other players were read, unless they are built in."""
+        against = {self.against.name: self.against.read_as} if self.against else {}
+        return not_built_in(against) + not_built_in(self.others_read_as)
 
     def summary(self) -> dict[str, Any]:
         names = ("value", "method", "rounds", "interval", "regret", "optimum", "regret_from", "regret_interval")
@@ -228,6 +240,7 @@ class Evaluation:
             "rules": self.policy.game.options(),
             **self.other_players,
             **self.summary(),
+            "others_read_as": self.others_read_as,
             "seed": self.seed,
             **self.objective.to_dict(),
             "accuracy": self.accuracy and asdict(self.accuracy),
@@ -266,9 +279,8 @@ class Evaluation:
             interval = self.exploitability.interval
             how = "simulated, {:.6f} to {:.6f}; ".format(*interval) if interval else ""
             rows.append(("NashConv, if all seats play it", f"{self.nash_conv:.6f} ({how}by seat: {gains})"))
-        tables = [
-            TextTable(f"{self.label} at {self.policy.game.name} ({self.rules})", (), [*rows, ("Read as", self.read_as)])
-        ]
+        rows += [("Read as", self.read_as), *((f"Read {name} as", text) for name, text in self.other_readings())]
+        tables = [TextTable(f"{self.label} at {self.policy.game.name} ({self.rules})", (), rows)]
         tables += self.against.tables(mistakes) if self.against else []
         tables += self.shoe.tables() if self.shoe else []
         return tables + ([mistakes_table(worst)] if (worst := self.costliest(mistakes)) else [])
@@ -279,9 +291,15 @@ class Evaluation:
     def __repr__(self) -> str:
         worst = [("Costliest mistake", str(one)) for one in self.costliest(1) if one.move and one.cost > TOO_SMALL]
         summary = self.tables(0)[0]
-        *figures, reading = summary.rows
+        readings = 1 + len(self.other_readings())
+        rows = [*summary.rows[:-readings], *worst, *summary.rows[-readings:]]
         story = f"\n{self.against.story()}" if self.against and self.against.sentences else ""
-        return str(replace(summary, rows=[*figures, *worst, reading])) + story + notes_text(self.all_notes())
+        return str(replace(summary, rows=rows)) + story + notes_text(self.all_notes())
+
+
+def not_built_in(readings: dict[str, str]) -> list[tuple[str, str]]:
+    """Of some `read_as` sentences by name, those that are worth showing."""
+    return [(name, text) for name, text in readings.items() if not text.lower().startswith(BUILT_IN.what)]
 
 
 def mistakes_table(mistakes: list[Mistake]) -> TextTable:

@@ -40,11 +40,12 @@ def evaluate(
     """Score any policy on `env`: an instance with any wrappers, or an id with its `options`.
 
     With `against`, the result's `differences` are where the policy departs from that one, and what each change gains.
+    `takes`, `gives` and `legend` hold for both policies.
 
     `takes` says what a function, network or table takes: its fields in order, "observation" or "batch",
     "one_hot", or "state" for the numbers of `P`. `gives` is "action", "probabilities", "q_values" or "logits".
     Without them the policy is read only if one reading fits, and the result's `read_as` says which.
-    `legend` says what a chart's own codes mean, as in `{"0": "stand", "1": "hit"}`.
+    `legend` says what the codes of a chart or a table mean, as in `{"0": "stand", "1": "hit"}`.
 
     An agent's Q-values or critic are held against the truth, in the result's `accuracy`. `critic` is one that stands
     apart from the policy, and takes what that takes.
@@ -56,13 +57,15 @@ def evaluate(
     """
     user_env, budget = UserEnv(env, **options), SimulationBudget(simulate, precision, seed, threads, progress)
     objective = Objective(gamma, utility)
-    as_read = Reader(user_env, takes, gives, legend, critic=critic).read(policy)
+    reader = Reader(user_env, takes, gives, legend, critic=critic)
+    as_read = reader.read(policy)
     table = tabulate(as_read, user_env)
-    others = [] if against is None else [Reader(user_env, legend=legend).to_score(against)]
+    others = [] if against is None else [reader.read_against(against)]
     scores = score([table, *others], user_env.bare, budget, objective=objective)
     result = scores.evaluations[0]
     if others:
         result.against = contrast(scores, 0, 1, user_env.bare, budget)
+        result.notes += scores.evaluations[1].notes_on_the_policy()
     result.accuracy = accuracy_of(as_read.estimates, table, user_env.bare, objective)
     explain_decisions(scores, user_env.bare, seed)
     explain_outcomes(result, user_env.bare, budget)

@@ -33,6 +33,8 @@ class GroupEvaluation(Evaluation):
             regret_from=typical.regret_from,
             rules=typical.rules,
             other_players=typical.other_players,
+            others_read_as=typical.others_read_as,
+            notes=list(dict.fromkeys(note for run in runs for note in run.notes)),
             objective=typical.objective,
             runs=runs,
         )

@@ -36,21 +36,19 @@ def _splits(
     tables: Array,
     rules: Array,
     policy: Lookup,
-    openings: tuple[Array, Array, Array, Array],
+    openings: tuple[Array, Array, Array],
     seed: int,
     first: int,
     seen: Array,
     out: Array,
 ) -> None:
     table = tables[0]
-    deals, cumulative, weights, by_chart = openings
+    deals, cumulative, by_chart = openings
     for index in range(out.shape[1]):
         prepare(table, seed, first + index)
         point, which = uniform(table.choices), 0
         while cumulative[which] <= point:
             which += 1
-        if not weights[which]:
-            continue
         card, upcard, insuring = deals[which, 0], deals[which, 1], deals[which, 2]
         for value in (card, upcard, card):
             _put_on_top(table.shoe, value)
@@ -62,24 +60,22 @@ def _splits(
             episode.step(table, rules[0], None, SPLIT)
             play_out(episode, table, rules[0], None, policy, seen)
             won = table.seats[0].winnings - insurance_pays(table.seats[0], table.dealer)
-        out[0, index] = weights[which] * (won - by_chart[which])
+        out[0, index] = won - by_chart[which]
 
 
 class Splits:
     """How much more a policy makes of its splits than the chart does, for each round dealt.
 
-    Only splits are dealt. They are drawn from `pool`, the splits of all the policies being compared, and
-    weighted by how often this one makes them.
+    Only splits are dealt, each as often as the policy makes it.
     """
 
-    def __init__(self, env: CardEnv, policy: Policy, own: Sequence[Split], pool: Sequence[Split]) -> None:
+    def __init__(self, env: CardEnv, policy: Policy, splits: Sequence[Split]) -> None:
         self.env, self.lookup = env, policy.table.lookup
-        deals, which = np.unique([_deal(split) for split in pool], axis=0, return_inverse=True)
-        drawn = np.bincount(which, [split.chance for split in pool])
-        drawn = drawn / drawn.sum()
-        chances = {_deal(split): (split.chance, split.by_chart) for split in own}
-        chance, by_chart = np.array([chances.get(tuple(deal), (0, 0)) for deal in deals.tolist()], float).T
-        self.openings = (deals, np.append(np.cumsum(drawn)[:-1], 1.0), chance / drawn, by_chart.copy())
+        splits = sorted(splits, key=_deal)
+        chances, by_chart = np.array([(split.chance, split.by_chart) for split in splits], float).T
+        self.chance = float(chances.sum())
+        cumulative = np.append(np.cumsum(chances / self.chance)[:-1], 1.0)
+        self.openings = (np.array([_deal(split) for split in splits]), cumulative, by_chart.copy())
 
     def sample(self, seed: int, first: int, count: int) -> Array:
         game, out = self.env.game, np.zeros((1, count))
@@ -87,7 +83,7 @@ class Splits:
         for_episode(_splits, game.episode)(
             game.tables(1), self.env.rules, self.lookup, self.openings, seed, first, seen, out
         )
-        return out
+        return self.chance * out
 
 
 def _deal(split: Split) -> tuple[int, int, int]:

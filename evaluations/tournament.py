@@ -173,5 +173,5 @@ def tournament(
             }
         )
     standings.sort(key=lambda one: -one["match_win_rate"])
-    notes = [note for entrant in entrants for note in entrant.notes]
+    notes = [note for entrant in entrants for note in entrant.all_notes()]
     return Tournament(game, len(seatings.seatings), moments.episodes * len(seatings.seatings), standings, notes)

@@ -76,8 +76,10 @@ def score(
     scores.splits_left_out = [index for index, own in splits.items() if own]
     too_large = any(not tables[index].policy.fits_a_table for index in scores.splits_left_out)
     too_rough = any(2 * (result.margin or 0) > (budget.precision or math.inf) for result in tables.values())
-    if tables and (budget.rounds or solver.why_unsolved or too_large or too_rough):
+    if tables and (budget.rounds or solver.why_unsolved or too_rough):
         _simulate(scores, tables, env, budget, share)
+    elif too_large:  # the others stay exact, as they would be alone
+        _simulate(scores, {index: tables[index] for index in scores.splits_left_out}, env, budget, share)
     elif scores.splits_left_out:
         _simulate_splits(scores, {index: splits[index] for index in scores.splits_left_out}, env, budget, share)
     return scores
@@ -115,8 +117,7 @@ def returns_of(policy: Policy, env: CardEnv, gamma: float, seed: int) -> Returns
 def _simulate_splits(
     scores: Scores, splits: dict[int, list[Split]], env: CardEnv, budget: SimulationBudget, share: float
 ) -> None:
-    pool = [split for own in splits.values() for split in own]
-    samplers = [Splits(env, scores.evaluations[index].policy, own, pool) for index, own in splits.items()]
+    samplers = [Splits(env, scores.evaluations[index].policy, own) for index, own in splits.items()]
     scores.moments = moments = run(samplers, budget, int(share * SPLITS))
     for place, (index, own) in enumerate(splits.items()):
         result = scores.evaluations[index]
@@ -160,6 +161,8 @@ def _play_for_real(result: Evaluation, player: Player, env: CardEnv, budget: Sim
     if not deal.has_measures:
         result.rates, result.rates_method = {}, None
     result.notes.append(f"{result.name} is played for real, because {player.reason}")
+    if not result.objective.is_plain:
+        result.notes.append("under gamma or utility the moves of real play are not priced, so none of them is listed")
     if prices is not None:
         observations, counts = sampler.moves()
         result.decisions = priced(env, prices, observations, counts / moments.episodes)

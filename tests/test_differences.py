@@ -59,7 +59,8 @@ def test_one_change_worked_by_hand():
     _, hitting, doubling, *_ = mdp.q_values("dealer")[mdp.state_of(change.observation)]
     assert (change.hand, change.move, change.other) == ("hard 11 v 6", "double", "hit")
     assert (change.frequency, change.gain) == pytest.approx((8 / 13**3, 8 / 13**3 * (doubling - hitting)))
-    assert result.against.sentences == ["Doubling on hard 11 against 6, where the rule hits, gains 0.0015 a round."]
+    (sentence,) = result.against.sentences
+    assert sentence == "Doubling on hard 11 against 6 when allowed, where the rule hits, gains 0.0015 a round."
     assert twentyone.evaluate("dealer", against="stick-17").differences == []
 
 
@@ -68,7 +69,7 @@ def test_ten_sentences_add_up_to_the_gap():
     amounts = [float(one.split()[-3]) * (1 if "gain" in one.split()[-4] else -1) for one in against.sentences]
     assert len(amounts) == 10
     assert sum(amounts) == pytest.approx(against.gap, rel=0.03)
-    assert against.sentences[0].startswith("Hitting on most hands of hard 17 to 21, where the rule stands, loses")
+    assert against.sentences[0].startswith("Hitting on some hands of hard 17 to 21 (35% of them), where the rule")
 
 
 def test_rollouts_agree_with_the_solver():
@@ -77,7 +78,7 @@ def test_rollouts_agree_with_the_solver():
     exact = {}
     for found in twentyone.evaluate(one, env, against=other).differences:
         exact[found.hand, found.move] = exact.get((found.hand, found.move), 0) + found.gain
-    rolled = simulated_differences(env, one, other, PLAIN, SimulationBudget(rounds=400_000))
+    rolled, _ = simulated_differences(env, one, other, PLAIN, SimulationBudget(rounds=400_000))
     covered = [one.interval[0] <= exact.get((one.hand, one.move), 0) <= one.interval[1] for one in rolled]
     assert len(covered) > 250
     assert 0.95 - Z * (0.05 * 0.95 / len(covered)) ** 0.5 < np.mean(covered) < 1

@@ -21,7 +21,7 @@ from ...core.folders import check_suffix, try_file
 from ...envs.making import make_env
 from ...envs.single import CardEnv
 from ...games.catalogue import GAMES
-from ...games.policies.policy import Policy
+from ...games.policies.policy import Policy, warn_of_other_rules
 from ..comparison import Policies, with_names
 from ..pages import page
 from .tables import game_tables
@@ -79,7 +79,9 @@ def _policies_by_game(
                 errors[env.game.name] = error
                 continue
             label = name or policy.name
-            own[f"{label} ({len(own) + 1})" if label in own or label.startswith("the ") else label] = policy
+            if label in own or label.startswith("the "):
+                label = f"{label} ({len(own) + 1})"
+            own[label] = warn_of_other_rules(policy.labelled(label))
         if len(errors) == len(envs):
             raise errors["blackjack"]
     return found

@@ -1,6 +1,7 @@
 """All that the page knows of a game. `js/model.js` says what each entry is."""
 
 import shlex
+import warnings
 from collections.abc import Mapping
 from typing import Any
 
@@ -58,10 +59,13 @@ def game_tables(env: CardEnv, title: str, policies: Mapping[str, Policy]) -> dic
     mdp, transitions = Mdp(UserEnv(env)), dynamics_of(game, env.opponents).transitions
     seen_as = [*mdp.states_of(mdp.observations[:-1]).tolist(), len(mdp.initial) - 1]
     named = {"the documented rule": "dealer", "the optimum": None} | dict(policies)
+    with warnings.catch_warnings(action="ignore"):  # they were given as the policies were read
+        chances = {name: mdp.probabilities(policy) for name, policy in named.items()}
+    notes = [f"Note: {policy.other_rules_note}" for policy in policies.values() if policy.other_rules_note]
     return {
         "name": game.name,
         "title": title,
-        "caption": f"{game.table_in_words}; {env.describe_rules()}",
+        "caption": ". ".join([f"{game.table_in_words}; {env.describe_rules()}", *notes]),
         "flags": _flags(env),
         "fields": game.fields,
         "observations": mdp.observations.T.tolist(),
@@ -74,6 +78,6 @@ def game_tables(env: CardEnv, title: str, policies: Mapping[str, Policy]) -> dic
         "chances": transitions.chances.tolist(),
         "nextStates": transitions.next_states.tolist(),
         "rewards": transitions.rewards.tolist(),
-        "policies": [{"name": name, "chances": mdp.probabilities(one).ravel().tolist()} for name, one in named.items()],
+        "policies": [{"name": name, "chances": chances[name].ravel().tolist()} for name in named],
         "chart": chart_layout(game, mdp),
     }
