@@ -34,6 +34,7 @@ def policy_arrays(policy: Policy) -> dict[str, Array]:
         "rules": policy.game.options(),
         "fields": policy.game.fields,
         "ignores": sorted(table.states.ignores),
+        "unread": sorted(policy.ignores),
         "actions": policy.game.actions,
     }
 
@@ -81,13 +82,14 @@ def read_policy(path: Path) -> Policy:
         logits = arrays.get("logits")
         fits &= logits is None or (logits.shape == probabilities.shape and logits.dtype.kind == "f")
         ignores = frozenset(header["ignores"])
+        unread = ignores | frozenset(header.get("unread", ()))
     except (KeyError, TypeError, RecursionError, json.JSONDecodeError) as error:
         raise InputError(f"{path} is not a policy file written by save_policy: {error} is missing or wrong") from error
     if not fits or len(observations) > MAX_STATES:
         raise InputError(f"{path} is damaged: its arrays do not fit its header")
     states = States(observations, game.fields, ignores)
     policy = table_policy(game, states, probabilities, path.name)
-    policy.has_next_best = ranks is not None
+    policy.ignores, policy.has_next_best = unread, ranks is not None
     if logits is not None:
         policy.logits = by_state(states, logits)
     if ranks is not None:

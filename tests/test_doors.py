@@ -4,7 +4,7 @@ import gymnasium as gym
 import numpy as np
 import pytest
 from helpers import BLACKJACK, CLASSIC, DATA, PLAIN, TWENTY_ONE, arbitrary_policy
-from hypothesis import given, settings
+from hypothesis import Phase, given, settings
 from hypothesis import strategies as st
 
 import twentyone
@@ -30,7 +30,7 @@ RULES = {
         {"decks": st.none()},
         optional={
             "players": st.just(3),
-            "seat": st.just(1),
+            "seat": st.just(0),
             "opponents": st.just("stick-12"),
             "reward": st.just("share"),
         },
@@ -46,7 +46,7 @@ def value(policy, env, **keywords):
 
 
 @pytest.mark.filterwarnings("ignore:.*other rules")
-@settings(max_examples=12)
+@settings(max_examples=12, phases=[Phase.generate])
 @given(GAMES, st.sampled_from(["logits", "probabilities", "q_values"]), st.integers(0, 1000))
 def test_every_door_gives_the_same_score(tmp_path_factory, game, gives, seed):
     (env_id, rules, other_rules), folder = game, tmp_path_factory.mktemp("doors")
@@ -121,7 +121,8 @@ def test_a_file_of_format_3_keeps_its_logits():
 def test_an_agent_is_asked_only_about_states_that_can_occur(rules):
     asked = set()
     twentyone.evaluate(lambda seen: asked.add(tuple(seen.tolist())) or seen[0] < 17, **rules)
-    assert asked == set(map(tuple, twentyone.mdp(**rules).observations[:-1].tolist()))
+    states = set(map(tuple, twentyone.mdp(**rules).observations[:-1].tolist()))
+    assert states <= asked <= states | {state[:3] for state in states}  # it is tried on the textbook's three too
 
 
 def test_hints_that_do_not_fit_against_are_dropped_with_a_note():

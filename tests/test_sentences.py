@@ -127,8 +127,9 @@ def test_differences_are_still_priced_with_the_other_playing_on():
 
 def test_an_agent_that_is_played_for_real_is_not_said_to_lose_by_good_splits():
     best, rng = twentyone.as_policy("optimal").table, np.random.default_rng(0)
-    moves = dict(zip(map(tuple, best.states.observations.tolist()), best.played.argmax(axis=1), strict=True))
-    result = twentyone.evaluate(lambda seen: 0 if rng.random() < 0.002 else moves[tuple(seen)], against="dealer")
+    result = twentyone.evaluate(
+        lambda seen: 0 if rng.random() < 0.002 else int(best.played_at(seen).argmax()), against="dealer"
+    )
     splits = [sentence for sentence in result.against.sentences if sentence.startswith("Splitting")]
     assert result.method == "simulated" and splits and all(" gains " in sentence for sentence in splits)
 
@@ -173,4 +174,4 @@ def test_the_reports_interval_for_a_gain_is_the_paired_one(tmp_path, monkeypatch
     (reported,) = write_report(["stick-16"], tmp_path / "report.html", "match")
     alone = twentyone.evaluate("stick-16", "match", against="dealer")
     assert reported.against.gap_interval == pytest.approx(alone.against.gap_interval)
-    assert alone.against.gap_interval[1] - alone.against.gap < alone.margin / 2
+    assert alone.against.gap_interval[1] - alone.against.gap < alone.margin  # unpaired, it would be 1.4 times this

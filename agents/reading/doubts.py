@@ -10,7 +10,6 @@ import numpy as np
 from ...core.compiled import Array
 from ...games.names import action_named
 from ...games.policies.policy import Policy, legal_in
-from .probes import FEWEST_PROBES
 
 CHANGES_ITSELF = (
     "has variables that changed while it was asked, as a counter or a log does. Scoring asks it thousands of times, "
@@ -36,6 +35,8 @@ _IF_THE_INPUT_IS_WRONG = (
     "observation, give a function that does so too"
 )
 _SURELY = 0.99
+_FEWEST_HANDS = 20
+"""Among fewer, as with only a few kinds of card, one move may well be right for all."""
 _ROOM_TO_OVERSHOOT = 1.25
 
 
@@ -74,7 +75,7 @@ def about_enums(things: Iterable[Any], actions: Sequence[str]) -> str:
 
 def about_one_move(policy: Policy, probes: Array, probabilities: Array) -> str:
     is_always_made = (probabilities >= _SURELY).all(axis=0)
-    if not is_always_made.any() or len(np.unique(probes, axis=0)) < FEWEST_PROBES:
+    if not is_always_made.any() or len(np.unique(probes, axis=0)) < _FEWEST_HANDS:
         return ""
     move = policy.game.actions[is_always_made.argmax()]
     return f"makes one move, {move}, in every state of a sample that has each hand, {_IF_THE_INPUT_IS_WRONG}"

@@ -8,7 +8,7 @@ from ...core.compiled import Array
 from ...core.errors import InputError
 from ..game import Game, StandIn
 from ..states import UNKNOWN
-from .policy import Batch, Policy, softmax
+from .policy import Batch, Policy, numbers_of_like_states, softmax
 
 
 def fit(policy: Policy, game: Game) -> Policy:
@@ -45,6 +45,7 @@ class _Translation:
 
     def __init__(self, policy: Policy, game: Game) -> None:
         self.policy, self.source, self.game = policy, policy.game, game
+        self.states = self.source.states(policy.ignores)
         is_the_same_game = self.source.round.name == game.round.name
         self.has_next_best = policy.has_next_best and is_the_same_game
         unread = policy.ignores
@@ -91,8 +92,8 @@ class _Translation:
         return clauses
 
     def _shown(self, observations: Array) -> Array:
-        """The first stand-in for each observation that is a state of the policy's game."""
-        states, seen = self.source.states(self.policy.ignores), self.game.columns(observations)
+        """The first stand-in for each observation that is a state of the policy's game, or is like one."""
+        states, seen = self.states, self.game.columns(observations)
         shown = np.zeros((len(observations), len(self.source.fields)), np.int64)
         waiting = np.ones(len(observations), bool)
         for stand_in in self.stand_ins:
@@ -104,7 +105,11 @@ class _Translation:
             if states is None or stand_in is self.stand_ins[-1]:
                 break
             waiting &= states.numbers(shown) == UNKNOWN
-        return np.asarray(shown * [field in self.read for field in self.source.fields])
+        shown *= [field in self.read for field in self.source.fields]
+        if states is not None:
+            numbers = numbers_of_like_states(self.source, states, self.policy.ignores, shown)
+            shown[numbers != UNKNOWN] = states.observations[numbers[numbers != UNKNOWN]]
+        return shown
 
     def _asked(self, observations: Array) -> Array:
         unknown_steps = [
@@ -158,20 +163,26 @@ class _Translation:
         """The policy's preferences or logits, for the game's actions."""
         numbers, asked = np.full((len(observations), len(self.game.actions)), -np.inf), self._asked(observations)
         own, here = np.nonzero(self.actions)
+        asked &= self._knows(observations)
         if asked.any():
             numbers[np.ix_(asked, here)] = read(self._shown(observations[asked]))[:, own]
         return numbers
 
     def _knows(self, observations: Array) -> Array:
-        assert self.policy.knows is not None
-        return np.asarray(~self._asked(observations) | self.policy.knows(self._shown(observations)))
+        """Like its file, a policy has moves only for the states of its own game."""
+        shown, known = self._shown(observations), np.ones(len(observations), bool)
+        if self.states is not None:
+            known = self.states.numbers(shown) != UNKNOWN
+        if self.policy.knows is not None and known.any():
+            known[known] = self.policy.knows(shown[known])
+        return np.asarray(known | ~self._asked(observations))
 
     def as_policy(self) -> Policy:
         policy, game = self.policy, self.game
         ignores = set(game.fields) - set(self.read)
         if self.has_next_best or self.stand_ins[0].fields & set(self.read):  # any of the round's fields may then matter
             ignores -= set(game.round.fields) - game.ledger
-        fitted = Policy(game, self._probabilities, policy.name, ignores, policy.knows and self._knows, policy.notes)
+        fitted = Policy(game, self._probabilities, policy.name, ignores, self._knows, policy.notes)
         fitted.is_slow, fitted.is_documented = policy.is_slow, policy.is_documented
         fitted.preferences, fitted.has_next_best = partial(self._by_action, policy.next_best), policy.has_next_best
         fitted.logits = policy.logits and partial(self._by_action, policy.logits)

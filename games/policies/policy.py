@@ -26,6 +26,21 @@ def legal_in(game: Game, states: States) -> Array:
     return read_only(np.concatenate([game.masks(batch) for batch in states.batches()]))
 
 
+@lru_cache(maxsize=8)
+def _states_in_play(game: Game, states: States, ignores: frozenset[str]) -> tuple[States, Array]:
+    rows = np.flatnonzero(legal_in(game, states)[:, TWIST])
+    return States(states.observations[rows], states.fields, ignores), np.append(rows, UNKNOWN)
+
+
+def numbers_of_like_states(game: Game, states: States, ignores: frozenset[str], observations: Array) -> Array:
+    """Each observation's number, or else that of a state which differs from it only in `ignores`, or else UNKNOWN."""
+    numbers = states.numbers(observations)
+    if (unlisted := numbers == UNKNOWN).any():
+        alike, rows = _states_in_play(game, states, ignores)
+        numbers[unlisted] = rows[alike.numbers(observations[unlisted])]
+    return numbers
+
+
 def as_played(probabilities: Array, masks: Array) -> Array:
     """Probabilities with the weight on illegal moves given to action 0, as an environment plays them."""
     played = probabilities * masks
@@ -234,18 +249,7 @@ class Snapshot(Policy):
         return np.asarray(self._table.probabilities[self._numbers(observations)])
 
     def _numbers(self, observations: Array) -> Array:
-        """Under other rules there are other states. One is played as any that differs only in what is not read."""
-        numbers = self._table.states.numbers(observations)
-        if (unlisted := numbers == UNKNOWN).any():
-            alike, rows = self._states_in_play
-            numbers[unlisted] = rows[alike.numbers(observations[unlisted])]
-        return numbers
-
-    @cached_property
-    def _states_in_play(self) -> tuple[States, Array]:
-        states = self._table.states
-        rows = np.flatnonzero(legal_in(self.game, states)[:, TWIST])
-        return States(states.observations[rows], states.fields, self.ignores), np.append(rows, UNKNOWN)
+        return numbers_of_like_states(self.game, self._table.states, self.ignores, observations)
 
     def _knows(self, observations: Array) -> Array:
         numbers = self._numbers(observations)
