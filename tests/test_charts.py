@@ -438,7 +438,10 @@ REFUSED = {
     "'I' in the header": text_of(PLAIN).replace(",A\r", ",I\r", 1),
     "no column for 7": [row[:6] + row[7:] for row in PLAIN],
     "'1O' in the header": [*in_sections()[:19], ["soft", "A", *UPCARDS[:-2], "1O"], *in_sections()[20:]],
-    "known to hold the dealer's upcard": [("type", "player", "croupier", "action"), *CELLS],
+    "known to hold the dealer's upcard": [
+        ("type", "player", "croupier", "other", "action"),
+        *((*cell[:3], *cell[2:]) for cell in CELLS),
+    ],
     "name different moves": [("type", "player", "dealer", "action", "best move"), *((*c, "S") for c in CELLS)],
     "'a,2 \\(14\\)' is not a hand": text_of(PLAIN).replace('"A,2"', '"A,2 (14)"'),
     "not a soft total": in_sections(lambda kind, hand: int(hand) - 10 if kind == "soft" else hand),

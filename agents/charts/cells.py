@@ -64,7 +64,7 @@ class Cells:
 
     def meaning(self, text: str) -> str:
         """What the legend says that a cell means, or else the cell."""
-        return self.legend.get(text, text).removesuffix(".")
+        return self.legend.get(text, text)
 
     def _plain(self, text: str) -> tuple[int, ...] | None:
         if text in _SPLIT_OR_NOT:

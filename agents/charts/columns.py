@@ -100,9 +100,15 @@ class Planner:
         numbers = [number for row in self.sheet.rows if (number := whole_number_of(row[column])) is not None]
         return len(set(numbers)) >= 0.99 * len(numbers) > 0 and self._holds(column, whole_number_of)
 
+    def _is_data(self, top: int) -> bool:
+        """Whether a row has hard or soft in a column of those, and so only seems to name one."""
+        return any(_as_kind(self.sheet.rows[top][c]) and self._holds(c, _as_kind) for c in self.columns)
+
     def _headed(self, top: int) -> Plan | None:
         names = [name_of(cell) for cell in self.sheet.written[top]]
         if not any(action_column(name) or role_of(name) or measure_of(name) or name == "state" for name in names):
+            return None
+        if top > 0 and self._is_data(top):
             return None
         first_named = next(column for column, name in enumerate(names) if name)
         unnamed = [column for column in self.columns[first_named:] if not names[column] and self._is_filled(column)]
@@ -127,7 +133,7 @@ class Planner:
         groups = self._value_groups(names)
         if len(groups) > 1 and plan.action is None:
             raise self._refusal(
-                plan, [min(group) for group in groups.values()], "begin opponent sets of values; keep one"
+                plan, [min(group) for group in groups.values()], "begin different sets of values; keep one"
             )
         for word, plan.values in groups.items():
             plan.gives, plan.has_values = measure_of(word), True

@@ -14,7 +14,7 @@ from .documents import Part
 from .entries import Axis, Entry
 from .hands import Choice, Key, choices_of
 from .headers import ACTION, fields_in, listed, measure_of, name_of
-from .long import long_entries, long_fault, long_header
+from .long import can_only_be_long, completed_header, long_entries, long_header
 from .nested import entries_of, is_table, records_of, section_and_rest
 from .rows import sheet_table
 from .sheets import CHART_ROWS, DOCUMENT_SUFFIXES, SHEET_SUFFIXES, Sheet, too_large
@@ -78,7 +78,11 @@ class Reader:
     def _refusal(self, sheet: Sheet) -> InputError:
         if len(sheet.written) == 1:
             return InputError(f"{sheet.source} has only one row; is it cut off?")
-        return long_fault(sheet, self.axis) or WideReader(self.axis, self.cells).refusal(sheet)
+        wide = WideReader(self.axis, self.cells)
+        if can_only_be_long(sheet, self.axis) and not wide.is_workings(sheet):
+            advice = f"head the columns like kind,total,{self.axis.field},move"
+            return InputError(f"{sheet.source} begins {sheet.opening!r}, and its columns are not known: {advice}")
+        return wide.refusal(sheet)
 
     def _of_sheets(self, sheets: list[Sheet]) -> Content | None:
         found: dict[str, Content] = {}
@@ -106,11 +110,12 @@ class Reader:
         for sheet in sheets:
             if len(sheet.written) > CHART_ROWS and not wide.is_workings(sheet):
                 raise too_large(sheet.source)
-            if header := long_header(sheet, self.axis):
+            header = long_header(sheet, self.axis)
+            if header is None and wide.is_workings(sheet):
+                continue
+            if header := header or completed_header(sheet, self.axis, self.cells):
                 entries += long_entries(sheet, header, self.axis, self.cells)
-            elif not wide.is_workings(sheet):
-                if fault := long_fault(sheet, self.axis):
-                    raise fault
+            elif not can_only_be_long(sheet, self.axis):
                 grids.append(sheet)
         return entries + wide.entries(grids)
 

@@ -11,8 +11,10 @@ from typing import Any
 import numpy as np
 
 from ...core.errors import InputError
+from .cells import Cells
+from .entries import UPCARDS
 from .headers import action_column, is_action, measure_of, name_of, role_of
-from .labels import heading_kind, is_label, upcard_of
+from .labels import heading_kind, is_label, title_kind, upcard_of
 from .printed import number_of, state_and_action_of, state_of
 from .sheets import Sheet, sheet_of, tidy
 
@@ -27,6 +29,7 @@ _ASIDE = re.compile(
 """Names under which people keep things that are no policy, though they may be keyed like one."""
 _NOT_SPACE = re.compile(r"\S")
 _DEEPEST = 12
+_USUAL_CELLS = Cells(None, double_after_split=True, twists=False)
 
 
 @dataclass(frozen=True)
@@ -101,6 +104,10 @@ def _is_rows(node: Any) -> bool:
     return isinstance(node, list) and bool(node) and all(map(_is_flat, node))
 
 
+def _is_grid_of_words(node: Any) -> bool:
+    return _is_rows(node) and isinstance(node[0][0], str)
+
+
 @lru_cache(maxsize=1024)
 def _is_data_key(key: str) -> bool:
     """Whether a key names a state, a hand, an upcard or a kind of hand."""
@@ -127,9 +134,32 @@ def _holds_data(node: Any, depth: int = 0) -> bool:
     return any(_is_data_key(key) or _holds_data(value, depth + 1) for key, value in node.items())
 
 
+@lru_cache(maxsize=1024)
+def section_of(key: str) -> int | None:
+    """The section that a key names, perhaps among other words, as `hard_lookup` does and `soft_18` does not."""
+    text = tidy(key)
+    if (kind := heading_kind(text)) is not None:
+        return kind
+    names_a_hand = any(upcard_of(word) or is_label(word, None) for word in (text, *key_words(text)))
+    return None if names_a_hand or re.search(r"\d", text) else title_kind(text)
+
+
+def _sections(node: dict[str, Any]) -> list[str]:
+    """The keys that hold sections. One with other words in it counts only as the one of its kind, beside another."""
+    holders = [key for key, value in node.items() if isinstance(value, dict | list)]
+    kinds = {key: kind for key in holders if (kind := section_of(key)) is not None}
+    found = []
+    for key, kind in kinds.items():
+        is_one_of_a_set = list(kinds.values()).count(kind) == 1 and len(kinds) > 1
+        is_a_whole_chart = isinstance(node[key], dict) and _has_sections(node[key])
+        if heading_kind(tidy(key)) is not None or (is_one_of_a_set and not is_a_whole_chart):
+            found.append(key)
+    return found
+
+
 def _is_data(node: dict[str, Any]) -> bool:
     """Whether a dict is a level of a chart or table, and not a wrapper around some."""
-    if any(heading_kind(tidy(key)) is not None and isinstance(node[key], dict | list) for key in node):
+    if _sections(node):
         return True
     keys = list(node)[:50]
     if all(is_label(tidy(key), None) and isinstance(node[key], dict) and _has_sections(node[key]) for key in keys):
@@ -156,6 +186,22 @@ def _legend_in(node: Any) -> dict[str, str] | None:
     return codes if is_named and not is_row else None
 
 
+def _is_note(key: str, node: Any) -> bool:
+    """Whether a key of no known meaning holds remarks by upcard or by hand, with no move among them."""
+    if not isinstance(node, dict) or not key[:1].isalpha() or re.search(r"\d", key):
+        return False
+    if _is_data_key(key) or is_action(name_of(key)) or section_of(key) is not None:
+        return False
+    return all((upcard_of(tidy(inner)) or is_label(tidy(inner), None)) and _is_remark(node[inner]) for inner in node)
+
+
+def _is_remark(node: Any) -> bool:
+    if isinstance(node, dict):
+        names_data = any(_is_data_key(key) or action_column(name_of(key)) or measure_of(name_of(key)) for key in node)
+        return not names_data and not any(isinstance(one, dict) or not _is_remark(one) for one in node.values())
+    return not isinstance(node, list) and _USUAL_CELLS.moves(tidy(node)) is None
+
+
 def _without_remarks(node: dict[str, Any], part: Part) -> tuple[dict[str, Any], Part]:
     """A dict without what only describes the rest, and the part with those descriptions."""
     rest = {}
@@ -170,7 +216,7 @@ def _without_remarks(node: dict[str, Any], part: Part) -> tuple[dict[str, Any], 
         elif _ASIDE.fullmatch(name):
             if isinstance(value, dict) and not _holds_data(value):
                 part = _without_remarks(value, part)[1]
-        else:
+        elif not _is_note(key, value):
             rest[key] = value
     return rest, part
 
@@ -200,7 +246,7 @@ def _of_records(records: list[dict[str, Any]], keys: Keys, part: Part) -> Sheet:
 
 def _names_columns(node: Any) -> bool:
     """Whether a dict's keys are the names of a state's columns and of others."""
-    if not isinstance(node, dict) or not 2 <= len(node) <= 50:
+    if not isinstance(node, dict) or not 2 <= len(node) <= 50 or any(map(_is_grid_of_words, node.values())):
         return False
     names = [name_of(key) for key in node]
     roles = {role_of(name) for name in names}
@@ -230,14 +276,15 @@ def _as_sheet(node: Any, keys: Keys, part: Part) -> Sheet | None:
     if _names_columns(node) and all(isinstance(one, dict) and one.keys() == values[0].keys() for one in values):
         values = [[column[row] for row in values[0]] for column in values]
     if _names_columns(node) and all(isinstance(one, list) and len(one) == len(values[0]) for one in values):
-        is_matrix = any(_is_rows(one) and isinstance(one[0][0], str) for one in values)
-        return None if is_matrix else _grid([list(node), *map(list, zip(*values, strict=True))], keys, part, True)
+        return _grid([list(node), *map(list, zip(*values, strict=True))], keys, part, True)
     return None
 
 
 def _as_matrix(node: dict[str, Any], keys: Keys, part: Part) -> dict[str, Any] | None:
     """A list of hands beside rows of moves, as a dict from each hand to its row."""
-    hands = [key for key in node if _is_flat(node[key]) and _names_hands(name_of(key))]
+    lists = [key for key in node if _is_flat(node[key])]
+    hands = [key for key in lists if _names_hands(name_of(key))]
+    hands = hands or [key for key in lists if keys and all(is_label(tidy(one), None) for one in node[key])]
     grids = [key for key in node if _is_rows(node[key])]
     if len(hands) != 1 or len(grids) != 1:
         return None
@@ -246,6 +293,13 @@ def _as_matrix(node: dict[str, Any], keys: Keys, part: Part) -> dict[str, Any] |
         problem = f"{len(set(labels))} different hands for {len(rows)} rows of moves"
         raise InputError(f"{part.place((*keys, hands[0]))}: there are {problem}")
     return dict(zip(labels, rows, strict=True))
+
+
+def _upcards_under_another_name(node: dict[str, Any]) -> Keys:
+    """The one list that has each upcard once, and is not the hands."""
+    lists = [value for key, value in node.items() if _is_flat(value) and not _names_hands(name_of(key))]
+    found = [one for one in lists if sorted(upcard_of(tidy(card)) or 0 for card in one) == sorted(UPCARDS.values)]
+    return tuple(map(str, found[0])) if len(found) == 1 else ()
 
 
 def _names_hands(name: str) -> bool:
@@ -271,14 +325,16 @@ def _leaves(node: Any, keys: Keys, part: Part) -> Iterator[Leaf]:
 
 def _dict_leaves(node: dict[str, Any], keys: Keys, part: Part) -> Iterator[Leaf]:
     node, described = _without_remarks(node, part)
-    part = replace(part, upcards=described.upcards)
+    part = replace(part, upcards=described.upcards or _upcards_under_another_name(node))
     node = _as_matrix(node, keys, part) or node
-    kept = {key for key in node if _is_data_key(key) or is_action(name_of(key))}
+    kept = {key for key in node if _is_data_key(key) or is_action(name_of(key))} | set(_sections(node))
     types = {type(node[key]) for key in kept}
     for key, value in node.items():
         is_mistyped = type(value) in types and (re.search(r"\d", key) or (keys and is_number(value)))
         if key in kept or is_mistyped or _holds_data(value):
             yield from _leaves(value, (*keys, key), part)
+        elif keys and _is_grid_of_words(value):
+            raise InputError(f'{part.place((*keys, key))}: put lists named "hands" and "upcards" beside these rows')
 
 
 def _as_array(node: Any) -> Any:

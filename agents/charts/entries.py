@@ -9,6 +9,9 @@ from ...games.twenty_one.rules import TRICK
 from .labels import upcard_of
 from .printed import Parts
 
+BLANKS = ("", "-", "none", "null", "nan", "na", "n/a")
+"""How people write a cell that has nothing in it."""
+
 
 @dataclass(frozen=True)
 class Entry:

@@ -13,7 +13,7 @@ from .labels import SURRENDERS, LabelError, Rows, bare_label, hand_of, rows_of
 
 Key = tuple[int, int, int]
 """A kind of hand, a total or a pair's card, and a column."""
-LOWEST_SOFT, HIGHEST_BUST = 12, 31
+LOWEST_HARD, LOWEST_SOFT, HIGHEST_BUST = 4, 12, 31
 
 
 @dataclass(frozen=True)
@@ -161,8 +161,9 @@ def choices_of(entries: list[Entry], axis: Axis, cells: Cells) -> tuple[dict[Key
             labels.notes.add("rows for hands that cannot occur are ignored")
             continue
         kind, covered = rows
+        is_needed = axis.needs_every_cell and (kind != HARD or covered.stop > LOWEST_HARD)
         for entry in group:
-            if entry.move in ("", "-") and not axis.needs_every_cell:
+            if entry.move in ("", "-") and not is_needed:
                 continue
             if first.section == SURRENDERS:
                 into, choice = asked, Choice((SURRENDER,) if _surrenders(entry, group, cells) else (), entry.place)

@@ -30,9 +30,14 @@ class LabelError(ValueError):
     """A label that names hands, but not for certain."""
 
 
+def _unbracketed(text: str) -> str:
+    return re.sub(r"^[(\[]([^()\[\]]+)[)\]]$", r"\1", text)
+
+
 @lru_cache(maxsize=1024)
 def upcard_of(text: str) -> int | None:
     """An upcard such as `7`, `t`, `ace`, `dealer 7` or `10/j/q/k`."""
+    text = _unbracketed(text)
     names = re.split(r" ?[/,] ?", re.sub(r"^(dealer|upcard|up|vs\.?|d)[ _]?(?=.)(?!euce)", "", text))
     if text in ("10-k", "t-k") or (len(set(names)) > 2 and {CARDS.get(name) for name in names} == {TEN}):
         return TEN
@@ -43,7 +48,7 @@ def upcard_of(text: str) -> int | None:
 def heading_kind(text: str) -> int | None:
     """The section that a heading names, such as `hard totals`. `dealer stands on soft 17` is no such heading."""
     before = "(player'?s? ?|your )?(pair ?)?"
-    after = "( ?(totals?|hands?|pairs?|table|chart|strategy))*"
+    after = "( ?(totals?|sums?|hands?|pairs?|table|chart|strategy|decisions|moves|plays))*"
     for kind, word in _HEADINGS.items():
         if re.fullmatch(rf"\W*{before}({word}){after}\W*", re.sub("[_-]", " ", text)):
             return kind
@@ -127,6 +132,7 @@ def rows_of(text: str, section: int | None) -> Rows | None:
 
 def bare_label(text: str, section: int | None) -> tuple[str, int | None]:
     """A label and its section, where the label names that too (`split8`) or gives its total (`A,2 (13)`)."""
+    text = _unbracketed(text)
     if match := re.fullmatch(r"(split|pairs?|surrender)[ _-]?(?!of)(.+)", text):
         return match[2], heading_kind(match[1])
     match = re.fullmatch(r"([^(]+?) ?\((.+)\)", text)

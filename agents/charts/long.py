@@ -1,12 +1,12 @@
 """Finding a chart's entries in a grid with a row for each hand and upcard."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
 from ...core.errors import InputError
 from ...games.chart import HARD, PAIR, SOFT
 from .cells import Cells
-from .entries import Axis, Entry
+from .entries import BLANKS, Axis, Entry
 from .headers import listed, name_of, role_of
 from .labels import heading_kind, is_label, title_kind
 from .printed import FLAGS
@@ -15,7 +15,6 @@ from .sheets import Sheet
 _KIND_LETTERS = {"h": HARD, "s": SOFT, "p": PAIR}
 _TITLE_ROWS, _FEWEST_ROWS, _WIDEST = 10, 50, 9
 """A chart in long form is tall and narrow, and has its header near the top."""
-_NOTHING = ("", "-", "0", "none", "null", "nan", "na", "n/a")
 
 
 @dataclass(frozen=True)
@@ -29,8 +28,8 @@ def _cells_below(sheet: Sheet, top: int, column: int) -> list[str]:
     return [row[column] for row in sheet.rows[top + 1 :]]
 
 
-def _holds_kinds(cells: list[str]) -> bool:
-    return sum(heading_kind(cell) is not None for cell in cells) > len(cells) / 2
+def _is_mostly(cells: list[str], read: Callable[[str], object]) -> bool:
+    return sum(read(cell) is not None for cell in cells) > len(cells) / 2
 
 
 def _chosen(sheet: Sheet, top: int, role: str, columns: list[int]) -> int:
@@ -50,33 +49,59 @@ def _roles(row: list[str]) -> list[str | None]:
     return [role_of(name_of(cell)) if len(cell) > 1 and not cell[0].isdigit() else None for cell in row]
 
 
-def long_fault(sheet: Sheet, axis: Axis) -> InputError | None:
-    """The refusal of a header that names two of the three columns of a chart in long form."""
-    needs = {"total": "the hand", axis.field: axis.name, "action": "the move"}
-    if len(sheet.written) < _FEWEST_ROWS or len(sheet.written[0]) > _WIDEST:
-        return None
-    for top, row in enumerate(sheet.written[:_TITLE_ROWS]):
-        missing = [what for role, what in needs.items() if role not in _roles(row)]
-        if len(missing) == 1 and not any(map(axis.read, sheet.rows[top])):
-            names = listed([repr(name[:40]) for name in row if name])
-            return InputError(f"{sheet.place(top, 0)}: none of the columns {names} is known to hold {missing[0]}")
-    return None
+def _header(sheet: Sheet, top: int, roles: list[str | None]) -> LongHeader:
+    """A column that holds hard, soft and pair is the kind, whatever it is called."""
+    found: dict[str, list[int]] = {}
+    for column, role in enumerate(roles):
+        is_needed = role == "action" or (role == "total" and roles.count(role) == 1)
+        if not is_needed and _is_mostly(_cells_below(sheet, top, column), heading_kind):
+            role = "kind"
+        if role is not None:
+            found.setdefault(role, []).append(column)
+    return LongHeader(top, {role: _chosen(sheet, top, role, columns) for role, columns in found.items()})
 
 
 def long_header(sheet: Sheet, axis: Axis) -> LongHeader | None:
     """The first row that names columns for the hand, the upcard and the move."""
     for top, row in enumerate(sheet.written):
-        roles = _roles(row)
-        if not {"total", axis.field, "action"} <= set(roles):
-            continue
-        found: dict[str, list[int]] = {}
-        for column, role in enumerate(roles):
-            if role == "total" and roles.count(role) > 1 and _holds_kinds(_cells_below(sheet, top, column)):
-                role = "kind"
-            if role is not None:
-                found.setdefault(role, []).append(column)
-        return LongHeader(top, {role: _chosen(sheet, top, role, columns) for role, columns in found.items()})
+        if {"total", axis.field, "action"} <= set(roles := _roles(row)):
+            return _header(sheet, top, roles)
     return None
+
+
+def can_only_be_long(sheet: Sheet, axis: Axis) -> bool:
+    return len(sheet.written) >= _FEWEST_ROWS and len(sheet.written[0]) < len(axis.values)
+
+
+def partial_header(sheet: Sheet, axis: Axis) -> tuple[int, str] | None:
+    """A row that names two of the three columns of a chart in long form, and the role of the third."""
+    if len(sheet.written) < _FEWEST_ROWS or len(sheet.written[0]) > _WIDEST:
+        return None
+    for top, row in enumerate(sheet.written[:_TITLE_ROWS]):
+        missing = {"total", axis.field, "action"}.difference(_roles(row))
+        if len(missing) == 1 and not any(map(axis.read, sheet.rows[top])):
+            return top, missing.pop()
+    return None
+
+
+def completed_header(sheet: Sheet, axis: Axis, cells: Cells) -> LongHeader | None:
+    """A `partial_header` whose third column is the only other one that holds what is missing."""
+    partial = partial_header(sheet, axis)
+    if partial is None:
+        return None
+    top, missing = partial
+    needs: dict[str, tuple[str, Callable[[str], object]]] = {
+        "total": ("the hand", lambda cell: is_label(cell, None) or None),
+        axis.field: (axis.name, axis.read),
+        "action": ("the move", cells.moves),
+    }
+    (what, read), roles = needs[missing], _roles(sheet.written[top])
+    fitting = [at for at, role in enumerate(roles) if role is None and _is_mostly(_cells_below(sheet, top, at), read)]
+    if len(fitting) != 1:
+        names = listed([repr(name[:40]) for name in sheet.written[top] if name])
+        raise InputError(f"{sheet.place(top, 0)}: none of the columns {names} is known to hold {what}")
+    roles[fitting[0]] = missing
+    return _header(sheet, top, roles)
 
 
 def _flag(text: str, yes: int, place: str) -> bool:
@@ -120,7 +145,7 @@ def long_entries(sheet: Sheet, header: LongHeader, axis: Axis, cells: Cells) -> 
         if against is None:
             raise InputError(f"{place[axis.field]}: {cell[axis.field]!r} is not {axis.name}")
         label, section = cell["total"], _section(cell, place, title_kind(sheet.title))
-        if pairs_by_card and cell["pair"] not in _NOTHING:
+        if pairs_by_card and cell["pair"] not in (*BLANKS, "0"):
             label, section = cell["pair"], PAIR
         elif not pairs_by_card and "pair" in cell and _flag(cell["pair"], PAIR, place["pair"]):
             label, section = "a,a" if (section, label) == (SOFT, "12") else label, PAIR

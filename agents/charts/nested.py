@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from ...core.errors import InputError
-from .documents import Leaf, is_number, key_words
+from .documents import Leaf, is_number, key_words, section_of
 from .entries import Axis, Entry, Record
 from .headers import is_action, name_of
 from .labels import heading_kind
@@ -126,8 +126,9 @@ def _one_value(leaf: Leaf) -> Record:
 
 def section_and_rest(keys: tuple[str, ...]) -> tuple[int | None, list[str]]:
     """The section that some keys name, and the other words in them."""
-    words = [word for key in keys for word in key_words(tidy(key))]
-    kinds = [kind for word in words if (kind := heading_kind(word)) is not None]
+    kinds = [kind for key in keys if (kind := section_of(key)) is not None]
+    words = [word for key in keys if section_of(key) is None for word in key_words(tidy(key))]
+    kinds += [kind for word in words if (kind := heading_kind(word)) is not None]
     rest = [word for word in words if heading_kind(word) is None]
     return (max(kinds) if kinds else None), rest  # surrender > hard is about surrender
 

@@ -18,6 +18,7 @@ from .entries import CARDS_HELD, UPCARDS, Axis
 from .hands import Choice, Key
 from .hands import row_name as row_name
 from .labels import heading_kind, title_kind
+from .sources import check_format
 from .tables import SavedTable as SavedTable
 
 REQUIRED = {HARD: range(9, 18), SOFT: range(13, 20)}
@@ -94,6 +95,7 @@ def _content(path: Path, game: Game, legend: Legend) -> Content:
         try:
             content = Reader(game, other, Cells(legend, doubles, twists=True)).content(path)
         except InputError:
+            check_format(path)
             raise error from None
         if isinstance(content, SavedTable):
             raise

@@ -10,7 +10,7 @@ from .cells import Cells
 from .columns import Plan, Planner
 from .entries import Axis, Record
 from .headers import PROBABILITIES, listed, name_of
-from .long import long_fault, long_header
+from .long import long_header, partial_header
 from .printed import Parts, field_value_of, number_of, state_of, values_of
 from .sheets import Sheet
 from .tables import SavedTable, action_of, content_of
@@ -42,7 +42,7 @@ def _is_long_chart(sheet: Sheet, plan: Plan, game: Game, axis: Axis, cells: Cell
     """A hand, an upcard and a move on each row make a chart, unless the rows are a game's observations."""
     header = long_header(sheet, axis)
     if header is None:
-        return not plan.has_values and plan.fields is None and long_fault(sheet, axis) is not None
+        return not plan.has_values and plan.fields is None and partial_header(sheet, axis) is not None
     if plan.action is None:
         return True
     if plan.value is not None:

@@ -25,6 +25,7 @@ SUFFIXES = SHEET_SUFFIXES + DOCUMENT_SUFFIXES
 _SEPARATORS = ",;\t|"
 _SAMPLE_LINES, _SAMPLE_WIDTH = 40, 1000
 _BRACKETED = re.compile(r"[(\[{](?:[^()\[\]{}\n]|[(\[{][^()\[\]{}\n]*[)\]}])*[)\]}]")
+_STRAY = "'\"*` :;!\u2018\u2019\u201c\u201d\u2020\u2021"
 _DASHES = str.maketrans(dict.fromkeys("\u2010\u2011\u2012\u2013\u2014\u2212", "-") | {"\u200b": None})
 
 
@@ -47,8 +48,18 @@ class Sheet:
         tidied = {cell: tidy(cell) for cell in set(itertools.chain(*self.written))}
         return [[*(tidied[cell] for cell in row), ""] for row in self.written]
 
+    @property
+    def opening(self) -> str:
+        """Its first row, for a message."""
+        return ",".join(self.rows[0]).strip(",")[:80]
+
     def transposed(self) -> "Sheet":
         return replace(self, written=[list(row) for row in zip(*self.written, strict=True)], turned=not self.turned)
+
+    def with_columns(self, kept: list[int]) -> "Sheet":
+        rows, columns = self.numbers
+        numbers = ([rows[at] for at in kept], columns) if self.turned else (rows, [columns[at] for at in kept])
+        return replace(self, written=[[row[at] for at in kept] for row in self.written], numbers=numbers)
 
     def place(self, row: int, column: int) -> str:
         row, column = (column, row) if self.turned else (row, column)
@@ -66,10 +77,11 @@ def _as_text(value: Any) -> str:
 
 
 def tidy(value: Any) -> str:
-    """Lower-case text, with plain spaces and dashes and no quotes around it."""
+    """Lower-case text, with plain spaces and dashes, and no quotes or stray punctuation around it."""
     text = unicodedata.normalize("NFKC", _as_text(value)).translate(_DASHES)
     text = " ".join(text.lower().split())
-    text = re.sub(r'^="(.*)"$', r"\1", text).strip("'\"*` ")  # how spreadsheets are told to keep text as it is
+    text = re.sub(r'^="(.*)"$', r"\1", text)  # how spreadsheets are told to keep text as it is
+    text = text.lstrip(_STRAY).rstrip(f"{_STRAY},.")  # in front, these two may be decimal marks
     if re.fullmatch(r"\d(\.\d+)?e\+0[01]", text):  # as np.savetxt writes a total
         text = str(float(text))
     return re.sub(r"^(\d+)[.]0+$", r"\1", text)

@@ -17,6 +17,24 @@ from .labels import heading_kind
 from .sheets import CHART_LIMIT, DOCUMENT_SUFFIXES, SUFFIXES, Sheet, text_sheet, tidy, workbook_sheets
 
 MAX_FILES = 20
+_FORMATS_NOT_READ = {
+    "YAML": ".yaml .yml",
+    "TOML": ".toml",
+    "XML": ".xml",
+    "HTML": ".html .htm",
+    "PDF": ".pdf",
+    "LaTeX": ".tex",
+    "Python code": ".py",
+    "a notebook": ".ipynb",
+    "a picture": ".png .jpg .jpeg .gif .svg .webp",
+    "a Word document": ".doc .docx",
+    "an OpenDocument file": ".ods .odt",
+    "a Numbers file": ".numbers",
+    "Parquet": ".parquet",
+    "HDF5": ".h5 .hdf5",
+    "a MATLAB file": ".mat",
+    "a PyTorch checkpoint": ".pt .pth",
+}
 _JSON_OPENING = re.compile(r"""\s*(\{\s*["}]|\[\s*[\[{])""")
 
 
@@ -26,6 +44,14 @@ class Source:
 
     sheets: list[Sheet] = field(default_factory=list)
     parts: list[Part] = field(default_factory=list)
+
+
+def check_format(path: Path) -> None:
+    """For a file in which nothing was found: refuse it by its format, if that is the cause."""
+    for name, suffixes in _FORMATS_NOT_READ.items():
+        if path.is_file() and path.suffix.lower() in suffixes.split():
+            advice = "save a chart as CSV, xlsx or JSON, or write any policy with twentyone.save_policy"
+            raise InputError(f"{path} is {name}, a format that is not read: {advice}") from None
 
 
 def _array(data: bytes, path: Path) -> Array:

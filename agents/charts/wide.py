@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from ...core.errors import InputError
 from .cells import Cells
-from .entries import Axis, Entry
+from .entries import BLANKS, Axis, Entry
 from .labels import CARDS, heading_kind, is_label, title_kind
 from .printed import number_of
 from .sheets import Sheet
@@ -29,13 +29,14 @@ class WideReader:
 
     def entries(self, sheets: list[Sheet]) -> list[Entry]:
         """Sheets with no header are passed over, unless they look like part of a chart."""
-        ways = [(bool(self._headers(sheet)), bool(self._headers(sheet.transposed()))) for sheet in sheets]
+        both_ways = [(self._in_use(sheet), self._in_use(sheet.transposed())) for sheet in sheets]
+        ways = [(bool(self._headers(sheet)), bool(self._headers(transposed))) for sheet, transposed in both_ways]
         # A table of pairs has cards along both sides, so it takes its cue from the others.
         turned = (False, True) in ways and (True, False) not in ways
         entries: list[Entry] = []
-        for sheet, (upright, on_its_side) in zip(sheets, ways, strict=True):
+        for (sheet, transposed), (upright, on_its_side) in zip(both_ways, ways, strict=True):
             if on_its_side and (turned or not upright):
-                entries += self._sheet(sheet.transposed())
+                entries += self._sheet(transposed)
             elif upright:
                 entries += self._sheet(sheet)
             elif self._has_moves(sheet):
@@ -47,15 +48,32 @@ class WideReader:
         ways = (sheet, sheet.transposed())
         if self.is_workings(sheet):
             advice = "a Q-table needs a column for each action, like player_sum,dealer_card,usable_ace,q_stand,q_hit"
-            first = ",".join(sheet.rows[0]).strip(",")[:80]
-            return InputError(f"{sheet.source} has numbers and no moves, and begins {first!r}: {advice}")
+            return InputError(f"{sheet.source} has numbers and no moves, and begins {sheet.opening!r}: {advice}")
         if any(self._headers(way) for way in ways):
             return InputError(f"{sheet.source} has a header and no rows of moves; is it cut off?")
         for way in ways:
             for number, row in enumerate(way.rows):
                 if self._is_nearly_a_header(row):
                     return self._faulty_header(way, number)
-        return InputError(f"{sheet.source} has no header that names {self.axis.name}: add one like {self.axis.example}")
+        name, example = self.axis.name, self.axis.example
+        if self._is_mostly_moves(sheet.rows[0]):
+            return InputError(f"{sheet.source} has no header that names {name}: add one like {example}")
+        return InputError(
+            f"{sheet.source} begins {sheet.opening!r}, and nothing in it is known to name {name}: "
+            f"head the columns like {example}"
+        )
+
+    def _in_use(self, sheet: Sheet) -> Sheet:
+        """The sheet without columns that are blank in every row of moves, unless its header needs them."""
+        of_moves = [row for row in sheet.rows if self._is_mostly_moves(row)]
+        kept = [
+            column
+            for column in range(len(sheet.rows[0]) - 1)
+            if any(row[column] not in BLANKS for row in of_moves)
+            or any(heading_kind(row[column]) is not None for row in sheet.rows)
+        ]
+        narrower = sheet.with_columns(kept)
+        return narrower if self._headers(narrower) else sheet
 
     def _is_mostly_moves(self, cells: list[str]) -> bool:
         return sum(self.cells.moves(cell) is not None for cell in cells) > len(self.axis.values) / 2
