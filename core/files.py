@@ -16,7 +16,7 @@ from .errors import InputError
 MEGABYTE = 1_000_000
 PLAIN_ZIP_METHODS = (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED)
 """Python unpacks the others with no limit on memory, whatever size they claim."""
-_UNICODE = ["ascii", "utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32", "utf_32_le", "utf_32_be"]
+_UNICODE = ["ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "utf-32-le", "utf-32-be"]
 _ENCODINGS = [*_UNICODE, "cp1250", "cp1251", "cp1252", "cp932", "gb18030"]
 """Those that files are saved in now. Among all that it knows, the library often mistakes a few accents or dashes."""
 
@@ -35,14 +35,21 @@ def read_bytes(path: Path, limit: int) -> bytes:
     return data
 
 
-def decode_text(data: bytes, path: Path) -> str:
-    """The text of a user's file, in whatever encoding and with whatever line ends it was saved."""
-    from charset_normalizer import from_bytes  # slow to import
+def decode_with_notes(data: bytes, path: Path) -> tuple[str, list[str]]:
+    """The text of a user's file, however it was saved, and a note if its encoding is a guess."""
+    import chardet  # slow to import
 
-    match = from_bytes(data, cp_isolation=_ENCODINGS).best()
-    if match is None:
+    encoding = chardet.detect(data, max_bytes=len(data), include_encodings=_ENCODINGS)["encoding"]
+    if encoding is None:
         raise InputError(f"{path} is a binary file, where text was expected")
-    return str(match).replace("\ufeff", "").replace("\r\n", "\n").replace("\r", "\n").rstrip("\x1a")
+    text = data.decode(encoding, errors="replace")
+    guess = f"{path} is not Unicode, and is read as {encoding}: if any letter looks wrong, save it as UTF-8"
+    notes = [] if encoding.lower() in _UNICODE else [guess]
+    return text.replace("\ufeff", "").replace("\r\n", "\n").replace("\r", "\n").rstrip("\x1a"), notes
+
+
+def decode_text(data: bytes, path: Path) -> str:
+    return decode_with_notes(data, path)[0]
 
 
 def read_utf8(path: Path, limit: int) -> str:
