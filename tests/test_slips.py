@@ -61,6 +61,7 @@ def check_with(lab, name, old, new):
 
 MASKED = "torch.log_softmax(logits.masked_fill(~masks, -1e9), dim=1)"
 FOLLOWS = "follows(own[next_state], other[next_state], legal, chosen)"
+TWO_ACTIONS = "(np.eye(6)[actions] + np.eye(6)[1 - actions])"
 SLIPS = [
     (1, "action_value", "values[next_state]", "0.9 * values[next_state]", "discount by 0.9"),
     (1, "action_value", "0.0 if terminated else ", "", "Nothing follows"),
@@ -68,6 +69,9 @@ SLIPS = [
     (1, "evaluate_policy", "np.abs(values - before)", "(values - before)", "size of each change"),
     (1, "value_iteration", "= max(q),", "= max(0, *q),", "below 0"),
     (1, "value_iteration", "in P[state]]", "in (0, 1)]", "only actions 0 and 1"),
+    (1, "value_iteration", "in P[state]]", "in range(4)]", "KeyError"),
+    (3, "mean_squared_errors", "play_round()", "play_round(anywhere=True)", "anywhere"),
+    (7, "reinforce", "- probabilities[states]", f"- probabilities[states] * {TWO_ACTIONS}", "six actions"),
     (1, "value_iteration", "values.copy()", "values", "after one sweep"),
     (1, "value_iteration", "q.index(max(q))", "max(q)", "not its value"),
     (2, "play_round", "steps or first_action is None", "first_action is None", "at every step"),
@@ -147,6 +151,14 @@ def test_a_slip_is_named_in_its_own_exercise(lab, name, old, new, hint):
         (3, "weighted", "/ np.where(weights > 0, weights, 1)", "/ np.maximum(weights, 1e-12)"),
         (3, "mean_squared_errors", "steps[-1][2]", "sum(reward for *_, reward in steps)"),
         (3, "mean_squared_errors", "errors[0], errors[1]", "errors"),
+        (3, "mean_squared_errors", "play_round()", "play_round(anywhere=False)"),
+        (2, "exploring_starts", "    for _ in range(rounds)", "    env.reset(seed=1)\n    for _ in range(rounds)"),
+        (
+            5,
+            "actor_critic_loss",
+            "(errors**2).mean()",
+            "torch.nn.functional.mse_loss(values, (errors + values).detach())",
+        ),
         (3, "update", "/= behaviour(state, action)", "*= 2"),
         (4, "double_q", "max(legal, key=own.__getitem__)", "sorted(legal, key=lambda action: -own[action])[0]"),
         (4, "learn", "else reward + ", "else "),

@@ -9,20 +9,22 @@ import numpy as np
 from ...core.compiled import Array
 from .judging import Case, Function, Slip, answer_of, check, discounting, judge, pair, seeded
 
-_STATES, _ACTIONS = 6, 4
+_STATES, _FEWEST_ACTIONS, _MOST_ACTIONS = 6, 3, 6
 _SMALL_GAMES = "in small games whose states come in any order"
 
 
 def _game(rng: np.random.Generator) -> dict[int, Any]:
     """A `P` whose states are shuffled, so that no one sweep is enough. The last is where episodes end."""
     order, end = rng.permutation(_STATES).tolist(), _STATES
-    P: dict[int, Any] = {end: {action: [(1.0, end, 0.0, True)] for action in range(_ACTIONS)}}
+    actions = range(rng.integers(_FEWEST_ACTIONS, _MOST_ACTIONS + 1))
+    P: dict[int, Any] = {end: {action: [(1.0, end, 0.0, True)] for action in actions}}
     for place, state in enumerate(order):
         P[state] = {}
-        for action in range(_ACTIONS):
+        for action in actions:
             chance, reward = int(rng.integers(1, 10)) / 10, float(rng.normal(-0.5, 2))
             onward = (chance, order[place + 1], 0.0, False) if state != order[-1] else (chance, end, -reward / 3, True)
-            P[state][action] = [onward, (1 - chance, end, reward, True)]
+            ends = int(rng.integers(1, 4))
+            P[state][action] = [onward, *(((1 - chance) / ends, end, reward + way, True) for way in range(ends))]
     return dict(sorted(P.items()))
 
 
@@ -43,14 +45,15 @@ def _changed(change: Callable[[Any], Any]) -> Function:
 
 def action_value(function: Function) -> None:
     def case(rng: np.random.Generator) -> Case:
-        return _game(rng), rng.normal(size=_STATES + 1), int(rng.integers(_STATES)), int(rng.integers(_ACTIONS))
+        P = _game(rng)
+        return P, rng.normal(size=_STATES + 1), int(rng.integers(_STATES)), int(rng.integers(len(P[0])))
 
     slips: list[Slip] = [
         ("Nothing follows a transition that terminates.", partial(_action_value, ends=False)),
         ("Add the reward.", partial(_action_value, reward_counts=0)),
         ("Add the value of the next state.", partial(_action_value, gamma=0)),
         ("Weight each transition by its probability.", _changed(lambda ways: [(1, *way[1:]) for way in ways])),
-        ("Weight each transition by its probability.", _changed(lambda ways: [(0.5, *way[1:]) for way in ways])),
+        ("Weight each transition by its probability.", _changed(lambda ways: [(1 / len(ways), *w[1:]) for w in ways])),
         ("Sum over every transition.", _changed(lambda ways: ways[:1])),
         ("Sum over every transition.", _changed(lambda ways: ways[-1:])),
         ("`terminated` is the wrong way round.", _changed(lambda ways: [(*way[:3], not way[3]) for way in ways])),
@@ -104,7 +107,7 @@ def policy_evaluation(function: Function) -> None:
         *_of_stopping_early(right),
         *discounting(right),
     ]
-    cases = seeded(lambda rng: (_game(rng), rng.integers(_ACTIONS, size=_STATES + 1)))
+    cases = seeded(lambda rng: (P := _game(rng), rng.integers(len(P[0]), size=_STATES + 1)))
     check("evaluate_policy", function, cases, right, slips, where=_SMALL_GAMES)
 
 

@@ -97,9 +97,8 @@ def actor_critic_loss(function: Function) -> None:
 
     def with_gradients(logs: Array, values: Array, rewards: Array, next_values: Array, terminated: Array) -> Any:
         given = [torch.tensor(one, dtype=torch.float32, requires_grad=True) for one in (logs, values, next_values)]
-        loss = answer_of(
-            "actor_critic_loss", function, *given[:2], torch.tensor(rewards), given[2], torch.tensor(terminated)
-        )
+        paid, ended = torch.tensor(rewards, dtype=torch.float32), torch.tensor(terminated)
+        loss = answer_of("actor_critic_loss", function, *given[:2], paid, given[2], ended)
         if not torch.is_tensor(loss) or loss.numel() != 1 or not loss.requires_grad:
             raise NotYet("Return one number, as a tensor that a gradient can flow back from: a sum of two means.")
         torch.autograd.backward(loss)

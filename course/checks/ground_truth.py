@@ -13,6 +13,11 @@ def bias_and_variance(function: Function) -> None:
     def right(estimates: Array, truth: Array, ddof: int = 1, axis: int | None = 0) -> tuple[Any, Any]:
         return (estimates - truth).mean(axis=axis), (estimates - truth).var(axis=axis, ddof=ddof)
 
+    def case(rng: np.random.Generator) -> Case:
+        """The truth is a row of state values, or a table as a gradient is."""
+        shape = (3,) if rng.random() < 0.5 else (3, 2)
+        return rng.normal(size=(rng.integers(4, 6), *shape)).round(1), rng.normal(size=shape).round(1)
+
     def with_variance(variance: Function) -> Function:
         return lambda *case: (right(*case)[0], variance(*case))
 
@@ -32,8 +37,7 @@ def bias_and_variance(function: Function) -> None:
         ),
         ("The bias comes first, and then the variance.", lambda *case: right(*case)[::-1]),
     ]
-    cases = seeded(lambda rng: (rng.normal(size=(4, 3)).round(1), rng.normal(size=3).round(1)))
-    check("bias_and_variance", function, cases, right, slips)
+    check("bias_and_variance", function, seeded(case), right, slips)
 
 
 def estimates_of_the_best(single: Function, double: Function) -> None:
@@ -67,8 +71,8 @@ def estimates_of_the_best(single: Function, double: Function) -> None:
 
 def reinforce(function: Function) -> None:
     def case(rng: np.random.Generator) -> Case:
-        steps = rng.integers(3, size=7), rng.integers(2, size=7), rng.choice([-1.0, 1, 2], 7)
-        return *steps, rng.dirichlet(np.ones(2), 3), rng.normal(size=3), 5
+        steps = rng.integers(3, size=7), rng.integers(6, size=7), rng.choice([-1.0, 1, 2], 7)
+        return *steps, rng.dirichlet(np.ones(6), 3), rng.normal(size=3), int(rng.integers(4, 7))
 
     def right(
         states: Any,
@@ -79,10 +83,12 @@ def reinforce(function: Function) -> None:
         rounds: int,
         own: float = 1,
         adds: bool = True,
+        others: Function = lambda action: range(6),
     ) -> Any:
         gradient = np.zeros(chances.shape)
         for state, action, value in zip(states, actions, returns, strict=True):
-            score = np.eye(chances.shape[1])[action] - own * chances[state]
+            score, changed = np.eye(chances.shape[1])[action], list({action, *others(action)})
+            score[changed] -= own * chances[state, changed]
             gradient[state] = adds * gradient[state] + (value - baseline[state]) * score / rounds
         return gradient
 
@@ -97,6 +103,10 @@ def reinforce(function: Function) -> None:
         (
             "The gradient of a log-softmax is 1 for the action taken, less every action's probability.",
             partial(right, own=0),
+        ),
+        *(
+            ("Subtract every action's probability: there are six actions.", partial(right, others=others))
+            for others in (lambda action: [1 - action], lambda action: [], lambda action: [0, 1])
         ),
         (
             "`gradient[states] += ...` counts a state only once, however often it comes. Use `np.add.at`.",

@@ -154,6 +154,8 @@ class Recorder(gym.Wrapper[Any, Any, Any, Any]):
     def reset(self, *, seed: int | None = None, options: dict[str, Any] | None = None) -> Any:
         observation, info = self.env.reset(seed=seed, options=options)
         self._state = tuple(map(int, observation))
+        if self.rounds and not self.rounds[-1]:  # that reset began no round, as one that only seeds does not
+            del self.rounds[-1], self.after[-1], self.options[-1]
         self.rounds.append([])
         self.after.append([])
         self.options.append(options)

@@ -57,7 +57,7 @@ def play_round(function: Function) -> None:
         recorder, options = Recorder(env), {"cards": cards}
         steps = answer_of("play_round", function, recorder, lambda state: int(state[0] < sticks_on), options, first)
         if recorder.options != [options]:
-            raise NotYet("play_round must reset the environment once, and pass `options` on to it.")
+            raise NotYet("play_round must play one round, and pass `options` on to `env.reset`.")
         return [[*state, action, reward] for state, action, reward in steps]
 
     def seen(*case: Any, columns: Any = slice(5), rows: slice = slice(None), **how: Any) -> Any:

@@ -97,8 +97,10 @@ def mean_squared_errors(function: Function) -> None:
     lab, runs, rounds, played = function.__globals__, 3, 12, list[Round]()
     rng = np.random.default_rng(0)
 
-    def play_round() -> Round:
+    def play_round(anywhere: bool = False) -> Round:
         """Most of these follow the target, so that a few tell much."""
+        if anywhere:
+            raise NotYet("TRUE_VALUE is that of an Ace and a 2 against a 2, so do not start rounds `anywhere`.")
         hits: Round = [((13 + time, 2, 1), 1, 0.0) for time in range(rng.integers(1, 3))]
         played.append([*hits, ((20, 2, 1), int(rng.random() < 0.3), float(rng.choice([-1, 1])))])
         return played[-1]

@@ -88,8 +88,8 @@ checks.estimators(ordinary, weighted)
 # %% [markdown]
 # ## Exercise 3. Figure 5.3
 #
-# For each of `runs` independent runs, play `rounds` rounds and form both estimates. Return each estimator's
-# squared error against `TRUE_VALUE`, averaged over the runs: two arrays of length `rounds`.
+# For each of `runs` independent runs, call `play_round` `rounds` times and form both estimates. Return each
+# estimator's squared error against `TRUE_VALUE`, averaged over the runs: two arrays of length `rounds`.
 
 
 # %%

@@ -76,7 +76,7 @@ for _ in range(updates):
     actions = torch.multinomial(logs.exp(), 1)
     observations, rewards, terminated, _, _ = tables.step(actions[:, 0].numpy())
     values, seen = critic(seen)[:, 0], one_hot(observations)
-    results = torch.as_tensor(rewards), critic(seen)[:, 0], torch.as_tensor(terminated)
+    results = torch.as_tensor(rewards).float(), critic(seen)[:, 0], torch.as_tensor(terminated)
     entropy = -(logs.exp() * logs).sum(dim=1).mean()  # rewarding it keeps rare moves in play
     optimiser.zero_grad()
     (actor_critic_loss(logs.gather(1, actions)[:, 0], values, *results) - 0.08 * entropy).backward()
