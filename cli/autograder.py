@@ -1,7 +1,7 @@
 """`twentyone autograder`."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
@@ -15,6 +15,9 @@ def autograder(
     lab: options.Lab = None,
     rubric: options.Rubric = None,
     key: options.Key = None,
+    roster: Annotated[
+        Path | None, typer.Option(help="With --key, the roster that `variants` was given, to find each student's.")
+    ] = None,
     rule: options.Rules = None,
     as_json: options.Json = False,
 ) -> None:
@@ -25,17 +28,25 @@ def autograder(
     from ..envs.making import make_env
     from ..evaluations.classes.autograder import write_autograder
     from ..evaluations.classes.marker import Marker
+    from ..evaluations.classes.matching import variant_ids
+    from ..evaluations.classes.rosters import read_roster
     from ..evaluations.rubric import read_rubric
     from .assignment import Assignment
-    from .output import print_json
+    from .output import note, print_json
 
-    try_file(out, [rubric])
+    if roster is not None and key is None:
+        raise InputError("--roster goes with --key")
+    try_file(out, [rubric, roster])
     check_suffix(out, "a zip", (".zip",))
     assignment = Assignment.of(game, lab, rule, rubric)
     if not all(is_built_in(str(one)) for one in policy_files(assignment.rules) if one is not None):
         raise InputError("an autograder's opponents must be built-in policies, since it has none of your files")
     Marker(make_env(assignment.game, **assignment.rules), read_rubric(assignment.rubric), key)  # to refuse now
-    write_autograder(out, {"game": assignment.game, "rules": assignment.rules, "key": key}, assignment.rubric)
+    settings: dict[str, Any] = {"game": assignment.game, "rules": assignment.rules, "key": key}
+    settings["variant_ids"] = variant_ids(read_roster(roster)) if roster else {}
+    write_autograder(out, settings, assignment.rubric)
+    if key is not None and roster is None:
+        note("variants go by Gradescope's ids: if they were made from a roster with others, give it with --roster")
     if as_json:
         print_json({"autograder": str(out)})
     else:

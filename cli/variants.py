@@ -21,7 +21,7 @@ def variants(
     from ..evaluations.classes.labs import lab_named
     from ..evaluations.classes.matching import id_column
     from ..evaluations.classes.rosters import read_roster
-    from .output import print_json
+    from .output import note, print_json
 
     try_file(out, [roster])
     check_suffix(out, "a table", (".csv",))
@@ -30,6 +30,8 @@ def variants(
     names = {person.ids[column]: person.name for person in listed.people() if person.is_real and column in person.ids}
     rules = {student_id: own.variant(key, student_id) for student_id in names}
     write_spreadsheet(out, [["id", "student", "line"], *([one, names[one], f"RULES = {rules[one]}"] for one in names)])
+    for text in listed.notes:
+        note(text)
     if as_json:
         print_json({"path": str(out), "variants": rules})
     else:

@@ -54,6 +54,10 @@ def try_file(path: Path, inputs: Iterable[object] = ()) -> None:
     for given in inputs:
         if isinstance(given, str | os.PathLike) and _is_part_of(path, Path(os.path.expanduser(given))):
             raise InputError(f"{path} is one of the inputs, and would be written over: choose another name")
+    try:
+        path.open("ab").close()
+    except OSError as error:  # as on Windows, while a spreadsheet has it open
+        raise InputError(f"cannot write to {path}: {error.strerror}") from error
 
 
 def _is_part_of(path: Path, source: Path) -> bool:

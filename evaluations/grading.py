@@ -79,8 +79,33 @@ def _file_stems(submissions: list[Submission]) -> list[str]:
     return stems
 
 
+def _paths(out: Path, stem: str) -> tuple[Path, Path]:
+    """Of a student's feedback as text, and as a page."""
+    name = os.fsdecode(stem.encode())
+    return out / LETTERS / f"{name}.txt", out / PAGES / f"{name}.html"
+
+
+def _is_feedback(path: Path) -> bool:
+    if path.suffix not in (".txt", ".html") or not path.is_file():
+        return False
+    return re.search(rb"(?m)^(<title>)?Feedback for ", path.read_bytes()[:1000]) is not None
+
+
+def _replace_outputs(out: Path, files: dict[Path, str]) -> None:
+    """Write `files`, and leave no page or upload from an earlier grading. Whatever else is there stays."""
+    folders = [out / name for name in (LETTERS, PAGES) if (out / name).is_dir()]
+    for path in [*(out / name for name in _UPLOADS), *(one for folder in folders for one in entries(folder))]:
+        if path.parent == out or _is_feedback(path):
+            path.unlink(missing_ok=True)
+    for path, text in files.items():
+        write_file(path, text)
+
+
 def _grade(marked: Marked, stem: str) -> Grade:
     submission, result = marked.submission, marked.result
+    notes = ["handed in late", *submission.notes] if submission.late else list(submission.notes)
+    if result and result.policy.reading.made_for:
+        notes.append(f"made for {result.policy.reading.made_for}")
     return Grade(
         student=submission.name,
         file="; ".join(marked.files),
@@ -96,7 +121,7 @@ def _grade(marked: Marked, stem: str) -> Grade:
         late={True: "yes", False: "no", None: ""}[submission.late],
         nash_conv=result.nash_conv if result else None,
         page=f"{PAGES}/{stem}.html",
-        notes="; ".join(["handed in late", *submission.notes] if submission.late else submission.notes),
+        notes="; ".join(notes),
     )
 
 
@@ -120,29 +145,32 @@ def grade_class(
             f"{path} has {len(download.submissions):,} submissions, and must have 1 to {MAX_SUBMISSIONS:,}"
         )
     submissions, rows = with_roster(download, roster) if roster else (list(download.submissions.values()), {})
+    stems = _file_stems(submissions)
+    for earlier in filter(os.path.exists, (one for stem in stems for one in _paths(out, stem))):
+        try_file(earlier)
     if roster:
-        roster.choose_column(
-            column, str(lab) if lab else None, [rows[one.id] for one in submissions if one.files and one.id in rows]
-        )
-    graded, marks, full_marks = GradedClass(download.layout), {}, marker.rubric.full_marks
-    for submission, stem in zip(submissions, _file_stems(submissions), strict=True):
+        roster.plan_upload(column, lab, [rows[one.id] for one in submissions if one.files and one.id in rows])
+    graded, marks, files, full_marks = GradedClass(download.layout), {}, dict[Path, str](), marker.rubric.full_marks
+    for submission, stem in zip(submissions, stems, strict=True):
         marked = marker.mark(submission)
-        row, feedback = _grade(marked, stem), Feedback(marked, full_marks)
-        write_file(out / os.fsdecode(row.feedback.encode()), feedback.text())
-        write_file(out / os.fsdecode(row.page.encode()), feedback.page())
+        feedback = Feedback(marked, full_marks)
+        files.update(zip(_paths(out, stem), (feedback.text(), feedback.page()), strict=True))
         if submission.id in rows:
             marks[rows[submission.id]] = Mark(marked.points and marked.points / full_marks, feedback.in_brief())
-        graded.grades.append(row)
+        graded.grades.append(_grade(marked, stem))
         if progress:
             progress(len(graded.grades), len(submissions))
+    upload = roster.with_marks(marks) if roster and roster.upload_name else ""
+    if roster and roster.upload_name:
+        graded.upload = out / roster.upload_name
+        files[graded.upload] = upload
+    _replace_outputs(out, files)
     write_spreadsheet(
         out / GRADEBOOK, [[f.name for f in fields(Grade)], *(list(asdict(row).values()) for row in graded.grades)]
     )
 
-    upload = roster.with_marks(marks) if roster and roster.upload_name else ""
-    if roster and roster.upload_name:
-        graded.upload = out / roster.upload_name
-        write_file(graded.upload, upload)
+    if marker.key is not None and roster is None:
+        graded.notes.append("variants go by the download's ids: give the roster that they were made from, to be sure")
     if download.layout != PLAIN:
         graded.notes.append(f"{path} is read as a download from {download.layout}")
     if download.strays:

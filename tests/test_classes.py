@@ -231,8 +231,8 @@ def test_each_student_is_marked_on_their_own_variant(graded, cli):
     assert len({row["line"] for row in table("variants.csv")}) == 8
     own = saved("optimal", **listed["1101"])
     rows = graded({"a_1101_1_x.npz": own, "b_1102_2_x.npz": own, "c_1103_3_x.csv": BEST}, "--lab 4 --key secret")
-    assert [row["points"] for row in rows.values()] == ["100", "0", "0"]
-    assert "made for" in rows["1102"]["read_as"]
+    assert [row["points"] for row in rows.values()] == ["100", "", "0"]
+    assert "made for other rules than this student's variant: " in rows["1102"]["reason"]
     assert cli(f"variants --lab 2 --key secret --roster {roster}").is_error("no variants")
 
 

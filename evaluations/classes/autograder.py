@@ -4,6 +4,7 @@ import io
 import json
 import sys
 import zipfile
+from dataclasses import replace
 from importlib import metadata, resources
 from pathlib import Path
 from typing import Any
@@ -33,13 +34,17 @@ def _own_source() -> dict[str, bytes]:
     return {name: path.read_bytes() for name, path in sorted(files.items())}
 
 
+def _script(name: str) -> bytes:
+    """With Unix line ends, which a clone on Windows may have changed."""
+    return Path(__file__).with_name(name).read_bytes().replace(b"\r\n", b"\n")
+
+
 def write_autograder(path: Path, settings: dict[str, Any], rubric: Path) -> None:
-    """`settings` has the `game`, its `rules`, and the course `key` or None."""
+    """`settings` has the `game`, its `rules`, the course `key` or None, and the roster's `variant_ids`."""
     needs = [one for one in metadata.requires(f"{_PACKAGE}-rl") or () if "extra ==" not in one]
-    here = Path(__file__).parent
     files = {
-        "setup.sh": (here / "setup.sh").read_bytes(),
-        "run_autograder": (here / "run_autograder.sh").read_bytes(),
+        "setup.sh": _script("setup.sh"),
+        "run_autograder": _script("run_autograder.sh"),
         "requirements.txt": "\n".join([*needs, ""]).encode(),
         SETTINGS: json.dumps(settings, indent=1).encode(),
         RUBRIC: rubric.read_bytes(),
@@ -54,23 +59,28 @@ def write_autograder(path: Path, settings: dict[str, Any], rubric: Path) -> None
     write_file(path, data.getvalue())
 
 
-def _students(root: Path) -> list[tuple[str, str]]:
-    """Their ids and names."""
-    path = root / "submission_metadata.json"
-    users = json.loads(path.read_bytes()).get("users") if path.exists() else None
-    return [(str(one.get("sid") or one.get("email") or ""), one.get("name") or "you") for one in users or [{}]]
+def _submission(users: list[dict[str, Any]], by_roster: dict[str, str], folder: Path) -> Submission:
+    """A student's variant goes by their id on the roster, or else by Gradescope's."""
+    ids = []
+    for user in users:
+        own = [str(user[key]).strip() for key in ("sid", "email") if user.get(key)]
+        ids += [by_roster[one.lower()] for one in own if one.lower() in by_roster][:1] or own[:1]
+    name = " and ".join(user.get("name") or "you" for user in users)
+    return Submission(ids[0] if ids else "", name, files_in_folder(folder), variant_ids=ids)
 
 
 def results(source: Path, root: Path) -> dict[str, Any]:
-    """A group's work is marked on whichever member's variant it does best."""
+    """Gradescope needs a score, so work that cannot be graded has 0 beside its reason."""
     settings, rubric = json.loads((source / SETTINGS).read_bytes()), read_rubric(source / RUBRIC)
+    path = root / "submission_metadata.json"
+    about = json.loads(path.read_bytes()) if path.exists() else {}
     marker = Marker(make_env(settings["game"], **settings["rules"]), rubric, settings["key"])
-    files = files_in_folder(root / "submission")
-    marks = [marker.mark(Submission(student_id, name, files)) for student_id, name in _students(root)]
-    best = max(marks, key=lambda one: one.points or 0)
-    test = {"name": "Your policy", "score": best.points or 0, "max_score": rubric.full_marks}
-    test |= {"output": Feedback(best, rubric.full_marks).text(), "output_format": "text", "visibility": "visible"}
-    return {"score": best.points or 0, "tests": [test], "visibility": "visible"}
+    marked = marker.mark(_submission(about.get("users") or [{}], settings.get("variant_ids", {}), root / "submission"))
+    most = float((about.get("assignment") or {}).get("total_points") or 0) or rubric.full_marks
+    points = marked.points and round(marked.points * most / rubric.full_marks, 6)
+    test = {"name": "Your policy", "score": points or 0, "max_score": most, "visibility": "visible"}
+    test |= {"output": Feedback(replace(marked, points=points), most).text(), "output_format": "text"}
+    return {"score": points or 0, "tests": [test], "visibility": "visible"}
 
 
 if __name__ == "__main__":

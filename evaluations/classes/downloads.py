@@ -30,6 +30,10 @@ class Submission:
     """None where the download does not say."""
     notes: list[str] = field(default_factory=list)
     email: str = ""
+    variant_ids: list[str] = field(default_factory=list)
+    """Beside `id`, those whose variants the work may be for, the likeliest first."""
+    doubt: str = ""
+    """Why it can be given no mark, whatever its files hold."""
 
 
 @dataclass
@@ -55,18 +59,15 @@ def _canvas(files: list[File], known_ids: Collection[str]) -> Download:
     readings = {file.parts[0]: _canvas_readings(file.parts[0]) for file in files}
     usual_length = statistics.median([len(found[0][1]["id"]) for found in readings.values() if found] or [0])
     download = Download(CANVAS)
+
+    def unlikeliness(reading: tuple[str, re.Match[str]]) -> tuple[bool, bool]:
+        return reading[1]["id"] not in known_ids, abs(len(reading[1]["id"]) - usual_length) > 1
+
     for file in files:
         if not readings[file.parts[0]]:
             download.strays.append(file.shown)
             continue
-        name, rest = min(
-            readings[file.parts[0]],
-            key=lambda one: (
-                not one[1]["late"],
-                one[1]["id"] not in known_ids,
-                abs(len(one[1]["id"]) - usual_length) > 1,
-            ),
-        )
+        name, rest = min(readings[file.parts[0]], key=unlikeliness)  # of two alike, the first
         submission = download.of(rest["id"], name)
         submission.late = bool(submission.late or rest["late"])
         submission.files.append(file.under(rest["file"] or rest["typed"], *file.parts[1:]))
@@ -96,6 +97,15 @@ def _submitters(metadata: File) -> dict[str, Any]:
         raise InputError(f"{METADATA} is damaged: {' '.join(str(error).split())[:200]}") from error
 
 
+def _field(person: dict[str, Any], key: str) -> str:
+    text = str(person.get(key, "")).strip()
+    return "" if text in ("~", "null") else text
+
+
+def _gradescope_id(person: dict[str, Any]) -> str:
+    return _field(person, ":sid") or _field(person, ":email")
+
+
 def _gradescope(files: list[File], known_ids: Collection[str]) -> Download:
     download, by_folder = Download(GRADESCOPE), dict[str, list[File]]()
     for file in files:
@@ -106,10 +116,9 @@ def _gradescope(files: list[File], known_ids: Collection[str]) -> Download:
     for folder in {**submitters, **by_folder}:
         people = submitters.get(folder) or [{}]
         for person in people:
-            name, email, sid = (str(person.get(key, "")).strip() for key in (":name", ":email", ":sid"))
-            sid = "" if sid in ("~", "null") else sid
-            submission = download.of(sid or email or folder, name or folder)
-            submission.email = email
+            submission = download.of(_gradescope_id(person) or folder, _field(person, ":name") or folder)
+            submission.email = _field(person, ":email")
+            submission.variant_ids += filter(None, map(_gradescope_id, [person, *people]))
             submission.files += by_folder.get(folder, [])
             if len(people) > 1:
                 submission.notes.append(f"handed in by a group of {len(people)}")

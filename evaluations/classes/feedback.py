@@ -2,6 +2,7 @@
 
 from functools import cached_property
 
+from ..differences import TOO_SMALL
 from ..pages import page
 from ..result import mistakes_table
 from ..tables import TextTable
@@ -14,7 +15,7 @@ class Feedback:
     def __init__(self, marked: Marked, full_marks: float) -> None:
         self.marked, self.result, self.full_marks = marked, marked.result, full_marks
         costliest = self.result.costliest(_MISTAKES_SHOWN) if self.result else []
-        self.mistakes = [mistake for mistake in costliest if mistake.move and mistake.cost > 0]
+        self.mistakes = [mistake for mistake in costliest if mistake.move and mistake.cost > TOO_SMALL]
 
     @cached_property
     def facts(self) -> list[tuple[str, str]]:
@@ -22,7 +23,7 @@ class Feedback:
         if result is None:
             return []
         facts = [
-            ("Points", f"{self.marked.points:g}"),
+            ("Points", f"{self.marked.points:g} out of {self.full_marks:g}"),
             ("Rules", result.rules),
             ("Read as", result.read_as),
             ("Value of a round", f"{result.value:+.6f} ({result.method})"),
@@ -36,7 +37,9 @@ class Feedback:
     def _verdict(self) -> str:
         if self.result is None:
             return f"Your submission could not be graded: {self.marked.reason}"
-        return "Your costliest mistakes, with what each costs a round:" if self.mistakes else "You made no mistakes."
+        if self.mistakes:
+            return "Your costliest mistakes, with what each costs a round:"
+        return "You made no mistakes that matter." if self.result.mistakes else "You made no mistakes."
 
     def text(self) -> str:
         facts = [f"{name}: {fact}" for name, fact in self.facts]
@@ -64,4 +67,4 @@ class Feedback:
         if self.result.nash_conv is not None:
             measure = f"NashConv {self.result.nash_conv:.6f}."
         worst = "; ".join(map(str, self.mistakes[:_MISTAKES_IN_BRIEF]))
-        return f"{measure} Costliest mistakes: {worst}." if worst else f"{measure} No mistakes."
+        return f"{measure} Costliest mistakes: {worst}." if worst else f"{measure} {self._verdict}"

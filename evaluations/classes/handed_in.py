@@ -10,6 +10,7 @@ from pathlib import Path
 import numpy as np
 
 from ...agents.charts.sheets import DOCUMENT_SUFFIXES, SHEET_SUFFIXES
+from ...agents.files import read_policy
 from ...agents.loading import Reader
 from ...agents.run_folder import MODEL, POLICY, SETTINGS
 from ...core.errors import InputError
@@ -45,6 +46,8 @@ class HandedIn:
     policy: Policy
     files: list[File]
     """Those that it was read from."""
+    as_saved: Policy | None = None
+    """If it is a policy file made for other rules, the same under its own."""
 
 
 class _Unzipping:
@@ -83,7 +86,7 @@ def _saved_policies(files: list[File]) -> list[list[File]]:
     return found + [[file] for file in in_no_run if file.suffix == ".npz"]
 
 
-def _read(files: list[File], reader: Reader, name: str) -> Policy:
+def _read(files: list[File], reader: Reader, name: str) -> HandedIn:
     """From copies, under names that can do no harm."""
     if len(files) > MOST_CANDIDATES:
         raise InputError(f"there are {len(files)} files that could be the policy: hand in just the one")
@@ -101,10 +104,11 @@ def _read(files: list[File], reader: Reader, name: str) -> Policy:
                     path.write_bytes(data)
                     written.add(hash(data))
             policy = reader.to_score(folder if len(written) > 1 or path.name == SETTINGS else path, name)
+            as_saved = read_policy(path) if policy.reading.made_for and len(written) == 1 else None
         except InputError as error:
             raise InputError(_without(str(error), folder)) from None
     policy.notes = [_without(note, folder) for note in policy.notes]
-    return policy
+    return HandedIn(policy, files, as_saved)
 
 
 def _without(text: str, folder: Path) -> str:
@@ -132,7 +136,7 @@ def _charts(files: list[File], reader: Reader, name: str) -> HandedIn | None:
     found, errors = [], []
     for group in filter(None, (sheets, texts, documents)):
         try:
-            found.append(HandedIn(_read(group, reader, name), group))
+            found.append(_read(group, reader, name))
         except InputError as error:
             errors.append(error)
     if errors and not found:
@@ -148,15 +152,15 @@ def policy_in(files: list[File], reader: Reader, name: str) -> HandedIn:
     if saved := _saved_policies(files):
         if len(saved) > MOST_CANDIDATES:
             raise InputError(f"there are {len(saved)} policy files: hand in just one")
-        first = HandedIn(_read(saved[0], reader, name), saved[0])
+        first = _read(saved[0], reader, name)
         for own in saved[1:]:  # one at a time, since each may be large
-            _the_one([first, HandedIn(_read(own, reader, name), own)])
+            _the_one([first, _read(own, reader, name)])
         return first
     if chart := _charts(files, reader, name):
         return chart
     unknown = [file for file in files if file.suffix not in _CODE + _NO_POLICY]
     if len(unknown) == 1:
-        return HandedIn(_read(unknown, reader, name), unknown)
+        return _read(unknown, reader, name)
     what = ", ".join(file.name for file in files[:5]) + (", and more" if len(files) > 5 else "")
     about_code = ", and code is never run" if any(file.suffix in _CODE for file in files) else ""
     raise InputError(f"there is no policy or chart in {what}{about_code}: hand in a file from save_policy")

@@ -5,15 +5,24 @@ import html
 import io
 import re
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from ...core.errors import InputError
-from ...core.files import MEGABYTE, as_text, decode_text, read_bytes
+from ...core.files import MEGABYTE, as_text, decode_with_notes, read_bytes
 from .downloads import CANVAS, MOODLE, PLAIN
 
-_NUMBER = re.compile(r"\d+[.,]\d+")
-_ASSIGNMENT = re.compile(r".* \(\d+\)")
+_ID_HEADINGS = ("id", "sid", "student id", "sis user id", "sis login id", "id number", "email", "email address")
+_CANVAS_LEADS_WITH = (
+    *("Student", "LastName", "FirstName", "ID", "SIS User ID", "SIS Login ID"),
+    *("Integration ID", "Root Account", "Section"),
+)
+_MOODLE_READS = ("Identifier", "Grade", "Last modified (grade)", "Feedback comments")
+_ASSIGNMENT = re.compile(r"(?P<title>.*) \((?P<id>\d+)\)")
+_PARTICIPANT = re.compile(r"(?P<word>\D+)(?P<id>\d+)")
+_POINTS = re.compile(r"(?P<whole>\d+|\d{1,3}(?:[.,'\s]\d{3})+)(?:(?P<mark>[.,])(?P<fraction>\d+))?")
+_EXCUSED = ("EX", "N/A")
+_TITLE_ROWS, _MOODLE_COLUMNS = 20, 7
 
 
 @dataclass(frozen=True)
@@ -23,7 +32,10 @@ class Person:
     ids: dict[str, str]
     """By the heading of the column."""
     late: bool | None = None
-    group: str = ""
+    groups: tuple[str, ...] = ()
+    """The cells that may name their group."""
+    alias: str = ""
+    """What blind marking calls everyone."""
     is_real: bool = True
 
 
@@ -34,59 +46,98 @@ class Mark:
     comment: str
 
 
+@dataclass(frozen=True)
+class Scale:
+    """An assignment's maximum, and how its file writes a number."""
+
+    most: float
+    decimal_mark: str
+
+    def text(self, share: float) -> str:
+        return f"{share * self.most:.2f}".replace(".", self.decimal_mark)
+
+
+def _scale(text: str, what: str) -> Scale | None:
+    """None unless the text is a number above 0."""
+    found = _POINTS.fullmatch(text.strip())
+    if found is None:
+        return None
+    if re.fullmatch(r"\d{1,3}[.,]\d{3}", found[0]):
+        raise InputError(f"{what} is {found[0]}, which could be read in two ways: write it as 1000 or as 1.00")
+    most = float(re.sub(r"\D", "", found["whole"]) + f".{found['fraction'] or 0}")
+    return Scale(most, found["mark"] or ".") if most > 0 else None
+
+
 class Roster:
     """Any table with a column of ids, such as Gradescope's. There is nothing to upload to it."""
 
     site = PLAIN
     upload_name: str | None = None
-    id_headings = ("id", "sid", "student id", "sis user id", "sis login id", "id number", "email", "email address")
 
     def __init__(self, path: Path, rows: list[list[str]], delimiter: str) -> None:
         self.path, self.delimiter, self.header = path, delimiter, [heading.strip() for heading in rows[0]]
+        self.headings = [" ".join(heading.lower().split()) for heading in self.header]
         self.rows = [row + [""] * (len(self.header) - len(row)) for row in rows[1:]]
         self.notes: list[str] = []
 
+    def place_of(self, *headings: str) -> int | None:
+        """Of the first of these headings that there is, in any case."""
+        return next((self.headings.index(one.lower()) for one in headings if one.lower() in self.headings), None)
+
     def cell(self, row: int, *headings: str) -> str:
-        """Under the first of these headings that there is."""
-        lowered = [heading.lower() for heading in self.header]
-        return next((self.rows[row][lowered.index(one)].strip() for one in headings if one in lowered), "")
+        place = self.place_of(*headings)
+        return "" if place is None else self.rows[row][place].strip()
 
     def ids_of(self, row: int) -> dict[str, str]:
         """A spreadsheet may have saved the id 1101 as 1101.0."""
-        cells = {heading: self.cell(row, heading) for heading in self.id_headings}
+        cells = {heading: self.cell(row, heading) for heading in _ID_HEADINGS}
         return {heading: re.sub(r"^(\d+)\.0+$", r"\1", cell) for heading, cell in cells.items() if cell}
 
     def name_of(self, row: int) -> str:
         parts = self.cell(row, "first name", "firstname"), self.cell(row, "last name", "lastname")
         return self.cell(row, "name", "full name", "student") or " ".join(filter(None, parts))
 
-    def people(self) -> list[Person]:
-        return [Person(row, self.name_of(row), self.ids_of(row)) for row in range(len(self.rows)) if self.ids_of(row)]
+    def groups_of(self, row: int) -> tuple[str, ...]:
+        return (self.cell(row, "group"),) if "group" in self.headings else ()
 
-    def choose_column(self, wanted: str | None, lab: str | None, handed_in: list[int]) -> None:
-        """Settle where the marks go, before any work."""
+    def people(self) -> list[Person]:
+        listed = [row for row in range(len(self.rows)) if self.ids_of(row)]
+        return [Person(row, self.name_of(row), self.ids_of(row), groups=self.groups_of(row)) for row in listed]
+
+    def plan_upload(self, wanted: str | None, lab: int | None, handed_in: list[int]) -> None:
+        """Settle where the marks go and on what scale, before any work. `wanted` is a column, and `handed_in` rows."""
         if wanted is not None:
             raise InputError("--column is for a roster from Canvas")
 
     def with_marks(self, marks: Mapping[int, Mark]) -> str:
-        """`marks` are by row."""
+        """`marks` are by row. Empty if there is no upload after all."""
         raise NotImplementedError
 
-    def _mark_text(self, share: float, most: str) -> str:
-        text = f"{share * float(re.sub(r'[.,](?=.*[.,])', '', most).replace(',', '.')):.2f}"
-        return text.replace(".", ",") if re.search(r",\d{1,2}$", most) else text
+    def _no_upload(self, because: str) -> None:
+        self.upload_name = None
+        self.notes.append(f"there is no file for {self.site}: {because}")
 
-    def _csv(self, rows: list[list[str]]) -> str:
-        text = io.StringIO()
+    def _csv(self, rows: list[list[str]], site_headings: tuple[str, ...]) -> str:
+        """The site's own headings are spelt as it reads them."""
+        text, spellings = io.StringIO(), {heading.lower(): heading for heading in site_headings}
+        rows = [[spellings.get(heading.lower(), heading) for heading in rows[0]], *rows[1:]]
         guarded = [[cell if re.fullmatch(r"-?[\d.,]*", cell) else as_text(cell) for cell in row] for row in rows]
         csv.writer(text, delimiter=self.delimiter).writerows(guarded)
         return "\ufeff" + text.getvalue()
+
+
+def _lab_in(title: str) -> int | None:
+    found = re.search(r"(?i)\blab\W*(\d+)\b", title)
+    return int(found[1]) if found else None
 
 
 class CanvasGradebook(Roster):
     site = CANVAS
     upload_name: str | None = "canvas-upload.csv"
     column: int
+    scale: Scale
+    to_keep: set[int]
+    """The rows that have a mark which may be another assignment's."""
 
     def name_of(self, row: int) -> str:
         last, _, first = self.cell(row, "student").partition(", ")
@@ -95,124 +146,206 @@ class CanvasGradebook(Roster):
     def people(self) -> list[Person]:
         listed = [person for person in super().people() if "id" in person.ids]
         if listed and listed[-1].name == "Test Student":
-            listed[-1] = Person(listed[-1].row, listed[-1].name, listed[-1].ids, is_real=False)
+            listed[-1] = replace(listed[-1], is_real=False)
         return listed
 
-    @property
-    def _points_possible(self) -> list[str] | None:
-        return next((row for row in self.rows[:3] if row[0].strip().lower() == "points possible"), None)
+    def _marked_rows(self, column: int) -> set[int]:
+        cells = {person.row: self.rows[person.row][column].strip() for person in self.people() if person.is_real}
+        return {row for row, cell in cells.items() if cell and cell.upper() not in _EXCUSED}
 
-    def choose_column(self, wanted: str | None, lab: str | None, handed_in: list[int]) -> None:
-        columns = [at for at, heading in enumerate(self.header) if _ASSIGNMENT.fullmatch(heading)]
-        listed = ", ".join(self.header[at] for at in columns) or "none"
-        if wanted is not None:
-            names = {at: (self.header[at], *self.header[at].removesuffix(")").rsplit(" (", 1)) for at in columns}
-            columns = [at for at in columns if wanted.strip().lower() in map(str.lower, names[at])]
-            if len(columns) != 1:
-                raise InputError(
-                    f"--column {wanted!r} is not just one of {self.path}'s assignments, which are: {listed}"
-                )
-        named = [at for at in columns if lab and re.search(rf"(?i)\blab\s*0*{lab}\b", self.header[at])]
-        columns = named or columns
-        if len(columns) > 1:
-            columns = [
-                at for at in columns if 2 * sum(not self.rows[row][at].strip() for row in handed_in) >= len(handed_in)
-            ]
-        if len(columns) == 1:
-            (self.column,) = columns
-            self.notes.append(f"the marks are in the column {self.header[self.column]}")
-        else:
-            self.upload_name = None
-            self.notes.append(f"there is no file for Canvas: say which assignment with --column ({listed})")
+    @property
+    def _assignments(self) -> dict[int, re.Match[str]]:
+        return {at: found for at, heading in enumerate(self.header) if (found := _ASSIGNMENT.fullmatch(heading))}
+
+    @property
+    def _listed(self) -> str:
+        return ", ".join(one[0] for one in self._assignments.values()) or "none"
+
+    def _ask_for_the_column(self) -> None:
+        self._no_upload(f"say which assignment with --column ({self._listed})")
+
+    def _named_columns(self, wanted: str | None, lab: int | None) -> list[int]:
+        """The one that is `wanted`, or any that is called just `Lab N`."""
+        if wanted is None:
+            return [at for at, one in self._assignments.items() if re.fullmatch(rf"(?i)lab\W*0*{lab} *", one["title"])]
+        names = {at: [name.lower() for name in one.group(0, "title", "id")] for at, one in self._assignments.items()}
+        columns = [at for at in names if wanted.strip().lower() in names[at]]
+        if len(columns) != 1:
+            raise InputError(
+                f"--column {wanted!r} is not just one of {self.path}'s assignments, which are: {self._listed}"
+            )
+        return columns
+
+    def _likely_columns(self, lab: int | None, handed_in: list[int]) -> list[int]:
+        """Those that are no other lab's, and are mostly unmarked, with no mark for anyone who handed in nothing."""
+        labs = {at: _lab_in(one["title"]) for at, one in self._assignments.items()}
+        columns = list(labs)
+        if lab is not None:
+            columns = [at for at in labs if labs[at] == lab] or [at for at in labs if labs[at] is None]
+        columns = [at for at in columns if 2 * len(self._marked_rows(at).intersection(handed_in)) <= len(handed_in)]
+        return columns if len(columns) == 1 and self._marked_rows(columns[0]) <= set(handed_in) else []
+
+    def plan_upload(self, wanted: str | None, lab: int | None, handed_in: list[int]) -> None:
+        named = self._named_columns(wanted, lab)
+        columns = named or self._likely_columns(lab, handed_in)
+        if len(columns) != 1:
+            return self._ask_for_the_column()
+        (self.column,) = columns
+        self.to_keep, heading = set() if named else self._marked_rows(self.column), self.header[self.column]
+        possible = [row for row in self.rows if "points possible" in (cell.strip().lower() for cell in row)]
+        scale = _scale(possible[0][self.column], f"Points Possible of {heading}") if possible else None
+        if scale is None:
+            return self._no_upload(f"{self.path} gives {heading} no Points Possible above 0, so its scale is unknown")
+        self.scale = scale
 
     def with_marks(self, marks: Mapping[int, Mark]) -> str:
         """The other assignments are left out, so that an old download cannot undo newer marks there."""
-        most = self._points_possible and self._points_possible[self.column]
-        if not most or not re.fullmatch(r"[\d.,]+", most):
-            most = "100"
-            self.notes.append(f"{self.path} gives no Points Possible, so the marks are out of 100")
-        rows = [self.header, *(list(row) for row in self.rows)]
+        if any(mark.share is not None for row, mark in marks.items() if row in self.to_keep):
+            self._ask_for_the_column()
+            return ""
+        self.notes.append(f"the marks are in the column {self.header[self.column]}, out of {self.scale.most:g}")
+        rows = [list(row) for row in self.rows]
         for row, mark in marks.items():
-            if mark.share is not None and rows[1 + row][self.column].strip().upper() not in ("EX", "N/A"):
-                rows[1 + row][self.column] = self._mark_text(mark.share, most)
-        leading = self.header.index("Section") + 1
-        return self._csv([[*row[:leading], row[self.column]] for row in rows])
+            if mark.share is not None and rows[row][self.column].strip().upper() not in _EXCUSED:
+                rows[row][self.column] = self.scale.text(mark.share)
+        kept = [*(at for at in map(self.place_of, _CANVAS_LEADS_WITH) if at is not None), self.column]
+        in_order = sorted(range(len(rows)), key=lambda row: bool(self.ids_of(row)))  # Points Possible comes first
+        table = [self.header, *(rows[row] for row in in_order)]
+        return self._csv([[row[at] for at in kept] for row in table], _CANVAS_LEADS_WITH)
+
+
+def _is_date(cell: str) -> bool:
+    return cell == "-" or re.search(r"\d[:.h]\d\d", cell) is not None
 
 
 class MoodleWorksheet(Roster):
-    """Its headings follow the user's language, so its columns are found by their places around the maximum."""
+    """Headings in English are read by name. In another language, columns go by their places around the maximum."""
 
     site = MOODLE
     upload_name: str | None = "moodle-upload.csv"
+    scales: list[Scale]
+
+    @property
+    def is_in_english(self) -> bool:
+        return "identifier" in self.headings
+
+    def participant(self, row: int) -> re.Match[str] | None:
+        return _PARTICIPANT.fullmatch(self.rows[row][self.place_of("identifier") or 0].strip())
 
     @property
     def most(self) -> int | None:
-        """The place of `Maximum Grade`."""
-        if "Maximum Grade" in self.header:
-            return self.header.index("Maximum Grade")
-        columns = range(3, len(self.header) - 3)
-        return next((at for at in reversed(columns) if all(_NUMBER.fullmatch(row[at]) for row in self.rows)), None)
-
-    def ids_of(self, row: int) -> dict[str, str]:
-        return {"participant": re.findall(r"\d+", self.rows[row][0])[-1], **super().ids_of(row)}
+        """The place of `Maximum grade`: one number for everyone, with dates after it."""
+        if self.is_in_english:
+            return self.place_of("maximum grade")
+        for at in reversed(range(3, len(self.header) - 3)):
+            has_dates = any(all(_is_date(row[later]) for row in self.rows) for later in range(at + 1, len(self.header)))
+            if has_dates and len({row[at] for row in self.rows}) == 1 and _POINTS.fullmatch(self.rows[0][at]):
+                return at
+        return None
 
     def people(self) -> list[Person]:
-        people = []
+        people, most = [], self.most
         for row, cells in enumerate(self.rows):
-            status = self.cell(row, "status") if "Identifier" in self.header else ""
-            name = self.name_of(row) or (cells[0] if "Identifier" in self.header else cells[1])
-            late = bool(re.search(r"\blate\b", status)) if status else None
-            people.append(Person(row, name, self.ids_of(row), late, self.cell(row, "group")))
+            participant = self.participant(row)
+            assert participant is not None
+            person = Person(row, "", {"participant": participant["id"], **self.ids_of(row)}, alias=participant["word"])
+            if self.is_in_english:
+                status, groups = self.cell(row, "status"), self.groups_of(row)
+                late = bool(re.search(r"\blate\b", status)) if status else None
+                people.append(replace(person, name=self.name_of(row) or participant[0], late=late, groups=groups))
+            else:
+                assert most is not None
+                people.append(replace(person, name=cells[1], groups=tuple(cells[2 : most - 1])))
         return people
 
-    def _place_of_the_feedback(self, most: int) -> int | None:
-        if "Identifier" in self.header:
-            return self.header.index("Feedback comments") if "Feedback comments" in self.header else len(self.header)
-        ends_with_a_date = all(row[-1] == "-" or re.search(r"\d:\d\d", row[-1]) for row in self.rows)
-        return None if len(self.header) - most < 5 or ends_with_a_date else len(self.header) - 1
+    def plan_upload(self, wanted: str | None, lab: int | None, handed_in: list[int]) -> None:
+        super().plan_upload(wanted, lab, handed_in)
+        most = self.most
+        scales = [None if most is None else _scale(row[most], "the Maximum grade") for row in self.rows]
+        self.scales = [scale for scale in scales if scale is not None]
+        if len(self.scales) < len(self.rows):
+            self._no_upload(f"{self.path} has no Maximum grade in points")
+        elif self.is_in_english and "grade" not in self.headings:
+            self._no_upload(f"{self.path} has no column Grade")
+
+    def _places_of_grade_and_feedback(self) -> tuple[int | None, int | None]:
+        if self.is_in_english:
+            feedback = self.place_of("feedback comments")
+            return self.place_of("grade"), len(self.header) if feedback is None else feedback
+        most = self.most
+        assert most is not None
+        has_feedback = len(self.header) - most > 4 and not all(_is_date(row[-1]) for row in self.rows)
+        return most - 1, len(self.header) - 1 if has_feedback else None
 
     def with_marks(self, marks: Mapping[int, Mark]) -> str:
-        most = self.most
-        if most is None or not all(re.fullmatch(r"[\d.,]+", row[most]) for row in self.rows):
-            self.upload_name = None
-            self.notes.append(f"there is no file for Moodle: {self.path} has no Maximum Grade in points")
-            return ""
-        rows, feedback = [list(self.header), *(list(row) for row in self.rows)], self._place_of_the_feedback(most)
+        grade, feedback = self._places_of_grade_and_feedback()
+        assert grade is not None
+        rows = [list(self.header), *(list(row) for row in self.rows)]
         if feedback == len(self.header):
             rows = [[*rows[0], "Feedback comments"], *([*row, ""] for row in rows[1:])]
         for row, mark in marks.items():
             cells, comment = rows[1 + row], html.escape(mark.comment, quote=False)
-            if self.cell(row, "grade can be changed") == "No":
-                self.notes.append(f"the grade of {cells[0]} is locked in Moodle, and is left as it is")
+            if self.cell(row, "grade can be changed").lower() == "no":
+                locked = self.cell(row, "identifier")
+                self.notes.append(f"the grade of {locked} is locked in Moodle, and is left as it is")
                 continue
             if mark.share is not None:
-                cells[most - 1] = self._mark_text(mark.share, cells[most])
+                cells[grade] = self.scales[row].text(mark.share)
             if feedback is not None and comment not in cells[feedback]:
                 cells[feedback] = f"{cells[feedback]} {comment}".strip()
-        return self._csv(rows)
+        return self._csv(rows, _MOODLE_READS)
+
+
+def _from_the_header(rows: list[list[str]]) -> list[list[str]]:
+    """The header names an id, or stands above Moodle's first participant. Empty if there is none."""
+    for top, row in enumerate(rows[:_TITLE_ROWS]):
+        names_an_id = any(" ".join(cell.lower().split()) in (*_ID_HEADINGS, "identifier") for cell in row)
+        is_full = sum(bool(cell.strip()) for cell in row) >= _MOODLE_COLUMNS
+        if names_an_id or (is_full and rows[top + 1 :] and _PARTICIPANT.fullmatch(rows[top + 1][0].strip())):
+            return rows[top:]
+    return []
+
+
+def _table(text: str, path: Path) -> tuple[list[list[str]], str]:
+    """The rows from the header on, and the delimiter that gives the header the most columns."""
+    tables, errors = [], []
+    for delimiter in ",;\t":
+        try:
+            rows = list(csv.reader(io.StringIO(text), delimiter=delimiter, strict=True))
+        except csv.Error as error:
+            errors.append(error)
+            continue
+        if rows := _from_the_header([row for row in rows if "".join(row).strip()]):
+            tables.append((rows, delimiter))
+    if errors and not tables:
+        raise InputError(f"{path} is cut off, or is not CSV: {errors[0]}")
+    return max(tables, key=lambda table: len(table[0][0]), default=([[""]], ","))
+
+
+def _of_its_site(path: Path, rows: list[list[str]], delimiter: str) -> Roster:
+    roster = Roster(path, rows, delimiter)
+    if {"id", "section"} <= set(roster.headings) and roster.place_of("student", "lastname") is not None:
+        return CanvasGradebook(path, rows, delimiter)
+    worksheet = MoodleWorksheet(path, rows, delimiter)
+    has_its_headings = {"identifier", "grade"} <= set(roster.headings)
+    if roster.rows and all(map(worksheet.participant, range(len(roster.rows)))):
+        return worksheet if has_its_headings or worksheet.most is not None else roster
+    if roster.rows and worksheet.is_in_english and worksheet.most is not None:
+        raise InputError(
+            f"{path} has Moodle's headings, but not every row has a participant's number: download it again"
+        )
+    return roster
 
 
 def read_roster(path: Path) -> Roster:
-    text = decode_text(read_bytes(path, 50 * MEGABYTE), path)
-    delimiter = max(",;\t", key=text.partition("\n")[0].count)
-    try:
-        rows = [row for row in csv.reader(io.StringIO(text), delimiter=delimiter, strict=True) if "".join(row).strip()]
-    except csv.Error as error:
-        raise InputError(f"{path} is cut off, or is not CSV: {error}") from error
-    roster = Roster(path, rows or [[""]], delimiter)
-    if {"ID", "Section"} <= set(roster.header) and roster.header[0] in ("Student", "LastName"):
-        roster = CanvasGradebook(path, rows, delimiter)
-    elif len(roster.header) >= 7 and rows[1:] and all(re.fullmatch(r"\D+\d+", row[0]) for row in rows[1:]):
-        worksheet = MoodleWorksheet(path, rows, delimiter)
-        roster = worksheet if worksheet.most is not None else roster
-    if roster.site == PLAIN and {"Identifier", "Maximum Grade"} <= set(roster.header) and roster.rows:
-        raise InputError(
-            f"{path} has Moodle's headings, but not every row starts with a participant's number: download it again"
-        )
+    text, notes = decode_with_notes(read_bytes(path, 50 * MEGABYTE), path)
+    rows, delimiter = _table(text, path)
+    roster = _of_its_site(path, rows, delimiter)
     if roster.site != PLAIN and any(len(row) != len(rows[0]) for row in rows):
         raise InputError(f"{path} has rows of different lengths, so a mark could be lost: is it cut off?")
     if not roster.people():
         raise InputError(
             f"{path} lists nobody: give Canvas's gradebook, Moodle's worksheet, or a table with an id column"
         )
+    roster.notes += notes
     return roster
