@@ -11,7 +11,7 @@ from typing import Any
 
 from ..core.archives import POLICY_LIMIT
 from ..core.compiled import Array
-from ..core.errors import InputError, suggestion
+from ..core.errors import InputError, for_the_caller, suggestion
 from ..core.files import read_bytes, zip_names
 from ..envs.making import EnvLike, make_env
 from ..envs.wrapped import UserEnv, updating_flag
@@ -187,9 +187,8 @@ class Reader:
                     policy, as_snapshot(rules["play"], game.with_option("bets_only", False)), policy.name
                 )
         else:
-            raise InputError(
-                f"the run {folder} has no policy yet: finish it with twentyone train --resume --out {folder}"
-            )
+            how = for_the_caller("twentyone.resume", f"twentyone train --resume --out {folder}")
+            raise InputError(f"the run {folder} has no policy yet: finish it with {how}")
         policy.estimates = RunFolder(folder).estimates(policy.game)
         reading = Reading(f"the policy of a {run['algo']} run", gives="its probabilities")
         return policy.labelled(str(folder), reading.made_also_for(self._other_players_of(RunFolder(folder))))

@@ -21,7 +21,7 @@ from filelock import FileLock, Timeout
 
 from ..core.archives import check_version, read_arrays, write_arrays
 from ..core.compiled import Array
-from ..core.errors import InputError, check_keys
+from ..core.errors import InputError, check_keys, choose_another_out, for_the_caller
 from ..core.files import MEGABYTE, csv_text, read_utf8, write_file
 from ..core.folders import entries, try_folder
 from ..games.catalogue import GAMES, make_game
@@ -83,9 +83,10 @@ class RunFolder:
 
     def check_is_free(self) -> None:
         if self.is_run:
-            raise InputError(f"{self.path} already holds a run: choose another --out, or go on with --resume")
+            advice = for_the_caller("out, or go on with twentyone.resume", "--out, or go on with --resume")
+            raise InputError(f"{self.path} already holds a run: choose another {advice}")
         if self.path.exists() and (not self.path.is_dir() or entries(self.path)):
-            raise InputError(f"{self.path} exists and is not an empty folder: choose another --out")
+            raise InputError(f"{self.path} exists and is not an empty folder: {choose_another_out()}")
         try_folder(self.path)
 
     @contextmanager

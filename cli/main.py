@@ -8,7 +8,7 @@ from typing import Annotated, Any, NoReturn
 import typer
 
 from .. import __version__
-from ..core.errors import InputError
+from ..core.errors import IS_COMMAND_LINE, InputError
 from .autograder import autograder
 from .compare import compare
 from .demo import demo
@@ -72,6 +72,7 @@ def run(arguments: Sequence[str]) -> int:
     for stream in (sys.stdout, sys.stderr):
         if hasattr(stream, "reconfigure"):
             stream.reconfigure(errors="replace")
+    token = IS_COMMAND_LINE.set(True)
     try:
         with warnings.catch_warnings():
             warnings.showwarning = _show_warning
@@ -91,6 +92,8 @@ def run(arguments: Sequence[str]) -> int:
         if not hasattr(error, "format_message"):  # Typer's usage errors have no public type
             raise
         return _fail(error.format_message())
+    finally:
+        IS_COMMAND_LINE.reset(token)
 
 
 def main() -> NoReturn:

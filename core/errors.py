@@ -3,6 +3,7 @@
 import importlib
 import math
 from collections.abc import Collection, Iterable
+from contextvars import ContextVar
 from difflib import get_close_matches
 from numbers import Integral, Real
 from types import ModuleType
@@ -11,6 +12,18 @@ from typing import Any
 
 class InputError(ValueError):
     """Something the caller gave cannot be used. The message is one line and names the cause."""
+
+
+IS_COMMAND_LINE = ContextVar("is_command_line", default=False)
+
+
+def for_the_caller(in_python: str, on_the_command_line: str) -> str:
+    """For a message: an argument as a Python caller writes it, or the flag that stands for it."""
+    return on_the_command_line if IS_COMMAND_LINE.get() else in_python
+
+
+def choose_another_out() -> str:
+    return f"choose another {for_the_caller('out', '--out')}"
 
 
 def suggestion(word: object, known: Iterable[object]) -> str:

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Any
 
-from ..core.errors import InputError
+from ..core.errors import InputError, for_the_caller
 from ..envs.single import CardEnv
 from ..games.cards import LIMIT, VALUES, parse_ranks
 from ..solvers.analysis import HandValues, Shows
@@ -84,7 +84,8 @@ def advise(env: CardEnv, hand: object, upcard: object = None, seat: int | None =
     """
     ranks, upcards = parse_ranks(hand), VALUES[parse_ranks(() if upcard is None else upcard)].tolist()
     if len(ranks) < 2 or len(upcards) > 1:
-        raise InputError("give a hand of at least two cards, as in --hand 10,6, and at most one upcard")
+        example = for_the_caller("hand='10,6'", "--hand 10,6")
+        raise InputError(f"give a hand of at least two cards, as in {example}, and at most one upcard")
     if VALUES[ranks].sum() > LIMIT:
         raise InputError(f"the hand {hand} is bust")
     env = env.round_env()

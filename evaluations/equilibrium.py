@@ -64,7 +64,7 @@ def equilibrium(
     found, notes = find_equilibrium(game, tolerance, iterations, progress), []
     if found.exploitability.nash_conv > tolerance:
         is_crowded = game.decks is not None and game.players > 2
-        advice = "it comes no nearer for three or more from a pack" if is_crowded else "try more --iterations"
+        advice = "it comes no nearer for three or more from a pack" if is_crowded else "try more iterations"
         notes.append(f"NashConv is still above {tolerance:g}: {advice}")
     policy = situation_policy(game, found.table, "equilibrium")
     return FoundEquilibrium(game, policy, found.exploitability, found.iterations, notes)

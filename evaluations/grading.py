@@ -8,7 +8,7 @@ from pathlib import Path
 
 from ..agents.charts.cells import Legend
 from ..agents.reading.hints import Takes
-from ..core.errors import InputError
+from ..core.errors import InputError, choose_another_out
 from ..core.files import write_file, write_spreadsheet
 from ..core.folders import entries, try_file, try_folder
 from ..envs.single import CardEnv
@@ -62,10 +62,12 @@ def _try_output(out: Path, download: Path, roster: Roster | None) -> None:
     for name in (LETTERS, PAGES):
         try_folder(out / name)
     if download.resolve() in [(out / name).resolve() for name in ("", LETTERS, PAGES)]:
-        raise InputError("--out must not be the folder of submissions itself, or have it as its feedback")
+        raise InputError(
+            f"{out} is the folder of submissions itself, or has it as its feedback: {choose_another_out()}"
+        )
     is_among_them = out.resolve().is_relative_to(download.resolve()) and out.is_dir()
     if is_among_them and {path.name for path in entries(out)} - {GRADEBOOK, LETTERS, PAGES, *_UPLOADS}:
-        raise InputError(f"{out} is a submission, and would be written into: choose another --out")
+        raise InputError(f"{out} is a submission, and would be written into: {choose_another_out()}")
 
 
 def _file_stems(submissions: list[Submission]) -> list[str]:

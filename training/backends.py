@@ -33,7 +33,10 @@ def _numbered(work: Callable[[Any], Any], index: int, job: Any) -> tuple[int, An
 
 
 def _die_with(parent: int) -> None:
-    """In a worker: stop as soon as the process that started it is gone, however it was killed."""
+    """In a worker: stop as soon as the process that started it is gone, however it was killed.
+
+    On Windows a process keeps its first parent's id, so this never notices.
+    """
 
     def watch() -> None:
         while os.getppid() == parent:

@@ -17,7 +17,7 @@ from typing import Any
 import cloudpickle
 import numpy as np
 
-from ..core.errors import InputError, check_keys
+from ..core.errors import InputError, check_keys, for_the_caller
 
 DEFAULT_STEPS = 1_000_000
 SUPPLIED = ("seed", "steps", "make_vec")
@@ -68,7 +68,8 @@ class OwnCode:
         settings = defaults | {name: one.item() if isinstance(one, np.generic) else one for name, one in given.items()}
         for name, value in settings.items():
             if value is inspect.Parameter.empty:
-                raise InputError(f"{self.name} has no default for {name}, so give it, as in --set {name}=...")
+                example = for_the_caller(f"{name}=...", f"--set {name}=...")
+                raise InputError(f"{self.name} has no default for {name}, so give it, as in {example}")
             if not _is_plain_data(value):
                 raise InputError(f"{name} must be a number, flag, word or list, so that the run can record it")
             if type(defaults.get(name)) is int and isinstance(value, float) and value.is_integer():  # as in 1e6

@@ -21,7 +21,7 @@ from ..agents.run_folder import (
 )
 from ..agents.tabular import LEARNERS
 from ..core.compiled import Array
-from ..core.errors import InputError
+from ..core.errors import InputError, for_the_caller
 from ..envs.making import make_env
 from ..games.catalogue import make_game
 from .own_code import AlgoLike, OwnCode, find_algo, is_own_name
@@ -39,7 +39,7 @@ def new_folder(name: str) -> Path:
             return path
         if not RUNS.is_dir():
             break
-    raise InputError(f"{RUNS} is a file, so no run can go in it: give --out")
+    raise InputError(f"{RUNS} is a file, so no run can go in it: give {for_the_caller('out=', '--out')}")
 
 
 def own_rules(config: RunConfig) -> tuple[dict[str, Any], dict[str, dict[str, Array]]]:
@@ -105,9 +105,8 @@ class Run(RunFolder):
         """Its learner. A user's own must be given again, and be the same."""
         config = self.config
         if given is None and is_own_name(config.algo):
-            raise InputError(
-                f"{self.path} was trained by {config.algo}: to have that imported, give it again as --algo"
-            )
+            advice = f"give it again as {for_the_caller('algo=', '--algo')}"
+            raise InputError(f"{self.path} was trained by {config.algo}: to have that imported, {advice}")
         algo = config.algo if given is None else find_algo(given)
         name = algo.name if isinstance(algo, OwnCode) else algo
         if name != config.algo:

@@ -14,7 +14,7 @@ from ..agents.q_values import write_estimates
 from ..agents.run_folder import CHART, CRITIC, MODEL, POLICY, Q_VALUES, TENSORBOARD
 from ..agents.sb3 import ALGORITHMS
 from ..agents.tabular import LEARNERS
-from ..core.errors import InputError, require
+from ..core.errors import InputError, for_the_caller, require
 from ..core.files import write_file
 from ..core.folders import try_folder
 from ..envs.making import make_env
@@ -60,7 +60,8 @@ def make_config(
     if config.self_play and not made.game.allows_self_play:
         raise InputError("self-play is for twenty-one, with no fixed seat")
     if config.self_play and not is_ours_and_model_free:
-        raise InputError(f"{name} learns against fixed opponents: give --rule opponents=..., and not --self-play")
+        advice = for_the_caller("opponents in rules, and not self_play", "--rule opponents=..., and not --self-play")
+        raise InputError(f"{name} learns against fixed opponents: give {advice}")
     if name not in ALGORITHMS and config.device not in ("cpu", "auto"):
         raise InputError(f"{name} runs on the CPU: a device is for the SB3 learners")
     if config.tensorboard:

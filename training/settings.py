@@ -9,7 +9,16 @@ from pathlib import Path
 from typing import Any
 
 from ..agents.textbook import ONE_OVER_N
-from ..core.errors import InputError, as_count, check_choice, check_flag, check_keys, check_number, check_whole
+from ..core.errors import (
+    InputError,
+    as_count,
+    check_choice,
+    check_flag,
+    check_keys,
+    check_number,
+    check_whole,
+    for_the_caller,
+)
 from ..core.files import read_toml
 from ..core.streams import MAX_SEED
 from ..games.catalogue import GAMES
@@ -72,7 +81,9 @@ def check_family(algo: str | OwnCode, variant: str, keys: Iterable[str], textboo
             continue
         if textbook:
             raise InputError(f"{key} is a setting of the tuned {algo}: with textbook, choose from {', '.join(own)}")
-        raise InputError(f"{key} is a setting of the textbook {algo}: add textbook=True, or --textbook")
+        raise InputError(
+            f"{key} is a setting of the textbook {algo}: add {for_the_caller('textbook=True', '--textbook')}"
+        )
 
 
 def _checked_alpha(value: Any) -> float | str:
@@ -132,7 +143,8 @@ def read_config(path: Path) -> dict[str, Any]:
     """A settings file as arguments for `train`. A setting may stand at the top, or under `[settings]`."""
     config = read_toml(path)
     if is_own_name(config.get("algo")):
-        raise InputError(f"{path} names {config['algo']}, and a file never has code imported: give that with --algo")
+        advice = f"give that with {for_the_caller('algo=', '--algo')}"
+        raise InputError(f"{path} names {config['algo']}, and a file never has code imported: {advice}")
     settings = {key for algo in algorithms() for game in GAMES for key in resolve(algo, game, {})}
     settings |= {key for algo in textbook_algorithms() for game in GAMES for key in resolve(algo, game, {}, True)}
     check_keys(f"key in {path}:", config, [*_RUN_KEYS, "rules", "settings", *sorted(settings)])

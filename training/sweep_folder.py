@@ -10,7 +10,7 @@ from filelock import BaseFileLock, FileLock, Timeout
 
 from ..agents.run_folder import CHECKPOINTS
 from ..core.compiled import Array
-from ..core.errors import InputError
+from ..core.errors import InputError, choose_another_out
 from ..core.files import write_file
 from ..core.folders import clear_scratch, scratch_folder, try_folder
 from .own_code import OwnCode
@@ -67,7 +67,7 @@ class SweepFolder:
             run.check_is_free()
             return False
         if differs := run.what_differs(asdict(job.config), job.policies):
-            raise InputError(f"{run.path} was trained with other {differs}: choose another --out")
+            raise InputError(f"{run.path} was trained with other {differs}: {choose_another_out()}")
         _ = run.result  # to refuse a damaged one before the work, and not after
         return True
 

@@ -11,7 +11,7 @@ from ..agents import indices
 from ..agents.q_values import ANY, QValues
 from ..agents.world import ALL_ROUNDS, new_world
 from ..core.compiled import Array, for_episode
-from ..core.errors import InputError
+from ..core.errors import InputError, for_the_caller
 from ..envs.kernels import seed_tables
 from ..envs.single import CardEnv
 from ..games.game import Game
@@ -36,7 +36,8 @@ class _Task:
     def __init__(self, game: Game, opponents: Any, config: RunConfig, ignores: frozenset[str]) -> None:
         states, algo = game.states(ignores), config.algo
         if states is None:
-            hint = "turn off play_by_count, give --rule play=POLICY, or use" if game.has_bets else "use"
+            play = for_the_caller("rules={'play': POLICY}", "--rule play=POLICY")
+            hint = f"turn off play_by_count, give {play}, or use" if game.has_bets else "use"
             raise InputError(f"{game.name} has too many states for {algo} under these rules: {hint} maskable-ppo")
         self.game, self.states, self.algo, self.gamma = game, states, algo, config.settings.get("gamma", 1.0)
         family = TextbookMethod if config.textbook else TunedMethod

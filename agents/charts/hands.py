@@ -3,7 +3,7 @@
 from collections import defaultdict
 from dataclasses import dataclass, field, replace
 
-from ...core.errors import InputError
+from ...core.errors import InputError, for_the_caller
 from ...games.cards import ACE, LIMIT, TEN, value_name
 from ...games.chart import CHOICES, HARD, KINDS, PAIR, SOFT
 from ...games.moves import HIT, SPLIT, STAND, SURRENDER
@@ -88,7 +88,8 @@ def _moves(entry: Entry, cells: Cells) -> tuple[int, ...]:
     moves = cells.moves(entry.move)
     if moves is None:
         is_code = len(entry.move) <= 2
-        hint = f"say what it means with --legend {entry.move}=hit,..." if is_code else "use H, S, D, P or R"
+        legend = for_the_caller(f'legend="{entry.move}=hit,..."', f"--legend {entry.move}=hit,...")
+        hint = f"say what it means with {legend}" if is_code else "use H, S, D, P or R"
         raise InputError(f"{entry.place}: {entry.move[:40]!r} is not a known move: {hint}")
     return moves
 

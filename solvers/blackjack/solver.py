@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from ...core.compiled import Array
-from ...core.errors import InputError
+from ...core.errors import InputError, for_the_caller
 from ...games.blackjack.game import Blackjack
 from ...games.cards import value_name
 from ...games.chart import Chart
@@ -86,7 +86,8 @@ class BlackjackSolver(ModelSolver):
 
     def hand_values(self, hand: list[int], upcard: int, seat: int | None, shows: Shows) -> HandValues:
         if not upcard or seat is not None or shows:
-            raise InputError("blackjack takes a hand and one upcard, as in --hand 10,6 --upcard 10, and no seat")
+            example = for_the_caller("hand='10,6', upcard=10", "--hand 10,6 --upcard 10")
+            raise InputError(f"blackjack takes a hand and one upcard, as in {example}, and no seat")
         return HandValues(hand_values(self.game, hand, upcard))
 
     def move_values(self, observation: Array, cards: Array) -> dict[int, float]:

@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from ...core.compiled import Array
-from ...core.errors import InputError
+from ...core.errors import InputError, for_the_caller
 from ...core.intervals import margin_of
 from ...games.cards import ACE, PACK_COUNTS, TEN, VALUES, hand_of, has_usable_ace, is_two_card_21, total, value_name
 from ...games.twenty_one.game import TwentyOne
@@ -36,9 +36,10 @@ def _seat_of(game: TwentyOne, seat: int | None, shows: list[int]) -> int:
             f"with players={game.players} the seats are 0 to {game.players - 1}, so there is no seat {seat}"
         )
     if len(shows) != seat:
+        example = for_the_caller("shows=[2, 'bust']", "--shows 2,bust")
         raise InputError(
             f"seats are numbered from 0, so {seat} played before seat {seat}, and shows has {len(shows)}: "
-            "give each one's number of cards, or bust, as in --shows 2,bust"
+            f"give each one's number of cards, or bust, as in {example}"
         )
     return seat
 
