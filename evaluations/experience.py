@@ -1,6 +1,7 @@
 """`collect`: a policy's transitions as arrays, for off-policy and offline work."""
 
 from dataclasses import dataclass
+from itertools import groupby
 from typing import Any
 
 import numpy as np
@@ -125,6 +126,16 @@ def _columns(steps: Steps, policy: Policy) -> dict[str, Array]:
     }
 
 
+def _append(arrays: dict[str, Array], by_time: list[dict[str, Array]]) -> None:
+    """Add a batch of episodes, in the order of play. Each array grows in place, so that none is ever held twice."""
+    order = np.argsort(np.concatenate([columns["episodes"] for columns in by_time]), kind="stable")
+    for name in by_time[0]:
+        rows = np.concatenate([columns[name] for columns in by_time])[order]
+        array = arrays.setdefault(name, rows[:0].copy())
+        array.resize((len(array) + len(rows), *rows.shape[1:]), refcheck=False)
+        array[-len(rows) :] = rows
+
+
 def collect(
     policy: PolicyLike,
     env: EnvLike = DEFAULT_ENV,
@@ -145,11 +156,10 @@ def collect(
     check_whole("seed", seed, 0, MAX_SEED)
     if not user_env.bare.is_compiled:
         raise InputError("opponents that read the tally are not compiled, so collect cannot play them")
-    behaviour, batches = _table_for(policy, user_env, takes, gives), []
-    for steps in Episodes(user_env.bare, behaviour).steps(int(seed), episodes):
-        batches.append(_columns(steps, behaviour))
-        if progress and steps.time == 0:
-            progress(int(steps.episodes[-1]) + 1, episodes)
-    order = np.argsort(np.concatenate([batch["episodes"] for batch in batches]), kind="stable")
-    arrays = {name: np.concatenate([batch.pop(name) for batch in batches])[order] for name in list(batches[0])}
+    behaviour, arrays = _table_for(policy, user_env, takes, gives), dict[str, Array]()
+    batches = groupby(Episodes(user_env.bare, behaviour).steps(int(seed), episodes), lambda steps: steps.first)
+    for _, batch in batches:
+        _append(arrays, [_columns(steps, behaviour) for steps in batch])
+        if progress:
+            progress(int(arrays["episodes"][-1]) + 1, episodes)
     return Experience(user_env, behaviour, **arrays)

@@ -1,5 +1,6 @@
 """Transitions as a Minari data set."""
 
+import re
 import warnings
 from collections.abc import Mapping
 from dataclasses import replace
@@ -27,6 +28,8 @@ def _spec_of(env: CardEnv) -> EnvSpec | None:
 
 def to_minari(dataset_id: str, env: CardEnv, arrays: Mapping[str, Array], metadata: Mapping[str, Any]) -> Any:
     """Minari keeps an observation and an info for the reset and for each step. A reset's probability is 1."""
+    if not re.fullmatch(r".+-v\d+", dataset_id):
+        raise InputError(f"a Minari id ends with a version, so write {dataset_id!r} as '{dataset_id}-v0'")
     minari = require("minari", "minari")
     buffer_type = require("minari.data_collector", "minari").EpisodeBuffer
     as_tuples = isinstance(env.observation_space, gym.spaces.Tuple)

@@ -95,6 +95,8 @@ def _step_batch(
 class Steps(NamedTuple):
     """One step of each of the episodes that are still going on."""
 
+    first: int
+    """The number of the first episode of their batch."""
     time: int
     episodes: Array
     observations: Array
@@ -161,7 +163,7 @@ class Episodes:
         while len(playing):
             played = self.played_at(seen)
             results, ended = self.step(tables, playing, played, measures), tables["done"][playing]
-            yield Steps(time, first + playing, seen, played, *results, tables["legal"][playing], ended)
+            yield Steps(first, time, first + playing, seen, played, *results, tables["legal"][playing], ended)
             time, playing, seen = time + 1, playing[~ended], results[-1][~ended]
 
     def _through_the_environment(self, seed: int, episode: int, column: Array) -> None:

@@ -14,7 +14,10 @@ from ..games.game import Game
 from ..games.states import UNKNOWN
 from .model import Model
 from .objective import tidied
-from .solver import solver_for
+from .solver import NoModel, solver_for
+
+MOST_PAIRS_IN_LISTS = 2_000_000
+"""As Python lists, each million takes about a gigabyte."""
 
 
 class Dynamics:
@@ -63,6 +66,11 @@ class Dynamics:
         return np.where(self.legal, pairs, pairs[:, :1])
 
     def as_lists(self) -> TransitionLists:
+        if self.legal.size > MOST_PAIRS_IN_LISTS:
+            raise NoModel(
+                f"P would have {self.legal.size:,} pairs of state and action, and the limit is "
+                f"{MOST_PAIRS_IN_LISTS:,}: twentyone.mdp has the same model as arrays"
+            )
         first, chances, next_states, rewards = self.transitions
         ends = next_states == len(self.start) - 1
         outcomes = list(zip(chances.tolist(), next_states.tolist(), rewards.tolist(), ends.tolist(), strict=True))

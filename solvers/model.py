@@ -26,18 +26,33 @@ class Outcomes:
 
     moves: list[Sequence[Array]] = field(default_factory=list)
     endings: list[Sequence[Array]] = field(default_factory=list)
+    merges: bool = False
+    """Whether endings that are alike become one as they are found, which takes time and saves memory."""
 
     def go(self, state: Any, action: Any, chance: Any, next_state: Any) -> None:
         self.moves.append(_possible(state, action, chance, next_state))
 
     def end(self, state: Any, action: Any, chance: Any, reward: Any, bust: Any = 0, natural: Any = 0) -> None:
-        self.endings.append(_possible(state, action, chance, reward, bust, natural))
+        found = _possible(state, action, chance, reward, bust, natural)
+        self.endings.append(_merged(found) if self.merges and len(found[0]) else found)
 
 
 def _possible(*columns: Any) -> list[Array]:
     arrays = np.broadcast_arrays(*columns)
     possible = arrays[2] > 0
     return [array[possible] for array in arrays]
+
+
+def _merged(endings: list[Array]) -> list[Array]:
+    """With the chances added up of those that differ in nothing else, in the order in which they first come."""
+    state, action, chance, reward, bust, natural = endings
+    parts = (state, action, np.searchsorted(np.unique(reward), reward), bust.astype(int), natural.astype(int))
+    keys = np.ravel_multi_index(parts, [int(part.max()) + 1 for part in parts])
+    _, firsts, which = np.unique(keys, return_index=True, return_inverse=True)
+    order = np.argsort(firsts)
+    merged = [column[firsts[order]] for column in endings]
+    merged[2] = np.bincount(which, chance)[order]
+    return merged
 
 
 @compiled

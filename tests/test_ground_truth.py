@@ -275,3 +275,14 @@ def test_importance_sampling_intervals_cover_the_exact_value(weighted):
 def test_importance_sampling_refuses_a_target_that_the_data_does_not_cover():
     with pytest.raises(InputError, match="never makes"):
         twentyone.collect("dealer", CLASSIC).importance_sampling(lambda seen: HIT * (seen[0] < 18))
+
+
+def test_a_minari_id_needs_its_version():
+    with pytest.raises(twentyone.InputError, match="blackjack/random-v0"):
+        twentyone.collect("random", episodes=10).to_minari("blackjack/random")
+
+
+def test_a_model_too_large_for_lists_is_refused(monkeypatch):
+    monkeypatch.setattr("twentyone.solvers.dynamics.MOST_PAIRS_IN_LISTS", 100)
+    with pytest.raises(twentyone.InputError, match=r"limit is 100: twentyone\.mdp"):
+        _ = gym.make(CLASSIC).unwrapped.P

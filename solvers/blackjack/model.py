@@ -14,6 +14,8 @@ from .dealer import ENDS, NATURAL, infinite_deck_ends, payoffs
 Seen = dict[str, Array]
 CARDS = np.arange(ACE, TEN + 1)
 IS_NATURAL = np.arange(len(ENDS)) == NATURAL
+_STATES_AT_ONCE = 20_000
+"""Only partial wagers make more."""
 _TINY = 1e-300
 """In place of a chance of 0 as a divisor. Such a state never comes up."""
 
@@ -44,7 +46,8 @@ class ModelBuilder:
     """Each method takes a batch of positions: the observation's fields, with `state` and `chance`."""
 
     def __init__(self, game: Blackjack) -> None:
-        self.game, self.states, self.outcomes = game, game.all_states(), Outcomes()
+        self.game, self.states = game, game.all_states()
+        self.outcomes = Outcomes(merges=len(self.states) > _STATES_AT_ONCE)
         self.chances = chances_of(game.card_weights)
         by_card = infinite_deck_ends(game.hit_soft_17, game.card_weights)
         # By upcard, whether the second card is a ten, and end.
@@ -61,11 +64,13 @@ class ModelBuilder:
             "chance": np.ones(len(masks)),
         }
         for action, (move, share) in enumerate(self.game.meanings):
-            seen = _where(everywhere, masks[:, action])
-            offered, forced = seen["insurance_offered"] > 0, seen["forced"] > 0
-            self.answer_offer(_where(seen, offered), action, (move == INSURE) * share)
-            self.without_a_decision(_where(seen, forced), action, given_that_it_is_over=True)
-            self.play(_where(seen, ~offered & ~forced), action, move, share)
+            legal = np.flatnonzero(masks[:, action])
+            for first in range(0, len(legal), _STATES_AT_ONCE):
+                seen = _where(everywhere, legal[first : first + _STATES_AT_ONCE])
+                offered, forced = seen["insurance_offered"] > 0, seen["forced"] > 0
+                self.answer_offer(_where(seen, offered), action, (move == INSURE) * share)
+                self.without_a_decision(_where(seen, forced), action, given_that_it_is_over=True)
+                self.play(_where(seen, ~offered & ~forced), action, move, share)
         return Model(observations, masks, self.start(), self.outcomes)
 
     def number(self, seen: Seen) -> Array:
