@@ -2,4 +2,4 @@
 
 import lazy_loader
 
-__getattr__, _, _ = lazy_loader.attach(__name__, ["functional"])  # it needs JAX, so it loads on first use
+__getattr__, _, _ = lazy_loader.attach(__name__, ["functional", "gymnax"])  # they need JAX, so load on first use

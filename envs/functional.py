@@ -1,4 +1,4 @@
-"""Pure `reset` and `step` in JAX, in gymnax's form, over the same alias tables as `engine="model"`.
+"""Pure `reset` and `step` in JAX, in the form of gymnax before 1.0, over the same alias tables as `engine="model"`.
 
 They work under `jit`, `vmap` and `scan`. This needs the `jax` extra.
 """
@@ -35,7 +35,10 @@ class EnvParams(NamedTuple):
     observations: jax.Array
     legal: jax.Array
     max_steps_in_episode: int
-    """Some gymnax programs read this. No episode is ever cut short."""
+    """Some gymnax programs read this. `FunctionalEnv` never cuts an episode short."""
+
+    def replace(self, **changes: Any) -> "EnvParams":
+        return self._replace(**changes)
 
 
 class EnvState(NamedTuple):

@@ -1,0 +1,74 @@
+"""The environments for gymnax 1.0 and later, and its wrappers. This needs the `gymnax` extra."""
+
+from typing import TYPE_CHECKING, Any
+
+from ..core.errors import require
+from ..games.catalogue import DEFAULT_ENV
+from .making import EnvLike, make_env
+
+if TYPE_CHECKING:
+    from gymnax.environments import environment, spaces
+else:
+    environment = require("gymnax.environments.environment", "gymnax")
+    spaces = require("gymnax.environments.spaces", "gymnax")
+
+import jax
+import jax.numpy as jnp
+
+from .functional import EnvParams, EnvState, FunctionalEnv
+
+
+class GymnaxEnv(environment.Environment):  # type: ignore[misc]
+    """A `FunctionalEnv` as gymnax's own `Environment`. The final observation of a finished round is all zeros."""
+
+    def __init__(self, functional: FunctionalEnv) -> None:
+        self.functional = functional
+
+    @property
+    def name(self) -> str:
+        return self.functional.name
+
+    @property
+    def num_actions(self) -> int:
+        return self.functional.num_actions
+
+    @property
+    def default_params(self) -> EnvParams:
+        """With a time limit that no episode reaches."""
+        params = self.functional.default_params
+        return params.replace(max_steps_in_episode=params.max_steps_in_episode + 1)
+
+    def reset_env(self, key: jax.Array, params: EnvParams) -> tuple[jax.Array, EnvState]:
+        return self.functional.reset(key, params)
+
+    def step_env(self, key: jax.Array, state: EnvState, action: Any, params: EnvParams) -> tuple[Any, ...]:
+        _, after, reward, terminated, info = self.functional.step(key, state, action, params)
+        after = EnvState(jnp.where(terminated, self.functional.num_states - 1, after.number), state.time + 1)
+        return self.get_obs(after, params), after, reward, terminated, info
+
+    def step(self, key: jax.Array, state: EnvState, action: Any, params: EnvParams | None = None) -> tuple[Any, ...]:
+        """The mask in `info` goes with the observation, which may be the first of the next round."""
+        observation, after, *results, info = super().step(key, state, action, params)
+        return observation, after, *results, info | {"action_mask": self.action_mask(after, params)}
+
+    def get_obs(self, state: EnvState, params: EnvParams | None = None, key: Any = None) -> jax.Array:
+        return self.functional.get_obs(state, params)
+
+    def action_mask(self, state: EnvState, params: EnvParams | None = None) -> jax.Array:
+        return self.functional.action_mask(state, params)
+
+    def is_terminated(self, state: EnvState, params: EnvParams) -> jax.Array:
+        return jnp.equal(state.number, self.functional.num_states - 1)
+
+    def action_space(self, params: EnvParams | None = None) -> Any:
+        return spaces.Discrete(self.num_actions)
+
+    def observation_space(self, params: EnvParams | None = None) -> Any:
+        box = self.functional.observation_space()
+        return spaces.Box(box.low, box.high, box.shape, box.dtype)
+
+
+def make(env: EnvLike = DEFAULT_ENV, **options: Any) -> tuple[GymnaxEnv, EnvParams]:
+    """As `gymnax.make`, for `env`: an instance, or an id with its `options`. It must have `P`."""
+    made = GymnaxEnv(FunctionalEnv(make_env(env, **options)))
+    return made, made.default_params
