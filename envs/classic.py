@@ -1,22 +1,32 @@
 """`twentyone/BlackjackClassic-v0`."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from functools import partial
+from numbers import Integral
 from typing import Any
 
 import gymnasium as gym
 
 from ..core.compiled import Record
 from ..core.errors import InputError
-from ..games.cards import LIMIT, VALUES, add_card, clear, is_two_card_21, parse_ranks, value_of
+from ..games.cards import ACE, LIMIT, TEN, VALUES, add_card, clear, is_two_card_21, parse_ranks, value_of
 from ..games.classic import Classic
 from ..games.classic_episode import observe
 from .single import CardEnv, Step
 from .vector import vectorise
 
 
+def _as_cards(value: Any) -> list[Any]:
+    """`Blackjack-v1` only adds a hand's numbers up, so 11 or 16 there is that many hard points."""
+    if not isinstance(value, Integral) or not TEN < int(value) <= LIMIT:
+        return [value]
+    first = TEN if int(value) > TEN + ACE else TEN - ACE  # so that the rest is no Ace
+    return [first, *_as_cards(int(value) - first)]
+
+
 def _set_cards(hand: Record, values: Iterable[int]) -> None:
-    ranks = parse_ranks(values)
+    is_a_list = isinstance(values, Iterable) and not isinstance(values, str)
+    ranks = parse_ranks([card for value in values for card in _as_cards(value)] if is_a_list else values)
     if not ranks or VALUES[ranks].sum() > LIMIT:
         raise InputError(f"a hand needs at least one card, and may not be bust, so it cannot be {values!r}")
     clear(hand)
@@ -24,19 +34,25 @@ def _set_cards(hand: Record, values: Iterable[int]) -> None:
         add_card(hand, rank)
 
 
+def _set_dealers_cards(hand: Record, values: Iterable[int]) -> None:
+    if isinstance(values, list | tuple) and values and len(_as_cards(values[0])) > 1:
+        raise InputError(f"the dealer's upcard is from 1, an Ace, to 10, so it cannot be {values[0]}")
+    _set_cards(hand, values)
+
+
 class _Values(list[int]):
     """A hand as `Blackjack-v1` keeps it, with 1 for an Ace. Setting or appending a card changes the hand."""
 
-    def __init__(self, hand: Record) -> None:
+    def __init__(self, hand: Record, set_cards: Callable[[Record, Iterable[int]], None] = _set_cards) -> None:
         super().__init__(value_of(card) for card in hand.cards[: hand.held])
-        self._hand = hand
+        self._hand, self._set_cards = hand, set_cards
 
     def __reduce__(self) -> tuple[Any, ...]:
         return list, (list(self),)
 
     def __setitem__(self, index: Any, value: Any) -> None:
         super().__setitem__(index, value)
-        _set_cards(self._hand, self)
+        self._set_cards(self._hand, self)
 
     def append(self, value: int) -> None:
         self[len(self) :] = [value]
@@ -123,11 +139,11 @@ class ClassicEnv(CardEnv):
     @property
     def dealer(self) -> list[int]:
         """The upcard, and then the card that the player cannot see."""
-        return _Values(self.tables[0].dealer)
+        return _Values(self.tables[0].dealer, _set_dealers_cards)
 
     @dealer.setter
     def dealer(self, values: Iterable[int]) -> None:
-        _set_cards(self.tables[0].dealer, values)
+        _set_dealers_cards(self.tables[0].dealer, values)
 
     def _get_obs(self) -> tuple[int, ...]:
         observe(self.tables[0], self.rules[0], self._observation)

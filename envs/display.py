@@ -12,7 +12,7 @@ from ..games.scene import Scene
 
 def terminal_text(scene: Scene) -> str:
     """The scene as text, without suits where the terminal has no signs for them."""
-    return scene.text(suits="utf" in (sys.stdout.encoding or "utf").lower())
+    return scene.text(suits="utf" in (getattr(sys.stdout, "encoding", None) or "utf").lower())
 
 
 class Display:
@@ -41,7 +41,7 @@ class Display:
         from .picture import draw  # Pillow is slow to import
 
         if self.mode != "human":
-            return scene.text() if self.mode == "ansi" else draw(scene)
+            return terminal_text(scene) if self.mode == "ansi" else draw(scene)
         if self.pygame is None:
             print(terminal_text(scene))
             return None

@@ -64,3 +64,22 @@ def test_the_attributes_of_blackjack_v1(env_id):
         env.dealer[0] = 9
         assert (env.player, env._get_obs()) == ([1, 10], (21, 9, 1))
         assert env.step(0)[1] == reward
+
+
+@pytest.mark.parametrize("hand", [[16], [11, 5], [11, 10], [21], [11], [1, 11], [12, 8]], ids=str)
+@pytest.mark.parametrize("dealer", [[10, 7], [7, 14]], ids=str)
+def test_a_hand_of_plain_totals_plays_as_in_blackjack_v1(hand, dealer):
+    def played(env_id):
+        env = gym.make(env_id).unwrapped
+        env.reset(seed=0)
+        env.player, env.dealer = list(hand), list(dealer)
+        return env.step(0)[:3]
+
+    assert played(CLASSIC) == played("Blackjack-v1")
+
+
+def test_an_upcard_of_11_is_refused_and_not_taken_for_an_ace():
+    env = gym.make(CLASSIC).unwrapped
+    env.reset(seed=0)
+    with pytest.raises(twentyone.InputError, match="upcard"):
+        env.dealer[0] = 11

@@ -1,3 +1,5 @@
+import io
+from contextlib import redirect_stdout
 from functools import partial
 
 import gymnasium as gym
@@ -92,3 +94,11 @@ def test_render_without_a_mode_warns_once(make):
     with pytest.warns(UserWarning, match="render_mode") as caught:
         env.render(), env.render()
     assert len(caught) == 1
+
+
+def test_an_ansi_render_prints_on_a_windows_stream():
+    env = gym.make(BLACKJACK, render_mode="ansi")
+    env.reset(seed=0, options={"cards": "8 6 9 2"})
+    with redirect_stdout(io.TextIOWrapper(io.BytesIO(), "cp1252")) as stream:
+        print(env.render(), flush=True)
+    assert b"8 9 (17)" in stream.buffer.getvalue()
