@@ -7,7 +7,6 @@ kernel can depend on.
 
 import hashlib
 import os
-import re
 import tempfile
 from contextlib import suppress
 from functools import cache
@@ -31,9 +30,7 @@ def source_hash(layer: str) -> str:
         spec = find_spec(f"twentyone.{name}")
         assert spec is not None and spec.origin is not None
         for path in sorted(Path(spec.origin).parent.rglob("*.py")):
-            source = path.read_bytes()
-            if name in ("core", "games") or re.search(rb"^@(compiled|\w*inlined)", source, re.MULTILINE):
-                digest.update(source)
+            digest.update(path.read_bytes())  # even a file with no compiled code may hold a constant for some
     return digest.hexdigest()[:16]
 
 

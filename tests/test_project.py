@@ -4,9 +4,10 @@ import ast
 import re
 import shutil
 import sys
+from pathlib import Path
 
 import pytest
-from helpers import ROOT, python
+from helpers import CHARTS, ROOT, python
 
 import twentyone
 from twentyone.games.catalogue import GAMES
@@ -136,3 +137,25 @@ for _ in range(200):
     env.reset(), env.step(0)
 """
     assert python("-c", program, TWENTYONE_CACHE=str(tmp_path)).stderr.count("is compiling") == 1
+
+
+def test_the_cache_notices_a_changed_constant_in_a_file_with_no_compiled_code(tmp_path):
+    installed_copy(tmp_path, ("core", "games", "envs", "solvers"))
+    program, hashes = "from twentyone.core.cache import source_hash; print(source_hash('solvers'))", set()
+    for name in ("hands.py", "twenty_one/pack.py"):
+        with (tmp_path / "twentyone" / "solvers" / name).open("a") as file:
+            file.write("CHANGED = 1\n")
+        hashes.add(python("-c", program, cwd=tmp_path).stdout)
+    assert len(hashes) == 2
+
+
+def test_a_python_caller_is_told_of_arguments_and_a_command_of_flags(cli):
+    Path("chart.csv").write_text((CHARTS / "plain.csv").read_text().replace(",H", ",1"))
+    Path("full").mkdir()
+    Path("full/notes.txt").touch()
+    assert cli("evaluate blackjack chart.csv").is_error("--legend")
+    assert cli("train classic --out full").is_error("--out")
+    for call in (lambda: twentyone.evaluate("chart.csv"), lambda: twentyone.train("classic", out="full")):
+        with pytest.raises(twentyone.InputError, match=r"legend=|another out") as refusal:
+            call()
+        assert " --" not in str(refusal.value)
