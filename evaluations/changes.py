@@ -39,7 +39,9 @@ class MoveCounts:
     @staticmethod
     def of(game: Game, decisions: Decisions) -> "MoveCounts":
         counts = MoveCounts(game)
-        counts.add(decisions.observations, decisions.frequency, decisions.played, decisions.other)
+        frequency = decisions.frequency if decisions.unbiased_frequency is None else decisions.unbiased_frequency
+        counts.add(decisions.observations, frequency, decisions.played, decisions.other)
+        counts.allowed = np.maximum(counts.allowed, np.maximum(counts.played, counts.others))  # despite any noise
         return counts
 
     def add(self, observations: Array, frequency: Array, played: Array, others: Array) -> None:

@@ -33,6 +33,8 @@ class Decisions:
     """The other policy's probabilities."""
     losses: Array
     """For each action, the frequency times what it loses, if the other policy plays on after it."""
+    unbiased_frequency: Array | None = None
+    """Where `frequency` is smoothed, the sample's own. A row's may be below 0, but sums of many are right."""
     margins: Array | None = None
     """Where the losses are sampled, half the width of the 95% interval for the gap between a row's two."""
 
@@ -48,8 +50,8 @@ class Decisions:
         return Decisions(*map(np.concatenate, zip(*(part._columns() for part in parts), strict=True)))
 
     def scaled(self, share: float) -> "Decisions":
-        margins = None if self.margins is None else share * self.margins
-        return replace(self, frequency=share * self.frequency, losses=share * self.losses, margins=margins)
+        columns = {name: getattr(self, name) for name in ("frequency", "losses", "unbiased_frequency", "margins")}
+        return replace(self, **{name: share * column for name, column in columns.items() if column is not None})
 
     def where(self, rows: Array) -> "Decisions":
         return Decisions(*(column[rows] for column in self._columns()))

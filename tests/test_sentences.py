@@ -175,3 +175,18 @@ def test_the_reports_interval_for_a_gain_is_the_paired_one(tmp_path, monkeypatch
     alone = twentyone.evaluate("stick-16", "match", against="dealer")
     assert reported.against.gap_interval == pytest.approx(alone.against.gap_interval)
     assert alone.against.gap_interval[1] - alone.against.gap < alone.margin  # unpaired, it would be 1.4 times this
+
+
+@pytest.mark.slow
+def test_a_share_is_true_of_rare_situations_where_the_rivals_are_sampled():
+    env = gym.make(TWENTY_ONE, players=4, dealer_upcard=True)
+    game = env.unwrapped.game
+
+    def twists_after_long_hands(seen):
+        return (seen[:, 0] < 17) | (sum(game.columns(seen)[f"seat_{seat}_shows"] >= 4 for seat in range(3)) > 1)
+
+    policy = twentyone.Policy(game, lambda seen: 1 * (twists_after_long_hands(seen) & game.masks(seen)[:, 1]))
+    counts, rounds = twentyone.evaluate(policy, env, against="dealer").against.counts, 2_000_000
+    steps = twentyone.collect(policy, env, episodes=rounds)
+    twists = ((steps.observations[:, 0] >= 17) & (steps.actions == 1)).sum()
+    assert counts.played[:2, 17:, :, 1].sum() * rounds == pytest.approx(twists, abs=Z * (2 * twists) ** 0.5)

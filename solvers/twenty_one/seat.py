@@ -106,11 +106,12 @@ class Seat:
     def decisions(self, twist: Array, others_twist: Array, with_margins: bool) -> Decisions:
         """One for each hand. Among three or more from a pack those are too many to read, so there it is each kind."""
         turn, showdown = self.turn, self.showdown
-        frequency = (showdown.reach(self.seat, twist) * self.guide.presence)[..., turn.deciding]
+        reach = showdown.reach(self.seat, twist)
+        frequency, unbiased = ((reach * seat.presence)[..., turn.deciding] for seat in (self.guide, self))
         gains = self.weighted_gains(twist, others_twist)
         kinds, counts = turn.kind, turn.counts
         if showdown.game.players > 2:
-            frequency, gains = turn.by_kind(frequency), turn.by_kind(gains)
+            frequency, unbiased, gains = map(turn.by_kind, (frequency, unbiased, gains))
             kinds, counts = np.arange(turn.choices), np.zeros_like(counts)
         met = showdown.allowed(self.seat, frequency > 0)
         upcard, history, place = np.nonzero(met)
@@ -122,6 +123,7 @@ class Seat:
             np.column_stack([1 - played, played]),
             np.column_stack([1 - other, other]),
             np.column_stack([gains[met] * other, -gains[met] * (1 - other)]),
+            unbiased[met],
             self._margins(twist, others_twist, met) if with_margins else None,
         )
 
