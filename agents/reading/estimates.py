@@ -27,6 +27,7 @@ def _ask(agent: Agent, env: UserEnv | None, question: Callable[[Views], Array], 
     game, asked = agent.game, agent.is_asked(observations)
     if not asked.any() and agent.gives is not None:  # it is no critic
         return np.full((len(observations), len(game.actions)), np.nan)
+    agent.begin_episode()
     try:
         if env is None:
             answers = question(Views.direct(game, observations[asked]))
