@@ -126,7 +126,7 @@ def test_words_fallbacks_faces_and_legends(tmp_path):
         moves_of(saved(tmp_path, faces))
     digits = saved(tmp_path, with_cells(lambda cell: list(words).index(cell)))
     assert is_the_optimum(digits, legend="0=H,1=stand,2=P,3=Dh,4=Ds,5=Rh")
-    with pytest.raises(InputError, match=r"row 2, column 2: '0' is not a known move.*--legend"):
+    with pytest.raises(InputError, match=r"row 2, column 2: '0' is not a known move.*legend="):
         moves_of(digits)
 
 
@@ -204,7 +204,7 @@ def bomb():
         (lambda: [row for row in PLAIN if row[0] != "12"], "no row for hard 12"),
         (lambda: PLAIN[:-3], "cut off"),
         (lambda: text_of(PLAIN)[:-8], "empty; is the file cut off"),
-        (lambda: with_row("9", "HHXHHHHHHH"), "row 7, column 4: 'x' .*--legend"),
+        (lambda: with_row("9", "HHXHHHHHHH"), "row 7, column 4: 'x' .*legend="),
         (lambda: with_row("9", "HHPHHHHHHH"), "hard 9 is not a pair"),
         (lambda: with_row("9", "HHHHHHHHHHH"), "more moves than"),
         (lambda: [*PLAIN, ["2016-12-01", *"HHHHHHHHHH"]], "turned into a date"),

@@ -108,8 +108,8 @@ def refresh(page):
             return found[0]
         if shown.endswith("...\n"):
             lines = [*lines[: shown.count("\n") - 1], "..."]
-        wrapped = (textwrap.fill(line, 116, subsequent_indent="    ", break_on_hyphens=False) for line in lines)
-        return "```{}\n{}```\n```text\n{}\n```".format(language, block, "\n".join(wrapped))
+        wrapper = textwrap.TextWrapper(116, subsequent_indent="    ", break_on_hyphens=False, break_long_words=False)
+        return "```{}\n{}```\n```text\n{}\n```".format(language, block, "\n".join(map(wrapper.fill, lines)))
 
     with tempfile.TemporaryDirectory() as folder, contextlib.chdir(folder):
         set_out_the_samples()

@@ -245,6 +245,7 @@ def test_an_opponent_that_reads_the_tally_takes_the_slow_path_to_the_same_game()
         return int(observation[0] < 17)
 
     fast, slow = (gym.make(MATCH, players=3, opponents=one) for one in ("stick-17", opponent))
+    rounds_seen.clear()  # of what it was asked while its form was found
     for seed in range(15):
         assert data_equivalence(fast.reset(seed=seed), slow.reset(seed=seed))
         done, rng = False, np.random.default_rng(seed)

@@ -87,7 +87,7 @@ def test_sb3_runs_too_large_for_a_table_are_read_from_their_model(game, rules, t
     [
         ("match", {}, "too many states"),
         ("shoe", {"observe": "none"}, "no memory"),
-        ("shoe", {"max_hands": 4, "wager_steps": 4}, "play=POLICY"),
+        ("shoe", {"max_hands": 4, "wager_steps": 4}, "'play': POLICY"),
     ],
 )
 def test_games_that_a_table_cannot_hold_are_refused(game, rules, message, tmp_path):
