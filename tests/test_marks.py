@@ -134,6 +134,11 @@ def test_points_possible_is_the_scale(grade, most, mark):
     assert rows_of("canvas-upload.csv")[2][5] == mark
 
 
+def test_points_possible_is_found_with_any_spacing(grade):
+    grade(ALPHAS, [CANVAS, ["\xa0points\xa0 possible", *POSSIBLE[1:]], ALPHA])
+    assert rows_of("canvas-upload.csv")[2][5] == "10.00"
+
+
 @pytest.mark.parametrize("most", ["0.00", "", "1,000", None])
 def test_the_scale_is_never_guessed(grade, most):
     outcome = grade(ALPHAS, [CANVAS, *([] if most is None else [[*POSSIBLE[:5], most]]), ALPHA])

@@ -57,6 +57,11 @@ class Scale:
         return f"{share * self.most:.2f}".replace(".", self.decimal_mark)
 
 
+def _folded(heading: str) -> str:
+    """The heading in lower case, with one plain space between its words."""
+    return " ".join(heading.lower().split())
+
+
 def _scale(text: str, what: str) -> Scale | None:
     """None unless the text is a number above 0."""
     found = _POINTS.fullmatch(text.strip())
@@ -76,7 +81,7 @@ class Roster:
 
     def __init__(self, path: Path, rows: list[list[str]], delimiter: str) -> None:
         self.path, self.delimiter, self.header = path, delimiter, [heading.strip() for heading in rows[0]]
-        self.headings = [" ".join(heading.lower().split()) for heading in self.header]
+        self.headings = list(map(_folded, self.header))
         self.rows = [row + [""] * (len(self.header) - len(row)) for row in rows[1:]]
         self.notes: list[str] = []
 
@@ -192,7 +197,7 @@ class CanvasGradebook(Roster):
             return self._ask_for_the_column()
         (self.column,) = columns
         self.to_keep, heading = set() if named else self._marked_rows(self.column), self.header[self.column]
-        possible = [row for row in self.rows if "points possible" in (cell.strip().lower() for cell in row)]
+        possible = [row for row in self.rows if "points possible" in map(_folded, row)]
         scale = _scale(possible[0][self.column], f"Points Possible of {heading}") if possible else None
         if scale is None:
             return self._no_upload(f"{self.path} gives {heading} no Points Possible above 0, so its scale is unknown")
@@ -299,7 +304,7 @@ class MoodleWorksheet(Roster):
 def _from_the_header(rows: list[list[str]]) -> list[list[str]]:
     """The header names an id, or stands above Moodle's first participant. Empty if there is none."""
     for top, row in enumerate(rows[:_TITLE_ROWS]):
-        names_an_id = any(" ".join(cell.lower().split()) in (*_ID_HEADINGS, "identifier") for cell in row)
+        names_an_id = any(_folded(cell) in (*_ID_HEADINGS, "identifier") for cell in row)
         is_full = sum(bool(cell.strip()) for cell in row) >= _MOODLE_COLUMNS
         if names_an_id or (is_full and rows[top + 1 :] and _PARTICIPANT.fullmatch(rows[top + 1][0].strip())):
             return rows[top:]
