@@ -57,7 +57,7 @@ def test_a_resumed_tabular_run_equals_an_unbroken_one(game, extra, tmp_path, mon
     twentyone.train(game, steps=400_000, out=tmp_path / "whole", **extra)
     with pytest.raises(KeyboardInterrupt):
         twentyone.train(game, steps=400_000, out=tmp_path / "broken", watcher=stop_at(0.33), **extra)
-    with pytest.raises(InputError, match="twentyone.resume"):
+    with pytest.raises(InputError, match=r"twentyone\.resume"):
         twentyone.evaluate(tmp_path / "broken", game)
     with pytest.raises(KeyboardInterrupt):
         twentyone.resume(tmp_path / "broken", watcher=stop_at(0.8))
