@@ -161,6 +161,7 @@ def test_the_demos_agents_learn(cli):
         ("compare blackjack dealer random --tournament", "twenty-one"),
         ("train", "GAME"),
         ("train classic --resume", "--out"),
+        ("train shoe --rule max_hands=4 --rule wager_steps=4", "--rule play=POLICY"),
         ("equilibrium blackjack", "only twenty-one"),
         ("play shoe", "blackjack or twenty-one"),
     ],

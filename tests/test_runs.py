@@ -52,13 +52,14 @@ def test_the_same_seed_gives_the_same_policy(algo, settings, tmp_path):
         ("shoe", {"rules": {"max_hands": 1}}),
     ],
 )
-def test_a_resumed_tabular_run_equals_an_unbroken_one(game, extra, tmp_path, monkeypatch):
+def test_a_resumed_tabular_run_equals_an_unbroken_one(game, extra, tmp_path, monkeypatch, cli):
     monkeypatch.setattr("twentyone.evaluations.valuing.ROUNDS", 20_000)
     twentyone.train(game, steps=400_000, out=tmp_path / "whole", **extra)
     with pytest.raises(KeyboardInterrupt):
         twentyone.train(game, steps=400_000, out=tmp_path / "broken", watcher=stop_at(0.33), **extra)
     with pytest.raises(InputError, match=r"twentyone\.resume"):
         twentyone.evaluate(tmp_path / "broken", game)
+    assert cli(f"evaluate {game} broken").is_error("twentyone train --resume --out broken")
     with pytest.raises(KeyboardInterrupt):
         twentyone.resume(tmp_path / "broken", watcher=stop_at(0.8))
     Run(tmp_path / "broken").checkpoints()[-1].write_bytes(b"PK damaged")
