@@ -14,6 +14,7 @@ from numba.extending import register_jitable
 from numpy.typing import NDArray
 
 from .cache import MendingCache, cache_folder
+from .linking import CompilerForLinking
 from .waiting import announce_compiling
 
 Record: TypeAlias = Any
@@ -25,6 +26,7 @@ CACHE_LINE = 64
 
 # Without allocation there are no reference counts, which would dominate small functions.
 _NO_ALLOCATION = {"_nrt": False, "error_model": "numpy"}
+_FOR_LINKING = {"pipeline_class": CompilerForLinking, "no_cfunc_wrapper": True, **_NO_ALLOCATION}
 
 
 def record(**fields: Any) -> np.dtype[Any]:
@@ -64,7 +66,7 @@ def _compile(function: Function, **options: Any) -> Function:
     # Numba reads this setting as it makes a cache, so other libraries never see the change.
     before, numba.config.CACHE_DIR = numba.config.CACHE_DIR, str(folder or "")
     try:
-        kernel = numba.njit(nogil=True, **options)(function)
+        kernel = numba.njit(nogil=True, no_cfunc_wrapper=True, **options)(function)
         if folder is not None and kernel is not function:  # they are the same with NUMBA_DISABLE_JIT=1
             kernel._cache = MendingCache(function)
         announce_compiling(kernel)
@@ -80,12 +82,12 @@ def compiled(function: Function) -> Function:
 
 def inlined(function: Function) -> Function:
     """Leave a function as plain Python, and let compiled code inline it. It may not allocate."""
-    return cast(Function, register_jitable(forceinline=True, **_NO_ALLOCATION)(function))
+    return cast(Function, register_jitable(forceinline=True, **_FOR_LINKING)(function))
 
 
 def not_inlined(function: Function) -> Function:
     """Like `inlined`, for a function that is long and seldom runs, and so is better called."""
-    return cast(Function, register_jitable(**_NO_ALLOCATION)(function))
+    return cast(Function, register_jitable(**_FOR_LINKING)(function))
 
 
 def _wrap(function: Callable[..., Any], name: str, taken: str, passed: str, **scope: Any) -> Callable[..., Any]:
