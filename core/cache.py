@@ -1,41 +1,90 @@
 """The folder in which compiled code and long computations are kept.
 
 Numba checks only a function's own file before it trusts its cache, so an edit to a rule would go
-unnoticed by the kernels that call it. Here the cache folder is named after all the sources that a
-kernel can depend on.
+unnoticed by the kernels that call it. Here the cache folder is named after the code of all the
+sources that a kernel can depend on.
 """
 
+import ast
 import hashlib
 import os
+import re
+import shutil
 import tempfile
+import time
+from collections.abc import Iterable
 from contextlib import suppress
 from functools import cache
 from importlib.util import find_spec
 from pathlib import Path
-from typing import Any
 
 import numba
-from numba.core.caching import FunctionCache
 from platformdirs import user_cache_path
 
 LAYERS = ("core", "games", "envs", "solvers", "agents", "evaluations")
 """The folders that hold compiled code. Each imports only from those before it."""
-
-
-@cache
-def source_hash(layer: str) -> str:
-    """A digest of every source that the compiled code of `layer` can depend on."""
-    digest = hashlib.sha256(numba.__version__.encode())
-    for name in LAYERS[: LAYERS.index(layer) + 1]:
-        spec = find_spec(f"twentyone.{name}")
-        assert spec is not None and spec.origin is not None
-        for path in sorted(Path(spec.origin).parent.rglob("*.py")):
-            digest.update(path.read_bytes())  # even a file with no compiled code may hold a constant for some
-    return digest.hexdigest()[:16]
+DAYS_UNUSED = 30
+"""What other versions left in the cache is deleted once it has not been used for this long."""
+_DIGITS = 16
+_OURS = re.compile(rf"({'|'.join(LAYERS)}|sources)-[0-9a-f]{{{_DIGITS}}}")
 
 
 def cache_root() -> Path:
     return Path(os.environ.get("TWENTYONE_CACHE") or os.environ.get("NUMBA_CACHE_DIR") or user_cache_path("twentyone"))
+
+
+def _digest(parts: Iterable[bytes]) -> str:
+    return hashlib.sha256(b"\0".join(parts)).hexdigest()[:_DIGITS]
+
+
+def _is_docstring(statement: ast.stmt) -> bool:
+    return isinstance(statement, ast.Expr) and isinstance(statement.value, ast.Constant)
+
+
+def _code_of(source: bytes) -> bytes:
+    """A source without its comments, its layout and its docstrings."""
+    module = ast.parse(source)
+    scopes: list[ast.Module | ast.ClassDef | ast.FunctionDef] = [module]
+    for scope in scopes:
+        scope.body = [statement for statement in scope.body if not _is_docstring(statement)]
+        scopes += [statement for statement in scope.body if isinstance(statement, ast.ClassDef | ast.FunctionDef)]
+    return ast.dump(module).encode()
+
+
+def code_hash(paths: Iterable[Path]) -> str:
+    """A digest of the code in some files. Parsing is slow, so the answer is itself kept in the cache."""
+    sources = [path.read_bytes() for path in paths]
+    kept = cache_root() / f"sources-{_digest(sources)}"
+    with suppress(OSError, ValueError):
+        if re.fullmatch(f"[0-9a-f]{{{_DIGITS}}}", digest := kept.read_text()):
+            return digest
+    digest = _digest(map(_code_of, sources))
+    with suppress(OSError):
+        kept.parent.mkdir(parents=True, exist_ok=True)
+        kept.write_text(digest)
+    return digest
+
+
+@cache
+def source_hash(layer: str) -> str:
+    """A digest of all the code that the compiled code of `layer` can depend on."""
+    place = LAYERS.index(layer)
+    below = source_hash(LAYERS[place - 1]) if place else numba.__version__
+    spec = find_spec(f"twentyone.{layer}")
+    assert spec is not None and spec.origin is not None
+    own = code_hash(sorted(Path(spec.origin).parent.rglob("*.py")))  # any file may hold a constant for a kernel
+    return _digest([below.encode(), own.encode()])
+
+
+def _prune() -> None:
+    oldest_kept = time.time() - DAYS_UNUSED * 24 * 60 * 60
+    for path in cache_root().iterdir():
+        with suppress(OSError):  # another process may be pruning too
+            if _OURS.fullmatch(path.name) and path.stat().st_mtime < oldest_kept:
+                if path.is_dir():
+                    shutil.rmtree(path)
+                else:
+                    path.unlink()
 
 
 @cache
@@ -43,27 +92,10 @@ def cache_folder(layer: str) -> Path | None:
     """A writable folder for what `layer` computes, or None where there is none."""
     folder = cache_root() / f"{layer}-{source_hash(layer)}"
     try:
-        folder.mkdir(parents=True, exist_ok=True)
-        tempfile.TemporaryFile(dir=folder).close()
+        if not folder.exists():
+            folder.mkdir(parents=True, exist_ok=True)
+            _prune()
+        tempfile.NamedTemporaryFile(dir=folder).close()  # which also marks the folder as used now
     except OSError:
         return None
     return folder
-
-
-class MendingCache(FunctionCache):  # type: ignore[misc]
-    """Numba's cache of one function, except that nothing wrong with its files can stop a program."""
-
-    def load_overload(self, sig: Any, target_context: Any) -> Any:
-        try:
-            return super().load_overload(sig, target_context)
-        except Exception:  # unpickling a damaged file can raise anything
-            with suppress(OSError):
-                self.flush()
-            return None
-
-    def holds_any(self) -> bool:
-        return Path(self._cache_file._index_path).exists()
-
-    def save_overload(self, sig: Any, data: Any) -> None:
-        with suppress(Exception):  # the disk is full, or the damaged index could not be replaced
-            super().save_overload(sig, data)

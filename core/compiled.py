@@ -1,9 +1,10 @@
 """How plain Python becomes machine code."""
 
-import hashlib
+import pkgutil
 from collections.abc import Callable, Mapping
-from functools import cache
+from functools import cache, partial
 from inspect import signature
+from operator import itemgetter
 from pathlib import Path
 from types import ModuleType
 from typing import Any, TypeAlias, TypeVar, cast
@@ -13,9 +14,10 @@ import numpy as np
 from numba.extending import register_jitable
 from numpy.typing import NDArray
 
-from .cache import MendingCache, cache_folder
+from .announcing import announcer
+from .cache import cache_folder, code_hash
+from .kernel_cache import keep_in
 from .linking import CompilerForLinking
-from .waiting import announce_compiling
 
 Record: TypeAlias = Any
 """One element of a structured array: its fields are attributes, in Numba and in plain Python."""
@@ -39,11 +41,34 @@ def table_record(**fields: Any) -> np.dtype[Any]:
     return record(**fields, padding=("u1", (CACHE_LINE - size) % (2 * CACHE_LINE)))
 
 
+class _Fields(np.void):
+    """A record in plain Python. It is like `np.record`, whose attributes are several times slower."""
+
+    __setattr__ = np.void.__setitem__  # type: ignore[assignment]
+
+
+def with_attributes(dtype: np.dtype[Any]) -> np.dtype[Any]:
+    """The same layout, in which the fields of every record, however deep, read as attributes."""
+    if dtype.subdtype:
+        return np.dtype((with_attributes(dtype.base), dtype.shape))
+    if not dtype.fields:
+        return dtype
+    for name in dtype.fields:
+        setattr(_Fields, name, property(itemgetter(name)))
+    layout: Any = {
+        "names": dtype.names,
+        "formats": [with_attributes(field[0]) for field in dtype.fields.values()],
+        "offsets": [field[1] for field in dtype.fields.values()],
+        "itemsize": dtype.itemsize,
+    }
+    return np.dtype((_Fields, np.dtype(layout, align=dtype.isalignedstruct)))
+
+
 def blank(dtype: np.dtype[Any], count: int = 1) -> Array:
     """An array of zeroed records, whose fields read as attributes. It starts on a cache line."""
     memory = np.zeros(count * dtype.itemsize + CACHE_LINE, np.uint8)
     start = -memory.ctypes.data % CACHE_LINE
-    return memory[start : start + count * dtype.itemsize].view((np.record, dtype))
+    return memory[start : start + count * dtype.itemsize].view(with_attributes(dtype))
 
 
 def record_of(values: Mapping[str, Any]) -> Array:
@@ -61,23 +86,21 @@ def read_only(array: Array) -> Array:
     return array
 
 
-def _compile(function: Function, **options: Any) -> Function:
-    folder = cache_folder(function.__module__.split(".")[1])
-    # Numba reads this setting as it makes a cache, so other libraries never see the change.
-    before, numba.config.CACHE_DIR = numba.config.CACHE_DIR, str(folder or "")
-    try:
-        kernel = numba.njit(nogil=True, no_cfunc_wrapper=True, **options)(function)
-        if folder is not None and kernel is not function:  # they are the same with NUMBA_DISABLE_JIT=1
-            kernel._cache = MendingCache(function)
-        announce_compiling(kernel)
-        return cast(Function, kernel)
-    finally:
-        numba.config.CACHE_DIR = before
+def _compile(function: Function, recipe: Callable[[], Any], **options: Any) -> Function:
+    """`recipe` gives the same kernel in another process."""
+    kernel = numba.njit(nogil=True, no_cfunc_wrapper=True, **options)(function)
+    if kernel is not function:  # they are the same with NUMBA_DISABLE_JIT=1
+        kernel.recipe = recipe
+        announcer.kernels.add(kernel)
+        if folder := cache_folder(function.__module__.split(".")[1]):
+            keep_in(folder, kernel)
+    return cast(Function, kernel)
 
 
 def compiled(function: Function) -> Function:
     """Compile a function on its first call from Python, and cache the result."""
-    return _compile(function, error_model="numpy")
+    recipe = partial(pkgutil.resolve_name, f"{function.__module__}:{function.__name__}")
+    return _compile(function, recipe, error_model="numpy")
 
 
 def inlined(function: Function) -> Function:
@@ -90,7 +113,9 @@ def not_inlined(function: Function) -> Function:
     return cast(Function, register_jitable(**_FOR_LINKING)(function))
 
 
-def _wrap(function: Callable[..., Any], name: str, taken: str, passed: str, **scope: Any) -> Callable[..., Any]:
+def _wrap(
+    function: Callable[..., Any], name: str, taken: str, passed: str, recipe: Callable[[], Any], **scope: Any
+) -> Callable[..., Any]:
     """Compile `lambda taken: function(passed)`.
 
     It is built from text because Numba can cache neither a closure over compiled code nor a function
@@ -100,7 +125,7 @@ def _wrap(function: Callable[..., Any], name: str, taken: str, passed: str, **sc
     exec(compile(f"def wrapper({taken}): return function({passed})", __file__, "exec"), scope)
     wrapper: Callable[..., Any] = scope["wrapper"]
     wrapper.__qualname__ = f"{function.__name__}_{name}".replace(".", "_")
-    return _compile(wrapper, **_NO_ALLOCATION)
+    return _compile(wrapper, recipe, **_NO_ALLOCATION)
 
 
 @cache
@@ -110,16 +135,17 @@ def for_episode(kernel: Callable[..., Any], episode: ModuleType) -> Callable[...
     This is how one vector step, one simulator and one Q-learning loop serve every game at no cost.
     """
     rest = ", ".join(list(signature(kernel).parameters)[1:])
-    # A game from outside the package is no part of the cache folder's name, so its source goes into this one.
-    digest = hashlib.sha256(Path(str(episode.__file__)).read_bytes()).hexdigest()[:8]
-    return _wrap(kernel, f"{episode.__name__}_{digest}", rest, f"episode, {rest}", episode=episode)
+    # A game from outside the package is no part of the cache folder's name, so its code goes into this one.
+    name = f"{episode.__name__}_{code_hash([Path(str(episode.__file__))])}"
+    return _wrap(kernel, name, rest, f"episode, {rest}", partial(for_episode, kernel, episode), episode=episode)
 
 
 @cache
 def for_table(function: Callable[..., Any], kind: str) -> Callable[..., Any]:
     """Compile `function(table, rules, ...)` to take arrays of one record each, from Python."""
     rest = ", ".join(list(signature(function).parameters)[2:])
-    return _wrap(function, f"{function.__module__}_{kind}", f"tables, rules, {rest}", f"tables[0], rules[0], {rest}")
+    taken, passed = f"tables, rules, {rest}", f"tables[0], rules[0], {rest}"
+    return _wrap(function, f"{function.__module__}_{kind}", taken, passed, partial(for_table, function, kind))
 
 
 def entry_point(kernel: Any, *arguments: Any) -> Callable[..., Any]:

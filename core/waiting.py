@@ -1,67 +1,92 @@
-"""Sparing a user the wait for the compiler where little work is asked for, and explaining it where it comes."""
+"""Sparing a user the wait for the compiler.
 
-import sys
+A kernel is plain Python too, which gives the same result. Small work runs that way. If it goes on for long, another
+process compiles the kernel meanwhile, and the machine code takes over when it is in the cache.
+"""
+
+import os
+import pickle
 import threading
 import time
-from collections import defaultdict
-from typing import Any
+from collections.abc import Callable
+from contextlib import suppress
+from functools import partial
+from typing import Any, cast
 
-from numba.core import event
+import numba
 
-from .cache import MendingCache
+from .background import BackgroundCompiler
+from .kernel_cache import has_cache, is_cached
 
-NOTICE = "note: twentyone is compiling, which takes some seconds. What is compiled is kept for next time."
 ROWS_IN_PYTHON = 20_000
-"""How many observations a kernel is given, in all, before it is worth compiling."""
-_SECONDS_IN_SILENCE = 1.5
-_spent: dict[Any, float] = defaultdict(float)
+"""The most observations that plain Python goes through at once. More than that wait for the compiler."""
+SECONDS_BEFORE_COMPILING = 0.5
+"""How long kernels run as plain Python, in all, before they are worth compiling."""
 
 
-def runs_as_python(kernel: Any, share: float) -> bool:
-    """Whether a call should go to `kernel.py_func`, which gives the same result with no wait.
-
-    It should while the kernel is neither compiled nor cached, until such calls' shares add up to 1.
-    """
-    if not hasattr(kernel, "py_func") or _spent[kernel] >= 1:  # the first with NUMBA_DISABLE_JIT=1
-        return False
-    is_cached = not _spent[kernel] and isinstance(kernel._cache, MendingCache) and kernel._cache.holds_any()
-    _spent[kernel] += 1 if kernel.signatures or is_cached else share
-    return _spent[kernel] < 1
-
-
-def soonest(kernel: Any, share: float) -> Any:
-    """The kernel, or the same in plain Python."""
-    return kernel.py_func if runs_as_python(kernel, share) else kernel
-
-
-class _Announcer(event.Listener):  # type: ignore[misc]
-    """Says once that the package is compiling, as soon as all its compiling has taken long enough to notice."""
+class _Interpreter:
+    """Runs kernels as plain Python for as long as they have no machine code."""
 
     def __init__(self) -> None:
-        self.kernels: set[Any] = set()
-        self.seconds, self.has_spoken = 0.0, False
+        self.ready: set[Any] = set()
+        """The kernels that are to be called themselves."""
+        self.start_afresh()
 
-    def speak(self) -> None:
-        self.has_spoken = True
-        if sys.__stderr__:  # it is said from another thread, so it keeps out of any stream that a caller captures
-            print(NOTICE, file=sys.__stderr__, flush=True)
+    def start_afresh(self) -> None:
+        self._signatures: dict[Any, Any] = {}
+        """Of the kernels that are running as plain Python."""
+        self._seconds = 0.0
+        self._compiler: BackgroundCompiler | None = None
+        self._lock = threading.Lock()
 
-    def on_start(self, happening: Any) -> None:
-        if happening.data["dispatcher"] in self.kernels:
-            self._began, self._timer = time.monotonic(), threading.Timer(_SECONDS_IN_SILENCE - self.seconds, self.speak)
-            self._timer.daemon = True
-            if not self.has_spoken:
-                self._timer.start()
+    def call(self, kernel: Any, *arguments: Any) -> Any:
+        with self._lock:
+            if kernel not in self._signatures:
+                self._meet(kernel, tuple(map(numba.typeof, arguments)))
+            self._attend_to_compiling()
+        if kernel in self.ready:
+            return kernel(*arguments)
+        began = time.perf_counter()
+        result = kernel.py_func(*arguments)
+        self._seconds += time.perf_counter() - began
+        return result
 
-    def on_end(self, happening: Any) -> None:
-        if happening.data["dispatcher"] in self.kernels:
-            self._timer.cancel()
-            self.seconds += time.monotonic() - self._began
+    def _meet(self, kernel: Any, signature: Any) -> None:
+        if signature in kernel.overloads or is_cached(kernel, signature):
+            self.ready.add(kernel)
+        else:
+            self._signatures[kernel] = signature
+
+    def _attend_to_compiling(self) -> None:
+        if self._compiler is None:
+            if self._signatures and self._seconds >= SECONDS_BEFORE_COMPILING:
+                self._start_compiling()
+        elif self._compiler.has_ended:
+            self._compiler.stop()
+            self._hand_over(self._compiler.kernels)
+
+    def _start_compiling(self) -> None:
+        if all(map(has_cache, self._signatures)):
+            with suppress(OSError, pickle.PicklingError):
+                self._compiler = BackgroundCompiler(self._signatures)
+        if self._compiler is None:
+            self._hand_over(list(self._signatures))
+
+    def _hand_over(self, kernels: list[Any]) -> None:
+        """If the other process failed or could not start, each of these is compiled here on its next call."""
+        self.ready.update(kernels)
+        for kernel in kernels:
+            del self._signatures[kernel]
+        self._compiler, self._seconds = None, 0.0
 
 
-_announcer = _Announcer()
-event.register("numba:compile", _announcer)
+_interpreter = _Interpreter()
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(after_in_child=_interpreter.start_afresh)
 
 
-def announce_compiling(kernel: Any) -> None:
-    _announcer.kernels.add(kernel)
+def soonest(kernel: Any, is_small: bool = True) -> Callable[..., Any]:
+    """The kernel itself, if it needs no wait or the work is too large for plain Python. Otherwise a stand-in."""
+    if not is_small or kernel in _interpreter.ready or not hasattr(kernel, "py_func"):  # NUMBA_DISABLE_JIT=1
+        return cast(Callable[..., Any], kernel)
+    return partial(_interpreter.call, kernel)

@@ -7,7 +7,8 @@ import numpy as np
 from gymnasium.utils.seeding import np_random
 
 from ..core.compiled import Array, entry_point, for_episode
-from .kernels import begin_all, seed_chosen, step_all
+from ..core.waiting import soonest
+from .kernels import TABLES_IN_PYTHON, begin_all, seed_chosen, step_all
 from .single import OBSERVATION, CardEnv
 from .tables import Stepped, Tables
 
@@ -25,8 +26,11 @@ class CardTables(Tables):
         vars(self).update(state)
         self.tables = self.tables.astype(self.game.tables(0).dtype)
 
+    def _soonest(self, function: Callable[..., Any]) -> Callable[..., Any]:
+        return soonest(for_episode(function, self.game.episode), self.count <= TABLES_IN_PYTHON)
+
     def seed(self, chosen: Array, seeds: Array) -> None:
-        for_episode(seed_chosen, self.game.episode)(self.tables, chosen, seeds)
+        self._soonest(seed_chosen)(self.tables, chosen, seeds)
         self.seeds[chosen] = seeds[chosen]
 
     def begin(self, chosen: Array, options: Mapping[str, Any] | None = None) -> Array:
@@ -37,8 +41,7 @@ class CardTables(Tables):
                 dealer.start_from(options)
             chosen = np.zeros_like(chosen)
         observations = np.empty(self._shape, OBSERVATION)
-        begin = for_episode(begin_all, self.game.episode)
-        begin(self.tables, self.env.rules, self.opponents, chosen, observations, self.masks)
+        self._soonest(begin_all)(self.tables, self.env.rules, self.opponents, chosen, observations, self.masks)
         self.started = True
         return observations
 
@@ -52,8 +55,10 @@ class CardTables(Tables):
         results = np.zeros(self.count), np.zeros(self.count, bool), np.zeros(self.count, bool)
         shown = observations, self.masks, final, final_masks
         arguments = self.tables, self.env.rules, self.opponents, actions, same_step, shown, results
-        self._step = self._step or entry_point(for_episode(step_all, self.game.episode), *arguments)
-        if not self._step(*arguments):
+        step = self._step or self._soonest(step_all)
+        if self._step is None and step is for_episode(step_all, self.game.episode):
+            step = self._step = entry_point(step, *arguments)
+        if not step(*arguments):
             self._refuse_outside_the_space(actions)
         return observations, final, final_masks, *results
 

@@ -14,8 +14,8 @@ from ..games.action_sets import contains
 from ..games.cards import RANKS, value_of
 from ..games.shoe import ANY_CARD, MAX_STACKED, seed_table, shuffle, stack
 
-CALLS_IN_PYTHON = 100
-"""How many times a single environment deals or steps before it waits for the compiler."""
+TABLES_IN_PYTHON = 256
+"""The most tables that plain Python steps at once. More than that wait for the compiler."""
 INSTEAD_OF_ILLEGAL = 0
 """The action that is played in place of an illegal one. It is always legal."""
 
@@ -27,7 +27,7 @@ def _seed(episode: Any, tables: Array, seeds: Array) -> None:
 
 
 def seed_tables(episode: ModuleType, tables: Array, seeds: Iterable[int]) -> None:
-    soonest(for_episode(_seed, episode), len(tables) / CALLS_IN_PYTHON)(
+    soonest(for_episode(_seed, episode), len(tables) <= TABLES_IN_PYTHON)(
         tables, np.array([int(seed) & MAX_SEED for seed in seeds], np.int64)
     )
 
@@ -49,7 +49,7 @@ def shuffle_and_stack(episode: ModuleType, tables: Array, ranks: list[int], by_v
     most = min(MAX_STACKED, int(tables["shoe"]["full"][0]) or MAX_STACKED)
     if len(ranks) > most:
         raise InputError(f"at most {most} cards can be stacked, not {len(ranks)}")
-    kernel = soonest(for_episode(_shuffle_and_stack, episode), 1 / CALLS_IN_PYTHON)
+    kernel = soonest(for_episode(_shuffle_and_stack, episode))
     short = kernel(tables, np.array(ranks, np.int64), by_value)
     if short != ANY_CARD:
         wanted = f"{ranks.count(short)} cards of rank {RANKS[short]}"

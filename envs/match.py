@@ -7,6 +7,7 @@ import numpy as np
 
 from ..core.compiled import for_table
 from ..core.streams import sample
+from ..core.waiting import soonest
 from ..games.game import Game
 from ..games.policies.policy import Policy
 from ..games.twenty_one.episode import legal_actions, opponent_row
@@ -79,14 +80,14 @@ class MatchEnv(CardEnv):
     def wait_for_turn(self) -> float:
         table, rules, players = self.tables[0], self.rules[0], self.game.players
         seen, reward = np.zeros((1, len(self.game.fields)), OBSERVATION), 0.0
-        observe = for_table(observe_player, self.game.name)
+        observe = soonest(for_table(observe_player, self.game.name))
         while self.tally_readers and not is_over(table, rules) and table.turn != table.seat:
             opponent = (int(table.turn) + int(table.played)) % players
             observe(self.tables, self.rules, opponent, seen[0])
             policy = self.tally_readers[opponent_row(len(self.tally_readers), players, table.player, opponent)]
             action = int(sample(table.choices, policy.played(seen)[0]))
             if table.turn < table.seat:  # the agent is still to have its step in this round
-                for_table(move, self.game.name)(self.tables, self.rules, action)
+                soonest(for_table(move, self.game.name))(self.tables, self.rules, action)
             else:
                 reward += self._step(self.tables, self.rules, self.opponents, action, self._observation, self._mask)[0]
         if self.tally_readers:

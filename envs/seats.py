@@ -8,8 +8,9 @@ from typing import Any
 
 import numpy as np
 
-from ..core.compiled import Array, Record, blank, for_table, inlined, record_of
+from ..core.compiled import Array, Record, blank, for_table, inlined, record_of, with_attributes
 from ..core.errors import InputError, check_whole
+from ..core.waiting import soonest
 from ..games.blackjack import rules as blackjack
 from ..games.blackjack import shoe_episode, view
 from ..games.blackjack.game import Blackjack, seat_revealer
@@ -39,10 +40,10 @@ class Seats(ABC):
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         vars(self).update(state)
-        self.tables, self.rules = (part.view((np.record, part.dtype)) for part in (self.tables, self.rules))
+        self.tables, self.rules = (part.view(with_attributes(part.dtype)) for part in (self.tables, self.rules))
 
     def _call(self, function: Callable[..., Any], *arguments: Any) -> Any:
-        return for_table(function, "seats")(self.tables, self.rules, *arguments)
+        return soonest(for_table(function, "seats"))(self.tables, self.rules, *arguments)
 
     def seed(self, seed: int) -> None:
         seed_tables(self.episode, self.tables, [seed])

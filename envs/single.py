@@ -13,14 +13,14 @@ from gymnasium.error import ResetNeeded
 from ..core.compiled import Array, entry_point, for_episode
 from ..core.errors import InputError, check_choice, check_flag
 from ..core.streams import MAX_SEED
-from ..core.waiting import runs_as_python
+from ..core.waiting import soonest
 from ..games.game import Game
 from ..games.policies.policy import Policy, warn_of_other_rules
 from ..games.scene import Scene
 from .display import Display
 from .from_above import OwnModel, TransitionLists, transition_model
 from .infos import blank_info, revealer
-from .kernels import CALLS_IN_PYTHON, begin_one, seed_tables, show_one, step_one
+from .kernels import begin_one, seed_tables, show_one, step_one
 from .start_states import deal_start_state
 
 OBSERVATION: Any = np.int32
@@ -142,25 +142,25 @@ class CardEnv(gym.Env[Any, Any]):
         """Another, with one option changed and the same opponents."""
         return type(self)(**self.game.with_option(name, value).options())
 
-    def _kernel(self, name: str, function: Callable[..., Any], argument: Any) -> Callable[..., Any]:
-        """The first few calls may run as plain Python. The compiled code then takes its place, under `name`."""
+    def _kernel(self, name: str, function: Callable[..., Any]) -> Callable[..., Any]:
+        """The first calls may run as plain Python. The compiled code then takes their place, under `name`."""
         kernel = for_episode(function, self.game.episode)
 
         def at_first(*arguments: Any) -> Any:
-            if runs_as_python(kernel, 1 / CALLS_IN_PYTHON):
-                return kernel.py_func(*arguments)  # type: ignore[attr-defined]
-            vars(self)[name] = entry_point(kernel, *arguments[:3], argument, *arguments[4:])
+            if (stand_in := soonest(kernel)) is not kernel:
+                return stand_in(*arguments)
+            vars(self)[name] = entry_point(kernel, *arguments)
             return vars(self)[name](*arguments)
 
         return at_first
 
     @cached_property
     def _begin(self) -> Callable[..., Any]:
-        return self._kernel("_begin", begin_one, False)
+        return self._kernel("_begin", begin_one)
 
     @cached_property
     def _step(self) -> Callable[..., Any]:
-        return self._kernel("_step", step_one, 0)
+        return self._kernel("_step", step_one)
 
     @cached_property
     def _reveal(self) -> Callable[[], dict[str, Any]]:
@@ -210,7 +210,7 @@ class CardEnv(gym.Env[Any, Any]):
         self._started, self._playing = started, started and not table["done"][0]
         self._stream_source = self._np_random if started else None
         if started:
-            for_episode(show_one, self.game.episode)(self.tables, self.rules, self._observation, self._mask)
+            soonest(for_episode(show_one, self.game.episode))(self.tables, self.rules, self._observation, self._mask)
 
     def pickled(self) -> bytes:
         """A copy for another process. Plain pickle would fail on opponents that were given as a lambda."""
@@ -248,7 +248,7 @@ class CardEnv(gym.Env[Any, Any]):
 
     def move(self, action: int) -> None:
         """Play an action, with no checks."""
-        self._step(self.tables, self.rules, self.opponents, action, self._observation, self._mask)
+        self._step(self.tables, self.rules, self.opponents, int(action), self._observation, self._mask)
 
     def wait_for_turn(self) -> float:
         """Move for any opponents that the kernel does not play, and return the reward that brings."""

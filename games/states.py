@@ -1,6 +1,7 @@
 """State numbers: a dense numbering of a game's observations, shared by solvers and learners."""
 
 from collections.abc import Iterator, Sequence
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -82,16 +83,9 @@ def choose(policy: Lookup, observation: Array, stream: Record) -> int:
 
 
 @compiled
-def _insert(index: Index, observations: Array) -> None:
-    for number in range(len(observations)):
-        index.keys[number] = _key(index.weights, observations[number])
+def _insert(index: Index) -> None:
+    for number in range(len(index.keys)):
         index.slots[_slot(index, index.keys[number])] = number
-
-
-@compiled
-def _find(index: Index, observations: Array, numbers: Array) -> None:
-    for row in range(len(observations)):
-        numbers[row] = state_number(index, observations[row])
 
 
 class States:
@@ -106,19 +100,26 @@ class States:
         # States that differ only in this field get neighbouring slots, which then share a cache line.
         weights[self.fields.index("true_count" if "true_count" in fields else "dealer_upcard")] = 1 << _SLOT_SHIFT
         weights[[field in ignores for field in fields]] = 0
+        self._weights, self._keys = weights, self.observations @ weights
+        self._by_key = np.argsort(self._keys, kind="stable")
+        self._sorted_keys = self._keys[self._by_key]
+
+    @cached_property
+    def index(self) -> Index:
+        """What compiled code finds the numbers by."""
         room = max(4 * len(self), min(24 * len(self), 1 << 20))  # a collision costs far more than an empty slot
-        slots = np.full(1 << room.bit_length(), UNKNOWN, np.int32)
-        self.index = Index(weights, np.zeros(len(self), np.int64), slots)
-        soonest(_insert, len(self) / ROWS_IN_PYTHON)(self.index, self.observations)
+        index = Index(self._weights, self._keys, np.full(1 << room.bit_length(), UNKNOWN, np.int32))
+        soonest(_insert, len(self) <= ROWS_IN_PYTHON)(index)
+        return index
 
     def __len__(self) -> int:
         return len(self.observations)
 
     def numbers(self, observations: Array) -> Array:
         """The number of each observation along the last axis, or UNKNOWN."""
-        rows = np.ascontiguousarray(observations, np.int16).reshape(-1, len(self.fields))
-        numbers = np.empty(len(rows), np.int64)
-        soonest(_find, (1 + len(rows)) / ROWS_IN_PYTHON)(self.index, rows, numbers)
+        keys = np.asarray(observations, np.int16).reshape(-1, len(self.fields)) @ self._weights
+        places = np.searchsorted(self._sorted_keys, keys, side="right") - 1
+        numbers = np.where(self._sorted_keys[places] == keys, self._by_key[places], UNKNOWN)
         return numbers.reshape(np.shape(observations)[:-1])
 
     def column(self, field: str) -> Array:

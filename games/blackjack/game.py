@@ -101,7 +101,7 @@ class Blackjack(BlackjackOptions):
         if np.any((upcards < 0) | (upcards > TEN)):  # compiled code would look one up unchecked
             raise InputError(f"an observation's dealer_upcard must be from 0 to {TEN}, with the Ace as {ACE}")
         rows = np.stack(list(seen.values())[:INSURED], axis=-1).reshape(-1, INSURED)
-        kernel = soonest(legal_actions_seen, (1 + len(rows)) / ROWS_IN_PYTHON)
+        kernel = soonest(legal_actions_seen, len(rows) <= ROWS_IN_PYTHON)
         return np.reshape(kernel(self.rules(), np.ascontiguousarray(rows, np.int64)), np.shape(upcards))
 
     def masks(self, observations: Array) -> Array:

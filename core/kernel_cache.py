@@ -1,0 +1,73 @@
+"""How one kernel's machine code is kept on disk, and shared between processes."""
+
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager, suppress
+from pathlib import Path
+from typing import Any
+
+import numba
+from filelock import FileLock, Timeout
+from numba.core.caching import FunctionCache
+from numba.core.compiler_lock import global_compiler_lock
+
+from .announcing import announcer
+
+_LONGEST_WAIT = 60
+"""In seconds. A process that holds a lock for longer may have been suspended."""
+
+
+class KernelCache(FunctionCache):  # type: ignore[misc]
+    """Numba's cache of one function, except that nothing wrong with its files can stop a program."""
+
+    def __init__(self, function: Callable[..., Any], folder: Path) -> None:
+        # Numba reads this setting as it makes a cache, so other libraries never see the change.
+        before, numba.config.CACHE_DIR = numba.config.CACHE_DIR, str(folder)
+        try:
+            super().__init__(function)
+        finally:
+            numba.config.CACHE_DIR = before
+
+    def holds(self, signature: Any, target_context: Any) -> bool:
+        try:
+            return self._cache_file.load(self._index_key(signature, target_context.codegen())) is not None
+        except Exception:  # unpickling a damaged file can raise anything
+            return False
+
+    def load_overload(self, sig: Any, target_context: Any) -> Any:
+        try:
+            return super().load_overload(sig, target_context)
+        except Exception:
+            with suppress(OSError):
+                self.flush()
+            return None
+
+    def save_overload(self, sig: Any, data: Any) -> None:
+        with suppress(Exception):  # the disk is full, or the damaged index could not be replaced
+            super().save_overload(sig, data)
+
+    @contextmanager
+    def locked(self) -> Iterator[None]:
+        """A process that wants a kernel while another is compiling it waits, and then finds it in the cache."""
+        lock = FileLock(f"{self._cache_file._index_path}.lock")
+        with global_compiler_lock, ExitStack() as stack:
+            with suppress(OSError, NotImplementedError):  # without the lock, each compiles for itself
+                try:
+                    stack.enter_context(lock.acquire(blocking=False))
+                except Timeout:
+                    with announcer.waiting():
+                        stack.enter_context(lock.acquire(_LONGEST_WAIT))
+            yield
+
+
+def keep_in(folder: Path, kernel: Any) -> None:
+    """Give a kernel its cache."""
+    kernel._cache = KernelCache(kernel.py_func, folder)
+    kernel.compile = kernel._cache.locked()(kernel.compile)
+
+
+def has_cache(kernel: Any) -> bool:
+    return isinstance(kernel._cache, KernelCache)
+
+
+def is_cached(kernel: Any, signature: Any) -> bool:
+    return has_cache(kernel) and bool(kernel._cache.holds(signature, kernel.targetctx))
