@@ -6,11 +6,11 @@ No state can recur within a round, so one sweep in the right order is exact.
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from ..core.compiled import Array, compiled, read_only
+from ..core.compiled import Array, read_only
 from ..games.cards import PACK, PACK_COUNTS, TEN
 from .analysis import TIE, Analysis, Decisions
 from .objective import PLAIN, Objective, tidied
@@ -55,63 +55,14 @@ def _merged(endings: list[Array]) -> list[Array]:
     return merged
 
 
-@compiled
-def _ordered(first_move: Array, next_states: Array) -> Array:
-    """The states, each before all those that it can lead to (Kahn's algorithm)."""
-    count = len(first_move) - 1
-    ways_in = np.zeros(count, np.int64)
-    for next_state in next_states:
-        ways_in[next_state] += 1
-    order = np.zeros(count, np.int64)
-    end = 0
-    for state in range(count):
-        if ways_in[state] == 0:
-            order[end] = state
-            end += 1
-    for place in range(count):
-        for move in range(first_move[order[place]], first_move[order[place] + 1]):
-            ways_in[next_states[move]] -= 1
-            if ways_in[next_states[move]] == 0:
-                order[end] = next_states[move]
-                end += 1
-    return order
+class _Level(NamedTuple):
+    """Some states, and the moves from them. All those lead to lower levels."""
 
-
-Graph = tuple[Array, Array, Array, Array]
-"""Where each state's moves begin in the other three arrays, and each move's action, chance and next state."""
-
-
-@compiled
-def _add_best_futures(order: Array, graph: Graph, gamma: float, q: Array) -> None:
-    """Bellman's optimality equation. `q` starts as the rewards, and as minus infinity for illegal actions."""
-    first_move, actions, chances, next_states = graph
-    values = np.zeros(len(order))
-    for state in order[::-1]:
-        for move in range(first_move[state], first_move[state + 1]):
-            q[state, actions[move]] += gamma * chances[move] * values[next_states[move]]
-        values[state] = q[state, 0]
-        for value in q[state]:
-            values[state] = max(values[state], value)
-
-
-@compiled
-def _add_futures(order: Array, graph: Graph, gamma: float, policy: Array, q: Array) -> None:
-    """Bellman's equation for a policy. `q` starts as the rewards."""
-    first_move, actions, chances, next_states = graph
-    values = np.zeros(len(order))
-    for state in order[::-1]:
-        for move in range(first_move[state], first_move[state + 1]):
-            q[state, actions[move]] += gamma * chances[move] * values[next_states[move]]
-        for action in range(q.shape[1]):
-            values[state] += policy[state, action] * q[state, action]
-
-
-@compiled
-def _spread(order: Array, graph: Graph, gamma: float, policy: Array, visits: Array) -> None:
-    first_move, actions, chances, next_states = graph
-    for state in order:
-        for move in range(first_move[state], first_move[state + 1]):
-            visits[next_states[move]] += gamma * visits[state] * policy[state, actions[move]] * chances[move]
+    states: Array
+    pairs: Array
+    """Each move's state and action, as a place in a flat array by state and action."""
+    chances: Array
+    next_states: Array
 
 
 def best_actions(q: Array) -> Array:
@@ -129,15 +80,24 @@ class Model:
         self.observations, self.masks, self.start = read_only(observations), read_only(masks), read_only(start)
         self.moves = [np.concatenate(column) for column in zip(*outcomes.moves, strict=True)]
         self.endings = [np.concatenate(column) for column in zip(*outcomes.endings, strict=True)]
-        by_state = np.argsort(self.moves[0], kind="stable")
-        states, actions, chances, next_states = (column[by_state] for column in self.moves)
-        assert next_states.min() >= 0, "a move leads to an observation that is not listed"
-        first_move = np.searchsorted(states, np.arange(len(start) + 1))
-        self._graph = (first_move, actions, chances, next_states)
+        assert self.moves[-1].min() >= 0, "a move leads to an observation that is not listed"
 
     @cached_property
-    def _order(self) -> Array:
-        return _ordered(self._graph[0], self._graph[-1])
+    def _levels(self) -> list[_Level]:
+        """A state's level is the most moves that can follow it before the one that ends the round."""
+        states, actions, chances, next_states = self.moves
+        level_of, leads_on = np.zeros(len(self.start), np.int16), np.arange(len(states))
+        while len(leads_on):
+            level = level_of.max() + 1
+            level_of[states[leads_on]] = level
+            leads_further = level_of[next_states[leads_on]] == level
+            assert not leads_further.all(), "a state can recur within a round"
+            leads_on = leads_on[leads_further]
+        levels, level_of_move, pairs = [], level_of[states], states * self.masks.shape[1] + actions
+        for level in range(level_of.max() + 1):
+            own = np.flatnonzero(level_of_move == level)
+            levels.append(_Level(np.flatnonzero(level_of == level), pairs[own], chances[own], next_states[own]))
+        return levels
 
     @cached_property
     def reachable(self) -> Array:
@@ -188,14 +148,19 @@ class Model:
         return read_only(self._best_q(PLAIN))
 
     def _best_q(self, objective: Objective) -> Array:
-        q = np.where(self.masks, self.rewards(objective), -np.inf)
-        _add_best_futures(self._order, self._graph, float(objective.gamma), q)
+        """Bellman's optimality equation."""
+        q, values = np.where(self.masks, self.rewards(objective), -np.inf), np.zeros(len(self.start))
+        for states, pairs, chances, next_states in self._levels:
+            np.add.at(q.ravel(), pairs, objective.gamma * chances * values[next_states])
+            values[states] = q[states].max(axis=1)
         return q
 
     def q(self, policy: Array, objective: Objective = PLAIN) -> Array:
-        """A policy's action values, and minus infinity for illegal actions."""
-        q = self.rewards(objective).copy()
-        _add_futures(self._order, self._graph, float(objective.gamma), np.array(policy, order="C"), q)
+        """A policy's action values by Bellman's equation, and minus infinity for illegal actions."""
+        q, values = self.rewards(objective).copy(), np.zeros(len(self.start))
+        for states, pairs, chances, next_states in self._levels:
+            np.add.at(q.ravel(), pairs, objective.gamma * chances * values[next_states])
+            values[states] = (policy[states] * q[states]).sum(axis=1)
         return np.where(self.masks, q, -np.inf)
 
     def values(self, policy: Array, objective: Objective = PLAIN) -> Array:
@@ -206,8 +171,9 @@ class Model:
 
     def visits(self, policy: Array, gamma: float = 1.0) -> Array:
         """The chance of passing through each state, discounted by `gamma` for each step on the way."""
-        visits = self.start.copy()
-        _spread(self._order, self._graph, float(gamma), np.array(policy, order="C"), visits)
+        visits, chosen = self.start.copy(), policy.ravel()
+        for _, pairs, chances, next_states in reversed(self._levels):
+            np.add.at(visits, next_states, gamma * visits[pairs // self.masks.shape[1]] * chosen[pairs] * chances)
         return visits
 
     def returns(self, policy: Array, gamma: float = 1.0) -> Returns:
