@@ -13,7 +13,7 @@ from ..envs.making import EnvLike, make_env
 from ..envs.single import CardEnv
 from ..games.policies.baselines import baseline
 from .across_runs import bootstrap_band, interquartile_mean
-from .explaining import add_exploitability
+from .explaining import exploitability_of
 from .figures import LINE_COLOURS, LINE_STYLES, Canvas, Picture, plain
 from .groups import USES_RESETS, grouped, is_path, runs_of
 from .sampling import SimulationBudget
@@ -87,7 +87,7 @@ def _documented(env: CardEnv, measure: str) -> float | None:
     budget = SimulationBudget()
     (result,) = score([baseline("dealer", env.game)], env, budget, share=0.2).evaluations
     if measure == "nash_conv":
-        add_exploitability(result, env, budget.seed, share=0.2)
+        result.exploitability = exploitability_of(result.policy, env, budget.seed, share=0.2)
     found: float | None = getattr(result, measure)
     return found
 

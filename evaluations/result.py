@@ -7,6 +7,7 @@ from functools import cached_property
 from typing import Any
 
 from ..core.compiled import Array
+from ..core.deferred import Deferred, LazyField
 from ..core.errors import InputError
 from ..core.intervals import Interval, margin_of
 from ..envs.single import CardEnv
@@ -38,10 +39,11 @@ class Evaluation:
     optimum: float | None = None
     regret_from: str | None = None
     """What `optimum` is the value of: "optimum", "best chart" or "best response"."""
-    rates: dict[str, float] = field(default_factory=dict)
+    rates: LazyField[dict[str, float]] = LazyField(Deferred(dict))  # noqa: RUF009
+    """These, `std` and `exploitability` are found when first read, where they take work of their own."""
     rates_method: str | None = None
-    std: float | None = None
-    exploitability: Exploitability | None = None
+    std: LazyField[float | None] = LazyField(None)  # noqa: RUF009
+    exploitability: LazyField[Exploitability | None] = LazyField(None)  # noqa: RUF009
     shoe: ShoeResults | None = None
     notes: list[str] = field(default_factory=list)
     decisions: Decisions | None = None

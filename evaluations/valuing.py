@@ -176,7 +176,9 @@ def _take_estimates(result: Evaluation, moments: Moments, place: int, seed: int)
     rounds = moments.episodes * each if per is None else moments.sums[place, per]
     result.set_simulated(value, moments, gradient, int(rounds), seed)
     if per is None:
-        add_rates(result, moments, place)
+        result.rates, result.rates_method = rates_in(moments, place, result.policy.game), "simulated"
+        if result.objective.is_plain:
+            result.std = std_in(moments, place)
     else:
         result.shoe = ShoeResults.of(moments, place)
         result.std = result.shoe.std
@@ -185,8 +187,9 @@ def _take_estimates(result: Evaluation, moments: Moments, place: int, seed: int)
     return gradient
 
 
-def add_rates(result: Evaluation, moments: Moments, place: int) -> None:
-    measures = enumerate(result.policy.game.measures, start=1)
-    result.rates, result.rates_method = {name: moments.mean(place, row) for row, name in measures}, "simulated"
-    if result.objective.is_plain:
-        result.std = moments.error(moments.estimate(place)[1]) * moments.episodes**0.5
+def rates_in(moments: Moments, place: int, game: Game) -> dict[str, float]:
+    return {name: moments.mean(place, row) for row, name in enumerate(game.measures, start=1)}
+
+
+def std_in(moments: Moments, place: int) -> float:
+    return float(moments.error(moments.estimate(place)[1]) * moments.episodes**0.5)

@@ -4,7 +4,7 @@ from typing import Any
 
 from ..envs.single import CardEnv
 from ..evaluations.accuracy import accuracy_of
-from ..evaluations.explaining import add_exploitability
+from ..evaluations.explaining import exploitability_of
 from ..evaluations.sampling import SimulationBudget
 from ..evaluations.valuing import score
 from ..games.policies.estimates import Estimates
@@ -24,7 +24,7 @@ def curve_point(
     share = 1.0 if last else _SHARE_OF_THE_ROUNDS
     result = score([fit(policy, env.game)], env, budget, share).evaluations[0]
     if self_play:
-        add_exploitability(result, env, _SEED, share)
+        result.exploitability = exploitability_of(result.policy, env, _SEED, share)
     is_sampled = result.exploitability and result.exploitability.sample
     # In self-play the values are those against earlier selves, whose truth is not this environment's.
     accuracy = None if self_play else accuracy_of(estimates, result.policy, env)

@@ -12,7 +12,7 @@ from ...envs.wrapped import UserEnv
 from ...games.game import Game
 from ...games.policies.policy import Policy
 from ...solvers.solver import solver_for
-from ..explaining import add_exploitability, explain_decisions
+from ..explaining import explain_decisions, exploitability_of
 from ..result import Evaluation
 from ..rubric import Rubric
 from ..sampling import SimulationBudget
@@ -71,7 +71,7 @@ class Marker:
         explain_decisions(scores, env, seed=0)
         result = scores.evaluations[0]
         if self.rubric.measure == "nash_conv":
-            add_exploitability(result, env, seed=0)
+            result.exploitability = exploitability_of(result.policy, env, seed=0)
         return result, self.rubric.points(getattr(result, self.rubric.measure))
 
     def _is_misjudged(self, own: Policy, points: float) -> bool:
