@@ -46,7 +46,6 @@ def demo(
     from ..evaluations.plots import draw_chart
     from ..evaluations.project import one_table
     from ..evaluations.report import write_page
-    from ..evaluations.solving import solve
     from ..training.run import Run, new_folder
     from ..training.runner import train
     from .output import curve_watcher, note, print_json, print_tables, progress
@@ -80,7 +79,7 @@ def demo(
 
     for (key, (title, *_)), section in zip(GAMES.items(), report.sections, strict=True):
         best = section.agents[0]
-        pictures, solution = [], solve(section.env)
+        pictures, solution = [], section.solution
         for result in section.ranking:
             if result.against:
                 pictures.append(out / f"{key}-{result.name}.png")

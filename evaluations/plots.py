@@ -36,18 +36,19 @@ _MARKS = {"gains": ("^", "#006b3c"), "loses": ("v", "#b00020"), "differs": ("o",
 
 
 def _draw_section(axes: Any, section: Section, height: int) -> None:
+    """The cells lie within the axes, so they are kept out of the limits and the layout, which they would slow."""
     for y, cells in enumerate(section.rows.values()):
         for x, cell in ((x, cell) for x, cell in enumerate(cells) if cell):
-            axes.add_patch(Rectangle((x, y), 1, 1, facecolor=cell.colour, edgecolor="white"))
-            axes.text(
-                x + 0.5, y + 0.58, cell.code, ha="center", va="center", size=9, weight="bold" if cell.differs else None
-            )
+            axes.add_artist(Rectangle((x, y), 1, 1, facecolor=cell.colour, edgecolor="white", in_layout=False))
+            weight = "bold" if cell.differs else None
+            axes.text(x + 0.5, y + 0.58, cell.code, ha="center", va="center", size=9, weight=weight, in_layout=False)
             if not cell.effect:
                 continue
             shape, colour = _MARKS[cell.effect]
-            axes.plot(x + 0.83, y + 0.24, shape, color=colour, markersize=4, zorder=4)
+            axes.plot(x + 0.83, y + 0.24, shape, color=colour, markersize=4, zorder=4, in_layout=False)
             if cell.differs:
-                axes.add_patch(Rectangle((x + 0.06, y + 0.06), 0.88, 0.88, fill=False, lw=1.4, color=colour, zorder=3))
+                box = Rectangle((x + 0.06, y + 0.06), 0.88, 0.88, fill=False, lw=1.4, color=colour, zorder=3)
+                axes.add_artist(box).set_in_layout(False)
     axes.set(xlim=(0, len(section.columns)), ylim=(height, 0), title=section.title, frame_on=False)
     axes.set_xticks(np.arange(len(section.columns)) + 0.5, section.columns)
     axes.set_yticks(np.arange(len(section.rows)) + 0.5, list(section.rows))

@@ -4,6 +4,7 @@ import math
 from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any
 
 from ..agents.baselines import is_built_in
@@ -24,6 +25,8 @@ from .groups import as_path, by_content, grouped, is_path, runs_of
 from .result import Evaluation
 from .sampling import SimulationBudget
 from .seeds import GroupEvaluation
+from .solution import Solution
+from .solving import solve
 from .story import amount
 
 
@@ -115,6 +118,10 @@ class Findings:
             if not result.policy.is_documented and result.name not in table.yardsticks:
                 result.against = contrast(scores, places[id(result)], len(places) - 1, env, budget)
         return Findings(env, ranking, scores.evaluations[-1])
+
+    @cached_property
+    def solution(self) -> Solution:
+        return solve(self.env)
 
     @property
     def agents(self) -> list[Evaluation]:

@@ -23,7 +23,6 @@ from .project import Findings, Table, in_detail, one_table, sort_into_tables
 from .result import Evaluation
 from .sampling import Progress
 from .solution import Solution
-from .solving import solve
 
 
 @dataclass(frozen=True, repr=False)
@@ -73,7 +72,7 @@ def _part(entry: Evaluation, solution: Solution | None, draws_values: bool) -> d
 
 def _section(table: Table, findings: Findings) -> dict[str, Any]:
     env, game = findings.env, findings.env.game
-    solution = solve(env) if game.chart_axes and "optimal" in solver_type(game.name).policy_names else None
+    solution = findings.solution if game.chart_axes and "optimal" in solver_type(game.name).policy_names else None
     leader = next(iter(findings.agents or findings.ranking))
     return {
         "title": env.caption(),

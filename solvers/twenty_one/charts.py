@@ -1,6 +1,7 @@
 """Twenty-One by total and cards held, which averages over seats and what the others have shown."""
 
 from dataclasses import replace
+from functools import lru_cache
 
 import numpy as np
 
@@ -12,15 +13,21 @@ from ...games.policies.baselines import baseline
 from ...games.policies.policy import Policy
 from ...games.twenty_one.game import TwentyOne, hand_kinds
 from ...games.twenty_one.rules import TRICK
+from ..analysis import Decisions
 from ..cells import CellSums
 from .response import seat_against, twenty_one_analysis
+
+
+@lru_cache(maxsize=4)
+def _met_by_random_play(game: TwentyOne) -> Decisions:
+    opponents, anything = (baseline(name, game).as_opponent() for name in ("dealer", "random"))
+    return twenty_one_analysis(game, opponents[None], anything).decisions
 
 
 def usual_moves(game: TwentyOne, policy: Policy) -> Chart:
     """Situations are weighted by how often random play meets them against the documented rule, on the infinite deck."""
     game = replace(game, decks=None)
-    opponents, anything = (baseline(name, game).as_opponent() for name in ("dealer", "random"))
-    met = twenty_one_analysis(game, opponents[None], anything).decisions
+    met = _met_by_random_play(game)
     seen = game.columns(met.observations)
     cells = seen["usable_ace"], seen["total"], seen["cards"]
     twists, weights = np.zeros((2, 2, LIMIT + 1, TRICK))

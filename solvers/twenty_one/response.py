@@ -93,7 +93,10 @@ def _sample(seats: Sequence[Seat], own: Array, other: Array | None) -> Sample | 
         """A seat that has more batches than the others has them merged, with weights that keep its mean."""
         sums = np.zeros(count)
         for seat in sampled:
-            values = seat.values_by_batch(seat.best if table is None else seat.showdown.twist(seat.seat, table))
+            if table is None:
+                values = seat.best_values_by_batch
+            else:
+                values = seat.values_by_batch(seat.showdown.twist(seat.seat, table))
             deviations = np.bincount(np.arange(len(values)) % count, values - values.mean())
             sums += values.mean() + deviations * count / len(values)
         return sums / len(sampled)
@@ -113,7 +116,8 @@ def twenty_one_analysis(
     for seat in seats:
         twist = seat.showdown.twist(seat.seat, table)
         other = seat.best if against is None else seat.showdown.twist(seat.seat, against)
-        value, optimum = value + share * seat.value(twist), optimum + share * seat.value(other)
+        value += share * seat.value(twist)
+        optimum += share * (seat.best_value if against is None else seat.value(other))
         parts.append(seat.decisions(twist, other, with_margins=against is not None).scaled(share))
         rates = {name: rates.get(name, 0.0) + share * rate for name, rate in seat.rates(twist).items()}
     std = max(rates.pop("square") - value**2, 0) ** 0.5 if rates else None
@@ -125,7 +129,7 @@ def exploitability(game: TwentyOne, table: Array, sampling: Sampling | None = No
     values = [seat.value(seat.showdown.twist(seat.seat, table)) for seat in seats]
     return Exploitability(
         values,
-        [max(seat.value(seat.best) - value, 0.0) for seat, value in zip(seats, values, strict=True)],
+        [max(seat.best_value - value, 0.0) for seat, value in zip(seats, values, strict=True)],
         [max(seat.value_knowing_cards() - value, 0.0) for seat, value in zip(seats, values, strict=True)],
         sample=_sample(seats, table, None),
     )

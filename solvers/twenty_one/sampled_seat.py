@@ -94,7 +94,12 @@ class SampledSeat(Seat):
 
     def values_by_batch(self, twist: Array) -> Array:
         stops = self.stops(self.turn.by_hand(twist)).ravel()
-        return np.array([self.fixed + sums[STICKING].ravel() @ stops for sums in self._batches])
+        sticking = self._batches[:, STICKING].reshape(self.batch_count, -1)
+        return np.asarray(self.fixed + np.einsum("bh,h->b", sticking, stops))
+
+    @cached_property
+    def best_values_by_batch(self) -> Array:
+        return self.values_by_batch(self.best)
 
     @cached_property
     def shortfall(self) -> float:
@@ -102,8 +107,8 @@ class SampledSeat(Seat):
 
         Play that is fitted to the scoring sample looks better there than the true best does, on average.
         """
-        return max(self.value(self.good) - self.value(self.best), 0.0)
+        return max(self.value(self.good) - self.best_value, 0.0)
 
-    def _margins(self, twist: Array, others_twist: Array, met: Array) -> Array:
-        gains = (self.turn.by_kind(batch.weighted_gains(twist, others_twist))[met] for batch in self.batches())
+    def _margins(self, reach: Array, others_twist: Array, met: Array) -> Array:
+        gains = (self.turn.by_kind(batch.weighted_gains(reach, others_twist))[met] for batch in self.batches())
         return margin_of(np.array(list(gains)))

@@ -76,6 +76,10 @@ class Seat:
             twist[upcard, history] = best_by_kind(self.turn, dealt[upcard, 0], self.sticking[upcard, history])
         return twist
 
+    @cached_property
+    def best_value(self) -> float:
+        return self.value(self.best)
+
     def gains_each_time(self, twist: Array) -> Array:
         """What twisting gains over sticking on each kind, if `twist` plays on. NaN where it never comes up."""
         turn, reach = self.turn, self.showdown.reach(self.seat, np.maximum(twist, FAINT))[..., self.turn.deciding]
@@ -98,17 +102,17 @@ class Seat:
         gain = self.turn.back_up(sticking, self.turn.by_hand(self._free[upcard, history]))[1][hand]
         return [float(worth / presence + self.showdown.losing) for worth in (sticking[hand], sticking[hand] + gain)]
 
-    def weighted_gains(self, twist: Array, others_twist: Array) -> Array:
-        """By hand, how often `twist` comes to it, times what twisting gains there if the other plays on."""
-        reach = self.showdown.reach(self.seat, twist)[..., self.turn.deciding]
-        return np.asarray(reach * self.turn.back_up(self.sticking, self.turn.by_hand(others_twist))[1])
+    def weighted_gains(self, reach: Array, others_twist: Array) -> Array:
+        """By hand, the weight with which it is reached, times what twisting gains there if the other plays on."""
+        gains = self.turn.back_up(self.sticking, self.turn.by_hand(others_twist))[1]
+        return np.asarray(reach[..., self.turn.deciding] * gains)
 
     def decisions(self, twist: Array, others_twist: Array, with_margins: bool) -> Decisions:
         """One for each hand. Among three or more from a pack those are too many to read, so there it is each kind."""
         turn, showdown = self.turn, self.showdown
         reach = showdown.reach(self.seat, twist)
         frequency, unbiased = ((reach * seat.presence)[..., turn.deciding] for seat in (self.guide, self))
-        gains = self.weighted_gains(twist, others_twist)
+        gains = self.weighted_gains(reach, others_twist)
         kinds, counts = turn.kind, turn.counts
         if showdown.game.players > 2:
             frequency, unbiased, gains = map(turn.by_kind, (frequency, unbiased, gains))
@@ -124,10 +128,10 @@ class Seat:
             np.column_stack([1 - other, other]),
             np.column_stack([gains[met] * other, -gains[met] * (1 - other)]),
             unbiased[met],
-            self._margins(twist, others_twist, met) if with_margins else None,
+            self._margins(reach, others_twist, met) if with_margins else None,
         )
 
-    def _margins(self, twist: Array, others_twist: Array, met: Array) -> Array | None:
+    def _margins(self, reach: Array, others_twist: Array, met: Array) -> Array | None:
         return None
 
     def rates(self, twist: Array) -> dict[str, float]:

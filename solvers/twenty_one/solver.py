@@ -117,7 +117,7 @@ class RoundSolver(Solver):
         return cell_sums(self.game, self.opponents, policy)
 
     def by_seat(self) -> dict[int, float]:
-        return {seat.seat: seat.value(seat.best) for seat in map(self.seat, self.game.seats)}
+        return {seat.seat: seat.best_value for seat in map(self.seat, self.game.seats)}
 
 
 @lru_cache(maxsize=4)

@@ -9,6 +9,7 @@ Arrays have the hands or kinds along their last axis.
 import itertools
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
+from typing import Any
 
 import numpy as np
 
@@ -17,6 +18,29 @@ from ...games.cards import LIMIT, TEN
 from ...games.twenty_one.rules import TRICK
 from ...games.weights import Weights, chances_of
 from ..hands import all_hands
+
+_MOST_DENSE_WORK = 2_000_000
+"""In multiplications. Up to here a dense product is the quicker."""
+
+
+class _Steps:
+    """The weights of going from some hands to others. From a pack, nearly all are 0."""
+
+    def __init__(self, matrix: Array) -> None:
+        self.matrix = np.ascontiguousarray(matrix)
+
+    @cached_property
+    def _sparse_transpose(self) -> Any:
+        from scipy.sparse import csr_matrix  # slow to import
+
+        return csr_matrix(self.matrix.T)
+
+    def carry(self, amounts: Array) -> Array:
+        """The product with the matrix, as one call however many leading axes there are."""
+        rows = amounts.reshape(-1, amounts.shape[-1])
+        is_small = len(rows) * self.matrix.size <= _MOST_DENSE_WORK
+        product = rows @ self.matrix if is_small else (self._sparse_transpose @ rows.T).T
+        return np.asarray(product).reshape(*amounts.shape[:-1], -1)
 
 
 @dataclass(frozen=True)
@@ -47,11 +71,11 @@ class Turn:
         return np.unique(self.strength, return_inverse=True)
 
     @cached_property
-    def layers(self) -> list[tuple[slice, slice, Array]]:
-        """For two, three and four cards: those hands, the hands with one more, and the steps between."""
+    def layers(self) -> list[tuple[slice, slice, _Steps, _Steps]]:
+        """For two, three and four cards: those hands, the hands with one more, and the steps there and back."""
         edges = np.searchsorted(self.cards, range(2, TRICK + 2)).tolist()
         spans = list(map(slice, edges, edges[1:]))
-        return [(a, b, np.ascontiguousarray(self.steps[a, b])) for a, b in itertools.pairwise(spans)]
+        return [(a, b, _Steps(self.steps[a, b]), _Steps(self.steps[a, b].T)) for a, b in itertools.pairwise(spans)]
 
     @cached_property
     def choices(self) -> int:
@@ -76,8 +100,8 @@ class Turn:
         """Each hand's weight, given the chance of twisting on each deciding hand."""
         reach = np.empty((*twist.shape[:-1], len(self.kind)))
         reach[...] = dealt
-        for hands, larger, steps in self.layers:
-            reach[..., larger] = _times(reach[..., hands] * twist[..., hands], steps)
+        for hands, larger, there, _ in self.layers:
+            reach[..., larger] = there.carry(reach[..., hands] * twist[..., hands])
         return reach
 
     def stops(self, reach: Array, twist: Array) -> Array:
@@ -92,16 +116,13 @@ class Turn:
         A bust is worth 0. Where the chance of twisting is NaN, the better move is taken.
         """
         values, gains = sticking.copy(), np.empty(twist.shape)
-        free = np.isnan(twist)
-        for hands, larger, steps in reversed(self.layers):
-            gain = gains[..., hands] = _times(values[..., larger], steps.T) - sticking[..., hands]
-            values[..., hands] += gain * np.where(free[..., hands], gain > 0, twist[..., hands])
+        for hands, larger, _, back in reversed(self.layers):
+            gain = gains[..., hands] = back.carry(values[..., larger]) - sticking[..., hands]
+            chance = twist[..., hands]
+            if (is_free := np.isnan(chance)).any():
+                chance = np.where(is_free, gain > 0, chance)
+            values[..., hands] += gain * chance
         return values, gains
-
-
-def _times(rows: Array, matrix: Array) -> Array:
-    """A product with a matrix, as one call however many leading axes there are."""
-    return np.asarray(rows.reshape(-1, rows.shape[-1]) @ matrix).reshape(*rows.shape[:-1], -1)
 
 
 @lru_cache(maxsize=8)
