@@ -5,7 +5,6 @@ unnoticed by the kernels that call it. Here the cache folder is named after the 
 sources that a kernel can depend on.
 """
 
-import ast
 import hashlib
 import os
 import re
@@ -26,43 +25,32 @@ LAYERS = ("core", "games", "envs", "solvers", "agents", "evaluations")
 DAYS_UNUSED = 30
 """What other versions left in the cache is deleted once it has not been used for this long."""
 _DIGITS = 16
-_OURS = re.compile(rf"({'|'.join(LAYERS)}|sources)-[0-9a-f]{{{_DIGITS}}}")
+_OURS = re.compile(rf"({'|'.join(LAYERS)})-[0-9a-f]{{{_DIGITS}}}")
+_PROSE = re.compile(
+    rb"""
+    \"\"\" (?:[^"\\]+ | \\. | "(?!""))*+ \"\"\"
+    | \# [^\n]*
+    | (?P<string> ''' (?:[^'\\]+ | \\. | '(?!''))*+ ''' | " (?:[^"\\] | \\.)* " | ' (?:[^'\\] | \\.)* ')
+    """,
+    re.VERBOSE | re.DOTALL,
+)
+"""A docstring or a comment. Other strings are matched too, so that nothing within one is taken for either."""
 
 
 def cache_root() -> Path:
     return Path(os.environ.get("TWENTYONE_CACHE") or os.environ.get("NUMBA_CACHE_DIR") or user_cache_path("twentyone"))
 
 
-def _digest(parts: Iterable[bytes]) -> str:
-    return hashlib.sha256(b"\0".join(parts)).hexdigest()[:_DIGITS]
-
-
-def _is_docstring(statement: ast.stmt) -> bool:
-    return isinstance(statement, ast.Expr) and isinstance(statement.value, ast.Constant)
-
-
 def _code_of(source: bytes) -> bytes:
-    """A source without its comments, its layout and its docstrings."""
-    module = ast.parse(source)
-    scopes: list[ast.Module | ast.ClassDef | ast.FunctionDef] = [module]
-    for scope in scopes:
-        scope.body = [statement for statement in scope.body if not _is_docstring(statement)]
-        scopes += [statement for statement in scope.body if isinstance(statement, ast.ClassDef | ast.FunctionDef)]
-    return ast.dump(module).encode()
+    """A source without its comments, docstrings and blank lines. Parsing it would add most of a second to a start."""
+    lines = _PROSE.sub(rb"\g<string>", source).splitlines()
+    return b"\n".join(line.rstrip() for line in lines if line.strip())
 
 
-def code_hash(paths: Iterable[Path]) -> str:
-    """A digest of the code in some files. Parsing is slow, so the answer is itself kept in the cache."""
-    sources = [path.read_bytes() for path in paths]
-    kept = cache_root() / f"sources-{_digest(sources)}"
-    with suppress(OSError, ValueError):
-        if re.fullmatch(f"[0-9a-f]{{{_DIGITS}}}", digest := kept.read_text()):
-            return digest
-    digest = _digest(map(_code_of, sources))
-    with suppress(OSError):
-        kept.parent.mkdir(parents=True, exist_ok=True)
-        kept.write_text(digest)
-    return digest
+def code_hash(paths: Iterable[Path], beside: str = "") -> str:
+    """A digest of the code in some files, and of any text `beside` it."""
+    parts = [beside.encode(), *(_code_of(path.read_bytes()) for path in paths)]
+    return hashlib.sha256(b"\0".join(parts)).hexdigest()[:_DIGITS]
 
 
 @cache
@@ -72,8 +60,7 @@ def source_hash(layer: str) -> str:
     below = source_hash(LAYERS[place - 1]) if place else numba.__version__
     spec = find_spec(f"twentyone.{layer}")
     assert spec is not None and spec.origin is not None
-    own = code_hash(sorted(Path(spec.origin).parent.rglob("*.py")))  # any file may hold a constant for a kernel
-    return _digest([below.encode(), own.encode()])
+    return code_hash(sorted(Path(spec.origin).parent.rglob("*.py")), below)  # any file may hold a kernel's constant
 
 
 def _prune() -> None:
@@ -81,10 +68,7 @@ def _prune() -> None:
     for path in cache_root().iterdir():
         with suppress(OSError):  # another process may be pruning too
             if _OURS.fullmatch(path.name) and path.stat().st_mtime < oldest_kept:
-                if path.is_dir():
-                    shutil.rmtree(path)
-                else:
-                    path.unlink()
+                shutil.rmtree(path)
 
 
 @cache
