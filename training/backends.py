@@ -8,7 +8,7 @@ import tempfile
 import threading
 import time
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import ExitStack, contextmanager, nullcontext
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import Any
 from unittest.mock import patch
@@ -22,6 +22,9 @@ from ..core.errors import InputError, require
 Results = Iterator[tuple[int, Any]]
 Claim = Callable[[int], bool]
 """Asked just before a job starts. One for which it says no is left out."""
+_LONGEST_SOCKET_PATH = 103
+"""In bytes, on macOS. Linux allows 107."""
+_RAYS_PART_OF_A_PATH = len("/ray/session_2000-01-01_00-00-00_000000_1234567/sockets/plasma_store")
 
 
 def _always(index: int) -> bool:
@@ -73,6 +76,12 @@ def on_joblib(
                 yield index, "its process died, perhaps for lack of memory"
 
 
+def _room_for_sockets() -> dict[str, str]:
+    """Ray keeps its sockets deep in the temporary folder. If their paths would be too long, it is sent to /tmp."""
+    is_too_long = len(os.fsencode(os.environ.get("TMPDIR", ""))) + _RAYS_PART_OF_A_PATH > _LONGEST_SOCKET_PATH
+    return {"RAY_TMPDIR": "/tmp"} if is_too_long and os.name == "posix" and "RAY_TMPDIR" not in os.environ else {}
+
+
 @contextmanager
 def _offline_start() -> Iterator[None]:
     """Keep a local Ray cluster from looking beyond this machine.
@@ -99,7 +108,9 @@ def ray_cluster(workers: int | None = None, address: str | None = None) -> Itera
         ray = require("ray", "ray")
         if not ray.is_initialized():
             local = {} if address else {"num_cpus": workers, "include_dashboard": False}
-            stack.enter_context(nullcontext() if address else _offline_start())
+            if not address:
+                stack.enter_context(_offline_start())
+                stack.enter_context(patch.dict(os.environ, _room_for_sockets()))
             stack.callback(ray.shutdown)
             try:
                 ray.init(address or "local", log_to_driver=False, logging_level="ERROR", **local)
