@@ -1,12 +1,17 @@
 """`twentyone demo`."""
 
+import shutil
+import textwrap
 from pathlib import Path
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from ..core.errors import MissingExtra, check_number, check_whole, require
+from ..core.errors import InputError, MissingExtra, check_number, check_whole, require
 from . import options
+
+if TYPE_CHECKING:
+    from ..evaluations.project import Findings
 
 _FOUR = {"players": 4}
 GAMES: dict[str, tuple[str, str, dict[str, Any], dict[str, int]]] = {
@@ -17,19 +22,81 @@ GAMES: dict[str, tuple[str, str, dict[str, Any], dict[str, int]]] = {
         {"q-learning": 40_000_000, "model-based": 300_000_000, "maskable-ppo": 2_000_000},
     ),
     "twenty-one-face-down": (
-        "Twenty-One, four players from one pack, the dealer's card face down",
+        "Twenty-One, dealer's card down",
         "twenty-one",
         _FOUR,
         {"q-learning": 6_000_000, "maskable-ppo": 400_000},
     ),
     "twenty-one-face-up": (
-        "Twenty-One, four players from one pack, the dealer's card face up",
+        "Twenty-One, dealer's card up",
         "twenty-one",
         _FOUR | {"dealer_upcard": True},
         {"q-learning": 12_000_000, "maskable-ppo": 500_000},
     ),
 }
 """Each game's title, name and rules, and the budget of each learner."""
+_BUILT_IN = {"stick-17 (the documented rule)": "stick-17", "random": "random", "optimal": "optimal"}
+_WIDTH = 100
+
+
+def _train(job: dict[str, Any]) -> None:
+    from ..training.runner import train
+
+    train(**job)
+
+
+def _train_side_by_side(jobs: list[dict[str, Any]]) -> None:
+    from ..training.backends import on_joblib
+    from .output import progress
+
+    with progress(f"Training {len(jobs)} agents") as update:
+        update(0, len(jobs))
+        for done, (index, failure) in enumerate(on_joblib(_train, jobs, None, None), start=1):
+            name = jobs[index]["out"].name
+            if failure:
+                raise InputError(f"{name} could not be trained: {failure}")
+            update(done, len(jobs), f"{name} is done")
+
+
+def _draw_charts(section: "Findings", out: Path, key: str) -> list[str]:
+    from ..evaluations.plots import draw_chart
+
+    paths = []
+    for result in section.ranking:
+        if result.against:
+            paths.append(str(out / f"{key}-{result.name}.png"))
+            draw_chart(result.policy, section.documented.policy, result.against, section.solution).save(paths[-1])
+    return paths
+
+
+def _say(text: str, indent: str = "") -> None:
+    print(textwrap.fill(text, min(_WIDTH, shutil.get_terminal_size((_WIDTH, 0)).columns), subsequent_indent=indent))
+
+
+def _print_findings(sections: dict[str, "Findings"]) -> None:
+    """`sections` are by title."""
+    from ..evaluations.tables import TextTable, signed
+    from .output import print_tables
+
+    ahead = sum(len(section.clearly_ahead) for section in sections.values())
+    agents = sum(len(section.agents) for section in sections.values())
+    _say(f"{ahead} of the {agents} agents clearly beat the documented rule, which is to take cards until 17.")
+    print()
+    rows = []
+    for title, section in sections.items():
+        rule, agent, best = section.documented, section.agents[0], section.ranking["optimal"]
+        margin = max(result.margin or 0 for result in (rule, agent, best))
+        values = signed(rule.value, 4), f"{signed(agent.value, 4)} {agent.name}", signed(best.value, 4)
+        rows.append([title, *values, f"± {margin:.4f}" if margin else "exact"])
+    header = ["Game", "The rule", "Best agent", "Best play", "95% interval"]
+    print_tables(TextTable("Mean reward of a round", header, rows))
+    _say("Twenty-One has four players and one pack. The other three keep to the rule.")
+    print("\nWhere the best agent departs most from the rule")
+    for title, section in sections.items():
+        against = section.agents[0].against
+        if against and against.largest_change:
+            _say(f"{title}: {against.largest_change}", indent="  ")
+    print()
 
 
 def demo(
@@ -43,12 +110,10 @@ def demo(
     from ..core.streams import MAX_SEED
     from ..envs.wrapped import UserEnv
     from ..evaluations.playground.page import write_playground
-    from ..evaluations.plots import draw_chart
     from ..evaluations.project import one_table
     from ..evaluations.report import write_page
     from ..training.run import Run, new_folder
-    from ..training.runner import train
-    from .output import curve_watcher, note, print_json, print_tables, progress
+    from .output import note, print_json, progress
 
     try:
         has_sb3 = bool(require("sb3_contrib", "sb3"))
@@ -57,46 +122,41 @@ def demo(
         note(f"training only the tabular agents, because {error}")
     check_whole("seed", seed, 0, MAX_SEED)
     check_number("--budget", budget, 1e-6, 1000)
-    out, results = out or new_folder("demo"), {}
-    for key, (*_, budgets) in GAMES.items():
-        for algo in budgets:
-            Run(out / f"{key}-{algo}").check_is_free()
-    tables, fixed = [], {"stick-17 (the documented rule)": "stick-17", "random": "random", "optimal": "optimal"}
+    out = out or new_folder("demo")
+
+    jobs: list[dict[str, Any]] = []
+    runs: dict[str, dict[str, Any]] = {key: {} for key in GAMES}
     for key, (_, game, rules, budgets) in GAMES.items():
-        runs: dict[str, Any] = {}
         for algo, usual_steps in budgets.items():
             if has_sb3 or algo not in ALGORITHMS:
-                with progress(f"{key}, {algo}", keep=True) as update:
-                    settings: dict[str, Any] = {
-                        "steps": max(int(budget * usual_steps), 1),
-                        "watcher": curve_watcher(update),
-                    }
-                    runs[algo] = train(game, algo, seed=seed, out=out / f"{key}-{algo}", rules=rules, **settings)
-        tables.append(one_table(runs | fixed, UserEnv(game, **rules), yardsticks=("random",)))
-    with progress("Reporting", keep=True) as update:
+                run = runs[key][algo] = Run(out / f"{key}-{algo}")
+                run.check_is_free()
+                steps, folder = max(int(budget * usual_steps), 1), run.path.absolute()
+                jobs.append({"env": game, "algo": algo, "rules": rules, "steps": steps, "seed": seed, "out": folder})
+    _train_side_by_side(jobs)
+
+    tables = [
+        one_table(runs[key] | _BUILT_IN, UserEnv(game, **rules), yardsticks=("random",))
+        for key, (_, game, rules, _) in GAMES.items()
+    ]
+    with progress("Reporting") as update:
         report = write_page(tables, out / "report.html", {}, update)
     playground = write_playground(out / "playground.html")
+    sections, results = dict(zip(GAMES, report.sections, strict=True)), {}
+    with progress("Drawing") as update:
+        for key, section in sections.items():
+            against = section.agents[0].against
+            results[key] = {
+                "ranking": section.ranking.rows(),
+                "pictures": _draw_charts(section, out, key),
+                "sentences": against.sentences if against else [],
+            }
+            update(len(results), len(sections))
 
-    for (key, (title, *_)), section in zip(GAMES.items(), report.sections, strict=True):
-        best = section.agents[0]
-        pictures, solution = [], section.solution
-        for result in section.ranking:
-            if result.against:
-                pictures.append(out / f"{key}-{result.name}.png")
-                draw_chart(result.policy, section.documented.policy, result.against, solution).save(pictures[-1])
-        sentences = best.against.sentences if best.against else []
-        results[key] = {
-            "ranking": section.ranking.rows(),
-            "pictures": list(map(str, pictures)),
-            "sentences": sentences,
-        }
-        if not as_json:
-            print_tables(section.ranking.table(title))
-            if best.against and sentences:
-                print_tables(best.against.story(best.name))
     if as_json:
         print_json({"folder": str(out), "report": str(out / "report.html"), "playground": str(playground), **results})
     else:
-        print(f"The runs and the pictures of their charts are in {out}")
-        print(f"The report is {out / 'report.html'}")
+        _print_findings({GAMES[key][0]: section for key, section in sections.items()})
+        print(f"The report, with every agent and its chart, is {out / 'report.html'}")
         print(f"The playground is {playground}")
+        print(f"The runs and the pictures of their charts are in {out}")

@@ -55,7 +55,7 @@ def present(
 
 
 @contextmanager
-def progress(label: str, keep: bool = False) -> Iterator[Callable[..., None]]:
+def progress(label: str) -> Iterator[Callable[..., None]]:
     """A function of how much is done, how much there is, and a remark. In a log it writes a line now and then."""
     console = Console(stderr=True)
     columns = (
@@ -66,8 +66,8 @@ def progress(label: str, keep: bool = False) -> Iterator[Callable[..., None]]:
     )
     remarks = TextColumn("{task.fields[remark]}", markup=False)
     last_line = time.monotonic()
-    bars = Progress(*columns, remarks, console=console, transient=not keep)
-    with bars if console.is_terminal or keep else nullcontext():
+    bars = Progress(*columns, remarks, console=console, transient=True)
+    with bars if console.is_terminal else nullcontext():
         task = bars.add_task(label, total=None, remark="")
 
         def update(done: float, total: float, remark: str = "") -> None:

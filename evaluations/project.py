@@ -136,6 +136,11 @@ class Findings:
             margin = result.against.gap_interval[1] - gap if result.against.gap_interval else 0.0
         return gap if abs(gap) > margin + TIE else 0.0
 
+    @property
+    def clearly_ahead(self) -> list[Evaluation]:
+        """The agents that beat the documented rule by more than luck could explain."""
+        return [result for result in self.agents if self._clear_gain(result) > 0]
+
     def _beside_the_rule(self, result: Evaluation) -> str:
         verdict = "cannot be told from the documented rule"
         if gain := self._clear_gain(result):
@@ -159,6 +164,6 @@ class Findings:
                 whose = "Its" if agents[0] is in_detail(agents[0]) else "Its median run's"
                 sentences.append(f"{whose} largest departure: {largest[0].lower()}{largest[1:]}")
         if len(agents) > 1:
-            ahead = sum(self._clear_gain(result) > 0 for result in agents)
+            ahead = len(self.clearly_ahead)
             sentences.append(f"That is the best of {len(agents)}, of which {ahead} clearly beat the documented rule.")
         return sentences
