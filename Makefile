@@ -37,6 +37,7 @@ course: .venv/.dev
 	$(BIN)/python -m twentyone.course
 
 benchmarks: .venv/.dev
+	$(BIN)/python benchmarks/cold_start.py
 	$(BIN)/python benchmarks/speed.py
 	$(BIN)/python benchmarks/solving.py
 

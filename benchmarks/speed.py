@@ -1,9 +1,8 @@
-"""The environments, the simulator and start-up, beside their peers: python benchmarks/speed.py"""
+"""The environments and the simulator, beside their peers: python benchmarks/speed.py"""
 
 import itertools
 import operator
 import statistics
-import tempfile
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 
@@ -12,7 +11,6 @@ from measuring import PEAK_MEGABYTES, Work, in_a_process, one_core, rates, ratio
 from peers import envpool_work, functional_work, jax_work, stepping
 
 import twentyone
-from twentyone.games.catalogue import GAMES
 
 TABLES = 4096
 BLACKJACK, PEER = "twentyone/Blackjack-v0", "Blackjack-v1"
@@ -104,30 +102,7 @@ def simulator() -> None:
     report(["Rounds simulated", "Peak MB"], peaks)
 
 
-def start_up() -> None:
-    first_step = "import gymnasium as gym; env = gym.make('{}'); env.reset(); env.step(0); "
-    first_step += "import os; os._exit(0)"  # the clock stops at the step, and not after Python has tidied up
-    ours = ("-c", first_step.format(f"twentyone:{BLACKJACK}"))
-    launches = {
-        "peer": ("-c", first_step.format(PEER)),
-        "`--help`": ("-m", "twentyone", "--help"),
-        "First step of `blackjack`, cached": ours,
-    }
-    turns = [{name: in_a_process(*launch)[0] for name, launch in launches.items()} for _ in range(5)]
-    seconds = {name: statistics.median(turn[name] for turn in turns) for name in launches}
-    for listing in GAMES.values():
-        with tempfile.TemporaryDirectory() as empty:
-            program = first_step.format(f"twentyone:{listing.env_id}")
-            seconds[f"First step of `{listing.name}`, nothing cached"] = in_a_process(
-                "-c", program, TWENTYONE_CACHE=empty
-            )[0]
-    peer = seconds.pop("peer")
-    rows = [[name, f"{taken:.2f}", f"{taken / peer:.1f}"] for name, taken in seconds.items()]
-    report(["From launch", "Seconds", f"Times the first step of `{PEER}`"], rows)
-
-
 if __name__ == "__main__":
-    start_up()
     simulator()
     environments()
     threads()
