@@ -13,6 +13,7 @@ import pytest
 from hypothesis import HealthCheck, settings
 
 from twentyone.cli.main import run
+from twentyone.core import waiting
 
 settings.register_profile(
     "seeded",
@@ -23,6 +24,18 @@ settings.register_profile(
     suppress_health_check=list(HealthCheck),
 )
 settings.load_profile("seeded")
+
+
+@pytest.fixture(autouse=True, scope="session")
+def compile_in_this_process():
+    """Every core is busy, and a second process would compile again the rules that this one's kernels share."""
+
+    def cannot_start(signatures):
+        raise OSError
+
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(waiting, "BackgroundCompiler", cannot_start)
+        yield
 
 
 @dataclass

@@ -1,5 +1,6 @@
 import json
 import os
+import shutil
 import subprocess
 import sys
 from pathlib import Path
@@ -10,6 +11,7 @@ import numpy as np
 import twentyone
 
 ROOT = Path(__file__).parents[1]
+LAYERS = ["course", "cli", "training", "evaluations", "agents", "solvers", "envs", "games", "core"]
 DATA = ROOT / "tests" / "data"
 CHARTS = DATA / "charts"
 BLACKJACK, TWENTY_ONE, CLASSIC = (
@@ -112,6 +114,14 @@ def arbitrary_policy(env, seed=0, ignores=frozenset()):
     states = game.states(ignores)
     table = np.random.default_rng(seed).dirichlet(np.ones(len(game.actions)), len(states))
     return twentyone.Policy(game, lambda seen: table[states.numbers(seen)], "arbitrary", states.ignores)
+
+
+def installed_copy(folder, layers=LAYERS):
+    """The folders as the one package that they make once they are installed."""
+    shutil.copytree(ROOT / "app", folder / "twentyone")
+    for layer in layers:
+        shutil.copytree(ROOT / layer, folder / "twentyone" / layer)
+    return folder / "twentyone"
 
 
 def python(*arguments, cwd=None, status=0, **variables):

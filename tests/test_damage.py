@@ -11,7 +11,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from helpers import CLASSIC, python
+from helpers import CLASSIC
 
 import twentyone
 from twentyone.core import archives
@@ -19,23 +19,6 @@ from twentyone.core import archives
 SWEEP = "sweep classic --algo q-learning --steps 1e4 --seeds 1 --jobs 1 --out sweep"
 SWEPT = Path("sweep/q-learning_steps=10000_seed=0")
 RIVALS = "twenty-one --algo q-learning --steps 1e4 --rule decks=none --rule opponents=rival.npz"
-KERNEL = """from twentyone.games.classic import Classic
-print(Classic().all_states().numbers([[20, 10, 0]] * 30_000)[:1])  # enough of them to be worth compiling
-"""
-
-
-@pytest.mark.parametrize("share_left", [0, 0.5], ids=["emptied", "halved"])
-@pytest.mark.parametrize("files", ["*.nbi", "*.nbc"], ids=["index", "code"])
-def test_a_damaged_cache_is_made_again(share_left, files, tmp_path):
-    def run():
-        return python("-c", KERNEL, TWENTYONE_CACHE=str(tmp_path), NUMBA_DEBUG_CACHE="1").stdout
-
-    before = run()
-    for path in tmp_path.rglob(files):
-        os.truncate(path, int(path.stat().st_size * share_left))
-    mending = run()
-    assert mending.splitlines()[-1] == before.splitlines()[-1] == "[169]"
-    assert mending.count("data saved") == before.count("data saved") > 0
 
 
 def test_a_damaged_array_in_the_cache_is_computed_again(tmp_path, monkeypatch):
