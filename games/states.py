@@ -100,15 +100,16 @@ class States:
         # States that differ only in this field get neighbouring slots, which then share a cache line.
         weights[self.fields.index("true_count" if "true_count" in fields else "dealer_upcard")] = 1 << _SLOT_SHIFT
         weights[[field in ignores for field in fields]] = 0
-        self._weights, self._keys = weights, self.observations @ weights
-        self._by_key = np.argsort(self._keys, kind="stable")
-        self._sorted_keys = self._keys[self._by_key]
+        self._weights, self._keys = read_only(weights), read_only(self.observations @ weights)
+        self._by_key = read_only(np.argsort(self._keys, kind="stable"))
+        self._sorted_keys = read_only(self._keys[self._by_key])
 
     @cached_property
     def index(self) -> Index:
         """What compiled code finds the numbers by."""
         room = max(4 * len(self), min(24 * len(self), 1 << 20))  # a collision costs far more than an empty slot
-        index = Index(self._weights, self._keys, np.full(1 << room.bit_length(), UNKNOWN, np.int32))
+        slots = np.full(1 << room.bit_length(), UNKNOWN, np.int32)
+        index = Index(self._weights.copy(), self._keys.copy(), slots)  # Numba compiles apart for read-only arrays
         soonest(_insert, len(self) <= ROWS_IN_PYTHON)(index)
         return index
 
