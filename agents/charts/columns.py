@@ -101,14 +101,15 @@ class Planner:
         return len(set(numbers)) >= 0.99 * len(numbers) > 0 and self._holds(column, whole_number_of)
 
     def _is_data(self, top: int) -> bool:
-        """Whether a row has hard or soft in a column of those, and so only seems to name one."""
-        return any(_as_kind(self.sheet.rows[top][c]) and self._holds(c, _as_kind) for c in self.columns)
+        """Whether a row only seems to name the columns, having a state, or hard or soft, in a column of those."""
+        readers = (_as_tuple, _as_kind) if top > 0 else (_as_tuple,)  # in the first row, hard or soft is a name
+        return any(read(self.sheet.rows[top][c]) and self._holds(c, read) for read in readers for c in self.columns)
 
     def _headed(self, top: int) -> Plan | None:
         names = [name_of(cell) for cell in self.sheet.written[top]]
         if not any(action_column(name) or role_of(name) or measure_of(name) or name == "state" for name in names):
             return None
-        if top > 0 and self._is_data(top):
+        if self._is_data(top):
             return None
         first_named = next(column for column, name in enumerate(names) if name)
         unnamed = [column for column in self.columns[first_named:] if not names[column] and self._is_filled(column)]
