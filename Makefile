@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test test-slow test-ecosystem lint wheel-test docs course benchmarks
+.PHONY: demo test test-docs test-slow test-ecosystem lint wheel-test docs course benchmarks
 
 demo: .venv/.demo
 	$(BIN)/twentyone demo
@@ -9,8 +9,11 @@ demo: .venv/.demo
 test: .venv/.dev
 	$(BIN)/pytest -q -n auto --maxprocesses 4 --dist worksteal
 
+test-docs: .venv/.dev
+	$(BIN)/pytest -q -n auto --maxprocesses 4 --dist worksteal -m slow tests/test_docs.py
+
 test-slow: .venv/.dev
-	$(BIN)/pytest -q -n auto --maxprocesses 4 -m slow
+	$(BIN)/pytest -q -n auto --maxprocesses 4 --dist worksteal -m "slow or hypothesis" --hypothesis-profile thorough
 
 # These libraries hold some packages at older versions, so they get an environment of their own.
 test-ecosystem: .venv/ecosystem/.installed

@@ -40,7 +40,7 @@ class Evaluation:
     regret_from: str | None = None
     """What `optimum` is the value of: "optimum", "best chart" or "best response"."""
     rates: LazyField[dict[str, float]] = LazyField(Deferred(dict))  # noqa: RUF009
-    """These, `std` and `exploitability` are found when first read, where they take work of their own."""
+    """The chances of a win, a bust and so on. Simulated ones are found when first read, as are `std` and NashConv."""
     rates_method: str | None = None
     std: LazyField[float | None] = LazyField(None)  # noqa: RUF009
     exploitability: LazyField[Exploitability | None] = LazyField(None)  # noqa: RUF009

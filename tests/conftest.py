@@ -1,3 +1,4 @@
+import gc
 import io
 import json
 import os
@@ -6,7 +7,8 @@ import shutil
 import sys
 from dataclasses import dataclass
 
-os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # the tests already run side by side
+os.environ.setdefault("OMP_NUM_THREADS", "1")  # the tests already run side by side
+os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
 os.environ.setdefault("SDL_VIDEODRIVER", "dummy")
 
 import pytest
@@ -16,14 +18,51 @@ from twentyone.cli.main import run
 from twentyone.core import waiting
 
 settings.register_profile(
-    "seeded",
+    "quick",
     derandomize=True,
     deadline=None,
     database=None,
-    max_examples=50,
+    max_examples=15,
     suppress_health_check=list(HealthCheck),
 )
-settings.load_profile("seeded")
+settings.register_profile("thorough", settings.get_profile("quick"), max_examples=100)
+settings.load_profile("quick")
+
+SMALL_BUDGETS = {
+    "evaluations.valuing.ROUNDS": 20_000,
+    "evaluations.valuing.SPLITS": 20_000,
+    "evaluations.valuing.ROUNDS_BY_BATCH": 5_000,
+    "evaluations.valuing.ROUNDS_ONE_BY_ONE": 200,
+    "evaluations.valuing.ROUNDS_FOR_REAL": 2_000,
+    "evaluations.valuing.ROUNDS_FOR_A_REAL_NETWORK": 200,
+    "evaluations.explaining.ROUNDS_FOR_RATES": 20_000,
+    "evaluations.explaining.ROUNDS_FOR_SPLIT_HANDS": 5_000,
+    "evaluations.rollouts.ROUNDS": 5_000,
+    "agents.reading.net.REAL_STEPS": 100,
+    "agents.reading.net.ASKED_AGAIN": 100,
+}
+
+
+def pytest_collection_finish():
+    """PyTorch, JAX and Numba leave a million objects, which the garbage collector would go through again and again."""
+    gc.freeze()
+    gc.set_threshold(50_000)
+
+
+@pytest.fixture(autouse=True)
+def small_budgets(request):
+    """Cuts the work that the product does unasked, except in tests marked `slow` or `usual_budgets`."""
+    with pytest.MonkeyPatch.context() as patch:
+        if not {"slow", "usual_budgets"} & {marker.name for marker in request.node.iter_markers()}:
+            for name, small in SMALL_BUDGETS.items():
+                patch.setattr(f"twentyone.{name}", small)
+        yield
+
+
+@pytest.fixture(params=[pytest.param(10, id="a tenth"), pytest.param(1, id="in full", marks=pytest.mark.slow)])
+def budget(request):
+    """Scales the work that a test asks for: to a tenth in the quick suite, and to the whole in the slow one."""
+    return lambda whole: int(whole) // request.param
 
 
 @pytest.fixture(autouse=True, scope="session")

@@ -7,6 +7,7 @@ from pathlib import Path
 
 import gymnasium as gym
 import numpy as np
+import pytest
 
 import twentyone
 
@@ -26,6 +27,11 @@ OPTIMUM = -0.004164803
 Z = 4
 """Statistical tests allow this many standard errors."""
 STATES = [(t, u, soft) for t in range(4, 22) for u in range(1, 11) for soft in (0, 1) if t >= 12 or not soft]
+
+
+def slow(*values):
+    """A case of a parametrized test that only `make test-slow` runs."""
+    return pytest.param(*values, marks=pytest.mark.slow)
 
 
 def hits(total, upcard, soft):

@@ -7,7 +7,7 @@ from copy import deepcopy
 import gymnasium as gym
 import numpy as np
 import pytest
-from helpers import BLACKJACK, CLASSIC, MATCH, PLAIN, SHOE, STATES, TWENTY_ONE, Z, error_of, hits, plain_value
+from helpers import BLACKJACK, CLASSIC, MATCH, PLAIN, SHOE, STATES, TWENTY_ONE, Z, error_of, hits, plain_value, slow
 
 import twentyone
 from twentyone import InputError
@@ -198,14 +198,14 @@ class StartsOn20(gym.Wrapper):
         return self.env.reset(options={"hand": "10 10", "upcard": "6"})
 
 
-def test_wrappers_with_memory_or_a_hand_in_the_game_are_played_for_real():
+def test_wrappers_with_memory_or_a_hand_in_the_game_are_played_for_real(budget):
     stacked = gym.wrappers.FrameStackObservation(gym.wrappers.FlattenObservation(gym.make(CLASSIC)), 2)
-    hits_once = twentyone.evaluate(lambda frames: int((frames[0] == frames[1]).all()), stacked, simulate=4000)
+    hits_once = twentyone.evaluate(lambda frames: int((frames[0] == frames[1]).all()), stacked, simulate=budget(4000))
     assert hits_once.method == "simulated" and "FrameStackObservation remembers" in hits_once.read_as
-    twenty = twentyone.evaluate(lambda seen: 0, StartsOn20(gym.make(CLASSIC)), simulate=4000)
+    twenty = twentyone.evaluate(lambda seen: 0, StartsOn20(gym.make(CLASSIC)), simulate=budget(4000))
     assert is_near(twenty, 0.70396)  # standing on 20 against a 6, from the reference tables
     for agent in (lambda seen: 1, "stick-22"):  # one card, and then the time is up
-        cut = twentyone.evaluate(agent, gym.make(CLASSIC, max_episode_steps=1), simulate=4000)
+        cut = twentyone.evaluate(agent, gym.make(CLASSIC, max_episode_steps=1), simulate=budget(4000))
         assert cut.value == pytest.approx(-cut.rates["bust"]) and -0.5 < cut.value < -0.3
     assert is_plain(lambda seen: hits(*seen), gym.make(CLASSIC, max_episode_steps=100))
 
@@ -219,16 +219,17 @@ def test_an_agent_that_looks_at_the_cards_is_played_for_real():
 # Memory and chance
 
 
-def test_the_tutorials_agent_is_exact_only_without_exploration():
-    env = gym.make(CLASSIC)
+def test_the_tutorials_agent_is_exact_only_without_exploration(budget):
+    env, rounds = gym.make(CLASSIC), budget(20_000)
+    tolerance = 2**0.5 / rounds**0.5  # 0.01 in full
     assert is_plain(TutorialAgent(env, 0.0), BLACKJACK)
     assert twentyone.evaluate(TutorialAgent(env, 0.002), env, simulate=100).method == "simulated"
-    result = twentyone.evaluate(TutorialAgent(env, 0.5), env)
+    result = twentyone.evaluate(TutorialAgent(env, 0.5), env, simulate=rounds)
     mixed = twentyone.evaluate({state: 0.25 + 0.5 * np.eye(2)[action] for state, action in PLAIN.items()}, env)
     assert is_near(result, mixed.value)
-    assert result.agreement == pytest.approx(mixed.agreement, abs=0.02)
+    assert result.agreement == pytest.approx(mixed.agreement, abs=2 * tolerance)
     assert sum(mistake.cost for mistake in result.mistakes) == pytest.approx(result.regret, abs=1e-12)
-    assert sum(mistake.cost for mistake in result.mistakes[:-1]) == pytest.approx(mixed.regret, abs=0.01)
+    assert sum(mistake.cost for mistake in result.mistakes[:-1]) == pytest.approx(mixed.regret, abs=tolerance)
 
 
 def test_the_same_seed_plays_an_agent_of_chance_the_same_way():
@@ -269,7 +270,7 @@ def test_state_that_is_passed_back_in_is_memory():
     assert "carries a memory" in result.read_as and 0.2 < result.rates["bust"] < 0.6
 
 
-@pytest.mark.parametrize("env_id", [CLASSIC, pytest.param(SHOE, marks=pytest.mark.slow), MATCH])
+@pytest.mark.parametrize("env_id", [CLASSIC, slow(SHOE), MATCH])
 def test_a_counter_in_a_closure_is_no_table_unless_it_only_counts(env_id):
     calls = 0
 
@@ -353,7 +354,7 @@ def test_a_parameter_that_only_the_user_can_fill_is_named(agent):
         twentyone.evaluate(agent, CLASSIC)
 
 
-def test_a_textbook_agent_that_explores_still_finds_its_keys_in_the_full_game():
+def test_a_textbook_agent_that_explores_still_finds_its_keys_in_the_full_game(budget):
     env, epsilon = gym.make("Blackjack-v1"), 0.1
     game = twentyone.as_policy("dealer", BLACKJACK).game
     moves = np.eye(len(game.actions))
@@ -361,7 +362,9 @@ def test_a_textbook_agent_that_explores_still_finds_its_keys_in_the_full_game():
     def explores(batch):
         return (1 - epsilon) * moves[[hits(*seen[:3]) for seen in batch.tolist()]] + epsilon * moves[:2].mean(axis=0)
 
-    result, again = (twentyone.evaluate(TutorialAgent(env, epsilon), BLACKJACK, simulate=6000) for _ in range(2))
+    result, again = (
+        twentyone.evaluate(TutorialAgent(env, epsilon), BLACKJACK, simulate=budget(6000)) for _ in range(2)
+    )
     assert "keys of three parts" in result.read_as and result.value == again.value
     assert is_near(result, twentyone.evaluate(twentyone.Policy(game, explores), BLACKJACK).value)
 

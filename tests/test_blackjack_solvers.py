@@ -16,6 +16,7 @@ from helpers import (
     error_of,
     reference,
     returns_through,
+    slow,
 )
 
 import twentyone
@@ -37,7 +38,7 @@ def sampled(name, every):
     return [pytest.param(row, marks=[pytest.mark.slow] * bool(i % every)) for i, row in enumerate(reference(name))]
 
 
-@pytest.mark.parametrize("row", sampled("games", 3))
+@pytest.mark.parametrize("row", sampled("games", 7))
 def test_whole_games(row):
     solved = solve_blackjack(Blackjack(**row["rules"]))
     value = solved.value if row["strategy"] == "chart" else solved.composition_value
@@ -59,7 +60,7 @@ def test_the_dealers_table(row):
     assert dict(zip(ENDS, ends, strict=True)) == pytest.approx(row["value"], abs=1e-12)
 
 
-@pytest.mark.parametrize("decks", [1, 6])
+@pytest.mark.parametrize("decks", [1, slow(6)])
 def test_removal_effects(decks):
     rows = [row for row in reference("removal") if row["rules"]["decks"] == decks]
     assert removal_effects(Blackjack(**rows[0]["rules"])) == pytest.approx([row["value"] for row in rows], abs=5e-5)
@@ -126,11 +127,11 @@ def test_play_through_the_environment_matches_the_solver(env_id, policy):
         {"preset": "vegas", "decks": None, "max_hands": 2},
     ],
 )
-def test_values_and_rates_of_an_arbitrary_policy_match_simulation(options):
+def test_values_and_rates_of_an_arbitrary_policy_match_simulation(options, budget):
     env = gym.make(BLACKJACK, **options)
-    exact, dealt = (twentyone.evaluate(arbitrary_policy(env), env, simulate=rounds) for rounds in (None, 3_000_000))
+    exact, dealt = (twentyone.evaluate(arbitrary_policy(env), env, simulate=rounds) for rounds in (None, budget(3e6)))
     assert abs(exact.value - dealt.value) < Z * error_of(dealt)
-    assert dealt.std == pytest.approx(exact.std, abs=Z * 1e-3)
+    assert dealt.std == pytest.approx(exact.std, abs=Z * 1.7 / dealt.rounds**0.5)
     for name, rate in exact.rates.items():
         assert abs(dealt.rates[name] - rate) < Z * (rate * (1 - rate) / dealt.rounds) ** 0.5
 
@@ -138,8 +139,8 @@ def test_values_and_rates_of_an_arbitrary_policy_match_simulation(options):
 @pytest.mark.parametrize(
     "options",
     [
-        {"decks": 1, "max_hands": 4, "peek": True},
-        {"decks": 3, "max_hands": 3, "wager_steps": 2, "hit_soft_17": True},
+        slow({"decks": 1, "max_hands": 4, "peek": True}),
+        slow({"decks": 3, "max_hands": 3, "wager_steps": 2, "hit_soft_17": True}),
         {"composition": (2, 1, 0, 2, 1, 1, 0, 9, 1, 8), "max_hands": 4},  # splits come up all the time
         {
             "composition": (4, 1, 1, 0, 1, 1, 2, 1, 1, 14),
@@ -148,7 +149,7 @@ def test_values_and_rates_of_an_arbitrary_policy_match_simulation(options):
         },  # and here insurance pays
     ],
 )
-def test_finite_shoes_match_simulation(options):
+def test_finite_shoes_match_simulation(options, budget):
     env = gym.make(BLACKJACK, **options)
     game = env.unwrapped.game
     base = arbitrary_policy(env, ignores=game.ledger)
@@ -158,14 +159,14 @@ def test_finite_shoes_match_simulation(options):
         return (1 - splitting) * base(seen) + splitting * np.eye(len(game.actions))[SPLIT]
 
     for policy in ("optimal", twentyone.Policy(game, eager, ignores=game.ledger)):
-        exact, dealt = (twentyone.evaluate(policy, env, simulate=rounds) for rounds in (None, 4_000_000))
+        exact, dealt = (twentyone.evaluate(policy, env, simulate=rounds) for rounds in (None, budget(4e6)))
         assert exact.method == "exact"
         assert abs(exact.value - dealt.value) < Z * error_of(dealt)
         assert sum(mistake.cost for mistake in exact.mistakes) == pytest.approx(exact.regret, abs=1e-10)
     assert twentyone.evaluate("optimal", env).regret == pytest.approx(0, abs=1e-12)
 
 
-def test_a_policy_that_looks_at_its_other_hand_has_only_its_splits_simulated():
+def test_a_policy_that_looks_at_its_other_hand_has_only_its_splits_simulated(budget, monkeypatch):
     def policy(seen):
         fearful = seen[:, 10] > 3
         return np.where(
@@ -174,8 +175,9 @@ def test_a_policy_that_looks_at_its_other_hand_has_only_its_splits_simulated():
             np.where(seen[:, 4], SPLIT, HIT * (seen[:, 0] < 17 - 4 * fearful)),
         )
 
+    monkeypatch.setattr("twentyone.evaluations.valuing.SPLITS", budget(2e6))
     for options in ({"decks": 1, "peek": True}, {"decks": 2, "max_hands": 3}):
-        mixed, dealt = (twentyone.evaluate(policy, simulate=rounds, **options) for rounds in (None, 8_000_000))
+        mixed, dealt = (twentyone.evaluate(policy, simulate=rounds, **options) for rounds in (None, budget(8e6)))
         assert (mixed.method, "only splits are simulated" in mixed.notes[0]) == ("simulated", True)
         assert error_of(mixed) < error_of(dealt) / 1.5
         assert abs(mixed.value - dealt.value) < Z * np.hypot(error_of(dealt), error_of(mixed))

@@ -7,6 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from PIL import Image
 
+import twentyone
 from twentyone.cli import demo as demo_command
 from twentyone.cli.train import ALGORITHMS
 from twentyone.training.settings import algorithms, read_config
@@ -115,6 +116,19 @@ def test_equilibrium_and_tournament(cli):
         == "nash.npz"
     )
     assert "knows its very cards" in cli("equilibrium twenty-one").out
+
+
+def test_the_demo_opens_with_its_finding_and_fits_100_columns(cli, monkeypatch):
+    title, game, rules, _ = demo_command.GAMES["twenty-one-face-up"]
+    small = title, game, rules | {"players": 2, "decks": None}, {"q-learning": 300_000, "model-based": 10}
+    monkeypatch.setattr(demo_command, "GAMES", {"small": small})
+    monkeypatch.setattr(demo_command, "_train_side_by_side", lambda jobs: [twentyone.train(**job) for job in jobs])
+    monkeypatch.setenv("COLUMNS", "200")
+    lines = cli("demo").out.splitlines()
+    assert lines[0].startswith("1 of the 2 agents clearly beat the documented rule")
+    assert max(map(len, lines)) <= 100
+    values = [twentyone.evaluate(one, game, **small[2]).value for one in ("stick-17", "runs/demo/small-q-learning")]
+    assert f"{title} {values[0]:+.4f} {values[1]:+.4f} q-learning" in " ".join(" ".join(lines).split())
 
 
 @pytest.mark.slow

@@ -12,8 +12,9 @@ from pathlib import Path
 import gymnasium as gym
 import numpy as np
 import pytest
-from helpers import BLACKJACK, CLASSIC, MATCH, ROOT, SHOE, TWENTY_ONE, installed_copy, python
+from helpers import BLACKJACK, CLASSIC, MATCH, ROOT, SHOE, TWENTY_ONE, installed_copy, python, slow
 
+import twentyone
 from twentyone.core import cache, waiting
 from twentyone.core.compiled import blank, record
 from twentyone.envs import card_tables, kernels, seats, single
@@ -73,7 +74,7 @@ def some_legal(masks, rng):
 
 
 @pytest.mark.filterwarnings("error::RuntimeWarning")
-@pytest.mark.parametrize("steps", [400, pytest.param(30_000, marks=pytest.mark.slow)])
+@pytest.mark.parametrize("steps", [400, slow(30_000)])
 @pytest.mark.parametrize(("env_id", "options"), TABLES)
 def test_the_rules_run_as_plain_python_to_the_same_effect(env_id, options, steps, monkeypatch):
     def play():
@@ -105,7 +106,8 @@ def test_a_vector_runs_as_plain_python_to_the_same_effect(env_id, mode, monkeypa
 
 def test_everything_runs_with_the_compiler_turned_off():
     program = "import twentyone; print(twentyone.evaluate('dealer', 'classic', simulate=300).value)"
-    assert python("-c", program, NUMBA_DISABLE_JIT="1").stdout == python("-c", program).stdout
+    compiled = twentyone.evaluate("dealer", "classic", simulate=300).value
+    assert float(python("-c", program, NUMBA_DISABLE_JIT="1").stdout) == compiled
 
 
 def test_the_fields_of_a_record_are_attributes_at_every_depth_and_lie_where_they_did():
@@ -181,10 +183,10 @@ def test_two_processes_share_one_compilation(tmp_path):
 @pytest.mark.parametrize(
     ("files", "share_left"),
     [
-        ("*.nbi", 0.5),
+        slow("*.nbi", 0.5),
         ("*.nbc", 0.5),
-        pytest.param("*.nbi", 0, marks=pytest.mark.slow),
-        pytest.param("*.nbc", 0, marks=pytest.mark.slow),
+        slow("*.nbi", 0),
+        slow("*.nbc", 0),
     ],
 )
 def test_a_damaged_cache_is_made_again(files, share_left, tmp_path):

@@ -3,6 +3,7 @@ import runpy
 
 import numpy as np
 import pytest
+from helpers import slow
 
 from twentyone import InputError
 from twentyone.course import checks
@@ -11,8 +12,14 @@ from twentyone.course.__main__ import SOLUTIONS, build, for_students
 LABS = sorted(SOLUTIONS.glob("lab*.py"))
 
 
-@pytest.mark.parametrize("share", [0.1, pytest.param(1, marks=pytest.mark.slow)])
-@pytest.mark.parametrize("lab", LABS, ids=lambda path: path.stem)
+@pytest.mark.parametrize(
+    ("lab", "share"),
+    [
+        *((lab, 0.02) for lab in LABS if not lab.stem.startswith(("lab2", "lab4", "lab5"))),
+        *(slow(lab, share) for lab in LABS for share in (0.1, 1)),
+    ],
+    ids=lambda value: getattr(value, "stem", None),
+)
 def test_each_solution_passes_its_checks(lab, share, tmp_path, monkeypatch, capsys):
     monkeypatch.chdir(tmp_path)
     monkeypatch.setenv("TWENTYONE_BUDGET", str(share))

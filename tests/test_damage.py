@@ -11,7 +11,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from helpers import CLASSIC
+from helpers import CLASSIC, slow
 
 import twentyone
 from twentyone.core import archives
@@ -62,7 +62,7 @@ def test_a_curve_that_a_spreadsheet_saved_is_read(tmp_path):
     assert run.curve == before
 
 
-@pytest.mark.parametrize("name", ["result.json", "run.json"])
+@pytest.mark.parametrize("name", ["result.json", slow("run.json")])
 def test_no_change_to_a_stored_key_gives_a_traceback(name, cli):
     assert cli(SWEEP).status == 0
     whole = json.loads((SWEPT / name).read_text())

@@ -3,7 +3,19 @@
 import gymnasium as gym
 import numpy as np
 import pytest
-from helpers import BLACKJACK, CLASSIC, DATA, MATCH, SHOE, TWENTY_ONE, Z, agrees, arbitrary_policy, returns_through
+from helpers import (
+    BLACKJACK,
+    CLASSIC,
+    DATA,
+    MATCH,
+    SHOE,
+    TWENTY_ONE,
+    Z,
+    agrees,
+    arbitrary_policy,
+    returns_through,
+    slow,
+)
 from sb3_contrib import MaskablePPO
 
 import twentyone
@@ -13,13 +25,15 @@ from twentyone.evaluations.sampling import SimulationBudget
 from twentyone.solvers.objective import PLAIN
 
 EXACT = [
-    (BLACKJACK, {}),
+    slow(BLACKJACK, {}),
     (BLACKJACK, {"peek": True, "wager_steps": 2, "max_hands": 1}),
-    (BLACKJACK, {"decks": 1, "wager_steps": 2}),
-    pytest.param(BLACKJACK, {"preset": "vegas", "resplit_aces": True}, marks=pytest.mark.slow),
-    pytest.param(BLACKJACK, {"max_hands": 3, "hit_split_aces": True, "double_on": "9-11"}, marks=pytest.mark.slow),
+    (BLACKJACK, {"decks": 1, "max_hands": 1}),
+    slow(BLACKJACK, {"decks": 1, "wager_steps": 2}),
+    slow(BLACKJACK, {"preset": "vegas", "resplit_aces": True}),
+    slow(BLACKJACK, {"max_hands": 3, "hit_split_aces": True, "double_on": "9-11"}),
     (CLASSIC, {}),
-    (TWENTY_ONE, {"reward": "signed", "dealer_upcard": True}),
+    (TWENTY_ONE, {"reward": "signed"}),
+    slow(TWENTY_ONE, {"reward": "signed", "dealer_upcard": True}),
     (TWENTY_ONE, {"decks": None, "players": 4}),
     (TWENTY_ONE, {"players": 3, "seat": 1}),
 ]

@@ -6,7 +6,7 @@ import gymnasium as gym
 import numpy as np
 import pytest
 from helpers import BLACKJACK, CLASSIC, STATES
-from hypothesis import event, given, settings
+from hypothesis import event, given
 from hypothesis import strategies as st
 
 import twentyone
@@ -88,7 +88,6 @@ TABLES = (as_dict, as_pairs, as_array, as_npy, as_json, as_csv)
 FUNCTIONS = (as_look_up, as_batch, as_agent)
 
 
-@settings(max_examples=100)
 @given(
     seed=st.integers(0, 2**32),
     env_id=st.sampled_from([CLASSIC, CLASSIC, BLACKJACK]),

@@ -19,7 +19,7 @@ from pathlib import Path
 from unittest import mock
 
 import pytest
-from helpers import DATA, ROOT
+from helpers import DATA, ROOT, slow
 
 import twentyone
 from twentyone.cli.main import run
@@ -27,6 +27,9 @@ from twentyone.evaluations.rubric import read_rubric
 
 DOCS = ROOT / "docs"
 PAGES = [*sorted(ROOT.glob("*.md")), *sorted(DOCS.rglob("*.md"))]
+WITH_EXAMPLES = [page for page in PAGES if re.search("```(python|console)", page.read_text("utf-8"))]
+LONG = {"comparing", "counting", "evaluation", "ground-truth", "playground", "training", "tutorial"}
+"""The pages whose examples train or simulate for long. `make test-docs` runs them."""
 BLOCK = re.compile(r"```(\w+)\n(.*?)```(?:\n```text\n(.*?)```)?", re.DOTALL)
 """A block of code, with the output that it shows if a block of text follows at once."""
 
@@ -60,9 +63,10 @@ def comparable(output, code):
     return (re.sub(r"\d", "", output) if "torch" in code or "PPO" in code else output) + "\n"
 
 
+@pytest.mark.usual_budgets
 @pytest.mark.parametrize(
     "page",
-    [page for page in PAGES if re.search("```(python|console)", page.read_text("utf-8"))],
+    [slow(page) if page.stem in LONG else page for page in WITH_EXAMPLES],
     ids=lambda page: page.name,
 )
 def test_examples(page, cli):

@@ -46,7 +46,7 @@ def value(policy, env, **keywords):
 
 
 @pytest.mark.filterwarnings("ignore:.*other rules")
-@settings(max_examples=12, phases=[Phase.generate])
+@settings(max_examples=settings().max_examples // 4, phases=[Phase.generate])
 @given(GAMES, st.sampled_from(["logits", "probabilities", "q_values"]), st.integers(0, 1000))
 def test_every_door_gives_the_same_score(tmp_path_factory, game, gives, seed):
     (env_id, rules, other_rules), folder = game, tmp_path_factory.mktemp("doors")
@@ -85,9 +85,7 @@ def test_a_reports_rows_are_what_evaluate_gives_whatever_the_names(tmp_path):
     assert report.sections[0].sentences()[1].startswith("random makes")
 
 
-def test_a_row_whose_splits_are_simulated_is_what_evaluate_gives(monkeypatch):
-    monkeypatch.setattr("twentyone.evaluations.valuing.SPLITS", 5_000)
-    monkeypatch.setattr("twentyone.evaluations.explaining.ROUNDS_FOR_SPLIT_HANDS", 1_000)
+def test_a_row_whose_splits_are_simulated_is_what_evaluate_gives():
     env = gym.make(BLACKJACK, decks=6)
     policies = {"one": arbitrary_policy(env, 1), "other": arbitrary_policy(env, 2), "rule": "dealer"}
     ranking = twentyone.compare(policies, env)

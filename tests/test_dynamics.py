@@ -3,7 +3,7 @@ from collections import Counter, defaultdict
 import gymnasium as gym
 import numpy as np
 import pytest
-from helpers import BLACKJACK, CLASSIC, OPTIMUM, SPLIT, TWENTY_ONE, Z
+from helpers import BLACKJACK, CLASSIC, OPTIMUM, SPLIT, TWENTY_ONE, Z, slow
 
 import twentyone
 
@@ -24,7 +24,7 @@ def value_iteration(transitions, policy=None):
     ("env_id", "options", "optimum"),
     [
         (BLACKJACK, {}, OPTIMUM),
-        (BLACKJACK, {"peek": True, "surrender": "none"}, -0.005703880),
+        slow(BLACKJACK, {"peek": True, "surrender": "none"}, -0.005703880),
         (CLASSIC, {}, -0.0431131054),
         (TWENTY_ONE, {"decks": None, "players": 4, "seat": 3}, 0.345290179),
         (TWENTY_ONE, {"decks": None}, (0.512754312 + 0.592995054) / 2),
@@ -52,7 +52,7 @@ def test_the_textbooks_example_5_4_and_the_naturals_own_state():
 
 
 @pytest.mark.parametrize(
-    ("env_id", "options"), [(BLACKJACK, {"peek": True}), (TWENTY_ONE, {"decks": None, "players": 3})]
+    ("env_id", "options"), [slow(BLACKJACK, {"peek": True}), (TWENTY_ONE, {"decks": None, "players": 3})]
 )
 def test_the_observation_is_markov(env_id, options):
     """However a state was reached, what follows it is what `P` says: a chi-square test over true histories."""

@@ -7,7 +7,7 @@ import gymnasium as gym
 import jax
 import numpy as np
 import pytest
-from helpers import BLACKJACK, CLASSIC, HIT, ROOT, SHOE, SPLIT, STAND, TWENTY_ONE, Z, python
+from helpers import BLACKJACK, CLASSIC, HIT, ROOT, SHOE, SPLIT, STAND, TWENTY_ONE, Z, python, slow
 from scipy.sparse import coo_matrix
 
 import twentyone
@@ -85,7 +85,7 @@ def chi_square(one, other):
     return (((counts - expected) ** 2 / np.maximum(expected, 1e-9)).sum() - freedom) / (2 * freedom) ** 0.5
 
 
-@pytest.mark.parametrize(("env_id", "options"), GAMES)
+@pytest.mark.parametrize(("env_id", "options"), [slow(*GAMES[0]), GAMES[1], slow(*GAMES[2]), GAMES[3]])
 def test_both_have_the_distribution_of_dealt_cards(env_id, options):
     dealt = through_gymnasium(env_id, options, "cards")
     assert abs(chi_square(dealt, through_gymnasium(env_id, options, "model"))) < Z
@@ -202,6 +202,7 @@ def test_an_action_outside_the_space_changes_nothing():
     assert envs.get_attr("state") == before
 
 
+@pytest.mark.slow
 def test_the_script_that_trains_inside_jit():
     printed = python(ROOT / "training" / "train_jax.py", "classic", "--steps", "3e6").stdout
     assert float(printed.partition("Regret from the optimum")[2].split()[0]) < 0.005

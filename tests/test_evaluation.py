@@ -6,6 +6,8 @@ import pytest
 from helpers import BLACKJACK, CLASSIC, OPTIMUM, STAND, TWENTY_ONE, Z, arbitrary_policy, error_of
 
 import twentyone
+from twentyone.core.deferred import Deferred
+from twentyone.evaluations import explaining
 from twentyone.evaluations.across_runs import bootstrap_interval, interquartile_mean
 
 
@@ -19,12 +21,34 @@ def test_the_costs_of_the_mistakes_sum_to_the_regret(env_id):
 
 def test_one_mistake_worked_by_hand():
     best = twentyone.as_policy("optimal")
-    result = twentyone.evaluate(lambda seen: STAND if tuple(seen[:7]) == (12, 6, 1, 1, 1, 0, 0) else best.act(seen))
+
+    def stands_on_aces(seen):
+        return np.where((seen[:, :7] == (12, 6, 1, 1, 1, 0, 0)).all(axis=1), STAND, best(seen).argmax(axis=1))
+
+    result = twentyone.evaluate(stands_on_aces, takes="batch")
     (mistake,) = result.mistakes
     assert (mistake.hand, mistake.move, mistake.best) == ("A,A v 6", "stand", "split")
     assert mistake.frequency == pytest.approx(1 / 13**3)
     assert mistake.loss == pytest.approx(0.6673800949 + 0.1536990158)  # both values from MGP's analyser
     assert 0.999 < result.agreement["optimal"] < 1
+
+
+def test_figures_that_take_work_are_found_once_when_read_for_the_policy_as_it_was(monkeypatch):
+    limit, simulations, simulate = 17, [], explaining.run
+    monkeypatch.setattr(explaining, "run", lambda *arguments: simulations.append(1) or simulate(*arguments))
+    packs, table = (
+        twentyone.evaluate(lambda seen: seen[:, 0] < limit, game, takes="batch", **rules)
+        for game, rules in ((BLACKJACK, {"decks": 1, "max_hands": 1}), (TWENTY_ONE, {"decks": None}))
+    )
+    assert not simulations and isinstance(vars(table)["exploitability"], Deferred)
+    limit = 2
+    assert (packs.rates_method, packs.std > 0.9, packs.rates["bust"] > 0.2, simulations) == (
+        "simulated",
+        True,
+        True,
+        [1],
+    )
+    assert table.nash_conv == pytest.approx(twentyone.evaluate("stick-17", TWENTY_ONE, decks=None).nash_conv)
 
 
 def test_agreement_and_rates():
@@ -34,8 +58,8 @@ def test_agreement_and_rates():
     assert twentyone.evaluate("never-bust").rates["bust"] == 0
 
 
-def test_95_percent_intervals_cover_the_exact_value_that_often():
-    policy, seeds = twentyone.as_policy("optimal"), 600
+def test_95_percent_intervals_cover_the_exact_value_that_often(budget):
+    policy, seeds = twentyone.as_policy("optimal"), budget(600)
     intervals = [twentyone.compare([policy], simulate=3000, seed=seed).evaluations[0].interval for seed in range(seeds)]
     covered = np.mean([low < OPTIMUM < high for low, high in intervals])
     assert abs(covered - 0.95) < Z * (0.95 * 0.05 / seeds) ** 0.5

@@ -19,6 +19,7 @@ from helpers import (
     error_of,
     reference,
     returns_through,
+    slow,
 )
 
 import twentyone
@@ -67,17 +68,31 @@ def test_split_aces_that_may_be_hit_do_not_split_again():
     "rules",
     [
         {"hit_split_aces": True, "double_on": "9-11", "card_weights": MANY_ACES, "peek": True, "wager_steps": 2},
-        {"max_hands": 4, "resplit_aces": True, "card_weights": MANY_ACES, "natural_pays": "6:5"},
-        {"max_hands": 3, "hit_split_aces": True, "composition": [16, 2, 2, 2, 2, 2, 2, 2, 2, 8], "double_on": "none"},
-        {"max_hands": 4, "resplit_aces": True, "hit_split_aces": True, "composition": [20, 1, 2, 2, 2, 2, 2, 2, 2, 9]},
+        slow({"max_hands": 4, "resplit_aces": True, "card_weights": MANY_ACES, "natural_pays": "6:5"}),
+        slow(
+            {
+                "max_hands": 3,
+                "hit_split_aces": True,
+                "composition": [16, 2, 2, 2, 2, 2, 2, 2, 2, 8],
+                "double_on": "none",
+            }
+        ),
+        slow(
+            {
+                "max_hands": 4,
+                "resplit_aces": True,
+                "hit_split_aces": True,
+                "composition": [20, 1, 2, 2, 2, 2, 2, 2, 2, 9],
+            }
+        ),
         {"max_hands": 3, "resplit_aces": True, "composition": [20, 1, 2, 2, 2, 2, 2, 2, 2, 9], "peek": True},
     ],
     ids=str,
 )
-def test_the_dealt_game_agrees_with_the_solver(rules):
+def test_the_dealt_game_agrees_with_the_solver(rules, budget):
     env = gym.make(BLACKJACK, **rules)
     policies = {"best": "optimal", "any": arbitrary_policy(env, 3, env.unwrapped.game.ledger)}
-    exact, dealt = twentyone.compare(policies, env), twentyone.compare(policies, env, simulate=1_500_000)
+    exact, dealt = twentyone.compare(policies, env), twentyone.compare(policies, env, simulate=budget(1.5e6))
     for name in policies:
         assert exact[name].method == "exact"
         assert abs(dealt[name].value - exact[name].value) < Z * error_of(dealt[name])

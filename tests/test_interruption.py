@@ -11,7 +11,7 @@ from contextlib import suppress
 from pathlib import Path
 
 import pytest
-from helpers import CLASSIC
+from helpers import CLASSIC, slow
 
 import twentyone
 from twentyone.training import tabular_learner
@@ -101,6 +101,7 @@ def test_short_calls_of_compiled_code_learn_what_long_ones_do(tmp_path, monkeypa
     assert (twentyone.train(CLASSIC, steps=200_000, out=tmp_path / "short").q_values == long.q_values).all()
 
 
+@pytest.mark.slow
 def test_two_sweeps_share_a_folder_and_the_work(start):
     line = "sweep classic --algo q-learning --steps 2e6 --seeds 4 --jobs 1 --out sweep --json"
     sweeps = [start(line), start(line)]
@@ -111,7 +112,7 @@ def test_two_sweeps_share_a_folder_and_the_work(start):
     assert [row.split(",")[1] for row in Path("sweep/summary.csv").read_text().splitlines()[1:]] == ["1", "4"]
 
 
-@pytest.mark.parametrize("backend", ["joblib", pytest.param("ray", marks=pytest.mark.slow)])
+@pytest.mark.parametrize("backend", ["joblib", slow("ray")])
 def test_a_killed_sweep_leaves_no_workers_and_the_next_clears_its_scratch(backend, start, tmp_path, monkeypatch):
     sweep = start(f"sweep classic --algo q-learning --steps 1e12 --seeds 2 --jobs 2 --backend {backend} --out sweep")
     wait_until(lambda: len(list(Path("tmp").glob(".twentyone*/run.json"))) == 2)

@@ -1,5 +1,5 @@
 import pytest
-from helpers import CLASSIC, SHOE, TWENTY_ONE
+from helpers import CLASSIC, SHOE, TWENTY_ONE, slow
 
 import twentyone
 from twentyone.agents import tabular
@@ -19,7 +19,7 @@ def test_the_full_games_are_learned(algo, tmp_path):
     assert run.result["value"] > twentyone.evaluate("stick-17", TWENTY_ONE, **rules).value + 0.015
 
 
-@pytest.mark.parametrize("algo", ["ppo", "maskable-ppo", "a2c", "dqn"])
+@pytest.mark.parametrize("algo", [slow("ppo"), slow("maskable-ppo"), "a2c", slow("dqn")])
 def test_every_sb3_learner_learns(algo, tmp_path):
     small = (
         {"tables": 512}
@@ -51,15 +51,14 @@ def test_sb3_self_play_faces_its_earlier_selves(tmp_path):
     assert run.curve[-1]["nash_conv"] < min(run.curve[0]["nash_conv"], 0.05)
 
 
-def test_bets_are_learned_from_the_count(tmp_path, monkeypatch):
-    monkeypatch.setattr("twentyone.evaluations.valuing.ROUNDS", 20_000)
+@pytest.mark.slow
+def test_bets_are_learned_from_the_count(tmp_path):
     run = twentyone.train(SHOE, steps=2e7, rules={"play": "hi-lo"}, out=tmp_path)
     assert twentyone.evaluate(run, SHOE, seed=123, simulate=5_000_000).shoe.interval_99[0] > 0
 
 
 @pytest.mark.slow
-def test_bets_and_play_are_learned_together(tmp_path, monkeypatch):
-    monkeypatch.setattr("twentyone.evaluations.valuing.ROUNDS", 20_000)
+def test_bets_and_play_are_learned_together(tmp_path):
     run = twentyone.train(SHOE, steps=2e7, rules={"max_hands": 1, "natural_pays": 2}, out=tmp_path)
     result = twentyone.evaluate(run, SHOE, max_hands=1, natural_pays=2, seed=123, simulate=2_000_000)
     assert result.shoe.interval_99[0] > 0
@@ -69,12 +68,11 @@ def test_bets_and_play_are_learned_together(tmp_path, monkeypatch):
 @pytest.mark.parametrize(
     ("game", "rules"),
     [
-        pytest.param("shoe", {"observe": "composition", "play": "optimal"}, marks=pytest.mark.slow),
+        slow("shoe", {"observe": "composition", "play": "optimal"}),
         ("match", {"pay": "match"}),
     ],
 )
-def test_sb3_runs_too_large_for_a_table_are_read_from_their_model(game, rules, tmp_path, monkeypatch):
-    monkeypatch.setattr("twentyone.evaluations.valuing.ROUNDS_BY_BATCH", 5000)
+def test_sb3_runs_too_large_for_a_table_are_read_from_their_model(game, rules, tmp_path):
     run = twentyone.train(game, "maskable-ppo", steps=8192, tables=512, rules=rules, out=tmp_path)
     assert not (tmp_path / "policy.npz").exists()
     own = {key: value for key, value in rules.items() if key != "play"}

@@ -2,7 +2,7 @@
 
 import numpy as np
 import pytest
-from helpers import BLACKJACK, CLASSIC, TWENTY_ONE, stop_at
+from helpers import BLACKJACK, CLASSIC, TWENTY_ONE, slow, stop_at
 
 import twentyone
 from twentyone import InputError
@@ -39,7 +39,7 @@ def test_samples_go_to_a_close_call_and_to_what_it_rests_on():
 @pytest.mark.parametrize(
     ("env_id", "rules", "settings", "regret"),
     [
-        (BLACKJACK, {}, {"steps": 3e8, "plans": 10}, 1e-5),
+        slow(BLACKJACK, {}, {"steps": 3e8, "plans": 10}, 1e-5),
         (TWENTY_ONE, {"decks": None, "players": 3, "opponents": "stick-15"}, {"steps": 3e7}, 1e-5),
         (CLASSIC, {}, {"steps": 5e6, "chosen_starts": False}, 1e-3),
     ],

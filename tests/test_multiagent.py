@@ -29,8 +29,8 @@ def reseeded(env, offset):
 
 
 @pytest.mark.parametrize(("make", "players"), TABLES)
-def test_pettingzoos_own_tests_over_many_seeds(make, players):
-    for offset in range(0, 2500, 100):
+def test_pettingzoos_own_tests_over_many_seeds(make, players, budget):
+    for offset in range(0, budget(2500), 100):
         api_test(reseeded(make(players=players), offset), num_cycles=60)
         seed_test(lambda offset=offset: reseeded(make(players=players), offset), num_cycles=60)
 
@@ -69,10 +69,12 @@ def test_a_match_is_the_single_agent_one():
         assert play(table, stick_17, seed=seed) == info["tally"]
 
 
-def test_each_blackjack_seat_has_the_solvers_value():
+def test_each_blackjack_seat_has_the_solvers_value(budget):
     env = multiagent.blackjack(players=7, decks=1)
     env.reset(seed=0)
-    assert agrees([np.mean(play(env, stick_17)) for _ in range(1500)], twentyone.evaluate("dealer", decks=1).value)
+    assert agrees(
+        [np.mean(play(env, stick_17)) for _ in range(budget(1500))], twentyone.evaluate("dealer", decks=1).value
+    )
 
 
 plain_cards = st.sampled_from(RANKS[1:])  # with no Aces there is no natural to call

@@ -126,6 +126,7 @@ def test_a_model_without_its_normaliser_is_refused(normalised, tmp_path):
             twentyone.evaluate(agent, env)
 
 
+@pytest.mark.slow
 def test_tables_in_other_processes():
     env = make_vec_env(flattened, 1, vec_env_cls=SubprocVecEnv)
     model = PPO("MlpPolicy", env, seed=0)

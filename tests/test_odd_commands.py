@@ -7,12 +7,11 @@ from pathlib import Path
 import pytest
 import typer
 from helpers import python
-from hypothesis import given, settings
+from hypothesis import given
 from hypothesis import strategies as st
 
 import twentyone
 from twentyone.cli.main import app
-from twentyone.evaluations import valuing
 from twentyone.games.catalogue import GAMES
 from twentyone.training.settings import resolve
 
@@ -53,6 +52,7 @@ ODD = [
     ),
     *("é", "\udce9", "=", "a=", "%s{0}", "[red]", ".", "..", "~no-such-user/x", "x" * 300, "taken", "taken/x", "class"),
 ]
+COMMANDS = typer.main.get_command(app).commands
 RULES = sorted({name for listing in GAMES.values() for name in listing.game_type.option_names()})
 NAMES = {
     "--rule": [
@@ -74,7 +74,7 @@ NAMES = {
 
 def odd_line(command, data):
     words = shlex.split(QUICK[command])
-    options = [one for one in typer.main.get_command(app).commands[command].params if one.opts[0].startswith("--")]
+    options = [one for one in COMMANDS[command].params if one.opts[0].startswith("--")]
     if command != "demo" and data.draw(st.booleans()):  # another game, or something else in place of an argument
         place = data.draw(st.integers(0, len(words) - 1))
         games = [] if place or command in ("train", "sweep", "solve", "playground") else ["blackjack", "twenty-one"]
@@ -88,11 +88,9 @@ def odd_line(command, data):
     return shlex.join([command, *words])
 
 
-@pytest.mark.parametrize("command", sorted(typer.main.get_command(app).commands))
-@settings(max_examples=int(os.environ.get("ODD_EXAMPLES", 40)))
+@pytest.mark.parametrize("command", sorted(COMMANDS))
 @given(data=st.data())
 def test_odd_values_never_give_a_traceback(command, data, cli, tmp_path_factory, monkeypatch):
-    monkeypatch.setattr(valuing, "ROUNDS", 1000)
     folder = tmp_path_factory.mktemp("odd") / "here"
     twentyone.save_policy("dealer", folder / "class" / "one.npz", "classic")
     monkeypatch.chdir(folder)

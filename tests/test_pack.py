@@ -8,7 +8,7 @@ from functools import cache
 import gymnasium as gym
 import numpy as np
 import pytest
-from helpers import MATCH, TWENTY_ONE, Z, agrees, arbitrary_policy, error_of
+from helpers import MATCH, TWENTY_ONE, Z, agrees, arbitrary_policy, error_of, slow
 
 import twentyone
 from twentyone.evaluations.advice import advise
@@ -27,17 +27,17 @@ THREE = TwentyOne(players=3)
     [
         ({"players": 3, "reward": "share", "seat": 1}, "exact"),
         ({"players": 4, "reward": "signed", "dealer_upcard": True, "seat": 0}, "simulated"),
-        ({"players": 4, "dealer_upcard": True, "seat": 3}, "simulated"),
-        pytest.param({"players": 3, "dealer_upcard": True}, "exact", marks=pytest.mark.slow),
-        pytest.param({"players": 5}, "simulated", marks=pytest.mark.slow),
+        slow({"players": 4, "dealer_upcard": True, "seat": 3}, "simulated"),
+        slow({"players": 3, "dealer_upcard": True}, "exact"),
+        slow({"players": 5}, "simulated"),
     ],
     ids=str,
 )
-def test_any_policies_agree_with_the_dealt_game(options, method):
+def test_any_policies_agree_with_the_dealt_game(options, method, budget):
     plain = gym.make(TWENTY_ONE, **options)
     opponents = [arbitrary_policy(plain, seed) for seed in range(1, options["players"])]
     env, policy = gym.make(TWENTY_ONE, opponents=opponents, **options), arbitrary_policy(plain)
-    solved, dealt = (twentyone.compare([policy], env, simulate=rounds).evaluations[0] for rounds in (None, 3e6))
+    solved, dealt = (twentyone.compare([policy], env, simulate=rounds).evaluations[0] for rounds in (None, budget(3e6)))
     assert solved.method == method
     assert abs(solved.value - dealt.value) < Z * np.hypot(error_of(dealt), (solved.margin or 0) / 2)
     assert sum(one.cost for one in solved.mistakes) == pytest.approx(
@@ -63,6 +63,7 @@ def test_one_showdown_against_every_way_to_deal_it():
     assert (advice.method, advice.found.chances["stick"]) == ("exact", pytest.approx(wins, abs=1e-12))
 
 
+@pytest.mark.slow
 def test_the_intervals_cover_the_exact_answer():
     game, trials = TwentyOne(players=3, seat=2), 60
     policy = twentyone.as_policy("stick-17", game).snapshot()
@@ -96,9 +97,7 @@ def test_four_players_have_a_regret_with_a_narrow_interval(cli):
     assert twentyone.evaluate("optimal", TWENTY_ONE, players=4).regret == 0
 
 
-@pytest.mark.parametrize(
-    "players", [3, pytest.param(4, marks=pytest.mark.slow), pytest.param(5, marks=pytest.mark.slow)]
-)
+@pytest.mark.parametrize("players", [3, slow(4), slow(5)])
 def test_the_equilibrium_from_a_pack(players):
     found = find_equilibrium(TwentyOne(players=players), tolerance=1e-4).exploitability
     assert (found.interval[1] if players > 3 else found.nash_conv) < (1e-4 if players == 3 else 1e-3)
@@ -165,10 +164,10 @@ def test_the_four_lines_suit_some_opponents():
     ],
     ids=str,
 )
-def test_play_to_the_tally_against_dealt_matches(options):
+def test_play_to_the_tally_against_dealt_matches(options, budget):
     env = gym.make(MATCH, pay="match", **options)
     values = match_guide(env.unwrapped).play.values
-    dealt = twentyone.compare(list(values), env, simulate=600_000)
+    dealt = twentyone.compare(list(values), env, simulate=budget(600_000))
     assert values["to-the-tally"] > values["optimal"] > values["dealer"]
     for name, value in values.items():
         assert abs(dealt[name].value - value) < Z * error_of(dealt[name])

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import gymnasium as gym
 import pytest
-from helpers import CHARTS, TWENTY_ONE, Z, arbitrary_policy
+from helpers import CHARTS, TWENTY_ONE, Z, arbitrary_policy, slow
 
 import twentyone
 from twentyone.evaluations.playground.page import write_playground
@@ -82,7 +82,7 @@ def test_every_built_in_policy_has_the_value_that_evaluate_gives(visit, cli, pol
     assert score_of_the_download(page, cli)["value"] == pytest.approx(shown(page, "Exact value"), abs=1e-9)
 
 
-@pytest.mark.parametrize("game", RULES)
+@pytest.mark.parametrize("game", ["classic", slow("blackjack"), "twenty-one"])
 def test_a_learned_and_edited_chart_scores_the_same_when_downloaded_or_linked(visit, cli, game):
     page = visit(f"game={game}&view=edit&start=learned&learned=20000&method=sarsa")
     for number in (3, 40, 40, 111, 200):
@@ -158,8 +158,8 @@ def test_inspect_shows_the_true_values(visit):
     assert "once in" in page.inner_text("#cell-met")
 
 
-def test_play_prices_each_move_and_its_luck_averages_out(visit):
-    page, rounds = visit("view=play"), 1500
+def test_play_prices_each_move_and_its_luck_averages_out(visit, budget):
+    page, rounds = visit("view=play"), budget(1500)
     page.click("#moves >> text=stick")
     assert re.search(r"stick (is the best move|costs 0\.\d+ against hit)", page.inner_text("#coach"))
     page.evaluate(f"for (let i = 2; i < {2 * rounds}; i++) document.querySelector('#moves button').click()")

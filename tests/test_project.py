@@ -64,6 +64,7 @@ def test_the_ids_are_registered_in_either_order_of_import(first):
     assert python("-W", "error", "-c", f"{first}; {program}").stdout == "5\n"
 
 
+@pytest.mark.slow
 def test_the_three_scripts(tmp_path):
     tabular, sb3, compare = (ROOT / script for script in SCRIPTS)
     assert "regret" in python(tabular, "classic", "--steps", "1e5", "--out", "run", cwd=tmp_path).stdout

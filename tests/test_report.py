@@ -49,9 +49,7 @@ def test_the_page_in_a_browser(browser, tmp_path):
 
 
 @pytest.mark.parametrize(("game", "pictures"), [("twenty-one", 1), ("classic", 1), ("shoe", 1), ("match", 0)])
-def test_every_game_has_a_report(cli, game, pictures, tmp_path, monkeypatch):
-    monkeypatch.setattr("twentyone.evaluations.valuing.ROUNDS", 20_000)
-    monkeypatch.setattr("twentyone.evaluations.rollouts.ROUNDS", 20_000)
+def test_every_game_has_a_report(cli, game, pictures, tmp_path):
     assert cli(f"report {game} stick-16 --json").json["report"] == "report.html"
     assert (tmp_path / "report.html").read_text().count("<img") == pictures
 

@@ -52,8 +52,7 @@ def test_the_same_seed_gives_the_same_policy(algo, settings, tmp_path):
         ("shoe", {"rules": {"max_hands": 1}}),
     ],
 )
-def test_a_resumed_tabular_run_equals_an_unbroken_one(game, extra, tmp_path, monkeypatch, cli):
-    monkeypatch.setattr("twentyone.evaluations.valuing.ROUNDS", 20_000)
+def test_a_resumed_tabular_run_equals_an_unbroken_one(game, extra, tmp_path, cli):
     twentyone.train(game, steps=400_000, out=tmp_path / "whole", **extra)
     with pytest.raises(KeyboardInterrupt):
         twentyone.train(game, steps=400_000, out=tmp_path / "broken", watcher=stop_at(0.33), **extra)
@@ -68,8 +67,7 @@ def test_a_resumed_tabular_run_equals_an_unbroken_one(game, extra, tmp_path, mon
 
 
 @pytest.mark.parametrize("game", ["blackjack", "classic", "shoe", "twenty-one"])
-def test_an_unfinished_run_of_format_1_resumes_to_the_result_of_an_unbroken_one(game, tmp_path, monkeypatch):
-    monkeypatch.setattr("twentyone.evaluations.valuing.ROUNDS", 20_000)
+def test_an_unfinished_run_of_format_1_resumes_to_the_result_of_an_unbroken_one(game, tmp_path):
     old = shutil.copytree(DATA / "formats" / "unfinished-1" / game, tmp_path / "old")
     saved, steps = json.loads((old / "run.json").read_text()), []
     resumed = twentyone.resume(old, watcher=lambda taken, budget, point: steps.append(taken))
@@ -97,7 +95,7 @@ def test_a_full_disk_loses_nothing(writes, tmp_path, monkeypatch):
     assert outcome(tmp_path / "full") == outcome(tmp_path / "whole")
 
 
-def test_a_killed_run_resumes_and_a_live_one_is_locked(tmp_path):
+def test_a_killed_run_resumes_and_a_live_one_is_locked(tmp_path, budget):
     command = [
         sys.executable,
         "-m",
@@ -105,7 +103,7 @@ def test_a_killed_run_resumes_and_a_live_one_is_locked(tmp_path):
         "train",
         "classic",
         "--steps",
-        "6e7",
+        str(budget(2e8)),
         "--out",
         tmp_path / "killed",
     ]
@@ -117,7 +115,7 @@ def test_a_killed_run_resumes_and_a_live_one_is_locked(tmp_path):
         process.kill()
     assert not Run(tmp_path / "killed").is_finished
     twentyone.resume(tmp_path / "killed")
-    twentyone.train(CLASSIC, steps=6e7, out=tmp_path / "whole")
+    twentyone.train(CLASSIC, steps=budget(2e8), out=tmp_path / "whole")
     assert outcome(tmp_path / "killed") == outcome(tmp_path / "whole")
 
 

@@ -147,6 +147,7 @@ GRIDS = {
     "pandas, items": (text_of([("", 0, 1), *((n, *item) for n, item in enumerate(Q.items()))]), Q),
     "index last": (text_of([("values", "state", ""), *((Q[s], s, n) for n, s in enumerate(Q))]), Q),
     "no header": (text_of((*state, *values) for state, values in Q.items()), Q),
+    "numbered, with no header": (text_of((n, KEYS[5](s), PRINTS[2](Q[s])) for n, s in enumerate(Q)), Q),
     "savetxt": ("\n".join(f"{a:.18e} {b:.18e}" for a, b in Q.values()), dict(enumerate(Q.values()))),
     "state numbers": (
         text_of([("state", "q0", "q1"), *((n, *Q[s]) for n, s in enumerate(Q))]),

@@ -3,7 +3,7 @@ import warnings
 
 import gymnasium as gym
 import pytest
-from helpers import BLACKJACK, CLASSIC, IDS, TWENTY_ONE
+from helpers import BLACKJACK, CLASSIC, IDS, TWENTY_ONE, slow
 from sb3_contrib import MaskablePPO
 from stable_baselines3 import A2C, DQN, PPO
 from stable_baselines3.common.env_checker import check_env
@@ -26,7 +26,7 @@ def test_sb3s_checker_warns_only_of_the_classic_tuple(env_id):
     assert ["Tuple" in str(warning.message) for warning in caught] == [True] * (env_id == CLASSIC)
 
 
-@pytest.mark.parametrize("env_id", [BLACKJACK, TWENTY_ONE])
+@pytest.mark.parametrize("env_id", [BLACKJACK, slow(TWENTY_ONE)])
 @pytest.mark.parametrize(("algorithm", "settings"), [(PPO, {"n_steps": 64}), (DQN, {"buffer_size": 500}), (A2C, {})])
 def test_plain_algorithms_need_no_wrapper_and_their_zips_are_policies(env_id, algorithm, settings, tmp_path):
     model = algorithm("MlpPolicy", gym.make(env_id), seed=0, **settings).learn(128)
@@ -34,7 +34,7 @@ def test_plain_algorithms_need_no_wrapper_and_their_zips_are_policies(env_id, al
     assert twentyone.evaluate(tmp_path / "model.zip", env_id).value == twentyone.evaluate(model, env_id).value
 
 
-@pytest.mark.parametrize("kind", [DummyVecEnv, pytest.param(SubprocVecEnv, marks=pytest.mark.slow), None])
+@pytest.mark.parametrize("kind", [slow(DummyVecEnv), slow(SubprocVecEnv), None])
 def test_maskable_ppo_gets_its_masks(kind):
     envs = kind([make_strict] * 2) if kind else VecMonitor(twentyone.CardVecEnv(make_strict(), 2))
     callback = RegretCallback(BLACKJACK, every=100)

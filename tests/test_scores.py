@@ -5,7 +5,7 @@ from collections import defaultdict
 import gymnasium as gym
 import numpy as np
 import pytest
-from helpers import BLACKJACK, CLASSIC, PLAIN, STATES, hits
+from helpers import BLACKJACK, CLASSIC, PLAIN, STATES, hits, slow
 
 import twentyone
 
@@ -144,7 +144,7 @@ def test_a_model_trained_under_vec_normalize():
     from stable_baselines3.common.vec_env import DummyVecEnv, VecNormalize
 
     env = VecNormalize(DummyVecEnv([lambda: gym.wrappers.FlattenObservation(gym.make(CLASSIC))]))
-    model = sb3.PPO("MlpPolicy", env, n_steps=512, seed=0).learn(2048)
+    model = sb3.PPO("MlpPolicy", env, n_steps=64, n_epochs=1, seed=0).learn(256)
     env.training = False
     one_hot = np.array([gym.spaces.flatten(gym.make(CLASSIC).observation_space, state) for state in STATES])
     moves = model.predict(env.normalize_obs(one_hot), deterministic=True)[0]
@@ -172,7 +172,7 @@ def test_a_torch_module():
 # The figures beside the value, and the question that they answer
 
 
-@pytest.mark.parametrize("rules", [{"preset": "vegas", "wager_steps": 2}, {"decks": 6}], ids=str)
+@pytest.mark.parametrize("rules", [{"preset": "vegas", "wager_steps": 2}, slow({"decks": 6})], ids=str)
 def test_mistakes_on_split_hands_are_counted(rules):
     """Where every mistake is on a split hand, the costs still sum to the regret, and agreement is not total."""
     env = gym.make(BLACKJACK, **rules)

@@ -5,7 +5,7 @@ import re
 import gymnasium as gym
 import numpy as np
 import pytest
-from helpers import BLACKJACK, CLASSIC, TWENTY_ONE, Z, arbitrary_policy
+from helpers import BLACKJACK, CLASSIC, TWENTY_ONE, Z, arbitrary_policy, slow
 
 import twentyone
 from twentyone.evaluations.marking import marked_chart
@@ -75,12 +75,12 @@ PAIRS = [("mixed", "dealer"), ("greedy", "dealer"), ("good", "dealer"), ("best",
 
 
 @pytest.mark.parametrize("pair", PAIRS, ids="-".join)
-@pytest.mark.parametrize(("env_id", "options"), GAMES, ids=str)
-def test_each_sentence_is_true_of_the_counted_moves(env_id, options, pair):
+@pytest.mark.parametrize(("env_id", "options"), [*GAMES[:2], slow(*GAMES[2])], ids=str)
+def test_each_sentence_is_true_of_the_counted_moves(env_id, options, pair, budget):
     env = gym.make(env_id, **options)
     policy, other = (policies(env)[name] for name in pair)
     against, game = twentyone.evaluate(policy, env, against=other).against, env.unwrapped.game
-    steps = twentyone.collect(policy, env, episodes=200_000)
+    steps = twentyone.collect(policy, env, episodes=budget(200_000))
     seen, others = game.columns(steps.observations), other.played(steps.observations)
     *sentences, last = against.sentences
     closing = CLOSING.fullmatch(last)
@@ -168,9 +168,7 @@ def test_a_charts_marks_agree_with_the_sentences(env_id, options):
             assert signed(SENTENCE.fullmatch(cell.sentences[0])) == pytest.approx(cell.gain, rel=0.06)
 
 
-def test_the_reports_interval_for_a_gain_is_the_paired_one(tmp_path, monkeypatch):
-    monkeypatch.setattr("twentyone.evaluations.valuing.ROUNDS", 50_000)
-    monkeypatch.setattr("twentyone.evaluations.rollouts.ROUNDS", 5_000)
+def test_the_reports_interval_for_a_gain_is_the_paired_one(tmp_path):
     (reported,) = write_report(["stick-16"], tmp_path / "report.html", "match")
     alone = twentyone.evaluate("stick-16", "match", against="dealer")
     assert reported.against.gap_interval == pytest.approx(alone.against.gap_interval)

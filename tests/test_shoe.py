@@ -96,9 +96,9 @@ def test_with_no_count_each_card_is_shown_once():
 
 
 @pytest.mark.parametrize("players", [1, 3])
-def test_with_a_shuffle_after_each_round_the_value_is_the_solvers(players):
+def test_with_a_shuffle_after_each_round_the_value_is_the_solvers(players, budget):
     dealt = twentyone.evaluate(
-        "optimal", SHOE, decks=1, penetration=0, players=players, seat=players - 1, simulate=3_000_000
+        "optimal", SHOE, decks=1, penetration=0, players=players, seat=players - 1, simulate=budget(3e6)
     )
     assert dealt.rounds == dealt.shoe.shoes
     assert abs(dealt.value - twentyone.solve(decks=1).value) < Z * error_of(dealt)
@@ -137,6 +137,7 @@ def test_under_vegas_rules_the_edge_rises_half_a_percent_a_count_and_insurance_p
     assert plays[(0, 16), 10].true_count == pytest.approx(0.5, abs=1)  # the best known of all counters' plays
 
 
+@pytest.mark.slow
 def test_hi_lo_wins_and_flat_bets_do_not():
     ranking = twentyone.compare(["optimal", "hi-lo"], SHOE, simulate=8_000_000)
     assert ranking["hi-lo"].shoe.interval_99[0] > 0 > ranking["optimal"].shoe.interval_99[1]

@@ -1,17 +1,17 @@
 import os
 
 import pytest
-from helpers import CLASSIC
+from helpers import CLASSIC, slow
 
 import twentyone
 from twentyone.training import sweep_folder
-from twentyone.training.backends import on_joblib
+from twentyone.training.backends import _room_for_sockets, on_joblib
 from twentyone.training.run import Run
 
 GRID = {"steps": [20_000], "recency": [1, 2]}
 
 
-@pytest.mark.parametrize("backend", ["joblib", pytest.param("ray", marks=pytest.mark.slow)])
+@pytest.mark.parametrize("backend", ["joblib", slow("ray")])
 def test_results_come_back_equal_to_single_runs_and_are_skipped_on_a_rerun(backend, tmp_path):
     summary = twentyone.sweep(CLASSIC, ["q-learning"], tmp_path / "sweep", GRID, range(2), backend=backend, jobs=2)
     assert (len(summary.trained), summary.failed, [group["runs"] for group in summary.groups]) == (
@@ -50,6 +50,16 @@ def test_one_failure_does_not_stop_the_rest(cli, monkeypatch):
 def test_a_worker_that_dies_does_not_stop_the_rest():
     results = dict(on_joblib(lambda job: os._exit(1) if job == 1 else job, range(3), 2, None))
     assert (results[0], "died" in results[1], results[2]) == (0, True, 2)
+
+
+@pytest.mark.skipif(os.name != "posix", reason="only these sockets have paths")
+def test_ray_is_sent_elsewhere_only_by_a_long_temporary_folder_and_never_from_the_users_choice(monkeypatch):
+    monkeypatch.delenv("RAY_TMPDIR", raising=False)
+    for folder, variables in [("/var/tmp", {}), ("/" + "é" * 20, {"RAY_TMPDIR": "/tmp"})]:
+        monkeypatch.setenv("TMPDIR", folder)
+        assert _room_for_sockets() == variables
+    monkeypatch.setenv("RAY_TMPDIR", "/scratch")
+    assert not _room_for_sockets()
 
 
 def test_a_bad_sweep_is_refused_before_any_run(cli):

@@ -79,8 +79,7 @@ def test_an_illegal_action_has_no_value(tmp_path):
     assert q[env.state_of(three_cards), DOUBLE] == -np.inf
 
 
-def test_the_shoe_has_rows_for_its_bets_and_its_play(tmp_path, monkeypatch):
-    monkeypatch.setattr("twentyone.evaluations.valuing.ROUNDS", 20_000)
+def test_the_shoe_has_rows_for_its_bets_and_its_play(tmp_path):
     run = twentyone.train(SHOE, steps=200_000, rules={"max_hands": 1}, indices=False, out=tmp_path)
     env = gym.make(SHOE, max_hands=1).unwrapped
     policy, rows = twentyone.as_policy(run, env), run.state_observations

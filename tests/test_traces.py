@@ -194,7 +194,7 @@ def recorded(kind):
 
 
 def slow_unless_compiled_anyway(case):
-    is_quick = "classic" in case or case.startswith("q-learning")
+    is_quick = "classic" in case or (case.startswith("q-learning") and "shoe" not in case)
     return pytest.param(case, marks=() if is_quick else pytest.mark.slow)
 
 
@@ -213,11 +213,13 @@ def test_pettingzoo_environments(case):
     assert play_every_seat(case) == recorded("pettingzoo")[case]
 
 
+@pytest.mark.usual_budgets
 @pytest.mark.parametrize("case", [slow_unless_compiled_anyway(case) for case in RUNS])
 def test_learners(case):
     assert learn(case) == pytest.approx(recorded("learners")[case], abs=1e-10)
 
 
+@pytest.mark.usual_budgets
 @pytest.mark.parametrize("case", SOLVED)
 def test_solvers(case):
     # The search for an equilibrium magnifies rounding, which differs with the processor and the number of threads.

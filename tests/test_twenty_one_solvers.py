@@ -4,7 +4,7 @@ from functools import cache
 import gymnasium as gym
 import numpy as np
 import pytest
-from helpers import TWENTY_ONE, Z, agrees, arbitrary_policy, error_of, returns_through
+from helpers import TWENTY_ONE, Z, agrees, arbitrary_policy, error_of, returns_through, slow
 
 import twentyone
 from twentyone.evaluations.sampling import SimulationBudget
@@ -50,13 +50,13 @@ def test_play_through_the_environment_matches_the_solver(policy):
         {"players": 5, "decks": None, "reward": "share"},
     ],
 )
-def test_any_policies_match_simulation_and_their_mistakes_sum_to_the_regret(options):
+def test_any_policies_match_simulation_and_their_mistakes_sum_to_the_regret(options, budget):
     plain = gym.make(TWENTY_ONE, **options)
     opponents = [arbitrary_policy(plain, seed) for seed in range(1, plain.unwrapped.game.players)]
     env, policy = gym.make(TWENTY_ONE, opponents=opponents, **options), arbitrary_policy(plain)
-    exact, dealt = (twentyone.evaluate(policy, env, simulate=rounds) for rounds in (None, 2_000_000))
+    exact, dealt = (twentyone.evaluate(policy, env, simulate=rounds) for rounds in (None, budget(2e6)))
     assert abs(exact.value - dealt.value) < Z * error_of(dealt)
-    assert dealt.std == pytest.approx(exact.std, abs=Z * 5e-4)
+    assert dealt.std == pytest.approx(exact.std, abs=Z * 0.7 / dealt.rounds**0.5)
     for name, rate in exact.rates.items():
         assert abs(dealt.rates[name] - rate) < Z * (rate * (1 - rate) / dealt.rounds) ** 0.5
     assert sum(mistake.cost for mistake in exact.mistakes) == pytest.approx(exact.regret, abs=1e-10)
@@ -111,8 +111,11 @@ def test_from_a_pack_no_choice_of_the_close_moves_beats_the_best_response():
     assert seat.value_knowing_cards() > best + 1e-5
 
 
-@pytest.mark.parametrize("options", [*({"players": players, "decks": None} for players in (2, 3, 4, 5)), {}])
-def test_the_equilibrium_is_unexploitable_and_its_values_are_dealt(options):
+@pytest.mark.parametrize(
+    "options",
+    [*({"players": players, "decks": None} for players in (2, 3, 4)), slow({"players": 5, "decks": None}), {}],
+)
+def test_the_equilibrium_is_unexploitable_and_its_values_are_dealt(options, budget):
     game = TwentyOne(**options)
     found = find_equilibrium(game)
     assert found.exploitability.nash_conv <= 1e-6
@@ -120,7 +123,7 @@ def test_the_equilibrium_is_unexploitable_and_its_values_are_dealt(options):
     policy = twentyone.as_policy("equilibrium", game)
     assert exploitability(game, policy.as_opponent()).nash_conv <= 1e-6
     for seat in (0, game.players - 1):
-        dealt = twentyone.evaluate(policy, TWENTY_ONE, simulate=500_000, opponents=policy, seat=seat, **options)
+        dealt = twentyone.evaluate(policy, TWENTY_ONE, simulate=budget(500_000), opponents=policy, seat=seat, **options)
         assert abs(dealt.value - found.exploitability.values[seat]) < Z * error_of(dealt)
 
 

@@ -10,7 +10,7 @@ import numpy as np
 import pytest
 from gymnasium.vector import SyncVectorEnv
 from gymnasium.wrappers.vector import DictInfoToList, RecordEpisodeStatistics
-from helpers import BLACKJACK, CLASSIC, HIT, IDS, MATCH, SHOE, SPLIT, STAND
+from helpers import BLACKJACK, CLASSIC, HIT, IDS, MATCH, SHOE, SPLIT, STAND, slow
 from stable_baselines3.common.vec_env import DummyVecEnv, VecMonitor
 
 import twentyone
@@ -27,6 +27,12 @@ KEYWORDS = [
     {"max_episode_steps": 3, "reveal": True, "render_mode": "ansi_list"},
     {"max_episode_steps": -1, "render_mode": "ansi"},
 ]
+CASES = [
+    (env_id, keywords) if i == j else slow(env_id, keywords)
+    for i, env_id in enumerate(IDS)
+    for j, keywords in enumerate(KEYWORDS)
+]
+"""Every game with every set of keywords. The quick suite has each of them once."""
 
 
 def assert_same(ours, theirs):
@@ -53,9 +59,8 @@ def both(env_id, mode="NextStep", **keywords):
     return ours, gym.make_vec(env_id, TABLES, "sync", {"autoreset_mode": mode}, **for_one_table(keywords))
 
 
-@pytest.mark.parametrize("env_id", IDS)
 @pytest.mark.parametrize("mode", MODES)
-@pytest.mark.parametrize("keywords", KEYWORDS, ids=str)
+@pytest.mark.parametrize(("env_id", "keywords"), CASES, ids=str)
 def test_everything_is_as_sync_vector_env_returns_it(env_id, mode, keywords):
     (ours, theirs), rng = both(env_id, mode, **keywords), np.random.default_rng(0)
 
@@ -81,8 +86,7 @@ def test_everything_is_as_sync_vector_env_returns_it(env_id, mode, keywords):
     alike("reset")
 
 
-@pytest.mark.parametrize("env_id", IDS)
-@pytest.mark.parametrize("keywords", KEYWORDS, ids=str)
+@pytest.mark.parametrize(("env_id", "keywords"), CASES, ids=str)
 def test_everything_is_as_dummy_vec_env_returns_it(env_id, keywords):
     def make():
         env = gym.make(env_id, **for_one_table(keywords))

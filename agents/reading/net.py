@@ -27,7 +27,7 @@ def checked_snapshot(policy: Policy, agent: Agent, env: UserEnv) -> Policy:
     if reason := env.memory():
         raise NoTable(reason)
     rng = np.random.default_rng(0)
-    decisions = _real_play(agent, env, rng)
+    decisions = _real_play(agent, env, rng, REAL_STEPS)
     if agent.is_recurrent:
         raise NoTable("it carries a memory from one step to the next")
     if agent.changed_its_answers:
@@ -51,7 +51,7 @@ def checked_snapshot(policy: Policy, agent: Agent, env: UserEnv) -> Policy:
     return snapshot
 
 
-def _real_play(agent: Agent, env: UserEnv, rng: np.random.Generator, steps: int = REAL_STEPS) -> list[Decision]:
+def _real_play(agent: Agent, env: UserEnv, rng: np.random.Generator, steps: int) -> list[Decision]:
     with dealing(env, int(rng.integers(2**62))) as deal:
         decisions = list(itertools.islice(play(agent, deal, rng), steps))
     if env.wrappers:
