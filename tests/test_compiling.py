@@ -15,6 +15,7 @@ import pytest
 from helpers import BLACKJACK, CLASSIC, MATCH, ROOT, SHOE, TWENTY_ONE, installed_copy, python, slow
 
 import twentyone
+from twentyone.agents.reading.backup import Backup
 from twentyone.core import cache, waiting
 from twentyone.core.compiled import blank, record
 from twentyone.envs import card_tables, kernels, seats, single
@@ -117,6 +118,14 @@ def test_the_fields_of_a_record_are_attributes_at_every_depth_and_lie_where_they
     records[0].parts[1].money = 2.5
     assert records.view(layout)["parts"]["money"].tolist() == [[0, 2.5]]
     assert not hasattr(records[0], "no_such_field")
+
+
+def test_the_compiler_behind_an_environment_is_not_taken_for_part_of_an_agent():
+    env = gym.make(CLASSIC).unwrapped
+    assert env._step.__closure__  # it has not been called, so it still holds its kernel
+    held = Backup(lambda: env).held
+    assert any(thing is env for thing in held)
+    assert not [thing for thing in held if type(thing).__module__.startswith(("numba", "llvmlite"))]
 
 
 def test_small_work_waits_for_no_compiler(tmp_path):

@@ -28,10 +28,12 @@ from typing import Any, Self
 
 import gymnasium as gym
 import numpy as np
+from numba.core.dispatcher import Dispatcher
 
 _MOST_OBJECTS, _MOST_ITEMS, _MOST_NUMBERS = 20_000, 1_000, 1_000_000
 """How far the search goes: in all, into one container, and into one array. Past these lie tables and buffers."""
-_PLAIN = (int, float, str, bytes, type(None), np.generic, ModuleType)
+_PLAIN = (int, float, str, bytes, type(None), np.generic, ModuleType, Dispatcher)
+"""What is not looked into. Behind a function that Numba compiles lies the whole compiler."""
 _OURS = __name__.partition(".")[0]
 
 
