@@ -1,5 +1,6 @@
 """Telling a user why there is a wait, where work cannot go on without the compiler."""
 
+import multiprocessing
 import sys
 import threading
 import time
@@ -22,6 +23,8 @@ class _Announcer(event.Listener):  # type: ignore[misc]
 
     def _speak(self) -> None:
         self.has_spoken = True
+        if multiprocessing.parent_process():  # each worker of a sweep would say it again, over the progress bar
+            return
         if sys.__stderr__:  # it is said from another thread, so it keeps out of any stream that a caller captures
             print(NOTICE, file=sys.__stderr__, flush=True)
 
