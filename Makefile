@@ -13,7 +13,7 @@ test-docs: .venv/.dev
 	$(BIN)/pytest -q -n auto --maxprocesses 4 --dist worksteal -m slow tests/test_docs.py
 
 test-slow: .venv/.dev
-	$(BIN)/pytest -q -n auto --maxprocesses 4 --dist worksteal -m "slow or hypothesis" --hypothesis-profile thorough
+	$(BIN)/pytest -q -n auto --maxprocesses 4 --dist worksteal -m "slow or not slow" --in-full --hypothesis-profile thorough
 
 # These libraries hold some packages at older versions, so they get an environment of their own.
 test-ecosystem: .venv/ecosystem/.installed

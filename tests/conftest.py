@@ -43,26 +43,30 @@ SMALL_BUDGETS = {
 }
 
 
+def pytest_addoption(parser):
+    parser.addoption("--in-full", action="store_true", help="run the quick tests without their small budgets")
+
+
 def pytest_collection_finish():
-    """PyTorch, JAX and Numba leave a million objects, which the garbage collector would go through again and again."""
+    """PyTorch, JAX and Numba leave a great many objects, which the garbage collector would go through again and again."""
     gc.freeze()
     gc.set_threshold(50_000)
 
 
 @pytest.fixture(autouse=True)
-def small_budgets(request):
-    """Cuts the work that the product does unasked, except in tests marked `slow` or `usual_budgets`."""
-    with pytest.MonkeyPatch.context() as patch:
-        if not {"slow", "usual_budgets"} & {marker.name for marker in request.node.iter_markers()}:
-            for name, small in SMALL_BUDGETS.items():
-                patch.setattr(f"twentyone.{name}", small)
-        yield
-
-
-@pytest.fixture(params=[pytest.param(10, id="a tenth"), pytest.param(1, id="in full", marks=pytest.mark.slow)])
 def budget(request):
-    """Scales the work that a test asks for: to a tenth in the quick suite, and to the whole in the slow one."""
-    return lambda whole: int(whole) // request.param
+    """Cuts the work that the product does unasked, and gives a function that cuts a test's own sizes to a tenth.
+
+    Nothing is cut with `--in-full`, or in a test that is marked `slow` or `usual_budgets`.
+    """
+    markers = {marker.name for marker in request.node.iter_markers()}
+    if request.config.option.in_full or markers & {"slow", "usual_budgets"}:
+        yield int
+        return
+    with pytest.MonkeyPatch.context() as patch:
+        for name, small in SMALL_BUDGETS.items():
+            patch.setattr(f"twentyone.{name}", small)
+        yield lambda whole: int(whole) // 10
 
 
 @pytest.fixture(autouse=True, scope="session")

@@ -1,9 +1,13 @@
+import io
 import json
 import os
+import runpy
 import shutil
 import subprocess
 import sys
+from contextlib import redirect_stdout
 from pathlib import Path
+from unittest import mock
 
 import gymnasium as gym
 import numpy as np
@@ -128,6 +132,16 @@ def installed_copy(folder, layers=LAYERS):
     for layer in layers:
         shutil.copytree(ROOT / layer, folder / "twentyone" / layer)
     return folder / "twentyone"
+
+
+def run_script(path, *arguments):
+    """What a script of the project prints. It runs in this process, which has done its imports already."""
+    with mock.patch("sys.argv", [path, *arguments]), redirect_stdout(io.StringIO()) as printed:
+        try:
+            runpy.run_path(str(ROOT / path), run_name="__main__")
+        except SystemExit as ending:
+            assert not ending.code
+    return printed.getvalue()
 
 
 def python(*arguments, cwd=None, status=0, **variables):

@@ -35,7 +35,7 @@ EXACT = [
     (TWENTY_ONE, {"reward": "signed"}),
     slow(TWENTY_ONE, {"reward": "signed", "dealer_upcard": True}),
     (TWENTY_ONE, {"decks": None, "players": 4}),
-    (TWENTY_ONE, {"players": 3, "seat": 1}),
+    slow(TWENTY_ONE, {"players": 3, "seat": 1}),
 ]
 
 

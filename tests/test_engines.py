@@ -7,7 +7,7 @@ import gymnasium as gym
 import jax
 import numpy as np
 import pytest
-from helpers import BLACKJACK, CLASSIC, HIT, ROOT, SHOE, SPLIT, STAND, TWENTY_ONE, Z, python, slow
+from helpers import BLACKJACK, CLASSIC, HIT, SHOE, SPLIT, STAND, TWENTY_ONE, Z, run_script, slow
 from scipy.sparse import coo_matrix
 
 import twentyone
@@ -202,7 +202,6 @@ def test_an_action_outside_the_space_changes_nothing():
     assert envs.get_attr("state") == before
 
 
-@pytest.mark.slow
 def test_the_script_that_trains_inside_jit():
-    printed = python(ROOT / "training" / "train_jax.py", "classic", "--steps", "3e6").stdout
+    printed = run_script("training/train_jax.py", "classic", "--steps", "3e6")
     assert float(printed.partition("Regret from the optimum")[2].split()[0]) < 0.005

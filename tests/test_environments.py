@@ -30,13 +30,13 @@ def test_gymnasiums_checker_has_no_warning(env_id):
 
 @pytest.mark.parametrize(("env_id", "options"), VARIANTS)
 @pytest.mark.parametrize("mode", ["NextStep", "SameStep"])
-def test_single_and_vector_play_the_same_game(env_id, options, mode):
+def test_single_and_vector_play_the_same_game(env_id, options, mode, budget):
     ours = gym.make_vec(env_id, 7, autoreset_mode=mode, reveal=True, **options)
     plain = gym.make_vec(env_id, 7, "sync", {"autoreset_mode": mode}, **options)
     assert (ours.observation_space, ours.action_space) == (plain.observation_space, plain.action_space)
     assert data_equivalence(ours.reset(seed=5), plain.reset(seed=5))
     ours.action_space.seed(0)
-    for _ in range(200):
+    for _ in range(budget(500)):
         actions = ours.action_space.sample()
         (*got, info), (*wanted, plain_info) = ours.step(actions), plain.step(actions)
         assert data_equivalence(tuple(got), tuple(wanted))

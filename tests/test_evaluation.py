@@ -42,12 +42,8 @@ def test_figures_that_take_work_are_found_once_when_read_for_the_policy_as_it_wa
     )
     assert not simulations and isinstance(vars(table)["exploitability"], Deferred)
     limit = 2
-    assert (packs.rates_method, packs.std > 0.9, packs.rates["bust"] > 0.2, simulations) == (
-        "simulated",
-        True,
-        True,
-        [1],
-    )
+    assert packs.rates_method == "simulated" and packs.std > 0.9 and packs.rates["bust"] > 0.2
+    assert len(simulations) == 1
     assert table.nash_conv == pytest.approx(twentyone.evaluate("stick-17", TWENTY_ONE, decks=None).nash_conv)
 
 

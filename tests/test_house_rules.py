@@ -31,7 +31,11 @@ FEW_TENS, NO_FIVES = [1] * 9 + [2], [2, 1, 1, 1, 0, 1, 1, 1, 1, 6.5]
 MANY_ACES = [9, 1, 1, 1, 1, 1, 1, 1, 1, 3]
 
 
-@pytest.mark.parametrize("row", reference("house-rules"), ids=lambda row: f"{row['source']} {row['value']:.6f}")
+@pytest.mark.parametrize(
+    "row",
+    [slow(row) if i % 3 else row for i, row in enumerate(reference("house-rules"))],
+    ids=lambda row: f"{row['source']} {row['value']:.6f}",
+)
 def test_reference_values(row):
     if row["source"] == "farmer":
         assert composition_value(Blackjack(**row["rules"])) == pytest.approx(row["value"], abs=1e-9)

@@ -72,9 +72,8 @@ def test_a_match_is_the_single_agent_one():
 def test_each_blackjack_seat_has_the_solvers_value(budget):
     env = multiagent.blackjack(players=7, decks=1)
     env.reset(seed=0)
-    assert agrees(
-        [np.mean(play(env, stick_17)) for _ in range(budget(1500))], twentyone.evaluate("dealer", decks=1).value
-    )
+    means = [np.mean(play(env, stick_17)) for _ in range(budget(1500))]
+    assert agrees(means, twentyone.evaluate("dealer", decks=1).value)
 
 
 plain_cards = st.sampled_from(RANKS[1:])  # with no Aces there is no natural to call

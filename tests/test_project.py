@@ -5,7 +5,7 @@ import re
 import sys
 
 import pytest
-from helpers import LAYERS, ROOT, installed_copy, python
+from helpers import LAYERS, ROOT, installed_copy, python, run_script, slow
 
 import twentyone
 from twentyone.games.catalogue import GAMES
@@ -64,13 +64,14 @@ def test_the_ids_are_registered_in_either_order_of_import(first):
     assert python("-W", "error", "-c", f"{first}; {program}").stdout == "5\n"
 
 
-@pytest.mark.slow
-def test_the_three_scripts(tmp_path):
-    tabular, sb3, compare = (ROOT / script for script in SCRIPTS)
-    assert "regret" in python(tabular, "classic", "--steps", "1e5", "--out", "run", cwd=tmp_path).stdout
-    assert "regret" in python(sb3, "--steps", "1e4", "--out", "ppo.npz", cwd=tmp_path).stdout
+@pytest.mark.parametrize("run", [run_script, slow(lambda script, *words: python(ROOT / script, *words).stdout)])
+def test_the_three_scripts(tmp_path, run, monkeypatch):
+    tabular, sb3, compare = SCRIPTS
+    monkeypatch.chdir(tmp_path)
+    assert "regret" in run(tabular, "classic", "--steps", "1e5", "--out", "run")
+    assert "regret" in run(sb3, "--steps", "1e4", "--out", "ppo.npz")
     assert (tmp_path / "run" / "curve.png").exists() and (tmp_path / "ppo-curve.png").exists()
-    printed = python(compare, "run", "ppo.npz", cwd=tmp_path).stdout
+    printed = run(compare, "run", "ppo.npz")
     assert re.findall(r"^(\w+) \(one player", printed, re.MULTILINE) == ["classic", "blackjack"]
     assert "-0.056746 (exact)  dealer (the documented rule)" in printed
     assert re.search(r"Stick\w* on .*, where the rule hits, gains [\d.]+ a round|Standing on .* gains", printed)
