@@ -41,10 +41,10 @@ def table_record(**fields: Any) -> np.dtype[Any]:
     return record(**fields, padding=("u1", (CACHE_LINE - size) % (2 * CACHE_LINE)))
 
 
-class _Fields(np.void):
+class _Fields(np.void):  # type: ignore[misc]
     """A record in plain Python. It is like `np.record`, whose attributes are several times slower."""
 
-    __setattr__ = np.void.__setitem__  # type: ignore[assignment]
+    __setattr__ = np.void.__setitem__
 
 
 def with_attributes(dtype: np.dtype[Any]) -> np.dtype[Any]:

@@ -48,7 +48,7 @@ def pytest_addoption(parser):
 
 
 def pytest_collection_finish():
-    """PyTorch, JAX and Numba leave a great many objects, which the garbage collector would go through again and again."""
+    """PyTorch, JAX and Numba leave many objects, which the garbage collector would go through again and again."""
     gc.freeze()
     gc.set_threshold(50_000)
 

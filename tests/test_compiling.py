@@ -165,7 +165,7 @@ def test_the_other_process_ends_with_this_one(ending, tmp_path):
     command = Path(f"/proc/{int(done.stdout)}/cmdline")
     while status and command.exists() and command.read_bytes():  # if it went on, it would end after compiling
         time.sleep(0.05)
-    assert (status or not command.exists()) and not list(tmp_path.rglob("step_one*.nbc")) and not done.stderr
+    assert (status or not command.exists()) and not list(tmp_path.rglob("*step_one*.nbc")) and not done.stderr
 
 
 @on_linux
@@ -219,7 +219,7 @@ def test_the_cache_notices_a_changed_rule_in_another_file_but_no_comment_and_may
         return python("-c", program, cwd=tmp_path, TWENTYONE_CACHE=str(cache), NUMBA_DEBUG_CACHE="1").stdout
 
     def kernels():
-        return {path: path.stat().st_mtime_ns for path in tmp_path.rglob("step_one*.nbc")}
+        return {path: path.stat().st_mtime_ns for path in tmp_path.rglob("*step_one*.nbc")}
 
     assert reward(tmp_path / "cache").endswith("\n1.0\n")
     table, before = tmp_path / "twentyone" / "games" / "moves.py", kernels()

@@ -3,6 +3,7 @@ from helpers import CLASSIC, SHOE, TWENTY_ONE, slow
 
 import twentyone
 from twentyone.agents import tabular
+from twentyone.evaluations import valuing
 
 
 @pytest.mark.parametrize("algo", tabular.LEARNERS)
@@ -76,7 +77,7 @@ def test_sb3_runs_too_large_for_a_table_are_read_from_their_model(game, rules, t
     run = twentyone.train(game, "maskable-ppo", steps=8192, tables=512, rules=rules, out=tmp_path)
     assert not (tmp_path / "policy.npz").exists()
     own = {key: value for key, value in rules.items() if key != "play"}
-    again = twentyone.evaluate(run, game, seed=2**62 - 1, simulate=5000, **own)
+    again = twentyone.evaluate(run, game, seed=2**62 - 1, simulate=valuing.ROUNDS_BY_BATCH, **own)
     assert again.value == pytest.approx(run.result["value"])
 
 
