@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test test-docs test-slow test-ecosystem lint wheel-test docs course benchmarks
+.PHONY: demo test test-docs test-slow test-ecosystem lint wheel wheel-test docs course benchmarks
 
 demo: .venv/.demo
 	$(BIN)/twentyone demo
@@ -20,16 +20,19 @@ test-ecosystem: .venv/ecosystem/.installed
 	.venv/ecosystem/bin/pytest -q tests/ecosystem
 
 # The folders are one package only once they are installed, so mypy reads a built copy.
-lint: .venv/.dev node_modules/.installed
+lint: wheel node_modules/.installed
 	npm run --silent check
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
-	rm -rf build
-	$(BIN)/pip install -q --no-deps --target build/typed .
+	$(BIN)/pip install -q --no-deps --no-compile --target build/typed build/*.whl
 	cd build/typed && ../../$(BIN)/mypy --config-file ../../pyproject.toml --cache-dir ../../.mypy_cache -p twentyone
 
-wheel-test:
-	PYTHON=$(PYTHON) bash .ci/wheel
+wheel: .venv/.dev
+	rm -rf build
+	$(BIN)/pip wheel -q --no-deps --wheel-dir build .
+
+wheel-test: wheel
+	PYTHON=$(PYTHON) bash .ci/wheel build/*.whl
 
 docs: .venv/.dev
 	$(BIN)/python docs/make_reference.py
