@@ -16,7 +16,7 @@ from ..core.archives import POLICY_LIMIT
 from ..core.compiled import Array
 from ..core.errors import InputError, check_choice, require
 from ..core.files import read_bytes, zip_names
-from ..envs.single import observation_space
+from ..envs.common.card_env import observation_space
 from ..games.game import Game
 from ..games.policies.estimates import Estimates
 from ..games.policies.policy import Policy

@@ -11,8 +11,8 @@ import numpy as np
 
 from ..core.compiled import Array, Record, inlined
 from ..core.streams import uniform
-from .choosing import Legal, greedy, legal_from, probability, random_action
-from .world import LONGEST_ROUND, TERMINAL, World, deal, play, rng_of
+from .common.action_selection import Legal, greedy, legal_from, probability, random_action
+from .common.tabular_env import LONGEST_ROUND, TERMINAL, World, deal, play, rng_of
 
 ONE_OVER_N = "1/N"
 """As `alpha`, this makes each value the plain mean of its targets (Section 2.4)."""

@@ -1,19 +1,19 @@
 from . import envs
-from .agents.loading import as_policy, save_policy
+from .agents.adapters.loading import as_policy, save_policy
 from .core.errors import InputError
 from .envs.sb3 import CardVecEnv
-from .evaluations.comparison import Comparison, compare
-from .evaluations.experience import Experience, collect
-from .evaluations.generalisation import compare_under
-from .evaluations.ground_truth import Mdp, mdp
-from .evaluations.result import Evaluation
-from .evaluations.scoring import evaluate
-from .evaluations.solution import Solution
-from .evaluations.solving import solve
+from .evaluations.comparing.compare import Comparison, compare
+from .evaluations.comparing.under_rules import compare_under
+from .evaluations.offline.experience import Experience, collect
+from .evaluations.scoring.evaluate import evaluate
+from .evaluations.scoring.result import Evaluation
+from .evaluations.solving.mdp import Mdp, mdp
+from .evaluations.solving.solution import Solution
+from .evaluations.solving.solve import solve
 from .games.policies.policy import Policy
 from .training.run import Run
 from .training.runner import resume, train
-from .training.sweep import sweep
+from .training.sweeps.sweep import sweep
 
 __version__: str
 __all__ = [

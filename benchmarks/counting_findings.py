@@ -5,7 +5,7 @@ from pathlib import Path
 from measuring import report
 
 import twentyone
-from twentyone.evaluations.plots import plot_edge
+from twentyone.evaluations.figures.plots import plot_edge
 
 ROUNDS = 100_000_000
 CASES = {

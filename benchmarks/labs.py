@@ -14,11 +14,11 @@ from pathlib import Path
 from measuring import report
 
 from twentyone.course.__main__ import SOLUTIONS
-from twentyone.envs.making import make_env
-from twentyone.evaluations.classes.labs import LABS, Lab
-from twentyone.evaluations.classes.marker import Marker
-from twentyone.evaluations.grading import Grade, grade_class
-from twentyone.evaluations.rubric import read_rubric
+from twentyone.envs.common.factory import make_env
+from twentyone.evaluations.grading.gradebook import Grade, grade_class
+from twentyone.evaluations.grading.labs import LABS, Lab
+from twentyone.evaluations.grading.marker import Marker
+from twentyone.evaluations.grading.rubric import read_rubric
 
 SEED = re.compile(r"(seed=|seed\(|default_rng\(|SEED = )0")
 ASIDE = re.compile(r"checks\.|surfaces\(|plot_chart\(|ordinary_error|twentyone\.train\(|batches|noisy")

@@ -12,8 +12,8 @@ import numpy as np
 from measuring import peer_rate, report
 
 import twentyone
-from twentyone.agents.run_folder import measure_of
-from twentyone.agents.tabular import LEARNERS
+from twentyone.agents.formats.run_folder import measure_of
+from twentyone.agents.tuned import LEARNERS
 from twentyone.training.run import Run
 from twentyone.training.settings import algorithms
 

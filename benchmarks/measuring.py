@@ -11,7 +11,7 @@ from contextlib import contextmanager
 import gymnasium as gym
 import numpy as np
 
-from twentyone.evaluations.tables import TextTable
+from twentyone.evaluations.text_table import TextTable
 
 Work = Callable[[], int]
 """Does a batch of work, and returns how many decisions or rounds that was."""

@@ -16,7 +16,7 @@ import numpy as np
 from measuring import PEAK_MEGABYTES, in_a_process, peer_rate, report
 
 import twentyone
-from twentyone.evaluations.charting import write_chart
+from twentyone.evaluations.solving.chart_export import write_chart
 from twentyone.games.blackjack.game import Blackjack
 from twentyone.games.twenty_one.game import TwentyOne
 from twentyone.solvers.twenty_one.equilibrium import find_equilibrium

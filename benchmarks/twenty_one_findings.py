@@ -4,7 +4,7 @@ import numpy as np
 from measuring import report
 
 import twentyone
-from twentyone.evaluations.tournament import play_matches
+from twentyone.evaluations.comparing.tournament import play_matches
 from twentyone.games.twenty_one.game import TwentyOne
 from twentyone.games.twenty_one.match_game import Match
 from twentyone.solvers.twenty_one.response import seat_against

@@ -16,7 +16,7 @@ import numpy as np
 from measuring import report
 
 import twentyone
-from twentyone.evaluations.classes.variants import CHOSEN, variant_rules
+from twentyone.evaluations.grading.variants import CHOSEN, variant_rules
 
 CANDIDATES, WANTED, STUDENTS = 600, 14, 40
 LIKE_LAB_4 = {"recency": 2, "epsilon_start": 0.2, "epsilon_end": 0.2, "optimism_start": 0, "optimism_end": 0}

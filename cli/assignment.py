@@ -5,9 +5,9 @@ from pathlib import Path
 from typing import Any
 
 from ..core.errors import InputError
-from ..envs.making import make_env
-from ..evaluations.classes.labs import lab_named
-from ..evaluations.rubric import DEFAULT
+from ..envs.common.factory import make_env
+from ..evaluations.grading.labs import lab_named
+from ..evaluations.grading.rubric import DEFAULT
 from .rules import parse_rules
 
 

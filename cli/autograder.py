@@ -23,14 +23,14 @@ def autograder(
 ) -> None:
     """Write the zip that makes Gradescope mark a lab as `grade` does."""
     from ..agents.baselines import is_built_in
-    from ..agents.run_folder import policy_files
+    from ..agents.formats.run_folder import policy_files
     from ..core.folders import check_suffix, try_file
-    from ..envs.making import make_env
-    from ..evaluations.classes.autograder import write_autograder
-    from ..evaluations.classes.marker import Marker
-    from ..evaluations.classes.matching import variant_ids
-    from ..evaluations.classes.rosters import read_roster
-    from ..evaluations.rubric import read_rubric
+    from ..envs.common.factory import make_env
+    from ..evaluations.grading.autograder import write_autograder
+    from ..evaluations.grading.marker import Marker
+    from ..evaluations.grading.matching import variant_ids
+    from ..evaluations.grading.rosters import read_roster
+    from ..evaluations.grading.rubric import read_rubric
     from .assignment import Assignment
     from .output import note, print_json
 

@@ -34,10 +34,11 @@ def compare(
     as_json: options.Json = False,
 ) -> None:
     """Rank policies, on the same cards wherever it simulates."""
-    from ..envs.making import listing_of, make_env
-    from ..evaluations import comparison, sampling
-    from ..evaluations import tournament as tournaments
-    from ..evaluations.generalisation import compare_under
+    from ..envs.common.factory import listing_of, make_env
+    from ..evaluations.comparing import compare as comparison
+    from ..evaluations.comparing import tournament as tournaments
+    from ..evaluations.comparing.under_rules import compare_under
+    from ..evaluations.simulation import sampling
     from ..games.twenty_one.match_game import Match
     from .output import note, present, progress
     from .rules import env_for, parse_rule_set, parse_rules, rules_for

@@ -11,7 +11,7 @@ from ..core.errors import InputError, MissingExtra, check_number, check_whole, r
 from . import options
 
 if TYPE_CHECKING:
-    from ..evaluations.project import Findings
+    from ..evaluations.reports.findings import Findings
 
 _FOUR = {"players": 4}
 GAMES: dict[str, tuple[str, str, dict[str, Any], dict[str, int]]] = {
@@ -46,7 +46,7 @@ def _train(job: dict[str, Any]) -> None:
 
 
 def _train_side_by_side(jobs: list[dict[str, Any]]) -> None:
-    from ..training.backends import on_joblib
+    from ..training.sweeps.backends import on_joblib
     from .output import progress
 
     with progress(f"Training {len(jobs)} agents") as update:
@@ -59,7 +59,7 @@ def _train_side_by_side(jobs: list[dict[str, Any]]) -> None:
 
 
 def _draw_charts(section: "Findings", out: Path, key: str) -> list[str]:
-    from ..evaluations.plots import draw_chart
+    from ..evaluations.figures.plots import draw_chart
 
     paths = []
     for result in section.ranking:
@@ -75,7 +75,7 @@ def _say(text: str, indent: str = "") -> None:
 
 def _print_findings(sections: dict[str, "Findings"]) -> None:
     """`sections` are by title."""
-    from ..evaluations.tables import TextTable, signed
+    from ..evaluations.text_table import TextTable, signed
     from .output import print_tables
 
     ahead = sum(len(section.clearly_ahead) for section in sections.values())
@@ -106,12 +106,12 @@ def demo(
     as_json: options.Json = False,
 ) -> None:
     """Train agents on both games, and compare them with the documented rule."""
+    from ..agents.adapters.wrappers.stack import UserEnv
     from ..agents.sb3 import ALGORITHMS
     from ..core.streams import MAX_SEED
-    from ..envs.wrapped import UserEnv
     from ..evaluations.playground.page import write_playground
-    from ..evaluations.project import one_table
-    from ..evaluations.report import write_page
+    from ..evaluations.reports.findings import one_table
+    from ..evaluations.reports.report import write_page
     from ..training.run import Run, new_folder
     from .output import note, print_json, progress
 

@@ -20,9 +20,9 @@ def equilibrium(
     as_json: options.Json = False,
 ) -> None:
     """Find a Nash equilibrium of Twenty-One, and measure its error."""
-    from ..agents.files import write_policy
+    from ..agents.formats.policy_file import write_policy
     from ..core.folders import check_suffix, try_file, try_folder
-    from ..evaluations import equilibrium as equilibria
+    from ..evaluations.solving import equilibrium as equilibria
     from ..training.run import RUNS, new_folder
     from .output import present, progress
     from .rules import parse_rules

@@ -35,8 +35,8 @@ def evaluate(
 ) -> None:
     """Score a policy, and list its costliest mistakes."""
     from ..core.folders import try_file
-    from ..evaluations import scoring
-    from ..evaluations.counting import learned_indices
+    from ..evaluations.scoring import evaluate as scoring
+    from ..evaluations.solving.counting import learned_indices
     from .output import present, progress
     from .rules import env_for, inputs
 
@@ -46,7 +46,7 @@ def evaluate(
         if not env.game.has_bets:
             raise InputError("--bankroll is for the shoe")
     if plot:
-        from ..evaluations.plots import picture_format, plot_chart, plot_edge
+        from ..evaluations.figures.plots import picture_format, plot_chart, plot_edge
 
         try_file(plot, inputs(rule, [policy, against or policy]))
         picture_format(plot)

@@ -36,12 +36,12 @@ def grade(
 ) -> None:
     """Grade a class's policies by their regret. It runs no student's code and unpickles nothing."""
     from ..core.folders import try_file
-    from ..envs.making import make_env
-    from ..evaluations.classes.marker import Marker
-    from ..evaluations.classes.rosters import read_roster
-    from ..evaluations.grading import GRADEBOOK, grade_class
-    from ..evaluations.rubric import read_rubric
-    from ..evaluations.tables import TextTable
+    from ..envs.common.factory import make_env
+    from ..evaluations.grading.gradebook import GRADEBOOK, grade_class
+    from ..evaluations.grading.marker import Marker
+    from ..evaluations.grading.rosters import read_roster
+    from ..evaluations.grading.rubric import read_rubric
+    from ..evaluations.text_table import TextTable
     from .assignment import Assignment
     from .output import present, progress
     from .rules import inputs

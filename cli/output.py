@@ -13,8 +13,8 @@ from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, T
 from rich.table import Table as RichTable
 from rich.text import Text
 
-from ..agents.run_folder import measure_of
-from ..evaluations.tables import TextTable
+from ..agents.formats.run_folder import measure_of
+from ..evaluations.text_table import TextTable
 
 _SECONDS_BETWEEN_LINES = 5
 

@@ -6,10 +6,10 @@ from typing import Any
 
 import numpy as np
 
-from ..agents.loading import as_policy
+from ..agents.adapters.loading import as_policy
 from ..core.compiled import Array
-from ..envs.seats import BlackjackSeats
-from ..evaluations.solving import move_values
+from ..envs.common.multiagent_base import BlackjackSeats
+from ..evaluations.solving.solve import move_values
 from ..games.blackjack.game import Blackjack
 from ..games.blackjack.table import MOST_INSURANCE
 from ..games.cards import cards_of

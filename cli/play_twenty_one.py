@@ -5,13 +5,13 @@ from contextlib import suppress
 from string import ascii_uppercase
 from typing import Any
 
-from ..agents.loading import as_snapshot
+from ..agents.adapters.loading import as_snapshot
 from ..core.compiled import Array
 from ..core.errors import InputError
-from ..envs.opponents import DOCUMENTED_OPPONENT, opponent_tables
-from ..envs.seats import MatchSeats
-from ..evaluations.solving import move_values
-from ..evaluations.tables import TextTable
+from ..envs.common.multiagent_base import MatchSeats
+from ..envs.common.opponents import DOCUMENTED_OPPONENT, opponent_tables
+from ..evaluations.solving.solve import move_values
+from ..evaluations.text_table import TextTable
 from ..games.cards import cards_of
 from ..games.policies.policy import Policy
 from ..games.twenty_one.match_episode import seat_of

@@ -28,8 +28,8 @@ def report(
 ) -> None:
     """Write one HTML page on a whole project: findings, rankings, charts, mistakes and learning curves."""
     from ..core.folders import try_file
-    from ..evaluations.report import write_report
-    from ..evaluations.tables import TextTable
+    from ..evaluations.reports.report import write_report
+    from ..evaluations.text_table import TextTable
     from ..games.catalogue import GAMES
     from .output import present, progress
     from .rules import env_for, inputs, parse_rules

@@ -6,11 +6,11 @@ import re
 from collections.abc import Sequence
 from typing import Any
 
-from ..agents.run_folder import POLICY_OPTIONS, policy_files
-from ..envs.making import make_env
-from ..envs.single import CardEnv
-from ..evaluations.groups import by_content
-from ..evaluations.project import made_for
+from ..agents.formats.run_folder import POLICY_OPTIONS, policy_files
+from ..envs.common.card_env import CardEnv
+from ..envs.common.factory import make_env
+from ..evaluations.comparing.groups import by_content
+from ..evaluations.reports.findings import made_for
 from ..games.catalogue import make_game
 from ..training.settings import with_nones
 from .options import assignments, parse_value

@@ -9,13 +9,13 @@ from ..core.errors import InputError
 from . import options
 
 if TYPE_CHECKING:
-    from ..evaluations.solution import Solution
+    from ..evaluations.solving.solution import Solution
 
 
 def _save(solution: "Solution", path: Path) -> list[str]:
-    from ..agents.files import write_policy
-    from ..evaluations.card import write_card
-    from ..evaluations.charting import write_chart
+    from ..agents.formats.policy_file import write_policy
+    from ..evaluations.reports.strategy_card import write_card
+    from ..evaluations.solving.chart_export import write_chart
 
     suffix = path.suffix.lower()
     if suffix in (".csv", ".xlsx"):
@@ -25,7 +25,7 @@ def _save(solution: "Solution", path: Path) -> list[str]:
     elif suffix == ".html":
         write_card(solution, path)
     else:
-        from ..evaluations.plots import plot_chart
+        from ..evaluations.figures.plots import plot_chart
 
         plot_chart(solution.policy, solution.env).save(path)
     return []
@@ -52,12 +52,12 @@ def solve(
 ) -> None:
     """Find the best way to play. For the shoe, also what each count is worth, and for a match, watching the score."""
     from ..core.folders import try_file
-    from ..evaluations import solving
-    from ..evaluations.advice import advise
-    from ..evaluations.counting import counting_guide
-    from ..evaluations.effects import option_effects
-    from ..evaluations.matches import match_guide
-    from ..evaluations.tables import TextTable, signed
+    from ..evaluations.solving import solve as solving
+    from ..evaluations.solving.advice import advise
+    from ..evaluations.solving.counting import counting_guide
+    from ..evaluations.solving.effects import option_effects
+    from ..evaluations.solving.match_play import match_guide
+    from ..evaluations.text_table import TextTable, signed
     from .output import present, progress
     from .rules import env_for, inputs
 

@@ -33,7 +33,7 @@ def sweep(
     as_json: options.Json = False,
 ) -> None:
     """Train algorithms by settings by seeds, and summarise across the seeds."""
-    from ..training import sweep as sweeps
+    from ..training.sweeps import sweep as sweeps
     from .output import present, progress
     from .rules import parse_rules
 

@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from ..core.streams import MAX_SEED
-from ..envs.display import terminal_text
+from ..envs.rendering.display import terminal_text
 from ..games.scene import Scene
 
 

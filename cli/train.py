@@ -37,11 +37,11 @@ def train(
     as_json: options.Json = False,
 ) -> None:
     """Train an agent into a run folder."""
-    from ..evaluations.tables import TextTable
+    from ..evaluations.text_table import TextTable
     from ..training import runner
-    from ..training.own_code import is_own_name
     from ..training.run import Run
     from ..training.settings import read_config
+    from ..training.user_code import is_own_name
     from .output import curve_watcher, note, present, progress
     from .rules import parse_rules
 

@@ -18,9 +18,9 @@ def variants(
     """List each student's own rules for a lab, as the line to put in their notebook."""
     from ..core.files import write_spreadsheet
     from ..core.folders import check_suffix, try_file
-    from ..evaluations.classes.labs import lab_named
-    from ..evaluations.classes.matching import id_column
-    from ..evaluations.classes.rosters import read_roster
+    from ..evaluations.grading.labs import lab_named
+    from ..evaluations.grading.matching import id_column
+    from ..evaluations.grading.rosters import read_roster
     from .output import note, print_json
 
     try_file(out, [roster])

@@ -6,8 +6,8 @@ from typing import Any
 
 import numpy as np
 
-from ..evaluations.classes.labs import lab_named
-from ..evaluations.figures import LINE_COLOURS, LINE_STYLES, Picture
+from ..evaluations.figures.canvas import LINE_COLOURS, LINE_STYLES, Picture
+from ..evaluations.grading.labs import lab_named
 
 
 def budget_share() -> float:

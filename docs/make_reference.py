@@ -13,9 +13,9 @@ import gymnasium as gym
 import twentyone
 from twentyone.cli.main import app, run
 from twentyone.envs import functional, multiagent
-from twentyone.evaluations import plots
+from twentyone.evaluations.figures import plots
 from twentyone.evaluations.playground.page import write_playground
-from twentyone.evaluations.report import write_report
+from twentyone.evaluations.reports.report import write_report
 from twentyone.games.catalogue import GAMES
 from twentyone.training.callbacks import RegretCallback
 

@@ -3,8 +3,8 @@
 from functools import partial
 
 from ..games.blackjack.game import Blackjack
-from .single import CardEnv
-from .vector import vectorise
+from .common.card_env import CardEnv
+from .vectorized.vector_env import vectorise
 
 
 class BlackjackEnv(CardEnv):

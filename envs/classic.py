@@ -12,8 +12,8 @@ from ..core.errors import InputError
 from ..games.cards import ACE, LIMIT, TEN, VALUES, add_card, clear, is_two_card_21, parse_ranks, value_of
 from ..games.classic import Classic
 from ..games.classic_episode import observe
-from .single import CardEnv, Step
-from .vector import vectorise
+from .common.card_env import CardEnv, Step
+from .vectorized.vector_env import vectorise
 
 
 def _as_cards(value: Any) -> list[Any]:

@@ -11,10 +11,10 @@ import numpy as np
 
 from ..core.errors import require
 from ..games.catalogue import DEFAULT_ENV
-from .alias import FIRST_STATE
-from .from_above import alias_tables_of, transition_model
-from .making import EnvLike, make_env
-from .single import CardEnv
+from .common.alias_method import FIRST_STATE
+from .common.card_env import CardEnv
+from .common.factory import EnvLike, make_env
+from .common.hooks import alias_tables_of, transition_model
 
 if TYPE_CHECKING:
     import jax
@@ -24,7 +24,7 @@ else:
 
 
 class EnvParams(NamedTuple):
-    """The game, as arrays on the device. `envs/alias.py` explains the first five."""
+    """The game, as arrays on the device. `envs/common/alias_method.py` explains the first five."""
 
     firsts: jax.Array
     counts: jax.Array

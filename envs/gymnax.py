@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING, Any
 
 from ..core.errors import require
 from ..games.catalogue import DEFAULT_ENV
-from .making import EnvLike, make_env
+from .common.factory import EnvLike, make_env
 
 if TYPE_CHECKING:
     from gymnax.environments import environment, spaces

@@ -14,10 +14,10 @@ from ..games.twenty_one.episode import legal_actions, opponent_row
 from ..games.twenty_one.match_episode import observe_player
 from ..games.twenty_one.match_game import Match
 from ..games.twenty_one.rules import is_over, move
-from .opponents import opponent_tables, read_opponents, split_options
-from .single import OBSERVATION, CardEnv, Step
+from .common.card_env import OBSERVATION, CardEnv, Step
+from .common.opponents import opponent_tables, read_opponents, split_options
 from .twenty_one import TwentyOneEnv
-from .vector import vectorise
+from .vectorized.vector_env import vectorise
 
 
 class MatchEnv(CardEnv):

@@ -18,9 +18,7 @@ from ..games.game import Game
 from ..games.scene import NOBODY
 from ..games.twenty_one.game import TwentyOne
 from ..games.twenty_one.match_game import Match
-from .display import Display
-from .seats import BlackjackSeats, MatchSeats, Seats
-from .single import (
+from .common.card_env import (
     ILLEGAL_MODES,
     RENDER_MODES,
     action_number,
@@ -28,6 +26,8 @@ from .single import (
     illegal_move,
     observation_space,
 )
+from .common.multiagent_base import BlackjackSeats, MatchSeats, Seats
+from .rendering.display import Display
 
 AECEnv: Any = object if TYPE_CHECKING else require("pettingzoo", "multiagent").AECEnv
 

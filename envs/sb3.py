@@ -11,12 +11,12 @@ from gymnasium.wrappers import TimeLimit
 
 from ..core.compiled import Array
 from ..core.errors import InputError, MissingExtra, require
-from .each_table import EachTable
-from .infos import blank_info
-from .making import EnvLike, make_env
-from .single import observation_space
-from .unwrapping import layers_of
-from .vector import CardVectorEnv, parse_render_mode, table_seeds
+from .common.card_env import observation_space
+from .common.factory import EnvLike, make_env
+from .common.infos import blank_info
+from .common.unwrapping import layers_of
+from .vectorized.sub_envs import EachTable
+from .vectorized.vector_env import CardVectorEnv, parse_render_mode, table_seeds
 
 if TYPE_CHECKING:
     from stable_baselines3.common.vec_env import VecEnv

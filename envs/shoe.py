@@ -12,9 +12,9 @@ from ..games.blackjack.shoe_game import BlackjackShoe
 from ..games.game import Game
 from ..games.states import States, lookup
 from .blackjack import BlackjackEnv
-from .from_above import read_opponent
-from .single import CardEnv
-from .vector import vectorise
+from .common.card_env import CardEnv
+from .common.hooks import read_opponent
+from .vectorized.vector_env import vectorise
 
 
 class ShoeEnv(CardEnv):

@@ -5,9 +5,9 @@ from typing import Any
 
 from ..games.game import Game
 from ..games.twenty_one.game import TwentyOne
-from .opponents import opponent_tables, read_opponents, split_options
-from .single import CardEnv
-from .vector import vectorise
+from .common.card_env import CardEnv
+from .common.opponents import opponent_tables, read_opponents, split_options
+from .vectorized.vector_env import vectorise
 
 
 class TwentyOneEnv(CardEnv):

@@ -3,8 +3,8 @@
 import argparse
 
 import twentyone
-from twentyone.envs.wrapped import UserEnv
-from twentyone.evaluations.project import Findings, in_detail, one_table, sort_into_tables
+from twentyone.agents.adapters.wrappers.stack import UserEnv
+from twentyone.evaluations.reports.findings import Findings, in_detail, one_table, sort_into_tables
 
 
 def main() -> None:

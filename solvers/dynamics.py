@@ -8,8 +8,8 @@ import numpy as np
 
 from ..core.compiled import Array, read_only
 from ..core.errors import InputError
-from ..envs.alias import Transitions
-from ..envs.from_above import TransitionLists
+from ..envs.common.alias_method import Transitions
+from ..envs.common.hooks import TransitionLists
 from ..games.game import Game
 from ..games.states import UNKNOWN
 from .model import Model

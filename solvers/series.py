@@ -1,7 +1,7 @@
 """The solver of a shoe or a match. It has no exact answer of its own, and plays as each round's does."""
 
-from ..games.policies.fitting import fit
 from ..games.policies.policy import Policy
+from ..games.policies.transfer import fit
 from .solver import Solver, solver_for
 
 

@@ -29,17 +29,17 @@ settings.register_profile("thorough", settings.get_profile("quick"), max_example
 settings.load_profile("quick")
 
 SMALL_BUDGETS = {
-    "evaluations.valuing.ROUNDS": 20_000,
-    "evaluations.valuing.SPLITS": 20_000,
-    "evaluations.valuing.ROUNDS_BY_BATCH": 5_000,
-    "evaluations.valuing.ROUNDS_ONE_BY_ONE": 200,
-    "evaluations.valuing.ROUNDS_FOR_REAL": 2_000,
-    "evaluations.valuing.ROUNDS_FOR_A_REAL_NETWORK": 200,
-    "evaluations.explaining.ROUNDS_FOR_RATES": 20_000,
-    "evaluations.explaining.ROUNDS_FOR_SPLIT_HANDS": 5_000,
-    "evaluations.rollouts.ROUNDS": 5_000,
-    "agents.reading.net.REAL_STEPS": 100,
-    "agents.reading.net.ASKED_AGAIN": 100,
+    "evaluations.scoring.policy_value.ROUNDS": 20_000,
+    "evaluations.scoring.policy_value.SPLITS": 20_000,
+    "evaluations.scoring.policy_value.ROUNDS_BY_BATCH": 5_000,
+    "evaluations.scoring.policy_value.ROUNDS_ONE_BY_ONE": 200,
+    "evaluations.scoring.policy_value.ROUNDS_FOR_REAL": 2_000,
+    "evaluations.scoring.policy_value.ROUNDS_FOR_A_REAL_NETWORK": 200,
+    "evaluations.scoring.diagnostics.ROUNDS_FOR_RATES": 20_000,
+    "evaluations.scoring.diagnostics.ROUNDS_FOR_SPLIT_HANDS": 5_000,
+    "evaluations.policy_diff.rollouts.ROUNDS": 5_000,
+    "agents.adapters.verification.REAL_STEPS": 100,
+    "agents.adapters.verification.ASKED_AGAIN": 100,
 }
 
 

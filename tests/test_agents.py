@@ -295,7 +295,7 @@ def test_an_opponent_of_chance_is_refused():
 
 
 def test_compare_and_report_take_an_agent_that_is_no_table(tmp_path):
-    from twentyone.evaluations.report import write_report
+    from twentyone.evaluations.reports.report import write_report
 
     ranking = write_report({"coin": lambda seen: random.randrange(2), "best": "optimal"}, tmp_path / "r.html", CLASSIC)
     assert [result.method for result in ranking] == ["exact", "simulated"]

@@ -175,7 +175,7 @@ def test_a_policy_that_looks_at_its_other_hand_has_only_its_splits_simulated(bud
             np.where(seen[:, 4], SPLIT, HIT * (seen[:, 0] < 17 - 4 * fearful)),
         )
 
-    monkeypatch.setattr("twentyone.evaluations.valuing.SPLITS", budget(2e6))
+    monkeypatch.setattr("twentyone.evaluations.scoring.policy_value.SPLITS", budget(2e6))
     for options in ({"decks": 1, "peek": True}, {"decks": 2, "max_hands": 3}):
         mixed, dealt = (twentyone.evaluate(policy, simulate=rounds, **options) for rounds in (None, budget(8e6)))
         assert (mixed.method, "only splits are simulated" in mixed.notes[0]) == ("simulated", True)

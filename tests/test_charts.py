@@ -15,9 +15,9 @@ from hypothesis import strategies as st
 
 import twentyone
 from twentyone import InputError
-from twentyone.agents.charts.labels import rows_of
+from twentyone.agents.formats.parsing.labels import rows_of
 from twentyone.core.files import decode_text
-from twentyone.evaluations.charting import write_chart
+from twentyone.evaluations.solving.chart_export import write_chart
 from twentyone.games.chart import Chart
 from twentyone.games.policies.charts import chart_policy
 
@@ -132,7 +132,7 @@ def test_words_fallbacks_faces_and_legends(tmp_path):
 
 def test_pair_rows_of_yes_and_no_and_splits_that_need_doubling(tmp_path):
     def move(path, total, pair, upcard, **rules):
-        env = twentyone.envs.making.make_env("blackjack", **rules)
+        env = twentyone.envs.common.factory.make_env("blackjack", **rules)
         return env.game.actions[
             twentyone.as_policy(path, env).act(env.game.rows(total=total, pair=pair, dealer_upcard=upcard, two_cards=1))
         ]

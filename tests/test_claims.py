@@ -149,7 +149,7 @@ def test_the_best_play_is_not_said_to_lose():
 
 
 def test_a_curve_read_back_from_its_csv_can_be_plotted():
-    from twentyone.evaluations.plots import plot_curves
+    from twentyone.evaluations.figures.plots import plot_curves
 
     plot_curves({"mine": list(csv.DictReader(io.StringIO("steps,regret\n10,0.1\n20,0.05\n")))})
 

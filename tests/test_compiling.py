@@ -15,10 +15,13 @@ import pytest
 from helpers import BLACKJACK, CLASSIC, MATCH, ROOT, SHOE, TWENTY_ONE, installed_copy, python, slow
 
 import twentyone
-from twentyone.agents.reading.backup import Backup
+from twentyone.agents.adapters.snapshot import Backup
 from twentyone.core import cache, waiting
 from twentyone.core.compiled import blank, record
-from twentyone.envs import card_tables, kernels, seats, single
+from twentyone.envs.common import card_env as single
+from twentyone.envs.common import kernels
+from twentyone.envs.common import multiagent_base as seats
+from twentyone.envs.vectorized import card_engine as card_tables
 
 on_linux = pytest.mark.skipif(sys.platform != "linux", reason="reads /proc")
 KERNEL = """from twentyone.games.classic import Classic

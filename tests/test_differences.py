@@ -20,8 +20,8 @@ from sb3_contrib import MaskablePPO
 
 import twentyone
 from twentyone import InputError
-from twentyone.evaluations.rollouts import simulated_differences
-from twentyone.evaluations.sampling import SimulationBudget
+from twentyone.evaluations.policy_diff.rollouts import simulated_differences
+from twentyone.evaluations.simulation.sampling import SimulationBudget
 from twentyone.solvers.objective import PLAIN
 
 EXACT = [

@@ -23,7 +23,7 @@ from helpers import DATA, ROOT, slow
 
 import twentyone
 from twentyone.cli.main import run
-from twentyone.evaluations.rubric import read_rubric
+from twentyone.evaluations.grading.rubric import read_rubric
 
 DOCS = ROOT / "docs"
 PAGES = [*sorted(ROOT.glob("*.md")), *sorted(DOCS.rglob("*.md"))]

@@ -8,9 +8,9 @@ from hypothesis import Phase, given, settings
 from hypothesis import strategies as st
 
 import twentyone
+from twentyone.evaluations.figures.plots import plot_chart
 from twentyone.evaluations.playground.page import write_playground
-from twentyone.evaluations.plots import plot_chart
-from twentyone.evaluations.report import write_report
+from twentyone.evaluations.reports.report import write_report
 
 RULES = {
     BLACKJACK: st.fixed_dictionaries(

@@ -12,7 +12,7 @@ from scipy.sparse import coo_matrix
 
 import twentyone
 from twentyone import CardVecEnv, InputError
-from twentyone.envs.from_above import alias_tables_of, transition_model
+from twentyone.envs.common.hooks import alias_tables_of, transition_model
 
 GAMES = [
     (BLACKJACK, {}),

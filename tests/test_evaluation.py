@@ -7,8 +7,8 @@ from helpers import BLACKJACK, CLASSIC, OPTIMUM, STAND, TWENTY_ONE, Z, arbitrary
 
 import twentyone
 from twentyone.core.deferred import Deferred
-from twentyone.evaluations import explaining
-from twentyone.evaluations.across_runs import bootstrap_interval, interquartile_mean
+from twentyone.evaluations.comparing.aggregate import bootstrap_interval, interquartile_mean
+from twentyone.evaluations.scoring import diagnostics as explaining
 
 
 @pytest.mark.parametrize("env_id", [BLACKJACK, CLASSIC])

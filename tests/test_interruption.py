@@ -14,7 +14,7 @@ import pytest
 from helpers import CLASSIC, slow
 
 import twentyone
-from twentyone.training import tabular_learner
+from twentyone.training.learners import tabular as tabular_learner
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="needs POSIX signals, and /proc")
 PATIENCE = 120

@@ -2,8 +2,8 @@ import pytest
 from helpers import CLASSIC, SHOE, TWENTY_ONE, slow
 
 import twentyone
-from twentyone.agents import tabular
-from twentyone.evaluations import valuing
+from twentyone.agents import tuned as tabular
+from twentyone.evaluations.scoring import policy_value as valuing
 
 
 @pytest.mark.parametrize("algo", tabular.LEARNERS)

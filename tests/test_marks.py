@@ -10,9 +10,9 @@ from helpers import CHARTS
 
 import twentyone
 from twentyone.course import variant
-from twentyone.evaluations.classes import autograder
-from twentyone.evaluations.classes.marker import Marker
-from twentyone.evaluations.classes.rosters import read_roster
+from twentyone.evaluations.grading import autograder
+from twentyone.evaluations.grading.marker import Marker
+from twentyone.evaluations.grading.rosters import read_roster
 
 MOODLE = ["Identifier", "Full name", "Email address", "Status", "Group", "Grade", "Maximum grade"]
 MOODLE += ["Grade can be changed", "Last modified (submission)", "Last modified (grade)", "Feedback comments"]

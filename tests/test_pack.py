@@ -11,8 +11,8 @@ import pytest
 from helpers import MATCH, TWENTY_ONE, Z, agrees, arbitrary_policy, error_of, slow
 
 import twentyone
-from twentyone.evaluations.advice import advise
-from twentyone.evaluations.matches import match_guide
+from twentyone.evaluations.solving.advice import advise
+from twentyone.evaluations.solving.match_play import match_guide
 from twentyone.games.twenty_one.game import TwentyOne
 from twentyone.solvers.twenty_one.equilibrium import find_equilibrium
 from twentyone.solvers.twenty_one.response import seat_against

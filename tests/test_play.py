@@ -3,7 +3,7 @@ import re
 import pytest
 
 from twentyone.cli.terminal import Terminal
-from twentyone.envs.seats import Seats
+from twentyone.envs.common.multiagent_base import Seats
 from twentyone.games.cards import parse_ranks
 
 

@@ -9,7 +9,7 @@ from gymnasium.utils.env_checker import data_equivalence
 from helpers import BLACKJACK, DOUBLE, HIT, IDS, SPLIT, STAND, TWENTY_ONE, Dealt
 
 from twentyone.envs import multiagent
-from twentyone.envs.picture import CARD_HEIGHT, CARD_WIDTH, MARGIN, PLACE_HEIGHT
+from twentyone.envs.rendering.picture import CARD_HEIGHT, CARD_WIDTH, MARGIN, PLACE_HEIGHT
 
 
 def steps_of(env, renders):

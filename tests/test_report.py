@@ -4,9 +4,9 @@ from matplotlib.figure import Figure
 from scipy.stats import trim_mean
 
 import twentyone
-from twentyone.envs.making import make_env
-from twentyone.evaluations.plots import plot_chart, plot_curves, plot_edge, plot_values
-from twentyone.evaluations.report import write_report
+from twentyone.envs.common.factory import make_env
+from twentyone.evaluations.figures.plots import plot_chart, plot_curves, plot_edge, plot_values
+from twentyone.evaluations.reports.report import write_report
 from twentyone.solvers.solver import solver_for
 
 HOSTILE = "<script>document.title='run'</script> $x^$ & \"é\""

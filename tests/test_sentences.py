@@ -8,8 +8,8 @@ import pytest
 from helpers import BLACKJACK, CLASSIC, TWENTY_ONE, Z, arbitrary_policy, slow
 
 import twentyone
-from twentyone.evaluations.marking import marked_chart
-from twentyone.evaluations.report import write_report
+from twentyone.evaluations.figures.chart_diff import marked_chart
+from twentyone.evaluations.reports.report import write_report
 
 SENTENCE = re.compile(
     r"(?P<doing>[A-Z]\w+ing)(?: on)?(?: (?P<part>most|some))?(?: hands(?: of)?)?"

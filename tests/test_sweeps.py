@@ -4,9 +4,9 @@ import pytest
 from helpers import CLASSIC, slow
 
 import twentyone
-from twentyone.training import sweep_folder
-from twentyone.training.backends import _room_for_sockets, on_joblib
 from twentyone.training.run import Run
+from twentyone.training.sweeps import folder as sweep_folder
+from twentyone.training.sweeps.backends import _room_for_sockets, on_joblib
 
 GRID = {"steps": [20_000], "recency": [1, 2]}
 

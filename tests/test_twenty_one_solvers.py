@@ -7,8 +7,8 @@ import pytest
 from helpers import TWENTY_ONE, Z, agrees, arbitrary_policy, error_of, returns_through, slow
 
 import twentyone
-from twentyone.evaluations.sampling import SimulationBudget
-from twentyone.evaluations.tournament import tournament
+from twentyone.evaluations.comparing.tournament import tournament
+from twentyone.evaluations.simulation.sampling import SimulationBudget
 from twentyone.games.twenty_one.game import TwentyOne
 from twentyone.solvers.twenty_one.equilibrium import find_equilibrium
 from twentyone.solvers.twenty_one.response import exploitability, seat_against

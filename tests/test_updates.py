@@ -7,12 +7,12 @@ three ways, and with epsilon at 1/2 a few hundred rounds, each from the same val
 import numpy as np
 import pytest
 
-from twentyone.agents.world import LIVE, new_world
-from twentyone.envs.kernels import seed_tables
+from twentyone.agents.common.tabular_env import LIVE, new_world
+from twentyone.envs.common.kernels import seed_tables
 from twentyone.games.cards import parse_ranks
 from twentyone.games.classic import Classic
 from twentyone.games.shoe import stack
-from twentyone.training.tabular_methods import TextbookMethod, TunedMethod
+from twentyone.training.learners.tabular_methods import TextbookMethod, TunedMethod
 
 STICK, HIT = 0, 1
 GAME = Classic()

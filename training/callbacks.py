@@ -2,10 +2,10 @@
 
 from typing import TYPE_CHECKING, Any
 
-from ..agents.loading import Reader, tabulate
+from ..agents.adapters.loading import Reader, tabulate
+from ..agents.adapters.wrappers.stack import UserEnv
 from ..core.errors import as_count, require
-from ..envs.making import EnvLike
-from ..envs.wrapped import UserEnv
+from ..envs.common.factory import EnvLike
 from .curve import curve_point
 
 if TYPE_CHECKING:

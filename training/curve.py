@@ -2,14 +2,14 @@
 
 from typing import Any
 
-from ..envs.single import CardEnv
-from ..evaluations.accuracy import accuracy_of
-from ..evaluations.explaining import exploitability_of
-from ..evaluations.sampling import SimulationBudget
-from ..evaluations.valuing import score
+from ..envs.common.card_env import CardEnv
+from ..evaluations.scoring.accuracy import accuracy_of
+from ..evaluations.scoring.diagnostics import exploitability_of
+from ..evaluations.scoring.policy_value import score
+from ..evaluations.simulation.sampling import SimulationBudget
 from ..games.policies.estimates import Estimates
-from ..games.policies.fitting import fit
 from ..games.policies.policy import Policy
+from ..games.policies.transfer import fit
 
 _SHARE_OF_THE_ROUNDS = 0.05
 _SEED = 2**62 - 1

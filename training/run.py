@@ -11,21 +11,17 @@ from pathlib import Path
 from typing import Any
 
 from ..agents import baselines
-from ..agents.files import holds_policy, policy_arrays
-from ..agents.loading import as_policy
-from ..agents.q_values import QValues
-from ..agents.run_folder import (
-    POLICY_OPTIONS,
-    Q_VALUES,
-    RunFolder,
-)
-from ..agents.tabular import LEARNERS
+from ..agents.adapters.loading import as_policy
+from ..agents.formats.policy_file import holds_policy, policy_arrays
+from ..agents.formats.q_values import QValues
+from ..agents.formats.run_folder import POLICY_OPTIONS, Q_VALUES, RunFolder
+from ..agents.tuned import LEARNERS
 from ..core.compiled import Array
 from ..core.errors import InputError, for_the_caller
-from ..envs.making import make_env
+from ..envs.common.factory import make_env
 from ..games.catalogue import make_game
-from .own_code import AlgoLike, OwnCode, find_algo, is_own_name
 from .settings import RunConfig, resolve
+from .user_code import AlgoLike, OwnCode, find_algo, is_own_name
 
 RUNS = Path("runs")
 

@@ -9,26 +9,26 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-from ..agents.files import write_policy
-from ..agents.q_values import write_estimates
-from ..agents.run_folder import CHART, CRITIC, MODEL, POLICY, Q_VALUES, TENSORBOARD
+from ..agents.formats.policy_file import write_policy
+from ..agents.formats.q_values import write_estimates
+from ..agents.formats.run_folder import CHART, CRITIC, MODEL, POLICY, Q_VALUES, TENSORBOARD
 from ..agents.sb3 import ALGORITHMS
-from ..agents.tabular import LEARNERS
+from ..agents.tuned import LEARNERS
 from ..core.errors import InputError, for_the_caller, require
 from ..core.files import write_file
 from ..core.folders import try_folder
-from ..envs.making import make_env
-from ..envs.single import CardEnv
-from ..evaluations.charting import write_chart
+from ..envs.common.card_env import CardEnv
+from ..envs.common.factory import make_env
+from ..evaluations.solving.chart_export import write_chart
 from ..games.catalogue import DEFAULT_ENV
 from .curve import curve_point
-from .learner import Learner
-from .own_code import AlgoLike, OwnCode, find_algo
-from .own_learner import OwnLearner
+from .learners.protocol import Learner
+from .learners.self_play import Pool
+from .learners.tabular import TabularLearner
+from .learners.user_defined import OwnLearner
 from .run import RUNS, Run, new_folder
-from .self_play import Pool
 from .settings import RunConfig, resolve
-from .tabular_learner import TabularLearner
+from .user_code import AlgoLike, OwnCode, find_algo
 
 CHECKPOINTS = 20
 Watcher = Callable[[int, int, Mapping[str, Any] | None], None]
@@ -75,10 +75,10 @@ def _learner(env: CardEnv, config: RunConfig, algo: str | OwnCode) -> Learner:
     if algo in LEARNERS:
         return TabularLearner(env, config)
     if algo not in ALGORITHMS:
-        from .model_learner import ModelLearner  # SciPy is slow to import
+        from .learners.model_based import ModelLearner  # SciPy is slow to import
 
         return ModelLearner(env, config)
-    from .sb3_learner import Sb3Learner  # only now is Torch needed
+    from .learners.sb3 import Sb3Learner  # only now is Torch needed
 
     return Sb3Learner(env, config)
 

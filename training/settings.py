@@ -22,7 +22,7 @@ from ..core.errors import (
 from ..core.files import read_toml
 from ..core.streams import MAX_SEED
 from ..games.catalogue import GAMES
-from .own_code import OwnCode, is_own_name
+from .user_code import OwnCode, is_own_name
 
 MAX_STEPS = 10**13
 _SHARES = (

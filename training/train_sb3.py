@@ -4,7 +4,7 @@ import argparse
 from pathlib import Path
 
 import twentyone
-from twentyone.evaluations.plots import plot_curves
+from twentyone.evaluations.figures.plots import plot_curves
 from twentyone.training.run import new_folder
 
 

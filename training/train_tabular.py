@@ -3,7 +3,7 @@
 import argparse
 
 import twentyone
-from twentyone.evaluations.plots import plot_curves
+from twentyone.evaluations.figures.plots import plot_curves
 
 
 def main() -> None:

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from ...evaluations.scoring import evaluate
+from ...evaluations.scoring.evaluate import evaluate
 from .. import budget_share
 from .judging import NotYet
 

@@ -7,8 +7,8 @@ from typing import Any
 
 import numpy as np
 
-from ...envs.making import make_env
-from ...evaluations.scoring import evaluate
+from ...envs.common.factory import make_env
+from ...evaluations.scoring.evaluate import evaluate
 from .judging import Case, Function, NotYet, Slip, answer_of, check, judge, pair, seeded
 
 

@@ -14,7 +14,7 @@ import numpy as np
 
 import twentyone
 from twentyone.course import checks
-from twentyone.evaluations.plots import plot_chart
+from twentyone.evaluations.figures.plots import plot_chart
 
 textbook = gym.make("twentyone/BlackjackClassic-v0").unwrapped
 state = textbook.state_of((16, 10, 0))  # a total of 16 against a ten, with no usable Ace

@@ -13,7 +13,7 @@ import numpy as np
 
 import twentyone
 from twentyone.course import budget, checks, surfaces
-from twentyone.evaluations.plots import plot_chart
+from twentyone.evaluations.figures.plots import plot_chart
 
 STICK, HIT = 0, 1
 env = gym.make("twentyone/BlackjackClassic-v0")

@@ -11,7 +11,7 @@ from ...games.game import Game
 from ...games.moves import HIT
 from ...games.policies.charts import axes_of, cells_of
 from ...games.twenty_one.rules import OUT
-from ..ground_truth import Mdp
+from ..solving.mdp import Mdp
 
 INSURANCE = len(KINDS)
 _TITLES = ("Hard totals", "Soft totals", "Pairs", "Insurance")

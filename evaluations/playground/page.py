@@ -11,20 +11,20 @@ from graphlib import TopologicalSorter
 from pathlib import Path
 from typing import Any
 
-from ...agents.charts.cells import Legend
-from ...agents.loading import as_snapshot
-from ...agents.reading.hints import Takes
-from ...agents.run_folder import policy_files
+from ...agents.adapters.hints import Takes
+from ...agents.adapters.loading import as_snapshot
+from ...agents.formats.parsing.cells import Legend
+from ...agents.formats.run_folder import policy_files
 from ...core.errors import InputError, check_keys
 from ...core.files import MEGABYTE, write_file
 from ...core.folders import check_suffix, try_file
-from ...envs.making import make_env
-from ...envs.single import CardEnv
+from ...envs.common.card_env import CardEnv
+from ...envs.common.factory import make_env
 from ...games.catalogue import GAMES
 from ...games.policies.policy import Policy, warn_of_other_rules
-from ..comparison import Policies, with_names
-from ..pages import page
-from .tables import game_tables
+from ..comparing.compare import Policies, with_names
+from ..reports.templating import render_page
+from .game_data import game_tables
 
 MOST_BYTES = 3 * MEGABYTE
 OFFERED: dict[str, tuple[str, dict[str, Any]]] = {
@@ -108,7 +108,7 @@ def write_playground(
     data = base64.b64encode(gzip.compress(json.dumps(games, separators=(",", ":")).encode(), 6, mtime=0)).decode()
     script = _script()
     digest = base64.b64encode(hashlib.sha256(script.encode()).digest()).decode()
-    text = page("playground/page.html", data=data, script=script, digest=digest)
+    text = render_page("playground/page.html", data=data, script=script, digest=digest)
     if len(text.encode()) > MOST_BYTES:
         raise InputError(f"the page would be over {MOST_BYTES // MEGABYTE} MB: give fewer policies, or plainer rules")
     write_file(path, text)

@@ -11,8 +11,8 @@ from ...games.blackjack.shoe_episode import MAX_COUNT
 from ...games.blackjack.shoe_game import BlackjackShoe
 from ...games.cards import TEN
 from ...games.moves import INSURE, STAND
-from ...games.policies.fitting import fit
 from ...games.policies.policy import Policy
+from ...games.policies.transfer import fit
 from ..hands import all_hands
 from .composition import Upcard, composition_value
 

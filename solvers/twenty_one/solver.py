@@ -9,8 +9,8 @@ import numpy as np
 from ...core.compiled import Array
 from ...games.chart import Chart
 from ...games.policies.baselines import baseline
-from ...games.policies.fitting import fit
 from ...games.policies.policy import Policy, table_policy
+from ...games.policies.transfer import fit
 from ...games.twenty_one.game import TwentyOne
 from ..analysis import Analysis, Exploitability, HandValues, SeatCard, Shows
 from ..cells import CellSums

@@ -4,8 +4,8 @@ from functools import partial
 import numpy as np
 
 from twentyone.core.compiled import blank
-from twentyone.envs.single import CardEnv
-from twentyone.envs.vector import vectorise
+from twentyone.envs.common.card_env import CardEnv
+from twentyone.envs.vectorized.vector_env import vectorise
 from twentyone.games.fields import FIRST_FIELDS
 from twentyone.games.game import Game
 from twentyone.games.moves import HIT, STAND

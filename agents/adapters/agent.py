@@ -1,0 +1,122 @@
+"""An agent that has been read, and how it plays real cards."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager, nullcontext
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from ...core.compiled import Array
+from ...games.game import Game
+from ...games.moves import TWIST
+from ...games.policies.checking import BadAnswer
+from ...games.policies.policy import refusal
+from ...games.states import UNKNOWN, States
+from .outputs import HIT_OR_STICK
+from .wrappers.probing import Deal, View, Views
+
+
+class Agent(ABC):
+    """The user's own `thing`, whatever it is, behind one way of asking it."""
+
+    only_hits_or_sticks = False
+    """If so it is asked only where it may hit. Elsewhere it stands, declines insurance or bets the least."""
+    impossible: States | None = None
+    """States that cannot occur, about which it is not asked. It stands there."""
+    names_moves = False
+    """If so its answers are the game's moves, and not actions for the wrappers to turn into them."""
+    gives: str | None = None
+    is_recurrent = False
+    is_known_to_repeat_itself = False
+    reset: Callable[[], Any] | None = None
+    """The user's own `reset`, once it is known that real play should call it before each episode."""
+    reset_clears_something = False
+    """If so, all its variables are put back after real play."""
+    changes_itself = False
+    """Whether its variables changed as it was read, so that the first questions may have filled its memory."""
+    changed_its_answers = False
+
+    def __init__(self, thing: Any, name: str, game: Game) -> None:
+        self.thing, self.name, self.game = thing, name, game
+
+    @abstractmethod
+    def answer(self, views: Views) -> Array:
+        """A row of probabilities for each view, or just an action for each if actions are not numbered."""
+
+    def is_asked(self, observations: Array) -> Array:
+        asked = np.ones(len(observations), bool)
+        if self.only_hits_or_sticks:
+            asked &= self.game.masks(observations)[:, TWIST]
+        if self.impossible is not None:
+            asked &= self.impossible.numbers(observations) == UNKNOWN
+        return asked
+
+    def knows(self, views: Views) -> Array:
+        return np.ones(len(views.observations), bool)
+
+    def q_values(self, views: Views) -> Array:
+        """The numbers behind `answer`, if it gives Q-values or logits."""
+        raise NotImplementedError
+
+    def begin_episode(self) -> None:  # noqa: B027 (most agents have nothing to forget)
+        """Forget the last one."""
+
+    def find_how_to_reset(self, play: Callable[[], None]) -> str:
+        """Before it is played for real, see what `play` leaves in it. Returns a clause about what is done with that."""
+        return ""
+
+    def ready(self) -> AbstractContextManager[Any]:
+        """A context in which it can be asked."""
+        return nullcontext()
+
+    def about_other_moves(self) -> str:
+        has_others = self.only_hits_or_sticks and len(self.game.actions) > HIT_OR_STICK
+        return "it only hits or stands, and declines insurance" if has_others else ""
+
+    def choose(self, views: Views) -> Array:
+        try:
+            return self.answer(views)
+        except BadAnswer as answer:
+            raise refusal(self.name, self.game, views.observations[answer.row], answer) from None
+
+
+class Decision(NamedTuple):
+    """One step of real play."""
+
+    view: View
+    action: Any
+    """What went into the wrappers. None if the move was made on the game itself."""
+    probabilities: Array | None
+    """Those that the agent gave, if it was asked for any."""
+    move: int
+    """What reached the game."""
+
+
+def play(agent: Agent, deal: Deal, rng: np.random.Generator) -> Iterator[Decision]:
+    """The loop that a user would write, episode after episode without end."""
+    while True:
+        agent.begin_episode()
+        if agent.reset:
+            agent.reset()
+        view: View | None = deal.begin()
+        while view is not None:
+            action, move, probabilities = _decide(agent, view, deal.legal, rng)
+            first, seen = len(deal.moves), view.kept()
+            view = deal.play(action, instead=move)
+            yield Decision(seen, action if move is None else None, probabilities, deal.moves[first][1])
+
+
+def _decide(agent: Agent, view: View, legal: Array, rng: np.random.Generator) -> tuple[Any, int | None, Array | None]:
+    """An action for the wrappers, any move to be made instead of it, and the agent's probabilities."""
+    views = Views.of(view)
+    if agent.only_hits_or_sticks and not legal[TWIST]:
+        return 0, 0, None
+    if not agent.knows(views)[0]:
+        return 0, int(agent.game.documented_actions(views.observations)[0]), None
+    choices = agent.choose(views)
+    if choices.ndim == 1:
+        return choices[0], None, None
+    cumulative = choices[0].cumsum()
+    action = int(cumulative.searchsorted(rng.random() * cumulative[-1], side="right"))
+    return (0, action, choices[0]) if agent.names_moves else (action, None, choices[0])

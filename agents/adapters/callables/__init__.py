@@ -1,0 +1,1 @@
+"""The adapter for functions, torch modules, and objects with a method such as `predict`."""

@@ -1,0 +1,223 @@
+"""The forms in which a callable may take its observation, and asking it in one of them."""
+
+import sys
+from collections.abc import Callable, Mapping
+from contextlib import AbstractContextManager
+from dataclasses import dataclass
+from numbers import Integral, Real
+from typing import Any
+
+import numpy as np
+
+from ....core.compiled import Array
+from ....games.fields import FIRST_FIELDS
+from ....games.game import Game
+from ....games.policies.checking import BadAnswer
+from ..agent import Agent
+from ..outputs import (
+    ACTION,
+    HIT_OR_STICK,
+    LOGITS,
+    PROBABILITIES,
+    Q_VALUES,
+    absent_as_zero,
+    are_probabilities,
+    as_numbers,
+    as_probabilities,
+    has_names,
+    stacked,
+)
+from ..wrappers.probing import NoTable, View, Views, flat
+from ..wrappers.stack import UserEnv
+from .methods import Caller
+
+AS_IT_IS, TUPLE, ARRAY, ARGUMENTS, BATCH = "as it is", "a tuple", "an array", "separate arguments", "a batch"
+BATCH_OF_ONE = "a batch of one"
+_MUTABLE = (np.ndarray, list)
+
+
+@dataclass(frozen=True)
+class Form:
+    fields: tuple[str, ...] | None
+    """The game's fields that it takes, in order. None for whatever the environment shows."""
+    packing: str
+    one_hot: bool = False
+    tensor: str | None = None
+    """For torch, "float" or "long"."""
+
+    def __str__(self) -> str:
+        what = "the environment's observation" if self.fields is None else f"({', '.join(self.fields)})"
+        is_batch = self.packing in (BATCH, BATCH_OF_ONE)
+        details = [] if self.packing == AS_IT_IS else [f"{'in' if is_batch else 'as'} {self.packing}"]
+        if self.one_hot:
+            details.insert(0, "one-hot")
+        if self.tensor:
+            details.append(f"of {self.tensor} tensors" if self.packing == BATCH else f"in a {self.tensor} tensor")
+        return " ".join([what, *details])
+
+    def select(self, view: View, game: Game) -> Any:
+        """What it takes of one view, or of a batch."""
+        if self.fields is None:
+            return view.shown
+        sizes = game.sizes
+        columns = view.observation[..., [list(sizes).index(field) for field in self.fields]]
+        if not self.one_hot:
+            return columns
+        parts = [np.eye(sizes[field], dtype=np.float32)[columns[..., i]] for i, field in enumerate(self.fields)]
+        return np.concatenate(parts, axis=-1)
+
+
+class CalledAgent(Agent):
+    """A function, method or module, called in `form`. What it `gives` is settled by its first answers."""
+
+    def __init__(self, caller: Caller, env: UserEnv, form: Form, gives: str | None) -> None:
+        super().__init__((caller.owner, caller.function), caller.name, env.game)
+        self.caller, self.form, self.gives, self.action_count = caller, form, gives, env.action_count
+        self.batch_form = form if form.packing == BATCH else None
+        """A form for many observations at once that gives the same answers, if there is one."""
+        self.is_known_to_repeat_itself = type(caller.owner).__module__.startswith(("stable_baselines3", "sb3_contrib"))
+        self.assumes_q_values = False
+        self.first_answers: list[Any] = []
+        """Those to the first questions, as it gave them."""
+        self._gives_more: bool | None = None
+        self._is_settled = False
+
+    def begin_episode(self) -> None:
+        self.caller.forget()
+
+    def find_how_to_reset(self, play: Callable[[], None]) -> str:
+        self.reset = None
+        if not self.caller.has_reset:
+            return ""
+        cleared, wiped = self.caller.try_reset(play)
+        if wiped:
+            return f"its reset() is never called, because that changes {', '.join(sorted(wiped))}"
+        self.reset, self.reset_clears_something = self.caller.owner.reset, bool(cleared)
+        return "its reset() is called before each episode"
+
+    def ready(self) -> AbstractContextManager[Any]:
+        return self.caller.in_eval_mode()
+
+    def answer(self, views: Views) -> Array:
+        numbers, masks = self.numbers(views)
+        if numbers.dtype == object:
+            return numbers
+        return self._interpret(numbers, self.game.masks(views.observations) if self.names_moves else masks)
+
+    def q_values(self, views: Views) -> Array:
+        return self.numbers(views)[0].reshape(len(views.observations), -1)
+
+    def numbers(self, views: Views) -> tuple[Array, Array]:
+        """Its answers as they come, and the masks that it had. Actions that are not numbered stay objects."""
+        count = len(views.observations)
+        if self.batch_form and (count > 1 or self.batch_form == self.form):
+            batch = views.batch()
+            answers, masks = self._call(self.batch_form, batch, 0), batch.mask
+            answers = answers[0] if isinstance(answers, tuple) else answers
+            if not hasattr(answers, "__len__") and not hasattr(answers, "probs"):
+                raise BadAnswer(0, f"returned {answers!r} for a batch of {count} observations, starting")
+        else:
+            answers, masks = self._one_by_one(views)
+        if not self.first_answers and isinstance(answers, list):
+            self.first_answers = answers
+        self.is_recurrent |= self.caller.memory is not None
+        if self.action_count is None and not has_names(answers):
+            return np.fromiter(map(_untorched, answers), object, count), masks
+        if isinstance(answers, list) or getattr(answers, "dtype", None) in (object, str) or has_names(answers):
+            self.names_moves |= has_names(answers)
+            numbers = stacked(answers, self.game.actions)
+        else:
+            numbers = np.asarray(as_numbers(answers, self.game.actions), float)
+        if len(np.atleast_1d(numbers)) != count:
+            raise BadAnswer(0, f"returned the shape {numbers.shape} for {count} observations, starting")
+        return numbers, masks
+
+    def _call(self, form: Form, view: View, row: int) -> Any:
+        taken, mask = form.select(view, self.game), view.mask
+        if form.packing in (TUPLE, ARGUMENTS):
+            taken = tuple(flat(taken).tolist())
+        elif form.packing == ARRAY:
+            taken = flat(taken)
+        elif form.packing == BATCH_OF_ONE:
+            taken, mask = flat(taken)[None], mask[None]
+        if form.tensor:
+            taken, mask = _tensor(taken, form.tensor, self.caller.network), _tensor(mask, "bool", self.caller.network)
+        try:
+            inputs = taken if form.packing == ARGUMENTS else (taken,)
+            return self.caller(inputs, mask, view.info, len(view.mask) if form.packing == BATCH else 1)
+        except NoTable:
+            raise
+        except Exception as error:
+            raise BadAnswer(row, f"raised {' '.join(repr(error).split())}") from error
+
+    def _one_by_one(self, views: Views) -> tuple[list[Any], Array]:
+        answers, masks = [], []
+        for row, view in enumerate(views.one_by_one()):
+            answer = self._call(self.form, view, row)
+            answers.append(answer.copy() if type(answer) in _MUTABLE else answer)  # it may use it again
+            masks.append(view.mask)
+        if self._gives_more is None:
+            self._gives_more = _is_more_than_an_answer(answers)
+        if self._gives_more:
+            answers = [answer[0] if isinstance(answer, tuple) else answer for answer in answers]
+        return answers, np.array(masks) if views.unwrapped is None else views.unwrapped.mask
+
+    def _interpret(self, numbers: Array, masks: Array) -> Array:
+        numbers = numbers.reshape(len(numbers), -1) if numbers.ndim > 2 and numbers.shape[1] == 1 else numbers
+        if self.gives is None:
+            self.gives = self._infer_gives(numbers)
+        if self.gives == PROBABILITIES:
+            numbers = absent_as_zero(numbers)
+        probabilities = as_probabilities(numbers, self.gives, masks)
+        if self.assumes_q_values:
+            _check_that_masks_do_not_matter(numbers, probabilities)
+        if not self._is_settled:
+            reads_three = self.form.fields is not None and set(self.form.fields) <= set(FIRST_FIELDS)
+            gives_two = numbers.shape[1:] == (HIT_OR_STICK,) and masks.shape[1] > HIT_OR_STICK
+            self.only_hits_or_sticks = gives_two or (reads_three and not probabilities[:, HIT_OR_STICK:].any())
+            self._is_settled = True
+        return probabilities
+
+    def _infer_gives(self, numbers: Array) -> str:
+        """A network's outputs are played greedily unless they are a distribution. A function has to say."""
+        if numbers.size == len(numbers):
+            return ACTION
+        if not self.caller.is_forward or numbers.ndim != 2 or are_probabilities(numbers).all():
+            return PROBABILITIES
+        if are_probabilities(np.exp(np.minimum(numbers, 1))).all():
+            return LOGITS
+        self.assumes_q_values = True
+        return Q_VALUES
+
+
+def _is_more_than_an_answer(answers: list[Any]) -> bool:
+    """Whether these are tuples such as `(action, state)` or `(logits, value)`, and not of a number for each action."""
+    tuples = [answer for answer in answers if isinstance(answer, tuple) and answer]
+    if not tuples:
+        return False
+    if not all(isinstance(part, Real | np.bool_) for answer in tuples for part in answer):
+        return True
+    sum_to_one = all(min(answer) >= 0 and abs(sum(answer) - 1) < 0.01 for answer in tuples)
+    return not sum_to_one and all(isinstance(one[0], Integral) and isinstance(one[-1], float) for one in tuples)
+
+
+def _check_that_masks_do_not_matter(values: Array, probabilities: Array) -> None:
+    highest, best_legal = values.argmax(axis=1), probabilities.argmax(axis=1)
+    differs = (highest != best_legal) & (best_legal != 0)  # an illegal move plays as action 0
+    if differs.any():
+        advice = ': say gives="q_values" for the best legal move, or give a function that takes the argmax'
+        raise BadAnswer(int(differs.argmax()), "has its highest output on an illegal move", advice)
+
+
+def _tensor(value: Any, kind: str, network: Any) -> Any:
+    if isinstance(value, Mapping):
+        return {key: _tensor(part, kind, network) for key, part in value.items()}
+    torch = sys.modules["torch"]
+    like = next(iter(network.parameters() if network is not None else ()), torch.zeros(0))
+    return torch.as_tensor(np.array(value), dtype=like.dtype if kind == "float" else getattr(torch, kind)).to(
+        like.device
+    )
+
+
+def _untorched(action: Any) -> Any:
+    return action.detach().cpu().numpy() if hasattr(action, "detach") else action

@@ -1,0 +1,158 @@
+"""Which of an agent's methods gives its move, and what that wants besides the observation."""
+
+import inspect
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from ....core.errors import InputError
+from ....games.fields import FIRST_FIELDS
+from ....games.names import field_named
+from ..snapshot import Backup, is_module
+
+METHODS = ("predict", "act", "get_action", "select_action", "choose_action", "get_action_and_value")
+MASK, INFO, MEMORY, START, GREEDY = "the action mask", "info", "its last state", "episode starts", "deterministic=True"
+_EXTRAS = {
+    MASK: ("mask", "masks", "action_mask", "action_masks", "legal_mask"),
+    INFO: ("info",),
+    MEMORY: ("state", "hidden", "hidden_state", "h", "hx", "lstm_state", "rnn_state", "memory"),
+    START: ("episode_start",),
+    GREEDY: ("deterministic",),
+}
+_NO_OBSERVATION = ("q", "q_table", "q_values", "table", "policy", "env", "model", "net", "agent", "self")
+"""After one of these, a parameter called `state` is the observation, and no recurrent state."""
+_EXTRA_NAMED = {name: extra for extra, names in _EXTRAS.items() for name in names}
+
+
+def _methods_of(thing: Any) -> list[str]:
+    return [name for name in METHODS if callable(getattr(thing, name, None))]
+
+
+def can_be_called(thing: Any) -> bool:
+    return callable(thing) or bool(_methods_of(thing))
+
+
+class Caller:
+    """Calls `thing`, or its method. `inputs` are the parameters for the observation, and `extras` the others."""
+
+    def __init__(self, thing: Any) -> None:
+        if inspect.isclass(thing):
+            raise InputError(f"{thing.__name__} is a class: give an instance of it")
+        self.owner: Any = thing.__self__ if inspect.ismethod(thing) else thing
+        self.function, self.what = _choose_function(thing)
+        self.is_forward = is_module(thing) and self.function is thing
+        self.name = getattr(thing, "__name__", type(thing).__name__)
+        is_plain = self.function is self.owner and not self.is_forward
+        called = thing.forward if self.is_forward else self.function
+        self.inputs, self.extras = _read_parameters(called, is_plain)
+        given = {*self.inputs, *self.extras, *(called.keywords if isinstance(called, partial) else ())}
+        self.defaults = [parameter.name for parameter in _parameters(called) if parameter.name not in given]
+        """The parameters that are left at their defaults."""
+        self.network: Any = next(filter(is_module, (self.owner, getattr(self.owner, "policy", None))), None)
+        self.memory: Any = None
+        self._written: set[str] = set()
+
+    def __call__(self, inputs: tuple[Any, ...], mask: Any, info: dict[str, Any], count: int) -> Any:
+        if not self.extras:
+            return self.function(*inputs)
+        given = {MASK: mask, INFO: info, MEMORY: self.memory, START: np.full(count, self.memory is None), GREEDY: True}
+        answer = self.function(*inputs, **{name: given[extra] for name, extra in self.extras.items()})
+        if MEMORY in self.extras.values() and isinstance(answer, tuple) and len(answer) > 1:
+            self.memory = answer[-1]
+        return answer
+
+    def forget(self) -> None:
+        self.memory = None
+
+    @contextmanager
+    def in_eval_mode(self) -> Iterator[None]:
+        modes = [(module, module.training) for module in (self.network.modules() if self.network is not None else ())]
+        for module, _ in modes:
+            module.training = False
+        try:
+            yield
+        finally:
+            for module, mode in modes:
+                module.training = mode
+
+    @property
+    def has_reset(self) -> bool:
+        reset = getattr(self.owner, "reset", None)
+        return inspect.ismethod(reset) and hasattr(self.owner, "__dict__") and not _required(_parameters(reset))
+
+    @contextmanager
+    def noting_what_it_writes(self) -> Iterator[None]:
+        """A context in which it is asked for moves. `try_reset` goes by the attributes that change in it."""
+        changed = _watch_attributes(self.owner) if self.has_reset else set
+        yield
+        self._written |= changed()
+
+    def try_reset(self, act: Callable[[], Any]) -> tuple[set[str], set[str]]:
+        """Call the agent's `reset` after `act`, and undo that.
+
+        Returns the attributes that it clears, which playing had written, and those that it wipes besides. Some agents'
+        `reset` wipes all that they have learned.
+        """
+        with self.noting_what_it_writes():
+            act()
+        empty = {name for name, value in vars(self.owner).items() if hasattr(value, "append") and not len(value)}
+        backup, watch = Backup(self.owner), _watch_attributes(self.owner)
+        try:
+            self.owner.reset()
+            changed = watch()
+        finally:
+            backup.restore(everything=True)
+        return changed & self._written, changed - self._written - empty
+
+
+def _choose_function(thing: Any) -> tuple[Callable[..., Any], str]:
+    methods, kind = _methods_of(thing), type(thing).__name__
+    if callable(thing) and not (is_module(thing) and methods):
+        return thing, "a torch module" if is_module(thing) else "a function"
+    if len({getattr(thing, name) for name in methods}) > 1:
+        raise InputError(f"{kind} has {' and '.join(methods)}: give the one that plays, such as agent.{methods[1]}")
+    return getattr(thing, methods[0]), f"an agent's {methods[0]} method"
+
+
+def _parameters(function: Callable[..., Any]) -> list[inspect.Parameter]:
+    try:
+        parameters = inspect.signature(function).parameters.values()
+    except (TypeError, ValueError):
+        return []
+    return [one for one in parameters if one.kind not in (one.VAR_POSITIONAL, one.VAR_KEYWORD)]
+
+
+def _required(parameters: list[inspect.Parameter]) -> list[str]:
+    return [one.name for one in parameters if one.default is one.empty]
+
+
+def _read_parameters(function: Callable[..., Any], is_plain: bool) -> tuple[list[str], dict[str, str]]:
+    """A plain function keeps its defaults, but for a recurrent state. A method is told all that it asks."""
+    parameters = _parameters(function)
+    inputs = [parameters[0].name if parameters else "observation"]
+    required, extras = _required(parameters), {}
+    takes_fields = field_named(inputs[0], list(FIRST_FIELDS)) is not None
+    for name in (one.name for one in parameters[1:]):
+        extra = _EXTRA_NAMED.get(name)
+        if name == "state" and name in required and inputs[0].lower() in _NO_OBSERVATION:
+            extra = None
+        if extra and (name in required or extra == MEMORY or not is_plain):
+            extras[name] = extra
+        elif name in required or ((takes_fields or len(inputs) > 1) and field_named(name, list(FIRST_FIELDS))):
+            inputs.append(name)
+    return inputs, extras
+
+
+def _watch_attributes(owner: Any) -> Callable[[], set[str]]:
+    """A function that names the attributes that have changed since now."""
+    before = dict(vars(owner))
+    backups = {name: Backup(value) for name, value in before.items()}
+
+    def changed() -> set[str]:
+        kept = {name for name, value in before.items() if vars(owner).get(name) is value}
+        return set(vars(owner)) - {name for name in kept if not backups[name].has_changed()}
+
+    return changed

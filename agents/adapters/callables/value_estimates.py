@@ -1,0 +1,89 @@
+"""Finding an agent's Q-values or its critic, so that they can be held against the truth."""
+
+from collections.abc import Callable
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from ....core.compiled import Array
+from ....core.errors import InputError
+from ....games.policies.checking import BadAnswer
+from ....games.policies.estimates import Estimates
+from ....games.policies.policy import Batch, refusal
+from ... import sb3
+from ..agent import Agent
+from ..outputs import LOGITS, Q_VALUES
+from ..snapshot import Backup
+from ..wrappers.probing import Views, posed
+from ..wrappers.stack import UserEnv
+from .input_forms import CalledAgent
+from .methods import Caller
+from .sb3_models import is_model
+
+
+def _ask(agent: Agent, env: UserEnv | None, question: Callable[[Views], Array], observations: Array) -> Array:
+    """Put a question through the wrappers of `env`, if there is one. The answer is NaN where the agent never moves."""
+    game, asked = agent.game, agent.is_asked(observations)
+    if not asked.any() and agent.gives is not None:  # it is no critic
+        return np.full((len(observations), len(game.actions)), np.nan)
+    agent.begin_episode()
+    try:
+        if env is None:
+            answers = question(Views.direct(game, observations[asked]))
+        else:
+            with Backup(agent.thing, env=env.layers), agent.ready(), posed(env) as pose:
+                answers = question(pose.views(observations[asked]))
+    except BadAnswer as answer:
+        raise refusal(agent.name, game, observations[asked][answer.row], answer) from None
+    if answers.ndim == 2:  # it may know only the first actions
+        answers = np.pad(answers, ((0, 0), (0, len(game.actions) - answers.shape[1])), constant_values=np.nan)
+    everywhere = np.full((len(observations), *answers.shape[1:]), np.nan)
+    everywhere[asked] = answers
+    return everywhere
+
+
+def _numbers_by_move(agent: Agent, env: UserEnv | None, gives: str) -> Batch | None:
+    """The numbers of an agent that `gives` these, unless a wrapper makes its actions into others."""
+    if agent.gives != gives or (env is not None and not env.passes_actions_on and not agent.names_moves):
+        return None
+    return partial(_ask, agent, env, agent.q_values)
+
+
+def q_estimates(agent: Agent, env: UserEnv | None) -> Estimates | None:
+    values = _numbers_by_move(agent, env, Q_VALUES)
+    return None if values is None else Estimates(values)
+
+
+def logits_of(agent: Agent, env: UserEnv | None) -> Batch | None:
+    """None under a wrapper that has masks of its own, since those say nothing of other rules."""
+    return None if env is not None and env.masker is not None else _numbers_by_move(agent, env, LOGITS)
+
+
+def called_estimates(agent: CalledAgent, env: UserEnv, critic: Any) -> Estimates | None:
+    """A critic that is given, or an agent's `get_value` as CleanRL names it, or an SB3 model's, or Q-values."""
+    owner = agent.caller.owner
+    if critic is None and callable(getattr(owner, "get_value", None)):
+        critic = owner.get_value
+    if critic is not None:
+        judge = CalledAgent(Caller(critic), env, agent.form, None)
+        judge.only_hits_or_sticks, judge.impossible = agent.only_hits_or_sticks, agent.impossible
+        return Estimates(partial(_ask, judge, env, partial(_one_number_each, judge)))
+    if is_model(agent.caller) and env.passes_actions_on:
+
+        def through_wrappers(read: sb3.NetworkOutput, observations: Array) -> Array:
+            def question(views: Views) -> Array:
+                batch = views.batch()
+                return read(agent.form.select(batch, env.game), batch.mask)
+
+            return _ask(agent, env, question, observations)
+
+        return sb3.estimates_of(owner, through_wrappers)
+    return q_estimates(agent, env)
+
+
+def _one_number_each(critic: CalledAgent, views: Views) -> Array:
+    numbers = critic.q_values(views)
+    if numbers.shape[1] != 1:
+        raise InputError(f"a critic gives one number for each observation, and {critic.name} gives {numbers.shape[1]}")
+    return numbers[:, 0]

@@ -1,0 +1,56 @@
+"""What a user may say about an agent, so that nothing has to be inferred."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import TypeAlias
+
+from ...core.errors import InputError, check_choice, suggestion
+from ...games.game import Game
+from ...games.names import field_named
+from ..formats.parsing.cells import Cells
+from .outputs import GIVES
+
+Takes: TypeAlias = str | Sequence[str] | None
+"""Fields in the agent's order, and any of the words in `WORDS`. In a string they have commas between."""
+OBSERVATION, BATCH, ONE_HOT, STATE = WORDS = ("observation", "batch", "one_hot", "state")
+_OTHER_SPELLINGS = {"actions": "action", "probs": "probabilities", "q": "q_values", "values": "q_values"}
+
+
+@dataclass(frozen=True)
+class Hints:
+    fields: tuple[str, ...] | None = None
+    words: frozenset[str] = frozenset()
+    gives: str | None = None
+    legend: Cells | None = None
+    """What the user's own codes for the moves mean, if they have said."""
+
+    @staticmethod
+    def parse(takes: Takes, gives: str | None, game: Game) -> "Hints":
+        if gives is not None:
+            gives = str(gives).lower().replace("-", "_")
+            gives = _OTHER_SPELLINGS.get(gives, gives)
+            check_choice("gives", gives, GIVES)
+        if takes is None:
+            return Hints(gives=gives)
+        parts = takes.replace(",", " ").split() if isinstance(takes, str) else takes
+        if not isinstance(parts, Sequence) or not parts:
+            raise InputError(f"takes names fields, such as total,dealer_upcard,usable_ace, and cannot be {takes!r}")
+        names = [str(part).strip().replace("-", "_") for part in parts]
+        words = frozenset(name for name in names if name in WORDS)
+        fields = tuple(_field(name, game) for name in names if name not in WORDS)
+        if len(set(fields)) < len(fields):
+            raise InputError(f"takes names a field twice: {', '.join(fields)}")
+        if {OBSERVATION, BATCH} <= words or (STATE in words and len(names) > 1):
+            raise InputError(f"takes cannot be all of {', '.join(names)} at once")
+        return Hints(fields or None, words, gives)
+
+    def over(self, fields: tuple[str, ...] | None, gives: str | None) -> "Hints":
+        """These hints, with what a file says of itself wherever they are silent."""
+        return replace(self, fields=self.fields or (None if self.words else fields), gives=self.gives or gives)
+
+
+def _field(name: str, game: Game) -> str:
+    field = field_named(name, game.fields)
+    if field is None:
+        raise InputError(f"{game.name} has no field {name!r} for takes: {suggestion(name, [*game.fields, *WORDS])}")
+    return field

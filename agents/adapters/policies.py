@@ -1,0 +1,166 @@
+"""A user's agent as a policy: a table where the net holds, and otherwise a player of real cards."""
+
+import itertools
+import random
+import sys
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import ExitStack, contextmanager, nullcontext
+from dataclasses import replace
+from functools import partial
+from typing import NoReturn
+
+import numpy as np
+
+from ...core.compiled import Array
+from ...core.errors import InputError
+from ...games.policies.policy import Policy, Snapshot
+from .agent import Agent, Decision, play
+from .notes import MAY_BE_SAMPLING
+from .snapshot import Backup, is_module
+from .verification import DIFFERENT, checked_snapshot
+from .wrappers.probing import Deal, NoTable, Pose, Views, dealing, posed
+from .wrappers.stack import UserEnv
+
+
+class AgentPolicy(Policy):
+    """What `agent` does in each state of the game, when it sees and acts through the wrappers of `env`."""
+
+    def __init__(self, agent: Agent, env: UserEnv, ignores: Iterable[str] = (), has_gaps: bool = False) -> None:
+        self.agent, self.env = agent, env
+        knows = partial(self._guarded, self._knows) if has_gaps else None
+        super().__init__(env.game, partial(self._guarded, self._probabilities), agent.name, ignores, knows)
+
+    def backup(self) -> Backup:
+        return Backup(self.agent.thing, env=self.env.layers)
+
+    def _guarded(self, ask: Callable[[Array], Array], observations: Array) -> Array:
+        is_one_plain_call = len(observations) == 1 and not self.env.wrappers  # as in the user's own loop
+        with nullcontext() if is_one_plain_call else self.backup(), self.agent.ready():
+            return ask(observations)
+
+    def _knows(self, observations: Array) -> Array:
+        observations = observations.astype(np.int64)
+        with posed(self.env) as pose:
+            return np.asarray(~self.agent.is_asked(observations) | self.agent.knows(pose.views(observations)))
+
+    def _probabilities(self, observations: Array) -> Array:
+        probabilities, asked = np.zeros((len(observations), len(self.game.actions))), self.agent.is_asked(observations)
+        probabilities[~asked, 0] = 1
+        if asked.any():
+            self.agent.begin_episode()
+            with posed(self.env) as pose:
+                choices = self.agent.choose(pose.views(observations[asked]))
+                is_direct = self.env.passes_actions_on or self.agent.names_moves
+                probabilities[asked] = choices if is_direct else self._sent(pose, observations[asked], choices)
+        return probabilities
+
+    def _sent(self, pose: Pose, observations: Array, choices: Array) -> Array:
+        """The probability of each of the game's moves, once the wrappers have had the agent's actions."""
+        legal = self.game.masks(observations)
+        probabilities = np.zeros(legal.shape)
+        for row, choice in enumerate(choices):
+            chances = [(choice, 1.0)] if choices.ndim == 1 else enumerate(choice.tolist())
+            for action, chance in chances:
+                if chance > 0:
+                    pose.show(observations[row], legal[row])
+                    probabilities[row, pose.send(action)] += chance
+        return probabilities
+
+    def snapshot(self) -> Policy:
+        """The agent's table, checked against real play. If it has none, a `Player`."""
+        # Between one question and the next nothing is put back, or memory and chance would not show.
+        knows = self.knows and self._knows
+        unguarded = Policy(self.game, self._probabilities, self.name, self.ignores, knows, self.notes)
+        # The first questions may have filled its memory, which then shows only if it is reset between episodes.
+        about_reset = self._prepare_to_play() if self.agent.changes_itself else None
+        unguarded.reading = self.reading.adding(about_reset or "")
+        with self.in_play() as backup:
+            try:
+                snapshot = checked_snapshot(unguarded, self.agent, self.env)
+                reason = ""
+            except NoTable as no_table:
+                reason, is_of_chance = str(no_table), backup.drew_random_numbers()
+        if reason:
+            reading = unguarded.reading.doubting(MAY_BE_SAMPLING if is_of_chance and reason == DIFFERENT else "")
+            about_reset = self._prepare_to_play() if about_reset is None else about_reset
+            return Player(self.labelled(reading=reading.adding(about_reset)), reason)
+        if snapshot.fits_a_table:
+            return Snapshot(self.labelled(reading=snapshot.reading), snapshot.table)
+        guarded = Policy(self.game, self.function, self.name, self.ignores, self.knows, self.notes)
+        return guarded.labelled(reading=snapshot.reading)
+
+    @contextmanager
+    def in_play(self) -> Iterator[Backup]:
+        """A context for real play, after which what that disturbs is put back."""
+        backup = self.backup()
+        try:
+            with self.agent.ready(), _one_torch_thread():
+                yield backup
+        finally:
+            backup.restore(everything=self.agent.reset is not None and self.agent.reset_clears_something)
+
+    def _prepare_to_play(self) -> str:
+        def play_a_little() -> None:
+            with self.in_play(), dealing(self.env, 0) as deal:
+                list(itertools.islice(play(self.agent, deal, np.random.default_rng(0)), 50))
+
+        return self.agent.find_how_to_reset(play_a_little)
+
+
+class Player(Policy):
+    """An agent that is no table, for the given `reason`. It can only be played."""
+
+    fits_a_table = False
+
+    def __init__(self, policy: AgentPolicy, reason: str) -> None:
+        super().__init__(policy.game, lambda _: self.refuse(), policy.name, notes=policy.notes)
+        self.policy, self.reason = policy, reason
+        self.is_slow = any(map(is_module, policy.backup().held))
+        self.reading = policy.reading.adding(f"it is played for real, because {reason}")
+
+    def refuse(self) -> NoReturn:
+        raise InputError(f"{self.name} is no table, because {self.reason}: evaluate and compare play it for real")
+
+    @property
+    def table(self) -> NoReturn:
+        self.refuse()
+
+    @contextmanager
+    def playing(self, seed: int) -> Iterator[tuple[Deal, Iterator[Decision]]]:
+        """The game's own account of its play on the user's environment, and that play."""
+        agent, rng = self.policy.agent, np.random.default_rng(seed)
+        with self.policy.in_play() as backup, dealing(self.policy.env, int(rng.integers(2**62))) as deal:
+            _seed_global_generators(int(rng.integers(2**32)))
+            backup.seed_spaces(int(rng.spawn(1)[0].integers(2**32)))
+            yield deal, play(agent, deal, rng)
+
+
+class _PolicyAgent(Agent):
+    names_moves = True
+
+    def answer(self, views: Views) -> Array:
+        return np.asarray(self.thing(views.observations))
+
+
+def under_time_limit(policy: Policy, env: UserEnv) -> AgentPolicy:
+    """One of our own policies, as an agent that the user's time limit can cut short."""
+    played = AgentPolicy(_PolicyAgent(policy.snapshot(), policy.name, policy.game), env)
+    played.reading, played.notes = replace(policy.reading, evidence=()), policy.notes
+    return played
+
+
+@contextmanager
+def _one_torch_thread() -> Iterator[None]:
+    """On one observation at a time, threads only wait for each other, and on a busy machine for long."""
+    with ExitStack() as stack:
+        if torch := sys.modules.get("torch"):
+            stack.callback(torch.set_num_threads, torch.get_num_threads())
+            torch.set_num_threads(1)
+        yield
+
+
+def _seed_global_generators(seed: int) -> None:
+    random.seed(seed)
+    np.random.seed(seed)  # noqa: NPY002 (the agent may draw from it)
+    if torch := sys.modules.get("torch"):
+        torch.default_generator.manual_seed(seed)

@@ -1,0 +1,239 @@
+"""A dict or an array, however it is laid out, as keys with an answer for each."""
+
+from collections import Counter, defaultdict
+from collections.abc import Mapping
+from dataclasses import astuple, dataclass, is_dataclass
+from enum import Enum
+from numbers import Integral, Real
+from typing import Any
+
+import numpy as np
+
+from ....core.compiled import Array
+from ....core.errors import InputError
+from ....games.fields import FIRST_FIELDS
+from ....games.game import Game
+from ....games.policies.checking import BadAnswer
+from ...formats.parsing.cells import Cells
+from ...formats.parsing.entries import Record
+from ...formats.parsing.literals import part_of, state_of
+from ...formats.parsing.spreadsheets import tidy
+from ...formats.q_tables.records import answer_of
+from ..outputs import HIT_OR_STICK, action_number, as_numbers, has_names, stacked
+
+Key = tuple[Any, ...]
+_BELOW_ANY_SOFT_TOTAL = 10
+_ACE_OR_ACTION = "its last level may be the usable Ace or the action, so name its fields with takes="
+
+
+@dataclass(frozen=True)
+class Entries:
+    keys: Array
+    """A row for each state, with a column for each part of its key."""
+    answers: Array
+    """An action for each state, or a row of numbers."""
+    used: Array
+    """Which states have more in them than a table starts with."""
+    names_moves: bool = False
+    is_array: bool = False
+
+
+def _differ(answers: Array) -> Array:
+    return np.asarray((answers != answers[:, :1]).any(axis=1))
+
+
+def array_entries(array: Array, parts: int) -> Entries:
+    """The first `parts` axes are the key."""
+    keys = np.indices(array.shape[:parts]).reshape(parts, -1).T
+    answers = array.reshape(len(keys), *array.shape[parts:]).astype(float)
+    return Entries(keys, answers, answers != 0 if answers.ndim == 1 else _differ(answers), is_array=True)
+
+
+def axes_of_the_key(name: str, array: Array, game: Game) -> int:
+    """How many of an array's axes say the state, to judge by their lengths."""
+    shape, sizes = array.shape, tuple(game.sizes.values())
+    if shape[: len(sizes)] == sizes and array.ndim <= len(sizes) + 1:
+        return len(sizes)
+    by_total_and_upcard = array.ndim >= 2 and 22 <= shape[0] <= 40 and shape[1] in (11, 12)
+    if by_total_and_upcard and array.ndim == 2:
+        return 2
+    if by_total_and_upcard and shape[2] == 2 and array.ndim <= len(FIRST_FIELDS) + 1:
+        return len(FIRST_FIELDS)
+    if array.ndim <= 2:
+        return 1
+    raise InputError(
+        f"{name} has the shape {shape}, and nothing says which axis is the total or where it starts: "
+        "index it [total, upcard, usable_ace], as (32, 11, 2), or name its axes with takes="
+    )
+
+
+def dict_entries(name: str, table: Mapping[Any, Any], game: Game, parts: int | None, legend: Cells | None) -> Entries:
+    """Only the items are read, so a `defaultdict` gains no keys. `parts` is the keys' length, if that is known."""
+    if not table:
+        raise InputError(f"{name} is empty")
+    try:
+        keyed = {_key(key): value for key, value in _with_actions_last(table, game).items()}
+        by_state = _by_state(keyed, game, parts)
+        if legend is not None:
+            by_state = {key: _by_legend(answer, f"the key {key}", legend) for key, answer in by_state.items()}
+        keys = _key_array(list(by_state))
+        answers = stacked(list(by_state.values()), game.actions)
+    except BadAnswer as answer:
+        problem = answer.problem.replace("returned", "has").replace("having has", "after").rstrip(",")
+        raise InputError(f"{name} {problem} at the key {list(by_state)[answer.row]}") from None
+    except (TypeError, ValueError, OverflowError) as error:
+        raise InputError(f"{name} must map states to actions, or to one number for each action: {error}") from error
+    names_moves = has_names(list(by_state.values()))
+    if answers.ndim == 1:
+        return Entries(keys, answers, np.ones(len(keys), bool), names_moves)
+    if np.isneginf(answers[:, HIT_OR_STICK:]).all() and keys.shape[1] in (2, 3):
+        answers = answers[:, :HIT_OR_STICK]
+    default = _default_value(table)
+    if default is not None:
+        answers = np.where(np.isneginf(answers), default, answers)
+    return Entries(keys, answers, _differ(answers), names_moves)
+
+
+def _by_legend(answer: Any, place: str, legend: Cells) -> Any:
+    """A state's answer, read as it would be from a file."""
+
+    def code(action: Any) -> str:
+        return tidy(float(action) if isinstance(action, Real | np.bool_) else getattr(action, "name", action))
+
+    written: Any
+    if isinstance(answer, Mapping):
+        written = {code(action): float(value) for action, value in answer.items()}
+    elif isinstance(answer, str | Enum):
+        written = code(answer)
+    else:
+        numbers = np.squeeze(np.asarray(as_numbers(answer, ()), float)).tolist()
+        written = numbers if isinstance(numbers, list) else code(numbers)
+    return answer_of(Record((), written, place), legend)
+
+
+def _key(key: Any) -> Key:
+    """A state's key as a tuple. Text is what JSON makes of one."""
+    if isinstance(key, str):
+        parts = state_of(tidy(key))
+        if parts is None:
+            raise ValueError(f"the key {key!r} is not a state")
+        return parts
+    if is_dataclass(key) and not isinstance(key, type):
+        return astuple(key)
+    return key if isinstance(key, tuple) else (key,)
+
+
+def _key_array(keys: list[Key]) -> Array:
+    if len(set(map(len, keys))) > 1:
+        odd = next(key for key in keys if len(key) != len(keys[0]))
+        raise ValueError(f"the keys {keys[0]} and {odd} have different lengths")
+    return np.array([[_part(part, key) for part in key] for key in keys], float)
+
+
+def _part(part: Any, key: Key) -> Any:
+    """One part of a key as a number. It may be a word, such as `soft` or `A`."""
+    number = part_of(tidy(part)) if isinstance(part, str | bytes | tuple) else part
+    if number is None:
+        raise ValueError(f"the key {key!r:.60} is not a state")
+    return number
+
+
+def _is_action(part: Any, game: Game) -> bool:
+    try:
+        return 0 <= action_number(part, game.actions) < len(game.actions)
+    except ValueError:
+        return False
+
+
+def _is_flag(part: Any) -> bool:
+    return isinstance(part, bool | np.bool_)
+
+
+def _is_whole_state(key: Any) -> bool:
+    """Whether a key has its usable Ace already, so that a 0 or 1 beside it can only be an action."""
+    return isinstance(key, tuple | str) and len(_key(key)) >= len(FIRST_FIELDS)
+
+
+def _with_actions_last(table: Mapping[Any, Any], game: Game) -> Mapping[Any, Any]:
+    """`q[action][state]` and `q[action, state]` as `q[state, action]`. Any other table is left as it is."""
+    if all(isinstance(value, Mapping) and _is_action(key, game) for key, value in table.items()):
+        pairs = {(action, state): value for action, values in table.items() for state, value in values.items()}
+        if pairs and (has_names([table]) or all(_is_whole_state(state) for _, state in pairs)):
+            return {(_key(state), action): value for (action, state), value in pairs.items()}
+    elif all(isinstance(key, tuple) and len(key) == 2 and isinstance(key[1], tuple) for key in table):
+        return {(state, action): value for (action, state), value in table.items()}
+    return table
+
+
+def _by_state(table: dict[Key, Any], game: Game, parts: int | None) -> dict[Key, Any]:
+    """Undo any nesting of the key's parts, and gather `(state, action)` keys under their states."""
+    first_key, values = next(iter(table)), list(table.values())
+    if len(first_key) == 2 and _are_pairs_of_moves(values):
+        return _by_state({key: dict(enumerate(moves)) for key, moves in table.items()}, game, parts)
+    if all(isinstance(value, Mapping) for value in values):
+        inner = {part for value in values for part in value}
+        leaves = [leaf for value in values for leaf in value.values()]
+        are_actions = all(_is_action(part, game) for part in inner) or has_names([dict.fromkeys(inner)])
+        if any(map(_is_flag, inner)) and not _is_whole_state(first_key):
+            are_actions = False
+        by_action = are_actions and all(isinstance(leaf, Real) for leaf in leaves)
+        if not by_action or (parts is not None and len(first_key) < parts):
+            flattened = {(*key, *_key(part)): leaf for key, value in table.items() for part, leaf in value.items()}
+            return _by_state(flattened, game, parts)
+        if len(first_key) == 2 and parts is None and inner == {0, 1} and all(isinstance(x, Integral) for x in leaves):
+            raise ValueError(_ACE_OR_ACTION)
+        return table
+    if not _ends_in_an_action(table, game, parts):
+        return table
+    gathered: dict[Key, dict[Any, Any]] = defaultdict(dict)
+    for (*state, action), value in table.items():
+        gathered[_key(state[0]) if len(state) == 1 else tuple(state)][action] = value
+    return gathered
+
+
+def _are_pairs_of_moves(values: list[Any]) -> bool:
+    """Whether each value may be a move for the hard hand and one for the soft, and cannot be probabilities."""
+    if not all(isinstance(value, list | tuple) and len(value) == 2 for value in values):
+        return False
+    are_moves = all(isinstance(move, Integral) and move in (0, 1) for value in values for move in value)
+    return are_moves and any(sum(value) == 2 for value in values)
+
+
+def _ends_in_an_action(table: dict[Key, Any], game: Game, parts: int | None) -> bool:
+    key = next(iter(table))
+    if len(key) == 2 and isinstance(key[0], tuple | str):
+        return True
+    if len(key) < 2 or not all(_is_action(one[-1], game) and np.isscalar(value) for one, value in table.items()):
+        return False
+    if parts is None and len(key) == len(FIRST_FIELDS) + 1 != len(game.fields):
+        return True
+    if _is_flag(key[-1]) and not _is_whole_state(key[:-1]):
+        return False
+    if parts is not None or isinstance(key[-1], str):
+        return len(key) != parts
+    if len(key) == len(FIRST_FIELDS) and _may_end_in_the_ace(table):
+        return False
+    are_moves = all(isinstance(value, str) or value in range(len(game.actions)) for value in table.values())
+    is_numbered = len(key) == 2 and max(one[0] for one in table) >= FIRST_FIELDS["total"]
+    return is_numbered or not are_moves
+
+
+def _may_end_in_the_ace(table: dict[Key, Any]) -> bool:
+    """Whether the last of three parts is 0 or 1, and never 1 for a hand that is too low to be soft."""
+    raised = [key for key, value in table.items() if key[-1] != 0 and value != 0]
+    return all(key[-1] == 1 and max(_part(part, key) for part in key[:-1]) > _BELOW_ANY_SOFT_TOTAL for key in raised)
+
+
+def _default_value(table: Mapping[Any, Any]) -> float | None:
+    """What a `Counter`, or a `defaultdict` of single values, would give for an action that was never tried."""
+    for level in (table, next(iter(table.values()))):
+        if isinstance(level, Counter):
+            return 0
+        if isinstance(level, defaultdict) and level.default_factory is not None:
+            try:
+                default = level.default_factory()
+            except TypeError:
+                continue
+            if isinstance(default, int | float):
+                return default
+    return None

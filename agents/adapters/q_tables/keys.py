@@ -1,0 +1,197 @@
+"""What a table's keys mean: which field each part is, or which numbering of the states."""
+
+import itertools
+from dataclasses import dataclass
+
+import numpy as np
+
+from ....core.compiled import Array
+from ....core.errors import InputError
+from ....envs.common.card_env import CardEnv
+from ....games.cards import ACE, LIMIT, TEN
+from ....games.fields import FIRST_FIELDS
+from ....games.game import Game
+
+THREE = tuple(FIRST_FIELDS)
+FLAT_STATES = int(np.prod(list(FIRST_FIELDS.values())))
+"""The size of the usual flat index of `Blackjack-v1`, which is 22 * total + 2 * upcard + usable_ace."""
+HIGH_ACE = 11
+_LOWEST_HARD, _LOWEST_SOFT = 4, 12
+_PAST_ANY_TOTAL = 40
+
+
+@dataclass(frozen=True)
+class Keys:
+    """A table's keys as values of `fields`. `rows` says which of the table's rows each has."""
+
+    fields: tuple[str, ...]
+    values: Array
+    rows: Array
+    evidence: tuple[str, ...] = ()
+    doubts: tuple[str, ...] = ()
+
+
+def read_keys(name: str, keys: Array, answers: Array, used: Array, game: Game, fields: tuple[str, ...] | None) -> Keys:
+    """Keys of several parts. Only those that are `used` count as evidence: the others may be a table's padding."""
+    if fields is not None and len(fields) != keys.shape[1]:
+        raise InputError(f"{name} has keys of {keys.shape[1]} parts, and takes= names {len(fields)} fields")
+    orders = [fields] if fields else _possible_orders(name, keys.shape[1], game)
+    problems = [_problem(dict(zip(order, keys.T, strict=True)), keys, used, game) for order in orders]
+    fitting = [order for order, problem in zip(orders, problems, strict=True) if problem is None]
+    if not fitting:
+        hint = "" if fields else ": if its parts are other fields, name them with takes="
+        raise InputError(f"{name} cannot be read by ({', '.join(orders[0])}), because {problems[0]}{hint}")
+    if problems[0] and len(fitting) > 1:
+        choices = " or ".join(f'takes="{",".join(order)}"' for order in fitting[:2])
+        raise InputError(f"{name} has keys that make sense in more than one order: say {choices}")
+    evidence = ("its keys make sense in no other order",) if problems[0] else ()
+    found = _with_low_aces(name, Keys(fitting[0], keys, np.arange(len(keys)), evidence), answers, used)
+    fits = ((found.values >= 0) & (found.values < [game.sizes[field] for field in found.fields])).all(axis=1)
+    return Keys(found.fields, found.values[fits], found.rows[fits], found.evidence)
+
+
+def _possible_orders(name: str, parts: int, game: Game) -> list[tuple[str, ...]]:
+    """The environment's own order comes first, and is taken whenever the keys make sense in it."""
+    if parts == 2:
+        return [order for other in THREE[1:] for order in itertools.permutations(("total", other))]
+    if parts not in (len(THREE), len(game.fields)):
+        sizes = " or ".join(map(str, sorted({len(THREE), len(game.fields)})))
+        raise InputError(f"{name} has keys of {parts} parts, not {sizes}: name their fields with takes=")
+    return [(*order, *game.fields[len(THREE) : parts]) for order in itertools.permutations(THREE)]
+
+
+def _problem(columns: dict[str, Array], keys: Array, used: Array, game: Game) -> str | None:
+    """Why the keys make no sense as these fields, or None if they do."""
+    limits = game.sizes | {"total": _PAST_ANY_TOTAL, "dealer_upcard": HIGH_ACE + 1}
+    wrong = np.column_stack([used & ((column < 0) | (column >= limits[field])) for field, column in columns.items()])
+    if wrong.any():
+        row, part = np.argwhere(wrong)[0]
+        field = list(columns)[part]
+        expected = "true or false, as usable_ace is" if field == "usable_ace" else f"a value that {field} takes"
+        return f"in the key {tuple(keys[row].tolist())}, {keys[row, part]} is not {expected}"
+    upcards = set(columns["dealer_upcard"][used].tolist()) if "dealer_upcard" in columns else set()
+    if "dealer_upcard" in game.unseen and upcards and 0 not in upcards:
+        return "the dealer's card is face down here, which is 0"
+    if "dealer_upcard" not in game.unseen and "betting" not in columns and 0 in upcards and TEN not in upcards:
+        return "its upcards start at 0 and never come to 10"
+    return _problem_with_totals(columns, used) if "total" in columns and "betting" not in columns else None
+
+
+def _problem_with_totals(columns: dict[str, Array], used: Array) -> str | None:
+    totals = columns["total"]
+    if used.any() and totals[used].min() < _LOWEST_HARD and totals.max() < LIMIT:
+        return f"its totals run from {totals.min()} to {totals.max()}, and a hand's run from 4 to 21"
+    is_soft = columns.get("usable_ace", np.zeros_like(totals)) > 0
+    soft, hard = totals[used & is_soft], totals[used & ~is_soft]
+    if len(soft) and len(hard) and _LOWEST_HARD - hard.min() == _LOWEST_SOFT - soft.min() > 0:
+        return f"its hard totals start at {hard.min()} and its soft ones at {soft.min()}, and a hand's at 4 and 12"
+    if len(soft) and soft.min() < _LOWEST_SOFT - 1 and set(soft.tolist()) != set(hard.tolist()):
+        if soft.max() < _LOWEST_SOFT and hard.max(initial=0) >= _LOWEST_SOFT:
+            return "its soft totals stop below 12, as if a usable Ace counted 1"
+        if hard.min(initial=_LOWEST_SOFT) >= _LOWEST_SOFT - 1:
+            return "only its soft totals go below 12, as if the flag meant a hard hand"
+    return None
+
+
+def _with_low_aces(name: str, keys: Keys, answers: Array, used: Array) -> Keys:
+    if "dealer_upcard" not in keys.fields:
+        return keys
+    part = keys.fields.index("dealer_upcard")
+    is_high, is_low = keys.values[:, part] == HIGH_ACE, keys.values[:, part] == ACE
+    if not (is_high & used).any():
+        return keys
+    values = keys.values.copy()
+    values[is_high, part] = ACE
+    low_rows = {tuple(values[row]): row for row in np.flatnonzero(is_low)}
+    if (is_low & used).any():
+        for row in np.flatnonzero(is_high):
+            if (other := low_rows.get(tuple(values[row]))) is not None and (answers[row] != answers[other]).any():
+                raise InputError(f"{name} plays one way against an upcard of 1, and another against 11: keep one Ace")
+    high_keys = set(map(tuple, values[is_high]))
+    kept = np.ones(len(values), bool)
+    kept[[row for key, row in low_rows.items() if key in high_keys]] = False
+    return Keys(keys.fields, values[kept], keys.rows[kept], (*keys.evidence, "an upcard of 11 is the Ace"))
+
+
+def _flat_keys(numbers: Array, order: tuple[str, ...] = THREE) -> Array:
+    """The total, upcard and usable Ace of each number, in an index whose first field in `order` changes slowest."""
+    columns = dict(zip(order, np.unravel_index(numbers, [FIRST_FIELDS[field] for field in order]), strict=True))
+    return np.column_stack([columns[field] for field in THREE])
+
+
+def _can_all_occur(keys: Array) -> bool:
+    total, upcard, soft = keys.T
+    return bool(((upcard > 0) & (total >= np.where(soft, _LOWEST_SOFT, _LOWEST_HARD))).all())
+
+
+def read_flat_index(name: str, numbers: Array, answers: Array, used: Array, game: Game) -> Keys:
+    """The usual flat index, unless the rows that are `used` are real hands only with the fields in another order."""
+    fitting = [order for order in itertools.permutations(THREE) if _can_all_occur(_flat_keys(numbers[used], order))]
+    order = THREE if THREE in fitting or not fitting else fitting[0]
+    if order != THREE and len(fitting) > 1:
+        raise InputError(
+            f"{name} numbers its states in another way than 22 * total + 2 * upcard + usable_ace: "
+            "index it [total, upcard, usable_ace], as (32, 11, 2)"
+        )
+    found = read_keys(name, _flat_keys(numbers, order), answers, used, game, THREE)
+    slow, middle, fast = (field.removeprefix("dealer_") for field in order)
+    step = FIRST_FIELDS[order[2]]
+    formula = f"{step * FIRST_FIELDS[order[1]]} * {slow} + {step} * {middle} + {fast}"
+    doubt = ""
+    if fitting != [order]:
+        doubt = (
+            f"does not show how its {FLAT_STATES} states are numbered, and is read by {formula}: "
+            "if your order is another, reshape it and name its axes, "
+            'as in reshape(2, 11, 32) with takes="usable_ace,dealer_upcard,total"'
+        )
+    return Keys(THREE, found.values, found.rows, (f"a state's number is {formula}",), (doubt,))
+
+
+def is_flat_index(numbers: Array, used: Array, env: CardEnv) -> bool:
+    """Whether numbered states are those of the usual flat index, whole or as far as a learner has met them."""
+    if numbers.min() < 0 or numbers.max() >= FLAT_STATES:
+        return False
+    if len(numbers) == FLAT_STATES:
+        return True
+    could_be_ours = hasattr(env, "states") and numbers.max() < len(env.states) <= FLAT_STATES
+    return bool(used.sum() > 100 and _can_all_occur(_flat_keys(numbers[used])) and not could_be_ours)
+
+
+def read_numbers(name: str, numbers: Array, answers: Array, env: CardEnv, is_array: bool, is_said: bool) -> Keys:
+    """States that go by our own numbers: those of `P`, or for an array those that the game lists.
+
+    Other libraries number the states too, so unless the user `is_said` to mean ours, the numbers must look like it.
+    """
+    game, listed = env.game, env.game.states()
+    if is_array and listed is not None and len(numbers) == len(listed):
+        return Keys(game.fields, listed.observations, numbers, ("it has a row for each state that the game lists",))
+    found = f"{len(numbers)} rows" if is_array else f"states numbered up to {numbers.max()}"
+    if not hasattr(env, "states"):
+        raise InputError(f"{name} has {found}, and the states of {game.name} have no numbers under these rules")
+    observations, end = env.state_observations[:-1], env.states[-1]
+    if is_array and len(numbers) not in (end, end + 1):
+        raise InputError(f"{name} has {found}, and P has {end + 1} states")
+    is_a_shorter_list = len(numbers) == numbers.max() + 1 < end  # as when users number the states themselves
+    if not is_said and (is_a_shorter_list or not 0.9 * end < numbers.max() <= end):
+        advice = 'say takes="state" if they are those of P, takes="total" if totals, or else key it by its fields'
+        raise InputError(f"{name} has {found}, and P has {end + 1} states: {advice}")
+    if game.fields == THREE and len(numbers) == end == numbers.max() + 1 and not is_said:
+        _check_it_is_not_bettermdptools(name, answers[np.argsort(numbers)])
+    rows = np.flatnonzero((numbers >= 0) & (numbers < end))
+    rows = rows[np.argsort(numbers[rows])]
+    evidence = ["its states are numbered as those of P are"]
+    # In the classic `P` a natural comes after the soft 21 that looks the same.
+    firsts = np.unique(game.all_states().numbers(observations[numbers[rows]]), return_index=True)[1]
+    if len(firsts) < len(rows):
+        evidence.append("a natural is played as the soft 21 that it looks like")
+    return Keys(game.fields, observations[numbers[rows[firsts]]], rows[firsts], tuple(evidence))
+
+
+def _check_it_is_not_bettermdptools(name: str, answers: Array) -> None:
+    """That library has the same 290 states in the same order, but for the Ace, which it puts after the 10."""
+    by_hand = answers.reshape(-1, TEN, *answers.shape[1:])
+    if not np.array_equal(by_hand, np.roll(by_hand, 1, axis=1)):
+        raise InputError(
+            f"{name} has 290 numbered states, as both our P and bettermdptools have, in different orders: "
+            'say takes="state" if they are ours, or key it by (total, upcard, usable_ace)'
+        )

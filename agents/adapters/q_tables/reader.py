@@ -1,0 +1,262 @@
+"""Reading a dict or an array, from Python or from a file, as a policy."""
+
+from collections.abc import Callable, Mapping
+from contextlib import suppress
+from typing import Any
+
+import numpy as np
+
+from ....core.compiled import Array
+from ....core.errors import InputError
+from ....games.fields import FIRST_FIELDS
+from ....games.game import Game
+from ....games.policies.policy import Policy
+from ....games.policies.reading import Reading
+from ....games.states import UNKNOWN, States
+from ...formats.q_tables.records import check_array_is_not_renumbered
+from .. import notes as doubts
+from ..agent import Agent
+from ..callables.value_estimates import logits_of, q_estimates
+from ..hints import OBSERVATION, STATE, Hints
+from ..outputs import (
+    ACTION,
+    GIVES,
+    HIT_OR_STICK,
+    PROBABILITIES,
+    Q_VALUES,
+    absent_as_zero,
+    are_probabilities,
+    as_numbers,
+    as_probabilities,
+)
+from ..policies import AgentPolicy
+from ..sample_observations import probes_of
+from ..snapshot import Backup
+from ..wrappers.probing import NoTable, Views, dealing, flat, posed
+from ..wrappers.stack import UserEnv
+from .entries import Entries, array_entries, axes_of_the_key, dict_entries
+from .keys import Keys, is_flat_index, read_flat_index, read_keys, read_numbers
+from .pandas_frames import is_labelled, labelled_table
+
+_ROUNDING = 0.011
+"""How far from 1 a row may sum and still be probabilities, which people save to two places."""
+
+
+def is_table(thing: object) -> bool:
+    return isinstance(thing, Mapping | np.ndarray | list) or (hasattr(thing, "shape") and hasattr(thing, "__array__"))
+
+
+class TableAgent(Agent):
+    """`find` gives the row of `answers` for each view, or UNKNOWN."""
+
+    is_known_to_repeat_itself = True
+
+    def __init__(self, name: str, game: Game, entries: Entries, gives: str | None, find: Callable[[Views], Array]):
+        super().__init__(None, name, game)
+        self.find, self.names_moves = find, entries.names_moves
+        self.gives = gives or _infer_gives(name, entries)
+        self.answers = _normalised(entries.answers) if self.gives == PROBABILITIES else entries.answers
+
+    def knows(self, views: Views) -> Array:
+        return np.asarray(self.find(views) != UNKNOWN)
+
+    def answer(self, views: Views) -> Array:
+        masks = self.game.masks(views.observations) if self.names_moves else views.batch().mask
+        return as_probabilities(self.answers[self.find(views)], str(self.gives), masks)
+
+    def q_values(self, views: Views) -> Array:
+        rows = self.find(views)
+        return np.where(rows[:, None] == UNKNOWN, np.nan, self.answers[rows])
+
+
+def read_table(table: Any, name: str, env: UserEnv, hints: Hints, evidence: str = "") -> Policy:
+    """The table as it is now. Later changes to it do not change the policy."""
+    if is_labelled(table):
+        table, fields = labelled_table(name, table, env.game)
+        if fields and not hints.fields and not hints.words:
+            hints, evidence = hints.over(fields, None), "its labels say so"
+    if not isinstance(table, Mapping):
+        table = _numeric_array(name, table)
+    policy = _by_fields_or_wrappers(table, name, env, hints, evidence)
+    probes, found = probes_of(env.game), [doubts.about_enums([table], env.game.actions)]
+    with suppress(NoTable):  # only real play can tell what the wrappers show it
+        found += [doubts.about_one_move(policy, probes, policy(probes)), doubts.about_blank_rows(policy)]
+        if policy.estimates is not None:
+            found.append(doubts.about_large_values(policy, probes, policy.estimates.values(probes)))
+    policy.reading = policy.reading.doubting(*found)
+    return policy
+
+
+def _by_fields_or_wrappers(table: Any, name: str, env: UserEnv, hints: Hints, evidence: str) -> Policy:
+    by_wrappers = None if hints.fields or STATE in hints.words else _by_what_is_shown(table, name, env, hints)
+    try:
+        by_fields = _by_fields(table, name, env, hints, evidence)
+    except InputError:
+        if by_wrappers is None:
+            raise
+        return by_wrappers
+    if by_wrappers is not None and (OBSERVATION in hints.words or _known(by_wrappers) >= _known(by_fields)):
+        return by_wrappers
+    return by_fields
+
+
+def _known(policy: Policy) -> int:
+    assert policy.knows is not None
+    return int(policy.knows(probes_of(policy.game)).sum())
+
+
+def _numeric_array(name: str, table: Any) -> Array:
+    try:
+        array = np.asarray(as_numbers(table, ()))
+    except ValueError as error:
+        raise InputError(f"{name} must be an array of numbers by state: {error}") from error
+    if array.dtype.kind not in "biuf" or not array.ndim or not array.size:
+        raise InputError(f"{name} must be an array of numbers by state, not {array.dtype} of shape {array.shape}")
+    return array
+
+
+def _entries(table: Any, name: str, game: Game, parts: int | None, hints: Hints) -> Entries:
+    if isinstance(table, Mapping):
+        return dict_entries(name, table, game, parts, hints.legend)
+    if hints.legend is not None:
+        check_array_is_not_renumbered(name, hints.legend)
+    parts = parts or axes_of_the_key(name, table, game)
+    if table.ndim - parts not in (0, 1):
+        raise InputError(f"{name} has the shape {table.shape}, which is not {parts} axes and then perhaps the action")
+    return array_entries(table, parts)
+
+
+def _by_fields(table: Any, name: str, env: UserEnv, hints: Hints, evidence: str) -> Policy:
+    """A table whose keys are the game's own fields, or numbers for them."""
+    game = env.game
+    parts = len(hints.fields) if hints.fields else 1 if STATE in hints.words else None
+    entries = _entries(table, name, game, parts, hints)
+    keys = _keys(name, entries, env, hints)
+    unread = frozenset(game.fields) - set(keys.fields)
+    states = States(game.rows(**dict(zip(keys.fields, keys.values.T, strict=True))), game.fields, unread)
+    rows = np.append(keys.rows, UNKNOWN)  # which is what the number UNKNOWN then finds
+    agent = TableAgent(name, game, entries, hints.gives, lambda views: rows[states.numbers(views.observations)])
+    answers = entries.answers[keys.rows]
+    if answers.ndim == 1:
+        agent.only_hits_or_sticks = set(keys.fields) <= set(FIRST_FIELDS) and not (answers >= HIT_OR_STICK).any()
+    else:
+        agent.only_hits_or_sticks = answers.shape[1] == HIT_OR_STICK < len(game.actions)
+    goes_through = not env.passes_actions_on and not (entries.names_moves and env.renumbers_actions)
+    policy = AgentPolicy(agent, env, has_gaps=True) if goes_through else direct_policy(agent, unread)
+    through = env if goes_through else None
+    policy.estimates, policy.logits = q_estimates(agent, through), logits_of(agent, through)
+    said = "takes= says so" if hints.fields and not evidence else evidence
+    policy.reading = Reading("a table", f"({', '.join(keys.fields)})", GIVES[str(agent.gives)]).adding(
+        said,
+        *keys.evidence,
+        "a soft hand is played by its total" if "usable_ace" in unread else "",
+        _about_untried_actions(agent),
+        agent.about_other_moves(),
+        *env.evidence(goes_through),
+    )
+    policy.reading = policy.reading.doubting(*keys.doubts)
+    return policy
+
+
+def _keys(name: str, entries: Entries, env: UserEnv, hints: Hints) -> Keys:
+    if (entries.keys % 1).any():
+        odd = entries.keys[(entries.keys % 1).any(axis=1)][0]
+        raise InputError(f"{name} has the key {tuple(odd.tolist())}, which is not in whole numbers")
+    keys, fields = np.clip(entries.keys, -(2**40), 2**40).astype(np.int64), hints.fields
+    if keys.shape[1] > 1 or fields:
+        return read_keys(name, keys, entries.answers, entries.used, env.game, fields)
+    if STATE not in hints.words and is_flat_index(keys[:, 0], entries.used, env.bare):
+        return read_flat_index(name, keys[:, 0], entries.answers, entries.used, env.game)
+    return read_numbers(name, keys[:, 0], entries.answers, env.bare, entries.is_array, STATE in hints.words)
+
+
+def direct_policy(agent: Agent, ignores: frozenset[str]) -> Policy:
+    """The policy of an agent that has no need of an environment: it goes by the game's own observations."""
+    game = agent.game
+
+    def function(observations: Array) -> Array:
+        probabilities, rows = np.zeros((len(observations), len(game.actions))), agent.is_asked(observations)
+        probabilities[~rows, 0] = 1
+        if rows.any():
+            probabilities[rows] = agent.choose(Views.direct(game, observations[rows]))
+        return probabilities
+
+    def knows(observations: Array) -> Array:
+        return np.asarray(~agent.is_asked(observations) | agent.knows(Views.direct(game, observations)))
+
+    return Policy(game, function, agent.name, ignores, knows)
+
+
+def _by_what_is_shown(table: Any, name: str, env: UserEnv, hints: Hints) -> Policy | None:
+    """A table whose keys are what the wrappers make of an observation, if it can be that."""
+    if not env.wrappers:
+        return None
+    probes = probes_of(env.game)
+    try:
+        with Backup(env=env.layers), posed(env) as pose:
+            shown = np.array([flat(view.shown) for view in pose.views(probes).one_by_one()])
+    except NoTable:  # only real play can tell what is shown
+        with Backup(env=env.layers), dealing(env, 0) as deal:
+            shown = flat(deal.begin().shown)[None]
+        probes = probes[: len(shown), :0] if shown.shape[1] != probes.shape[1] else shown
+    if np.array_equal(shown, probes):
+        return None
+    with suppress(InputError):
+        entries = _entries(table, name, env.game, shown.shape[1], hints)
+        rows = {key: row for row, key in enumerate(map(tuple, entries.keys.tolist()))}
+
+        def find(views: Views) -> Array:
+            return np.array([rows.get(tuple(flat(view.shown).tolist()), UNKNOWN) for view in views.one_by_one()])
+
+        if any(key in rows for key in map(tuple, shown.tolist())):
+            agent = TableAgent(name, env.game, entries, hints.gives, find)
+            agent.only_hits_or_sticks = entries.answers.shape[1:] == (HIT_OR_STICK,) and (env.action_count or 0) > 2
+            policy = AgentPolicy(agent, env, has_gaps=True)
+            policy.estimates, policy.logits = q_estimates(agent, env), logits_of(agent, env)
+            policy.reading = Reading("a table", "the environment's observation", GIVES[str(agent.gives)]).adding(
+                _about_untried_actions(agent), *env.evidence(goes_through=True)
+            )
+            return policy
+    return None
+
+
+def _infer_gives(name: str, entries: Entries) -> str:
+    if entries.answers.ndim == 1:
+        _check_they_are_no_state_values(name, entries)
+        return ACTION
+    rows = absent_as_zero(entries.answers)
+    sum_to_one = are_probabilities(rows, _ROUNDING)
+    if sum_to_one.all():
+        return PROBABILITIES
+    is_mixed = sum_to_one & (rows.max(axis=1) < 1 - _ROUNDING)
+    if (is_mixed & entries.used).any() and not rows[~sum_to_one].any():
+        return PROBABILITIES  # a row of zeros is padding, and is refused only if it is needed
+    if (is_mixed & entries.used).any() and sum_to_one[entries.used].mean() > 0.9:
+        odd = tuple(int(part) for part in entries.keys[~sum_to_one][0])
+        raise InputError(
+            f"{name} has rows that sum to 1, but not at the key {odd}: "
+            'say gives="q_values" to play the highest, or mend that row if they are probabilities'
+        )
+    return Q_VALUES
+
+
+def _check_they_are_no_state_values(name: str, entries: Entries) -> None:
+    fractions = entries.answers[np.nan_to_num(entries.answers) % 1 != 0]
+    if len(fractions) > entries.used.sum() / 2:
+        raise InputError(
+            f"{name} has one number for each state, such as {fractions[0]:.3g}, which is not an action: give moves or "
+            'a value for each action, or say takes="total,dealer_upcard" if the third part of its index is the action'
+        )
+
+
+def _normalised(rows: Array) -> Array:
+    """Rounded probabilities, made to sum to 1. Rows that are far off are left to be refused if they are needed."""
+    if rows.ndim != 2:
+        return rows
+    rows = absent_as_zero(rows)
+    return np.asarray(rows / np.where(are_probabilities(rows, _ROUNDING), rows.sum(axis=1), 1)[:, None])
+
+
+def _about_untried_actions(agent: TableAgent) -> str:
+    has_gaps = agent.gives == Q_VALUES and np.isneginf(agent.answers[:, :HIT_OR_STICK]).any()
+    return "an action that has no value is never chosen" if has_gaps else ""

@@ -1,0 +1,300 @@
+"""Getting between a user's wrappers and the game, to see what the one makes of the other.
+
+`posed` has the game show any observation that is asked for, so that an agent can be written out as a table.
+`dealing` has it deal real cards, and watches. Wrappers that only record, or only change rewards, are left out.
+"""
+
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import ExitStack, contextmanager
+from copy import deepcopy
+from dataclasses import dataclass
+from typing import Any, NamedTuple, NoReturn
+
+import gymnasium as gym
+import numpy as np
+
+from ....core.compiled import Array
+from ....core.errors import InputError
+from ....envs.common.card_env import OBSERVATION, Step, action_number
+from ....envs.common.unwrapping import link_of
+from ....games.game import Game
+from .single_from_vector import Copies, FirstTable
+from .stack import UserEnv, names_of
+
+
+class NoTable(InputError):
+    """An agent's moves do not follow from the observation alone. The message is a clause that says why."""
+
+
+class View(NamedTuple):
+    """What an agent has to go on, at one step or at a batch of them."""
+
+    observation: Array
+    """The game's own."""
+    shown: Any
+    info: dict[str, Any]
+    mask: Array
+
+    def kept(self) -> "View":
+        """A copy that a wrapper cannot write over."""
+        shown = self.shown
+        return self._replace(shown=shown.copy() if isinstance(shown, np.ndarray) else deepcopy(shown))
+
+
+def flat(shown: Any) -> Array:
+    """All the numbers in an observation of any space."""
+    if isinstance(shown, Mapping):
+        shown = tuple(shown.values())
+    if isinstance(shown, tuple):
+        return np.concatenate([flat(part) for part in shown])
+    return np.array(shown).ravel()
+
+
+def _stack(parts: list[Any]) -> Any:
+    if isinstance(parts[0], Mapping):
+        return {key: _stack([part[key] for part in parts]) for key in parts[0]}
+    return np.array(parts)
+
+
+@dataclass(frozen=True)
+class Views:
+    """Some observations, to be shown to an agent one by one or all at once."""
+
+    observations: Array
+    one_by_one: Callable[[], Iterable[View]]
+    """While the agent has a view, the environment itself agrees with it."""
+    unwrapped: View | None = None
+    """The batch, where no wrapper has a hand in it."""
+
+    @staticmethod
+    def of(view: View) -> "Views":
+        return Views(view.observation[None], lambda: [view])
+
+    @staticmethod
+    def direct(game: Game, observations: Array) -> "Views":
+        """The game's own observations, with no environment behind them."""
+        legal = game.masks(observations)
+        batch = View(observations, observations.copy(), {"action_mask": legal.astype(np.int8)}, legal)
+        return Views(observations, tuple, batch)
+
+    def batch(self) -> View:
+        if self.unwrapped is not None:
+            return self.unwrapped
+        views = [(view.kept().shown, view.mask) for view in self.one_by_one()]
+        shown, masks = (_stack(list(column)) for column in zip(*views, strict=True))
+        return View(self.observations, shown, {"action_mask": masks.astype(np.int8)}, masks)
+
+
+class _Tap(gym.Wrapper[Any, Any, Any, Any]):
+    """Stands between the wrappers and the game. `outer` is the whole, as a single environment."""
+
+    outer: Any
+    failure: type[InputError] = InputError
+    """What is raised when a wrapper fails."""
+
+    def __init__(self, user_env: UserEnv) -> None:
+        super().__init__(user_env.centre)
+        self.user_env, self.game = user_env, user_env.game
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(self.env, name)  # a wrapper may reach for what the game offers
+
+    def reset_outer(self) -> tuple[Any, dict[str, Any]]:
+        try:
+            shown, info = self.outer.reset()
+        except Exception as error:
+            self._fail("reset", error)
+        return shown, info
+
+    def step_outer(self, action: Any) -> Step:
+        try:
+            shown, reward, terminated, truncated, info = self.outer.step(action)
+        except Exception as error:
+            self._fail("step", error)
+        return shown, reward, terminated, truncated, info
+
+    def _fail(self, call: str, error: Exception) -> NoReturn:
+        if isinstance(error, InputError) or not self.user_env.wrappers:
+            raise error
+        problem = " ".join(repr(error).split())
+        raise self.failure(f"Gymnasium's {call}() fails under {names_of(self.user_env.wrappers)}: {problem}") from error
+
+    def mask_for(self, legal: Array) -> Array:
+        """The mask that the agent has, given the game's."""
+        if self.user_env.masker is not None:
+            return np.asarray(self.user_env.masker.action_masks(), bool)
+        if self.user_env.wrappers and self.user_env.renumbers_actions:
+            return np.ones(self.user_env.action_count or 0, bool)
+        return legal
+
+
+class Pose(_Tap):
+    """The game, stopped at whatever observation it is told."""
+
+    failure = NoTable  # a wrapper may need more than is posed, such as an entry of `info`, and work in real play
+
+    def __init__(self, user_env: UserEnv) -> None:
+        super().__init__(user_env)
+        self._as_tuple = isinstance(self.env.observation_space, gym.spaces.Tuple)
+        self._expected: str | None = None
+
+    def views(self, observations: Array) -> Views:
+        direct = Views.direct(self.game, observations).batch()
+        if self.user_env.wrappers or self.user_env.masker is not None:
+            return Views(observations, lambda: map(self.show, observations, direct.mask))
+        return Views(observations, lambda: self._show_unwrapped(direct), direct)
+
+    def _show_unwrapped(self, batch: View) -> Iterator[View]:
+        """What `show` gives where there are no wrappers to call, at a fraction of the cost."""
+        observations, attributes = batch.observation, vars(self.env)
+        shown = map(tuple, observations.tolist()) if self._as_tuple else observations.astype(OBSERVATION)
+        for observation, seen, mask, legal in zip(
+            observations, shown, batch.info["action_mask"], batch.mask, strict=True
+        ):
+            attributes["_mask"] = mask
+            yield View(observation, seen, {"action_mask": mask}, legal)
+
+    def show(self, observation: Array, legal: Array) -> View:
+        self._observation, self._legal, self._expected = observation, legal, "reset"
+        shown, info = self.reset_outer()
+        return View(observation, shown, info, self.mask_for(legal))
+
+    def send(self, action: Any) -> int:
+        """The move that reaches the game when the agent answers the last `show` with `action`."""
+        self._expected = "step"
+        _, _, terminated, truncated, _ = self.step_outer(action)
+        if terminated or truncated or self._expected:
+            self._interfere()
+        return self._move
+
+    def _interfere(self) -> NoReturn:
+        raise NoTable(f"the game is dealt or played differently under {names_of(self.user_env.wrappers)}")
+
+    def _seen(self, call: str) -> tuple[Any, dict[str, Any]]:
+        if call != self._expected:
+            self._interfere()
+        self._expected = None
+        mask = self._legal.astype(np.int8)
+        vars(self.env)["_mask"] = mask  # so that `action_masks()` tells the truth
+        shown = tuple(self._observation.tolist()) if self._as_tuple else self._observation.astype(OBSERVATION)
+        return shown, {"action_mask": mask}
+
+    def reset(self, *, seed: int | None = None, options: dict[str, Any] | None = None) -> tuple[Any, dict[str, Any]]:
+        if seed is not None or options:
+            self._interfere()
+        return self._seen("reset")
+
+    def step(self, action: Any) -> Step:
+        shown, info = self._seen("step")
+        self._move = action_number(self.game, action)
+        return shown, 0.0, False, False, info | {"illegal_action": not self._legal[self._move]}
+
+
+class Deal(_Tap):
+    """The game with real cards. It keeps its own account of each episode, whatever the wrappers make of it."""
+
+    def __init__(self, user_env: UserEnv) -> None:
+        super().__init__(user_env)
+        self.moves: list[tuple[Array, int]] = []
+        """Each observation so far, with the move that reached the game."""
+        self.episodes: list[Array] = []
+        """For each that has ended, its return and then the game's measures."""
+        self.has_measures = user_env.centre is user_env.bare
+        """`Blackjack-v1` has none, so they stay 0."""
+        self.cut_short = 0
+        self._is_over = True
+        self._instead: int | None = None
+
+    def reset(self, *, seed: int | None = None, options: dict[str, Any] | None = None) -> tuple[Any, dict[str, Any]]:
+        shown, info = self.env.reset(seed=seed, options=options)
+        self._observation, self._return, self._is_over = np.array(shown, np.int64), 0.0, False
+        return shown, info
+
+    def step(self, action: Any) -> Step:
+        move = action_number(self.game, action if self._instead is None else self._instead)
+        self.moves.append((self._observation, move))
+        shown, reward, terminated, truncated, info = self.env.step(move)
+        self._observation = np.array(shown, np.int64)
+        self._return += float(reward)
+        if terminated:
+            self._end_episode()
+        return shown, float(reward), terminated, truncated, info
+
+    def _end_episode(self) -> None:
+        column, bare = np.zeros(1 + len(self.game.measures)), self.user_env.bare
+        column[0], self._is_over = self._return, True
+        if self.has_measures:
+            self.game.episode.measure(bare.tables[0], bare.rules[0], column[1:])
+        self.episodes.append(column)
+
+    def begin(self) -> View:
+        """Start an episode through the wrappers."""
+        return self._view(*self.reset_outer())
+
+    def play(self, action: Any, instead: int | None = None) -> View | None:
+        """Send an action through the wrappers, or else play `instead`. None if the episode is then over."""
+        self._instead = instead
+        shown, _, terminated, truncated, info = self.step_outer(action)
+        if (terminated or truncated) and not self._is_over:
+            self.cut_short += 1
+            self._end_episode()
+        return None if terminated or truncated or self._is_over else self._view(shown, info)
+
+    def _view(self, shown: Any, info: dict[str, Any]) -> View:
+        bare = self.user_env.bare
+        self.legal = bare.action_masks() if self.has_measures else self.game.masks(self._observation)
+        return View(self._observation, shown, info, self.mask_for(self.legal))
+
+
+class _Hidden:
+    """Stands in for the cards on the table, which no observation determines."""
+
+    def _peek(self, *_: Any) -> NoReturn:
+        raise NoTable("it or a wrapper looks at the cards inside the environment, and not just at the observation")
+
+    __getattr__ = __getitem__ = __iter__ = __len__ = _peek
+
+
+def _swap(stack: ExitStack, owner: Any, **values: Any) -> None:
+    """Set attributes until `stack` closes."""
+    attributes = vars(owner)
+    for name, value in values.items():
+        if name in attributes:
+            stack.callback(attributes.__setitem__, name, attributes[name])
+        else:
+            stack.callback(attributes.pop, name)
+        attributes[name] = value
+
+
+def _rewire(stack: ExitStack, tap: _Tap) -> None:
+    """Chain the wrappers that matter on to the tap."""
+    env, copies = tap.user_env, None
+    inner: Any = tap
+    tables = next((layer for layer in env.layers[:-1] if not link_of(layer)), None)
+    for wrapper in reversed(env.wrappers):
+        if copies is None and not isinstance(wrapper, gym.Wrapper):
+            inner = copies = Copies(tables, inner)
+        _swap(stack, wrapper, **{str(link_of(wrapper)): inner})
+        inner = wrapper
+    tap.outer = inner if copies is None else FirstTable(inner, copies)
+
+
+@contextmanager
+def posed(env: UserEnv) -> Iterator[Pose]:
+    with ExitStack() as stack:
+        pose = Pose(env)
+        _rewire(stack, pose)
+        cards = ("tables",) if env.centre is env.bare else ("player", "dealer")
+        _swap(stack, env.centre, _mask=None, **dict.fromkeys(cards, _Hidden()))
+        yield pose
+
+
+@contextmanager
+def dealing(env: UserEnv, seed: int) -> Iterator[Deal]:
+    """This moves the environment on, so the caller keeps a backup of it."""
+    with ExitStack() as stack:
+        deal = Deal(env)
+        _rewire(stack, deal)
+        _swap(stack, env.centre, render_mode=None, illegal="stand")
+        env.centre.reset(seed=seed)
+        yield deal

@@ -1,0 +1,71 @@
+"""Playing one table through vector wrappers, which expect many: they get the same one over and over."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+from gymnasium.vector import VectorEnv
+from gymnasium.vector.utils import concatenate, create_empty_array
+
+from ....envs.common.card_env import Step
+
+
+def _first(batch: Any) -> Any:
+    if isinstance(batch, Mapping):
+        return {key: _first(part) for key, part in batch.items()}
+    return tuple(map(_first, batch)) if isinstance(batch, tuple) else batch[0]
+
+
+class Copies:
+    """Stands under vector wrappers in place of `tables`, Gymnasium's or SB3's, and gives them copies of `env`.
+
+    It tells them of no episode's end, since whoever plays calls `reset` for each.
+    """
+
+    def __init__(self, tables: Any, env: Any) -> None:
+        self._tables, self._env = tables, env
+        self.is_gymnasiums = isinstance(tables, VectorEnv)
+        self.last_info: dict[str, Any] = {}
+        self.has_ended = False
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(self._tables, name)
+
+    def _copied(self, observation: Any) -> Any:
+        space = self._tables.single_observation_space if self.is_gymnasiums else self._tables.observation_space
+        batch: Any = create_empty_array(space, self.num_envs)
+        return concatenate(space, [observation] * self.num_envs, batch)
+
+    def reset(self, **arguments: Any) -> Any:
+        observation, self.last_info = self._env.reset(**arguments)
+        return (self._copied(observation), {}) if self.is_gymnasiums else self._copied(observation)
+
+    def step(self, actions: Any) -> tuple[Any, ...]:
+        observation, reward, terminated, truncated, self.last_info = self._env.step(actions[0])
+        self.has_ended = terminated or truncated
+        rewards, never = np.full(self.num_envs, reward), np.zeros(self.num_envs, bool)
+        if self.is_gymnasiums:
+            return self._copied(observation), rewards, never, never, {}
+        return self._copied(observation), rewards, never, [dict(self.last_info) for _ in never]
+
+    def step_async(self, actions: Any) -> None:
+        self._actions = actions
+
+    def step_wait(self) -> tuple[Any, ...]:
+        return self.step(self._actions)
+
+
+class FirstTable:
+    """The first table of the vector wrapper `outer`, which stands over `copies`, as a single environment."""
+
+    def __init__(self, outer: Any, copies: Copies) -> None:
+        self.outer, self.copies = outer, copies
+
+    def reset(self) -> tuple[Any, dict[str, Any]]:
+        batch = self.outer.reset()
+        return _first(batch[0] if self.copies.is_gymnasiums else batch), self.copies.last_info
+
+    def step(self, action: Any) -> Step:
+        batch, rewards, *ends, _ = self.outer.step(np.array([action] * self.copies.num_envs))
+        has_ended = self.copies.has_ended or any(end[0] for end in ends)
+        return _first(batch), float(rewards[0]), has_ended, False, self.copies.last_info

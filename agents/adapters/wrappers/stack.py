@@ -1,0 +1,146 @@
+"""An environment as its user made it, and what each of its wrappers can do to an agent."""
+
+from copy import copy
+from typing import Any
+
+import gymnasium as gym
+from gymnasium.vector import VectorActionWrapper, VectorObservationWrapper, VectorRewardWrapper, VectorWrapper
+
+from ....core.errors import InputError
+from ....envs.common.factory import EnvLike, make_env
+from ....envs.common.unwrapping import ONLY_WATCHING, layers_of, link_of
+
+_LIBRARIES = ("gymnasium", "stable_baselines3", "minari")
+_REMEMBERING = (
+    *("DelayObservation", "FrameStackObservation", "MaxAndSkipObservation", "RepeatAction", "StickyAction"),
+    *("TimeAwareObservation", "VecFrameStack"),
+)
+
+
+def _is(wrapper: Any, *names: str) -> bool:
+    """Whether a wrapper is one of these of another library's, which is then not imported just to ask."""
+    return type(wrapper).__name__ in names and type(wrapper).__module__.startswith(_LIBRARIES)
+
+
+def _steps_as(wrapper: Any, *kinds: Any) -> bool:
+    """Whether a wrapper has kept the `reset` and `step` of one of these kinds, and so can do only what they do."""
+    own = type(wrapper)
+    return any(isinstance(wrapper, kind) and (own.reset, own.step) == (kind.reset, kind.step) for kind in kinds)
+
+
+def _only_rewards(wrapper: Any) -> bool:
+    if _is(wrapper, "VecNormalize"):
+        return not wrapper.norm_obs
+    return _is(wrapper, "NormalizeReward") or _steps_as(wrapper, gym.RewardWrapper, VectorRewardWrapper)
+
+
+def _only_observations(wrapper: Any) -> bool:
+    known = _is(wrapper, "VecNormalize", "VecFrameStack", "FrameStackObservation", "NormalizeObservation")
+    return known or _steps_as(wrapper, gym.ObservationWrapper, VectorObservationWrapper)
+
+
+def _may_change_rewards(wrapper: Any) -> bool:
+    if _is(wrapper, "VecNormalize"):
+        return bool(wrapper.norm_reward)
+    harmless = _only_observations(wrapper) or _steps_as(wrapper, gym.ActionWrapper, VectorActionWrapper)
+    return not harmless and not _is(wrapper, "TimeLimit", *_REMEMBERING)
+
+
+def updating_flag(wrapper: Any) -> str | None:
+    """For a normaliser of observations, the attribute that says whether its statistics still move."""
+    if hasattr(type(wrapper), "normalize_obs"):
+        return "training" if wrapper.norm_obs else None
+    return "update_running_mean" if "obs_rms" in vars(wrapper) and hasattr(wrapper, "update_running_mean") else None
+
+
+def names_of(wrappers: list[Any]) -> str:
+    *others, last = dict.fromkeys(type(wrapper).__name__ for wrapper in wrappers)
+    return f"{', '.join(others)} and {last}" if others else last
+
+
+class UserEnv:
+    """`env` taken apart, from an id with its options or from an instance with any wrappers."""
+
+    def __init__(self, env: EnvLike, **options: Any) -> None:
+        self.layers = layers_of(make_env(env, **options) if isinstance(env, str) or options else env)
+        self.centre = self.layers[-1]
+        """What deals the cards: one of our environments, or `Blackjack-v1`."""
+        self.bare = make_env(self.centre)
+        """The environment of ours that plays the same game, for solvers and compiled simulation."""
+        self.game = self.bare.game
+        self._check_tables_are_alike()
+        wrappers = [layer for layer in self.layers if link_of(layer)]
+        self._active = [wrapper for wrapper in wrappers if not self._does_nothing(wrapper)]
+        self.wrappers = [wrapper for wrapper in self._active if not _only_rewards(wrapper)]
+        """Those that can change what an agent sees or does, from the outside in."""
+        self.masker = next((wrapper for wrapper in wrappers if hasattr(type(wrapper), "action_masks")), None)
+        """The wrapper that gives masks of its own, if there is one."""
+
+    def without_time_limit(self) -> "UserEnv":
+        """A time limit changes an agent's score, and none of its moves."""
+        env = copy(self)
+        env.wrappers = [wrapper for wrapper in self.wrappers if not _is(wrapper, "TimeLimit")]
+        return env
+
+    @property
+    def passes_actions_on(self) -> bool:
+        return all(_only_observations(wrapper) for wrapper in self.wrappers)
+
+    def _check_tables_are_alike(self) -> None:
+        for layer in self.layers:
+            for other in vars(layer).get("envs", [])[1:]:
+                if getattr(other.unwrapped, "game", self.game) != self.game:
+                    raise InputError("the tables of this vector environment have different rules: give one of them")
+
+    def _does_nothing(self, wrapper: Any) -> bool:
+        if _is(wrapper, "TimeLimit"):
+            return bool(wrapper._max_episode_steps >= self.game.longest_episode)
+        return _is(wrapper, *ONLY_WATCHING) or _steps_as(wrapper, gym.Wrapper, VectorWrapper)
+
+    def _space(self, name: str) -> gym.Space[Any]:
+        outer = self.wrappers[0] if self.wrappers else self.centre
+        is_batched = isinstance(outer, VectorWrapper)
+        return getattr(outer, f"single_{name}" if is_batched else name)  # type: ignore[no-any-return]
+
+    @property
+    def observation_space(self) -> gym.Space[Any]:
+        return self._space("observation_space")
+
+    @property
+    def action_count(self) -> int | None:
+        """How many numbered actions the agent has. None if the wrappers take another kind."""
+        space = self._space("action_space")
+        return int(space.n) if isinstance(space, gym.spaces.Discrete) and space.start == 0 else None
+
+    @property
+    def renumbers_actions(self) -> bool:
+        """Whether the game's own masks do not fit the agent's actions."""
+        wrapped = any(isinstance(wrapper, gym.ActionWrapper | VectorActionWrapper) for wrapper in self.wrappers)
+        return wrapped or self.action_count != len(self.game.actions)
+
+    def memory(self) -> str | None:
+        """Why the wrappers cannot be put in a table, where that is plain from what they are."""
+        for wrapper in self.wrappers:
+            name, flag = type(wrapper).__name__, updating_flag(wrapper)
+            if flag and getattr(wrapper, flag):
+                return f"{name} is still updating its statistics (set {flag}=False for an exact score)"
+            if _is(wrapper, *_REMEMBERING):
+                return f"{name} remembers earlier steps"
+        return self.time_limit()
+
+    def time_limit(self) -> str | None:
+        for wrapper in self.wrappers:
+            if _is(wrapper, "TimeLimit"):
+                return f"TimeLimit can cut an episode short after {wrapper._max_episode_steps} steps"
+        return None
+
+    def evidence(self, goes_through: bool) -> list[str]:
+        """What became of the wrappers, for an agent that plays through them or for one that does not."""
+        clauses = []
+        if self.wrappers and goes_through:
+            clauses.append(f"it plays through {names_of(self.wrappers)}")
+        elif self.wrappers:
+            clauses.append(f"it plays the game itself, and not through {names_of(self.wrappers)}")
+        if rewarding := [wrapper for wrapper in self._active if _may_change_rewards(wrapper)]:
+            clauses.append(f"the game's own rewards are scored, whatever is done to them by {names_of(rewarding)}")
+        return clauses

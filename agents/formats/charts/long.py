@@ -1,0 +1,152 @@
+"""Finding a chart's entries in a grid with a row for each hand and upcard."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+
+from ....core.errors import InputError
+from ....games.chart import HARD, PAIR, SOFT
+from ..parsing.cells import Cells
+from ..parsing.entries import BLANKS, Axis, Entry
+from ..parsing.headers import listed, name_of, role_of
+from ..parsing.labels import heading_kind, is_label, title_kind
+from ..parsing.literals import FLAGS
+from ..parsing.spreadsheets import Sheet
+
+_KIND_LETTERS = {"h": HARD, "s": SOFT, "p": PAIR}
+_TITLE_ROWS, _FEWEST_ROWS, _WIDEST = 10, 50, 9
+"""A chart in long form is tall and narrow, and has its header near the top."""
+
+
+@dataclass(frozen=True)
+class LongHeader:
+    row: int
+    columns: dict[str, int]
+    """The column for each role, as `role_of` names them."""
+
+
+def _cells_below(sheet: Sheet, top: int, column: int) -> list[str]:
+    return [row[column] for row in sheet.rows[top + 1 :]]
+
+
+def _is_mostly(cells: list[str], read: Callable[[str], object]) -> bool:
+    return sum(read(cell) is not None for cell in cells) > len(cells) / 2
+
+
+def _chosen(sheet: Sheet, top: int, role: str, columns: list[int]) -> int:
+    """The one of some columns with like names that is read."""
+    if len(columns) == 1:
+        return columns[0]
+    cells = {column: _cells_below(sheet, top, column) for column in columns}
+    if role == "action" and any(cells[column] != cells[columns[0]] for column in columns):
+        names = " and ".join(repr(sheet.written[top][column]) for column in columns)
+        raise InputError(f"{sheet.place(top, columns[1])}: the columns {names} name different moves; keep one")
+    if role == "total":  # `A,7` says more than 18 does
+        return max(columns, key=lambda column: sum(is_label(cell, None) for cell in set(cells[column])))
+    return max(columns, key=lambda column: len(set(cells[column])))  # a pair's card says more than a flag does
+
+
+def _roles(row: list[str]) -> list[str | None]:
+    return [role_of(name_of(cell)) if len(cell) > 1 and not cell[0].isdigit() else None for cell in row]
+
+
+def _header(sheet: Sheet, top: int, roles: list[str | None]) -> LongHeader:
+    """A column that holds hard, soft and pair is the kind, whatever it is called."""
+    found: dict[str, list[int]] = {}
+    for column, role in enumerate(roles):
+        is_needed = role == "action" or (role == "total" and roles.count(role) == 1)
+        if not is_needed and _is_mostly(_cells_below(sheet, top, column), heading_kind):
+            role = "kind"
+        if role is not None:
+            found.setdefault(role, []).append(column)
+    return LongHeader(top, {role: _chosen(sheet, top, role, columns) for role, columns in found.items()})
+
+
+def long_header(sheet: Sheet, axis: Axis) -> LongHeader | None:
+    """The first row that names columns for the hand, the upcard and the move."""
+    for top, row in enumerate(sheet.written):
+        if {"total", axis.field, "action"} <= set(roles := _roles(row)):
+            return _header(sheet, top, roles)
+    return None
+
+
+def can_only_be_long(sheet: Sheet, axis: Axis) -> bool:
+    return len(sheet.written) >= _FEWEST_ROWS and len(sheet.written[0]) < len(axis.values)
+
+
+def partial_header(sheet: Sheet, axis: Axis) -> tuple[int, str] | None:
+    """A row that names two of the three columns of a chart in long form, and the role of the third."""
+    if len(sheet.written) < _FEWEST_ROWS or len(sheet.written[0]) > _WIDEST:
+        return None
+    for top, row in enumerate(sheet.written[:_TITLE_ROWS]):
+        missing = {"total", axis.field, "action"}.difference(_roles(row))
+        if len(missing) == 1 and not any(map(axis.read, sheet.rows[top])):
+            return top, missing.pop()
+    return None
+
+
+def completed_header(sheet: Sheet, axis: Axis, cells: Cells) -> LongHeader | None:
+    """A `partial_header` whose third column is the only other one that holds what is missing."""
+    partial = partial_header(sheet, axis)
+    if partial is None:
+        return None
+    top, missing = partial
+    needs: dict[str, tuple[str, Callable[[str], object]]] = {
+        "total": ("the hand", lambda cell: is_label(cell, None) or None),
+        axis.field: (axis.name, axis.read),
+        "action": ("the move", cells.moves),
+    }
+    (what, read), roles = needs[missing], _roles(sheet.written[top])
+    fitting = [at for at, role in enumerate(roles) if role is None and _is_mostly(_cells_below(sheet, top, at), read)]
+    if len(fitting) != 1:
+        names = listed([repr(name[:40]) for name in sheet.written[top] if name])
+        raise InputError(f"{sheet.place(top, 0)}: none of the columns {names} is known to hold {what}")
+    roles[fitting[0]] = missing
+    return _header(sheet, top, roles)
+
+
+def _flag(text: str, yes: int, place: str) -> bool:
+    """Whether a cell says true, or names the kind of hand that its column asks about."""
+    if (kind := heading_kind(text)) is not None:
+        return kind == yes
+    if text and text not in FLAGS:
+        raise InputError(f"{place}: {text!r} is not true or false")
+    return FLAGS.get(text, False)
+
+
+def _section(cell: dict[str, str], place: dict[str, str], section: int | None) -> int | None:
+    """The kind of hand that a row's columns for kind, hard and soft give."""
+    if "kind" in cell:
+        section = _KIND_LETTERS.get(cell["kind"], heading_kind(cell["kind"]))
+        if section is None:
+            raise InputError(f"{place['kind']}: {cell['kind']!r} is not hard, soft or pair")
+    if "hard" in cell and section != PAIR:
+        section = HARD if _flag(cell["hard"], HARD, place["hard"]) else SOFT
+    if "usable_ace" in cell and section != PAIR:
+        is_soft = _flag(cell["usable_ace"], SOFT, place["usable_ace"])
+        section = SOFT if is_soft else section or HARD
+    return section
+
+
+def long_entries(sheet: Sheet, header: LongHeader, axis: Axis, cells: Cells) -> Iterator[Entry]:
+    columns, names = header.columns, sheet.rows[header.row]
+    hand, end = columns["total"], max(index for index, name in enumerate(names) if name) + 1
+    pair_cells = set(_cells_below(sheet, header.row, columns["pair"])) if "pair" in columns else set()
+    pairs_by_card = any(cell not in FLAGS and is_label(cell, PAIR) for cell in pair_cells)
+    for number, row in enumerate(sheet.rows):
+        if number == header.row:
+            continue
+        if row[end] and max(columns.values()) == end - 1:
+            row = [*row[:hand], f"{row[hand]},{row[hand + 1]}", *row[hand + 2 :]]  # an unquoted comma
+        cell = {role: row[index] for role, index in columns.items()}
+        place = {role: sheet.place(number, index) for role, index in columns.items()}
+        against = axis.read(cell[axis.field])
+        if against is None and cells.moves(cell["action"]) is None:
+            continue  # a title, a note or the header again
+        if against is None:
+            raise InputError(f"{place[axis.field]}: {cell[axis.field]!r} is not {axis.name}")
+        label, section = cell["total"], _section(cell, place, title_kind(sheet.title))
+        if pairs_by_card and cell["pair"] not in (*BLANKS, "0"):
+            label, section = cell["pair"], PAIR
+        elif not pairs_by_card and "pair" in cell and _flag(cell["pair"], PAIR, place["pair"]):
+            label, section = "a,a" if (section, label) == (SOFT, "12") else label, PAIR
+        yield Entry(section, label, against, cell["action"], place["total"], place["action"])

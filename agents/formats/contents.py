@@ -1,0 +1,171 @@
+"""The one chart or Q-table that a file holds."""
+
+import re
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+
+import numpy as np
+
+from ...core.errors import InputError
+from ...games.chart import KINDS
+from ...games.game import Game
+from .charts.hands import Choice, Key, choices_of
+from .charts.long import can_only_be_long, completed_header, long_entries, long_header
+from .charts.wide import WideReader
+from .nested_json import entries_of, is_table, records_of, section_and_rest
+from .parsing.cells import Cells
+from .parsing.entries import Axis, Entry
+from .parsing.headers import ACTION, fields_in, listed, measure_of, name_of
+from .parsing.json_documents import Part
+from .parsing.sources import open_source
+from .parsing.spreadsheets import CHART_ROWS, DOCUMENT_SUFFIXES, SHEET_SUFFIXES, Sheet, too_large
+from .q_tables.records import SavedTable, check_array_is_not_renumbered, content_of
+from .q_tables.rows import sheet_table
+
+
+@dataclass(frozen=True)
+class SavedChart:
+    """A chart as its file has it, before anything is assumed about the rows that it lacks."""
+
+    choices: dict[Key, Choice]
+    notes: list[str] = field(compare=False)
+    entries: list[Entry] = field(compare=False)
+    sheets: list[Sheet] = field(compare=False)
+
+
+Content = SavedChart | SavedTable
+
+
+def _agree(one: Content, other: Content) -> bool:
+    if isinstance(one, SavedTable) and isinstance(other, SavedTable):
+        return one.agrees_with(other)
+    return one == other
+
+
+def _only(found: dict[str, Content]) -> Content | None:
+    """The one chart or table among some, by where each is. Moves count before the values that they came from."""
+    moves = {place: one for place, one in found.items() if isinstance(one, SavedChart) or one.gives == ACTION}
+    if not found:
+        return None
+    (first_place, first), *others = (moves or found).items()
+    for place, other in others:
+        if not _agree(first, other):
+            raise InputError(f"two policies differ, so keep one: that in {first_place}, and that in {place}")
+    return first
+
+
+class Reader:
+    def __init__(self, game: Game, axis: Axis, cells: Cells) -> None:
+        self.game, self.axis, self.cells = game, axis, cells
+
+    def content(self, path: Path) -> Content:
+        """In a folder, JSON and `.npy` files are read only if no other file has a chart or a table."""
+        source = open_source(path, SHEET_SUFFIXES)
+        sheets = [sheet for sheet in source.sheets if sheet.written]
+        if content := self._of_sheets(sheets):
+            return content
+        parts = source.parts + (open_source(path, DOCUMENT_SUFFIXES).parts if path.is_dir() else [])
+        if content := self._of_parts(parts):
+            return content
+        grids = [leaf.value for part in parts for leaf in part.leaves if isinstance(leaf.value, Sheet)]
+        grids = [sheet for sheet in sheets + grids if sheet.written]
+        if grids:
+            raise self._refusal(max(grids, key=lambda sheet: len(sheet.written)))
+        if path.is_dir():
+            raise InputError(f"{path} is neither a run folder nor a folder with a chart's hard, soft and pair files")
+        raise InputError(f"{path} has no chart or Q-table: nothing in it names a state, such as (14, 10, False)")
+
+    def _refusal(self, sheet: Sheet) -> InputError:
+        if len(sheet.written) == 1:
+            return InputError(f"{sheet.source} has only one row; is it cut off?")
+        wide = WideReader(self.axis, self.cells)
+        if can_only_be_long(sheet, self.axis) and not wide.is_workings(sheet):
+            advice = f"head the columns like kind,total,{self.axis.field},move"
+            return InputError(f"{sheet.source} begins {sheet.opening!r}, and its columns are not known: {advice}")
+        return wide.refusal(sheet)
+
+    def _of_sheets(self, sheets: list[Sheet]) -> Content | None:
+        found: dict[str, Content] = {}
+        others, faults = [], []
+        for sheet in sheets:
+            try:
+                table = sheet_table(sheet, self.game, self.axis, self.cells)
+            except InputError as fault:
+                faults.append((sheet, fault))
+                continue
+            if table is None:
+                others.append(sheet)
+            else:
+                found[sheet.source] = table
+        chart = self._chart(self._entries(others), others)
+        wide = WideReader(self.axis, self.cells)
+        for sheet, error in faults:
+            if chart is None or not wide.is_workings(sheet):  # workings beside a chart need not be a sound table
+                raise error
+        return _only({others[0].source: chart, **found} if chart else found)
+
+    def _entries(self, sheets: list[Sheet]) -> list[Entry]:
+        entries: list[Entry] = []
+        wide, grids = WideReader(self.axis, self.cells), []
+        for sheet in sheets:
+            if len(sheet.written) > CHART_ROWS and not wide.is_workings(sheet):
+                raise too_large(sheet.source)
+            header = long_header(sheet, self.axis)
+            if header is None and wide.is_workings(sheet):
+                continue
+            if header := header or completed_header(sheet, self.axis, self.cells):
+                entries += long_entries(sheet, header, self.axis, self.cells)
+            elif not can_only_be_long(sheet, self.axis):
+                grids.append(sheet)
+        return entries + wide.entries(grids)
+
+    def _chart(self, entries: list[Entry], sheets: list[Sheet]) -> SavedChart | None:
+        if not entries:
+            return None
+        return SavedChart(*choices_of(entries, self.axis, self.cells), entries, sheets)
+
+    def _of_parts(self, parts: list[Part]) -> Content | None:
+        found = {}
+        for part in parts:
+            reader = Reader(self.game, self.axis, self.cells.with_defaults(part.legend))
+            if part.leaves and (content := reader._of_part(part)):
+                found[part.place(())] = content
+        return _only(found)
+
+    def _of_part(self, part: Part) -> Content | None:
+        grids = [leaf for leaf in part.leaves if isinstance(leaf.value, Sheet)]
+        leaves = [leaf for leaf in part.leaves if not isinstance(leaf.value, Sheet)]
+        if leaves and isinstance(leaves[0].value, np.ndarray):
+            check_array_is_not_renumbered(part.place(()), self.cells)
+            return self._described(SavedTable(leaves[0].value), part)
+        if leaves and is_table(leaves):
+            if grids:
+                raise InputError(f"{grids[0].place}: this is not a move or a list of values, as the others are")
+            return self._described(SavedTable(content_of(records_of(leaves), self.cells)), part)
+        sheets = []
+        for leaf in grids:
+            section, rest = section_and_rest(leaf.keys)
+            if rest:
+                raise InputError(f"{leaf.place}: rows or records may be kept only under hard, soft or pairs")
+            if leaf.value.written:
+                sheets.append(replace(leaf.value, title="" if section is None else (*KINDS, "surrender")[section]))
+        if not leaves:
+            return self._of_sheets(sheets)
+        return self._chart([*entries_of(leaves, self.axis), *self._entries(sheets)], sheets)
+
+    def _described(self, table: SavedTable, part: Part) -> SavedTable:
+        """The table with what the keys around it say of it."""
+        clauses, name = [], name_of(part.names[-1]) if part.names else ""
+        fields = fields_in([one for one in part.fields if name_of(one) != "action"], self.game.fields)
+        if fields:
+            clauses.append(f"it lists the parts of a state as {listed(part.fields)}")
+        gives = None if re.fullmatch("policy|pi", name) else measure_of(name)
+        if name and _holds_moves(table):
+            gives = ACTION
+        if gives:
+            clauses.append(f"it is kept under {part.names[-1]}")
+        return SavedTable(table.content, fields, gives, ", and ".join(clauses))
+
+
+def _holds_moves(table: SavedTable) -> bool:
+    return isinstance(table.content, dict) and all(isinstance(one, int | str) for one in table.content.values())

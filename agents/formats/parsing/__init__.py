@@ -1,0 +1,1 @@
+"""Parsing CSV, Excel and JSON files into grids, labels and values."""

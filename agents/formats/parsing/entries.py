@@ -1,0 +1,70 @@
+"""The plain forms that every layout is parsed into: a chart's `Entry` and a Q-table's `Record`."""
+
+import re
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from ....games.cards import ACE, TEN
+from ....games.twenty_one.rules import TRICK
+from .labels import upcard_of
+from .literals import Parts
+
+BLANKS = ("", "-", "none", "null", "nan", "na", "n/a")
+"""How people write a cell that has nothing in it."""
+
+
+@dataclass(frozen=True)
+class Entry:
+    """One cell of a chart. Its hand and its move are still the file's own text, tidied."""
+
+    section: int | None
+    label: str
+    column: int
+    """The upcard, or for Twenty-One the number of cards held."""
+    move: str
+    label_place: str
+    place: str
+
+
+@dataclass(frozen=True)
+class Record:
+    """What a Q-table says of one state: the text of a move, a value for each action, or some actions' values."""
+
+    state: Parts
+    answer: str | list[float] | dict[str, float]
+    place: str
+
+
+@dataclass(frozen=True)
+class Axis:
+    """What a chart sets against the player's hand: the upcard, or the number of cards held."""
+
+    name: str
+    field: str
+    values: frozenset[int]
+    read: Callable[[str], int | None]
+    example: str
+    needs_every_cell: bool
+
+
+def _cards_held(text: str) -> int | None:
+    match = re.fullmatch(r"([2-4])([ _-]?cards?)?", text)
+    return int(match[1]) if match else None
+
+
+UPCARDS = Axis(
+    "the dealer's upcard",
+    "dealer_upcard",
+    frozenset(range(ACE, TEN + 1)),
+    upcard_of,
+    "Hand,2,3,4,5,6,7,8,9,10,A",
+    needs_every_cell=True,
+)
+CARDS_HELD = Axis(
+    "the number of cards held",
+    "cards",
+    frozenset(range(2, TRICK)),
+    _cards_held,
+    "Hand,2 cards,3 cards,4 cards",
+    needs_every_cell=False,  # some totals cannot be made with some numbers of cards
+)

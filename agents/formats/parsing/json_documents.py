@@ -1,0 +1,383 @@
+"""Taking JSON apart: finding the charts and tables in it, among titles and hyperparameters."""
+
+import json
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass, field, replace
+from functools import lru_cache
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from ....core.errors import InputError
+from .cells import Cells
+from .entries import UPCARDS
+from .headers import action_column, is_action, measure_of, name_of, role_of
+from .labels import heading_kind, is_label, title_kind, upcard_of
+from .literals import number_of, state_and_action_of, state_of
+from .spreadsheets import Sheet, sheet_of, tidy
+
+Keys = tuple[str, ...]
+_LEGEND = re.compile(r"legend|codes|key|actions?( (names|order|labels|map|mapping|meanings|space))?|moves")
+_STATE = re.compile(r"(state|key|observation)s? ?(format|fields|order|names|keys)?|fields|axes|dims|dimensions")
+_STATES = re.compile(r"states?|keys?|obs|observations?")
+_ASIDE = re.compile(
+    r"rules|meta ?(data)?|config\w*|(hyper ?)?param\w*|settings|info|stat(istic)?s|history|returns( \w+)?|rewards"
+    r"|n|c|v|(\w+ )*(counts?|visits?)( \w+)?|state values|value function"
+)
+"""Names under which people keep things that are no policy, though they may be keyed like one."""
+_NOT_SPACE = re.compile(r"\S")
+_DEEPEST = 12
+_USUAL_CELLS = Cells(None, double_after_split=True, twists=False)
+
+
+@dataclass(frozen=True)
+class Leaf:
+    """A move, a number, a list of numbers or a grid, and the keys that lead to it."""
+
+    keys: Keys
+    value: Any
+    place: str
+
+
+@dataclass(frozen=True)
+class Part:
+    """What may be one whole chart or table."""
+
+    source: str
+    names: Keys = ()
+    """The keys that it is kept under, such as `q_table`."""
+    leaves: list[Leaf] = field(default_factory=list)
+    legend: dict[str, str] = field(default_factory=dict)
+    """What the file says that its codes or action numbers mean."""
+    fields: Keys = ()
+    """What the file calls the parts of a state."""
+    upcards: Keys = ()
+    """The order of the moves in a row."""
+
+    def place(self, keys: Keys) -> str:
+        path = " > ".join(" ".join(key[:40].split()) for key in (*self.names, *keys))
+        return f"{self.source}, at {path}" if path else self.source
+
+    def leaf(self, keys: Keys, value: Any) -> Leaf:
+        return Leaf(keys, value, self.place(keys))
+
+
+def parse(text: str, path: Path) -> Any:
+    """JSON, or JSON Lines as a list."""
+
+    def as_dict(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+        content: dict[str, Any] = {}
+        for key, value in pairs:
+            if key in content and content[key] != value:
+                raise InputError(f"{path} has the key {key[:40]!r} twice, with different values")
+            content[key] = value
+        return content
+
+    decoder, text = json.JSONDecoder(object_pairs_hook=as_dict), text.replace("\xa0", " ").rstrip()
+    documents, end = [], 0
+    try:
+        while start := _NOT_SPACE.search(text, end):
+            document, end = decoder.raw_decode(text, start.start())
+            documents.append(document)
+    except InputError:
+        raise
+    except (ValueError, RecursionError) as error:
+        raise InputError(f"{path} is cut off, or is not valid JSON: {error}") from error
+    return documents[0] if len(documents) == 1 else documents
+
+
+def is_number(value: Any) -> bool:
+    return isinstance(value, int | float) and not isinstance(value, bool)
+
+
+def _is_word(value: Any) -> bool:
+    return isinstance(value, str) and number_of(tidy(value)) is None
+
+
+def _is_flat(node: Any) -> bool:
+    return isinstance(node, list) and bool(node) and not any(isinstance(one, list | dict) for one in node)
+
+
+def _is_rows(node: Any) -> bool:
+    return isinstance(node, list) and bool(node) and all(map(_is_flat, node))
+
+
+def _is_grid_of_words(node: Any) -> bool:
+    return _is_rows(node) and isinstance(node[0][0], str)
+
+
+@lru_cache(maxsize=1024)
+def _is_data_key(key: str) -> bool:
+    """Whether a key names a state, a hand, an upcard or a kind of hand."""
+    text = tidy(key)
+    if state_of(text) or upcard_of(text) or heading_kind(text) is not None or is_label(text, None):
+        return True
+    with_action = state_and_action_of(text)
+    if with_action and len(with_action[0]) > 1:
+        return True
+    words = key_words(text)
+    return len(words) > 1 and all(map(_is_data_key, words))
+
+
+def key_words(text: str) -> list[str]:
+    """The levels that are run together in a key such as `soft_18_vs_9` or `A,7|9`."""
+    if heading_kind(text) is not None:
+        return [text]
+    return [word for word in re.split(r" ?[_|] ?| (?=vs?\.? )|(?<= v) |(?<= vs) ", text) if word not in ("v", "vs", "")]
+
+
+def _holds_data(node: Any, depth: int = 0) -> bool:
+    if not isinstance(node, dict) or depth > _DEEPEST:
+        return False
+    return any(_is_data_key(key) or _holds_data(value, depth + 1) for key, value in node.items())
+
+
+@lru_cache(maxsize=1024)
+def section_of(key: str) -> int | None:
+    """The section that a key names, perhaps among other words, as `hard_lookup` does and `soft_18` does not."""
+    text = tidy(key)
+    if (kind := heading_kind(text)) is not None:
+        return kind
+    names_a_hand = any(upcard_of(word) or is_label(word, None) for word in (text, *key_words(text)))
+    return None if names_a_hand or re.search(r"\d", text) else title_kind(text)
+
+
+def _sections(node: dict[str, Any]) -> list[str]:
+    """The keys that hold sections. One with other words in it counts only as the one of its kind, beside another."""
+    holders = [key for key, value in node.items() if isinstance(value, dict | list)]
+    kinds = {key: kind for key in holders if (kind := section_of(key)) is not None}
+    found = []
+    for key, kind in kinds.items():
+        is_one_of_a_set = list(kinds.values()).count(kind) == 1 and len(kinds) > 1
+        is_a_whole_chart = isinstance(node[key], dict) and _has_sections(node[key])
+        if heading_kind(tidy(key)) is not None or (is_one_of_a_set and not is_a_whole_chart):
+            found.append(key)
+    return found
+
+
+def _is_data(node: dict[str, Any]) -> bool:
+    """Whether a dict is a level of a chart or table, and not a wrapper around some."""
+    if _sections(node):
+        return True
+    keys = list(node)[:50]
+    if all(is_label(tidy(key), None) and isinstance(node[key], dict) and _has_sections(node[key]) for key in keys):
+        return all(upcard_of(tidy(key)) or tidy(key).isdigit() for key in keys) and bool(keys)  # h17 and s17 are rules
+    data = [key for key in keys if _is_data_key(key) or is_action(name_of(key))]
+    return sum(not measure_of(name_of(key)) for key in data) > len(keys) / 2  # Q may be no Queen
+
+
+def _has_sections(node: dict[str, Any]) -> bool:
+    return any(heading_kind(tidy(key)) is not None for key in node)
+
+
+def _legend_in(node: Any) -> dict[str, str] | None:
+    """What `["hit", "stand"]`, `{"0": "hit"}` or `{"hit": 0}` says that codes mean."""
+    if isinstance(node, list) and len(set(map(str, node))) == len(node):
+        node = dict(enumerate(node))
+    if not isinstance(node, dict) or not 2 <= len(node) <= 20:
+        return None
+    if all(isinstance(value, int) for value in node.values()):
+        node = {value: key for key, value in node.items()}
+    codes = {str(code): meaning for code, meaning in node.items() if isinstance(meaning, str)}
+    is_named = sum(is_action(name_of(meaning)) and not meaning.isdigit() for meaning in codes.values()) >= 2
+    is_row = len(set(codes.values())) < len(codes)
+    return codes if is_named and not is_row else None
+
+
+def _is_note(key: str, node: Any) -> bool:
+    """Whether a key of no known meaning holds remarks by upcard or by hand, with no move among them."""
+    if not isinstance(node, dict) or not key[:1].isalpha() or re.search(r"\d", key):
+        return False
+    if _is_data_key(key) or is_action(name_of(key)) or section_of(key) is not None:
+        return False
+    return all((upcard_of(tidy(inner)) or is_label(tidy(inner), None)) and _is_remark(node[inner]) for inner in node)
+
+
+def _is_remark(node: Any) -> bool:
+    if isinstance(node, dict):
+        names_data = any(_is_data_key(key) or action_column(name_of(key)) or measure_of(name_of(key)) for key in node)
+        return not names_data and not any(isinstance(one, dict) or not _is_remark(one) for one in node.values())
+    return not isinstance(node, list) and _USUAL_CELLS.moves(tidy(node)) is None
+
+
+def _without_remarks(node: dict[str, Any], part: Part) -> tuple[dict[str, Any], Part]:
+    """A dict without what only describes the rest, and the part with those descriptions."""
+    rest = {}
+    for key, value in node.items():
+        name = name_of(key) if key[:1].isalpha() or key[:1] == "_" else ""
+        if _LEGEND.fullmatch(name) and (legend := _legend_in(value)):
+            part = replace(part, legend=legend)
+        elif _STATE.fullmatch(name) and _is_flat(value) and all(role_of(name_of(str(one))) for one in value[:2]):
+            part = replace(part, fields=tuple(map(str, value)))
+        elif name and role_of(name.removesuffix("s")) == "dealer_upcard" and _is_flat(value) and len(value) < 15:
+            part = replace(part, upcards=tuple(map(str, value)))
+        elif _ASIDE.fullmatch(name):
+            if isinstance(value, dict) and not _holds_data(value):
+                part = _without_remarks(value, part)[1]
+        elif not _is_note(key, value):
+            rest[key] = value
+    return rest, part
+
+
+def _cells_of(record: dict[str, Any]) -> dict[str, Any]:
+    """A record with the dicts in it spread out, as `{"q": {"hit": 0.1}}` becomes `{"q hit": 0.1}`."""
+    cells = {}
+    for key, value in record.items():
+        if not isinstance(value, dict):
+            cells[key] = value
+            continue
+        keeps_name = measure_of(name_of(key)) or _ASIDE.fullmatch(name_of(key))
+        cells |= {f"{key} {inner}" if keeps_name else inner: cell for inner, cell in value.items()}
+    return cells
+
+
+def _grid(rows: list[list[Any]], keys: Keys, part: Part, has_header: bool) -> Sheet:
+    """Rows as a sheet, in which the first record is row 1."""
+    return sheet_of(part.place(keys), "", rows, first_row=0 if has_header else 1)
+
+
+def _of_records(records: list[dict[str, Any]], keys: Keys, part: Part) -> Sheet:
+    records = [_cells_of(record) for record in records]
+    names = list(dict.fromkeys(name for record in records for name in record))[:1000]
+    return _grid([names, *([record.get(name) for name in names] for record in records)], keys, part, True)
+
+
+def _names_columns(node: Any) -> bool:
+    """Whether a dict's keys are the names of a state's columns and of others."""
+    if not isinstance(node, dict) or not 2 <= len(node) <= 50 or any(map(_is_grid_of_words, node.values())):
+        return False
+    names = [name_of(key) for key in node]
+    roles = {role_of(name) for name in names}
+    has_state = {"total", "dealer_upcard"} <= roles or {"total", "cards"} <= roles or any(map(_STATES.fullmatch, names))
+    return has_state and any(role_of(name) == "action" or measure_of(name) or action_column(name) for name in names)
+
+
+def _as_sheet(node: Any, keys: Keys, part: Part) -> Sheet | None:
+    """Records, rows or columns, in any of the ways in which pandas writes them."""
+    if isinstance(node, list):
+        if node and all(isinstance(one, dict) for one in node):
+            return _of_records(node, keys, part)
+        return _grid(node, keys, part, False) if node and all(isinstance(one, list) for one in node) else None
+    if _names_columns(node):  # hyperparameters may stand beside the columns
+        node = {name: column for name, column in node.items() if isinstance(column, list | dict)}
+    values = list(node.values())
+    if _is_flat(node.get("columns")) and isinstance(rows := node.get("data", node.get("rows")), list):
+        if not all(isinstance(row, list) for row in rows):
+            return None
+        index = node.get("index")
+        if isinstance(index, list) and len(index) == len(rows):
+            labelled = ([label, *row] for label, row in zip(index, rows, strict=True))
+            return _grid([[None, *node["columns"]], *labelled], keys, part, True)
+        return _grid([node["columns"], *rows], keys, part, True)
+    if values and all(map(_names_columns, values[:50])) and all(isinstance(one, dict) for one in values):
+        return _of_records(values, keys, part)
+    if _names_columns(node) and all(isinstance(one, dict) and one.keys() == values[0].keys() for one in values):
+        values = [[column[row] for row in values[0]] for column in values]
+    if _names_columns(node) and all(isinstance(one, list) and len(one) == len(values[0]) for one in values):
+        return _grid([list(node), *map(list, zip(*values, strict=True))], keys, part, True)
+    return None
+
+
+def _as_matrix(node: dict[str, Any], keys: Keys, part: Part) -> dict[str, Any] | None:
+    """A list of hands beside rows of moves, as a dict from each hand to its row."""
+    lists = [key for key in node if _is_flat(node[key])]
+    hands = [key for key in lists if _names_hands(name_of(key))]
+    hands = hands or [key for key in lists if keys and all(is_label(tidy(one), None) for one in node[key])]
+    grids = [key for key in node if _is_rows(node[key])]
+    if len(hands) != 1 or len(grids) != 1:
+        return None
+    labels, rows = [str(label) for label in node[hands[0]]], node[grids[0]]
+    if len(labels) != len(rows) or len(set(labels)) < len(labels):
+        problem = f"{len(set(labels))} different hands for {len(rows)} rows of moves"
+        raise InputError(f"{part.place((*keys, hands[0]))}: there are {problem}")
+    return dict(zip(labels, rows, strict=True))
+
+
+def _upcards_under_another_name(node: dict[str, Any]) -> Keys:
+    """The one list that has each upcard once, and is not the hands."""
+    lists = [value for key, value in node.items() if _is_flat(value) and not _names_hands(name_of(key))]
+    found = [one for one in lists if sorted(upcard_of(tidy(card)) or 0 for card in one) == sorted(UPCARDS.values)]
+    return tuple(map(str, found[0])) if len(found) == 1 else ()
+
+
+def _names_hands(name: str) -> bool:
+    return role_of(name.removesuffix("s")) == "total" or name in ("rows", "index", "pairs", "cards")
+
+
+def _leaves(node: Any, keys: Keys, part: Part) -> Iterator[Leaf]:
+    """Everything under a level of a chart or table."""
+    if len(keys) > _DEEPEST:
+        raise InputError(f"{part.place(keys)}: this is nested too deeply for a chart or a Q-table")
+    if isinstance(node, dict | list) and (sheet := _as_sheet(node, keys, part)):
+        yield part.leaf(keys, sheet)
+    elif isinstance(node, dict):
+        yield from _dict_leaves(node, keys, part)
+    elif _is_flat(node) and (len(node) == len(part.upcards) or all(map(_is_word, node))):
+        if len(node) != len(part.upcards):
+            upcards = f"{len(part.upcards)} upcards" if part.upcards else 'no list of "upcards" to say their order'
+            raise InputError(f"{part.place(keys)}: there are {len(node)} moves, and {upcards}")
+        yield from (part.leaf((*keys, upcard), move) for upcard, move in zip(part.upcards, node, strict=True))
+    else:
+        yield part.leaf(keys, node)
+
+
+def _dict_leaves(node: dict[str, Any], keys: Keys, part: Part) -> Iterator[Leaf]:
+    node, described = _without_remarks(node, part)
+    part = replace(part, upcards=described.upcards or _upcards_under_another_name(node))
+    node = _as_matrix(node, keys, part) or node
+    kept = {key for key in node if _is_data_key(key) or is_action(name_of(key))} | set(_sections(node))
+    types = {type(node[key]) for key in kept}
+    for key, value in node.items():
+        is_mistyped = type(value) in types and (re.search(r"\d", key) or (keys and is_number(value)))
+        if key in kept or is_mistyped or _holds_data(value):
+            yield from _leaves(value, (*keys, key), part)
+        elif keys and _is_grid_of_words(value):
+            raise InputError(f'{part.place((*keys, key))}: put lists named "hands" and "upcards" beside these rows')
+
+
+def _as_array(node: Any) -> Any:
+    try:
+        array = np.array(node)
+    except (ValueError, OverflowError):
+        return None
+    return array if array.dtype.kind in "iuf" and array.size else None
+
+
+def _is_named_as_policy(names: Keys) -> bool:
+    return not names or re.search(r"\b(q|qtable|policy|pi|table|probs|probabilities)\b", name_of(names[-1])) is not None
+
+
+def parts_of(node: Any, part: Part) -> Iterator[Part]:
+    """The charts and tables in a document, each under its own name."""
+    if not isinstance(node, dict | list) or len(part.names) > _DEEPEST:
+        return
+    if isinstance(node, list) and (array := _as_array(node)) is not None:
+        if _is_named_as_policy(part.names):
+            yield replace(part, leaves=[part.leaf((), array)])
+    elif isinstance(node, list) and node and all(_is_pair(one) for one in node):
+        yield replace(part, leaves=[leaf for key, value in node for leaf in _leaves(value, (str(key),), part)])
+    elif sheet := _as_sheet(node, (), part):
+        yield replace(part, leaves=[part.leaf((), sheet)])
+    elif isinstance(node, dict):
+        rest, part = _without_remarks(node, part)
+        if _is_data(rest) or _as_matrix(rest, (), part):
+            yield replace(part, leaves=list(_leaves(rest, (), part)))
+        else:
+            _check_no_states_apart(rest, part)
+            for key, value in rest.items():
+                yield from parts_of(value, replace(part, names=(*part.names, key)))
+
+
+def _check_no_states_apart(node: dict[str, Any], part: Part) -> None:
+    """Values that go with a list of states must not be taken for an array by state number."""
+    lists = [key for key, value in node.items() if isinstance(value, list)]
+    for key in lists:
+        if _STATES.fullmatch(name_of(key)) and any(_is_named_as_policy((other,)) for other in lists):
+            raise InputError(f"{part.place((key,))}: keep the states and one list as long as they are, and no more")
+
+
+def _is_pair(node: Any) -> bool:
+    """Whether this is a `[key, value]` from `dict.items()`."""
+    return isinstance(node, list) and len(node) == 2 and _is_data_key(str(node[0]))

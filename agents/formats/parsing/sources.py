@@ -1,0 +1,103 @@
+"""Opening a file or a folder, by what it holds."""
+
+import io
+import math
+import re
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+
+import numpy as np
+
+from ....core.compiled import Array
+from ....core.errors import InputError
+from ....core.files import decode_text, read_bytes
+from ....core.folders import entries
+from .json_documents import Part, parse, parts_of
+from .labels import heading_kind
+from .spreadsheets import CHART_LIMIT, DOCUMENT_SUFFIXES, SUFFIXES, Sheet, text_sheet, tidy, workbook_sheets
+
+MAX_FILES = 20
+_FORMATS_NOT_READ = {
+    "YAML": ".yaml .yml",
+    "TOML": ".toml",
+    "XML": ".xml",
+    "HTML": ".html .htm",
+    "PDF": ".pdf",
+    "LaTeX": ".tex",
+    "Python code": ".py",
+    "a notebook": ".ipynb",
+    "a picture": ".png .jpg .jpeg .gif .svg .webp",
+    "a Word document": ".doc .docx",
+    "an OpenDocument file": ".ods .odt",
+    "a Numbers file": ".numbers",
+    "Parquet": ".parquet",
+    "HDF5": ".h5 .hdf5",
+    "a MATLAB file": ".mat",
+    "a PyTorch checkpoint": ".pt .pth",
+}
+_JSON_OPENING = re.compile(r"""\s*(\{\s*["}]|\[\s*[\[{])""")
+
+
+@dataclass
+class Source:
+    """The grids of delimited text and workbooks, and the parts of JSON and `.npy` files."""
+
+    sheets: list[Sheet] = field(default_factory=list)
+    parts: list[Part] = field(default_factory=list)
+
+
+def check_format(path: Path) -> None:
+    """For a file in which nothing was found: refuse it by its format, if that is the cause."""
+    for name, suffixes in _FORMATS_NOT_READ.items():
+        if path.is_file() and path.suffix.lower() in suffixes.split():
+            advice = "save a chart as CSV, xlsx or JSON, or write any policy with twentyone.save_policy"
+            raise InputError(f"{path} is {name}, a format that is not read: {advice}") from None
+
+
+def _array(data: bytes, path: Path) -> Array:
+    file, npy = io.BytesIO(data), np.lib.format
+    try:
+        read_header = npy.read_array_header_1_0 if npy.read_magic(file) == (1, 0) else npy.read_array_header_2_0
+        shape, _, dtype = read_header(file)
+        if not dtype.hasobject and math.prod(shape) * max(dtype.itemsize, 1) <= len(data) - file.tell():
+            return np.asarray(np.load(io.BytesIO(data), allow_pickle=False))
+    except Exception as error:  # NumPy parses the header as Python, and lets the parser's errors through
+        raise InputError(f"{path} is cut off or damaged: {' '.join(str(error).split())[:100]}") from error
+    if dtype.hasobject:
+        advice = "save an array of numbers, or write the dict with twentyone.save_policy"
+        raise InputError(f"{path} holds a pickle, which is never loaded: {advice}")
+    raise InputError(f"{path} is cut off: it is too short for an array of shape {shape}")
+
+
+def _open_file(path: Path, title: str) -> Source:
+    data = read_bytes(path, CHART_LIMIT)
+    if data.startswith(b"\x93NUMPY"):
+        whole = Part(str(path))
+        return Source(parts=[replace(whole, leaves=[whole.leaf((), _array(data, path))])])
+    if data.startswith(b"PK\x03\x04"):
+        return Source(sheets=workbook_sheets(data, path, title))
+    if data.startswith(b"\xd0\xcf\x11\xe0"):
+        raise InputError(f"{path} is an old or encrypted Excel file: save it as xlsx or CSV")
+    text = decode_text(data, path)
+    if path.suffix.lower() not in DOCUMENT_SUFFIXES and not _JSON_OPENING.match(text):
+        return Source(sheets=[text_sheet(text, path, title)])
+    document = parse(text, path)
+    if heading_kind(tidy(title)) is not None:
+        document = {title: document}
+    return Source(parts=list(parts_of(document, Part(str(path)))))
+
+
+def open_source(path: Path, suffixes: tuple[str, ...] = SUFFIXES) -> Source:
+    """A file, or those files of a folder that have one of the suffixes."""
+    if not path.is_dir():
+        return _open_file(path, "")
+    files = [one for one in entries(path) if one.suffix.lower() in suffixes]
+    if len(files) > MAX_FILES:
+        raise InputError(f"{path} has more than {MAX_FILES} files, so it is not one chart or Q-table")
+    sources = [_open_file(file, file.stem) for file in files]
+    parts = [part for source in sources for part in source.parts]
+    sections = [part for part in parts if heading_kind(tidy(Path(part.source).stem)) is not None]
+    if len(sections) > 1:  # hard.json, soft.json and pairs.json are one chart
+        whole = replace(sections[0], leaves=[leaf for part in sections for leaf in part.leaves])
+        parts = [whole, *(part for part in parts if part not in sections)]
+    return Source([sheet for source in sources for sheet in source.sheets], parts)

@@ -1,0 +1,1 @@
+"""The layouts of a saved Q-table."""

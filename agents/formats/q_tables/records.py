@@ -1,0 +1,115 @@
+"""A Q-table's records as the dict that a Python user would have."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from ....core.compiled import Array
+from ....core.errors import InputError
+from ....games.names import action_named
+from ..parsing.cells import NO, YES, Cells
+from ..parsing.entries import Record
+from ..parsing.headers import MOVES
+from ..parsing.literals import Parts, whole_number_of
+
+
+@dataclass(frozen=True, eq=False)
+class SavedTable:
+    """A Q-table from a file, to be interpreted like a dict or an array in Python.
+
+    `content` is an array, or a dict. Its keys are state numbers, or tuples with the parts in the file's order. Its
+    values are an action, a list of values, or a dict from action to value. An action is a number, or one of the names
+    `stand`, `hit`, `double`, `split`, `surrender` and `insure`.
+    """
+
+    content: Array | dict[Any, Any]
+    fields: tuple[str, ...] | None = None
+    """The game's fields in the order of the keys' parts, where the file names them."""
+    gives: str | None = None
+    """`action`, `q_values` or `probabilities`, where the file says which."""
+    evidence: str = ""
+    """What in the file says so, as a clause."""
+
+    def agrees_with(self, other: "SavedTable") -> bool:
+        if isinstance(self.content, dict) and isinstance(other.content, dict):
+            return self.content == other.content and self.fields == other.fields
+        return np.array_equal(np.asarray(self.content), np.asarray(other.content))
+
+
+def action_of(text: str, cells: Cells) -> int | str | None:
+    """The name or the number of the one action that some text stands for."""
+    meaning = cells.meaning(text)
+    moves = cells.moves(text)
+    if moves is not None and len(moves) == 1 and meaning not in (*YES, *NO):
+        return MOVES[moves[0]]
+    if (number := action_named(meaning, MOVES)) is not None:
+        return MOVES[number]
+    return whole_number_of(meaning)
+
+
+def renumbers(cells: Cells) -> bool:
+    """Whether the legend gives an action another number than the games do."""
+    numbered = {code: action_of(code, cells) for code in cells.legend if code in map(str, range(len(MOVES)))}
+    return any(action != MOVES[int(code)] for code, action in numbered.items())
+
+
+def check_array_is_not_renumbered(place: str, cells: Cells) -> None:
+    if renumbers(cells):
+        raise InputError(f"{place}: an array's actions cannot be numbered anew; put stand, then hit")
+
+
+def _action(text: str, place: str, cells: Cells) -> int | str:
+    action = action_of(text, cells)
+    if not text:
+        raise InputError(f"{place}: the move is missing; is the file cut off?")
+    if action is None:
+        raise InputError(f"{place}: {text[:40]!r} is not one action, by its name or its number")
+    if isinstance(action, int) and renumbers(cells):
+        raise InputError(f"{place}: the legend numbers the actions anew, but does not say what {action} is")
+    return action
+
+
+def answer_of(record: Record, cells: Cells) -> Any:
+    answer = record.answer
+    if isinstance(answer, str):
+        return _action(answer, record.place, cells)
+    if isinstance(answer, list):
+        if not renumbers(cells):
+            return answer
+        answer = {str(number): value for number, value in enumerate(answer)}
+    values = {_action(action, record.place, cells): value for action, value in answer.items()}
+    if len(values) < len(answer):
+        raise InputError(f"{record.place}: two of {', '.join(answer)} are the same action")
+    return values
+
+
+def _merged(earlier: Any, later: Any) -> Any:
+    """Two answers for one state as one, or None if they differ."""
+    if isinstance(earlier, dict) and isinstance(later, dict):
+        agree = all(earlier[action] == later[action] for action in earlier.keys() & later.keys())
+        return earlier | later if agree else None
+    return earlier if earlier == later else None
+
+
+def _key(state: Parts) -> int | Parts:
+    return state[0] if len(state) == 1 else state
+
+
+def content_of(records: Iterable[Record], cells: Cells, hint: str = "") -> dict[Any, Any]:
+    """The records by state. `hint` is added to the refusal of a state that has two answers."""
+    content: dict[Any, Any] = {}
+    firsts: dict[Parts, Record] = {}
+    for record in records:
+        key, answer = _key(record.state), answer_of(record, cells)
+        first = firsts.setdefault(record.state, record)
+        opening = next(iter(firsts.values()))
+        if len(record.state) != len(opening.state):
+            raise InputError(f"{record.place}: the state {key} has not as many parts as {_key(opening.state)} has")
+        if first is not record:
+            answer = _merged(content[key], answer)
+        if answer is None:
+            raise InputError(f"{record.place}: the state {key} has other values at {first.place}{hint}")
+        content[key] = answer
+    return content

@@ -1,0 +1,88 @@
+"""A run's action values or its critic: the files that keep them, and the order of their rows."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Self
+
+import numpy as np
+
+from ...core.archives import read_arrays, write_arrays
+from ...core.compiled import Array
+from ...core.errors import InputError
+from ...envs.common.card_env import CardEnv
+from ...games.game import Game
+from ...games.policies.estimates import Estimates, by_state
+from ...games.policies.policy import Policy, legal_in
+from ...games.states import UNKNOWN, States
+
+ANY = -1
+"""In an observation, a field that the learner did not read."""
+
+
+@dataclass(frozen=True)
+class QValues:
+    """A row of `values`, one for each action, for each row of `observations`."""
+
+    observations: Array
+    values: Array
+
+    def write(self, path: Path) -> None:
+        write_arrays(path, {"observations": self.observations, "values": self.values})
+
+    @classmethod
+    def read(cls, path: Path, game: Game) -> Self:
+        arrays, fields, actions = read_arrays(path), len(game.fields), len(game.actions)
+        observations, values = (arrays.get(name, np.zeros(0)) for name in ("observations", "values"))
+        if observations.shape[1:] != (fields,) or values.shape != (*observations.shape[:1], actions):
+            raise InputError(f"{path} is damaged: its arrays do not fit the run's game")
+        if observations.dtype.kind not in "iu" or values.dtype.kind != "f":
+            raise InputError(f"{path} is damaged: its arrays are not of numbers")
+        return cls(observations.astype(np.int64), values)
+
+    def by_the_states_of_p(self, env: CardEnv, source: Path) -> "QValues":
+        """With a row for each state of `P`, if `env` has that."""
+        if not hasattr(env, "states"):
+            return self
+        rows = States(self.observations, env.game.fields).numbers(env.state_observations[:-1])
+        if (rows == UNKNOWN).any():
+            raise InputError(f"{source} is damaged: it lacks some of the game's states")
+        terminal = np.zeros(len(env.game.actions))
+        return QValues(env.state_observations, np.vstack([self.values[rows], terminal]))
+
+    def estimates(self, game: Game, gamma: float) -> Estimates:
+        return Estimates(by_state(States(self.observations, game.fields), self.values), gamma)
+
+
+def write_estimates(policy: Policy, q_path: Path, critic_path: Path) -> None:
+    """Write out a policy's Q-values to the one file, or its critic to the other, if it has either."""
+    estimates, game = policy.estimates, policy.game
+    if estimates is None or game.states() is None:
+        return
+    states = game.all_states()
+
+    def everywhere(function: Callable[[Array], Array]) -> Array:
+        return np.concatenate([function(batch) for batch in states.batches()])
+
+    values = everywhere(estimates.values)
+    if values.ndim == 2:
+        is_known = legal_in(game, states) & ~np.isnan(values)
+        QValues(states.observations, np.where(is_known, values, -np.inf)).write(q_path)
+    else:
+        behaviour = everywhere(estimates.behaviour or policy)
+        write_arrays(critic_path, {"observations": states.observations, "values": values, "probabilities": behaviour})
+
+
+def read_critic(path: Path, game: Game, gamma: float) -> Estimates:
+    arrays = read_arrays(path)
+    count = len(np.atleast_1d(arrays.get("values", ())))
+    shapes = {
+        "observations": (count, len(game.fields)),
+        "values": (count,),
+        "probabilities": (count, len(game.actions)),
+    }
+    for name, shape in shapes.items():
+        if name not in arrays or arrays[name].shape != shape or arrays[name].dtype.kind not in "iuf":
+            raise InputError(f"{path} is damaged: its arrays do not fit the run's game")
+    states = States(arrays["observations"], game.fields)
+    return Estimates(by_state(states, arrays["values"]), gamma, by_state(states, arrays["probabilities"]))

@@ -1,0 +1,1 @@
+"""What the environments share: their base classes, compiled loops, infos and construction."""

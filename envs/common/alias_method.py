@@ -1,0 +1,114 @@
+"""Drawing from a transition model in constant time, by Walker's alias method as Vose (1991) builds it.
+
+A distribution over n outcomes becomes n equally likely columns. Each holds its own outcome up to a threshold, and
+another, its alias, above that. So one random number picks a column and then one of the two.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from ...core.compiled import Array, Record, compiled, inlined, read_only, record
+from ...core.streams import next_bits
+
+SPAN = record(first="u4", count="u4")
+"""The columns of one distribution."""
+FIRST_STATE = -1
+"""The span from which an episode's first state is drawn."""
+_WHOLE = 2**32
+
+
+class Transitions(NamedTuple):
+    """The outcomes of pair `p`, which is `state * actions + action`, are those from `first[p]` to `first[p + 1]`."""
+
+    first: Array
+    chances: Array
+    next_states: Array
+    rewards: Array
+
+
+class AliasTables(NamedTuple):
+    """An outcome below `end` is the next state. From `end` on the round is over, and it says what is paid."""
+
+    spans: Array
+    """By pair, and last that of the first state."""
+    columns: Array
+    end: int
+    payouts: Array
+    """The reward, by outcome."""
+
+    def outcome_by_slot(self) -> Array:
+        """Each column has two slots: for its own outcome, and then for its alias."""
+        return np.column_stack([self.columns["own"], self.columns["alias"]]).ravel().astype(np.int64)
+
+
+@compiled
+def _fill_columns(first: Array, chances: Array, thresholds: Array, aliases: Array) -> None:
+    short, tall = np.zeros(len(chances), np.int64), np.zeros(len(chances), np.int64)
+    for row in range(len(first) - 1):
+        start, stop = first[row], first[row + 1]
+        total, shorts, talls = chances[start:stop].sum(), 0, 0
+        for column in range(start, stop):
+            thresholds[column], aliases[column] = chances[column] * (stop - start) / total, column
+            if thresholds[column] < 1:
+                short[shorts] = column
+                shorts += 1
+            else:
+                tall[talls] = column
+                talls += 1
+        while shorts > 0 and talls > 0:  # top up a short column from a tall one, which may then be short itself
+            filled, giving = short[shorts - 1], tall[talls - 1]
+            aliases[filled] = giving
+            thresholds[giving] -= 1 - thresholds[filled]
+            shorts -= 1
+            if thresholds[giving] < 1:
+                short[shorts] = giving
+                shorts += 1
+                talls -= 1
+
+
+def alias_tables(transitions: Transitions, played_pairs: Array, start: Array) -> AliasTables:
+    end, firsts = len(start) - 1, np.flatnonzero(start)
+    payouts, payout = np.unique(transitions.rewards, return_inverse=True)
+    outcomes = np.append(np.where(transitions.next_states == end, end + payout, transitions.next_states), firsts)
+    first = np.append(transitions.first, len(outcomes))
+    assert np.diff(first).max() < 2**20, "`aim` would overflow"
+    thresholds, aliases = np.zeros(len(outcomes)), np.zeros(len(outcomes), np.int64)
+    _fill_columns(first, np.append(transitions.chances, start[firsts]), thresholds, aliases)
+
+    outcome_type = "u2" if end + len(payouts) <= 2**16 else "u4"  # small tables stay in the processor's cache
+    columns = np.zeros(len(outcomes), (np.record, record(threshold="u4", own=outcome_type, alias=outcome_type)))
+    columns["threshold"] = np.clip(np.round(thresholds * _WHOLE), 0, _WHOLE - 1)
+    columns["own"], columns["alias"] = outcomes, outcomes[aliases]
+    rows = np.append(played_pairs, played_pairs.size)
+    spans = np.zeros(len(rows), (np.record, SPAN))
+    spans["first"], spans["count"] = first[rows], np.diff(first)[rows]
+    return AliasTables(read_only(spans), read_only(columns), end, read_only(np.append(np.zeros(end), payouts)))
+
+
+@inlined
+def aim(first: np.uint32, count: np.uint32, bits: np.uint64) -> tuple[np.uint32, np.uint32]:
+    """One of a span's columns and a height in it, from the top 44 of 64 random bits."""
+    point = (bits >> np.uint64(20)) * np.uint64(count)
+    height = (point >> np.uint64(12)) & np.uint64(_WHOLE - 1)
+    return np.uint32(np.uint64(first) + (point >> np.uint64(44))), np.uint32(height)
+
+
+@inlined
+def outcome_at(column: Record, height: np.uint32) -> np.uint32:
+    """Its own outcome below its threshold, or else its alias. An `if` would be guessed wrong half the time."""
+    own, alias = np.uint32(column.own), np.uint32(column.alias)
+    return np.uint32(alias ^ ((own ^ alias) * np.uint32(height < column.threshold)))
+
+
+@inlined
+def draw(columns: Array, span: Record, stream: Record) -> int:
+    column, height = aim(span.first, span.count, next_bits(stream))
+    return int(outcome_at(columns[column], height))
+
+
+@inlined
+def slot_drawn(columns: Array, span: Record, stream: Record) -> int:
+    """Like `draw`, for counting: see `outcome_by_slot`."""
+    column, height = aim(span.first, span.count, next_bits(stream))
+    return 2 * int(column) + int(height >= columns[column].threshold)

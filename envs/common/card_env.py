@@ -1,0 +1,317 @@
+"""The Gymnasium environment that all the games share. It only translates; the rules are in `games`."""
+
+import operator
+from collections.abc import Callable, Mapping
+from functools import cached_property
+from typing import Any, ClassVar, Self
+
+import cloudpickle
+import gymnasium as gym
+import numpy as np
+from gymnasium.error import ResetNeeded
+
+from ...core.compiled import Array, entry_point, for_episode
+from ...core.errors import InputError, check_choice, check_flag
+from ...core.streams import MAX_SEED
+from ...core.waiting import soonest
+from ...games.game import Game
+from ...games.policies.policy import Policy, warn_of_other_rules
+from ...games.scene import Scene
+from ..rendering.display import Display
+from .hooks import OwnModel, TransitionLists, transition_model
+from .infos import blank_info, revealer
+from .kernels import begin_one, seed_tables, show_one, step_one
+from .start_states import deal_start_state
+
+OBSERVATION: Any = np.int32
+RENDER_MODES = ["ansi", "rgb_array", "human"]
+ILLEGAL_MODES = ("stand", "raise")
+Step = tuple[Any, float, bool, bool, dict[str, Any]]
+
+
+class UnexpectedKeyword(InputError, TypeError):
+    """A keyword that another library tries on every environment, and drops when it is refused in Python's words."""
+
+
+def observation_space(game: Game) -> gym.Space[Any]:
+    return gym.spaces.MultiDiscrete(list(game.sizes.values()), OBSERVATION)
+
+
+def check_render_mode(render_mode: str | None) -> None:
+    if render_mode is not None:
+        check_choice("render_mode", render_mode, RENDER_MODES)
+
+
+def action_number(game: Game, action: Any) -> int:
+    """An action as a Python int, or an error if it is outside the action space."""
+    try:
+        number = operator.index(bool(action) if isinstance(action, np.bool_) else action)
+    except TypeError:
+        number = -1
+    if not 0 <= number < len(game.actions):
+        raise InputError(f"action {action!r} is not a whole number from 0 to {len(game.actions) - 1}")
+    return number
+
+
+def illegal_move(game: Game, action: int, mask: Array) -> InputError:
+    legal = ", ".join(name for name, allowed in zip(game.actions, mask, strict=True) if allowed)
+    return InputError(f"{game.actions[action]} (action {action}) is not legal here; the legal moves are {legal}")
+
+
+class CardEnv(gym.Env[Any, Any]):
+    """One seat at one table. A subclass names the game, and documents it."""
+
+    metadata: dict[str, Any] = {"render_modes": RENDER_MODES, "render_fps": 2}  # noqa: RUF012
+    game_type: ClassVar[type[Game]]
+    is_compiled = True
+    """Whether compiled code plays all the others at the table, so that thousands of tables can run in one loop."""
+    play: Policy | None = None
+    """Who plays the agent's hands, if it only bets."""
+
+    _original: "CardEnv | None" = None
+    legacy_info = False
+    """Whether `info` is as in release 1.0.0, where a key is absent from the steps that it says nothing of."""
+    reveal = True
+    """Whether `info` has the hands and the outcome. Without them it has only numbers."""
+
+    def __init__(
+        self,
+        /,
+        render_mode: str | None = None,
+        *,
+        illegal: str = "stand",
+        reveal: bool = True,
+        legacy_info: bool = False,
+        **options: Any,
+    ) -> None:
+        if "frameskip" in options:  # TorchRL's
+            raise UnexpectedKeyword(f"{self.game_type.name} got an unexpected keyword argument 'frameskip'")
+        check_flag("reveal", reveal)
+        check_flag("legacy_info", legacy_info)
+        check_render_mode(render_mode)
+        check_choice("illegal", illegal, ILLEGAL_MODES)
+        self.render_mode = render_mode
+        self.illegal, self.reveal, self.legacy_info = illegal, reveal, legacy_info
+        self.other_players: dict[str, Any] = {}
+        """The names of the policies that play beside the agent, by the argument that gave them."""
+        self.others_read_as: dict[str, str] = {}
+        """What each of those policies was taken to be, by its name."""
+        self.notes: list[str] = []
+        """Any doubts about that."""
+        self.game, self.opponents = self.set_up(options)
+        self.observation_space = observation_space(self.game)
+        self.action_space = gym.spaces.Discrete(len(self.game.actions))
+        self.tables, self.rules = self.game.tables(1), self.game.rules()
+        self._observation = np.zeros(len(self.game.fields), OBSERVATION)
+        self._mask = np.zeros(len(self.game.actions), np.int8)
+        self._mask[0] = 1
+        self._actions = range(len(self.game.actions))
+        self._stream_source: np.random.Generator | None = None
+        self._started = self._playing = False
+
+    def set_up(self, options: dict[str, Any]) -> tuple[Game, Any]:
+        """The game, and whoever else plays it in the form that its kernel takes."""
+        return self.game_type.from_options(**options), None
+
+    def seat_others(self, option: str, policies: list[Policy]) -> None:
+        """Record who the argument `option` has put at the table, and how they were read."""
+        names = [policy.name for policy in policies]
+        self.other_players[option] = names[0] if len(names) == 1 else names
+        for number, policy in enumerate(policies, start=1):
+            is_another = self.others_read_as.get(policy.name, policy.read_as) != policy.read_as
+            self.others_read_as[f"{policy.name} #{number}" if is_another else policy.name] = policy.read_as
+            self.notes += warn_of_other_rules(policy).all_notes()
+
+    def describe_rules(self) -> str:
+        """All that a score here depends on, such as `decks=6` or `documented rules, opponents=stick-17`."""
+        rules = [self.game.describe_options()]
+        for option, names in self.other_players.items():
+            listed = [names] if isinstance(names, str) else names
+            rules.append(f"{option}={'/'.join(listed)}")
+        return ", ".join(rules)
+
+    def caption(self) -> str:
+        """The game, who plays it, and under what rules."""
+        return f"{self.game.name} ({self.game.table_in_words}): {self.describe_rules()}"
+
+    def round_env(self) -> "CardEnv":
+        """The environment of one of its rounds."""
+        return self
+
+    def with_option(self, name: str, value: Any) -> "CardEnv":
+        """Another, with one option changed and the same opponents."""
+        return type(self)(**self.game.with_option(name, value).options())
+
+    def _kernel(self, name: str, function: Callable[..., Any]) -> Callable[..., Any]:
+        """The first calls may run as plain Python. The compiled code then takes their place, under `name`."""
+        kernel = for_episode(function, self.game.episode)
+
+        def at_first(*arguments: Any) -> Any:
+            if (stand_in := soonest(kernel)) is not kernel:
+                return stand_in(*arguments)
+            vars(self)[name] = entry_point(kernel, *arguments)
+            return vars(self)[name](*arguments)
+
+        return at_first
+
+    @cached_property
+    def _begin(self) -> Callable[..., Any]:
+        return self._kernel("_begin", begin_one)
+
+    @cached_property
+    def _step(self) -> Callable[..., Any]:
+        return self._kernel("_step", step_one)
+
+    @cached_property
+    def _reveal(self) -> Callable[[], dict[str, Any]]:
+        return self.revealer(self.tables) if self.reveal else dict
+
+    def revealer(self, tables: Array) -> Callable[[], dict[str, Any]]:
+        """A function that gives what `info` says of `tables[0]`, each time that ends a round."""
+        return self.game.revealer(tables) if self.legacy_info else revealer(self.game, tables)
+
+    @cached_property
+    def _blank_info(self) -> dict[str, Any]:
+        if self.legacy_info:
+            return {}
+        return (blank_info(self.game) if self.reveal else {}) | {"illegal_action": False}
+
+    @cached_property
+    def _display(self) -> Display:
+        return Display(self.render_mode, self.metadata["render_fps"])
+
+    @cached_property
+    def _model(self) -> OwnModel:
+        return self._original._model if self._original else OwnModel(transition_model(self.game, self.opponents))
+
+    def __getstate__(self) -> dict[str, Any]:
+        rebuilt = ("_begin", "_step", "_reveal", "_blank_info", "_display", "_model")
+        return {name: value for name, value in vars(self).items() if name not in rebuilt}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update({"other_players": {}, "others_read_as": {}, "notes": []} | state)
+        # Pickling can turn the records into plain structs, whose fields are not attributes.
+        self.tables = self.tables.astype(self.game.tables(0).dtype)
+        self.rules = self.game.rules()
+
+    def twin(self) -> Self:
+        """Another of the same game, for `sit_at`. It is cheap, since it shares the rules, the display and `P`."""
+        twin = object.__new__(type(self))
+        vars(twin).update(vars(self), _original=self, _display=self._display)
+        for name in ("_model", "_begin", "_step"):
+            vars(twin).pop(name, None)
+        twin._observation = np.zeros_like(self._observation)
+        return twin
+
+    def sit_at(self, table: Array, mask: Array, started: bool) -> None:
+        """Play on at one of a vector environment's tables. `table` and `mask` are views of its arrays."""
+        self.tables, self._mask = table, mask
+        vars(self).pop("_reveal", None)
+        self._started, self._playing = started, started and not table["done"][0]
+        self._stream_source = self._np_random if started else None
+        if started:
+            soonest(for_episode(show_one, self.game.episode))(self.tables, self.rules, self._observation, self._mask)
+
+    def pickled(self) -> bytes:
+        """A copy for another process. Plain pickle would fail on opponents that were given as a lambda."""
+        return bytes(cloudpickle.dumps(self))
+
+    def reset(self, *, seed: int | None = None, options: dict[str, Any] | None = None) -> tuple[Any, dict[str, Any]]:
+        if seed is not None:
+            super().reset(seed=seed)
+            self._seed(seed)
+        elif self._stream_source is None or self._stream_source is not self._np_random:
+            self._seed(int(self.np_random.integers(MAX_SEED)))
+        if options and "minari_autoseed" in options:  # Minari passes on an option of its own
+            options = {name: value for name, value in options.items() if name != "minari_autoseed"}
+        if options:
+            self.start_from(options)
+        else:
+            self._begin(self.tables, self.rules, self.opponents, False, self._observation, self._mask)
+        self._started = self._playing = True
+        if self.render_mode == "human":
+            self.render()
+        return self._observation.copy(), {"action_mask": self._mask.copy(), **self._blank_info}
+
+    def _seed(self, seed: int) -> None:
+        seed_tables(self.game.episode, self.tables, [seed])
+        self._stream_source = self._np_random
+
+    def start_from(self, options: Mapping[str, Any]) -> None:
+        self._playing = False
+        deal_start_state(self, options)
+
+    def deal_from_the_stack(self) -> None:
+        """Begin an episode from the shoe as it is."""
+        self._begin(self.tables, self.rules, self.opponents, True, self._observation, self._mask)
+        self.wait_for_turn()
+
+    def move(self, action: int) -> None:
+        """Play an action, with no checks."""
+        self._step(self.tables, self.rules, self.opponents, int(action), self._observation, self._mask)
+
+    def wait_for_turn(self) -> float:
+        """Move for any opponents that the kernel does not play, and return the reward that brings."""
+        return 0.0
+
+    def step(self, action: Any) -> Step:
+        if not self._playing:
+            why = "the episode is over" if self._started else "the episode has not begun"
+            raise ResetNeeded(f"{why}: call reset() before step()")
+        if type(action) is not int or action not in self._actions:
+            action = action_number(self.game, action)
+        if self.illegal == "raise" and not self._mask[action]:
+            raise illegal_move(self.game, action, self._mask)
+        observation, mask = self._observation, self._mask
+        reward, illegal, settled, done = self._step(self.tables, self.rules, self.opponents, action, observation, mask)
+        info = self._reveal() if settled else self._blank_info.copy()
+        info["action_mask"] = mask.copy()
+        info["illegal_action"] = illegal
+        self._playing = not done
+        if self.render_mode == "human":
+            self.render()
+        return observation.copy(), reward, done, False, info
+
+    def action_masks(self) -> Array:
+        """Which actions are legal now, as MaskablePPO asks for them."""
+        return self._mask.astype(bool)
+
+    def decode(self, observation: Any) -> dict[str, int]:
+        """An observation's fields by name."""
+        return self.game.decode(observation)
+
+    def render(self) -> Any:
+        return self._display.render(self._scene)
+
+    def _scene(self) -> Scene:
+        if not self._started:
+            raise ResetNeeded("there is nothing to show yet: call reset() before render()")
+        return self.game.scene(self.tables[0])
+
+    def close(self) -> None:
+        if "_display" in vars(self):
+            vars(self).pop("_display").close()
+
+    @property
+    def P(self) -> TransitionLists:
+        """`P[state][action]` lists `(probability, next_state, reward, terminated)`, as in FrozenLake."""
+        return self._model.lists
+
+    @property
+    def initial_state_distrib(self) -> Array:
+        """The chance that an episode starts in each state of `P`."""
+        return self._model.start
+
+    @property
+    def states(self) -> range:
+        """The states of `P`: all the reachable ones, and last the one in which episodes end."""
+        return range(len(self._model.start))
+
+    @property
+    def state_observations(self) -> Array:
+        """The observation in each state of `P`. That of the last state is all zeros."""
+        return self._model.observations
+
+    def state_of(self, observation: Any) -> int:
+        """The state of `P` for an observation at which the player moves."""
+        return self._model.shared.state_of(observation)

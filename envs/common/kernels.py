@@ -1,0 +1,155 @@
+"""The compiled loops behind the environments. Each takes a game's episode module: see `for_episode`."""
+
+from collections.abc import Iterable
+from types import ModuleType
+from typing import Any
+
+import numpy as np
+
+from ...core.compiled import Array, Record, for_episode, inlined
+from ...core.errors import InputError
+from ...core.streams import MAX_SEED
+from ...core.waiting import soonest
+from ...games.action_sets import contains
+from ...games.cards import RANKS, value_of
+from ...games.shoe import ANY_CARD, MAX_STACKED, seed_table, shuffle, stack
+
+TABLES_IN_PYTHON = 256
+"""The most tables that plain Python steps at once. More than that wait for the compiler."""
+INSTEAD_OF_ILLEGAL = 0
+"""The action that is played in place of an illegal one. It is always legal."""
+
+
+@inlined
+def _seed(episode: Any, tables: Array, seeds: Array) -> None:
+    for index in range(len(tables)):
+        seed_table(tables[index], np.uint64(seeds[index]))
+
+
+def seed_tables(episode: ModuleType, tables: Array, seeds: Iterable[int]) -> None:
+    soonest(for_episode(_seed, episode), len(tables) <= TABLES_IN_PYTHON)(
+        tables, np.array([int(seed) & MAX_SEED for seed in seeds], np.int64)
+    )
+
+
+@inlined
+def seed_chosen(episode: Any, tables: Array, chosen: Array, seeds: Array) -> None:
+    for index in range(len(tables)):
+        if chosen[index]:
+            seed_table(tables[index], np.uint64(seeds[index]))
+
+
+@inlined
+def _shuffle_and_stack(episode: Any, tables: Array, ranks: Array, by_value: bool) -> int:
+    shuffle(tables[0].shoe)
+    return stack(tables[0].shoe, ranks, by_value)
+
+
+def shuffle_and_stack(episode: ModuleType, tables: Array, ranks: list[int], by_value: bool) -> None:
+    most = min(MAX_STACKED, int(tables["shoe"]["full"][0]) or MAX_STACKED)
+    if len(ranks) > most:
+        raise InputError(f"at most {most} cards can be stacked, not {len(ranks)}")
+    kernel = soonest(for_episode(_shuffle_and_stack, episode))
+    short = kernel(tables, np.array(ranks, np.int64), by_value)
+    if short != ANY_CARD:
+        wanted = f"{ranks.count(short)} cards of rank {RANKS[short]}"
+        if by_value:
+            alike = [rank for rank in ranks if rank != ANY_CARD and value_of(rank) == value_of(short)]
+            wanted = f"{len(alike)} cards of value {value_of(short)}"
+        raise InputError(f"cannot stack {wanted}: the shoe does not hold so many")
+
+
+@inlined
+def show(episode: Any, table: Record, rules: Record, observation: Array, mask: Array) -> None:
+    episode.observe(table, rules, observation)
+    legal = int(table.legal)
+    for action in range(episode.FEWEST_ACTIONS):  # a length that the compiler knows, and then any more
+        mask[action] = contains(legal, action)
+    for action in range(episode.FEWEST_ACTIONS, len(mask)):
+        mask[action] = contains(legal, action)
+
+
+@inlined
+def show_one(episode: Any, tables: Array, rules: Array, observation: Array, mask: Array) -> None:
+    show(episode, tables[0], rules[0], observation, mask)
+
+
+@inlined
+def begin_one(
+    episode: Any, tables: Array, rules: Array, opponents: Any, shuffled: bool, observation: Array, mask: Array
+) -> None:
+    if not shuffled:
+        shuffle(tables[0].shoe)
+    episode.begin(tables[0], rules[0], opponents)
+    show(episode, tables[0], rules[0], observation, mask)
+
+
+@inlined
+def step_one(
+    episode: Any, tables: Array, rules: Array, opponents: Any, action: int, observation: Array, mask: Array
+) -> tuple[float, bool, bool, bool]:
+    """The reward, and whether the action was illegal, ended a round and ended the episode."""
+    table = tables[0]
+    legal = contains(table.legal, action)
+    reward = episode.step(table, rules[0], opponents, action if legal else INSTEAD_OF_ILLEGAL)
+    show(episode, table, rules[0], observation, mask)
+    return float(reward), not legal, bool(table.settled), bool(table.done)
+
+
+@inlined
+def begin_all(
+    episode: Any, tables: Array, rules: Array, opponents: Any, chosen: Array, observations: Array, masks: Array
+) -> None:
+    for index in range(len(tables)):
+        table = tables[index]
+        if chosen[index]:
+            shuffle(table.shoe)
+            episode.begin(table, rules[0], opponents)
+        show(episode, table, rules[0], observations[index], masks[index])
+
+
+@inlined
+def all_within(actions: Array, action_count: int) -> bool:
+    lowest, highest = 0, 0
+    for index in range(len(actions)):
+        lowest, highest = min(lowest, actions[index]), max(highest, actions[index])
+    return lowest >= 0 and highest < action_count
+
+
+@inlined
+def step_all(
+    episode: Any,
+    tables: Array,
+    rules: Array,
+    opponents: Any,
+    actions: Array,
+    same_step: bool,
+    shown: tuple[Array, Array, Array, Array],
+    results: tuple[Array, Array, Array],
+) -> bool:
+    """Step every table. If an action is outside the space, change nothing and return False.
+
+    A table that is done deals again instead, and with `same_step` so does one that this step ends. `shown` is
+    the observations and masks, and then those that such a table ended on. `results` is the rewards,
+    terminations and illegal flags, which start as zeros.
+    """
+    observations, masks, final_observations, final_masks = shown
+    rewards, terminated, illegal = results
+    if not all_within(actions, masks.shape[1]):
+        return False
+    for index in range(np.uint32(len(tables))):
+        table = tables[index]
+        deals = table.done
+        if not deals:
+            legal = contains(table.legal, actions[index])
+            illegal[index] = not legal
+            rewards[index] = episode.step(table, rules[0], opponents, actions[index] if legal else INSTEAD_OF_ILLEGAL)
+            terminated[index] = table.done
+            if same_step and table.done:
+                show(episode, table, rules[0], final_observations[index], final_masks[index])
+                deals = True
+        if deals:
+            shuffle(table.shoe)
+            episode.begin(table, rules[0], opponents)
+        show(episode, table, rules[0], observations[index], masks[index])
+    return True

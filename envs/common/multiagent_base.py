@@ -1,0 +1,193 @@
+"""Tables at which the caller moves for every seat: the base of PettingZoo's environments and of `play`."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Sequence
+from copy import copy
+from types import ModuleType
+from typing import Any
+
+import numpy as np
+
+from ...core.compiled import Array, Record, blank, for_table, inlined, record_of, with_attributes
+from ...core.errors import InputError, check_whole
+from ...core.waiting import soonest
+from ...games.blackjack import rules as blackjack
+from ...games.blackjack import shoe_episode, view
+from ...games.blackjack.game import Blackjack, seat_revealer
+from ...games.blackjack.scene import blackjack_scene
+from ...games.blackjack.table import MAX_SEATS, OVER, SHOWDOWN
+from ...games.game import Game
+from ...games.scene import Scene
+from ...games.shoe import fill
+from ...games.twenty_one import match_episode as match
+from ...games.twenty_one import rules as twenty_one
+from ...games.twenty_one.match_game import Match
+from .card_env import OBSERVATION
+from .kernels import seed_tables, shuffle_and_stack
+
+
+class Seats(ABC):
+    """`start`, and then `move` for the player in `turn` until `done`.
+
+    A round in which nobody has a decision still takes one move, of action 0.
+    """
+
+    episode: ModuleType
+    """The module whose kind of table this is."""
+
+    def __init__(self, game: Game, players: int, tables: Array, rules: Array) -> None:
+        self.game, self.players, self.tables, self.rules = game, players, tables, rules
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(state)
+        self.tables, self.rules = (part.view(with_attributes(part.dtype)) for part in (self.tables, self.rules))
+
+    def _call(self, function: Callable[..., Any], *arguments: Any) -> Any:
+        return soonest(for_table(function, "seats"))(self.tables, self.rules, *arguments)
+
+    def seed(self, seed: int) -> None:
+        seed_tables(self.episode, self.tables, [seed])
+
+    def start(self, cards: Sequence[int] = ()) -> None:
+        shuffle_and_stack(self.episode, self.tables, list(cards), self.game.counts_values)
+        self.tables["done"] = self.tables["settled"] = False
+        self._deal()
+
+    @property
+    def done(self) -> bool:
+        return bool(self.tables["done"][0])
+
+    @property
+    def settled(self) -> bool:
+        """Whether the last move ended a round."""
+        return bool(self.tables["settled"][0])
+
+    def observe(self, player: int) -> Array:
+        observation = np.zeros(len(self.game.fields), OBSERVATION)
+        self._observe(player, observation)
+        return observation
+
+    @abstractmethod
+    def _deal(self) -> None: ...
+
+    @abstractmethod
+    def _observe(self, player: int, observation: Array) -> None: ...
+
+    @property
+    @abstractmethod
+    def turn(self) -> int: ...
+
+    @abstractmethod
+    def move(self, action: int) -> list[float]:
+        """Play a legal action, and return what each player is paid."""
+
+    @abstractmethod
+    def info(self, player: int) -> dict[str, Any]:
+        """What a player knows besides their observation."""
+
+    @abstractmethod
+    def scene(self, names: list[str], viewer: int) -> Scene: ...
+
+
+@inlined
+def _stake(table: Record, rules: Record, move: int, share: float) -> None:
+    if table.phase != SHOWDOWN:
+        blackjack.move(table, rules, move, share)
+    if table.phase == SHOWDOWN:
+        blackjack.finish(table, rules)
+    table.done = table.settled = table.phase == OVER
+
+
+@inlined
+def _observe_seat(table: Record, rules: Record, seat: int, observation: Array) -> None:
+    view.observe_seat(table, rules, table.seats[seat], observation)
+
+
+class BlackjackSeats(Seats):
+    game: Blackjack
+    episode = shoe_episode
+
+    def __init__(self, game: Blackjack, players: int) -> None:
+        check_whole("players", players, 1, MAX_SEATS)
+        if game.composition is not None and players > 1:
+            raise InputError("a shared table deals from whole packs, not from a given composition")
+        tables = blank(shoe_episode.TABLE)
+        fill(tables["shoe"], game.decks, game.composition, game.card_weights)
+        super().__init__(game, players, tables, record_of(game.rule_values() | {"players": players}))
+
+    def _deal(self) -> None:
+        for field in ("shown", "seen", "running", "fresh", "gathered"):
+            self.tables[field] = 0
+        self._call(blackjack.deal)
+
+    def _observe(self, player: int, observation: Array) -> None:
+        self._call(_observe_seat, player, observation)
+
+    @property
+    def turn(self) -> int:
+        return int(self.tables["turn"][0]) % self.players
+
+    def move(self, action: int) -> list[float]:
+        return self.stake(*self.game.meanings[action])
+
+    def stake(self, move: int, share: float) -> list[float]:
+        """Make a move. A double or insurance is for any `share` of the limit."""
+        self._call(_stake, move, float(share))
+        return self.tables["seats"]["winnings"][0, : self.players].tolist() if self.done else [0.0] * self.players
+
+    def info(self, player: int) -> dict[str, Any]:
+        shown = {"cards_shown": self.tables["shown"][0, 1:].tolist()}
+        return shown | (seat_revealer(self.tables, player)() if self.done else {})
+
+    def scene(self, names: list[str], viewer: int) -> Scene:
+        return blackjack_scene(self.tables[0], names)
+
+
+@inlined
+def _turn(table: Record, rules: Record, action: int) -> None:
+    if not twenty_one.is_over(table, rules):
+        twenty_one.move(table, rules, action)
+    table.settled = twenty_one.is_over(table, rules)
+    if table.settled:
+        twenty_one.finish(table, rules)
+
+
+class MatchSeats(Seats):
+    game: Match
+    episode = match
+
+    def __init__(self, game: Match) -> None:
+        super().__init__(game, game.players, game.tables(1), game.rules())
+        self._showdown = self.tables
+
+    def _deal(self) -> None:
+        self._call(match.open_match)
+
+    def _observe(self, player: int, observation: Array) -> None:
+        self._call(match.observe_player, player, observation)
+
+    @property
+    def turn(self) -> int:
+        return (int(self.tables["turn"][0]) + int(self.tables["played"][0])) % self.players
+
+    def move(self, action: int) -> list[float]:
+        self._call(_turn, action)
+        if not self.settled:
+            return [0.0] * self.players
+        self._showdown = copy(self.tables)
+        self._call(match.close_round)
+        return [self._call(match.reward_of, player) for player in range(self.players)]
+
+    def info(self, player: int) -> dict[str, Any]:
+        if not self.settled:
+            return {}
+        self.tables["player"] = player
+        return self.game.revealer(self.tables)()
+
+    def scene(self, names: list[str], viewer: int) -> Scene:
+        return self.game.scene_for(viewer, self.tables[0], names)
+
+    def showdown(self, names: list[str]) -> Scene:
+        """The round that has just ended, with every hand face up and the tally after it."""
+        self._showdown["done"], self._showdown["tally"] = True, self.tables["tally"]
+        return Scene(self.game.scene_for(0, self._showdown[0], names).places, "")

@@ -1,0 +1,37 @@
+"""Seating the opponents at Twenty-One, from the `opponents` argument."""
+
+from typing import Any
+
+import numpy as np
+
+from ...core.compiled import Array
+from ...core.errors import InputError, check_keys
+from ...games.game import Game
+from ...games.policies.policy import Policy
+from ...games.twenty_one.game import TwentyOne
+from ...games.twenty_one.match_game import Match
+from .hooks import read_opponent
+
+DOCUMENTED_OPPONENT = "stick-17"
+
+
+def split_options(game_type: type[Game], options: dict[str, Any]) -> tuple[dict[str, Any], Any]:
+    """The game's own options, and the opponents."""
+    check_keys(f"{game_type.name} option", options, [*game_type.option_names(), "opponents"])
+    return {name: value for name, value in options.items() if name != "opponents"}, options.get("opponents")
+
+
+def read_opponents(game: TwentyOne | Match, opponents: Any) -> list[Policy]:
+    """One policy for all, one for each seat, or one for each seat but the agent's."""
+    given = opponents if isinstance(opponents, list | tuple) else [opponents]
+    if len(given) not in (1, game.players - 1, game.players):
+        raise InputError(
+            f"with players={game.players}, give one opponent for all, {game.players - 1} for the other "
+            f"seats or {game.players} for every seat, not {len(given)}"
+        )
+    return [read_opponent(DOCUMENTED_OPPONENT if one is None else one, game.any_seat) for one in given]
+
+
+def opponent_tables(policies: list[Policy]) -> Array:
+    """Policies in the form that the kernel and the solvers read."""
+    return np.stack([policy.as_opponent() for policy in policies])

@@ -1,0 +1,62 @@
+"""Finding the environment inside wrappers and vector environments, Gymnasium's or Stable-Baselines3's."""
+
+import pickle
+import re
+from typing import Any
+
+import gymnasium as gym
+from gymnasium.vector import AsyncVectorEnv, VectorWrapper
+
+from ...core.errors import InputError
+
+ONLY_WATCHING = (
+    *("Autoreset", "DataCollector", "DictInfoToList", "HumanRendering", "Monitor", "OrderEnforcing"),
+    *("PassiveEnvChecker", "RecordEpisodeStatistics", "RecordVideo", "RenderCollection"),
+    *("VecCheckNan", "VecMonitor", "VecVideoRecorder"),
+)
+"""Other libraries' wrappers that change nothing that an agent sees or does."""
+
+
+def link_of(layer: Any) -> str | None:
+    """The attribute in which a wrapper keeps what it wraps. None if this is no wrapper."""
+    if isinstance(layer, gym.Wrapper | VectorWrapper):
+        return "env"
+    return "venv" if "venv" in getattr(layer, "__dict__", ()) else None
+
+
+def layers_of(env: Any) -> list[Any]:
+    """`env` and all that is inside it, from the outside in. Of many tables, the first stands for the rest."""
+    layers = [env]
+    while (inner := _inside(layers[-1])) is not None:
+        layers.append(inner)
+    return layers
+
+
+def _inside(layer: Any) -> Any:
+    if link := link_of(layer):
+        return getattr(layer, link)
+    if isinstance(layer, AsyncVectorEnv):
+        return layer.env_fns[0]()
+    attributes = getattr(layer, "__dict__", {})
+    if "remotes" in attributes:
+        return _from_a_worker(layer)
+    if "envs" in attributes:
+        return layer.envs[0]
+    if "vector" in attributes:  # our CardVecEnv
+        return layer.vector.single
+    return attributes.get("single")  # our CardVectorEnv
+
+
+def _from_a_worker(envs: Any) -> Any:
+    """A copy of a SubprocVecEnv's first environment. Wrappers need not pickle, so they are known by name."""
+    if envs.closed:
+        raise InputError("the SubprocVecEnv is closed: give an environment that is open")
+    wrappers = re.findall(r"<(\w+)", envs.env_method("__str__", indices=0)[0])
+    wrappers = [name for name in wrappers if name not in (*ONLY_WATCHING, "ActionMasker", "twentyone", "Blackjack")]
+    if wrappers[:-1] not in ([], ["FlattenObservation"]):
+        raise InputError(f"{wrappers[0]} runs in another process: give the same environment in a DummyVecEnv")
+    if envs.has_attr("pickled"):
+        env = pickle.loads(envs.env_method("pickled", indices=0)[0])
+    else:
+        env = envs.get_attr("unwrapped", indices=0)[0]
+    return gym.wrappers.FlattenObservation(env) if wrappers[:-1] else env

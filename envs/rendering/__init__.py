@@ -1,0 +1,1 @@
+"""Rendering a game as text, as pixels or in a window."""

@@ -1,0 +1,1 @@
+"""The vector environment, and the engines that step its sub-environments."""

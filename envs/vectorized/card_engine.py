@@ -1,0 +1,92 @@
+"""The engine that deals cards."""
+
+from collections.abc import Callable, Mapping
+from typing import Any
+
+import numpy as np
+from gymnasium.utils.seeding import np_random
+
+from ...core.compiled import Array, entry_point, for_episode
+from ...core.waiting import soonest
+from ..common.card_env import OBSERVATION, CardEnv
+from ..common.kernels import TABLES_IN_PYTHON, begin_all, seed_chosen, step_all
+from .engine import Stepped, Tables
+
+
+class CardTables(Tables):
+    def __init__(self, env: CardEnv, count: int) -> None:
+        super().__init__(env, count)
+        self.tables = self.game.tables(count)
+        self._step: Callable[..., Any] | None = None
+
+    def __getstate__(self) -> dict[str, Any]:
+        return vars(self) | {"_step": None}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(state)
+        self.tables = self.tables.astype(self.game.tables(0).dtype)
+
+    def _soonest(self, function: Callable[..., Any]) -> Callable[..., Any]:
+        return soonest(for_episode(function, self.game.episode), self.count <= TABLES_IN_PYTHON)
+
+    def seed(self, chosen: Array, seeds: Array) -> None:
+        self._soonest(seed_chosen)(self.tables, chosen, seeds)
+        self.seeds[chosen] = seeds[chosen]
+
+    def begin(self, chosen: Array, options: Mapping[str, Any] | None = None) -> Array:
+        if options:
+            dealer = self.env.twin()
+            for index in np.flatnonzero(chosen).tolist():
+                dealer.sit_at(self.tables[index : index + 1], self.masks[index], started=False)
+                dealer.start_from(options)
+            chosen = np.zeros_like(chosen)
+        observations = np.empty(self._shape, OBSERVATION)
+        self._soonest(begin_all)(self.tables, self.env.rules, self.opponents, chosen, observations, self.masks)
+        self.started = True
+        return observations
+
+    def step(self, actions: Array, same_step: bool) -> Stepped:
+        if self._strict is not None:
+            self._refuse_illegal(actions, self._strict)
+        observations = final = np.empty(self._shape, OBSERVATION)
+        final_masks = self.masks
+        if same_step:
+            final, final_masks = np.zeros(self._shape, OBSERVATION), np.zeros(self.masks.shape, np.int8)
+        results = np.zeros(self.count), np.zeros(self.count, bool), np.zeros(self.count, bool)
+        shown = observations, self.masks, final, final_masks
+        arguments = self.tables, self.env.rules, self.opponents, actions, same_step, shown, results
+        step = self._step or self._soonest(step_all)
+        if self._step is None and step is for_episode(step_all, self.game.episode):
+            step = self._step = entry_point(step, *arguments)
+        if not step(*arguments):
+            self._refuse_outside_the_space(actions)
+        return observations, final, final_masks, *results
+
+    @property
+    def done(self) -> Array:
+        return self.tables["done"]
+
+    def give_up(self, chosen: Array) -> None:
+        self.tables["done"][chosen] = True
+
+    @property
+    def settled(self) -> Array:
+        return self.tables["settled"]
+
+    def check_has_cards(self, for_what: str) -> None:
+        """It has."""
+
+    def reveal(self, index: int) -> dict[str, Any]:
+        return self.env.revealer(self.tables[index : index + 1])()
+
+    def env_at(self, index: int) -> CardEnv:
+        if index not in self._twins:
+            self._twins[index] = self.env.twin()
+        twin: CardEnv = self._twins[index]
+        seed = int(self.seeds[index])
+        if self.started and vars(twin).get("_seeded_with") != seed:
+            generator, _ = np_random(seed)
+            vars(twin).update(_seeded_with=seed, _np_random=generator, _np_random_seed=seed)
+        twin.opponents = self.opponents
+        twin.sit_at(self.tables[index : index + 1], self.masks[index], self.started)
+        return twin

@@ -1,0 +1,58 @@
+"""A vector environment's tables one at a time, in wrappers whose state the vector environment keeps."""
+
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import gymnasium as gym
+from gymnasium.wrappers import RenderCollection, TimeLimit
+
+from ...core.compiled import Array
+
+
+class EachTable(Sequence[gym.Env[Any, Any]]):
+    """Stands for the list `envs` of `SyncVectorEnv`, and makes only the environments that are asked for."""
+
+    def __init__(self, env_at: Callable[[int], gym.Env[Any, Any]], count: int) -> None:
+        self._env_at, self._indices = env_at, range(count)
+
+    def __len__(self) -> int:
+        return len(self._indices)
+
+    def __getitem__(self, index: Any) -> Any:
+        if isinstance(index, slice):
+            return [self._env_at(one) for one in self._indices[index]]
+        return self._env_at(self._indices[index])
+
+
+class TimeLimitAt(TimeLimit):
+    """Counts its steps in `elapsed[index]`."""
+
+    def __init__(self, env: gym.Env[Any, Any], max_episode_steps: int, elapsed: Array, index: int) -> None:
+        self._elapsed, self._index = elapsed, index
+        super().__init__(env, max_episode_steps)
+
+    @property  # type: ignore[override]
+    def _elapsed_steps(self) -> int:
+        return int(self._elapsed[self._index])
+
+    @_elapsed_steps.setter
+    def _elapsed_steps(self, steps: int | None) -> None:
+        if steps is not None:  # as it is in TimeLimit's __init__
+            self._elapsed[self._index] = steps
+
+
+class FramesAt(RenderCollection):
+    """Keeps its frames in `frames[index]`."""
+
+    def __init__(self, env: gym.Env[Any, Any], frames: list[list[Any]], index: int) -> None:
+        self._frames, self._index, so_far = frames, index, frames[index]
+        super().__init__(env)
+        self.frame_list = so_far
+
+    @property
+    def frame_list(self) -> list[Any]:
+        return self._frames[self._index]
+
+    @frame_list.setter
+    def frame_list(self, frames: list[Any]) -> None:
+        self._frames[self._index] = frames

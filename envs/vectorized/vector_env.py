@@ -1,0 +1,345 @@
+"""Gymnasium's `VectorEnv`, as `SyncVectorEnv` behaves, over an engine that steps all the tables at once."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any
+
+import gymnasium as gym
+import numpy as np
+from gymnasium.error import ResetNeeded
+from gymnasium.spaces import Tuple
+from gymnasium.vector import AutoresetMode, SyncVectorEnv, VectorEnv
+from gymnasium.vector.utils import batch_space
+from gymnasium.wrappers import RenderCollection, TimeLimit
+
+from ...core.compiled import Array
+from ...core.errors import InputError, check_choice, check_flag, check_whole
+from ...core.streams import MAX_SEED
+from ...games.game import Game
+from ..common.card_env import CardEnv
+from ..common.infos import blank_info
+from .card_engine import CardTables
+from .engine import Stepped, Tables
+from .final_observations import final_observations
+from .model_engine import ModelTables
+from .sub_envs import EachTable, FramesAt, TimeLimitAt
+
+MAX_TABLES = 1 << 20
+ENGINES: dict[str, type[Tables]] = {"cards": CardTables, "model": ModelTables}
+NO_TIME_LIMIT = -1
+"""As `gym.make` takes it."""
+_VECTOR_KEYWORDS = (
+    *("num_envs", "vectorization_mode", "autoreset_mode", "reveal", "independent_seeds", "engine"),
+    *("max_episode_steps", "disable_env_checker"),
+)
+Mode = AutoresetMode | str
+Seeds = int | Sequence[int | None] | None
+
+
+def parse_mode(mode: Mode) -> AutoresetMode:
+    word = str(mode.value if isinstance(mode, AutoresetMode) else mode)
+    for known in AutoresetMode:
+        if word.lower().replace("_", "").replace("-", "") == known.value.lower():
+            return known
+    raise InputError(f"autoreset_mode must be 'NextStep', 'SameStep' or 'Disabled', not {word!r}")
+
+
+def parse_time_limit(max_episode_steps: int | None) -> int | None:
+    if max_episode_steps is None or max_episode_steps == NO_TIME_LIMIT:
+        return None
+    check_whole("max_episode_steps", max_episode_steps, 1, MAX_SEED)
+    return int(max_episode_steps)
+
+
+def parse_render_mode(render_mode: Any) -> tuple[Any, bool]:
+    """The mode of one frame, and whether to keep a list of them."""
+    if render_mode in ("ansi_list", "rgb_array_list"):
+        return render_mode.removesuffix("_list"), True
+    return render_mode, False
+
+
+def table_seeds(seed: int, count: int, independent: bool) -> Array:
+    """A seed for each table: `seed` and those after it, or else ones that have nothing to do with another seed's."""
+    if independent:
+        seeds = np.random.SeedSequence(seed).generate_state(count, np.uint64)
+    else:
+        seeds = np.uint64(seed & MAX_SEED) + np.arange(count, dtype=np.uint64)
+    return (seeds & np.uint64(MAX_SEED)).astype(np.int64)
+
+
+def wrapped(env: gym.Env[Any, Any], time_limit: int | None, keeps_frames: bool) -> gym.Env[Any, Any]:
+    """`env` in the wrappers that `gym.make` would give it."""
+    if time_limit:
+        env = TimeLimit(env, time_limit)
+    return RenderCollection(env) if keeps_frames else env
+
+
+class CardVectorEnv(VectorEnv[Any, Any, Any]):
+    """`num_envs` copies of `single`. After `reset(seed=s)`, table `i` plays as `single` does from `s + i`.
+
+    So neighbouring seeds share nearly all their tables, unless `independent_seeds` is set. With `reveal`,
+    `info` also has the hands and the outcome, at a cost in speed. With `engine="model"` the tables have no cards,
+    and draw from `P` instead.
+    """
+
+    def __init__(
+        self,
+        single: CardEnv,
+        num_envs: int,
+        autoreset_mode: Mode = AutoresetMode.NEXT_STEP,
+        reveal: bool = False,
+        *,
+        max_episode_steps: int | None = None,
+        keeps_frames: bool = False,
+        independent_seeds: bool = False,
+        engine: str = "cards",
+    ) -> None:
+        check_choice("engine", engine, ENGINES)
+        check_whole("num_envs", num_envs, 1, MAX_TABLES)
+        check_flag("independent_seeds", independent_seeds)
+        self.num_envs, self.autoreset_mode = int(num_envs), parse_mode(autoreset_mode)
+        self.reveal, self.independent_seeds = reveal, independent_seeds
+        self.time_limit = parse_time_limit(max_episode_steps)
+        self.single = wrapped(single, self.time_limit, keeps_frames)
+        """What every table is like. It is none of them."""
+        self.engine = ENGINES[engine](single, self.num_envs)
+        if reveal:
+            self.engine.check_has_cards("reveal")
+        self.metadata = {**self.single.metadata, "autoreset_mode": self.autoreset_mode}
+        self.render_mode = self.single.render_mode
+        self.single_observation_space, self.single_action_space = single.observation_space, single.action_space
+        self.observation_space = batch_space(single.observation_space, self.num_envs)
+        self.action_space = batch_space(single.action_space, self.num_envs)
+        self.revealed: dict[int, dict[str, Any]] = {}
+        """With `reveal`, the hands and the outcome at each table where the last step ended a round."""
+        self._legacy_info = single.legacy_info
+        self._as_tuples = isinstance(single.observation_space, Tuple)
+        self._everyone = np.ones(self.num_envs, bool)
+        self._elapsed = np.zeros(self.num_envs, np.int64)
+        self._frames: list[list[Any]] = [[] for _ in range(self.num_envs if keeps_frames else 0)]
+        self._same_step = self.autoreset_mode is AutoresetMode.SAME_STEP
+        self._disabled = self.autoreset_mode is AutoresetMode.DISABLED
+        self._watched = keeps_frames or self.render_mode == "human"
+        self._engine_suffices = not (self.time_limit or self._watched or self._disabled or reveal)
+
+    @property
+    def game(self) -> Game:
+        return self.engine.game
+
+    # Resetting
+
+    def reset(self, *, seed: Seeds = None, options: dict[str, Any] | None = None) -> tuple[Any, dict[str, Any]]:
+        """Options apply to every table that is reset: all of them, or those in `options["reset_mask"]`."""
+        options = dict(options or {})
+        chosen = np.array(options.pop("reset_mask", self._everyone), bool)
+        if chosen.shape != self._everyone.shape or not (self.engine.started or chosen.all()):
+            raise InputError("reset_mask needs a flag for each table, and the first reset must be of them all")
+        self.seed_tables(seed, chosen)
+        observations = self.begin(chosen, options)
+        if self._legacy_info:
+            info = {"action_mask": self.engine.masks.copy(), "_action_mask": self._everyone.copy()}
+        else:
+            info = self._info(chosen, self.engine.masks * chosen[:, None], np.zeros(self.num_envs, bool), {})
+        return self._batch(observations), info
+
+    def seed_tables(self, seed: Seeds, chosen: Array) -> None:
+        if isinstance(seed, int | np.integer):
+            super().reset(seed=int(seed))
+            self.engine.seed(chosen, table_seeds(int(seed), self.num_envs, self.independent_seeds))
+            return
+        if seed is not None and len(seed) != self.num_envs:
+            raise InputError(f"give one seed, or one for each of the {self.num_envs} tables, not {len(seed)}")
+        if not self.engine.started:
+            self.engine.seed(self._everyone, self.np_random.integers(MAX_SEED, size=self.num_envs))
+        if seed is not None:
+            given = np.array([one is not None for one in seed])
+            self.engine.seed(chosen & given, np.array([int(one or 0) & MAX_SEED for one in seed], np.int64))
+
+    def begin(self, chosen: Array, options: dict[str, Any] | None = None) -> Array:
+        """Start episodes at the chosen tables, and return every table's observation as a row."""
+        observations = self.engine.begin(chosen, options)
+        self._elapsed[chosen] = 0
+        self._watch(chosen, afresh=chosen)
+        return observations
+
+    # Stepping
+
+    def advance(self, actions: Any) -> tuple[Stepped, Array]:
+        """`step` as plain arrays: those of the engine, and the truncations."""
+        if not self.engine.started:
+            raise ResetNeeded("the episodes have not begun: call reset() before step()")
+        given = np.asarray(actions)
+        if given.shape != (self.num_envs,) or given.dtype.kind not in "iub":
+            raise InputError(f"step takes {self.num_envs} whole numbers, not {given.dtype} in shape {given.shape}")
+        numbers = np.ascontiguousarray(given, np.int64)
+        if self._engine_suffices:
+            return self.engine.step(numbers, self._same_step), np.zeros(self.num_envs, bool)
+        return self._advance_and_look(numbers)
+
+    def _out_of_time(self) -> Array:
+        return self._elapsed >= (self.time_limit or MAX_SEED)
+
+    def _advance_and_look(self, actions: Array) -> tuple[Stepped, Array]:
+        """A step that stops to look at the tables, before those that have ended deal again."""
+        engine = self.engine
+        over = engine.done | self._out_of_time()
+        if self._disabled and over.any():
+            raise ResetNeeded(f"table {over.argmax()}'s episode is over: reset it with options={{'reset_mask': ...}}")
+        engine.give_up(over)
+        observations, final, final_masks, rewards, terminated, illegal = engine.step(actions, same_step=False)
+        self._elapsed[:] = np.where(over, 0, self._elapsed + 1)
+        truncated = self._out_of_time()
+        self._watch(self._everyone, afresh=over)
+        if self.reveal:
+            self.revealed = {index: engine.reveal(index) for index in np.flatnonzero(engine.settled & ~over).tolist()}
+        if self._same_step:
+            ended = terminated | truncated
+            final, final_masks = observations * ended[:, None], engine.masks * ended[:, None]
+            observations = self.begin(ended)
+        return (observations, final, final_masks, rewards, terminated, illegal), truncated
+
+    def step(self, actions: Any) -> tuple[Any, Array, Array, Array, dict[str, Any]]:
+        (observations, final, final_masks, rewards, terminated, illegal), truncated = self.advance(actions)
+        ended = terminated | truncated if self.time_limit else terminated
+        if self._legacy_info:
+            info = self._info_of_release_1(final, ended, illegal)
+        elif self._same_step and np.count_nonzero(ended):
+            info = self._info_with_final(final, final_masks, ended, illegal)
+        else:
+            info = self._info(self._everyone, self.engine.masks.copy(), illegal, self.revealed)
+        return self._batch(observations), rewards, terminated, truncated, info
+
+    def _batch(self, observations: Array) -> Any:
+        return tuple(observations.T.astype(np.int64)) if self._as_tuples else observations
+
+    # Infos
+
+    def _info(self, tables: Array, masks: Array, illegal: Array, revealed: dict[int, Any]) -> dict[str, Any]:
+        """The infos of some of the tables. Under `_key` is which tables have `key`."""
+        info = {
+            "action_mask": masks,
+            "_action_mask": tables.copy(),
+            "illegal_action": illegal,
+            "_illegal_action": tables.copy(),
+        }
+        if self.reveal:
+            blank = blank_info(self.game)
+            for index in np.flatnonzero(tables).tolist():
+                self._add_info(info, revealed.get(index, blank), index)
+        return info
+
+    def _info_with_final(self, final: Array, final_masks: Array, ended: Array, illegal: Array) -> dict[str, Any]:
+        """A table that has ended and dealt again has its reset's info, and its last step's under `final_info`."""
+        going_on = {index: shown for index, shown in self.revealed.items() if not ended[index]}
+        info = self._info(self._everyone, self.engine.masks.copy(), illegal > ended, going_on)
+        info["final_obs"] = final_observations(final, ended.copy(), self._as_tuples)
+        info["final_info"] = self._info(ended, final_masks, illegal & ended, self.revealed)
+        info["_final_obs"], info["_final_info"] = ended.copy(), ended.copy()
+        return info
+
+    def _info_of_release_1(self, final: Array, ended: Array, illegal: Array) -> dict[str, Any]:
+        info: dict[str, Any] = {"action_mask": self.engine.masks.copy(), "_action_mask": self._everyone.copy()}
+        info |= {"illegal_action": illegal, "_illegal_action": self._everyone.copy()}
+        if self._same_step:
+            if self._as_tuples:
+                final = np.fromiter(map(tuple, final.tolist()), object, self.num_envs)
+            info |= {"final_obs": final, "_final_obs": ended.copy(), "_final_info": ended.copy()}
+            info["final_info"] = {"illegal_action": illegal.copy(), "_illegal_action": ended.copy()}
+        for index, shown in self.revealed.items():
+            self._add_info(info["final_info"] if self._same_step and ended[index] else info, shown, index)
+        return info
+
+    # One table at a time
+
+    def action_masks(self) -> Array:
+        return self.engine.masks.astype(bool)
+
+    @property
+    def envs(self) -> EachTable:
+        return EachTable(self._env_at, self.num_envs)
+
+    def _env_at(self, index: int) -> gym.Env[Any, Any]:
+        """One table as it now stands, as `gym.make` would have made it."""
+        env = self.engine.env_at(index)
+        vars(env)["reveal"] = self.reveal or self._legacy_info
+        if self.spec is not None:
+            options = {name: value for name, value in self.spec.kwargs.items() if name not in _VECTOR_KEYWORDS}
+            env.spec = replace(self.spec, kwargs=options)
+        if self.time_limit:
+            env = TimeLimitAt(env, self.time_limit, self._elapsed, index)
+        return FramesAt(env, self._frames, index) if self._frames else env
+
+    def call(self, name: str, *arguments: Any, **keywords: Any) -> tuple[Any, ...]:
+        """Each table's attribute, or if that is a method, what it returns."""
+        found = (env.get_wrapper_attr(name) for env in self.envs)
+        return tuple(one(*arguments, **keywords) if callable(one) else one for one in found)
+
+    def get_attr(self, name: str) -> tuple[Any, ...]:
+        return self.call(name)
+
+    def set_attr(self, name: str, values: Any) -> None:
+        """A list or a tuple has a value for each table. Anything else is for them all."""
+        if not isinstance(values, list | tuple):
+            values = [values] * self.num_envs
+        if len(values) != self.num_envs:
+            raise InputError(f"give one value, or one for each of the {self.num_envs} tables, not {len(values)}")
+        self.engine.set_attr(name, dict(enumerate(values)))
+
+    # Rendering
+
+    def _watch(self, tables: Array, afresh: Array) -> None:
+        """Show or keep a frame of the tables that have changed."""
+        if self.render_mode == "human" and tables[0]:
+            self.render()
+        if self._frames:
+            for index in np.flatnonzero(tables).tolist():
+                if afresh[index]:
+                    self._frames[index] = []
+                self._frames[index].append(self.engine.env_at(index).render())
+
+    def render(self) -> Any:
+        if self.render_mode in (None, "human"):  # one warning or one window, which shows the first table
+            return (self.envs[0].render(),) * self.num_envs
+        return self.call("render")
+
+    def close_extras(self, **kwargs: Any) -> None:
+        self.engine.close()
+
+
+def vectorise(
+    make: type[CardEnv],
+    num_envs: int = 1,
+    autoreset_mode: Mode = AutoresetMode.NEXT_STEP,
+    reveal: bool = False,
+    *,
+    max_episode_steps: int | None = None,
+    disable_env_checker: bool | None = None,
+    render_mode: str | None = None,
+    independent_seeds: bool = False,
+    engine: str = "cards",
+    **options: Any,
+) -> VectorEnv[Any, Any, Any]:
+    """What `gym.make_vec` calls, through the `make_vector` in the environment's module.
+
+    It takes the keywords of `gym.make`. There is no checker to disable, since every step is checked.
+    """
+    render_mode, keeps_frames = parse_render_mode(render_mode)
+    single = make(render_mode=render_mode, **options)
+    if single.is_compiled or engine != "cards":
+        return CardVectorEnv(
+            single,
+            num_envs,
+            autoreset_mode,
+            reveal,
+            max_episode_steps=max_episode_steps,
+            keeps_frames=keeps_frames,
+            independent_seeds=independent_seeds,
+            engine=engine,
+        )
+    if independent_seeds:
+        raise InputError("opponents that read the tally are not compiled: for independent_seeds, give reset a list")
+
+    def make_one() -> gym.Env[Any, Any]:
+        return wrapped(make(render_mode=render_mode, **options), parse_time_limit(max_episode_steps), keeps_frames)
+
+    return SyncVectorEnv([make_one] * num_envs, autoreset_mode=parse_mode(autoreset_mode))

@@ -1,0 +1,1 @@
+"""Ranking policies: under one set of rules or several, across seeds, and in tournaments."""

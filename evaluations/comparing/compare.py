@@ -1,0 +1,230 @@
+"""`compare`: policies ranked, on the same cards wherever cards are dealt."""
+
+import math
+import os
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from ...agents.adapters.hints import Takes
+from ...agents.adapters.loading import Reader
+from ...agents.adapters.policy_types import PolicyLike
+from ...agents.adapters.wrappers.stack import UserEnv
+from ...agents.baselines import is_built_in
+from ...agents.formats.parsing.cells import Legend
+from ...agents.formats.run_folder import runs_in
+from ...core.errors import InputError
+from ...core.files import csv_text
+from ...core.intervals import Interval
+from ...envs.common.factory import EnvLike
+from ...games.catalogue import DEFAULT_ENV
+from ...games.game import Game
+from ...games.policies.policy import Policy
+from ...solvers.objective import PLAIN, Objective, Utility
+from ..scoring.diagnostics import explain_decisions
+from ..scoring.policy_value import Scores, score
+from ..scoring.result import Evaluation, not_built_in
+from ..simulation.sampling import Progress, SimulationBudget
+from ..text_table import TextTable, around, notes_html, notes_text, signed
+from .group_score import GroupEvaluation
+from .groups import as_path, grouped, is_path
+
+Policies = Mapping[str, PolicyLike] | Sequence[PolicyLike]
+
+
+@dataclass(frozen=True, repr=False)
+class Comparison:
+    """Evaluations from best to worst, each with how far it is behind the first."""
+
+    evaluations: list[Evaluation]
+    gaps: list[float]
+    gap_intervals: list[Interval | None]
+    """Paired 95% intervals, or None where a gap is exact."""
+
+    def __iter__(self) -> Iterator[Evaluation]:
+        return iter(self.evaluations)
+
+    def __getitem__(self, name: str) -> Evaluation:
+        return {result.name: result for result in self}[str(name)]
+
+    def rows(self) -> list[dict[str, Any]]:
+        """A dict for each policy, with its rank."""
+        return [
+            {"rank": rank, **result.summary(), "gap": gap, "gap_interval": interval}
+            for rank, (result, gap, interval) in enumerate(zip(self, self.gaps, self.gap_intervals, strict=True), 1)
+        ]
+
+    def all_notes(self) -> list[str]:
+        return list(dict.fromkeys(note for result in self for note in result.all_notes()))
+
+    def to_dict(self) -> dict[str, Any]:
+        """What `--json` prints."""
+        first = self.evaluations[0]
+        played = {"game": first.policy.game.name, "rules": first.policy.game.options(), **first.other_players}
+        return {**played, "others_read_as": first.others_read_as, "ranking": self.rows(), "notes": self.all_notes()}
+
+    def csv(self) -> str:
+        """The ranking as the text of a CSV file."""
+        rows = self.rows()
+        for row in rows:
+            regret_interval = row.pop("regret_interval") or (None, None)
+            for name in ("interval", "gap_interval"):
+                row[f"{name}_low"], row[f"{name}_high"] = row.pop(name) or (None, None)
+            row.pop("scores", None)
+            runs = row.pop("runs", 1)
+            row |= {"read_as": row.pop("read_as"), "rules": self.evaluations[0].rules}
+            if self.evaluations[0].sample:
+                row["regret_interval_low"], row["regret_interval_high"] = regret_interval
+            if any(isinstance(result, GroupEvaluation) for result in self):
+                row["runs"] = runs
+        return csv_text([list(rows[0]), *(list(row.values()) for row in rows)])
+
+    def table(self, title: str = "") -> TextTable:
+        def margin(interval: Interval | None) -> str:
+            return "" if interval is None else f" ± {(interval[1] - interval[0]) / 2:.6f}"
+
+        first = self.evaluations[0]
+        columns = {
+            "Policy": [result.label for result in self],
+            first.objective.measure: [signed(result.value) + margin(result.interval) for result in self],
+        }
+        if first.regret_from:
+            label = "Regret" if first.regret_from == "optimum" else f"Regret from the {first.regret_from}"
+            columns[label] = [result.regret_text if first.sample else f"{result.regret:.6f}" for result in self]
+        if any(self.gap_intervals) and not any(isinstance(result, GroupEvaluation) for result in self):
+            behind = zip(self.gaps[1:], self.gap_intervals[1:], strict=True)
+            columns["Behind the first (paired)"] = [
+                "",
+                *(f"{gap:.6f}{margin(interval)}" for gap, interval in behind),
+            ]
+        columns["Method"] = [result.how_scored for result in self]
+        title = f"{title or f'Ranking at {first.policy.game.name}'} ({first.rules})"
+        return TextTable(title, list(columns), list(zip(*columns.values(), strict=True)))
+
+    def readings(self) -> TextTable:
+        rows = [(result.label, result.read_as) for result in self]
+        others = [(f"{name}, at the table", text) for name, text in not_built_in(self.evaluations[0].others_read_as)]
+        return TextTable("Read as", (), rows + others)
+
+    def _repr_html_(self) -> str:
+        return self.table().html() + self.readings().html() + notes_html(self.all_notes())
+
+    def __repr__(self) -> str:
+        return f"{self.table()}\n{self.readings()}{notes_text(self.all_notes())}"
+
+
+def with_names(policies: Policies) -> list[tuple[str | None, PolicyLike]]:
+    if isinstance(policies, str | os.PathLike) or not len(policies):
+        raise InputError("give a list of policies, or a dict of them by name")
+    if isinstance(policies, Mapping):
+        return [(str(name), policy) for name, policy in policies.items()]
+    return [(None, policy) for policy in policies]
+
+
+def distinct(names: Sequence[str]) -> list[str]:
+    """The names, with a number after any that is taken already, as in `<lambda> #2`."""
+    found: list[str] = []
+    for name in names:
+        free, number = name, 1
+        while free in found or (free != name and free in names):
+            number += 1
+            free = f"{name} #{number}"
+        found.append(free)
+    return found
+
+
+def named_policies(policies: Policies, reader: Reader) -> list[Policy]:
+    return _named_apart([reader.to_score(policy, name) for name, policy in with_names(policies)])
+
+
+def _named_apart(policies: list[Policy]) -> list[Policy]:
+    names = distinct([policy.name for policy in policies])
+    return [policy.labelled(name) for policy, name in zip(policies, names, strict=True)]
+
+
+Entry = tuple[str | None, list[PolicyLike]]
+"""One row of a ranking: its name, and one policy or the runs of a group."""
+
+
+def entries_of(name: str | None, thing: PolicyLike, game: Game) -> list[Entry]:
+    """A sweep's folder gives an entry for each group of its finished runs that can play `game`."""
+    runs = runs_in(as_path(thing)) if is_path(thing) and not is_built_in(str(thing)) else []
+    if not runs:
+        return [(name, [thing])]
+    groups = grouped(run for run in runs if run.is_finished)
+    groups = [group for group in groups if group.game in (game.name, *game.simpler_games)]
+    if not groups:
+        raise InputError(f"{as_path(thing)} has no finished run for {game.name}")
+    has_twins = len({group.label for group in groups}) < len(groups)
+    labels = [f"{group.label} ({group.env().describe_rules()})" if has_twins else group.label for group in groups]
+    return [
+        (f"{name or as_path(thing)}: {label}", list(group.runs)) for label, group in zip(labels, groups, strict=True)
+    ]
+
+
+def score_entries(
+    entries: Sequence[Entry],
+    reader: Reader,
+    budget: SimulationBudget,
+    objective: Objective = PLAIN,
+    beside: Sequence[Policy] = (),
+) -> Scores:
+    """Those `beside` the entries are scored on the same cards, and come last."""
+    tables = [reader.to_score(one, name if len(things) == 1 else None) for name, things in entries for one in things]
+    scores = score([*_named_apart(tables), *beside], reader.env.bare, budget, objective=objective)
+    explain_decisions(scores, reader.env.bare, budget.seed)
+    return scores
+
+
+def rank(entries: Sequence[Entry], scores: Scores) -> Comparison:
+    results: list[tuple[int | None, Evaluation]] = []
+    start = 0
+    names = [result.name for result in scores.evaluations]
+    for name, things in entries:
+        own = scores.evaluations[start : start + len(things)]
+        if len(own) == 1:
+            results.append((start, own[0]))
+        else:
+            names = distinct([*names, str(name)])
+            results.append((None, GroupEvaluation.across(names[-1], own)))
+        start += len(things)
+    results.sort(key=lambda result: -round(result[1].value, 13))
+
+    (leaders_place, leader), gaps, intervals = results[0], [], []
+    for place, result in results:
+        if place is None or leaders_place is None:  # runs vary by seed, which no pairing of cards removes
+            margin: float | None = 0.0 if result is leader else math.hypot(leader.margin or 0, result.margin or 0)
+        else:
+            margin = scores.margin(leaders_place, place)
+        gaps.append(leader.value - result.value)
+        intervals.append(None if margin is None else around(gaps[-1], margin))
+    return Comparison([result for _, result in results], gaps, intervals)
+
+
+def compare(
+    policies: Policies,
+    env: EnvLike = DEFAULT_ENV,
+    *,
+    takes: Takes = None,
+    gives: str | None = None,
+    gamma: float = 1.0,
+    utility: Utility | None = None,
+    simulate: int | None = None,
+    precision: float | None = None,
+    seed: int = 0,
+    threads: int | None = None,
+    legend: Legend = None,
+    progress: Progress | None = None,
+    **options: Any,
+) -> Comparison:
+    """Rank a list of policies, or a dict of them by name. The other arguments are those of `evaluate`.
+
+    A sweep's folder is taken as its groups of seeds, each with the interquartile mean of its runs' values.
+
+    `takes` and `gives` hold for every function, network and table among them. To say it of just one, give
+    `as_policy(that_one, env, takes=...)`.
+    """
+    user_env, budget = UserEnv(env, **options), SimulationBudget(simulate, precision, seed, threads, progress)
+    entries = [entry for name, thing in with_names(policies) for entry in entries_of(name, thing, user_env.game)]
+    reader = Reader(user_env, takes, gives, legend)
+    return rank(entries, score_entries(entries, reader, budget, Objective(gamma, utility)))

@@ -1,0 +1,60 @@
+"""The score of a group of runs that differ only in their seeds."""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+
+from ..scoring.result import Evaluation
+from ..text_table import TextTable, interval_text, signed
+from .aggregate import bootstrap_interval, interquartile_mean
+
+
+@dataclass(repr=False)
+class GroupEvaluation(Evaluation):
+    """`value` is the interquartile mean of the runs' values, and `interval` is its 95% bootstrap interval.
+
+    `method` says how each run was scored. `policy` is that of the `typical` run, under the group's name.
+    """
+
+    runs: list[Evaluation] = field(default_factory=list)
+
+    @staticmethod
+    def across(name: str, runs: list[Evaluation]) -> "GroupEvaluation":
+        runs = sorted(runs, key=lambda run: run.value)
+        values, typical = [run.value for run in runs], runs[len(runs) // 2]
+        return GroupEvaluation(
+            policy=typical.policy.labelled(name),
+            value=float(interquartile_mean(np.array(values))),
+            method="exact" if all(run.method == "exact" for run in runs) else "simulated",
+            interval=bootstrap_interval(values, np.random.default_rng(0)),
+            optimum=typical.optimum,
+            sample=typical.sample,
+            regret_from=typical.regret_from,
+            rules=typical.rules,
+            other_players=typical.other_players,
+            others_read_as=typical.others_read_as,
+            notes=list(dict.fromkeys(note for run in runs for note in run.notes)),
+            objective=typical.objective,
+            runs=runs,
+        )
+
+    @property
+    def typical(self) -> Evaluation:
+        """The run with the median value."""
+        return self.runs[len(self.runs) // 2]
+
+    @property
+    def how_scored(self) -> str:
+        return f"interquartile mean of {len(self.runs)} runs, each {self.method}"
+
+    def summary(self) -> dict[str, Any]:
+        return super().summary() | {"runs": len(self.runs), "scores": {run.name: run.value for run in self.runs}}
+
+    def tables(self, mistakes: int = 10) -> list[TextTable]:
+        rows = [
+            (f"Value of a {self.policy.game.value_of}", f"{signed(self.value)} ({self.how_scored})"),
+            ("95% bootstrap interval", interval_text(self.interval)),
+            ("Read as", self.read_as),
+        ]
+        return [TextTable(f"{self.name} at {self.policy.game.name} ({self.rules})", (), rows)]

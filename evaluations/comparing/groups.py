@@ -1,0 +1,85 @@
+"""Runs that differ only in their seeds, and the labels that tell such groups apart."""
+
+import hashlib
+import json
+import os
+from collections import defaultdict
+from collections.abc import Iterable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from ...agents.formats.policy_file import read_policy
+from ...agents.formats.run_folder import RunFolder, runs_in
+from ...envs.common.card_env import CardEnv
+from ...envs.common.factory import make_env
+
+USES_RESETS = "with resets"
+
+
+@dataclass(frozen=True)
+class Group:
+    label: str
+    game: str
+    table: str
+    """The same for all runs of one game under one set of rules and opponents."""
+    runs: list[RunFolder]
+
+    def env(self) -> CardEnv:
+        return make_env(self.game, **self.runs[0].rules)
+
+
+def is_path(thing: object) -> bool:
+    return isinstance(thing, str | os.PathLike) and bool(os.fspath(thing))
+
+
+def as_path(thing: Any) -> Path:
+    return Path(os.path.expanduser(thing))
+
+
+def runs_of(thing: object) -> list[RunFolder]:
+    """The run that a path names, or all those in a sweep's folder. For anything else, none."""
+    if not is_path(thing):
+        return []
+    run = RunFolder(as_path(thing))
+    return [run] if run.is_run else runs_in(run.path)
+
+
+def by_content(rules: Any) -> str:
+    """Rules as JSON. A policy file among them goes by its content, since each run has its own copy."""
+
+    def content(path: Path) -> str:
+        return hashlib.sha256(read_policy(path).table.played.tobytes()).hexdigest()
+
+    return json.dumps(rules, sort_keys=True, default=content)
+
+
+def uses_resets(run: dict[str, Any]) -> bool:
+    """Whether a run set the simulator to states of its own choice, which dealt hands alone would not allow."""
+    return bool(run["settings"].get("restarts") or run["settings"].get("chosen_starts"))
+
+
+def grouped(runs: Iterable[RunFolder]) -> list[Group]:
+    """A label has the learner, and the settings that differ among that learner's runs at the same table."""
+    members: dict[tuple[str, str, str], list[RunFolder]] = defaultdict(list)
+    saved = {}
+    for run in dict.fromkeys(runs):
+        one = run.read_settings()
+        learner = " ".join(["textbook"] * one["textbook"] + [one["algo"]] + ["in self-play"] * one["self_play"])
+        key = (
+            by_content([one["game"], run.rules]),
+            learner,
+            json.dumps([one["settings"], one["code_digest"]], sort_keys=True),
+        )
+        members[key].append(run)
+        saved[key] = one
+    groups = []
+    for key, one in saved.items():
+        table, learner, _ = key
+        peers = [other["settings"] for other_key, other in saved.items() if other_key[:2] == key[:2]]
+        telling = [
+            f"{name}={value}" for name, value in one["settings"].items() if any(p.get(name) != value for p in peers)
+        ]
+        label = " ".join([learner, *telling]) + (f", {USES_RESETS}" if uses_resets(one) else "")
+        groups.append(Group(label, one["game"], table, members[key]))
+    return groups

@@ -1,0 +1,177 @@
+"""Matches of Twenty-One among several policies, over every seating."""
+
+import itertools
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+
+from ...agents.adapters.hints import Takes
+from ...agents.adapters.loading import Reader
+from ...agents.adapters.wrappers.stack import UserEnv
+from ...agents.formats.parsing.cells import Legend
+from ...core.compiled import Array, for_episode, inlined
+from ...core.errors import InputError
+from ...core.files import csv_text
+from ...envs.common.opponents import opponent_tables
+from ...envs.match import MatchEnv
+from ...games.twenty_one import match_episode
+from ...games.twenty_one.episode import play_opponents
+from ...games.twenty_one.match_game import Match
+from ...games.twenty_one.rules import MAX_PLAYERS, finish
+from ..simulation.episodes import prepare
+from ..simulation.sampling import SimulationBudget, run
+from ..text_table import TextTable, notes_text, percent
+from .compare import Policies, named_policies
+
+MATCHES = 200_000
+"""Over all seatings, unless the caller says how many rounds to play."""
+MAX_SEATINGS = 5040
+
+
+@inlined
+def _matches(episode: Any, tables: Array, rules: Array, players: Array, seed: int, first: int, tallies: Array) -> None:
+    table, options = tables[0], rules[0]
+    table.seat = options.players  # a seat that is never reached, so that the opponents play them all
+    for index in range(len(tallies)):
+        prepare(table, seed, first + index)
+        table.done = False
+        episode.open_match(table, options)
+        while not table.done:
+            play_opponents(table, options, players, table.played)
+            finish(table, options)
+            episode.close_round(table, options)
+        for player in range(options.players):
+            tallies[index, player] = table.tally[player]
+
+
+def play_matches(game: Match, players: Array, seed: int, first: int, count: int) -> Array:
+    """The final tallies of `count` matches, given an opponent's table for each player."""
+    tallies = np.zeros((count, game.players), np.int64)
+    for_episode(_matches, match_episode)(game.tables(1), game.rules(), players, seed, first, tallies)
+    return tallies
+
+
+class _Seatings:
+    """A sample is one deal of the cards, played out under every seating."""
+
+    def __init__(self, game: Match, tables: Array) -> None:
+        self.game, self.tables, entrants = game, tables, range(len(tables))
+        if len(tables) >= game.players:
+            seatings: Any = itertools.permutations(entrants, game.players)
+        else:
+            seatings = (one for one in itertools.product(entrants, repeat=game.players) if set(one) == set(entrants))
+        self.seatings = np.array(list(itertools.islice(seatings, MAX_SEATINGS + 1)))
+        if len(self.seatings) > MAX_SEATINGS:
+            raise InputError(f"that makes more than the limit of {MAX_SEATINGS:,} seatings: enter fewer policies")
+        self.last: tuple[tuple[int, ...], Array] | None = None
+
+    def results(self, *deals: int) -> Array:
+        """By entrant, its share of the match and its tally, for each deal."""
+        if self.last is None or self.last[0] != deals:
+            sums = np.zeros((len(self.tables), 2, deals[-1]))
+            for seating in self.seatings:
+                tallies = play_matches(self.game, self.tables[seating], *deals)
+                leads = tallies == tallies.max(axis=1, keepdims=True)
+                np.add.at(sums, seating, np.stack([(leads / leads.sum(axis=1, keepdims=True)).T, tallies.T], axis=1))
+            self.last = deals, sums / np.bincount(self.seatings.ravel())[:, None, None]
+        return self.last[1]
+
+
+@dataclass(frozen=True)
+class _Entrant:
+    seatings: _Seatings
+    index: int
+
+    def sample(self, seed: int, first: int, count: int) -> Array:
+        return np.asarray(self.seatings.results(seed, first, count)[self.index])
+
+
+@dataclass(frozen=True, repr=False)
+class Tournament:
+    game: Match
+    seatings: int
+    matches: int
+    standings: list[dict[str, Any]]
+    """By entrant, best first. Equal tallies share a match, so each gets its part of the win."""
+    notes: list[str] = field(default_factory=list)
+
+    def all_notes(self) -> list[str]:
+        return self.notes
+
+    def to_dict(self) -> dict[str, Any]:
+        totals = {
+            "seatings": self.seatings,
+            "matches": self.matches,
+            "rounds": self.matches * self.game.rounds,
+        }
+        return {
+            "game": self.game.name,
+            "rules": self.game.options(),
+            "method": "simulated",
+            **totals,
+            "ranking": self.standings,
+        }
+
+    def csv(self) -> str:
+        rows = [(one["policy"], one["match_win_rate"], *one["interval"], one["tally"]) for one in self.standings]
+        return csv_text([("policy", "match_win_rate", "interval_low", "interval_high", "tally"), *rows])
+
+    def table(self) -> TextTable:
+        rows = [
+            (
+                one["policy"],
+                percent(one["match_win_rate"]),
+                " to ".join(map(percent, one["interval"])),
+                f"{one['tally']:.3f}",
+            )
+            for one in self.standings
+        ]
+        title = f"{self.matches:,} simulated matches of {self.game.rounds} rounds, over {self.seatings} seatings"
+        return TextTable(
+            f"{title} ({self.game.describe_options()})", ("Policy", "Matches won", "95% interval", "Mean tally"), rows
+        )
+
+    def _repr_html_(self) -> str:
+        return self.table().html()
+
+    def readings(self) -> TextTable:
+        return TextTable("Read as", (), [(one["policy"], one["read_as"]) for one in self.standings])
+
+    def __repr__(self) -> str:
+        return f"{self.table()}\n{self.readings()}{notes_text(self.notes)}"
+
+
+def tournament(
+    policies: Policies,
+    budget: SimulationBudget | None = None,
+    legend: Legend = None,
+    takes: Takes = None,
+    gives: str | None = None,
+    **rules: Any,
+) -> Tournament:
+    """Play every seating on the same cards. Unless `rules` say, there is a seat for each policy, up to five."""
+    if len(policies) < 2:
+        raise InputError("a tournament needs at least two policies")
+    game = MatchEnv(**{"players": min(len(policies), MAX_PLAYERS), **rules}).game
+    entrants = named_policies(policies, Reader(UserEnv(game.round.name, **game.round.options()), takes, gives, legend))
+    seatings = _Seatings(game, opponent_tables(entrants))
+    each = game.rounds * len(seatings.seatings)
+    samplers = [_Entrant(seatings, index) for index in range(len(entrants))]
+    moments = run(samplers, budget or SimulationBudget(), max(MATCHES * game.rounds, 200 * each), each, in_python=True)
+    standings: list[dict[str, Any]] = []
+    for index, entrant in enumerate(entrants):
+        rate, gradient = moments.estimate(index)
+        interval = moments.interval(rate, gradient)
+        standings.append(
+            {
+                "policy": entrant.name,
+                "match_win_rate": rate,
+                "interval": interval,
+                "tally": moments.mean(index, 1),
+                "read_as": entrant.read_as,
+            }
+        )
+    standings.sort(key=lambda one: -one["match_win_rate"])
+    notes = [note for entrant in entrants for note in entrant.all_notes()]
+    return Tournament(game, len(seatings.seatings), moments.episodes * len(seatings.seatings), standings, notes)

@@ -1,0 +1,1 @@
+"""Matplotlib figures: strategy charts, value functions and learning curves."""

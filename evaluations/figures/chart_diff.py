@@ -1,0 +1,94 @@
+"""A policy's chart set beside another's, cell by cell, for pictures and pages."""
+
+from dataclasses import dataclass
+
+from ...games.chart import KINDS, PAIR
+from ...games.moves import DOUBLE, HIT, SPLIT, STAND, SURRENDER
+from ...games.policies.policy import Policy
+from ...solvers.cells import Cell
+from ..policy_diff.by_cell import MoveCounts, changes_by_cell, matters
+from ..policy_diff.differences import Difference
+from ..policy_diff.summaries import Block, is_counted, sentence
+from ..solving.chart_export import chart_of, layout_of
+from ..solving.solution import Solution
+
+COLOURS = {STAND: "#f0e442", HIT: "#f4f4f4", DOUBLE: "#56b4e9", SPLIT: "#4fc7a0", SURRENDER: "#dfa3c6"}
+"""After Okabe and Ito's palette for colour-blind readers. Every cell has its letter too."""
+_MOST_SENTENCES_A_CELL = 3
+
+
+@dataclass(frozen=True)
+class MarkedCell:
+    code: str
+    colour: str
+    other: str
+    """The other chart's code."""
+    differs: bool
+    """Whether the two codes do. Where they agree, the policies may still differ in situations that the cell hides."""
+    gain: float
+    """What the policy's changes in this cell add to a round."""
+    effect: str
+    """"gains" or "loses" if that gain matters. Otherwise "differs" if the codes do, or else empty."""
+    sentences: list[str]
+    """The largest of those changes."""
+    values: dict[str, float]
+
+
+@dataclass(frozen=True)
+class Section:
+    title: str
+    columns: list[str]
+    rows: dict[str, list[MarkedCell | None]]
+
+
+def _differs(own: list[int], other: list[int]) -> bool:
+    """A fallback is compared only when both cells name one."""
+    return any(one != theirs for one, theirs in zip(own, other, strict=False))
+
+
+def marked_chart(
+    policy: Policy, other: Policy, called: str, differences: list[Difference], counts: MoveCounts, solution: Solution
+) -> list[Section]:
+    """`called` is what a sentence calls the other policy."""
+    game, values = solution.env.game, solution.cell_values
+    layout, chart, others_chart = layout_of(game), chart_of(policy), chart_of(other)
+    changes = [(change, is_counted(change, counts)) for change in changes_by_cell(game, differences)]
+
+    def mark(cell: Cell) -> MarkedCell | None:
+        if not (moves := chart.read(*cell)):
+            return None
+        kind, row, column = cell
+        theirs = others_chart.read(*cell)
+        compared = slice(1 if kind == PAIR else None)  # a pair's fallback is its total's cell
+        differs = _differs(moves[compared], theirs[compared])
+        gain, squared_margin, told = 0.0, 0.0, []
+        for change, counted in changes:
+            if change.kind == kind:
+                gain += change.gains[row, column]
+                squared_margin += change.squared_margins[row, column]
+                if counted[row, column] and matters(change.gains[row, column], change.squared_margins[row, column]):
+                    told.append(Block(change, [row], [column]))
+        effect = "differs" if differs else ""
+        if matters(gain, squared_margin):
+            effect = "gains" if gain > 0 else "loses"
+        told.sort(key=lambda block: -abs(block.gain))
+        sentences = [sentence(block, counts, called) for block in told[:_MOST_SENTENCES_A_CELL]]
+        code, others_code = layout.code(moves), layout.code(theirs)
+        return MarkedCell(code, COLOURS[moves[0]], others_code, differs, gain, effect, sentences, values.get(cell, {}))
+
+    sections = []
+    for kind, rows in layout.sections.items():
+        marked = {label.split()[-1]: [mark((kind, row, at)) for at in layout.columns] for row, label in rows.items()}
+        # A total that only a pair can make has no values of its own, and is left to the pair's row.
+        shown = {label: cells for label, cells in marked.items() if any(cell and cell.values for cell in cells)}
+        shown = {f"{label},{label}" if kind == PAIR else label: cells for label, cells in shown.items()}
+        title = "Pairs" if kind == PAIR else f"{KINDS[kind].capitalize()} totals"
+        sections.append(Section(title, list(layout.columns.values()), shown))
+    return sections
+
+
+def key_of(solution: Solution) -> dict[str, str]:
+    """Each move's words, with its colour."""
+    game = solution.env.game
+    layout, moves = layout_of(game), range(min(len(game.actions), len(COLOURS)))
+    return {f"{layout.code([move])} {game.actions[move]}": COLOURS[move] for move in moves}

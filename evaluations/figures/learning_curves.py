@@ -1,0 +1,154 @@
+"""Plotting learning curves, from run folders or from memory."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from ...agents.formats.run_folder import RunFolder, measure_of
+from ...core.errors import InputError, check_choice
+from ...envs.common.card_env import CardEnv
+from ...envs.common.factory import EnvLike, make_env
+from ...games.policies.baselines import baseline
+from ..comparing.aggregate import bootstrap_band, interquartile_mean
+from ..comparing.groups import USES_RESETS, grouped, is_path, runs_of
+from ..scoring.diagnostics import exploitability_of
+from ..scoring.policy_value import score
+from ..simulation.sampling import SimulationBudget
+from .canvas import LINE_COLOURS, LINE_STYLES, Canvas, Picture, plain
+
+MEASURES = {"regret": "regret", "value": "value", "nash_conv": "NashConv", "error": "error", "bias": "bias"}
+_ON_A_LOG_SCALE = ("regret", "nash_conv", "error")
+_SMALLEST_SHOWN = 1e-8
+Curve = Sequence[Mapping[str, Any]]
+
+
+@dataclass(frozen=True)
+class _Line:
+    label: str
+    curves: list[Curve]
+    """One for each seed."""
+    env: CardEnv | None
+
+
+def _is_curve(thing: Any) -> bool:
+    return isinstance(thing, list | tuple) and bool(thing) and isinstance(thing[0], Mapping) and "steps" in thing[0]
+
+
+def _with_numbers(point: Mapping[str, Any]) -> dict[str, Any]:
+    """A point's steps and measures. They may be text, as `csv.DictReader` gives them, with a blank for none."""
+    numbers: dict[str, Any] = {}
+    for name in ("steps", *MEASURES):
+        value = point.get(name)
+        try:
+            numbers[name] = None if value is None or value == "" else float(value)
+        except (TypeError, ValueError):
+            raise InputError(f"a curve has {value!r:.40} for {name}, which is not a number") from None
+    return numbers
+
+
+def _lines(given: Any, env: CardEnv | None, name: str | None = None) -> list[_Line]:
+    if isinstance(given, Mapping):
+        return [line for key, one in given.items() for line in _lines(one, env, str(key))]
+    is_one = is_path(given) or _is_curve(given) or hasattr(given, "curve") or not isinstance(given, Iterable)
+    runs: list[RunFolder] = []
+    held = []
+    for thing in [given] if is_one else given:
+        if is_path(thing):
+            runs += runs_of(thing) or _no_run(thing)
+        elif _is_curve(curve := getattr(thing, "curve", thing)):
+            held.append((list(map(_with_numbers, curve)), getattr(thing, "scored_on", env)))
+        elif curve != []:
+            raise InputError(f"a curve is a run, a sweep, a RegretCallback or a list of points, not {thing!r:.60}")
+    groups, lines = grouped(runs), []
+    for group in groups:
+        label = group.label
+        if name is not None:
+            label = (
+                f"{name}: {label}" if len(groups) > 1 else f"{name}, {USES_RESETS}" if USES_RESETS in label else name
+            )
+        if curves := [run.curve for run in group.runs if run.curve]:
+            lines.append(_Line(label, list(curves), group.env()))
+    if name is not None and held:  # under one name, they are the seeds of one learner
+        return [*lines, _Line(name, [curve for curve, _ in held], held[0][1])]
+    return lines + [_Line(f"curve {place}", [curve], own) for place, (curve, own) in enumerate(held, start=1)]
+
+
+def _no_run(path: object) -> list[Any]:
+    raise InputError(f"{path} is neither a run nor a sweep")
+
+
+def _documented(env: CardEnv, measure: str) -> float | None:
+    """What the documented rule scores."""
+    if measure in ("error", "bias"):
+        return None
+    budget = SimulationBudget()
+    (result,) = score([baseline("dealer", env.game)], env, budget, share=0.2).evaluations
+    if measure == "nash_conv":
+        result.exploitability = exploitability_of(result.policy, env, budget.seed, share=0.2)
+    found: float | None = getattr(result, measure)
+    return found
+
+
+def _draw_line(axes: Any, line: _Line, measure: str, style: int) -> Any:
+    curves = [[point for point in curve if point.get(measure) is not None] for curve in line.curves]
+    if not all(curves):
+        raise InputError(f"the curve of {line.label} has no {measure}")
+    steps = [point["steps"] for point in min(curves, key=lambda curve: curve[-1]["steps"])]
+    scores = np.array([np.interp(steps, [p["steps"] for p in one], [p[measure] for p in one]) for one in curves]).T
+    if measure in _ON_A_LOG_SCALE:
+        scores = np.maximum(scores, _SMALLEST_SHOWN)
+    looks = {"color": LINE_COLOURS[style % len(LINE_COLOURS)], "linestyle": LINE_STYLES[style % len(LINE_STYLES)]}
+    marker = "o" if len(steps) == 1 else None
+    (drawn,) = axes.plot(
+        steps, interquartile_mean(scores), label=f"{line.label} (n={len(curves)})", marker=marker, **looks
+    )
+    if len(curves) > 1:
+        band = bootstrap_band(scores, np.random.default_rng(0))
+        axes.fill_between(steps, *band, color=looks["color"], alpha=0.2, linewidth=0)
+    return drawn
+
+
+def _draw_panel(axes: Any, lines: list[_Line], measure: str | None, styles: list[str]) -> list[Any]:
+    points = [dict.fromkeys(MEASURES) | dict(point) for line in lines for curve in line.curves for point in curve]
+    measure = measure or measure_of(*points)
+    handles = [_draw_line(axes, line, measure, styles.index(line.label)) for line in lines]
+    if lines[0].env is not None and (level := _documented(lines[0].env, measure)) is not None:
+        handles.append(axes.axhline(level, color="#555", linestyle=":", label="the documented rule"))
+    if measure == "bias":
+        axes.axhline(0, color="black", linewidth=0.8)
+    axes.set(
+        xlabel="steps", xscale="log", ylabel=MEASURES[measure], yscale="log" if measure in _ON_A_LOG_SCALE else "linear"
+    )
+    axes.grid(alpha=0.3)
+    return handles
+
+
+def plot_curves(runs: Any, env: EnvLike | None = None, *, measure: str | None = None, ax: Any = None) -> Picture:
+    """Learning curves: each learner's interquartile mean across seeds, in its 95% bootstrap band.
+
+    `runs` is a run, a sweep's folder, a `RegretCallback` or a list of points with `steps`; or a list of those, or a
+    dict of them by label. `env` is where bare lists of points were scored. `measure` is "regret", "value", "nash_conv",
+    "error" or "bias", and by default the most telling one. There is a panel for each game and set of rules.
+    """
+    if measure is not None:
+        check_choice("measure", measure, MEASURES)
+    lines = _lines(runs, None if env is None else make_env(env))
+    if not lines:
+        raise InputError("none of these runs has a learning curve yet")
+    panels = defaultdict(list)
+    for line in lines:
+        panels["" if line.env is None else line.env.caption()].append(line)
+    canvas, styles = (
+        Canvas(ax, len(panels), (2 + 5.5 * len(panels), 4.2)),
+        list(dict.fromkeys(one.label for one in lines)),
+    )
+    handles: dict[str, Any] = {}
+    for axes, (caption, own) in zip(canvas.panels, panels.items(), strict=True):
+        handles |= {handle.get_label(): handle for handle in _draw_panel(axes, own, measure, styles)}
+        axes.set_title(plain(caption, canvas.width / len(panels)), size=10)
+    canvas.legend(list(handles.values()), 2 if ax is None and len(handles) > 3 else 1)
+    picture: Picture = canvas.figure
+    return picture

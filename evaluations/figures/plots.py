@@ -1,0 +1,156 @@
+"""Pictures of charts, values and edges. Each is drawn in `ax` if that is given, and its figure is returned."""
+
+from typing import Any
+
+import numpy as np
+from matplotlib.colors import Normalize
+from matplotlib.lines import Line2D
+from matplotlib.patches import Patch, Rectangle
+
+from ...agents.adapters.loading import Reader, table_of
+from ...agents.adapters.policy_types import PolicyLike
+from ...agents.adapters.wrappers.stack import UserEnv
+from ...core.errors import InputError
+from ...envs.common.card_env import CardEnv
+from ...envs.common.factory import EnvLike
+from ...games.catalogue import DEFAULT_ENV
+from ...games.chart import HARD, KINDS, SOFT
+from ...games.policies.charts import axes_of
+from ...games.policies.policy import Policy, warn_of_other_rules
+from ...solvers.solver import solver_for
+from ..policy_diff.contrast import Contrast
+from ..scoring.against import contrast
+from ..scoring.policy_value import score
+from ..scoring.result import Evaluation
+from ..simulation.sampling import SimulationBudget
+from ..solving.chart_export import layout_of
+from ..solving.solution import Solution
+from ..solving.solve import solve
+from .canvas import LINE_COLOURS, Canvas, Picture, picture_format
+from .chart_diff import Section, key_of, marked_chart
+from .learning_curves import plot_curves
+
+__all__ = ["Picture", "picture_format", "plot_chart", "plot_curves", "plot_edge", "plot_values"]
+_MARKS = {"gains": ("^", "#006b3c"), "loses": ("v", "#b00020"), "differs": ("o", "#555555")}
+"""Each effect has a shape as well as a colour."""
+
+
+def _draw_section(axes: Any, section: Section, height: int) -> None:
+    """The cells lie within the axes, so they are kept out of the limits and the layout, which they would slow."""
+    for y, cells in enumerate(section.rows.values()):
+        for x, cell in ((x, cell) for x, cell in enumerate(cells) if cell):
+            axes.add_artist(Rectangle((x, y), 1, 1, facecolor=cell.colour, edgecolor="white", in_layout=False))
+            weight = "bold" if cell.differs else None
+            axes.text(x + 0.5, y + 0.58, cell.code, ha="center", va="center", size=9, weight=weight, in_layout=False)
+            if not cell.effect:
+                continue
+            shape, colour = _MARKS[cell.effect]
+            axes.plot(x + 0.83, y + 0.24, shape, color=colour, markersize=4, zorder=4, in_layout=False)
+            if cell.differs:
+                box = Rectangle((x + 0.06, y + 0.06), 0.88, 0.88, fill=False, lw=1.4, color=colour, zorder=3)
+                axes.add_artist(box).set_in_layout(False)
+    axes.set(xlim=(0, len(section.columns)), ylim=(height, 0), title=section.title, frame_on=False)
+    axes.set_xticks(np.arange(len(section.columns)) + 0.5, section.columns)
+    axes.set_yticks(np.arange(len(section.rows)) + 0.5, list(section.rows))
+    axes.tick_params(length=0, labeltop=True, labelbottom=False)
+
+
+def _for_one_round(env: EnvLike, options: dict[str, Any]) -> tuple[Reader, CardEnv]:
+    """`options` are the environment's, with any `takes`, `gives` and `legend` among them."""
+    hints = {name: options.pop(name) for name in ("takes", "gives", "legend") if name in options}
+    user_env = UserEnv(env, **options)
+    made = user_env.bare.round_env()
+    return Reader(user_env.without_time_limit() if made is user_env.bare else UserEnv(made), **hints), made
+
+
+def _to_draw(policy: Policy) -> Policy:
+    return warn_of_other_rules(table_of(policy))
+
+
+def plot_chart(
+    policy: PolicyLike,
+    env: EnvLike = DEFAULT_ENV,
+    title: str | None = None,
+    *,
+    against: PolicyLike | None = None,
+    ax: Any = None,
+    **options: Any,
+) -> Picture:
+    """A policy's strategy chart. Cells that differ from `against`, or else the best play, show what that does."""
+    reader, made = _for_one_round(env, options)
+    policy, solution, budget = _to_draw(reader.read(policy)), solve(made), SimulationBudget()
+    other = solution.policy.labelled("the best play") if against is None else _to_draw(reader.read_against(against))
+    scores = score([policy, other], made, budget, share=0.05)
+    found = contrast(scores, 0, 1, made, budget)
+    return draw_chart(policy, other, found, solution, title, ax)
+
+
+def draw_chart(
+    policy: Policy, other: Policy, found: Contrast, solution: Solution, title: str | None = None, ax: Any = None
+) -> Picture:
+    """The same, where the two policies have already been set against each other."""
+    sections = marked_chart(policy, other, found.called, found.changes, found.counts, solution)
+    heading = f"{title or policy.label}: {axes_of(solution.env.game).caption}\n{solution.env.caption()}"
+    canvas = Canvas(ax, len(sections), (3.9 * len(sections), 6.2), heading)
+    for axes, section in zip(canvas.panels, sections, strict=True):
+        _draw_section(axes, section, max(len(one.rows) for one in sections))
+    key: list[Any] = [Patch(facecolor=fill, edgecolor="#999", label=words) for words, fill in key_of(solution).items()]
+    marked = [cell for section in sections for row in section.rows.values() for cell in row if cell and cell.effect]
+    words = {"gains": f"gains on {found.called}", "loses": f"loses to {found.called}", "differs": "no clear effect"}
+    for effect, (shape, colour) in _MARKS.items():
+        if any(cell.effect == effect for cell in marked):
+            key.append(Line2D([], [], marker=shape, color=colour, linestyle="", label=words[effect]))
+    if not all(cell.differs for cell in marked):
+        key.append(Patch(fill=False, edgecolor="#555555", label="boxed: another usual move"))
+    canvas.legend(key, len(sections) + 1)
+    picture: Picture = canvas.figure
+    return picture
+
+
+def plot_values(policy: PolicyLike, env: EnvLike = DEFAULT_ENV, *, ax: Any = None, **options: Any) -> Picture:
+    """Heat maps of what each hand is worth to a policy, without and with a usable Ace, as in the book's Figure 5.1."""
+    reader, made = _for_one_round(env, options)
+    policy = _to_draw(reader.read(policy))
+    values, columns = solver_for(made.game, made.opponents).state_values(policy), layout_of(made.game).columns
+    low, high = min(values.values()), max(values.values())
+    scale = Normalize(low, high)
+    canvas = Canvas(
+        ax, 2, (3.5 + 0.65 * len(columns), 5.2), f"What each hand is worth to {policy.label}\n{made.caption()}"
+    )
+    for axes, kind in zip(canvas.panels, (HARD, SOFT), strict=True):
+        totals = sorted({row for one, row, _ in values if one == kind})
+        heights = np.array([[values.get((kind, total, column), np.nan) for column in columns] for total in totals])
+        image = axes.imshow(heights, cmap="cividis", norm=scale, aspect="auto", origin="lower")
+        for (row, column), value in np.ndenumerate(heights):
+            if not np.isnan(value):
+                colour = "white" if value < (low + high) / 2 else "black"
+                axes.text(
+                    column, row, f"{value:.2f}".replace("0.", "."), ha="center", va="center", size=7.5, color=colour
+                )
+        axes.set_xticks(range(len(columns)), [label.split()[0] for label in columns.values()])
+        axes.set_yticks(range(len(totals)), list(map(str, totals)))
+        axes.set(title=f"{KINDS[kind].capitalize()} totals", xlabel=axes_of(made.game).across, ylabel="total")
+    if ax is None:
+        canvas.figure.colorbar(image, ax=canvas.panels, label=f"value of the {made.game.value_of}")
+    picture: Picture = canvas.figure
+    return picture
+
+
+def plot_edge(result: Evaluation, *, ax: Any = None) -> Picture:
+    """The edge by true count, from an evaluation on the shoe, with 95% intervals."""
+    if result.shoe is None:
+        raise InputError("the edge by true count is measured on the shoe")
+    edges, table = result.shoe.edges, result.policy.game.table_in_words
+    canvas = Canvas(ax, 1, (7.5, 4.2), f"{result.label}, over {result.shoe.shoes:,} shoes\n{table}: {result.rules}")
+    (axes,) = canvas.panels
+    counts, margins = [one.true_count for one in edges], [one.interval[1] - one.edge for one in edges]
+    axes.axhline(0, color="black", linewidth=0.8)
+    axes.errorbar(counts, [one.edge for one in edges], margins, fmt="o-", color=LINE_COLOURS[0], capsize=3)
+    axes.set(
+        xlabel="true count at the bet (the ends include all beyond)",
+        ylabel="return for each unit bet",
+        xticks=counts[::2],
+    )
+    axes.grid(alpha=0.3)
+    picture: Picture = canvas.figure
+    return picture

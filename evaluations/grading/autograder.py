@@ -1,0 +1,88 @@
+"""Gradescope's autograder: the zip that sets one up, and what runs inside it for each submission."""
+
+import io
+import json
+import sys
+import zipfile
+from dataclasses import replace
+from importlib import metadata, resources
+from pathlib import Path
+from typing import Any
+
+from ...core.files import write_file
+from ...envs.common.factory import make_env
+from .downloads import Submission
+from .feedback import Feedback
+from .files import files_in_folder
+from .marker import Marker
+from .rubric import read_rubric
+
+_PACKAGE = __package__.partition(".")[0]
+_LAYERS = ("evaluations", "agents", "solvers", "envs", "games", "core")
+"""All that grading imports. The course, with its solutions, is left out."""
+SETTINGS, RUBRIC = "settings.json", "rubric.toml"
+
+
+def _own_source() -> dict[str, bytes]:
+    """The package goes into the zip as it is installed here, so that Gradescope marks just as `grade` does."""
+    top = Path(str(resources.files(_PACKAGE)))
+    files = {f"{_PACKAGE}/{path.name}": path for path in top.iterdir() if path.is_file()}
+    for layer in _LAYERS:
+        folder = Path(str(resources.files(f"{_PACKAGE}.{layer}")))
+        own = (path for path in folder.rglob("*") if path.is_file() and "__pycache__" not in path.parts)
+        files |= {f"{_PACKAGE}/{layer}/{path.relative_to(folder).as_posix()}": path for path in own}
+    return {name: path.read_bytes() for name, path in sorted(files.items())}
+
+
+def _script(name: str) -> bytes:
+    """With Unix line ends, which a clone on Windows may have changed."""
+    return Path(__file__).with_name(name).read_bytes().replace(b"\r\n", b"\n")
+
+
+def write_autograder(path: Path, settings: dict[str, Any], rubric: Path) -> None:
+    """`settings` has the `game`, its `rules`, the course `key` or None, and the roster's `variant_ids`."""
+    needs = [one for one in metadata.requires(f"{_PACKAGE}-rl") or () if "extra ==" not in one]
+    files = {
+        "setup.sh": _script("setup.sh"),
+        "run_autograder": _script("run_autograder.sh"),
+        "requirements.txt": "\n".join([*needs, ""]).encode(),
+        SETTINGS: json.dumps(settings, indent=1).encode(),
+        RUBRIC: rubric.read_bytes(),
+        **_own_source(),
+    }
+    data = io.BytesIO()
+    with zipfile.ZipFile(data, "w") as archive:
+        for name, content in files.items():
+            member = zipfile.ZipInfo(name)
+            member.external_attr = (0o100755 if content.startswith(b"#!") else 0o100644) << 16
+            archive.writestr(member, content, zipfile.ZIP_DEFLATED)
+    write_file(path, data.getvalue())
+
+
+def _submission(users: list[dict[str, Any]], by_roster: dict[str, str], folder: Path) -> Submission:
+    """A student's variant goes by their id on the roster, or else by Gradescope's."""
+    ids = []
+    for user in users:
+        own = [str(user[key]).strip() for key in ("sid", "email") if user.get(key)]
+        ids += [by_roster[one.lower()] for one in own if one.lower() in by_roster][:1] or own[:1]
+    name = " and ".join(user.get("name") or "you" for user in users)
+    return Submission(ids[0] if ids else "", name, files_in_folder(folder), variant_ids=ids)
+
+
+def results(source: Path, root: Path) -> dict[str, Any]:
+    """Gradescope needs a score, so work that cannot be graded has 0 beside its reason."""
+    settings, rubric = json.loads((source / SETTINGS).read_bytes()), read_rubric(source / RUBRIC)
+    path = root / "submission_metadata.json"
+    about = json.loads(path.read_bytes()) if path.exists() else {}
+    marker = Marker(make_env(settings["game"], **settings["rules"]), rubric, settings["key"])
+    marked = marker.mark(_submission(about.get("users") or [{}], settings.get("variant_ids", {}), root / "submission"))
+    most = float((about.get("assignment") or {}).get("total_points") or 0) or rubric.full_marks
+    points = marked.points and round(marked.points * most / rubric.full_marks, 6)
+    test = {"name": "Your policy", "score": points or 0, "max_score": most, "visibility": "visible"}
+    test |= {"output": Feedback(replace(marked, points=points), most).text(), "output_format": "text"}
+    return {"score": points or 0, "tests": [test], "visibility": "visible"}
+
+
+if __name__ == "__main__":
+    source_folder, root_folder = map(Path, sys.argv[1:])
+    write_file(root_folder / "results" / "results.json", json.dumps(results(source_folder, root_folder)))

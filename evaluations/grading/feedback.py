@@ -1,0 +1,70 @@
+"""What a student is told: as a page, as text, and in a line for the course site."""
+
+from functools import cached_property
+
+from ..policy_diff.differences import TOO_SMALL
+from ..reports.templating import render_page
+from ..scoring.result import mistakes_table
+from ..text_table import TextTable
+from .marker import Marked
+
+_MISTAKES_SHOWN, _MISTAKES_IN_BRIEF = 10, 3
+
+
+class Feedback:
+    def __init__(self, marked: Marked, full_marks: float) -> None:
+        self.marked, self.result, self.full_marks = marked, marked.result, full_marks
+        costliest = self.result.costliest(_MISTAKES_SHOWN) if self.result else []
+        self.mistakes = [mistake for mistake in costliest if mistake.move and mistake.cost > TOO_SMALL]
+
+    @cached_property
+    def facts(self) -> list[tuple[str, str]]:
+        result = self.result
+        if result is None:
+            return []
+        facts = [
+            ("Points", f"{self.marked.points:g} out of {self.full_marks:g}"),
+            ("Rules", result.rules),
+            ("Read as", result.read_as),
+            ("Value of a round", f"{result.value:+.6f} ({result.method})"),
+            (f"Regret from the {result.regret_from}", result.regret_text),
+        ]
+        if result.nash_conv is not None:
+            facts.append(("NashConv", f"{result.nash_conv:.6f}"))
+        return facts + [("Note", note) for note in result.all_notes()]
+
+    @property
+    def _verdict(self) -> str:
+        if self.result is None:
+            return f"Your submission could not be graded: {self.marked.reason}"
+        if self.mistakes:
+            return "Your costliest mistakes, with what each costs a round:"
+        return "You made no mistakes that matter." if self.result.mistakes else "You made no mistakes."
+
+    def text(self) -> str:
+        facts = [f"{name}: {fact}" for name, fact in self.facts]
+        mistakes = [
+            f"  {one.cost:.6f}  {one.hand}: you {one.move}; the best is {one.best}, by {one.loss:.4f} each time."
+            for one in self.mistakes
+        ]
+        opening = [f"Feedback for {self.marked.submission.name}", "", *facts, *([""] if facts else [])]
+        return "\n".join([*opening, self._verdict, *mistakes, ""])
+
+    def page(self) -> str:
+        return render_page(
+            "grading/feedback.html",
+            name=self.marked.submission.name,
+            points=self.result and f"{self.marked.points:g} points out of {self.full_marks:g}",
+            facts=TextTable("", (), [("Graded file", ", ".join(self.marked.files)), *self.facts[1:]]),
+            verdict=self._verdict,
+            mistakes=self.mistakes and mistakes_table(self.mistakes),
+        )
+
+    def in_brief(self) -> str:
+        if self.result is None:
+            return f"Not graded: {self.marked.reason}."
+        measure = f"Regret {self.result.regret:.6f}."
+        if self.result.nash_conv is not None:
+            measure = f"NashConv {self.result.nash_conv:.6f}."
+        worst = "; ".join(map(str, self.mistakes[:_MISTAKES_IN_BRIEF]))
+        return f"{measure} Costliest mistakes: {worst}." if worst else f"{measure} {self._verdict}"

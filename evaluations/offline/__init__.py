@@ -1,0 +1,1 @@
+"""Data sets of transitions, for off-policy and offline learning."""

@@ -1,0 +1,165 @@
+"""`collect`: a policy's transitions as arrays, for off-policy and offline work."""
+
+from dataclasses import dataclass
+from itertools import groupby
+from typing import Any
+
+import numpy as np
+
+from ...agents.adapters.hints import Takes
+from ...agents.adapters.loading import Reader, tabulate
+from ...agents.adapters.policies import Player
+from ...agents.adapters.policy_types import PolicyLike
+from ...agents.adapters.wrappers.stack import UserEnv
+from ...core.compiled import Array
+from ...core.errors import InputError, as_count, check_flag, check_whole
+from ...core.intervals import student_t
+from ...core.streams import MAX_SEED
+from ...envs.common.card_env import OBSERVATION
+from ...envs.common.factory import EnvLike
+from ...games.catalogue import DEFAULT_ENV
+from ...games.policies.policy import Policy, warn_of_other_rules
+from ..simulation.episodes import Episodes, Steps
+from ..simulation.sampling import Progress
+from ..text_table import around, interval_text, signed
+from .minari_export import to_minari
+
+MAX_ROUNDS = 20_000_000
+
+
+@dataclass(frozen=True)
+class Estimate:
+    """A value that is estimated from data, with its 95% interval."""
+
+    value: float
+    interval: tuple[float, float]
+    effective_episodes: float
+    """About how many of the target policy's own episodes would say as much."""
+    method: str = "simulated"
+
+    def __str__(self) -> str:
+        return f"{signed(self.value)} ({interval_text(self.interval)})"
+
+
+@dataclass(frozen=True, repr=False)
+class Experience:
+    """A row for each step, in the order of play. Observations are the game's own, whatever the wrappers show."""
+
+    env: UserEnv
+    behaviour: Policy
+    episodes: Array
+    """The number of each step's episode."""
+    observations: Array
+    masks: Array
+    actions: Array
+    probabilities: Array
+    """The chance with which the behaviour policy took that action."""
+    rewards: Array
+    next_observations: Array
+    next_masks: Array
+    terminated: Array
+
+    def __len__(self) -> int:
+        return len(self.actions)
+
+    def __repr__(self) -> str:
+        return f"<Experience of {self.behaviour.name}: {len(self):,} steps in {len(self.returns):,} episodes>"
+
+    def arrays(self) -> dict[str, Array]:
+        """By name, as for `np.savez`."""
+        return {name: value for name, value in vars(self).items() if isinstance(value, np.ndarray)}
+
+    @property
+    def returns(self) -> Array:
+        """By episode."""
+        return np.bincount(self.episodes, self.rewards)
+
+    def importance_sampling(
+        self, target: PolicyLike, weighted: bool = False, *, takes: Takes = None, gives: str | None = None
+    ) -> Estimate:
+        """Another policy's mean return, by ordinary or weighted importance sampling (Sutton and Barto, Section 5.5)."""
+        check_flag("weighted", weighted)
+        policy = _table_for(target, self.env, takes, gives)
+        played, behaved = policy.played(self.observations), self.behaviour.played(self.observations)
+        ratios = played[np.arange(len(self)), self.actions] / self.probabilities
+        firsts = np.flatnonzero(np.diff(self.episodes, prepend=-1))
+        weights, returns = np.multiply.reduceat(ratios, firsts), self.returns
+
+        departures = np.cumsum(ratios == 0) - (ratios == 0)
+        is_on_its_way = departures == departures[firsts][self.episodes]
+        uncovered = is_on_its_way & ((played > 0) & (behaved == 0)).any(axis=1)
+        if uncovered.any():
+            hand = policy.game.describe(self.observations[uncovered.argmax()])
+            raise InputError(f"{policy.name} makes a move on {hand} that {self.behaviour.name} never makes")
+        if len(weights) < 2 or not weights.any():
+            raise InputError(f"too few of these episodes could have been played by {policy.name}: collect more")
+
+        value = float(weights @ returns / (weights.sum() if weighted else len(weights)))
+        deviations = weights * (returns - value) / weights.mean() if weighted else weights * returns
+        margin = student_t(len(weights)) * float(deviations.std(ddof=1)) / len(weights) ** 0.5
+        return Estimate(value, around(value, margin), float(weights.sum() ** 2 / (weights**2).sum()))
+
+    def to_minari(self, dataset_id: str, **metadata: Any) -> Any:
+        """Save it as a local Minari data set, such as "blackjack/random-v0". This needs the `minari` extra."""
+        return to_minari(dataset_id, self.env.bare, self.arrays(), {"algorithm_name": self.behaviour.name} | metadata)
+
+
+def _table_for(thing: PolicyLike, env: UserEnv, takes: Takes, gives: str | None) -> Policy:
+    policy = tabulate(warn_of_other_rules(Reader(env, takes, gives).read(thing)), env)
+    if isinstance(policy, Player):
+        raise InputError(f"the probabilities of {policy.name} are not known, because {policy.reason}")
+    return policy
+
+
+def _columns(steps: Steps, policy: Policy) -> dict[str, Array]:
+    actions = np.arange(len(policy.game.actions))
+    return {
+        "episodes": steps.episodes,
+        "observations": steps.observations.astype(OBSERVATION),
+        "masks": policy.game.masks(steps.observations),
+        "actions": steps.actions,
+        "probabilities": steps.played[np.arange(len(steps.actions)), steps.actions],
+        "rewards": steps.rewards,
+        "next_observations": steps.next_observations.astype(OBSERVATION),
+        "next_masks": (steps.next_legal[:, None] >> actions) & 1 == 1,
+        "terminated": steps.terminated,
+    }
+
+
+def _append(arrays: dict[str, Array], by_time: list[dict[str, Array]]) -> None:
+    """Add a batch of episodes, in the order of play. Each array grows in place, so that none is ever held twice."""
+    order = np.argsort(np.concatenate([columns["episodes"] for columns in by_time]), kind="stable")
+    for name in by_time[0]:
+        rows = np.concatenate([columns[name] for columns in by_time])[order]
+        array = arrays.setdefault(name, rows[:0].copy())
+        array.resize((len(array) + len(rows), *rows.shape[1:]), refcheck=False)
+        array[-len(rows) :] = rows
+
+
+def collect(
+    policy: PolicyLike,
+    env: EnvLike = DEFAULT_ENV,
+    episodes: int = 1000,
+    seed: int = 0,
+    *,
+    takes: Takes = None,
+    gives: str | None = None,
+    progress: Progress | None = None,
+    **options: Any,
+) -> Experience:
+    """Play a policy on the compiled rules, and keep every step. The cards are those that `evaluate` deals from `seed`.
+
+    Any weight that the policy puts on illegal moves counts as action 0's, as it does in an environment.
+    """
+    user_env = UserEnv(env, **options)
+    episodes = as_count("episodes", episodes, 1, int(MAX_ROUNDS / user_env.game.rounds_an_episode))
+    check_whole("seed", seed, 0, MAX_SEED)
+    if not user_env.bare.is_compiled:
+        raise InputError("opponents that read the tally are not compiled, so collect cannot play them")
+    behaviour, arrays = _table_for(policy, user_env, takes, gives), dict[str, Array]()
+    batches = groupby(Episodes(user_env.bare, behaviour).steps(int(seed), episodes), lambda steps: steps.first)
+    for _, batch in batches:
+        _append(arrays, [_columns(steps, behaviour) for steps in batch])
+        if progress:
+            progress(int(arrays["episodes"][-1]) + 1, episodes)
+    return Experience(user_env, behaviour, **arrays)

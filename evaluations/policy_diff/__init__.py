@@ -1,0 +1,1 @@
+"""Where one policy's actions differ from another's, and what each difference gains or costs."""

@@ -1,0 +1,40 @@
+"""Pricing decisions that were counted in play, where no solver can say how often they come."""
+
+import numpy as np
+
+from ...core.compiled import Array
+from ...envs.common.card_env import CardEnv
+from ...games.cards import TEN
+from ...games.fields import FIRST_FIELDS
+from ...games.policies.baselines import baseline
+from ...games.policies.policy import Policy, as_played
+from ...solvers.analysis import Analysis, Decisions
+from ...solvers.solver import solver_for
+
+
+def prices_of(env: CardEnv, against: Policy | None = None) -> Analysis | None:
+    """Random play makes every move in every state, so its analysis has a price for each."""
+    solver = solver_for(env.game, env.opponents)
+    if solver.why_unsolved or (against and not solver.can_follow(against)):
+        return None
+    return solver.analyse(baseline("random", env.game).snapshot(), against)
+
+
+def priced(env: CardEnv, prices: Analysis, observations: Array, counts: Array) -> Decisions:
+    """`counts` has how many times a round each action was taken at each of `observations`, which may repeat."""
+    game, known = env.game, prices.decisions
+    states = game.all_states(frozenset(game.fields) - set(FIRST_FIELDS))  # the ledger changes no price
+    numbers = states.numbers(known.observations)
+    losses, other = np.zeros((2, len(states), len(game.actions)))
+    np.add.at(losses, numbers, known.losses)
+    other[numbers] = known.other
+    loss_each_time = losses / np.maximum(np.bincount(numbers, known.frequency, len(states)), 1e-300)[:, None]
+
+    distinct, which = np.unique(observations, axis=0, return_inverse=True)
+    made = np.zeros((len(distinct), len(game.actions)))
+    np.add.at(made, which, counts)
+    made, frequency, state = as_played(made, game.masks(distinct)), made.sum(axis=1), states.numbers(distinct)
+    hands = np.zeros((len(distinct), TEN), np.int8)
+    return Decisions(
+        distinct, hands, frequency, made / frequency[:, None], other[state], frequency[:, None] * loss_each_time[state]
+    )

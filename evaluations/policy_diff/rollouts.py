@@ -1,0 +1,107 @@
+"""Pricing differences by simulation, where no solver can.
+
+The policy plays. Wherever the other would have moved otherwise, the table is copied twice, and the other plays on
+from each move with the same cards to come.
+"""
+
+import math
+from collections.abc import Iterator
+
+import numpy as np
+
+from ...core.compiled import Array
+from ...core.intervals import student_t
+from ...envs.common.card_env import CardEnv
+from ...games.policies.policy import Policy
+from ...solvers.objective import Objective
+from ..simulation.episodes import Episodes
+from ..simulation.sampling import SimulationBudget
+from ..text_table import around
+from .by_cell import MoveCounts
+from .differences import Difference
+
+ROUNDS, ROUNDS_IF_SLOW, MOST_ROUNDS = 1_000_000, 1_000, 20_000_000
+_ROUNDS_AT_ONCE = 1 << 17
+
+
+def _drawn(weights: Array, rng: np.random.Generator) -> Array:
+    cumulative = weights.cumsum(axis=1)
+    return np.asarray((cumulative[:, :-1] <= rng.random((len(weights), 1)) * cumulative[:, -1:]).sum(axis=1))
+
+
+def _coupled(played: Array, others: Array, rng: np.random.Generator) -> tuple[Array, Array]:
+    """An action from each policy, drawn so that they agree as often as they can."""
+    actions, rows = _drawn(played, rng), np.arange(len(played))
+    agrees = rng.random(len(rows)) * played[rows, actions] < others[rows, actions]
+    return actions, np.where(agrees, actions, _drawn(np.maximum(others - played, 0), rng))
+
+
+class _Rollouts:
+    def __init__(self, env: CardEnv, policy: Policy, other: Policy, objective: Objective, seed: int) -> None:
+        self.game, self.objective, self.seed = env.game, objective, seed
+        self.own, self.other, self.rng = Episodes(env, policy), Episodes(env, other), np.random.default_rng(seed)
+        self.sure = np.eye(len(env.game.actions))
+        self.rounds, self.counts = 0, MoveCounts(env.game)
+
+    def _measures(self, tables: Array) -> Array:
+        return np.empty((len(self.game.measures), len(tables)))
+
+    def _worth(self, tables: Array, actions: Array, time: int) -> Array:
+        """What an action brings at each of some spare tables, if the other policy plays on until it is paid for."""
+        returns, playing, played = np.zeros(len(tables)), np.arange(len(tables)), self.sure[actions]
+        measures, until = self._measures(tables), "settled" if self.game.pays_each_round else "done"
+        while len(playing):
+            _, rewards, seen = self.other.step(tables, playing, played, measures)
+            returns[playing] += self.objective.gamma**time * rewards
+            goes_on = ~tables[until][playing]
+            playing, time = playing[goes_on], time + 1
+            played = self.other.played_at(seen[goes_on]) if len(playing) else played
+        return self.objective.worth(returns)
+
+    def play(self, first: int, count: int) -> Iterator[tuple[Array, Array]]:
+        """Batches of differences: the observation with the two actions after it, and the gain."""
+        tables, seen = self.own.deal(self.seed, first, count)
+        time, playing, measures = 0, np.arange(count), self._measures(tables)
+        while len(playing):
+            played, others = self.own.played_at(seen), self.other.played_at(seen)
+            self.counts.add(seen, np.ones(len(seen)), played, others)
+            actions, instead = _coupled(played, others, self.rng)
+            rows = np.flatnonzero(actions != instead)
+            ours, theirs = (self._worth(tables[playing[rows]], one[rows], time) for one in (actions, instead))
+            yield np.column_stack([seen[rows], actions[rows], instead[rows]]).astype(np.int16), ours - theirs
+            seen = self.own.step(tables, playing, self.sure[actions], measures)[2]
+            self.rounds += int(tables["settled"][playing].sum())
+            goes_on = ~tables["done"][playing]
+            time, playing, seen = time + 1, playing[goes_on], seen[goes_on]
+
+
+def simulated_differences(
+    env: CardEnv, policy: Policy, other: Policy, objective: Objective, budget: SimulationBudget
+) -> tuple[list[Difference], MoveCounts]:
+    game, rollouts = env.game, _Rollouts(env, policy, other, objective, budget.seed)
+    rounds = min(budget.rounds or (ROUNDS_IF_SLOW if policy.is_slow or other.is_slow else ROUNDS), MOST_ROUNDS)
+    episodes, at_once = math.ceil(rounds / game.rounds_an_episode), math.ceil(_ROUNDS_AT_ONCE / game.rounds_an_episode)
+    batches: list[tuple[Array, Array]] = []
+    for first in range(0, episodes, at_once):
+        batches += rollouts.play(first, min(at_once, episodes - first))
+        if budget.progress:
+            budget.progress(min(first + at_once, episodes), episodes)
+    swaps, gains = (np.concatenate(column) for column in zip(*batches, strict=True))
+    keys = swaps @ np.random.default_rng(0).integers(2**48, size=swaps.shape[1])  # far quicker than sorting rows
+    _, firsts, which = np.unique(keys, return_index=True, return_inverse=True)
+    sums = np.column_stack([np.bincount(which, gains**power, len(firsts)) for power in range(3)])
+
+    merged: dict[tuple[str, int, int], tuple[tuple[int, ...], Array]] = {}
+    for (*observation, action, instead), row in zip(swaps[firsts].tolist(), sums, strict=True):
+        key = game.describe(observation), action, instead
+        example, so_far = merged.get(key, (tuple(observation), 0))
+        merged[key] = example, so_far + row
+    count, found = rollouts.rounds if game.has_bets else episodes, []
+    for (hand, action, instead), (example, (times, total, squares)) in merged.items():
+        # One more outcome of 1 is allowed for, since a rare hand may have shown no spread at all.
+        error = math.sqrt(max(squares - total**2 / count, 0) + 1) / count
+        moves, gain = (game.actions[action], game.actions[instead]), float(total / count)
+        found.append(
+            Difference(hand, *moves, float(times / count), gain, example, around(gain, student_t(count) * error))
+        )
+    return sorted(found, key=lambda one: -abs(one.gain)), rollouts.counts

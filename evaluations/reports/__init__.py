@@ -1,0 +1,1 @@
+"""HTML and text reports, and the templates of the pages."""

@@ -1,0 +1,169 @@
+"""A project's runs and policies, sorted by game and rules, and set against the documented rule."""
+
+import math
+from collections.abc import Mapping
+from contextlib import suppress
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any
+
+from ...agents.adapters.loading import Reader
+from ...agents.adapters.policy_types import PolicyLike
+from ...agents.adapters.wrappers.stack import UserEnv
+from ...agents.baselines import is_built_in
+from ...agents.formats.policy_file import read_policy
+from ...agents.formats.run_folder import RunFolder
+from ...core.errors import InputError
+from ...envs.common.card_env import CardEnv
+from ...envs.common.factory import make_env
+from ...games.catalogue import DEFAULT_ENV
+from ...games.policies.baselines import BUILT_IN, baseline
+from ...solvers.analysis import TIE
+from ..comparing.compare import Comparison, Entry, Policies, entries_of, rank, score_entries, with_names
+from ..comparing.group_score import GroupEvaluation
+from ..comparing.groups import as_path, by_content, grouped, is_path, runs_of
+from ..policy_diff.summaries import amount
+from ..scoring.against import contrast
+from ..scoring.result import Evaluation
+from ..simulation.sampling import SimulationBudget
+from ..solving.solution import Solution
+from ..solving.solve import solve
+
+
+@dataclass
+class Table:
+    """One game under one set of rules, with all that is to be ranked there."""
+
+    env: UserEnv
+    entries: list[Entry] = field(default_factory=list)
+    yardsticks: tuple[str, ...] = ()
+    """The names of those that are only ranked, and not looked into."""
+
+    @property
+    def runs(self) -> list[RunFolder]:
+        return [run for _, things in self.entries for thing in things for run in runs_of(thing)]
+
+
+def one_table(policies: Policies, env: UserEnv, yardsticks: tuple[str, ...] = ()) -> Table:
+    entries = [entry for name, thing in with_names(policies) for entry in entries_of(name, thing, env.game)]
+    return Table(env, entries, yardsticks)
+
+
+def made_for(name: str | None, thing: PolicyLike) -> list[tuple[str, dict[str, Any], Entry]]:
+    """The game and the rules of a run, of each group in a sweep, or of a policy file. For anything else, nothing."""
+    if not is_path(thing) or is_built_in(str(thing)):
+        return []
+    path = as_path(thing)
+    if RunFolder(path).is_run:
+        return [(RunFolder(path).read_settings()["game"], RunFolder(path).rules, (name, [thing]))]
+    if runs := runs_of(thing):
+        groups = grouped(run for run in runs if run.is_finished)
+        if not groups:
+            raise InputError(f"{path} has no finished run")
+        return [(one.game, one.runs[0].rules, (f"{name or path}: {one.label}", list(one.runs))) for one in groups]
+    with suppress(InputError):  # reading it as a policy will say what is wrong with it
+        if path.suffix == ".npz":
+            game = read_policy(path).game
+            return [(game.name, game.options(), (name, [thing]))]
+    return []
+
+
+def sort_into_tables(policies: Policies, options: Mapping[str, Any], hints: Mapping[str, Any]) -> list[Table]:
+    """Each goes to the table that it was made for, with `options` on top. One that names none goes wherever it fits."""
+    tables: dict[str, Table] = {}
+    anywhere = []
+    for name, thing in with_names(policies):
+        found = made_for(name, thing)
+        anywhere += [] if found else [(name, thing)]
+        for game, rules, entry in found:
+            rules = {key: value for key, value in rules.items() if key != "play" and "preset" not in options}
+            env = make_env(game, **rules | dict(options))
+            rivals = {key: rules.get(key, names) for key, names in env.other_players.items() if key not in options}
+            tables.setdefault(by_content([game, env.game.options() | rivals]), Table(UserEnv(env))).entries.append(
+                entry
+            )
+    sorted_out = list(tables.values()) or [Table(UserEnv(DEFAULT_ENV, **options))]
+    for name, thing in anywhere:
+        errors = []
+        for table in sorted_out:
+            try:
+                table.entries.append((name, [Reader(table.env, **hints).read(thing, name)]))
+            except InputError as error:
+                errors.append(error)
+        if len(errors) == len(sorted_out):
+            raise errors[0]
+    return sorted_out
+
+
+def in_detail(result: Evaluation) -> Evaluation:
+    """What stands for a result where one policy is shown: for a group, its typical run."""
+    return result.typical if isinstance(result, GroupEvaluation) else result
+
+
+@dataclass(frozen=True)
+class Findings:
+    """A table's ranking. Each result in it, or a group's typical run, is set `against` the documented rule."""
+
+    env: CardEnv
+    ranking: Comparison
+    documented: Evaluation
+
+    @staticmethod
+    def at(table: Table, hints: Mapping[str, Any]) -> "Findings":
+        env, budget = table.env.bare, SimulationBudget()
+        rule = baseline("dealer", env.game)
+        scores = score_entries(table.entries, Reader(table.env, **hints), budget, beside=[rule])
+        ranking, places = rank(table.entries, scores), {id(one): at for at, one in enumerate(scores.evaluations)}
+        for result in map(in_detail, ranking):
+            if not result.policy.is_documented and result.name not in table.yardsticks:
+                result.against = contrast(scores, places[id(result)], len(places) - 1, env, budget)
+        return Findings(env, ranking, scores.evaluations[-1])
+
+    @cached_property
+    def solution(self) -> Solution:
+        return solve(self.env)
+
+    @property
+    def agents(self) -> list[Evaluation]:
+        """The results that are no built-in policy's, or else all that are not the documented rule's."""
+        others = [result for result in self.ranking if not result.policy.is_documented]
+        return [result for result in others if result.policy.reading.what != BUILT_IN.what] or others
+
+    def _clear_gain(self, result: Evaluation) -> float:
+        """What a result makes over the documented rule, or 0 if the interval for that reaches 0."""
+        gap, margin = result.value - self.documented.value, math.hypot(result.margin or 0, self.documented.margin or 0)
+        if result.against:  # which is paired
+            margin = result.against.gap_interval[1] - gap if result.against.gap_interval else 0.0
+        return gap if abs(gap) > margin + TIE else 0.0
+
+    @property
+    def clearly_ahead(self) -> list[Evaluation]:
+        """The agents that beat the documented rule by more than luck could explain."""
+        return [result for result in self.agents if self._clear_gain(result) > 0]
+
+    def _beside_the_rule(self, result: Evaluation) -> str:
+        verdict = "cannot be told from the documented rule"
+        if gain := self._clear_gain(result):
+            verdict = f"does {amount(gain)} {'better' if gain > 0 else 'worse'} than the documented rule"
+        if result.regret and (result.regret_interval or (result.regret,))[0] > TIE:
+            verdict += f", and is {amount(result.regret)} short of the {result.regret_from}"
+        return (
+            f"{result.name} makes {result.value:+.4f} a {self.env.game.value_of} ({result.how_scored}). It {verdict}."
+        )
+
+    def sentences(self) -> list[str]:
+        rule, agents = self.documented, self.agents
+        opening = f"The documented rule makes {rule.value:+.4f} a {self.env.game.value_of}"
+        if rule.optimum is not None:
+            opening += f", and the {rule.regret_from} {rule.optimum:+.4f}"
+        sentences = [f"{opening} ({rule.method})."]
+        if agents:
+            sentences.append(self._beside_the_rule(agents[0]))
+            against = in_detail(agents[0]).against
+            if against and (largest := against.largest_change):
+                whose = "Its" if agents[0] is in_detail(agents[0]) else "Its median run's"
+                sentences.append(f"{whose} largest departure: {largest[0].lower()}{largest[1:]}")
+        if len(agents) > 1:
+            ahead = len(self.clearly_ahead)
+            sentences.append(f"That is the best of {len(agents)}, of which {ahead} clearly beat the documented rule.")
+        return sentences

@@ -1,0 +1,124 @@
+"""One self-contained HTML page about any runs, sweeps and policies."""
+
+import base64
+import os
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from ...agents.adapters.hints import Takes
+from ...agents.adapters.wrappers.stack import UserEnv
+from ...agents.formats.parsing.cells import Legend
+from ...agents.formats.run_folder import policy_files
+from ...core.files import write_file
+from ...core.folders import check_suffix, try_file
+from ...envs.common.factory import EnvLike
+from ...solvers.solver import solver_type
+from ..comparing.compare import Comparison, Policies, with_names
+from ..figures.chart_diff import key_of, marked_chart
+from ..figures.plots import Picture, plot_curves, plot_edge, plot_values
+from ..policy_diff.by_cell import MoveCounts
+from ..scoring.result import Evaluation
+from ..simulation.sampling import Progress
+from ..solving.solution import Solution
+from .findings import Findings, Table, in_detail, one_table, sort_into_tables
+from .templating import render_page
+
+
+@dataclass(frozen=True, repr=False)
+class Report(Comparison):
+    """The ranking of the page's first section, with the findings of them all."""
+
+    sections: list[Findings]
+
+    def all_notes(self) -> list[str]:
+        return list(dict.fromkeys(note for section in self.sections for note in section.ranking.all_notes()))
+
+    def to_dict(self) -> dict[str, Any]:
+        sections = [section.ranking.to_dict() | {"findings": section.sentences()} for section in self.sections]
+        return super().to_dict() | {"sections": sections}
+
+
+def _embedded(picture: Picture) -> str:
+    return "data:image/png;base64," + base64.b64encode(picture.png(dpi=90)).decode()
+
+
+def _part(entry: Evaluation, solution: Solution | None, draws_values: bool) -> dict[str, Any]:
+    result, charts = in_detail(entry), {}
+    if solution and result.policy.fits_a_table:
+        if found := result.against:
+            charts[found.called] = marked_chart(
+                result.policy, found.policy, found.called, found.changes, found.counts, solution
+            )
+        if result.decisions is not None:
+            best, counts = "the best play", MoveCounts.of(solution.env.game, result.decisions)
+            charts[best] = marked_chart(
+                result.policy, solution.policy, best, result.departures_from_the_best, counts, solution
+            )
+    summary, *tables = result.tables()
+    story = tables.pop(0) if result.against and result.against.sentences else None
+    return {
+        "name": entry.label,
+        "group": None if result is entry else entry.tables()[0],
+        "summary": summary,
+        "story": story,
+        "tables": tables,
+        "notes": result.all_notes(),
+        "charts": charts,
+        "heat_maps": solution and charts and draws_values and _embedded(plot_values(result.policy, solution.env)),
+        "edge": result.shoe and _embedded(plot_edge(result)),
+    }
+
+
+def _section(table: Table, findings: Findings) -> dict[str, Any]:
+    env, game = findings.env, findings.env.game
+    solution = findings.solution if game.chart_axes and "optimal" in solver_type(game.name).policy_names else None
+    leader = next(iter(findings.agents or findings.ranking))
+    return {
+        "title": env.caption(),
+        "rules": game.options() | env.other_players,
+        "findings": findings.sentences(),
+        "ranking": findings.ranking.table("Ranking"),
+        "curves": any(run.curve for run in table.runs) and _embedded(plot_curves(table.runs)),
+        "key": key_of(solution) if solution else {},
+        "parts": [
+            _part(entry, solution, entry is leader) for entry in findings.ranking if entry.name not in table.yardsticks
+        ],
+    }
+
+
+def write_page(tables: list[Table], path: Path, hints: dict[str, Any], progress: Progress | None = None) -> Report:
+    found, sections = [], []
+    for table in tables:
+        found.append(Findings.at(table, hints))
+        sections.append(_section(table, found[-1]))
+        if progress:
+            progress(len(sections), len(tables))
+    games = " and ".join(dict.fromkeys(table.env.game.name for table in tables))
+    write_file(path, render_page("reports/report.html", games=games, sections=sections))
+    return Report(found[0].ranking.evaluations, found[0].ranking.gaps, found[0].ranking.gap_intervals, found)
+
+
+def write_report(
+    policies: Policies,
+    path: str | os.PathLike[str],
+    env: EnvLike | None = None,
+    *,
+    legend: Legend = None,
+    takes: Takes = None,
+    gives: str | None = None,
+    progress: Progress | None = None,
+    **options: Any,
+) -> Report:
+    """Write the page, and return the ranking that heads it.
+
+    Without `env`, there is a section for each game and set of rules that the runs, sweeps and policy files were made
+    for, or else one for Blackjack.
+    """
+    try_file(Path(path), [*(thing for _, thing in with_names(policies)), *policy_files(options)])
+    check_suffix(Path(path), "a web page", (".html", ".htm"))
+    hints = {"legend": legend, "takes": takes, "gives": gives}
+    tables = (
+        sort_into_tables(policies, options, hints) if env is None else [one_table(policies, UserEnv(env, **options))]
+    )
+    return write_page(tables, Path(path), hints, progress)

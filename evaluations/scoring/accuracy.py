@@ -1,0 +1,73 @@
+"""How near an agent's Q-values or critic are to the truth."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from ...core.compiled import Array
+from ...envs.common.card_env import CardEnv
+from ...games.policies.estimates import Estimates
+from ...games.policies.policy import Policy, as_played
+from ...solvers.model import Model
+from ...solvers.objective import PLAIN, Objective
+from ...solvers.solver import solver_for
+from ..text_table import percent, signed
+
+
+@dataclass(frozen=True)
+class Accuracy:
+    """Each estimate counts as often as the agent's policy comes to it. Both figures are exact.
+
+    Q-values are held against the optimal ones, and a critic against the state values of its own policy.
+    """
+
+    of: str
+    """"q_values" or "critic"."""
+    error: float
+    """The root of the mean squared difference."""
+    bias: float
+    """The mean of the estimate less the truth."""
+    gamma: float
+    coverage: float
+    """The share of its decisions for which it has an estimate. The others are left out."""
+
+    def row(self) -> tuple[str, str]:
+        text = f"error {self.error:.6f}, bias {signed(self.bias)}"
+        if self.gamma != 1:
+            text += f", at gamma={self.gamma:g}"
+        if self.coverage < 1 - 1e-9:
+            text += f", over the {percent(self.coverage)} of its decisions for which it has one"
+        return "Q-values against the optimal ones" if self.of == "q_values" else "Critic against the truth", text
+
+
+def accuracy(model: Model, values: Array, policy: Array, objective: Objective) -> Accuracy | None:
+    """`values` and `policy` are by the model's states. None if the policy never meets an estimate."""
+    visits = model.visits(policy)
+    if values.ndim == 2:
+        of, truth, weights = "q_values", model.best_q(objective), visits[:, None] * policy
+    else:
+        of, truth, weights = "critic", model.values(policy, objective), visits
+    counted = (weights > 0) & np.isfinite(values)
+    if not counted.any():
+        return None
+    differences, shares = values[counted] - truth[counted], weights[counted] / weights[counted].sum()
+    error, bias = float(shares @ differences**2) ** 0.5, float(shares @ differences)
+    return Accuracy(of, error, bias, float(objective.gamma), float(weights[counted].sum() / weights.sum()))
+
+
+def accuracy_of(
+    estimates: Estimates | None, policy: Policy, env: CardEnv, objective: Objective = PLAIN
+) -> Accuracy | None:
+    """None unless there are estimates, the policy is a table, and the game has a model."""
+    if estimates is None or not policy.fits_a_table:
+        return None
+    model = solver_for(env.game, env.opponents).model_if_any()
+    if model is None:
+        return None
+    played = policy.table.played_at(model.observations)
+    if estimates.behaviour is not None:
+        sampled = estimates.behaviour(model.observations)
+        is_asked = ~np.isnan(sampled[:, 0])
+        played[is_asked] = as_played(np.nan_to_num(sampled), model.masks)[is_asked]
+    truth_for = Objective(estimates.gamma) if objective.is_plain else objective
+    return accuracy(model, estimates.values(model.observations), played, truth_for)

@@ -1,0 +1,106 @@
+"""Finding and pricing the differences between two policies, by the surest means that there is.
+
+A move is worth what follows it, so its price depends on who plays on. If the worse policy did, a good split could
+seem to lose, because the two hands would be played badly. So changes are priced with the better policy playing on.
+The performance-difference identity holds both ways round, and the gains sum to the gap either way.
+"""
+
+import math
+from dataclasses import replace
+
+import numpy as np
+
+from ...agents.adapters.policies import Player
+from ...core.errors import InputError
+from ...core.intervals import student_t
+from ...envs.common.card_env import CardEnv
+from ...games.policies.policy import Policy, table_policy
+from ...solvers.analysis import TIE, Decisions
+from ...solvers.objective_solver import solver_under
+from ...solvers.solver import Solver
+from ..policy_diff.advantages import priced, prices_of
+from ..policy_diff.by_cell import MoveCounts
+from ..policy_diff.contrast import Contrast
+from ..policy_diff.differences import LUCK, Difference, list_differences, remainder
+from ..policy_diff.rollouts import simulated_differences
+from ..simulation.sampling import SimulationBudget
+from ..text_table import around
+from .policy_value import Scores
+from .result import Evaluation
+
+
+def contrast(scores: Scores, own: int, others: int, env: CardEnv, budget: SimulationBudget) -> Contrast:
+    """Set two of `scores` against each other, given their places there."""
+    result, other = scores.evaluations[own], scores.evaluations[others]
+    if isinstance(other.policy, Player):
+        raise InputError(f"against must be a table, and {other.name} is none, because {other.policy.reason}")
+    gap, margin = result.value - other.value, scores.margin(own, others)
+    interval = None if margin is None else around(gap, margin)
+    pricing = _Pricing(result, env, budget)
+    if why := pricing.why_impossible(other.policy):
+        whole = [Difference("the whole gap, which is not priced move by move", "", "", 1.0, gap)]
+        return Contrast(other.policy, other.value, gap, interval, whole, whole, False, MoveCounts(env.game), why)
+
+    policy, differences, counts = pricing.with_the_other_playing_on(other.policy)
+    is_better = sum(one.gain for one in differences) > TIE
+    changes = list(differences)
+    if is_better:
+        changes = [one.reversed() for one in pricing.differences(other.policy, policy)[0]]
+    if margin is not None and result.batches is None:
+        for found in (differences, changes):
+            found.append(remainder(gap, sum(one.gain for one in found), pricing.what_is_left()))
+    return Contrast(other.policy, other.value, gap, interval, differences, changes, is_better, counts)
+
+
+class _Pricing:
+    def __init__(self, result: Evaluation, env: CardEnv, budget: SimulationBudget) -> None:
+        self.result, self.env, self.budget = result, env, budget
+        self.solver: Solver = solver_under(result.objective, env.game, env.opponents).seeded(budget.seed)
+        self.is_real_play = isinstance(result.policy, Player)
+
+    def why_impossible(self, other: Policy) -> str:
+        if not self.env.is_compiled:
+            return "the opponents read the tally"
+        if self.is_real_play and not self.result.objective.is_plain:
+            return "the moves of real play are not priced under gamma or utility"
+        if self.is_real_play and not self.solver.can_follow(other):
+            return f"the moves of real play are priced by the solver, which cannot follow {other.name} here"
+        return ""
+
+    def what_is_left(self) -> str:
+        """Of a simulated gap, once the differences are priced."""
+        if self.is_real_play:
+            return f"{LUCK} (with anything that its moves alone do not show)"
+        return LUCK if self.env.game.round is self.env.game else f"{LUCK} (with what the moves do to later rounds)"
+
+    def differences(self, policy: Policy, other: Policy) -> tuple[list[Difference], MoveCounts]:
+        """As often as `policy` comes to them, and with `other` playing on."""
+        if self.solver.can_follow(policy) and self.solver.can_follow(other):
+            decisions = self.solver.analyse(policy, other).decisions
+            return list_differences(self.env.game, decisions), MoveCounts.of(self.env.game, decisions)
+        return simulated_differences(self.env, policy, other, self.result.objective, self.budget)
+
+    def with_the_other_playing_on(self, other: Policy) -> tuple[Policy, list[Difference], MoveCounts]:
+        """The policy as something that can play on in its turn, and its differences from `other`."""
+        if not self.is_real_play:
+            return self.result.policy, *self.differences(self.result.policy, other)
+        # Its moves were counted as it played, so the solver has only to price them. The counts are what is unsure.
+        made, rounds, prices = self.result.decisions, self.result.rounds, prices_of(self.env, other)
+        assert made is not None and rounds is not None and prices is not None
+        decisions = priced(self.env, prices, made.observations, made.played * made.frequency[:, None])
+        decisions = replace(decisions, other=other.played(decisions.observations))
+        found = []
+        for one in list_differences(self.env.game, decisions):
+            margin = student_t(rounds) * abs(one.gain) / math.sqrt(one.frequency * rounds)
+            found.append(replace(one, interval=around(one.gain, margin)))
+        return _as_counted(decisions, other), found, MoveCounts.of(self.env.game, decisions)
+
+
+def _as_counted(made: Decisions, other: Policy) -> Policy:
+    """The policy that makes each move as often as it was made, and plays as `other` on hands that never came up."""
+    states = other.game.all_states(other.game.ledger)
+    moves = np.zeros((len(states), len(other.game.actions)))
+    np.add.at(moves, states.numbers(made.observations), made.played * made.frequency[:, None])
+    unseen = ~moves.any(axis=1)
+    moves[unseen] = other.played(states.observations[unseen].astype(np.int64))
+    return table_policy(other.game, states, moves / moves.sum(axis=1, keepdims=True), "as counted").snapshot()

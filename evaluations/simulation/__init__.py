@@ -1,0 +1,1 @@
+"""Monte Carlo evaluation: playing policies, and the confidence intervals of their returns."""

@@ -1,0 +1,90 @@
+"""Simulating only the splits of a Blackjack policy, where all the rest is known exactly."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from ...core.compiled import Array, Record, for_episode, inlined
+from ...core.streams import uniform
+from ...envs.common.card_env import CardEnv
+from ...games.blackjack.rules import insurance_pays
+from ...games.blackjack.table import SHOWDOWN
+from ...games.cards import PACK, VALUES
+from ...games.moves import SPLIT
+from ...games.policies.policy import Policy
+from ...games.shoe import take
+from ...games.states import Lookup
+from ...solvers.analysis import Split
+from .episodes import play_out, prepare
+
+NO_OFFER = -1
+
+
+@inlined
+def _put_on_top(shoe: Record, value: int) -> None:
+    place = 0
+    while VALUES[place % PACK] != value or (shoe.places and not take(shoe, place)):
+        place += 1
+    shoe.stack[shoe.stacked] = place % PACK
+    shoe.stacked += 1
+
+
+@inlined
+def _splits(
+    episode: Any,
+    tables: Array,
+    rules: Array,
+    policy: Lookup,
+    openings: tuple[Array, Array, Array],
+    seed: int,
+    first: int,
+    seen: Array,
+    out: Array,
+) -> None:
+    table = tables[0]
+    deals, cumulative, by_chart = openings
+    for index in range(out.shape[1]):
+        prepare(table, seed, first + index)
+        point, which = uniform(table.choices), 0
+        while cumulative[which] <= point:
+            which += 1
+        card, upcard, insuring = deals[which, 0], deals[which, 1], deals[which, 2]
+        for value in (card, upcard, card):
+            _put_on_top(table.shoe, value)
+        episode.begin(table, rules[0], None)
+        if insuring != NO_OFFER:
+            episode.step(table, rules[0], None, insuring)
+        won = 0.0  # a round that ends at the peek is counted with the unsplit ones
+        if table.phase < SHOWDOWN:
+            episode.step(table, rules[0], None, SPLIT)
+            play_out(episode, table, rules[0], None, policy, seen)
+            won = table.seats[0].winnings - insurance_pays(table.seats[0], table.dealer)
+        out[0, index] = won - by_chart[which]
+
+
+class Splits:
+    """How much more a policy makes of its splits than the chart does, for each round dealt.
+
+    Only splits are dealt, each as often as the policy makes it.
+    """
+
+    def __init__(self, env: CardEnv, policy: Policy, splits: Sequence[Split]) -> None:
+        self.env, self.lookup = env, policy.table.lookup
+        splits = sorted(splits, key=_deal)
+        chances, by_chart = np.array([(split.chance, split.by_chart) for split in splits], float).T
+        self.chance = float(chances.sum())
+        cumulative = np.append(np.cumsum(chances / self.chance)[:-1], 1.0)
+        self.openings = (np.array([_deal(split) for split in splits]), cumulative, by_chart.copy())
+
+    def sample(self, seed: int, first: int, count: int) -> Array:
+        game, out = self.env.game, np.zeros((1, count))
+        seen = np.zeros(len(game.fields), np.int64)
+        for_episode(_splits, game.episode)(
+            game.tables(1), self.env.rules, self.lookup, self.openings, seed, first, seen, out
+        )
+        return self.chance * out
+
+
+def _deal(split: Split) -> tuple[int, int, int]:
+    return split.card, split.upcard, NO_OFFER if split.insuring is None else split.insuring

@@ -1,0 +1,1 @@
+"""`solve` and `mdp`: the solvers' results, as users see them."""

@@ -1,0 +1,41 @@
+"""What each option of a game is worth to the player."""
+
+import warnings
+from typing import Any
+
+from ...core.errors import InputError
+from ...envs.common.card_env import CardEnv
+from ..simulation.sampling import Progress
+from .solve import solve
+
+
+def option_effects(env: CardEnv, progress: Progress | None = None) -> list[dict[str, Any]]:
+    """What changing each option, one at a time, does to the value of the best play."""
+    env = env.round_env()
+    base, now = solve(env).value, env.game.options()
+    changes = [
+        (name, value)
+        for name, option in env.game.declared_options().items()
+        for value in option.priced
+        if value != now[name]
+    ]
+    effects = []
+    for done, (name, value) in enumerate(changes, start=1):
+        try:
+            with warnings.catch_warnings(action="ignore"):
+                changed = env.with_option(name, value)
+        except InputError:  # a given composition may be too small for more hands
+            continue
+        solved = solve(changed)
+        effects.append(
+            {
+                "option": name,
+                "setting": value,
+                "value": solved.value,
+                "effect": solved.value - base,
+                "method": solved.method,
+            }
+        )
+        if progress:
+            progress(done, len(changes))
+    return effects

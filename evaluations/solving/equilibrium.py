@@ -1,0 +1,70 @@
+"""Searching for an equilibrium of Twenty-One, and reporting how near it came."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+from ...games.policies.policy import Policy
+from ...games.twenty_one.game import TwentyOne
+from ...solvers.analysis import Exploitability
+from ...solvers.twenty_one.equilibrium import Watcher, find_equilibrium
+from ...solvers.twenty_one.solver import situation_policy
+from ..text_table import TextTable
+
+INFORMATION = (
+    "A best response sees what a policy sees: its total, usable Ace and number of cards, its seat, what the "
+    "earlier seats showed, and any upcard."
+)
+
+
+@dataclass(frozen=True)
+class FoundEquilibrium:
+    game: TwentyOne
+    policy: Policy
+    errors: Exploitability
+    iterations: int
+    notes: list[str]
+
+    def to_dict(self) -> dict[str, Any]:
+        return {
+            "game": self.game.name,
+            "rules": self.game.options(),
+            "nash_conv": self.errors.nash_conv,
+            **self.errors.to_dict(),
+            "nash_conv_knowing_cards": sum(self.errors.gains_knowing_cards),
+            "iterations": self.iterations,
+            "information": INFORMATION,
+        }
+
+    def table(self, title: str) -> TextTable:
+        errors = self.errors
+        columns = {
+            "Seat": [*map(str, range(self.game.players)), "NashConv"],
+            "Value": [*(f"{value:.{4 if errors.sample else 9}f}" for value in errors.values), ""],
+            "Gain from a best response": _with_sum(errors.gains),
+        }
+        if self.game.decks:
+            columns["If it knows its very cards"] = _with_sum(errors.gains_knowing_cards)
+        if errors.sample and errors.interval:
+            low, high = errors.interval
+            title += (
+                f"\nSimulated from {errors.sample.rounds:,} rounds: NashConv's 95% interval is {low:.1e} to {high:.1e}"
+            )
+        return TextTable(title, list(columns), list(zip(*columns.values(), strict=True)))
+
+
+def _with_sum(gains: list[float]) -> list[str]:
+    return [f"{gain:.2e}" for gain in (*gains, sum(gains))]
+
+
+def equilibrium(
+    rules: Mapping[str, Any], tolerance: float, iterations: int, progress: Watcher | None = None
+) -> FoundEquilibrium:
+    game = TwentyOne.from_options(**rules).any_seat
+    found, notes = find_equilibrium(game, tolerance, iterations, progress), []
+    if found.exploitability.nash_conv > tolerance:
+        is_crowded = game.decks is not None and game.players > 2
+        advice = "it comes no nearer for three or more from a pack" if is_crowded else "try more iterations"
+        notes.append(f"NashConv is still above {tolerance:g}: {advice}")
+    policy = situation_policy(game, found.table, "equilibrium")
+    return FoundEquilibrium(game, policy, found.exploitability, found.iterations, notes)

@@ -1,0 +1,1 @@
+"""Each kind of learner, behind the one protocol that the runner uses."""

@@ -1,0 +1,72 @@
+"""The two families of tabular learner, tuned and textbook, behind one interface."""
+
+from collections.abc import Mapping
+from types import ModuleType
+from typing import Any, Protocol
+
+import numpy as np
+
+from ...agents import textbook
+from ...agents import tuned as tabular
+from ...agents.common.tabular_env import World
+from ...core.compiled import Array, for_episode
+
+STAGES = 200
+"""A run is learned in this many equal parts."""
+
+
+class Method(Protocol):
+    """An algorithm with its settings, and the values that it has learned so far."""
+
+    restarts: float
+
+    def learn(self, episode: ModuleType, world: World, steps: int, stage: int) -> int:
+        """Learn from whole rounds until it has taken `steps` steps. Returns how many it took."""
+
+    def action_values(self) -> Array:
+        """By state and action. The learned policy is greedy in them."""
+
+    def arrays(self) -> dict[str, Array]:
+        """All that it has learned, under the names that a checkpoint gives them."""
+
+
+class TunedMethod:
+    def __init__(self, algo: str, masks: Array, settings: Mapping[str, Any]) -> None:
+        self.algo, self.settings = algo, settings
+        self.restarts: float = settings["restarts"]
+        self.agent = tabular.new_agent(algo, masks)
+
+    def _scheduled(self, name: str, stage: int) -> float:
+        return float(np.linspace(self.settings[f"{name}_start"], self.settings[f"{name}_end"], STAGES)[stage])
+
+    def learn(self, episode: ModuleType, world: World, steps: int, stage: int) -> int:
+        agent = self.agent._replace(
+            epsilon=self._scheduled("epsilon", stage),
+            optimism=self._scheduled("optimism", stage),
+            recency=self.settings["recency"],
+        )
+        return int(for_episode(tabular.LEARNERS[self.algo], episode)(world, agent, steps))
+
+    def action_values(self) -> Array:
+        return tabular.action_values(self.agent)
+
+    def arrays(self) -> dict[str, Array]:
+        # Format 1 stores the bonus as "doubt".
+        return {"q": self.agent.q, "visits": self.agent.visits, "doubt": self.agent.bonus}
+
+
+class TextbookMethod:
+    restarts = 0.0
+
+    def __init__(self, algo: str, masks: Array, settings: Mapping[str, Any]) -> None:
+        self.algo, self.masks = algo, masks
+        self.agent = textbook.new_agent(algo, masks, settings["alpha"], settings["gamma"], settings["epsilon"])
+
+    def learn(self, episode: ModuleType, world: World, steps: int, stage: int) -> int:
+        return int(for_episode(textbook.LEARNERS[self.algo], episode)(world, self.agent, steps))
+
+    def action_values(self) -> Array:
+        return textbook.action_values(self.agent, self.masks)
+
+    def arrays(self) -> dict[str, Array]:
+        return {name: getattr(self.agent, name) for name in ("q", "visits", "q1", "q2", "visits1", "visits2")}

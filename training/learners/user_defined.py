@@ -1,0 +1,176 @@
+"""Running a learner that a user wrote. docs/training.md has the protocol."""
+
+import inspect
+from collections.abc import Callable, Mapping
+from dataclasses import replace
+from typing import Any
+
+import gymnasium as gym
+import numpy as np
+from gymnasium.vector import AutoresetMode, VectorEnv, VectorWrapper
+
+from ...agents.adapters.loading import Reader
+from ...agents.adapters.policies import Player
+from ...agents.adapters.wrappers.stack import UserEnv
+from ...core.compiled import Array
+from ...core.errors import InputError
+from ...envs.common.card_env import CardEnv, Step
+from ...games.catalogue import GAMES
+from ...games.policies.policy import Policy
+from ..settings import RunConfig
+from ..user_code import OwnCode
+
+PARTS = 100
+"""A class is asked to learn its budget in this many parts."""
+_MOST_IDLE_YIELDS = 10_000
+
+
+class Tally:
+    """The steps and episodes of every environment that a learner was given."""
+
+    steps = episodes = 0
+
+
+class _Counted(gym.Wrapper[Any, Any, Any, Any]):
+    def __init__(self, env: gym.Env[Any, Any], tally: Tally) -> None:
+        super().__init__(env)
+        self.tally = tally
+
+    def step(self, action: Any) -> Step:
+        observation, reward, terminated, truncated, info = self.env.step(action)
+        self.tally.steps += 1
+        self.tally.episodes += terminated
+        return observation, float(reward), terminated, truncated, info
+
+    def action_masks(self) -> Array:
+        return np.asarray(self.env.get_wrapper_attr("action_masks")())
+
+
+class _CountedVector(VectorWrapper):
+    """A step that only deals again is not counted."""
+
+    def __init__(self, envs: VectorEnv[Any, Any, Any], tally: Tally) -> None:
+        super().__init__(envs)
+        self.tally, self._dealing = tally, 0
+
+    def reset(self, **arguments: Any) -> tuple[Any, dict[str, Any]]:
+        self._dealing = 0
+        return self.env.reset(**arguments)
+
+    def step(self, actions: Any) -> Any:
+        stepped = self.env.step(actions)
+        ended = int(np.count_nonzero(stepped[2] | stepped[3]))
+        self.tally.steps += self.num_envs - self._dealing
+        self.tally.episodes += ended
+        self._dealing = ended if self.metadata["autoreset_mode"] is AutoresetMode.NEXT_STEP else 0
+        return stepped
+
+
+class OwnLearner:
+    def __init__(self, env: CardEnv, config: RunConfig, own: OwnCode) -> None:
+        self.config, self.own, self.reader, self.tally = config, own, Reader(UserEnv(env)), Tally()
+        self.budget, self._counts_rounds = config.settings["steps"], env.game.round is env.game
+        self._latest: Any = None
+        self._is_class = inspect.isclass(own.code)
+        self._env = _Counted(gym.make(GAMES[config.game].env_id, **config.rules), self.tally)
+        self._seed_from(0)
+        self._instance = self._call() if self._is_class else None
+
+    def _seed_from(self, steps: int) -> None:
+        self._rng = np.random.default_rng([self.config.seed, steps])
+        self._env.reset(seed=int(self._rng.integers(2**62)))
+        self._env.action_space.seed(int(self._rng.integers(2**62)))
+
+    def _make_vec(self, num_envs: int, **options: Any) -> VectorEnv[Any, Any, Any]:
+        options = {"independent_seeds": True, **self.config.rules, **options}
+        envs = gym.make_vec(GAMES[self.config.game].env_id, num_envs, **options)
+        envs.reset(seed=int(self._rng.integers(2**62)))
+        envs.action_space.seed(int(self._rng.integers(2**62)))
+        return _CountedVector(envs, self.tally)
+
+    def _call(self) -> Any:
+        supplied = {"seed": self.config.seed, "steps": self.budget, "make_vec": self._make_vec}
+        arguments = {name: value for name, value in self.config.settings.items() if name != "steps"}
+        with self.own.blamed():
+            return self.own.code(self._env, **arguments, **{k: v for k, v in supplied.items() if self.own.takes(k)})
+
+    @property
+    def steps(self) -> int:
+        return self.tally.steps
+
+    @property
+    def rounds(self) -> int | None:
+        return self.tally.episodes if self._counts_rounds and self.tally.episodes else None
+
+    def train(self, pause: Callable[[], None]) -> None:
+        if self._is_class:
+            self._train_instance(pause)
+        elif inspect.isgenerator(outcome := self._call()):
+            self._train_generator(outcome, pause)
+        else:
+            self._latest = outcome
+            self.tally.steps = self.steps or self.budget
+
+    def _train_instance(self, pause: Callable[[], None]) -> None:
+        """One that steps an environment of its own is taken at its word."""
+        while (before := self.steps) < self.budget:
+            asked = min(-(-self.budget // PARTS), self.budget - before)
+            with self.own.blamed():
+                self._instance.learn(asked)  # type: ignore[union-attr]
+            if self.steps == before:
+                self.tally.steps += asked
+            pause()
+
+    def _train_generator(self, policies: Any, pause: Callable[[], None]) -> None:
+        paused_at, idle = 0, 0
+        while self.steps < self.budget:
+            before = self.steps
+            with self.own.blamed():
+                latest = next(policies, StopIteration)
+            if latest is StopIteration:
+                return
+            self._latest, idle = latest, idle + 1 if self.steps == before else 0
+            if idle > _MOST_IDLE_YIELDS:
+                raise InputError(f"{self.own.name} never steps the environment that it is given, so it would never end")
+            if self.steps * PARTS // self.budget > paused_at * PARTS // self.budget:
+                paused_at = self.steps
+                pause()
+        policies.close()
+
+    def policy(self) -> Policy:
+        with self.own.blamed():
+            thing = self._latest if self._instance is None else self._instance.policy()
+        if thing is None:
+            raise InputError(f"{self.own.name} gave no policy: it must yield or return one, such as its Q-table")
+        as_read = self.reader.read(thing, self.own.name)
+        policy = as_read.snapshot()
+        if isinstance(policy, Player):
+            raise InputError(f"the policy of {self.own.name} is no table, because {policy.reason}: give its greedy one")
+        gamma = self.config.settings.get("gamma")
+        policy.estimates = as_read.estimates
+        if as_read.estimates and isinstance(gamma, int | float) and 0 <= gamma <= 1:
+            policy.estimates = replace(as_read.estimates, gamma=gamma)
+        return policy
+
+    def face(self, opponents: Array) -> None:
+        raise NotImplementedError("its environments are its own")
+
+    def state(self) -> dict[str, Array]:
+        """Nothing, unless it has `state` and `restore`. Then a stopped run starts again."""
+        if not (hasattr(self._instance, "state") and hasattr(self._instance, "restore")):
+            return {}
+        with self.own.blamed():
+            arrays = {f"own_{name}": np.asarray(one) for name, one in self._instance.state().items()}  # type: ignore[union-attr]
+        if any(array.dtype == object for array in arrays.values()):
+            raise InputError(f"the state() of {self.own.name} must be arrays of numbers by name, with no objects")
+        return {"progress": np.array([self.tally.steps, self.tally.episodes]), **arrays}
+
+    def restore(self, state: Mapping[str, Array]) -> None:
+        self.tally.steps, self.tally.episodes = state["progress"].tolist()
+        self._seed_from(self.steps)
+        self.config = replace(
+            self.config, seed=int(self._rng.integers(2**32))
+        )  # or it might deal its first cards again
+        self._instance = self._call()
+        with self.own.blamed():
+            self._instance.restore({name[4:]: array for name, array in state.items() if name.startswith("own_")})

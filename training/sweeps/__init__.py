@@ -1,0 +1,1 @@
+"""Sweeps over algorithms, settings and seeds."""
