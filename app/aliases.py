@@ -1,0 +1,73 @@
+"""Import paths that a release documented, or that its pickles name, and where each leads today."""
+
+import sys
+from collections.abc import Sequence
+from importlib import import_module
+from importlib.abc import Loader, MetaPathFinder
+from importlib.machinery import ModuleSpec
+from types import ModuleType
+from typing import Any
+
+ALIASES = {
+    # In the docs, labs and scripts of a release.
+    "agents.run_folder": "agents.formats.run_folder",
+    "agents.tabular": "agents.tuned",
+    "envs.making": "envs.common.factory",
+    "envs.wrapped": "agents.adapters.wrappers.stack",
+    "evaluations.charting": "evaluations.solving.chart_export",
+    "evaluations.classes": "evaluations.grading",
+    "evaluations.classes.labs": "evaluations.grading.labs",
+    "evaluations.classes.marker": "evaluations.grading.marker",
+    "evaluations.classes.variants": "evaluations.grading.variants",
+    "evaluations.curves": "evaluations.figures.learning_curves",
+    "evaluations.matches": "evaluations.solving.match_play",
+    "evaluations.plots": "evaluations.figures.plots",
+    "evaluations.project": "evaluations.reports.findings",
+    "evaluations.report": "evaluations.reports.report",
+    "evaluations.rubric": "evaluations.grading.rubric",
+    "evaluations.tables": "evaluations.text_table",
+    "evaluations.tournament": "evaluations.comparing.tournament",
+    # In pickles.
+    "envs.alias": "envs.common.alias_method",
+    "envs.card_tables": "envs.vectorized.card_engine",
+    "envs.model_tables": "envs.vectorized.model_engine",
+    "envs.seats": "envs.common.multiagent_base",
+    "envs.vector": "envs.vectorized.vector_env",
+    "evaluations.comparison": "evaluations.comparing.compare",
+    "evaluations.contrast": "evaluations.policy_diff.contrast",
+    "evaluations.differences": "evaluations.policy_diff.differences",
+    "evaluations.experience": "evaluations.offline.experience",
+    "evaluations.generalisation": "evaluations.comparing.under_rules",
+    "evaluations.ground_truth": "evaluations.solving.mdp",
+    "evaluations.mistakes": "evaluations.policy_diff.mistakes",
+    "evaluations.result": "evaluations.scoring.result",
+    "evaluations.solution": "evaluations.solving.solution",
+    "evaluations.valuing": "evaluations.scoring.policy_value",
+}
+"""Each old module, with today's. `module:name` is one name that went elsewhere, or was changed."""
+
+_PREFIX = f"{__package__}."
+
+
+def _look_up(old_module: str, name: str) -> Any:
+    if name.startswith("__"):
+        raise AttributeError(name)
+    module, _, new_name = ALIASES.get(f"{old_module}:{name}", ALIASES[old_module]).partition(":")
+    return getattr(import_module(_PREFIX + module), new_name or name)
+
+
+class _AliasImporter(MetaPathFinder, Loader):
+    """Imports an old module as an empty one, which looks each name up in today's."""
+
+    def find_spec(self, fullname: str, path: Sequence[str] | None, target: Any = None) -> ModuleSpec | None:
+        if fullname.startswith(_PREFIX) and fullname.removeprefix(_PREFIX) in ALIASES:
+            return ModuleSpec(fullname, self, is_package=True)
+        return None
+
+    def exec_module(self, module: ModuleType) -> None:
+        old_module = module.__name__.removeprefix(_PREFIX)
+        vars(module)["__getattr__"] = lambda name: _look_up(old_module, name)
+
+
+def install_aliases() -> None:
+    sys.meta_path.append(_AliasImporter())
