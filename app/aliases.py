@@ -13,6 +13,7 @@ ALIASES = {
     "agents.run_folder": "agents.formats.run_folder",
     "agents.tabular": "agents.tuned",
     "envs.making": "envs.common.factory",
+    "envs.single": "envs.common.card_env",
     "envs.wrapped": "agents.adapters.wrappers.stack",
     "evaluations.charting": "evaluations.solving.chart_export",
     "evaluations.classes": "evaluations.grading",

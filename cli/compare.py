@@ -39,13 +39,14 @@ def compare(
     from ..evaluations.comparing import tournament as tournaments
     from ..evaluations.comparing.under_rules import compare_under
     from ..evaluations.simulation import sampling
+    from ..games.protocols import Multiplayer
     from ..games.twenty_one.match_game import Match
     from .output import note, present, progress
     from .rules import env_for, parse_rule_set, parse_rules, rules_for
 
     if as_csv and as_json:
         raise InputError("choose --csv or --json, not both")
-    if tournament and not listing_of(game).game_type.has_opponents:
+    if tournament and not issubclass(listing_of(game).game_type, Multiplayer):
         raise InputError(f"a tournament is for twenty-one, not {game}")
     if tournament and (gamma != 1 or under):
         raise InputError("--tournament goes with neither --gamma nor --under")

@@ -37,13 +37,14 @@ def evaluate(
     from ..core.folders import try_file
     from ..evaluations.scoring import evaluate as scoring
     from ..evaluations.solving.counting import learned_indices
+    from ..games.protocols import Betting
     from .output import present, progress
     from .rules import env_for, inputs
 
     env = env_for(game, rule, [policy])
     if bankroll is not None:
         check_number("--bankroll", bankroll, 0)
-        if not env.game.has_bets:
+        if not isinstance(env.game, Betting):
             raise InputError("--bankroll is for the shoe")
     if plot:
         from ..evaluations.figures.plots import picture_format, plot_chart, plot_edge

@@ -3,39 +3,27 @@
 import math
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import asdict, dataclass, fields, replace
+from dataclasses import dataclass
 from functools import lru_cache
 from types import ModuleType
-from typing import Any, ClassVar, Self, cast
+from typing import Any, ClassVar
 
 import numpy as np
 
-from ..core.compiled import Array, Record, record_of
-from ..core.errors import InputError, check_keys
+from ..core.compiled import Array, Record
+from ..core.errors import InputError
 from .baselines import BASELINES, Baseline, RuleOfThumb
 from .cards import LIMIT, PACK, VALUES, parse_ranks, value_name
 from .chart import ChartAxes
 from .fields import DEALER_UPCARD, TOTAL, USABLE_ACE
-from .options import Option, declared
+from .options import Options
 from .scene import Scene
 from .shoe import MAX_DECKS
 from .states import States
 
 
 @dataclass(frozen=True)
-class StandIn:
-    """A way to show an observation under other rules. By default each field is shown as it is."""
-
-    how: str = ""
-    """A clause that says what is changed."""
-    change: Callable[[dict[str, Array]], dict[str, Array]] = dict
-    """From a batch by field, to the same with some fields replaced or added."""
-    fields: frozenset[str] = frozenset()
-    """Those that it makes fit, however they differ between the two games."""
-
-
-@dataclass(frozen=True)
-class Game(ABC):
+class Game(Options, ABC):
     """A game under one choice of options, which are the dataclass's fields. `options.py` says how to declare one.
 
     `episode` is the module of compiled rules that plays it from one seat. It has:
@@ -50,7 +38,6 @@ class Game(ABC):
     `settled` (the last step ended a round) and `done` (it ended the episode).
     """
 
-    name: ClassVar[str]
     episode: ClassVar[ModuleType]
     baselines: ClassVar[Mapping[str, Baseline]] = BASELINES
     """Simple ways to play it, by name. `dealer` is the documented one."""
@@ -60,61 +47,16 @@ class Game(ABC):
     """The other games whose policies can play it."""
     step_flags: ClassVar[tuple[str, ...]] = ()
     """Fields that mark another kind of step than hitting or sticking. A policy that lacks one takes action 0 there."""
-    value_of: ClassVar[str] = "round"
+    value_unit: ClassVar[str] = "round"
     """What a value is the mean reward of."""
-    has_bets: ClassVar[bool] = False
-    has_opponents: ClassVar[bool] = False
-
-    # Options
-
-    def __post_init__(self) -> None:
-        for field in fields(self):
-            if read := declared(field).read:
-                object.__setattr__(self, field.name, read(field.name, getattr(self, field.name)))
-            if check := declared(field).check:
-                check(field.name, getattr(self, field.name))
-
-    @classmethod
-    def from_options(cls, /, **options: Any) -> Self:
-        return cls(**cls.checked_names(options))
-
-    @classmethod
-    def checked_names(cls, options: Mapping[str, Any]) -> dict[str, Any]:
-        """The options, once their names are known to be the game's, with NumPy's numbers as Python's."""
-        check_keys(f"{cls.name} option", options, cls.option_names())
-        return {key: value.item() if isinstance(value, np.generic) else value for key, value in options.items()}
-
-    @classmethod
-    def option_names(cls) -> list[str]:
-        return [field.name for field in fields(cls)]
-
-    @classmethod
-    def declared_options(cls) -> dict[str, Option]:
-        return {field.name: declared(field) for field in fields(cls)}
-
-    def options(self) -> dict[str, Any]:
-        return asdict(self)
-
-    def with_option(self, name: str, value: Any) -> Self:
-        return replace(self, **{name: value})
-
-    def describe_options(self) -> str:
-        """Those that differ from the documented rules, such as `decks=6, peek=True`."""
-        usual = self.from_options().options()
-        changed = [f"{name}={value}" for name, value in self.options().items() if value != usual[name]]
-        return ", ".join(changed) or "documented rules"
+    counted_measures: ClassVar[tuple[str, ...]] = ()
+    """The `measures` that count something. The others are 0 or 1, so that their means are rates."""
 
     def rule_values(self) -> dict[str, Any]:
-        """What compiled code finds in `rules`: every option that is a flag or a number, and what a game adds."""
-        numbers = [field for field in fields(self) if field.type in (bool, int, float)]
-        values = {field.name: cast(type, field.type)(getattr(self, field.name)) for field in numbers}
-        return values | {"cut": self.cut}
+        """Add `cut`, the number of cards left at the cut card. With no cut card it is the largest shoe's size."""
+        return super().rule_values() | {"cut": MAX_DECKS * PACK}
 
-    def rules(self) -> Array:
-        """`rule_values` as an array of one record."""
-        return _rules(self).copy()
-
-    # What every game says of itself
+    # What every game must define
 
     @property
     @abstractmethod
@@ -187,21 +129,16 @@ class Game(ABC):
         return False
 
     @property
-    def cut(self) -> int:
-        """An episode goes on until this many cards are left. By default it is no number that a shoe comes down to."""
-        return MAX_DECKS * PACK
-
-    @property
     def pays_each_round(self) -> bool:
         return True
 
     @property
-    def ledger(self) -> frozenset[str]:
+    def ledger_fields(self) -> frozenset[str]:
         """The fields for what else is staked on the round. They never change the best move."""
         return frozenset()
 
     @property
-    def unseen(self) -> frozenset[str]:
+    def hidden_fields(self) -> frozenset[str]:
         """The fields that are always 0 under these rules, though under others they tell the player something."""
         return frozenset()
 
@@ -213,31 +150,6 @@ class Game(ABC):
     def move_name(self, observation: Any, action: str) -> str:
         """What an action does at a step, where its name would mislead."""
         return action
-
-    def stand_ins(self, source: Self) -> list[StandIn]:
-        """How to show an observation to a policy that was made for other options. The first that it knows is used."""
-        return [StandIn()]
-
-    def comes_up(self, observations: Array) -> Array:
-        """Which of the listed states the agent itself can meet."""
-        return np.ones(len(observations), bool)
-
-    @property
-    def settings_name(self) -> str:
-        """The name under which a learner's default settings for it are kept."""
-        return self.name
-
-    def learning_tasks(self, settings: Mapping[str, Any]) -> dict[str, tuple["Game", frozenset[str]]]:
-        """What a tabular learner learns apart: each in which game, and without reading which fields."""
-        return {"play": (self, frozenset())}
-
-    @property
-    def allows_self_play(self) -> bool:
-        return False
-
-    def as_opponent(self, observations: Array, probabilities: Array) -> Array:
-        """A policy's table in the form in which compiled code plays it against the agent."""
-        raise InputError(f"{self.name} has no opponents")
 
     # What follows from the above
 
@@ -302,8 +214,3 @@ class Game(ABC):
 @lru_cache(maxsize=16)
 def _states(game: Game, ignores: frozenset[str]) -> States | None:
     return game.list_states(ignores)
-
-
-@lru_cache(maxsize=64)
-def _rules(game: Game) -> Array:
-    return record_of(game.rule_values())

@@ -1,12 +1,15 @@
 """Declaring a game's options. One line gives an option its default, its check and what `--effects` prices."""
 
 import re
-from collections.abc import Callable, Collection, Iterable
-from dataclasses import Field, dataclass, field
-from functools import partial
-from typing import Any
+from collections.abc import Callable, Collection, Iterable, Mapping
+from dataclasses import Field, asdict, dataclass, field, fields, replace
+from functools import lru_cache, partial
+from typing import Any, ClassVar, Self, cast
 
-from ..core.errors import InputError, check_choice, check_flag, check_number, check_whole
+import numpy as np
+
+from ..core.compiled import Array, record_of
+from ..core.errors import InputError, check_choice, check_flag, check_keys, check_number, check_whole
 
 
 @dataclass(frozen=True)
@@ -66,3 +69,62 @@ def whole(default: int, low: int, high: int, priced: Iterable[int] = ()) -> Any:
 
 def checked_by_the_game(default: Any, priced: Iterable[Any] = ()) -> Any:
     return _option(default, Option(None, tuple(priced)))
+
+
+@dataclass(frozen=True)
+class Options:
+    """A game's options, which are the fields of its dataclass."""
+
+    name: ClassVar[str]
+    """The game's name."""
+
+    def __post_init__(self) -> None:
+        for option in fields(self):
+            if read := declared(option).read:
+                object.__setattr__(self, option.name, read(option.name, getattr(self, option.name)))
+            if check := declared(option).check:
+                check(option.name, getattr(self, option.name))
+
+    @classmethod
+    def from_options(cls, /, **options: Any) -> Self:
+        return cls(**cls.checked_names(options))
+
+    @classmethod
+    def checked_names(cls, options: Mapping[str, Any]) -> dict[str, Any]:
+        """The options, once their names are known to be the game's, with NumPy's numbers as Python's."""
+        check_keys(f"{cls.name} option", options, cls.option_names())
+        return {key: value.item() if isinstance(value, np.generic) else value for key, value in options.items()}
+
+    @classmethod
+    def option_names(cls) -> list[str]:
+        return [option.name for option in fields(cls)]
+
+    @classmethod
+    def declared_options(cls) -> dict[str, Option]:
+        return {option.name: declared(option) for option in fields(cls)}
+
+    def options(self) -> dict[str, Any]:
+        return asdict(self)
+
+    def with_option(self, name: str, value: Any) -> Self:
+        return replace(self, **{name: value})
+
+    def describe_options(self) -> str:
+        """Those that differ from the documented rules, such as `decks=6, peek=True`."""
+        usual = self.from_options().options()
+        changed = [f"{name}={value}" for name, value in self.options().items() if value != usual[name]]
+        return ", ".join(changed) or "documented rules"
+
+    def rule_values(self) -> dict[str, Any]:
+        """What compiled code finds in `rules`: every option that is a flag or a number, and what a game adds."""
+        numbers = [option for option in fields(self) if option.type in (bool, int, float)]
+        return {option.name: cast(type, option.type)(getattr(self, option.name)) for option in numbers}
+
+    def rules(self) -> Array:
+        """`rule_values` as an array of one record."""
+        return _rules(self).copy()
+
+
+@lru_cache(maxsize=64)
+def _rules(options: Options) -> Array:
+    return record_of(options.rule_values())

@@ -51,12 +51,12 @@ class Series(Game):
         return self.each_round
 
     @property
-    def ledger(self) -> frozenset[str]:
-        return self.each_round.ledger
+    def ledger_fields(self) -> frozenset[str]:
+        return self.each_round.ledger_fields
 
     @property
-    def unseen(self) -> frozenset[str]:
-        return self.each_round.unseen
+    def hidden_fields(self) -> frozenset[str]:
+        return self.each_round.hidden_fields
 
     def opening(self, hand: Sequence[int], upcard: int | None) -> list[int]:
         return self.each_round.opening(hand, upcard)

@@ -9,6 +9,7 @@ import numpy as np
 from ..core.compiled import Array, Record, compiled, inlined, read_only
 from ..core.streams import sample
 from ..core.waiting import ROWS_IN_PYTHON, soonest
+from .fields import DEALER_UPCARD
 
 MAX_STATES = 3_000_000
 MOST_FIELDS = 32
@@ -89,16 +90,25 @@ def _insert(index: Index) -> None:
 
 
 class States:
-    """A list of observations, numbered from 0. Those that differ only in `ignores` share a number."""
+    """A list of observations, numbered from 0. Those that differ only in `ignores` share a number.
 
-    def __init__(self, observations: Array, fields: Sequence[str], ignores: frozenset[str] = frozenset()):
+    States that differ only in the field `neighbours`, by default the upcard, get adjacent slots in the hash table.
+    They then share a cache line.
+    """
+
+    def __init__(
+        self,
+        observations: Array,
+        fields: Sequence[str],
+        ignores: frozenset[str] = frozenset(),
+        neighbours: str | None = None,
+    ):
         self.observations = read_only(np.array(observations, np.int16, order="C"))
         self.fields = tuple(fields)
         self.ignores = ignores
         # Random 55-bit weights: no sum overflows, and two keys agree about once in 2**55 pairs.
         weights = np.random.default_rng(21).integers(2**55 // len(fields), size=len(fields))
-        # States that differ only in this field get neighbouring slots, which then share a cache line.
-        weights[self.fields.index("true_count" if "true_count" in fields else "dealer_upcard")] = 1 << _SLOT_SHIFT
+        weights[self.fields.index(neighbours) if neighbours in self.fields else DEALER_UPCARD] = 1 << _SLOT_SHIFT
         weights[[field in ignores for field in fields]] = 0
         self._weights, self._keys = read_only(weights), read_only(self.observations @ weights)
         self._by_key = read_only(np.argsort(self._keys, kind="stable"))

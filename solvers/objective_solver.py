@@ -8,6 +8,7 @@ from ..core.errors import InputError
 from ..games.chart import Chart
 from ..games.game import Game
 from ..games.policies.policy import Policy, table_policy
+from ..games.series import Series
 from .analysis import Analysis
 from .model import Model, best_actions
 from .model_solver import analyse_in
@@ -65,6 +66,6 @@ def solver_under(objective: Objective, game: Game, opponents: Any = None) -> Sol
     solver = solver_for(game, opponents)
     if objective.is_plain:
         return solver
-    if game.round is not game:
+    if isinstance(game, Series):
         raise InputError(f"gamma and utility are for single rounds, and an episode of the {game.name} has many")
     return ObjectiveSolver(solver, objective)

@@ -1,7 +1,7 @@
 """The solver of a shoe or a match. It has no exact answer of its own, and plays as each round's does."""
 
 from ..games.policies.policy import Policy
-from ..games.policies.transfer import fit
+from ..games.policies.transfer import adapt
 from .solver import Solver, solver_for
 
 
@@ -15,7 +15,7 @@ class SeriesSolver(Solver):
         return solver_for(self.game.round, self.opponents)
 
     def best_play(self) -> Policy:
-        return fit(self.of_a_round.best_play(), self.game)
+        return adapt(self.of_a_round.best_play(), self.game)
 
     def policy_named(self, name: str) -> Policy:
-        return fit(self.of_a_round.policy_named(name), self.game)
+        return adapt(self.of_a_round.policy_named(name), self.game)

@@ -9,7 +9,7 @@ from ..evaluations.scoring.policy_value import score
 from ..evaluations.simulation.sampling import SimulationBudget
 from ..games.policies.estimates import Estimates
 from ..games.policies.policy import Policy
-from ..games.policies.transfer import fit
+from ..games.policies.transfer import adapt
 
 _SHARE_OF_THE_ROUNDS = 0.05
 _SEED = 2**62 - 1
@@ -22,7 +22,7 @@ def curve_point(
     """Exact wherever possible. Otherwise the last point has a full simulation, and the others a short one."""
     budget = SimulationBudget(seed=_SEED, threads=1)
     share = 1.0 if last else _SHARE_OF_THE_ROUNDS
-    result = score([fit(policy, env.game)], env, budget, share).evaluations[0]
+    result = score([adapt(policy, env.game)], env, budget, share).evaluations[0]
     if self_play:
         result.exploitability = exploitability_of(result.policy, env, _SEED, share)
     is_sampled = result.exploitability and result.exploitability.sample

@@ -21,13 +21,14 @@ from ..envs.common.card_env import CardEnv
 from ..envs.common.factory import make_env
 from ..evaluations.solving.chart_export import write_chart
 from ..games.catalogue import DEFAULT_ENV
+from ..games.protocols import allows_self_play
 from .curve import curve_point
 from .learners.protocol import Learner
 from .learners.self_play import Pool
 from .learners.tabular import TabularLearner
 from .learners.user_defined import OwnLearner
 from .run import RUNS, Run, new_folder
-from .settings import RunConfig, resolve
+from .settings import RunConfig, defaults_name, resolve
 from .user_code import AlgoLike, OwnCode, find_algo
 
 CHECKPOINTS = 20
@@ -48,7 +49,7 @@ def make_config(
     if not isinstance(env, str):
         raise InputError("train takes a game's name or id, with its options in `rules`, so that they can be saved")
     made = make_env(env, **rules)
-    settings = resolve(algo, made.game.settings_name, settings, textbook)
+    settings = resolve(algo, defaults_name(made.game), settings, textbook)
     if isinstance(algo, OwnCode):
         name, rest = algo.name, rest | {"code_digest": algo.digest}
     else:
@@ -57,7 +58,7 @@ def make_config(
     config = RunConfig(
         made.game.name, name, seed, dict(rules), settings, textbook=textbook and name in LEARNERS, **rest
     )
-    if config.self_play and not made.game.allows_self_play:
+    if config.self_play and not allows_self_play(made.game):
         raise InputError("self-play is for twenty-one, with no fixed seat")
     if config.self_play and not is_ours_and_model_free:
         advice = for_the_caller("opponents in rules, and not self_play", "--rule opponents=..., and not --self-play")
@@ -142,7 +143,7 @@ def resume(
         return run
     made = make_env(saved.game, **saved.rules)
     found = run.algo_to_resume(algo)
-    settings = resolve(found, made.game.settings_name, saved.settings, saved.textbook)
+    settings = resolve(found, defaults_name(made.game), saved.settings, saved.textbook)
     config = replace(saved, device=device or saved.device, settings=settings)
     with run.held():
         _Training(run, config, made, _learner(made, config, found), watcher).go()

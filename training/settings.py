@@ -22,6 +22,8 @@ from ..core.errors import (
 from ..core.files import read_toml
 from ..core.streams import MAX_SEED
 from ..games.catalogue import GAMES
+from ..games.game import Game
+from ..games.protocols import Betting
 from .user_code import OwnCode, is_own_name
 
 MAX_STEPS = 10**13
@@ -54,6 +56,11 @@ def textbook_algorithms() -> list[str]:
 def _default_settings(algo: str, variant: str, textbook: bool) -> dict[str, Any]:
     table = _defaults()[algo]["textbook"] if textbook else _defaults()[algo]
     return {key: value for key, value in table.items() if not isinstance(value, dict)} | dict(table.get(variant, {}))
+
+
+def defaults_name(game: Game) -> str:
+    """Return the name under which `defaults.toml` keeps the settings for a game."""
+    return "bets" if isinstance(game, Betting) and game.bets_only else game.name
 
 
 def resolve(algo: str | OwnCode, variant: str, given: Mapping[str, Any], textbook: bool = False) -> dict[str, Any]:

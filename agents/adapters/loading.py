@@ -21,7 +21,8 @@ from ...games.game import Game
 from ...games.policies.betting import with_bets
 from ...games.policies.policy import Policy, warn_of_other_rules
 from ...games.policies.reading import Reading
-from ...games.policies.transfer import fit
+from ...games.policies.transfer import adapt
+from ...games.protocols import Betting
 from .. import baselines, sb3
 from ..formats.chart_file import read_file
 from ..formats.parsing.cells import Cells, Legend
@@ -112,7 +113,7 @@ class Reader:
         return tabulate(self.read(thing, name), self.env)
 
     def _on_the_game_itself(self, policy: Policy) -> Policy:
-        fitted = fit(policy, self.env.game)
+        fitted = adapt(policy, self.env.game)
         if isinstance(policy, AgentPolicy) and policy.env.layers[0] is self.env.layers[0]:
             return fitted
         reading = fitted.reading.adding(*self.env.evidence(goes_through=False))
@@ -182,7 +183,7 @@ class Reader:
             rules = RunFolder(folder).rules
             game = make_env(run["game"], **rules).game
             policy = sb3.load_run_model(folder / MODEL, game, run["algo"], run["settings"].get("hidden"))
-            if game.has_bets and rules.get("play") is not None:
+            if isinstance(game, Betting) and rules.get("play") is not None:
                 policy = with_bets(
                     policy, as_snapshot(rules["play"], game.with_option("bets_only", False)), policy.name
                 )
@@ -238,9 +239,9 @@ def _read_for(thing: PolicyLike, env: EnvLike | Game, takes: Takes, gives: str |
     if isinstance(thing, str) and baselines.is_built_in(thing):
         return baselines.built_in(thing, env)
     if isinstance(thing, Policy):
-        return fit(thing, env)
+        return adapt(thing, env)
     with warnings.catch_warnings(action="ignore"):  # the game has given them once
-        return fit(_read_for(thing, UserEnv(env.name, **env.options()).bare, takes, gives, legend), env)
+        return adapt(_read_for(thing, UserEnv(env.name, **env.options()).bare, takes, gives, legend), env)
 
 
 def as_policy(

@@ -34,7 +34,7 @@ class Probes:
 
     def __init__(self, env: CardEnv, sees_everything: bool) -> None:
         self.game = env.game
-        self._possible = env.state_observations[:-1] if sees_everything and hasattr(env, "states") else None
+        self._possible = env.state_observations[:-1] if sees_everything and env.has_model else None
         self.hands = probes_of(self.game) if self._possible is None else _one_for_each_hand(self.game, self._possible)
 
     @cached_property

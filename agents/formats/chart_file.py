@@ -10,7 +10,7 @@ from ...games.game import Game
 from ...games.moves import DEALER_STANDS, DOUBLE, SPLIT, SURRENDER
 from ...games.policies.charts import axes_of, chart_policy
 from ...games.policies.policy import Policy
-from ...games.policies.transfer import fit
+from ...games.policies.transfer import adapt
 from ...games.twenty_one.game import hand_kinds
 from .charts.hands import Choice, Key
 from .charts.hands import row_name as row_name
@@ -114,7 +114,7 @@ def _policy(saved: SavedChart, path: Path, game: Game) -> Policy:
     for key, choice in choices.items():
         chart.write(*key, choice.moves)
     notes = (f"{path}: assumed {'; '.join(assumed)}",) if assumed else ()
-    return fit(chart_policy(rules, chart, path.name, notes), game)
+    return adapt(chart_policy(rules, chart, path.name, notes), game)
 
 
 def read_file(path: Path, game: Game, legend: Legend = None) -> Policy | SavedTable:

@@ -42,7 +42,7 @@ class QValues:
 
     def by_the_states_of_p(self, env: CardEnv, source: Path) -> "QValues":
         """With a row for each state of `P`, if `env` has that."""
-        if not hasattr(env, "states"):
+        if not env.has_model:
             return self
         rows = States(self.observations, env.game.fields).numbers(env.state_observations[:-1])
         if (rows == UNKNOWN).any():

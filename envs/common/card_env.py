@@ -184,6 +184,11 @@ class CardEnv(gym.Env[Any, Any]):
     def _model(self) -> OwnModel:
         return self._original._model if self._original else OwnModel(transition_model(self.game, self.opponents))
 
+    @property
+    def has_model(self) -> bool:
+        """Whether the environment has the transition model `P` under its rules. Asking builds the model."""
+        return hasattr(self, "_model")
+
     def __getstate__(self) -> dict[str, Any]:
         rebuilt = ("_begin", "_step", "_reveal", "_blank_info", "_display", "_model")
         return {name: value for name, value in vars(self).items() if name not in rebuilt}

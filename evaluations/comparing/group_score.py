@@ -53,7 +53,7 @@ class GroupEvaluation(Evaluation):
 
     def tables(self, mistakes: int = 10) -> list[TextTable]:
         rows = [
-            (f"Value of a {self.policy.game.value_of}", f"{signed(self.value)} ({self.how_scored})"),
+            (f"Value of a {self.policy.game.value_unit}", f"{signed(self.value)} ({self.how_scored})"),
             ("95% bootstrap interval", interval_text(self.interval)),
             ("Read as", self.read_as),
         ]

@@ -131,7 +131,7 @@ def plot_values(policy: PolicyLike, env: EnvLike = DEFAULT_ENV, *, ax: Any = Non
         axes.set_yticks(range(len(totals)), list(map(str, totals)))
         axes.set(title=f"{KINDS[kind].capitalize()} totals", xlabel=axes_of(made.game).across, ylabel="total")
     if ax is None:
-        canvas.figure.colorbar(image, ax=canvas.panels, label=f"value of the {made.game.value_of}")
+        canvas.figure.colorbar(image, ax=canvas.panels, label=f"value of the {made.game.value_unit}")
     picture: Picture = canvas.figure
     return picture
 

@@ -11,6 +11,7 @@ from ...envs.common.card_env import CardEnv
 from ...envs.common.factory import make_env
 from ...games.game import Game
 from ...games.policies.policy import Policy
+from ...games.protocols import allows_self_play
 from ...solvers.solver import solver_for
 from ..scoring.diagnostics import explain_decisions, exploitability_of
 from ..scoring.policy_value import score
@@ -51,7 +52,7 @@ class Marker:
         game = self.env.game
         if because := solver_for(game).why_unsolved:
             raise InputError(f"{game.name} cannot be graded: it has no exact regret, because {because}")
-        if self.rubric.measure == "nash_conv" and not game.allows_self_play:
+        if self.rubric.measure == "nash_conv" and not allows_self_play(game):
             raise InputError("a rubric of NashConv is for twenty-one, with no fixed seat")
         self._reader("any")  # to refuse bad hints, or a game without variants, before any work
 

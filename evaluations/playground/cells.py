@@ -74,4 +74,4 @@ def chart_layout(game: Game, mdp: Mdp) -> dict[str, Any]:
 
 def _plainest_first(game: Game, mdp: Mdp, often: Array, state: int) -> tuple[Any, ...]:
     seen = game.decode(mdp.observations[state])
-    return any(seen[field] for field in game.ledger), -int(mdp.legal[state].sum()), -often[state]
+    return any(seen[field] for field in game.ledger_fields), -int(mdp.legal[state].sum()), -often[state]

@@ -21,7 +21,9 @@ from ...core.folders import check_suffix, try_file
 from ...envs.common.card_env import CardEnv
 from ...envs.common.factory import make_env
 from ...games.catalogue import GAMES
+from ...games.game import Game
 from ...games.policies.policy import Policy, warn_of_other_rules
+from ...games.protocols import Multiplayer
 from ..comparing.compare import Policies, with_names
 from ..reports.templating import render_page
 from .game_data import game_tables
@@ -52,12 +54,15 @@ def _script() -> str:
     return "\n".join(parts)
 
 
+def _option_names(game_type: type[Game]) -> list[str]:
+    if issubclass(game_type, Multiplayer):
+        return [*game_type.option_names(), "opponents"]
+    return game_type.option_names()
+
+
 def _envs(options: dict[str, Any]) -> list[CardEnv]:
     """Each game takes those of the options that it has. The first that takes any is the one that the page opens on."""
-    known = {
-        name: GAMES[name].game_type.option_names() + ["opponents"] * GAMES[name].game_type.has_opponents
-        for name in OFFERED
-    }
+    known = {name: _option_names(GAMES[name].game_type) for name in OFFERED}
     check_keys("rule", options, sorted({option for names in known.values() for option in names}))
     own = {name: {option: options[option] for option in options if option in known[name]} for name in OFFERED}
     if own["blackjack"].get("decks") is not None:

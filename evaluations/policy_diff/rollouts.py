@@ -13,6 +13,7 @@ from ...core.compiled import Array
 from ...core.intervals import student_t
 from ...envs.common.card_env import CardEnv
 from ...games.policies.policy import Policy
+from ...games.protocols import Betting
 from ...solvers.objective import Objective
 from ..simulation.episodes import Episodes
 from ..simulation.sampling import SimulationBudget
@@ -96,7 +97,7 @@ def simulated_differences(
         key = game.describe(observation), action, instead
         example, so_far = merged.get(key, (tuple(observation), 0))
         merged[key] = example, so_far + row
-    count, found = rollouts.rounds if game.has_bets else episodes, []
+    count, found = rollouts.rounds if isinstance(game, Betting) else episodes, []
     for (hand, action, instead), (example, (times, total, squares)) in merged.items():
         # One more outcome of 1 is allowed for, since a rare hand may have shown no spread at all.
         error = math.sqrt(max(squares - total**2 / count, 0) + 1) / count

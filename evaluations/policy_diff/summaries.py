@@ -153,7 +153,7 @@ def sentence(block: Block, counts: MoveCounts, other: str) -> str:
     if share < _NEARLY_ALL:
         theirs += f" on {amount(100 * share)}% of them"
     effect = "gains" if block.gain > 0 else "loses"
-    return f"{own}, where {theirs}, {effect} {amount(block.gain)} a {counts.game.value_of}."
+    return f"{own}, where {theirs}, {effect} {amount(block.gain)} a {counts.game.value_unit}."
 
 
 def _closing(differences: list[Difference], changes: list[Change], blocks: list[Block], unit: str) -> list[str]:
@@ -180,5 +180,5 @@ def tell(differences: list[Difference], counts: MoveCounts, other: str) -> tuple
     if not changes:
         return [], []
     blocks = _blocks(changes, counts, MOST_SENTENCES - 1)
-    closing = _closing(differences, changes, blocks, counts.game.value_of)
+    closing = _closing(differences, changes, blocks, counts.game.value_unit)
     return [sentence(block, counts, other) for block in blocks], closing

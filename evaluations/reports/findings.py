@@ -148,12 +148,12 @@ class Findings:
         if result.regret and (result.regret_interval or (result.regret,))[0] > TIE:
             verdict += f", and is {amount(result.regret)} short of the {result.regret_from}"
         return (
-            f"{result.name} makes {result.value:+.4f} a {self.env.game.value_of} ({result.how_scored}). It {verdict}."
+            f"{result.name} makes {result.value:+.4f} a {self.env.game.value_unit} ({result.how_scored}). It {verdict}."
         )
 
     def sentences(self) -> list[str]:
         rule, agents = self.documented, self.agents
-        opening = f"The documented rule makes {rule.value:+.4f} a {self.env.game.value_of}"
+        opening = f"The documented rule makes {rule.value:+.4f} a {self.env.game.value_unit}"
         if rule.optimum is not None:
             opening += f", and the {rule.regret_from} {rule.optimum:+.4f}"
         sentences = [f"{opening} ({rule.method})."]

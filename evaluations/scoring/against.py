@@ -15,6 +15,7 @@ from ...core.errors import InputError
 from ...core.intervals import student_t
 from ...envs.common.card_env import CardEnv
 from ...games.policies.policy import Policy, table_policy
+from ...games.series import Series
 from ...solvers.analysis import TIE, Decisions
 from ...solvers.objective_solver import solver_under
 from ...solvers.solver import Solver
@@ -71,7 +72,9 @@ class _Pricing:
         """Of a simulated gap, once the differences are priced."""
         if self.is_real_play:
             return f"{LUCK} (with anything that its moves alone do not show)"
-        return LUCK if self.env.game.round is self.env.game else f"{LUCK} (with what the moves do to later rounds)"
+        if isinstance(self.env.game, Series):
+            return f"{LUCK} (with what the moves do to later rounds)"
+        return LUCK
 
     def differences(self, policy: Policy, other: Policy) -> tuple[list[Difference], MoveCounts]:
         """As often as `policy` comes to them, and with `other` playing on."""
@@ -98,7 +101,7 @@ class _Pricing:
 
 def _as_counted(made: Decisions, other: Policy) -> Policy:
     """The policy that makes each move as often as it was made, and plays as `other` on hands that never came up."""
-    states = other.game.all_states(other.game.ledger)
+    states = other.game.all_states(other.game.ledger_fields)
     moves = np.zeros((len(states), len(other.game.actions)))
     np.add.at(moves, states.numbers(made.observations), made.played * made.frequency[:, None])
     unseen = ~moves.any(axis=1)

@@ -13,6 +13,7 @@ from ...core.intervals import margin_of
 from ...envs.common.card_env import CardEnv
 from ...games.game import Game
 from ...games.policies.policy import Policy
+from ...games.protocols import Betting
 from ...solvers.analysis import Split
 from ...solvers.objective import PLAIN, Objective
 from ...solvers.objective_solver import solver_under
@@ -134,7 +135,7 @@ def _simulate_splits(
 
 def _rounds_in_an_episode(game: Game) -> tuple[float, int | None]:
     """About how many there are, and the row of a sample that counts them if that varies."""
-    return game.rounds_an_episode, ROUNDS_ROW if game.has_bets else None
+    return game.rounds_an_episode, ROUNDS_ROW if isinstance(game, Betting) else None
 
 
 def _simulate(

@@ -13,6 +13,7 @@ from ...core.intervals import Interval, margin_of
 from ...envs.common.card_env import CardEnv
 from ...games.policies.baselines import BUILT_IN
 from ...games.policies.policy import Policy
+from ...games.protocols import Betting
 from ...solvers.analysis import Analysis, Decisions, Exploitability, Sample
 from ...solvers.objective import PLAIN, Objective
 from ...solvers.returns import Returns
@@ -142,7 +143,7 @@ class Evaluation:
     @cached_property
     def returns(self) -> Returns:
         """The distribution of the return, before any utility. It has a `method` of its own."""
-        if self.find_returns is None or self.policy.game.has_bets:
+        if self.find_returns is None or isinstance(self.policy.game, Betting):
             raise InputError("the rounds of a shoe are not alike, so see the result's shoe, or score one round")
         return self.find_returns()
 
@@ -155,7 +156,7 @@ class Evaluation:
         return self.returns.cvar(level)
 
     def _risk(self) -> dict[str, Any] | None:
-        if self.policy.game.has_bets or self.policy.is_slow:
+        if isinstance(self.policy.game, Betting) or self.policy.is_slow:
             return None
         return {
             "method": self.returns.method,
@@ -256,7 +257,7 @@ class Evaluation:
         }
 
     def tables(self, mistakes: int = 10) -> list[TextTable]:
-        unit = self.policy.game.value_of
+        unit = self.policy.game.value_unit
         method = self.method + (f", {self.rounds:,} rounds from seed {self.seed}" if self.rounds else "")
         rows = [(f"{self.objective.measure} of a {unit}", f"{signed(self.value)} ({method})")]
         if self.interval:
@@ -268,7 +269,7 @@ class Evaluation:
         rows += [(f"Agrees with {name} play", percent(share)) for name, share in self.agreement.items()]
         if self.rates:
             shown = (
-                f"{name} {rate:.3f}" if name == "tally" else f"{name} {percent(rate)}"
+                f"{name} {rate:.3f}" if name in self.policy.game.counted_measures else f"{name} {percent(rate)}"
                 for name, rate in self.rates.items()
             )
             rows.append((f"Rates ({self.rates_method})", ", ".join(shown)))

@@ -13,6 +13,7 @@ from ...games.chart import ALL_ROWS, HARD, PAIR, SOFT, UPCARD_ORDER, Chart
 from ...games.game import Game
 from ...games.policies.charts import axes_of, chart_policy
 from ...games.policies.policy import Policy
+from ...games.protocols import Multiplayer
 from ...solvers.solver import solver_for
 
 
@@ -71,8 +72,10 @@ def write_chart(policy: Policy, path: Path) -> list[str]:
         write_file(path, content.getvalue())
     else:
         write_file(path, csv_text(rows))
-    comes_up = policy.game.comes_up(policy.table.states.observations)
-    observations, played = policy.table.states.observations[comes_up], policy.table.played[comes_up]
+    observations, played = policy.table.states.observations, policy.table.played
+    if isinstance(policy.game, Multiplayer):
+        is_own_seat = policy.game.is_own_seat(observations)
+        observations, played = observations[is_own_seat], played[is_own_seat]
     charted = chart_policy(policy.game, chart, "chart").played(observations)
     differing = int((np.abs(charted - played).max(axis=1) > 1e-9).sum())
     if not differing:

@@ -59,7 +59,7 @@ class MatchGuide:
         game = self.env.game
         rounds, totals = game.options()["rounds"], np.arange(12, 21)
         rivals = [field for field in game.fields if field.startswith("tally_left")]
-        upcard = 0 if "dealer_upcard" in game.unseen else 10
+        upcard = 0 if "dealer_upcard" in game.hidden_fields else 10
 
         def sticks_from(left: int, lead: int) -> str:
             if abs(lead) > rounds - left:

@@ -13,15 +13,15 @@ from ...core.waiting import ROWS_IN_PYTHON, soonest
 from ..cards import ACE, TEN, name_reader, value_name
 from ..chart import ChartAxes
 from ..fields import FIRST_FIELDS
-from ..game import StandIn
 from ..moves import MOVES, STAND
+from ..protocols import ObservationAdapter
 from ..scene import Scene
 from ..shoe import ANY_CARD, fill
 from ..states import MAX_STATES, States
 from . import episode, listing
+from .observation_adapters import observation_adapters
 from .options import BlackjackOptions
 from .scene import blackjack_scene
-from .stand_ins import stand_ins
 from .table import MAX_HANDS, SOLO_TABLE
 from .view import FINISHED_BUST, FINISHED_LOW, INSURED, RESULTS, legal_actions_seen, meaning
 
@@ -45,7 +45,7 @@ class Blackjack(BlackjackOptions):
         return sizes | ({"hands_waiting": self.max_hands} if self.max_hands > 2 else {})
 
     @property
-    def ledger(self) -> frozenset[str]:
+    def ledger_fields(self) -> frozenset[str]:
         return frozenset(self.fields[INSURED:])
 
     @property
@@ -64,7 +64,7 @@ class Blackjack(BlackjackOptions):
         return max(2 * self.max_hands, self.natural_pays) + 1
 
     @property
-    def unseen(self) -> frozenset[str]:
+    def hidden_fields(self) -> frozenset[str]:
         return frozenset({"pair"}) if self.max_hands == 1 else frozenset()
 
     @property
@@ -109,8 +109,8 @@ class Blackjack(BlackjackOptions):
         return (bits[..., None] >> np.arange(len(self.actions)) & 1).astype(bool)
 
     def list_states(self, ignores: frozenset[str]) -> States | None:
-        if self.ledger <= ignores:
-            return States(listing.observations(self, with_ledger=False), self.fields, self.ledger)
+        if self.ledger_fields <= ignores:
+            return States(listing.observations(self, with_ledger=False), self.fields, self.ledger_fields)
         if listing.rough_size(self) > MAX_STATES:
             return None
         return States(listing.observations(self, with_ledger=True), self.fields)
@@ -122,8 +122,8 @@ class Blackjack(BlackjackOptions):
     def revealer(self, tables: Array) -> Callable[[], dict[str, Any]]:
         return seat_revealer(tables, 0)
 
-    def stand_ins(self, source: Self) -> list[StandIn]:
-        return stand_ins(self, source)
+    def observation_adapters(self, source: Self) -> list[ObservationAdapter]:
+        return observation_adapters(self, source)
 
     def move_name(self, observation: Any, action: str) -> str:
         return "decline" if action == MOVES[STAND] and self.decode(observation)["insurance_offered"] else action

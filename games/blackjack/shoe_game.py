@@ -40,7 +40,7 @@ class BlackjackShoe(Series):
     not_options = ("each_round", "composition", "bets_only")
     simpler_games = ("blackjack", *Blackjack.simpler_games)
     step_flags = ("betting", *Blackjack.step_flags)
-    has_bets = True
+    betting_field: ClassVar[str] = "betting"
 
     each_round: Blackjack
     penetration: float = number(0.75, 0, 1)
@@ -112,13 +112,9 @@ class BlackjackShoe(Series):
         by_count = [f"{what} at {count}" for what in ("rounds", "won") for count in TRUE_COUNTS]
         return ("rounds", "wagered", "squares", *by_count)
 
-    @property
-    def cut(self) -> int:
-        """A round that leaves this many cards or fewer is the last."""
-        return PACK * self.decks - round(self.penetration * PACK * self.decks)
-
     def rule_values(self) -> dict[str, Any]:
         return super().rule_values() | {
+            "cut": PACK * self.decks - round(self.penetration * PACK * self.decks),
             "observe": OBSERVE.index(self.observe),
             "bet_count": len(self.bets),
             "decks": int(self.decks),
@@ -131,10 +127,6 @@ class BlackjackShoe(Series):
         bets = betting_actions(self.rules()[0])
         while_betting = [contains(bets, action) for action in range(len(self.actions))]
         return np.where(self.columns(observations)["betting"][..., None] > 0, while_betting, masks)
-
-    @property
-    def settings_name(self) -> str:
-        return "bets" if self.bets_only else self.name
 
     def learning_tasks(self, settings: Mapping[str, Any]) -> dict[str, tuple[Game, frozenset[str]]]:
         """Play is learned at a flat bet, since the best move does not depend on the stake, and the bets over that."""
@@ -165,18 +157,18 @@ class BlackjackShoe(Series):
         if not set(self.card_fields) <= ignores:
             return None
         unread = frozenset(self.card_fields) | (ignores & {"bet", "true_count"})
-        unread |= self.ledger if self.ledger <= ignores else frozenset()
+        unread |= self.ledger_fields if self.ledger_fields <= ignores else frozenset()
         read = [field for field in ("true_count", "bet") if field in self.sizes and field not in unread]
         values = {field: self.rows(**{field: np.arange(self.sizes[field])}) for field in read}
         parts = [product(self.rows(betting=[1]), values.get("true_count", self.rows(total=[0])))]
         if not self.bets_only:
-            with_ledger = not self.ledger <= unread
+            with_ledger = not self.ledger_fields <= unread
             copies = np.prod([self.sizes[field] for field in read])
             if with_ledger and listing.rough_size(self.each_round) * copies > MAX_STATES:
                 return None
             in_round = self.from_round(listing.observations(self.each_round, with_ledger))
             parts.append(product(in_round[self.columns(in_round)["forced"] == 0], *reversed(values.values())))
-        return States(np.concatenate(parts), self.fields, unread)
+        return States(np.concatenate(parts), self.fields, unread, neighbours="true_count")
 
     def start(self, options: Mapping[str, Any]) -> tuple[list[int], list[int]]:
         if "hand" in options or "upcard" in options:

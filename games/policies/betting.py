@@ -3,19 +3,21 @@
 import numpy as np
 
 from ...core.compiled import Array
+from ..protocols import Betting
 from .policy import Policy
 
 
 def with_bets(bets: Policy, play: Policy, name: str) -> Policy:
     """One policy's bets with another's play."""
     game = play.game.with_option("bets_only", False)
+    assert isinstance(game, Betting)
 
     def function(observations: Array) -> Array:
-        betting = game.columns(observations)["betting"] > 0
+        betting = game.columns(observations)[game.betting_field] > 0
         probabilities = np.empty((len(observations), len(game.actions)))
         for rows, policy in ((betting, bets), (~betting, play)):
             if rows.any():
                 probabilities[rows] = policy(observations[rows])
         return probabilities
 
-    return Policy(game, function, name, play.ignores & (bets.ignores | {"bet"} | game.ledger))
+    return Policy(game, function, name, play.ignores & (bets.ignores | {"bet"} | game.ledger_fields))

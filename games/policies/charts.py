@@ -39,7 +39,7 @@ def chart_policy(game: Game, chart: Chart, name: str, notes: tuple[str, ...] = (
     def function(observations: Array) -> Array:
         return chart.play(_for_a_chart(game, observations), np.pad(game.masks(observations), ((0, 0), (0, len(MOVES)))))
 
-    policy = Policy(game, function, name, game.ledger, notes=notes)
+    policy = Policy(game, function, name, game.ledger_fields, notes=notes)
     policy.preferences = lambda observations: chart.preferences(_for_a_chart(game, observations), len(game.actions))
     policy.remake = lambda other: chart_policy(other, chart, name, notes)
     return policy

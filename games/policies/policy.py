@@ -13,6 +13,7 @@ from ...core.compiled import Array, read_only
 from ...core.errors import InputError
 from ..game import Game
 from ..moves import TWIST
+from ..protocols import Multiplayer
 from ..states import UNKNOWN, Lookup, States, lookup
 from .checking import BadAnswer, checked_probabilities
 from .estimates import Estimates, by_state
@@ -207,6 +208,8 @@ class Policy:
 
     def as_opponent(self) -> Array:
         """Its table in the form in which compiled code and the solvers play it against the agent."""
+        if not isinstance(self.game, Multiplayer):
+            raise InputError(f"{self.game.name} has no opponents")
         table = self.table
         return self.game.as_opponent(table.states.observations, table.played)
 

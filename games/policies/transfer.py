@@ -6,12 +6,13 @@ import numpy as np
 
 from ...core.compiled import Array
 from ...core.errors import InputError
-from ..game import Game, StandIn
+from ..game import Game
+from ..protocols import AdaptsObservations, ObservationAdapter
 from ..states import UNKNOWN
 from .policy import Batch, Policy, numbers_of_like_states, softmax
 
 
-def fit(policy: Policy, game: Game) -> Policy:
+def adapt(policy: Policy, game: Game) -> Policy:
     """The same policy in `game`, matching fields and actions by name, or an error that says what differs.
 
     A rule or a chart chooses among the moves that are legal in `game`, and so does any policy that has a next best
@@ -50,16 +51,17 @@ class _Translation:
         self.has_next_best = policy.has_next_best and is_the_same_game
         unread = policy.ignores
         if self.has_next_best:  # even a field that it ignores may say which moves are legal
-            unread -= set(self.source.round.fields) - self.source.ledger
-        self.read = [field for field in self.source.fields if field not in unread | self.source.unseen]
+            unread -= set(self.source.round.fields) - self.source.ledger_fields
+        self.read = [field for field in self.source.fields if field not in unread | self.source.hidden_fields]
         names = (game.actions[0], *self.source.actions[1:])  # action 0 is the same move under any name
         self.actions = np.array([[name == own for own in game.actions] for name in names], float)
         """By the policy's action, which of the game's it is, if any."""
-        self.stand_ins = [StandIn()]
+        self.adapters = [ObservationAdapter()]
         # A policy with no next best, such as a file of format 1, is played just as it stands if it fits at all.
-        if self.has_next_best or (is_the_same_game and self._misfits(frozenset())):
-            self.stand_ins = game.round.stand_ins(self.source.round)
-        if problems := self._misfits(self.stand_ins[0].fields):
+        is_adapted = self.has_next_best or (is_the_same_game and self._misfits(frozenset()))
+        if is_adapted and isinstance(game.round, AdaptsObservations):
+            self.adapters = game.round.observation_adapters(self.source.round)
+        if problems := self._misfits(self.adapters[0].fields):
             made_for = _other_options(self.source, game)
             raise InputError(
                 f"{policy.name} was made for {made_for} and does not fit these rules: {'; '.join(problems)}"
@@ -71,17 +73,17 @@ class _Translation:
             if field not in self.policy.ignores | mended and game.sizes.get(field) != size:
                 here = f"{game.sizes[field]} here" if field in game.sizes else "is absent here"
                 problems.append(f"{field} has {size} values there and {here}")
-        if not source.ledger <= self.policy.ignores:
-            problems += [f"{field} is new here" for field in sorted(game.ledger - source.ledger - mended)]
+        if not source.ledger_fields <= self.policy.ignores:
+            problems += [f"{field} is new here" for field in sorted(game.ledger_fields - source.ledger_fields - mended)]
         if not self.has_next_best:
             problems += [f"there is no action {name!r} here" for name in source.actions[1:] if name not in game.actions]
         return problems
 
     def clauses(self) -> list[str]:
-        hidden = self.source.unseen - self.game.unseen
+        hidden = self.source.hidden_fields - self.game.hidden_fields
         if self.source.round.name == self.game.round.name:
             hidden |= set(self.game.round.fields) - set(self.source.fields)
-        clauses = [stand_in.how for stand_in in self.stand_ins]
+        clauses = [adapter.how for adapter in self.adapters]
         if hidden:
             clauses.insert(0, f"it never saw {', '.join(sorted(hidden))}, so that is hidden from it")
         if self.has_next_best and len(self.source.actions) > 2 and self.source.round != self.game.round:
@@ -92,17 +94,19 @@ class _Translation:
         return clauses
 
     def _shown(self, observations: Array) -> Array:
-        """The first stand-in for each observation that is a state of the policy's game, or is like one."""
+        """The first adapted form for each observation that is a state of the policy's game, or is like one."""
         states, seen = self.states, self.game.columns(observations)
         shown = np.zeros((len(observations), len(self.source.fields)), np.int64)
         waiting = np.ones(len(observations), bool)
-        for stand_in in self.stand_ins:
-            changed = stand_in.change({field: column[waiting] for field, column in seen.items()})
+        for adapter in self.adapters:
+            changed = adapter.change({field: column[waiting] for field, column in seen.items()})
             kept = {
-                field: changed[field] for field in self.source.fields if field in changed.keys() - self.source.unseen
+                field: changed[field]
+                for field in self.source.fields
+                if field in changed.keys() - self.source.hidden_fields
             }
             shown[waiting] = self.source.rows(**kept)
-            if states is None or stand_in is self.stand_ins[-1]:
+            if states is None or adapter is self.adapters[-1]:
                 break
             waiting &= states.numbers(shown) == UNKNOWN
         shown *= [field in self.read for field in self.source.fields]
@@ -180,12 +184,12 @@ class _Translation:
     def as_policy(self) -> Policy:
         policy, game = self.policy, self.game
         ignores = set(game.fields) - set(self.read)
-        if self.has_next_best or self.stand_ins[0].fields & set(self.read):  # any of the round's fields may then matter
-            ignores -= set(game.round.fields) - game.ledger
+        if self.has_next_best or self.adapters[0].fields & set(self.read):  # any of the round's fields may then matter
+            ignores -= set(game.round.fields) - game.ledger_fields
         fitted = Policy(game, self._probabilities, policy.name, ignores, self._knows, policy.notes)
         fitted.is_slow, fitted.is_documented = policy.is_slow, policy.is_documented
         fitted.preferences, fitted.has_next_best = partial(self._by_action, policy.next_best), policy.has_next_best
         fitted.logits = policy.logits and partial(self._by_action, policy.logits)
         if policy.remake:
-            fitted.remake = partial(fit, policy)
+            fitted.remake = partial(adapt, policy)
         return fitted

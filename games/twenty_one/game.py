@@ -15,9 +15,10 @@ from ..baselines import RuleOfThumb
 from ..cards import ACE, LIMIT, TEN, name_reader
 from ..chart import ChartAxes
 from ..fields import FIRST_FIELDS
-from ..game import Game, StandIn
+from ..game import Game
 from ..moves import TWIST
 from ..options import checked_by_the_game, choice, flag, read_by, whole
+from ..protocols import ObservationAdapter
 from ..scene import Scene, names_around
 from ..shoe import ANY_CARD, cards_in_words, fill
 from ..states import States, product
@@ -48,7 +49,6 @@ class TwentyOne(Game):
 
     name = "twenty-one"
     episode: ClassVar[ModuleType] = episode
-    has_opponents = True
     rules_of_thumb: ClassVar[Mapping[str, RuleOfThumb]] = {"four-lines": four_lines}
 
     players: int = whole(2, 2, MAX_PLAYERS)
@@ -93,7 +93,7 @@ class TwentyOne(Game):
         return 1.0
 
     @property
-    def unseen(self) -> frozenset[str]:
+    def hidden_fields(self) -> frozenset[str]:
         return frozenset() if self.dealer_upcard else frozenset({"dealer_upcard"})
 
     @property
@@ -113,11 +113,10 @@ class TwentyOne(Game):
         columns = {cards: f"{cards} cards" for cards in range(2, TRICK)}
         return ChartAxes("cards", columns, "cards held", "its usual move, by cards held", "with {} cards", hit_code="T")
 
-    @property
     def allows_self_play(self) -> bool:
         return self.seat is None
 
-    def comes_up(self, observations: Array) -> Array:
+    def is_own_seat(self, observations: Array) -> Array:
         return np.isin(self.columns(observations)["seat"], self.seats)
 
     def scene(self, table: Record) -> Scene:
@@ -208,15 +207,15 @@ class TwentyOne(Game):
     def table_in_words(self) -> str:
         return f"{self.players} players, {cards_in_words(self.decks, weights=self.card_weights)}"
 
-    def stand_ins(self, source: Self) -> list[StandIn]:
+    def observation_adapters(self, source: Self) -> list[ObservationAdapter]:
         if source.players == self.players:
-            return [StandIn()]
+            return [ObservationAdapter()]
         how = (
             f"it was made for {source.players} players, so the dealer is shown as the dealer, any other seat as the "
             "nearest that it knows, and of the earlier seats only those with the most cards"
         )
         about_seats = frozenset(field for game in (self, source) for field in game.fields if field.startswith("seat"))
-        return [StandIn(how, partial(self._among, source.players), about_seats)]
+        return [ObservationAdapter(how, partial(self._among, source.players), about_seats)]
 
     def _among(self, players: int, seen: dict[str, Array]) -> dict[str, Array]:
         """Earlier seats that are left over are dropped, and any that are lacking are shown as bust."""

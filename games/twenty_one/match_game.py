@@ -27,8 +27,8 @@ class Match(Series):
     episode: ClassVar[ModuleType] = match_episode
     round_type = TwentyOne
     simpler_games = ("twenty-one",)
-    value_of = "match"
-    has_opponents = True
+    value_unit = "match"
+    counted_measures = ("tally",)
     rules_of_thumb = TwentyOne.rules_of_thumb
 
     each_round: TwentyOne
@@ -95,6 +95,12 @@ class Match(Series):
 
     def as_opponent(self, observations: Array, probabilities: Array) -> Array:
         return self.each_round.as_opponent(self.in_round(observations), probabilities)
+
+    def allows_self_play(self) -> bool:
+        return False
+
+    def is_own_seat(self, observations: Array) -> Array:
+        return self.round.is_own_seat(self.in_round(observations))
 
     def start(self, options: Mapping[str, Any]) -> tuple[list[int], list[int]]:
         return self.each_round.start(options)

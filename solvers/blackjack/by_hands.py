@@ -22,11 +22,11 @@ Played = Callable[[Array], Array]
 
 def _split_play(game: Blackjack, policy: Policy) -> Played | None:
     """How the policy plays a split hand, if it does so without regard to the other hands."""
-    if game.ledger <= policy.ignores:
+    if game.ledger_fields <= policy.ignores:
         return policy.table.played_at
     if not policy.fits_a_table:
         return None
-    alone, states = game.all_states(game.ledger), policy.table.states
+    alone, states = game.all_states(game.ledger_fields), policy.table.states
     split = states.column("was_split") > 0
     places = states.column("insured")[split], alone.numbers(states.observations[split])
     shared = np.zeros((game.wager_steps + 1, len(alone), len(game.actions)))

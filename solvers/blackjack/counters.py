@@ -12,7 +12,7 @@ from ...games.blackjack.shoe_game import BlackjackShoe
 from ...games.cards import TEN
 from ...games.moves import INSURE, STAND
 from ...games.policies.policy import Policy
-from ...games.policies.transfer import fit
+from ...games.policies.transfer import adapt
 from ..hands import all_hands
 from .composition import Upcard, composition_value
 
@@ -31,7 +31,7 @@ def hi_lo(game: BlackjackShoe, chart: Policy) -> Policy:
         return np.where(seen["betting"], game.bet_actions[np.clip(count, 0, len(game.bets) - 1)], moves)
 
     policy = Policy(game, function, "hi-lo", chart.ignores - {"true_count"})
-    policy.remake = lambda other: hi_lo(cast(BlackjackShoe, other), fit(chart, other))
+    policy.remake = lambda other: hi_lo(cast(BlackjackShoe, other), adapt(chart, other))
     return policy
 
 
@@ -65,7 +65,7 @@ def perfect(game: BlackjackShoe) -> Policy:
         legal = game.masks(np.array(observation))
         return max((move for move in values if legal[move]), key=values.__getitem__)
 
-    policy = Policy(game, lambda batch: [decide(tuple(row)) for row in batch.tolist()], "perfect", game.ledger)
+    policy = Policy(game, lambda batch: [decide(tuple(row)) for row in batch.tolist()], "perfect", game.ledger_fields)
     policy.is_slow = True
     policy.remake = lambda other: perfect(cast(BlackjackShoe, other))
     return policy

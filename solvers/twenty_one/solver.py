@@ -10,7 +10,7 @@ from ...core.compiled import Array
 from ...games.chart import Chart
 from ...games.policies.baselines import baseline
 from ...games.policies.policy import Policy, table_policy
-from ...games.policies.transfer import fit
+from ...games.policies.transfer import adapt
 from ...games.twenty_one.game import TwentyOne
 from ..analysis import Analysis, Exploitability, HandValues, SeatCard, Shows
 from ..cells import CellSums
@@ -35,7 +35,7 @@ def situation_policy(game: TwentyOne, table: Array, name: str) -> Policy:
     free = states.column("forced") == 0
     twist = np.zeros(len(states))
     twist[free] = table[game.situations(states.observations[free])]
-    return fit(table_policy(game.any_seat, states, np.column_stack([1 - twist, twist]), name), game)
+    return adapt(table_policy(game.any_seat, states, np.column_stack([1 - twist, twist]), name), game)
 
 
 class RoundSolver(Solver):

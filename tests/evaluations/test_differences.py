@@ -46,7 +46,7 @@ def total_gain(result):
 @pytest.mark.parametrize(("env_id", "options"), EXACT, ids=str)
 def test_the_gains_sum_to_the_gap_for_random_pairs(env_id, options):
     env = gym.make(env_id, **options)
-    ignores = frozenset() if hasattr(env.unwrapped, "states") else env.unwrapped.game.ledger
+    ignores = frozenset() if hasattr(env.unwrapped, "states") else env.unwrapped.game.ledger_fields
     mixed, other = (arbitrary_policy(env, seed, ignores).snapshot() for seed in (1, 2))
     greedy = twentyone.Policy(mixed.game, lambda seen: other.played(seen).argmax(axis=1), ignores=other.ignores)
     values = {policy: twentyone.compare([policy], env).evaluations[0].value for policy in (mixed, other, greedy)}

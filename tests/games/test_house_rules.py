@@ -95,7 +95,7 @@ def test_split_aces_that_may_be_hit_do_not_split_again():
 )
 def test_the_dealt_game_agrees_with_the_solver(rules, budget):
     env = gym.make(BLACKJACK, **rules)
-    policies = {"best": "optimal", "any": arbitrary_policy(env, 3, env.unwrapped.game.ledger)}
+    policies = {"best": "optimal", "any": arbitrary_policy(env, 3, env.unwrapped.game.ledger_fields)}
     exact, dealt = twentyone.compare(policies, env), twentyone.compare(policies, env, simulate=budget(1.5e6))
     for name in policies:
         assert exact[name].method == "exact"

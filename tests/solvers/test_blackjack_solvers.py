@@ -108,7 +108,7 @@ def test_a_bad_split_may_decline_to_split_again():
 @pytest.mark.parametrize("options", [{"wager_steps": 2}, {"peek": True, "insurance": "ace", "surrender": "any"}])
 def test_the_two_solvers_agree_on_an_arbitrary_policy(options):
     env = gym.make(BLACKJACK, **options)
-    policy = arbitrary_policy(env, ignores=env.unwrapped.game.ledger)
+    policy = arbitrary_policy(env, ignores=env.unwrapped.game.ledger_fields)
     by_hands = analyse_by_hands(env.unwrapped.game, Play(policy.played, policy.played))
     assert by_hands.value == pytest.approx(twentyone.evaluate(policy, env).value, abs=1e-12)
 
@@ -152,13 +152,13 @@ def test_values_and_rates_of_an_arbitrary_policy_match_simulation(options, budge
 def test_finite_shoes_match_simulation(options, budget):
     env = gym.make(BLACKJACK, **options)
     game = env.unwrapped.game
-    base = arbitrary_policy(env, ignores=game.ledger)
+    base = arbitrary_policy(env, ignores=game.ledger_fields)
 
     def eager(seen):
         splitting = (seen[:, 4] > 0)[:, None] * 0.7
         return (1 - splitting) * base(seen) + splitting * np.eye(len(game.actions))[SPLIT]
 
-    for policy in ("optimal", twentyone.Policy(game, eager, ignores=game.ledger)):
+    for policy in ("optimal", twentyone.Policy(game, eager, ignores=game.ledger_fields)):
         exact, dealt = (twentyone.evaluate(policy, env, simulate=rounds) for rounds in (None, budget(4e6)))
         assert exact.method == "exact"
         assert abs(exact.value - dealt.value) < Z * error_of(dealt)

@@ -18,6 +18,7 @@ from ...games.game import Game
 from ...games.policies.betting import with_bets
 from ...games.policies.estimates import Estimates, by_state
 from ...games.policies.policy import Policy, legal_in, table_policy
+from ...games.protocols import Betting
 from ..settings import RunConfig
 from .tabular_methods import STAGES, Method, TextbookMethod, TunedMethod
 
@@ -37,7 +38,7 @@ class _Task:
         states, algo = game.states(ignores), config.algo
         if states is None:
             play = for_the_caller("rules={'play': POLICY}", "--rule play=POLICY")
-            hint = f"turn off play_by_count, give {play}, or use" if game.has_bets else "use"
+            hint = f"turn off play_by_count, give {play}, or use" if isinstance(game, Betting) else "use"
             raise InputError(f"{game.name} has too many states for {algo} under these rules: {hint} maskable-ppo")
         self.game, self.states, self.algo, self.gamma = game, states, algo, config.settings.get("gamma", 1.0)
         family = TextbookMethod if config.textbook else TunedMethod
@@ -77,7 +78,7 @@ class _Indices:
 
     def __init__(self, play: _Task, seed: int) -> None:
         game, self.play = play.game, play
-        self.hands = game.all_states(play.states.ignores | game.ledger)
+        self.hands = game.all_states(play.states.ignores | game.ledger_fields)
         self.sums = np.zeros((len(self.hands), len(game.actions), len(game.actions), indices.YY + 1))
         self.world = new_world(game, play.world.opponents, play.states, restarts=0.0)
         seed_tables(game.episode, self.world.tables, [seed, seed])
@@ -112,7 +113,7 @@ class TabularLearner:
     def __init__(self, env: CardEnv, config: RunConfig) -> None:
         self.env, self.config, self.steps, self.stage = env, config, 0, 0
         self.tasks: dict[str, _Task] = {}
-        for name, (game, unread) in env.game.learning_tasks(config.settings).items():
+        for name, (game, unread) in _learning_tasks(env.game, config).items():
             self.tasks[name] = _Task(
                 game, env.opponents, _for_bets_beside_play(config) if self.tasks else config, unread
             )
@@ -165,7 +166,8 @@ class TabularLearner:
             (task,) = self.tasks.values()
             return task.q_values(game)
         play, bets = self.tasks["play"].q_values(game), self.tasks["bets"].q_values(game)
-        in_a_round = game.columns(play.observations)["betting"] == 0
+        assert isinstance(game, Betting)
+        in_a_round = game.columns(play.observations)[game.betting_field] == 0
         return QValues(
             np.vstack([bets.observations, play.observations[in_a_round]]),
             np.vstack([bets.values, play.values[in_a_round]]),
@@ -184,6 +186,12 @@ class TabularLearner:
         self.steps, self.stage = state["progress"].tolist()
         for key, array in self._arrays().items():
             array[...] = state[key]
+
+
+def _learning_tasks(game: Game, config: RunConfig) -> dict[str, tuple[Game, frozenset[str]]]:
+    if isinstance(game, Betting):
+        return game.learning_tasks(config.settings)
+    return {"play": (game, frozenset())}
 
 
 def _for_bets_beside_play(config: RunConfig) -> RunConfig:

@@ -17,6 +17,7 @@ from ...core.errors import InputError
 from ...envs.common.card_env import CardEnv, Step
 from ...games.catalogue import GAMES
 from ...games.policies.policy import Policy
+from ...games.series import Series
 from ..settings import RunConfig
 from ..user_code import OwnCode
 
@@ -69,7 +70,7 @@ class _CountedVector(VectorWrapper):
 class OwnLearner:
     def __init__(self, env: CardEnv, config: RunConfig, own: OwnCode) -> None:
         self.config, self.own, self.reader, self.tally = config, own, Reader(UserEnv(env)), Tally()
-        self.budget, self._counts_rounds = config.settings["steps"], env.game.round is env.game
+        self.budget, self._counts_rounds = config.settings["steps"], not isinstance(env.game, Series)
         self._latest: Any = None
         self._is_class = inspect.isclass(own.code)
         self._env = _Counted(gym.make(GAMES[config.game].env_id, **config.rules), self.tally)

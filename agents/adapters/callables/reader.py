@@ -17,6 +17,7 @@ from ....envs.common.card_env import CardEnv
 from ....games.fields import FIRST_FIELDS
 from ....games.names import fields_of_parameters
 from ....games.policies.reading import Reading
+from ....games.protocols import Multiplayer
 from ...formats.q_tables.records import renumbers
 from .. import hints as words
 from .. import notes as doubts
@@ -214,7 +215,7 @@ class _Reader:
         """A network's first layer takes just one width, which may be that of the observation or of its one-hot code."""
         if shown := self._try(self._packings(None)):
             return self._unbatched_if_rows_mix(shown), ""
-        parts = [self.game.fields] if "dealer_upcard" in self.game.unseen else [self.game.fields, THREE]
+        parts = [self.game.fields] if "dealer_upcard" in self.game.hidden_fields else [self.game.fields, THREE]
         forms = [form for fields in parts for one_hot in (False, True) for form in self._packings(fields, one_hot)]
         return self._unbatched_if_rows_mix(self._first_of(forms)), "nothing else has the width that it takes"
 
@@ -309,7 +310,7 @@ class _Reader:
     def ask_about_other_seats(self, fit: _Fit) -> str:
         """From other seats or against other opponents, as for NashConv, every state can occur. Returns any doubt."""
         impossible = fit.agent.impossible
-        if impossible is None or not self.game.has_opponents:
+        if impossible is None or not isinstance(self.game, Multiplayer):
             return ""
         fit.agent.impossible = None
         try:

@@ -58,7 +58,7 @@ def form_of(caller: Caller, env: UserEnv, shown: Array | None) -> Form:
         is_plain, is_one_hot = list(getattr(space, "nvec", ())) == sizes, space.shape == (sum(sizes),)
         if actions != count or not (is_plain or is_one_hot):
             continue
-        if fields != game.fields and "dealer_upcard" in game.unseen:
+        if fields != game.fields and "dealer_upcard" in game.hidden_fields:
             raise InputError(f"{caller.name} is a model for classic, not for {game.name}")
         if is_one_hot:
             _check_one_hot(caller, sizes)

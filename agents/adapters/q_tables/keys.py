@@ -11,6 +11,7 @@ from ....envs.common.card_env import CardEnv
 from ....games.cards import ACE, LIMIT, TEN
 from ....games.fields import FIRST_FIELDS
 from ....games.game import Game
+from ....games.protocols import Betting
 
 THREE = tuple(FIRST_FIELDS)
 FLAT_STATES = int(np.prod(list(FIRST_FIELDS.values())))
@@ -70,11 +71,13 @@ def _problem(columns: dict[str, Array], keys: Array, used: Array, game: Game) ->
         expected = "true or false, as usable_ace is" if field == "usable_ace" else f"a value that {field} takes"
         return f"in the key {tuple(keys[row].tolist())}, {keys[row, part]} is not {expected}"
     upcards = set(columns["dealer_upcard"][used].tolist()) if "dealer_upcard" in columns else set()
-    if "dealer_upcard" in game.unseen and upcards and 0 not in upcards:
+    if "dealer_upcard" in game.hidden_fields and upcards and 0 not in upcards:
         return "the dealer's card is face down here, which is 0"
-    if "dealer_upcard" not in game.unseen and "betting" not in columns and 0 in upcards and TEN not in upcards:
+    if isinstance(game, Betting) and game.betting_field in columns:
+        return None  # a bet is made with no hand and no upcard
+    if "dealer_upcard" not in game.hidden_fields and 0 in upcards and TEN not in upcards:
         return "its upcards start at 0 and never come to 10"
-    return _problem_with_totals(columns, used) if "total" in columns and "betting" not in columns else None
+    return _problem_with_totals(columns, used) if "total" in columns else None
 
 
 def _problem_with_totals(columns: dict[str, Array], used: Array) -> str | None:
@@ -153,7 +156,7 @@ def is_flat_index(numbers: Array, used: Array, env: CardEnv) -> bool:
         return False
     if len(numbers) == FLAT_STATES:
         return True
-    could_be_ours = hasattr(env, "states") and numbers.max() < len(env.states) <= FLAT_STATES
+    could_be_ours = env.has_model and numbers.max() < len(env.states) <= FLAT_STATES
     return bool(used.sum() > 100 and _can_all_occur(_flat_keys(numbers[used])) and not could_be_ours)
 
 
@@ -166,7 +169,7 @@ def read_numbers(name: str, numbers: Array, answers: Array, env: CardEnv, is_arr
     if is_array and listed is not None and len(numbers) == len(listed):
         return Keys(game.fields, listed.observations, numbers, ("it has a row for each state that the game lists",))
     found = f"{len(numbers)} rows" if is_array else f"states numbered up to {numbers.max()}"
-    if not hasattr(env, "states"):
+    if not env.has_model:
         raise InputError(f"{name} has {found}, and the states of {game.name} have no numbers under these rules")
     observations, end = env.state_observations[:-1], env.states[-1]
     if is_array and len(numbers) not in (end, end + 1):

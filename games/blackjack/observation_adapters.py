@@ -6,7 +6,7 @@ import numpy as np
 
 from ...core.compiled import Array
 from ..cards import LIMIT
-from ..game import StandIn
+from ..protocols import ObservationAdapter
 from .options import BlackjackOptions
 
 Seen = dict[str, Array]
@@ -27,19 +27,19 @@ def _among_fewer_hands(seen: Seen) -> Seen:
 
 def _unsplit(game: BlackjackOptions, seen: Seen) -> Seen:
     """A 21 is shown with more than two cards, since it is no natural."""
-    of_the_split = {"was_split", "hands_waiting", *game.ledger} - {"insured"}
+    of_the_split = {"was_split", "hands_waiting", *game.ledger_fields} - {"insured"}
     two_cards = seen["two_cards"] * (seen["total"] < LIMIT)
     return seen | dict.fromkeys(of_the_split, np.zeros_like(seen["total"])) | {"two_cards": two_cards}
 
 
-def stand_ins(game: BlackjackOptions, source: BlackjackOptions) -> list[StandIn]:
-    in_steps, ledger = partial(_in_steps, game, source), game.ledger | source.ledger
+def observation_adapters(game: BlackjackOptions, source: BlackjackOptions) -> list[ObservationAdapter]:
+    in_steps, ledger = partial(_in_steps, game, source), game.ledger_fields | source.ledger_fields
     rounded = "stakes are rounded up to the steps that it knows" if game.wager_steps != source.wager_steps else ""
-    found = [StandIn(rounded, in_steps, ledger)]
+    found = [ObservationAdapter(rounded, in_steps, ledger)]
     if game.max_hands != source.max_hands:
         how = "a split hand is shown as the first of two if others are waiting, and otherwise as the second"
-        found.append(StandIn(how, lambda seen: _among_fewer_hands(in_steps(seen))))
+        found.append(ObservationAdapter(how, lambda seen: _among_fewer_hands(in_steps(seen))))
     if game.split_rules != source.split_rules:
         how = "a split hand of a kind that it never met, such as a pair that may split again, is shown as a fresh hand"
-        found.append(StandIn(how, lambda seen: _unsplit(game, in_steps(seen))))
+        found.append(ObservationAdapter(how, lambda seen: _unsplit(game, in_steps(seen))))
     return found
