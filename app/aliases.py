@@ -30,6 +30,7 @@ ALIASES = {
     "evaluations.tournament": "evaluations.comparing.tournament",
     # In pickles.
     "envs.alias": "envs.common.alias_method",
+    "envs.alias:Transitions": "solvers.dynamics",
     "envs.card_tables": "envs.vectorized.card_engine",
     "envs.model_tables": "envs.vectorized.model_engine",
     "envs.seats": "envs.common.multiagent_base",

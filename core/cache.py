@@ -20,7 +20,7 @@ from pathlib import Path
 import numba
 from platformdirs import user_cache_path
 
-LAYERS = ("core", "games", "envs", "solvers", "agents", "evaluations")
+LAYERS = ("core", "games", "solvers", "envs", "agents", "evaluations")
 """The folders that hold compiled code. Each imports only from those before it."""
 DAYS_UNUSED = 30
 """What other versions left in the cache is deleted once it has not been used for this long."""

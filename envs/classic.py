@@ -126,7 +126,8 @@ class ClassicEnv(CardEnv):
     def _change_rule(self, name: str, value: bool) -> None:
         self.game = self.game.with_option(name, value)
         self.rules = self.game.rules()
-        vars(self).pop("_model", None)
+        vars(self).pop("_dynamics", None)
+        self._model_copies = {}
 
     @property
     def player(self) -> list[int]:
@@ -154,7 +155,7 @@ class ClassicEnv(CardEnv):
         """The present state of `P`. A natural has its own, which its observation does not show."""
         if self.tables[0].done:
             return self.states[-1]
-        return self._model.shared.state_of(self._get_obs(), unlisted=is_two_card_21(self.tables[0].player))
+        return self._dynamics.state_of(self._get_obs(), unlisted=is_two_card_21(self.tables[0].player))
 
 
 make_vector = partial(vectorise, ClassicEnv)

@@ -11,10 +11,10 @@ import numpy as np
 
 from ..core.errors import require
 from ..games.catalogue import DEFAULT_ENV
-from .common.alias_method import FIRST_STATE
+from ..solvers.dynamics import dynamics_of
+from .common.alias_method import FIRST_STATE, alias_tables_of
 from .common.card_env import CardEnv
 from .common.factory import EnvLike, make_env
-from .common.hooks import alias_tables_of, transition_model
 
 if TYPE_CHECKING:
     import jax
@@ -122,7 +122,7 @@ class FunctionalEnv:
     """One game. An illegal action plays as action 0, as does one outside the space: nothing here can raise."""
 
     def __init__(self, env: CardEnv) -> None:
-        dynamics = transition_model(env.game, env.opponents)
+        dynamics = dynamics_of(env.game, env.opponents)
         tables = alias_tables_of(dynamics)
         self.name, self.game = env.game.name, env.game
         self.num_actions, self.num_states = len(env.game.actions), len(dynamics.start)

@@ -13,7 +13,7 @@ from ..games.game import Game
 from ..games.states import States, lookup
 from .blackjack import BlackjackEnv
 from .common.card_env import CardEnv
-from .common.hooks import read_opponent
+from .common.opponents import read_opponent
 from .vectorized.vector_env import vectorise
 
 

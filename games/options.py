@@ -11,6 +11,20 @@ import numpy as np
 from ..core.compiled import Array, record_of
 from ..core.errors import InputError, check_choice, check_flag, check_keys, check_number, check_whole
 
+Rules = Mapping[str, Any] | None
+"""A game's options by name, such as `{"decks": 6}`."""
+
+
+def merge_rules(rules: Rules, keywords: Mapping[str, Any]) -> dict[str, Any]:
+    """Join the options that were given in `rules=` with those that were given as keywords."""
+    if rules is None:
+        return dict(keywords)
+    if not isinstance(rules, Mapping) or not all(isinstance(name, str) for name in rules):
+        raise InputError(f"rules must be a dict of options by name, such as {{'decks': 6}}, not {rules!r}")
+    if twice := [name for name in rules if name in keywords]:
+        raise InputError(f"{twice[0]} is given both in rules and as a keyword: give it once")
+    return {**rules, **keywords}
+
 
 @dataclass(frozen=True)
 class Option:

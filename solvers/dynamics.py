@@ -2,22 +2,32 @@
 
 from functools import cached_property, lru_cache
 from itertools import pairwise
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from ..core.compiled import Array, read_only
 from ..core.errors import InputError
-from ..envs.common.alias_method import Transitions
-from ..envs.common.hooks import TransitionLists
 from ..games.game import Game
 from ..games.states import UNKNOWN
-from .model import Model
+from .model import Model, NoModel
 from .objective import tidied
-from .solver import NoModel, solver_for
+from .solver import solver_for
 
 MOST_PAIRS_IN_LISTS = 2_000_000
 """As Python lists, each million takes about a gigabyte."""
+
+
+TransitionLists = dict[int, dict[int, list[tuple[float, int, float, bool]]]]
+
+
+class Transitions(NamedTuple):
+    """The outcomes of pair `p`, which is `state * actions + action`, are those from `first[p]` to `first[p + 1]`."""
+
+    first: Array
+    chances: Array
+    next_states: Array
+    rewards: Array
 
 
 class Dynamics:

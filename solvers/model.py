@@ -11,6 +11,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ..core.compiled import Array, read_only
+from ..core.errors import InputError
 from ..games.cards import PACK, PACK_COUNTS, TEN
 from .analysis import TIE, Analysis, Decisions
 from .objective import PLAIN, Objective, tidied
@@ -18,6 +19,10 @@ from .returns import Returns
 
 DRAW = PACK_COUNTS / PACK
 """The chance of each value on the infinite deck, Aces first."""
+
+
+class NoModel(InputError, AttributeError):
+    """There is no `P` under these rules. As an AttributeError, it makes `hasattr` say so too."""
 
 
 @dataclass

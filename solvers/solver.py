@@ -13,11 +13,7 @@ from ..games.policies.charts import upcard_chart
 from ..games.policies.policy import Policy
 from .analysis import Analysis, Exploitability, HandValues, IndexPlay, MatchPlay, SeatCard, Shows
 from .cells import Cell, CellSums, cell_means
-from .model import Model
-
-
-class NoModel(InputError, AttributeError):
-    """There is no `P` under these rules. As an AttributeError, it makes `hasattr` say so too."""
+from .model import Model, NoModel
 
 
 class Solver:

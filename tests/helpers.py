@@ -16,7 +16,7 @@ import pytest
 import twentyone
 
 ROOT = Path(__file__).parents[1]
-LAYERS = ["course", "cli", "training", "evaluations", "agents", "solvers", "envs", "games", "core"]
+LAYERS = ["course", "cli", "training", "evaluations", "agents", "envs", "solvers", "games", "core"]
 DATA = ROOT / "tests" / "data"
 CHARTS = DATA / "charts"
 BLACKJACK, TWENTY_ONE, CLASSIC = (

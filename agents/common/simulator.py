@@ -4,9 +4,9 @@ import numpy as np
 
 from ...core.compiled import Array, blank, compiled
 from ...core.streams import STREAM, sample, seed_one
-from ...envs.common.alias_method import FIRST_STATE, AliasTables, draw, slot_drawn
+from ...envs.common.alias_method import FIRST_STATE, AliasTables, alias_tables_of, draw, slot_drawn
 from ...envs.common.card_env import CardEnv
-from ...envs.common.hooks import alias_tables_of, transition_model
+from ...solvers.dynamics import dynamics_of
 from ..model_based import Samples
 
 
@@ -42,7 +42,7 @@ def _seed(streams: Array, seed: np.uint64) -> None:
 
 class Simulator:
     def __init__(self, env: CardEnv) -> None:
-        dynamics = transition_model(env.game, env.opponents)
+        dynamics = dynamics_of(env.game, env.opponents)
         self.observations, self.legal = dynamics.observations, dynamics.legal
         self._tables = alias_tables_of(dynamics)
         self._outcomes = self._tables.outcome_by_slot()

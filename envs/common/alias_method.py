@@ -4,27 +4,20 @@ A distribution over n outcomes becomes n equally likely columns. Each holds its 
 another, its alias, above that. So one random number picks a column and then one of the two.
 """
 
+from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
 
 from ...core.compiled import Array, Record, compiled, inlined, read_only, record
 from ...core.streams import next_bits
+from ...solvers.dynamics import Dynamics
 
 SPAN = record(first="u4", count="u4")
 """The columns of one distribution."""
 FIRST_STATE = -1
 """The span from which an episode's first state is drawn."""
 _WHOLE = 2**32
-
-
-class Transitions(NamedTuple):
-    """The outcomes of pair `p`, which is `state * actions + action`, are those from `first[p]` to `first[p + 1]`."""
-
-    first: Array
-    chances: Array
-    next_states: Array
-    rewards: Array
 
 
 class AliasTables(NamedTuple):
@@ -67,7 +60,9 @@ def _fill_columns(first: Array, chances: Array, thresholds: Array, aliases: Arra
                 talls -= 1
 
 
-def alias_tables(transitions: Transitions, played_pairs: Array, start: Array) -> AliasTables:
+@lru_cache(maxsize=4)
+def alias_tables_of(dynamics: Dynamics) -> AliasTables:
+    transitions, played_pairs, start = dynamics.transitions, dynamics.played_pairs, dynamics.start
     end, firsts = len(start) - 1, np.flatnonzero(start)
     payouts, payout = np.unique(transitions.rewards, return_inverse=True)
     outcomes = np.append(np.where(transitions.next_states == end, end + payout, transitions.next_states), firsts)

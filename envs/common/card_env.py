@@ -3,7 +3,7 @@
 import operator
 from collections.abc import Callable, Mapping
 from functools import cached_property
-from typing import Any, ClassVar, Self
+from typing import Any, ClassVar, Self, TypeVar
 
 import cloudpickle
 import gymnasium as gym
@@ -17,8 +17,9 @@ from ...core.waiting import soonest
 from ...games.game import Game
 from ...games.policies.policy import Policy, warn_of_other_rules
 from ...games.scene import Scene
+from ...solvers.dynamics import Dynamics, TransitionLists, dynamics_of
+from ...solvers.model import NoModel
 from ..rendering.display import Display
-from .hooks import OwnModel, TransitionLists, transition_model
 from .infos import blank_info, revealer
 from .kernels import begin_one, seed_tables, show_one, step_one
 from .start_states import deal_start_state
@@ -26,6 +27,7 @@ from .start_states import deal_start_state
 OBSERVATION: Any = np.int32
 RENDER_MODES = ["ansi", "rgb_array", "human"]
 ILLEGAL_MODES = ("stand", "raise")
+Copy = TypeVar("Copy")
 Step = tuple[Any, float, bool, bool, dict[str, Any]]
 
 
@@ -68,7 +70,6 @@ class CardEnv(gym.Env[Any, Any]):
     play: Policy | None = None
     """Who plays the agent's hands, if it only bets."""
 
-    _original: "CardEnv | None" = None
     legacy_info = False
     """Whether `info` is as in release 1.0.0, where a key is absent from the steps that it says nothing of."""
     reveal = True
@@ -108,6 +109,7 @@ class CardEnv(gym.Env[Any, Any]):
         self._actions = range(len(self.game.actions))
         self._stream_source: np.random.Generator | None = None
         self._started = self._playing = False
+        self._model_copies: dict[str, Any] = {}
 
     def set_up(self, options: dict[str, Any]) -> tuple[Game, Any]:
         """The game, and whoever else plays it in the form that its kernel takes."""
@@ -181,20 +183,30 @@ class CardEnv(gym.Env[Any, Any]):
         return Display(self.render_mode, self.metadata["render_fps"])
 
     @cached_property
-    def _model(self) -> OwnModel:
-        return self._original._model if self._original else OwnModel(transition_model(self.game, self.opponents))
+    def _dynamics(self) -> Dynamics:
+        return dynamics_of(self.game, self.opponents)
 
     @property
     def has_model(self) -> bool:
         """Whether the environment has the transition model `P` under its rules. Asking builds the model."""
-        return hasattr(self, "_model")
+        try:
+            return bool(self.states)
+        except NoModel:
+            return False
+
+    def _own_copy(self, name: str, make: Callable[[Dynamics], Copy]) -> Copy:
+        """Return this environment's copy of a part of the shared model, in which its user may write."""
+        if name not in self._model_copies:
+            self._model_copies[name] = make(self._dynamics)
+        copy: Copy = self._model_copies[name]
+        return copy
 
     def __getstate__(self) -> dict[str, Any]:
-        rebuilt = ("_begin", "_step", "_reveal", "_blank_info", "_display", "_model")
+        rebuilt = ("_begin", "_step", "_reveal", "_blank_info", "_display", "_dynamics", "_model_copies")
         return {name: value for name, value in vars(self).items() if name not in rebuilt}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
-        vars(self).update({"other_players": {}, "others_read_as": {}, "notes": []} | state)
+        vars(self).update({"other_players": {}, "others_read_as": {}, "notes": [], "_model_copies": {}} | state)
         # Pickling can turn the records into plain structs, whose fields are not attributes.
         self.tables = self.tables.astype(self.game.tables(0).dtype)
         self.rules = self.game.rules()
@@ -202,8 +214,8 @@ class CardEnv(gym.Env[Any, Any]):
     def twin(self) -> Self:
         """Another of the same game, for `sit_at`. It is cheap, since it shares the rules, the display and `P`."""
         twin = object.__new__(type(self))
-        vars(twin).update(vars(self), _original=self, _display=self._display)
-        for name in ("_model", "_begin", "_step"):
+        vars(twin).update(vars(self), _display=self._display)
+        for name in ("_begin", "_step"):
             vars(twin).pop(name, None)
         twin._observation = np.zeros_like(self._observation)
         return twin
@@ -300,23 +312,23 @@ class CardEnv(gym.Env[Any, Any]):
     @property
     def P(self) -> TransitionLists:
         """`P[state][action]` lists `(probability, next_state, reward, terminated)`, as in FrozenLake."""
-        return self._model.lists
+        return self._own_copy("P", Dynamics.as_lists)
 
     @property
     def initial_state_distrib(self) -> Array:
         """The chance that an episode starts in each state of `P`."""
-        return self._model.start
+        return self._own_copy("start", lambda dynamics: dynamics.start.copy())
 
     @property
     def states(self) -> range:
         """The states of `P`: all the reachable ones, and last the one in which episodes end."""
-        return range(len(self._model.start))
+        return range(len(self._dynamics.start))
 
     @property
     def state_observations(self) -> Array:
         """The observation in each state of `P`. That of the last state is all zeros."""
-        return self._model.observations
+        return self._own_copy("observations", lambda dynamics: dynamics.observations.copy())
 
     def state_of(self, observation: Any) -> int:
         """The state of `P` for an observation at which the player moves."""
-        return self._model.shared.state_of(observation)
+        return self._dynamics.state_of(observation)

@@ -6,6 +6,7 @@ import gymnasium as gym
 
 from ...core.errors import InputError, suggestion
 from ...games.catalogue import GAMES, Listing, load
+from ...games.options import Rules, merge_rules
 from .card_env import CardEnv
 from .unwrapping import layers_of
 
@@ -22,8 +23,9 @@ EnvLike: TypeAlias = str | gym.Env[Any, Any] | ManyTables
 PEER_ID = "Blackjack-v1"
 
 
-def make_env(env: EnvLike, /, **options: Any) -> CardEnv:
+def make_env(env: EnvLike, /, rules: Rules = None, **options: Any) -> CardEnv:
     """The bare environment. `Blackjack-v1`, as an id or an instance, stands for the classic game."""
+    options = merge_rules(rules, options)
     if isinstance(env, str):
         made: CardEnv = load(listing_of(env).env)(**options)
         return made

@@ -10,7 +10,6 @@ from ...games.game import Game
 from ...games.policies.policy import Policy
 from ...games.twenty_one.game import TwentyOne
 from ...games.twenty_one.match_game import Match
-from .hooks import read_opponent
 
 DOCUMENTED_OPPONENT = "stick-17"
 
@@ -19,6 +18,14 @@ def split_options(game_type: type[Game], options: dict[str, Any]) -> tuple[dict[
     """The game's own options, and the opponents."""
     check_keys(f"{game_type.name} option", options, [*game_type.option_names(), "opponents"])
     return {name: value for name, value in options.items() if name != "opponents"}, options.get("opponents")
+
+
+def read_opponent(opponent: Any, game: Game) -> Policy:
+    """Read a name, a file, a function or a Q-table as a policy that never changes."""
+    # The one upward import: an opponent is any agent, and reading an agent takes an environment.
+    from ...agents.adapters.loading import as_snapshot
+
+    return as_snapshot(opponent, game)
 
 
 def read_opponents(game: TwentyOne | Match, opponents: Any) -> list[Policy]:

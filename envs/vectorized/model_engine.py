@@ -9,9 +9,9 @@ import numpy as np
 from ...core.compiled import Array, blank, compiled, entry_point, inlined, record
 from ...core.errors import InputError
 from ...core.streams import STREAM, next_bits, seed_one
-from ..common.alias_method import FIRST_STATE, AliasTables, aim, draw, outcome_at
+from ...solvers.dynamics import dynamics_of
+from ..common.alias_method import FIRST_STATE, AliasTables, aim, alias_tables_of, draw, outcome_at
 from ..common.card_env import OBSERVATION, CardEnv
-from ..common.hooks import alias_tables_of, transition_model
 from ..common.kernels import all_within
 from .engine import Stepped, Tables
 
@@ -110,7 +110,7 @@ class ModelTables(Tables):
         self._load_model()
 
     def _load_model(self) -> None:
-        dynamics = transition_model(self.game, self.opponents)
+        dynamics = dynamics_of(self.game, self.opponents)
         self._model, self._legal = alias_tables_of(dynamics), dynamics.legal
         self._observations = dynamics.observations.astype(OBSERVATION)
         mask_of = np.vstack([self._legal, np.zeros_like(self._legal[0])]).astype(np.int8)  # and last, no mask at all

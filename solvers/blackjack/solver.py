@@ -15,9 +15,8 @@ from ...games.policies.policy import Policy
 from ..analysis import Analysis, HandValues, Shows
 from ..cells import CellSums
 from ..hands import all_hands, hand_name
-from ..model import Model
+from ..model import Model, NoModel
 from ..model_solver import ModelSolver
-from ..solver import NoModel
 from .by_hands import Play, analyse_by_hands
 from .charts import solve_blackjack
 from .composition import Upcard

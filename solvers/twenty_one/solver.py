@@ -14,8 +14,8 @@ from ...games.policies.transfer import adapt
 from ...games.twenty_one.game import TwentyOne
 from ..analysis import Analysis, Exploitability, HandValues, SeatCard, Shows
 from ..cells import CellSums
-from ..model import Model
-from ..solver import NoModel, Solver
+from ..model import Model, NoModel
+from ..solver import Solver
 from .advice import advise
 from .card import card_of
 from .charts import cell_sums, usual_moves

@@ -12,7 +12,8 @@ from scipy.sparse import coo_matrix
 
 import twentyone
 from twentyone import CardVecEnv, InputError
-from twentyone.envs.common.hooks import alias_tables_of, transition_model
+from twentyone.envs.common.alias_method import alias_tables_of
+from twentyone.solvers.dynamics import dynamics_of
 
 GAMES = [
     (BLACKJACK, {}),
@@ -104,7 +105,7 @@ def test_the_chi_square_test_notices_another_rule():
 
 def test_the_alias_tables_hold_the_chances_of_p():
     model = gym.make(BLACKJACK).unwrapped
-    tables = alias_tables_of(transition_model(model.game, None))
+    tables = alias_tables_of(dynamics_of(model.game, None))
     for pair in np.random.default_rng(0).integers(6 * tables.end, size=300).tolist():
         first, count = tables.spans[pair].tolist()
         columns, held = tables.columns[first : first + count], np.zeros(len(tables.payouts))

@@ -9,6 +9,7 @@ from gymnasium.vector import VectorActionWrapper, VectorObservationWrapper, Vect
 from ....core.errors import InputError
 from ....envs.common.factory import EnvLike, make_env
 from ....envs.common.unwrapping import ONLY_WATCHING, layers_of, link_of
+from ....games.options import Rules, merge_rules
 
 _LIBRARIES = ("gymnasium", "stable_baselines3", "minari")
 _REMEMBERING = (
@@ -61,7 +62,8 @@ def names_of(wrappers: list[Any]) -> str:
 class UserEnv:
     """`env` taken apart, from an id with its options or from an instance with any wrappers."""
 
-    def __init__(self, env: EnvLike, **options: Any) -> None:
+    def __init__(self, env: EnvLike, rules: Rules = None, **options: Any) -> None:
+        options = merge_rules(rules, options)
         self.layers = layers_of(make_env(env, **options) if isinstance(env, str) or options else env)
         self.centre = self.layers[-1]
         """What deals the cards: one of our environments, or `Blackjack-v1`."""
