@@ -1,87 +1,167 @@
-"""Charts as policies, and the checks that a chart read from a file is whole."""
+"""The one chart or Q-table that a file holds."""
 
 import re
+from dataclasses import replace
 from pathlib import Path
 
+import numpy as np
+
 from ...core.errors import InputError
-from ...games.cards import ACE, LIMIT, value_name
-from ...games.chart import ALL_ROWS, HARD, PAIR, SOFT, Chart, ChartAxes
+from ...games.chart import KINDS, ChartAxes
 from ...games.game import Game
-from ...games.moves import DEALER_STANDS, DOUBLE, SPLIT, SURRENDER
-from ...games.policies.charts import axes_of, chart_policy
 from ...games.policies.policy import Policy
-from ...games.policies.transfer import adapt
-from ...games.twenty_one.game import hand_kinds
-from .charts.hands import Choice, Key
+from .charts.entries import CARDS_HELD, UPCARDS, Axis, Entry
+from .charts.hands import choices_of
 from .charts.hands import row_name as row_name
-from .contents import Content, Reader, SavedChart
+from .charts.long import can_only_be_long, completed_header, long_entries, long_header
+from .charts.nested import entries_of, section_and_rest
+from .charts.policy import SavedChart, axis_of, policy_of
+from .charts.wide import WideReader
+from .file_types.json_documents import Part
+from .file_types.opening import check_format, open_source
 from .parsing.cells import Cells, Legend
-from .parsing.entries import CARDS_HELD, UPCARDS, Axis
-from .parsing.labels import heading_kind, title_kind
-from .parsing.sources import check_format
-from .q_tables.records import SavedTable as SavedTable
+from .parsing.headers import ACTION, fields_in, listed, measure_of, name_of
+from .parsing.spreadsheets import CHART_ROWS, DOCUMENT_SUFFIXES, SHEET_SUFFIXES, Sheet, too_large
+from .q_tables.json_keys import is_table, records_of
+from .q_tables.records import SavedTable, check_array_is_not_renumbered, content_of
+from .q_tables.rows import sheet_table
 
-REQUIRED = {HARD: range(9, 18), SOFT: range(13, 20)}
-_NEXT_ROWS = ("a,", "a-", "a:", "ace", "soft 1", "s1", "pair 1", "pairs", "split", "hand")
-"""How the row after the hard totals may begin."""
-
-
-def axis_of(game: Game) -> Axis:
-    field = axes_of(game).field_name
-    return next(axis for axis in (UPCARDS, CARDS_HELD) if axis.field == field)
+Content = SavedChart | SavedTable
 
 
-def _is_totals_only(saved: SavedChart, path: Path) -> bool:
-    """Whether a chart has plain totals up to 21, and no sign that other hands were meant to follow."""
-    if title_kind(path.stem) == HARD or any(kind != HARD for kind, _, _ in saved.choices):
-        return False
-    if any(entry.section is not None or re.search(r"\bh(ard)?(\b|\d)|\dh", entry.label) for entry in saved.entries):
-        return False
-    for sheet in saved.sheets:
-        if any(heading_kind(cell) is not None for row in sheet.rows for cell in row):
-            return False
-        last = ",".join(cell for cell in sheet.rows[-1] if cell)
-        if last and any(opening.startswith(last) for opening in _NEXT_ROWS):
-            return False
-    return any(str(LIMIT) in entry.label for entry in saved.entries)
+def _agree(one: Content, other: Content) -> bool:
+    if isinstance(one, SavedTable) and isinstance(other, SavedTable):
+        return one.agrees_with(other)
+    return one == other
 
 
-def _check_whole(path: Path, choices: dict[Key, Choice], axis: Axis) -> None:
-    rows = {key[:2] for key in choices}
-    for kind, totals in REQUIRED.items():
-        for row in totals:
-            if (kind, row) not in rows:
-                raise InputError(f"{path} has no row for {row_name(kind, row)}; is it cut off?")
-    held = {(soft, total, cards) for total, soft, cards in hand_kinds().tolist()}
-    for key in [(*row, column) for row in sorted(rows) for column in sorted(axis.values)]:
-        if key not in choices and (axis is UPCARDS or key in held):
-            where = f"against {value_name(key[2])}" if axis is UPCARDS else f"with {key[2]} cards"
-            raise InputError(f"{path} has no move for {row_name(*key[:2])} {where}; is it cut off?")
-    pairs = {row for kind, row in rows if kind == PAIR}
-    for card in (ACE, 8):
-        if pairs and card not in pairs:
-            raise InputError(f"{path} has rows for pairs, but none for {row_name(PAIR, card)}; is it cut off?")
+def _only(found: dict[str, Content]) -> Content | None:
+    """The one chart or table among some, by where each is. Moves count before the values that they came from."""
+    moves = {place: one for place, one in found.items() if isinstance(one, SavedChart) or one.gives == ACTION}
+    if not found:
+        return None
+    (first_place, first), *others = (moves or found).items()
+    for place, other in others:
+        if not _agree(first, other):
+            raise InputError(f"two policies differ, so keep one: that in {first_place}, and that in {place}")
+    return first
 
 
-def _assumptions(choices: dict[Key, Choice], game: Game) -> list[str]:
-    """What is taken for granted about the cells that are left out."""
-    rows, assumed = {key[:2] for key in choices}, []
-    left_out = [(kind, row) for kind in REQUIRED for row in ALL_ROWS[kind] if (kind, row) not in rows]
-    for stands, word in ((False, "hit"), (True, "stand")):
-        if names := [row_name(kind, row) for kind, row in left_out if (row >= DEALER_STANDS + kind) == stands]:
-            assumed.append(f"{word} on {', '.join(names)} (no row)")
-    if any(choice.moves in ((DOUBLE,), (SURRENDER,)) for choice in choices.values()):
-        assumed.append("where a move is not legal and no other is named, stand on hard 17 or soft 18 and up, or hit")
-    axes = axes_of(game)
-    if SPLIT in axes.moves:
-        absent = [row_name(PAIR, card) for card in ALL_ROWS[PAIR] if (PAIR, card) not in rows]
-        if len(absent) == len(ALL_ROWS[PAIR]):
-            assumed.append("never split (no pair rows)")
-        elif absent:
-            assumed.append(f"never split {', '.join(absent)} (no row)")
-    if axes.has_insurance:
-        assumed.append("decline insurance")
-    return assumed
+class Reader:
+    def __init__(self, game: Game, axis: Axis, cells: Cells) -> None:
+        self.game, self.axis, self.cells = game, axis, cells
+
+    def content(self, path: Path) -> Content:
+        """In a folder, JSON and `.npy` files are read only if no other file has a chart or a table."""
+        source = open_source(path, SHEET_SUFFIXES)
+        sheets = [sheet for sheet in source.sheets if sheet.written]
+        if content := self._of_sheets(sheets):
+            return content
+        parts = source.parts + (open_source(path, DOCUMENT_SUFFIXES).parts if path.is_dir() else [])
+        if content := self._of_parts(parts):
+            return content
+        grids = [leaf.value for part in parts for leaf in part.leaves if isinstance(leaf.value, Sheet)]
+        grids = [sheet for sheet in sheets + grids if sheet.written]
+        if grids:
+            raise self._refusal(max(grids, key=lambda sheet: len(sheet.written)))
+        if path.is_dir():
+            raise InputError(f"{path} is neither a run folder nor a folder with a chart's hard, soft and pair files")
+        raise InputError(f"{path} has no chart or Q-table: nothing in it names a state, such as (14, 10, False)")
+
+    def _refusal(self, sheet: Sheet) -> InputError:
+        if len(sheet.written) == 1:
+            return InputError(f"{sheet.source} has only one row; is it cut off?")
+        wide = WideReader(self.axis, self.cells)
+        if can_only_be_long(sheet, self.axis) and not wide.is_workings(sheet):
+            advice = f"head the columns like kind,total,{self.axis.field},move"
+            return InputError(f"{sheet.source} begins {sheet.opening!r}, and its columns are not known: {advice}")
+        return wide.refusal(sheet)
+
+    def _of_sheets(self, sheets: list[Sheet]) -> Content | None:
+        found: dict[str, Content] = {}
+        others, faults = [], []
+        for sheet in sheets:
+            try:
+                table = sheet_table(sheet, self.game, self.axis, self.cells)
+            except InputError as fault:
+                faults.append((sheet, fault))
+                continue
+            if table is None:
+                others.append(sheet)
+            else:
+                found[sheet.source] = table
+        chart = self._chart(self._entries(others), others)
+        wide = WideReader(self.axis, self.cells)
+        for sheet, error in faults:
+            if chart is None or not wide.is_workings(sheet):  # workings beside a chart need not be a sound table
+                raise error
+        return _only({others[0].source: chart, **found} if chart else found)
+
+    def _entries(self, sheets: list[Sheet]) -> list[Entry]:
+        entries: list[Entry] = []
+        wide, grids = WideReader(self.axis, self.cells), []
+        for sheet in sheets:
+            if len(sheet.written) > CHART_ROWS and not wide.is_workings(sheet):
+                raise too_large(sheet.source)
+            header = long_header(sheet, self.axis)
+            if header is None and wide.is_workings(sheet):
+                continue
+            if header := header or completed_header(sheet, self.axis, self.cells):
+                entries += long_entries(sheet, header, self.axis, self.cells)
+            elif not can_only_be_long(sheet, self.axis):
+                grids.append(sheet)
+        return entries + wide.entries(grids)
+
+    def _chart(self, entries: list[Entry], sheets: list[Sheet]) -> SavedChart | None:
+        if not entries:
+            return None
+        return SavedChart(*choices_of(entries, self.axis, self.cells), entries, sheets)
+
+    def _of_parts(self, parts: list[Part]) -> Content | None:
+        found = {}
+        for part in parts:
+            reader = Reader(self.game, self.axis, self.cells.with_defaults(part.legend))
+            if part.leaves and (content := reader._of_part(part)):
+                found[part.place(())] = content
+        return _only(found)
+
+    def _of_part(self, part: Part) -> Content | None:
+        grids = [leaf for leaf in part.leaves if isinstance(leaf.value, Sheet)]
+        leaves = [leaf for leaf in part.leaves if not isinstance(leaf.value, Sheet)]
+        if leaves and isinstance(leaves[0].value, np.ndarray):
+            check_array_is_not_renumbered(part.place(()), self.cells)
+            return self._described(SavedTable(leaves[0].value), part)
+        if leaves and is_table(leaves):
+            if grids:
+                raise InputError(f"{grids[0].place}: this is not a move or a list of values, as the others are")
+            return self._described(SavedTable(content_of(records_of(leaves), self.cells)), part)
+        sheets = []
+        for leaf in grids:
+            section, rest = section_and_rest(leaf.keys)
+            if rest:
+                raise InputError(f"{leaf.place}: rows or records may be kept only under hard, soft or pairs")
+            if leaf.value.written:
+                sheets.append(replace(leaf.value, title="" if section is None else (*KINDS, "surrender")[section]))
+        if not leaves:
+            return self._of_sheets(sheets)
+        return self._chart([*entries_of(leaves, self.axis), *self._entries(sheets)], sheets)
+
+    def _described(self, table: SavedTable, part: Part) -> SavedTable:
+        """The table with what the keys around it say of it."""
+        clauses, name = [], name_of(part.names[-1]) if part.names else ""
+        fields = fields_in([one for one in part.fields if name_of(one) != "action"], self.game.fields)
+        if fields:
+            clauses.append(f"it lists the parts of a state as {listed(part.fields)}")
+        gives = None if re.fullmatch("policy|pi", name) else measure_of(name)
+        if name and _holds_moves(table):
+            gives = ACTION
+        if gives:
+            clauses.append(f"it is kept under {part.names[-1]}")
+        return SavedTable(table.content, fields, gives, ", and ".join(clauses))
+
+
+def _holds_moves(table: SavedTable) -> bool:
+    return isinstance(table.content, dict) and all(isinstance(one, int | str) for one in table.content.values())
 
 
 def _content(path: Path, game: Game, legend: Legend) -> Content:
@@ -103,21 +183,7 @@ def _content(path: Path, game: Game, legend: Legend) -> Content:
         raise InputError(f"{path} is a chart for {name}, not for {rules.name}") from None
 
 
-def _policy(saved: SavedChart, path: Path, game: Game) -> Policy:
-    rules, choices, assumed = game.round, dict(saved.choices), list(saved.notes)
-    if _is_totals_only(saved, path):
-        assumed.append("soft hands and pairs play by their total (the chart has plain totals and nothing else)")
-        choices |= {(SOFT, row, column): one for (_, row, column), one in choices.items() if row in ALL_ROWS[SOFT]}
-    _check_whole(path, choices, axis_of(rules))
-    assumed += _assumptions(choices, rules)
-    chart = Chart()
-    for key, choice in choices.items():
-        chart.write(*key, choice.moves)
-    notes = (f"{path}: assumed {'; '.join(assumed)}",) if assumed else ()
-    return adapt(chart_policy(rules, chart, path.name, notes), game)
-
-
 def read_file(path: Path, game: Game, legend: Legend = None) -> Policy | SavedTable:
     """A chart as a policy for `game`, or a Q-table as what its file holds."""
     content = _content(path, game, legend)
-    return content if isinstance(content, SavedTable) else _policy(content, path, game)
+    return content if isinstance(content, SavedTable) else policy_of(content, path, game)

@@ -34,8 +34,8 @@ from ..sample_observations import probes_of
 from ..snapshot import Backup
 from ..wrappers.probing import NoTable, Views, dealing, flat, posed
 from ..wrappers.stack import UserEnv
-from .entries import Entries, array_entries, axes_of_the_key, dict_entries
 from .keys import Keys, is_flat_index, read_flat_index, read_keys, read_numbers
+from .layouts import Entries, array_entries, axes_of_the_key, dict_entries
 from .pandas_frames import is_labelled, labelled_table
 
 _ROUNDING = 0.011

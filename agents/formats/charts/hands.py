@@ -8,8 +8,8 @@ from ....games.cards import ACE, LIMIT, TEN, value_name
 from ....games.chart import CHOICES, HARD, KINDS, PAIR, SOFT
 from ....games.moves import HIT, SPLIT, STAND, SURRENDER
 from ..parsing.cells import NO, YES, Cells, code_of
-from ..parsing.entries import CARDS_HELD, Axis, Entry
 from ..parsing.labels import SURRENDERS, LabelError, Rows, bare_label, hand_of, rows_of
+from .entries import CARDS_HELD, Axis, Entry
 
 Key = tuple[int, int, int]
 """A kind of hand, a total or a pair's card, and a column."""

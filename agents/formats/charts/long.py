@@ -6,11 +6,11 @@ from dataclasses import dataclass
 from ....core.errors import InputError
 from ....games.chart import HARD, PAIR, SOFT
 from ..parsing.cells import Cells
-from ..parsing.entries import BLANKS, Axis, Entry
 from ..parsing.headers import listed, name_of, role_of
 from ..parsing.labels import heading_kind, is_label, title_kind
 from ..parsing.literals import FLAGS
 from ..parsing.spreadsheets import Sheet
+from .entries import BLANKS, Axis, Entry
 
 _KIND_LETTERS = {"h": HARD, "s": SOFT, "p": PAIR}
 _TITLE_ROWS, _FEWEST_ROWS, _WIDEST = 10, 50, 9

@@ -6,10 +6,10 @@ from dataclasses import dataclass
 
 from ....core.errors import InputError
 from ..parsing.cells import Cells
-from ..parsing.entries import BLANKS, Axis, Entry
 from ..parsing.labels import CARDS, heading_kind, is_label, title_kind
 from ..parsing.literals import number_of
 from ..parsing.spreadsheets import Sheet
+from .entries import BLANKS, Axis, Entry
 
 
 @dataclass(frozen=True)

@@ -10,9 +10,17 @@ from ....core.compiled import Array
 from ....core.errors import InputError
 from ....games.names import action_named
 from ..parsing.cells import NO, YES, Cells
-from ..parsing.entries import Record
 from ..parsing.headers import MOVES
 from ..parsing.literals import Parts, whole_number_of
+
+
+@dataclass(frozen=True)
+class Record:
+    """What a Q-table says of one state: the text of a move, a value for each action, or some actions' values."""
+
+    state: Parts
+    answer: str | list[float] | dict[str, float]
+    place: str
 
 
 @dataclass(frozen=True, eq=False)

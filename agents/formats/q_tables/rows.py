@@ -6,14 +6,14 @@ from collections.abc import Iterator
 from ....core.errors import InputError
 from ....games.fields import FIRST_FIELDS
 from ....games.game import Game
+from ..charts.entries import Axis
 from ..charts.long import long_header, partial_header
 from ..parsing.cells import Cells
-from ..parsing.entries import Axis, Record
 from ..parsing.headers import PROBABILITIES, listed, name_of
 from ..parsing.literals import Parts, field_value_of, number_of, state_of, values_of
 from ..parsing.spreadsheets import Sheet
 from .columns import Plan, Planner
-from .records import SavedTable, action_of, content_of
+from .records import Record, SavedTable, action_of, content_of
 
 _HIT_OR_STAND = ("stand", "hit", 0, 1)
 

@@ -15,10 +15,9 @@ from ....games.fields import FIRST_FIELDS
 from ....games.game import Game
 from ....games.policies.checking import BadAnswer
 from ...formats.parsing.cells import Cells
-from ...formats.parsing.entries import Record
 from ...formats.parsing.literals import part_of, state_of
 from ...formats.parsing.spreadsheets import tidy
-from ...formats.q_tables.records import answer_of
+from ...formats.q_tables.records import Record, answer_of
 from ..outputs import HIT_OR_STICK, action_number, as_numbers, has_names, stacked
 
 Key = tuple[Any, ...]

@@ -12,9 +12,11 @@ from ....core.compiled import Array
 from ....core.errors import InputError
 from ....core.files import decode_text, read_bytes
 from ....core.folders import entries
+from ..parsing.labels import heading_kind
+from ..parsing.spreadsheets import CHART_LIMIT, DOCUMENT_SUFFIXES, Sheet, tidy
+from .delimited_text import text_sheet
 from .json_documents import Part, parse, parts_of
-from .labels import heading_kind
-from .spreadsheets import CHART_LIMIT, DOCUMENT_SUFFIXES, SUFFIXES, Sheet, text_sheet, tidy, workbook_sheets
+from .xlsx import workbook_sheets
 
 MAX_FILES = 20
 _FORMATS_NOT_READ = {
@@ -87,7 +89,7 @@ def _open_file(path: Path, title: str) -> Source:
     return Source(parts=list(parts_of(document, Part(str(path)))))
 
 
-def open_source(path: Path, suffixes: tuple[str, ...] = SUFFIXES) -> Source:
+def open_source(path: Path, suffixes: tuple[str, ...]) -> Source:
     """A file, or those files of a folder that have one of the suffixes."""
     if not path.is_dir():
         return _open_file(path, "")

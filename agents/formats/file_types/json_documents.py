@@ -11,12 +11,12 @@ from typing import Any
 import numpy as np
 
 from ....core.errors import InputError
-from .cells import Cells
-from .entries import UPCARDS
-from .headers import action_column, is_action, measure_of, name_of, role_of
-from .labels import heading_kind, is_label, title_kind, upcard_of
-from .literals import number_of, state_and_action_of, state_of
-from .spreadsheets import Sheet, sheet_of, tidy
+from ....games.cards import ACE, TEN
+from ..parsing.cells import Cells
+from ..parsing.headers import action_column, is_action, measure_of, name_of, role_of
+from ..parsing.labels import heading_kind, is_label, title_kind, upcard_of
+from ..parsing.literals import number_of, state_and_action_of, state_of
+from ..parsing.spreadsheets import Sheet, sheet_of, tidy
 
 Keys = tuple[str, ...]
 _LEGEND = re.compile(r"legend|codes|key|actions?( (names|order|labels|map|mapping|meanings|space))?|moves")
@@ -298,7 +298,7 @@ def _as_matrix(node: dict[str, Any], keys: Keys, part: Part) -> dict[str, Any] |
 def _upcards_under_another_name(node: dict[str, Any]) -> Keys:
     """The one list that has each upcard once, and is not the hands."""
     lists = [value for key, value in node.items() if _is_flat(value) and not _names_hands(name_of(key))]
-    found = [one for one in lists if sorted(upcard_of(tidy(card)) or 0 for card in one) == sorted(UPCARDS.values)]
+    found = [one for one in lists if sorted(upcard_of(tidy(card)) or 0 for card in one) == [*range(ACE, TEN + 1)]]
     return tuple(map(str, found[0])) if len(found) == 1 else ()
 
 

@@ -6,8 +6,7 @@ from dataclasses import dataclass
 
 from ....games.cards import ACE, TEN
 from ....games.twenty_one.rules import TRICK
-from .labels import upcard_of
-from .literals import Parts
+from ..parsing.labels import upcard_of
 
 BLANKS = ("", "-", "none", "null", "nan", "na", "n/a")
 """How people write a cell that has nothing in it."""
@@ -23,15 +22,6 @@ class Entry:
     """The upcard, or for Twenty-One the number of cards held."""
     move: str
     label_place: str
-    place: str
-
-
-@dataclass(frozen=True)
-class Record:
-    """What a Q-table says of one state: the text of a move, a value for each action, or some actions' values."""
-
-    state: Parts
-    answer: str | list[float] | dict[str, float]
     place: str
 
 

@@ -1,0 +1,42 @@
+"""Finding a chart's entries in nested JSON, whose keys are the section, the hand and the upcard in any order."""
+
+from collections.abc import Iterator
+
+from ....core.errors import InputError
+from ..file_types.json_documents import Leaf, key_words, section_of
+from ..parsing.labels import heading_kind
+from ..parsing.spreadsheets import tidy
+from .entries import Axis, Entry
+
+
+def section_and_rest(keys: tuple[str, ...]) -> tuple[int | None, list[str]]:
+    """The section that some keys name, and the other words in them."""
+    kinds = [kind for key in keys if (kind := section_of(key)) is not None]
+    words = [word for key in keys if section_of(key) is None for word in key_words(tidy(key))]
+    kinds += [kind for word in words if (kind := heading_kind(word)) is not None]
+    rest = [word for word in words if heading_kind(word) is None]
+    return (max(kinds) if kinds else None), rest  # surrender > hard is about surrender
+
+
+def _upcard_level(levels: list[list[str]], axis: Axis, place: str) -> int:
+    """Which of two levels has the upcards. The hands have totals past 11, which no upcard has."""
+    names = [{words[level] for words in levels if len(words) == 2} for level in (0, 1)]
+    first, second = (sum(axis.read(name) is not None for name in some) / max(len(some), 1) for some in names)
+    if first == second or max(first, second) < 0.5:
+        raise InputError(f"{place}: no one level of the keys names {axis.name}")
+    return 0 if first > second else 1
+
+
+def entries_of(leaves: list[Leaf], axis: Axis) -> Iterator[Entry]:
+    split = [section_and_rest(leaf.keys) for leaf in leaves]
+    level = _upcard_level([words for _, words in split], axis, leaves[0].place)
+    for leaf, (section, words) in zip(leaves, split, strict=True):
+        if len(words) == 1 and level == 1:  # one move, whatever the upcard
+            label, columns = words[0], sorted(axis.values)
+        elif len(words) != 2:
+            raise InputError(f"{leaf.place}: the keys should be hard, soft or pairs, a hand, and {axis.name}")
+        elif (column := axis.read(words[level])) is None:
+            raise InputError(f"{leaf.place}: {words[level][:40]!r} is not {axis.name}")
+        else:
+            label, columns = words[1 - level], [column]
+        yield from (Entry(section, label, column, tidy(leaf.value), leaf.place, leaf.place) for column in columns)

@@ -1,0 +1,105 @@
+"""Turning a chart that was read from a file into a policy: checking that it is complete, and noting what is assumed."""
+
+import re
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from ....core.errors import InputError
+from ....games.cards import ACE, LIMIT, value_name
+from ....games.chart import ALL_ROWS, HARD, PAIR, SOFT, Chart
+from ....games.game import Game
+from ....games.moves import DEALER_STANDS, DOUBLE, SPLIT, SURRENDER
+from ....games.policies.charts import axes_of, chart_policy
+from ....games.policies.policy import Policy
+from ....games.policies.transfer import adapt
+from ....games.twenty_one.game import hand_kinds
+from ..parsing.labels import heading_kind, title_kind
+from ..parsing.spreadsheets import Sheet
+from .entries import CARDS_HELD, UPCARDS, Axis, Entry
+from .hands import Choice, Key, row_name
+
+REQUIRED = {HARD: range(9, 18), SOFT: range(13, 20)}
+_NEXT_ROWS = ("a,", "a-", "a:", "ace", "soft 1", "s1", "pair 1", "pairs", "split", "hand")
+"""How the row after the hard totals may begin."""
+
+
+@dataclass(frozen=True)
+class SavedChart:
+    """A chart as its file has it, before anything is assumed about the rows that it lacks."""
+
+    choices: dict[Key, Choice]
+    notes: list[str] = field(compare=False)
+    entries: list[Entry] = field(compare=False)
+    sheets: list[Sheet] = field(compare=False)
+
+
+def axis_of(game: Game) -> Axis:
+    field = axes_of(game).field_name
+    return next(axis for axis in (UPCARDS, CARDS_HELD) if axis.field == field)
+
+
+def _is_totals_only(saved: SavedChart, path: Path) -> bool:
+    """Whether a chart has plain totals up to 21, and no sign that other hands were meant to follow."""
+    if title_kind(path.stem) == HARD or any(kind != HARD for kind, _, _ in saved.choices):
+        return False
+    if any(entry.section is not None or re.search(r"\bh(ard)?(\b|\d)|\dh", entry.label) for entry in saved.entries):
+        return False
+    for sheet in saved.sheets:
+        if any(heading_kind(cell) is not None for row in sheet.rows for cell in row):
+            return False
+        last = ",".join(cell for cell in sheet.rows[-1] if cell)
+        if last and any(opening.startswith(last) for opening in _NEXT_ROWS):
+            return False
+    return any(str(LIMIT) in entry.label for entry in saved.entries)
+
+
+def _check_whole(path: Path, choices: dict[Key, Choice], axis: Axis) -> None:
+    rows = {key[:2] for key in choices}
+    for kind, totals in REQUIRED.items():
+        for row in totals:
+            if (kind, row) not in rows:
+                raise InputError(f"{path} has no row for {row_name(kind, row)}; is it cut off?")
+    held = {(soft, total, cards) for total, soft, cards in hand_kinds().tolist()}
+    for key in [(*row, column) for row in sorted(rows) for column in sorted(axis.values)]:
+        if key not in choices and (axis is UPCARDS or key in held):
+            where = f"against {value_name(key[2])}" if axis is UPCARDS else f"with {key[2]} cards"
+            raise InputError(f"{path} has no move for {row_name(*key[:2])} {where}; is it cut off?")
+    pairs = {row for kind, row in rows if kind == PAIR}
+    for card in (ACE, 8):
+        if pairs and card not in pairs:
+            raise InputError(f"{path} has rows for pairs, but none for {row_name(PAIR, card)}; is it cut off?")
+
+
+def _assumptions(choices: dict[Key, Choice], game: Game) -> list[str]:
+    """What is taken for granted about the cells that are left out."""
+    rows, assumed = {key[:2] for key in choices}, []
+    left_out = [(kind, row) for kind in REQUIRED for row in ALL_ROWS[kind] if (kind, row) not in rows]
+    for stands, word in ((False, "hit"), (True, "stand")):
+        if names := [row_name(kind, row) for kind, row in left_out if (row >= DEALER_STANDS + kind) == stands]:
+            assumed.append(f"{word} on {', '.join(names)} (no row)")
+    if any(choice.moves in ((DOUBLE,), (SURRENDER,)) for choice in choices.values()):
+        assumed.append("where a move is not legal and no other is named, stand on hard 17 or soft 18 and up, or hit")
+    axes = axes_of(game)
+    if SPLIT in axes.moves:
+        absent = [row_name(PAIR, card) for card in ALL_ROWS[PAIR] if (PAIR, card) not in rows]
+        if len(absent) == len(ALL_ROWS[PAIR]):
+            assumed.append("never split (no pair rows)")
+        elif absent:
+            assumed.append(f"never split {', '.join(absent)} (no row)")
+    if axes.has_insurance:
+        assumed.append("decline insurance")
+    return assumed
+
+
+def policy_of(saved: SavedChart, path: Path, game: Game) -> Policy:
+    rules, choices, assumed = game.round, dict(saved.choices), list(saved.notes)
+    if _is_totals_only(saved, path):
+        assumed.append("soft hands and pairs play by their total (the chart has plain totals and nothing else)")
+        choices |= {(SOFT, row, column): one for (_, row, column), one in choices.items() if row in ALL_ROWS[SOFT]}
+    _check_whole(path, choices, axis_of(rules))
+    assumed += _assumptions(choices, rules)
+    chart = Chart()
+    for key, choice in choices.items():
+        chart.write(*key, choice.moves)
+    notes = (f"{path}: assumed {'; '.join(assumed)}",) if assumed else ()
+    return adapt(chart_policy(rules, chart, path.name, notes), game)

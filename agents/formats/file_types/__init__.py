@@ -1,0 +1,1 @@
+"""One reader for each type of file. `opening.py` chooses among them."""
