@@ -1,11 +1,14 @@
 """The one chart or Q-table that a file holds."""
 
 import re
+from collections.abc import Iterable
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
+from ...core.compiled import Array
 from ...core.errors import InputError
 from ...games.chart import KINDS, ChartAxes
 from ...games.game import Game
@@ -18,7 +21,7 @@ from .charts.nested import entries_of, section_and_rest
 from .charts.policy import SavedChart, axis_of, policy_of
 from .charts.wide import WideReader
 from .file_types.json_documents import Part
-from .file_types.opening import check_format, open_source
+from .file_types.opening import check_format, open_path
 from .parsing.cells import Cells, Legend
 from .parsing.headers import ACTION, fields_in, listed, measure_of, name_of
 from .parsing.spreadsheets import CHART_ROWS, DOCUMENT_SUFFIXES, SHEET_SUFFIXES, Sheet, too_large
@@ -29,12 +32,6 @@ from .q_tables.rows import sheet_table
 Content = SavedChart | SavedTable
 
 
-def _agree(one: Content, other: Content) -> bool:
-    if isinstance(one, SavedTable) and isinstance(other, SavedTable):
-        return one.agrees_with(other)
-    return one == other
-
-
 def _only(found: dict[str, Content]) -> Content | None:
     """The one chart or table among some, by where each is. Moves count before the values that they came from."""
     moves = {place: one for place, one in found.items() if isinstance(one, SavedChart) or one.gives == ACTION}
@@ -42,7 +39,7 @@ def _only(found: dict[str, Content]) -> Content | None:
         return None
     (first_place, first), *others = (moves or found).items()
     for place, other in others:
-        if not _agree(first, other):
+        if other != first:
             raise InputError(f"two policies differ, so keep one: that in {first_place}, and that in {place}")
     return first
 
@@ -50,14 +47,15 @@ def _only(found: dict[str, Content]) -> Content | None:
 class Reader:
     def __init__(self, game: Game, axis: Axis, cells: Cells) -> None:
         self.game, self.axis, self.cells = game, axis, cells
+        self.wide = WideReader(axis, cells)
 
     def content(self, path: Path) -> Content:
         """In a folder, JSON and `.npy` files are read only if no other file has a chart or a table."""
-        source = open_source(path, SHEET_SUFFIXES)
-        sheets = [sheet for sheet in source.sheets if sheet.written]
+        sheets, parts = open_path(path, SHEET_SUFFIXES)
         if content := self._of_sheets(sheets):
             return content
-        parts = source.parts + (open_source(path, DOCUMENT_SUFFIXES).parts if path.is_dir() else [])
+        if path.is_dir():
+            parts += open_path(path, DOCUMENT_SUFFIXES)[1]
         if content := self._of_parts(parts):
             return content
         grids = [leaf.value for part in parts for leaf in part.leaves if isinstance(leaf.value, Sheet)]
@@ -71,11 +69,10 @@ class Reader:
     def _refusal(self, sheet: Sheet) -> InputError:
         if len(sheet.written) == 1:
             return InputError(f"{sheet.source} has only one row; is it cut off?")
-        wide = WideReader(self.axis, self.cells)
-        if can_only_be_long(sheet, self.axis) and not wide.is_workings(sheet):
+        if can_only_be_long(sheet, self.axis) and not self.wide.is_workings(sheet):
             advice = f"head the columns like kind,total,{self.axis.field},move"
             return InputError(f"{sheet.source} begins {sheet.opening!r}, and its columns are not known: {advice}")
-        return wide.refusal(sheet)
+        return self.wide.refusal(sheet)
 
     def _of_sheets(self, sheets: list[Sheet]) -> Content | None:
         found: dict[str, Content] = {}
@@ -90,32 +87,26 @@ class Reader:
                 others.append(sheet)
             else:
                 found[sheet.source] = table
-        chart = self._chart(self._entries(others), others)
-        wide = WideReader(self.axis, self.cells)
+        chart = self._chart(others)
         for sheet, error in faults:
-            if chart is None or not wide.is_workings(sheet):  # workings beside a chart need not be a sound table
+            if chart is None or not self.wide.is_workings(sheet):  # workings beside a chart need not be a sound table
                 raise error
         return _only({others[0].source: chart, **found} if chart else found)
 
-    def _entries(self, sheets: list[Sheet]) -> list[Entry]:
-        entries: list[Entry] = []
-        wide, grids = WideReader(self.axis, self.cells), []
+    def _chart(self, sheets: list[Sheet], nested: Iterable[Entry] = ()) -> SavedChart | None:
+        entries, grids = list(nested), []
         for sheet in sheets:
-            if len(sheet.written) > CHART_ROWS and not wide.is_workings(sheet):
+            if len(sheet.written) > CHART_ROWS and not self.wide.is_workings(sheet):
                 raise too_large(sheet.source)
             header = long_header(sheet, self.axis)
-            if header is None and wide.is_workings(sheet):
+            if header is None and self.wide.is_workings(sheet):
                 continue
             if header := header or completed_header(sheet, self.axis, self.cells):
                 entries += long_entries(sheet, header, self.axis, self.cells)
             elif not can_only_be_long(sheet, self.axis):
                 grids.append(sheet)
-        return entries + wide.entries(grids)
-
-    def _chart(self, entries: list[Entry], sheets: list[Sheet]) -> SavedChart | None:
-        if not entries:
-            return None
-        return SavedChart(*choices_of(entries, self.axis, self.cells), entries, sheets)
+        entries += self.wide.entries(grids)
+        return SavedChart(*choices_of(entries, self.axis, self.cells), entries, sheets) if entries else None
 
     def _of_parts(self, parts: list[Part]) -> Content | None:
         found = {}
@@ -130,11 +121,11 @@ class Reader:
         leaves = [leaf for leaf in part.leaves if not isinstance(leaf.value, Sheet)]
         if leaves and isinstance(leaves[0].value, np.ndarray):
             check_array_is_not_renumbered(part.place(()), self.cells)
-            return self._described(SavedTable(leaves[0].value), part)
+            return self._described(leaves[0].value, part)
         if leaves and is_table(leaves):
             if grids:
                 raise InputError(f"{grids[0].place}: this is not a move or a list of values, as the others are")
-            return self._described(SavedTable(content_of(records_of(leaves), self.cells)), part)
+            return self._described(content_of(records_of(leaves), self.cells), part)
         sheets = []
         for leaf in grids:
             section, rest = section_and_rest(leaf.keys)
@@ -142,36 +133,30 @@ class Reader:
                 raise InputError(f"{leaf.place}: rows or records may be kept only under hard, soft or pairs")
             if leaf.value.written:
                 sheets.append(replace(leaf.value, title="" if section is None else (*KINDS, "surrender")[section]))
-        if not leaves:
-            return self._of_sheets(sheets)
-        return self._chart([*entries_of(leaves, self.axis), *self._entries(sheets)], sheets)
+        return self._chart(sheets, entries_of(leaves, self.axis)) if leaves else self._of_sheets(sheets)
 
-    def _described(self, table: SavedTable, part: Part) -> SavedTable:
+    def _described(self, content: Array | dict[Any, Any], part: Part) -> SavedTable:
         """The table with what the keys around it say of it."""
         clauses, name = [], name_of(part.names[-1]) if part.names else ""
         fields = fields_in([one for one in part.fields if name_of(one) != "action"], self.game.fields)
         if fields:
             clauses.append(f"it lists the parts of a state as {listed(part.fields)}")
         gives = None if re.fullmatch("policy|pi", name) else measure_of(name)
-        if name and _holds_moves(table):
+        if name and isinstance(content, dict) and all(isinstance(one, int | str) for one in content.values()):
             gives = ACTION
         if gives:
             clauses.append(f"it is kept under {part.names[-1]}")
-        return SavedTable(table.content, fields, gives, ", and ".join(clauses))
+        return SavedTable(content, fields, gives, ", and ".join(clauses))
 
 
-def _holds_moves(table: SavedTable) -> bool:
-    return isinstance(table.content, dict) and all(isinstance(one, int | str) for one in table.content.values())
-
-
-def _content(path: Path, game: Game, legend: Legend) -> Content:
+def read_file(path: Path, game: Game, legend: Legend = None) -> Policy | SavedTable:
     rules = game.round
     axis = axis_of(rules) if rules.chart_axes else UPCARDS  # a game without charts may still have Q-tables
-    other = UPCARDS if axis is CARDS_HELD else CARDS_HELD
     doubles = (rules.chart_axes or ChartAxes()).doubles_after_split
     try:
-        return Reader(game, axis, Cells(legend, doubles, twists=axis is CARDS_HELD)).content(path)
+        content = Reader(game, axis, Cells(legend, doubles, twists=axis is CARDS_HELD)).content(path)
     except InputError as error:
+        other = UPCARDS if axis is CARDS_HELD else CARDS_HELD  # the file may be a sound chart for the other game
         try:
             content = Reader(game, other, Cells(legend, doubles, twists=True)).content(path)
         except InputError:
@@ -179,11 +164,5 @@ def _content(path: Path, game: Game, legend: Legend) -> Content:
             raise error from None
         if isinstance(content, SavedTable):
             raise
-        name = "Blackjack" if other is UPCARDS else "Twenty-One"
-        raise InputError(f"{path} is a chart for {name}, not for {rules.name}") from None
-
-
-def read_file(path: Path, game: Game, legend: Legend = None) -> Policy | SavedTable:
-    """A chart as a policy for `game`, or a Q-table as what its file holds."""
-    content = _content(path, game, legend)
+        raise InputError(f"{path} is a chart for {other.game}, not for {rules.name}") from None
     return content if isinstance(content, SavedTable) else policy_of(content, path, game)

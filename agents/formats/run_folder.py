@@ -57,10 +57,11 @@ _POINT_KINDS = {
     "error": int | float | None,
     "bias": int | float | None,
 }
-_ABSENT_COLUMNS = {"rounds": None, "error": None, "bias": None}
+_ABSENT_COLUMNS = ("rounds", "error", "bias")
 """Release 1.0.0 did not write these."""
 COLUMNS = tuple(_POINT_KINDS)
 _KEPT_CHECKPOINTS = 2
+_LARGEST_NUMBER = 1e30
 _PACKAGES = ("twentyone-rl", "gymnasium", "numpy", "numba", "stable-baselines3", "sb3-contrib", "torch")
 
 
@@ -174,9 +175,8 @@ class RunFolder:
         except csv.Error as error:
             raise InputError(f"{path} is damaged: {error}") from error
         # A cell that is absent, and not just blank, comes as None.
-        absent = {name: None for name in _ABSENT_COLUMNS if not rows or name not in rows[0]}
-        cells = [{name: row[name] for name in COLUMNS if row.get(name) is not None} for row in rows]
-        curve: list[dict[str, Any]] = [{name: _parsed(cell) for name, cell in row.items()} | absent for row in cells]
+        rows = [dict.fromkeys(_ABSENT_COLUMNS, "") | row for row in rows]
+        curve = [{name: _parsed(row[name]) for name in COLUMNS if row.get(name) is not None} for row in rows]
         for point in curve:
             _check_point(path, point)
         if any(later["steps"] < earlier["steps"] for earlier, later in pairwise(curve)):
@@ -261,7 +261,7 @@ def _check_kinds(path: Path, content: Mapping[str, Any], kinds: Mapping[str, Any
 def _check_point(path: Path, point: Mapping[str, Any]) -> None:
     _check_kinds(path, point, _POINT_KINDS)
     for name in COLUMNS:
-        if isinstance(point[name], int | float) and not abs(point[name]) < 1e30:  # NaN fails this too
+        if isinstance(point[name], int | float) and not abs(point[name]) < _LARGEST_NUMBER:  # NaN fails this too
             raise InputError(f"{path} is damaged: {name} is {point[name]}")
     if point["method"] not in ("exact", "simulated") or point["steps"] < 0:
         raise InputError(f"{path} is damaged: a point has {point['steps']} steps and the method {point['method']!r}")

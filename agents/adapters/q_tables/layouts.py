@@ -17,7 +17,7 @@ from ....games.policies.checking import BadAnswer
 from ...formats.parsing.cells import Cells
 from ...formats.parsing.literals import part_of, state_of
 from ...formats.parsing.spreadsheets import tidy
-from ...formats.q_tables.records import Record, answer_of
+from ...formats.q_tables.records import answer_of
 from ..outputs import HIT_OR_STICK, action_number, as_numbers, has_names, stacked
 
 Key = tuple[Any, ...]
@@ -107,7 +107,7 @@ def _by_legend(answer: Any, place: str, legend: Cells) -> Any:
     else:
         numbers = np.squeeze(np.asarray(as_numbers(answer, ()), float)).tolist()
         written = numbers if isinstance(numbers, list) else code(numbers)
-    return answer_of(Record((), written, place), legend)
+    return answer_of(written, place, legend)
 
 
 def _key(key: Any) -> Key:

@@ -29,11 +29,15 @@ class Entry:
 class Axis:
     """What a chart sets against the player's hand: the upcard, or the number of cards held."""
 
+    game: str
+    """The game whose charts have this axis, for messages."""
     name: str
     field: str
     values: frozenset[int]
     read: Callable[[str], int | None]
+    """Return the value that a cell names, or None."""
     example: str
+    """A correct header, for messages."""
     needs_every_cell: bool
 
 
@@ -43,6 +47,7 @@ def _cards_held(text: str) -> int | None:
 
 
 UPCARDS = Axis(
+    "Blackjack",
     "the dealer's upcard",
     "dealer_upcard",
     frozenset(range(ACE, TEN + 1)),
@@ -51,6 +56,7 @@ UPCARDS = Axis(
     needs_every_cell=True,
 )
 CARDS_HELD = Axis(
+    "Twenty-One",
     "the number of cards held",
     "cards",
     frozenset(range(2, TRICK)),

@@ -8,12 +8,13 @@ from ....games.cards import ACE, LIMIT, TEN, value_name
 from ....games.chart import CHOICES, HARD, KINDS, PAIR, SOFT
 from ....games.moves import HIT, SPLIT, STAND, SURRENDER
 from ..parsing.cells import NO, YES, Cells, code_of
-from ..parsing.labels import SURRENDERS, LabelError, Rows, bare_label, hand_of, rows_of
+from ..parsing.labels import LOWEST_HARD, LOWEST_SOFT, SURRENDERS, LabelError, Rows, bare_label, hand_of, rows_of
+from ..parsing.spreadsheets import quoted
 from .entries import CARDS_HELD, Axis, Entry
 
 Key = tuple[int, int, int]
 """A kind of hand, a total or a pair's card, and a column."""
-LOWEST_HARD, LOWEST_SOFT, HIGHEST_BUST = 4, 12, 31
+_HIGHEST_BUST = LIMIT + TEN
 
 
 @dataclass(frozen=True)
@@ -34,7 +35,7 @@ class Labels:
     def __init__(self, entries: list[Entry]) -> None:
         self.notes: set[str] = set()
         labels = {(entry.label, entry.section) for entry in entries}
-        hands = {hand for label, section in labels if len(label) < 40 and (hand := hand_of(label, section))}
+        hands = {hand for label, section in labels if (hand := hand_of(label, section))}
         soft = {row for kind, row in hands if kind == SOFT}
         self.soft_by_card = bool(soft) and max(soft) <= TEN
         self.has_soft_totals = bool(soft) and max(soft) >= LOWEST_SOFT
@@ -48,14 +49,14 @@ class Labels:
         try:
             return self._rows(entry.label, entry.section)
         except LabelError as error:
-            raise InputError(f"{entry.label_place}: {entry.label[:40]!r} {error}") from error
+            raise InputError(f"{entry.label_place}: {quoted(entry.label)} {error}") from error
 
     def _rows(self, label: str, section: int | None) -> Rows | None:
         if section == PAIR and _is_number(label):
             label = self._pair(int(label)) or label
-        elif self.has_busts and _is_number(label) and LIMIT < int(label) <= HIGHEST_BUST:
+        elif self.has_busts and _is_number(label) and LIMIT < int(label) <= _HIGHEST_BUST:
             return None
-        kind, row = (hand_of(label, section) if len(label) < 40 else None) or (None, 0)
+        kind, row = hand_of(label, section) or (None, 0)
         if kind == SOFT and self.soft_by_card and row >= ACE:
             self.notes.add("soft rows name the card beside the Ace")
             label = f"soft {row + ACE + TEN}"
@@ -90,7 +91,7 @@ def _moves(entry: Entry, cells: Cells) -> tuple[int, ...]:
         is_code = len(entry.move) <= 2
         legend = for_the_caller(f'legend="{entry.move}=hit,..."', f"--legend {entry.move}=hit,...")
         hint = f"say what it means with {legend}" if is_code else "use H, S, D, P or R"
-        raise InputError(f"{entry.place}: {entry.move[:40]!r} is not a known move: {hint}")
+        raise InputError(f"{entry.place}: {quoted(entry.move)} is not a known move: {hint}")
     return moves
 
 
@@ -116,7 +117,7 @@ def _check(kind: int, row: int, choice: Choice, axis: Axis) -> None:
 def _record(choices: dict[Key, Choice], key: Key, choice: Choice) -> None:
     earlier = choices.setdefault(key, choice)
     if earlier != choice:
-        new, old = (code_of(list(one.moves)) or "N" for one in (choice, earlier))
+        new, old = (code_of(one.moves) or "N" for one in (choice, earlier))
         raise InputError(f"{choice.place}: {new} for {row_name(*key[:2])} contradicts {old} at {earlier.place}")
 
 

@@ -9,7 +9,7 @@ from ..parsing.cells import Cells
 from ..parsing.headers import listed, name_of, role_of
 from ..parsing.labels import heading_kind, is_label, title_kind
 from ..parsing.literals import FLAGS
-from ..parsing.spreadsheets import Sheet
+from ..parsing.spreadsheets import Sheet, quoted
 from .entries import BLANKS, Axis, Entry
 
 _KIND_LETTERS = {"h": HARD, "s": SOFT, "p": PAIR}
@@ -24,10 +24,6 @@ class LongHeader:
     """The column for each role, as `role_of` names them."""
 
 
-def _cells_below(sheet: Sheet, top: int, column: int) -> list[str]:
-    return [row[column] for row in sheet.rows[top + 1 :]]
-
-
 def _is_mostly(cells: list[str], read: Callable[[str], object]) -> bool:
     return sum(read(cell) is not None for cell in cells) > len(cells) / 2
 
@@ -36,10 +32,10 @@ def _chosen(sheet: Sheet, top: int, role: str, columns: list[int]) -> int:
     """The one of some columns with like names that is read."""
     if len(columns) == 1:
         return columns[0]
-    cells = {column: _cells_below(sheet, top, column) for column in columns}
+    cells = {column: sheet.column(column, top) for column in columns}
     if role == "action" and any(cells[column] != cells[columns[0]] for column in columns):
         names = " and ".join(repr(sheet.written[top][column]) for column in columns)
-        raise InputError(f"{sheet.place(top, columns[1])}: the columns {names} name different moves; keep one")
+        raise sheet.error(top, columns[1], f"the columns {names} name different moves; keep one")
     if role == "total":  # `A,7` says more than 18 does
         return max(columns, key=lambda column: sum(is_label(cell, None) for cell in set(cells[column])))
     return max(columns, key=lambda column: len(set(cells[column])))  # a pair's card says more than a flag does
@@ -54,7 +50,7 @@ def _header(sheet: Sheet, top: int, roles: list[str | None]) -> LongHeader:
     found: dict[str, list[int]] = {}
     for column, role in enumerate(roles):
         is_needed = role == "action" or (role == "total" and roles.count(role) == 1)
-        if not is_needed and _is_mostly(_cells_below(sheet, top, column), heading_kind):
+        if not is_needed and _is_mostly(sheet.column(column, top), heading_kind):
             role = "kind"
         if role is not None:
             found.setdefault(role, []).append(column)
@@ -96,10 +92,10 @@ def completed_header(sheet: Sheet, axis: Axis, cells: Cells) -> LongHeader | Non
         "action": ("the move", cells.moves),
     }
     (what, read), roles = needs[missing], _roles(sheet.written[top])
-    fitting = [at for at, role in enumerate(roles) if role is None and _is_mostly(_cells_below(sheet, top, at), read)]
+    fitting = [at for at, role in enumerate(roles) if role is None and _is_mostly(sheet.column(at, top), read)]
     if len(fitting) != 1:
-        names = listed([repr(name[:40]) for name in sheet.written[top] if name])
-        raise InputError(f"{sheet.place(top, 0)}: none of the columns {names} is known to hold {what}")
+        names = listed([quoted(name) for name in sheet.written[top] if name])
+        raise sheet.error(top, 0, f"none of the columns {names} is known to hold {what}")
     roles[fitting[0]] = missing
     return _header(sheet, top, roles)
 
@@ -130,7 +126,7 @@ def _section(cell: dict[str, str], place: dict[str, str], section: int | None) -
 def long_entries(sheet: Sheet, header: LongHeader, axis: Axis, cells: Cells) -> Iterator[Entry]:
     columns, names = header.columns, sheet.rows[header.row]
     hand, end = columns["total"], max(index for index, name in enumerate(names) if name) + 1
-    pair_cells = set(_cells_below(sheet, header.row, columns["pair"])) if "pair" in columns else set()
+    pair_cells = set(sheet.column(columns["pair"], header.row)) if "pair" in columns else set()
     pairs_by_card = any(cell not in FLAGS and is_label(cell, PAIR) for cell in pair_cells)
     for number, row in enumerate(sheet.rows):
         if number == header.row:

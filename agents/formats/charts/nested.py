@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from ....core.errors import InputError
 from ..file_types.json_documents import Leaf, key_words, section_of
 from ..parsing.labels import heading_kind
-from ..parsing.spreadsheets import tidy
+from ..parsing.spreadsheets import quoted, tidy
 from .entries import Axis, Entry
 
 
@@ -36,7 +36,7 @@ def entries_of(leaves: list[Leaf], axis: Axis) -> Iterator[Entry]:
         elif len(words) != 2:
             raise InputError(f"{leaf.place}: the keys should be hard, soft or pairs, a hand, and {axis.name}")
         elif (column := axis.read(words[level])) is None:
-            raise InputError(f"{leaf.place}: {words[level][:40]!r} is not {axis.name}")
+            raise InputError(f"{leaf.place}: {quoted(words[level])} is not {axis.name}")
         else:
             label, columns = words[1 - level], [column]
         yield from (Entry(section, label, column, tidy(leaf.value), leaf.place, leaf.place) for column in columns)

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from ....core.errors import InputError
-from ....games.cards import ACE, LIMIT, value_name
+from ....games.cards import ACE, LIMIT
 from ....games.chart import ALL_ROWS, HARD, PAIR, SOFT, Chart
 from ....games.game import Game
 from ....games.moves import DEALER_STANDS, DOUBLE, SPLIT, SURRENDER
@@ -19,6 +19,8 @@ from .entries import CARDS_HELD, UPCARDS, Axis, Entry
 from .hands import Choice, Key, row_name
 
 REQUIRED = {HARD: range(9, 18), SOFT: range(13, 20)}
+"""The rows that a chart may not leave out."""
+_STANDS_FROM = {HARD: DEALER_STANDS, SOFT: DEALER_STANDS + 1}
 _NEXT_ROWS = ("a,", "a-", "a:", "ace", "soft 1", "s1", "pair 1", "pairs", "split", "hand")
 """How the row after the hard totals may begin."""
 
@@ -53,21 +55,24 @@ def _is_totals_only(saved: SavedChart, path: Path) -> bool:
     return any(str(LIMIT) in entry.label for entry in saved.entries)
 
 
-def _check_whole(path: Path, choices: dict[Key, Choice], axis: Axis) -> None:
-    rows = {key[:2] for key in choices}
+def _check_complete(path: Path, choices: dict[Key, Choice], game: Game) -> None:
+    rows, axis, axes = {key[:2] for key in choices}, axis_of(game), axes_of(game)
+
+    def cut_off(problem: str) -> InputError:
+        return InputError(f"{path} has {problem}; is it cut off?")
+
     for kind, totals in REQUIRED.items():
         for row in totals:
             if (kind, row) not in rows:
-                raise InputError(f"{path} has no row for {row_name(kind, row)}; is it cut off?")
+                raise cut_off(f"no row for {row_name(kind, row)}")
     held = {(soft, total, cards) for total, soft, cards in hand_kinds().tolist()}
     for key in [(*row, column) for row in sorted(rows) for column in sorted(axis.values)]:
-        if key not in choices and (axis is UPCARDS or key in held):
-            where = f"against {value_name(key[2])}" if axis is UPCARDS else f"with {key[2]} cards"
-            raise InputError(f"{path} has no move for {row_name(*key[:2])} {where}; is it cut off?")
+        if key not in choices and (axis.needs_every_cell or key in held):
+            raise cut_off(f"no move for {row_name(*key[:2])} {axes.phrase.format(axes.columns[key[2]])}")
     pairs = {row for kind, row in rows if kind == PAIR}
     for card in (ACE, 8):
         if pairs and card not in pairs:
-            raise InputError(f"{path} has rows for pairs, but none for {row_name(PAIR, card)}; is it cut off?")
+            raise cut_off(f"rows for pairs, but none for {row_name(PAIR, card)}")
 
 
 def _assumptions(choices: dict[Key, Choice], game: Game) -> list[str]:
@@ -75,7 +80,7 @@ def _assumptions(choices: dict[Key, Choice], game: Game) -> list[str]:
     rows, assumed = {key[:2] for key in choices}, []
     left_out = [(kind, row) for kind in REQUIRED for row in ALL_ROWS[kind] if (kind, row) not in rows]
     for stands, word in ((False, "hit"), (True, "stand")):
-        if names := [row_name(kind, row) for kind, row in left_out if (row >= DEALER_STANDS + kind) == stands]:
+        if names := [row_name(kind, row) for kind, row in left_out if (row >= _STANDS_FROM[kind]) == stands]:
             assumed.append(f"{word} on {', '.join(names)} (no row)")
     if any(choice.moves in ((DOUBLE,), (SURRENDER,)) for choice in choices.values()):
         assumed.append("where a move is not legal and no other is named, stand on hard 17 or soft 18 and up, or hit")
@@ -96,7 +101,7 @@ def policy_of(saved: SavedChart, path: Path, game: Game) -> Policy:
     if _is_totals_only(saved, path):
         assumed.append("soft hands and pairs play by their total (the chart has plain totals and nothing else)")
         choices |= {(SOFT, row, column): one for (_, row, column), one in choices.items() if row in ALL_ROWS[SOFT]}
-    _check_whole(path, choices, axis_of(rules))
+    _check_complete(path, choices, rules)
     assumed += _assumptions(choices, rules)
     chart = Chart()
     for key, choice in choices.items():

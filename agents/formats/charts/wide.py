@@ -8,8 +8,11 @@ from ....core.errors import InputError
 from ..parsing.cells import Cells
 from ..parsing.labels import CARDS, heading_kind, is_label, title_kind
 from ..parsing.literals import number_of
-from ..parsing.spreadsheets import Sheet
+from ..parsing.spreadsheets import Sheet, quoted
 from .entries import BLANKS, Axis, Entry
+
+_NEARLY_ALL = 0.7
+"""A row that names this share of the upcards is a header, though it may be a mistyped one."""
 
 
 @dataclass(frozen=True)
@@ -88,12 +91,12 @@ class WideReader:
         if any(self.cells.moves(word) is not None for word in words) or self._has_moves(sheet):
             return False
         figures = {cell for cell in cells if number_of(cell) is not None and not re.fullmatch(r"\d\d?(,\d\d?)?", cell)}
-        return len(figures - {"1010", "1111"}) > len(self.axis.values)
+        return len(figures - {"1010", "1111"}) > len(self.axis.values)  # those two are labels of pairs
 
     def _is_nearly_a_header(self, row: list[str]) -> bool:
         named = {self.axis.read(cell) for cell in row} - {None}
         is_totals = sum(cell.isdigit() and self.axis.read(cell) is None for cell in row) > 2
-        return len(named) >= 0.7 * len(self.axis.values) and not is_totals and not self._is_mostly_moves(row)
+        return len(named) >= _NEARLY_ALL * len(self.axis.values) and not is_totals and not self._is_mostly_moves(row)
 
     def _faulty_header(self, sheet: Sheet, number: int) -> InputError:
         row = sheet.rows[number]
@@ -102,11 +105,11 @@ class WideReader:
         # The fault is among the cells that were understood, or else just after or just before them.
         for index in (*range(named[0], named[-1] + 2), named[0] - 1):
             if index > 0 and row[index] and values[index] is None:
-                cell = sheet.written[number][index][:40]
-                return InputError(f"{sheet.place(number, index)}: {cell!r} in the header is not {self.axis.name}")
+                cell = quoted(sheet.written[number][index])
+                return sheet.error(number, index, f"{cell} in the header is not {self.axis.name}")
         missing = ", ".join(str(value) for value in sorted(self.axis.values.difference(values)))
         fault = f"has no column for {missing}" if missing else "has a gap, or does not line up with the one above"
-        return InputError(f"{sheet.place(number, named[0])}: the header {fault}; write it like {self.axis.example}")
+        return sheet.error(number, named[0], f"the header {fault}; write it like {self.axis.example}")
 
     def _headers(self, sheet: Sheet) -> list[Header]:
         found = []
@@ -155,7 +158,7 @@ class WideReader:
     def _row(self, sheet: Sheet, number: int, header: Header, section: int | None) -> Iterator[Entry]:
         row, names, run = sheet.rows[number], sheet.rows[header.row], header.run
         if run.start == 0 and not row[run.stop] and self._is_mostly_moves(row) and self.cells.moves(row[0]) is not None:
-            raise InputError(f"{sheet.place(number, 0)}: the rows have no labels, so the hands are unknown")
+            raise sheet.error(number, 0, "the rows have no labels, so the hands are unknown")
         label, start = self._label(row, run)
         end, columns = start + len(run), [self.axis.read(names[index]) for index in run]
         cells = (row[start:] + [""] * len(run))[: len(run)]
@@ -166,9 +169,9 @@ class WideReader:
                 raise self._faulty_header(sheet, number)
             return
         if not label:
-            raise InputError(f"{sheet.place(number, start - 1)}: the row has no label, so the hand is unknown")
+            raise sheet.error(number, start - 1, "the row has no label, so the hand is unknown")
         if end < len(row) and not names[run.stop] and self.cells.moves(row[end]) is not None:
-            raise InputError(f"{sheet.place(number, end)}: the row has more moves than the header has columns")
+            raise sheet.error(number, end, "the row has more moves than the header has columns")
         label_place = sheet.place(number, max(run.start, 1) - 1)
         for index, (column, cell) in enumerate(zip(columns, cells, strict=True), start):
             assert column is not None

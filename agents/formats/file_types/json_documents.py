@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from functools import lru_cache
 from pathlib import Path
@@ -16,7 +16,7 @@ from ..parsing.cells import Cells
 from ..parsing.headers import action_column, is_action, measure_of, name_of, role_of
 from ..parsing.labels import heading_kind, is_label, title_kind, upcard_of
 from ..parsing.literals import number_of, state_and_action_of, state_of
-from ..parsing.spreadsheets import Sheet, sheet_of, tidy
+from ..parsing.spreadsheets import MAX_QUOTED, Sheet, quoted, sheet_of, tidy
 
 Keys = tuple[str, ...]
 _LEGEND = re.compile(r"legend|codes|key|actions?( (names|order|labels|map|mapping|meanings|space))?|moves")
@@ -28,7 +28,9 @@ _ASIDE = re.compile(
 )
 """Names under which people keep things that are no policy, though they may be keyed like one."""
 _NOT_SPACE = re.compile(r"\S")
-_DEEPEST = 12
+_DEEPEST, _SAMPLED_KEYS = 12, 50
+_MOST_COLUMNS, _MOST_CODES, _MOST_UPCARDS = 50, 20, 14
+"""Anything longer is not taken for a dict of columns, a legend, or a list of upcards."""
 _USUAL_CELLS = Cells(None, double_after_split=True, twists=False)
 
 
@@ -57,7 +59,7 @@ class Part:
     """The order of the moves in a row."""
 
     def place(self, keys: Keys) -> str:
-        path = " > ".join(" ".join(key[:40].split()) for key in (*self.names, *keys))
+        path = " > ".join(" ".join(key[:MAX_QUOTED].split()) for key in (*self.names, *keys))
         return f"{self.source}, at {path}" if path else self.source
 
     def leaf(self, keys: Keys, value: Any) -> Leaf:
@@ -71,7 +73,7 @@ def parse(text: str, path: Path) -> Any:
         content: dict[str, Any] = {}
         for key, value in pairs:
             if key in content and content[key] != value:
-                raise InputError(f"{path} has the key {key[:40]!r} twice, with different values")
+                raise InputError(f"{path} has the key {quoted(key)} twice, with different values")
             content[key] = value
         return content
 
@@ -97,15 +99,15 @@ def _is_word(value: Any) -> bool:
 
 
 def _is_flat(node: Any) -> bool:
-    return isinstance(node, list) and bool(node) and not any(isinstance(one, list | dict) for one in node)
+    return _is_list_of(node, lambda one: not isinstance(one, list | dict))
 
 
-def _is_rows(node: Any) -> bool:
-    return isinstance(node, list) and bool(node) and all(map(_is_flat, node))
+def _is_list_of(node: Any, test: Callable[[Any], bool]) -> bool:
+    return isinstance(node, list) and bool(node) and all(map(test, node))
 
 
 def _is_grid_of_words(node: Any) -> bool:
-    return _is_rows(node) and isinstance(node[0][0], str)
+    return _is_list_of(node, _is_flat) and isinstance(node[0][0], str)
 
 
 @lru_cache(maxsize=1024)
@@ -151,8 +153,7 @@ def _sections(node: dict[str, Any]) -> list[str]:
     found = []
     for key, kind in kinds.items():
         is_one_of_a_set = list(kinds.values()).count(kind) == 1 and len(kinds) > 1
-        is_a_whole_chart = isinstance(node[key], dict) and _has_sections(node[key])
-        if heading_kind(tidy(key)) is not None or (is_one_of_a_set and not is_a_whole_chart):
+        if heading_kind(tidy(key)) is not None or (is_one_of_a_set and not _has_sections(node[key])):
             found.append(key)
     return found
 
@@ -161,22 +162,22 @@ def _is_data(node: dict[str, Any]) -> bool:
     """Whether a dict is a level of a chart or table, and not a wrapper around some."""
     if _sections(node):
         return True
-    keys = list(node)[:50]
-    if all(is_label(tidy(key), None) and isinstance(node[key], dict) and _has_sections(node[key]) for key in keys):
-        return all(upcard_of(tidy(key)) or tidy(key).isdigit() for key in keys) and bool(keys)  # h17 and s17 are rules
+    keys = list(node)[:_SAMPLED_KEYS]
+    if keys and all(is_label(tidy(key), None) and _has_sections(node[key]) for key in keys):
+        return all(upcard_of(tidy(key)) or tidy(key).isdigit() for key in keys)  # h17 and s17 are rules
     data = [key for key in keys if _is_data_key(key) or is_action(name_of(key))]
     return sum(not measure_of(name_of(key)) for key in data) > len(keys) / 2  # Q may be no Queen
 
 
-def _has_sections(node: dict[str, Any]) -> bool:
-    return any(heading_kind(tidy(key)) is not None for key in node)
+def _has_sections(node: Any) -> bool:
+    return isinstance(node, dict) and any(heading_kind(tidy(key)) is not None for key in node)
 
 
 def _legend_in(node: Any) -> dict[str, str] | None:
     """What `["hit", "stand"]`, `{"0": "hit"}` or `{"hit": 0}` says that codes mean."""
     if isinstance(node, list) and len(set(map(str, node))) == len(node):
         node = dict(enumerate(node))
-    if not isinstance(node, dict) or not 2 <= len(node) <= 20:
+    if not isinstance(node, dict) or not 2 <= len(node) <= _MOST_CODES:
         return None
     if all(isinstance(value, int) for value in node.values()):
         node = {value: key for key, value in node.items()}
@@ -211,7 +212,12 @@ def _without_remarks(node: dict[str, Any], part: Part) -> tuple[dict[str, Any], 
             part = replace(part, legend=legend)
         elif _STATE.fullmatch(name) and _is_flat(value) and all(role_of(name_of(str(one))) for one in value[:2]):
             part = replace(part, fields=tuple(map(str, value)))
-        elif name and role_of(name.removesuffix("s")) == "dealer_upcard" and _is_flat(value) and len(value) < 15:
+        elif (
+            name
+            and role_of(name.removesuffix("s")) == "dealer_upcard"
+            and _is_flat(value)
+            and len(value) <= _MOST_UPCARDS
+        ):
             part = replace(part, upcards=tuple(map(str, value)))
         elif _ASIDE.fullmatch(name):
             if isinstance(value, dict) and not _holds_data(value):
@@ -233,20 +239,19 @@ def _cells_of(record: dict[str, Any]) -> dict[str, Any]:
     return cells
 
 
-def _grid(rows: list[list[Any]], keys: Keys, part: Part, has_header: bool) -> Sheet:
-    """Rows as a sheet, in which the first record is row 1."""
-    return sheet_of(part.place(keys), "", rows, first_row=0 if has_header else 1)
+def _grid(header: list[Any], rows: Iterable[Sequence[Any]], place: str) -> Sheet:
+    return sheet_of(place, "", [header, *rows], first_row=0)
 
 
-def _of_records(records: list[dict[str, Any]], keys: Keys, part: Part) -> Sheet:
+def _of_records(records: list[dict[str, Any]], place: str) -> Sheet:
     records = [_cells_of(record) for record in records]
     names = list(dict.fromkeys(name for record in records for name in record))[:1000]
-    return _grid([names, *([record.get(name) for name in names] for record in records)], keys, part, True)
+    return _grid(names, ([record.get(name) for name in names] for record in records), place)
 
 
 def _names_columns(node: Any) -> bool:
     """Whether a dict's keys are the names of a state's columns and of others."""
-    if not isinstance(node, dict) or not 2 <= len(node) <= 50 or any(map(_is_grid_of_words, node.values())):
+    if not isinstance(node, dict) or not 2 <= len(node) <= _MOST_COLUMNS or any(map(_is_grid_of_words, node.values())):
         return False
     names = [name_of(key) for key in node]
     roles = {role_of(name) for name in names}
@@ -254,29 +259,28 @@ def _names_columns(node: Any) -> bool:
     return has_state and any(role_of(name) == "action" or measure_of(name) or action_column(name) for name in names)
 
 
-def _as_sheet(node: Any, keys: Keys, part: Part) -> Sheet | None:
+def _as_sheet(node: Any, place: str) -> Sheet | None:
     """Records, rows or columns, in any of the ways in which pandas writes them."""
     if isinstance(node, list):
-        if node and all(isinstance(one, dict) for one in node):
-            return _of_records(node, keys, part)
-        return _grid(node, keys, part, False) if node and all(isinstance(one, list) for one in node) else None
+        if _is_list_of(node, lambda one: isinstance(one, dict)):
+            return _of_records(node, place)
+        return _grid([], node, place) if _is_list_of(node, lambda one: isinstance(one, list)) else None
     if _names_columns(node):  # hyperparameters may stand beside the columns
         node = {name: column for name, column in node.items() if isinstance(column, list | dict)}
     values = list(node.values())
     if _is_flat(node.get("columns")) and isinstance(rows := node.get("data", node.get("rows")), list):
         if not all(isinstance(row, list) for row in rows):
             return None
-        index = node.get("index")
+        header, index = node["columns"], node.get("index")
         if isinstance(index, list) and len(index) == len(rows):
-            labelled = ([label, *row] for label, row in zip(index, rows, strict=True))
-            return _grid([[None, *node["columns"]], *labelled], keys, part, True)
-        return _grid([node["columns"], *rows], keys, part, True)
-    if values and all(map(_names_columns, values[:50])) and all(isinstance(one, dict) for one in values):
-        return _of_records(values, keys, part)
+            header, rows = [None, *header], [[label, *row] for label, row in zip(index, rows, strict=True)]
+        return _grid(header, rows, place)
+    if values and all(map(_names_columns, values[:_SAMPLED_KEYS])):
+        return _of_records(values, place)
     if _names_columns(node) and all(isinstance(one, dict) and one.keys() == values[0].keys() for one in values):
         values = [[column[row] for row in values[0]] for column in values]
     if _names_columns(node) and all(isinstance(one, list) and len(one) == len(values[0]) for one in values):
-        return _grid([list(node), *map(list, zip(*values, strict=True))], keys, part, True)
+        return _grid(list(node), zip(*values, strict=True), place)
     return None
 
 
@@ -285,7 +289,7 @@ def _as_matrix(node: dict[str, Any], keys: Keys, part: Part) -> dict[str, Any] |
     lists = [key for key in node if _is_flat(node[key])]
     hands = [key for key in lists if _names_hands(name_of(key))]
     hands = hands or [key for key in lists if keys and all(is_label(tidy(one), None) for one in node[key])]
-    grids = [key for key in node if _is_rows(node[key])]
+    grids = [key for key in node if _is_list_of(node[key], _is_flat)]
     if len(hands) != 1 or len(grids) != 1:
         return None
     labels, rows = [str(label) for label in node[hands[0]]], node[grids[0]]
@@ -310,7 +314,7 @@ def _leaves(node: Any, keys: Keys, part: Part) -> Iterator[Leaf]:
     """Everything under a level of a chart or table."""
     if len(keys) > _DEEPEST:
         raise InputError(f"{part.place(keys)}: this is nested too deeply for a chart or a Q-table")
-    if isinstance(node, dict | list) and (sheet := _as_sheet(node, keys, part)):
+    if isinstance(node, dict | list) and (sheet := _as_sheet(node, part.place(keys))):
         yield part.leaf(keys, sheet)
     elif isinstance(node, dict):
         yield from _dict_leaves(node, keys, part)
@@ -356,9 +360,9 @@ def parts_of(node: Any, part: Part) -> Iterator[Part]:
     if isinstance(node, list) and (array := _as_array(node)) is not None:
         if _is_named_as_policy(part.names):
             yield replace(part, leaves=[part.leaf((), array)])
-    elif isinstance(node, list) and node and all(_is_pair(one) for one in node):
+    elif _is_list_of(node, _is_pair):
         yield replace(part, leaves=[leaf for key, value in node for leaf in _leaves(value, (str(key),), part)])
-    elif sheet := _as_sheet(node, (), part):
+    elif sheet := _as_sheet(node, part.place(())):
         yield replace(part, leaves=[part.leaf((), sheet)])
     elif isinstance(node, dict):
         rest, part = _without_remarks(node, part)

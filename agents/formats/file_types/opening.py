@@ -3,7 +3,8 @@
 import io
 import math
 import re
-from dataclasses import dataclass, field, replace
+from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -40,14 +41,6 @@ _FORMATS_NOT_READ = {
 _JSON_OPENING = re.compile(r"""\s*(\{\s*["}]|\[\s*[\[{])""")
 
 
-@dataclass
-class Source:
-    """The grids of delimited text and workbooks, and the parts of JSON and `.npy` files."""
-
-    sheets: list[Sheet] = field(default_factory=list)
-    parts: list[Part] = field(default_factory=list)
-
-
 def check_format(path: Path) -> None:
     """For a file in which nothing was found: refuse it by its format, if that is the cause."""
     for name, suffixes in _FORMATS_NOT_READ.items():
@@ -71,35 +64,32 @@ def _array(data: bytes, path: Path) -> Array:
     raise InputError(f"{path} is cut off: it is too short for an array of shape {shape}")
 
 
-def _open_file(path: Path, title: str) -> Source:
+def _open_file(path: Path, title: str) -> Sequence[Sheet | Part]:
     data = read_bytes(path, CHART_LIMIT)
     if data.startswith(b"\x93NUMPY"):
         whole = Part(str(path))
-        return Source(parts=[replace(whole, leaves=[whole.leaf((), _array(data, path))])])
+        return [replace(whole, leaves=[whole.leaf((), _array(data, path))])]
     if data.startswith(b"PK\x03\x04"):
-        return Source(sheets=workbook_sheets(data, path, title))
+        return workbook_sheets(data, path, title)
     if data.startswith(b"\xd0\xcf\x11\xe0"):
         raise InputError(f"{path} is an old or encrypted Excel file: save it as xlsx or CSV")
     text = decode_text(data, path)
     if path.suffix.lower() not in DOCUMENT_SUFFIXES and not _JSON_OPENING.match(text):
-        return Source(sheets=[text_sheet(text, path, title)])
+        return [text_sheet(text, path, title)]
     document = parse(text, path)
     if heading_kind(tidy(title)) is not None:
         document = {title: document}
-    return Source(parts=list(parts_of(document, Part(str(path)))))
+    return list(parts_of(document, Part(str(path))))
 
 
-def open_source(path: Path, suffixes: tuple[str, ...]) -> Source:
-    """A file, or those files of a folder that have one of the suffixes."""
-    if not path.is_dir():
-        return _open_file(path, "")
-    files = [one for one in entries(path) if one.suffix.lower() in suffixes]
+def open_path(path: Path, suffixes: tuple[str, ...]) -> tuple[list[Sheet], list[Part]]:
+    files = [one for one in entries(path) if one.suffix.lower() in suffixes] if path.is_dir() else [path]
     if len(files) > MAX_FILES:
         raise InputError(f"{path} has more than {MAX_FILES} files, so it is not one chart or Q-table")
-    sources = [_open_file(file, file.stem) for file in files]
-    parts = [part for source in sources for part in source.parts]
+    found = [one for file in files for one in _open_file(file, file.stem if path.is_dir() else "")]
+    parts = [one for one in found if isinstance(one, Part)]
     sections = [part for part in parts if heading_kind(tidy(Path(part.source).stem)) is not None]
-    if len(sections) > 1:  # hard.json, soft.json and pairs.json are one chart
+    if path.is_dir() and len(sections) > 1:  # hard.json, soft.json and pairs.json are one chart
         whole = replace(sections[0], leaves=[leaf for part in sections for leaf in part.leaves])
         parts = [whole, *(part for part in parts if part not in sections)]
-    return Source([sheet for source in sources for sheet in source.sheets], parts)
+    return [one for one in found if isinstance(one, Sheet) and one.written], parts

@@ -1,10 +1,11 @@
 """What the cells of a chart mean."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any, TypeAlias
 
 from ....core.errors import InputError
+from ....games.chart import CHOICES
 from ....games.moves import DOUBLE, HIT, SPLIT, STAND, SURRENDER
 from .spreadsheets import tidy
 
@@ -26,12 +27,13 @@ _CODES = {
     for rest in ("h", "s", "p", "sp", "d")
     if _MOVES[rest] != move
 }
+_LONGEST_CELL = 60
 YES, NO = ("y", "yes", "true"), ("n", "no", "false")
 _SPLIT_OR_NOT: dict[str, tuple[int, ...]] = dict.fromkeys(YES, (SPLIT,)) | dict.fromkeys(NO, ())
 LETTERS = {STAND: "S", HIT: "H", DOUBLE: "D", SPLIT: "P", SURRENDER: "R"}
 
 
-def code_of(moves: list[int]) -> str:
+def code_of(moves: Sequence[int]) -> str:
     """Such as `H` or `Dh`."""
     return "".join(LETTERS[move] for move in moves[:2]).capitalize()
 
@@ -71,12 +73,13 @@ class Cells:
             return _SPLIT_OR_NOT[text]
         if text == "y/n":
             return (SPLIT,) if self.double_after_split else ()
-        if len(text) > 60 or (text == "t" and not self.twists):
+        if len(text) > _LONGEST_CELL or (text == "t" and not self.twists):
             return None
         text = re.sub(r"\(?if (allowed|possible)\)?", "", text)
         words = [re.sub(r"[ _-]", "", word) for word in re.split(r"/|,? ?\b(?:or|else|otherwise)\b", text)]
         moves = _CODES.get(text) or tuple(_MOVES.get(word, -1) for word in words)
-        if -1 in moves or len(moves) > 3 or any(move in (STAND, HIT) for move in moves[:-1]):
+        if -1 in moves or len(moves) > CHOICES or any(move in (STAND, HIT) for move in moves[:-1]):
             return None
-        is_conditional = moves[0] == SPLIT and len(moves) > 1  # `Ph`: split only if doubling after it is allowed
-        return moves if not is_conditional else (SPLIT,) if self.double_after_split else moves[1:]
+        if moves[0] == SPLIT and len(moves) > 1:  # `Ph`: split only if doubling after it is allowed
+            return (SPLIT,) if self.double_after_split else moves[1:]
+        return moves

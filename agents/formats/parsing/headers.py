@@ -5,11 +5,11 @@ from collections.abc import Sequence
 from functools import lru_cache
 
 from ....games.fields import FIRST_FIELDS
+from ....games.moves import MOVES
 from ....games.names import action_named, field_named, words_of
 from .spreadsheets import tidy
 
 ACTION, Q_VALUES, PROBABILITIES = "action", "q_values", "probabilities"
-MOVES = ("stand", "hit", "double", "split", "surrender", "insure")
 _BEST = "(best|optimal|greedy|recommended|correct|chosen|learned|final)"
 _ROLES = {
     "action": rf"({_BEST} ?)?(action|move|play|decision|strategy|policy)( ?(name|code|id))?|{_BEST}|argmax|pi",

@@ -5,11 +5,13 @@ import re
 from functools import lru_cache
 
 from ....games.cards import ACE, LIMIT, TEN
-from ....games.chart import HARD, PAIR, SOFT
+from ....games.chart import ALL_ROWS, HARD, PAIR, SOFT
 
 Rows = tuple[int, range]
 """A kind of hand, and the totals or pair cards that a label covers."""
 
+LOWEST_HARD, LOWEST_SOFT = ALL_ROWS[HARD].start, ALL_ROWS[SOFT].start
+_LONGEST_LABEL = 40
 _WORDS = ["ace", "two", "three", "four", "five", "six", "seven", "eight", "nine", "ten"]
 CARDS = {name: value for value, word in enumerate(_WORDS, start=ACE) for name in (str(value), f"{value:02}", word)}
 CARDS |= {"a": ACE, "11": ACE, "deuce": 2} | dict.fromkeys(("t", "j", "q", "k", "jack", "queen", "king"), TEN)
@@ -41,7 +43,9 @@ def upcard_of(text: str) -> int | None:
     names = re.split(r" ?[/,] ?", re.sub(r"^(dealer|upcard|up|vs\.?|d)[ _]?(?=.)(?!euce)", "", text))
     if text in ("10-k", "t-k") or (len(set(names)) > 2 and {CARDS.get(name) for name in names} == {TEN}):
         return TEN
-    return ACE if text in ("1/11", "a/1", "a/11") else CARDS.get(names[0]) if len(names) == 1 else None
+    if text in ("1/11", "a/1", "a/11"):
+        return ACE
+    return CARDS.get(names[0]) if len(names) == 1 else None
 
 
 @lru_cache(maxsize=1024)
@@ -79,7 +83,7 @@ def hand_of(text: str, section: int | None) -> tuple[int, int] | None:
         if first == second and (text != "11" or section == PAIR):
             return PAIR, first
         if ACE in (first, second) and not re.fullmatch(r"\d+|\d+ ?- ?\d+|p.*", text):
-            return SOFT, first + second + 10
+            return SOFT, first + second + TEN
     if match := re.fullmatch(r"(?:p|pair ?(?:of )?)(\w+?)'?s?|(\w+?)'?e?s", text):
         card = CARDS.get(match[1] or match[2]) or CARDS.get(text.removesuffix("s"))
         if card and text != "11s":
@@ -113,18 +117,18 @@ def _span(text: str, section: int | None) -> tuple[int, int, int] | None:
 
 def rows_of(text: str, section: int | None) -> Rows | None:
     """The rows that a label stands for, in a section of the given kind. None if it is no label."""
-    if len(text) > 40:
+    if len(text) > _LONGEST_LABEL:
         return None
     if numbers := _date_numbers(text):
         # Day and month may have changed places. That is harmless to a pair or a range of totals.
-        if numbers[0] != numbers[1] and (min(numbers) < 4 or max(numbers) > LIMIT or ":" in text):
+        if numbers[0] != numbers[1] and (min(numbers) < LOWEST_HARD or max(numbers) > LIMIT or ":" in text):
             raise LabelError("looks like a label that a spreadsheet turned into a date: retype it as text")
         text = f"{min(numbers)}-{max(numbers)}"
     span = _span(text, section)
     if span is None:
         return None
     kind, low, high = span
-    lowest, highest = {HARD: (2, LIMIT), SOFT: (12, LIMIT), PAIR: (ACE, TEN)}[kind]
+    lowest, highest = {HARD: (2, LIMIT), SOFT: (LOWEST_SOFT, LIMIT), PAIR: (ACE, TEN)}[kind]
     if not lowest <= high <= LIMIT or low > highest or 0 < low < lowest:
         raise LabelError(f"is not a {'soft total' if kind == SOFT else 'total or a pair'} that a hand can have")
     return kind, range(max(low, lowest), min(high, highest) + 1)
@@ -154,8 +158,8 @@ def _is_total(text: str) -> bool:
 def _totals_of(kind: int, row: int) -> tuple[int, ...]:
     """What people count a hand as, with an Ace as 1 or as 11."""
     if kind == PAIR:
-        return (2, 12) if row == ACE else (2 * row,)
-    return (row, row - 10) if kind == SOFT else (row,)
+        return (2 * ACE, LOWEST_SOFT) if row == ACE else (2 * row,)
+    return (row, row - TEN) if kind == SOFT else (row,)
 
 
 def is_label(text: str, section: int | None) -> bool:

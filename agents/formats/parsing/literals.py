@@ -14,6 +14,8 @@ _PACKAGING = re.compile(r"""\b(np|numpy)\.(?=true|false)|\b[a-z_][\w.]*(?=\()|,?
 """What a `repr` puts around numbers: `np.int64(14)`, `np.True_`, `array([0.5], dtype=float32)`."""
 _NUMBER = re.compile(r"[-+]?((\d+[.,]?\d*|[.,]\d+)(e[-+]?\d+)?|inf|infinity|nan)")
 _LONGEST = 2000
+A_STATE = "a state, such as (14, 10, False), or a part of one"
+"""What a message says was expected, when `state_of` fails."""
 
 
 def number_of(text: str) -> float | None:

@@ -15,6 +15,7 @@ from ....core.files import MEGABYTE
 CHART_LIMIT = 10 * MEGABYTE
 CHART_ROWS, TABLE_ROWS, MAX_COLUMNS = 5000, 100_000, 200
 """A Q-table of the full game with a row for each state and action has about 90,000 rows."""
+MAX_QUOTED = 40
 SHEET_SUFFIXES, DOCUMENT_SUFFIXES = (".csv", ".tsv", ".txt", ".xlsx"), (".json", ".jsonl", ".npy")
 _STRAY = "'\"*` :;!\u2018\u2019\u201c\u201d\u2020\u2021"
 _DASHES = str.maketrans(dict.fromkeys("\u2010\u2011\u2012\u2013\u2014\u2212", "-") | {"\u200b": None})
@@ -52,6 +53,16 @@ class Sheet:
         numbers = ([rows[at] for at in kept], columns) if self.turned else (rows, [columns[at] for at in kept])
         return replace(self, written=[[row[at] for at in kept] for row in self.written], numbers=numbers)
 
+    def column(self, index: int, below: int = -1) -> list[str]:
+        """Return a column's tidied cells, or only those under the row `below`."""
+        return [row[index] for row in self.rows[below + 1 :]]
+
+    def error(self, row: int, column: int, problem: str) -> InputError:
+        return InputError(f"{self.place(row, column)}: {problem}")
+
+    def bad_cell(self, row: int, column: int, wanted: str) -> InputError:
+        return self.error(row, column, f"{quoted(self.written[row][column])} is not {wanted}")
+
     def place(self, row: int, column: int) -> str:
         row, column = (column, row) if self.turned else (row, column)
         return f"{self.source}, row {_numbered(self.numbers[0], row)}, column {_numbered(self.numbers[1], column)}"
@@ -76,6 +87,11 @@ def tidy(value: Any) -> str:
     if re.fullmatch(r"\d(\.\d+)?e\+0[01]", text):  # as np.savetxt writes a total
         text = str(float(text))
     return re.sub(r"^(\d+)[.]0+$", r"\1", text)
+
+
+def quoted(text: str) -> str:
+    """Quote a file's text for a message, and cut it short if it is long."""
+    return repr(text[:MAX_QUOTED])
 
 
 def too_large(source: str) -> InputError:

@@ -5,15 +5,17 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 
 from ....core.errors import InputError
+from ....games.fields import FIRST_FIELDS
 from ....games.game import Game
 from ....games.names import field_named
 from ..parsing.cells import NO, YES, Cells
 from ..parsing.headers import ACTION, PROBABILITIES, action_column, fields_in, listed, measure_of, name_of, role_of
 from ..parsing.literals import number_of, part_of, state_of, values_of, whole_number_of
-from ..parsing.spreadsheets import Sheet
-from .records import action_of
+from ..parsing.spreadsheets import Sheet, quoted
+from .records import MOST, action_of
 
 _SAMPLED_ROWS = 100
+_ALL_BUT_A_FEW = 0.99
 _SUMMARY = re.compile(r"\b(max|min|mean|best|diff|difference|gap|delta|state|values?)\b")
 
 
@@ -97,8 +99,8 @@ class Planner:
 
     def _is_counter(self, column: int) -> bool:
         """Whether a column numbers the rows, as pandas does."""
-        numbers = [number for row in self.sheet.rows if (number := whole_number_of(row[column])) is not None]
-        return len(set(numbers)) >= 0.99 * len(numbers) > 0 and self._holds(column, whole_number_of)
+        numbers = [number for cell in self.sheet.column(column) if (number := whole_number_of(cell)) is not None]
+        return len(set(numbers)) >= _ALL_BUT_A_FEW * len(numbers) > 0 and self._holds(column, whole_number_of)
 
     def _is_data(self, top: int) -> bool:
         """Whether a row only seems to name the columns, having a state, or hard or soft, in a column of those."""
@@ -121,21 +123,19 @@ class Planner:
             return None
         self._find_keys(plan, names)
         if plan.action is not None:
-            self._settle_action(plan, names)
+            self._settle_action(plan, names[plan.action])
         return plan
 
     def _find_answers(self, plan: Plan, names: list[str]) -> None:
         assert plan.top is not None
         moves = [c for c in self.columns if role_of(names[c]) == "action" or names[c] == "a"]
         moves = [column for column in moves if self._holds_moves(column)]
-        if len({tuple(self._as_action(row[c]) for row in self.sheet.rows[plan.top + 1 :]) for c in moves}) > 1:
+        if len({tuple(map(self._as_action, self.sheet.column(c, plan.top))) for c in moves}) > 1:
             raise self._refusal(plan, moves, "name different moves; keep one")
         plan.action = moves[0] if moves else None
         groups = self._value_groups(names)
         if len(groups) > 1 and plan.action is None:
-            raise self._refusal(
-                plan, [min(group) for group in groups.values()], "begin different sets of values; keep one"
-            )
+            raise self._refusal(plan, list(map(min, groups.values())), "begin different sets of values; keep one")
         for word, plan.values in groups.items():
             plan.gives, plan.has_values = measure_of(word), True
             like = [c for c in self.columns if word and word in names[c].split() and c not in plan.values]
@@ -210,10 +210,9 @@ class Planner:
             columns = columns[1:]
         return columns
 
-    def _settle_action(self, plan: Plan, names: list[str]) -> None:
+    def _settle_action(self, plan: Plan, action_name: str) -> None:
         """A column of actions names the move, unless each state has a row for each action and its value."""
-        states = [tuple(row[column] for column in plan.keys) for row in self.sheet.rows]
-        is_long = len(set(states)) < 0.9 * len(states) and plan.action is not None and "best" not in names[plan.action]
+        is_long = self._repeats(plan.keys) and "best" not in action_name
         if not is_long or plan.value is None or self._holds(plan.value, values_of):
             plan.value, plan.values, plan.gives = None, {}, ACTION
 
@@ -233,29 +232,29 @@ class Planner:
                 plan.keys.append(column)
         rest = [column for column in columns if column > max(plan.keys, default=-1)]
         plan.keys = self._without_counter(plan.keys)
-        if len(plan.keys) > 3 or not rest or any(map(self._has_name, rest)):
+        if len(plan.keys) > len(FIRST_FIELDS) or not rest or any(map(self._has_name, rest)):
             return None
+        has_whole_states = tuples or len(plan.keys) == len(FIRST_FIELDS)
         if len(rest) == 1 and self._holds(rest[0], values_of) and plan.keys:
             plan.value = rest[0]
-        elif len(rest) == 1 and self._holds(rest[0], self._as_action) and (tuples or len(plan.keys) == 3):
+        elif len(rest) == 1 and self._holds(rest[0], self._as_action) and has_whole_states:
             plan.action = rest[0]
-        elif len(rest) == 2 and tuples and self._holds(rest[0], self._as_action) and self._repeats(tuples[0]):
+        elif len(rest) == 2 and tuples and self._holds(rest[0], self._as_action) and self._repeats(tuples[:1]):
             plan.action, plan.value = rest
         elif len(rest) in (2, len(self.game.actions)) and all(self._holds(column, number_of) for column in rest):
             plan.values = {column: str(number) for number, column in enumerate(rest)}
         return plan if plan.answers else None
 
-    def _repeats(self, column: int) -> bool:
-        return len({row[column] for row in self.sheet.rows}) < 0.9 * len(self.sheet.rows)
+    def _repeats(self, keys: list[int]) -> bool:
+        return len({tuple(row[column] for column in keys) for row in self.sheet.rows}) < MOST * len(self.sheet.rows)
 
     def _has_name(self, column: int) -> bool:
         """Whether some row gives a column a name, which was not understood."""
-        cells = (row[column] for row in self.sheet.rows)
-        readers = (number_of, values_of, self._as_action)
+        cells, readers = self.sheet.column(column), (number_of, values_of, self._as_action)
         return any(cell[:1].isalpha() and all(read(cell) is None for read in readers) for cell in cells)
 
     def _refusal(self, plan: Plan, columns: list[int], problem: str) -> InputError:
         assert plan.top is not None
-        names = listed([repr(self.sheet.written[plan.top][column][:40]) for column in columns])
+        names = listed([quoted(self.sheet.written[plan.top][column]) for column in columns])
         noun = "columns" if len(columns) > 1 else "column"
-        return InputError(f"{self.sheet.place(plan.top, columns[0])}: the {noun} {names} {problem}")
+        return self.sheet.error(plan.top, columns[0], f"the {noun} {names} {problem}")

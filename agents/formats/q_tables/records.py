@@ -8,10 +8,16 @@ import numpy as np
 
 from ....core.compiled import Array
 from ....core.errors import InputError
+from ....games.moves import MOVES
 from ....games.names import action_named
 from ..parsing.cells import NO, YES, Cells
-from ..parsing.headers import MOVES
 from ..parsing.literals import Parts, whole_number_of
+from ..parsing.spreadsheets import quoted
+
+MOST = 0.9
+"""The share of a table's rows that must fit a layout. The rest may be titles, notes or mistakes."""
+Answer = str | list[float] | dict[str, float]
+"""What a file gives for a state: the text of an action, a value for each action, or values by the actions' text."""
 
 
 @dataclass(frozen=True)
@@ -19,7 +25,7 @@ class Record:
     """What a Q-table says of one state: the text of a move, a value for each action, or some actions' values."""
 
     state: Parts
-    answer: str | list[float] | dict[str, float]
+    answer: Answer
     place: str
 
 
@@ -40,7 +46,9 @@ class SavedTable:
     evidence: str = ""
     """What in the file says so, as a clause."""
 
-    def agrees_with(self, other: "SavedTable") -> bool:
+    def __eq__(self, other: object) -> bool:
+        if not isinstance(other, SavedTable):
+            return False
         if isinstance(self.content, dict) and isinstance(other.content, dict):
             return self.content == other.content and self.fields == other.fields
         return np.array_equal(np.asarray(self.content), np.asarray(other.content))
@@ -73,23 +81,22 @@ def _action(text: str, place: str, cells: Cells) -> int | str:
     if not text:
         raise InputError(f"{place}: the move is missing; is the file cut off?")
     if action is None:
-        raise InputError(f"{place}: {text[:40]!r} is not one action, by its name or its number")
+        raise InputError(f"{place}: {quoted(text)} is not one action, by its name or its number")
     if isinstance(action, int) and renumbers(cells):
         raise InputError(f"{place}: the legend numbers the actions anew, but does not say what {action} is")
     return action
 
 
-def answer_of(record: Record, cells: Cells) -> Any:
-    answer = record.answer
+def answer_of(answer: Answer, place: str, cells: Cells) -> Any:
     if isinstance(answer, str):
-        return _action(answer, record.place, cells)
+        return _action(answer, place, cells)
     if isinstance(answer, list):
         if not renumbers(cells):
             return answer
         answer = {str(number): value for number, value in enumerate(answer)}
-    values = {_action(action, record.place, cells): value for action, value in answer.items()}
+    values = {_action(action, place, cells): value for action, value in answer.items()}
     if len(values) < len(answer):
-        raise InputError(f"{record.place}: two of {', '.join(answer)} are the same action")
+        raise InputError(f"{place}: two of {', '.join(answer)} are the same action")
     return values
 
 
@@ -110,7 +117,7 @@ def content_of(records: Iterable[Record], cells: Cells, hint: str = "") -> dict[
     content: dict[Any, Any] = {}
     firsts: dict[Parts, Record] = {}
     for record in records:
-        key, answer = _key(record.state), answer_of(record, cells)
+        key, answer = _key(record.state), answer_of(record.answer, record.place, cells)
         first = firsts.setdefault(record.state, record)
         opening = next(iter(firsts.values()))
         if len(record.state) != len(opening.state):

@@ -10,10 +10,10 @@ from ..charts.entries import Axis
 from ..charts.long import long_header, partial_header
 from ..parsing.cells import Cells
 from ..parsing.headers import PROBABILITIES, listed, name_of
-from ..parsing.literals import Parts, field_value_of, number_of, state_of, values_of
+from ..parsing.literals import A_STATE, Parts, field_value_of, number_of, state_of, values_of
 from ..parsing.spreadsheets import Sheet
 from .columns import Plan, Planner
-from .records import Record, SavedTable, action_of, content_of
+from .records import Answer, Record, SavedTable, action_of, content_of
 
 _HIT_OR_STAND = ("stand", "hit", 0, 1)
 
@@ -25,7 +25,7 @@ def sheet_table(sheet: Sheet, game: Game, axis: Axis, cells: Cells) -> SavedTabl
         return None
     evidence, hint = "", ""
     if not plan.keys and sheet.rows[0][:2] == ["0", "1"]:
-        raise InputError(f"{sheet.place(0, 0)}: 0,1 may be a header or a state's values; head the columns stand,hit")
+        raise sheet.error(0, 0, "0,1 may be a header or a state's values; head the columns stand,hit")
     if plan.top is not None:
         names = {column: name for column, name in enumerate(sheet.written[plan.top]) if name}
         read = [name for column, name in names.items() if column in (*plan.keys, *plan.answers)]
@@ -43,11 +43,9 @@ def _is_long_chart(sheet: Sheet, plan: Plan, game: Game, axis: Axis, cells: Cell
     header = long_header(sheet, axis)
     if header is None:
         return not plan.has_values and plan.fields is None and partial_header(sheet, axis) is not None
-    if plan.action is None:
-        return True
-    if plan.value is not None:
+    if plan.action is not None and plan.value is not None:
         return False
-    if plan.fields is None:
+    if plan.action is None or plan.fields is None:
         return True
     if len(plan.fields) == len(game.fields) > len(FIRST_FIELDS):
         return False
@@ -74,28 +72,25 @@ def _is_note(row: list[str], plan: Plan) -> bool:
 
 
 def _state(sheet: Sheet, number: int, plan: Plan) -> Parts:
-    state: Parts = ()
+    state: list[int] = []
     for column in plan.keys:
-        text = sheet.rows[number][column]
-        parts: Parts | None
-        if column in plan.parts:
-            part = field_value_of(text, plan.parts[column])
-            parts, wanted = None if part is None else (part,), f"a value of {plan.parts[column]}"
+        text, field = sheet.rows[number][column], plan.parts.get(column)
+        if field and (part := field_value_of(text, field)) is not None:
+            state.append(part)
+        elif not field and (parts := state_of(text)):
+            state += parts
         else:
-            parts, wanted = state_of(text), "a state, such as (14, 10, False), or a part of one"
-        if parts is None:
-            raise InputError(f"{sheet.place(number, column)}: {sheet.written[number][column][:40]!r} is not {wanted}")
-        state += parts
-    return state
+            raise sheet.bad_cell(number, column, f"a value of {field}" if field else A_STATE)
+    return tuple(state)
 
 
 def _number(sheet: Sheet, number: int, column: int) -> float:
     text = sheet.rows[number][column]
     if not text:
-        raise InputError(f"{sheet.place(number, column)}: the value is missing; is the file cut off?")
+        raise sheet.error(number, column, "the value is missing; is the file cut off?")
     value = number_of(text)
     if value is None:
-        raise InputError(f"{sheet.place(number, column)}: {sheet.written[number][column][:40]!r} is not a number")
+        raise sheet.bad_cell(number, column, "a number")
     return value
 
 
@@ -107,14 +102,14 @@ def _values(sheet: Sheet, number: int, plan: Plan, cells: Cells) -> list[float] 
     given = {c: action for c, action in plan.values.items() if row[c] or action_of(action, cells) in _HIT_OR_STAND}
     values = {action: _number(sheet, number, column) for column, action in given.items()}
     if len(values) < len(given):
-        raise InputError(f"{sheet.place(plan.top or 0, max(given))}: two columns are headed by the same action")
+        raise sheet.error(plan.top or 0, max(given), "two columns are headed by the same action")
     if len(plan.values) == 1 and plan.gives == PROBABILITIES:
         ((action, chance),) = values.items()
         values["stand" if action_of(action, cells) == "hit" else "hit"] = 1 - chance
     return values
 
 
-def _answer(sheet: Sheet, number: int, plan: Plan, cells: Cells) -> str | list[float] | dict[str, float]:
+def _answer(sheet: Sheet, number: int, plan: Plan, cells: Cells) -> Answer:
     row = sheet.rows[number]
     if plan.action is not None and plan.value is not None:
         return {row[plan.action]: _number(sheet, number, plan.value)}
@@ -124,8 +119,7 @@ def _answer(sheet: Sheet, number: int, plan: Plan, cells: Cells) -> str | list[f
         return _values(sheet, number, plan, cells)
     values = values_of(row[plan.value])
     if values is None:
-        cell = sheet.written[number][plan.value][:40]
-        raise InputError(f"{sheet.place(number, plan.value)}: {cell!r} is not a list of values, such as [0.1, 0.2]")
+        raise sheet.bad_cell(number, plan.value, "a list of values, such as [0.1, 0.2]")
     return values
 
 
@@ -140,7 +134,7 @@ def _check_decimal_marks(sheet: Sheet, numbers: list[int], plan: Plan) -> None:
     if len(marked) > 1:
         number, column = marked[","]
         problem = f"{sheet.rows[number][column]!r} has a comma, where other values have a decimal point"
-        raise InputError(f"{sheet.place(number, column)}: {problem}")
+        raise sheet.error(number, column, problem)
 
 
 def _records(sheet: Sheet, plan: Plan, cells: Cells) -> Iterator[Record]:
@@ -149,7 +143,6 @@ def _records(sheet: Sheet, plan: Plan, cells: Cells) -> Iterator[Record]:
     _check_decimal_marks(sheet, numbers, plan)
     for position, number in enumerate(numbers):
         if number_of(sheet.rows[number][plan.width]) is not None:
-            raise InputError(f"{sheet.place(number, plan.width)}: the row has more numbers than the table has columns")
+            raise sheet.error(number, plan.width, "the row has more numbers than the table has columns")
         state = _state(sheet, number, plan) or (position,)
-        place = sheet.place(number, min(plan.answers))
-        yield Record(state, _answer(sheet, number, plan, cells), place)
+        yield Record(state, _answer(sheet, number, plan, cells), sheet.place(number, min(plan.answers)))
