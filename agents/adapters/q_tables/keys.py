@@ -1,7 +1,7 @@
 """What a table's keys mean: which field each part is, or which numbering of the states."""
 
 import itertools
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -12,13 +12,15 @@ from ....games.cards import ACE, LIMIT, TEN
 from ....games.fields import FIRST_FIELDS
 from ....games.game import Game
 from ....games.protocols import Betting
+from ...formats.parsing.labels import LOWEST_HARD, LOWEST_SOFT
+from ...formats.q_tables.records import MOST
+from ..hints import STATE, Hints
+from .layouts import HIGH_ACE, PAST_ANY_TOTAL, Entries
 
-THREE = tuple(FIRST_FIELDS)
 FLAT_STATES = int(np.prod(list(FIRST_FIELDS.values())))
 """The size of the usual flat index of `Blackjack-v1`, which is 22 * total + 2 * upcard + usable_ace."""
-HIGH_ACE = 11
-_LOWEST_HARD, _LOWEST_SOFT = 4, 12
-_PAST_ANY_TOTAL = 40
+_FEWEST_FLAT_STATES = 100
+"""Part of the flat index is recognised only if it has more states in use than this."""
 
 
 @dataclass(frozen=True)
@@ -32,12 +34,25 @@ class Keys:
     doubts: tuple[str, ...] = ()
 
 
-def read_keys(name: str, keys: Array, answers: Array, used: Array, game: Game, fields: tuple[str, ...] | None) -> Keys:
+def parse_keys(table: Entries, env: CardEnv, hints: Hints) -> Keys:
+    if (table.keys % 1).any():
+        odd = table.keys[(table.keys % 1).any(axis=1)][0]
+        raise InputError(f"{table.name} has the key {tuple(odd.tolist())}, which is not in whole numbers")
+    table = replace(table, keys=np.clip(table.keys, -(2**40), 2**40).astype(np.int64))  # clipped to fit the type
+    if table.keys.shape[1] > 1 or hints.fields:
+        return _as_fields(table, env.game, hints.fields)
+    if STATE not in hints.words and _is_flat_index(table, env):
+        return _as_flat_index(table, env.game)
+    return _as_state_numbers(table, env, is_said=STATE in hints.words)
+
+
+def _as_fields(table: Entries, game: Game, fields: tuple[str, ...] | None) -> Keys:
     """Keys of several parts. Only those that are `used` count as evidence: the others may be a table's padding."""
+    name, keys = table.name, table.keys
     if fields is not None and len(fields) != keys.shape[1]:
         raise InputError(f"{name} has keys of {keys.shape[1]} parts, and takes= names {len(fields)} fields")
     orders = [fields] if fields else _possible_orders(name, keys.shape[1], game)
-    problems = [_problem(dict(zip(order, keys.T, strict=True)), keys, used, game) for order in orders]
+    problems = [_problem(order, keys, table.used, game) for order in orders]
     fitting = [order for order, problem in zip(orders, problems, strict=True) if problem is None]
     if not fitting:
         hint = "" if fields else ": if its parts are other fields, name them with takes="
@@ -46,28 +61,31 @@ def read_keys(name: str, keys: Array, answers: Array, used: Array, game: Game, f
         choices = " or ".join(f'takes="{",".join(order)}"' for order in fitting[:2])
         raise InputError(f"{name} has keys that make sense in more than one order: say {choices}")
     evidence = ("its keys make sense in no other order",) if problems[0] else ()
-    found = _with_low_aces(name, Keys(fitting[0], keys, np.arange(len(keys)), evidence), answers, used)
+    found = _with_low_aces(Keys(fitting[0], keys, np.arange(len(keys)), evidence), table)
     fits = ((found.values >= 0) & (found.values < [game.sizes[field] for field in found.fields])).all(axis=1)
-    return Keys(found.fields, found.values[fits], found.rows[fits], found.evidence)
+    return replace(found, values=found.values[fits], rows=found.rows[fits])
 
 
 def _possible_orders(name: str, parts: int, game: Game) -> list[tuple[str, ...]]:
     """The environment's own order comes first, and is taken whenever the keys make sense in it."""
     if parts == 2:
-        return [order for other in THREE[1:] for order in itertools.permutations(("total", other))]
-    if parts not in (len(THREE), len(game.fields)):
-        sizes = " or ".join(map(str, sorted({len(THREE), len(game.fields)})))
+        return [
+            order for other in ("dealer_upcard", "usable_ace") for order in itertools.permutations(("total", other))
+        ]
+    if parts not in (len(FIRST_FIELDS), len(game.fields)):
+        sizes = " or ".join(map(str, sorted({len(FIRST_FIELDS), len(game.fields)})))
         raise InputError(f"{name} has keys of {parts} parts, not {sizes}: name their fields with takes=")
-    return [(*order, *game.fields[len(THREE) : parts]) for order in itertools.permutations(THREE)]
+    return [(*order, *game.fields[len(FIRST_FIELDS) : parts]) for order in itertools.permutations(FIRST_FIELDS)]
 
 
-def _problem(columns: dict[str, Array], keys: Array, used: Array, game: Game) -> str | None:
+def _problem(fields: tuple[str, ...], keys: Array, used: Array, game: Game) -> str | None:
     """Why the keys make no sense as these fields, or None if they do."""
-    limits = game.sizes | {"total": _PAST_ANY_TOTAL, "dealer_upcard": HIGH_ACE + 1}
+    columns = dict(zip(fields, keys.T, strict=True))
+    limits = game.sizes | {"total": PAST_ANY_TOTAL, "dealer_upcard": HIGH_ACE + 1}
     wrong = np.column_stack([used & ((column < 0) | (column >= limits[field])) for field, column in columns.items()])
     if wrong.any():
         row, part = np.argwhere(wrong)[0]
-        field = list(columns)[part]
+        field = fields[part]
         expected = "true or false, as usable_ace is" if field == "usable_ace" else f"a value that {field} takes"
         return f"in the key {tuple(keys[row].tolist())}, {keys[row, part]} is not {expected}"
     upcards = set(columns["dealer_upcard"][used].tolist()) if "dealer_upcard" in columns else set()
@@ -82,24 +100,24 @@ def _problem(columns: dict[str, Array], keys: Array, used: Array, game: Game) ->
 
 def _problem_with_totals(columns: dict[str, Array], used: Array) -> str | None:
     totals = columns["total"]
-    if used.any() and totals[used].min() < _LOWEST_HARD and totals.max() < LIMIT:
+    if used.any() and totals[used].min() < LOWEST_HARD and totals.max() < LIMIT:
         return f"its totals run from {totals.min()} to {totals.max()}, and a hand's run from 4 to 21"
     is_soft = columns.get("usable_ace", np.zeros_like(totals)) > 0
     soft, hard = totals[used & is_soft], totals[used & ~is_soft]
-    if len(soft) and len(hard) and _LOWEST_HARD - hard.min() == _LOWEST_SOFT - soft.min() > 0:
+    if len(soft) and len(hard) and LOWEST_HARD - hard.min() == LOWEST_SOFT - soft.min() > 0:
         return f"its hard totals start at {hard.min()} and its soft ones at {soft.min()}, and a hand's at 4 and 12"
-    if len(soft) and soft.min() < _LOWEST_SOFT - 1 and set(soft.tolist()) != set(hard.tolist()):
-        if soft.max() < _LOWEST_SOFT and hard.max(initial=0) >= _LOWEST_SOFT:
+    if len(soft) and soft.min() < LOWEST_SOFT - 1 and set(soft.tolist()) != set(hard.tolist()):
+        if soft.max() < LOWEST_SOFT and hard.max(initial=0) >= LOWEST_SOFT:
             return "its soft totals stop below 12, as if a usable Ace counted 1"
-        if hard.min(initial=_LOWEST_SOFT) >= _LOWEST_SOFT - 1:
+        if hard.min(initial=LOWEST_SOFT) >= LOWEST_SOFT - 1:
             return "only its soft totals go below 12, as if the flag meant a hard hand"
     return None
 
 
-def _with_low_aces(name: str, keys: Keys, answers: Array, used: Array) -> Keys:
+def _with_low_aces(keys: Keys, table: Entries) -> Keys:
     if "dealer_upcard" not in keys.fields:
         return keys
-    part = keys.fields.index("dealer_upcard")
+    part, answers, used = keys.fields.index("dealer_upcard"), table.answers, table.used
     is_high, is_low = keys.values[:, part] == HIGH_ACE, keys.values[:, part] == ACE
     if not (is_high & used).any():
         return keys
@@ -109,34 +127,36 @@ def _with_low_aces(name: str, keys: Keys, answers: Array, used: Array) -> Keys:
     if (is_low & used).any():
         for row in np.flatnonzero(is_high):
             if (other := low_rows.get(tuple(values[row]))) is not None and (answers[row] != answers[other]).any():
-                raise InputError(f"{name} plays one way against an upcard of 1, and another against 11: keep one Ace")
+                problem = "plays one way against an upcard of 1, and another against 11"
+                raise InputError(f"{table.name} {problem}: keep one Ace")
     high_keys = set(map(tuple, values[is_high]))
     kept = np.ones(len(values), bool)
     kept[[row for key, row in low_rows.items() if key in high_keys]] = False
     return Keys(keys.fields, values[kept], keys.rows[kept], (*keys.evidence, "an upcard of 11 is the Ace"))
 
 
-def _flat_keys(numbers: Array, order: tuple[str, ...] = THREE) -> Array:
+def _flat_keys(numbers: Array, order: tuple[str, ...]) -> Array:
     """The total, upcard and usable Ace of each number, in an index whose first field in `order` changes slowest."""
     columns = dict(zip(order, np.unravel_index(numbers, [FIRST_FIELDS[field] for field in order]), strict=True))
-    return np.column_stack([columns[field] for field in THREE])
+    return np.column_stack([columns[field] for field in FIRST_FIELDS])
 
 
-def _can_all_occur(keys: Array) -> bool:
-    total, upcard, soft = keys.T
-    return bool(((upcard > 0) & (total >= np.where(soft, _LOWEST_SOFT, _LOWEST_HARD))).all())
+def _can_all_occur(numbers: Array, order: tuple[str, ...] = tuple(FIRST_FIELDS)) -> bool:
+    total, upcard, soft = _flat_keys(numbers, order).T
+    return bool(((upcard > 0) & (total >= np.where(soft, LOWEST_SOFT, LOWEST_HARD))).all())
 
 
-def read_flat_index(name: str, numbers: Array, answers: Array, used: Array, game: Game) -> Keys:
+def _as_flat_index(table: Entries, game: Game) -> Keys:
     """The usual flat index, unless the rows that are `used` are real hands only with the fields in another order."""
-    fitting = [order for order in itertools.permutations(THREE) if _can_all_occur(_flat_keys(numbers[used], order))]
-    order = THREE if THREE in fitting or not fitting else fitting[0]
-    if order != THREE and len(fitting) > 1:
+    usual, numbers = tuple(FIRST_FIELDS), table.keys[:, 0]
+    fitting = [order for order in itertools.permutations(usual) if _can_all_occur(numbers[table.used], order)]
+    order = fitting[0] if fitting else usual  # permutations() begins with the usual order
+    if order != usual and len(fitting) > 1:
         raise InputError(
-            f"{name} numbers its states in another way than 22 * total + 2 * upcard + usable_ace: "
+            f"{table.name} numbers its states in another way than 22 * total + 2 * upcard + usable_ace: "
             "index it [total, upcard, usable_ace], as (32, 11, 2)"
         )
-    found = read_keys(name, _flat_keys(numbers, order), answers, used, game, THREE)
+    found = _as_fields(replace(table, keys=_flat_keys(numbers, order)), game, usual)
     slow, middle, fast = (field.removeprefix("dealer_") for field in order)
     step = FIRST_FIELDS[order[2]]
     formula = f"{step * FIRST_FIELDS[order[1]]} * {slow} + {step} * {middle} + {fast}"
@@ -147,24 +167,26 @@ def read_flat_index(name: str, numbers: Array, answers: Array, used: Array, game
             "if your order is another, reshape it and name its axes, "
             'as in reshape(2, 11, 32) with takes="usable_ace,dealer_upcard,total"'
         )
-    return Keys(THREE, found.values, found.rows, (f"a state's number is {formula}",), (doubt,))
+    return replace(found, evidence=(f"a state's number is {formula}",), doubts=(doubt,))
 
 
-def is_flat_index(numbers: Array, used: Array, env: CardEnv) -> bool:
+def _is_flat_index(table: Entries, env: CardEnv) -> bool:
     """Whether numbered states are those of the usual flat index, whole or as far as a learner has met them."""
+    numbers, used = table.keys[:, 0], table.used
     if numbers.min() < 0 or numbers.max() >= FLAT_STATES:
         return False
     if len(numbers) == FLAT_STATES:
         return True
     could_be_ours = env.has_model and numbers.max() < len(env.states) <= FLAT_STATES
-    return bool(used.sum() > 100 and _can_all_occur(_flat_keys(numbers[used])) and not could_be_ours)
+    return bool(used.sum() > _FEWEST_FLAT_STATES and _can_all_occur(numbers[used]) and not could_be_ours)
 
 
-def read_numbers(name: str, numbers: Array, answers: Array, env: CardEnv, is_array: bool, is_said: bool) -> Keys:
+def _as_state_numbers(table: Entries, env: CardEnv, is_said: bool) -> Keys:
     """States that go by our own numbers: those of `P`, or for an array those that the game lists.
 
     Other libraries number the states too, so unless the user `is_said` to mean ours, the numbers must look like it.
     """
+    name, numbers, is_array = table.name, table.keys[:, 0], table.is_array
     game, listed = env.game, env.game.states()
     if is_array and listed is not None and len(numbers) == len(listed):
         return Keys(game.fields, listed.observations, numbers, ("it has a row for each state that the game lists",))
@@ -175,11 +197,11 @@ def read_numbers(name: str, numbers: Array, answers: Array, env: CardEnv, is_arr
     if is_array and len(numbers) not in (end, end + 1):
         raise InputError(f"{name} has {found}, and P has {end + 1} states")
     is_a_shorter_list = len(numbers) == numbers.max() + 1 < end  # as when users number the states themselves
-    if not is_said and (is_a_shorter_list or not 0.9 * end < numbers.max() <= end):
+    if not is_said and (is_a_shorter_list or not MOST * end < numbers.max() <= end):
         advice = 'say takes="state" if they are those of P, takes="total" if totals, or else key it by its fields'
         raise InputError(f"{name} has {found}, and P has {end + 1} states: {advice}")
-    if game.fields == THREE and len(numbers) == end == numbers.max() + 1 and not is_said:
-        _check_it_is_not_bettermdptools(name, answers[np.argsort(numbers)])
+    if game.fields == tuple(FIRST_FIELDS) and len(numbers) == end == numbers.max() + 1 and not is_said:
+        _check_upcard_order_does_not_matter(name, table.answers[np.argsort(numbers)])
     rows = np.flatnonzero((numbers >= 0) & (numbers < end))
     rows = rows[np.argsort(numbers[rows])]
     evidence = ["its states are numbered as those of P are"]
@@ -190,7 +212,7 @@ def read_numbers(name: str, numbers: Array, answers: Array, env: CardEnv, is_arr
     return Keys(game.fields, observations[numbers[rows[firsts]]], rows[firsts], tuple(evidence))
 
 
-def _check_it_is_not_bettermdptools(name: str, answers: Array) -> None:
+def _check_upcard_order_does_not_matter(name: str, answers: Array) -> None:
     """That library has the same 290 states in the same order, but for the Ace, which it puts after the 10."""
     by_hand = answers.reshape(-1, TEN, *answers.shape[1:])
     if not np.array_equal(by_hand, np.roll(by_hand, 1, axis=1)):

@@ -11,29 +11,35 @@ import numpy as np
 
 from ....core.compiled import Array
 from ....core.errors import InputError
+from ....games.cards import LIMIT, TEN
 from ....games.fields import FIRST_FIELDS
 from ....games.game import Game
 from ....games.policies.checking import BadAnswer
 from ...formats.parsing.cells import Cells
 from ...formats.parsing.literals import part_of, state_of
 from ...formats.parsing.spreadsheets import tidy
-from ...formats.q_tables.records import answer_of
+from ...formats.q_tables.records import answer_of, check_array_is_not_renumbered
 from ..outputs import HIT_OR_STICK, action_number, as_numbers, has_names, stacked
 
 Key = tuple[Any, ...]
-_BELOW_ANY_SOFT_TOTAL = 10
+HIGH_ACE = 11
+PAST_ANY_TOTAL = 40
+"""The longest axis of totals that a table is expected to have."""
 _ACE_OR_ACTION = "its last level may be the usable Ace or the action, so name its fields with takes="
 
 
 @dataclass(frozen=True)
 class Entries:
+    name: str
+    """What messages call the table."""
     keys: Array
     """A row for each state, with a column for each part of its key."""
     answers: Array
     """An action for each state, or a row of numbers."""
     used: Array
-    """Which states have more in them than a table starts with."""
+    """Whether each state has been filled in. A row of equal values, or an array's action 0, may be only padding."""
     names_moves: bool = False
+    """Whether actions are given by name, such as `hit`, and not by number."""
     is_array: bool = False
 
 
@@ -41,19 +47,25 @@ def _differ(answers: Array) -> Array:
     return np.asarray((answers != answers[:, :1]).any(axis=1))
 
 
-def array_entries(array: Array, parts: int) -> Entries:
-    """The first `parts` axes are the key."""
-    keys = np.indices(array.shape[:parts]).reshape(parts, -1).T
-    answers = array.reshape(len(keys), *array.shape[parts:]).astype(float)
-    return Entries(keys, answers, answers != 0 if answers.ndim == 1 else _differ(answers), is_array=True)
+def flatten(name: str, table: Any, game: Game, parts: int | None, legend: Cells | None) -> Entries:
+    if isinstance(table, Mapping):
+        return _flatten_dict(name, table, game, parts, legend)
+    if legend is not None:
+        check_array_is_not_renumbered(name, legend)
+    parts = parts or _key_axes(name, table, game)
+    if table.ndim - parts not in (0, 1):
+        raise InputError(f"{name} has the shape {table.shape}, which is not {parts} axes and then perhaps the action")
+    keys = np.indices(table.shape[:parts]).reshape(parts, -1).T
+    answers = table.reshape(len(keys), *table.shape[parts:]).astype(float)
+    return Entries(name, keys, answers, answers != 0 if answers.ndim == 1 else _differ(answers), is_array=True)
 
 
-def axes_of_the_key(name: str, array: Array, game: Game) -> int:
+def _key_axes(name: str, array: Array, game: Game) -> int:
     """How many of an array's axes say the state, to judge by their lengths."""
     shape, sizes = array.shape, tuple(game.sizes.values())
     if shape[: len(sizes)] == sizes and array.ndim <= len(sizes) + 1:
         return len(sizes)
-    by_total_and_upcard = array.ndim >= 2 and 22 <= shape[0] <= 40 and shape[1] in (11, 12)
+    by_total_and_upcard = array.ndim >= 2 and LIMIT < shape[0] <= PAST_ANY_TOTAL and shape[1] in (TEN + 1, HIGH_ACE + 1)
     if by_total_and_upcard and array.ndim == 2:
         return 2
     if by_total_and_upcard and shape[2] == 2 and array.ndim <= len(FIRST_FIELDS) + 1:
@@ -66,8 +78,8 @@ def axes_of_the_key(name: str, array: Array, game: Game) -> int:
     )
 
 
-def dict_entries(name: str, table: Mapping[Any, Any], game: Game, parts: int | None, legend: Cells | None) -> Entries:
-    """Only the items are read, so a `defaultdict` gains no keys. `parts` is the keys' length, if that is known."""
+def _flatten_dict(name: str, table: Mapping[Any, Any], game: Game, parts: int | None, legend: Cells | None) -> Entries:
+    """Only the items are read, so a `defaultdict` gains no keys."""
     if not table:
         raise InputError(f"{name} is empty")
     try:
@@ -84,13 +96,13 @@ def dict_entries(name: str, table: Mapping[Any, Any], game: Game, parts: int | N
         raise InputError(f"{name} must map states to actions, or to one number for each action: {error}") from error
     names_moves = has_names(list(by_state.values()))
     if answers.ndim == 1:
-        return Entries(keys, answers, np.ones(len(keys), bool), names_moves)
+        return Entries(name, keys, answers, np.ones(len(keys), bool), names_moves)
     if np.isneginf(answers[:, HIT_OR_STICK:]).all() and keys.shape[1] in (2, 3):
         answers = answers[:, :HIT_OR_STICK]
     default = _default_value(table)
     if default is not None:
         answers = np.where(np.isneginf(answers), default, answers)
-    return Entries(keys, answers, _differ(answers), names_moves)
+    return Entries(name, keys, answers, _differ(answers), names_moves)
 
 
 def _by_legend(answer: Any, place: str, legend: Cells) -> Any:
@@ -220,7 +232,7 @@ def _ends_in_an_action(table: dict[Key, Any], game: Game, parts: int | None) -> 
 def _may_end_in_the_ace(table: dict[Key, Any]) -> bool:
     """Whether the last of three parts is 0 or 1, and never 1 for a hand that is too low to be soft."""
     raised = [key for key, value in table.items() if key[-1] != 0 and value != 0]
-    return all(key[-1] == 1 and max(_part(part, key) for part in key[:-1]) > _BELOW_ANY_SOFT_TOTAL for key in raised)
+    return all(key[-1] == 1 and max(_part(part, key) for part in key[:-1]) > TEN for key in raised)
 
 
 def _default_value(table: Mapping[Any, Any]) -> float | None:

@@ -13,8 +13,8 @@ from ....games.game import Game
 from ....games.policies.policy import Policy
 from ....games.policies.reading import Reading
 from ....games.states import UNKNOWN, States
-from ...formats.q_tables.records import check_array_is_not_renumbered
-from .. import notes as doubts
+from ...formats.q_tables.records import MOST
+from .. import notes
 from ..agent import Agent
 from ..callables.value_estimates import logits_of, q_estimates
 from ..hints import OBSERVATION, STATE, Hints
@@ -34,8 +34,8 @@ from ..sample_observations import probes_of
 from ..snapshot import Backup
 from ..wrappers.probing import NoTable, Views, dealing, flat, posed
 from ..wrappers.stack import UserEnv
-from .keys import Keys, is_flat_index, read_flat_index, read_keys, read_numbers
-from .layouts import Entries, array_entries, axes_of_the_key, dict_entries
+from .keys import parse_keys
+from .layouts import Entries, flatten
 from .pandas_frames import is_labelled, labelled_table
 
 _ROUNDING = 0.011
@@ -51,10 +51,10 @@ class TableAgent(Agent):
 
     is_known_to_repeat_itself = True
 
-    def __init__(self, name: str, game: Game, entries: Entries, gives: str | None, find: Callable[[Views], Array]):
-        super().__init__(None, name, game)
+    def __init__(self, entries: Entries, game: Game, gives: str | None, find: Callable[[Views], Array]) -> None:
+        super().__init__(None, entries.name, game)
         self.find, self.names_moves = find, entries.names_moves
-        self.gives = gives or _infer_gives(name, entries)
+        self.gives = gives or _infer_gives(entries)
         self.answers = _normalised(entries.answers) if self.gives == PROBABILITIES else entries.answers
 
     def knows(self, views: Views) -> Array:
@@ -78,11 +78,11 @@ def read_table(table: Any, name: str, env: UserEnv, hints: Hints, evidence: str 
     if not isinstance(table, Mapping):
         table = _numeric_array(name, table)
     policy = _by_fields_or_wrappers(table, name, env, hints, evidence)
-    probes, found = probes_of(env.game), [doubts.about_enums([table], env.game.actions)]
+    probes, found = probes_of(env.game), [notes.about_enums([table], env.game.actions)]
     with suppress(NoTable):  # only real play can tell what the wrappers show it
-        found += [doubts.about_one_move(policy, probes, policy(probes)), doubts.about_blank_rows(policy)]
+        found += [notes.about_one_move(policy, probes, policy(probes)), notes.about_blank_rows(policy)]
         if policy.estimates is not None:
-            found.append(doubts.about_large_values(policy, probes, policy.estimates.values(probes)))
+            found.append(notes.about_large_values(policy, probes, policy.estimates.values(probes)))
     policy.reading = policy.reading.doubting(*found)
     return policy
 
@@ -115,27 +115,16 @@ def _numeric_array(name: str, table: Any) -> Array:
     return array
 
 
-def _entries(table: Any, name: str, game: Game, parts: int | None, hints: Hints) -> Entries:
-    if isinstance(table, Mapping):
-        return dict_entries(name, table, game, parts, hints.legend)
-    if hints.legend is not None:
-        check_array_is_not_renumbered(name, hints.legend)
-    parts = parts or axes_of_the_key(name, table, game)
-    if table.ndim - parts not in (0, 1):
-        raise InputError(f"{name} has the shape {table.shape}, which is not {parts} axes and then perhaps the action")
-    return array_entries(table, parts)
-
-
 def _by_fields(table: Any, name: str, env: UserEnv, hints: Hints, evidence: str) -> Policy:
     """A table whose keys are the game's own fields, or numbers for them."""
     game = env.game
     parts = len(hints.fields) if hints.fields else 1 if STATE in hints.words else None
-    entries = _entries(table, name, game, parts, hints)
-    keys = _keys(name, entries, env, hints)
+    entries = flatten(name, table, game, parts, hints.legend)
+    keys = parse_keys(entries, env.bare, hints)
     unread = frozenset(game.fields) - set(keys.fields)
     states = States(game.rows(**dict(zip(keys.fields, keys.values.T, strict=True))), game.fields, unread)
-    rows = np.append(keys.rows, UNKNOWN)  # which is what the number UNKNOWN then finds
-    agent = TableAgent(name, game, entries, hints.gives, lambda views: rows[states.numbers(views.observations)])
+    rows = np.append(keys.rows, UNKNOWN)  # UNKNOWN is -1, so rows[UNKNOWN] is UNKNOWN
+    agent = TableAgent(entries, game, hints.gives, lambda views: rows[states.numbers(views.observations)])
     answers = entries.answers[keys.rows]
     if answers.ndim == 1:
         agent.only_hits_or_sticks = set(keys.fields) <= set(FIRST_FIELDS) and not (answers >= HIT_OR_STICK).any()
@@ -156,18 +145,6 @@ def _by_fields(table: Any, name: str, env: UserEnv, hints: Hints, evidence: str)
     )
     policy.reading = policy.reading.doubting(*keys.doubts)
     return policy
-
-
-def _keys(name: str, entries: Entries, env: UserEnv, hints: Hints) -> Keys:
-    if (entries.keys % 1).any():
-        odd = entries.keys[(entries.keys % 1).any(axis=1)][0]
-        raise InputError(f"{name} has the key {tuple(odd.tolist())}, which is not in whole numbers")
-    keys, fields = np.clip(entries.keys, -(2**40), 2**40).astype(np.int64), hints.fields
-    if keys.shape[1] > 1 or fields:
-        return read_keys(name, keys, entries.answers, entries.used, env.game, fields)
-    if STATE not in hints.words and is_flat_index(keys[:, 0], entries.used, env.bare):
-        return read_flat_index(name, keys[:, 0], entries.answers, entries.used, env.game)
-    return read_numbers(name, keys[:, 0], entries.answers, env.bare, entries.is_array, STATE in hints.words)
 
 
 def direct_policy(agent: Agent, ignores: frozenset[str]) -> Policy:
@@ -195,22 +172,25 @@ def _by_what_is_shown(table: Any, name: str, env: UserEnv, hints: Hints) -> Poli
     try:
         with Backup(env=env.layers), posed(env) as pose:
             shown = np.array([flat(view.shown) for view in pose.views(probes).one_by_one()])
+        is_unchanged = np.array_equal(shown, probes)
     except NoTable:  # only real play can tell what is shown
         with Backup(env=env.layers), dealing(env, 0) as deal:
             shown = flat(deal.begin().shown)[None]
-        probes = probes[: len(shown), :0] if shown.shape[1] != probes.shape[1] else shown
-    if np.array_equal(shown, probes):
+        is_unchanged = shown.shape[1] == probes.shape[1]
+    if is_unchanged:
         return None
     with suppress(InputError):
-        entries = _entries(table, name, env.game, shown.shape[1], hints)
+        entries = flatten(name, table, env.game, shown.shape[1], hints.legend)
         rows = {key: row for row, key in enumerate(map(tuple, entries.keys.tolist()))}
 
         def find(views: Views) -> Array:
             return np.array([rows.get(tuple(flat(view.shown).tolist()), UNKNOWN) for view in views.one_by_one()])
 
         if any(key in rows for key in map(tuple, shown.tolist())):
-            agent = TableAgent(name, env.game, entries, hints.gives, find)
-            agent.only_hits_or_sticks = entries.answers.shape[1:] == (HIT_OR_STICK,) and (env.action_count or 0) > 2
+            agent = TableAgent(entries, env.game, hints.gives, find)
+            agent.only_hits_or_sticks = (
+                entries.answers.shape[1:] == (HIT_OR_STICK,) and (env.action_count or 0) > HIT_OR_STICK
+            )
             policy = AgentPolicy(agent, env, has_gaps=True)
             policy.estimates, policy.logits = q_estimates(agent, env), logits_of(agent, env)
             policy.reading = Reading("a table", "the environment's observation", GIVES[str(agent.gives)]).adding(
@@ -220,32 +200,33 @@ def _by_what_is_shown(table: Any, name: str, env: UserEnv, hints: Hints) -> Poli
     return None
 
 
-def _infer_gives(name: str, entries: Entries) -> str:
+def _infer_gives(entries: Entries) -> str:
     if entries.answers.ndim == 1:
-        _check_they_are_no_state_values(name, entries)
+        _check_they_are_no_state_values(entries)
         return ACTION
     rows = absent_as_zero(entries.answers)
     sum_to_one = are_probabilities(rows, _ROUNDING)
     if sum_to_one.all():
         return PROBABILITIES
-    is_mixed = sum_to_one & (rows.max(axis=1) < 1 - _ROUNDING)
-    if (is_mixed & entries.used).any() and not rows[~sum_to_one].any():
+    has_mixed_rows = (sum_to_one & (rows.max(axis=1) < 1 - _ROUNDING) & entries.used).any()
+    if has_mixed_rows and not rows[~sum_to_one].any():
         return PROBABILITIES  # a row of zeros is padding, and is refused only if it is needed
-    if (is_mixed & entries.used).any() and sum_to_one[entries.used].mean() > 0.9:
+    if has_mixed_rows and sum_to_one[entries.used].mean() > MOST:
         odd = tuple(int(part) for part in entries.keys[~sum_to_one][0])
         raise InputError(
-            f"{name} has rows that sum to 1, but not at the key {odd}: "
+            f"{entries.name} has rows that sum to 1, but not at the key {odd}: "
             'say gives="q_values" to play the highest, or mend that row if they are probabilities'
         )
     return Q_VALUES
 
 
-def _check_they_are_no_state_values(name: str, entries: Entries) -> None:
+def _check_they_are_no_state_values(entries: Entries) -> None:
     fractions = entries.answers[np.nan_to_num(entries.answers) % 1 != 0]
     if len(fractions) > entries.used.sum() / 2:
         raise InputError(
-            f"{name} has one number for each state, such as {fractions[0]:.3g}, which is not an action: give moves or "
-            'a value for each action, or say takes="total,dealer_upcard" if the third part of its index is the action'
+            f"{entries.name} has one number for each state, such as {fractions[0]:.3g}, which is not an action: "
+            "give moves or a value for each action, "
+            'or say takes="total,dealer_upcard" if the third part of its index is the action'
         )
 
 
