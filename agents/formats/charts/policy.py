@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from ....core.errors import InputError
-from ....games.cards import ACE, LIMIT
+from ....games.cards import ACE, LIMIT, value_name
 from ....games.chart import ALL_ROWS, HARD, PAIR, SOFT, Chart
 from ....games.game import Game
 from ....games.moves import DEALER_STANDS, DOUBLE, SPLIT, SURRENDER
@@ -68,7 +68,7 @@ def _check_complete(path: Path, choices: dict[Key, Choice], game: Game) -> None:
     held = {(soft, total, cards) for total, soft, cards in hand_kinds().tolist()}
     for key in [(*row, column) for row in sorted(rows) for column in sorted(axis.values)]:
         if key not in choices and (axis.needs_every_cell or key in held):
-            raise cut_off(f"no move for {row_name(*key[:2])} {axes.phrase.format(axes.columns[key[2]])}")
+            raise cut_off(f"no move for {row_name(*key[:2])} {axes.phrase.format(value_name(key[2]))}")
     pairs = {row for kind, row in rows if kind == PAIR}
     for card in (ACE, 8):
         if pairs and card not in pairs:

@@ -275,7 +275,7 @@ def _as_sheet(node: Any, place: str) -> Sheet | None:
         if isinstance(index, list) and len(index) == len(rows):
             header, rows = [None, *header], [[label, *row] for label, row in zip(index, rows, strict=True)]
         return _grid(header, rows, place)
-    if values and all(map(_names_columns, values[:_SAMPLED_KEYS])):
+    if values and all(map(_names_columns, values[:_SAMPLED_KEYS])) and all(isinstance(one, dict) for one in values):
         return _of_records(values, place)
     if _names_columns(node) and all(isinstance(one, dict) and one.keys() == values[0].keys() for one in values):
         values = [[column[row] for row in values[0]] for column in values]

@@ -26,11 +26,15 @@ def _without(keys: Keys, level: int) -> Keys:
     return keys[:-1] if level == _LAST else keys[1:]
 
 
+def _as_number(value: Any) -> float | None:
+    return number_of(tidy(value)) if is_number(value) or isinstance(value, str) else None
+
+
 def _is_value(value: Any) -> bool:
     """Whether a leaf cannot be a move."""
     if isinstance(value, list) or (isinstance(value, str) and values_of(tidy(value))):
         return True
-    number = number_of(tidy(value))
+    number = _as_number(value)
     return number is not None and not (number.is_integer() and number >= 0)
 
 
@@ -69,7 +73,7 @@ def _action_level(leaves: list[Leaf]) -> int | None:
 
 
 def _number(leaf: Leaf, value: Any) -> float:
-    number = number_of(tidy(value))
+    number = _as_number(value)
     if number is None:
         raise InputError(f"{leaf.place}: {quoted(str(value))} is not a number")
     return number
