@@ -10,7 +10,9 @@ A strategy chart or Q-table that a user saved is read by `chart_file.read_file`,
 Both steps use `parsing/`, which says what a single cell, label or header means.
 
 To add a file format, write a module in `file_types/` that returns a `Sheet` (for rows and columns), or that passes
-dicts and lists to `json_documents.parts_of`, and call it from `_open_file` in `file_types/opening.py`. Add its suffix
-to `SHEET_SUFFIXES` or `DOCUMENT_SUFFIXES`, so that it is also found in folders, and take it out of `_FORMATS_NOT_READ`.
+dicts and lists to `json_documents.subtrees_of`. Call it from `_open_file` in `file_types/opening.py`, and take it out
+of `_FORMATS_NOT_READ` there. For it to be found in folders, add its suffix to `SHEET_SUFFIXES` or `DOCUMENT_SUFFIXES`
+in `parsing/spreadsheets.py`.
+
 To add a layout, write a module in `charts/` or `q_tables/`, and call it from `chart_file`.
 """

@@ -13,19 +13,19 @@ from ...core.errors import InputError
 from ...games.chart import KINDS, ChartAxes
 from ...games.game import Game
 from ...games.policies.policy import Policy
-from .charts.entries import CARDS_HELD, UPCARDS, Axis, Entry
+from .charts.entries import CARDS_HELD, UPCARDS, Axis, ChartEntry
 from .charts.hands import choices_of
 from .charts.hands import row_name as row_name
 from .charts.long import can_only_be_long, completed_header, long_entries, long_header
-from .charts.nested import entries_of, section_and_rest
+from .charts.nested import nested_entries, section_and_rest
 from .charts.policy import SavedChart, axis_of, policy_of
 from .charts.wide import WideReader
-from .file_types.json_documents import Part
+from .file_types.json_documents import Subtree
 from .file_types.opening import check_format, open_path
 from .parsing.cells import Cells, Legend
-from .parsing.headers import ACTION, fields_in, listed, measure_of, name_of
+from .parsing.headers import ACTION, fields_in, join_names, name_of, value_kind_of
 from .parsing.spreadsheets import CHART_ROWS, DOCUMENT_SUFFIXES, SHEET_SUFFIXES, Sheet, too_large
-from .q_tables.json_keys import is_table, records_of
+from .q_tables.json_keys import is_q_table, state_entries
 from .q_tables.records import SavedTable, check_array_is_not_renumbered, content_of
 from .q_tables.rows import sheet_table
 
@@ -44,21 +44,21 @@ def _only(found: dict[str, Content]) -> Content | None:
     return first
 
 
-class Reader:
+class FileReader:
     def __init__(self, game: Game, axis: Axis, cells: Cells) -> None:
         self.game, self.axis, self.cells = game, axis, cells
         self.wide = WideReader(axis, cells)
 
     def content(self, path: Path) -> Content:
         """In a folder, JSON and `.npy` files are read only if no other file has a chart or a table."""
-        sheets, parts = open_path(path, SHEET_SUFFIXES)
+        sheets, trees = open_path(path, SHEET_SUFFIXES)
         if content := self._of_sheets(sheets):
             return content
         if path.is_dir():
-            parts += open_path(path, DOCUMENT_SUFFIXES)[1]
-        if content := self._of_parts(parts):
+            trees += open_path(path, DOCUMENT_SUFFIXES)[1]
+        if content := self._of_subtrees(trees):
             return content
-        grids = [leaf.value for part in parts for leaf in part.leaves if isinstance(leaf.value, Sheet)]
+        grids = [leaf.value for tree in trees for leaf in tree.leaves if isinstance(leaf.value, Sheet)]
         grids = [sheet for sheet in sheets + grids if sheet.written]
         if grids:
             raise self._refusal(max(grids, key=lambda sheet: len(sheet.written)))
@@ -69,7 +69,7 @@ class Reader:
     def _refusal(self, sheet: Sheet) -> InputError:
         if len(sheet.written) == 1:
             return InputError(f"{sheet.source} has only one row; is it cut off?")
-        if can_only_be_long(sheet, self.axis) and not self.wide.is_workings(sheet):
+        if can_only_be_long(sheet, self.axis) and not self.wide.is_numeric(sheet):
             advice = f"head the columns like kind,total,{self.axis.field},move"
             return InputError(f"{sheet.source} begins {sheet.opening!r}, and its columns are not known: {advice}")
         return self.wide.refusal(sheet)
@@ -89,17 +89,17 @@ class Reader:
                 found[sheet.source] = table
         chart = self._chart(others)
         for sheet, error in faults:
-            if chart is None or not self.wide.is_workings(sheet):  # workings beside a chart need not be a sound table
+            if chart is None or not self.wide.is_numeric(sheet):  # workings beside a chart need not be a sound table
                 raise error
         return _only({others[0].source: chart, **found} if chart else found)
 
-    def _chart(self, sheets: list[Sheet], nested: Iterable[Entry] = ()) -> SavedChart | None:
+    def _chart(self, sheets: list[Sheet], nested: Iterable[ChartEntry] = ()) -> SavedChart | None:
         entries, grids = list(nested), []
         for sheet in sheets:
-            if len(sheet.written) > CHART_ROWS and not self.wide.is_workings(sheet):
+            if len(sheet.written) > CHART_ROWS and not self.wide.is_numeric(sheet):
                 raise too_large(sheet.source)
             header = long_header(sheet, self.axis)
-            if header is None and self.wide.is_workings(sheet):
+            if header is None and self.wide.is_numeric(sheet):
                 continue
             if header := header or completed_header(sheet, self.axis, self.cells):
                 entries += long_entries(sheet, header, self.axis, self.cells)
@@ -108,24 +108,24 @@ class Reader:
         entries += self.wide.entries(grids)
         return SavedChart(*choices_of(entries, self.axis, self.cells), entries, sheets) if entries else None
 
-    def _of_parts(self, parts: list[Part]) -> Content | None:
+    def _of_subtrees(self, trees: list[Subtree]) -> Content | None:
         found = {}
-        for part in parts:
-            reader = Reader(self.game, self.axis, self.cells.with_defaults(part.legend))
-            if part.leaves and (content := reader._of_part(part)):
-                found[part.place(())] = content
+        for tree in trees:
+            reader = FileReader(self.game, self.axis, self.cells.with_defaults(tree.legend))
+            if tree.leaves and (content := reader._of_subtree(tree)):
+                found[tree.place(())] = content
         return _only(found)
 
-    def _of_part(self, part: Part) -> Content | None:
-        grids = [leaf for leaf in part.leaves if isinstance(leaf.value, Sheet)]
-        leaves = [leaf for leaf in part.leaves if not isinstance(leaf.value, Sheet)]
+    def _of_subtree(self, tree: Subtree) -> Content | None:
+        grids = [leaf for leaf in tree.leaves if isinstance(leaf.value, Sheet)]
+        leaves = [leaf for leaf in tree.leaves if not isinstance(leaf.value, Sheet)]
         if leaves and isinstance(leaves[0].value, np.ndarray):
-            check_array_is_not_renumbered(part.place(()), self.cells)
-            return self._described(leaves[0].value, part)
-        if leaves and is_table(leaves):
+            check_array_is_not_renumbered(tree.place(()), self.cells)
+            return self._described(leaves[0].value, tree)
+        if leaves and is_q_table(leaves):
             if grids:
                 raise InputError(f"{grids[0].place}: this is not a move or a list of values, as the others are")
-            return self._described(content_of(records_of(leaves), self.cells), part)
+            return self._described(content_of(state_entries(leaves), self.cells), tree)
         sheets = []
         for leaf in grids:
             section, rest = section_and_rest(leaf.keys)
@@ -133,19 +133,19 @@ class Reader:
                 raise InputError(f"{leaf.place}: rows or records may be kept only under hard, soft or pairs")
             if leaf.value.written:
                 sheets.append(replace(leaf.value, title="" if section is None else (*KINDS, "surrender")[section]))
-        return self._chart(sheets, entries_of(leaves, self.axis)) if leaves else self._of_sheets(sheets)
+        return self._chart(sheets, nested_entries(leaves, self.axis)) if leaves else self._of_sheets(sheets)
 
-    def _described(self, content: Array | dict[Any, Any], part: Part) -> SavedTable:
+    def _described(self, content: Array | dict[Any, Any], tree: Subtree) -> SavedTable:
         """The table with what the keys around it say of it."""
-        clauses, name = [], name_of(part.names[-1]) if part.names else ""
-        fields = fields_in([one for one in part.fields if name_of(one) != "action"], self.game.fields)
+        clauses, name = [], name_of(tree.names[-1]) if tree.names else ""
+        fields = fields_in([one for one in tree.fields if name_of(one) != "action"], self.game.fields)
         if fields:
-            clauses.append(f"it lists the parts of a state as {listed(part.fields)}")
-        gives = None if re.fullmatch("policy|pi", name) else measure_of(name)
+            clauses.append(f"it lists the parts of a state as {join_names(tree.fields)}")
+        gives = None if re.fullmatch("policy|pi", name) else value_kind_of(name)
         if name and isinstance(content, dict) and all(isinstance(one, int | str) for one in content.values()):
             gives = ACTION
         if gives:
-            clauses.append(f"it is kept under {part.names[-1]}")
+            clauses.append(f"it is kept under {tree.names[-1]}")
         return SavedTable(content, fields, gives, ", and ".join(clauses))
 
 
@@ -154,11 +154,11 @@ def read_file(path: Path, game: Game, legend: Legend = None) -> Policy | SavedTa
     axis = axis_of(rules) if rules.chart_axes else UPCARDS  # a game without charts may still have Q-tables
     doubles = (rules.chart_axes or ChartAxes()).doubles_after_split
     try:
-        content = Reader(game, axis, Cells(legend, doubles, twists=axis is CARDS_HELD)).content(path)
+        content = FileReader(game, axis, Cells(legend, doubles, twists=axis is CARDS_HELD)).content(path)
     except InputError as error:
         other = UPCARDS if axis is CARDS_HELD else CARDS_HELD  # the file may be a sound chart for the other game
         try:
-            content = Reader(game, other, Cells(legend, doubles, twists=True)).content(path)
+            content = FileReader(game, other, Cells(legend, doubles, twists=True)).content(path)
         except InputError:
             check_format(path)
             raise error from None

@@ -15,7 +15,7 @@ from ....games.protocols import Betting
 from ...formats.parsing.labels import LOWEST_HARD, LOWEST_SOFT
 from ...formats.q_tables.records import MOST
 from ..hints import STATE, Hints
-from .layouts import HIGH_ACE, PAST_ANY_TOTAL, Entries
+from .layouts import HIGH_ACE, PAST_ANY_TOTAL, FlatTable
 
 FLAT_STATES = int(np.prod(list(FIRST_FIELDS.values())))
 """The size of the usual flat index of `Blackjack-v1`, which is 22 * total + 2 * upcard + usable_ace."""
@@ -24,7 +24,7 @@ _FEWEST_FLAT_STATES = 100
 
 
 @dataclass(frozen=True)
-class Keys:
+class ParsedKeys:
     """A table's keys as values of `fields`. `rows` says which of the table's rows each has."""
 
     fields: tuple[str, ...]
@@ -34,7 +34,7 @@ class Keys:
     doubts: tuple[str, ...] = ()
 
 
-def parse_keys(table: Entries, env: CardEnv, hints: Hints) -> Keys:
+def parse_keys(table: FlatTable, env: CardEnv, hints: Hints) -> ParsedKeys:
     if (table.keys % 1).any():
         odd = table.keys[(table.keys % 1).any(axis=1)][0]
         raise InputError(f"{table.name} has the key {tuple(odd.tolist())}, which is not in whole numbers")
@@ -46,7 +46,7 @@ def parse_keys(table: Entries, env: CardEnv, hints: Hints) -> Keys:
     return _as_state_numbers(table, env, is_said=STATE in hints.words)
 
 
-def _as_fields(table: Entries, game: Game, fields: tuple[str, ...] | None) -> Keys:
+def _as_fields(table: FlatTable, game: Game, fields: tuple[str, ...] | None) -> ParsedKeys:
     """Keys of several parts. Only those that are `used` count as evidence: the others may be a table's padding."""
     name, keys = table.name, table.keys
     if fields is not None and len(fields) != keys.shape[1]:
@@ -61,7 +61,7 @@ def _as_fields(table: Entries, game: Game, fields: tuple[str, ...] | None) -> Ke
         choices = " or ".join(f'takes="{",".join(order)}"' for order in fitting[:2])
         raise InputError(f"{name} has keys that make sense in more than one order: say {choices}")
     evidence = ("its keys make sense in no other order",) if problems[0] else ()
-    found = _with_low_aces(Keys(fitting[0], keys, np.arange(len(keys)), evidence), table)
+    found = _with_low_aces(ParsedKeys(fitting[0], keys, np.arange(len(keys)), evidence), table)
     fits = ((found.values >= 0) & (found.values < [game.sizes[field] for field in found.fields])).all(axis=1)
     return replace(found, values=found.values[fits], rows=found.rows[fits])
 
@@ -114,7 +114,7 @@ def _problem_with_totals(columns: dict[str, Array], used: Array) -> str | None:
     return None
 
 
-def _with_low_aces(keys: Keys, table: Entries) -> Keys:
+def _with_low_aces(keys: ParsedKeys, table: FlatTable) -> ParsedKeys:
     if "dealer_upcard" not in keys.fields:
         return keys
     part, answers, used = keys.fields.index("dealer_upcard"), table.answers, table.used
@@ -132,7 +132,7 @@ def _with_low_aces(keys: Keys, table: Entries) -> Keys:
     high_keys = set(map(tuple, values[is_high]))
     kept = np.ones(len(values), bool)
     kept[[row for key, row in low_rows.items() if key in high_keys]] = False
-    return Keys(keys.fields, values[kept], keys.rows[kept], (*keys.evidence, "an upcard of 11 is the Ace"))
+    return ParsedKeys(keys.fields, values[kept], keys.rows[kept], (*keys.evidence, "an upcard of 11 is the Ace"))
 
 
 def _flat_keys(numbers: Array, order: tuple[str, ...]) -> Array:
@@ -146,7 +146,7 @@ def _can_all_occur(numbers: Array, order: tuple[str, ...] = tuple(FIRST_FIELDS))
     return bool(((upcard > 0) & (total >= np.where(soft, LOWEST_SOFT, LOWEST_HARD))).all())
 
 
-def _as_flat_index(table: Entries, game: Game) -> Keys:
+def _as_flat_index(table: FlatTable, game: Game) -> ParsedKeys:
     """The usual flat index, unless the rows that are `used` are real hands only with the fields in another order."""
     usual, numbers = tuple(FIRST_FIELDS), table.keys[:, 0]
     fitting = [order for order in itertools.permutations(usual) if _can_all_occur(numbers[table.used], order)]
@@ -170,7 +170,7 @@ def _as_flat_index(table: Entries, game: Game) -> Keys:
     return replace(found, evidence=(f"a state's number is {formula}",), doubts=(doubt,))
 
 
-def _is_flat_index(table: Entries, env: CardEnv) -> bool:
+def _is_flat_index(table: FlatTable, env: CardEnv) -> bool:
     """Whether numbered states are those of the usual flat index, whole or as far as a learner has met them."""
     numbers, used = table.keys[:, 0], table.used
     if numbers.min() < 0 or numbers.max() >= FLAT_STATES:
@@ -181,7 +181,7 @@ def _is_flat_index(table: Entries, env: CardEnv) -> bool:
     return bool(used.sum() > _FEWEST_FLAT_STATES and _can_all_occur(numbers[used]) and not could_be_ours)
 
 
-def _as_state_numbers(table: Entries, env: CardEnv, is_said: bool) -> Keys:
+def _as_state_numbers(table: FlatTable, env: CardEnv, is_said: bool) -> ParsedKeys:
     """States that go by our own numbers: those of `P`, or for an array those that the game lists.
 
     Other libraries number the states too, so unless the user `is_said` to mean ours, the numbers must look like it.
@@ -189,7 +189,9 @@ def _as_state_numbers(table: Entries, env: CardEnv, is_said: bool) -> Keys:
     name, numbers, is_array = table.name, table.keys[:, 0], table.is_array
     game, listed = env.game, env.game.states()
     if is_array and listed is not None and len(numbers) == len(listed):
-        return Keys(game.fields, listed.observations, numbers, ("it has a row for each state that the game lists",))
+        return ParsedKeys(
+            game.fields, listed.observations, numbers, ("it has a row for each state that the game lists",)
+        )
     found = f"{len(numbers)} rows" if is_array else f"states numbered up to {numbers.max()}"
     if not env.has_model:
         raise InputError(f"{name} has {found}, and the states of {game.name} have no numbers under these rules")
@@ -209,7 +211,7 @@ def _as_state_numbers(table: Entries, env: CardEnv, is_said: bool) -> Keys:
     firsts = np.unique(game.all_states().numbers(observations[numbers[rows]]), return_index=True)[1]
     if len(firsts) < len(rows):
         evidence.append("a natural is played as the soft 21 that it looks like")
-    return Keys(game.fields, observations[numbers[rows[firsts]]], rows[firsts], tuple(evidence))
+    return ParsedKeys(game.fields, observations[numbers[rows[firsts]]], rows[firsts], tuple(evidence))
 
 
 def _check_upcard_order_does_not_matter(name: str, answers: Array) -> None:

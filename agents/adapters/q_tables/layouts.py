@@ -29,7 +29,7 @@ _ACE_OR_ACTION = "its last level may be the usable Ace or the action, so name it
 
 
 @dataclass(frozen=True)
-class Entries:
+class FlatTable:
     name: str
     """What messages call the table."""
     keys: Array
@@ -43,11 +43,11 @@ class Entries:
     is_array: bool = False
 
 
-def _differ(answers: Array) -> Array:
+def _has_different_values(answers: Array) -> Array:
     return np.asarray((answers != answers[:, :1]).any(axis=1))
 
 
-def flatten(name: str, table: Any, game: Game, parts: int | None, legend: Cells | None) -> Entries:
+def flatten(name: str, table: Any, game: Game, parts: int | None, legend: Cells | None) -> FlatTable:
     if isinstance(table, Mapping):
         return _flatten_dict(name, table, game, parts, legend)
     if legend is not None:
@@ -57,7 +57,9 @@ def flatten(name: str, table: Any, game: Game, parts: int | None, legend: Cells 
         raise InputError(f"{name} has the shape {table.shape}, which is not {parts} axes and then perhaps the action")
     keys = np.indices(table.shape[:parts]).reshape(parts, -1).T
     answers = table.reshape(len(keys), *table.shape[parts:]).astype(float)
-    return Entries(name, keys, answers, answers != 0 if answers.ndim == 1 else _differ(answers), is_array=True)
+    return FlatTable(
+        name, keys, answers, answers != 0 if answers.ndim == 1 else _has_different_values(answers), is_array=True
+    )
 
 
 def _key_axes(name: str, array: Array, game: Game) -> int:
@@ -78,7 +80,9 @@ def _key_axes(name: str, array: Array, game: Game) -> int:
     )
 
 
-def _flatten_dict(name: str, table: Mapping[Any, Any], game: Game, parts: int | None, legend: Cells | None) -> Entries:
+def _flatten_dict(
+    name: str, table: Mapping[Any, Any], game: Game, parts: int | None, legend: Cells | None
+) -> FlatTable:
     """Only the items are read, so a `defaultdict` gains no keys."""
     if not table:
         raise InputError(f"{name} is empty")
@@ -96,13 +100,13 @@ def _flatten_dict(name: str, table: Mapping[Any, Any], game: Game, parts: int | 
         raise InputError(f"{name} must map states to actions, or to one number for each action: {error}") from error
     names_moves = has_names(list(by_state.values()))
     if answers.ndim == 1:
-        return Entries(name, keys, answers, np.ones(len(keys), bool), names_moves)
+        return FlatTable(name, keys, answers, np.ones(len(keys), bool), names_moves)
     if np.isneginf(answers[:, HIT_OR_STICK:]).all() and keys.shape[1] in (2, 3):
         answers = answers[:, :HIT_OR_STICK]
     default = _default_value(table)
     if default is not None:
         answers = np.where(np.isneginf(answers), default, answers)
-    return Entries(name, keys, answers, _differ(answers), names_moves)
+    return FlatTable(name, keys, answers, _has_different_values(answers), names_moves)
 
 
 def _by_legend(answer: Any, place: str, legend: Cells) -> Any:

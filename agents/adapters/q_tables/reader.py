@@ -35,7 +35,7 @@ from ..snapshot import Backup
 from ..wrappers.probing import NoTable, Views, dealing, flat, posed
 from ..wrappers.stack import UserEnv
 from .keys import parse_keys
-from .layouts import Entries, flatten
+from .layouts import FlatTable, flatten
 from .pandas_frames import is_labelled, labelled_table
 
 _ROUNDING = 0.011
@@ -51,11 +51,11 @@ class TableAgent(Agent):
 
     is_known_to_repeat_itself = True
 
-    def __init__(self, entries: Entries, game: Game, gives: str | None, find: Callable[[Views], Array]) -> None:
-        super().__init__(None, entries.name, game)
-        self.find, self.names_moves = find, entries.names_moves
-        self.gives = gives or _infer_gives(entries)
-        self.answers = _normalised(entries.answers) if self.gives == PROBABILITIES else entries.answers
+    def __init__(self, flat_table: FlatTable, game: Game, gives: str | None, find: Callable[[Views], Array]) -> None:
+        super().__init__(None, flat_table.name, game)
+        self.find, self.names_moves = find, flat_table.names_moves
+        self.gives = gives or _infer_gives(flat_table)
+        self.answers = _normalised(flat_table.answers) if self.gives == PROBABILITIES else flat_table.answers
 
     def knows(self, views: Views) -> Array:
         return np.asarray(self.find(views) != UNKNOWN)
@@ -88,19 +88,19 @@ def read_table(table: Any, name: str, env: UserEnv, hints: Hints, evidence: str 
 
 
 def _by_fields_or_wrappers(table: Any, name: str, env: UserEnv, hints: Hints, evidence: str) -> Policy:
-    by_wrappers = None if hints.fields or STATE in hints.words else _by_what_is_shown(table, name, env, hints)
+    by_wrappers = None if hints.fields or STATE in hints.words else _by_wrapped_observations(table, name, env, hints)
     try:
         by_fields = _by_fields(table, name, env, hints, evidence)
     except InputError:
         if by_wrappers is None:
             raise
         return by_wrappers
-    if by_wrappers is not None and (OBSERVATION in hints.words or _known(by_wrappers) >= _known(by_fields)):
+    if by_wrappers is not None and (OBSERVATION in hints.words or _count_known(by_wrappers) >= _count_known(by_fields)):
         return by_wrappers
     return by_fields
 
 
-def _known(policy: Policy) -> int:
+def _count_known(policy: Policy) -> int:
     assert policy.knows is not None
     return int(policy.knows(probes_of(policy.game)).sum())
 
@@ -119,18 +119,18 @@ def _by_fields(table: Any, name: str, env: UserEnv, hints: Hints, evidence: str)
     """A table whose keys are the game's own fields, or numbers for them."""
     game = env.game
     parts = len(hints.fields) if hints.fields else 1 if STATE in hints.words else None
-    entries = flatten(name, table, game, parts, hints.legend)
-    keys = parse_keys(entries, env.bare, hints)
+    flat_table = flatten(name, table, game, parts, hints.legend)
+    keys = parse_keys(flat_table, env.bare, hints)
     unread = frozenset(game.fields) - set(keys.fields)
     states = States(game.rows(**dict(zip(keys.fields, keys.values.T, strict=True))), game.fields, unread)
     rows = np.append(keys.rows, UNKNOWN)  # UNKNOWN is -1, so rows[UNKNOWN] is UNKNOWN
-    agent = TableAgent(entries, game, hints.gives, lambda views: rows[states.numbers(views.observations)])
-    answers = entries.answers[keys.rows]
+    agent = TableAgent(flat_table, game, hints.gives, lambda views: rows[states.numbers(views.observations)])
+    answers = flat_table.answers[keys.rows]
     if answers.ndim == 1:
         agent.only_hits_or_sticks = set(keys.fields) <= set(FIRST_FIELDS) and not (answers >= HIT_OR_STICK).any()
     else:
         agent.only_hits_or_sticks = answers.shape[1] == HIT_OR_STICK < len(game.actions)
-    goes_through = not env.passes_actions_on and not (entries.names_moves and env.renumbers_actions)
+    goes_through = not env.passes_actions_on and not (flat_table.names_moves and env.renumbers_actions)
     policy = AgentPolicy(agent, env, has_gaps=True) if goes_through else direct_policy(agent, unread)
     through = env if goes_through else None
     policy.estimates, policy.logits = q_estimates(agent, through), logits_of(agent, through)
@@ -164,7 +164,7 @@ def direct_policy(agent: Agent, ignores: frozenset[str]) -> Policy:
     return Policy(game, function, agent.name, ignores, knows)
 
 
-def _by_what_is_shown(table: Any, name: str, env: UserEnv, hints: Hints) -> Policy | None:
+def _by_wrapped_observations(table: Any, name: str, env: UserEnv, hints: Hints) -> Policy | None:
     """A table whose keys are what the wrappers make of an observation, if it can be that."""
     if not env.wrappers:
         return None
@@ -180,16 +180,16 @@ def _by_what_is_shown(table: Any, name: str, env: UserEnv, hints: Hints) -> Poli
     if is_unchanged:
         return None
     with suppress(InputError):
-        entries = flatten(name, table, env.game, shown.shape[1], hints.legend)
-        rows = {key: row for row, key in enumerate(map(tuple, entries.keys.tolist()))}
+        flat_table = flatten(name, table, env.game, shown.shape[1], hints.legend)
+        rows = {key: row for row, key in enumerate(map(tuple, flat_table.keys.tolist()))}
 
         def find(views: Views) -> Array:
             return np.array([rows.get(tuple(flat(view.shown).tolist()), UNKNOWN) for view in views.one_by_one()])
 
         if any(key in rows for key in map(tuple, shown.tolist())):
-            agent = TableAgent(entries, env.game, hints.gives, find)
+            agent = TableAgent(flat_table, env.game, hints.gives, find)
             agent.only_hits_or_sticks = (
-                entries.answers.shape[1:] == (HIT_OR_STICK,) and (env.action_count or 0) > HIT_OR_STICK
+                flat_table.answers.shape[1:] == (HIT_OR_STICK,) and (env.action_count or 0) > HIT_OR_STICK
             )
             policy = AgentPolicy(agent, env, has_gaps=True)
             policy.estimates, policy.logits = q_estimates(agent, env), logits_of(agent, env)
@@ -200,31 +200,31 @@ def _by_what_is_shown(table: Any, name: str, env: UserEnv, hints: Hints) -> Poli
     return None
 
 
-def _infer_gives(entries: Entries) -> str:
-    if entries.answers.ndim == 1:
-        _check_they_are_no_state_values(entries)
+def _infer_gives(flat_table: FlatTable) -> str:
+    if flat_table.answers.ndim == 1:
+        _check_not_state_values(flat_table)
         return ACTION
-    rows = absent_as_zero(entries.answers)
+    rows = absent_as_zero(flat_table.answers)
     sum_to_one = are_probabilities(rows, _ROUNDING)
     if sum_to_one.all():
         return PROBABILITIES
-    has_mixed_rows = (sum_to_one & (rows.max(axis=1) < 1 - _ROUNDING) & entries.used).any()
+    has_mixed_rows = (sum_to_one & (rows.max(axis=1) < 1 - _ROUNDING) & flat_table.used).any()
     if has_mixed_rows and not rows[~sum_to_one].any():
         return PROBABILITIES  # a row of zeros is padding, and is refused only if it is needed
-    if has_mixed_rows and sum_to_one[entries.used].mean() > MOST:
-        odd = tuple(int(part) for part in entries.keys[~sum_to_one][0])
+    if has_mixed_rows and sum_to_one[flat_table.used].mean() > MOST:
+        odd = tuple(int(part) for part in flat_table.keys[~sum_to_one][0])
         raise InputError(
-            f"{entries.name} has rows that sum to 1, but not at the key {odd}: "
+            f"{flat_table.name} has rows that sum to 1, but not at the key {odd}: "
             'say gives="q_values" to play the highest, or mend that row if they are probabilities'
         )
     return Q_VALUES
 
 
-def _check_they_are_no_state_values(entries: Entries) -> None:
-    fractions = entries.answers[np.nan_to_num(entries.answers) % 1 != 0]
-    if len(fractions) > entries.used.sum() / 2:
+def _check_not_state_values(flat_table: FlatTable) -> None:
+    fractions = flat_table.answers[np.nan_to_num(flat_table.answers) % 1 != 0]
+    if len(fractions) > flat_table.used.sum() / 2:
         raise InputError(
-            f"{entries.name} has one number for each state, such as {fractions[0]:.3g}, which is not an action: "
+            f"{flat_table.name} has one number for each state, such as {fractions[0]:.3g}, which is not an action: "
             "give moves or a value for each action, "
             'or say takes="total,dealer_upcard" if the third part of its index is the action'
         )

@@ -13,7 +13,7 @@ BLANKS = ("", "-", "none", "null", "nan", "na", "n/a")
 
 
 @dataclass(frozen=True)
-class Entry:
+class ChartEntry:
     """One cell of a chart. Its hand and its move are still the file's own text, tidied."""
 
     section: int | None

@@ -10,9 +10,9 @@ from ....games.moves import HIT, SPLIT, STAND, SURRENDER
 from ..parsing.cells import NO, YES, Cells, code_of
 from ..parsing.labels import LOWEST_HARD, LOWEST_SOFT, SURRENDERS, LabelError, Rows, bare_label, hand_of, rows_of
 from ..parsing.spreadsheets import quoted
-from .entries import CARDS_HELD, Axis, Entry
+from .entries import CARDS_HELD, Axis, ChartEntry
 
-Key = tuple[int, int, int]
+Cell = tuple[int, int, int]
 """A kind of hand, a total or a pair's card, and a column."""
 _HIGHEST_BUST = LIMIT + TEN
 
@@ -29,10 +29,10 @@ def row_name(kind: int, row: int) -> str:
     return f"pair {value_name(row)},{value_name(row)}" if kind == PAIR else f"{KINDS[kind]} {row}"
 
 
-class Labels:
+class LabelReader:
     """Reads each label in the light of the others: soft 7 is A,7 only if no soft row is a total."""
 
-    def __init__(self, entries: list[Entry]) -> None:
+    def __init__(self, entries: list[ChartEntry]) -> None:
         self.notes: set[str] = set()
         labels = {(entry.label, entry.section) for entry in entries}
         hands = {hand for label, section in labels if (hand := hand_of(label, section))}
@@ -44,7 +44,7 @@ class Labels:
         self.pair_numbers = {int(label) for label, section in labels if section == PAIR and _is_number(label)}
         self.pairs_by_total = any(ACE + TEN < number < LIMIT for number in self.pair_numbers)
 
-    def rows(self, entry: Entry) -> Rows | None:
+    def rows(self, entry: ChartEntry) -> Rows | None:
         """The rows that an entry is for, or None if no hand that is still in play could be in them."""
         try:
             return self._rows(entry.label, entry.section)
@@ -83,7 +83,7 @@ def _is_number(label: str) -> bool:
     return label.isascii() and label.isdigit() and len(label) <= 2
 
 
-def _moves(entry: Entry, cells: Cells) -> tuple[int, ...]:
+def _moves(entry: ChartEntry, cells: Cells) -> tuple[int, ...]:
     if not entry.move:
         raise InputError(f"{entry.place}: the cell for {entry.label!r} is empty; is the file cut off?")
     moves = cells.moves(entry.move)
@@ -95,7 +95,7 @@ def _moves(entry: Entry, cells: Cells) -> tuple[int, ...]:
     return moves
 
 
-def _surrenders(entry: Entry, row: list[Entry], cells: Cells) -> bool:
+def _surrenders(entry: ChartEntry, row: list[ChartEntry], cells: Cells) -> bool:
     """The answer in a row that only asks whether to surrender. A blank is no, in a row that never writes no."""
     meaning = cells.meaning(entry.move)
     is_blank_no = not meaning and not any(cells.meaning(other.move) in (*NO, "-", "h", "s") for other in row)
@@ -114,20 +114,20 @@ def _check(kind: int, row: int, choice: Choice, axis: Axis) -> None:
         raise InputError(f"{choice.place}: Twenty-One has only hard and soft totals, and only stick and twist")
 
 
-def _record(choices: dict[Key, Choice], key: Key, choice: Choice) -> None:
+def _set_choice(choices: dict[Cell, Choice], key: Cell, choice: Choice) -> None:
     earlier = choices.setdefault(key, choice)
     if earlier != choice:
         new, old = (code_of(one.moves) or "N" for one in (choice, earlier))
         raise InputError(f"{choice.place}: {new} for {row_name(*key[:2])} contradicts {old} at {earlier.place}")
 
 
-def _total_of(key: Key) -> Key:
+def _total_of(key: Cell) -> Cell:
     """The cell of a pair's total."""
     _, card, column = key
     return (SOFT, LOWEST_SOFT, column) if card == ACE else (HARD, 2 * card, column)
 
 
-def _with_surrenders(choices: dict[Key, Choice], asked: dict[Key, Choice]) -> dict[Key, Choice]:
+def _with_surrenders(choices: dict[Cell, Choice], asked: dict[Cell, Choice]) -> dict[Cell, Choice]:
     """Surrender is asked first. A pair that has no answer of its own takes that of its total."""
     merged = dict(choices)
     for key in [*choices, *asked]:
@@ -145,7 +145,7 @@ def _with_surrenders(choices: dict[Key, Choice], asked: dict[Key, Choice]) -> di
     return merged
 
 
-def choices_of(entries: list[Entry], axis: Axis, cells: Cells) -> tuple[dict[Key, Choice], list[str]]:
+def choices_of(entries: list[ChartEntry], axis: Axis, cells: Cells) -> tuple[dict[Cell, Choice], list[str]]:
     """The moves in each cell of the chart, and how its labels were taken."""
     by_label = defaultdict(list)
     for entry in entries:
@@ -154,9 +154,9 @@ def choices_of(entries: list[Entry], axis: Axis, cells: Cells) -> tuple[dict[Key
     for (label, section), (first, *_) in by_label.items():
         label, section = bare_label(label, section)
         firsts.append(replace(first, label=label, section=section))
-    labels = Labels(firsts)
-    choices: dict[Key, Choice] = {}
-    asked: dict[Key, Choice] = {}
+    labels = LabelReader(firsts)
+    choices: dict[Cell, Choice] = {}
+    asked: dict[Cell, Choice] = {}
     for first, group in zip(firsts, by_label.values(), strict=True):
         rows = labels.rows(first)
         if rows is None:
@@ -173,7 +173,7 @@ def choices_of(entries: list[Entry], axis: Axis, cells: Cells) -> tuple[dict[Key
                 into, choice = choices, Choice(_moves(entry, cells), entry.place)
                 _check(kind, covered.start, choice, axis)
             for row in covered:
-                _record(into, (kind, row, entry.column), choice)
+                _set_choice(into, (kind, row, entry.column), choice)
     if asked:
         labels.notes.add("surrender is asked before any other move")
     return _with_surrenders(choices, asked), sorted(labels.notes)

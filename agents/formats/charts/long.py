@@ -6,11 +6,11 @@ from dataclasses import dataclass
 from ....core.errors import InputError
 from ....games.chart import HARD, PAIR, SOFT
 from ..parsing.cells import Cells
-from ..parsing.headers import listed, name_of, role_of
+from ..parsing.headers import join_names, name_of, role_of
 from ..parsing.labels import heading_kind, is_label, title_kind
 from ..parsing.literals import FLAGS
 from ..parsing.spreadsheets import Sheet, quoted
-from .entries import BLANKS, Axis, Entry
+from .entries import BLANKS, Axis, ChartEntry
 
 _KIND_LETTERS = {"h": HARD, "s": SOFT, "p": PAIR}
 _TITLE_ROWS, _FEWEST_ROWS, _WIDEST = 10, 50, 9
@@ -94,7 +94,7 @@ def completed_header(sheet: Sheet, axis: Axis, cells: Cells) -> LongHeader | Non
     (what, read), roles = needs[missing], _roles(sheet.written[top])
     fitting = [at for at, role in enumerate(roles) if role is None and _is_mostly(sheet.column(at, top), read)]
     if len(fitting) != 1:
-        names = listed([quoted(name) for name in sheet.written[top] if name])
+        names = join_names([quoted(name) for name in sheet.written[top] if name])
         raise sheet.error(top, 0, f"none of the columns {names} is known to hold {what}")
     roles[fitting[0]] = missing
     return _header(sheet, top, roles)
@@ -123,7 +123,7 @@ def _section(cell: dict[str, str], place: dict[str, str], section: int | None) -
     return section
 
 
-def long_entries(sheet: Sheet, header: LongHeader, axis: Axis, cells: Cells) -> Iterator[Entry]:
+def long_entries(sheet: Sheet, header: LongHeader, axis: Axis, cells: Cells) -> Iterator[ChartEntry]:
     columns, names = header.columns, sheet.rows[header.row]
     hand, end = columns["total"], max(index for index, name in enumerate(names) if name) + 1
     pair_cells = set(sheet.column(columns["pair"], header.row)) if "pair" in columns else set()
@@ -145,4 +145,4 @@ def long_entries(sheet: Sheet, header: LongHeader, axis: Axis, cells: Cells) -> 
             label, section = cell["pair"], PAIR
         elif not pairs_by_card and "pair" in cell and _flag(cell["pair"], PAIR, place["pair"]):
             label, section = "a,a" if (section, label) == (SOFT, "12") else label, PAIR
-        yield Entry(section, label, against, cell["action"], place["total"], place["action"])
+        yield ChartEntry(section, label, against, cell["action"], place["total"], place["action"])

@@ -6,7 +6,7 @@ from ....core.errors import InputError
 from ..file_types.json_documents import Leaf, key_words, section_of
 from ..parsing.labels import heading_kind
 from ..parsing.spreadsheets import quoted, tidy
-from .entries import Axis, Entry
+from .entries import Axis, ChartEntry
 
 
 def section_and_rest(keys: tuple[str, ...]) -> tuple[int | None, list[str]]:
@@ -27,7 +27,7 @@ def _upcard_level(levels: list[list[str]], axis: Axis, place: str) -> int:
     return 0 if first > second else 1
 
 
-def entries_of(leaves: list[Leaf], axis: Axis) -> Iterator[Entry]:
+def nested_entries(leaves: list[Leaf], axis: Axis) -> Iterator[ChartEntry]:
     split = [section_and_rest(leaf.keys) for leaf in leaves]
     level = _upcard_level([words for _, words in split], axis, leaves[0].place)
     for leaf, (section, words) in zip(leaves, split, strict=True):
@@ -39,4 +39,4 @@ def entries_of(leaves: list[Leaf], axis: Axis) -> Iterator[Entry]:
             raise InputError(f"{leaf.place}: {quoted(words[level])} is not {axis.name}")
         else:
             label, columns = words[1 - level], [column]
-        yield from (Entry(section, label, column, tidy(leaf.value), leaf.place, leaf.place) for column in columns)
+        yield from (ChartEntry(section, label, column, tidy(leaf.value), leaf.place, leaf.place) for column in columns)

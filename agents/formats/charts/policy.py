@@ -15,8 +15,8 @@ from ....games.policies.transfer import adapt
 from ....games.twenty_one.game import hand_kinds
 from ..parsing.labels import heading_kind, title_kind
 from ..parsing.spreadsheets import Sheet
-from .entries import CARDS_HELD, UPCARDS, Axis, Entry
-from .hands import Choice, Key, row_name
+from .entries import CARDS_HELD, UPCARDS, Axis, ChartEntry
+from .hands import Cell, Choice, row_name
 
 REQUIRED = {HARD: range(9, 18), SOFT: range(13, 20)}
 """The rows that a chart may not leave out."""
@@ -29,9 +29,9 @@ _NEXT_ROWS = ("a,", "a-", "a:", "ace", "soft 1", "s1", "pair 1", "pairs", "split
 class SavedChart:
     """A chart as its file has it, before anything is assumed about the rows that it lacks."""
 
-    choices: dict[Key, Choice]
+    choices: dict[Cell, Choice]
     notes: list[str] = field(compare=False)
-    entries: list[Entry] = field(compare=False)
+    entries: list[ChartEntry] = field(compare=False)
     sheets: list[Sheet] = field(compare=False)
 
 
@@ -55,7 +55,7 @@ def _is_totals_only(saved: SavedChart, path: Path) -> bool:
     return any(str(LIMIT) in entry.label for entry in saved.entries)
 
 
-def _check_complete(path: Path, choices: dict[Key, Choice], game: Game) -> None:
+def _check_complete(path: Path, choices: dict[Cell, Choice], game: Game) -> None:
     rows, axis, axes = {key[:2] for key in choices}, axis_of(game), axes_of(game)
 
     def cut_off(problem: str) -> InputError:
@@ -75,7 +75,7 @@ def _check_complete(path: Path, choices: dict[Key, Choice], game: Game) -> None:
             raise cut_off(f"rows for pairs, but none for {row_name(PAIR, card)}")
 
 
-def _assumptions(choices: dict[Key, Choice], game: Game) -> list[str]:
+def _assumptions(choices: dict[Cell, Choice], game: Game) -> list[str]:
     """What is taken for granted about the cells that are left out."""
     rows, assumed = {key[:2] for key in choices}, []
     left_out = [(kind, row) for kind in REQUIRED for row in ALL_ROWS[kind] if (kind, row) not in rows]

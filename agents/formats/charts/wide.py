@@ -9,20 +9,20 @@ from ..parsing.cells import Cells
 from ..parsing.labels import CARDS, heading_kind, is_label, title_kind
 from ..parsing.literals import number_of
 from ..parsing.spreadsheets import Sheet, quoted
-from .entries import BLANKS, Axis, Entry
+from .entries import BLANKS, Axis, ChartEntry
 
 _NEARLY_ALL = 0.7
 """A row that names this share of the upcards is a header, though it may be a mistyped one."""
 
 
 @dataclass(frozen=True)
-class Header:
+class WideHeader:
     """A run of cells, in one row, that names every column."""
 
     row: int
     run: range
 
-    def overlaps(self, other: "Header") -> bool:
+    def overlaps(self, other: "WideHeader") -> bool:
         return other.run.start < self.run.stop and self.run.start < other.run.stop
 
 
@@ -30,15 +30,17 @@ class WideReader:
     def __init__(self, axis: Axis, cells: Cells) -> None:
         self.axis, self.cells = axis, cells
 
-    def entries(self, sheets: list[Sheet]) -> list[Entry]:
+    def entries(self, sheets: list[Sheet]) -> list[ChartEntry]:
         """Sheets with no header are passed over, unless they look like part of a chart."""
-        both_ways = [(self._in_use(sheet), self._in_use(sheet.transposed())) for sheet in sheets]
+        both_ways = [
+            (self._without_blank_columns(sheet), self._without_blank_columns(sheet.transposed())) for sheet in sheets
+        ]
         ways = [(bool(self._headers(sheet)), bool(self._headers(transposed))) for sheet, transposed in both_ways]
         # A table of pairs has cards along both sides, so it takes its cue from the others.
-        turned = (False, True) in ways and (True, False) not in ways
-        entries: list[Entry] = []
-        for (sheet, transposed), (upright, on_its_side) in zip(both_ways, ways, strict=True):
-            if on_its_side and (turned or not upright):
+        is_transposed = (False, True) in ways and (True, False) not in ways
+        entries: list[ChartEntry] = []
+        for (sheet, transposed), (upright, sideways) in zip(both_ways, ways, strict=True):
+            if sideways and (is_transposed or not upright):
                 entries += self._sheet(transposed)
             elif upright:
                 entries += self._sheet(sheet)
@@ -49,7 +51,7 @@ class WideReader:
     def refusal(self, sheet: Sheet) -> InputError:
         """Why no chart is found in a sheet."""
         ways = (sheet, sheet.transposed())
-        if self.is_workings(sheet):
+        if self.is_numeric(sheet):
             advice = "a Q-table needs a column for each action, like player_sum,dealer_card,usable_ace,q_stand,q_hit"
             return InputError(f"{sheet.source} has numbers and no moves, and begins {sheet.opening!r}: {advice}")
         if any(self._headers(way) for way in ways):
@@ -66,7 +68,7 @@ class WideReader:
             f"head the columns like {example}"
         )
 
-    def _in_use(self, sheet: Sheet) -> Sheet:
+    def _without_blank_columns(self, sheet: Sheet) -> Sheet:
         """The sheet without columns that are blank in every row of moves, unless its header needs them."""
         of_moves = [row for row in sheet.rows if self._is_mostly_moves(row)]
         kept = [
@@ -84,7 +86,7 @@ class WideReader:
     def _has_moves(self, sheet: Sheet) -> bool:
         return any(self._is_mostly_moves(row) for row in sheet.rows)
 
-    def is_workings(self, sheet: Sheet) -> bool:
+    def is_numeric(self, sheet: Sheet) -> bool:
         """Whether a sheet has numbers and no moves. Small whole numbers may be codes for moves, or labels."""
         cells = {cell for row in sheet.rows for cell in row}
         words = {cell for cell in cells if number_of(cell) is None} - {"true", "false"}
@@ -111,7 +113,7 @@ class WideReader:
         fault = f"has no column for {missing}" if missing else "has a gap, or does not line up with the one above"
         return sheet.error(number, named[0], f"the header {fault}; write it like {self.axis.example}")
 
-    def _headers(self, sheet: Sheet) -> list[Header]:
+    def _headers(self, sheet: Sheet) -> list[WideHeader]:
         found = []
         for number, row in enumerate(sheet.rows):
             values, start = [self.axis.read(cell) if cell else None for cell in row], 0
@@ -119,11 +121,11 @@ class WideReader:
                 # A line of totals counts on past these, and so do upcards past the numbers of cards.
                 counts_on = end < len(row) and row[end].isdigit()
                 if set(values[start:end]) == self.axis.values and not counts_on:
-                    found.append(Header(number, range(start, end)))
+                    found.append(WideHeader(number, range(start, end)))
                 start = end + 1
         return found
 
-    def _sheet(self, sheet: Sheet) -> Iterator[Entry]:
+    def _sheet(self, sheet: Sheet) -> Iterator[ChartEntry]:
         headers = self._headers(sheet)
         for header in headers:
             top, run = header.row, header.run
@@ -155,7 +157,7 @@ class WideReader:
             return row[start - 2], start  # the kind of hand stands between the label and the moves
         return label, start
 
-    def _row(self, sheet: Sheet, number: int, header: Header, section: int | None) -> Iterator[Entry]:
+    def _row(self, sheet: Sheet, number: int, header: WideHeader, section: int | None) -> Iterator[ChartEntry]:
         row, names, run = sheet.rows[number], sheet.rows[header.row], header.run
         if run.start == 0 and not row[run.stop] and self._is_mostly_moves(row) and self.cells.moves(row[0]) is not None:
             raise sheet.error(number, 0, "the rows have no labels, so the hands are unknown")
@@ -175,4 +177,4 @@ class WideReader:
         label_place = sheet.place(number, max(run.start, 1) - 1)
         for index, (column, cell) in enumerate(zip(columns, cells, strict=True), start):
             assert column is not None
-            yield Entry(section, label, column, cell, label_place, sheet.place(number, index))
+            yield ChartEntry(section, label, column, cell, label_place, sheet.place(number, index))

@@ -13,12 +13,12 @@ import numpy as np
 from ....core.errors import InputError
 from ....games.cards import ACE, TEN
 from ..parsing.cells import Cells
-from ..parsing.headers import action_column, is_action, measure_of, name_of, role_of
+from ..parsing.headers import action_column, is_action, name_of, role_of, value_kind_of
 from ..parsing.labels import heading_kind, is_label, title_kind, upcard_of
 from ..parsing.literals import number_of, state_and_action_of, state_of
 from ..parsing.spreadsheets import MAX_QUOTED, Sheet, quoted, sheet_of, tidy
 
-Keys = tuple[str, ...]
+KeyPath = tuple[str, ...]
 _LEGEND = re.compile(r"legend|codes|key|actions?( (names|order|labels|map|mapping|meanings|space))?|moves")
 _STATE = re.compile(r"(state|key|observation)s? ?(format|fields|order|names|keys)?|fields|axes|dims|dimensions")
 _STATES = re.compile(r"states?|keys?|obs|observations?")
@@ -38,31 +38,31 @@ _USUAL_CELLS = Cells(None, double_after_split=True, twists=False)
 class Leaf:
     """A move, a number, a list of numbers or a grid, and the keys that lead to it."""
 
-    keys: Keys
+    keys: KeyPath
     value: Any
     place: str
 
 
 @dataclass(frozen=True)
-class Part:
+class Subtree:
     """What may be one whole chart or table."""
 
     source: str
-    names: Keys = ()
+    names: KeyPath = ()
     """The keys that it is kept under, such as `q_table`."""
     leaves: list[Leaf] = field(default_factory=list)
     legend: dict[str, str] = field(default_factory=dict)
     """What the file says that its codes or action numbers mean."""
-    fields: Keys = ()
+    fields: KeyPath = ()
     """What the file calls the parts of a state."""
-    upcards: Keys = ()
+    upcards: KeyPath = ()
     """The order of the moves in a row."""
 
-    def place(self, keys: Keys) -> str:
+    def place(self, keys: KeyPath) -> str:
         path = " > ".join(" ".join(key[:MAX_QUOTED].split()) for key in (*self.names, *keys))
         return f"{self.source}, at {path}" if path else self.source
 
-    def leaf(self, keys: Keys, value: Any) -> Leaf:
+    def leaf(self, keys: KeyPath, value: Any) -> Leaf:
         return Leaf(keys, value, self.place(keys))
 
 
@@ -166,7 +166,7 @@ def _is_data(node: dict[str, Any]) -> bool:
     if keys and all(is_label(tidy(key), None) and _has_sections(node[key]) for key in keys):
         return all(upcard_of(tidy(key)) or tidy(key).isdigit() for key in keys)  # h17 and s17 are rules
     data = [key for key in keys if _is_data_key(key) or is_action(name_of(key))]
-    return sum(not measure_of(name_of(key)) for key in data) > len(keys) / 2  # Q may be no Queen
+    return sum(not value_kind_of(name_of(key)) for key in data) > len(keys) / 2  # Q may be no Queen
 
 
 def _has_sections(node: Any) -> bool:
@@ -198,33 +198,35 @@ def _is_note(key: str, node: Any) -> bool:
 
 def _is_remark(node: Any) -> bool:
     if isinstance(node, dict):
-        names_data = any(_is_data_key(key) or action_column(name_of(key)) or measure_of(name_of(key)) for key in node)
+        names_data = any(
+            _is_data_key(key) or action_column(name_of(key)) or value_kind_of(name_of(key)) for key in node
+        )
         return not names_data and not any(isinstance(one, dict) or not _is_remark(one) for one in node.values())
     return not isinstance(node, list) and _USUAL_CELLS.moves(tidy(node)) is None
 
 
-def _without_remarks(node: dict[str, Any], part: Part) -> tuple[dict[str, Any], Part]:
+def _without_remarks(node: dict[str, Any], tree: Subtree) -> tuple[dict[str, Any], Subtree]:
     """A dict without what only describes the rest, and the part with those descriptions."""
     rest = {}
     for key, value in node.items():
         name = name_of(key) if key[:1].isalpha() or key[:1] == "_" else ""
         if _LEGEND.fullmatch(name) and (legend := _legend_in(value)):
-            part = replace(part, legend=legend)
+            tree = replace(tree, legend=legend)
         elif _STATE.fullmatch(name) and _is_flat(value) and all(role_of(name_of(str(one))) for one in value[:2]):
-            part = replace(part, fields=tuple(map(str, value)))
+            tree = replace(tree, fields=tuple(map(str, value)))
         elif (
             name
             and role_of(name.removesuffix("s")) == "dealer_upcard"
             and _is_flat(value)
             and len(value) <= _MOST_UPCARDS
         ):
-            part = replace(part, upcards=tuple(map(str, value)))
+            tree = replace(tree, upcards=tuple(map(str, value)))
         elif _ASIDE.fullmatch(name):
             if isinstance(value, dict) and not _holds_data(value):
-                part = _without_remarks(value, part)[1]
+                tree = _without_remarks(value, tree)[1]
         elif not _is_note(key, value):
             rest[key] = value
-    return rest, part
+    return rest, tree
 
 
 def _cells_of(record: dict[str, Any]) -> dict[str, Any]:
@@ -234,7 +236,7 @@ def _cells_of(record: dict[str, Any]) -> dict[str, Any]:
         if not isinstance(value, dict):
             cells[key] = value
             continue
-        keeps_name = measure_of(name_of(key)) or _ASIDE.fullmatch(name_of(key))
+        keeps_name = value_kind_of(name_of(key)) or _ASIDE.fullmatch(name_of(key))
         cells |= {f"{key} {inner}" if keeps_name else inner: cell for inner, cell in value.items()}
     return cells
 
@@ -256,7 +258,7 @@ def _names_columns(node: Any) -> bool:
     names = [name_of(key) for key in node]
     roles = {role_of(name) for name in names}
     has_state = {"total", "dealer_upcard"} <= roles or {"total", "cards"} <= roles or any(map(_STATES.fullmatch, names))
-    return has_state and any(role_of(name) == "action" or measure_of(name) or action_column(name) for name in names)
+    return has_state and any(role_of(name) == "action" or value_kind_of(name) or action_column(name) for name in names)
 
 
 def _as_sheet(node: Any, place: str) -> Sheet | None:
@@ -284,7 +286,7 @@ def _as_sheet(node: Any, place: str) -> Sheet | None:
     return None
 
 
-def _as_matrix(node: dict[str, Any], keys: Keys, part: Part) -> dict[str, Any] | None:
+def _as_matrix(node: dict[str, Any], keys: KeyPath, tree: Subtree) -> dict[str, Any] | None:
     """A list of hands beside rows of moves, as a dict from each hand to its row."""
     lists = [key for key in node if _is_flat(node[key])]
     hands = [key for key in lists if _names_hands(name_of(key))]
@@ -295,11 +297,11 @@ def _as_matrix(node: dict[str, Any], keys: Keys, part: Part) -> dict[str, Any] |
     labels, rows = [str(label) for label in node[hands[0]]], node[grids[0]]
     if len(labels) != len(rows) or len(set(labels)) < len(labels):
         problem = f"{len(set(labels))} different hands for {len(rows)} rows of moves"
-        raise InputError(f"{part.place((*keys, hands[0]))}: there are {problem}")
+        raise InputError(f"{tree.place((*keys, hands[0]))}: there are {problem}")
     return dict(zip(labels, rows, strict=True))
 
 
-def _upcards_under_another_name(node: dict[str, Any]) -> Keys:
+def _upcards_under_another_name(node: dict[str, Any]) -> KeyPath:
     """The one list that has each upcard once, and is not the hands."""
     lists = [value for key, value in node.items() if _is_flat(value) and not _names_hands(name_of(key))]
     found = [one for one in lists if sorted(upcard_of(tidy(card)) or 0 for card in one) == [*range(ACE, TEN + 1)]]
@@ -310,35 +312,35 @@ def _names_hands(name: str) -> bool:
     return role_of(name.removesuffix("s")) == "total" or name in ("rows", "index", "pairs", "cards")
 
 
-def _leaves(node: Any, keys: Keys, part: Part) -> Iterator[Leaf]:
+def _leaves(node: Any, keys: KeyPath, tree: Subtree) -> Iterator[Leaf]:
     """Everything under a level of a chart or table."""
     if len(keys) > _DEEPEST:
-        raise InputError(f"{part.place(keys)}: this is nested too deeply for a chart or a Q-table")
-    if isinstance(node, dict | list) and (sheet := _as_sheet(node, part.place(keys))):
-        yield part.leaf(keys, sheet)
+        raise InputError(f"{tree.place(keys)}: this is nested too deeply for a chart or a Q-table")
+    if isinstance(node, dict | list) and (sheet := _as_sheet(node, tree.place(keys))):
+        yield tree.leaf(keys, sheet)
     elif isinstance(node, dict):
-        yield from _dict_leaves(node, keys, part)
-    elif _is_flat(node) and (len(node) == len(part.upcards) or all(map(_is_word, node))):
-        if len(node) != len(part.upcards):
-            upcards = f"{len(part.upcards)} upcards" if part.upcards else 'no list of "upcards" to say their order'
-            raise InputError(f"{part.place(keys)}: there are {len(node)} moves, and {upcards}")
-        yield from (part.leaf((*keys, upcard), move) for upcard, move in zip(part.upcards, node, strict=True))
+        yield from _dict_leaves(node, keys, tree)
+    elif _is_flat(node) and (len(node) == len(tree.upcards) or all(map(_is_word, node))):
+        if len(node) != len(tree.upcards):
+            upcards = f"{len(tree.upcards)} upcards" if tree.upcards else 'no list of "upcards" to say their order'
+            raise InputError(f"{tree.place(keys)}: there are {len(node)} moves, and {upcards}")
+        yield from (tree.leaf((*keys, upcard), move) for upcard, move in zip(tree.upcards, node, strict=True))
     else:
-        yield part.leaf(keys, node)
+        yield tree.leaf(keys, node)
 
 
-def _dict_leaves(node: dict[str, Any], keys: Keys, part: Part) -> Iterator[Leaf]:
-    node, described = _without_remarks(node, part)
-    part = replace(part, upcards=described.upcards or _upcards_under_another_name(node))
-    node = _as_matrix(node, keys, part) or node
+def _dict_leaves(node: dict[str, Any], keys: KeyPath, tree: Subtree) -> Iterator[Leaf]:
+    node, described = _without_remarks(node, tree)
+    tree = replace(tree, upcards=described.upcards or _upcards_under_another_name(node))
+    node = _as_matrix(node, keys, tree) or node
     kept = {key for key in node if _is_data_key(key) or is_action(name_of(key))} | set(_sections(node))
     types = {type(node[key]) for key in kept}
     for key, value in node.items():
         is_mistyped = type(value) in types and (re.search(r"\d", key) or (keys and is_number(value)))
         if key in kept or is_mistyped or _holds_data(value):
-            yield from _leaves(value, (*keys, key), part)
+            yield from _leaves(value, (*keys, key), tree)
         elif keys and _is_grid_of_words(value):
-            raise InputError(f'{part.place((*keys, key))}: put lists named "hands" and "upcards" beside these rows')
+            raise InputError(f'{tree.place((*keys, key))}: put lists named "hands" and "upcards" beside these rows')
 
 
 def _as_array(node: Any) -> Any:
@@ -349,37 +351,37 @@ def _as_array(node: Any) -> Any:
     return array if array.dtype.kind in "iuf" and array.size else None
 
 
-def _is_named_as_policy(names: Keys) -> bool:
+def _is_named_as_policy(names: KeyPath) -> bool:
     return not names or re.search(r"\b(q|qtable|policy|pi|table|probs|probabilities)\b", name_of(names[-1])) is not None
 
 
-def parts_of(node: Any, part: Part) -> Iterator[Part]:
+def subtrees_of(node: Any, tree: Subtree) -> Iterator[Subtree]:
     """The charts and tables in a document, each under its own name."""
-    if not isinstance(node, dict | list) or len(part.names) > _DEEPEST:
+    if not isinstance(node, dict | list) or len(tree.names) > _DEEPEST:
         return
     if isinstance(node, list) and (array := _as_array(node)) is not None:
-        if _is_named_as_policy(part.names):
-            yield replace(part, leaves=[part.leaf((), array)])
+        if _is_named_as_policy(tree.names):
+            yield replace(tree, leaves=[tree.leaf((), array)])
     elif _is_list_of(node, _is_pair):
-        yield replace(part, leaves=[leaf for key, value in node for leaf in _leaves(value, (str(key),), part)])
-    elif sheet := _as_sheet(node, part.place(())):
-        yield replace(part, leaves=[part.leaf((), sheet)])
+        yield replace(tree, leaves=[leaf for key, value in node for leaf in _leaves(value, (str(key),), tree)])
+    elif sheet := _as_sheet(node, tree.place(())):
+        yield replace(tree, leaves=[tree.leaf((), sheet)])
     elif isinstance(node, dict):
-        rest, part = _without_remarks(node, part)
-        if _is_data(rest) or _as_matrix(rest, (), part):
-            yield replace(part, leaves=list(_leaves(rest, (), part)))
+        rest, tree = _without_remarks(node, tree)
+        if _is_data(rest) or _as_matrix(rest, (), tree):
+            yield replace(tree, leaves=list(_leaves(rest, (), tree)))
         else:
-            _check_no_states_apart(rest, part)
+            _check_no_states_apart(rest, tree)
             for key, value in rest.items():
-                yield from parts_of(value, replace(part, names=(*part.names, key)))
+                yield from subtrees_of(value, replace(tree, names=(*tree.names, key)))
 
 
-def _check_no_states_apart(node: dict[str, Any], part: Part) -> None:
+def _check_no_states_apart(node: dict[str, Any], tree: Subtree) -> None:
     """Values that go with a list of states must not be taken for an array by state number."""
     lists = [key for key, value in node.items() if isinstance(value, list)]
     for key in lists:
         if _STATES.fullmatch(name_of(key)) and any(_is_named_as_policy((other,)) for other in lists):
-            raise InputError(f"{part.place((key,))}: keep the states and one list as long as they are, and no more")
+            raise InputError(f"{tree.place((key,))}: keep the states and one list as long as they are, and no more")
 
 
 def _is_pair(node: Any) -> bool:

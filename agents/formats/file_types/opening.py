@@ -16,7 +16,7 @@ from ....core.folders import entries
 from ..parsing.labels import heading_kind
 from ..parsing.spreadsheets import CHART_LIMIT, DOCUMENT_SUFFIXES, Sheet, tidy
 from .delimited_text import text_sheet
-from .json_documents import Part, parse, parts_of
+from .json_documents import Subtree, parse, subtrees_of
 from .xlsx import workbook_sheets
 
 MAX_FILES = 20
@@ -64,10 +64,10 @@ def _array(data: bytes, path: Path) -> Array:
     raise InputError(f"{path} is cut off: it is too short for an array of shape {shape}")
 
 
-def _open_file(path: Path, title: str) -> Sequence[Sheet | Part]:
+def _open_file(path: Path, title: str) -> Sequence[Sheet | Subtree]:
     data = read_bytes(path, CHART_LIMIT)
     if data.startswith(b"\x93NUMPY"):
-        whole = Part(str(path))
+        whole = Subtree(str(path))
         return [replace(whole, leaves=[whole.leaf((), _array(data, path))])]
     if data.startswith(b"PK\x03\x04"):
         return workbook_sheets(data, path, title)
@@ -79,17 +79,17 @@ def _open_file(path: Path, title: str) -> Sequence[Sheet | Part]:
     document = parse(text, path)
     if heading_kind(tidy(title)) is not None:
         document = {title: document}
-    return list(parts_of(document, Part(str(path))))
+    return list(subtrees_of(document, Subtree(str(path))))
 
 
-def open_path(path: Path, suffixes: tuple[str, ...]) -> tuple[list[Sheet], list[Part]]:
+def open_path(path: Path, suffixes: tuple[str, ...]) -> tuple[list[Sheet], list[Subtree]]:
     files = [one for one in entries(path) if one.suffix.lower() in suffixes] if path.is_dir() else [path]
     if len(files) > MAX_FILES:
         raise InputError(f"{path} has more than {MAX_FILES} files, so it is not one chart or Q-table")
     found = [one for file in files for one in _open_file(file, file.stem if path.is_dir() else "")]
-    parts = [one for one in found if isinstance(one, Part)]
-    sections = [part for part in parts if heading_kind(tidy(Path(part.source).stem)) is not None]
+    trees = [one for one in found if isinstance(one, Subtree)]
+    sections = [tree for tree in trees if heading_kind(tidy(Path(tree.source).stem)) is not None]
     if path.is_dir() and len(sections) > 1:  # hard.json, soft.json and pairs.json are one chart
-        whole = replace(sections[0], leaves=[leaf for part in sections for leaf in part.leaves])
-        parts = [whole, *(part for part in parts if part not in sections)]
-    return [one for one in found if isinstance(one, Sheet) and one.written], parts
+        whole = replace(sections[0], leaves=[leaf for tree in sections for leaf in tree.leaves])
+        trees = [whole, *(tree for tree in trees if tree not in sections)]
+    return [one for one in found if isinstance(one, Sheet) and one.written], trees

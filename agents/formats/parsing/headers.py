@@ -19,13 +19,13 @@ _ROLES = {
     "cards": r"(n ?|num ?|number of )?cards( held)?|held",
     "total": r"(players?|your|my)? ?(hand|total|sum|value|hand ?total|hand ?value|label)",
 }
-_MEASURES = {
+_VALUE_KINDS = {
     Q_VALUES: r"q( ?(table|values?|vals?|function|s|s a))?|evs?|(action |expected |mean |avg )?(values?|return|reward)",
     PROBABILITIES: r"p|pr|probs?|(action )?probabilit(y|ies)|action probs|pi|policy",
 }
 
 
-def listed(names: Sequence[str]) -> str:
+def join_names(names: Sequence[str]) -> str:
     """Such as `a, b and c`, on one line."""
     text = "".join(names) if len(names) < 2 else f"{', '.join(names[:-1])} and {names[-1]}"
     return " ".join(text.split())
@@ -53,9 +53,9 @@ def fields_in(names: Sequence[str], fields: Sequence[str]) -> tuple[str, ...] | 
 
 
 @lru_cache(maxsize=1024)
-def measure_of(name: str) -> str | None:
+def value_kind_of(name: str) -> str | None:
     """Whether a name such as `q_table` or `probs` says Q-values or probabilities."""
-    return next((measure for measure, pattern in _MEASURES.items() if re.fullmatch(pattern, name)), None)
+    return next((kind for kind, pattern in _VALUE_KINDS.items() if re.fullmatch(pattern, name)), None)
 
 
 @lru_cache(maxsize=1024)
@@ -72,6 +72,6 @@ def action_column(name: str) -> tuple[str, str] | None:
         front, back = name[:cut].strip(), name[cut:].strip()
         for action, rest in ((back, front), (front, back)):
             is_whole_word = len(action) > 1 or " " in name[cut - 1 : cut + 1]
-            if is_whole_word and is_action(action) and (measure_of(rest) or rest in ("action", "a")):
+            if is_whole_word and is_action(action) and (value_kind_of(rest) or rest in ("action", "a")):
                 return action, rest
     return None

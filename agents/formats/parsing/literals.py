@@ -6,7 +6,7 @@ from typing import TypeAlias
 from ....games.cards import ACE
 from .labels import CARDS, heading_kind
 
-Parts: TypeAlias = tuple[int, ...]
+State: TypeAlias = tuple[int, ...]
 
 FLAGS = dict.fromkeys(("1", "true", "yes", "y", "t"), True) | dict.fromkeys(("0", "false", "no", "n", "f"), False)
 _WORDS = {"true": 1, "false": 0, "yes": 1, "no": 0, "soft": 1, "hard": 0, "a": ACE}
@@ -56,7 +56,7 @@ def words_in(text: str) -> list[str]:
     return re.findall(r"[^\s,;:|/_()\[\]{}]+", re.sub(r"(?<=\w)(?<!\de)-(?=\w)", " ", text))
 
 
-def state_of(text: str) -> Parts | None:
+def state_of(text: str) -> State | None:
     """The parts of a state such as `(14, 10, False)`, `14,10,0` or `14_10_true`. A state's number is one part."""
     if len(text) > _LONGEST or re.match(r"\d{4}[-/]", text):  # a date is what a spreadsheet makes of 14-10-1
         return None
@@ -69,7 +69,7 @@ def state_of(text: str) -> Parts | None:
     return parts if parts and len(parts) == len(words) else None
 
 
-def state_and_action_of(text: str) -> tuple[Parts, str] | None:
+def state_and_action_of(text: str) -> tuple[State, str] | None:
     """The state and the action's text in `((14, 10, False), 1)` or `14_10_false_hit`."""
     words = words_in(text[:_LONGEST])
     state = state_of(",".join(words[:-1]))

@@ -32,7 +32,7 @@ class Sheet:
     """The cells as the file has them."""
     numbers: tuple[list[int], list[int]]
     """What the file numbers each row and each column."""
-    turned: bool = False
+    is_transposed: bool = False
 
     @cached_property
     def rows(self) -> list[list[str]]:
@@ -46,11 +46,13 @@ class Sheet:
         return ",".join(self.rows[0]).strip(",")[:80]
 
     def transposed(self) -> "Sheet":
-        return replace(self, written=[list(row) for row in zip(*self.written, strict=True)], turned=not self.turned)
+        return replace(
+            self, written=[list(row) for row in zip(*self.written, strict=True)], is_transposed=not self.is_transposed
+        )
 
     def with_columns(self, kept: list[int]) -> "Sheet":
         rows, columns = self.numbers
-        numbers = ([rows[at] for at in kept], columns) if self.turned else (rows, [columns[at] for at in kept])
+        numbers = ([rows[at] for at in kept], columns) if self.is_transposed else (rows, [columns[at] for at in kept])
         return replace(self, written=[[row[at] for at in kept] for row in self.written], numbers=numbers)
 
     def column(self, index: int, below: int = -1) -> list[str]:
@@ -64,7 +66,7 @@ class Sheet:
         return self.error(row, column, f"{quoted(self.written[row][column])} is not {wanted}")
 
     def place(self, row: int, column: int) -> str:
-        row, column = (column, row) if self.turned else (row, column)
+        row, column = (column, row) if self.is_transposed else (row, column)
         return f"{self.source}, row {_numbered(self.numbers[0], row)}, column {_numbered(self.numbers[1], column)}"
 
 

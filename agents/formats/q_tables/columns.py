@@ -9,7 +9,16 @@ from ....games.fields import FIRST_FIELDS
 from ....games.game import Game
 from ....games.names import field_named
 from ..parsing.cells import NO, YES, Cells
-from ..parsing.headers import ACTION, PROBABILITIES, action_column, fields_in, listed, measure_of, name_of, role_of
+from ..parsing.headers import (
+    ACTION,
+    PROBABILITIES,
+    action_column,
+    fields_in,
+    join_names,
+    name_of,
+    role_of,
+    value_kind_of,
+)
 from ..parsing.literals import number_of, part_of, state_of, values_of, whole_number_of
 from ..parsing.spreadsheets import Sheet, quoted
 from .records import MOST, action_of
@@ -20,7 +29,7 @@ _SUMMARY = re.compile(r"\b(max|min|mean|best|diff|difference|gap|delta|state|val
 
 
 @dataclass
-class Plan:
+class ColumnLayout:
     """Which columns of a sheet are read, and as what."""
 
     top: int | None
@@ -56,7 +65,7 @@ def _as_kind(text: str) -> str | None:
     return text if text in ("hard", "soft") else None
 
 
-class Planner:
+class ColumnFinder:
     def __init__(self, sheet: Sheet, game: Game, cells: Cells) -> None:
         self.sheet, self.game, self.cells = sheet, game, cells
         self.columns = range(len(sheet.written[0]))
@@ -64,23 +73,23 @@ class Planner:
         spread = sheet.rows[:: len(sheet.rows) // _SAMPLED_ROWS + 1]
         usual = sorted(sum(map(bool, row)) for row in spread)[len(spread) * 3 // 4]
         self.sample = [row for row in spread if sum(map(bool, row)) > usual / 2]
-        self._judged: dict[tuple[int, object], bool] = {}
+        self._cache: dict[tuple[int, object], bool] = {}
 
-    def plan(self) -> Plan | None:
+    def find(self) -> ColumnLayout | None:
         if sum(self._holds(column, self._as_moves) for column in self.columns) > 2:
             return None  # so many columns of moves are a chart's
         for top, row in enumerate(self.sheet.rows):
             has_names = top == 0 or not row[0] or any(cell[:1].isalpha() and part_of(cell) is None for cell in row)
-            if has_names and (plan := self._headed(top)):
-                return plan
-        return self._headless()
+            if has_names and (layout := self._with_header(top)):
+                return layout
+        return self._without_header()
 
     def _holds(self, column: int, read: Callable[[str], object]) -> bool:
         """Whether most of a column's cells can be read so."""
-        if (column, read) not in self._judged:
+        if (column, read) not in self._cache:
             count = sum(read(row[column]) is not None for row in self.sample)
-            self._judged[column, read] = count >= len(self.sample) / 2
-        return self._judged[column, read]
+            self._cache[column, read] = count >= len(self.sample) / 2
+        return self._cache[column, read]
 
     def _is_filled(self, column: int) -> bool:
         return sum(bool(row[column]) for row in self.sample) > len(self.sample) / 2
@@ -97,7 +106,7 @@ class Planner:
             return True
         return self._is_filled(column) and not self._holds(column, number_of) and not self._holds(column, values_of)
 
-    def _is_counter(self, column: int) -> bool:
+    def _is_row_index(self, column: int) -> bool:
         """Whether a column numbers the rows, as pandas does."""
         numbers = [number for cell in self.sheet.column(column) if (number := whole_number_of(cell)) is not None]
         return len(set(numbers)) >= _ALL_BUT_A_FEW * len(numbers) > 0 and self._holds(column, whole_number_of)
@@ -107,43 +116,43 @@ class Planner:
         readers = (_as_tuple, _as_kind) if top > 0 else (_as_tuple,)  # in the first row, hard or soft is a name
         return any(read(self.sheet.rows[top][c]) and self._holds(c, read) for read in readers for c in self.columns)
 
-    def _headed(self, top: int) -> Plan | None:
+    def _with_header(self, top: int) -> ColumnLayout | None:
         names = [name_of(cell) for cell in self.sheet.written[top]]
-        if not any(action_column(name) or role_of(name) or measure_of(name) or name == "state" for name in names):
+        if not any(action_column(name) or role_of(name) or value_kind_of(name) or name == "state" for name in names):
             return None
         if self._is_data(top):
             return None
         first_named = next(column for column, name in enumerate(names) if name)
         unnamed = [column for column in self.columns[first_named:] if not names[column] and self._is_filled(column)]
-        if not all(map(self._is_counter, unnamed)):
+        if not all(map(self._is_row_index, unnamed)):
             return None  # a title
-        plan = Plan(top, max(c for c in self.columns if names[c] or self._is_filled(c)) + 1)
-        self._find_answers(plan, names)
-        if not plan.answers or any(names[c][:1].isdigit() for c in self.columns if not action_column(names[c])):
+        layout = ColumnLayout(top, max(c for c in self.columns if names[c] or self._is_filled(c)) + 1)
+        self._find_answers(layout, names)
+        if not layout.answers or any(names[c][:1].isdigit() for c in self.columns if not action_column(names[c])):
             return None
-        self._find_keys(plan, names)
-        if plan.action is not None:
-            self._settle_action(plan, names[plan.action])
-        return plan
+        self._find_keys(layout, names)
+        if layout.action is not None:
+            self._settle_action(layout, names[layout.action])
+        return layout
 
-    def _find_answers(self, plan: Plan, names: list[str]) -> None:
-        assert plan.top is not None
+    def _find_answers(self, layout: ColumnLayout, names: list[str]) -> None:
+        assert layout.top is not None
         moves = [c for c in self.columns if role_of(names[c]) == "action" or names[c] == "a"]
         moves = [column for column in moves if self._holds_moves(column)]
-        if len({tuple(map(self._as_action, self.sheet.column(c, plan.top))) for c in moves}) > 1:
-            raise self._refusal(plan, moves, "name different moves; keep one")
-        plan.action = moves[0] if moves else None
+        if len({tuple(map(self._as_action, self.sheet.column(c, layout.top))) for c in moves}) > 1:
+            raise self._refusal(layout, moves, "name different moves; keep one")
+        layout.action = moves[0] if moves else None
         groups = self._value_groups(names)
-        if len(groups) > 1 and plan.action is None:
-            raise self._refusal(plan, list(map(min, groups.values())), "begin different sets of values; keep one")
-        for word, plan.values in groups.items():
-            plan.gives, plan.has_values = measure_of(word), True
-            like = [c for c in self.columns if word and word in names[c].split() and c not in plan.values]
+        if len(groups) > 1 and layout.action is None:
+            raise self._refusal(layout, list(map(min, groups.values())), "begin different sets of values; keep one")
+        for word, layout.values in groups.items():
+            layout.gives, layout.has_values = value_kind_of(word), True
+            like = [c for c in self.columns if word and word in names[c].split() and c not in layout.values]
             strays = [c for c in like if names[c] != word and not _SUMMARY.search(names[c]) and c not in moves]
-            if strays and plan.action is None:
-                raise self._refusal(plan, strays, "should name an action, such as hit or stand")
+            if strays and layout.action is None:
+                raise self._refusal(layout, strays, "should name an action, such as hit or stand")
         if not groups:
-            self._find_value(plan, names)
+            self._find_value(layout, names)
 
     def _value_groups(self, names: list[str]) -> dict[str, dict[int, str]]:
         """The sets of columns such as `q_hit` and `q_stand`, by the words that they share."""
@@ -165,85 +174,85 @@ class Planner:
             is_whole = is_whole and len(group) in (2, len(self.game.actions))
             return group if is_whole and all(self._holds(column, number_of) for column in group) else None
         actions = {self._as_action(action) for action in group.values()}
-        is_chance = measure_of(word) == PROBABILITIES and actions in ({"hit"}, {"stand"})
+        is_chance = value_kind_of(word) == PROBABILITIES and actions in ({"hit"}, {"stand"})
         return group if {"hit", "stand"} <= actions or is_chance else None
 
-    def _find_value(self, plan: Plan, names: list[str]) -> None:
+    def _find_value(self, layout: ColumnLayout, names: list[str]) -> None:
         """The column of printed lists, or the one number that goes with the action."""
         lists = [c for c in self.columns if self._holds(c, values_of)]
-        found = [c for c in lists if measure_of(names[c]) or not self._holds(c, _as_tuple)]
-        if not found and plan.action is not None:
+        found = [c for c in lists if value_kind_of(names[c]) or not self._holds(c, _as_tuple)]
+        if not found and layout.action is not None:
             roles = [role_of(name) for name in names]
-            found = [c for c in self.columns if self._holds(c, number_of) and measure_of(names[c])]
+            found = [c for c in self.columns if self._holds(c, number_of) and value_kind_of(names[c])]
             if "dealer_upcard" in roles and roles.count("total") == 1:
                 found = [column for column in found if roles[column] != "total"]  # this `value` is the hand's
-        if len(found) > 1 and plan.action is None:
-            raise self._refusal(plan, found, "both hold values; keep one")
+        if len(found) > 1 and layout.action is None:
+            raise self._refusal(layout, found, "both hold values; keep one")
         if found:
-            plan.value, plan.gives, plan.has_values = found[0], measure_of(names[found[0]]), True
+            layout.value, layout.gives, layout.has_values = found[0], value_kind_of(names[found[0]]), True
 
-    def _find_keys(self, plan: Plan, names: list[str]) -> None:
-        assert plan.top is not None
-        free = [column for column in self.columns if column not in plan.answers]
+    def _find_keys(self, layout: ColumnLayout, names: list[str]) -> None:
+        assert layout.top is not None
+        free = [column for column in self.columns if column not in layout.answers]
         parts = {column: part for column in free if (part := self._field(column, names[column]))}
         has_hand = {"total", "dealer_upcard"} <= set(parts.values())
         tuples = [column for column in free if self._holds(column, _as_tuple)]
         if has_hand and len(set(parts.values())) == len(parts):
-            plan.keys, plan.parts, plan.fields = list(parts), parts, tuple(parts.values())
+            layout.keys, layout.parts, layout.fields = list(parts), parts, tuple(parts.values())
         elif tuples:
-            plan.keys = [tuples[0]]
-            inside = re.findall(r"[^,()\[\]]+", self.sheet.written[plan.top][tuples[0]].rpartition("(")[2])
-            plan.fields = fields_in(inside, self.game.fields)
+            layout.keys = [tuples[0]]
+            inside = re.findall(r"[^,()\[\]]+", self.sheet.written[layout.top][tuples[0]].rpartition("(")[2])
+            layout.fields = fields_in(inside, self.game.fields)
         else:
-            leading = [column for column in free if column < min(plan.answers) or column in parts]
-            plan.keys = self._without_counter([column for column in leading if self._is_filled(column)])
-            if not plan.keys and free:
-                raise self._refusal(plan, free, "should hold the state, like player_sum, dealer_card and usable_ace")
+            leading = [column for column in free if column < min(layout.answers) or column in parts]
+            layout.keys = self._without_row_index([column for column in leading if self._is_filled(column)])
+            if not layout.keys and free:
+                raise self._refusal(layout, free, "should hold the state, like player_sum, dealer_card and usable_ace")
 
     def _field(self, column: int, name: str) -> str | None:
         if self._holds(column, _as_kind) and role_of(name) != "hard":
             return "usable_ace"
         return field_named(name, self.game.fields) or ("total" if name == "hand" else None)
 
-    def _without_counter(self, columns: list[int]) -> list[int]:
-        while len(columns) > 1 and self._is_counter(columns[0]):
+    def _without_row_index(self, columns: list[int]) -> list[int]:
+        while len(columns) > 1 and self._is_row_index(columns[0]):
             columns = columns[1:]
         return columns
 
-    def _settle_action(self, plan: Plan, action_name: str) -> None:
+    def _settle_action(self, layout: ColumnLayout, action_name: str) -> None:
         """A column of actions names the move, unless each state has a row for each action and its value."""
-        is_long = self._repeats(plan.keys) and "best" not in action_name
-        if not is_long or plan.value is None or self._holds(plan.value, values_of):
-            plan.value, plan.values, plan.gives = None, {}, ACTION
+        is_long = self._repeats(layout.keys) and "best" not in action_name
+        if not is_long or layout.value is None or self._holds(layout.value, values_of):
+            layout.value, layout.values, layout.gives = None, {}, ACTION
 
-    def _headless(self) -> Plan | None:
+    def _without_header(self) -> ColumnLayout | None:
         """A state, in one column or up to three, and then a move, a printed list, or a number for each action."""
         first = [cell for cell in self.sheet.rows[0] if cell]
         is_numbered = first == [str(number) for number in range(len(first))]
         columns = [column for column in self.columns if self._is_filled(column)]
-        plan = Plan(0 if is_numbered and not self.sheet.rows[0][0] else None, max(columns, default=0) + 1)
+        layout = ColumnLayout(0 if is_numbered and not self.sheet.rows[0][0] else None, max(columns, default=0) + 1)
         tuples = [column for column in columns[:2] if self._holds(column, _as_tuple)]
         if tuples:
-            plan.keys = tuples[:1]
+            layout.keys = tuples[:1]
         else:
             for column in columns[:-1]:
                 if not all(part_of(row[column]) is not None for row in self.sample[1:]):
                     break
-                plan.keys.append(column)
-        rest = [column for column in columns if column > max(plan.keys, default=-1)]
-        plan.keys = self._without_counter(plan.keys)
-        if len(plan.keys) > len(FIRST_FIELDS) or not rest or any(map(self._has_name, rest)):
+                layout.keys.append(column)
+        rest = [column for column in columns if column > max(layout.keys, default=-1)]
+        layout.keys = self._without_row_index(layout.keys)
+        if len(layout.keys) > len(FIRST_FIELDS) or not rest or any(map(self._has_name, rest)):
             return None
-        has_whole_states = tuples or len(plan.keys) == len(FIRST_FIELDS)
-        if len(rest) == 1 and self._holds(rest[0], values_of) and plan.keys:
-            plan.value = rest[0]
+        has_whole_states = tuples or len(layout.keys) == len(FIRST_FIELDS)
+        if len(rest) == 1 and self._holds(rest[0], values_of) and layout.keys:
+            layout.value = rest[0]
         elif len(rest) == 1 and self._holds(rest[0], self._as_action) and has_whole_states:
-            plan.action = rest[0]
+            layout.action = rest[0]
         elif len(rest) == 2 and tuples and self._holds(rest[0], self._as_action) and self._repeats(tuples[:1]):
-            plan.action, plan.value = rest
+            layout.action, layout.value = rest
         elif len(rest) in (2, len(self.game.actions)) and all(self._holds(column, number_of) for column in rest):
-            plan.values = {column: str(number) for number, column in enumerate(rest)}
-        return plan if plan.answers else None
+            layout.values = {column: str(number) for number, column in enumerate(rest)}
+        return layout if layout.answers else None
 
     def _repeats(self, keys: list[int]) -> bool:
         return len({tuple(row[column] for column in keys) for row in self.sheet.rows}) < MOST * len(self.sheet.rows)
@@ -253,8 +262,8 @@ class Planner:
         cells, readers = self.sheet.column(column), (number_of, values_of, self._as_action)
         return any(cell[:1].isalpha() and all(read(cell) is None for read in readers) for cell in cells)
 
-    def _refusal(self, plan: Plan, columns: list[int], problem: str) -> InputError:
-        assert plan.top is not None
-        names = listed([quoted(self.sheet.written[plan.top][column]) for column in columns])
+    def _refusal(self, layout: ColumnLayout, columns: list[int], problem: str) -> InputError:
+        assert layout.top is not None
+        names = join_names([quoted(self.sheet.written[layout.top][column]) for column in columns])
         noun = "columns" if len(columns) > 1 else "column"
-        return self.sheet.error(plan.top, columns[0], f"the {noun} {names} {problem}")
+        return self.sheet.error(layout.top, columns[0], f"the {noun} {names} {problem}")

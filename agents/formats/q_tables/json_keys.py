@@ -6,23 +6,23 @@ from typing import Any
 
 from ....core.errors import InputError
 from ....games.fields import FIRST_FIELDS
-from ..file_types.json_documents import Keys, Leaf, is_number, key_words
+from ..file_types.json_documents import KeyPath, Leaf, is_number, key_words
 from ..parsing.headers import is_action, name_of
-from ..parsing.literals import A_STATE, Parts, number_of, state_and_action_of, state_of, values_of
+from ..parsing.literals import A_STATE, State, number_of, state_and_action_of, state_of, values_of
 from ..parsing.spreadsheets import quoted, tidy
-from .records import MOST, Answer, Record
+from .records import MOST, Answer, StateEntry
 
 _FIRST, _LAST = 0, -1
-_JUDGED = 200
+_SAMPLED_LEAVES = 200
 """How many leaves are looked at to tell what the levels are."""
 
 
-def _state_length(keys: Keys) -> int:
+def _state_length(keys: KeyPath) -> int:
     lengths = [len(state_of(tidy(key)) or ()) for key in keys]
     return sum(lengths) if all(lengths) else 0
 
 
-def _without(keys: Keys, level: int) -> Keys:
+def _without(keys: KeyPath, level: int) -> KeyPath:
     return keys[:-1] if level == _LAST else keys[1:]
 
 
@@ -42,9 +42,9 @@ def _is_named_action(key: str) -> bool:
     return is_action(name_of(key)) and not key.strip().isdigit()
 
 
-def is_table(leaves: list[Leaf]) -> bool:
+def is_q_table(leaves: list[Leaf]) -> bool:
     """Values make a Q-table, and so do moves that are keyed by whole states."""
-    sample = leaves[:: len(leaves) // _JUDGED + 1]
+    sample = leaves[:: len(leaves) // _SAMPLED_LEAVES + 1]
     if any(_is_value(leaf.value) or (is_number(leaf.value) and _is_named_action(leaf.keys[-1])) for leaf in sample):
         return True
     if any(tidy(word) in ("hard", "soft") for leaf in sample for key in leaf.keys for word in key_words(tidy(key))):
@@ -57,7 +57,7 @@ def is_table(leaves: list[Leaf]) -> bool:
 
 
 def _action_level(leaves: list[Leaf]) -> int | None:
-    sample = leaves[:: len(leaves) // _JUDGED + 1]
+    sample = leaves[:: len(leaves) // _SAMPLED_LEAVES + 1]
     if any(len(leaf.keys) < 2 or isinstance(leaf.value, list) for leaf in sample):
         return None
     for level in (_LAST, _FIRST):
@@ -79,8 +79,8 @@ def _number(leaf: Leaf, value: Any) -> float:
     return number
 
 
-def _state(leaf: Leaf, keys: Keys) -> Parts:
-    state: Parts = ()
+def _state(leaf: Leaf, keys: KeyPath) -> State:
+    state: State = ()
     for key in keys:
         parts = state_of(tidy(key))
         if parts is None:
@@ -89,7 +89,7 @@ def _state(leaf: Leaf, keys: Keys) -> Parts:
     return state
 
 
-def _split_key(leaf: Leaf) -> tuple[Parts, str] | None:
+def _split_key(leaf: Leaf) -> tuple[State, str] | None:
     """The state and the action in one key, if the key shows where the state ends."""
     text = tidy(leaf.keys[0])
     found = state_and_action_of(text) if len(leaf.keys) == 1 else None
@@ -100,13 +100,13 @@ def _split_key(leaf: Leaf) -> tuple[Parts, str] | None:
     return found if is_bracketed or _is_named_action(found[1]) else None
 
 
-def records_of(leaves: list[Leaf]) -> Iterator[Record]:
+def state_entries(leaves: list[Leaf]) -> Iterator[StateEntry]:
     level = _action_level(leaves)
     are_values = any(_is_value(leaf.value) for leaf in leaves)
-    return (Record(*_state_and_answer(leaf, level, are_values), leaf.place) for leaf in leaves)
+    return (StateEntry(*_state_and_answer(leaf, level, are_values), leaf.place) for leaf in leaves)
 
 
-def _state_and_answer(leaf: Leaf, level: int | None, are_values: bool) -> tuple[Parts, Answer]:
+def _state_and_answer(leaf: Leaf, level: int | None, are_values: bool) -> tuple[State, Answer]:
     if level is not None:
         return _state(leaf, _without(leaf.keys, level)), {tidy(leaf.keys[level]): _number(leaf, leaf.value)}
     if isinstance(leaf.value, list):

@@ -11,7 +11,7 @@ from ....core.errors import InputError
 from ....games.moves import MOVES
 from ....games.names import action_named
 from ..parsing.cells import NO, YES, Cells
-from ..parsing.literals import Parts, whole_number_of
+from ..parsing.literals import State, whole_number_of
 from ..parsing.spreadsheets import quoted
 
 MOST = 0.9
@@ -21,10 +21,10 @@ Answer = str | list[float] | dict[str, float]
 
 
 @dataclass(frozen=True)
-class Record:
+class StateEntry:
     """What a Q-table says of one state: the text of a move, a value for each action, or some actions' values."""
 
-    state: Parts
+    state: State
     answer: Answer
     place: str
 
@@ -108,23 +108,23 @@ def _merged(earlier: Any, later: Any) -> Any:
     return earlier if earlier == later else None
 
 
-def _key(state: Parts) -> int | Parts:
+def _key(state: State) -> int | State:
     return state[0] if len(state) == 1 else state
 
 
-def content_of(records: Iterable[Record], cells: Cells, hint: str = "") -> dict[Any, Any]:
+def content_of(entries: Iterable[StateEntry], cells: Cells, hint: str = "") -> dict[Any, Any]:
     """The records by state. `hint` is added to the refusal of a state that has two answers."""
     content: dict[Any, Any] = {}
-    firsts: dict[Parts, Record] = {}
-    for record in records:
-        key, answer = _key(record.state), answer_of(record.answer, record.place, cells)
-        first = firsts.setdefault(record.state, record)
+    firsts: dict[State, StateEntry] = {}
+    for entry in entries:
+        key, answer = _key(entry.state), answer_of(entry.answer, entry.place, cells)
+        first = firsts.setdefault(entry.state, entry)
         opening = next(iter(firsts.values()))
-        if len(record.state) != len(opening.state):
-            raise InputError(f"{record.place}: the state {key} has not as many parts as {_key(opening.state)} has")
-        if first is not record:
+        if len(entry.state) != len(opening.state):
+            raise InputError(f"{entry.place}: the state {key} has not as many parts as {_key(opening.state)} has")
+        if first is not entry:
             answer = _merged(content[key], answer)
         if answer is None:
-            raise InputError(f"{record.place}: the state {key} has other values at {first.place}{hint}")
+            raise InputError(f"{entry.place}: the state {key} has other values at {first.place}{hint}")
         content[key] = answer
     return content
