@@ -1,4 +1,4 @@
-"""The one chart or Q-table that a file holds."""
+"""Reading a user's file or folder as the one strategy chart or Q-table that it holds."""
 
 import re
 from collections.abc import Iterable
@@ -33,7 +33,7 @@ Content = SavedChart | SavedTable
 
 
 def _only(found: dict[str, Content]) -> Content | None:
-    """The one chart or table among some, by where each is. Moves count before the values that they came from."""
+    """Return the policy in `found`, which is keyed by place, and refuse two that differ. Moves outrank Q-values."""
     moves = {place: one for place, one in found.items() if isinstance(one, SavedChart) or one.gives == ACTION}
     if not found:
         return None
@@ -45,12 +45,14 @@ def _only(found: dict[str, Content]) -> Content | None:
 
 
 class FileReader:
+    """Finds the chart or Q-table in a file, by trying each layout on the file's sheets and JSON subtrees."""
+
     def __init__(self, game: Game, axis: Axis, cells: Cells) -> None:
         self.game, self.axis, self.cells = game, axis, cells
         self.wide = WideReader(axis, cells)
 
     def content(self, path: Path) -> Content:
-        """In a folder, JSON and `.npy` files are read only if no other file has a chart or a table."""
+        """Return the one chart or Q-table. A folder's JSON and `.npy` files count only if its sheets hold none."""
         sheets, trees = open_path(path, SHEET_SUFFIXES)
         if content := self._of_sheets(sheets):
             return content
@@ -67,6 +69,7 @@ class FileReader:
         raise InputError(f"{path} has no chart or Q-table: nothing in it names a state, such as (14, 10, False)")
 
     def _refusal(self, sheet: Sheet) -> InputError:
+        """Return the error that says why a sheet holds no policy."""
         if len(sheet.written) == 1:
             return InputError(f"{sheet.source} has only one row; is it cut off?")
         if can_only_be_long(sheet, self.axis) and not self.wide.is_numeric(sheet):
@@ -75,6 +78,7 @@ class FileReader:
         return self.wide.refusal(sheet)
 
     def _of_sheets(self, sheets: list[Sheet]) -> Content | None:
+        """Return the chart or Q-table in some sheets. A Q-table is one sheet, and a chart may span several."""
         found: dict[str, Content] = {}
         others, faults = [], []
         for sheet in sheets:
@@ -89,11 +93,12 @@ class FileReader:
                 found[sheet.source] = table
         chart = self._chart(others)
         for sheet, error in faults:
-            if chart is None or not self.wide.is_numeric(sheet):  # workings beside a chart need not be a sound table
+            if chart is None or not self.wide.is_numeric(sheet):  # a chart may have calculations beside it
                 raise error
         return _only({others[0].source: chart, **found} if chart else found)
 
     def _chart(self, sheets: list[Sheet], nested: Iterable[ChartEntry] = ()) -> SavedChart | None:
+        """Return the chart made of the `nested` entries and those in the sheets, or None if there are none."""
         entries, grids = list(nested), []
         for sheet in sheets:
             if len(sheet.written) > CHART_ROWS and not self.wide.is_numeric(sheet):
@@ -136,7 +141,7 @@ class FileReader:
         return self._chart(sheets, nested_entries(leaves, self.axis)) if leaves else self._of_sheets(sheets)
 
     def _described(self, content: Array | dict[Any, Any], tree: Subtree) -> SavedTable:
-        """The table with what the keys around it say of it."""
+        """Return a Q-table with the fields and the kind of values that the JSON keys around it name."""
         clauses, name = [], name_of(tree.names[-1]) if tree.names else ""
         fields = fields_in([one for one in tree.fields if name_of(one) != "action"], self.game.fields)
         if fields:
@@ -150,6 +155,7 @@ class FileReader:
 
 
 def read_file(path: Path, game: Game, legend: Legend = None) -> Policy | SavedTable:
+    """Read a strategy chart as a policy for `game`, or a Q-table as the dict or array that the file holds."""
     rules = game.round
     axis = axis_of(rules) if rules.chart_axes else UPCARDS  # a game without charts may still have Q-tables
     doubles = (rules.chart_axes or ChartAxes()).doubles_after_split

@@ -22,11 +22,13 @@ NEVER = -1
 
 
 def _ranks(numbers: Array) -> Array:
+    """Return each action's rank in its row, from 0 for the highest number. Minus infinity gets NEVER."""
     ranks = np.argsort(np.argsort(-numbers, axis=1, kind="stable"), axis=1)
     return np.where(np.isneginf(numbers), NEVER, ranks).astype(np.int8)
 
 
 def policy_arrays(policy: Policy) -> dict[str, Array]:
+    """Return the arrays of a policy's file, by name."""
     table = policy.table
     header = {
         "format_version": FORMAT_VERSION,
@@ -57,7 +59,7 @@ def write_policy(policy: Policy, path: Path) -> None:
 
 
 def holds_policy(path: Path, arrays: Mapping[str, Array]) -> bool:
-    """Whether a policy file has the same states and probabilities as these `policy_arrays`."""
+    """Return whether a policy file has the same states and probabilities as `arrays`, from `policy_arrays`."""
     saved = read_arrays(path)
     return all(
         name in saved and saved[name].shape == arrays[name].shape and np.allclose(saved[name], arrays[name], 0, 1e-12)
@@ -66,7 +68,7 @@ def holds_policy(path: Path, arrays: Mapping[str, Array]) -> bool:
 
 
 def read_policy(path: Path) -> Policy:
-    """The policy in a file, for the game and rules that it was saved under."""
+    """Return the policy in a policy file, for the game and rules that it was saved under."""
     arrays = read_arrays(path)
     try:
         header = json.loads(str(arrays["header"]))

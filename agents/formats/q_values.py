@@ -1,4 +1,4 @@
-"""A run's action values or its critic: the files that keep them, and the order of their rows."""
+"""The files of a run folder that hold its Q-values or its critic's state values."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -22,7 +22,7 @@ ANY = -1
 
 @dataclass(frozen=True)
 class QValues:
-    """A row of `values`, one for each action, for each row of `observations`."""
+    """A Q-table: for each row of `observations`, a row of `values` with a column for each action."""
 
     observations: Array
     values: Array
@@ -41,7 +41,10 @@ class QValues:
         return cls(observations.astype(np.int64), values)
 
     def by_the_states_of_p(self, env: CardEnv, source: Path) -> "QValues":
-        """With a row for each state of `P`, if `env` has that."""
+        """Return the Q-table with its rows in the order of `env.P`, or unchanged if `env` has no model.
+
+        The terminal state's row is zeros. `source` names the file in an error.
+        """
         if not env.has_model:
             return self
         rows = States(self.observations, env.game.fields).numbers(env.state_observations[:-1])
@@ -55,7 +58,7 @@ class QValues:
 
 
 def write_estimates(policy: Policy, q_path: Path, critic_path: Path) -> None:
-    """Write out a policy's Q-values to the one file, or its critic to the other, if it has either."""
+    """Write a policy's Q-values to `q_path`, or its critic to `critic_path`, if its states can be listed."""
     estimates, game = policy.estimates, policy.game
     if estimates is None or game.states() is None:
         return
@@ -74,6 +77,7 @@ def write_estimates(policy: Policy, q_path: Path, critic_path: Path) -> None:
 
 
 def read_critic(path: Path, game: Game, gamma: float) -> Estimates:
+    """Return a saved critic's state values, with the action probabilities that they were learned under."""
     arrays = read_arrays(path)
     count = len(np.atleast_1d(arrays.get("values", ())))
     shapes = {

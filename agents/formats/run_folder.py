@@ -1,4 +1,4 @@
-"""The run folder's format: all that reads or writes one is here. docs/file-formats.md describes it.
+"""Reading and writing a run folder. docs/file-formats.md describes the format.
 
 Every file is replaced whole, so that the folder can be opened at any moment. Whatever is read back is checked here,
 and none of it can name a file to be run as code.
@@ -58,7 +58,7 @@ _POINT_KINDS = {
     "bias": int | float | None,
 }
 _ABSENT_COLUMNS = ("rounds", "error", "bias")
-"""Release 1.0.0 did not write these."""
+"""The columns of a curve that release 1.0.0 did not write."""
 COLUMNS = tuple(_POINT_KINDS)
 _KEPT_CHECKPOINTS = 2
 _LARGEST_NUMBER = 1e30
@@ -67,22 +67,26 @@ _PACKAGES = ("twentyone-rl", "gymnasium", "numpy", "numba", "stable-baselines3",
 
 @dataclass(frozen=True)
 class RunFolder:
-    """It is a path too, so it can be given wherever a policy is wanted."""
+    """The files of one training run. A `RunFolder` is path-like, so it can be given wherever a policy is wanted."""
 
     path: Path
+    """The run's folder."""
 
     def __fspath__(self) -> str:
         return str(self.path)
 
     @property
     def is_run(self) -> bool:
+        """Whether the folder holds a run, finished or not."""
         return os.path.isfile(self.path / SETTINGS)
 
     @property
     def is_finished(self) -> bool:
+        """Whether the run has finished training and written its result."""
         return (self.path / RESULT).exists()
 
     def check_is_free(self) -> None:
+        """Refuse the path for a new run, unless it is an empty folder or one that can be made."""
         if self.is_run:
             advice = for_the_caller("out, or go on with twentyone.resume", "--out, or go on with --resume")
             raise InputError(f"{self.path} already holds a run: choose another {advice}")
@@ -92,7 +96,7 @@ class RunFolder:
 
     @contextmanager
     def held(self) -> Iterator[None]:
-        """Keep other processes out. The system lets go of the lock if this one is killed."""
+        """Lock the folder, and delete half-written files. The system releases the lock if this process is killed."""
         self.path.mkdir(parents=True, exist_ok=True)
         try:
             lock = FileLock(self.path / LOCK).acquire(timeout=0)
@@ -106,6 +110,7 @@ class RunFolder:
     # Settings
 
     def read_settings(self) -> dict[str, Any]:
+        """Return the checked contents of `run.json`, with defaults for what an older release did not write."""
         if not self.is_run:
             raise InputError(f"{self.path} is not a run folder: it has no {SETTINGS}")
         path = self.path / SETTINGS
@@ -120,7 +125,7 @@ class RunFolder:
         return run | {"rules": usual | run["rules"]}  # an option that came after the run is at its default
 
     def write_settings(self, config: Mapping[str, Any], policies: Mapping[str, Mapping[str, Array]]) -> None:
-        """`policies` has the arrays of each policy file that the rules name."""
+        """Write `run.json`, and a file for each policy that the rules name. `policies` has each file's arrays."""
         for name, arrays in policies.items():
             write_arrays(self.path / name, arrays)
         command = [Path(sys.argv[0]).name, *sys.argv[1:]]
@@ -131,11 +136,12 @@ class RunFolder:
 
     @property
     def rules(self) -> dict[str, Any]:
-        """The run's environment arguments, with the policies that it keeps as paths."""
+        """The run's environment arguments. A policy among them that is not built in is the path of the run's copy."""
         rules = self.read_settings()["rules"]
         return {key: self._kept(key, value) if key in POLICY_OPTIONS else value for key, value in rules.items()}
 
     def _kept(self, option: str, value: Any) -> Any:
+        """Return a policy option with each file as a path in this folder. Only policy files are allowed."""
         if isinstance(value, list):
             return [self._kept(option, one) for one in value]
         if value is None or (isinstance(value, str) and is_built_in(value)):
@@ -150,7 +156,10 @@ class RunFolder:
         return path
 
     def what_differs(self, config: Mapping[str, Any], policies: Mapping[str, Mapping[str, Array]]) -> str | None:
-        """Given the arguments of `write_settings`, the first input that is not this run's. Policies go by content."""
+        """Name the first of `write_settings`' inputs that differs from this run's, or return None.
+
+        Policies are compared by their content.
+        """
         saved, wanted = self.read_settings(), json.loads(json.dumps(config))
         for key in ("game", "algo", "seed", "textbook", "self_play", "rules", "settings"):
             if saved[key] != wanted[key]:
@@ -166,7 +175,11 @@ class RunFolder:
 
     @property
     def curve(self) -> list[dict[str, Any]]:
-        """The learning curve's rows, with numbers as numbers and blanks as None."""
+        """The learning curve: a dict for each evaluation during training, in order of steps.
+
+        The keys are `steps`, `seconds`, `value`, `regret`, `nash_conv`, `method`, `margin`, `rounds`, `error` and `bias`.
+        A figure that does not apply is None.
+        """
         path = self.path / CURVE
         if not path.exists():
             return []
@@ -188,7 +201,7 @@ class RunFolder:
 
     @property
     def result(self) -> dict[str, Any]:
-        """The last point of a finished run's curve."""
+        """The last point of a finished run's `curve`, with the run's `notes`."""
         path = self.path / RESULT
         result = _read_json(path)
         result |= {name: None for name in _ABSENT_COLUMNS if name not in result}
@@ -197,11 +210,11 @@ class RunFolder:
         return result
 
     def write_result(self, result: Mapping[str, Any]) -> None:
-        """This marks the run as finished, so it is written last."""
+        """Write `result.json`. That file marks the run as finished, so it must be written last."""
         _write_json(self.path / RESULT, result)
 
     def estimates(self, game: Game) -> Estimates | None:
-        """The Q-values or the critic that it finished with."""
+        """Return the run's final Q-values or critic, or None if it saved neither or has no usable `gamma`."""
         gamma = self.read_settings()["settings"].get("gamma", 1.0)
         if not isinstance(gamma, int | float) or not 0 <= gamma <= 1:  # a user's learner may mean something else
             return None
@@ -212,15 +225,17 @@ class RunFolder:
     # Checkpoints
 
     def checkpoints(self) -> list[Path]:
+        """Return the paths of the run's checkpoints, oldest first."""
         return sorted((self.path / CHECKPOINTS).glob("step-*.npz"))
 
     def write_checkpoint(self, steps: int, arrays: Mapping[str, Array]) -> None:
+        """Write a checkpoint, and delete all but the newest two."""
         write_arrays(self.path / CHECKPOINTS / f"step-{steps:014}.npz", arrays, compress=False)
         for old in self.checkpoints()[:-_KEPT_CHECKPOINTS]:
             old.unlink()
 
     def last_checkpoint(self) -> dict[str, Array] | None:
-        """The newest one that can be read."""
+        """Return the arrays of the newest checkpoint that can be read, or None."""
         for path in reversed(self.checkpoints()):
             with suppress(InputError):
                 return read_arrays(path)
@@ -228,24 +243,25 @@ class RunFolder:
 
 
 def runs_in(folder: Path) -> list[RunFolder]:
-    """The runs in a folder of them, such as a sweep's. There are none in a run, or in what is no folder."""
+    """Return the runs directly inside a folder, such as a sweep's. A run's own folder, or a file, has none."""
     if not os.path.isdir(folder) or RunFolder(folder).is_run:
         return []
     return [run for run in map(RunFolder, entries(folder)) if run.is_run]
 
 
 def policy_files(rules: Mapping[str, Any]) -> list[object]:
-    """All that is given for a policy among an environment's arguments, for `try_file`."""
+    """Return every value given for a policy option in an environment's arguments, for `try_file` to check."""
     given = [rules.get(option) for option in POLICY_OPTIONS]
     return [one for value in given for one in (value if isinstance(value, list | tuple) else [value])]
 
 
 def measure_of(*points: Mapping[str, Any]) -> str:
-    """The most telling column that all these points of a curve have."""
+    """Return the first of `nash_conv`, `regret` and `value` that all the given points of a curve have."""
     return next(name for name in ("nash_conv", "regret", "value") if all(one[name] is not None for one in points))
 
 
 def _parsed(cell: str) -> Any:
+    """Return a CSV cell as an int, a float or text, or None if it is blank."""
     for kind in (int, float):
         with suppress(ValueError):
             return kind(cell)

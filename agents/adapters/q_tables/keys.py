@@ -1,4 +1,4 @@
-"""What a table's keys mean: which field each part is, or which numbering of the states."""
+"""Inferring what a Q-table's keys mean: which observation field each part is, or how the states are numbered."""
 
 import itertools
 from dataclasses import dataclass, replace
@@ -25,7 +25,10 @@ _FEWEST_FLAT_STATES = 100
 
 @dataclass(frozen=True)
 class ParsedKeys:
-    """A table's keys as values of `fields`. `rows` says which of the table's rows each has."""
+    """A table's keys as rows of `values`, with a column for each of `fields`.
+
+    `rows` has each key's row in the table. `evidence` and `doubts` are clauses for the policy's `Reading`.
+    """
 
     fields: tuple[str, ...]
     values: Array
@@ -35,6 +38,7 @@ class ParsedKeys:
 
 
 def parse_keys(table: FlatTable, env: CardEnv, hints: Hints) -> ParsedKeys:
+    """Return a table's keys as observation fields. Keys may be fields, a flat index, or the state numbers of `P`."""
     if (table.keys % 1).any():
         odd = table.keys[(table.keys % 1).any(axis=1)][0]
         raise InputError(f"{table.name} has the key {tuple(odd.tolist())}, which is not in whole numbers")
@@ -47,7 +51,10 @@ def parse_keys(table: FlatTable, env: CardEnv, hints: Hints) -> ParsedKeys:
 
 
 def _as_fields(table: FlatTable, game: Game, fields: tuple[str, ...] | None) -> ParsedKeys:
-    """Keys of several parts. Only those that are `used` count as evidence: the others may be a table's padding."""
+    """Read each part of the keys as a field, in the order of `fields`, or else in the order that makes sense.
+
+    Only the keys that are `used` count as evidence, since the others may be padding.
+    """
     name, keys = table.name, table.keys
     if fields is not None and len(fields) != keys.shape[1]:
         raise InputError(f"{name} has keys of {keys.shape[1]} parts, and takes= names {len(fields)} fields")
@@ -67,7 +74,7 @@ def _as_fields(table: FlatTable, game: Game, fields: tuple[str, ...] | None) -> 
 
 
 def _possible_orders(name: str, parts: int, game: Game) -> list[tuple[str, ...]]:
-    """The environment's own order comes first, and is taken whenever the keys make sense in it."""
+    """Return the orders of fields that keys of this length may have, with the environment's own order first."""
     if parts == 2:
         return [
             order for other in ("dealer_upcard", "usable_ace") for order in itertools.permutations(("total", other))
@@ -79,7 +86,7 @@ def _possible_orders(name: str, parts: int, game: Game) -> list[tuple[str, ...]]
 
 
 def _problem(fields: tuple[str, ...], keys: Array, used: Array, game: Game) -> str | None:
-    """Why the keys make no sense as these fields, or None if they do."""
+    """Return why the keys make no sense as these fields, or None if they do."""
     columns = dict(zip(fields, keys.T, strict=True))
     limits = game.sizes | {"total": PAST_ANY_TOTAL, "dealer_upcard": HIGH_ACE + 1}
     wrong = np.column_stack([used & ((column < 0) | (column >= limits[field])) for field, column in columns.items()])
@@ -99,6 +106,7 @@ def _problem(fields: tuple[str, ...], keys: Array, used: Array, game: Game) -> s
 
 
 def _problem_with_totals(columns: dict[str, Array], used: Array) -> str | None:
+    """Return why the totals look shifted, or the usable Ace miscounted or inverted, or None."""
     totals = columns["total"]
     if used.any() and totals[used].min() < LOWEST_HARD and totals.max() < LIMIT:
         return f"its totals run from {totals.min()} to {totals.max()}, and a hand's run from 4 to 21"
@@ -115,6 +123,7 @@ def _problem_with_totals(columns: dict[str, Array], used: Array) -> str | None:
 
 
 def _with_low_aces(keys: ParsedKeys, table: FlatTable) -> ParsedKeys:
+    """Return the keys with an upcard of 11 as the Ace, 1. A table that plays 1 and 11 differently is refused."""
     if "dealer_upcard" not in keys.fields:
         return keys
     part, answers, used = keys.fields.index("dealer_upcard"), table.answers, table.used
@@ -136,18 +145,19 @@ def _with_low_aces(keys: ParsedKeys, table: FlatTable) -> ParsedKeys:
 
 
 def _flat_keys(numbers: Array, order: tuple[str, ...]) -> Array:
-    """The total, upcard and usable Ace of each number, in an index whose first field in `order` changes slowest."""
+    """Return the total, upcard and usable Ace of each number in a flat index, where `order[0]` changes slowest."""
     columns = dict(zip(order, np.unravel_index(numbers, [FIRST_FIELDS[field] for field in order]), strict=True))
     return np.column_stack([columns[field] for field in FIRST_FIELDS])
 
 
 def _can_all_occur(numbers: Array, order: tuple[str, ...] = tuple(FIRST_FIELDS)) -> bool:
+    """Return whether every number is a real hand and upcard, in a flat index with its fields in `order`."""
     total, upcard, soft = _flat_keys(numbers, order).T
     return bool(((upcard > 0) & (total >= np.where(soft, LOWEST_SOFT, LOWEST_HARD))).all())
 
 
 def _as_flat_index(table: FlatTable, game: Game) -> ParsedKeys:
-    """The usual flat index, unless the rows that are `used` are real hands only with the fields in another order."""
+    """Read numbers as the usual flat index, unless the rows in use are real hands only in another order of fields."""
     usual, numbers = tuple(FIRST_FIELDS), table.keys[:, 0]
     fitting = [order for order in itertools.permutations(usual) if _can_all_occur(numbers[table.used], order)]
     order = fitting[0] if fitting else usual  # permutations() begins with the usual order
@@ -171,7 +181,7 @@ def _as_flat_index(table: FlatTable, game: Game) -> ParsedKeys:
 
 
 def _is_flat_index(table: FlatTable, env: CardEnv) -> bool:
-    """Whether numbered states are those of the usual flat index, whole or as far as a learner has met them."""
+    """Return whether numbered states are those of the usual flat index: all of it, or those that a learner has met."""
     numbers, used = table.keys[:, 0], table.used
     if numbers.min() < 0 or numbers.max() >= FLAT_STATES:
         return False
@@ -182,9 +192,10 @@ def _is_flat_index(table: FlatTable, env: CardEnv) -> bool:
 
 
 def _as_state_numbers(table: FlatTable, env: CardEnv, is_said: bool) -> ParsedKeys:
-    """States that go by our own numbers: those of `P`, or for an array those that the game lists.
+    """Read numbers as the states of `P`, or an array's rows as the states that the game lists.
 
-    Other libraries number the states too, so unless the user `is_said` to mean ours, the numbers must look like it.
+    Other libraries number the states too, so the numbers must look like ours, unless `is_said`: the user gave
+    `takes="state"`.
     """
     name, numbers, is_array = table.name, table.keys[:, 0], table.is_array
     game, listed = env.game, env.game.states()
@@ -215,7 +226,10 @@ def _as_state_numbers(table: FlatTable, env: CardEnv, is_said: bool) -> ParsedKe
 
 
 def _check_upcard_order_does_not_matter(name: str, answers: Array) -> None:
-    """That library has the same 290 states in the same order, but for the Ace, which it puts after the 10."""
+    """Refuse 290 numbered states if their play depends on the upcard, as they may be bettermdptools'.
+
+    That library has the same states as `P` in the same order, except that it puts the Ace after the 10.
+    """
     by_hand = answers.reshape(-1, TEN, *answers.shape[1:])
     if not np.array_equal(by_hand, np.roll(by_hand, 1, axis=1)):
         raise InputError(

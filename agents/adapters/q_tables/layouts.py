@@ -1,4 +1,4 @@
-"""A dict or an array, however it is laid out, as keys with an answer for each."""
+"""Flattening a dict or an array, however it is nested, into a key and an answer for each state."""
 
 from collections import Counter, defaultdict
 from collections.abc import Mapping
@@ -30,6 +30,8 @@ _ACE_OR_ACTION = "its last level may be the usable Ace or the action, so name it
 
 @dataclass(frozen=True)
 class FlatTable:
+    """A Q-table or tabular policy with one row for each state. What the parts of its keys mean is not yet known."""
+
     name: str
     """What messages call the table."""
     keys: Array
@@ -48,6 +50,7 @@ def _has_different_values(answers: Array) -> Array:
 
 
 def flatten(name: str, table: Any, game: Game, parts: int | None, legend: Cells | None) -> FlatTable:
+    """Flatten a dict or an array. `parts` is the number of parts in a state's key, or None to infer it."""
     if isinstance(table, Mapping):
         return _flatten_dict(name, table, game, parts, legend)
     if legend is not None:
@@ -63,7 +66,7 @@ def flatten(name: str, table: Any, game: Game, parts: int | None, legend: Cells 
 
 
 def _key_axes(name: str, array: Array, game: Game) -> int:
-    """How many of an array's axes say the state, to judge by their lengths."""
+    """Return how many of an array's leading axes index the state, to judge by their lengths."""
     shape, sizes = array.shape, tuple(game.sizes.values())
     if shape[: len(sizes)] == sizes and array.ndim <= len(sizes) + 1:
         return len(sizes)
@@ -83,7 +86,7 @@ def _key_axes(name: str, array: Array, game: Game) -> int:
 def _flatten_dict(
     name: str, table: Mapping[Any, Any], game: Game, parts: int | None, legend: Cells | None
 ) -> FlatTable:
-    """Only the items are read, so a `defaultdict` gains no keys."""
+    """Flatten a dict. Only its items are read, so a `defaultdict` gains no keys."""
     if not table:
         raise InputError(f"{name} is empty")
     try:
@@ -110,7 +113,7 @@ def _flatten_dict(
 
 
 def _by_legend(answer: Any, place: str, legend: Cells) -> Any:
-    """A state's answer, read as it would be from a file."""
+    """Return a state's answer with its actions decoded through the legend, as they would be in a file."""
 
     def code(action: Any) -> str:
         return tidy(float(action) if isinstance(action, Real | np.bool_) else getattr(action, "name", action))
@@ -127,7 +130,7 @@ def _by_legend(answer: Any, place: str, legend: Cells) -> Any:
 
 
 def _key(key: Any) -> Key:
-    """A state's key as a tuple. Text is what JSON makes of one."""
+    """Return a state's key as a tuple. The key may be text, as it is after a round trip through JSON."""
     if isinstance(key, str):
         parts = state_of(tidy(key))
         if parts is None:
@@ -146,7 +149,7 @@ def _key_array(keys: list[Key]) -> Array:
 
 
 def _part(part: Any, key: Key) -> Any:
-    """One part of a key as a number. It may be a word, such as `soft` or `A`."""
+    """Return one part of a key as a number. The part may be a word, such as `soft` or `A`."""
     number = part_of(tidy(part)) if isinstance(part, str | bytes | tuple) else part
     if number is None:
         raise ValueError(f"the key {key!r:.60} is not a state")
@@ -165,12 +168,12 @@ def _is_flag(part: Any) -> bool:
 
 
 def _is_whole_state(key: Any) -> bool:
-    """Whether a key has its usable Ace already, so that a 0 or 1 beside it can only be an action."""
+    """Return whether a key has its usable Ace already, so that a 0 or 1 beside it can only be an action."""
     return isinstance(key, tuple | str) and len(_key(key)) >= len(FIRST_FIELDS)
 
 
 def _with_actions_last(table: Mapping[Any, Any], game: Game) -> Mapping[Any, Any]:
-    """`q[action][state]` and `q[action, state]` as `q[state, action]`. Any other table is left as it is."""
+    """Rekey `q[action][state]` and `q[action, state]` as `q[state, action]`. Other tables are unchanged."""
     if all(isinstance(value, Mapping) and _is_action(key, game) for key, value in table.items()):
         pairs = {(action, state): value for action, values in table.items() for state, value in values.items()}
         if pairs and (has_names([table]) or all(_is_whole_state(state) for _, state in pairs)):
@@ -181,7 +184,7 @@ def _with_actions_last(table: Mapping[Any, Any], game: Game) -> Mapping[Any, Any
 
 
 def _by_state(table: dict[Key, Any], game: Game, parts: int | None) -> dict[Key, Any]:
-    """Undo any nesting of the key's parts, and gather `(state, action)` keys under their states."""
+    """Return the table with one item for each state: nested keys are joined, and `(state, action)` keys are gathered."""
     first_key, values = next(iter(table)), list(table.values())
     if len(first_key) == 2 and _are_pairs_of_moves(values):
         return _by_state({key: dict(enumerate(moves)) for key, moves in table.items()}, game, parts)
@@ -207,7 +210,7 @@ def _by_state(table: dict[Key, Any], game: Game, parts: int | None) -> dict[Key,
 
 
 def _are_pairs_of_moves(values: list[Any]) -> bool:
-    """Whether each value may be a move for the hard hand and one for the soft, and cannot be probabilities."""
+    """Return whether each value may be a move for the hard hand and one for the soft, and not probabilities."""
     if not all(isinstance(value, list | tuple) and len(value) == 2 for value in values):
         return False
     are_moves = all(isinstance(move, Integral) and move in (0, 1) for value in values for move in value)
@@ -215,6 +218,7 @@ def _are_pairs_of_moves(values: list[Any]) -> bool:
 
 
 def _ends_in_an_action(table: dict[Key, Any], game: Game, parts: int | None) -> bool:
+    """Return whether the last part of the table's keys is an action, and not a field of the state."""
     key = next(iter(table))
     if len(key) == 2 and isinstance(key[0], tuple | str):
         return True
@@ -234,13 +238,13 @@ def _ends_in_an_action(table: dict[Key, Any], game: Game, parts: int | None) -> 
 
 
 def _may_end_in_the_ace(table: dict[Key, Any]) -> bool:
-    """Whether the last of three parts is 0 or 1, and never 1 for a hand that is too low to be soft."""
+    """Return whether the last of three parts could be the usable Ace: 0 or 1, and never 1 for a low total."""
     raised = [key for key, value in table.items() if key[-1] != 0 and value != 0]
     return all(key[-1] == 1 and max(_part(part, key) for part in key[:-1]) > TEN for key in raised)
 
 
 def _default_value(table: Mapping[Any, Any]) -> float | None:
-    """What a `Counter`, or a `defaultdict` of single values, would give for an action that was never tried."""
+    """Return the number that a `Counter` or a `defaultdict` gives for an action that was never tried, or None."""
     for level in (table, next(iter(table.values()))):
         if isinstance(level, Counter):
             return 0

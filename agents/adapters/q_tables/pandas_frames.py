@@ -1,4 +1,4 @@
-"""A pandas Series or DataFrame as the dict that its labels stand for. pandas itself is never imported."""
+"""Converting a pandas Series or DataFrame to a dict, by its labels. pandas itself is never imported."""
 
 from typing import Any
 
@@ -8,14 +8,14 @@ from ....games.names import field_named
 
 
 def is_labelled(table: Any) -> bool:
-    """Whether it is a Series or a DataFrame whose labels say more than the places of its rows and columns do."""
+    """Return whether `table` is a Series or a DataFrame with labels other than the default 0, 1, 2 and so on."""
     if not hasattr(table, "axes") or not hasattr(table, "to_dict"):
         return False
     return any(list(axis) != list(range(len(axis))) for axis in table.axes)
 
 
 def labelled_table(name: str, table: Any, game: Game) -> tuple[dict[Any, Any], tuple[str, ...] | None]:
-    """The dict, and the fields of its keys if the labels name them all."""
+    """Return a Series or a DataFrame as a dict, and the fields of its keys if the labels name them all."""
     if table.ndim == 2:
         if states := [column for column in table.columns if field_named(str(column), game.fields)]:
             table = table.set_index(states, append=any(_fields_of(table.index, game)))

@@ -43,11 +43,12 @@ _ROUNDING = 0.011
 
 
 def is_table(thing: object) -> bool:
+    """Return whether an object is a mapping, a list or an array, and so may be a Q-table or a tabular policy."""
     return isinstance(thing, Mapping | np.ndarray | list) or (hasattr(thing, "shape") and hasattr(thing, "__array__"))
 
 
 class TableAgent(Agent):
-    """`find` gives the row of `answers` for each view, or UNKNOWN."""
+    """An agent that looks its answers up in a table. `find` gives each observation's row, or UNKNOWN."""
 
     is_known_to_repeat_itself = True
 
@@ -70,7 +71,10 @@ class TableAgent(Agent):
 
 
 def read_table(table: Any, name: str, env: UserEnv, hints: Hints, evidence: str = "") -> Policy:
-    """The table as it is now. Later changes to it do not change the policy."""
+    """Return the policy of a dict, an array or a DataFrame. Later changes to the table do not change the policy.
+
+    `evidence` is a clause for `read_as`, on where `hints` came from if the user did not give them.
+    """
     if is_labelled(table):
         table, fields = labelled_table(name, table, env.game)
         if fields and not hints.fields and not hints.words:
@@ -79,7 +83,7 @@ def read_table(table: Any, name: str, env: UserEnv, hints: Hints, evidence: str 
         table = _numeric_array(name, table)
     policy = _by_fields_or_wrappers(table, name, env, hints, evidence)
     probes, found = probes_of(env.game), [notes.about_enums([table], env.game.actions)]
-    with suppress(NoTable):  # only real play can tell what the wrappers show it
+    with suppress(NoTable):  # only real play can tell what the wrappers return
         found += [notes.about_one_move(policy, probes, policy(probes)), notes.about_blank_rows(policy)]
         if policy.estimates is not None:
             found.append(notes.about_large_values(policy, probes, policy.estimates.values(probes)))
@@ -88,6 +92,10 @@ def read_table(table: Any, name: str, env: UserEnv, hints: Hints, evidence: str 
 
 
 def _by_fields_or_wrappers(table: Any, name: str, env: UserEnv, hints: Hints, evidence: str) -> Policy:
+    """Key the table by the game's fields or by the wrapped observation, whichever covers more states.
+
+    The user's hints may settle the choice, and a tie goes to the wrapped observation.
+    """
     by_wrappers = None if hints.fields or STATE in hints.words else _by_wrapped_observations(table, name, env, hints)
     try:
         by_fields = _by_fields(table, name, env, hints, evidence)
@@ -101,6 +109,7 @@ def _by_fields_or_wrappers(table: Any, name: str, env: UserEnv, hints: Hints, ev
 
 
 def _count_known(policy: Policy) -> int:
+    """Return how many of the game's sample observations the policy has an answer for."""
     assert policy.knows is not None
     return int(policy.knows(probes_of(policy.game)).sum())
 
@@ -116,7 +125,7 @@ def _numeric_array(name: str, table: Any) -> Array:
 
 
 def _by_fields(table: Any, name: str, env: UserEnv, hints: Hints, evidence: str) -> Policy:
-    """A table whose keys are the game's own fields, or numbers for them."""
+    """Return the policy of a table whose keys are the game's own fields, or state numbers."""
     game = env.game
     parts = len(hints.fields) if hints.fields else 1 if STATE in hints.words else None
     flat_table = flatten(name, table, game, parts, hints.legend)
@@ -148,7 +157,7 @@ def _by_fields(table: Any, name: str, env: UserEnv, hints: Hints, evidence: str)
 
 
 def direct_policy(agent: Agent, ignores: frozenset[str]) -> Policy:
-    """The policy of an agent that has no need of an environment: it goes by the game's own observations."""
+    """Return the policy of an agent that reads the game's own observations, with no wrappers between."""
     game = agent.game
 
     def function(observations: Array) -> Array:
@@ -165,7 +174,7 @@ def direct_policy(agent: Agent, ignores: frozenset[str]) -> Policy:
 
 
 def _by_wrapped_observations(table: Any, name: str, env: UserEnv, hints: Hints) -> Policy | None:
-    """A table whose keys are what the wrappers make of an observation, if it can be that."""
+    """Return the policy of a table keyed by the observations that the user's wrappers return, or None."""
     if not env.wrappers:
         return None
     probes = probes_of(env.game)
@@ -173,7 +182,7 @@ def _by_wrapped_observations(table: Any, name: str, env: UserEnv, hints: Hints) 
         with Backup(env=env.layers), posed(env) as pose:
             shown = np.array([flat(view.shown) for view in pose.views(probes).one_by_one()])
         is_unchanged = np.array_equal(shown, probes)
-    except NoTable:  # only real play can tell what is shown
+    except NoTable:  # only real play can tell what the wrappers return
         with Backup(env=env.layers), dealing(env, 0) as deal:
             shown = flat(deal.begin().shown)[None]
         is_unchanged = shown.shape[1] == probes.shape[1]
@@ -201,6 +210,7 @@ def _by_wrapped_observations(table: Any, name: str, env: UserEnv, hints: Hints) 
 
 
 def _infer_gives(flat_table: FlatTable) -> str:
+    """Return whether a table holds actions, probabilities or Q-values, to judge by its numbers."""
     if flat_table.answers.ndim == 1:
         _check_not_state_values(flat_table)
         return ACTION
@@ -221,6 +231,7 @@ def _infer_gives(flat_table: FlatTable) -> str:
 
 
 def _check_not_state_values(flat_table: FlatTable) -> None:
+    """Refuse a table whose one number for each state is mostly a fraction, and so a value and no action."""
     fractions = flat_table.answers[np.nan_to_num(flat_table.answers) % 1 != 0]
     if len(fractions) > flat_table.used.sum() / 2:
         raise InputError(
@@ -231,7 +242,7 @@ def _check_not_state_values(flat_table: FlatTable) -> None:
 
 
 def _normalised(rows: Array) -> Array:
-    """Rounded probabilities, made to sum to 1. Rows that are far off are left to be refused if they are needed."""
+    """Rescale rounded probabilities to sum to 1. Rows that are far off are left, to be refused if they are needed."""
     if rows.ndim != 2:
         return rows
     rows = absent_as_zero(rows)

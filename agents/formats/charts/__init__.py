@@ -1,1 +1,1 @@
-"""The layouts of a strategy chart."""
+"""Strategy charts: `wide`, `long` and `nested` each read a layout, `hands` decodes it, and `policy` plays it."""

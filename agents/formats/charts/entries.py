@@ -1,4 +1,4 @@
-"""The plain forms that every layout is parsed into: a chart's `Entry` and a Q-table's `Record`."""
+"""`ChartEntry`, the form that every layout of a chart is read into, and `Axis`, which describes a chart's columns."""
 
 import re
 from collections.abc import Callable
@@ -14,20 +14,22 @@ BLANKS = ("", "-", "none", "null", "nan", "na", "n/a")
 
 @dataclass(frozen=True)
 class ChartEntry:
-    """One cell of a chart. Its hand and its move are still the file's own text, tidied."""
+    """One cell of a chart. `label` (the hand) and `move` are still the file's own text, after `tidy`."""
 
     section: int | None
+    """HARD, SOFT, PAIR or SURRENDERS, if a heading or a column says which."""
     label: str
     column: int
     """The upcard, or for Twenty-One the number of cards held."""
     move: str
     label_place: str
     place: str
+    """Where the move is in the file, for messages."""
 
 
 @dataclass(frozen=True)
 class Axis:
-    """What a chart sets against the player's hand: the upcard, or the number of cards held."""
+    """The columns of a chart: the dealer's upcard in Blackjack, or the number of cards held in Twenty-One."""
 
     game: str
     """The game whose charts have this axis, for messages."""

@@ -1,4 +1,4 @@
-"""What a chart's entries mean: which hands each label covers, and which moves each cell gives them."""
+"""Decoding a chart's entries: which hands each label covers, and which moves each cell gives them."""
 
 from collections import defaultdict
 from dataclasses import dataclass, field, replace
@@ -13,24 +13,25 @@ from ..parsing.spreadsheets import quoted
 from .entries import CARDS_HELD, Axis, ChartEntry
 
 Cell = tuple[int, int, int]
-"""A kind of hand, a total or a pair's card, and a column."""
+"""A cell of a chart: the kind of hand, the total or the pair's card, and the column."""
 _HIGHEST_BUST = LIMIT + TEN
 
 
 @dataclass(frozen=True)
 class Choice:
-    """A cell's moves in order of preference."""
+    """A cell's moves in order of preference, and the cell's place in the file."""
 
     moves: tuple[int, ...]
     place: str = field(compare=False)
 
 
 def row_name(kind: int, row: int) -> str:
+    """Return the name of a chart's row for a message, such as `hard 16` or `pair 8,8`."""
     return f"pair {value_name(row)},{value_name(row)}" if kind == PAIR else f"{KINDS[kind]} {row}"
 
 
 class LabelReader:
-    """Reads each label in the light of the others: soft 7 is A,7 only if no soft row is a total."""
+    """Reads each row label in the context of the chart's other labels: soft 7 is A,7 only if no soft row is a total."""
 
     def __init__(self, entries: list[ChartEntry]) -> None:
         self.notes: set[str] = set()
@@ -45,7 +46,7 @@ class LabelReader:
         self.pairs_by_total = any(ACE + TEN < number < LIMIT for number in self.pair_numbers)
 
     def rows(self, entry: ChartEntry) -> Rows | None:
-        """The rows that an entry is for, or None if no hand that is still in play could be in them."""
+        """Return the rows that an entry's label covers, or None if the label is of a hand that cannot be in play."""
         try:
             return self._rows(entry.label, entry.section)
         except LabelError as error:
@@ -68,7 +69,7 @@ class LabelReader:
         return rows
 
     def _pair(self, number: int) -> str | None:
-        """The label of the pair whose total this is, if pairs go by their totals."""
+        """Return the label of the pair whose total is `number`, or None if this chart labels pairs by their card."""
         if not self.pairs_by_total:
             if self.pair_numbers - {2} == {4, 6, 8, 10}:
                 raise LabelError("could be a pair's card or its total: write pairs like 4,4")
@@ -84,6 +85,7 @@ def _is_number(label: str) -> bool:
 
 
 def _moves(entry: ChartEntry, cells: Cells) -> tuple[int, ...]:
+    """Return an entry's moves, or refuse a cell that is empty or not understood."""
     if not entry.move:
         raise InputError(f"{entry.place}: the cell for {entry.label!r} is empty; is the file cut off?")
     moves = cells.moves(entry.move)
@@ -96,7 +98,7 @@ def _moves(entry: ChartEntry, cells: Cells) -> tuple[int, ...]:
 
 
 def _surrenders(entry: ChartEntry, row: list[ChartEntry], cells: Cells) -> bool:
-    """The answer in a row that only asks whether to surrender. A blank is no, in a row that never writes no."""
+    """Return whether a cell in a yes-or-no surrender row says yes. A blank is no, if the row never writes no."""
     meaning = cells.meaning(entry.move)
     is_blank_no = not meaning and not any(cells.meaning(other.move) in (*NO, "-", "h", "s") for other in row)
     if meaning in (*YES, *NO, "-") or is_blank_no:
@@ -108,6 +110,7 @@ def _surrenders(entry: ChartEntry, row: list[ChartEntry], cells: Cells) -> bool:
 
 
 def _check(kind: int, row: int, choice: Choice, axis: Axis) -> None:
+    """Refuse a move that the hand or the game does not have."""
     if kind != PAIR and (SPLIT in choice.moves or not choice.moves):
         raise InputError(f"{choice.place}: {row_name(kind, row)} is not a pair, so it cannot be split")
     if axis is CARDS_HELD and (kind == PAIR or choice.moves not in ((STAND,), (HIT,))):
@@ -115,6 +118,7 @@ def _check(kind: int, row: int, choice: Choice, axis: Axis) -> None:
 
 
 def _set_choice(choices: dict[Cell, Choice], key: Cell, choice: Choice) -> None:
+    """Add a choice to `choices`, or refuse one that contradicts an earlier cell."""
     earlier = choices.setdefault(key, choice)
     if earlier != choice:
         new, old = (code_of(one.moves) or "N" for one in (choice, earlier))
@@ -122,13 +126,13 @@ def _set_choice(choices: dict[Cell, Choice], key: Cell, choice: Choice) -> None:
 
 
 def _total_of(key: Cell) -> Cell:
-    """The cell of a pair's total."""
+    """Return the cell in which a pair is played by its total, such as hard 16 for 8,8."""
     _, card, column = key
     return (SOFT, LOWEST_SOFT, column) if card == ACE else (HARD, 2 * card, column)
 
 
 def _with_surrenders(choices: dict[Cell, Choice], asked: dict[Cell, Choice]) -> dict[Cell, Choice]:
-    """Surrender is asked first. A pair that has no answer of its own takes that of its total."""
+    """Put each surrender in `asked` before the cell's other moves. A pair with no answer takes its total's."""
     merged = dict(choices)
     for key in [*choices, *asked]:
         total = _total_of(key) if key[0] == PAIR else key
@@ -146,7 +150,7 @@ def _with_surrenders(choices: dict[Cell, Choice], asked: dict[Cell, Choice]) -> 
 
 
 def choices_of(entries: list[ChartEntry], axis: Axis, cells: Cells) -> tuple[dict[Cell, Choice], list[str]]:
-    """The moves in each cell of the chart, and how its labels were taken."""
+    """Return the moves in each cell of the chart, and notes on how its labels were read."""
     by_label = defaultdict(list)
     for entry in entries:
         by_label[entry.label, entry.section].append(entry)

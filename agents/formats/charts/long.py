@@ -1,4 +1,4 @@
-"""Finding a chart's entries in a grid with a row for each hand and upcard."""
+"""Finding a chart's entries in long form: a grid with a row for each hand and upcard."""
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
@@ -29,7 +29,7 @@ def _is_mostly(cells: list[str], read: Callable[[str], object]) -> bool:
 
 
 def _chosen(sheet: Sheet, top: int, role: str, columns: list[int]) -> int:
-    """The one of some columns with like names that is read."""
+    """Return which of several columns with the same role to read. Columns of moves must agree."""
     if len(columns) == 1:
         return columns[0]
     cells = {column: sheet.column(column, top) for column in columns}
@@ -46,7 +46,7 @@ def _roles(row: list[str]) -> list[str | None]:
 
 
 def _header(sheet: Sheet, top: int, roles: list[str | None]) -> LongHeader:
-    """A column that holds hard, soft and pair is the kind, whatever it is called."""
+    """Return the header in row `top`. A column that holds hard, soft and pair is the kind, whatever its name."""
     found: dict[str, list[int]] = {}
     for column, role in enumerate(roles):
         is_needed = role == "action" or (role == "total" and roles.count(role) == 1)
@@ -58,7 +58,7 @@ def _header(sheet: Sheet, top: int, roles: list[str | None]) -> LongHeader:
 
 
 def long_header(sheet: Sheet, axis: Axis) -> LongHeader | None:
-    """The first row that names columns for the hand, the upcard and the move."""
+    """Return the first row that names columns for the hand, the upcard and the move, or None."""
     for top, row in enumerate(sheet.written):
         if {"total", axis.field, "action"} <= set(roles := _roles(row)):
             return _header(sheet, top, roles)
@@ -66,11 +66,12 @@ def long_header(sheet: Sheet, axis: Axis) -> LongHeader | None:
 
 
 def can_only_be_long(sheet: Sheet, axis: Axis) -> bool:
+    """Return whether a sheet is tall, and too narrow to have a column for each upcard."""
     return len(sheet.written) >= _FEWEST_ROWS and len(sheet.written[0]) < len(axis.values)
 
 
 def partial_header(sheet: Sheet, axis: Axis) -> tuple[int, str] | None:
-    """A row that names two of the three columns of a chart in long form, and the role of the third."""
+    """Find a row that names only two of hand, upcard and move. Return its index and the missing role, or None."""
     if len(sheet.written) < _FEWEST_ROWS or len(sheet.written[0]) > _WIDEST:
         return None
     for top, row in enumerate(sheet.written[:_TITLE_ROWS]):
@@ -81,7 +82,7 @@ def partial_header(sheet: Sheet, axis: Axis) -> tuple[int, str] | None:
 
 
 def completed_header(sheet: Sheet, axis: Axis, cells: Cells) -> LongHeader | None:
-    """A `partial_header` whose third column is the only other one that holds what is missing."""
+    """Complete a `partial_header` with the one other column whose cells fit the missing role, or refuse it."""
     partial = partial_header(sheet, axis)
     if partial is None:
         return None
@@ -101,7 +102,7 @@ def completed_header(sheet: Sheet, axis: Axis, cells: Cells) -> LongHeader | Non
 
 
 def _flag(text: str, yes: int, place: str) -> bool:
-    """Whether a cell says true, or names the kind of hand that its column asks about."""
+    """Return whether a cell says true, or names `yes`, the kind of hand that its column asks about."""
     if (kind := heading_kind(text)) is not None:
         return kind == yes
     if text and text not in FLAGS:
@@ -110,7 +111,7 @@ def _flag(text: str, yes: int, place: str) -> bool:
 
 
 def _section(cell: dict[str, str], place: dict[str, str], section: int | None) -> int | None:
-    """The kind of hand that a row's columns for kind, hard and soft give."""
+    """Return the kind of hand that a row's kind, hard and usable-Ace columns give, or else `section`."""
     if "kind" in cell:
         section = _KIND_LETTERS.get(cell["kind"], heading_kind(cell["kind"]))
         if section is None:
@@ -124,6 +125,7 @@ def _section(cell: dict[str, str], place: dict[str, str], section: int | None) -
 
 
 def long_entries(sheet: Sheet, header: LongHeader, axis: Axis, cells: Cells) -> Iterator[ChartEntry]:
+    """Yield an entry for each row of the sheet, except for headers, titles and notes."""
     columns, names = header.columns, sheet.rows[header.row]
     hand, end = columns["total"], max(index for index, name in enumerate(names) if name) + 1
     pair_cells = set(sheet.column(columns["pair"], header.row)) if "pair" in columns else set()

@@ -10,7 +10,7 @@ from .entries import Axis, ChartEntry
 
 
 def section_and_rest(keys: tuple[str, ...]) -> tuple[int | None, list[str]]:
-    """The section that some keys name, and the other words in them."""
+    """Return the section (hard, soft, pairs or surrender) that JSON keys name, and the keys' other words."""
     kinds = [kind for key in keys if (kind := section_of(key)) is not None]
     words = [word for key in keys if section_of(key) is None for word in key_words(tidy(key))]
     kinds += [kind for word in words if (kind := heading_kind(word)) is not None]
@@ -19,7 +19,7 @@ def section_and_rest(keys: tuple[str, ...]) -> tuple[int | None, list[str]]:
 
 
 def _upcard_level(levels: list[list[str]], axis: Axis, place: str) -> int:
-    """Which of two levels has the upcards. The hands have totals past 11, which no upcard has."""
+    """Return which of two levels of keys, 0 or 1, has the upcards. Hands have totals past 11, and upcards do not."""
     names = [{words[level] for words in levels if len(words) == 2} for level in (0, 1)]
     first, second = (sum(axis.read(name) is not None for name in some) / max(len(some), 1) for some in names)
     if first == second or max(first, second) < 0.5:
@@ -28,6 +28,7 @@ def _upcard_level(levels: list[list[str]], axis: Axis, place: str) -> int:
 
 
 def nested_entries(leaves: list[Leaf], axis: Axis) -> Iterator[ChartEntry]:
+    """Yield an entry for each leaf. A move that stands directly under a hand counts for every upcard."""
     split = [section_and_rest(leaf.keys) for leaf in leaves]
     level = _upcard_level([words for _, words in split], axis, leaves[0].place)
     for leaf, (section, words) in zip(leaves, split, strict=True):

@@ -1,4 +1,4 @@
-"""Turning a chart that was read from a file into a policy: checking that it is complete, and noting what is assumed."""
+"""Turning a chart from a file into a policy: checking that it is complete, and noting what is assumed."""
 
 import re
 from dataclasses import dataclass, field
@@ -36,12 +36,13 @@ class SavedChart:
 
 
 def axis_of(game: Game) -> Axis:
+    """Return the `Axis` of a game's charts."""
     field = axes_of(game).field_name
     return next(axis for axis in (UPCARDS, CARDS_HELD) if axis.field == field)
 
 
 def _is_totals_only(saved: SavedChart, path: Path) -> bool:
-    """Whether a chart has plain totals up to 21, and no sign that other hands were meant to follow."""
+    """Return whether a chart has plain totals up to 21, and no sign that soft hands or pairs were to follow."""
     if title_kind(path.stem) == HARD or any(kind != HARD for kind, _, _ in saved.choices):
         return False
     if any(entry.section is not None or re.search(r"\bh(ard)?(\b|\d)|\dh", entry.label) for entry in saved.entries):
@@ -56,6 +57,7 @@ def _is_totals_only(saved: SavedChart, path: Path) -> bool:
 
 
 def _check_complete(path: Path, choices: dict[Cell, Choice], game: Game) -> None:
+    """Refuse a chart that lacks a required row or cell, as a file that was cut off does."""
     rows, axis, axes = {key[:2] for key in choices}, axis_of(game), axes_of(game)
 
     def cut_off(problem: str) -> InputError:
@@ -76,7 +78,7 @@ def _check_complete(path: Path, choices: dict[Cell, Choice], game: Game) -> None
 
 
 def _assumptions(choices: dict[Cell, Choice], game: Game) -> list[str]:
-    """What is taken for granted about the cells that are left out."""
+    """Return a clause for each assumption that is made about play that the chart leaves out."""
     rows, assumed = {key[:2] for key in choices}, []
     left_out = [(kind, row) for kind in REQUIRED for row in ALL_ROWS[kind] if (kind, row) not in rows]
     for stands, word in ((False, "hit"), (True, "stand")):
@@ -97,6 +99,7 @@ def _assumptions(choices: dict[Cell, Choice], game: Game) -> list[str]:
 
 
 def policy_of(saved: SavedChart, path: Path, game: Game) -> Policy:
+    """Return the policy that plays a chart in `game`, with a note of what was assumed."""
     rules, choices, assumed = game.round, dict(saved.choices), list(saved.notes)
     if _is_totals_only(saved, path):
         assumed.append("soft hands and pairs play by their total (the chart has plain totals and nothing else)")

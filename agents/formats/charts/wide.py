@@ -1,4 +1,4 @@
-"""Finding a chart's entries in a grid with a column for each upcard: transposed or not, in sections or whole."""
+"""Finding a chart's entries in wide form: a grid with a column for each upcard, or its transpose."""
 
 import re
 from collections.abc import Iterator
@@ -17,7 +17,7 @@ _NEARLY_ALL = 0.7
 
 @dataclass(frozen=True)
 class WideHeader:
-    """A run of cells, in one row, that names every column."""
+    """A run of adjacent cells, in one row, that names every upcard."""
 
     row: int
     run: range
@@ -27,16 +27,18 @@ class WideHeader:
 
 
 class WideReader:
+    """Reads wide charts. A sheet may have several sections, above or beside each other, each with its own header."""
+
     def __init__(self, axis: Axis, cells: Cells) -> None:
         self.axis, self.cells = axis, cells
 
     def entries(self, sheets: list[Sheet]) -> list[ChartEntry]:
-        """Sheets with no header are passed over, unless they look like part of a chart."""
+        """Return the entries of all the sheets. A sheet with no header is skipped, or refused if it has moves."""
         both_ways = [
             (self._without_blank_columns(sheet), self._without_blank_columns(sheet.transposed())) for sheet in sheets
         ]
         ways = [(bool(self._headers(sheet)), bool(self._headers(transposed))) for sheet, transposed in both_ways]
-        # A table of pairs has cards along both sides, so it takes its cue from the others.
+        # A sheet of pairs has cards along both sides, so it is read the same way round as the other sheets.
         is_transposed = (False, True) in ways and (True, False) not in ways
         entries: list[ChartEntry] = []
         for (sheet, transposed), (upright, sideways) in zip(both_ways, ways, strict=True):
@@ -49,7 +51,7 @@ class WideReader:
         return entries
 
     def refusal(self, sheet: Sheet) -> InputError:
-        """Why no chart is found in a sheet."""
+        """Return the error that says why no chart is found in a sheet."""
         ways = (sheet, sheet.transposed())
         if self.is_numeric(sheet):
             advice = "a Q-table needs a column for each action, like player_sum,dealer_card,usable_ace,q_stand,q_hit"
@@ -69,7 +71,7 @@ class WideReader:
         )
 
     def _without_blank_columns(self, sheet: Sheet) -> Sheet:
-        """The sheet without columns that are blank in every row of moves, unless its header needs them."""
+        """Drop the columns that are blank in every row of moves, unless that leaves no header."""
         of_moves = [row for row in sheet.rows if self._is_mostly_moves(row)]
         kept = [
             column
@@ -87,7 +89,7 @@ class WideReader:
         return any(self._is_mostly_moves(row) for row in sheet.rows)
 
     def is_numeric(self, sheet: Sheet) -> bool:
-        """Whether a sheet has numbers and no moves. Small whole numbers may be codes for moves, or labels."""
+        """Return whether a sheet has numbers and no moves. Small whole numbers may be codes or labels."""
         cells = {cell for row in sheet.rows for cell in row}
         words = {cell for cell in cells if number_of(cell) is None} - {"true", "false"}
         if any(self.cells.moves(word) is not None for word in words) or self._has_moves(sheet):
@@ -101,6 +103,7 @@ class WideReader:
         return len(named) >= _NEARLY_ALL * len(self.axis.values) and not is_totals and not self._is_mostly_moves(row)
 
     def _faulty_header(self, sheet: Sheet, number: int) -> InputError:
+        """Return the error that names the mistyped or missing cell of the header in row `number`."""
         row = sheet.rows[number]
         values = [self.axis.read(cell) for cell in row]
         named = [index for index, value in enumerate(values) if value is not None]
@@ -118,7 +121,7 @@ class WideReader:
         for number, row in enumerate(sheet.rows):
             values, start = [self.axis.read(cell) if cell else None for cell in row], 0
             for end in (index for index, value in enumerate([*values, None]) if value is None):
-                # A line of totals counts on past these, and so do upcards past the numbers of cards.
+                # Numbers that count on past the axis are no header: totals pass 11, and upcards pass 4 cards.
                 counts_on = end < len(row) and row[end].isdigit()
                 if set(values[start:end]) == self.axis.values and not counts_on:
                     found.append(WideHeader(number, range(start, end)))
@@ -126,6 +129,7 @@ class WideReader:
         return found
 
     def _sheet(self, sheet: Sheet) -> Iterator[ChartEntry]:
+        """Yield the entries under each of a sheet's headers, keeping track of the section headings."""
         headers = self._headers(sheet)
         for header in headers:
             top, run = header.row, header.run
@@ -145,7 +149,7 @@ class WideReader:
                     yield from self._row(sheet, number, header, section)
 
     def _label(self, row: list[str], run: range) -> tuple[str, int]:
-        """A row's label, and the column at which its moves start."""
+        """Return a row's label, and the column at which its moves start."""
         start = max(run.start, 1)  # the header may have no cell above the labels
         label, first = row[start - 1], row[start]
         last = row[start + len(run)] if start + len(run) < len(row) else ""
@@ -158,6 +162,7 @@ class WideReader:
         return label, start
 
     def _row(self, sheet: Sheet, number: int, header: WideHeader, section: int | None) -> Iterator[ChartEntry]:
+        """Yield the entries in row `number`, or none if the row is a title or a note."""
         row, names, run = sheet.rows[number], sheet.rows[header.row], header.run
         if run.start == 0 and not row[run.stop] and self._is_mostly_moves(row) and self.cells.moves(row[0]) is not None:
             raise sheet.error(number, 0, "the rows have no labels, so the hands are unknown")

@@ -15,7 +15,7 @@ _BRACKETED = re.compile(r"[(\[{](?:[^()\[\]{}\n]|[(\[{][^()\[\]{}\n]*[)\]}])*[)\
 
 
 def _separator(lines: list[str]) -> str | None:
-    """What separates the cells, or None if spaces do."""
+    """Return the character that separates the cells, or None if spaces do."""
     import clevercsv  # slow to import
 
     # A line with no digit and no separator is prose, which would pass for cells between spaces.
@@ -31,12 +31,13 @@ def _separator(lines: list[str]) -> str | None:
 
 
 def _split_at_spaces(line: str) -> list[str]:
+    """Split a line at its spaces, except in brackets and in a label such as `hard 16`."""
     line = re.sub(r"(?i)\b(hard|soft|pair) +(?=\d+ +\D)", r"\1", line)
     return re.findall(rf"(?:{_BRACKETED.pattern}|\S)+", line)
 
 
 def _rejoined(row: list[str], separator: str) -> list[str]:
-    """The row with each tuple or list that was not quoted made one cell again."""
+    """Return the row with each unquoted tuple or list, such as (14, 10, False), joined into one cell again."""
     cells: list[str] = []
     depth = 0
     for cell in row:
@@ -56,6 +57,7 @@ def _split_at(separator: str, lines: list[str]) -> list[list[str]]:
 
 
 def text_sheet(text: str, path: Path, title: str) -> Sheet:
+    """Return delimited text as a sheet. The separator is detected."""
     lines = text.rstrip().split("\n")
     while lines and not lines[-1].strip(f"{_SEPARATORS} "):
         lines.pop()

@@ -1,4 +1,4 @@
-"""Taking JSON apart: finding the charts and tables in it, among titles and hyperparameters."""
+"""Reading JSON, and finding the subtrees that may be charts or Q-tables among its titles and hyperparameters."""
 
 import json
 import re
@@ -36,7 +36,7 @@ _USUAL_CELLS = Cells(None, double_after_split=True, twists=False)
 
 @dataclass(frozen=True)
 class Leaf:
-    """A move, a number, a list of numbers or a grid, and the keys that lead to it."""
+    """A move, a number, a list of numbers, an array or a `Sheet`, with the JSON keys that lead to it."""
 
     keys: KeyPath
     value: Any
@@ -45,20 +45,21 @@ class Leaf:
 
 @dataclass(frozen=True)
 class Subtree:
-    """What may be one whole chart or table."""
+    """A part of a JSON document, or a `.npy` array, that may be one whole chart or Q-table."""
 
     source: str
     names: KeyPath = ()
-    """The keys that it is kept under, such as `q_table`."""
+    """The keys that lead to the subtree, such as `q_table`."""
     leaves: list[Leaf] = field(default_factory=list)
     legend: dict[str, str] = field(default_factory=dict)
     """What the file says that its codes or action numbers mean."""
     fields: KeyPath = ()
-    """What the file calls the parts of a state."""
+    """The file's names for the parts of a state."""
     upcards: KeyPath = ()
-    """The order of the moves in a row."""
+    """The upcards, in the order of the moves in a list."""
 
     def place(self, keys: KeyPath) -> str:
+        """Return where the value under `keys` is, for a message: `chart.json, at hard > 16`."""
         path = " > ".join(" ".join(key[:MAX_QUOTED].split()) for key in (*self.names, *keys))
         return f"{self.source}, at {path}" if path else self.source
 
@@ -67,7 +68,7 @@ class Subtree:
 
 
 def parse(text: str, path: Path) -> Any:
-    """JSON, or JSON Lines as a list."""
+    """Parse JSON, or JSON Lines as a list. A key that is repeated with another value is refused."""
 
     def as_dict(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
         content: dict[str, Any] = {}
@@ -99,6 +100,7 @@ def _is_word(value: Any) -> bool:
 
 
 def _is_flat(node: Any) -> bool:
+    """Return whether a node is a non-empty list with no list or dict in it."""
     return _is_list_of(node, lambda one: not isinstance(one, list | dict))
 
 
@@ -112,7 +114,7 @@ def _is_grid_of_words(node: Any) -> bool:
 
 @lru_cache(maxsize=1024)
 def _is_data_key(key: str) -> bool:
-    """Whether a key names a state, a hand, an upcard or a kind of hand."""
+    """Return whether a key names a state, a hand, an upcard or a kind of hand."""
     text = tidy(key)
     if state_of(text) or upcard_of(text) or heading_kind(text) is not None or is_label(text, None):
         return True
@@ -124,13 +126,14 @@ def _is_data_key(key: str) -> bool:
 
 
 def key_words(text: str) -> list[str]:
-    """The levels that are run together in a key such as `soft_18_vs_9` or `A,7|9`."""
+    """Split a key that runs several levels together, such as `soft_18_vs_9` or `A,7|9`."""
     if heading_kind(text) is not None:
         return [text]
     return [word for word in re.split(r" ?[_|] ?| (?=vs?\.? )|(?<= v) |(?<= vs) ", text) if word not in ("v", "vs", "")]
 
 
 def _holds_data(node: Any, depth: int = 0) -> bool:
+    """Return whether a node is a dict with a key, at any depth, that passes `_is_data_key`."""
     if not isinstance(node, dict) or depth > _DEEPEST:
         return False
     return any(_is_data_key(key) or _holds_data(value, depth + 1) for key, value in node.items())
@@ -138,7 +141,7 @@ def _holds_data(node: Any, depth: int = 0) -> bool:
 
 @lru_cache(maxsize=1024)
 def section_of(key: str) -> int | None:
-    """The section that a key names, perhaps among other words, as `hard_lookup` does and `soft_18` does not."""
+    """Return the section that a key names, perhaps among other words, as `hard_lookup` does and `soft_18` does not."""
     text = tidy(key)
     if (kind := heading_kind(text)) is not None:
         return kind
@@ -147,7 +150,10 @@ def section_of(key: str) -> int | None:
 
 
 def _sections(node: dict[str, Any]) -> list[str]:
-    """The keys that hold sections. One with other words in it counts only as the one of its kind, beside another."""
+    """Return the keys that hold a chart's sections.
+
+    A key with other words in it, such as `hard_lookup`, counts only if it is the one of its kind, beside another kind.
+    """
     holders = [key for key, value in node.items() if isinstance(value, dict | list)]
     kinds = {key: kind for key in holders if (kind := section_of(key)) is not None}
     found = []
@@ -159,7 +165,7 @@ def _sections(node: dict[str, Any]) -> list[str]:
 
 
 def _is_data(node: dict[str, Any]) -> bool:
-    """Whether a dict is a level of a chart or table, and not a wrapper around some."""
+    """Return whether a dict is a level of a chart or Q-table, and not a container that has some under other names."""
     if _sections(node):
         return True
     keys = list(node)[:_SAMPLED_KEYS]
@@ -174,7 +180,7 @@ def _has_sections(node: Any) -> bool:
 
 
 def _legend_in(node: Any) -> dict[str, str] | None:
-    """What `["hit", "stand"]`, `{"0": "hit"}` or `{"hit": 0}` says that codes mean."""
+    """Return the legend, from code to meaning, in `["hit", "stand"]`, `{"0": "hit"}` or `{"hit": 0}`, or None."""
     if isinstance(node, list) and len(set(map(str, node))) == len(node):
         node = dict(enumerate(node))
     if not isinstance(node, dict) or not 2 <= len(node) <= _MOST_CODES:
@@ -188,7 +194,7 @@ def _legend_in(node: Any) -> dict[str, str] | None:
 
 
 def _is_note(key: str, node: Any) -> bool:
-    """Whether a key of no known meaning holds remarks by upcard or by hand, with no move among them."""
+    """Return whether a key of no known meaning holds remarks by upcard or by hand, with no move among them."""
     if not isinstance(node, dict) or not key[:1].isalpha() or re.search(r"\d", key):
         return False
     if _is_data_key(key) or is_action(name_of(key)) or section_of(key) is not None:
@@ -206,7 +212,7 @@ def _is_remark(node: Any) -> bool:
 
 
 def _without_remarks(node: dict[str, Any], tree: Subtree) -> tuple[dict[str, Any], Subtree]:
-    """A dict without what only describes the rest, and the part with those descriptions."""
+    """Return a dict without its metadata, and `tree` with any legend, fields and upcards that were among it."""
     rest = {}
     for key, value in node.items():
         name = name_of(key) if key[:1].isalpha() or key[:1] == "_" else ""
@@ -230,7 +236,7 @@ def _without_remarks(node: dict[str, Any], tree: Subtree) -> tuple[dict[str, Any
 
 
 def _cells_of(record: dict[str, Any]) -> dict[str, Any]:
-    """A record with the dicts in it spread out, as `{"q": {"hit": 0.1}}` becomes `{"q hit": 0.1}`."""
+    """Flatten the dicts in a record, so that `{"q": {"hit": 0.1}}` becomes `{"q hit": 0.1}`."""
     cells = {}
     for key, value in record.items():
         if not isinstance(value, dict):
@@ -242,6 +248,7 @@ def _cells_of(record: dict[str, Any]) -> dict[str, Any]:
 
 
 def _grid(header: list[Any], rows: Iterable[Sequence[Any]], place: str) -> Sheet:
+    """Return rows as a sheet. Messages count the first of `rows` as row 1, whether or not `header` is empty."""
     return sheet_of(place, "", [header, *rows], first_row=0)
 
 
@@ -252,7 +259,7 @@ def _of_records(records: list[dict[str, Any]], place: str) -> Sheet:
 
 
 def _names_columns(node: Any) -> bool:
-    """Whether a dict's keys are the names of a state's columns and of others."""
+    """Return whether a node is a dict whose keys name columns: some for the state, and some for moves or values."""
     if not isinstance(node, dict) or not 2 <= len(node) <= _MOST_COLUMNS or any(map(_is_grid_of_words, node.values())):
         return False
     names = [name_of(key) for key in node]
@@ -262,7 +269,7 @@ def _names_columns(node: Any) -> bool:
 
 
 def _as_sheet(node: Any, place: str) -> Sheet | None:
-    """Records, rows or columns, in any of the ways in which pandas writes them."""
+    """Return records, rows or columns as a sheet, in any of the orientations that pandas writes, or else None."""
     if isinstance(node, list):
         if _is_list_of(node, lambda one: isinstance(one, dict)):
             return _of_records(node, place)
@@ -287,7 +294,7 @@ def _as_sheet(node: Any, place: str) -> Sheet | None:
 
 
 def _as_matrix(node: dict[str, Any], keys: KeyPath, tree: Subtree) -> dict[str, Any] | None:
-    """A list of hands beside rows of moves, as a dict from each hand to its row."""
+    """Return a list of hands beside rows of moves as a dict from each hand to its row, or else None."""
     lists = [key for key in node if _is_flat(node[key])]
     hands = [key for key in lists if _names_hands(name_of(key))]
     hands = hands or [key for key in lists if keys and all(is_label(tidy(one), None) for one in node[key])]
@@ -302,7 +309,7 @@ def _as_matrix(node: dict[str, Any], keys: KeyPath, tree: Subtree) -> dict[str, 
 
 
 def _upcards_under_another_name(node: dict[str, Any]) -> KeyPath:
-    """The one list that has each upcard once, and is not the hands."""
+    """Return the dict's one list that has each upcard once and is not the hands, or an empty tuple."""
     lists = [value for key, value in node.items() if _is_flat(value) and not _names_hands(name_of(key))]
     found = [one for one in lists if sorted(upcard_of(tidy(card)) or 0 for card in one) == [*range(ACE, TEN + 1)]]
     return tuple(map(str, found[0])) if len(found) == 1 else ()
@@ -313,7 +320,7 @@ def _names_hands(name: str) -> bool:
 
 
 def _leaves(node: Any, keys: KeyPath, tree: Subtree) -> Iterator[Leaf]:
-    """Everything under a level of a chart or table."""
+    """Yield every leaf under a level of a chart or Q-table."""
     if len(keys) > _DEEPEST:
         raise InputError(f"{tree.place(keys)}: this is nested too deeply for a chart or a Q-table")
     if isinstance(node, dict | list) and (sheet := _as_sheet(node, tree.place(keys))):
@@ -330,6 +337,7 @@ def _leaves(node: Any, keys: KeyPath, tree: Subtree) -> Iterator[Leaf]:
 
 
 def _dict_leaves(node: dict[str, Any], keys: KeyPath, tree: Subtree) -> Iterator[Leaf]:
+    """Yield the leaves under a dict's data keys. Keys that look mistyped are kept too, to be refused by name."""
     node, described = _without_remarks(node, tree)
     tree = replace(tree, upcards=described.upcards or _upcards_under_another_name(node))
     node = _as_matrix(node, keys, tree) or node
@@ -356,7 +364,7 @@ def _is_named_as_policy(names: KeyPath) -> bool:
 
 
 def subtrees_of(node: Any, tree: Subtree) -> Iterator[Subtree]:
-    """The charts and tables in a document, each under its own name."""
+    """Yield each subtree of a parsed document that may be a chart or Q-table. `tree` says where `node` is."""
     if not isinstance(node, dict | list) or len(tree.names) > _DEEPEST:
         return
     if isinstance(node, list) and (array := _as_array(node)) is not None:
@@ -377,7 +385,7 @@ def subtrees_of(node: Any, tree: Subtree) -> Iterator[Subtree]:
 
 
 def _check_no_states_apart(node: dict[str, Any], tree: Subtree) -> None:
-    """Values that go with a list of states must not be taken for an array by state number."""
+    """Refuse a list of states that does not match its values, which would pass for an array by state number."""
     lists = [key for key, value in node.items() if isinstance(value, list)]
     for key in lists:
         if _STATES.fullmatch(name_of(key)) and any(_is_named_as_policy((other,)) for other in lists):
@@ -385,5 +393,5 @@ def _check_no_states_apart(node: dict[str, Any], tree: Subtree) -> None:
 
 
 def _is_pair(node: Any) -> bool:
-    """Whether this is a `[key, value]` from `dict.items()`."""
+    """Return whether a node is a `[key, value]` pair from `dict.items()`."""
     return isinstance(node, list) and len(node) == 2 and _is_data_key(str(node[0]))

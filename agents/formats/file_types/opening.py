@@ -1,4 +1,4 @@
-"""Opening a file or a folder, by what it holds."""
+"""Opening a user's file or folder: telling each file's type, and calling the reader for that type."""
 
 import io
 import math
@@ -42,7 +42,7 @@ _JSON_OPENING = re.compile(r"""\s*(\{\s*["}]|\[\s*[\[{])""")
 
 
 def check_format(path: Path) -> None:
-    """For a file in which nothing was found: refuse it by its format, if that is the cause."""
+    """Refuse a file by naming its format, if its suffix is that of a format that is not read, such as PDF."""
     for name, suffixes in _FORMATS_NOT_READ.items():
         if path.is_file() and path.suffix.lower() in suffixes.split():
             advice = "save a chart as CSV, xlsx or JSON, or write any policy with twentyone.save_policy"
@@ -50,6 +50,7 @@ def check_format(path: Path) -> None:
 
 
 def _array(data: bytes, path: Path) -> Array:
+    """Return the array in a `.npy` file. The header is checked first, to refuse a pickle or a false shape."""
     file, npy = io.BytesIO(data), np.lib.format
     try:
         read_header = npy.read_array_header_1_0 if npy.read_magic(file) == (1, 0) else npy.read_array_header_2_0
@@ -65,6 +66,7 @@ def _array(data: bytes, path: Path) -> Array:
 
 
 def _open_file(path: Path, title: str) -> Sequence[Sheet | Subtree]:
+    """Return a file's sheets or subtrees. The type is told by the first bytes, and for JSON also by the suffix."""
     data = read_bytes(path, CHART_LIMIT)
     if data.startswith(b"\x93NUMPY"):
         whole = Subtree(str(path))
@@ -83,6 +85,7 @@ def _open_file(path: Path, title: str) -> Sequence[Sheet | Subtree]:
 
 
 def open_path(path: Path, suffixes: tuple[str, ...]) -> tuple[list[Sheet], list[Subtree]]:
+    """Return the non-empty sheets and the subtrees of a file, or of a folder's files that have one of `suffixes`."""
     files = [one for one in entries(path) if one.suffix.lower() in suffixes] if path.is_dir() else [path]
     if len(files) > MAX_FILES:
         raise InputError(f"{path} has more than {MAX_FILES} files, so it is not one chart or Q-table")

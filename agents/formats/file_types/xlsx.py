@@ -13,7 +13,7 @@ from ..parsing.spreadsheets import CHART_LIMIT, MAX_COLUMNS, TABLE_ROWS, Sheet, 
 
 
 def _fill_merged(rows: list[list[Any]], xml: bytes) -> None:
-    """Copy each merged cell to every cell that it covers. openpyxl lists none when it only reads."""
+    """Copy each merged cell to every cell that it covers. In read-only mode openpyxl does not list merged cells."""
     from openpyxl.utils import range_boundaries
 
     for reference in re.findall(rb"""<(?:\w+:)?mergeCell\s+ref=["']([\w:]+)""", xml):
@@ -43,7 +43,7 @@ def _visible_tabs(data: bytes) -> dict[str, list[list[Any]]]:
 
 
 def workbook_sheets(data: bytes, path: Path, title: str) -> list[Sheet]:
-    """A sheet for each tab. A lone tab goes by the `title` of its file."""
+    """Return a sheet for each visible tab, titled with the tab's name. A lone tab gets `title` instead."""
     if "xl/workbook.xml" not in zip_names(data, path, CHART_LIMIT):
         raise InputError(f"{path} is a zip archive, but not an xlsx chart, a policy file or an SB3 model")
     try:

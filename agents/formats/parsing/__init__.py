@@ -1,1 +1,1 @@
-"""Parsing CSV, Excel and JSON files into grids, labels and values."""
+"""What the text of one cell, label or header means, and the `Sheet` that holds such text."""

@@ -1,4 +1,4 @@
-"""What the cells of a chart mean."""
+"""Reading a chart's cells, such as `H`, `Dh` or `double down/stand`, as moves."""
 
 import re
 from collections.abc import Mapping, Sequence
@@ -34,12 +34,15 @@ LETTERS = {STAND: "S", HIT: "H", DOUBLE: "D", SPLIT: "P", SURRENDER: "R"}
 
 
 def code_of(moves: Sequence[int]) -> str:
-    """Such as `H` or `Dh`."""
+    """Return the chart code for moves in order of preference, such as `H` or `Dh`."""
     return "".join(LETTERS[move] for move in moves[:2]).capitalize()
 
 
 class Cells:
-    """Reads cells, for a game in which a split hand may or may not be doubled."""
+    """Reads the text of a cell as moves, through the user's legend.
+
+    `double_after_split` is the rule that decides `Ph` and `Y/N`. With `twists`, the code `T` means hit.
+    """
 
     def __init__(self, legend: Legend, double_after_split: bool, twists: bool) -> None:
         self.double_after_split, self.twists = double_after_split, twists
@@ -53,22 +56,23 @@ class Cells:
                 raise InputError(f"the legend gives {meaning!r} for {code!r}: write it like 0=stand,1=hit,2=Dh")
 
     def moves(self, text: str) -> tuple[int, ...] | None:
-        """A cell's moves in order of preference, or None if it names none. `N` has no moves."""
+        """Return a cell's moves in order of preference, or None if the cell is not understood. `N` has no moves."""
         if text not in self._known:
             self._known[text] = self._plain(self.meaning(text))
         return self._known[text]
 
     def with_defaults(self, legend: Mapping[str, str]) -> "Cells":
-        """With a file's own legend too, for those codes that have no meaning yet."""
+        """Return a reader that also uses a file's own `legend`, for the codes that have no meaning yet."""
         codes = {tidy(code): tidy(meaning) for code, meaning in legend.items()}
         new = {code: text for code, text in codes.items() if self.moves(code) is None and self._plain(text) is not None}
         return Cells({**new, **self.legend}, self.double_after_split, self.twists)
 
     def meaning(self, text: str) -> str:
-        """What the legend says that a cell means, or else the cell."""
+        """Return what the legend says that a cell means, or else the cell's own text."""
         return self.legend.get(text, text)
 
     def _plain(self, text: str) -> tuple[int, ...] | None:
+        """Return the moves that text names without the legend, or None."""
         if text in _SPLIT_OR_NOT:
             return _SPLIT_OR_NOT[text]
         if text == "y/n":

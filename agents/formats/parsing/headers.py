@@ -1,4 +1,4 @@
-"""What the name of a column, or of a key in JSON, says that it holds."""
+"""Reading the name of a column, or a key in JSON, to tell what it holds."""
 
 import re
 from collections.abc import Sequence
@@ -26,20 +26,20 @@ _VALUE_KINDS = {
 
 
 def join_names(names: Sequence[str]) -> str:
-    """Such as `a, b and c`, on one line."""
+    """Join names as `a, b and c`, on one line."""
     text = "".join(names) if len(names) < 2 else f"{', '.join(names[:-1])} and {names[-1]}"
     return " ".join(text.split())
 
 
 @lru_cache(maxsize=1024)
 def name_of(text: str) -> str:
-    """A header's words, in lower case and without its punctuation."""
+    """Return a header's words, in lower case and without punctuation: `Q(s,hit)` gives `q s hit`."""
     return tidy(words_of(re.sub(r"[^\w']+|(?<=[A-Za-z])(?=\d)", " ", text[:100].replace("\u2019", "'"))))
 
 
 @lru_cache(maxsize=1024)
 def role_of(name: str) -> str | None:
-    """What a column holds: `total`, `dealer_upcard`, `usable_ace`, `cards`, `kind`, `hard`, `pair` or `action`."""
+    """Return what a column holds: total, dealer_upcard, usable_ace, cards, kind, hard, pair, action, or None."""
     for role, pattern in _ROLES.items():
         if re.fullmatch(pattern, name):
             return role
@@ -47,25 +47,26 @@ def role_of(name: str) -> str | None:
 
 
 def fields_in(names: Sequence[str], fields: Sequence[str]) -> tuple[str, ...] | None:
-    """The game's fields that the names stand for, if each stands for another one."""
+    """Return the fields that two or more names stand for, or None unless each name is of a different field."""
     found = tuple(field for name in names if (field := field_named(name, fields)))
     return found if len(set(found)) == len(names) > 1 else None
 
 
 @lru_cache(maxsize=1024)
 def value_kind_of(name: str) -> str | None:
-    """Whether a name such as `q_table` or `probs` says Q-values or probabilities."""
+    """Return Q_VALUES for a name such as `q table`, PROBABILITIES for one such as `probs`, or else None."""
     return next((kind for kind, pattern in _VALUE_KINDS.items() if re.fullmatch(pattern, name)), None)
 
 
 @lru_cache(maxsize=1024)
 def is_action(name: str) -> bool:
+    """Return whether a name is that of an action, or is one digit."""
     return action_named(name, MOVES) is not None or re.fullmatch("[0-9]", name) is not None
 
 
 @lru_cache(maxsize=1024)
 def action_column(name: str) -> tuple[str, str] | None:
-    """The action whose values a column holds, and the other words in its name: `q hit` is `("hit", "q")`."""
+    """Split a column's name into an action and the other words, so that `q hit` is `("hit", "q")`, or return None."""
     if is_action(name):
         return name, ""
     for cut in range(1, len(name)):

@@ -1,4 +1,4 @@
-"""What the labels of a chart's rows and columns mean. All text here is tidied and in lower case."""
+"""Reading the labels of a chart's rows and columns as hands and upcards. The text must have been through `tidy`."""
 
 import calendar
 import re
@@ -29,7 +29,7 @@ _MONTHS = [name.lower() for name in calendar.month_abbr]
 
 
 class LabelError(ValueError):
-    """A label that names hands, but not for certain."""
+    """A label that seems to name hands, but is ambiguous or impossible."""
 
 
 def _unbracketed(text: str) -> str:
@@ -38,7 +38,7 @@ def _unbracketed(text: str) -> str:
 
 @lru_cache(maxsize=1024)
 def upcard_of(text: str) -> int | None:
-    """An upcard such as `7`, `t`, `ace`, `dealer 7` or `10/j/q/k`."""
+    """Return the value of an upcard such as `7`, `t`, `ace`, `dealer 7` or `10/j/q/k`, or None. An Ace is 1."""
     text = _unbracketed(text)
     names = re.split(r" ?[/,] ?", re.sub(r"^(dealer|upcard|up|vs\.?|d)[ _]?(?=.)(?!euce)", "", text))
     if text in ("10-k", "t-k") or (len(set(names)) > 2 and {CARDS.get(name) for name in names} == {TEN}):
@@ -50,7 +50,7 @@ def upcard_of(text: str) -> int | None:
 
 @lru_cache(maxsize=1024)
 def heading_kind(text: str) -> int | None:
-    """The section that a heading names, such as `hard totals`. `dealer stands on soft 17` is no such heading."""
+    """Return the section that a heading such as `hard totals` names. `dealer stands on soft 17` gives None."""
     before = "(player'?s? ?|your )?(pair ?)?"
     after = "( ?(totals?|sums?|hands?|pairs?|table|chart|strategy|decisions|moves|plays))*"
     for kind, word in _HEADINGS.items():
@@ -60,13 +60,13 @@ def heading_kind(text: str) -> int | None:
 
 
 def title_kind(title: str) -> int | None:
-    """The section that the name of a file or a tab names."""
+    """Return the section that the name of a file or a tab names, or None."""
     found = [kind for kind, word in _KIND_WORDS.items() if re.search(f"({word})(?![ _-]?17)", title.lower())]
     return found[0] if len(found) == 1 else heading_kind(title.lower())
 
 
 def _date_numbers(text: str) -> list[int] | None:
-    """The two numbers that a spreadsheet took for a date or a time, if it did."""
+    """Return the two numbers of a label that a spreadsheet turned into a date or a time, or None."""
     if match := re.fullmatch(r"\d{4}[-/.](\d\d?)[-/.](\d\d?)( 00:00(:00)?)?", text):
         return [int(match[1]), int(match[2])]
     if match := re.fullmatch(r"(\d\d?)[-/.](\d\d?)[-/.]\d{2,4}|(\d\d?):(\d\d):00( am)?", text):
@@ -77,7 +77,7 @@ def _date_numbers(text: str) -> list[int] | None:
 
 
 def hand_of(text: str, section: int | None) -> tuple[int, int] | None:
-    """One hand: a kind, and a total or a pair's card."""
+    """Return the kind of hand that a label names, with its total or its pair's card: `a7` is `(SOFT, 18)`."""
     if match := re.fullmatch(rf"(?:p|pair ?(?:of )?)?{_CARD} ?[,:/&+ -]? ?{_CARD}", text):
         first, second = CARDS[match[1]], CARDS[match[2]]
         if first == second and (text != "11" or section == PAIR):
@@ -98,7 +98,7 @@ def hand_of(text: str, section: int | None) -> tuple[int, int] | None:
 
 
 def _span(text: str, section: int | None) -> tuple[int, int, int] | None:
-    """A kind, and the lowest and highest of its rows. An open end is 0 or 21."""
+    """Return the kind of hand, the lowest row and the highest of a label such as `5-8`. An open end is 0 or 21."""
     if hand := hand_of(text, section):
         return hand[0], hand[1], hand[1]
     if match := re.fullmatch(r"(.+?) ?(?:\+|(?:or|and|&) (?:more|higher|up|above|over))|(?:>=|≥) ?(.+)", text):
@@ -116,7 +116,7 @@ def _span(text: str, section: int | None) -> tuple[int, int, int] | None:
 
 
 def rows_of(text: str, section: int | None) -> Rows | None:
-    """The rows that a label stands for, in a section of the given kind. None if it is no label."""
+    """Return the rows that a label covers in the given section of a chart, or None if the text is no label."""
     if len(text) > _LONGEST_LABEL:
         return None
     if numbers := _date_numbers(text):
@@ -135,7 +135,7 @@ def rows_of(text: str, section: int | None) -> Rows | None:
 
 
 def bare_label(text: str, section: int | None) -> tuple[str, int | None]:
-    """A label and its section, where the label names that too (`split8`) or gives its total (`A,2 (13)`)."""
+    """Strip a label of its section (`split8`) or its total (`A,2 (13)`), and return the label and the section."""
     text = _unbracketed(text)
     if match := re.fullmatch(r"(split|pairs?|surrender)[ _-]?(?!of)(.+)", text):
         return match[2], heading_kind(match[1])
@@ -156,7 +156,7 @@ def _is_total(text: str) -> bool:
 
 
 def _totals_of(kind: int, row: int) -> tuple[int, ...]:
-    """What people count a hand as, with an Ace as 1 or as 11."""
+    """Return the totals that people count a hand as, with an Ace as 1 or as 11."""
     if kind == PAIR:
         return (2 * ACE, LOWEST_SOFT) if row == ACE else (2 * row,)
     return (row, row - TEN) if kind == SOFT else (row,)

@@ -1,4 +1,4 @@
-"""States, numbers and lists of values, as Python, NumPy and spreadsheets print them. All text here is tidied."""
+"""Reading states, numbers and lists as Python, NumPy and spreadsheets print them, from text that `tidy` gave."""
 
 import re
 from typing import TypeAlias
@@ -19,7 +19,7 @@ A_STATE = "a state, such as (14, 10, False), or a part of one"
 
 
 def number_of(text: str) -> float | None:
-    """A number such as `-0.5`, `-0,5`, `50%` or `np.float64(-0.5)`."""
+    """Return the number in text such as `-0.5`, `-0,5`, `50%` or `np.float64(-0.5)`, or None."""
     if text.endswith(")") and text[0].isalpha():
         text = _PACKAGING.sub("", text[:_LONGEST]).strip("()")
     digits = text.removesuffix("%").strip()
@@ -35,12 +35,12 @@ def whole_number_of(text: str) -> int | None:
 
 
 def part_of(text: str) -> int | None:
-    """One part of a state: a whole number, or a word for one."""
+    """Return one part of a state, written as a whole number or as a word such as `true` or `soft`, or None."""
     return _WORDS[text] if text in _WORDS else whole_number_of(text)
 
 
 def field_value_of(text: str, field: str) -> int | None:
-    """A part of a state whose field is known, which allows more words."""
+    """Return one part of a state, or None. Knowing its `field` allows more words, such as `k` for an upcard."""
     if field == "dealer_upcard" and text.isalpha():
         return CARDS.get(text)
     if field in ("total", "dealer_upcard"):
@@ -51,13 +51,13 @@ def field_value_of(text: str, field: str) -> int | None:
 
 
 def words_in(text: str) -> list[str]:
-    """The parts of a printed tuple, still as text."""
+    """Return the parts of a printed tuple, still as text."""
     text = re.sub(r"\b[a-z][a-z_]* ?[=:] ?(?=\w)", "", _PACKAGING.sub("", text))  # the names in a namedtuple
     return re.findall(r"[^\s,;:|/_()\[\]{}]+", re.sub(r"(?<=\w)(?<!\de)-(?=\w)", " ", text))
 
 
 def state_of(text: str) -> State | None:
-    """The parts of a state such as `(14, 10, False)`, `14,10,0` or `14_10_true`. A state's number is one part."""
+    """Return the parts of a state such as `(14, 10, False)` or `14_10_true`, or None. A state's number is one part."""
     if len(text) > _LONGEST or re.match(r"\d{4}[-/]", text):  # a date is what a spreadsheet makes of 14-10-1
         return None
     if sum(map(text.count, "([{")) != sum(map(text.count, ")]}")):
@@ -70,14 +70,14 @@ def state_of(text: str) -> State | None:
 
 
 def state_and_action_of(text: str) -> tuple[State, str] | None:
-    """The state and the action's text in `((14, 10, False), 1)` or `14_10_false_hit`."""
+    """Return the state and the action's text in `((14, 10, False), 1)` or `14_10_false_hit`, or None."""
     words = words_in(text[:_LONGEST])
     state = state_of(",".join(words[:-1]))
     return (state, words[-1]) if state else None
 
 
 def values_of(text: str) -> list[float] | dict[str, float] | None:
-    """The numbers in `[0.1 0.2]`, `array([0.1, 0.2])` or `{'hit': 0.1, 'stand': 0.2}`."""
+    """Return the numbers in `[0.1 0.2]`, `array([0.1, 0.2])` or `{'hit': 0.1, 'stand': 0.2}`, or None."""
     text = _PACKAGING.sub("", text[:_LONGEST])
     if not re.fullmatch(r"[(\[{].*[)\]}]", text):
         return None

@@ -1,4 +1,4 @@
-"""From delimited text or a workbook to grids of text."""
+"""`Sheet`, the grid of text that CSV, xlsx and JSON records are all read into, and the limits on a file's size."""
 
 import datetime
 import itertools
@@ -23,26 +23,27 @@ _DASHES = str.maketrans(dict.fromkeys("\u2010\u2011\u2012\u2013\u2014\u2212", "-
 
 @dataclass(frozen=True)
 class Sheet:
-    """A grid of text, without the rows and columns that are blank."""
+    """A grid of text from a file, without its blank rows and columns."""
 
     source: str
+    """The file, and the tab or JSON key, for messages."""
     title: str
-    """The name of its file in a folder, or of its tab in a workbook, which may say what hands it has."""
+    """The name of the sheet's file in a folder, or of its tab in a workbook, which may name a section of a chart."""
     written: list[list[str]]
     """The cells as the file has them."""
     numbers: tuple[list[int], list[int]]
-    """What the file numbers each row and each column."""
+    """The file's own number for each row and each column."""
     is_transposed: bool = False
 
     @cached_property
     def rows(self) -> list[list[str]]:
-        """The cells, tidied, with a spare column for a row whose label has an unquoted comma."""
+        """The cells after `tidy`, with a spare last column for a row whose label has an unquoted comma."""
         tidied = {cell: tidy(cell) for cell in set(itertools.chain(*self.written))}
         return [[*(tidied[cell] for cell in row), ""] for row in self.written]
 
     @property
     def opening(self) -> str:
-        """Its first row, for a message."""
+        """The start of the first row, for a message."""
         return ",".join(self.rows[0]).strip(",")[:80]
 
     def transposed(self) -> "Sheet":
@@ -66,6 +67,7 @@ class Sheet:
         return self.error(row, column, f"{quoted(self.written[row][column])} is not {wanted}")
 
     def place(self, row: int, column: int) -> str:
+        """Return where a cell is, by the file's own row and column numbers, for a message."""
         row, column = (column, row) if self.is_transposed else (row, column)
         return f"{self.source}, row {_numbered(self.numbers[0], row)}, column {_numbered(self.numbers[1], column)}"
 
@@ -81,7 +83,7 @@ def _as_text(value: Any) -> str:
 
 
 def tidy(value: Any) -> str:
-    """Lower-case text, with plain spaces and dashes, and no quotes or stray punctuation around it."""
+    """Return a value as lower-case text, with plain spaces and dashes, and no quotes or stray punctuation around it."""
     text = unicodedata.normalize("NFKC", _as_text(value)).translate(_DASHES)
     text = " ".join(text.lower().split())
     text = re.sub(r'^="(.*)"$', r"\1", text)  # how spreadsheets are told to keep text as it is
@@ -102,6 +104,7 @@ def too_large(source: str) -> InputError:
 
 
 def sheet_of(source: str, title: str, rows: Sequence[Sequence[Any]], first_row: int = 1) -> Sheet:
+    """Return rows of any values as a `Sheet`, or refuse too many. Messages number the rows from `first_row`."""
     if any(any(row[MAX_COLUMNS:]) for row in rows):
         raise too_large(source)
     texts = {number: [_as_text(cell) for cell in row[:MAX_COLUMNS]] for number, row in enumerate(rows, first_row)}

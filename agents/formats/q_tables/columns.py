@@ -1,4 +1,4 @@
-"""Which columns of a grid hold a Q-table's states, and which hold its moves or values."""
+"""Finding which columns of a grid hold a Q-table's states, and which hold its moves or values."""
 
 import re
 from collections.abc import Callable
@@ -30,29 +30,30 @@ _SUMMARY = re.compile(r"\b(max|min|mean|best|diff|difference|gap|delta|state|val
 
 @dataclass
 class ColumnLayout:
-    """Which columns of a sheet are read, and as what."""
+    """Which columns of a sheet hold a Q-table's states, actions and values."""
 
     top: int | None
-    """The header's row."""
+    """The header's row, if there is a header."""
     width: int
     """How many columns the table has. A row with more is faulty."""
     keys: list[int] = field(default_factory=list)
-    """With none, a state's number is its place among the rows."""
+    """The columns that hold the state. With none, a state's number is its position among the rows."""
     parts: dict[int, str] = field(default_factory=dict)
-    """The field that each of the keys holds, where the header says."""
+    """The field that each of the `keys` holds, if the header says."""
     fields: tuple[str, ...] | None = None
     action: int | None = None
-    """The move; or beside `value`, the action whose value that is."""
+    """The column of moves; or beside `value`, of the action that each value is for."""
     value: int | None = None
-    """A printed list of values; or beside `action`, one value."""
+    """The column of printed lists of values; or beside `action`, of single values."""
     values: dict[int, str] = field(default_factory=dict)
-    """The action whose values each column holds."""
+    """With a column of values for each action, the action of each such column."""
     gives: str | None = None
     has_values: bool = False
     """Whether the sheet has values for its actions, read or not."""
 
     @property
     def answers(self) -> list[int]:
+        """The columns that hold actions or values."""
         return [column for column in (self.action, self.value, *self.values) if column is not None]
 
 
@@ -66,6 +67,8 @@ def _as_kind(text: str) -> str | None:
 
 
 class ColumnFinder:
+    """Infers a sheet's `ColumnLayout` from its header, if it has one, and from a sample of its rows."""
+
     def __init__(self, sheet: Sheet, game: Game, cells: Cells) -> None:
         self.sheet, self.game, self.cells = sheet, game, cells
         self.columns = range(len(sheet.written[0]))
@@ -76,6 +79,7 @@ class ColumnFinder:
         self._cache: dict[tuple[int, object], bool] = {}
 
     def find(self) -> ColumnLayout | None:
+        """Return the sheet's layout, or None if the sheet holds no Q-table."""
         if sum(self._holds(column, self._as_moves) for column in self.columns) > 2:
             return None  # so many columns of moves are a chart's
         for top, row in enumerate(self.sheet.rows):
@@ -85,7 +89,7 @@ class ColumnFinder:
         return self._without_header()
 
     def _holds(self, column: int, read: Callable[[str], object]) -> bool:
-        """Whether most of a column's cells can be read so."""
+        """Return whether `read` understands at least half of a column's sampled cells."""
         if (column, read) not in self._cache:
             count = sum(read(row[column]) is not None for row in self.sample)
             self._cache[column, read] = count >= len(self.sample) / 2
@@ -101,22 +105,23 @@ class ColumnFinder:
         return None if text in (*YES, *NO) else self.cells.moves(text)
 
     def _holds_moves(self, column: int) -> bool:
-        """Under `best` may stand the best value, and under `policy` some probabilities. Any other text is a move."""
+        """Return whether a column named like `best` or `policy` holds moves, and not values or probabilities."""
         if self._holds(column, self._as_action):
             return True
         return self._is_filled(column) and not self._holds(column, number_of) and not self._holds(column, values_of)
 
     def _is_row_index(self, column: int) -> bool:
-        """Whether a column numbers the rows, as pandas does."""
+        """Return whether a column numbers the rows, as pandas' index does."""
         numbers = [number for cell in self.sheet.column(column) if (number := whole_number_of(cell)) is not None]
         return len(set(numbers)) >= _ALL_BUT_A_FEW * len(numbers) > 0 and self._holds(column, whole_number_of)
 
     def _is_data(self, top: int) -> bool:
-        """Whether a row only seems to name the columns, having a state, or hard or soft, in a column of those."""
+        """Return whether row `top` is data and no header: it has a state, or hard or soft, in a column of those."""
         readers = (_as_tuple, _as_kind) if top > 0 else (_as_tuple,)  # in the first row, hard or soft is a name
         return any(read(self.sheet.rows[top][c]) and self._holds(c, read) for read in readers for c in self.columns)
 
     def _with_header(self, top: int) -> ColumnLayout | None:
+        """Return the layout that row `top` gives as a header, or None if that row is no header."""
         names = [name_of(cell) for cell in self.sheet.written[top]]
         if not any(action_column(name) or role_of(name) or value_kind_of(name) or name == "state" for name in names):
             return None
@@ -136,6 +141,7 @@ class ColumnFinder:
         return layout
 
     def _find_answers(self, layout: ColumnLayout, names: list[str]) -> None:
+        """Fill in the layout's columns of moves and values, and refuse a choice between several."""
         assert layout.top is not None
         moves = [c for c in self.columns if role_of(names[c]) == "action" or names[c] == "a"]
         moves = [column for column in moves if self._holds_moves(column)]
@@ -155,7 +161,7 @@ class ColumnFinder:
             self._find_value(layout, names)
 
     def _value_groups(self, names: list[str]) -> dict[str, dict[int, str]]:
-        """The sets of columns such as `q_hit` and `q_stand`, by the words that they share."""
+        """Return the sets of columns such as `q_hit` and `q_stand`, by the words that their names share."""
         groups: dict[str, dict[int, str]] = {}
         for column, name in enumerate(names):
             if found := action_column(name):
@@ -163,6 +169,7 @@ class ColumnFinder:
         return {word: kept for word, group in groups.items() if (kept := self._whole_group(word, group))}
 
     def _whole_group(self, word: str, group: dict[int, str]) -> dict[int, str] | None:
+        """Return the columns of `group` if they hold enough actions' values to choose a move, or else None."""
         if not word and not {"h", "s"} <= set(group.values()):
             # A lone `s`, `d`, `p` or `r` may as well be the state, the dealer, the player or the reward.
             group = {column: action for column, action in group.items() if len(action) > 1 or action.isdigit()}
@@ -178,7 +185,7 @@ class ColumnFinder:
         return group if {"hit", "stand"} <= actions or is_chance else None
 
     def _find_value(self, layout: ColumnLayout, names: list[str]) -> None:
-        """The column of printed lists, or the one number that goes with the action."""
+        """Fill in the layout's column of printed lists, or of the one number that goes with each action."""
         lists = [c for c in self.columns if self._holds(c, values_of)]
         found = [c for c in lists if value_kind_of(names[c]) or not self._holds(c, _as_tuple)]
         if not found and layout.action is not None:
@@ -192,6 +199,7 @@ class ColumnFinder:
             layout.value, layout.gives, layout.has_values = found[0], value_kind_of(names[found[0]]), True
 
     def _find_keys(self, layout: ColumnLayout, names: list[str]) -> None:
+        """Fill in the layout's state columns: named fields, a column of tuples, or else the leading columns."""
         assert layout.top is not None
         free = [column for column in self.columns if column not in layout.answers]
         parts = {column: part for column in free if (part := self._field(column, names[column]))}
@@ -220,13 +228,13 @@ class ColumnFinder:
         return columns
 
     def _settle_action(self, layout: ColumnLayout, action_name: str) -> None:
-        """A column of actions names the move, unless each state has a row for each action and its value."""
+        """Take the action column as the policy and drop the values, unless each row is one action's value."""
         is_long = self._repeats(layout.keys) and "best" not in action_name
         if not is_long or layout.value is None or self._holds(layout.value, values_of):
             layout.value, layout.values, layout.gives = None, {}, ACTION
 
     def _without_header(self) -> ColumnLayout | None:
-        """A state, in one column or up to three, and then a move, a printed list, or a number for each action."""
+        """Return the layout of rows that have a state and then a move, a list, or a number for each action."""
         first = [cell for cell in self.sheet.rows[0] if cell]
         is_numbered = first == [str(number) for number in range(len(first))]
         columns = [column for column in self.columns if self._is_filled(column)]
@@ -255,10 +263,11 @@ class ColumnFinder:
         return layout if layout.answers else None
 
     def _repeats(self, keys: list[int]) -> bool:
+        """Return whether the states in the columns `keys` repeat, as they do with a row for each action."""
         return len({tuple(row[column] for column in keys) for row in self.sheet.rows}) < MOST * len(self.sheet.rows)
 
     def _has_name(self, column: int) -> bool:
-        """Whether some row gives a column a name, which was not understood."""
+        """Return whether a column has a word that is no action or value, and so may be an unknown header."""
         cells, readers = self.sheet.column(column), (number_of, values_of, self._as_action)
         return any(cell[:1].isalpha() and all(read(cell) is None for read in readers) for cell in cells)
 

@@ -1,4 +1,8 @@
-"""What the levels of nested JSON are: a chart's section, hand and upcard, or a Q-table's state and action."""
+"""Reading a Q-table in nested JSON: telling which levels of keys are the state, and which is the action.
+
+This reader sees text, and keeps each leaf's place for messages. `adapters/q_tables/layouts.py` reads Python's own
+dicts by other rules, since their keys have types and the user may have named their fields.
+"""
 
 from collections import Counter
 from collections.abc import Iterator
@@ -18,6 +22,7 @@ _SAMPLED_LEAVES = 200
 
 
 def _state_length(keys: KeyPath) -> int:
+    """Return how many parts of a state the keys give together, or 0 if any key is not part of a state."""
     lengths = [len(state_of(tidy(key)) or ()) for key in keys]
     return sum(lengths) if all(lengths) else 0
 
@@ -27,11 +32,12 @@ def _without(keys: KeyPath, level: int) -> KeyPath:
 
 
 def _as_number(value: Any) -> float | None:
+    """Return a JSON value as a number, also if it is in quotes, or None."""
     return number_of(tidy(value)) if is_number(value) or isinstance(value, str) else None
 
 
 def _is_value(value: Any) -> bool:
-    """Whether a leaf cannot be a move."""
+    """Return whether a leaf's value cannot be a move: it is a list, a fraction or a negative number."""
     if isinstance(value, list) or (isinstance(value, str) and values_of(tidy(value))):
         return True
     number = _as_number(value)
@@ -43,7 +49,7 @@ def _is_named_action(key: str) -> bool:
 
 
 def is_q_table(leaves: list[Leaf]) -> bool:
-    """Values make a Q-table, and so do moves that are keyed by whole states."""
+    """Return whether leaves are a Q-table and not a chart: they hold values, or moves that are keyed by states."""
     sample = leaves[:: len(leaves) // _SAMPLED_LEAVES + 1]
     if any(_is_value(leaf.value) or (is_number(leaf.value) and _is_named_action(leaf.keys[-1])) for leaf in sample):
         return True
@@ -57,6 +63,7 @@ def is_q_table(leaves: list[Leaf]) -> bool:
 
 
 def _action_level(leaves: list[Leaf]) -> int | None:
+    """Return which key names the action that each leaf is the value of: `_LAST`, `_FIRST`, or None for neither."""
     sample = leaves[:: len(leaves) // _SAMPLED_LEAVES + 1]
     if any(len(leaf.keys) < 2 or isinstance(leaf.value, list) for leaf in sample):
         return None
@@ -80,6 +87,7 @@ def _number(leaf: Leaf, value: Any) -> float:
 
 
 def _state(leaf: Leaf, keys: KeyPath) -> State:
+    """Return the state that a leaf's `keys` give together, or refuse a key that is not part of a state."""
     state: State = ()
     for key in keys:
         parts = state_of(tidy(key))
@@ -90,7 +98,7 @@ def _state(leaf: Leaf, keys: KeyPath) -> State:
 
 
 def _split_key(leaf: Leaf) -> tuple[State, str] | None:
-    """The state and the action in one key, if the key shows where the state ends."""
+    """Return the state and the action in a leaf's only key, if the key shows where the state ends, or else None."""
     text = tidy(leaf.keys[0])
     found = state_and_action_of(text) if len(leaf.keys) == 1 else None
     if found is None:
@@ -101,6 +109,7 @@ def _split_key(leaf: Leaf) -> tuple[State, str] | None:
 
 
 def state_entries(leaves: list[Leaf]) -> Iterator[StateEntry]:
+    """Yield the state and the answer of each leaf."""
     level = _action_level(leaves)
     are_values = any(_is_value(leaf.value) for leaf in leaves)
     return (StateEntry(*_state_and_answer(leaf, level, are_values), leaf.place) for leaf in leaves)

@@ -1,4 +1,4 @@
-"""A Q-table's records as the dict that a Python user would have."""
+"""Gathering the entries of a saved Q-table into the dict that a Python user would have."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -22,7 +22,7 @@ Answer = str | list[float] | dict[str, float]
 
 @dataclass(frozen=True)
 class StateEntry:
-    """What a Q-table says of one state: the text of a move, a value for each action, or some actions' values."""
+    """What one row or JSON leaf of a Q-table gives for one state, and where it is in the file."""
 
     state: State
     answer: Answer
@@ -44,7 +44,7 @@ class SavedTable:
     gives: str | None = None
     """`action`, `q_values` or `probabilities`, where the file says which."""
     evidence: str = ""
-    """What in the file says so, as a clause."""
+    """A clause for `read_as`, on what in the file gave `fields` and `gives`."""
 
     def __eq__(self, other: object) -> bool:
         if not isinstance(other, SavedTable):
@@ -55,7 +55,7 @@ class SavedTable:
 
 
 def action_of(text: str, cells: Cells) -> int | str | None:
-    """The name or the number of the one action that some text stands for."""
+    """Return the name or the number of the one action that text stands for, or None."""
     meaning = cells.meaning(text)
     moves = cells.moves(text)
     if moves is not None and len(moves) == 1 and meaning not in (*YES, *NO):
@@ -66,12 +66,13 @@ def action_of(text: str, cells: Cells) -> int | str | None:
 
 
 def renumbers(cells: Cells) -> bool:
-    """Whether the legend gives an action another number than the games do."""
+    """Return whether the legend gives some action a number other than the games' own."""
     numbered = {code: action_of(code, cells) for code in cells.legend if code in map(str, range(len(MOVES)))}
     return any(action != MOVES[int(code)] for code, action in numbered.items())
 
 
 def check_array_is_not_renumbered(place: str, cells: Cells) -> None:
+    """Refuse a legend that renumbers the actions, which is not supported for an array."""
     if renumbers(cells):
         raise InputError(f"{place}: an array's actions cannot be numbered anew; put stand, then hit")
 
@@ -88,6 +89,7 @@ def _action(text: str, place: str, cells: Cells) -> int | str:
 
 
 def answer_of(answer: Answer, place: str, cells: Cells) -> Any:
+    """Return an answer with its actions decoded through the legend, in the form that `SavedTable.content` has."""
     if isinstance(answer, str):
         return _action(answer, place, cells)
     if isinstance(answer, list):
@@ -101,7 +103,7 @@ def answer_of(answer: Answer, place: str, cells: Cells) -> Any:
 
 
 def _merged(earlier: Any, later: Any) -> Any:
-    """Two answers for one state as one, or None if they differ."""
+    """Return two answers for one state as one, or None if they disagree."""
     if isinstance(earlier, dict) and isinstance(later, dict):
         agree = all(earlier[action] == later[action] for action in earlier.keys() & later.keys())
         return earlier | later if agree else None
@@ -113,7 +115,7 @@ def _key(state: State) -> int | State:
 
 
 def content_of(entries: Iterable[StateEntry], cells: Cells, hint: str = "") -> dict[Any, Any]:
-    """The records by state. `hint` is added to the refusal of a state that has two answers."""
+    """Return the entries as a dict by state. `hint` is added to the error for a state whose answers disagree."""
     content: dict[Any, Any] = {}
     firsts: dict[State, StateEntry] = {}
     for entry in entries:

@@ -1,4 +1,4 @@
-"""Reading the rows of a Q-table in a grid, once it is known what its columns hold."""
+"""Reading a Q-table in a grid, row by row, by the layout that `columns` finds."""
 
 import re
 from collections.abc import Iterator
@@ -19,7 +19,7 @@ _HIT_OR_STAND = ("stand", "hit", 0, 1)
 
 
 def sheet_table(sheet: Sheet, game: Game, axis: Axis, cells: Cells) -> SavedTable | None:
-    """The Q-table in a sheet, or None if it holds none."""
+    """Return the Q-table in a sheet, or None if the sheet holds none."""
     layout = ColumnFinder(sheet, game, cells).find()
     if layout is None or _is_long_chart(sheet, layout, game, axis, cells):
         return None
@@ -39,7 +39,7 @@ def sheet_table(sheet: Sheet, game: Game, axis: Axis, cells: Cells) -> SavedTabl
 
 
 def _is_long_chart(sheet: Sheet, layout: ColumnLayout, game: Game, axis: Axis, cells: Cells) -> bool:
-    """A hand, an upcard and a move on each row make a chart, unless the rows are a game's observations."""
+    """Return whether a sheet is a chart in long form, whose rows are hands, and not a Q-table of observations."""
     header = long_header(sheet, axis)
     if header is None:
         return not layout.has_values and layout.fields is None and partial_header(sheet, axis) is not None
@@ -59,7 +59,7 @@ def _is_long_chart(sheet: Sheet, layout: ColumnLayout, game: Game, axis: Axis, c
 
 
 def _is_note(row: list[str], layout: ColumnLayout) -> bool:
-    """Whether a row is a title, a footer or a line of totals. A mistyped state is none of these."""
+    """Return whether a row is a title, a footer or a line of totals. A row with a mistyped state is none of these."""
     keys, answers = [row[column] for column in layout.keys], [row[column] for column in layout.answers]
     opening = next((cell for cell in row if cell), "")
     if not any(keys) and not any(answers):
@@ -95,7 +95,7 @@ def _number(sheet: Sheet, number: int, column: int) -> float:
 
 
 def _values(sheet: Sheet, number: int, layout: ColumnLayout, cells: Cells) -> list[float] | dict[str, float]:
-    """A row's value for each action. One that is not always legal may be left blank."""
+    """Return a row's value for each action. The cell of an action other than hit or stand may be blank."""
     row = sheet.rows[number]
     if all(action.isdigit() for action in layout.values.values()) and all(row[column] for column in layout.values):
         return [_number(sheet, number, column) for column in sorted(layout.values, key=layout.values.__getitem__)]
@@ -124,7 +124,7 @@ def _answer(sheet: Sheet, number: int, layout: ColumnLayout, cells: Cells) -> An
 
 
 def _check_decimal_marks(sheet: Sheet, numbers: list[int], layout: ColumnLayout) -> None:
-    """Beside 0.5, the comma of 1,234 may separate thousands."""
+    """Refuse values with both decimal points and commas: beside 0.5, the comma of 1,234 may mark thousands."""
     cells = [(number, column) for number in numbers for column in layout.answers]
     marked = {
         match[1]: (number, column)
