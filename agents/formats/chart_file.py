@@ -34,9 +34,9 @@ Content = SavedChart | SavedTable
 
 def _only(found: dict[str, Content]) -> Content | None:
     """Return the policy in `found`, which is keyed by place, and refuse two that differ. Moves outrank Q-values."""
-    moves = {place: one for place, one in found.items() if isinstance(one, SavedChart) or one.gives == ACTION}
     if not found:
         return None
+    moves = {place: one for place, one in found.items() if isinstance(one, SavedChart) or one.gives == ACTION}
     (first_place, first), *others = (moves or found).items()
     for place, other in others:
         if other != first:
@@ -69,7 +69,6 @@ class FileReader:
         raise InputError(f"{path} has no chart or Q-table: nothing in it names a state, such as (14, 10, False)")
 
     def _refusal(self, sheet: Sheet) -> InputError:
-        """Return the error that says why a sheet holds no policy."""
         if len(sheet.written) == 1:
             return InputError(f"{sheet.source} has only one row; is it cut off?")
         if can_only_be_long(sheet, self.axis) and not self.wide.is_numeric(sheet):

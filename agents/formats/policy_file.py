@@ -28,7 +28,6 @@ def _ranks(numbers: Array) -> Array:
 
 
 def policy_arrays(policy: Policy) -> dict[str, Array]:
-    """Return the arrays of a policy's file, by name."""
     table = policy.table
     header = {
         "format_version": FORMAT_VERSION,

@@ -177,8 +177,8 @@ class RunFolder:
     def curve(self) -> list[dict[str, Any]]:
         """The learning curve: a dict for each evaluation during training, in order of steps.
 
-        The keys are `steps`, `seconds`, `value`, `regret`, `nash_conv`, `method`, `margin`, `rounds`, `error` and `bias`.
-        A figure that does not apply is None.
+        The keys are `steps`, `seconds`, `value`, `regret`, `nash_conv`, `method`, `margin`, `rounds`, `error` and
+        `bias`. A figure that does not apply is None.
         """
         path = self.path / CURVE
         if not path.exists():

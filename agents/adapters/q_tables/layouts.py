@@ -184,7 +184,7 @@ def _with_actions_last(table: Mapping[Any, Any], game: Game) -> Mapping[Any, Any
 
 
 def _by_state(table: dict[Key, Any], game: Game, parts: int | None) -> dict[Key, Any]:
-    """Return the table with one item for each state: nested keys are joined, and `(state, action)` keys are gathered."""
+    """Return the table with an item for each state, by joining nested keys and gathering `(state, action)` keys."""
     first_key, values = next(iter(table)), list(table.values())
     if len(first_key) == 2 and _are_pairs_of_moves(values):
         return _by_state({key: dict(enumerate(moves)) for key, moves in table.items()}, game, parts)

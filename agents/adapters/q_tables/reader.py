@@ -109,7 +109,6 @@ def _by_fields_or_wrappers(table: Any, name: str, env: UserEnv, hints: Hints, ev
 
 
 def _count_known(policy: Policy) -> int:
-    """Return how many of the game's sample observations the policy has an answer for."""
     assert policy.knows is not None
     return int(policy.knows(probes_of(policy.game)).sum())
 

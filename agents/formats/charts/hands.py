@@ -85,7 +85,6 @@ def _is_number(label: str) -> bool:
 
 
 def _moves(entry: ChartEntry, cells: Cells) -> tuple[int, ...]:
-    """Return an entry's moves, or refuse a cell that is empty or not understood."""
     if not entry.move:
         raise InputError(f"{entry.place}: the cell for {entry.label!r} is empty; is the file cut off?")
     moves = cells.moves(entry.move)

@@ -36,7 +36,6 @@ class SavedChart:
 
 
 def axis_of(game: Game) -> Axis:
-    """Return the `Axis` of a game's charts."""
     field = axes_of(game).field_name
     return next(axis for axis in (UPCARDS, CARDS_HELD) if axis.field == field)
 
@@ -58,23 +57,20 @@ def _is_totals_only(saved: SavedChart, path: Path) -> bool:
 
 def _check_complete(path: Path, choices: dict[Cell, Choice], game: Game) -> None:
     """Refuse a chart that lacks a required row or cell, as a file that was cut off does."""
-    rows, axis, axes = {key[:2] for key in choices}, axis_of(game), axes_of(game)
-
-    def cut_off(problem: str) -> InputError:
-        return InputError(f"{path} has {problem}; is it cut off?")
-
+    rows, axis = {key[:2] for key in choices}, axis_of(game)
     for kind, totals in REQUIRED.items():
         for row in totals:
             if (kind, row) not in rows:
-                raise cut_off(f"no row for {row_name(kind, row)}")
+                raise InputError(f"{path} has no row for {row_name(kind, row)}; is it cut off?")
     held = {(soft, total, cards) for total, soft, cards in hand_kinds().tolist()}
     for key in [(*row, column) for row in sorted(rows) for column in sorted(axis.values)]:
         if key not in choices and (axis.needs_every_cell or key in held):
-            raise cut_off(f"no move for {row_name(*key[:2])} {axes.phrase.format(value_name(key[2]))}")
+            where = axes_of(game).phrase.format(value_name(key[2]))
+            raise InputError(f"{path} has no move for {row_name(*key[:2])} {where}; is it cut off?")
     pairs = {row for kind, row in rows if kind == PAIR}
     for card in (ACE, 8):
         if pairs and card not in pairs:
-            raise cut_off(f"rows for pairs, but none for {row_name(PAIR, card)}")
+            raise InputError(f"{path} has rows for pairs, but none for {row_name(PAIR, card)}; is it cut off?")
 
 
 def _assumptions(choices: dict[Cell, Choice], game: Game) -> list[str]:

@@ -57,7 +57,6 @@ def _split_at(separator: str, lines: list[str]) -> list[list[str]]:
 
 
 def text_sheet(text: str, path: Path, title: str) -> Sheet:
-    """Return delimited text as a sheet. The separator is detected."""
     lines = text.rstrip().split("\n")
     while lines and not lines[-1].strip(f"{_SEPARATORS} "):
         lines.pop()

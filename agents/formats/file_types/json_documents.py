@@ -95,10 +95,6 @@ def is_number(value: Any) -> bool:
     return isinstance(value, int | float) and not isinstance(value, bool)
 
 
-def _is_word(value: Any) -> bool:
-    return isinstance(value, str) and number_of(tidy(value)) is None
-
-
 def _is_flat(node: Any) -> bool:
     """Return whether a node is a non-empty list with no list or dict in it."""
     return _is_list_of(node, lambda one: not isinstance(one, list | dict))
@@ -327,11 +323,11 @@ def _leaves(node: Any, keys: KeyPath, tree: Subtree) -> Iterator[Leaf]:
         yield tree.leaf(keys, sheet)
     elif isinstance(node, dict):
         yield from _dict_leaves(node, keys, tree)
-    elif _is_flat(node) and (len(node) == len(tree.upcards) or all(map(_is_word, node))):
-        if len(node) != len(tree.upcards):
-            upcards = f"{len(tree.upcards)} upcards" if tree.upcards else 'no list of "upcards" to say their order'
-            raise InputError(f"{tree.place(keys)}: there are {len(node)} moves, and {upcards}")
+    elif _is_flat(node) and len(node) == len(tree.upcards):
         yield from (tree.leaf((*keys, upcard), move) for upcard, move in zip(tree.upcards, node, strict=True))
+    elif _is_list_of(node, lambda one: isinstance(one, str) and number_of(tidy(one)) is None):
+        upcards = f"{len(tree.upcards)} upcards" if tree.upcards else 'no list of "upcards" to say their order'
+        raise InputError(f"{tree.place(keys)}: there are {len(node)} moves, and {upcards}")
     else:
         yield tree.leaf(keys, node)
 

@@ -87,7 +87,6 @@ def _number(leaf: Leaf, value: Any) -> float:
 
 
 def _state(leaf: Leaf, keys: KeyPath) -> State:
-    """Return the state that a leaf's `keys` give together, or refuse a key that is not part of a state."""
     state: State = ()
     for key in keys:
         parts = state_of(tidy(key))
@@ -109,7 +108,6 @@ def _split_key(leaf: Leaf) -> tuple[State, str] | None:
 
 
 def state_entries(leaves: list[Leaf]) -> Iterator[StateEntry]:
-    """Yield the state and the answer of each leaf."""
     level = _action_level(leaves)
     are_values = any(_is_value(leaf.value) for leaf in leaves)
     return (StateEntry(*_state_and_answer(leaf, level, are_values), leaf.place) for leaf in leaves)
