@@ -108,6 +108,13 @@ def test_a_value_for_every_action_plays_the_best_legal_one():
     assert twentyone.evaluate(prefers_doubling).value == pytest.approx(wanted.value, abs=1e-12)
 
 
+def test_a_legend_renumbers_the_actions_of_a_dict_and_not_of_an_array():
+    flipped = {state: {action: 1.0, 1 - action: 2.0} for state, action in PLAIN.items()}
+    assert twentyone.evaluate(flipped, CLASSIC, legend="0=hit,1=stand").value == plain_value(CLASSIC)
+    with pytest.raises(InputError, match="cannot be numbered anew"):
+        twentyone.evaluate(FLAT, CLASSIC, legend="0=hit,1=stand")
+
+
 def test_rounded_probabilities_are_probabilities():
     third = twentyone.evaluate(lambda seen: [1 / 3, 2 / 3], CLASSIC).value
     assert twentyone.evaluate(dict.fromkeys(PLAIN, (0.333, 0.666)), CLASSIC).value == pytest.approx(third)

@@ -274,6 +274,9 @@ def test_a_twenty_one_chart_in_long_form(tmp_path):
     ]
     path = saved(tmp_path, [("total", "soft", "cards", "action"), *rows])
     assert twentyone.evaluate(path, TWENTY_ONE).value == twentyone.evaluate("stick-17", TWENTY_ONE).value
+    rows.remove((14, False, 3, "twist"))
+    with pytest.raises(InputError, match="no move for hard 14 with 3 cards;"):
+        twentyone.evaluate(saved(tmp_path, [("total", "soft", "cards", "action"), *rows]), TWENTY_ONE)
 
 
 EXPECTED = json.loads((FILES / "expected.json").read_text())
@@ -446,6 +449,7 @@ REFUSED = {
     "'a,2 \\(14\\)' is not a hand": text_of(PLAIN).replace('"A,2"', '"A,2 (14)"'),
     "not a soft total": in_sections(lambda kind, hand: int(hand) - 10 if kind == "soft" else hand),
     "contradicts": in_sections(lambda kind, hand: pair_total(hand) if kind == "pairs" else hand),
+    "no move for hard 4 against 2;": [("type", "player", "dealer", "action"), *CELLS[1:]],
     "card or its total": [*PLAIN[:-10], ["Pairs"], *([label, *"P" * 10] for label in ("AA", 4, 6, 8, 10))],
     "cell for 'surrender16' is empty": (FILES / "decision-rows.csv").read_text().rstrip()[:-6],
     "'0' is not a known move": [*PLAIN[:-10], ["Pairs"], *([card, *"0" * 10] for card in UPCARDS)],

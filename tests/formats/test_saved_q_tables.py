@@ -253,6 +253,7 @@ def test_a_table_of_the_full_game_with_blanks_for_illegal_moves(tmp_path):
 
 REFUSED = {
     "row 202, column 4: the state .12, 1, 0. has other values at .*row 2,": COLUMNS + "12,1,0,0.5,0.5\n",
+    "'.0.1, x.' is not a list of values": text_of([("state", "q"), *Q.items(), ((4, 1, 0), "[0.1, x]")]),
     "not read: foo": COLUMNS.replace("usable_ace", "foo"),
     "row 201, column 5: the value is missing": COLUMNS[: COLUMNS.rindex(",")],
     "row 202, column 1: 'l4' is not a value of total": COLUMNS + "l4,1,0,0.5,0.5\n",
