@@ -64,7 +64,7 @@ class MatchEnv(CardEnv):
         options, opponents = split_options(Match, options)
         game = Match.from_options(**options)
         policies = read_opponents(game, opponents)
-        self.seat_others("opponents", policies)
+        self.record_others("opponents", policies)
         self.is_compiled = all(policy.fits_a_table for policy in policies)
         self.tally_readers = [] if self.is_compiled else policies
         return game, opponent_tables(policies) if self.is_compiled else np.zeros((0, 0))

@@ -81,9 +81,9 @@ class TableEnv(AECEnv):  # type: ignore[misc]
         self.truncations = dict.fromkeys(self.agents, False)
         self._cumulative_rewards = dict.fromkeys(self.agents, 0.0)
         self._skip_agent_selection = None
-        self._announce([0.0] * len(self.agents))
+        self._update_agents([0.0] * len(self.agents))
 
-    def _announce(self, rewards: list[float]) -> None:
+    def _update_agents(self, rewards: list[float]) -> None:
         self.rewards = dict(zip(self.agents, rewards, strict=True))
         self._accumulate_rewards()
         self.terminations = dict.fromkeys(self.agents, self.seats.done)
@@ -113,7 +113,7 @@ class TableEnv(AECEnv):  # type: ignore[misc]
         if self.illegal == "raise" and not mask[action]:
             raise illegal_move(self.game, action, mask)
         self._cumulative_rewards[agent] = 0.0
-        self._announce(self.seats.move(action if mask[action] else 0))
+        self._update_agents(self.seats.move(action if mask[action] else 0))
         self.infos[agent]["illegal_action"] = not mask[action]
 
     def render(self) -> Any:
@@ -128,7 +128,7 @@ class TableEnv(AECEnv):  # type: ignore[misc]
             self._display = None
 
 
-def _every_seat(options: dict[str, Any]) -> dict[str, Any]:
+def _check_no_single_agent_options(options: dict[str, Any]) -> dict[str, Any]:
     for name in {"seat", "opponents"} & set(options):
         raise InputError(f"every seat is an agent here, so there is no {name} option")
     return options
@@ -136,13 +136,13 @@ def _every_seat(options: dict[str, Any]) -> dict[str, Any]:
 
 def twenty_one(render_mode: str | None = None, illegal: str = "stand", **options: Any) -> TableEnv:
     """One round of Twenty-One, for 2 to 5 `players`. The last of them deals."""
-    game = TwentyOne.from_options(**_every_seat(options))
+    game = TwentyOne.from_options(**_check_no_single_agent_options(options))
     return TableEnv("twenty_one_v0", MatchSeats(Match(game, rounds=1)), game, render_mode, illegal)
 
 
 def twenty_one_match(render_mode: str | None = None, illegal: str = "stand", **options: Any) -> TableEnv:
     """A match of Twenty-One, with the options of `twentyone/TwentyOneMatch-v0`."""
-    game = Match.from_options(**_every_seat(options))
+    game = Match.from_options(**_check_no_single_agent_options(options))
     return TableEnv("twenty_one_match_v0", MatchSeats(game), game, render_mode, illegal)
 
 
@@ -152,5 +152,5 @@ def blackjack(players: int = 2, render_mode: str | None = None, illegal: str = "
     `info["cards_shown"]` counts the face-up cards of each value, Aces first.
     """
     shoe = {} if "composition" in options else {"decks": 6}
-    game = Blackjack.from_options(**shoe | _every_seat(options))
+    game = Blackjack.from_options(**shoe | _check_no_single_agent_options(options))
     return TableEnv("blackjack_v0", BlackjackSeats(game, players), game, render_mode, illegal)

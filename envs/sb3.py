@@ -15,8 +15,8 @@ from .common.card_env import observation_space
 from .common.factory import EnvLike, make_env
 from .common.infos import blank_info
 from .common.unwrapping import layers_of
-from .vectorized.sub_envs import EachTable
-from .vectorized.vector_env import CardVectorEnv, parse_render_mode, table_seeds
+from .vectorized.sub_envs import SubEnvs
+from .vectorized.vector_env import CardVectorEnv, parse_render_mode, sub_env_seeds
 
 if TYPE_CHECKING:
     from stable_baselines3.common.vec_env import VecEnv
@@ -76,30 +76,30 @@ class CardVecEnv(VecEnv):
         self.metadata = self.vector.single.metadata
 
     @property
-    def envs(self) -> EachTable:
+    def envs(self) -> SubEnvs:
         return self.vector.envs
 
     def seed(self, seed: int | None = None) -> Sequence[int | None]:
         super().seed(seed)
         if self.vector.independent_seeds and seed is not None:
-            self._seeds = table_seeds(int(seed), self.num_envs, independent=True).tolist()
+            self._seeds = sub_env_seeds(int(seed), self.num_envs, independent=True).tolist()
         return self._seeds
 
     def reset(self) -> Array:
         at_random = np.array([not options for options in self._options])
-        self.vector.seed_tables(self._seeds, np.ones(self.num_envs, bool))
-        for options, tables in groupby(range(self.num_envs), self._options.__getitem__):
+        self.vector.seed_sub_envs(self._seeds, np.ones(self.num_envs, bool))
+        for options, indices in groupby(range(self.num_envs), self._options.__getitem__):
             if options:
-                self.vector.begin(np.isin(np.arange(self.num_envs), list(tables)), options)
+                self.vector.begin(np.isin(np.arange(self.num_envs), list(indices)), options)
         observations = self.vector.begin(at_random)
-        self._note_resets(np.ones(self.num_envs, bool))
+        self._record_reset_infos(np.ones(self.num_envs, bool))
         self._reset_seeds()
         self._reset_options()
         return observations
 
-    def _note_resets(self, tables: Array) -> None:
+    def _record_reset_infos(self, chosen: Array) -> None:
         if not self.legacy_info:
-            for index, mask in zip(np.flatnonzero(tables).tolist(), self.vector.engine.masks[tables], strict=True):
+            for index, mask in zip(np.flatnonzero(chosen).tolist(), self.vector.engine.masks[chosen], strict=True):
                 self.reset_infos[index] = {"action_mask": mask, "illegal_action": False, **self._blank_info}
 
     def step_async(self, actions: Array) -> None:
@@ -109,7 +109,7 @@ class CardVecEnv(VecEnv):
         (observations, final, final_masks, rewards, terminated, illegal), truncated = self.vector.advance(self._actions)
         dones = terminated | truncated
         infos = self._infos(final_masks, dones, illegal)
-        self._note_resets(dones)
+        self._record_reset_infos(dones)
         if self.end_each_round:
             final = np.where(dones[:, None], final, observations)
             terminated = terminated | self.vector.engine.settled
@@ -151,8 +151,8 @@ class CardVecEnv(VecEnv):
         return attr_name == "action_masks" or all(env.has_wrapper_attr(attr_name) for env in self.envs)
 
     def set_attr(self, attr_name: str, value: Any, indices: Any = None) -> None:
-        tables = range(self.num_envs)
-        self.vector.engine.set_attr(attr_name, {tables[index]: value for index in self._get_indices(indices)})
+        every_index = range(self.num_envs)
+        self.vector.engine.set_attr(attr_name, {every_index[index]: value for index in self._get_indices(indices)})
 
     def env_is_wrapped(self, wrapper_class: Any, indices: Any = None) -> list[bool]:
         is_wrapped = any(isinstance(layer, wrapper_class) for layer in layers_of(self.vector.single)[:-1])

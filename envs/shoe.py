@@ -69,7 +69,7 @@ class ShoeEnv(CardEnv):
         given = {"others": others, "play": play}
         policies = {option: read_opponent(one, game) for option, one in given.items() if one is not None}
         for option, policy in policies.items():
-            self.seat_others(option, [policy])
+            self.record_others(option, [policy])
         self.play = policies.get("play")
         opponents = Opponents(
             others=nobody if others is None else policies["others"].table.lookup,

@@ -53,7 +53,7 @@ class TwentyOneEnv(CardEnv):
         options, opponents = split_options(TwentyOne, options)
         game = TwentyOne.from_options(**options)
         policies = read_opponents(game, opponents)
-        self.seat_others("opponents", policies)
+        self.record_others("opponents", policies)
         return game, opponent_tables(policies)
 
     def with_option(self, name: str, value: Any) -> CardEnv:

@@ -67,7 +67,7 @@ def alias_tables_of(dynamics: Dynamics) -> AliasTables:
     payouts, payout = np.unique(transitions.rewards, return_inverse=True)
     outcomes = np.append(np.where(transitions.next_states == end, end + payout, transitions.next_states), firsts)
     first = np.append(transitions.first, len(outcomes))
-    assert np.diff(first).max() < 2**20, "`aim` would overflow"
+    assert np.diff(first).max() < 2**20, "`pick_column` would overflow"
     thresholds, aliases = np.zeros(len(outcomes)), np.zeros(len(outcomes), np.int64)
     _fill_columns(first, np.append(transitions.chances, start[firsts]), thresholds, aliases)
 
@@ -82,7 +82,7 @@ def alias_tables_of(dynamics: Dynamics) -> AliasTables:
 
 
 @inlined
-def aim(first: np.uint32, count: np.uint32, bits: np.uint64) -> tuple[np.uint32, np.uint32]:
+def pick_column(first: np.uint32, count: np.uint32, bits: np.uint64) -> tuple[np.uint32, np.uint32]:
     """One of a span's columns and a height in it, from the top 44 of 64 random bits."""
     point = (bits >> np.uint64(20)) * np.uint64(count)
     height = (point >> np.uint64(12)) & np.uint64(_WHOLE - 1)
@@ -98,12 +98,12 @@ def outcome_at(column: Record, height: np.uint32) -> np.uint32:
 
 @inlined
 def draw(columns: Array, span: Record, stream: Record) -> int:
-    column, height = aim(span.first, span.count, next_bits(stream))
+    column, height = pick_column(span.first, span.count, next_bits(stream))
     return int(outcome_at(columns[column], height))
 
 
 @inlined
 def slot_drawn(columns: Array, span: Record, stream: Record) -> int:
     """Like `draw`, for counting: see `outcome_by_slot`."""
-    column, height = aim(span.first, span.count, next_bits(stream))
+    column, height = pick_column(span.first, span.count, next_bits(stream))
     return 2 * int(column) + int(height >= columns[column].threshold)

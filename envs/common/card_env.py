@@ -21,7 +21,7 @@ from ...solvers.dynamics import Dynamics, TransitionLists, dynamics_of
 from ...solvers.model import NoModel
 from ..rendering.display import Display
 from .infos import blank_info, revealer
-from .kernels import begin_one, seed_tables, show_one, step_one
+from .kernels import begin_one, observe_one, seed_tables, step_one
 from .start_states import deal_start_state
 
 OBSERVATION: Any = np.int32
@@ -115,7 +115,7 @@ class CardEnv(gym.Env[Any, Any]):
         """The game, and whoever else plays it in the form that its kernel takes."""
         return self.game_type.from_options(**options), None
 
-    def seat_others(self, option: str, policies: list[Policy]) -> None:
+    def record_others(self, option: str, policies: list[Policy]) -> None:
         """Record who the argument `option` has put at the table, and how they were read."""
         names = [policy.name for policy in policies]
         self.other_players[option] = names[0] if len(names) == 1 else names
@@ -194,7 +194,7 @@ class CardEnv(gym.Env[Any, Any]):
         except NoModel:
             return False
 
-    def _own_copy(self, name: str, make: Callable[[Dynamics], Copy]) -> Copy:
+    def _model_copy(self, name: str, make: Callable[[Dynamics], Copy]) -> Copy:
         """Return this environment's copy of a part of the shared model, in which its user may write."""
         if name not in self._model_copies:
             self._model_copies[name] = make(self._dynamics)
@@ -211,23 +211,23 @@ class CardEnv(gym.Env[Any, Any]):
         self.tables = self.tables.astype(self.game.tables(0).dtype)
         self.rules = self.game.rules()
 
-    def twin(self) -> Self:
+    def shallow_copy(self) -> Self:
         """Another of the same game, for `sit_at`. It is cheap, since it shares the rules, the display and `P`."""
-        twin = object.__new__(type(self))
-        vars(twin).update(vars(self), _display=self._display)
+        copy = object.__new__(type(self))
+        vars(copy).update(vars(self), _display=self._display)
         for name in ("_begin", "_step"):
-            vars(twin).pop(name, None)
-        twin._observation = np.zeros_like(self._observation)
-        return twin
+            vars(copy).pop(name, None)
+        copy._observation = np.zeros_like(self._observation)
+        return copy
 
-    def sit_at(self, table: Array, mask: Array, started: bool) -> None:
+    def attach(self, table: Array, mask: Array, started: bool) -> None:
         """Play on at one of a vector environment's tables. `table` and `mask` are views of its arrays."""
         self.tables, self._mask = table, mask
         vars(self).pop("_reveal", None)
         self._started, self._playing = started, started and not table["done"][0]
         self._stream_source = self._np_random if started else None
         if started:
-            soonest(for_episode(show_one, self.game.episode))(self.tables, self.rules, self._observation, self._mask)
+            soonest(for_episode(observe_one, self.game.episode))(self.tables, self.rules, self._observation, self._mask)
 
     def pickled(self) -> bytes:
         """A copy for another process. Plain pickle would fail on opponents that were given as a lambda."""
@@ -312,12 +312,12 @@ class CardEnv(gym.Env[Any, Any]):
     @property
     def P(self) -> TransitionLists:
         """`P[state][action]` lists `(probability, next_state, reward, terminated)`, as in FrozenLake."""
-        return self._own_copy("P", Dynamics.as_lists)
+        return self._model_copy("P", Dynamics.as_lists)
 
     @property
     def initial_state_distrib(self) -> Array:
         """The chance that an episode starts in each state of `P`."""
-        return self._own_copy("start", lambda dynamics: dynamics.start.copy())
+        return self._model_copy("start", lambda dynamics: dynamics.start.copy())
 
     @property
     def states(self) -> range:
@@ -327,7 +327,7 @@ class CardEnv(gym.Env[Any, Any]):
     @property
     def state_observations(self) -> Array:
         """The observation in each state of `P`. That of the last state is all zeros."""
-        return self._own_copy("observations", lambda dynamics: dynamics.observations.copy())
+        return self._model_copy("observations", lambda dynamics: dynamics.observations.copy())
 
     def state_of(self, observation: Any) -> int:
         """The state of `P` for an observation at which the player moves."""

@@ -11,16 +11,16 @@ from .card_env import CardEnv
 from .unwrapping import layers_of
 
 
-class ManyTables(Protocol):
+class AnyVectorEnv(Protocol):
     """A vector environment, Gymnasium's or Stable-Baselines3's."""
 
     @property
     def num_envs(self) -> int: ...
 
 
-EnvLike: TypeAlias = str | gym.Env[Any, Any] | ManyTables
+EnvLike: TypeAlias = str | gym.Env[Any, Any] | AnyVectorEnv
 """An id such as `twentyone/Blackjack-v0`, a name such as `blackjack`, or an environment."""
-PEER_ID = "Blackjack-v1"
+GYMNASIUM_ID = "Blackjack-v1"
 
 
 def make_env(env: EnvLike, /, rules: Rules = None, **options: Any) -> CardEnv:
@@ -34,13 +34,13 @@ def make_env(env: EnvLike, /, rules: Rules = None, **options: Any) -> CardEnv:
     centre = layers_of(env)[-1]
     if isinstance(centre, CardEnv):
         return centre
-    if getattr(getattr(centre, "spec", None), "id", None) == PEER_ID:
-        return make_env(PEER_ID, natural=centre.natural, sab=centre.sab)
+    if getattr(getattr(centre, "spec", None), "id", None) == GYMNASIUM_ID:
+        return make_env(GYMNASIUM_ID, natural=centre.natural, sab=centre.sab)
     raise InputError(f"expected a twentyone environment or its id, not {centre!r}")
 
 
 def listing_of(name: str) -> Listing:
-    listings = GAMES | {listing.env_id: listing for listing in GAMES.values()} | {PEER_ID: GAMES["classic"]}
+    listings = GAMES | {listing.env_id: listing for listing in GAMES.values()} | {GYMNASIUM_ID: GAMES["classic"]}
     if name not in listings:
         raise InputError(f"unknown game {name!r}: {suggestion(name, GAMES)}")
     return listings[name]

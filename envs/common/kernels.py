@@ -14,9 +14,9 @@ from ...games.action_sets import contains
 from ...games.cards import RANKS, value_of
 from ...games.shoe import ANY_CARD, MAX_STACKED, seed_table, shuffle, stack
 
-TABLES_IN_PYTHON = 256
+ENVS_IN_PYTHON = 256
 """The most tables that plain Python steps at once. More than that wait for the compiler."""
-INSTEAD_OF_ILLEGAL = 0
+FALLBACK_ACTION = 0
 """The action that is played in place of an illegal one. It is always legal."""
 
 
@@ -27,7 +27,7 @@ def _seed(episode: Any, tables: Array, seeds: Array) -> None:
 
 
 def seed_tables(episode: ModuleType, tables: Array, seeds: Iterable[int]) -> None:
-    soonest(for_episode(_seed, episode), len(tables) <= TABLES_IN_PYTHON)(
+    soonest(for_episode(_seed, episode), len(tables) <= ENVS_IN_PYTHON)(
         tables, np.array([int(seed) & MAX_SEED for seed in seeds], np.int64)
     )
 
@@ -60,7 +60,7 @@ def shuffle_and_stack(episode: ModuleType, tables: Array, ranks: list[int], by_v
 
 
 @inlined
-def show(episode: Any, table: Record, rules: Record, observation: Array, mask: Array) -> None:
+def write_observation(episode: Any, table: Record, rules: Record, observation: Array, mask: Array) -> None:
     episode.observe(table, rules, observation)
     legal = int(table.legal)
     for action in range(episode.FEWEST_ACTIONS):  # a length that the compiler knows, and then any more
@@ -70,8 +70,8 @@ def show(episode: Any, table: Record, rules: Record, observation: Array, mask: A
 
 
 @inlined
-def show_one(episode: Any, tables: Array, rules: Array, observation: Array, mask: Array) -> None:
-    show(episode, tables[0], rules[0], observation, mask)
+def observe_one(episode: Any, tables: Array, rules: Array, observation: Array, mask: Array) -> None:
+    write_observation(episode, tables[0], rules[0], observation, mask)
 
 
 @inlined
@@ -81,7 +81,7 @@ def begin_one(
     if not shuffled:
         shuffle(tables[0].shoe)
     episode.begin(tables[0], rules[0], opponents)
-    show(episode, tables[0], rules[0], observation, mask)
+    write_observation(episode, tables[0], rules[0], observation, mask)
 
 
 @inlined
@@ -91,8 +91,8 @@ def step_one(
     """The reward, and whether the action was illegal, ended a round and ended the episode."""
     table = tables[0]
     legal = contains(table.legal, action)
-    reward = episode.step(table, rules[0], opponents, action if legal else INSTEAD_OF_ILLEGAL)
-    show(episode, table, rules[0], observation, mask)
+    reward = episode.step(table, rules[0], opponents, action if legal else FALLBACK_ACTION)
+    write_observation(episode, table, rules[0], observation, mask)
     return float(reward), not legal, bool(table.settled), bool(table.done)
 
 
@@ -105,7 +105,7 @@ def begin_all(
         if chosen[index]:
             shuffle(table.shoe)
             episode.begin(table, rules[0], opponents)
-        show(episode, table, rules[0], observations[index], masks[index])
+        write_observation(episode, table, rules[0], observations[index], masks[index])
 
 
 @inlined
@@ -143,13 +143,13 @@ def step_all(
         if not deals:
             legal = contains(table.legal, actions[index])
             illegal[index] = not legal
-            rewards[index] = episode.step(table, rules[0], opponents, actions[index] if legal else INSTEAD_OF_ILLEGAL)
+            rewards[index] = episode.step(table, rules[0], opponents, actions[index] if legal else FALLBACK_ACTION)
             terminated[index] = table.done
             if same_step and table.done:
-                show(episode, table, rules[0], final_observations[index], final_masks[index])
+                write_observation(episode, table, rules[0], final_observations[index], final_masks[index])
                 deals = True
         if deals:
             shuffle(table.shoe)
             episode.begin(table, rules[0], opponents)
-        show(episode, table, rules[0], observations[index], masks[index])
+        write_observation(episode, table, rules[0], observations[index], masks[index])
     return True

@@ -14,7 +14,7 @@ RESET_OPTIONS = ("cards", "hand", "upcard")
 _REDEALS = 500
 
 
-class OneTable(Protocol):
+class StackableEnv(Protocol):
     game: Game
     tables: Array
 
@@ -25,7 +25,7 @@ class OneTable(Protocol):
     def action_masks(self) -> Array: ...
 
 
-def deal_start_state(env: OneTable, options: Mapping[str, Any]) -> None:
+def deal_start_state(env: StackableEnv, options: Mapping[str, Any]) -> None:
     """Another hand's natural may end the round before the player's turn. Then the cards are dealt again."""
     check_keys("reset option", options, RESET_OPTIONS)
     cards, hand = env.game.start(options)
@@ -37,7 +37,7 @@ def deal_start_state(env: OneTable, options: Mapping[str, Any]) -> None:
     raise InputError(f"the player never has a decision to make on the hand {options['hand']!r}")
 
 
-def _deal(env: OneTable, cards: list[int], hits: list[int]) -> bool:
+def _deal(env: StackableEnv, cards: list[int], hits: list[int]) -> bool:
     """Deal from a stack, and hit for the ranks in `hits`. Say whether the player then has a choice."""
     shuffle_and_stack(env.game.episode, env.tables, hits + cards, env.game.counts_values)
     shoe, set_aside = env.tables[0].shoe, []
@@ -56,5 +56,5 @@ def _deal(env: OneTable, cards: list[int], hits: list[int]) -> bool:
     return _has_a_choice(env)
 
 
-def _has_a_choice(env: OneTable) -> bool:
+def _has_a_choice(env: StackableEnv) -> bool:
     return bool(env.action_masks()[1:].any())

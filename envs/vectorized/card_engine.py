@@ -9,25 +9,25 @@ from gymnasium.utils.seeding import np_random
 from ...core.compiled import Array, entry_point, for_episode
 from ...core.waiting import soonest
 from ..common.card_env import OBSERVATION, CardEnv
-from ..common.kernels import TABLES_IN_PYTHON, begin_all, seed_chosen, step_all
-from .engine import Stepped, Tables
+from ..common.kernels import ENVS_IN_PYTHON, begin_all, seed_chosen, step_all
+from .engine import Engine, StepArrays
 
 
-class CardTables(Tables):
-    def __init__(self, env: CardEnv, count: int) -> None:
-        super().__init__(env, count)
-        self.tables = self.game.tables(count)
+class CardEngine(Engine):
+    def __init__(self, env: CardEnv, num_envs: int) -> None:
+        super().__init__(env, num_envs)
+        self.tables = self.game.tables(num_envs)
         self._step: Callable[..., Any] | None = None
 
     def __getstate__(self) -> dict[str, Any]:
         return vars(self) | {"_step": None}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
-        vars(self).update(state)
+        super().__setstate__(state)
         self.tables = self.tables.astype(self.game.tables(0).dtype)
 
     def _soonest(self, function: Callable[..., Any]) -> Callable[..., Any]:
-        return soonest(for_episode(function, self.game.episode), self.count <= TABLES_IN_PYTHON)
+        return soonest(for_episode(function, self.game.episode), self.num_envs <= ENVS_IN_PYTHON)
 
     def seed(self, chosen: Array, seeds: Array) -> None:
         self._soonest(seed_chosen)(self.tables, chosen, seeds)
@@ -35,9 +35,9 @@ class CardTables(Tables):
 
     def begin(self, chosen: Array, options: Mapping[str, Any] | None = None) -> Array:
         if options:
-            dealer = self.env.twin()
+            dealer = self.env.shallow_copy()
             for index in np.flatnonzero(chosen).tolist():
-                dealer.sit_at(self.tables[index : index + 1], self.masks[index], started=False)
+                dealer.attach(self.tables[index : index + 1], self.masks[index], started=False)
                 dealer.start_from(options)
             chosen = np.zeros_like(chosen)
         observations = np.empty(self._shape, OBSERVATION)
@@ -45,28 +45,28 @@ class CardTables(Tables):
         self.started = True
         return observations
 
-    def step(self, actions: Array, same_step: bool) -> Stepped:
+    def step(self, actions: Array, same_step: bool) -> StepArrays:
         if self._strict is not None:
-            self._refuse_illegal(actions, self._strict)
+            self._check_legal(actions, self._strict)
         observations = final = np.empty(self._shape, OBSERVATION)
         final_masks = self.masks
         if same_step:
             final, final_masks = np.zeros(self._shape, OBSERVATION), np.zeros(self.masks.shape, np.int8)
-        results = np.zeros(self.count), np.zeros(self.count, bool), np.zeros(self.count, bool)
+        results = np.zeros(self.num_envs), np.zeros(self.num_envs, bool), np.zeros(self.num_envs, bool)
         shown = observations, self.masks, final, final_masks
         arguments = self.tables, self.env.rules, self.opponents, actions, same_step, shown, results
         step = self._step or self._soonest(step_all)
         if self._step is None and step is for_episode(step_all, self.game.episode):
             step = self._step = entry_point(step, *arguments)
         if not step(*arguments):
-            self._refuse_outside_the_space(actions)
+            self._check_in_action_space(actions)
         return observations, final, final_masks, *results
 
     @property
     def done(self) -> Array:
         return self.tables["done"]
 
-    def give_up(self, chosen: Array) -> None:
+    def end_episodes(self, chosen: Array) -> None:
         self.tables["done"][chosen] = True
 
     @property
@@ -79,14 +79,14 @@ class CardTables(Tables):
     def reveal(self, index: int) -> dict[str, Any]:
         return self.env.revealer(self.tables[index : index + 1])()
 
-    def env_at(self, index: int) -> CardEnv:
-        if index not in self._twins:
-            self._twins[index] = self.env.twin()
-        twin: CardEnv = self._twins[index]
+    def sub_env(self, index: int) -> CardEnv:
+        if index not in self._sub_envs:
+            self._sub_envs[index] = self.env.shallow_copy()
+        env: CardEnv = self._sub_envs[index]
         seed = int(self.seeds[index])
-        if self.started and vars(twin).get("_seeded_with") != seed:
+        if self.started and vars(env).get("_seeded_with") != seed:
             generator, _ = np_random(seed)
-            vars(twin).update(_seeded_with=seed, _np_random=generator, _np_random_seed=seed)
-        twin.opponents = self.opponents
-        twin.sit_at(self.tables[index : index + 1], self.masks[index], self.started)
-        return twin
+            vars(env).update(_seeded_with=seed, _np_random=generator, _np_random_seed=seed)
+        env.opponents = self.opponents
+        env.attach(self.tables[index : index + 1], self.masks[index], self.started)
+        return env

@@ -10,10 +10,10 @@ from ...core.compiled import Array, blank, compiled, entry_point, inlined, recor
 from ...core.errors import InputError
 from ...core.streams import STREAM, next_bits, seed_one
 from ...solvers.dynamics import dynamics_of
-from ..common.alias_method import FIRST_STATE, AliasTables, aim, alias_tables_of, draw, outcome_at
+from ..common.alias_method import FIRST_STATE, AliasTables, alias_tables_of, draw, outcome_at, pick_column
 from ..common.card_env import OBSERVATION, CardEnv
 from ..common.kernels import all_within
-from .engine import Stepped, Tables
+from .engine import Engine, StepArrays
 
 _NEED_CARDS = ("tables", "player", "dealer")
 
@@ -73,11 +73,11 @@ def _step(
 
     for index in range(len(states)):
         span = spans[np.uint64(states[index]) * np.uint64(width) + np.uint64(actions[index])]
-        places[index], heights[index] = aim(span.first, span.count, next_bits(streams[index]))
+        places[index], heights[index] = pick_column(span.first, span.count, next_bits(streams[index]))
     _look_up(columns, places, heights, outcomes)
     first, count = spans[FIRST_STATE].first, spans[FIRST_STATE].count
     for index in range(len(states)):
-        places[index], heights[index] = aim(first, count, next_bits(streams[index]))
+        places[index], heights[index] = pick_column(first, count, next_bits(streams[index]))
     _look_up(columns, places, heights, first_states)
 
     for index in range(len(states)):
@@ -99,14 +99,14 @@ def _step(
     return True
 
 
-class ModelTables(Tables):
+class ModelEngine(Engine):
     """An episode's last observation is that of the last state of `P`, which is all zeros."""
 
-    def __init__(self, env: CardEnv, count: int) -> None:
-        super().__init__(env, count)
+    def __init__(self, env: CardEnv, num_envs: int) -> None:
+        super().__init__(env, num_envs)
         if env.render_mode is not None:
             self.check_has_cards("render_mode")
-        self.streams, self.states = blank(STREAM, count), np.zeros(count, np.uint32)
+        self.streams, self.states = blank(STREAM, num_envs), np.zeros(num_envs, np.uint32)
         self._load_model()
 
     def _load_model(self) -> None:
@@ -117,7 +117,7 @@ class ModelTables(Tables):
         self._fixed = (
             *(self._model.spans, self._model.columns, self._model.payouts),
             *(_whole_rows(self._observations), _whole_rows(mask_of)),
-            *(self.streams, self.states, np.zeros((4, self.count), np.uint32), _whole_rows(self.masks)),
+            *(self.streams, self.states, np.zeros((4, self.num_envs), np.uint32), _whole_rows(self.masks)),
         )
         self._row_types = self._fixed[3].dtype, self._fixed[4].dtype
         self._kernel: Callable[..., Any] | None = None
@@ -126,7 +126,7 @@ class ModelTables(Tables):
         return vars(self) | dict.fromkeys(("_model", "_legal", "_observations", "_fixed", "_kernel"))
 
     def __setstate__(self, state: dict[str, Any]) -> None:
-        vars(self).update(state)
+        super().__setstate__(state)
         self.streams = self.streams.astype(blank(STREAM, 0).dtype)
         self._load_model()
 
@@ -141,16 +141,16 @@ class ModelTables(Tables):
         self.masks[:], self.started = self._legal[self.states], True
         return np.asarray(self._observations[self.states])
 
-    def step(self, actions: Array, same_step: bool) -> Stepped:
+    def step(self, actions: Array, same_step: bool) -> StepArrays:
         if self._strict is not None:
-            self._refuse_illegal(actions, self._strict)
-        count, (observation_row, mask_row) = self.count, self._row_types
+            self._check_legal(actions, self._strict)
+        count, (observation_row, mask_row) = self.num_envs, self._row_types
         observations, final_masks = np.empty(count, observation_row), np.empty(count, mask_row)
         results = np.empty(count), np.empty(count, bool), np.empty(count, bool)
         arguments = *self._fixed, actions, same_step, observations, *results, final_masks
         self._kernel = self._kernel or entry_point(_step, *arguments)
         if not self._kernel(*arguments):
-            self._refuse_outside_the_space(actions)
+            self._check_in_action_space(actions)
         shown = observations["row"]
         return shown, np.zeros(self._shape, OBSERVATION) if same_step else shown, final_masks["row"], *results
 
@@ -158,7 +158,7 @@ class ModelTables(Tables):
     def done(self) -> Array:
         return np.asarray(self.states == self._model.end)
 
-    def give_up(self, chosen: Array) -> None:
+    def end_episodes(self, chosen: Array) -> None:
         self.states[chosen] = self._model.end
 
     @property
@@ -171,21 +171,21 @@ class ModelTables(Tables):
     def reveal(self, index: int) -> NoReturn:
         self.check_has_cards("reveal")
 
-    def env_at(self, index: int) -> "ModelTable":
-        if index not in self._twins:
-            self._twins[index] = ModelTable(self, index)
-        table: ModelTable = self._twins[index]
-        return table
+    def sub_env(self, index: int) -> "ModelSubEnv":
+        if index not in self._sub_envs:
+            self._sub_envs[index] = ModelSubEnv(self, index)
+        env: ModelSubEnv = self._sub_envs[index]
+        return env
 
     def _change_rule(self, name: str, values: Sequence[Any]) -> None:
         super()._change_rule(name, values)
         self._load_model()
 
 
-class ModelTable(gym.Env[Any, Any]):
+class ModelSubEnv(gym.Env[Any, Any]):
     """One of the tables, for `call` and `get_attr`. What it does not know itself is as in the single environment."""
 
-    def __init__(self, engine: ModelTables, index: int) -> None:
+    def __init__(self, engine: ModelEngine, index: int) -> None:
         vars(self).update(_engine=engine, _index=index)
 
     def __getattr__(self, name: str) -> Any:
@@ -214,10 +214,10 @@ class ModelTable(gym.Env[Any, Any]):
         return np.asarray(self._engine.masks[self._index], bool)
 
     def reset(self, *, seed: int | None = None, options: dict[str, Any] | None = None) -> Any:
-        self._engine.check_has_cards("playing one table alone")
+        self._engine.check_has_cards("playing one sub-environment alone")
 
     def step(self, action: Any) -> Any:
-        self._engine.check_has_cards("playing one table alone")
+        self._engine.check_has_cards("playing one sub-environment alone")
 
     def render(self) -> Any:
         self._engine.check_has_cards("render")

@@ -9,22 +9,22 @@ from gymnasium.wrappers import RenderCollection, TimeLimit
 from ...core.compiled import Array
 
 
-class EachTable(Sequence[gym.Env[Any, Any]]):
+class SubEnvs(Sequence[gym.Env[Any, Any]]):
     """Stands for the list `envs` of `SyncVectorEnv`, and makes only the environments that are asked for."""
 
-    def __init__(self, env_at: Callable[[int], gym.Env[Any, Any]], count: int) -> None:
-        self._env_at, self._indices = env_at, range(count)
+    def __init__(self, sub_env: Callable[[int], gym.Env[Any, Any]], num_envs: int) -> None:
+        self._sub_env, self._indices = sub_env, range(num_envs)
 
     def __len__(self) -> int:
         return len(self._indices)
 
     def __getitem__(self, index: Any) -> Any:
         if isinstance(index, slice):
-            return [self._env_at(one) for one in self._indices[index]]
-        return self._env_at(self._indices[index])
+            return [self._sub_env(one) for one in self._indices[index]]
+        return self._sub_env(self._indices[index])
 
 
-class TimeLimitAt(TimeLimit):
+class SubEnvTimeLimit(TimeLimit):
     """Counts its steps in `elapsed[index]`."""
 
     def __init__(self, env: gym.Env[Any, Any], max_episode_steps: int, elapsed: Array, index: int) -> None:
@@ -41,7 +41,7 @@ class TimeLimitAt(TimeLimit):
             self._elapsed[self._index] = steps
 
 
-class FramesAt(RenderCollection):
+class SubEnvRenderCollection(RenderCollection):
     """Keeps its frames in `frames[index]`."""
 
     def __init__(self, env: gym.Env[Any, Any], frames: list[list[Any]], index: int) -> None:

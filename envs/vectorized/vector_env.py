@@ -18,14 +18,14 @@ from ...core.streams import MAX_SEED
 from ...games.game import Game
 from ..common.card_env import CardEnv
 from ..common.infos import blank_info
-from .card_engine import CardTables
-from .engine import Stepped, Tables
+from .card_engine import CardEngine
+from .engine import Engine, StepArrays
 from .final_observations import final_observations
-from .model_engine import ModelTables
-from .sub_envs import EachTable, FramesAt, TimeLimitAt
+from .model_engine import ModelEngine
+from .sub_envs import SubEnvRenderCollection, SubEnvs, SubEnvTimeLimit
 
-MAX_TABLES = 1 << 20
-ENGINES: dict[str, type[Tables]] = {"cards": CardTables, "model": ModelTables}
+MAX_ENVS = 1 << 20
+ENGINES: dict[str, type[Engine]] = {"cards": CardEngine, "model": ModelEngine}
 NO_TIME_LIMIT = -1
 """As `gym.make` takes it."""
 _VECTOR_KEYWORDS = (
@@ -58,16 +58,16 @@ def parse_render_mode(render_mode: Any) -> tuple[Any, bool]:
     return render_mode, False
 
 
-def table_seeds(seed: int, count: int, independent: bool) -> Array:
+def sub_env_seeds(seed: int, num_envs: int, independent: bool) -> Array:
     """A seed for each table: `seed` and those after it, or else ones that have nothing to do with another seed's."""
     if independent:
-        seeds = np.random.SeedSequence(seed).generate_state(count, np.uint64)
+        seeds = np.random.SeedSequence(seed).generate_state(num_envs, np.uint64)
     else:
-        seeds = np.uint64(seed & MAX_SEED) + np.arange(count, dtype=np.uint64)
+        seeds = np.uint64(seed & MAX_SEED) + np.arange(num_envs, dtype=np.uint64)
     return (seeds & np.uint64(MAX_SEED)).astype(np.int64)
 
 
-def wrapped(env: gym.Env[Any, Any], time_limit: int | None, keeps_frames: bool) -> gym.Env[Any, Any]:
+def add_wrappers(env: gym.Env[Any, Any], time_limit: int | None, keeps_frames: bool) -> gym.Env[Any, Any]:
     """`env` in the wrappers that `gym.make` would give it."""
     if time_limit:
         env = TimeLimit(env, time_limit)
@@ -95,12 +95,12 @@ class CardVectorEnv(VectorEnv[Any, Any, Any]):
         engine: str = "cards",
     ) -> None:
         check_choice("engine", engine, ENGINES)
-        check_whole("num_envs", num_envs, 1, MAX_TABLES)
+        check_whole("num_envs", num_envs, 1, MAX_ENVS)
         check_flag("independent_seeds", independent_seeds)
         self.num_envs, self.autoreset_mode = int(num_envs), parse_mode(autoreset_mode)
         self.reveal, self.independent_seeds = reveal, independent_seeds
         self.time_limit = parse_time_limit(max_episode_steps)
-        self.single = wrapped(single, self.time_limit, keeps_frames)
+        self.single = add_wrappers(single, self.time_limit, keeps_frames)
         """What every table is like. It is none of them."""
         self.engine = ENGINES[engine](single, self.num_envs)
         if reveal:
@@ -133,8 +133,10 @@ class CardVectorEnv(VectorEnv[Any, Any, Any]):
         options = dict(options or {})
         chosen = np.array(options.pop("reset_mask", self._everyone), bool)
         if chosen.shape != self._everyone.shape or not (self.engine.started or chosen.all()):
-            raise InputError("reset_mask needs a flag for each table, and the first reset must be of them all")
-        self.seed_tables(seed, chosen)
+            raise InputError(
+                "reset_mask needs a flag for each sub-environment, and the first reset must be of them all"
+            )
+        self.seed_sub_envs(seed, chosen)
         observations = self.begin(chosen, options)
         if self._legacy_info:
             info = {"action_mask": self.engine.masks.copy(), "_action_mask": self._everyone.copy()}
@@ -142,13 +144,13 @@ class CardVectorEnv(VectorEnv[Any, Any, Any]):
             info = self._info(chosen, self.engine.masks * chosen[:, None], np.zeros(self.num_envs, bool), {})
         return self._batch(observations), info
 
-    def seed_tables(self, seed: Seeds, chosen: Array) -> None:
+    def seed_sub_envs(self, seed: Seeds, chosen: Array) -> None:
         if isinstance(seed, int | np.integer):
             super().reset(seed=int(seed))
-            self.engine.seed(chosen, table_seeds(int(seed), self.num_envs, self.independent_seeds))
+            self.engine.seed(chosen, sub_env_seeds(int(seed), self.num_envs, self.independent_seeds))
             return
         if seed is not None and len(seed) != self.num_envs:
-            raise InputError(f"give one seed, or one for each of the {self.num_envs} tables, not {len(seed)}")
+            raise InputError(f"give one seed, or one for each of the {self.num_envs} sub-environments, not {len(seed)}")
         if not self.engine.started:
             self.engine.seed(self._everyone, self.np_random.integers(MAX_SEED, size=self.num_envs))
         if seed is not None:
@@ -159,12 +161,12 @@ class CardVectorEnv(VectorEnv[Any, Any, Any]):
         """Start episodes at the chosen tables, and return every table's observation as a row."""
         observations = self.engine.begin(chosen, options)
         self._elapsed[chosen] = 0
-        self._watch(chosen, afresh=chosen)
+        self._render_changed(chosen, restarted=chosen)
         return observations
 
     # Stepping
 
-    def advance(self, actions: Any) -> tuple[Stepped, Array]:
+    def advance(self, actions: Any) -> tuple[StepArrays, Array]:
         """`step` as plain arrays: those of the engine, and the truncations."""
         if not self.engine.started:
             raise ResetNeeded("the episodes have not begun: call reset() before step()")
@@ -174,22 +176,24 @@ class CardVectorEnv(VectorEnv[Any, Any, Any]):
         numbers = np.ascontiguousarray(given, np.int64)
         if self._engine_suffices:
             return self.engine.step(numbers, self._same_step), np.zeros(self.num_envs, bool)
-        return self._advance_and_look(numbers)
+        return self._advance_in_stages(numbers)
 
     def _out_of_time(self) -> Array:
         return self._elapsed >= (self.time_limit or MAX_SEED)
 
-    def _advance_and_look(self, actions: Array) -> tuple[Stepped, Array]:
+    def _advance_in_stages(self, actions: Array) -> tuple[StepArrays, Array]:
         """A step that stops to look at the tables, before those that have ended deal again."""
         engine = self.engine
         over = engine.done | self._out_of_time()
         if self._disabled and over.any():
-            raise ResetNeeded(f"table {over.argmax()}'s episode is over: reset it with options={{'reset_mask': ...}}")
-        engine.give_up(over)
+            raise ResetNeeded(
+                f"sub-environment {over.argmax()}'s episode is over: reset it with options={{'reset_mask': ...}}"
+            )
+        engine.end_episodes(over)
         observations, final, final_masks, rewards, terminated, illegal = engine.step(actions, same_step=False)
         self._elapsed[:] = np.where(over, 0, self._elapsed + 1)
         truncated = self._out_of_time()
-        self._watch(self._everyone, afresh=over)
+        self._render_changed(self._everyone, restarted=over)
         if self.reveal:
             self.revealed = {index: engine.reveal(index) for index in np.flatnonzero(engine.settled & ~over).tolist()}
         if self._same_step:
@@ -214,17 +218,17 @@ class CardVectorEnv(VectorEnv[Any, Any, Any]):
 
     # Infos
 
-    def _info(self, tables: Array, masks: Array, illegal: Array, revealed: dict[int, Any]) -> dict[str, Any]:
+    def _info(self, chosen: Array, masks: Array, illegal: Array, revealed: dict[int, Any]) -> dict[str, Any]:
         """The infos of some of the tables. Under `_key` is which tables have `key`."""
         info = {
             "action_mask": masks,
-            "_action_mask": tables.copy(),
+            "_action_mask": chosen.copy(),
             "illegal_action": illegal,
-            "_illegal_action": tables.copy(),
+            "_illegal_action": chosen.copy(),
         }
         if self.reveal:
             blank = blank_info(self.game)
-            for index in np.flatnonzero(tables).tolist():
+            for index in np.flatnonzero(chosen).tolist():
                 self._add_info(info, revealed.get(index, blank), index)
         return info
 
@@ -255,19 +259,19 @@ class CardVectorEnv(VectorEnv[Any, Any, Any]):
         return self.engine.masks.astype(bool)
 
     @property
-    def envs(self) -> EachTable:
-        return EachTable(self._env_at, self.num_envs)
+    def envs(self) -> SubEnvs:
+        return SubEnvs(self._sub_env, self.num_envs)
 
-    def _env_at(self, index: int) -> gym.Env[Any, Any]:
+    def _sub_env(self, index: int) -> gym.Env[Any, Any]:
         """One table as it now stands, as `gym.make` would have made it."""
-        env = self.engine.env_at(index)
+        env = self.engine.sub_env(index)
         vars(env)["reveal"] = self.reveal or self._legacy_info
         if self.spec is not None:
             options = {name: value for name, value in self.spec.kwargs.items() if name not in _VECTOR_KEYWORDS}
             env.spec = replace(self.spec, kwargs=options)
         if self.time_limit:
-            env = TimeLimitAt(env, self.time_limit, self._elapsed, index)
-        return FramesAt(env, self._frames, index) if self._frames else env
+            env = SubEnvTimeLimit(env, self.time_limit, self._elapsed, index)
+        return SubEnvRenderCollection(env, self._frames, index) if self._frames else env
 
     def call(self, name: str, *arguments: Any, **keywords: Any) -> tuple[Any, ...]:
         """Each table's attribute, or if that is a method, what it returns."""
@@ -282,20 +286,22 @@ class CardVectorEnv(VectorEnv[Any, Any, Any]):
         if not isinstance(values, list | tuple):
             values = [values] * self.num_envs
         if len(values) != self.num_envs:
-            raise InputError(f"give one value, or one for each of the {self.num_envs} tables, not {len(values)}")
+            raise InputError(
+                f"give one value, or one for each of the {self.num_envs} sub-environments, not {len(values)}"
+            )
         self.engine.set_attr(name, dict(enumerate(values)))
 
     # Rendering
 
-    def _watch(self, tables: Array, afresh: Array) -> None:
+    def _render_changed(self, chosen: Array, restarted: Array) -> None:
         """Show or keep a frame of the tables that have changed."""
-        if self.render_mode == "human" and tables[0]:
+        if self.render_mode == "human" and chosen[0]:
             self.render()
         if self._frames:
-            for index in np.flatnonzero(tables).tolist():
-                if afresh[index]:
+            for index in np.flatnonzero(chosen).tolist():
+                if restarted[index]:
                     self._frames[index] = []
-                self._frames[index].append(self.engine.env_at(index).render())
+                self._frames[index].append(self.engine.sub_env(index).render())
 
     def render(self) -> Any:
         if self.render_mode in (None, "human"):  # one warning or one window, which shows the first table
@@ -340,6 +346,6 @@ def vectorise(
         raise InputError("opponents that read the tally are not compiled: for independent_seeds, give reset a list")
 
     def make_one() -> gym.Env[Any, Any]:
-        return wrapped(make(render_mode=render_mode, **options), parse_time_limit(max_episode_steps), keeps_frames)
+        return add_wrappers(make(render_mode=render_mode, **options), parse_time_limit(max_episode_steps), keeps_frames)
 
     return SyncVectorEnv([make_one] * num_envs, autoreset_mode=parse_mode(autoreset_mode))

@@ -18,10 +18,8 @@ import twentyone
 from twentyone.agents.adapters.snapshot import Backup
 from twentyone.core import cache, waiting
 from twentyone.core.compiled import blank, record
-from twentyone.envs.common import card_env as single
-from twentyone.envs.common import kernels
-from twentyone.envs.common import multiagent_base as seats
-from twentyone.envs.vectorized import card_engine as card_tables
+from twentyone.envs.common import card_env, kernels, multiagent_base
+from twentyone.envs.vectorized import card_engine
 
 on_linux = pytest.mark.skipif(sys.platform != "linux", reason="reads /proc")
 KERNEL = """from twentyone.games.classic import Classic
@@ -47,7 +45,7 @@ def is_compiled():
 def children():
     return pathlib.Path(f"/proc/self/task/{os.getpid()}/children").read_text().split()
 """
-TABLES = [
+RULE_SETS = [
     (CLASSIC, {}),
     (CLASSIC, {"sab": False, "natural": True}),
     (BLACKJACK, {}),
@@ -67,7 +65,7 @@ TABLES = [
 def both_ways(monkeypatch, play):
     """What `play` gives in plain Python, and then compiled."""
     for choose in (lambda kernel, *_: kernel.py_func, lambda kernel, *_: kernel):
-        for module in (card_tables, kernels, seats, single):
+        for module in (card_engine, card_env, kernels, multiagent_base):
             monkeypatch.setattr(module, "soonest", choose)
         yield play()
 
@@ -79,7 +77,7 @@ def some_legal(masks, rng):
 
 @pytest.mark.filterwarnings("error::RuntimeWarning")
 @pytest.mark.parametrize("steps", [400, slow(30_000)])
-@pytest.mark.parametrize(("env_id", "options"), TABLES)
+@pytest.mark.parametrize(("env_id", "options"), RULE_SETS)
 def test_the_rules_run_as_plain_python_to_the_same_effect(env_id, options, steps, monkeypatch):
     def play():
         env, rng, seen = gym.make(env_id, **options), np.random.default_rng(0), []

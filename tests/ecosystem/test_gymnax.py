@@ -9,7 +9,7 @@ from gymnax.wrappers.purerl import FlattenObservationWrapper, LogWrapper
 import twentyone
 
 GAMES = [("blackjack", {}), ("classic", {}), ("twenty-one", {"decks": None})]
-TABLES, STEPS = 2000, 50
+NUM_ENVS, STEPS = 2000, 50
 
 
 @pytest.mark.parametrize(("game", "options"), GAMES)
@@ -21,16 +21,16 @@ def test_logged_returns_are_the_exact_value(game, options):
         seen, states = carry
         actions = (seen[:, 0] < 17).astype(int)
         seen, states, _, _, truncated, info = jax.vmap(env.step, (0, 0, 0, None))(
-            jax.random.split(key, TABLES), states, actions, params
+            jax.random.split(key, NUM_ENVS), states, actions, params
         )
         return (seen, states), (seen, truncated, info)
 
-    first = jax.vmap(env.reset, (0, None))(jax.random.split(jax.random.key(0), TABLES), params)
+    first = jax.vmap(env.reset, (0, None))(jax.random.split(jax.random.key(0), NUM_ENVS), params)
     seen, truncated, info = jax.lax.scan(step, first, jax.random.split(jax.random.key(1), STEPS))[1]
     ended = np.asarray(info["returned_episode"])
     returns = np.asarray(info["returned_episode_returns"])[ended & (ended.cumsum(axis=0) <= 10)]
     exact = twentyone.evaluate("dealer", game, **options).value
-    assert len(returns) == 10 * TABLES and abs(returns.mean() - exact) < 4 * returns.std() / len(returns) ** 0.5
+    assert len(returns) == 10 * NUM_ENVS and abs(returns.mean() - exact) < 4 * returns.std() / len(returns) ** 0.5
     assert env.observation_space(params).contains(seen) and not truncated.any()
     assert np.array_equal(info["action_mask"], bare.functional.game.masks(np.asarray(seen)))
     assert not info["final_observation"][ended].any()

@@ -21,7 +21,7 @@ GAMES = [
     (CLASSIC, {}),
     (TWENTY_ONE, {"decks": None, "players": 3, "reward": "share"}),
 ]
-TABLES, STEPS = 4096, 60
+NUM_ENVS, STEPS = 4096, 60
 
 
 def rows(observations):
@@ -29,7 +29,7 @@ def rows(observations):
 
 
 def random_actions(env_id):
-    return np.random.default_rng(0).integers(6 if env_id == BLACKJACK else 2, size=(STEPS, TABLES))
+    return np.random.default_rng(0).integers(6 if env_id == BLACKJACK else 2, size=(STEPS, NUM_ENVS))
 
 
 def transitions(game, observations, actions, rewards, done, illegal, masks):
@@ -44,7 +44,7 @@ def transitions(game, observations, actions, rewards, done, illegal, masks):
 
 def through_gymnasium(env_id, options, engine):
     envs, actions = (
-        gym.make_vec(env_id, TABLES, autoreset_mode="SameStep", engine=engine, **options),
+        gym.make_vec(env_id, NUM_ENVS, autoreset_mode="SameStep", engine=engine, **options),
         random_actions(env_id),
     )
     first = envs.reset(seed=0)[0]
@@ -60,11 +60,11 @@ def through_jax(env_id, options):
     def step(states, inputs):
         key, actions = inputs
         seen, states, *rest = jax.vmap(env.step, (0, 0, 0, None))(
-            jax.random.split(key, TABLES), states, actions, params
+            jax.random.split(key, NUM_ENVS), states, actions, params
         )
         return states, (seen, *rest)
 
-    first, states = jax.vmap(env.reset, (0, None))(jax.vmap(jax.random.PRNGKey)(np.arange(TABLES)), params)
+    first, states = jax.vmap(env.reset, (0, None))(jax.vmap(jax.random.PRNGKey)(np.arange(NUM_ENVS)), params)
     inputs = jax.random.split(jax.random.key(0), STEPS), actions
     seen, rewards, done, info = jax.jit(lambda: jax.lax.scan(step, states, inputs)[1])()
     assert env.observation_space(params).contains(seen)

@@ -232,7 +232,7 @@ def test_bad_options(env_id, options, message):
         gym.make(env_id, **options)
 
 
-def test_too_many_tables_are_refused():
+def test_too_many_sub_environments_are_refused():
     with pytest.raises(InputError, match="1,048,576"):
         gym.make_vec(BLACKJACK, 10**9)
 

@@ -68,7 +68,7 @@ def test_record_video(tmp_path):
     assert video.stat().st_size > 5000
 
 
-def test_the_vector_environment_renders_each_table():
+def test_the_vector_environment_renders_each_sub_environment():
     envs = gym.make_vec(BLACKJACK, 3, render_mode="ansi")
     envs.reset(seed=0)
     assert len(set(envs.render())) == 3

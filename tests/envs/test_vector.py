@@ -16,7 +16,7 @@ from stable_baselines3.common.vec_env import DummyVecEnv, VecMonitor
 import twentyone
 from twentyone import CardVecEnv, InputError
 
-TABLES = 5
+NUM_ENVS = 5
 MODES = ["NextStep", "SameStep", "Disabled"]
 STACKS = [{}, {"cards": "8 6 8 2 3"}, {"cards": "A 5 K 7"}]
 LOW_HAND = {"hand": ["2", "3"], "upcard": "5"}
@@ -50,13 +50,13 @@ def assert_same(ours, theirs):
         assert (ours, type(ours)) == (theirs, type(theirs))
 
 
-def for_one_table(keywords):
+def for_single_env(keywords):
     return {"reveal": False} | keywords
 
 
 def both(env_id, mode="NextStep", **keywords):
-    ours = gym.make_vec(env_id, TABLES, autoreset_mode=mode, **keywords)
-    return ours, gym.make_vec(env_id, TABLES, "sync", {"autoreset_mode": mode}, **for_one_table(keywords))
+    ours = gym.make_vec(env_id, NUM_ENVS, autoreset_mode=mode, **keywords)
+    return ours, gym.make_vec(env_id, NUM_ENVS, "sync", {"autoreset_mode": mode}, **for_single_env(keywords))
 
 
 @pytest.mark.parametrize("mode", MODES)
@@ -73,13 +73,13 @@ def test_everything_is_as_sync_vector_env_returns_it(env_id, mode, keywords):
         assert getattr(ours, name) == getattr(theirs, name)
     alike("reset", seed=3, options=STACKS[1])
     for step in range(90):
-        _, _, terminated, truncated, _ = alike("step", rng.integers(ours.single_action_space.n, size=TABLES))
+        _, _, terminated, truncated, _ = alike("step", rng.integers(ours.single_action_space.n, size=NUM_ENVS))
         if step % 4 == 0:
             alike("call", "action_masks")
             alike("get_attr", "np_random_seed")
             if ours.render_mode:
                 alike("render")
-        chosen = (rng.random(TABLES) < 0.03) | ((terminated | truncated) & (mode == "Disabled"))
+        chosen = (rng.random(NUM_ENVS) < 0.03) | ((terminated | truncated) & (mode == "Disabled"))
         if chosen.any():
             seed = [None, step, [None, 7, None, step, 1]][rng.integers(3)]
             alike("reset", seed=seed, options={"reset_mask": chosen, **STACKS[rng.integers(3)]})
@@ -89,11 +89,15 @@ def test_everything_is_as_sync_vector_env_returns_it(env_id, mode, keywords):
 @pytest.mark.parametrize(("env_id", "keywords"), CASES, ids=str)
 def test_everything_is_as_dummy_vec_env_returns_it(env_id, keywords):
     def make():
-        env = gym.make(env_id, **for_one_table(keywords))
+        env = gym.make(env_id, **for_single_env(keywords))
         space = gym.spaces.MultiDiscrete(list(env.unwrapped.game.sizes.values()), np.int32)
         return gym.wrappers.TransformObservation(env, partial(np.array, dtype=np.int32), space)
 
-    ours, theirs, rng = CardVecEnv(env_id, TABLES, **keywords), DummyVecEnv([make] * TABLES), np.random.default_rng(0)
+    ours, theirs, rng = (
+        CardVecEnv(env_id, NUM_ENVS, **keywords),
+        DummyVecEnv([make] * NUM_ENVS),
+        np.random.default_rng(0),
+    )
 
     def alike(method, *arguments, **named):
         got, wanted = (getattr(envs, method)(*arguments, **named) for envs in (ours, theirs))
@@ -104,9 +108,9 @@ def test_everything_is_as_dummy_vec_env_returns_it(env_id, keywords):
     alike("seed", 9)
     for step in range(60):
         if step % 20 == 0:
-            alike("set_options", [STACKS[index] for index in rng.integers(3, size=TABLES)])
+            alike("set_options", [STACKS[index] for index in rng.integers(3, size=NUM_ENVS)])
             alike("reset")
-        alike("step", rng.integers(ours.action_space.n, size=TABLES))
+        alike("step", rng.integers(ours.action_space.n, size=NUM_ENVS))
         assert_same(
             list(ours.env_method("action_masks", indices=[3, 1])), theirs.env_method("action_masks", indices=[3, 1])
         )
@@ -136,7 +140,7 @@ class FinalTotals(gym.vector.VectorWrapper):
 def test_wrappers_take_final_observations(env_id, wrapper):
     ours, theirs = (wrapper(envs) for envs in both(env_id, "SameStep"))
     ours.reset(seed=0), theirs.reset(seed=0)
-    for actions in np.random.default_rng(0).integers(2, size=(20, TABLES)):
+    for actions in np.random.default_rng(0).integers(2, size=(20, NUM_ENVS)):
         got, wanted = ours.step(actions), theirs.step(actions)
         for info in (got[4], wanted[4]):
             if "episode" in info:
@@ -153,14 +157,14 @@ def test_final_observations_are_also_rows():
     assert info["final_obs"][info["_final_obs"]].shape == (1, 12)
 
 
-def test_an_ended_table_waits_when_autoreset_is_disabled():
+def test_an_ended_sub_environment_waits_when_autoreset_is_disabled():
     envs = gym.make_vec(CLASSIC, 2, autoreset_mode="Disabled")
     envs.reset(seed=0, options=LOW_HAND), envs.step([HIT, STAND])
-    with pytest.raises(gym.error.ResetNeeded, match="table 1"):
+    with pytest.raises(gym.error.ResetNeeded, match="sub-environment 1"):
         envs.step([STAND, STAND])
 
 
-def test_attributes_are_each_tables_own_and_take_effect():
+def test_attributes_are_each_sub_environments_own_and_take_effect():
     for envs in both(CLASSIC, sab=False):
         envs.reset(seed=0, options={"hand": "A K", "upcard": "5"})
         envs.set_attr("label", list("abcde"))
@@ -169,15 +173,15 @@ def test_attributes_are_each_tables_own_and_take_effect():
         envs = copy.deepcopy(envs)
         envs.envs[-1].unwrapped.player = [10, 9]
         assert envs.get_attr("label") == tuple("abcde")
-        assert envs.get_attr("natural") == (True,) * TABLES
-        assert envs.step([STAND] * TABLES)[1].tolist() == [1.5, 0, 1.5, 1.5, -1]
+        assert envs.get_attr("natural") == (True,) * NUM_ENVS
+        assert envs.step([STAND] * NUM_ENVS)[1].tolist() == [1.5, 0, 1.5, 1.5, -1]
         with pytest.raises(AttributeError):
             envs.get_attr("colour")
         with pytest.raises(ValueError, match="5"):
             envs.set_attr("label", ["a"])
 
 
-def test_one_table_can_be_made_strict():
+def test_one_sub_environment_can_be_made_strict():
     envs = CardVecEnv(BLACKJACK, 2)
     envs.set_attr("illegal", "raise", indices=[1])
     envs.set_options(LOW_HAND), envs.reset()
@@ -221,7 +225,7 @@ def test_opponents_that_are_not_compiled_take_the_same_keywords():
 
 
 @pytest.mark.parametrize("independent", [False, True])
-def test_independent_seeds_share_no_tables(independent):
+def test_independent_seeds_share_no_cards(independent):
     def histories(seed):
         envs = gym.make_vec(CLASSIC, 200, independent_seeds=independent)
         native = CardVecEnv(CLASSIC, 200, independent_seeds=independent)
