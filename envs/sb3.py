@@ -14,6 +14,7 @@ from ..core.errors import InputError, MissingExtra, require
 from .common.card_env import observation_space
 from .common.factory import EnvLike, make_env
 from .common.infos import blank_info
+from .common.legacy_info import wrap_sb3
 from .common.unwrapping import layers_of
 from .vectorized.sub_envs import SubEnvs
 from .vectorized.vector_env import CardVectorEnv, parse_render_mode, sub_env_seeds
@@ -71,9 +72,16 @@ class CardVecEnv(VecEnv):
         )
         self.end_each_round, self.reward_scale = end_each_round, reward_scale
         self._actions = np.zeros(num_envs, np.int64)
-        self._blank_info = blank_info(single.game) if reveal and not self.legacy_info else {}
+        self._blank_info = blank_info(single.game) if reveal else {}
         super().__init__(num_envs, observation_space(single.game), single.action_space)
         self.metadata = self.vector.single.metadata
+        if self.legacy_info:
+            wrap_sb3(self)
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(state)
+        if self.legacy_info:
+            wrap_sb3(self)
 
     @property
     def envs(self) -> SubEnvs:
@@ -98,9 +106,8 @@ class CardVecEnv(VecEnv):
         return observations
 
     def _record_reset_infos(self, chosen: Array) -> None:
-        if not self.legacy_info:
-            for index, mask in zip(np.flatnonzero(chosen).tolist(), self.vector.engine.masks[chosen], strict=True):
-                self.reset_infos[index] = {"action_mask": mask, "illegal_action": False, **self._blank_info}
+        for index, mask in zip(np.flatnonzero(chosen).tolist(), self.vector.engine.masks[chosen], strict=True):
+            self.reset_infos[index] = {"action_mask": mask, "illegal_action": False, **self._blank_info}
 
     def step_async(self, actions: Array) -> None:
         self._actions = actions
@@ -108,7 +115,7 @@ class CardVecEnv(VecEnv):
     def step_wait(self) -> tuple[Array, Array, Array, list[dict[str, Any]]]:
         (observations, final, final_masks, rewards, terminated, illegal), truncated = self.vector.advance(self._actions)
         dones = terminated | truncated
-        infos = self._infos(final_masks, dones, illegal)
+        infos = self._base_infos(final_masks, dones, illegal)
         self._record_reset_infos(dones)
         if self.end_each_round:
             final = np.where(dones[:, None], final, observations)
@@ -122,9 +129,7 @@ class CardVecEnv(VecEnv):
             infos[index] |= shown
         return observations, (self.reward_scale * rewards).astype(np.float32), dones, infos
 
-    def _infos(self, final_masks: Array, dones: Array, illegal: Array) -> list[dict[str, Any]]:
-        if self.legacy_info:
-            return [{"illegal_action": True} if was_illegal else {} for was_illegal in illegal.tolist()]
+    def _base_infos(self, final_masks: Array, dones: Array, illegal: Array) -> list[dict[str, Any]]:
         masks = np.where(dones[:, None], final_masks, self.vector.engine.masks)
         return [
             {"action_mask": mask, "illegal_action": was_illegal, "TimeLimit.truncated": False, **self._blank_info}

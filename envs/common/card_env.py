@@ -22,6 +22,7 @@ from ...solvers.model import NoModel
 from ..rendering.display import Display
 from .infos import blank_info, revealer
 from .kernels import begin_one, observe_one, seed_tables, step_one
+from .legacy_info import wrap_single
 from .start_states import deal_start_state
 
 OBSERVATION: Any = np.int32
@@ -110,6 +111,8 @@ class CardEnv(gym.Env[Any, Any]):
         self._stream_source: np.random.Generator | None = None
         self._started = self._playing = False
         self._model_copies: dict[str, Any] = {}
+        if legacy_info:
+            wrap_single(self)
 
     def set_up(self, options: dict[str, Any]) -> tuple[Game, Any]:
         """The game, and whoever else plays it in the form that its kernel takes."""
@@ -170,12 +173,10 @@ class CardEnv(gym.Env[Any, Any]):
 
     def revealer(self, tables: Array) -> Callable[[], dict[str, Any]]:
         """A function that gives what `info` says of `tables[0]`, each time that ends a round."""
-        return self.game.revealer(tables) if self.legacy_info else revealer(self.game, tables)
+        return revealer(self.game, tables)
 
     @cached_property
     def _blank_info(self) -> dict[str, Any]:
-        if self.legacy_info:
-            return {}
         return (blank_info(self.game) if self.reveal else {}) | {"illegal_action": False}
 
     @cached_property
@@ -210,6 +211,8 @@ class CardEnv(gym.Env[Any, Any]):
         # Pickling can turn the records into plain structs, whose fields are not attributes.
         self.tables = self.tables.astype(self.game.tables(0).dtype)
         self.rules = self.game.rules()
+        if self.legacy_info:
+            wrap_single(self)
 
     def shallow_copy(self) -> Self:
         """Another of the same game, for `sit_at`. It is cheap, since it shares the rules, the display and `P`."""
@@ -218,6 +221,8 @@ class CardEnv(gym.Env[Any, Any]):
         for name in ("_begin", "_step"):
             vars(copy).pop(name, None)
         copy._observation = np.zeros_like(self._observation)
+        if copy.legacy_info:
+            wrap_single(copy)
         return copy
 
     def attach(self, table: Array, mask: Array, started: bool) -> None:

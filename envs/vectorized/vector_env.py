@@ -18,6 +18,7 @@ from ...core.streams import MAX_SEED
 from ...games.game import Game
 from ..common.card_env import CardEnv
 from ..common.infos import blank_info
+from ..common.legacy_info import wrap_vector
 from .card_engine import CardEngine
 from .engine import Engine, StepArrays
 from .final_observations import final_observations
@@ -121,6 +122,13 @@ class CardVectorEnv(VectorEnv[Any, Any, Any]):
         self._disabled = self.autoreset_mode is AutoresetMode.DISABLED
         self._watched = keeps_frames or self.render_mode == "human"
         self._engine_suffices = not (self.time_limit or self._watched or self._disabled or reveal)
+        if self._legacy_info:
+            wrap_vector(self)
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(state)
+        if self._legacy_info:
+            wrap_vector(self)
 
     @property
     def game(self) -> Game:
@@ -138,10 +146,7 @@ class CardVectorEnv(VectorEnv[Any, Any, Any]):
             )
         self.seed_sub_envs(seed, chosen)
         observations = self.begin(chosen, options)
-        if self._legacy_info:
-            info = {"action_mask": self.engine.masks.copy(), "_action_mask": self._everyone.copy()}
-        else:
-            info = self._info(chosen, self.engine.masks * chosen[:, None], np.zeros(self.num_envs, bool), {})
+        info = self._info(chosen, self.engine.masks * chosen[:, None], np.zeros(self.num_envs, bool), {})
         return self._batch(observations), info
 
     def seed_sub_envs(self, seed: Seeds, chosen: Array) -> None:
@@ -205,9 +210,7 @@ class CardVectorEnv(VectorEnv[Any, Any, Any]):
     def step(self, actions: Any) -> tuple[Any, Array, Array, Array, dict[str, Any]]:
         (observations, final, final_masks, rewards, terminated, illegal), truncated = self.advance(actions)
         ended = terminated | truncated if self.time_limit else terminated
-        if self._legacy_info:
-            info = self._info_of_release_1(final, ended, illegal)
-        elif self._same_step and np.count_nonzero(ended):
+        if self._same_step and np.count_nonzero(ended):
             info = self._info_with_final(final, final_masks, ended, illegal)
         else:
             info = self._info(self._everyone, self.engine.masks.copy(), illegal, self.revealed)
@@ -239,18 +242,6 @@ class CardVectorEnv(VectorEnv[Any, Any, Any]):
         info["final_obs"] = final_observations(final, ended.copy(), self._as_tuples)
         info["final_info"] = self._info(ended, final_masks, illegal & ended, self.revealed)
         info["_final_obs"], info["_final_info"] = ended.copy(), ended.copy()
-        return info
-
-    def _info_of_release_1(self, final: Array, ended: Array, illegal: Array) -> dict[str, Any]:
-        info: dict[str, Any] = {"action_mask": self.engine.masks.copy(), "_action_mask": self._everyone.copy()}
-        info |= {"illegal_action": illegal, "_illegal_action": self._everyone.copy()}
-        if self._same_step:
-            if self._as_tuples:
-                final = np.fromiter(map(tuple, final.tolist()), object, self.num_envs)
-            info |= {"final_obs": final, "_final_obs": ended.copy(), "_final_info": ended.copy()}
-            info["final_info"] = {"illegal_action": illegal.copy(), "_illegal_action": ended.copy()}
-        for index, shown in self.revealed.items():
-            self._add_info(info["final_info"] if self._same_step and ended[index] else info, shown, index)
         return info
 
     # One table at a time
