@@ -11,6 +11,7 @@ import numpy as np
 
 from ..core.errors import require
 from ..games.catalogue import DEFAULT_ENV
+from ..games.options import Rules
 from ..solvers.dynamics import dynamics_of
 from .common.alias_method import FIRST_STATE, alias_tables_of
 from .common.card_env import CardEnv
@@ -179,7 +180,7 @@ class FunctionalEnv:
         return Box(np.zeros_like(highest), highest, highest.shape)
 
 
-def make(env: EnvLike = DEFAULT_ENV, **options: Any) -> tuple[FunctionalEnv, EnvParams]:
+def make(env: EnvLike = DEFAULT_ENV, *, rules: Rules = None, **options: Any) -> tuple[FunctionalEnv, EnvParams]:
     """The functions and the parameters for `env`: an instance, or an id with its `options`. It must have `P`."""
-    functional = FunctionalEnv(make_env(env, **options))
+    functional = FunctionalEnv(make_env(env, rules, **options))
     return functional, functional.default_params

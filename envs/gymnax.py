@@ -4,6 +4,7 @@ from typing import TYPE_CHECKING, Any
 
 from ..core.errors import require
 from ..games.catalogue import DEFAULT_ENV
+from ..games.options import Rules
 from .common.factory import EnvLike, make_env
 
 if TYPE_CHECKING:
@@ -68,7 +69,7 @@ class GymnaxEnv(environment.Environment):  # type: ignore[misc]
         return spaces.Box(box.low, box.high, box.shape, box.dtype)
 
 
-def make(env: EnvLike = DEFAULT_ENV, **options: Any) -> tuple[GymnaxEnv, EnvParams]:
+def make(env: EnvLike = DEFAULT_ENV, *, rules: Rules = None, **options: Any) -> tuple[GymnaxEnv, EnvParams]:
     """As `gymnax.make`, for `env`: an instance, or an id with its `options`. It must have `P`."""
-    made = GymnaxEnv(FunctionalEnv(make_env(env, **options)))
+    made = GymnaxEnv(FunctionalEnv(make_env(env, rules, **options)))
     return made, made.default_params

@@ -15,6 +15,7 @@ from ..core.streams import MAX_SEED
 from ..games.blackjack.game import Blackjack
 from ..games.cards import parse_ranks
 from ..games.game import Game
+from ..games.options import Rules, merge_rules
 from ..games.scene import NOBODY
 from ..games.twenty_one.game import TwentyOne
 from ..games.twenty_one.match_game import Match
@@ -128,29 +129,39 @@ class TableEnv(AECEnv):  # type: ignore[misc]
             self._display = None
 
 
-def _check_no_single_agent_options(options: dict[str, Any]) -> dict[str, Any]:
-    for name in {"seat", "opponents"} & set(options):
-        raise InputError(f"every seat is an agent here, so there is no {name} option")
+def _game_options(rules: Rules, keywords: dict[str, Any]) -> dict[str, Any]:
+    """Merge `rules` with the keywords, and refuse the options that only a single-agent environment has."""
+    options = merge_rules(rules, keywords)
+    if refused := [name for name in ("seat", "opponents") if name in options]:
+        raise InputError(f"every seat is an agent here, so there is no {refused[0]} option")
     return options
 
 
-def twenty_one(render_mode: str | None = None, illegal: str = "stand", **options: Any) -> TableEnv:
+def twenty_one(
+    render_mode: str | None = None, illegal: str = "stand", *, rules: Rules = None, **options: Any
+) -> TableEnv:
     """One round of Twenty-One, for 2 to 5 `players`. The last of them deals."""
-    game = TwentyOne.from_options(**_check_no_single_agent_options(options))
+    game = TwentyOne.from_options(**_game_options(rules, options))
     return TableEnv("twenty_one_v0", MatchSeats(Match(game, rounds=1)), game, render_mode, illegal)
 
 
-def twenty_one_match(render_mode: str | None = None, illegal: str = "stand", **options: Any) -> TableEnv:
+def twenty_one_match(
+    render_mode: str | None = None, illegal: str = "stand", *, rules: Rules = None, **options: Any
+) -> TableEnv:
     """A match of Twenty-One, with the options of `twentyone/TwentyOneMatch-v0`."""
-    game = Match.from_options(**_check_no_single_agent_options(options))
+    game = Match.from_options(**_game_options(rules, options))
     return TableEnv("twenty_one_match_v0", MatchSeats(game), game, render_mode, illegal)
 
 
-def blackjack(players: int = 2, render_mode: str | None = None, illegal: str = "stand", **options: Any) -> TableEnv:
+def blackjack(
+    players: int = 2, render_mode: str | None = None, illegal: str = "stand", *, rules: Rules = None, **options: Any
+) -> TableEnv:
     """One round of Blackjack for 1 to 7 `players`, who share a fresh shoe of six packs unless told otherwise.
 
     `info["cards_shown"]` counts the face-up cards of each value, Aces first.
     """
-    shoe = {} if "composition" in options else {"decks": 6}
-    game = Blackjack.from_options(**shoe | _check_no_single_agent_options(options))
+    options = _game_options(rules, options)
+    if "composition" not in options:
+        options.setdefault("decks", 6)
+    game = Blackjack.from_options(**options)
     return TableEnv("blackjack_v0", BlackjackSeats(game, players), game, render_mode, illegal)

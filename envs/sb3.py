@@ -11,6 +11,7 @@ from gymnasium.wrappers import TimeLimit
 
 from ..core.compiled import Array
 from ..core.errors import InputError, MissingExtra, require
+from ..games.options import Rules, merge_rules
 from .common.card_env import observation_space
 from .common.factory import EnvLike, make_env
 from .common.infos import blank_info
@@ -44,6 +45,7 @@ class CardVecEnv(VecEnv):
         end_each_round: bool = False,
         reward_scale: float = 1.0,
         *,
+        rules: Rules = None,
         max_episode_steps: int | None = None,
         disable_env_checker: bool | None = None,
         reveal: bool = False,
@@ -53,7 +55,7 @@ class CardVecEnv(VecEnv):
         **options: Any,
     ) -> None:
         require("stable_baselines3", "sb3")
-        keeps_frames = False
+        options, keeps_frames = merge_rules(rules, options), False
         if "render_mode" in options:
             options["render_mode"], keeps_frames = parse_render_mode(options["render_mode"])
         single = make_env(env, **options)

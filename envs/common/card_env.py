@@ -15,6 +15,7 @@ from ...core.errors import InputError, check_choice, check_flag
 from ...core.streams import MAX_SEED
 from ...core.waiting import soonest
 from ...games.game import Game
+from ...games.options import Rules, merge_rules
 from ...games.policies.policy import Policy, warn_of_other_rules
 from ...games.scene import Scene
 from ...solvers.dynamics import Dynamics, TransitionLists, dynamics_of
@@ -81,11 +82,13 @@ class CardEnv(gym.Env[Any, Any]):
         /,
         render_mode: str | None = None,
         *,
+        rules: Rules = None,
         illegal: str = "stand",
         reveal: bool = True,
         legacy_info: bool = False,
         **options: Any,
     ) -> None:
+        options = merge_rules(rules, options)
         if "frameskip" in options:  # TorchRL's
             raise UnexpectedKeyword(f"{self.game_type.name} got an unexpected keyword argument 'frameskip'")
         check_flag("reveal", reveal)

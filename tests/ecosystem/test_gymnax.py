@@ -43,3 +43,8 @@ def test_the_gymnasium_wrapper_with_a_time_limit():
     assert np.asarray(observation) in env.observation_space and env.action_space.n == 2
     steps = [env.step(1) for _ in range(20)]
     assert all(step[3] for step in steps) and {bool(step[2]) for step in steps} == {True, False}
+
+
+def test_rules_are_the_same_as_keywords():
+    by_rules, _ = twentyone.envs.gymnax.make("classic", rules={"sab": False}, natural=True)
+    assert by_rules.functional.game.options() == {"natural": True, "sab": False}
