@@ -78,10 +78,12 @@ class MatchEnv(CardEnv):
         return env
 
     def wait_for_turn(self) -> float:
+        if not self.tally_readers:
+            return 0.0
         table, rules, players = self.tables[0], self.rules[0], self.game.players
         seen, reward = np.zeros((1, len(self.game.fields)), OBSERVATION), 0.0
         observe = soonest(for_table(observe_player, self.game.name))
-        while self.tally_readers and not is_over(table, rules) and table.turn != table.seat:
+        while not is_over(table, rules) and table.turn != table.seat:
             opponent = (int(table.turn) + int(table.played)) % players
             observe(self.tables, self.rules, opponent, seen[0])
             policy = self.tally_readers[opponent_row(len(self.tally_readers), players, table.player, opponent)]
@@ -90,15 +92,15 @@ class MatchEnv(CardEnv):
                 soonest(for_table(move, self.game.name))(self.tables, self.rules, action)
             else:
                 reward += self._step(self.tables, self.rules, self.opponents, action, self._observation, self._mask)[0]
-        if self.tally_readers:
-            table.legal = legal_actions(table, rules)
-            self._mask[:] = 1, table.legal >> 1
-            observe(self.tables, self.rules, int(table.player), self._observation)
+        table.legal = legal_actions(table, rules)
+        self._mask[:] = 1, table.legal >> 1
+        observe(self.tables, self.rules, int(table.player), self._observation)
         return reward
 
     def reset(self, *, seed: int | None = None, options: dict[str, Any] | None = None) -> tuple[Any, dict[str, Any]]:
-        # An empty stack deals at random, by the path that waits for opponents whom the kernel cannot play.
-        return super().reset(seed=seed, options=options or ({"cards": ()} if self.tally_readers else None))
+        if self.tally_readers and not options:
+            options = {"cards": ()}  # an empty stack deals at random, by the path that calls `wait_for_turn`
+        return super().reset(seed=seed, options=options)
 
     def step(self, action: Any) -> Step:
         if not self.tally_readers:
@@ -106,15 +108,11 @@ class MatchEnv(CardEnv):
         played = int(self.tables[0].played)
         _, reward, _, _, info = super().step(action)
         reward += self.wait_for_turn()
-        info |= self._reveal() if self.tables[0].played > played else {}
+        if self.tables[0].played > played:
+            info |= self._reveal()
+        info["action_mask"] = self._mask.copy()
         self._playing = not self.tables[0].done
-        return (
-            self._observation.copy(),
-            reward,
-            not self._playing,
-            False,
-            info | {"action_mask": self._mask.copy()},
-        )
+        return self._observation.copy(), reward, not self._playing, False, info
 
 
 make_vector = partial(vectorise, MatchEnv)

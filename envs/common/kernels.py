@@ -21,22 +21,15 @@ FALLBACK_ACTION = 0
 
 
 @inlined
-def _seed(episode: Any, tables: Array, seeds: Array) -> None:
-    for index in range(len(tables)):
-        seed_table(tables[index], np.uint64(seeds[index]))
-
-
-def seed_tables(episode: ModuleType, tables: Array, seeds: Iterable[int]) -> None:
-    soonest(for_episode(_seed, episode), len(tables) <= ENVS_IN_PYTHON)(
-        tables, np.array([int(seed) & MAX_SEED for seed in seeds], np.int64)
-    )
-
-
-@inlined
 def seed_chosen(episode: Any, tables: Array, chosen: Array, seeds: Array) -> None:
     for index in range(len(tables)):
         if chosen[index]:
             seed_table(tables[index], np.uint64(seeds[index]))
+
+
+def seed_tables(episode: ModuleType, tables: Array, seeds: Iterable[int]) -> None:
+    kernel = soonest(for_episode(seed_chosen, episode), len(tables) <= ENVS_IN_PYTHON)
+    kernel(tables, np.ones(len(tables), bool), np.array([int(seed) & MAX_SEED for seed in seeds], np.int64))
 
 
 @inlined

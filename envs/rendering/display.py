@@ -16,8 +16,8 @@ def terminal_text(scene: Scene) -> str:
 
 
 class Display:
-    def __init__(self, mode: str | None, frames_a_second: int) -> None:
-        self.mode, self.frames_a_second = mode, frames_a_second
+    def __init__(self, mode: str | None, fps: int) -> None:
+        self.mode, self.fps = mode, fps
         self.pygame: Any = None
         self.has_warned = False
         if mode == "human":
@@ -53,7 +53,7 @@ class Display:
         screen.get_surface().blit(frame, (0, 0))
         self.pygame.event.pump()
         screen.flip()
-        self.clock.tick(self.frames_a_second)
+        self.clock.tick(self.fps)
         return None
 
     def close(self) -> None:

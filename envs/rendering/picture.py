@@ -14,7 +14,7 @@ from ...games.scene import FACE_DOWN, Place, Scene
 FELT, INK, RED, PAPER, GOLD, BACK = "#14603f", "#1b1b1b", "#c0262d", "#fdfcf7", "#ffd75e", "#27488c"
 CARD_WIDTH, CARD_HEIGHT = 72, 100
 PLACE_WIDTH, PLACE_HEIGHT, MARGIN, FOOT = 480, 168, 24, 40
-_FINE = 4
+_SUPERSAMPLING = 4
 """Cards are drawn this many times too large and then shrunk, which smooths their edges."""
 _SIDES = [(x, y) for x in (-1, 1) for y in (-1, 1)]
 _WAIST, _FOUR_ROWS = [(-1, 0), (1, 0)], [(x, y) for x in (-1, 1) for y in (-1, -1 / 3, 1 / 3, 1)]
@@ -48,22 +48,23 @@ def _pip(pen: ImageDraw.ImageDraw, suit: str, x: float, y: float, radius: float,
         )
         for t in turns
     ]
+    stem: list[tuple[float, float]] = [(0, 0), (0.35, 1), (-0.35, 1)]
     if suit == "diamonds":
         shape([(0, -1), (0.75, 0), (0, 1), (-0.75, 0)])
     elif suit == "hearts":
         shape(heart)
+    elif suit == "spades":
+        shape(stem)
+        shape([(0.92 * across, -0.8 * down - 0.2) for across, down in heart])
     else:
-        shape([(0, 0), (0.35, 1), (-0.35, 1)])
-        if suit == "spades":
-            shape([(0.92 * across, -0.8 * down - 0.2) for across, down in heart])
-        for across, down in ((0, -0.52), (-0.48, 0.2), (0.48, 0.2), (0, 0)) if suit == "clubs" else ():
-            size = 0.45 if across or down else 0.25
+        shape(stem)
+        for across, down, size in ((0, -0.52, 0.45), (-0.48, 0.2, 0.45), (0.48, 0.2, 0.45), (0, 0, 0.25)):
             shape([(across + size * math.cos(t), down + size * math.sin(t)) for t in turns])
 
 
 @cache
 def _card(card: int) -> Image.Image:
-    width, height = _FINE * CARD_WIDTH, _FINE * CARD_HEIGHT
+    width, height = _SUPERSAMPLING * CARD_WIDTH, _SUPERSAMPLING * CARD_HEIGHT
     image = Image.new("RGBA", (width, height))
     pen = ImageDraw.Draw(image)
     pen.rounded_rectangle((0, 0, width - 1, height - 1), 28, PAPER, "#777", 4)

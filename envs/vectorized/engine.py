@@ -67,7 +67,8 @@ class Engine(ABC):
         """At which tables the last step ended a round, unless they have been dealt a new episode since."""
 
     @abstractmethod
-    def check_has_cards(self, for_what: str) -> None: ...
+    def check_has_cards(self, for_what: str) -> None:
+        """Raise `InputError`, naming the feature `for_what`, unless this engine deals cards."""
 
     @abstractmethod
     def reveal(self, index: int) -> dict[str, Any]:

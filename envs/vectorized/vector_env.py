@@ -117,7 +117,7 @@ class CardVectorEnv(VectorEnv[Any, Any, Any]):
         self._as_tuples = isinstance(single.observation_space, Tuple)
         self._everyone = np.ones(self.num_envs, bool)
         self._elapsed = np.zeros(self.num_envs, np.int64)
-        self._frames: list[list[Any]] = [[] for _ in range(self.num_envs if keeps_frames else 0)]
+        self._frames: list[list[Any]] = [[] for _ in range(self.num_envs)] if keeps_frames else []
         self._same_step = self.autoreset_mode is AutoresetMode.SAME_STEP
         self._disabled = self.autoreset_mode is AutoresetMode.DISABLED
         self._watched = keeps_frames or self.render_mode == "human"
