@@ -1,6 +1,7 @@
 """The import paths of a release still work, and its pickled environments play on."""
 
 import pickle
+import pkgutil
 import zipfile
 from importlib import import_module
 
@@ -63,6 +64,22 @@ def test_every_alias_leads_somewhere():
         today = import_module(f"twentyone.{new_module}")
         name = old_name or next(name for name in vars(today) if not name.startswith("_"))
         assert getattr(import_module(f"twentyone.{old_module}"), name) is getattr(today, new_name or name)
+
+
+@pytest.mark.parametrize(
+    "path",
+    [
+        "envs.each_table:FramesAt",
+        "envs.each_table:TimeLimitAt",
+        "envs.final_observations:final_observations",
+        "envs.infos:Cards",
+        "envs.infos:Numbers",
+        "envs.infos:Unrevealed",
+        "envs.model_tables:ModelTable",
+    ],
+)
+def test_what_a_pickled_info_or_sub_environment_names_is_found(path):
+    assert callable(pkgutil.resolve_name(f"twentyone.{path}"))
 
 
 def started(env):
