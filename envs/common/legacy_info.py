@@ -37,7 +37,9 @@ def _reset_single(env: Any, round_keys: frozenset[str], /, *arguments: Any, **ke
 
 def _step_single(env: Any, round_keys: frozenset[str], /, action: Any) -> tuple[Any, ...]:
     *results, info = type(env).step(env, action)
-    return *results, info if env.tables["settled"][0] else _without(info, round_keys)
+    if not env.tables["settled"][0]:
+        info = {"action_mask": info["action_mask"]} | _without(info, round_keys)  # the mask came first in 1.0.0
+    return *results, info
 
 
 def wrap_vector(envs: Any) -> None:
