@@ -1,4 +1,4 @@
-"""Import paths that a release documented, or that its pickles name, and where each leads today."""
+"""Old import paths that a release documented, or that its pickles name, and where each leads today."""
 
 import sys
 from collections.abc import Sequence
@@ -54,7 +54,7 @@ ALIASES = {
     "evaluations.solution": "evaluations.solving.solution",
     "evaluations.valuing": "evaluations.scoring.policy_value",
 }
-"""Each old module, with today's. `module:name` is one name that went elsewhere, or was changed."""
+"""Each old module, with the module that replaces it. A `module:name` entry is for one name that moved or changed."""
 
 _PREFIX = f"{__package__}."
 
@@ -67,7 +67,7 @@ def _look_up(old_module: str, name: str) -> Any:
 
 
 class _AliasImporter(MetaPathFinder, Loader):
-    """Imports an old module as an empty one, which looks each name up in today's."""
+    """Imports an old module as an empty one that forwards each attribute to its replacement."""
 
     def find_spec(self, fullname: str, path: Sequence[str] | None, target: Any = None) -> ModuleSpec | None:
         if fullname.startswith(_PREFIX) and fullname.removeprefix(_PREFIX) in ALIASES:
@@ -80,4 +80,5 @@ class _AliasImporter(MetaPathFinder, Loader):
 
 
 def install_aliases() -> None:
+    """Make the old modules in `ALIASES` importable."""
     sys.meta_path.append(_AliasImporter())

@@ -1,4 +1,4 @@
-"""Gymnasium, Stable-Baselines3 and PettingZoo environments over the rules in `games`."""
+"""The environments: Gymnasium, Stable-Baselines3, PettingZoo and JAX interfaces to the rules in `games`."""
 
 import lazy_loader
 

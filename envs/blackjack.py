@@ -1,4 +1,4 @@
-"""`twentyone/Blackjack-v0`."""
+"""`twentyone/Blackjack-v0`: one round of casino Blackjack."""
 
 from functools import partial
 
@@ -16,32 +16,37 @@ class BlackjackEnv(CardEnv):
 
     ## Actions
     0 stand (which also declines insurance), 1 hit, 2 double, 3 split, 4 surrender, 5 insure.
-    `wager_steps=k` appends doubles for 1/k to (k-1)/k of the wager, then insurance likewise.
+    `wager_steps=k` adds actions that double for 1/k to (k-1)/k of the wager, and then actions that insure for
+    those fractions of the limit.
 
     ## Observations
     MultiDiscrete: `total, dealer_upcard, usable_ace, two_cards, pair, was_split, insurance_offered,
-    forced, insured, waiting_card, finished_1, doubled_1`, with more after them when `max_hands` > 2.
-    docs/environments.md defines each, and `decode` names them.
+    forced, insured, waiting_card, finished_1, doubled_1`, for the default `max_hands=2`.
+    docs/environments.md defines each field, and `decode` names the fields of an observation.
 
     ## Rewards
     The money won for each unit of wager, on the last step.
 
     ## Start and end
-    Each round is dealt from a fresh shoe. One with no decision has a single step, of action 0.
+    Each round is dealt from a fresh shoe. A round with no decision, such as a natural, has a single step,
+    in which only action 0 is legal.
 
     ## Info
     `action_mask` and `illegal_action`. `hands`, `dealer` and `outcome` are empty until the last step.
 
     ## Arguments
-    `preset`, `decks`, `composition`, `card_weights`, `hit_soft_17`, `max_hands`, `resplit_aces`,
-    `hit_split_aces`, `double_on`, `double_after_split`, `peek`, `surrender`, `insurance`,
-    `natural_pays`, `wager_steps`, `illegal`, `render_mode`.
+    The game's options are `preset`, `decks`, `composition`, `card_weights`, `hit_soft_17`, `max_hands`,
+    `resplit_aces`, `hit_split_aces`, `double_on`, `double_after_split`, `peek`, `surrender`, `insurance`,
+    `natural_pays` and `wager_steps`.
+
+    Give the options in `rules={...}` or as keywords. Every environment also takes the keywords `render_mode`,
+    `illegal`, `reveal` and `legacy_info`.
 
     ## References
     Sutton and Barto, Reinforcement Learning: An Introduction (2018), Example 5.1, for the simpler game.
 
     ## Version history
-    v0: the first.
+    v0: the first version.
     """
 
     game_type = Blackjack

@@ -1,4 +1,4 @@
-"""`twentyone/BlackjackClassic-v0`."""
+"""`twentyone/BlackjackClassic-v0`: the textbook game of Blackjack."""
 
 from collections.abc import Callable, Iterable
 from functools import partial
@@ -17,7 +17,10 @@ from .vectorized.vector_env import vectorise
 
 
 def _as_cards(value: Any) -> list[Any]:
-    """`Blackjack-v1` only adds a hand's numbers up, so 11 or 16 there is that many hard points."""
+    """Return the cards that one number in a hand stands for.
+
+    `Blackjack-v1` only adds a hand's numbers up, so a number from 11 to 21 is that many hard points.
+    """
     if not isinstance(value, Integral) or not TEN < int(value) <= LIMIT:
         return [value]
     first = TEN if int(value) > TEN + ACE else TEN - ACE  # so that the rest is no Ace
@@ -25,6 +28,7 @@ def _as_cards(value: Any) -> list[Any]:
 
 
 def _set_cards(hand: Record, values: Iterable[int]) -> None:
+    """Replace a hand's cards with those of a list in `Blackjack-v1`'s form."""
     is_a_list = isinstance(values, Iterable) and not isinstance(values, str)
     ranks = parse_ranks([card for value in values for card in _as_cards(value)] if is_a_list else values)
     if not ranks or VALUES[ranks].sum() > LIMIT:
@@ -41,7 +45,7 @@ def _set_dealers_cards(hand: Record, values: Iterable[int]) -> None:
 
 
 class _Values(list[int]):
-    """A hand as `Blackjack-v1` keeps it, with 1 for an Ace. Setting or appending a card changes the hand."""
+    """A hand as `Blackjack-v1`'s list of values, with 1 for an Ace. Setting or appending an item changes the hand."""
 
     def __init__(self, hand: Record, set_cards: Callable[[Record, Iterable[int]], None] = _set_cards) -> None:
         super().__init__(value_of(card) for card in hand.cards[: hand.held])
@@ -59,7 +63,7 @@ class _Values(list[int]):
 
 
 class ClassicEnv(CardEnv):
-    """The textbook game, which takes the place of Gymnasium's `Blackjack-v1` by a change of id.
+    """Sutton and Barto's Blackjack, as a drop-in replacement for Gymnasium's `Blackjack-v1`.
 
     ## Rules
     Hit or stick on the infinite deck, against a dealer who sticks on 17.
@@ -71,23 +75,26 @@ class ClassicEnv(CardEnv):
     The tuple `(total, dealer_upcard, usable_ace)`.
 
     ## Rewards
-    1, 0 or -1 on the last step. With `sab`, a natural beats all but a natural. With `natural` and not
-    `sab`, a winning natural pays 1.5.
+    1, 0 or -1 on the last step. With `sab=True`, the player's natural wins unless the dealer has one too.
+    With `natural=True` and `sab=False`, a winning natural pays 1.5.
 
     ## Start and end
-    Two cards each. The episode ends when the player sticks or goes bust.
+    The player and the dealer start with two cards each. The episode ends when the player sticks or goes bust.
 
     ## Info
     `action_mask` and `illegal_action`. `hands`, `dealer` and `outcome` are empty until the last step.
 
     ## Arguments
-    `natural=False`, `sab=True`, `render_mode`. As in `Blackjack-v1`, `sab` overrides `natural`.
+    The game's options are `natural=False` and `sab=True`. As in `Blackjack-v1`, `sab` overrides `natural`.
+
+    Give the options in `rules={...}` or as keywords. Every environment also takes the keywords `render_mode`,
+    `illegal`, `reveal` and `legacy_info`.
 
     ## References
     Sutton and Barto, Reinforcement Learning: An Introduction (2018), Example 5.1.
 
     ## Version history
-    v0: the first.
+    v0: the first version.
     """
 
     game_type = Classic
@@ -139,7 +146,7 @@ class ClassicEnv(CardEnv):
 
     @property
     def dealer(self) -> list[int]:
-        """The upcard, and then the card that the player cannot see."""
+        """The values of the dealer's cards, the upcard first. The player sees only the upcard."""
         return _Values(self.tables[0].dealer, _set_dealers_cards)
 
     @dealer.setter
@@ -152,7 +159,7 @@ class ClassicEnv(CardEnv):
 
     @property
     def state(self) -> int:
-        """The present state of `P`. A natural has its own, which its observation does not show."""
+        """The current state of `P`. A natural has a state of its own, although it is observed as a soft 21."""
         if self.tables[0].done:
             return self.states[-1]
         return self._dynamics.state_of(self._get_obs(), unlisted=is_two_card_21(self.tables[0].player))

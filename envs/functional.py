@@ -1,6 +1,7 @@
-"""Pure `reset` and `step` in JAX, in the form of gymnax before 1.0, over the same alias tables as `engine="model"`.
+"""Environments with pure `reset` and `step` functions in JAX, in the form of gymnax before 1.0.
 
-They work under `jit`, `vmap` and `scan`. This needs the `jax` extra.
+They sample the same alias tables as `engine="model"`, and work under `jit`, `vmap` and `scan`.
+This module needs the `jax` extra.
 """
 
 import functools
@@ -25,31 +26,36 @@ else:
 
 
 class EnvParams(NamedTuple):
-    """The game, as arrays on the device. `envs/common/alias_method.py` explains the first five."""
+    """A game's transition model, as JAX arrays. The first five are the alias tables of `common/alias_method.py`."""
 
     firsts: jax.Array
     counts: jax.Array
     thresholds: jax.Array
     outcomes: jax.Array
-    """Each column's own, and then its alias."""
+    """Two outcomes for each column: the column's own, and then its alias."""
     payouts: jax.Array
     observations: jax.Array
     legal: jax.Array
     max_steps_in_episode: int
-    """Some gymnax programs read this. `FunctionalEnv` never cuts an episode short."""
+    """A time limit for gymnax programs to read. `FunctionalEnv` itself never truncates an episode."""
 
     def replace(self, **changes: Any) -> "EnvParams":
         return self._replace(**changes)
 
 
 class EnvState(NamedTuple):
+    """The state of a `FunctionalEnv`."""
+
     number: jax.Array
-    """The state of `P`, which can index a table of values."""
+    """The state's number in `P`, which can index an array of values."""
     time: jax.Array
+    """The number of steps so far in the episode."""
 
 
 @dataclass(frozen=True)
 class Discrete:
+    """A space of the integers from 0 to `n - 1`."""
+
     n: int
     shape: tuple[int, ...] = ()
     dtype: Any = np.int32
@@ -63,7 +69,7 @@ class Discrete:
 
 @dataclass(frozen=True)
 class Box:
-    """Whole numbers from `low` to `high`."""
+    """A space of integer arrays from `low` to `high`, inclusive."""
 
     low: Any
     high: Any
@@ -78,16 +84,16 @@ class Box:
 
 
 def _scrambled(bits: jax.Array) -> jax.Array:
-    """MurmurHash3's last step, in which every bit affects every other."""
+    """Return MurmurHash3's finaliser of 32 bits, in which every input bit affects every output bit."""
     bits = (bits ^ (bits >> 16)) * jnp.uint32(0x85EBCA6B)
     bits = (bits ^ (bits >> 13)) * jnp.uint32(0xC2B2AE35)
     return jnp.bitwise_xor(bits, bits >> 16)
 
 
 def _two_words(key: jax.Array) -> tuple[jax.Array, jax.Array]:
-    """Twice 32 random bits. A key from `split` is random already, and `random.bits` would cost as much as the step.
+    """Return two random 32-bit words from a key, without `jax.random.bits`, which would cost as much as the step.
 
-    The scrambling is for keys that are made straight from small seeds.
+    A key from `split` is random already. The scrambling is for keys that are made straight from small seeds.
     """
     *others, last = jax.random.key_data(key)
     first = functools.reduce(lambda so_far, word: _scrambled(so_far) ^ word, others)
@@ -96,31 +102,35 @@ def _two_words(key: jax.Array) -> tuple[jax.Array, jax.Array]:
     return first, second ^ _scrambled(first)
 
 
-def _at(table: jax.Array, index: jax.Array) -> jax.Array:
-    """`table[index]`, without the checks."""
-    return jnp.asarray(table.at[index.astype(jnp.uint32)].get(mode="promise_in_bounds"))
+def _at(array: jax.Array, index: jax.Array) -> jax.Array:
+    """Return `array[index]`, without bounds checks."""
+    return jnp.asarray(array.at[index.astype(jnp.uint32)].get(mode="promise_in_bounds"))
 
 
 def _high_half(one: jax.Array, other: jax.Array) -> jax.Array:
-    """Of the product of two 32-bit numbers, by long multiplication, since JAX has no 64-bit ones by default."""
+    """Return the high 32 bits of a 32-bit product, by long multiplication, since JAX has no 64-bit ints by default."""
     high, low, other_high, other_low = one >> 16, one & 0xFFFF, other >> 16, other & 0xFFFF
     middle = high * other_low + ((low * other_low) >> 16)
     return high * other_high + (middle >> 16) + (((middle & 0xFFFF) + low * other_high) >> 16)
 
 
 def _draw(params: EnvParams, first: jax.Array, count: jax.Array, bits: jax.Array) -> jax.Array:
-    """An outcome from 32 random bits. Of `bits * count`, the high 32 bits are the column and the low its height."""
+    """Sample an outcome by the alias method. The high 32 bits of `bits * count` are the column, the low its height."""
     column = first + _high_half(bits, count)
     is_alias = bits * count >= _at(params.thresholds, column)
     return _at(params.outcomes, 2 * column + is_alias)
 
 
 def _deal(params: EnvParams, bits: jax.Array) -> jax.Array:
+    """Sample a start state."""
     return _draw(params, params.firsts[FIRST_STATE], params.counts[FIRST_STATE], bits)
 
 
 class FunctionalEnv:
-    """One game. An illegal action plays as action 0, as does one outside the space: nothing here can raise."""
+    """A game as pure JAX functions.
+
+    Compiled JAX code cannot raise, so an action that is illegal, or outside the action space, plays as action 0.
+    """
 
     def __init__(self, env: CardEnv) -> None:
         dynamics = dynamics_of(env.game, env.opponents)
@@ -142,6 +152,7 @@ class FunctionalEnv:
         return self.default_params if params is None else params
 
     def reset(self, key: jax.Array, params: EnvParams | None = None) -> tuple[jax.Array, EnvState]:
+        """Return the first observation and state of a new episode."""
         params = self._or_default(params)
         state = EnvState(_deal(params, _two_words(key)[1]), jnp.int32(0))
         return self.get_obs(state, params), state
@@ -149,7 +160,10 @@ class FunctionalEnv:
     def step(
         self, key: jax.Array, state: EnvState, action: Any, params: EnvParams | None = None
     ) -> tuple[jax.Array, EnvState, jax.Array, jax.Array, dict[str, jax.Array]]:
-        """As in gymnax, a step that ends a round returns the first observation and state of the next."""
+        """Return `(observation, state, reward, done, info)` after an action.
+
+        As in gymnax, a step that ends an episode returns the first observation and state of the next.
+        """
         params, end = self._or_default(params), self.num_states - 1
         action = jnp.asarray(action, jnp.int32)
         is_in_space = (action >= 0) & (action < self.num_actions)
@@ -167,9 +181,11 @@ class FunctionalEnv:
         return self.get_obs(after, params), after, _at(params.payouts, outcome), done, info
 
     def get_obs(self, state: EnvState, params: EnvParams | None = None) -> jax.Array:
+        """Return the observation in a state."""
         return _at(self._or_default(params).observations, state.number)
 
     def action_mask(self, state: EnvState, params: EnvParams | None = None) -> jax.Array:
+        """Return which actions are legal in a state."""
         return _at(self._or_default(params).legal, state.number)
 
     def action_space(self, params: EnvParams | None = None) -> Discrete:
@@ -181,6 +197,33 @@ class FunctionalEnv:
 
 
 def make(env: EnvLike = DEFAULT_ENV, *, rules: Rules = None, **options: Any) -> tuple[FunctionalEnv, EnvParams]:
-    """The functions and the parameters for `env`: an instance, or an id with its `options`. It must have `P`."""
+    """Make an environment of pure JAX functions, with the interface of gymnax before 1.0.
+
+    Parameters
+    ----------
+    env
+        An id, a game's name or an environment. It must have the transition model `P` under its rules.
+    rules
+        The game's options by name, such as `{"peek": True}`. Only with an id or a name.
+    **options
+        The game's options as keywords, in place of `rules` or beside it.
+
+    Returns
+    -------
+    FunctionalEnv
+        The environment.
+    EnvParams
+        The default parameters, which hold the transition model.
+
+    Examples
+    --------
+    >>> import jax
+    >>> env, params = twentyone.envs.functional.make("classic")
+    >>> reset_key, step_key = jax.random.split(jax.random.key(0))
+    >>> observation, state = env.reset(reset_key, params)
+    >>> observation, state, reward, done, info = jax.jit(env.step)(step_key, state, 0, params)  # stick
+    >>> observation.shape, bool(done)
+    ((3,), True)
+    """
     functional = FunctionalEnv(make_env(env, rules, **options))
     return functional, functional.default_params

@@ -1,4 +1,4 @@
-"""The environments for gymnax 1.0 and later, and its wrappers. This needs the `gymnax` extra."""
+"""The environments for gymnax 1.0 and later, which its wrappers take. This module needs the `gymnax` extra."""
 
 from typing import TYPE_CHECKING, Any
 
@@ -35,7 +35,7 @@ class GymnaxEnv(environment.Environment):  # type: ignore[misc]
 
     @property
     def default_params(self) -> EnvParams:
-        """With a time limit that no episode reaches."""
+        """The game's parameters, with a time limit that is too long to cut an episode short."""
         params = self.functional.default_params
         return params.replace(max_steps_in_episode=params.max_steps_in_episode + 1)
 
@@ -48,7 +48,7 @@ class GymnaxEnv(environment.Environment):  # type: ignore[misc]
         return self.get_obs(after, params), after, reward, terminated, info
 
     def step(self, key: jax.Array, state: EnvState, action: Any, params: EnvParams | None = None) -> tuple[Any, ...]:
-        """The mask in `info` goes with the observation, which may be the first of the next round."""
+        """Step with autoreset. `info["action_mask"]` matches the observation, which may be the next episode's first."""
         observation, after, *results, info = super().step(key, state, action, params)
         return observation, after, *results, info | {"action_mask": self.action_mask(after, params)}
 
@@ -70,6 +70,31 @@ class GymnaxEnv(environment.Environment):  # type: ignore[misc]
 
 
 def make(env: EnvLike = DEFAULT_ENV, *, rules: Rules = None, **options: Any) -> tuple[GymnaxEnv, EnvParams]:
-    """As `gymnax.make`, for `env`: an instance, or an id with its `options`. It must have `P`."""
+    """Make an environment for gymnax 1.0 or later, as `gymnax.make` does.
+
+    Parameters
+    ----------
+    env
+        An id, a game's name or an environment. It must have the transition model `P` under its rules.
+    rules
+        The game's options by name, such as `{"peek": True}`. Only with an id or a name.
+    **options
+        The game's options as keywords, in place of `rules` or beside it.
+
+    Returns
+    -------
+    GymnaxEnv
+        The environment.
+    EnvParams
+        The default parameters, which hold the transition model.
+
+    Examples
+    --------
+    >>> import jax
+    >>> env, params = twentyone.envs.gymnax.make("classic")  # doctest: +SKIP
+    >>> observation, state = env.reset(jax.random.key(0), params)  # doctest: +SKIP
+    >>> observation.shape  # doctest: +SKIP
+    (3,)
+    """
     made = GymnaxEnv(FunctionalEnv(make_env(env, rules, **options)))
     return made, made.default_params

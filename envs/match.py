@@ -1,4 +1,4 @@
-"""`twentyone/TwentyOneMatch-v0`."""
+"""`twentyone/TwentyOneMatch-v0`: a match of Twenty-One."""
 
 from functools import partial
 from typing import Any
@@ -24,14 +24,14 @@ class MatchEnv(CardEnv):
     """A match of Twenty-One against fixed opponents.
 
     ## Rules
-    `rounds` rounds with a tally of wins. The deal moves one place to the left each round, and equal
+    A match is `rounds` rounds, with a tally of wins. The deal moves one place to the left each round, and equal
     tallies share the match. Players are numbered by their seats in the first round.
 
     ## Actions
     0 stick, 1 twist.
 
     ## Observations
-    Those of `twentyone/TwentyOne-v0`, then `round` (how many have been played), `tally`, and
+    The fields of `twentyone/TwentyOne-v0`, then `round` (how many have been played), `tally`, and
     `tally_left_N` for the player N places to the left.
 
     ## Rewards
@@ -46,19 +46,23 @@ class MatchEnv(CardEnv):
     and `outcome`, and the `tally`, all by player.
 
     ## Arguments
-    Those of `twentyone/TwentyOne-v0`, with `rounds` and `pay`. An opponent given as a bare function sees
-    the tally, so it is called at each of its turns instead of being tabulated.
+    The game's options are those of `twentyone/TwentyOne-v0`, with `rounds` and `pay`. An opponent given as a bare
+    function sees the tally, so it is called at each of its turns instead of being tabulated, which is far slower.
+
+    Give the options in `rules={...}` or as keywords. Every environment also takes the keywords `render_mode`,
+    `illegal`, `reveal` and `legacy_info`.
 
     ## References
     None: see docs/twenty-one-solved.md for what the order of the deal is worth.
 
     ## Version history
-    v0: the first.
+    v0: the first version.
     """
 
     game_type = Match
     game: Match
     tally_readers: list[Policy]
+    """The opponents, if any of them reads the tally, in which case Python plays them all. Otherwise empty."""
 
     def set_up(self, options: dict[str, Any]) -> tuple[Game, Any]:
         options, opponents = split_options(Match, options)
@@ -70,7 +74,10 @@ class MatchEnv(CardEnv):
         return game, opponent_tables(policies) if self.is_compiled else np.zeros((0, 0))
 
     def round_env(self) -> CardEnv:
-        """A round from any seat. Opponents who read the tally give way to the documented rule."""
+        """Return the environment of one round, from a random seat.
+
+        If an opponent reads the tally, which a round lacks, the default opponents play instead.
+        """
         env = TwentyOneEnv(**self.game.round.options())
         if self.is_compiled:
             env.opponents, env.other_players = self.opponents, self.other_players

@@ -34,8 +34,9 @@ AECEnv: Any = object if TYPE_CHECKING else require("pettingzoo", "multiagent").A
 
 
 class TableEnv(AECEnv):  # type: ignore[misc]
-    """`game` is the single-player game whose observations, and so whose policies, each agent has.
+    """A PettingZoo AEC environment in which every seat at a card table is an agent.
 
+    Each agent has the observations and actions of the single-agent game `game`, so the same policies play both.
     Rendering shows what a bystander sees, which is no hidden card.
     """
 
@@ -74,7 +75,7 @@ class TableEnv(AECEnv):  # type: ignore[misc]
         return self.action_spaces[agent]
 
     def reset(self, seed: int | None = None, options: dict[str, Any] | None = None) -> None:
-        """`options["cards"]` stacks the deck. Other keys are ignored, as PettingZoo requires."""
+        """Start an episode. `options["cards"]` stacks the deck. Other keys are ignored, as PettingZoo requires."""
         if seed is not None:
             self.seats.seed(int(seed))
         self.seats.start(parse_ranks((options or {}).get("cards", ())))
@@ -85,6 +86,7 @@ class TableEnv(AECEnv):  # type: ignore[misc]
         self._update_agents([0.0] * len(self.agents))
 
     def _update_agents(self, rewards: list[float]) -> None:
+        """Set PettingZoo's rewards, terminations, infos and next agent, after a deal or a move."""
         self.rewards = dict(zip(self.agents, rewards, strict=True))
         self._accumulate_rewards()
         self.terminations = dict.fromkeys(self.agents, self.seats.done)
@@ -140,7 +142,34 @@ def _game_options(rules: Rules, keywords: dict[str, Any]) -> dict[str, Any]:
 def twenty_one(
     render_mode: str | None = None, illegal: str = "stand", *, rules: Rules = None, **options: Any
 ) -> TableEnv:
-    """One round of Twenty-One, for 2 to 5 `players`. The last of them deals."""
+    """Make a multi-agent environment for one round of Twenty-One. The last player deals.
+
+    Parameters
+    ----------
+    render_mode
+        `"ansi"`, `"rgb_array"`, `"human"` or None.
+    illegal
+        What an illegal action does: `"stand"` plays action 0 instead, and `"raise"` raises `InputError`.
+    rules
+        The options of `twentyone/TwentyOne-v0` by name, such as `players` (2 to 5), but not `seat` or `opponents`.
+    **options
+        The game's options as keywords, in place of `rules` or beside it.
+
+    Returns
+    -------
+    TableEnv
+        A PettingZoo AEC environment, whose agents are `player_0` onwards.
+
+    Examples
+    --------
+    >>> from twentyone.envs import multiagent
+    >>> env = multiagent.twenty_one(rules={"players": 2})
+    >>> env.reset(options={"cards": "10 10 9 8"})
+    >>> env.step(0)  # player_0 sticks on 19
+    >>> env.step(0)  # player_1 sticks on 18
+    >>> env.rewards
+    {'player_0': 1.0, 'player_1': 0.0}
+    """
     game = TwentyOne.from_options(**_game_options(rules, options))
     return TableEnv("twenty_one_v0", MatchSeats(Match(game, rounds=1)), game, render_mode, illegal)
 
@@ -148,7 +177,32 @@ def twenty_one(
 def twenty_one_match(
     render_mode: str | None = None, illegal: str = "stand", *, rules: Rules = None, **options: Any
 ) -> TableEnv:
-    """A match of Twenty-One, with the options of `twentyone/TwentyOneMatch-v0`."""
+    """Make a multi-agent environment for a match of Twenty-One. The deal moves to the left each round.
+
+    Parameters
+    ----------
+    render_mode
+        `"ansi"`, `"rgb_array"`, `"human"` or None.
+    illegal
+        What an illegal action does: `"stand"` plays action 0 instead, and `"raise"` raises `InputError`.
+    rules
+        The options of `twentyone/TwentyOneMatch-v0` by name, such as `rounds`, but not `seat` or `opponents`.
+    **options
+        The game's options as keywords, in place of `rules` or beside it.
+
+    Returns
+    -------
+    TableEnv
+        A PettingZoo AEC environment, whose agents are `player_0` onwards.
+
+    Examples
+    --------
+    >>> from twentyone.envs import multiagent
+    >>> env = multiagent.twenty_one_match(rules={"players": 3, "rounds": 5})
+    >>> env.reset(seed=0)
+    >>> env.agents
+    ['player_0', 'player_1', 'player_2']
+    """
     game = Match.from_options(**_game_options(rules, options))
     return TableEnv("twenty_one_match_v0", MatchSeats(game), game, render_mode, illegal)
 
@@ -156,9 +210,38 @@ def twenty_one_match(
 def blackjack(
     players: int = 2, render_mode: str | None = None, illegal: str = "stand", *, rules: Rules = None, **options: Any
 ) -> TableEnv:
-    """One round of Blackjack for 1 to 7 `players`, who share a fresh shoe of six packs unless told otherwise.
+    """Make a multi-agent environment for one round of Blackjack, dealt from a fresh shoe that the players share.
 
     `info["cards_shown"]` counts the face-up cards of each value, Aces first.
+
+    Parameters
+    ----------
+    players
+        The number of agents, from 1 to 7. The dealer is not one of them.
+    render_mode
+        `"ansi"`, `"rgb_array"`, `"human"` or None.
+    illegal
+        What an illegal action does: `"stand"` plays action 0 instead, and `"raise"` raises `InputError`.
+    rules
+        The options of `twentyone/Blackjack-v0` by name. Here `decks` is 6 by default, and `composition` is only
+        for one player.
+    **options
+        The game's options as keywords, in place of `rules` or beside it.
+
+    Returns
+    -------
+    TableEnv
+        A PettingZoo AEC environment, whose agents are `player_0` onwards.
+
+    Examples
+    --------
+    >>> from twentyone.envs import multiagent
+    >>> env = multiagent.blackjack(players=2)
+    >>> env.reset(options={"cards": "10 10 6 10 7 10 2"})
+    >>> env.step(0)  # player_0 stands on 20
+    >>> env.step(0)  # player_1 stands on 17, and the dealer draws to 18
+    >>> env.rewards
+    {'player_0': 1.0, 'player_1': -1.0}
     """
     options = _game_options(rules, options)
     if "composition" not in options:

@@ -1,4 +1,4 @@
-"""The compiled tables as a Stable-Baselines3 `VecEnv`, since SB3 does not take Gymnasium's."""
+"""The vector environment as a Stable-Baselines3 `VecEnv`, since SB3 does not take Gymnasium's."""
 
 import warnings
 from collections.abc import Sequence
@@ -30,12 +30,49 @@ else:
 
 
 class CardVecEnv(VecEnv):
-    """`num_envs` tables of an environment, given as an id with its options or as an instance.
+    """A Stable-Baselines3 `VecEnv` that steps all its sub-environments in one compiled loop.
 
-    Observations are always MultiDiscrete, for the classic id too. With `end_each_round`, a shoe or a
-    match reports `done` after every round while its cards or tally carry on, so that a learner
-    credits each reward to that round alone. Rewards are multiplied by `reward_scale`: DQN's Huber loss
-    learns the mean only while errors stay under 1. The other keywords are those of `gym.make_vec`.
+    Use it in place of `DummyVecEnv`. Observations are always `MultiDiscrete`, for the classic game too, and
+    MaskablePPO finds its masks.
+
+    Parameters
+    ----------
+    env
+        An id, a game's name or an environment. Of an environment's wrappers, only a time limit is kept.
+    num_envs
+        The number of sub-environments.
+    end_each_round
+        Whether a shoe or a match reports `done` after every round, while its cards or tally carry on. A learner then
+        credits each reward to its own round alone.
+    reward_scale
+        A factor on every reward. DQN's Huber loss learns the mean return only while errors stay under 1.
+    rules
+        The game's options by name, such as `{"decks": 6}`. Only with an id or a name.
+    max_episode_steps
+        The time limit, or -1 for none. By default it is that of `env`, if `env` has one.
+    disable_env_checker
+        Has no effect. It is accepted because `gymnasium.make` takes it.
+    reveal
+        Whether each `info` has the hands and the outcome, at a cost in speed.
+    independent_seeds
+        Whether different seeds deal unrelated cards. By default, seed `s` gives sub-environment `i` the seed `s + i`,
+        so neighbouring seeds share nearly all their cards.
+    legacy_info
+        Whether `info` has only the keys that report an event, as in release 1.0.0. That is quicker.
+    engine
+        `"cards"` deals cards. `"model"` samples the transition model `P`, which is faster where there is one.
+    **options
+        The game's options as keywords, and the single environment's `render_mode` and `illegal`.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> envs = twentyone.CardVecEnv("classic", num_envs=4, rules={"sab": False})
+    >>> envs.reset().shape
+    (4, 3)
+    >>> observations, rewards, dones, infos = envs.step(np.zeros(4, int))  # stick
+    >>> dones.tolist()
+    [True, True, True, True]
     """
 
     def __init__(
@@ -72,6 +109,7 @@ class CardVecEnv(VecEnv):
             independent_seeds=independent_seeds,
             engine=engine,
         )
+        """The `CardVectorEnv` underneath, in same-step autoreset mode."""
         self.end_each_round, self.reward_scale = end_each_round, reward_scale
         self._actions = np.zeros(num_envs, np.int64)
         self._blank_info = blank_info(single.game) if reveal else {}
@@ -87,15 +125,18 @@ class CardVecEnv(VecEnv):
 
     @property
     def envs(self) -> SubEnvs:
+        """The sub-environments, each as a Gymnasium environment that shares its state with this one."""
         return self.vector.envs
 
     def seed(self, seed: int | None = None) -> Sequence[int | None]:
+        """Set the seeds that the next `reset` uses, and return them."""
         super().seed(seed)
         if self.vector.independent_seeds and seed is not None:
             self._seeds = sub_env_seeds(int(seed), self.num_envs, independent=True).tolist()
         return self._seeds
 
     def reset(self) -> Array:
+        """Reset every sub-environment, with any seeds and options that were set, and return the observations."""
         at_random = np.array([not options for options in self._options])
         self.vector.seed_sub_envs(self._seeds, np.ones(self.num_envs, bool))
         for options, indices in groupby(range(self.num_envs), self._options.__getitem__):
@@ -132,6 +173,7 @@ class CardVecEnv(VecEnv):
         return observations, (self.reward_scale * rewards).astype(np.float32), dones, infos
 
     def _base_infos(self, final_masks: Array, dones: Array, illegal: Array) -> list[dict[str, Any]]:
+        """Return each sub-environment's `info`, before the keys for the end of a round or an episode are filled in."""
         masks = np.where(dones[:, None], final_masks, self.vector.engine.masks)
         return [
             {"action_mask": mask, "illegal_action": was_illegal, "TimeLimit.truncated": False, **self._blank_info}
@@ -139,6 +181,7 @@ class CardVecEnv(VecEnv):
         ]
 
     def action_masks(self) -> Array:
+        """Return which actions are legal now, as a row of bools for each sub-environment."""
         return self.vector.action_masks()
 
     def env_method(self, method_name: str, *arguments: Any, indices: Any = None, **keywords: Any) -> Any:
@@ -176,5 +219,6 @@ class CardVecEnv(VecEnv):
 
 
 def _time_limit_of(env: EnvLike) -> int | None:
+    """Return the shortest `TimeLimit` around an environment, or None if there is none."""
     layers = [] if isinstance(env, str) else layers_of(env)
     return min((layer._max_episode_steps for layer in layers if isinstance(layer, TimeLimit)), default=None)

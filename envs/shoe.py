@@ -1,4 +1,4 @@
-"""`twentyone/BlackjackShoe-v0`."""
+"""`twentyone/BlackjackShoe-v0`: a shoe of Blackjack, with bets."""
 
 from dataclasses import replace
 from functools import partial
@@ -21,39 +21,44 @@ class ShoeEnv(CardEnv):
     """A shoe of Blackjack, dealt to a cut card, with a choice of bet before each round.
 
     ## Rules
-    Those of `twentyone/Blackjack-v0`. Up to six others may share the table, and their cards are face
+    Each round is played as in `twentyone/Blackjack-v0`. Up to six others may share the table, with their cards face
     up. A shoe that runs out in mid-round has its discards reshuffled, and that round is its last.
 
     ## Actions
-    Those of `twentyone/Blackjack-v0`, then one for each of `bets` but the smallest, which is action 0.
+    The actions of `twentyone/Blackjack-v0`, then one for each of `bets` but the smallest. Action 0 bets the smallest.
     A bet of 0 sits out: `others` plays the seat for that round, which takes one step and pays 0.
 
     ## Observations
-    Those of `twentyone/Blackjack-v0` (all 0 while betting), then `betting` and `bet` (an index into
-    `bets`). Then, by `observe`: for "hi-lo", `true_count`, rounded down, held within 10 either way and
-    with 10 added; for "composition", that and the number of unseen cards of each value; for "none",
-    the number of cards of each value that were shown since the last observation.
+    The fields of `twentyone/Blackjack-v0` (all 0 while betting), then `betting` and `bet` (an index into `bets`).
+    The rest depends on `observe`:
+
+    - "hi-lo": `true_count`, which is the true count rounded down, clipped to -10 to 10, and with 10 added.
+    - "composition": `true_count`, and the number of unseen cards of each value.
+    - "none": the number of cards of each value that were shown since the last observation.
 
     ## Rewards
     The money won, on the last step of each round.
 
     ## Start and end
-    A fresh shoe, until the end of the round in which `penetration` of it has been dealt.
+    An episode starts with a fresh shoe, and ends with the round in which the fraction `penetration` has been dealt.
 
     ## Info
     `action_mask` and `illegal_action`. A step that ends a round fills in `hands`, `dealer`, `outcome`,
     and `seats`, which has everyone's hands.
 
     ## Arguments
-    Those of `twentyone/Blackjack-v0`, with `decks=6`, and `penetration`, `bets`, `players`, `seat`,
-    `observe`, `others` (the policy of the other seats; by default the best chart) and `play` (a policy
-    that plays the agent's hands, leaving it only the bets).
+    The game's options are those of `twentyone/Blackjack-v0`, with `decks=6` and without `composition` or
+    `card_weights`. It adds `penetration`, `bets`, `players`, `seat`, `observe`, `others` (the policy of the other
+    seats, by default "optimal") and `play` (a policy that plays the agent's hands, leaving the agent only the bets).
+
+    Give the options in `rules={...}` or as keywords. Every environment also takes the keywords `render_mode`,
+    `illegal`, `reveal` and `legacy_info`.
 
     ## References
     The Hi-Lo count is in common use: 2 to 6 count +1, and tens and Aces count -1.
 
     ## Version history
-    v0: the first.
+    v0: the first version.
     """
 
     game_type = BlackjackShoe
@@ -78,7 +83,7 @@ class ShoeEnv(CardEnv):
         return replace(game, bets_only=play is not None), opponents
 
     def round_env(self) -> CardEnv:
-        """A round off the top."""
+        """Return the environment of one round, dealt from a freshly shuffled shoe."""
         return BlackjackEnv(**self.game.each_round.options())
 
 

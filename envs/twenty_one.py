@@ -1,4 +1,4 @@
-"""`twentyone/TwentyOne-v0`."""
+"""`twentyone/TwentyOne-v0`: one round of Twenty-One."""
 
 from functools import partial
 from typing import Any
@@ -22,7 +22,8 @@ class TwentyOneEnv(CardEnv):
 
     ## Observations
     MultiDiscrete: `total, dealer_upcard, usable_ace, cards, seat, forced`, then for each seat but the
-    last `seat_N_shows`: 0 if it does not play before the agent, 1 if it is bust, or else its 2 to 5 cards.
+    last `seat_N_shows`: 0 if it does not play before the agent, 1 if it is bust, or else how many
+    cards it holds, from 2 to 5.
 
     ## Rewards
     On the last step, by `reward`: "tally" pays 1 to each winner, "share" divides 1 among them, and
@@ -30,20 +31,24 @@ class TwentyOneEnv(CardEnv):
 
     ## Start and end
     The earlier seats have played when `reset` returns, and the later ones play in the last step. A round
-    with no decision has a single step, of action 0.
+    with no decision has a single step, in which only action 0 is legal.
 
     ## Info
     `action_mask` and `illegal_action`. `hands`, `winners` and `outcome` are empty until the last step.
 
     ## Arguments
-    `players`, `seat` (None draws one at each reset), `decks`, `card_weights`, `dealer_upcard`, `reward`,
-    `illegal`, `render_mode`, and `opponents`: a name, file, stateless function or table, or a list of them.
+    The game's options are `players`, `seat` (None draws a seat at each reset), `decks`, `card_weights`,
+    `dealer_upcard`, `reward` and `opponents`. An opponent is a policy's name, a file, a stateless function or a
+    Q-table. Give one for all the other seats, or a list.
+
+    Give the options in `rules={...}` or as keywords. Every environment also takes the keywords `render_mode`,
+    `illegal`, `reveal` and `legacy_info`.
 
     ## References
     None: see docs/twenty-one-solved.md for the game's solution.
 
     ## Version history
-    v0: the first.
+    v0: the first version.
     """
 
     game_type = TwentyOne
@@ -57,7 +62,11 @@ class TwentyOneEnv(CardEnv):
         return game, opponent_tables(policies)
 
     def with_option(self, name: str, value: Any) -> CardEnv:
-        """Opponents who have not been shown the upcard play on as they did. Those who have cannot do without it."""
+        """Return a new environment with one option changed, and the same opponents.
+
+        If the dealer's card is turned face up, the opponents ignore it. If it is turned face down, they may depend
+        on it, so the default opponents replace them.
+        """
         changed = super().with_option(name, value)
         if name != "dealer_upcard":
             changed.opponents = self.opponents

@@ -14,29 +14,33 @@ from ...core.streams import next_bits
 from ...solvers.dynamics import Dynamics
 
 SPAN = record(first="u4", count="u4")
-"""The columns of one distribution."""
+"""The range of columns that belongs to one distribution."""
 FIRST_STATE = -1
-"""The span from which an episode's first state is drawn."""
+"""The index in `spans` of the start distribution."""
 _WHOLE = 2**32
 
 
 class AliasTables(NamedTuple):
-    """An outcome below `end` is the next state. From `end` on the round is over, and it says what is paid."""
+    """The alias tables of a transition model.
+
+    An outcome below `end` is the next state. An outcome from `end` on ends the episode, and stands for its reward.
+    """
 
     spans: Array
-    """By pair, and last that of the first state."""
+    """The span of each state-action pair, at `state * actions + action`, and last the start distribution's."""
     columns: Array
     end: int
     payouts: Array
-    """The reward, by outcome."""
+    """The reward of each outcome."""
 
     def outcome_by_slot(self) -> Array:
-        """Each column has two slots: for its own outcome, and then for its alias."""
+        """Return the outcomes as a flat array: slot `2 * c` is column `c`'s own, and slot `2 * c + 1` its alias."""
         return np.column_stack([self.columns["own"], self.columns["alias"]]).ravel().astype(np.int64)
 
 
 @compiled
 def _fill_columns(first: Array, chances: Array, thresholds: Array, aliases: Array) -> None:
+    """Fill `thresholds` and `aliases` by Vose's method, for each distribution `chances[first[i] : first[i + 1]]`."""
     short, tall = np.zeros(len(chances), np.int64), np.zeros(len(chances), np.int64)
     for row in range(len(first) - 1):
         start, stop = first[row], first[row + 1]
@@ -83,7 +87,7 @@ def alias_tables_of(dynamics: Dynamics) -> AliasTables:
 
 @inlined
 def pick_column(first: np.uint32, count: np.uint32, bits: np.uint64) -> tuple[np.uint32, np.uint32]:
-    """One of a span's columns and a height in it, from the top 44 of 64 random bits."""
+    """Return a random column of a span and a height in that column, from the top 44 of 64 random bits."""
     point = (bits >> np.uint64(20)) * np.uint64(count)
     height = (point >> np.uint64(12)) & np.uint64(_WHOLE - 1)
     return np.uint32(np.uint64(first) + (point >> np.uint64(44))), np.uint32(height)
@@ -91,19 +95,23 @@ def pick_column(first: np.uint32, count: np.uint32, bits: np.uint64) -> tuple[np
 
 @inlined
 def outcome_at(column: Record, height: np.uint32) -> np.uint32:
-    """Its own outcome below its threshold, or else its alias. An `if` would be guessed wrong half the time."""
+    """Return a column's own outcome if `height` is below its threshold, and otherwise its alias.
+
+    Bit arithmetic replaces the `if`, which the processor would mispredict half the time.
+    """
     own, alias = np.uint32(column.own), np.uint32(column.alias)
     return np.uint32(alias ^ ((own ^ alias) * np.uint32(height < column.threshold)))
 
 
 @inlined
 def draw(columns: Array, span: Record, stream: Record) -> int:
+    """Sample an outcome from the distribution `span`."""
     column, height = pick_column(span.first, span.count, next_bits(stream))
     return int(outcome_at(columns[column], height))
 
 
 @inlined
 def slot_drawn(columns: Array, span: Record, stream: Record) -> int:
-    """Like `draw`, for counting: see `outcome_by_slot`."""
+    """Sample from the distribution `span`, and return the outcome's index in `AliasTables.outcome_by_slot()`."""
     column, height = pick_column(span.first, span.count, next_bits(stream))
     return 2 * int(column) + int(height >= columns[column].threshold)

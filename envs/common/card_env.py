@@ -1,4 +1,4 @@
-"""The Gymnasium environment that all the games share. It only translates; the rules are in `games`."""
+"""`CardEnv`, the base class of the Gymnasium environments. It only translates: the rules are in `games`."""
 
 import operator
 from collections.abc import Callable, Mapping
@@ -27,6 +27,7 @@ from .legacy_info import wrap_single
 from .start_states import deal_start_state
 
 OBSERVATION: Any = np.int32
+"""The dtype of an observation."""
 RENDER_MODES = ["ansi", "rgb_array", "human"]
 ILLEGAL_MODES = ("stand", "raise")
 Copy = TypeVar("Copy")
@@ -34,7 +35,10 @@ Step = tuple[Any, float, bool, bool, dict[str, Any]]
 
 
 class UnexpectedKeyword(InputError, TypeError):
-    """A keyword that another library tries on every environment, and drops when it is refused in Python's words."""
+    """The error for a keyword that another library tries on every environment.
+
+    The library drops the keyword if it gets a `TypeError` in Python's own wording.
+    """
 
 
 def observation_space(game: Game) -> gym.Space[Any]:
@@ -47,7 +51,7 @@ def check_render_mode(render_mode: str | None) -> None:
 
 
 def action_number(game: Game, action: Any) -> int:
-    """An action as a Python int, or an error if it is outside the action space."""
+    """Return `action` as a Python int. Raise `InputError` if it is outside the game's action space."""
     try:
         number = operator.index(bool(action) if isinstance(action, np.bool_) else action)
     except TypeError:
@@ -58,24 +62,44 @@ def action_number(game: Game, action: Any) -> int:
 
 
 def illegal_move(game: Game, action: int, mask: Array) -> InputError:
+    """Return the error to raise for an action that `mask` forbids."""
     legal = ", ".join(name for name, allowed in zip(game.actions, mask, strict=True) if allowed)
     return InputError(f"{game.actions[action]} (action {action}) is not legal here; the legal moves are {legal}")
 
 
 class CardEnv(gym.Env[Any, Any]):
-    """One seat at one table. A subclass names the game, and documents it."""
+    """A Gymnasium environment in which the agent plays one seat of a card game.
+
+    A subclass sets `game_type` and documents its game. `gymnasium.make` passes its keywords to this constructor.
+
+    Parameters
+    ----------
+    render_mode
+        `"ansi"`, `"rgb_array"`, `"human"` or None.
+    rules
+        The game's options by name, such as `{"decks": 6}`.
+    illegal
+        What an illegal action does: `"stand"` plays action 0 instead, and `"raise"` raises `InputError`.
+    reveal
+        Whether `info` has the hands and the outcome. Without them it holds only numbers.
+    legacy_info
+        Whether to leave those keys out of `info` until a round ends, as release 1.0.0 did. By default they are
+        on every step, and empty until then.
+    **options
+        The game's options as keywords, in place of `rules` or beside it.
+    """
 
     metadata: dict[str, Any] = {"render_modes": RENDER_MODES, "render_fps": 2}  # noqa: RUF012
     game_type: ClassVar[type[Game]]
     is_compiled = True
-    """Whether compiled code plays all the others at the table, so that thousands of tables can run in one loop."""
+    """Whether compiled code plays every other seat, which `CardVectorEnv` needs in order to deal cards."""
     play: Policy | None = None
-    """Who plays the agent's hands, if it only bets."""
+    """The policy that plays the agent's hands, if the agent only bets."""
 
     legacy_info = False
-    """Whether `info` is as in release 1.0.0, where a key is absent from the steps that it says nothing of."""
+    """Whether `info` has the format of release 1.0.0, which `legacy_info.py` describes."""
     reveal = True
-    """Whether `info` has the hands and the outcome. Without them it has only numbers."""
+    """Whether `info` has the hands and the outcome."""
 
     def __init__(
         self,
@@ -89,7 +113,7 @@ class CardEnv(gym.Env[Any, Any]):
         **options: Any,
     ) -> None:
         options = merge_rules(rules, options)
-        if "frameskip" in options:  # TorchRL's
+        if "frameskip" in options:  # TorchRL tries this keyword
             raise UnexpectedKeyword(f"{self.game_type.name} got an unexpected keyword argument 'frameskip'")
         check_flag("reveal", reveal)
         check_flag("legacy_info", legacy_info)
@@ -100,9 +124,9 @@ class CardEnv(gym.Env[Any, Any]):
         self.other_players: dict[str, Any] = {}
         """The names of the policies that play beside the agent, by the argument that gave them."""
         self.others_read_as: dict[str, str] = {}
-        """What each of those policies was taken to be, by its name."""
+        """How each policy in `other_players` was interpreted (its `read_as`), by the policy's name."""
         self.notes: list[str] = []
-        """Any doubts about that."""
+        """Warnings about how the policies in `other_players` were interpreted."""
         self.game, self.opponents = self.set_up(options)
         self.observation_space = observation_space(self.game)
         self.action_space = gym.spaces.Discrete(len(self.game.actions))
@@ -118,11 +142,11 @@ class CardEnv(gym.Env[Any, Any]):
             wrap_single(self)
 
     def set_up(self, options: dict[str, Any]) -> tuple[Game, Any]:
-        """The game, and whoever else plays it in the form that its kernel takes."""
+        """Return the game for `options`, and the other players' policies in the form that its compiled rules take."""
         return self.game_type.from_options(**options), None
 
     def record_others(self, option: str, policies: list[Policy]) -> None:
-        """Record who the argument `option` has put at the table, and how they were read."""
+        """Record the names, readings and warnings of the policies that the argument `option` gave."""
         names = [policy.name for policy in policies]
         self.other_players[option] = names[0] if len(names) == 1 else names
         for number, policy in enumerate(policies, start=1):
@@ -131,7 +155,7 @@ class CardEnv(gym.Env[Any, Any]):
             self.notes += warn_of_other_rules(policy).all_notes()
 
     def describe_rules(self) -> str:
-        """All that a score here depends on, such as `decks=6` or `documented rules, opponents=stick-17`."""
+        """Return all that a score here depends on, such as `decks=6` or `documented rules, opponents=stick-17`."""
         rules = [self.game.describe_options()]
         for option, names in self.other_players.items():
             listed = [names] if isinstance(names, str) else names
@@ -139,19 +163,22 @@ class CardEnv(gym.Env[Any, Any]):
         return ", ".join(rules)
 
     def caption(self) -> str:
-        """The game, who plays it, and under what rules."""
+        """Return one line that names the game, its number of players, its deck and its rules."""
         return f"{self.game.name} ({self.game.table_in_words}): {self.describe_rules()}"
 
     def round_env(self) -> "CardEnv":
-        """The environment of one of its rounds."""
+        """Return the environment of a single round, which is this one unless an episode has several rounds."""
         return self
 
     def with_option(self, name: str, value: Any) -> "CardEnv":
-        """Another, with one option changed and the same opponents."""
+        """Return a new environment with one of the game's options changed."""
         return type(self)(**self.game.with_option(name, value).options())
 
     def _kernel(self, name: str, function: Callable[..., Any]) -> Callable[..., Any]:
-        """The first calls may run as plain Python. The compiled code then takes their place, under `name`."""
+        """Return a function that runs a kernel as plain Python until it is compiled, to be kept as attribute `name`.
+
+        The compiled code then replaces that attribute, so that later calls have no overhead.
+        """
         kernel = for_episode(function, self.game.episode)
 
         def at_first(*arguments: Any) -> Any:
@@ -175,7 +202,7 @@ class CardEnv(gym.Env[Any, Any]):
         return self.revealer(self.tables) if self.reveal else dict
 
     def revealer(self, tables: Array) -> Callable[[], dict[str, Any]]:
-        """A function that gives what `info` says of `tables[0]`, each time that ends a round."""
+        """Return a function that reads the hands and the outcome for `info`, whenever `tables[0]` has ended a round."""
         return revealer(self.game, tables)
 
     @cached_property
@@ -218,7 +245,7 @@ class CardEnv(gym.Env[Any, Any]):
             wrap_single(self)
 
     def shallow_copy(self) -> Self:
-        """Another of the same game, for `sit_at`. It is cheap, since it shares the rules, the display and `P`."""
+        """Return a cheap copy that shares the rules, the display and `P`, for `attach` to make a sub-environment of."""
         copy = object.__new__(type(self))
         vars(copy).update(vars(self), _display=self._display)
         for name in ("_begin", "_step"):
@@ -229,7 +256,7 @@ class CardEnv(gym.Env[Any, Any]):
         return copy
 
     def attach(self, table: Array, mask: Array, started: bool) -> None:
-        """Play on at one of a vector environment's tables. `table` and `mask` are views of its arrays."""
+        """Make this a sub-environment of a vector environment, whose arrays `table` and `mask` are views of."""
         self.tables, self._mask = table, mask
         vars(self).pop("_reveal", None)
         self._started, self._playing = started, started and not table["done"][0]
@@ -238,10 +265,11 @@ class CardEnv(gym.Env[Any, Any]):
             soonest(for_episode(observe_one, self.game.episode))(self.tables, self.rules, self._observation, self._mask)
 
     def pickled(self) -> bytes:
-        """A copy for another process. Plain pickle would fail on opponents that were given as a lambda."""
+        """Return the environment as bytes for another process. Plain pickle would fail on a lambda opponent."""
         return bytes(cloudpickle.dumps(self))
 
     def reset(self, *, seed: int | None = None, options: dict[str, Any] | None = None) -> tuple[Any, dict[str, Any]]:
+        """Start an episode. `options` may stack the deck with `"cards"`, or set a `"hand"` and an `"upcard"`."""
         if seed is not None:
             super().reset(seed=seed)
             self._seed(seed)
@@ -263,20 +291,21 @@ class CardEnv(gym.Env[Any, Any]):
         self._stream_source = self._np_random
 
     def start_from(self, options: Mapping[str, Any]) -> None:
+        """Deal the start state that `reset`'s options ask for."""
         self._playing = False
         deal_start_state(self, options)
 
     def deal_from_the_stack(self) -> None:
-        """Begin an episode from the shoe as it is."""
+        """Begin an episode without shuffling, so that stacked cards are dealt first."""
         self._begin(self.tables, self.rules, self.opponents, True, self._observation, self._mask)
         self.wait_for_turn()
 
     def move(self, action: int) -> None:
-        """Play an action, with no checks."""
+        """Play an action without the checks, the `info` or the rendering of `step`."""
         self._step(self.tables, self.rules, self.opponents, int(action), self._observation, self._mask)
 
     def wait_for_turn(self) -> float:
-        """Move for any opponents that the kernel does not play, and return the reward that brings."""
+        """Move for any opponents that compiled code does not play, and return the agent's reward meanwhile."""
         return 0.0
 
     def step(self, action: Any) -> Step:
@@ -298,11 +327,42 @@ class CardEnv(gym.Env[Any, Any]):
         return observation.copy(), reward, done, False, info
 
     def action_masks(self) -> Array:
-        """Which actions are legal now, as MaskablePPO asks for them."""
+        """Return which actions are legal now, under the name that sb3-contrib's MaskablePPO calls.
+
+        Returns
+        -------
+        numpy.ndarray
+            A bool for each action.
+
+        Examples
+        --------
+        >>> import gymnasium as gym
+        >>> env = gym.make("twentyone/Blackjack-v0").unwrapped
+        >>> _ = env.reset(options={"hand": "10 6", "upcard": "5"})
+        >>> env.action_masks().tolist()  # stand, hit, double, split, surrender, insure
+        [True, True, True, False, True, False]
+        """
         return self._mask.astype(bool)
 
     def decode(self, observation: Any) -> dict[str, int]:
-        """An observation's fields by name."""
+        """Return an observation's fields by name.
+
+        Parameters
+        ----------
+        observation
+            One observation of this environment.
+
+        Returns
+        -------
+        dict
+            Each field's value, in the observation's order.
+
+        Examples
+        --------
+        >>> import gymnasium as gym
+        >>> gym.make("twentyone/BlackjackClassic-v0").unwrapped.decode((18, 9, 1))
+        {'total': 18, 'dealer_upcard': 9, 'usable_ace': 1}
+        """
         return self.game.decode(observation)
 
     def render(self) -> Any:
@@ -319,24 +379,57 @@ class CardEnv(gym.Env[Any, Any]):
 
     @property
     def P(self) -> TransitionLists:
-        """`P[state][action]` lists `(probability, next_state, reward, terminated)`, as in FrozenLake."""
+        """The transition model: `P[state][action]` lists `(probability, next_state, reward, terminated)`.
+
+        The form is FrozenLake's. An illegal action has the transitions of action 0. The model is built on first
+        use. Under rules that have none, such as a finite deck, reading `P` raises an `AttributeError` that says why.
+
+        Examples
+        --------
+        >>> import gymnasium as gym
+        >>> env = gym.make("twentyone/BlackjackClassic-v0").unwrapped
+        >>> hit = env.P[env.state_of((20, 10, 0))][1]
+        >>> [(round(probability, 3), reward, terminated) for probability, _, reward, terminated in hit]
+        [(0.077, 0.0, False), (0.923, -1.0, True)]
+        """
         return self._model_copy("P", Dynamics.as_lists)
 
     @property
     def initial_state_distrib(self) -> Array:
-        """The chance that an episode starts in each state of `P`."""
+        """The start distribution: the probability that an episode starts in each state of `P`."""
         return self._model_copy("start", lambda dynamics: dynamics.start.copy())
 
     @property
     def states(self) -> range:
-        """The states of `P`: all the reachable ones, and last the one in which episodes end."""
+        """The state numbers of `P`: every reachable state, and then one terminal state."""
         return range(len(self._dynamics.start))
 
     @property
     def state_observations(self) -> Array:
-        """The observation in each state of `P`. That of the last state is all zeros."""
+        """The observation in each state of `P`, one row a state. The terminal state's is all zeros."""
         return self._model_copy("observations", lambda dynamics: dynamics.observations.copy())
 
     def state_of(self, observation: Any) -> int:
-        """The state of `P` for an observation at which the player moves."""
+        """Return the state of `P` that an observation stands for.
+
+        In the classic game a natural looks like any soft 21. This gives the state of the latter, and
+        the environment's `state` tells them apart.
+
+        Parameters
+        ----------
+        observation
+            An observation at which the player moves. Any other raises `InputError`.
+
+        Returns
+        -------
+        int
+            An index into `P` and `state_observations`.
+
+        Examples
+        --------
+        >>> import gymnasium as gym
+        >>> env = gym.make("twentyone/BlackjackClassic-v0").unwrapped
+        >>> env.state_observations[env.state_of((19, 10, 0))].tolist()
+        [19, 10, 0]
+        """
         return self._dynamics.state_of(observation)

@@ -1,4 +1,4 @@
-"""From an id, a game's name or an instance to one of our environments."""
+"""Making a `CardEnv` from an id or a game's name, or finding the one inside an instance."""
 
 from typing import Any, Protocol, TypeAlias
 
@@ -24,22 +24,26 @@ GYMNASIUM_ID = "Blackjack-v1"
 
 
 def make_env(env: EnvLike, /, rules: Rules = None, **options: Any) -> CardEnv:
-    """The bare environment. `Blackjack-v1`, as an id or an instance, stands for the classic game."""
+    """Return the unwrapped `CardEnv` for an id, a game's name or an instance.
+
+    `Blackjack-v1`, as an id or an instance, gives the classic game. An instance takes no `rules` or `options`.
+    """
     options = merge_rules(rules, options)
     if isinstance(env, str):
         made: CardEnv = load(listing_of(env).env)(**options)
         return made
     if options:
         raise InputError(f"{', '.join(options)} cannot be set on an environment that is already made")
-    centre = layers_of(env)[-1]
-    if isinstance(centre, CardEnv):
-        return centre
-    if getattr(getattr(centre, "spec", None), "id", None) == GYMNASIUM_ID:
-        return make_env(GYMNASIUM_ID, natural=centre.natural, sab=centre.sab)
-    raise InputError(f"expected a twentyone environment or its id, not {centre!r}")
+    innermost = layers_of(env)[-1]
+    if isinstance(innermost, CardEnv):
+        return innermost
+    if getattr(getattr(innermost, "spec", None), "id", None) == GYMNASIUM_ID:
+        return make_env(GYMNASIUM_ID, natural=innermost.natural, sab=innermost.sab)
+    raise InputError(f"expected a twentyone environment or its id, not {innermost!r}")
 
 
 def listing_of(name: str) -> Listing:
+    """Return the catalogue's entry for a game's name or an environment id."""
     listings = GAMES | {listing.env_id: listing for listing in GAMES.values()} | {GYMNASIUM_ID: GAMES["classic"]}
     if name not in listings:
         raise InputError(f"unknown game {name!r}: {suggestion(name, GAMES)}")

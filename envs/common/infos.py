@@ -1,7 +1,7 @@
 """The hands and the outcome in `info`, in a form that replay buffers and data sets can store.
 
 Tianshou and Minari make one array of each key, so every step must have the same keys, each of one shape.
-Hands are ragged. So they are lists to Python, which hand NumPy something of a fixed shape when it asks.
+Hands vary in length, so they are list subclasses that convert to a NumPy array of a fixed shape.
 """
 
 import json
@@ -15,12 +15,12 @@ from ...core.compiled import Array
 from ...games.game import Game
 
 BY_PLAYER = ("winners", "tally")
-"""The lists of numbers, which have at most one for each player. All the others are lists of cards."""
+"""The keys that list numbers, at most one for each player. Every other list in `info` is of cards."""
 NO_NUMBER = -1
 
 
 class Cards(list[Any]):
-    """Cards, or lists of them. As an array, it is one item of JSON."""
+    """A list of cards, or of hands, that NumPy converts to an array of one JSON string."""
 
     __slots__ = ()
 
@@ -29,7 +29,7 @@ class Cards(list[Any]):
 
 
 class Numbers(list[int]):
-    """As an array, it has a place for each player, with NO_NUMBER in those that are left over."""
+    """A list of numbers that NumPy converts to an array of length `players`, padded with `NO_NUMBER`."""
 
     players = 0
 
@@ -38,7 +38,7 @@ class Numbers(list[int]):
 
 
 class Unrevealed(tuple[Any, ...]):
-    """The empty value of a key until its round ends. It is no list, since Minari would append to that."""
+    """The empty value of a list in `info` until the round ends. It is a tuple, as Minari would append to a list."""
 
     array = np.asarray(Cards())
 
@@ -58,7 +58,7 @@ def _numbers(values: list[int], players: int) -> Numbers:
 
 @lru_cache(maxsize=64)
 def blank_info(game: Game) -> dict[str, Any]:
-    """The keys that the end of a round fills in, as they are on every other step. It is shared: copy it."""
+    """Return the keys that the end of a round fills in, with their empty values. The dict is cached: copy it."""
     blank: dict[str, Any] = {}
     for key, value in game.revealer(game.tables(1))().items():
         blank[key] = Unrevealed() if isinstance(value, list) else type(value)()
@@ -68,7 +68,7 @@ def blank_info(game: Game) -> dict[str, Any]:
 
 
 def revealer(game: Game, tables: Array) -> Callable[[], dict[str, Any]]:
-    """The game's own `revealer`, with lists that can be stored."""
+    """Return `game.revealer(tables)`, with the lists that it gives converted to `Cards` and `Numbers`."""
     reveal = game.revealer(tables)
     lists = {key: value for key, value in blank_info(game).items() if isinstance(value, Unrevealed)}
     cards = [key for key in lists if key not in BY_PLAYER]

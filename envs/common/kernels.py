@@ -1,4 +1,7 @@
-"""The compiled loops behind the environments. Each takes a game's episode module: see `for_episode`."""
+"""The compiled loops that reset and step the environments.
+
+The first argument of each is a game's episode module, which `for_episode` binds when it compiles the loop.
+"""
 
 from collections.abc import Iterable
 from types import ModuleType
@@ -15,19 +18,21 @@ from ...games.cards import RANKS, value_of
 from ...games.shoe import ANY_CARD, MAX_STACKED, seed_table, shuffle, stack
 
 ENVS_IN_PYTHON = 256
-"""The most tables that plain Python steps at once. More than that wait for the compiler."""
+"""The most sub-environments that plain Python steps while a kernel compiles. A larger vector waits for it."""
 FALLBACK_ACTION = 0
 """The action that is played in place of an illegal one. It is always legal."""
 
 
 @inlined
 def seed_chosen(episode: Any, tables: Array, chosen: Array, seeds: Array) -> None:
+    """Seed the random streams of the tables where `chosen` is true."""
     for index in range(len(tables)):
         if chosen[index]:
             seed_table(tables[index], np.uint64(seeds[index]))
 
 
 def seed_tables(episode: ModuleType, tables: Array, seeds: Iterable[int]) -> None:
+    """Seed the random streams of every table, with one seed each."""
     kernel = soonest(for_episode(seed_chosen, episode), len(tables) <= ENVS_IN_PYTHON)
     kernel(tables, np.ones(len(tables), bool), np.array([int(seed) & MAX_SEED for seed in seeds], np.int64))
 
@@ -39,6 +44,10 @@ def _shuffle_and_stack(episode: Any, tables: Array, ranks: Array, by_value: bool
 
 
 def shuffle_and_stack(episode: ModuleType, tables: Array, ranks: list[int], by_value: bool) -> None:
+    """Shuffle the shoe of `tables[0]` and put `ranks` on top. Raise `InputError` if the shoe lacks those cards.
+
+    With `by_value`, any ten-valued card will do for a 10, J, Q or K.
+    """
     most = min(MAX_STACKED, int(tables["shoe"]["full"][0]) or MAX_STACKED)
     if len(ranks) > most:
         raise InputError(f"at most {most} cards can be stacked, not {len(ranks)}")
@@ -54,6 +63,7 @@ def shuffle_and_stack(episode: ModuleType, tables: Array, ranks: list[int], by_v
 
 @inlined
 def write_observation(episode: Any, table: Record, rules: Record, observation: Array, mask: Array) -> None:
+    """Write a table's observation into `observation`, and its legal actions into `mask`."""
     episode.observe(table, rules, observation)
     legal = int(table.legal)
     for action in range(episode.FEWEST_ACTIONS):  # a length that the compiler knows, and then any more
@@ -71,6 +81,7 @@ def observe_one(episode: Any, tables: Array, rules: Array, observation: Array, m
 def begin_one(
     episode: Any, tables: Array, rules: Array, opponents: Any, shuffled: bool, observation: Array, mask: Array
 ) -> None:
+    """Begin an episode at `tables[0]`, after a shuffle unless the shoe is already `shuffled`."""
     if not shuffled:
         shuffle(tables[0].shoe)
     episode.begin(tables[0], rules[0], opponents)
@@ -81,7 +92,7 @@ def begin_one(
 def step_one(
     episode: Any, tables: Array, rules: Array, opponents: Any, action: int, observation: Array, mask: Array
 ) -> tuple[float, bool, bool, bool]:
-    """The reward, and whether the action was illegal, ended a round and ended the episode."""
+    """Step `tables[0]`. Return the reward, and whether the action was illegal, ended a round and ended the episode."""
     table = tables[0]
     legal = contains(table.legal, action)
     reward = episode.step(table, rules[0], opponents, action if legal else FALLBACK_ACTION)
@@ -93,6 +104,7 @@ def step_one(
 def begin_all(
     episode: Any, tables: Array, rules: Array, opponents: Any, chosen: Array, observations: Array, masks: Array
 ) -> None:
+    """Begin an episode at each chosen table, and write the observations and masks of all the tables."""
     for index in range(len(tables)):
         table = tables[index]
         if chosen[index]:
@@ -103,6 +115,7 @@ def begin_all(
 
 @inlined
 def all_within(actions: Array, action_count: int) -> bool:
+    """Return whether every action is from 0 to `action_count - 1`."""
     lowest, highest = 0, 0
     for index in range(len(actions)):
         lowest, highest = min(lowest, actions[index]), max(highest, actions[index])
@@ -117,31 +130,31 @@ def step_all(
     opponents: Any,
     actions: Array,
     same_step: bool,
-    shown: tuple[Array, Array, Array, Array],
+    outputs: tuple[Array, Array, Array, Array],
     results: tuple[Array, Array, Array],
 ) -> bool:
-    """Step every table. If an action is outside the space, change nothing and return False.
+    """Step every table and return True. If an action is outside the action space, change nothing and return False.
 
-    A table that is done deals again instead, and with `same_step` so does one that this step ends. `shown` is
-    the observations and masks, and then those that such a table ended on. `results` is the rewards,
-    terminations and illegal flags, which start as zeros.
+    A table whose episode is over is reset instead, and with `same_step` so is one whose episode this step ends.
+    `outputs` receives the observations and masks, and then the final ones from before a same-step reset. `results`
+    receives the rewards, terminations and illegal-action flags, and must start as zeros.
     """
-    observations, masks, final_observations, final_masks = shown
+    observations, masks, final_observations, final_masks = outputs
     rewards, terminated, illegal = results
     if not all_within(actions, masks.shape[1]):
         return False
     for index in range(np.uint32(len(tables))):
         table = tables[index]
-        deals = table.done
-        if not deals:
+        resets = table.done
+        if not resets:
             legal = contains(table.legal, actions[index])
             illegal[index] = not legal
             rewards[index] = episode.step(table, rules[0], opponents, actions[index] if legal else FALLBACK_ACTION)
             terminated[index] = table.done
             if same_step and table.done:
                 write_observation(episode, table, rules[0], final_observations[index], final_masks[index])
-                deals = True
-        if deals:
+                resets = True
+        if resets:
             shuffle(table.shoe)
             episode.begin(table, rules[0], opponents)
         write_observation(episode, table, rules[0], observations[index], masks[index])

@@ -1,4 +1,4 @@
-"""Tables at which the caller moves for every seat: the base of PettingZoo's environments and of `play`."""
+"""Games in which the caller moves for every seat, for the PettingZoo environments and the `play` command."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
@@ -27,13 +27,13 @@ from .kernels import seed_tables, shuffle_and_stack
 
 
 class Seats(ABC):
-    """`start`, and then `move` for the player in `turn` until `done`.
+    """A card table at which the caller moves for every player: call `start`, then `move` until `done`.
 
     A round in which nobody has a decision still takes one move, of action 0.
     """
 
     episode: ModuleType
-    """The module whose kind of table this is."""
+    """The episode module that defines this kind of table record."""
 
     def __init__(self, game: Game, players: int, tables: Array, rules: Array) -> None:
         self.game, self.players, self.tables, self.rules = game, players, tables, rules
@@ -43,12 +43,14 @@ class Seats(ABC):
         self.tables, self.rules = (part.view(with_attributes(part.dtype)) for part in (self.tables, self.rules))
 
     def _call(self, function: Callable[..., Any], *arguments: Any) -> Any:
+        """Run `function(table, rules, *arguments)` on this table, compiled if that is ready."""
         return soonest(for_table(function, "seats"))(self.tables, self.rules, *arguments)
 
     def seed(self, seed: int) -> None:
         seed_tables(self.episode, self.tables, [seed])
 
     def start(self, cards: Sequence[int] = ()) -> None:
+        """Shuffle, stack the ranks in `cards` on top, and deal a new episode."""
         shuffle_and_stack(self.episode, self.tables, list(cards), self.game.counts_values)
         self.tables["done"] = self.tables["settled"] = False
         self._deal()
@@ -75,22 +77,25 @@ class Seats(ABC):
 
     @property
     @abstractmethod
-    def turn(self) -> int: ...
+    def turn(self) -> int:
+        """The player who moves next."""
 
     @abstractmethod
     def move(self, action: int) -> list[float]:
-        """Play a legal action, and return what each player is paid."""
+        """Play a legal action for the player in turn, and return each player's reward."""
 
     @abstractmethod
     def info(self, player: int) -> dict[str, Any]:
-        """What a player knows besides their observation."""
+        """Return the `info` dict of one player."""
 
     @abstractmethod
-    def scene(self, names: list[str], viewer: int) -> Scene: ...
+    def scene(self, names: list[str], viewer: int) -> Scene:
+        """Return what the player `viewer` sees of the table, for rendering."""
 
 
 @inlined
 def _stake(table: Record, rules: Record, move: int, share: float) -> None:
+    """Play a Blackjack move for the seat in turn, and finish the round if every seat has then played."""
     if table.phase != SHOWDOWN:
         blackjack.move(table, rules, move, share)
     if table.phase == SHOWDOWN:
@@ -104,6 +109,8 @@ def _observe_seat(table: Record, rules: Record, seat: int, observation: Array) -
 
 
 class BlackjackSeats(Seats):
+    """One round of Blackjack for several players, who share a shoe."""
+
     game: Blackjack
     episode = shoe_episode
 
@@ -131,7 +138,7 @@ class BlackjackSeats(Seats):
         return self.stake(*self.game.meanings[action])
 
     def stake(self, move: int, share: float) -> list[float]:
-        """Make a move. A double or insurance is for any `share` of the limit."""
+        """Play a move and return each player's reward. A double or insurance stakes `share` of its limit."""
         self._call(_stake, move, float(share))
         return self.tables["seats"]["winnings"][0, : self.players].tolist() if self.done else [0.0] * self.players
 
@@ -145,6 +152,7 @@ class BlackjackSeats(Seats):
 
 @inlined
 def _turn(table: Record, rules: Record, action: int) -> None:
+    """Play a Twenty-One action for the seat in turn, and finish the round if it is then over."""
     if not twenty_one.is_over(table, rules):
         twenty_one.move(table, rules, action)
     table.settled = twenty_one.is_over(table, rules)
@@ -153,6 +161,8 @@ def _turn(table: Record, rules: Record, action: int) -> None:
 
 
 class MatchSeats(Seats):
+    """A match of Twenty-One. Players are numbered by their seats in the first round."""
+
     game: Match
     episode = match
 
@@ -188,6 +198,6 @@ class MatchSeats(Seats):
         return self.game.scene_for(viewer, self.tables[0], names)
 
     def showdown(self, names: list[str]) -> Scene:
-        """The round that has just ended, with every hand face up and the tally after it."""
+        """Return the scene of the round that has just ended, with every hand face up and the tally after it."""
         self._showdown["done"], self._showdown["tally"] = True, self.tables["tally"]
         return Scene(self.game.scene_for(0, self._showdown[0], names).places, "")

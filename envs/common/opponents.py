@@ -1,4 +1,4 @@
-"""Seating the opponents at Twenty-One, from the `opponents` argument."""
+"""Reading the arguments that give the other players' policies, such as `opponents`."""
 
 from typing import Any
 
@@ -12,16 +12,17 @@ from ...games.twenty_one.game import TwentyOne
 from ...games.twenty_one.match_game import Match
 
 DOCUMENTED_OPPONENT = "stick-17"
+"""The default policy of an opponent at Twenty-One."""
 
 
 def split_options(game_type: type[Game], options: dict[str, Any]) -> tuple[dict[str, Any], Any]:
-    """The game's own options, and the opponents."""
+    """Check the options' names, and return the game's own options and the `opponents` argument."""
     check_keys(f"{game_type.name} option", options, [*game_type.option_names(), "opponents"])
     return {name: value for name, value in options.items() if name != "opponents"}, options.get("opponents")
 
 
 def read_opponent(opponent: Any, game: Game) -> Policy:
-    """Read a name, a file, a function or a Q-table as a policy that never changes."""
+    """Return a frozen policy for an opponent that is given as a name, a file, a function or a Q-table."""
     # The one upward import: an opponent is any agent, and reading an agent takes an environment.
     from ...agents.adapters.loading import as_snapshot
 
@@ -29,7 +30,7 @@ def read_opponent(opponent: Any, game: Game) -> Policy:
 
 
 def read_opponents(game: TwentyOne | Match, opponents: Any) -> list[Policy]:
-    """One policy for all, one for each seat, or one for each seat but the agent's."""
+    """Return the opponents' policies: one that all share, one for each seat, or one for each seat but the agent's."""
     given = opponents if isinstance(opponents, list | tuple) else [opponents]
     if len(given) not in (1, game.players - 1, game.players):
         raise InputError(
@@ -40,5 +41,5 @@ def read_opponents(game: TwentyOne | Match, opponents: Any) -> list[Policy]:
 
 
 def opponent_tables(policies: list[Policy]) -> Array:
-    """Policies in the form that the kernel and the solvers read."""
+    """Stack tabular policies into the array of opponents that the compiled rules and the solvers read."""
     return np.stack([policy.as_opponent() for policy in policies])

@@ -15,6 +15,8 @@ _REDEALS = 500
 
 
 class StackableEnv(Protocol):
+    """What dealing a start state needs of a `CardEnv`."""
+
     game: Game
     tables: Array
 
@@ -26,7 +28,10 @@ class StackableEnv(Protocol):
 
 
 def deal_start_state(env: StackableEnv, options: Mapping[str, Any]) -> None:
-    """Another hand's natural may end the round before the player's turn. Then the cards are dealt again."""
+    """Begin an episode with the `cards`, `hand` and `upcard` in `options`.
+
+    If another hand's natural ends the round before the player can decide on `hand`, the cards are dealt again.
+    """
     check_keys("reset option", options, RESET_OPTIONS)
     cards, hand = env.game.start(options)
     needs_a_decision = bool(hand) and not is_two_card_21(hand_of(hand))
@@ -38,7 +43,7 @@ def deal_start_state(env: StackableEnv, options: Mapping[str, Any]) -> None:
 
 
 def _deal(env: StackableEnv, cards: list[int], hits: list[int]) -> bool:
-    """Deal from a stack, and hit for the ranks in `hits`. Say whether the player then has a choice."""
+    """Deal the stack `cards`, and hit the player with the ranks in `hits`. Return whether a decision is then left."""
     shuffle_and_stack(env.game.episode, env.tables, hits + cards, env.game.counts_values)
     shoe, set_aside = env.tables[0].shoe, []
     if hits:

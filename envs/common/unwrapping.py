@@ -14,18 +14,18 @@ ONLY_WATCHING = (
     *("PassiveEnvChecker", "RecordEpisodeStatistics", "RecordVideo", "RenderCollection"),
     *("VecCheckNan", "VecMonitor", "VecVideoRecorder"),
 )
-"""Other libraries' wrappers that change nothing that an agent sees or does."""
+"""The class names of other libraries' wrappers that change nothing that an agent sees or does."""
 
 
 def link_of(layer: Any) -> str | None:
-    """The attribute in which a wrapper keeps what it wraps. None if this is no wrapper."""
+    """Return the name of the attribute that holds a wrapper's inner environment, or None if `layer` is no wrapper."""
     if isinstance(layer, gym.Wrapper | VectorWrapper):
         return "env"
     return "venv" if "venv" in getattr(layer, "__dict__", ()) else None
 
 
 def layers_of(env: Any) -> list[Any]:
-    """`env` and all that is inside it, from the outside in. Of many tables, the first stands for the rest."""
+    """Return `env` and every environment inside it, outermost first. A vector leads on to one sub-environment."""
     layers = [env]
     while (inner := _inside(layers[-1])) is not None:
         layers.append(inner)
@@ -48,7 +48,10 @@ def _inside(layer: Any) -> Any:
 
 
 def _from_a_worker(envs: Any) -> Any:
-    """A copy of a SubprocVecEnv's first environment. Wrappers need not pickle, so they are known by name."""
+    """Return a copy of a SubprocVecEnv's first sub-environment.
+
+    Wrappers may not pickle, so they are recognised by their names in the environment's `str`.
+    """
     if envs.closed:
         raise InputError("the SubprocVecEnv is closed: give an environment that is open")
     wrappers = re.findall(r"<(\w+)", envs.env_method("__str__", indices=0)[0])

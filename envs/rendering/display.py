@@ -11,11 +11,13 @@ from ...games.scene import Scene
 
 
 def terminal_text(scene: Scene) -> str:
-    """The scene as text, without suits where the terminal has no signs for them."""
+    """Return a scene as text, without suit symbols if standard output's encoding is not Unicode."""
     return scene.text(suits="utf" in (getattr(sys.stdout, "encoding", None) or "utf").lower())
 
 
 class Display:
+    """Renders scenes in one of Gymnasium's render modes. Without pygame, `human` prints text."""
+
     def __init__(self, mode: str | None, fps: int) -> None:
         self.mode, self.fps = mode, fps
         self.pygame: Any = None
@@ -29,7 +31,7 @@ class Display:
                 warnings.warn(f"showing text, not a window, because {error}", stacklevel=2)
 
     def render(self, scene: Callable[[], Scene]) -> Any:
-        """What an environment's `render` returns. With no mode, that is None, and a warning the first time."""
+        """Return what an environment's `render` returns. With no render mode, return None and warn once."""
         if self.mode is not None:
             return self.show(scene())
         if not self.has_warned:

@@ -1,4 +1,4 @@
-"""Drawing a scene. A picture's size depends only on the number of places, as video needs."""
+"""Drawing a scene as an RGB image, whose size depends only on the number of places, as video needs."""
 
 import math
 from functools import cache
@@ -29,6 +29,7 @@ _PIPS: dict[str, list[Any]] = {
     "9": [*_FOUR_ROWS, (0, 0)],
     "10": [*_FOUR_ROWS, (0, -2 / 3), (0, 2 / 3)],
 }
+"""Where a number card's suit symbols go, from -1 to 1 across and down."""
 
 
 @cache
@@ -37,6 +38,8 @@ def _font(size: int) -> Any:
 
 
 def _pip(pen: ImageDraw.ImageDraw, suit: str, x: float, y: float, radius: float, colour: str) -> None:
+    """Draw a suit's symbol, centred on `(x, y)`."""
+
     def shape(points: list[tuple[float, float]]) -> None:
         pen.polygon([(x + radius * across, y + radius * down) for across, down in points], fill=colour)
 
@@ -108,6 +111,7 @@ def _draw_place(image: Image.Image, place: Place, left: int, top: int) -> None:
 
 
 def draw(scene: Scene) -> Array:
+    """Return a scene as an array of shape `(height, width, 3)`."""
     columns = 1 if len(scene.places) < 4 else 2
     rows = math.ceil(len(scene.places) / columns)
     image = Image.new("RGB", (columns * PLACE_WIDTH, MARGIN + rows * PLACE_HEIGHT + FOOT), FELT)

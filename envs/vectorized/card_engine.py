@@ -14,6 +14,8 @@ from .engine import Engine, StepArrays
 
 
 class CardEngine(Engine):
+    """The default engine, `engine="cards"`: each sub-environment is a card table, played by the compiled rules."""
+
     def __init__(self, env: CardEnv, num_envs: int) -> None:
         super().__init__(env, num_envs)
         self.tables = self.game.tables(num_envs)
@@ -53,8 +55,8 @@ class CardEngine(Engine):
         if same_step:
             final, final_masks = np.zeros(self._shape, OBSERVATION), np.zeros(self.masks.shape, np.int8)
         results = np.zeros(self.num_envs), np.zeros(self.num_envs, bool), np.zeros(self.num_envs, bool)
-        shown = observations, self.masks, final, final_masks
-        arguments = self.tables, self.env.rules, self.opponents, actions, same_step, shown, results
+        outputs = observations, self.masks, final, final_masks
+        arguments = self.tables, self.env.rules, self.opponents, actions, same_step, outputs, results
         step = self._step or self._soonest(step_all)
         if self._step is None and step is for_episode(step_all, self.game.episode):
             step = self._step = entry_point(step, *arguments)
@@ -74,7 +76,7 @@ class CardEngine(Engine):
         return self.tables["settled"]
 
     def check_has_cards(self, for_what: str) -> None:
-        """It has."""
+        """Raise nothing, since this engine deals cards."""
 
     def reveal(self, index: int) -> dict[str, Any]:
         return self.env.revealer(self.tables[index : index + 1])()

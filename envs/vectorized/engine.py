@@ -1,6 +1,6 @@
-"""The engines behind the vector environments: thousands of tables, stepped in one compiled loop.
+"""The base class of the engines, which step all of a vector environment's sub-environments in one compiled loop.
 
-An engine knows nothing of Gymnasium's autoreset modes, infos or time limits, which are in `vector.py`.
+An engine knows nothing of Gymnasium's autoreset modes, infos or time limits, which are in `vector_env.py`.
 """
 
 from abc import ABC, abstractmethod
@@ -22,16 +22,20 @@ _RENAMED = {"count": "num_envs", "_twins": "_sub_envs"}
 
 
 class Engine(ABC):
-    """`count` tables of the game that `env` plays."""
+    """The state of `num_envs` sub-environments of the game that `env` plays, and the means to step them.
+
+    An argument named `chosen` has a bool for each sub-environment.
+    """
 
     def __init__(self, env: CardEnv, num_envs: int) -> None:
         self.env, self.game, self.num_envs = env, env.game, num_envs
         self.opponents = env.opponents
         self.masks = np.zeros((num_envs, len(self.game.actions)), np.int8)
-        """The legal actions at each table. Every step writes over it."""
+        """The action mask of each sub-environment. Every step overwrites it."""
         self.started = False
         self.seeds = np.zeros(num_envs, np.int64)
         self._strict = np.ones(num_envs, bool) if env.illegal == "raise" else None
+        """Which sub-environments raise on an illegal action, or None to skip the check."""
         self._shape = (num_envs, len(self.game.fields))
         self._sub_envs: dict[int, Any] = {}
 
@@ -39,32 +43,34 @@ class Engine(ABC):
         vars(self).update({_RENAMED.get(name, name): value for name, value in state.items()})
 
     @abstractmethod
-    def seed(self, chosen: Array, seeds: Array) -> None: ...
+    def seed(self, chosen: Array, seeds: Array) -> None:
+        """Seed each chosen sub-environment with its entry in `seeds`."""
 
     @abstractmethod
     def begin(self, chosen: Array, options: Mapping[str, Any] | None = None) -> Array:
-        """Start an episode at each of the chosen tables, and return the observations of them all."""
+        """Start an episode in each chosen sub-environment, and return the observations of all of them."""
 
     @abstractmethod
     def step(self, actions: Array, same_step: bool) -> StepArrays:
-        """A table that is `done` deals again and ignores its action. With `same_step`, it deals as it ends.
+        """Step every sub-environment. One whose episode is over is reset instead, and ignores its action.
 
-        The final observations and masks are those that such a table ended on, and mean nothing otherwise.
+        With `same_step`, a sub-environment is reset in the step that ends its episode. The final observations and
+        masks are those from before such a reset, and mean nothing otherwise.
         """
 
     @property
     @abstractmethod
     def done(self) -> Array:
-        """Which tables' episodes are over."""
+        """Which sub-environments' episodes are over."""
 
     @abstractmethod
     def end_episodes(self, chosen: Array) -> None:
-        """End the episodes at the chosen tables."""
+        """Mark the chosen sub-environments as done, so that the next step resets them."""
 
     @property
     @abstractmethod
     def settled(self) -> Array:
-        """At which tables the last step ended a round, unless they have been dealt a new episode since."""
+        """Which sub-environments ended a round in the last step, and have not been reset since."""
 
     @abstractmethod
     def check_has_cards(self, for_what: str) -> None:
@@ -72,11 +78,11 @@ class Engine(ABC):
 
     @abstractmethod
     def reveal(self, index: int) -> dict[str, Any]:
-        """The hands and the outcome at a table that has just settled."""
+        """Return the hands and the outcome in a sub-environment that has just ended a round."""
 
     @abstractmethod
     def sub_env(self, index: int) -> gym.Env[Any, Any]:
-        """One table as a single environment. What is done to that is done to the table."""
+        """Return a sub-environment as a single environment, which shares its state with the engine."""
 
     def _check_legal(self, actions: Array, strict: Array) -> None:
         legal = self.masks[np.arange(self.num_envs), actions % self.masks.shape[1]]
@@ -90,7 +96,10 @@ class Engine(ABC):
             action_number(self.game, action)
 
     def set_attr(self, name: str, values: Mapping[int, Any]) -> None:
-        """Set an attribute at some tables. One that the compiled loop reads takes effect or is refused."""
+        """Set an attribute on the sub-environments whose indices are the keys of `values`.
+
+        An attribute that the compiled loop reads either takes effect or is refused.
+        """
         if name in _COMPILED_IN:
             raise InputError(f"{name} cannot be set on compiled sub-environments: give it to make_vec or reset")
         if name in self.game.option_names() and hasattr(self.env, name):

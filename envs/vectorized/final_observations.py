@@ -1,4 +1,4 @@
-"""`info["final_obs"]`, which Gymnasium keeps as objects and which is a hundred times cheaper to make as rows."""
+"""`info["final_obs"]` as a 2-D array, which is a hundred times cheaper to make than Gymnasium's array of objects."""
 
 from collections.abc import Iterator
 from typing import Any
@@ -9,10 +9,10 @@ from ...core.compiled import Array
 
 
 class FinalObservations(np.ndarray[Any, Any]):
-    """To NumPy and Torch, a row for each table, of zeros if its episode goes on.
+    """The final observations of a vector step: a row for each sub-environment, of zeros if its episode goes on.
 
-    Taken an item at a time, it is what `SyncVectorEnv` gives: an observation or None, which a wrapper may
-    replace with anything. Those items are made when the first is asked for.
+    NumPy and Torch see those rows. Indexing by an int, or iterating, gives what `SyncVectorEnv` gives: an observation
+    or None, which a wrapper may replace with anything. Those items are made when the first is asked for.
     """
 
     _ended: Array | None = None  # None in an array that NumPy has derived from one of these
@@ -38,7 +38,7 @@ class FinalObservations(np.ndarray[Any, Any]):
         return array[()] if return_scalar else np.asarray(array)
 
     def __dlpack__(self, /, **options: Any) -> Any:
-        """As Gymnasium's `NumpyToTorch` reads it."""
+        """Export the rows, with any replacements, for Gymnasium's `NumpyToTorch`."""
         if not self._replaced:
             return super().__dlpack__(**options)
         zeros = np.zeros_like(next(item for item in self if item is not None))
@@ -75,6 +75,7 @@ class FinalObservations(np.ndarray[Any, Any]):
 
 
 def final_observations(rows: Array, ended: Array, as_tuples: bool) -> FinalObservations:
+    """Return a view of `rows` as `FinalObservations`. `ended` says which rows are final observations."""
     final = rows.view(FinalObservations)
     final._ended, final._as_tuples = ended, as_tuples
     return final

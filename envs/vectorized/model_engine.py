@@ -1,4 +1,4 @@
-"""The engine that samples `P`. A table is a state's number and a random stream, and has no cards."""
+"""The engine that samples the transition model `P`. A sub-environment is just a state number and a random stream."""
 
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any, NoReturn
@@ -19,7 +19,7 @@ _NEED_CARDS = ("tables", "player", "dealer")
 
 
 def _whole_rows(rows: Array) -> Array:
-    """A view of each row as one record, which compiled code copies in a few instructions."""
+    """Return a view of `rows` with each row as one record, which compiled code copies in a few instructions."""
     return rows.view(record(row=(rows.dtype, rows.shape[1:])))[:, 0]
 
 
@@ -62,9 +62,9 @@ def _step(
     illegal: Array,
     final_masks: Array,
 ) -> bool:
-    """Step every table. If an action is outside the space, change nothing and return False.
+    """Step every sub-environment and return True. If an action is outside the space, change nothing and return False.
 
-    Many short loops with no branches are twice as fast as one long one, since the processor overlaps their turns.
+    Many short loops without branches are twice as fast as one long one, since the processor overlaps their iterations.
     """
     end, width = np.uint32(len(observation_of) - 1), len(masks[0].row)
     places, heights, outcomes, first_states = scratch[0], scratch[1], scratch[2], scratch[3]
@@ -88,8 +88,8 @@ def _step(
         was_over, is_over = states[index] == end, outcome >= end
         terminated[index] = is_over > was_over
         illegal[index] = illegal[index] > was_over
-        deals = was_over | (is_over & same_step)
-        states[index] = first_state if deals else min(outcome, end)
+        resets = was_over | (is_over & same_step)
+        states[index] = first_state if resets else min(outcome, end)
     for index in range(len(states)):
         observations[index] = observation_of[states[index]]
         masks[index] = mask_of[states[index]]
@@ -100,7 +100,7 @@ def _step(
 
 
 class ModelEngine(Engine):
-    """An episode's last observation is that of the last state of `P`, which is all zeros."""
+    """The engine for `engine="model"`, which has no cards. The final observation of an episode is all zeros."""
 
     def __init__(self, env: CardEnv, num_envs: int) -> None:
         super().__init__(env, num_envs)
@@ -183,7 +183,10 @@ class ModelEngine(Engine):
 
 
 class ModelSubEnv(gym.Env[Any, Any]):
-    """One of the tables, for `call` and `get_attr`. What it does not know itself is as in the single environment."""
+    """A sub-environment of a `ModelEngine`, for `call` and `get_attr`. It cannot be stepped or rendered.
+
+    Attributes that it lacks are read from the engine's single environment.
+    """
 
     def __init__(self, engine: ModelEngine, index: int) -> None:
         vars(self).update(_engine=engine, _index=index)
@@ -203,7 +206,7 @@ class ModelSubEnv(gym.Env[Any, Any]):
 
     @property
     def state(self) -> int:
-        """The present state of `P`."""
+        """The current state of `P`."""
         return int(self._engine.states[self._index])
 
     @property

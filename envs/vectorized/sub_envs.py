@@ -1,4 +1,4 @@
-"""A vector environment's tables one at a time, in wrappers whose state the vector environment keeps."""
+"""A vector environment's sub-environments one at a time, in wrappers whose state the vector environment keeps."""
 
 from collections.abc import Callable, Sequence
 from typing import Any
@@ -10,7 +10,7 @@ from ...core.compiled import Array
 
 
 class SubEnvs(Sequence[gym.Env[Any, Any]]):
-    """Stands for the list `envs` of `SyncVectorEnv`, and makes only the environments that are asked for."""
+    """A lazy version of `SyncVectorEnv.envs`, which makes only the sub-environments that are asked for."""
 
     def __init__(self, sub_env: Callable[[int], gym.Env[Any, Any]], num_envs: int) -> None:
         self._sub_env, self._indices = sub_env, range(num_envs)
@@ -25,7 +25,7 @@ class SubEnvs(Sequence[gym.Env[Any, Any]]):
 
 
 class SubEnvTimeLimit(TimeLimit):
-    """Counts its steps in `elapsed[index]`."""
+    """A `TimeLimit` that keeps its step count in the vector environment's `elapsed[index]`."""
 
     def __init__(self, env: gym.Env[Any, Any], max_episode_steps: int, elapsed: Array, index: int) -> None:
         self._elapsed, self._index = elapsed, index
@@ -42,7 +42,7 @@ class SubEnvTimeLimit(TimeLimit):
 
 
 class SubEnvRenderCollection(RenderCollection):
-    """Keeps its frames in `frames[index]`."""
+    """A `RenderCollection` that keeps its frames in the vector environment's `frames[index]`."""
 
     def __init__(self, env: gym.Env[Any, Any], frames: list[list[Any]], index: int) -> None:
         self._frames, self._index, so_far = frames, index, frames[index]

@@ -1,4 +1,4 @@
-"""Gymnasium's `VectorEnv`, as `SyncVectorEnv` behaves, over an engine that steps all the tables at once."""
+"""The Gymnasium vector environment: autoreset, time limits, infos and rendering, over an `Engine`."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -28,7 +28,7 @@ from .sub_envs import SubEnvRenderCollection, SubEnvs, SubEnvTimeLimit
 MAX_ENVS = 1 << 20
 ENGINES: dict[str, type[Engine]] = {"cards": CardEngine, "model": ModelEngine}
 NO_TIME_LIMIT = -1
-"""As `gym.make` takes it."""
+"""The `max_episode_steps` that `gym.make` takes to mean no limit."""
 _VECTOR_KEYWORDS = (
     *("num_envs", "vectorization_mode", "autoreset_mode", "reveal", "independent_seeds", "engine"),
     *("max_episode_steps", "disable_env_checker"),
@@ -53,14 +53,14 @@ def parse_time_limit(max_episode_steps: int | None) -> int | None:
 
 
 def parse_render_mode(render_mode: Any) -> tuple[Any, bool]:
-    """The mode of one frame, and whether to keep a list of them."""
+    """Return the render mode without any `_list` suffix, and whether it had one."""
     if render_mode in ("ansi_list", "rgb_array_list"):
         return render_mode.removesuffix("_list"), True
     return render_mode, False
 
 
 def sub_env_seeds(seed: int, num_envs: int, independent: bool) -> Array:
-    """A seed for each table: `seed` and those after it, or else ones that have nothing to do with another seed's."""
+    """Return a seed for each sub-environment: `seed`, `seed + 1` and so on, or if `independent`, hashes of `seed`."""
     if independent:
         seeds = np.random.SeedSequence(seed).generate_state(num_envs, np.uint64)
     else:
@@ -69,18 +69,18 @@ def sub_env_seeds(seed: int, num_envs: int, independent: bool) -> Array:
 
 
 def add_wrappers(env: gym.Env[Any, Any], time_limit: int | None, keeps_frames: bool) -> gym.Env[Any, Any]:
-    """`env` in the wrappers that `gym.make` would give it."""
+    """Return `env` in the `TimeLimit` and `RenderCollection` wrappers that `gym.make` would give it."""
     if time_limit:
         env = TimeLimit(env, time_limit)
     return RenderCollection(env) if keeps_frames else env
 
 
 class CardVectorEnv(VectorEnv[Any, Any, Any]):
-    """`num_envs` copies of `single`. After `reset(seed=s)`, table `i` plays as `single` does from `s + i`.
+    """`num_envs` copies of the environment `single`, which behave as in `SyncVectorEnv` but step in one compiled loop.
 
-    So neighbouring seeds share nearly all their tables, unless `independent_seeds` is set. With `reveal`,
-    `info` also has the hands and the outcome, at a cost in speed. With `engine="model"` the tables have no cards,
-    and draw from `P` instead.
+    After `reset(seed=s)`, sub-environment `i` plays as `single` does from seed `s + i`. Neighbouring seeds therefore
+    share nearly all their cards, unless `independent_seeds` is set. With `reveal`, `info` also has the hands and the
+    outcome, at a cost in speed. With `engine="model"` no cards are dealt, and transitions are sampled from `P`.
     """
 
     def __init__(
@@ -102,7 +102,7 @@ class CardVectorEnv(VectorEnv[Any, Any, Any]):
         self.reveal, self.independent_seeds = reveal, independent_seeds
         self.time_limit = parse_time_limit(max_episode_steps)
         self.single = add_wrappers(single, self.time_limit, keeps_frames)
-        """What every table is like. It is none of them."""
+        """The environment that the sub-environments are copies of, in its wrappers. It is not one of them."""
         self.engine = ENGINES[engine](single, self.num_envs)
         if reveal:
             self.engine.check_has_cards("reveal")
@@ -112,7 +112,7 @@ class CardVectorEnv(VectorEnv[Any, Any, Any]):
         self.observation_space = batch_space(single.observation_space, self.num_envs)
         self.action_space = batch_space(single.action_space, self.num_envs)
         self.revealed: dict[int, dict[str, Any]] = {}
-        """With `reveal`, the hands and the outcome at each table where the last step ended a round."""
+        """With `reveal`, the hands and the outcome by index, for each sub-environment that just ended a round."""
         self._legacy_info = single.legacy_info
         self._as_tuples = isinstance(single.observation_space, Tuple)
         self._everyone = np.ones(self.num_envs, bool)
@@ -137,7 +137,7 @@ class CardVectorEnv(VectorEnv[Any, Any, Any]):
     # Resetting
 
     def reset(self, *, seed: Seeds = None, options: dict[str, Any] | None = None) -> tuple[Any, dict[str, Any]]:
-        """Options apply to every table that is reset: all of them, or those in `options["reset_mask"]`."""
+        """Reset every sub-environment, or those in `options["reset_mask"]`. Other options apply to each of them."""
         options = dict(options or {})
         chosen = np.array(options.pop("reset_mask", self._everyone), bool)
         if chosen.shape != self._everyone.shape or not (self.engine.started or chosen.all()):
@@ -150,6 +150,7 @@ class CardVectorEnv(VectorEnv[Any, Any, Any]):
         return self._batch(observations), info
 
     def seed_sub_envs(self, seed: Seeds, chosen: Array) -> None:
+        """Seed the chosen sub-environments. One with no seed keeps its stream, or at first gets a random seed."""
         if isinstance(seed, int | np.integer):
             super().reset(seed=int(seed))
             self.engine.seed(chosen, sub_env_seeds(int(seed), self.num_envs, self.independent_seeds))
@@ -163,7 +164,7 @@ class CardVectorEnv(VectorEnv[Any, Any, Any]):
             self.engine.seed(chosen & given, np.array([int(one or 0) & MAX_SEED for one in seed], np.int64))
 
     def begin(self, chosen: Array, options: dict[str, Any] | None = None) -> Array:
-        """Start episodes at the chosen tables, and return every table's observation as a row."""
+        """Start an episode in each chosen sub-environment, and return the observations of all of them as rows."""
         observations = self.engine.begin(chosen, options)
         self._elapsed[chosen] = 0
         self._render_changed(chosen, restarted=chosen)
@@ -172,7 +173,7 @@ class CardVectorEnv(VectorEnv[Any, Any, Any]):
     # Stepping
 
     def advance(self, actions: Any) -> tuple[StepArrays, Array]:
-        """`step` as plain arrays: those of the engine, and the truncations."""
+        """Step without building `info`, and return the engine's arrays and the truncations."""
         if not self.engine.started:
             raise ResetNeeded("the episodes have not begun: call reset() before step()")
         given = np.asarray(actions)
@@ -187,7 +188,7 @@ class CardVectorEnv(VectorEnv[Any, Any, Any]):
         return self._elapsed >= (self.time_limit or MAX_SEED)
 
     def _advance_in_stages(self, actions: Array) -> tuple[StepArrays, Array]:
-        """A step that stops to look at the tables, before those that have ended deal again."""
+        """Step first and autoreset afterwards, so that time limits, rendering and `reveal` can act in between."""
         engine = self.engine
         over = engine.done | self._out_of_time()
         if self._disabled and over.any():
@@ -222,7 +223,7 @@ class CardVectorEnv(VectorEnv[Any, Any, Any]):
     # Infos
 
     def _info(self, chosen: Array, masks: Array, illegal: Array, revealed: dict[int, Any]) -> dict[str, Any]:
-        """The infos of some of the tables. Under `_key` is which tables have `key`."""
+        """Return the batched `info` of the chosen sub-environments. `info["_key"]` says which of them have `key`."""
         info = {
             "action_mask": masks,
             "_action_mask": chosen.copy(),
@@ -236,17 +237,18 @@ class CardVectorEnv(VectorEnv[Any, Any, Any]):
         return info
 
     def _info_with_final(self, final: Array, final_masks: Array, ended: Array, illegal: Array) -> dict[str, Any]:
-        """A table that has ended and dealt again has its reset's info, and its last step's under `final_info`."""
+        """Return the `info` of a step with same-step resets, which moves an ended episode's info to `final_info`."""
         going_on = {index: shown for index, shown in self.revealed.items() if not ended[index]}
-        info = self._info(self._everyone, self.engine.masks.copy(), illegal > ended, going_on)
+        info = self._info(self._everyone, self.engine.masks.copy(), illegal > ended, going_on)  # illegal and not ended
         info["final_obs"] = final_observations(final, ended.copy(), self._as_tuples)
         info["final_info"] = self._info(ended, final_masks, illegal & ended, self.revealed)
         info["_final_obs"], info["_final_info"] = ended.copy(), ended.copy()
         return info
 
-    # One table at a time
+    # Access to the sub-environments
 
     def action_masks(self) -> Array:
+        """Return which actions are legal now, as a row of bools for each sub-environment."""
         return self.engine.masks.astype(bool)
 
     @property
@@ -254,7 +256,7 @@ class CardVectorEnv(VectorEnv[Any, Any, Any]):
         return SubEnvs(self._sub_env, self.num_envs)
 
     def _sub_env(self, index: int) -> gym.Env[Any, Any]:
-        """One table as it now stands, as `gym.make` would have made it."""
+        """Return a sub-environment in its current state, with the spec and wrappers that `gym.make` would give it."""
         env = self.engine.sub_env(index)
         vars(env)["reveal"] = self.reveal or self._legacy_info
         if self.spec is not None:
@@ -265,7 +267,7 @@ class CardVectorEnv(VectorEnv[Any, Any, Any]):
         return SubEnvRenderCollection(env, self._frames, index) if self._frames else env
 
     def call(self, name: str, *arguments: Any, **keywords: Any) -> tuple[Any, ...]:
-        """Each table's attribute, or if that is a method, what it returns."""
+        """Return the attribute `name` of each sub-environment, or the result of calling it if it is a method."""
         found = (env.get_wrapper_attr(name) for env in self.envs)
         return tuple(one(*arguments, **keywords) if callable(one) else one for one in found)
 
@@ -273,7 +275,7 @@ class CardVectorEnv(VectorEnv[Any, Any, Any]):
         return self.call(name)
 
     def set_attr(self, name: str, values: Any) -> None:
-        """A list or a tuple has a value for each table. Anything else is for them all."""
+        """Set an attribute on every sub-environment. A list or a tuple gives each its own value."""
         if not isinstance(values, list | tuple):
             values = [values] * self.num_envs
         if len(values) != self.num_envs:
@@ -285,7 +287,7 @@ class CardVectorEnv(VectorEnv[Any, Any, Any]):
     # Rendering
 
     def _render_changed(self, chosen: Array, restarted: Array) -> None:
-        """Show or keep a frame of the tables that have changed."""
+        """Show or store a frame of each chosen sub-environment, dropping its old frames if it has `restarted`."""
         if self.render_mode == "human" and chosen[0]:
             self.render()
         if self._frames:
@@ -295,7 +297,7 @@ class CardVectorEnv(VectorEnv[Any, Any, Any]):
                 self._frames[index].append(self.engine.sub_env(index).render())
 
     def render(self) -> Any:
-        if self.render_mode in (None, "human"):  # one warning or one window, which shows the first table
+        if self.render_mode in (None, "human"):  # one warning or one window, which shows the first sub-environment
             return (self.envs[0].render(),) * self.num_envs
         return self.call("render")
 
@@ -316,9 +318,10 @@ def vectorise(
     engine: str = "cards",
     **options: Any,
 ) -> VectorEnv[Any, Any, Any]:
-    """What `gym.make_vec` calls, through the `make_vector` in the environment's module.
+    """Return a vector of the environment class `make`. `gym.make_vec` calls this, as its module's `make_vector`.
 
-    It takes the keywords of `gym.make`. There is no checker to disable, since every step is checked.
+    The keywords are those of `gym.make` and `CardVectorEnv`. `disable_env_checker` has no effect, since every step is
+    checked anyway. If an opponent cannot be compiled, the result is a `SyncVectorEnv`.
     """
     render_mode, keeps_frames = parse_render_mode(render_mode)
     single = make(render_mode=render_mode, **options)
