@@ -27,7 +27,7 @@ def equilibrium(
     from .output import present, progress
     from .rules import parse_rules
 
-    if game != "twenty-one":
+    if not equilibria.has_equilibrium(game):
         raise InputError(f"only twenty-one has players with an equilibrium among them, not {game!r}")
     check_number("--tolerance", tolerance, 0)
     if out is None:
@@ -37,6 +37,7 @@ def equilibrium(
         check_suffix(out, "a policy file", (".npz",))
     with progress("Solving") as update:
         found = equilibria.equilibrium(
+            game,
             parse_rules(rule),
             tolerance,
             iterations,

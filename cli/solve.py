@@ -54,9 +54,8 @@ def solve(
     from ..core.folders import try_file
     from ..evaluations.solving import solve as solving
     from ..evaluations.solving.advice import advise
-    from ..evaluations.solving.counting import counting_guide
     from ..evaluations.solving.effects import option_effects
-    from ..evaluations.solving.match_play import match_guide
+    from ..evaluations.solving.guides import guide_for
     from ..evaluations.text_table import TextTable, signed
     from .output import present, progress
     from .rules import env_for, inputs
@@ -78,10 +77,11 @@ def solve(
     with progress("Solving") as update:
         solution = solving.solve(env, gamma=gamma)
         changes = option_effects(env, update) if effects else []
-        guide = counting_guide(env.game, update) or match_guide(env, update)
+        guide = guide_for(env, update)
     notes = solution.evaluation.all_notes() + [text for path in out or () for text in _save(solution, path)]
     notes += guide.notes if guide else []
-    tables = solution.tables()[: 1 if effects else None] + (guide.tables() if guide else [])
+    tables = solution.tables()[:1] if effects else solution.tables()
+    tables += guide.tables() if guide else []
     if effects:
         lines = [
             (f"{one['option']}={one['setting']}", signed(one["value"]), signed(one["effect"]), one["method"])

@@ -8,8 +8,6 @@ import numpy as np
 
 from ..core.compiled import Array
 from ..core.intervals import Interval, margin_of
-from ..games.game import Game
-from ..games.policies.policy import Policy
 
 TIE = 1e-12
 """Values closer than this are equal."""
@@ -37,10 +35,6 @@ class Decisions:
     """Where `frequency` is smoothed, the sample's own. A row's may be below 0, but sums of many are right."""
     margins: Array | None = None
     """Where the losses are sampled, half the width of the 95% interval for the gap between a row's two."""
-
-    @property
-    def best(self) -> Array:
-        return np.asarray(self.other.argmax(axis=1))
 
     def _columns(self) -> list[Array]:
         return [column for column in vars(self).values() if column is not None]
@@ -138,52 +132,5 @@ class Exploitability:
         return figures | {"rounds": self.sample and self.sample.rounds}
 
 
-Shows = str | Sequence[str | int]
-"""What the earlier seats of Twenty-One show: each one's number of cards, or "bust"."""
-
-
-@dataclass(frozen=True)
-class HandValues:
-    """What each legal move is worth on one hand, with the best play after it."""
-
-    values: dict[str, float]
-    chances: dict[str, float] = field(default_factory=dict)
-    """Of winning the round, alone or shared, in a game where that is the aim."""
-    rounds: int | None = None
-    margins: dict[str, float] = field(default_factory=dict)
-    """Where the values are sampled, half the width of each one's 95% interval."""
-    stand_in: str = ""
-    """Why the values are another game's, if they are."""
-
-
-@dataclass(frozen=True)
-class SeatCard:
-    """By seat, what the earlier seats show in words, and cards held: the hard and the soft total on which to stick."""
-
-    sticks_from: dict[int, dict[str, dict[int, tuple[int, int]]]]
-    policy: Policy
-    """The play of one who follows it."""
-
-
-@dataclass(frozen=True)
-class MatchPlay:
-    """What a match is worth to some policies, by name, when it is paid as a whole."""
-
-    solved: Game
-    """The round for which the values are exact."""
-    values: dict[str, float]
-    notes: list[str]
-
-
 ANY_HAND = (-1, 0)
-
-
-@dataclass(frozen=True)
-class IndexPlay:
-    """From `true_count` up, `above` is better than `below`. For insurance the hand is ANY_HAND."""
-
-    hand: tuple[int, int]
-    upcard: int
-    below: int
-    above: int
-    true_count: float
+"""The hand of an index play that applies to every hand, which is insurance."""

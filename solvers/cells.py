@@ -1,11 +1,15 @@
 """Values by cell of a chart. A cell is a kind of hand, a row, and an upcard or the number of cards held."""
 
+from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 
 from ..core.compiled import Array
+from ..games.chart import PAIR
+from ..games.game import Game
+from ..games.policies.policy import Policy
 
 Cell = tuple[int, int, int]
 
@@ -19,7 +23,7 @@ class CellSums(NamedTuple):
     """The weights times each action's value. NaN where it is illegal."""
 
 
-def cell_means(sums: Sequence[CellSums], names: Sequence[str]) -> dict[Cell, dict[str, float]]:
+def _cell_means(sums: Sequence[CellSums], names: Sequence[str]) -> dict[Cell, dict[str, float]]:
     weights = np.concatenate([part.weights for part in sums])
     met = weights > 0
     cells = np.concatenate([np.column_stack(part.cells) for part in sums])[met]
@@ -31,3 +35,22 @@ def cell_means(sums: Sequence[CellSums], names: Sequence[str]) -> dict[Cell, dic
         (kind, row, column): {name: value for name, value in zip(names, values, strict=True) if not np.isnan(value)}
         for (kind, row, column), values in zip(cells.tolist(), means.tolist(), strict=True)
     }
+
+
+class CellValues(ABC):
+    """A mixin for solvers that averages the values of hands over each cell of the strategy chart."""
+
+    game: Game
+
+    @abstractmethod
+    def _cell_sums(self, policy: Policy | None) -> list[CellSums]:
+        """Return the hands' state values under `policy`, or for None their action values under the best play."""
+
+    def cell_values(self) -> dict[Cell, dict[str, float]]:
+        """Return each legal move's value in each cell of the chart, with the best play after that move."""
+        sums = self._cell_sums(None)
+        return _cell_means(sums, self.game.actions[: sums[0].weighted.shape[1]])
+
+    def state_values(self, policy: Policy) -> dict[Cell, float]:
+        means = _cell_means(self._cell_sums(policy), ["value"])
+        return {cell: values["value"] for cell, values in means.items() if cell[0] != PAIR}

@@ -1,6 +1,6 @@
 """The solver of any game that can be written out as an explicit MDP."""
 
-from abc import ABC, abstractmethod
+from abc import abstractmethod
 from functools import lru_cache
 from typing import ClassVar
 
@@ -9,13 +9,13 @@ import numpy as np
 from ..games.game import Game
 from ..games.policies.policy import Policy, table_policy
 from .analysis import Analysis
-from .cells import CellSums
+from .cells import CellSums, CellValues
 from .model import Model, best_actions
 from .objective import PLAIN, Objective
 from .solver import Solver
 
 
-class ModelSolver(Solver, ABC):
+class ModelSolver(CellValues, Solver):
     """A subclass builds the model, and all else follows from it."""
 
     policy_names: ClassVar[tuple[str, ...]] = ("optimal",)
@@ -37,7 +37,7 @@ class ModelSolver(Solver, ABC):
     def best_play(self) -> Policy:
         return table_policy(self.game, self.game.all_states(), best_actions(self.model().best_q()), "optimal")
 
-    def cell_sums(self, policy: Policy | None) -> list[CellSums]:
+    def _cell_sums(self, policy: Policy | None) -> list[CellSums]:
         model, listed = self.model(), len(self.game.all_states())
         worth = model.best_q() if policy is None else model.values(policy.played(model.observations))[:, None]
         seen = self.game.columns(model.observations[:listed])

@@ -44,9 +44,6 @@ class ObjectiveSolver(Solver):
     def chart_of(self, policy: Policy) -> Chart:
         return self.plain.chart_of(policy)
 
-    def dealer_ends(self) -> dict[str, dict[str, float]]:
-        return self.plain.dealer_ends()
-
     def action_values(self) -> list[dict[str, Any]]:
         """By state, since under a utility what else is staked on the round can change the best move."""
         model, game = self.model(), self.game

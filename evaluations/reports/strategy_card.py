@@ -6,7 +6,7 @@ from ...core.errors import InputError
 from ...core.files import write_file
 from ...games.cards import LIMIT
 from ...games.policies.baselines import baseline
-from ...solvers.analysis import SeatCard
+from ...solvers.protocols import SeatCard, SolvesSeats
 from ..scoring.policy_value import score
 from ..simulation.sampling import SimulationBudget
 from ..solving.solution import Solution
@@ -36,11 +36,12 @@ def card_tables(card: SeatCard, players: int) -> list[TextTable]:
 
 
 def write_card(solution: Solution, path: Path) -> None:
-    card, env = solution.solver.seat_card(), solution.env
-    if card is None:
+    solver, env = solution.solver, solution.env
+    if not isinstance(solver, SolvesSeats):
         raise InputError(
             f"a card of each seat's play is for twenty-one, not {env.game.name}: save a chart or a picture"
         )
+    card = solver.seat_card()
     own, rule = score([card.policy, baseline("dealer", env.game)], env, SimulationBudget()).evaluations
     worth = (
         f"By this card a round is worth {signed(own.value, 4)}. The best play makes {signed(solution.value, 4)}, "

@@ -6,7 +6,7 @@ from typing import Any
 from ...core.errors import InputError, for_the_caller
 from ...envs.common.card_env import CardEnv
 from ...games.cards import LIMIT, VALUES, parse_ranks
-from ...solvers.analysis import HandValues, Shows
+from ...solvers.protocols import HandValues, Shows, SolvesHands
 from ...solvers.solver import solver_for
 from ..text_table import TextTable, around, signed
 
@@ -25,13 +25,13 @@ class Advice:
 
     @property
     def method(self) -> str:
-        if self.found.stand_in:
+        if self.found.fallback_note:
             return "solved on the infinite deck"
         return "simulated" if self.found.rounds else "exact"
 
     @property
     def notes(self) -> list[str]:
-        return [self.found.stand_in] if self.found.stand_in else []
+        return [self.found.fallback_note] if self.found.fallback_note else []
 
     @property
     def in_words(self) -> str:
@@ -89,5 +89,8 @@ def advise(env: CardEnv, hand: object, upcard: object = None, seat: int | None =
     if VALUES[ranks].sum() > LIMIT:
         raise InputError(f"the hand {hand} is bust")
     env = env.round_env()
-    found = solver_for(env.game, env.opponents).hand_values(ranks, sum(upcards), seat, shows)
+    solver = solver_for(env.game, env.opponents)
+    if not isinstance(solver, SolvesHands):
+        raise InputError(f"single hands are solved for blackjack and twenty-one, not for {env.game.name}")
+    found = solver.hand_values(ranks, sum(upcards), seat, shows)
     return Advice(str(hand), None if upcard is None else str(upcard), found, env.caption())

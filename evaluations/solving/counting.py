@@ -10,10 +10,10 @@ from ...core.errors import InputError
 from ...games.blackjack.shoe_game import TRUE_COUNTS
 from ...games.cards import ACE, value_name
 from ...games.chart import PAIR, UPCARD_ORDER
-from ...games.game import Game
 from ...games.moves import INSURE, MOVES
 from ...games.policies.policy import Policy
-from ...solvers.analysis import ANY_HAND, IndexPlay
+from ...solvers.analysis import ANY_HAND
+from ...solvers.protocols import CountsCards, IndexPlay
 from ...solvers.solver import solver_for
 from ..simulation.sampling import Progress
 from ..text_table import TextTable, signed
@@ -43,13 +43,8 @@ class CountingGuide:
         ]
 
 
-def counting_guide(game: Game, progress: Progress | None = None) -> CountingGuide | None:
-    """None for a game in which there is nothing to count."""
-    solver = solver_for(game)
-    effects = solver.removal_effects()
-    if not effects:
-        return None
-    return CountingGuide(effects, list(map(_in_words, _in_order(solver.index_plays(progress)))))
+def counting_guide(solver: CountsCards, progress: Progress | None = None) -> CountingGuide:
+    return CountingGuide(solver.removal_effects(), list(map(_in_words, _in_order(solver.index_plays(progress)))))
 
 
 def _in_order(plays: list[IndexPlay]) -> list[IndexPlay]:
@@ -101,7 +96,8 @@ def _own_index(policy: Policy, play: IndexPlay) -> int | None:
 
 
 def learned_indices(policy: Policy, progress: Progress | None = None) -> LearnedIndices:
-    if "true_count" not in policy.game.fields:
+    solver = solver_for(policy.game)
+    if not isinstance(solver, CountsCards) or "true_count" not in policy.game.fields:
         raise InputError("indices are for the shoe, with an observation that has the true count")
-    plays = _in_order(solver_for(policy.game).index_plays(progress))
+    plays = _in_order(solver.index_plays(progress))
     return LearnedIndices([_in_words(play) | {"own": _own_index(policy, play)} for play in plays])

@@ -2,11 +2,14 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, cast
 
+from ...games.catalogue import GAMES, make_game
 from ...games.policies.policy import Policy
 from ...games.twenty_one.game import TwentyOne
 from ...solvers.analysis import Exploitability
+from ...solvers.protocols import SolvesSeats
+from ...solvers.solver import solver_type
 from ...solvers.twenty_one.equilibrium import Watcher, find_equilibrium
 from ...solvers.twenty_one.solver import situation_policy
 from ..text_table import TextTable
@@ -57,10 +60,15 @@ def _with_sum(gains: list[float]) -> list[str]:
     return [f"{gain:.2e}" for gain in (*gains, sum(gains))]
 
 
+def has_equilibrium(game_name: str) -> bool:
+    """Return whether `game_name` names a game of one round among several players, which `equilibrium` can solve."""
+    return game_name in GAMES and issubclass(solver_type(game_name), SolvesSeats)
+
+
 def equilibrium(
-    rules: Mapping[str, Any], tolerance: float, iterations: int, progress: Watcher | None = None
+    game_name: str, rules: Mapping[str, Any], tolerance: float, iterations: int, progress: Watcher | None = None
 ) -> FoundEquilibrium:
-    game = TwentyOne.from_options(**rules).any_seat
+    game = cast(TwentyOne, make_game(game_name, **rules)).any_seat
     found, notes = find_equilibrium(game, tolerance, iterations, progress), []
     if found.exploitability.nash_conv > tolerance:
         is_crowded = game.decks is not None and game.players > 2

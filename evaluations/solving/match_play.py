@@ -8,7 +8,7 @@ import numpy as np
 from ...envs.common.card_env import CardEnv
 from ...games.moves import TWIST
 from ...games.policies.policy import Policy
-from ...solvers.analysis import MatchPlay
+from ...solvers.protocols import MatchPlay, SolvesMatches
 from ...solvers.solver import solver_for
 from ...solvers.twenty_one.match import TO_THE_TALLY
 from ..simulation.sampling import Progress
@@ -77,7 +77,7 @@ class MatchGuide:
 def match_guide(env: CardEnv, progress: Progress | None = None) -> MatchGuide | None:
     """None for a game that keeps no tally."""
     solver = solver_for(env.game, env.opponents)
-    play = solver.match_play(progress)
-    if play is None:
+    if not isinstance(solver, SolvesMatches):
         return None
+    play = solver.match_play(progress)
     return MatchGuide(env, play, solver.policy_named(TO_THE_TALLY) if play.values else None)

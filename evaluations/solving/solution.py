@@ -4,12 +4,14 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
+from ...core.errors import InputError
 from ...envs.common.card_env import CardEnv
 from ...games.chart import Chart
 from ...games.policies.policy import Policy
-from ...solvers.cells import Cell
+from ...solvers.cells import Cell, CellValues
+from ...solvers.protocols import ListsActionValues, SolvesComposition, SolvesDealer, SolvesSeats
 from ...solvers.returns import Returns
-from ...solvers.solver import Solver
+from ...solvers.solver import Solver, solver_for
 from ..scoring.result import Evaluation
 from ..text_table import TextTable, interval_text, notes_html, notes_text, signed
 from .chart_export import chart_rows
@@ -53,25 +55,36 @@ class Solution:
     @property
     def composition_value(self) -> float | None:
         """In Blackjack, the value of the best play for the very cards held (CDZ-)."""
-        return self.solver.composition_value()
+        return self.solver.composition_value() if isinstance(self.solver, SolvesComposition) else None
 
     @property
     def by_seat(self) -> dict[int, float]:
         """In Twenty-One, the value from each seat."""
-        return self.solver.by_seat()
+        return self.solver.by_seat() if isinstance(self.solver, SolvesSeats) else {}
 
     @property
     def dealer(self) -> dict[str, dict[str, float]]:
         """By upcard, how the dealer's hand ends, with only the upcard out of the shoe and no peek."""
-        return self.solver.dealer_ends()
+        solver = solver_for(self.env.game, self.env.opponents)  # the dealer takes no notice of gamma or a utility
+        return solver.dealer_ends() if isinstance(solver, SolvesDealer) else {}
 
     @cached_property
     def cell_values(self) -> dict[Cell, dict[str, float]]:
+        if not isinstance(self.solver, CellValues):
+            raise InputError("there are no values by cell under gamma or a utility: use action_values()")
         return self.solver.cell_values()
 
     def action_values(self) -> list[dict[str, Any]]:
         """In Blackjack, by two-card hand and upcard. In the other games, by cell of the chart."""
-        return self.solver.action_values()
+        if isinstance(self.solver, ListsActionValues):
+            return self.solver.action_values()
+        if self.env.game.chart_axes is None:
+            return []
+        column = self.env.game.chart_axes.field_name.removeprefix("dealer_")
+        return [
+            {"total": row, "soft": bool(kind), column: at, "values": dict(values)}
+            for (kind, row, at), values in self.cell_values.items()
+        ]
 
     def _chart_rows(self) -> list[list[str]]:
         return [[]] if self.chart is None else chart_rows(self.env.game, self.chart)

@@ -1,6 +1,5 @@
 """What a changing shoe does to Blackjack: the effect of each card, and the counts at which plays change."""
 
-from collections.abc import Callable
 from itertools import pairwise
 
 import numpy as np
@@ -12,8 +11,9 @@ from ...games.blackjack.shoe_game import BlackjackShoe
 from ...games.cards import ACE, HI_LO, PACK, PACK_COUNTS, TEN
 from ...games.chart import cell_of
 from ...games.moves import INSURE, STAND
-from ..analysis import ANY_HAND, IndexPlay
+from ..analysis import ANY_HAND
 from ..hands import all_hands
+from ..protocols import IndexPlay, Progress
 from .charts import hand_observations
 from .composition import Upcard, composition_value
 
@@ -56,7 +56,7 @@ def _by_cell(against: Upcard) -> dict[tuple[int, int], tuple[float, Array]]:
     return cells
 
 
-def index_plays(game: BlackjackShoe, progress: Callable[[float, float], None] | None = None) -> list[IndexPlay]:
+def index_plays(game: BlackjackShoe, progress: Progress | None = None) -> list[IndexPlay]:
     """Where the best move on two cards changes, for the average shoe at each count, halfway to the cut card."""
     decks = max(game.decks * (1 - game.penetration / 2), _LEAST_DECKS)
     plays = []

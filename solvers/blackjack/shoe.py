@@ -1,11 +1,9 @@
 """The solver of the shoe, which knows what each card and each count is worth."""
 
-from collections.abc import Callable
-
 from ...games.blackjack.shoe_game import BlackjackShoe
 from ...games.cards import ACE, value_name
 from ...games.policies.policy import Policy
-from ..analysis import IndexPlay
+from ..protocols import IndexPlay, Progress
 from ..series import SeriesSolver
 from .counters import hi_lo, perfect
 from .counts import index_plays, removal_effects
@@ -26,5 +24,5 @@ class ShoeSolver(SeriesSolver):
         effects = removal_effects(self.game.each_round).tolist()
         return {value_name(value): effect for value, effect in enumerate(effects, ACE)}
 
-    def index_plays(self, progress: Callable[[float, float], None] | None = None) -> list[IndexPlay]:
+    def index_plays(self, progress: Progress | None = None) -> list[IndexPlay]:
         return index_plays(self.game, progress)

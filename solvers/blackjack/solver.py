@@ -12,11 +12,12 @@ from ...games.chart import Chart
 from ...games.moves import INSURE, STAND
 from ...games.policies.charts import chart_policy
 from ...games.policies.policy import Policy
-from ..analysis import Analysis, HandValues, Shows
+from ..analysis import Analysis
 from ..cells import CellSums
 from ..hands import all_hands, hand_name
 from ..model import Model, NoModel
 from ..model_solver import ModelSolver
+from ..protocols import HandValues, Shows
 from .by_hands import Play, analyse_by_hands
 from .charts import solve_blackjack
 from .composition import Upcard
@@ -63,13 +64,13 @@ class BlackjackSolver(ModelSolver):
     def best_value(self) -> float:
         return solve_blackjack(self.game).value
 
-    def composition_value(self) -> float | None:
+    def composition_value(self) -> float:
         return solve_blackjack(self.game).composition_value
 
     def dealer_ends(self) -> dict[str, dict[str, float]]:
         return by_upcard([against.dealer_ends() for against in solve_blackjack(self.game).upcards])
 
-    def cell_sums(self, policy: Policy | None) -> list[CellSums]:
+    def _cell_sums(self, policy: Policy | None) -> list[CellSums]:
         return cell_sums(self.game, policy)
 
     def action_values(self) -> list[dict[str, Any]]:

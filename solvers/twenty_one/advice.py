@@ -10,7 +10,7 @@ from ...core.intervals import margin_of
 from ...games.cards import ACE, PACK_COUNTS, TEN, VALUES, hand_of, has_usable_ace, is_two_card_21, total, value_name
 from ...games.twenty_one.game import TwentyOne
 from ...games.twenty_one.rules import OUT, TRICK
-from ..analysis import HandValues, Shows
+from ..protocols import HandValues, Shows
 from .response import seat_against
 from .sampled_seat import SampledSeat
 
@@ -90,7 +90,7 @@ def _values(game: TwentyOne, opponents: Array, observation: Array, counts: Array
     upcard, history, _ = seat.place_of(observation, counts)
     if isinstance(seat, SampledSeat) and seat.expected_samples(seat.samples)[upcard, history] < _FEWEST_SAMPLES:
         note = "this is too rare to estimate from a pack, so the figures are those of the infinite deck"
-        return replace(_values(replace(game, decks=None), opponents, observation, counts), stand_in=note)
+        return replace(_values(replace(game, decks=None), opponents, observation, counts), fallback_note=note)
     values = seat.move_values(observation, counts)
     if not values:
         raise InputError("these opponents never show that, so nothing is known of their hands: try opponents=random")

@@ -8,6 +8,7 @@ import numpy as np
 from ...core.compiled import Array
 from ...games.cards import LIMIT
 from ...games.twenty_one.rules import OUT, TRICK
+from ..protocols import Lines
 from .best import FAINT
 from .seat import Seat
 
@@ -16,7 +17,6 @@ NEVER = LIMIT + 1
 _LOWEST = 12
 _LEANING = 1e-12
 """Where nothing is to be gained either way, the card leans to the best response's move."""
-Lines = dict[str, dict[int, tuple[int, int]]]
 
 
 def _in_words(shows: Sequence[int]) -> str:

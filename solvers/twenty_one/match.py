@@ -1,6 +1,5 @@
 """The solver of a match of Twenty-One."""
 
-from collections.abc import Callable
 from functools import lru_cache
 
 import numpy as np
@@ -9,7 +8,7 @@ from ...core.errors import InputError
 from ...games.policies.baselines import baseline
 from ...games.policies.policy import Policy
 from ...games.twenty_one.match_game import Match
-from ..analysis import MatchPlay
+from ..protocols import MatchPlay, Progress
 from ..series import SeriesSolver
 from .response import best_response
 from .solver import RoundSolver
@@ -45,7 +44,7 @@ class MatchSolver(SeriesSolver):
             raise InputError(_TOO_LARGE)
         return Policy(self.game, self.tally.twists, name, notes=self._notes)
 
-    def match_play(self, progress: Callable[[float, float], None] | None = None) -> MatchPlay | None:
+    def match_play(self, progress: Progress | None = None) -> MatchPlay:
         tally = self.tally
         if tally.work > MOST_WORK:
             return MatchPlay(tally.game, {}, [_TOO_LARGE])

@@ -12,9 +12,10 @@ from ...games.policies.baselines import baseline
 from ...games.policies.policy import Policy, table_policy
 from ...games.policies.transfer import adapt
 from ...games.twenty_one.game import TwentyOne
-from ..analysis import Analysis, Exploitability, HandValues, SeatCard, Shows
-from ..cells import CellSums
+from ..analysis import Analysis, Exploitability
+from ..cells import CellSums, CellValues
 from ..model import Model, NoModel
+from ..protocols import HandValues, SeatCard, Shows
 from ..solver import Solver
 from .advice import advise
 from .card import card_of
@@ -38,7 +39,7 @@ def situation_policy(game: TwentyOne, table: Array, name: str) -> Policy:
     return adapt(table_policy(game.any_seat, states, np.column_stack([1 - twist, twist]), name), game)
 
 
-class RoundSolver(Solver):
+class RoundSolver(CellValues, Solver):
     """It is exact, except for four or five players from a pack, whose hands it samples."""
 
     game: TwentyOne
@@ -113,7 +114,7 @@ class RoundSolver(Solver):
     def chart_of(self, policy: Policy) -> Chart:
         return usual_moves(self.game, policy)
 
-    def cell_sums(self, policy: Policy | None) -> list[CellSums]:
+    def _cell_sums(self, policy: Policy | None) -> list[CellSums]:
         return cell_sums(self.game, self.opponents, policy)
 
     def by_seat(self) -> dict[int, float]:

@@ -15,6 +15,7 @@ from ...games.twenty_one.episode import opponent_row
 from ...games.twenty_one.match_game import Match
 from ...games.twenty_one.rules import REWARDS, TRICK, score
 from ..analysis import TIE
+from ..protocols import Progress
 from .best import good_twist
 from .response import factored_seat
 from .winners import OWN, Winners, winners_of
@@ -110,7 +111,7 @@ class Tally:
             self._best[start] = self._induction(start, with_the_best_play, done)
         return self._best[start]
 
-    def best_value(self, progress: Callable[[float, float], None] | None = None) -> float:
+    def best_value(self, progress: Progress | None = None) -> float:
         count = itertools.count(1)
 
         def done() -> None:

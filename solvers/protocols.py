@@ -1,0 +1,126 @@
+"""What only some games' solvers can answer. Code that needs one of these asks with `isinstance`."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from typing import Any, Protocol, runtime_checkable
+
+from ..games.game import Game
+from ..games.policies.policy import Policy
+
+Progress = Callable[[float, float], None]
+"""A callback that takes the amount of work done and the total amount."""
+Shows = str | Sequence[str | int]
+"""What the earlier seats of Twenty-One show: each seat's number of cards, or "bust"."""
+
+
+@dataclass(frozen=True)
+class HandValues:
+    """The value of each legal move on one hand, with the best play after that move."""
+
+    values: dict[str, float]
+    chances: dict[str, float] = field(default_factory=dict)
+    """Each move's probability of winning the round, alone or shared. Empty in Blackjack."""
+    rounds: int | None = None
+    """The number of sampled deals, or None if no sample was needed."""
+    margins: dict[str, float] = field(default_factory=dict)
+    """The half-width of each sampled value's 95% confidence interval."""
+    fallback_note: str = ""
+    """Why the values are those of the infinite deck, if they had to be."""
+
+
+@runtime_checkable
+class SolvesHands(Protocol):
+    """A solver that can advise on one given hand."""
+
+    def hand_values(self, hand: list[int], upcard: int, seat: int | None, shows: Shows) -> HandValues:
+        """Return each move's value on `hand`, a list of ranks that is not bust. `upcard` is a value, or 0 for none."""
+
+
+@runtime_checkable
+class SolvesDealer(Protocol):
+    """The solver of a game whose dealer follows a fixed rule."""
+
+    def dealer_ends(self) -> dict[str, dict[str, float]]:
+        """Return the distribution of the dealer's final hand by upcard, with only the upcard dealt and no peek."""
+
+
+@runtime_checkable
+class SolvesComposition(Protocol):
+    """A solver that also finds composition-dependent play, which sees the exact cards held and not just the total."""
+
+    def composition_value(self) -> float:
+        """Return the value of a round under the composition-dependent strategy CDZ-."""
+
+
+@runtime_checkable
+class ListsActionValues(Protocol):
+    """A solver whose optimal action values are finer than one row for each cell of the strategy chart."""
+
+    def action_values(self) -> list[dict[str, Any]]:
+        """Return the optimal action values, as rows for a person to read."""
+
+
+Lines = dict[str, dict[int, tuple[int, int]]]
+"""One seat's lines: by what the earlier seats show and by cards held, the hard and soft totals on which to stick."""
+
+
+@dataclass(frozen=True)
+class SeatCard:
+    """A strategy card for Twenty-One, with lines for each seat."""
+
+    sticks_from: dict[int, Lines]
+    policy: Policy
+    """The policy that follows the card."""
+
+
+@runtime_checkable
+class SolvesSeats(Protocol):
+    """The solver of one round among several players, which finds each seat's best response."""
+
+    def by_seat(self) -> dict[int, float]:
+        """Return the value of the best response from each seat that the agent can take."""
+
+    def seat_card(self) -> SeatCard:
+        """Return each seat's best response, simplified to fit on a printed card."""
+
+
+@dataclass(frozen=True)
+class IndexPlay:
+    """A change of play with the count: from `true_count` up, the move `above` is better than the move `below`."""
+
+    hand: tuple[int, int]
+    """The kind of hand and the row of the strategy chart, or ANY_HAND for insurance."""
+    upcard: int
+    below: int
+    above: int
+    true_count: float
+
+
+@runtime_checkable
+class CountsCards(Protocol):
+    """The solver of a game in which the cards already dealt change the best play."""
+
+    def removal_effects(self) -> dict[str, float]:
+        """Return, by card value, the change in a round's value when one such card is removed from a fresh shoe."""
+
+    def index_plays(self, progress: Progress | None = None) -> list[IndexPlay]:
+        """Return the true counts at which the best move changes."""
+
+
+@dataclass(frozen=True)
+class MatchPlay:
+    """The values of several policies in a match that is paid once, at its end."""
+
+    solved: Game
+    """The rules of a round for which the values are exact."""
+    values: dict[str, float]
+    """The value of each policy, by name. Empty if the match is too large to solve."""
+    notes: list[str]
+
+
+@runtime_checkable
+class SolvesMatches(Protocol):
+    """The solver of a game of several rounds that keeps a tally of wins."""
+
+    def match_play(self, progress: Progress | None = None) -> MatchPlay:
+        """Return the value of a whole match, both when playing to the tally and when ignoring the tally."""
