@@ -76,7 +76,7 @@ def from_a_pack(players: int) -> float:
 
 def truth(method: str) -> float:
     mdp, policy = twentyone.mdp(), mixed_policy(0)
-    argument = np.zeros(mdp.legal.shape) if method == "gradient" else policy
+    argument = np.zeros(mdp.action_mask.shape) if method == "gradient" else policy
     return float(np.median([timed(partial(getattr(mdp, method), argument)) for _ in range(21)]))
 
 

@@ -36,14 +36,20 @@ class Dynamics:
     def __init__(self, game: Game, model: Model) -> None:
         self.game, self.model = game, model
         self._number = np.where(model.reachable, np.cumsum(model.reachable) - 1, UNKNOWN)
-        self.start = read_only(self.renumbered(model.start))
-        self.observations = read_only(self.renumbered(model.observations))
-        self.legal = read_only(self.renumbered(model.masks, at_the_end=model.masks.all(axis=0)))
+        self.start = read_only(self.from_model(model.start))
+        self.observations = read_only(self.from_model(model.observations))
+        self.legal = read_only(self.from_model(model.masks, terminal_row=model.masks.all(axis=0)))
 
-    def renumbered(self, by_state: Array, at_the_end: Any = 0) -> Array:
+    def from_model(self, by_state: Array, terminal_row: Any = 0) -> Array:
         """An array by the model's states, as one by these."""
-        last = np.broadcast_to(at_the_end, (1, *by_state.shape[1:])).astype(by_state.dtype)
+        last = np.broadcast_to(terminal_row, (1, *by_state.shape[1:])).astype(by_state.dtype)
         return np.concatenate([by_state[self.model.reachable], last])
+
+    def to_model(self, by_state: Array) -> Array:
+        """Convert an array over the non-terminal states to one over the model's, with zeros where unreachable."""
+        rows = np.zeros((len(self.model.start), *by_state.shape[1:]))
+        rows[self.model.reachable] = by_state
+        return rows
 
     @cached_property
     def transitions(self) -> Transitions:
@@ -54,10 +60,10 @@ class Dynamics:
         next_states = np.concatenate([self._number[moves[3]], np.full(len(endings[0]), end)])
         rewards = np.concatenate([np.zeros(len(moves[0])), tidied(endings[3])])
         kept = self.model.reachable[states]
-        at_the_end = end * width + np.flatnonzero(self.legal[end])
-        pairs = np.append((self._number[states] * width + actions)[kept], at_the_end)
+        terminal_pairs = end * width + np.flatnonzero(self.legal[end])
+        pairs = np.append((self._number[states] * width + actions)[kept], terminal_pairs)
         chances, next_states, rewards = (
-            np.append(column[kept], np.full(len(at_the_end), value))
+            np.append(column[kept], np.full(len(terminal_pairs), value))
             for column, value in ((chances, 1.0), (next_states, end), (rewards, 0.0))
         )
 

@@ -41,7 +41,7 @@ def env(request):
 
 
 def softmax(mdp, logits):
-    weights = np.exp(logits) * mdp.legal
+    weights = np.exp(logits) * mdp.action_mask
     return weights / weights.sum(axis=1, keepdims=True)
 
 
@@ -52,9 +52,12 @@ def cautious(amount):
 def test_the_arrays_are_p(env):
     mdp, model = twentyone.mdp(env), env.unwrapped
     assert (mdp.observations == model.state_observations).all()
-    assert (mdp.initial == model.initial_state_distrib).all()
-    assert (mdp.legal[:-1] == model.game.masks(mdp.observations[:-1])).all()
-    for state in [*np.random.default_rng(0).integers(len(mdp.initial), size=200).tolist(), model.states[-1]]:
+    assert (mdp.initial_state_distrib == model.initial_state_distrib).all()
+    assert (mdp.action_mask[:-1] == model.game.masks(mdp.observations[:-1])).all()
+    for state in [
+        *np.random.default_rng(0).integers(len(mdp.initial_state_distrib), size=200).tolist(),
+        model.states[-1],
+    ]:
         for action, outcomes in model.P[state].items():
             chances, next_states, rewards, _ = map(np.array, zip(*outcomes, strict=True))
             row = mdp.transitions[state * len(mdp.actions) + action].toarray()[0]
@@ -62,23 +65,31 @@ def test_the_arrays_are_p(env):
             assert mdp.rewards[state, action] == pytest.approx(chances @ rewards, abs=1e-11)
 
 
+def test_rules_and_the_released_names():
+    mdp = twentyone.mdp(BLACKJACK, rules={"max_hands": 1})
+    assert repr(mdp) == repr(twentyone.mdp(BLACKJACK, max_hands=1)) != repr(twentyone.mdp(BLACKJACK))
+    assert mdp.legal is mdp.action_mask and mdp.initial is mdp.initial_state_distrib
+
+
 @pytest.mark.parametrize("gamma", [1, 0.7])
 def test_values_solve_bellmans_equations(env, gamma):
     mdp = twentyone.mdp(env)
-    policy = softmax(mdp, np.random.default_rng(0).normal(size=mdp.legal.shape))
+    policy = softmax(mdp, np.random.default_rng(0).normal(size=mdp.action_mask.shape))
     by_pair = kron(identity(len(policy)), np.ones(policy.shape[1])) @ diags(policy.ravel())
     steps = (identity(len(policy)) - gamma * by_pair @ mdp.transitions).tocsc()[:-1, :-1]
     values = np.append(spsolve(steps, (policy * mdp.rewards).sum(axis=1)[:-1]), 0)
     np.testing.assert_allclose(mdp.state_values(policy, gamma), values, atol=1e-12)
     np.testing.assert_allclose(
-        mdp.occupancy(policy, gamma).sum(axis=1)[:-1], spsolve(steps.T, mdp.initial[:-1]), atol=1e-12
+        mdp.occupancy(policy, gamma).sum(axis=1)[:-1], spsolve(steps.T, mdp.initial_state_distrib[:-1]), atol=1e-12
     )
-    assert mdp.returns(policy, gamma).mean == pytest.approx(mdp.initial @ values, abs=1e-11)
+    assert mdp.returns(policy, gamma).mean == pytest.approx(mdp.initial_state_distrib @ values, abs=1e-11)
     best = mdp.q_values(None, gamma)
     for q, after in ((mdp.q_values(policy, gamma), values), (best, np.nanmax(best, axis=1))):
         backed_up = mdp.rewards + gamma * (mdp.transitions @ after).reshape(q.shape)
-        np.testing.assert_allclose(q, np.where(mdp.legal, backed_up, np.nan), atol=1e-12)
-    assert twentyone.solve(env, gamma=gamma).value == pytest.approx(mdp.initial @ np.nanmax(best, axis=1), abs=1e-12)
+        np.testing.assert_allclose(q, np.where(mdp.action_mask, backed_up, np.nan), atol=1e-12)
+    assert twentyone.solve(env, gamma=gamma).value == pytest.approx(
+        mdp.initial_state_distrib @ np.nanmax(best, axis=1), abs=1e-12
+    )
 
 
 def test_occupancy_and_returns_are_those_of_dealt_cards(env):
@@ -100,11 +111,13 @@ def test_occupancy_and_returns_are_those_of_dealt_cards(env):
 @pytest.mark.parametrize("gamma", [1, 0.8])
 def test_the_gradient_is_that_of_finite_differences(env, gamma):
     mdp, rng = twentyone.mdp(env), np.random.default_rng(2)
-    logits, direction = rng.normal(size=(2, *mdp.legal.shape))
-    ahead, behind = (mdp.initial @ mdp.state_values(softmax(mdp, logits + h * direction), gamma) for h in (1e-4, -1e-4))
+    logits, direction = rng.normal(size=(2, *mdp.action_mask.shape))
+    ahead, behind = (
+        mdp.initial_state_distrib @ mdp.state_values(softmax(mdp, logits + h * direction), gamma) for h in (1e-4, -1e-4)
+    )
     gradient = mdp.gradient(logits, gamma)
     assert (gradient * direction).sum() == pytest.approx((ahead - behind) / 2e-4, rel=1e-5)
-    assert not gradient[~mdp.legal].any()
+    assert not gradient[~mdp.action_mask].any()
 
 
 def test_quantiles_and_cvar_by_hand():
@@ -128,6 +141,15 @@ def test_objectives_are_exact(env, objective):
     assert sum(mistake.cost for mistake in exact.mistakes) == pytest.approx(exact.regret, abs=1e-9)
     assert twentyone.evaluate(solution.policy, env, **objective).regret == pytest.approx(0, abs=1e-12)
     assert twentyone.evaluate("optimal", env, **objective).regret > -1e-12
+
+
+def test_a_discounted_solution_has_action_values_by_state():
+    plain, solution, mdp = twentyone.solve(CLASSIC), twentyone.solve(CLASSIC, gamma=0.5), twentyone.mdp(CLASSIC)
+    listed = [list(row["values"].values()) for row in solution.action_values()]
+    np.testing.assert_allclose(listed, mdp.q_values(gamma=0.5)[:-1])
+    assert solution.dealer == plain.dealer != {}
+    assert (solution.by_seat, solution.composition_value) == ({}, None)
+    assert (plain.returns.mean, plain.cvar(1), plain.quantile(0)) == pytest.approx((plain.value, plain.value, -1))
 
 
 def test_a_cautious_player_insures_a_natural_and_a_plain_one_does_not():
@@ -157,6 +179,10 @@ def test_an_objective_is_simulated_without_a_model_or_a_table():
         (lambda: twentyone.mdp(gym.make(CLASSIC, max_episode_steps=2)), "TimeLimit"),
         (lambda: twentyone.mdp(CLASSIC).gradient(np.zeros((3, 2))), "shape"),
         (lambda: twentyone.mdp(CLASSIC).gradient(np.full((291, 2), np.nan)), "NaN"),
+        (lambda: twentyone.mdp(CLASSIC).gradient("logits"), "array of numbers"),
+        (lambda: twentyone.mdp(CLASSIC).accuracy(np.full(291, np.nan)), "no finite value"),
+        (lambda: twentyone.mdp(CLASSIC).returns().cvar(0), "above 0"),
+        (lambda: twentyone.solve(CLASSIC, gamma=0.9).cell_values, "use action_values"),
         (lambda: twentyone.solve(decks=6, gamma=0.9), "no transition model"),
         (lambda: twentyone.evaluate("dealer", gamma=1.5), "from 0 to 1"),
         (lambda: twentyone.evaluate("dealer", gamma=0.5, utility=abs), "not both"),
@@ -185,7 +211,7 @@ def test_error_and_bias_are_weighted_by_occupancy():
 
 def test_every_form_of_q_values_gets_the_same_accuracy():
     mdp = twentyone.mdp(CLASSIC)
-    q = mdp.q_values() + np.random.default_rng(0).normal(0.1, 0.1, mdp.legal.shape)
+    q = mdp.q_values() + np.random.default_rng(0).normal(0.1, 0.1, mdp.action_mask.shape)
     table = {tuple(seen): row for seen, row in zip(mdp.observations[-12::-1].tolist(), q[-12::-1], strict=True)}
     as_the_agent_sees_it = np.array([table.get(tuple(seen), [0, 0]) for seen in mdp.observations.tolist()])
     wanted = mdp.accuracy(as_the_agent_sees_it, table)
@@ -206,7 +232,7 @@ def test_a_critic_is_held_against_its_own_policys_values():
 
 def test_sb3_models_in_the_callback():
     mdp = twentyone.mdp(max_hands=1)
-    seen, legal = torch.as_tensor(mdp.observations.copy()), mdp.legal.copy()
+    seen, legal = torch.as_tensor(mdp.observations.copy()), mdp.action_mask.copy()
     for kind, settings in ((DQN, {}), (MaskablePPO, {"n_steps": 8})):
         tables = twentyone.CardVecEnv(BLACKJACK, 8, reward_scale=0.5, max_hands=1)
         callback = RegretCallback(BLACKJACK, max_hands=1)
