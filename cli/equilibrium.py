@@ -19,7 +19,7 @@ def equilibrium(
     iterations: Annotated[int, options.counted("Stop after this many at the latest.", 1, 10**7)] = 5000,
     as_json: options.Json = False,
 ) -> None:
-    """Find a Nash equilibrium of Twenty-One, and measure its error."""
+    """Find a Nash equilibrium of Twenty-One, and measure its nash_conv."""
     from ..agents.formats.policy_file import write_policy
     from ..core.folders import check_suffix, try_file, try_folder
     from ..evaluations.solving import equilibrium as equilibria
@@ -41,7 +41,7 @@ def equilibrium(
             parse_rules(rule),
             tolerance,
             iterations,
-            lambda done, most, error: update(done, most, "" if error is None else f"NashConv {error:.1e}"),
+            lambda done, most, nash_conv: update(done, most, "" if nash_conv is None else f"NashConv {nash_conv:.1e}"),
         )
     path = out or new_folder(f"equilibrium-{found.game.players}-players") / "policy.npz"
     write_policy(found.policy, path)

@@ -11,7 +11,7 @@ from ..core.errors import InputError
 from ..games.game import Game
 from ..games.states import UNKNOWN
 from .model import Model, NoModel
-from .objective import tidied
+from .objective import rounded
 from .solver import solver_for
 
 MOST_PAIRS_IN_LISTS = 2_000_000
@@ -58,7 +58,7 @@ class Dynamics:
         moves, endings = self.model.moves, self.model.endings
         states, actions, chances = (np.concatenate([moves[column], endings[column]]) for column in range(3))
         next_states = np.concatenate([self._number[moves[3]], np.full(len(endings[0]), end)])
-        rewards = np.concatenate([np.zeros(len(moves[0])), tidied(endings[3])])
+        rewards = np.concatenate([np.zeros(len(moves[0])), rounded(endings[3])])
         kept = self.model.reachable[states]
         terminal_pairs = end * width + np.flatnonzero(self.legal[end])
         pairs = np.append((self._number[states] * width + actions)[kept], terminal_pairs)

@@ -8,7 +8,7 @@ import numpy as np
 from ..core.compiled import Array
 from ..games.cards import ACE, LIMIT, TEN, value_name
 
-VALUES = np.arange(ACE, TEN + 1)
+CARD_VALUES = np.arange(ACE, TEN + 1)
 NO_HAND = -1
 """What a card makes of a hand that it busts."""
 _RADIX = 32 ** np.arange(TEN)
@@ -20,7 +20,7 @@ def keys_of(counts: Array) -> Array:
 
 def hand_name(counts: Array) -> str:
     """Such as `10,4,A`."""
-    return ",".join(value_name(value) for value in np.repeat(VALUES, counts)[::-1])
+    return ",".join(value_name(value) for value in np.repeat(CARD_VALUES, counts)[::-1])
 
 
 @dataclass(frozen=True)
@@ -46,15 +46,15 @@ def all_hands() -> Hands:
     layers = [one_more]
     while len(layers[-1]):
         larger = (layers[-1][:, None] + one_more).reshape(-1, TEN)
-        larger = larger[larger @ VALUES <= LIMIT]
+        larger = larger[larger @ CARD_VALUES <= LIMIT]
         layers.append(larger[np.unique(keys_of(larger), return_index=True)[1]])
     counts = np.concatenate(layers[1:])
-    keys, hard = keys_of(counts), counts @ VALUES
+    keys, hard = keys_of(counts), counts @ CARD_VALUES
     by_key = np.argsort(keys)
 
     def number(wanted: Array) -> Array:
         return np.asarray(by_key[np.searchsorted(keys, wanted, sorter=by_key) % len(keys)])
 
     soft = (counts[:, 0] > 0) & (hard + 10 <= LIMIT)
-    after = np.where(hard[:, None] + VALUES <= LIMIT, number(keys[:, None] + _RADIX), NO_HAND)
+    after = np.where(hard[:, None] + CARD_VALUES <= LIMIT, number(keys[:, None] + _RADIX), NO_HAND)
     return Hands(counts, counts.sum(axis=1), hard + 10 * soft, soft, after, number(_RADIX[:, None] + _RADIX))

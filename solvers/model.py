@@ -14,7 +14,7 @@ from ..core.compiled import Array, read_only
 from ..core.errors import InputError
 from ..games.cards import PACK, PACK_COUNTS, TEN
 from .analysis import TIE, Analysis, Decisions
-from .objective import PLAIN, Objective, tidied
+from .objective import PLAIN, Objective, rounded
 from .returns import Returns
 
 DRAW = PACK_COUNTS / PACK
@@ -131,7 +131,7 @@ class Model:
         from scipy.sparse import csr_matrix  # slow to import, and a plain score has no need of it
 
         states, actions, chances, rewards = (column[self.reachable[self.endings[0]]] for column in self.endings[:4])
-        distinct, which = np.unique(tidied(rewards), return_inverse=True)
+        distinct, which = np.unique(rounded(rewards), return_inverse=True)
         pairs = states * self.masks.shape[1] + actions
         return distinct, csr_matrix((chances, (pairs, which)), (self.masks.size, len(distinct)))
 

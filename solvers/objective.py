@@ -45,11 +45,11 @@ class Objective:
         """The utility of each return. The function is asked once about each distinct one."""
         if self.utility is None:
             return returns
-        distinct, which = np.unique(tidied(returns), return_inverse=True)
+        distinct, which = np.unique(rounded(returns), return_inverse=True)
         return np.array([_utility_of(self.utility, one) for one in distinct.tolist()])[which]
 
 
-def tidied(returns: Array) -> Array:
+def rounded(returns: Array) -> Array:
     """Without the rounding error that would tell equal amounts apart, and without minus zero."""
     return np.asarray(returns.round(12) + 0.0)
 

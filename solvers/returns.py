@@ -5,7 +5,7 @@ import numpy as np
 from ..core.compiled import Array
 from ..core.errors import InputError, check_number
 from .analysis import TIE
-from .objective import tidied
+from .objective import rounded
 
 
 class Returns(list[tuple[float, float]]):
@@ -20,7 +20,7 @@ class Returns(list[tuple[float, float]]):
     @staticmethod
     def of(returns: Array, weights: Array, rounds: int | None = None) -> "Returns":
         """From returns that may repeat, each with its chance or its count."""
-        distinct, which = np.unique(tidied(returns[weights > 0]), return_inverse=True)
+        distinct, which = np.unique(rounded(returns[weights > 0]), return_inverse=True)
         chances = np.bincount(which, weights[weights > 0]) / weights.sum()
         found = Returns(zip(distinct.tolist(), chances.tolist(), strict=True))
         if rounds is not None:

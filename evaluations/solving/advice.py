@@ -16,7 +16,7 @@ class Advice:
     hand: str
     upcard: str | None
     found: HandValues
-    table: str
+    caption: str
     """Who plays, and how."""
 
     @property
@@ -72,7 +72,7 @@ class Advice:
         if not self.found.chances:
             return [TextTable(title, (), rows)]
         return [
-            TextTable(f"{title} at {self.table}", (), [(self.in_words,)]),
+            TextTable(f"{title} at {self.caption}", (), [(self.in_words,)]),
             TextTable(f"Values ({self.method})", (), rows),
         ]
 

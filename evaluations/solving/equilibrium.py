@@ -10,7 +10,7 @@ from ...games.twenty_one.game import TwentyOne
 from ...solvers.analysis import Exploitability
 from ...solvers.protocols import SolvesSeats
 from ...solvers.solver import solver_type
-from ...solvers.twenty_one.equilibrium import Watcher, find_equilibrium
+from ...solvers.twenty_one.equilibrium import EquilibriumProgress, find_equilibrium
 from ...solvers.twenty_one.solver import situation_policy
 from ..text_table import TextTable
 
@@ -24,7 +24,7 @@ INFORMATION = (
 class FoundEquilibrium:
     game: TwentyOne
     policy: Policy
-    errors: Exploitability
+    exploitability: Exploitability
     iterations: int
     notes: list[str]
 
@@ -32,27 +32,25 @@ class FoundEquilibrium:
         return {
             "game": self.game.name,
             "rules": self.game.options(),
-            "nash_conv": self.errors.nash_conv,
-            **self.errors.to_dict(),
-            "nash_conv_knowing_cards": sum(self.errors.gains_knowing_cards),
+            "nash_conv": self.exploitability.nash_conv,
+            **self.exploitability.to_dict(),
+            "nash_conv_knowing_cards": sum(self.exploitability.gains_knowing_cards),
             "iterations": self.iterations,
             "information": INFORMATION,
         }
 
     def table(self, title: str) -> TextTable:
-        errors = self.errors
+        exploitability = self.exploitability
         columns = {
             "Seat": [*map(str, range(self.game.players)), "NashConv"],
-            "Value": [*(f"{value:.{4 if errors.sample else 9}f}" for value in errors.values), ""],
-            "Gain from a best response": _with_sum(errors.gains),
+            "Value": [*(f"{value:.{4 if exploitability.sample else 9}f}" for value in exploitability.values), ""],
+            "Gain from a best response": _with_sum(exploitability.gains),
         }
         if self.game.decks:
-            columns["If it knows its very cards"] = _with_sum(errors.gains_knowing_cards)
-        if errors.sample and errors.interval:
-            low, high = errors.interval
-            title += (
-                f"\nSimulated from {errors.sample.rounds:,} rounds: NashConv's 95% interval is {low:.1e} to {high:.1e}"
-            )
+            columns["If it knows its very cards"] = _with_sum(exploitability.gains_knowing_cards)
+        if exploitability.sample and exploitability.interval:
+            low, high = exploitability.interval
+            title += f"\nSimulated from {exploitability.sample.rounds:,} rounds: NashConv's 95% interval is {low:.1e} to {high:.1e}"
         return TextTable(title, list(columns), list(zip(*columns.values(), strict=True)))
 
 
@@ -66,7 +64,11 @@ def has_equilibrium(game_name: str) -> bool:
 
 
 def equilibrium(
-    game_name: str, rules: Mapping[str, Any], tolerance: float, iterations: int, progress: Watcher | None = None
+    game_name: str,
+    rules: Mapping[str, Any],
+    tolerance: float,
+    iterations: int,
+    progress: EquilibriumProgress | None = None,
 ) -> FoundEquilibrium:
     game = cast(TwentyOne, make_game(game_name, **rules)).any_seat
     found, notes = find_equilibrium(game, tolerance, iterations, progress), []

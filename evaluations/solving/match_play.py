@@ -58,13 +58,13 @@ class MatchGuide:
     def _by_score(self, policy: Policy) -> TextTable:
         game = self.env.game
         rounds, totals = game.options()["rounds"], np.arange(12, 21)
-        rivals = [field for field in game.fields if field.startswith("tally_left")]
+        opponents_tallies = [field for field in game.fields if field.startswith("tally_left")]
         upcard = 0 if "dealer_upcard" in game.hidden_fields else 10
 
         def sticks_from(left: int, lead: int) -> str:
             if abs(lead) > rounds - left:
                 return ""
-            sheet = {"round": rounds - left, "tally": max(lead, 0), **dict.fromkeys(rivals, max(-lead, 0))}
+            sheet = {"round": rounds - left, "tally": max(lead, 0), **dict.fromkeys(opponents_tallies, max(-lead, 0))}
             twists = policy(game.rows(total=totals, cards=2, dealer_upcard=upcard, **sheet))[:, TWIST] > 0
             return str(totals[twists].max(initial=totals[0] - 1) + 1)
 

@@ -15,7 +15,7 @@ from ...games.policies.policy import Policy
 from ..analysis import TIE, Analysis, Decisions, Split
 from ..hands import all_hands
 from .charts import hand_observations, solve_blackjack
-from .composition import MOVES, Upcard
+from .composition import NUM_MOVES, Upcard
 
 Played = Callable[[Array], Array]
 
@@ -49,7 +49,7 @@ class Play:
         return Play(policy.table.played_at if policy.fits_a_table else policy.played, _split_play(game, policy))
 
 
-class _Course:
+class _EvaluatedPlan:
     """One policy's play of the hands against one upcard, with a given insurance. The chart fills in for it."""
 
     def __init__(self, against: Upcard, observations: Array, play: Play, chart: Chart) -> None:
@@ -75,8 +75,8 @@ def analyse_by_hands(game: Blackjack, own: Play, other: Play | None = None) -> A
     value, others_value, parts, splits = 0.0, 0.0, [], []
     for against in solved.upcards:
         column = _Column(against, solved.chart, own, other or Play(by_chart, by_chart), other is None)
-        value += column.value(column.insuring, column.own_courses)
-        others_value += column.value(column.others_insuring, column.others_courses)
+        value += column.value(column.insuring, column.own_by_insurance)
+        others_value += column.value(column.others_insuring, column.other_by_insurance)
         parts += column.decisions()
         splits += column.splits() if own.on_split_hands is None else []
     return Analysis(value, others_value if other else solved.value, Decisions.joined(parts), splits=splits)
@@ -92,11 +92,17 @@ class _Column:
         self.insuring, self.others_insuring = self._insuring(own), self._insuring(other)
         own_actions = np.flatnonzero(self.insuring.any(axis=0)).tolist()
         all_actions = np.flatnonzero((self.insuring + self.others_insuring).any(axis=0)).tolist()
-        self.own_courses = {action: _Course(against, self._seen(action), own, chart) for action in own_actions}
+        self.own_by_insurance = {
+            action: _EvaluatedPlan(against, self._seen(action), own, chart) for action in own_actions
+        }
         if other_is_the_chart:  # which plays alike however it has insured
-            self.others_courses = dict.fromkeys(all_actions, _Course(against, self._seen(STAND), other, chart))
+            self.other_by_insurance = dict.fromkeys(
+                all_actions, _EvaluatedPlan(against, self._seen(STAND), other, chart)
+            )
         else:
-            self.others_courses = {action: _Course(against, self._seen(action), other, chart) for action in all_actions}
+            self.other_by_insurance = {
+                action: _EvaluatedPlan(against, self._seen(action), other, chart) for action in all_actions
+            }
 
     def _insuring(self, play: Play) -> Array:
         if self.is_offered:
@@ -107,28 +113,28 @@ class _Column:
         insured = round(self.observed.as_moves[action, INSURE] * self.game.wager_steps)
         return self.observed.against(self.against.upcard, insured=insured)
 
-    def _worth(self, courses: dict[int, _Course]) -> Array:
+    def _worth(self, by_insurance: dict[int, _EvaluatedPlan]) -> Array:
         """By two-card hand and action on insurance, the chance of the deal times the round's value."""
         worth = np.zeros(self.insuring.shape)
-        for action, course in courses.items():
+        for action, evaluated in by_insurance.items():
             side_bet = self.against.insurance * self.observed.as_moves[action, INSURE]
-            worth[:, action] = self.dealt * (side_bet + course.opening_values)
+            worth[:, action] = self.dealt * (side_bet + evaluated.opening_values)
         return worth
 
-    def value(self, insuring: Array, courses: dict[int, _Course]) -> float:
-        return float((insuring * self._worth(courses)).sum())
+    def value(self, insuring: Array, by_insurance: dict[int, _EvaluatedPlan]) -> float:
+        return float((insuring * self._worth(by_insurance)).sum())
 
     def _splitting(self, action: int) -> Array:
         """By pair, the chance that the policy is dealt it, takes this action on insurance, and splits."""
         pairs = self.against.pairs
         return np.asarray(
-            (self.dealt * self.insuring[:, action])[pairs] * self.own_courses[action].plan.weights[pairs, SPLIT]
+            (self.dealt * self.insuring[:, action])[pairs] * self.own_by_insurance[action].plan.weights[pairs, SPLIT]
         )
 
     def splits(self) -> list[Split]:
         found = []
-        for action in self.own_courses:
-            chances, by_chart = self._splitting(action), self.own_courses[action].q[self.against.pairs, SPLIT]
+        for action in self.own_by_insurance:
+            chances, by_chart = self._splitting(action), self.own_by_insurance[action].q[self.against.pairs, SPLIT]
             insuring = action if self.is_offered else None
             for index in np.flatnonzero(chances).tolist():
                 found.append(Split(index + 1, self.against.upcard, insuring, chances[index], by_chart[index]))
@@ -136,7 +142,7 @@ class _Column:
 
     def decisions(self) -> list[Decisions]:
         parts = [self._on_insurance()] if self.is_offered else []
-        for action in self.own_courses:
+        for action in self.own_by_insurance:
             in_play = self._in_play(action)
             if self.follows_splits:
                 parts += self._with_resplits(in_play, action)
@@ -145,7 +151,7 @@ class _Column:
         return parts
 
     def _on_insurance(self) -> Decisions:
-        worth, hands = self._worth(self.others_courses), all_hands().counts[self.against.opening]
+        worth, hands = self._worth(self.other_by_insurance), all_hands().counts[self.against.opening]
         losses = (self.others_insuring * worth).sum(axis=1, keepdims=True) - worth
         offers = self.observed.offers(self.against.upcard)
         return Decisions(offers, hands, self.dealt, self.insuring, self.others_insuring, losses)
@@ -153,27 +159,27 @@ class _Column:
     def _in_play(self, action: int) -> Decisions:
         """One row for each true hand that comes up. Split hands are summed over the powers."""
         against, observed, trees = self.against, self.observed, self.against.forest
-        own, other = self.own_courses[action], self.others_courses[action]
+        own, other = self.own_by_insurance[action], self.other_by_insurance[action]
         reach = against.reach(own.plan, self.dealt * self.insuring[:, action])
         met = np.flatnonzero((reach != 0) & observed.decides)
         keys = (trees.split_card[met] * len(reach) + trees.hand[met]) * 2 + trees.may_split[met]
         _, firsts, rows = np.unique(keys, return_index=True, return_inverse=True)
-        loss_each_time = other.values[met, None] - other.q[met] @ observed.as_moves[:, :MOVES].T
+        loss_each_time = other.values[met, None] - other.q[met] @ observed.as_moves[:, :NUM_MOVES].T
         losses = np.stack([np.bincount(rows, reach[met] * loss, len(firsts)) for loss in loss_each_time.T], axis=1)
         frequency = np.bincount(rows, (reach * against.in_play)[met], len(firsts))
         hands, seen = all_hands().counts[trees.hand[met[firsts]]], observed.row[met[firsts]]
-        played, others = (observed.without_resplits(course.played)[0][seen] for course in (own, other))
+        played, others = (observed.without_resplits(evaluated.played)[0][seen] for evaluated in (own, other))
         return Decisions(self._seen(action)[seen], hands, frequency, played, others, losses)
 
     def _with_resplits(self, in_play: Decisions, action: int) -> list[Decisions]:
         """`_in_play` takes it that no hand is split again. Here the rows of hands that may be get that choice too."""
-        against, own, other = self.against, self.own_courses[action], self.others_courses[action]
+        against, own, other = self.against, self.own_by_insurance[action], self.other_by_insurance[action]
         if self.game.max_hands <= 2:
             return [in_play]
         seen, splitting = self.game.columns(in_play.observations), self._splitting(action)
         resplit_card = seen["pair"] * seen["was_split"]
         parts = [in_play.where(resplit_card == 0)]
-        theirs, ours = (against.split_values(other.values, course.plan.resplit) for course in (other, own))
+        theirs, ours = (against.split_values(other.values, evaluated.plan.resplit) for evaluated in (other, own))
         for index in np.flatnonzero(splitting * self.observed.may_resplit).tolist():
             root = against.forest.roots[index, 0, TEN]
             row = self.observed.row[root]

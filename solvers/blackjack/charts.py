@@ -12,7 +12,7 @@ from ...games.chart import HARD, PAIR, SOFT, Chart, cell_of
 from ...games.moves import DOUBLE, HIT, SPLIT, STAND, SURRENDER
 from ..analysis import TIE
 from ..hands import all_hands
-from .composition import MOVES, Plan, Upcard
+from .composition import NUM_MOVES, Plan, Upcard
 from .splits import forest
 
 ROWS = LIMIT + 1
@@ -55,7 +55,7 @@ class HandObservations:
     @cached_property
     def as_moves(self) -> Array:
         """How much of each move each action is. A partial double is that part of the full stake."""
-        matrix = np.zeros((len(self.game.meanings), MOVES + 1))
+        matrix = np.zeros((len(self.game.meanings), NUM_MOVES + 1))
         for action, (move, share) in enumerate(self.game.meanings):
             matrix[action, move] = (1 + share) / 2 if move == DOUBLE else share
         return matrix
@@ -74,7 +74,7 @@ class HandObservations:
     def plan(self, played: Array) -> Plan:
         """The plan of a policy with these probabilities in `observations`."""
         played, resplit = self.without_resplits(played)
-        return Plan(np.take(played @ self.as_moves[:, :MOVES], self.row, axis=0), resplit)
+        return Plan(np.take(played @ self.as_moves[:, :NUM_MOVES], self.row, axis=0), resplit)
 
     def charted(self, chart: Chart, observations: Array) -> Array:
         """A chart's moves as probabilities."""

@@ -5,10 +5,11 @@ import numpy as np
 from ...games.cards import LIMIT
 from ...games.classic import Classic
 from ...games.moves import HIT, STAND
+from ..hands import CARD_VALUES
 from ..model import DRAW, Model, Outcomes
 from ..model_solver import ModelSolver
 from .dealer import ENDS, NATURAL, by_upcard, infinite_deck_ends, payoffs
-from .model import CARDS, IS_NATURAL, every_deal, with_card
+from .model import IS_NATURAL, every_deal, with_card
 
 
 class ClassicSolver(ModelSolver):
@@ -24,7 +25,7 @@ class ClassicSolver(ModelSolver):
 def _classic_model(game: Classic) -> Model:
     """The listed states, and then a natural against each upcard, which looks like any soft 21."""
     states, outcomes = game.all_states(), Outcomes()
-    naturals = game.rows(total=LIMIT, dealer_upcard=CARDS, usable_ace=1)
+    naturals = game.rows(total=LIMIT, dealer_upcard=CARD_VALUES, usable_ace=1)
     observations = np.concatenate([states.observations, naturals]).astype(np.int64)
     total, upcard, soft = (column[:, None] for column in observations.T)
     state = np.arange(len(observations))[:, None]
@@ -38,7 +39,7 @@ def _classic_model(game: Classic) -> Model:
         won = np.where(natural & (won > 0), 1.5, won)
     outcomes.end(state, STAND, infinite_deck_ends(False).sum(axis=1)[upcard[:, 0] - 1], won, 0, natural)
 
-    drawn = with_card(total, soft, CARDS)
+    drawn = with_card(total, soft, CARD_VALUES)
     bust = drawn["total"] > LIMIT
     outcomes.go(state, HIT, DRAW * ~bust, states.numbers(game.rows(**drawn, dealer_upcard=upcard)))
     outcomes.end(state, HIT, DRAW * bust, -1.0, 1)

@@ -19,7 +19,7 @@ from ..hands import NO_HAND, all_hands
 from .dealer import NATURAL, payoffs, shoe_ends
 from .splits import AT_LIMIT, DECLINED, RESPLIT, UNMATCHED, coefficients, forest
 
-MOVES = INSURE
+NUM_MOVES = INSURE
 """The columns of `q` and of a plan: stand, hit, double, split and surrender."""
 
 
@@ -42,7 +42,7 @@ def _back_up(after: Array, removal: Array, draw: Array, in_play: Array, plan: Ar
         if hand >= len(plan):
             values[hand] = max(hit, q[hand, STAND])
         else:
-            for move in range(MOVES):
+            for move in range(NUM_MOVES):
                 values[hand] += plan[hand, move] * q[hand, move]
     return values
 
@@ -88,7 +88,7 @@ class Upcard:
         self.dealer_natural = ends[self.removal, NATURAL]
         self.in_play = 1 - game.peek * self.dealer_natural
         standing = (ends @ payoffs(np.arange(16, LIMIT + 1)).T)[self.removal, self._standing_total]
-        self._q = np.zeros((len(standing), MOVES))
+        self._q = np.zeros((len(standing), NUM_MOVES))
         self._q[:, STAND] = standing + game.peek * self.dealer_natural
         self._q[:, SURRENDER] = -0.5 * self.in_play
 
@@ -170,7 +170,7 @@ class Upcard:
         """Which moves each hand may make, leaving aside splitting again."""
         hands, trees = all_hands(), self.forest
         two_cards, unsplit = hands.cards[trees.hand] == 2, trees.split_card == 0
-        legal = np.ones((len(unsplit), MOVES), bool)
+        legal = np.ones((len(unsplit), NUM_MOVES), bool)
         legal[:, HIT] = (trees.split_card != ACE) | self.game.hit_split_aces
         doubles = np.isin(hands.total, DOUBLED_TOTALS[self.game.double_on])[trees.hand]
         legal[:, DOUBLE] = two_cards & doubles & legal[:, HIT] & (unsplit | self.game.double_after_split)
@@ -187,12 +187,12 @@ class Upcard:
         """
         unsplit = len(all_hands().total)
         q = self._q[:unsplit].copy()
-        _back_up(self.forest.after, self.removal, self.draw, self.in_play, np.zeros((0, MOVES)), q)
+        _back_up(self.forest.after, self.removal, self.draw, self.in_play, np.zeros((0, NUM_MOVES)), q)
         q[:, SPLIT] = -np.inf
-        plan = Plan(np.eye(MOVES)[np.where(self.legal, q[self.forest.hand], -np.inf).argmax(axis=1)], np.ones(TEN))
+        plan = Plan(np.eye(NUM_MOVES)[np.where(self.legal, q[self.forest.hand], -np.inf).argmax(axis=1)], np.ones(TEN))
         q, values = self.follow(plan)
         splits = self.pairs[self.legal[self.pairs, SPLIT] & (q[self.pairs, SPLIT] > values[self.pairs])]
-        plan.weights[splits], values[splits] = np.eye(MOVES)[SPLIT], q[splits, SPLIT]
+        plan.weights[splits], values[splits] = np.eye(NUM_MOVES)[SPLIT], q[splits, SPLIT]
         return plan, q, values
 
     def composition_value(self) -> float:

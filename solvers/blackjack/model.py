@@ -8,11 +8,11 @@ from ...games.blackjack.view import FINISHED_BUST, FINISHED_LOW
 from ...games.cards import ACE, LIMIT, TEN
 from ...games.moves import DOUBLE, HIT, INSURE, SPLIT, STAND, SURRENDER
 from ...games.weights import chances_of
+from ..hands import CARD_VALUES
 from ..model import Model, Outcomes
 from .dealer import ENDS, NATURAL, infinite_deck_ends, payoffs
 
 Seen = dict[str, Array]
-CARDS = np.arange(ACE, TEN + 1)
 IS_NATURAL = np.arange(len(ENDS)) == NATURAL
 _STATES_AT_ONCE = 20_000
 """Only partial wagers make more."""
@@ -28,7 +28,7 @@ def with_card(total: Array | int, soft: Array | bool, card: Array | int) -> Seen
 
 def every_deal(draw: Array) -> tuple[Seen, Array, Array]:
     """Every deal of two cards and an upcard: its fields, the card of a pair or 0, and its chance."""
-    first, second, upcard = (cards.ravel() for cards in np.meshgrid(CARDS, CARDS, CARDS))
+    first, second, upcard = (cards.ravel() for cards in np.meshgrid(CARD_VALUES, CARD_VALUES, CARD_VALUES))
     hand = with_card(first + 10 * (first == ACE), first == ACE, second)
     chance = draw[first - 1] * draw[second - 1] * draw[upcard - 1]
     return {**hand, "dealer_upcard": upcard}, first * (first == second), chance
@@ -122,7 +122,7 @@ class ModelBuilder:
 
     def draw(self, seen: Seen) -> Seen:
         """Ten positions for each, with one more card."""
-        card = np.tile(CARDS, len(seen["state"]))
+        card = np.tile(CARD_VALUES, len(seen["state"]))
         seen = {name: np.repeat(column, TEN) for name, column in seen.items()}
         seen |= with_card(seen["total"], seen["usable_ace"], card)
         return seen | {"chance": seen["chance"] * self.chances[card - 1], "two_cards": 0 * card, "pair": 0 * card}

@@ -26,12 +26,12 @@ def powers(max_hands: int) -> int:
     return max(2 * max_hands - 3, 0)
 
 
-def _courses(hands: int, waiting: int, max_hands: int) -> Iterator[list[int]]:
+def _sequences(hands: int, waiting: int, max_hands: int) -> Iterator[list[int]]:
     if not waiting or hands == max_hands:
         yield [AT_LIMIT] * waiting
         return
     for event, more in ((UNMATCHED, 0), (DECLINED, 0), (RESPLIT, 1)):
-        for rest in _courses(hands + more, waiting - 1 + 2 * more, max_hands):
+        for rest in _sequences(hands + more, waiting - 1 + 2 * more, max_hands):
             yield [event, *rest]
 
 
@@ -48,9 +48,9 @@ def coefficients(max_hands: int, resplit: float) -> Array:
         RESPLIT: [0, resplit],
     }
     weights = np.zeros((RESPLIT + 1, 2 * max_hands))
-    for course in _courses(2, 2, max_hands):
-        for place, event in enumerate(course):
-            others = [factors[other] for other in course[:place] + course[place + 1 :]]
+    for sequence in _sequences(2, 2, max_hands):
+        for place, event in enumerate(sequence):
+            others = [factors[other] for other in sequence[:place] + sequence[place + 1 :]]
             product: Array = reduce(np.convolve, others, np.ones(1))
             weights[event, : len(product)] += product * {DECLINED: 1 - resplit}.get(event, 1)
     weights[RESPLIT] = weights[RESPLIT] * resplit + weights[DECLINED]

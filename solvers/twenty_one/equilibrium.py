@@ -23,7 +23,7 @@ TOLERANCE = 1e-6
 MOST_ITERATIONS = 5000
 _CORRECTIONS, _ITERATIONS_A_CORRECTION = 4, 150
 _LARGEST_OFFSET = 0.1
-Watcher = Callable[[int, int, float | None], None]
+EquilibriumProgress = Callable[[int, int, float | None], None]
 """Called with the iterations done, the most that there will be, and the least NashConv so far if it is known."""
 
 
@@ -35,7 +35,7 @@ class Equilibrium:
     iterations: int
 
 
-def _by_regret_matching(showdown: Factored, iterations: int, progress: Watcher) -> Iterator[Equilibrium]:
+def _by_regret_matching(showdown: Factored, iterations: int, progress: EquilibriumProgress) -> Iterator[Equilibrium]:
     search = RegretMatching(showdown)
     while search.iterations < iterations:
         count = min(max(25, search.iterations // 6), iterations - search.iterations)
@@ -57,7 +57,9 @@ def _offsets(game: TwentyOne, table: Array, seed: int) -> list[Array]:
     return offsets
 
 
-def _by_correcting_the_infinite_deck(game: TwentyOne, iterations: int, progress: Watcher) -> Iterator[Equilibrium]:
+def _by_correcting_the_infinite_deck(
+    game: TwentyOne, iterations: int, progress: EquilibriumProgress
+) -> Iterator[Equilibrium]:
     """For three or more from a pack, where one look at the game takes seconds, and regret matching needs hundreds.
 
     It is run on the infinite deck, with each gain offset by what a pack changes. The offsets depend a little on
@@ -80,7 +82,10 @@ def _by_correcting_the_infinite_deck(game: TwentyOne, iterations: int, progress:
 
 
 def find_equilibrium(
-    game: TwentyOne, tolerance: float = TOLERANCE, iterations: int = MOST_ITERATIONS, progress: Watcher | None = None
+    game: TwentyOne,
+    tolerance: float = TOLERANCE,
+    iterations: int = MOST_ITERATIONS,
+    progress: EquilibriumProgress | None = None,
 ) -> Equilibrium:
     """The least exploitable average policy found, stopping once NashConv is within `tolerance`."""
     showdown, progress = showdown_of(game.any_seat), progress or (lambda *_: None)

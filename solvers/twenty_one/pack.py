@@ -95,7 +95,7 @@ class Pack(Factored):
 
 
 class Crowd(Showdown):
-    """Three to five players from one pack. No seat's hand can be summed apart from the others': see `rivals.py`."""
+    """Three to five players from one pack. No seat's hand can be summed apart from the others': see `opponents.py`."""
 
     def naturals(self, seat: int) -> Array:
         """By inclusion and exclusion, from the chance that some given seats all have one. It is not by upcard."""

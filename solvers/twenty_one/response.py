@@ -16,7 +16,7 @@ from .pack import Crowd, Pack
 from .sampled_seat import SampledSeat, Sampling
 from .seat import FactoredSeat, Seat
 from .showdown import Factored, Showdown
-from .three_players import sum_over_rivals
+from .three_players import sum_over_opponents
 
 MOST_PLAYERS_EXACTLY = 3
 """From a pack."""
@@ -64,7 +64,7 @@ def _crowded_seat(game: TwentyOne, seat: int, opponents: bytes, sampling: Sampli
     tables = np.frombuffer(opponents).reshape(-1, game.situation_count)
     showdown, infinite = showdown_of(game), factored_seat(replace(game, decks=None), seat, tables)
     if sampling is None:
-        return Seat.of_sums(showdown, seat, sum_over_rivals(showdown, seat, infinite.twists))
+        return Seat.of_sums(showdown, seat, sum_over_opponents(showdown, seat, infinite.twists))
     return SampledSeat(showdown, infinite, sampling, samples)
 
 
@@ -101,9 +101,9 @@ def _sample(seats: Sequence[Seat], own: Array, other: Array | None) -> Sample | 
             sums += values.mean() + deviations * count / len(values)
         return sums / len(sampled)
 
-    shortfall = float(np.mean([seat.shortfall for seat in sampled])) if other is None else 0.0
+    gap = float(np.mean([seat.optimality_gap for seat in sampled])) if other is None else 0.0
     rounds = sum(seat.samples for seat in sampled)
-    return Sample(rounds, mean_values(own), mean_values(other), shortfall)
+    return Sample(rounds, mean_values(own), mean_values(other), gap)
 
 
 def twenty_one_analysis(

@@ -1,4 +1,4 @@
-"""A seat whose rivals are sampled. Its moves are chosen on one sample, and every policy is scored on another."""
+"""A seat whose opponents are sampled. Its moves are chosen on one sample, and every policy is scored on another."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -8,8 +8,8 @@ import numpy as np
 
 from ...core.compiled import Array
 from ...core.intervals import margin_of
-from .rivals import PRESENCE, STICKING
-from .sampled_rivals import difference_of_decks, own_chances
+from .opponents import PRESENCE, STICKING
+from .sampled_opponents import difference_of_decks, own_chances
 from .seat import FactoredSeat, Seat
 from .showdown import Showdown
 
@@ -24,7 +24,7 @@ _SAMPLES_TO_TRUST = 60
 class Sampling:
     seed: int = 0
     to_score: int = 480_000
-    """How many deals of the rivals' hands, shared among the seats."""
+    """How many deals of the opponents' hands, shared among the seats."""
     to_choose: int = 60_000
     """For each seat. These have a seed of their own, so that the best response is one policy."""
     choosing_seed: int = 0
@@ -102,7 +102,7 @@ class SampledSeat(Seat):
         return self.values_by_batch(self.best)
 
     @cached_property
-    def shortfall(self) -> float:
+    def optimality_gap(self) -> float:
         """How much better than `best` the true best response may be.
 
         Play that is fitted to the scoring sample looks better there than the true best does, on average.

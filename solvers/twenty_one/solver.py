@@ -75,10 +75,10 @@ class RoundSolver(CellValues, Solver):
 
     def exploitability(self, policy: Policy, share: float = 1.0) -> Exploitability | None:
         table, sampling = policy.as_opponent(), self.sampling
-        has_new_rivals = len(self.opponents) > 1 or (table != self.opponents[0]).any()
+        has_new_opponents = len(self.opponents) > 1 or (table != self.opponents[0]).any()
         if share < 1:
             sampling = (sampling or Sampling()).scaled(share)
-        elif sampling and has_new_rivals:
+        elif sampling and has_new_opponents:
             sampling = sampling.scaled(_SHARE_FOR_NASH_CONV)
         return exploitability(self.game, table, sampling)
 

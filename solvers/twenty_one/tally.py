@@ -1,6 +1,6 @@
 """Playing to the tally: the best play in a match, by backward induction over the rounds.
 
-All that matters of the score is each rival's *lead* over the player, in order from the player's left.
+All that matters of the score is each opponent's *lead* over the player, in order from the player's left.
 """
 
 import itertools

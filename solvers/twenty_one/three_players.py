@@ -1,4 +1,4 @@
-"""The exact sum over both rivals' hands, when three players share a pack.
+"""The exact sum over both opponents' hands, when three players share a pack.
 
 Pairs of hands are grouped by the cards that they remove. A bust is counted as every deal less every way of stopping,
 so the card that busts is never needed, and some weights are negative.
@@ -14,8 +14,8 @@ import numpy as np
 from ...core.compiled import Array, compiled
 from ...games.twenty_one.rules import MAX_PLAYERS, OUT, TRICK
 from ..hands import keys_of
+from .opponents import ANY_CARDS, BUST, OpponentHands, add_opponent_hands, hand_levels, prize_matrix
 from .pack import chance_in_order
-from .rivals import ANY_CARDS, BUST, Rivals, add_rivals, hand_levels, prize_table
 from .showdown import Showdown
 from .turn import turn_of
 
@@ -43,7 +43,7 @@ def _unions() -> tuple[Array, Array]:
 
 @compiled
 def _add_pairs(union: Array, first: _Endings, second: _Endings, weights: Array, is_met: Array) -> None:
-    """Add to `weights`, by cards removed, the best rival's level, and whether both rivals hold it."""
+    """Add to `weights`, by cards removed, the best opponent's level, and whether both opponents hold it."""
     for one in range(len(first.hands)):
         for other in range(len(second.hands)):
             removed = union[first.hands[one], second.hands[other]]
@@ -54,7 +54,7 @@ def _add_pairs(union: Array, first: _Endings, second: _Endings, weights: Array, 
 
 
 def _endings(dealt: Array, stops: Array, shows: int) -> _Endings:
-    """The hands on which a rival's turn can end, showing `shows`."""
+    """The hands on which an opponent's turn can end, showing `shows`."""
     if shows == OUT:
         weights, levels = dealt - stops, np.full(len(stops), BUST)
     else:
@@ -63,13 +63,13 @@ def _endings(dealt: Array, stops: Array, shows: int) -> _Endings:
     return _Endings(hands, levels[hands], weights[hands])
 
 
-def sum_over_rivals(showdown: Showdown, seat: int, twists: Sequence[Array]) -> Array:
+def sum_over_opponents(showdown: Showdown, seat: int, twists: Sequence[Array]) -> Array:
     """By STICKING or PRESENCE, upcard, history and hand."""
     removed, union = _unions()
     others = [other for other in range(showdown.game.players) if other != seat]
     stops = {other: showdown.stops(other, twists[other]) for other in others}
-    width = prize_table(showdown.prizes).shape[1]
-    worth = prize_table(showdown.prizes).reshape(-1, MAX_PLAYERS, width)[:, 1:3].reshape(-1, width)
+    width = prize_matrix(showdown.prizes).shape[1]
+    worth = prize_matrix(showdown.prizes).reshape(-1, MAX_PLAYERS, width)[:, 1:3].reshape(-1, width)
     weights, is_met = np.zeros((len(removed), width - 1, 2)), np.zeros(len(removed), bool)
 
     def endings(other: int, upcard: int, shown: tuple[int, ...]) -> _Endings:
@@ -85,8 +85,9 @@ def sum_over_rivals(showdown: Showdown, seat: int, twists: Sequence[Array]) -> A
                 _add_pairs(union, first, second, weights, is_met)
             met = np.flatnonzero(is_met)
             each, their_worth = np.ones(len(met), np.int64), weights[met].reshape(-1, len(worth)) @ worth
-            add_rivals(
-                Rivals(removed[met], 1.0 * each, situation * each, own * each, np.arange(len(met)), their_worth), sums
+            add_opponent_hands(
+                OpponentHands(removed[met], 1.0 * each, situation * each, own * each, np.arange(len(met)), their_worth),
+                sums,
             )
             weights[met], is_met[met] = 0, False
     return sums.reshape(2, len(showdown.upcards), -1, sums.shape[-1])

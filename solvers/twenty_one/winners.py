@@ -1,4 +1,4 @@
-"""Who wins a round, and not only whether the seat does. A match needs that, since it matters which rival gains.
+"""Who wins a round, and not only whether the seat does. A match needs that, since it matters which opponent gains.
 
 A set of winners is a number, with bit `k` for the player `k` places to the seat's left. Bit 0 is the seat's own.
 """
@@ -38,7 +38,7 @@ def winners_of(seat: FactoredSeat) -> Winners:
 
 
 def _of_two(seat: FactoredSeat) -> Winners:
-    """The rival wins alone whenever the seat does not win."""
+    """The opponent wins alone whenever the seat does not win."""
     alone, shared = (seat.sticking_for(prizes) for prizes in np.eye(2))
     natural_alone, natural_shared = seat.showdown.naturals(seat.seat).sum(axis=0)
     if_bust = np.array([0, natural_alone, 1 - natural_alone - natural_shared, natural_shared])
@@ -46,7 +46,7 @@ def _of_two(seat: FactoredSeat) -> Winners:
 
 
 def _by_level(seat: FactoredSeat, showdown: InfiniteDeck) -> Array:
-    """By upcard, history, what the seat shows, level and set: the chance that just those rivals hold that level,
+    """By upcard, history, what the seat shows, level and set: the chance that just those opponents hold that level,
     and that the rest are below it."""
     players, levels = showdown.game.players, len(seat.turn.levels[0])
     alone = np.eye(2)[0]
@@ -75,7 +75,7 @@ def _by_naturals(seat: FactoredSeat, showdown: InfiniteDeck) -> Array:
 def _on_the_infinite_deck(seat: FactoredSeat, showdown: InfiniteDeck) -> Winners:
     by_level, turn = _by_level(seat, showdown), seat.turn
     with_the_seat = np.roll(by_level, OWN, axis=-1)
-    by_level[..., 0] = 0  # no rival holds the level, so none wins at it
+    by_level[..., 0] = 0  # no opponent holds the level, so none wins at it
     at_or_above = by_level[..., ::-1, :].cumsum(axis=-2)[..., ::-1, :]
     sticking = (with_the_seat + at_or_above - by_level)[:, :, turn.cards - OUT, turn.levels[1]]
     bust = at_or_above[:, :, 0, 0]

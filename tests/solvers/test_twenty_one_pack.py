@@ -46,7 +46,7 @@ def test_any_policies_agree_with_the_dealt_game(options, method, budget):
 
 
 def test_one_showdown_against_every_way_to_deal_it():
-    """The dealer sticks on 10,9 after two rivals have stuck on two cards, so it wins unless either has 20."""
+    """The dealer sticks on 10,9 after two opponents have stuck on two cards, so it wins unless either has 20."""
     pack = Counter({value: 16 if value == 10 else 4 for value in range(1, 11)}) - Counter([10, 9])
 
     def stuck_hands(left):

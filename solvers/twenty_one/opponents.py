@@ -1,7 +1,7 @@
-"""What the rivals' hands leave for one seat, when three to five players share a pack.
+"""What the opponents' hands leave for one seat, when three to five players share a pack.
 
-A pack deals any cards with the same chance in every order. So the rivals' hands may be settled first, and the seat's
-own cards taken from what is left. Given the rivals' cards, the sum over all of the seat's own hands is exact.
+A pack deals any cards with the same chance in every order. So the opponents' hands may be settled first, and the seat's
+own cards taken from what is left. Given the opponents' cards, the sum over all of the seat's own hands is exact.
 """
 
 from functools import cache
@@ -24,7 +24,7 @@ STICKING, PRESENCE = range(2)
 _FACTORS = TEN * TRICK
 
 
-class Rivals(NamedTuple):
+class OpponentHands(NamedTuple):
     """Ways in which the other hands can end, one to a row."""
 
     removed: Array
@@ -58,8 +58,8 @@ def hand_levels() -> Array:
     return np.asarray(1 + turn_of(from_pack=True).levels[1])
 
 
-def prize_table(prizes: Array) -> Array:
-    """A `worth` with a row for each level of the best rival, and each number of rivals who hold it: see `result_of`."""
+def prize_matrix(prizes: Array) -> Array:
+    """A `worth` with a row for each level of the best opponent, and each number of opponents who hold it: see `result_of`."""
     levels = np.arange(hand_levels().max() + 1)
     table = np.ones((len(levels), MAX_PLAYERS, len(levels) + 1))
     best, shared = levels[:, None, None], np.resize(prizes, MAX_PLAYERS)[:, None]
@@ -87,31 +87,31 @@ def _hands() -> _Hands:
 
 
 @compiled
-def _add_rivals(hands: _Hands, rivals: Rivals, sums: Array) -> None:
+def _add_opponent_hands(hands: _Hands, opponents: OpponentHands, sums: Array) -> None:
     ways = np.zeros(_FACTORS + len(hands.level))
     of_hands, known, chance, left = ways[_FACTORS:], 0, 0.0, 0
-    for row in range(len(rivals.weight)):
+    for row in range(len(opponents.weight)):
         is_new = row == 0
         for value in range(TEN):
-            is_new |= rivals.removed[row, value] != rivals.removed[row - 1, value]
+            is_new |= opponents.removed[row, value] != opponents.removed[row - 1, value]
         if is_new:
             known, chance, left = 0, 1.0, PACK
             for value in range(TEN):
-                gone = rivals.removed[row, value]
+                gone = opponents.removed[row, value]
                 chance *= WAYS[value, gone]
                 left -= gone
                 for held in range(TRICK):
                     ways[value * TRICK + held] = max(PACK_COUNTS[value] - gone - held, 0)
         if chance == 0:
             continue
-        shows, worth = rivals.shows[row], rivals.worth[rivals.result[row]]
+        shows, worth = opponents.shows[row], opponents.worth[opponents.result[row]]
         fewest, most = (2, TRICK) if shows == ANY_CARDS else (shows, shows)
         for hand in range(np.uint32(known), np.uint32(hands.starts[most + 1])):
             of_hands[hand] = ways[hands.smaller[hand]] * ways[hands.last_card[hand]]
         known = max(known, hands.starts[most + 1])
-        sticking, presence = sums[STICKING, rivals.situation[row]], sums[PRESENCE, rivals.situation[row]]
+        sticking, presence = sums[STICKING, opponents.situation[row]], sums[PRESENCE, opponents.situation[row]]
         for cards in range(fewest, most + 1):
-            scale = rivals.weight[row] * chance / WAYS[TEN, PACK - left + cards]
+            scale = opponents.weight[row] * chance / WAYS[TEN, PACK - left + cards]
             span, there = range(np.uint32(hands.starts[cards]), np.uint32(hands.starts[cards + 1])), scale * worth[-1]
             for hand in span:
                 sticking[hand] += scale * of_hands[hand] * worth[hands.level[hand]]
@@ -119,6 +119,6 @@ def _add_rivals(hands: _Hands, rivals: Rivals, sums: Array) -> None:
                 presence[hand] += there * of_hands[hand]
 
 
-def add_rivals(rivals: Rivals, sums: Array) -> None:
-    """Add to `sums`, by STICKING or PRESENCE, situation and hand, the chance of the rivals' cards with each hand's."""
-    _add_rivals(_hands(), rivals, sums)
+def add_opponent_hands(opponents: OpponentHands, sums: Array) -> None:
+    """Add to `sums`, by STICKING or PRESENCE, situation and hand, the chance of the opponents' cards with each hand's."""
+    _add_opponent_hands(_hands(), opponents, sums)

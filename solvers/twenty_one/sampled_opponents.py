@@ -1,6 +1,6 @@
-"""An estimate of what the rivals' hands leave for one seat, when they are too many to sum over.
+"""An estimate of what the opponents' hands leave for one seat, when they are too many to sum over.
 
-The rivals are dealt from the infinite deck, and each deal is weighted by how much likelier it is from a pack. The same
+The opponents are dealt from the infinite deck, and each deal is weighted by how much likelier it is from a pack. The same
 deals, unweighted, estimate the infinite deck's answer, which is known. That is the control variate: all that is left
 to chance is the small difference between the two decks.
 """
@@ -17,8 +17,8 @@ from ...games.cards import ACE, PACK, TEN, VALUES
 from ...games.twenty_one.rules import OUT, TRICK, extend
 from ..hands import NO_HAND, keys_of
 from ..model import DRAW
+from .opponents import ANY_CARDS, BUST, OpponentHands, add_opponent_hands, hand_levels, prize_matrix, result_of
 from .pack import chance_in_order
-from .rivals import ANY_CARDS, BUST, Rivals, add_rivals, hand_levels, prize_table, result_of
 from .showdown import Showdown
 from .turn import turn_of
 
@@ -28,7 +28,7 @@ _SO_FAR = np.dtype([("history", "i8"), ("best", "i8"), ("holders", "i8"), ("remo
 
 
 class _Play(NamedTuple):
-    """The rivals' hands and their play, by the numbers of a pack's `Turn`."""
+    """The opponents' hands and their play, by the numbers of a pack's `Turn`."""
 
     dealt: Array
     """The hand that two values make, or NO_HAND for a natural."""
@@ -42,7 +42,7 @@ class _Play(NamedTuple):
 
 
 @cache
-def _hand_tables() -> tuple[Array, ...]:
+def _hand_arrays() -> tuple[Array, ...]:
     turn, one_card = turn_of(from_pack=True), keys_of(np.eye(TEN, dtype=np.int64))
     keys = keys_of(turn.counts)
     number = dict(zip(keys.tolist(), range(len(keys)), strict=True))
@@ -75,7 +75,7 @@ def _take_turn(play: _Play, stream: Record, so_far: Record, upcard: int, hand: i
 
 
 @compiled
-def _deal_rivals(
+def _deal_opponents(
     play: _Play, players: int, seat: int, samples: int, streams: Array, found: Array, labels: Array
 ) -> int:
     """Fill in rows of `found`, and of `labels` the upcard, the history and what the seat shows. Returns how many.
@@ -111,29 +111,33 @@ def _deal_rivals(
     return rows
 
 
-def _rivals(showdown: Showdown, seat: int, twists: Sequence[Array], samples: int, seed: np.uint64) -> Rivals:
+def _sample_opponents(
+    showdown: Showdown, seat: int, twists: Sequence[Array], samples: int, seed: np.uint64
+) -> OpponentHands:
     """Each row's weight is its share of the infinite deck's deals."""
     streams, found, labels = blank(STREAM, 2), blank(_SO_FAR, 4 * samples + 1), np.zeros((4 * samples, 3), np.int64)
     seed_one(streams[ORIGINAL], seed)
-    play = _Play(*_hand_tables(), np.concatenate(twists, axis=1))  # type: ignore[call-arg]
-    rows = _deal_rivals(play, showdown.game.players, seat, samples, streams, found, labels)
+    play = _Play(*_hand_arrays(), np.concatenate(twists, axis=1))  # type: ignore[call-arg]
+    rows = _deal_opponents(play, showdown.game.players, seat, samples, streams, found, labels)
     found, (upcard, history, shows) = found[:rows], labels[:rows].T.copy()
     weight = np.full(rows, 1 / samples)
     if seat == showdown.dealer and showdown.game.dealer_upcard:  # its own hands carry the chance of the upcard
         weight /= DRAW[upcard]
     situation = upcard * TRICK**seat + history - sum(TRICK**earlier for earlier in range(seat))
     result = result_of(found["best"], found["holders"])
-    return Rivals(
-        np.ascontiguousarray(found["removed"]), weight, situation, shows, result, prize_table(showdown.prizes)
+    return OpponentHands(
+        np.ascontiguousarray(found["removed"]), weight, situation, shows, result, prize_matrix(showdown.prizes)
     )
 
 
-def _on_the_infinite_deck(rivals: Rivals, situations: int) -> Array:
+def _on_the_infinite_deck(opponents: OpponentHands, situations: int) -> Array:
     """What the same rows would add to the sums, for each unit of a hand's chance."""
     from scipy.sparse import csr_matrix  # slow to import
 
-    places = rivals.situation * (TRICK + 1) + rivals.shows, rivals.result
-    by_level = csr_matrix((rivals.weight, places), (situations * (TRICK + 1), len(rivals.worth))) @ rivals.worth
+    places = opponents.situation * (TRICK + 1) + opponents.shows, opponents.result
+    by_level = (
+        csr_matrix((opponents.weight, places), (situations * (TRICK + 1), len(opponents.worth))) @ opponents.worth
+    )
     by_level = by_level.reshape(situations, TRICK + 1, -1)
     by_level += by_level[:, ANY_CARDS, None]
     cards = turn_of(from_pack=True).cards
@@ -147,8 +151,8 @@ def own_chances() -> Array:
 
 def difference_of_decks(showdown: Showdown, seat: int, twists: Sequence[Array], samples: int, seed: np.uint64) -> Array:
     """By STICKING or PRESENCE, upcard, history and hand: an unbiased estimate of a pack's sums, less what they
-    would be if the rivals drew from the infinite deck."""
-    rivals = _rivals(showdown, seat, twists, samples, seed)
-    sums = np.ascontiguousarray(-own_chances() * _on_the_infinite_deck(rivals, len(showdown.upcards) * TRICK**seat))
-    add_rivals(rivals._replace(weight=rivals.weight / np.exp(rivals.removed @ np.log(DRAW))), sums)
+    would be if the opponents drew from the infinite deck."""
+    opponents = _sample_opponents(showdown, seat, twists, samples, seed)
+    sums = np.ascontiguousarray(-own_chances() * _on_the_infinite_deck(opponents, len(showdown.upcards) * TRICK**seat))
+    add_opponent_hands(opponents._replace(weight=opponents.weight / np.exp(opponents.removed @ np.log(DRAW))), sums)
     return sums.reshape(2, len(showdown.upcards), -1, sums.shape[-1])
