@@ -6,12 +6,17 @@ from functools import cache
 import numpy as np
 
 from ..core.compiled import Array
-from ..games.cards import ACE, LIMIT, TEN, value_name
+from ..games.cards import ACE, LIMIT, TEN, VALUES, value_name
 
 CARD_VALUES = np.arange(ACE, TEN + 1)
 NO_HAND = -1
 """What a card makes of a hand that it busts."""
 _RADIX = 32 ** np.arange(TEN)
+
+
+def value_counts(ranks: list[int]) -> Array:
+    """Return how many cards of each value, Aces first, there are in a list of ranks."""
+    return np.bincount(VALUES[ranks], minlength=TEN + 1)[ACE:]
 
 
 def keys_of(counts: Array) -> Array:

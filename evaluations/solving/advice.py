@@ -61,14 +61,10 @@ class Advice:
     def tables(self) -> list[TextTable]:
         values, margins = self.found.values, self.found.margins
         title = f"{self.hand} v {self.upcard}" if self.upcard else self.hand
-        rows = [
-            (
-                move,
-                f"{signed(value, 4)} ± {margins[move]:.4f}" if margins else signed(value, 9),
-                "best" * (move == self.best),
-            )
-            for move, value in values.items()
-        ]
+        rows = []
+        for move, value in values.items():
+            shown = f"{signed(value, 4)} ± {margins[move]:.4f}" if margins else signed(value, 9)
+            rows.append((move, shown, "best" if move == self.best else ""))
         if not self.found.chances:
             return [TextTable(title, (), rows)]
         return [

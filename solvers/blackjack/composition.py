@@ -123,7 +123,9 @@ class Upcard:
     def entries(self, resplit: Array) -> Array:
         """For each of the forest's roots, its weight in the value of splitting."""
         entries = np.zeros(self.forest.roots.shape)
-        for index in range(TEN if self.game.max_hands > 1 else 0):
+        if self.game.max_hands == 1:
+            return entries
+        for index in range(TEN):
             splits_once = index + 1 == ACE and not self.game.resplit_aces
             counts = coefficients(2 if splits_once else self.game.max_hands, float(resplit[index]))
             powers = counts.shape[1]

@@ -13,7 +13,7 @@ from ...games.cards import TEN
 from ...games.moves import INSURE, STAND
 from ...games.policies.policy import Policy
 from ...games.policies.transfer import adapt
-from ..hands import all_hands
+from ..hands import CARD_VALUES, all_hands
 from .composition import Upcard, composition_value
 
 INSURE_FROM = 3
@@ -60,7 +60,7 @@ def perfect(game: BlackjackShoe) -> Policy:
         alike = (hands.total == seen["total"]) & (hands.soft == seen["usable_ace"])
         alike &= (hands.cards == 2) == seen["two_cards"]
         hand = hands.pair_of[seen["pair"] - 1, seen["pair"] - 1] if seen["pair"] else alike.argmax()
-        before = dealt_from(unseen) + hands.counts[hand] + (np.arange(1, TEN + 1) == seen["dealer_upcard"])
+        before = dealt_from(unseen) + hands.counts[hand] + (CARD_VALUES == seen["dealer_upcard"])
         values = Upcard(rules, seen["dealer_upcard"], before).move_values(int(hand))
         legal = game.masks(np.array(observation))
         return max((move for move in values if legal[move]), key=values.__getitem__)

@@ -52,7 +52,7 @@ def coefficients(max_hands: int, resplit: float) -> Array:
         for place, event in enumerate(sequence):
             others = [factors[other] for other in sequence[:place] + sequence[place + 1 :]]
             product: Array = reduce(np.convolve, others, np.ones(1))
-            weights[event, : len(product)] += product * {DECLINED: 1 - resplit}.get(event, 1)
+            weights[event, : len(product)] += product * (1 - resplit) if event == DECLINED else product
     weights[RESPLIT] = weights[RESPLIT] * resplit + weights[DECLINED]
     return weights[:, : powers(max_hands)]
 

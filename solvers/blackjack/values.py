@@ -2,15 +2,14 @@
 
 import numpy as np
 
-from ...core.compiled import Array
 from ...core.errors import InputError
 from ...games.blackjack.game import Blackjack
-from ...games.cards import ACE, TEN, VALUES, value_name
+from ...games.cards import value_name
 from ...games.chart import cell_of
 from ...games.moves import MOVES
 from ...games.policies.policy import Policy
 from ..cells import CellSums
-from ..hands import all_hands
+from ..hands import CARD_VALUES, all_hands, value_counts
 from .charts import hand_observations, solve_blackjack
 from .composition import Upcard
 
@@ -41,17 +40,16 @@ def cell_sums(game: Blackjack, policy: Policy | None) -> list[CellSums]:
 
 def named_values(against: Upcard, hand: int) -> dict[str, float]:
     if hand == against.natural:  # it takes no card
-        return {
-            "stand": against.game.natural_pays * (1 - float(against.dealer_natural[hand]) * (not against.game.peek))
-        }
+        push = 0.0 if against.game.peek else float(against.dealer_natural[hand])
+        return {"stand": against.game.natural_pays * (1 - push)}
     return {MOVES[move]: value for move, value in against.move_values(hand).items()}
 
 
 def hand_values(game: Blackjack, hand: list[int], upcard: int) -> dict[str, float]:
     """Each legal move's value on a hand of ranks. With a peek, given that the dealer has no natural."""
-    counts: Array = np.bincount(VALUES[hand], minlength=TEN + 1)[ACE:]
+    counts = value_counts(hand)
     if game.counts is not None:
-        too_few = counts + (np.arange(ACE, TEN + 1) == upcard) > game.counts
+        too_few = counts + (CARD_VALUES == upcard) > game.counts
         if too_few.any():
             index = int(too_few.argmax())
             raise InputError(f"the shoe has only {game.counts[index]} cards of value {value_name(index + 1)}")

@@ -10,6 +10,7 @@ from ...core.intervals import margin_of
 from ...games.cards import ACE, PACK_COUNTS, TEN, VALUES, hand_of, has_usable_ace, is_two_card_21, total, value_name
 from ...games.twenty_one.game import TwentyOne
 from ...games.twenty_one.rules import OUT, TRICK
+from ..hands import value_counts
 from ..protocols import HandValues, Shows
 from .response import seat_against
 from .sampled_seat import SampledSeat
@@ -77,7 +78,7 @@ def advise(
         dealer_upcard=upcard,
         **{f"seat_{other}_shows": cards for other, cards in enumerate(shows)},
     )
-    counts, game = np.bincount(VALUES[hand], minlength=TEN + 1)[ACE:], replace(game, seat=seat)
+    counts, game = value_counts(hand), replace(game, seat=seat)
     found = _values(game, opponents, observation, counts)
     chances = (
         found if game.reward == "tally" else _values(replace(game, reward="tally"), opponents, observation, counts)

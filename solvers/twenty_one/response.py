@@ -33,15 +33,17 @@ def showdown_of(game: TwentyOne) -> Showdown:
     return Pack(game) if game.players == 2 else Crowd(game)
 
 
-def _rows(game: TwentyOne, seat: int, opponents: Array) -> list[int]:
-    return [opponent_row(len(opponents), game.players, seat, other) * (other != seat) for other in range(game.players)]
+def opponent_rows(game: TwentyOne, seat: int, opponents: Array) -> list[int]:
+    """Return, for each seat, the row of `opponents` that plays there. The agent's own `seat` gets 0, a placeholder."""
+    players = game.players
+    return [0 if other == seat else opponent_row(len(opponents), players, seat, other) for other in range(players)]
 
 
 def factored_seat(game: TwentyOne, seat: int, opponents: Array) -> FactoredSeat:
     """A seat on the infinite deck, or one of two from a pack."""
     showdown = showdown_of(game.any_seat)
     assert isinstance(showdown, Factored)
-    twists = [showdown.twist(other, opponents[row]) for other, row in enumerate(_rows(game, seat, opponents))]
+    twists = [showdown.twist(other, opponents[row]) for other, row in enumerate(opponent_rows(game, seat, opponents))]
     return FactoredSeat(showdown, seat, twists)
 
 

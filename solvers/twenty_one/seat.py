@@ -43,24 +43,19 @@ class Seat:
     def stops(self, by_hand: Array) -> Array:
         return self.turn.stops(self.turn.reach(self.showdown.dealt(self.seat), by_hand), by_hand)
 
-    def value_by_hand(self, by_hand: Array) -> float:
+    def _value_by_hand(self, by_hand: Array) -> float:
         return self.fixed + float((self.showdown.dealt(self.seat) * self.turn.back_up(self.sticking, by_hand)[0]).sum())
 
     def value(self, twist: Array) -> float:
-        return self.value_by_hand(self.turn.by_hand(twist))
+        return self._value_by_hand(self.turn.by_hand(twist))
 
     @property
     def _free(self) -> Array:
         return self.showdown.allowed(self.seat, np.full(self.showdown.situations[self.seat].shape, np.nan))
 
-    @property
-    def best_knowing_cards(self) -> Array:
-        """By hand, the best response that sees its own very cards, and not just their total."""
-        gains = self.turn.back_up(self.guide.sticking, self.turn.by_hand(self._free))[1]
-        return self.showdown.allowed(self.seat, 1.0 * (gains > 0))
-
     def value_knowing_cards(self) -> float:
-        return self.value_by_hand(self.best_knowing_cards)
+        gains = self.turn.back_up(self.guide.sticking, self.turn.by_hand(self._free))[1]
+        return self._value_by_hand(self.showdown.allowed(self.seat, 1.0 * (gains > 0)))
 
     @property
     def good(self) -> Array:

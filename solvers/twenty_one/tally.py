@@ -11,13 +11,12 @@ from functools import cached_property
 import numpy as np
 
 from ...core.compiled import Array
-from ...games.twenty_one.episode import opponent_row
 from ...games.twenty_one.match_game import Match
 from ...games.twenty_one.rules import REWARDS, TRICK, score
 from ..analysis import TIE
 from ..protocols import Progress
 from .best import good_twist
-from .response import factored_seat
+from .response import factored_seat, opponent_rows
 from .winners import OWN, Winners, winners_of
 
 MOST_WORK = 40_000_000
@@ -78,8 +77,8 @@ class Tally:
     def winners(self, start: int, played: int) -> Winners:
         """For the player who had the seat `start` in the first round."""
         seat = (start - played) % self.players
-        others = [(other + played) % self.players for other in range(self.players)]
-        rows = [opponent_row(len(self.opponents), self.players, start, other) * (other != start) for other in others]
+        at_the_start = opponent_rows(self.game, start, self.opponents)
+        rows = [at_the_start[(other + played) % self.players] for other in range(self.players)]
         if (seat, *rows) not in self._winners:
             self._winners[seat, *rows] = winners_of(factored_seat(self.game, seat, self.opponents[rows]))
         return self._winners[seat, *rows]

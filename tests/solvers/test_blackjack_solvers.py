@@ -35,7 +35,7 @@ from twentyone.solvers.solver import solver_for
 
 def sampled(name, every):
     """Every row, of which all but one in `every` are slow."""
-    return [pytest.param(row, marks=[pytest.mark.slow] * bool(i % every)) for i, row in enumerate(reference(name))]
+    return [slow(row) if i % every else row for i, row in enumerate(reference(name))]
 
 
 @pytest.mark.parametrize("row", sampled("games", 7))
@@ -200,3 +200,21 @@ def test_regret_is_from_the_best_chart_which_play_by_the_cards_beats():
     assert result.regret_from == "best chart"
     assert min(mistake.cost for mistake in result.mistakes) < 0 < result.regret
     assert solution.value < solution.composition_value
+
+
+@pytest.mark.parametrize(
+    ("command", "cause"),
+    [
+        ("solve classic --hand 10,6 --upcard 10", "not for classic"),
+        ("solve classic --out card.html", "is for twenty-one, not classic"),
+        ("equilibrium match", "only twenty-one"),
+        ("equilibrium poker", "only twenty-one"),
+    ],
+)
+def test_what_only_some_solvers_answer_is_refused_by_the_others(cli, command, cause):
+    assert cli(command).is_error(cause)
+
+
+def test_hi_lo_insures_from_its_own_index(cli):
+    found = cli("evaluate shoe hi-lo --rule decks=1 --rule max_hands=1 --indices --simulate 1000 --json").json
+    assert [(one["upcard"], one["own"]) for one in found["indices"] if one["own"] is not None] == [("A", 3)]

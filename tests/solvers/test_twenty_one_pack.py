@@ -123,6 +123,9 @@ def test_advice_in_words(cli):
         ("--hand A,K", "nothing to decide"),
         ("--hand 10,7 --upcard 5", "dealer_upcard=True"),
         ("--hand 10,7 --shows 3 --rule opponents=stick-2", "never show that"),
+        ("--hand 10,7 --seat 0 --rule seat=1", "given twice"),
+        ("--hand 5,6 --upcard 4 --shows 2 --rule dealer_upcard=true", "first card of the dealer's own hand"),
+        ("--hand A,A,A,A --upcard A --rule dealer_upcard=true", "only four As"),
         ("--seat 1", "go with --hand"),
     ],
 )
