@@ -19,7 +19,7 @@ def equilibrium(
     iterations: Annotated[int, options.counted("Stop after this many at the latest.", 1, 10**7)] = 5000,
     as_json: options.Json = False,
 ) -> None:
-    """Find a Nash equilibrium of Twenty-One, and measure its nash_conv."""
+    """Find a Nash equilibrium of Twenty-One, and measure its error."""
     from ..agents.formats.policy_file import write_policy
     from ..core.folders import check_suffix, try_file, try_folder
     from ..evaluations.solving import equilibrium as equilibria

@@ -50,7 +50,8 @@ class FoundEquilibrium:
             columns["If it knows its very cards"] = _with_sum(exploitability.gains_knowing_cards)
         if exploitability.sample and exploitability.interval:
             low, high = exploitability.interval
-            title += f"\nSimulated from {exploitability.sample.rounds:,} rounds: NashConv's 95% interval is {low:.1e} to {high:.1e}"
+            rounds = exploitability.sample.rounds
+            title += f"\nSimulated from {rounds:,} rounds: NashConv's 95% interval is {low:.1e} to {high:.1e}"
         return TextTable(title, list(columns), list(zip(*columns.values(), strict=True)))
 
 

@@ -60,7 +60,7 @@ def perfect(game: BlackjackShoe) -> Policy:
         alike = (hands.total == seen["total"]) & (hands.soft == seen["usable_ace"])
         alike &= (hands.cards == 2) == seen["two_cards"]
         hand = hands.pair_of[seen["pair"] - 1, seen["pair"] - 1] if seen["pair"] else alike.argmax()
-        before = dealt_from(unseen) + hands.counts[hand] + (CARD_VALUES == seen["dealer_upcard"])
+        before = dealt_from(unseen) + hands.counts[hand] + (seen["dealer_upcard"] == CARD_VALUES)
         values = Upcard(rules, seen["dealer_upcard"], before).move_values(int(hand))
         legal = game.masks(np.array(observation))
         return max((move for move in values if legal[move]), key=values.__getitem__)

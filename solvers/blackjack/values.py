@@ -49,7 +49,7 @@ def hand_values(game: Blackjack, hand: list[int], upcard: int) -> dict[str, floa
     """Each legal move's value on a hand of ranks. With a peek, given that the dealer has no natural."""
     counts = value_counts(hand)
     if game.counts is not None:
-        too_few = counts + (CARD_VALUES == upcard) > game.counts
+        too_few = counts + (upcard == CARD_VALUES) > game.counts
         if too_few.any():
             index = int(too_few.argmax())
             raise InputError(f"the shoe has only {game.counts[index]} cards of value {value_name(index + 1)}")
