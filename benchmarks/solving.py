@@ -39,7 +39,7 @@ def scoring() -> float:
 
 
 def a_function() -> float:
-    """This includes playing it for real, to check its table."""
+    """Time the evaluation of a plain function, which includes checking its tabular policy against real play."""
     return float(np.median([timed(partial(twentyone.evaluate, lambda seen: seen[0] < 17)) for _ in range(21)]))
 
 

@@ -14,7 +14,7 @@ MATCHES = 2_000_000
 
 
 def no_chasing(game: TwentyOne, seat: int, opponents: np.ndarray) -> float:
-    """The value of playing three and four cards just as the best response plays two of the same total."""
+    """Return the value of playing three and four cards just as the best response plays two of the same total."""
     solved = seat_against(game, seat, opponents)
     kinds = [tuple(kind) for kind in solved.turn.kinds[: solved.turn.choices].tolist()]
     like_two = [kinds.index((2, soft, total)) if total < 21 else kinds.index((3, soft, 21)) for _, soft, total in kinds]

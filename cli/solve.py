@@ -13,6 +13,7 @@ if TYPE_CHECKING:
 
 
 def _save(solution: "Solution", path: Path) -> list[str]:
+    """Save a solution in the format that the suffix of `path` names, and return any notes for the user."""
     from ..agents.formats.policy_file import write_policy
     from ..evaluations.reports.strategy_card import write_card
     from ..evaluations.solving.chart_export import write_chart

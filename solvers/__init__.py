@@ -1,1 +1,1 @@
-"""The rules stated by probability: exact values, optimal play, best responses and equilibria."""
+"""Solvers, which compute values, optimal play, best responses and equilibria from the cards' probabilities."""

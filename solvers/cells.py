@@ -1,4 +1,4 @@
-"""Values by cell of a chart. A cell is a kind of hand, a row, and an upcard or the number of cards held."""
+"""Values for each cell of a strategy chart."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
@@ -12,18 +12,21 @@ from ..games.game import Game
 from ..games.policies.policy import Policy
 
 Cell = tuple[int, int, int]
+"""A strategy chart's cell: the kind of hand (hard, soft or pair), the row, and the upcard or number of cards held."""
 
 
 class CellSums(NamedTuple):
-    """A batch of hands, several of which may share a cell."""
+    """The weighted values of a batch of hands, ready to be averaged over the hands that share a chart cell."""
 
     cells: Sequence[Array]
+    """Each hand's cell, as three arrays: kind of hand, row and column."""
     weights: Array
     weighted: Array
-    """The weights times each action's value. NaN where it is illegal."""
+    """By hand and action, the hand's weight times the action's value, or NaN for an illegal action."""
 
 
 def _cell_means(sums: Sequence[CellSums], names: Sequence[str]) -> dict[Cell, dict[str, float]]:
+    """Return each cell's weighted mean values, keyed by the actions' `names`, leaving out illegal actions."""
     weights = np.concatenate([part.weights for part in sums])
     met = weights > 0
     cells = np.concatenate([np.column_stack(part.cells) for part in sums])[met]

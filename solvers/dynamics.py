@@ -1,4 +1,4 @@
-"""A model under the numbers that users see: as arrays, and in the form that FrozenLake's `P` has."""
+"""A game's MDP with the state numbers that users see: as arrays, and in the form of FrozenLake's `P`."""
 
 from functools import cached_property, lru_cache
 from itertools import pairwise
@@ -15,14 +15,18 @@ from .objective import rounded
 from .solver import solver_for
 
 MOST_PAIRS_IN_LISTS = 2_000_000
-"""As Python lists, each million takes about a gigabyte."""
+"""The most state-action pairs that `P` may have. As Python lists, each million takes about a gigabyte."""
 
 
 TransitionLists = dict[int, dict[int, list[tuple[float, int, float, bool]]]]
+"""The type of `P`: by state and action, a list of (probability, next state, reward, terminated)."""
 
 
 class Transitions(NamedTuple):
-    """The outcomes of pair `p`, which is `state * actions + action`, are those from `first[p]` to `first[p + 1]`."""
+    """The outcomes of every state-action pair, in compressed sparse row form.
+
+    The outcomes of pair `p`, which is `state * actions + action`, are the entries from `first[p]` up to `first[p + 1]`.
+    """
 
     first: Array
     chances: Array
@@ -31,7 +35,7 @@ class Transitions(NamedTuple):
 
 
 class Dynamics:
-    """The reachable states of a model, numbered afresh, and one more state in which episodes end."""
+    """A `Model` with the state numbers of `P`: the reachable states in order, and then one terminal state."""
 
     def __init__(self, game: Game, model: Model) -> None:
         self.game, self.model = game, model
@@ -41,19 +45,19 @@ class Dynamics:
         self.legal = read_only(self.from_model(model.masks, terminal_row=model.masks.all(axis=0)))
 
     def from_model(self, by_state: Array, terminal_row: Any = 0) -> Array:
-        """An array by the model's states, as one by these."""
+        """Convert an array over the model's states to one over the states of `P`, which ends with `terminal_row`."""
         last = np.broadcast_to(terminal_row, (1, *by_state.shape[1:])).astype(by_state.dtype)
         return np.concatenate([by_state[self.model.reachable], last])
 
     def to_model(self, by_state: Array) -> Array:
-        """Convert an array over the non-terminal states to one over the model's, with zeros where unreachable."""
+        """Convert an array over the non-terminal states of `P` to one over the model's, with 0 where unreachable."""
         rows = np.zeros((len(self.model.start), *by_state.shape[1:]))
         rows[self.model.reachable] = by_state
         return rows
 
     @cached_property
     def transitions(self) -> Transitions:
-        """Those of the legal actions. Outcomes with the same next state and reward are merged."""
+        """The outcomes of the legal state-action pairs, with those of the same next state and reward merged."""
         end, width = len(self.start) - 1, self.legal.shape[1]
         moves, endings = self.model.moves, self.model.endings
         states, actions, chances = (np.concatenate([moves[column], endings[column]]) for column in range(3))
@@ -77,11 +81,12 @@ class Dynamics:
 
     @cached_property
     def played_pairs(self) -> Array:
-        """For each state and action, the pair that it plays as. An illegal action plays as action 0."""
+        """By state and action, the index of the pair that is played. An illegal action plays as action 0."""
         pairs = np.arange(self.legal.size).reshape(self.legal.shape)
         return np.where(self.legal, pairs, pairs[:, :1])
 
     def as_lists(self) -> TransitionLists:
+        """Return the transition model `P` as nested lists, or raise `NoModel` if it would be too large."""
         if self.legal.size > MOST_PAIRS_IN_LISTS:
             raise NoModel(
                 f"P would have {self.legal.size:,} pairs of state and action, and the limit is "
@@ -97,12 +102,17 @@ class Dynamics:
         }
 
     def state_of(self, observation: Any, unlisted: bool = False) -> int:
-        """With `unlisted`, the state that looks the same as one that the game lists, and comes after them all."""
+        """Return the number of the state in which the player sees `observation`.
+
+        Two states can share an observation, as the classic game's natural and soft 21 do. The default is the one that
+        the game lists, and `unlisted` picks the other, which is numbered after all the listed states.
+        """
         if unlisted:
             return int(np.flatnonzero((self.observations == observation).all(axis=1))[-1])
         return int(self.states_of(np.asarray(observation).reshape(1, -1))[0])
 
     def states_of(self, observations: Array) -> Array:
+        """Return the state number for each of a batch of observations, or raise `InputError` if one is unreachable."""
         listed = self.game.all_states().numbers(observations)
         states = np.where(listed == UNKNOWN, UNKNOWN, self._number[listed])
         if (states == UNKNOWN).any():
@@ -114,4 +124,5 @@ _dynamics = lru_cache(maxsize=4)(Dynamics)
 
 
 def dynamics_of(game: Game, opponents: Any) -> Dynamics:
+    """Return the cached `Dynamics` of `game` against `opponents`, or raise `NoModel` if the game has no `P`."""
     return _dynamics(game, solver_for(game, opponents).model())

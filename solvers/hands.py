@@ -1,4 +1,4 @@
-"""Every hand that is not bust, as counts of each value. On a finite shoe the very cards matter."""
+"""Every hand that is not bust, as counts of each card value. On a finite shoe the exact cards matter."""
 
 from dataclasses import dataclass
 from functools import cache
@@ -10,7 +10,7 @@ from ..games.cards import ACE, LIMIT, TEN, VALUES, value_name
 
 CARD_VALUES = np.arange(ACE, TEN + 1)
 NO_HAND = -1
-"""What a card makes of a hand that it busts."""
+"""The hand index that stands for a bust."""
 _RADIX = 32 ** np.arange(TEN)
 
 
@@ -20,28 +20,30 @@ def value_counts(ranks: list[int]) -> Array:
 
 
 def keys_of(counts: Array) -> Array:
+    """Return a unique integer for each hand in `counts`. The key of two hands together is the sum of their keys."""
     return np.asarray(counts @ _RADIX)
 
 
 def hand_name(counts: Array) -> str:
-    """Such as `10,4,A`."""
+    """Return the name of a hand that is given as counts of each value, such as `10,4,A`."""
     return ",".join(value_name(value) for value in np.repeat(CARD_VALUES, counts)[::-1])
 
 
 @dataclass(frozen=True)
 class Hands:
-    """Hands of two or more cards, in order of the number of cards."""
+    """Every hand of two or more cards that is not bust, in order of the number of cards."""
 
     counts: Array
     cards: Array
     total: Array
     soft: Array
     after: Array
-    """The hand that each value makes of each, or NO_HAND."""
+    """By hand and card value, the index of the hand after that card is drawn, or NO_HAND for a bust."""
     pair_of: Array
-    """`pair_of[a - 1, b - 1]` is the hand of the values `a` and `b`."""
+    """`pair_of[a - 1, b - 1]` is the index of the two-card hand with the values `a` and `b`."""
 
     def find(self, counts: Array) -> int:
+        """Return the index of the hand that has `counts` cards of each value."""
         return int(np.flatnonzero((self.counts == counts).all(axis=1))[0])
 
 

@@ -18,38 +18,41 @@ from .objective import PLAIN, Objective, rounded
 from .returns import Returns
 
 DRAW = PACK_COUNTS / PACK
-"""The chance of each value on the infinite deck, Aces first."""
+"""The probability of drawing each card value from the infinite deck, Aces first."""
 
 
 class NoModel(InputError, AttributeError):
-    """There is no `P` under these rules. As an AttributeError, it makes `hasattr` say so too."""
+    """The error for rules that have no transition model `P`. As an AttributeError, it makes `hasattr` False."""
 
 
 @dataclass
 class Outcomes:
-    """Transitions and endings as a builder finds them. Arguments broadcast together."""
+    """A collector for the transitions of a `Model` that is being built. Each method broadcasts its arguments."""
 
     moves: list[Sequence[Array]] = field(default_factory=list)
     endings: list[Sequence[Array]] = field(default_factory=list)
     merges: bool = False
-    """Whether endings that are alike become one as they are found, which takes time and saves memory."""
+    """Whether to merge identical endings as they are added, which takes time and saves memory."""
 
     def go(self, state: Any, action: Any, chance: Any, next_state: Any) -> None:
+        """Add transitions in which `action` leads from `state` to `next_state` with probability `chance`."""
         self.moves.append(_possible(state, action, chance, next_state))
 
     def end(self, state: Any, action: Any, chance: Any, reward: Any, bust: Any = 0, natural: Any = 0) -> None:
+        """Add terminal transitions, which pay `reward`. `bust` and `natural` flag the rounds that count as such."""
         found = _possible(state, action, chance, reward, bust, natural)
         self.endings.append(_merged(found) if self.merges and len(found[0]) else found)
 
 
 def _possible(*columns: Any) -> list[Array]:
+    """Broadcast the columns together, and drop the rows whose probability, the third column, is 0."""
     arrays = np.broadcast_arrays(*columns)
     possible = arrays[2] > 0
     return [array[possible] for array in arrays]
 
 
 def _merged(endings: list[Array]) -> list[Array]:
-    """With the chances added up of those that differ in nothing else, in the order in which they first come."""
+    """Merge endings that differ only in probability, keeping the order in which they first appear."""
     state, action, chance, reward, bust, natural = endings
     parts = (state, action, np.searchsorted(np.unique(reward), reward), bust.astype(int), natural.astype(int))
     keys = np.ravel_multi_index(parts, [int(part.max()) + 1 for part in parts])
@@ -61,24 +64,25 @@ def _merged(endings: list[Array]) -> list[Array]:
 
 
 class _Level(NamedTuple):
-    """Some states, and the moves from them. All those lead to lower levels."""
+    """The states that one step of backward induction updates, with their transitions, all to lower levels."""
 
     states: Array
     pairs: Array
-    """Each move's state and action, as a place in a flat array by state and action."""
+    """Each transition's state and action, as the flat index `state * actions + action`."""
     chances: Array
     next_states: Array
 
 
 def best_actions(q: Array) -> Array:
-    """Of actions that tie, the first."""
+    """Return the greedy action for each row of `q`, breaking ties in favour of the first."""
     return np.asarray((q > q.max(axis=1, keepdims=True) - TIE).argmax(axis=1))
 
 
 class Model:
-    """States, each with an observation and its legal actions, and where those actions lead.
+    """A finite episodic MDP: states with observations and action masks, a start distribution, and transitions.
 
-    All of a round's reward comes as it ends. A `policy` here is probabilities by state and legal action.
+    All of a round's reward comes on its last step. A `policy` here is an array of probabilities by state and action,
+    with none on illegal actions. The states may include some that no policy reaches.
     """
 
     def __init__(self, observations: Array, masks: Array, start: Array, outcomes: Outcomes) -> None:
@@ -89,7 +93,7 @@ class Model:
 
     @cached_property
     def _levels(self) -> list[_Level]:
-        """A state's level is the most moves that can follow it before the one that ends the round."""
+        """The states, grouped by the greatest number of non-terminal transitions that can follow them."""
         states, actions, chances, next_states = self.moves
         level_of, leads_on = np.zeros(len(self.start), np.int16), np.arange(len(states))
         while len(leads_on):
@@ -106,20 +110,20 @@ class Model:
 
     @cached_property
     def reachable(self) -> Array:
-        """Which states some policy can come to."""
+        """A mask of the states that some policy can reach."""
         return read_only(self.visits(self.masks / self.masks.sum(axis=1, keepdims=True)) > 0)
 
     # Rewards
 
     def _on_ending(self, amounts: Array) -> Array:
-        """By state and action, the mean of an amount that each ending brings."""
+        """Return, by state and action, the expected value of `amounts`, which has an entry for each ending."""
         states, actions, chances, *_ = self.endings
         sums = np.bincount(states * self.masks.shape[1] + actions, chances * amounts, self.masks.size)
         return sums.reshape(self.masks.shape)
 
     @cached_property
     def _expected(self) -> dict[str, Array]:
-        """What each action in each state brings at once, on average."""
+        """By state and action: the expected immediate reward, its expected square, and each outcome's probability."""
         *_, rewards, busts, naturals = self.endings
         amounts = {"reward": rewards, "square": rewards**2, "win": rewards > 0, "push": rewards == 0}
         amounts |= {"loss": rewards < 0, "bust": busts, "natural": naturals}
@@ -127,7 +131,7 @@ class Model:
 
     @cached_property
     def _payouts(self) -> tuple[Array, Any]:
-        """The rewards that can occur, and a matrix of the chance that each state and action ends on each."""
+        """The distinct final rewards, and a sparse matrix of their probabilities by state-action pair."""
         from scipy.sparse import csr_matrix  # slow to import, and a plain score has no need of it
 
         states, actions, chances, rewards = (column[self.reachable[self.endings[0]]] for column in self.endings[:4])
@@ -136,7 +140,7 @@ class Model:
         return distinct, csr_matrix((chances, (pairs, which)), (self.masks.size, len(distinct)))
 
     def rewards(self, objective: Objective = PLAIN) -> Array:
-        """The mean reward of each action in each state, or the mean utility."""
+        """Return the expected immediate reward by state and action, or the expected utility if `objective` has one."""
         if objective.utility is None:
             return self._expected["reward"]
         distinct, chances = self._payouts
@@ -145,7 +149,7 @@ class Model:
     # Values
 
     def best_q(self, objective: Objective = PLAIN) -> Array:
-        """The optimal action values, and minus infinity for illegal actions."""
+        """Return the optimal action values, with minus infinity for illegal actions."""
         return self._plain_q if objective.is_plain else self._best_q(objective)
 
     @cached_property
@@ -153,7 +157,7 @@ class Model:
         return read_only(self._best_q(PLAIN))
 
     def _best_q(self, objective: Objective) -> Array:
-        """Bellman's optimality equation."""
+        """Solve the Bellman optimality equation in one backward sweep."""
         q, values = np.where(self.masks, self.rewards(objective), -np.inf), np.zeros(len(self.start))
         for states, pairs, chances, next_states in self._levels:
             np.add.at(q.ravel(), pairs, objective.gamma * chances * values[next_states])
@@ -161,7 +165,7 @@ class Model:
         return q
 
     def q(self, policy: Array, objective: Objective = PLAIN) -> Array:
-        """A policy's action values by Bellman's equation, and minus infinity for illegal actions."""
+        """Return a policy's action values from the Bellman equation, with minus infinity for illegal actions."""
         q, values = self.rewards(objective).copy(), np.zeros(len(self.start))
         for states, pairs, chances, next_states in self._levels:
             np.add.at(q.ravel(), pairs, objective.gamma * chances * values[next_states])
@@ -169,26 +173,27 @@ class Model:
         return np.where(self.masks, q, -np.inf)
 
     def values(self, policy: Array, objective: Objective = PLAIN) -> Array:
-        """Each state's value under a policy."""
+        """Return each state's value under `policy`."""
         return np.asarray((policy * np.where(self.masks, self.q(policy, objective), 0)).sum(axis=1))
 
     # Where a policy goes
 
     def visits(self, policy: Array, gamma: float = 1.0) -> Array:
-        """The chance of passing through each state, discounted by `gamma` for each step on the way."""
+        """Return the probability that `policy` visits each state, discounted by `gamma` for each step on the way."""
         visits, chosen = self.start.copy(), policy.ravel()
         for _, pairs, chances, next_states in reversed(self._levels):
             np.add.at(visits, next_states, gamma * visits[pairs // self.masks.shape[1]] * chosen[pairs] * chances)
         return visits
 
     def returns(self, policy: Array, gamma: float = 1.0) -> Returns:
+        """Return the exact distribution of a round's discounted return under `policy`."""
         distinct, chances = self._payouts
         steps = [self.visits(policy)] if gamma == 1 else self._by_step(policy)
         weights = np.array([chances.T @ (here[:, None] * policy).ravel() for here in steps])
         return Returns.of(np.outer(gamma ** np.arange(len(weights)), distinct).ravel(), weights.ravel())
 
     def _by_step(self, policy: Array) -> Iterator[Array]:
-        """The chance of being in each state at the first step, at the second, and so on."""
+        """Yield the probability of being in each state under `policy` at the first step, at the second, and so on."""
         states, actions, chances, next_states = self.moves
         here, onward = self.start, policy[states, actions] * chances
         while here.any():
@@ -196,6 +201,7 @@ class Model:
             here = np.bincount(next_states, here[states] * onward, len(here))
 
     def analyse(self, policy: Array, against: Array | None = None, objective: Objective = PLAIN) -> Analysis:
+        """Evaluate `policy`, and each of its decisions against the policy `against`, or else against the optimum."""
         visits = self.visits(policy)
         rates = {name: float((visits[:, None] * policy * amounts).sum()) for name, amounts in self._expected.items()}
         mean, square = rates.pop("reward"), rates.pop("square")

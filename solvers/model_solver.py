@@ -16,13 +16,13 @@ from .solver import Solver
 
 
 class ModelSolver(CellValues, Solver):
-    """A subclass builds the model, and all else follows from it."""
+    """A solver that derives all its answers from an explicit MDP, which a subclass supplies in `build_model`."""
 
     policy_names: ClassVar[tuple[str, ...]] = ("optimal",)
 
     @abstractmethod
     def build_model(self) -> Model:
-        """Its first states are those that the game lists, in their order."""
+        """Return the game's MDP. The model's first states must be those of `game.all_states()`, in that order."""
 
     @property
     def why_unsolved(self) -> str | None:
@@ -46,6 +46,7 @@ class ModelSolver(CellValues, Solver):
 
 
 def analyse_in(model: Model, policy: Policy, against: Policy | None, objective: Objective = PLAIN) -> Analysis:
+    """Evaluate `policy` in `model`, comparing it with `against`, or with the optimal policy if that is None."""
     other = None if against is None else against.table.played_at(model.observations)
     return model.analyse(policy.table.played_at(model.observations), other, objective)
 

@@ -1,4 +1,4 @@
-"""What a policy is scored on, where that is not the plain mean of a round's return."""
+"""The objective on which a policy is scored: the expected return, the discounted return or the expected utility."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -14,7 +14,7 @@ Utility = Callable[[float], float]
 
 @dataclass(frozen=True)
 class Objective:
-    """The mean return with each step discounted by `gamma`, or the mean `utility` of the return."""
+    """What a policy should maximise: the expected return discounted by `gamma`, or the return's expected `utility`."""
 
     gamma: float = 1.0
     utility: Utility | None = None
@@ -28,11 +28,12 @@ class Objective:
 
     @property
     def is_plain(self) -> bool:
+        """Whether the objective is the expected return, with no discount and no utility."""
         return self.gamma == 1 and self.utility is None
 
     @property
     def measure(self) -> str:
-        """What a score under it is called."""
+        """The heading under which a score for this objective is printed."""
         if self.utility is not None:
             return "Mean utility"
         return "Value" if self.is_plain else f"Discounted value (gamma={self.gamma:g})"
@@ -42,7 +43,7 @@ class Objective:
         return {"gamma": float(self.gamma), "utility": name}
 
     def worth(self, returns: Array) -> Array:
-        """The utility of each return. The function is asked once about each distinct one."""
+        """Return the utility of each of `returns`, calling the utility function once for each distinct return."""
         if self.utility is None:
             return returns
         distinct, which = np.unique(rounded(returns), return_inverse=True)
@@ -50,7 +51,7 @@ class Objective:
 
 
 def rounded(returns: Array) -> Array:
-    """Without the rounding error that would tell equal amounts apart, and without minus zero."""
+    """Round returns to 12 decimals and turn -0.0 into 0.0, so that equal amounts compare equal."""
     return np.asarray(returns.round(12) + 0.0)
 
 

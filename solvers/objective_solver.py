@@ -1,4 +1,4 @@
-"""Solving a game for a discount or a utility, which takes its explicit model."""
+"""Solving a game for a discounted return or an expected utility, which needs the game's explicit MDP."""
 
 from typing import Any
 
@@ -17,7 +17,7 @@ from .solver import Solver, solver_for
 
 
 class ObjectiveSolver(Solver):
-    """What `plain` knows of its game, for another objective. Without a model, that is nothing."""
+    """A solver for a discount or a utility, which uses the MDP of the game's `plain` solver, and needs one."""
 
     def __init__(self, plain: Solver, objective: Objective) -> None:
         super().__init__(plain.game, plain.opponents)
@@ -45,7 +45,7 @@ class ObjectiveSolver(Solver):
         return self.plain.chart_of(policy)
 
     def action_values(self) -> list[dict[str, Any]]:
-        """By state, since under a utility what else is staked on the round can change the best move."""
+        """Return optimal action values by state: under a utility, a round's other stakes can change the best move."""
         model, game = self.model(), self.game
         q = model.best_q(self.objective)
         return [
@@ -60,6 +60,7 @@ class ObjectiveSolver(Solver):
 
 
 def solver_under(objective: Objective, game: Game, opponents: Any = None) -> Solver:
+    """Return the solver of `game` for `objective`. A discount or a utility is refused in a game of many rounds."""
     solver = solver_for(game, opponents)
     if objective.is_plain:
         return solver

@@ -1,4 +1,4 @@
-"""The solver of a shoe or a match. It has no exact answer of its own, and plays as each round's does."""
+"""The base class of the solvers for the shoe and the match."""
 
 from ..games.policies.policy import Policy
 from ..games.policies.transfer import adapt
@@ -6,12 +6,15 @@ from .solver import Solver, solver_for
 
 
 class SeriesSolver(Solver):
+    """The solver of a game of many rounds. It evaluates no policy, and takes its best play from a round's solver."""
+
     @property
     def why_unsolved(self) -> str | None:
         return "what happens in one round bears on the next"
 
     @property
     def of_a_round(self) -> Solver:
+        """The solver of one round of the game."""
         return solver_for(self.game.round, self.opponents)
 
     def best_play(self) -> Policy:

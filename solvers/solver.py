@@ -1,4 +1,4 @@
-"""What can be asked of a game's solver, and the one place where a game's solver is looked up."""
+"""The base class of the solvers, and the one place where a game's solver is looked up."""
 
 from typing import Any, ClassVar, NoReturn, Self
 
@@ -16,13 +16,15 @@ from .model import Model, NoModel
 
 
 class Solver:
-    """What is known exactly of `game`, against `opponents` in the form in which its environment holds them.
+    """The base class of the solvers, which evaluate policies and find the best play by dynamic programming.
 
-    This class knows nothing, and says so. A game's own solver overrides what it can answer.
+    This class solves nothing, so a game that uses it directly is simulated. A game's own solver overrides what it can
+    answer, and may implement the protocols in `protocols.py` too. `opponents` is the array in which the game's
+    environment holds the other players' policies.
     """
 
     policy_names: ClassVar[tuple[str, ...]] = ()
-    """The policies that `policy_named` computes."""
+    """The names of the built-in policies that `policy_named` computes."""
 
     def __init__(self, game: Game, opponents: Any = None) -> None:
         self.game, self.opponents = game, opponents
@@ -31,78 +33,82 @@ class Solver:
 
     @property
     def why_unsolved(self) -> str | None:
-        """A clause, or None where `analyse` can score any policy."""
+        """The reason that the game cannot be solved, as a clause, or None if `analyse` can evaluate any policy."""
         return "it has no solver"
 
     @property
     def is_sampled(self) -> bool:
-        """Whether `analyse` gives an estimate, with its `sample`."""
+        """Whether `analyse` gives a Monte Carlo estimate, described by `Analysis.sample`, and not an exact value."""
         return False
 
     def seeded(self, seed: int) -> Self:
-        """The same solver, with another sample if it takes one."""
+        """Return a solver that samples with `seed`. An exact solver returns itself."""
         return self
 
     @property
     def regret_from(self) -> str | None:
-        """What regret is measured from."""
+        """The name of the reference from which regret is measured, such as "optimum", or None if there is none."""
         return None if self.why_unsolved else "optimum"
 
     def _refuse(self) -> NoReturn:
         raise InputError(f"{self.game.name} has no exact answer, because {self.why_unsolved}")
 
     def analyse(self, policy: Policy, against: Policy | None = None) -> Analysis:
-        """A policy's exact value, and what each of its decisions loses against the best play, or another policy's."""
+        """Return a policy's value, and what each of its decisions loses against the best play or against `against`."""
         self._refuse()
 
     def can_follow(self, policy: Policy) -> bool:
-        """Whether `analyse` leaves none of its play to be simulated."""
+        """Return whether `analyse` can evaluate all of `policy`, leaving none of its play to be simulated."""
         return not self.why_unsolved and policy.fits_a_table
 
     def exploitability(self, policy: Policy, share: float = 1.0) -> Exploitability | None:
-        """In a game of several players, what each gains by leaving a policy that they all play.
+        """Return what each player gains by deviating when all play `policy`, or None if that is not solved here.
 
-        A `share` under 1 asks for a rougher answer in that much of the time, where the whole takes seconds.
+        Where the full answer takes seconds, a `share` under 1 asks for a rougher one in that fraction of the time.
         """
         return None
 
     # The best play
 
     def best_play(self) -> Policy:
+        """Return the best policy: the optimum, the best strategy chart, or the best response to the opponents."""
         self._refuse()
 
     def best_value(self) -> float:
+        """Return the expected return of a round under `best_play`."""
         return self.analyse(self.best_play().snapshot()).value
 
     def random_play(self) -> Analysis:
-        """For its `optimum`, from which regret is measured."""
+        """Return the analysis of the random policy, for callers that need only its `optimum`, to measure regret."""
         return self.analyse(baseline("random", self.game).snapshot())
 
     def policy_named(self, name: str) -> Policy:
-        """One of `policy_names`."""
+        """Return the built-in policy called `name`, which is one of `policy_names`."""
         return self.best_play()
 
     def model(self) -> Model:
-        """The game as an explicit MDP."""
+        """Return the game as an explicit MDP, or raise `NoModel` with the reason that it has none."""
         raise NoModel(f"{self.game.name} has no transition model P, because {self.why_unsolved}")
 
     def model_if_any(self) -> Model | None:
+        """Return the game as an explicit MDP, or None if it has none."""
         try:
             return self.model()
         except NoModel:
             return None
 
     def move_values(self, observation: Array, cards: Array) -> dict[int, float]:
-        """What each legal move is worth to a player who sees `observation`, and holds `cards`, counted by value."""
+        """Return each legal action's value to a player who sees `observation` and holds `cards`, counted by value."""
         self._refuse()
 
     # Charts
 
     def chart_of(self, policy: Policy) -> Chart:
-        """A policy as near as a chart can hold it."""
+        """Return the strategy chart that comes nearest to `policy`."""
         return upcard_chart(policy)
 
     def best_chart(self) -> Chart:
+        """Return the strategy chart of the best play."""
         return self.chart_of(self.best_play().snapshot())
 
     def state_values(self, policy: Policy) -> dict[Cell, float]:
@@ -111,6 +117,7 @@ class Solver:
 
 
 def solver_type(name: str) -> type[Solver]:
+    """Return the solver class that the catalogue lists for the game called `name`."""
     found: type[Solver] = load(GAMES[name].solver)
     return found
 

@@ -1,4 +1,4 @@
-"""A card to print, with each seat's play at Twenty-One."""
+"""A printable strategy card, with each seat's play at Twenty-One."""
 
 from pathlib import Path
 
@@ -25,6 +25,7 @@ def _cell(hard: int, soft: int) -> str:
 
 
 def card_tables(card: SeatCard, players: int) -> list[TextTable]:
+    """Return a text table for each seat of the card, giving the totals on which to stick."""
     return [
         TextTable(
             f"Seat {seat}" + (", the dealer" if seat == players - 1 else ", on the dealer's left" if seat == 0 else ""),
@@ -36,6 +37,7 @@ def card_tables(card: SeatCard, players: int) -> list[TextTable]:
 
 
 def write_card(solution: Solution, path: Path) -> None:
+    """Write an HTML strategy card for a solution of Twenty-One, with its value. Other games raise `InputError`."""
     solver, env = solution.solver, solution.env
     if not isinstance(solver, SolvesSeats):
         raise InputError(

@@ -13,11 +13,13 @@ from ..text_table import TextTable, around, signed
 
 @dataclass(frozen=True)
 class Advice:
+    """Advice on one hand: each move's value and the best move, as text or JSON."""
+
     hand: str
     upcard: str | None
     found: HandValues
     caption: str
-    """Who plays, and how."""
+    """A description of the players and the rules."""
 
     @property
     def best(self) -> str:
@@ -35,6 +37,7 @@ class Advice:
 
     @property
     def in_words(self) -> str:
+        """The advice as a sentence, with the probabilities of winning in Twenty-One."""
         chances, best = self.found.chances, self.best
         if len(self.found.values) == 1:
             return f"{best.capitalize()}: there is no other move."
@@ -74,7 +77,7 @@ class Advice:
 
 
 def advise(env: CardEnv, hand: object, upcard: object = None, seat: int | None = None, shows: Shows = ()) -> Advice:
-    """Each move's value on a hand such as "10,6". With a peek, it is given that the dealer has no natural.
+    """Return each move's value on a hand such as "10,6". With a peek, it is given that the dealer has no natural.
 
     In Twenty-One, `shows` has each earlier seat's number of cards, or "bust".
     """

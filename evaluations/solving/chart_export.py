@@ -1,4 +1,4 @@
-"""A policy as a chart, as near as a chart can hold it."""
+"""Exporting a policy as the strategy chart that comes nearest to it."""
 
 import io
 from dataclasses import dataclass
@@ -19,19 +19,20 @@ from ...solvers.solver import solver_for
 
 @dataclass(frozen=True)
 class Layout:
-    """A chart's rows and columns for one game, with their labels."""
+    """The rows and columns of one game's strategy chart, with their labels."""
 
     columns: dict[int, str]
     sections: dict[int, dict[int, str]]
     codes: dict[str, str]
-    """Codes that this game writes another way."""
+    """Replacements for the cell codes that this game writes differently, such as its code for a hit."""
 
     def code(self, moves: list[int]) -> str:
+        """Return the text of a chart cell that holds `moves`, in order of preference."""
         return self.codes.get(code_of(moves), code_of(moves))
 
 
 def layout_of(game: Game) -> Layout:
-    """No label here is one that a spreadsheet would take for a date."""
+    """Return the layout of a game's strategy chart, with no label that a spreadsheet would take for a date."""
     axes = axes_of(game)
     sections = {
         HARD: {total: str(total) for total in ALL_ROWS[HARD]},
@@ -43,12 +44,17 @@ def layout_of(game: Game) -> Layout:
 
 
 def chart_of(policy: Policy) -> Chart:
-    """Blackjack's cells are the moves on an unsplit, uninsured hand. Twenty-One's are the usual moves."""
+    """Return the strategy chart nearest to `policy`.
+
+    Blackjack's cells are the moves on an unsplit, uninsured hand. Twenty-One's are the most frequent moves, over all
+    seats and all that the earlier seats show.
+    """
     axes_of(policy.game)  # to refuse a game that has no chart
     return solver_for(policy.game).chart_of(policy)
 
 
 def chart_rows(game: Game, chart: Chart) -> list[list[str]]:
+    """Return a strategy chart as rows of text, beginning with the header."""
     layout = layout_of(game)
     return [["Hand", *layout.columns.values()]] + [
         [label, *(layout.code(chart.read(kind, row, column)) for column in layout.columns)]
@@ -58,7 +64,32 @@ def chart_rows(game: Game, chart: Chart) -> list[list[str]]:
 
 
 def write_chart(policy: Policy, path: Path) -> list[str]:
-    """Write a CSV or xlsx chart. Returns a note if it does not hold all of the policy."""
+    """Write a policy as a strategy chart, in a CSV or Excel file.
+
+    A chart has one cell for each hand and upcard (in Twenty-One, each total and number of cards). So it can only
+    approximate a policy that is stochastic, or that reads more of the observation.
+
+    Parameters
+    ----------
+    policy
+        The policy to write, such as `Solution.policy` or the result of `as_policy`.
+    path
+        The file to write: an Excel workbook if its suffix is `.xlsx`, and otherwise CSV.
+
+    Returns
+    -------
+    list of str
+        A note on how many states the chart plays differently from the policy, or an empty list if none.
+
+    Examples
+    --------
+    >>> from pathlib import Path
+    >>> from twentyone.evaluations.solving.chart_export import write_chart
+    >>> write_chart(twentyone.solve("classic").policy, Path("chart.csv"))
+    []
+    >>> Path("chart.csv").read_text().splitlines()[0]
+    'Hand,2,3,4,5,6,7,8,9,10,A'
+    """
     policy = policy.snapshot()
     chart = chart_of(policy)
     rows = chart_rows(policy.game, chart)

@@ -1,4 +1,4 @@
-"""A counter's guide to one set of rules."""
+"""Reports on card counting in the shoe: effects of removal, and index plays both computed and learned."""
 
 from dataclasses import dataclass
 from typing import Any
@@ -21,6 +21,8 @@ from ..text_table import TextTable, signed
 
 @dataclass(frozen=True)
 class CountingGuide:
+    """A card counter's guide to one rule set: each card's effect of removal, and the counts at which plays change."""
+
     removal_effects: dict[str, float]
     index_plays: list[dict[str, Any]]
 
@@ -52,6 +54,7 @@ def _in_order(plays: list[IndexPlay]) -> list[IndexPlay]:
 
 
 def _in_words(play: IndexPlay) -> dict[str, Any]:
+    """Return an index play as a dict, with its hand, upcard and moves given by name."""
     return {
         "hand": "any" if play.hand == ANY_HAND else row_name(*play.hand),
         "upcard": value_name(play.upcard),
@@ -63,7 +66,7 @@ def _in_words(play: IndexPlay) -> dict[str, Any]:
 
 @dataclass(frozen=True)
 class LearnedIndices:
-    """Each computed index play, with the count at which a policy makes the change, or None if it never does."""
+    """Each computed index play, with the true count at which a policy makes that change, or None if it never does."""
 
     plays: list[dict[str, Any]]
 
@@ -83,6 +86,7 @@ class LearnedIndices:
 
 
 def _own_index(policy: Policy, play: IndexPlay) -> int | None:
+    """Return the true count, nearest to the computed one, at which `policy` makes this change of play, or None."""
     game, (kind, row) = policy.game, play.hand
     hand = {"total": row, "usable_ace": kind}
     if play.hand == ANY_HAND:
@@ -96,6 +100,7 @@ def _own_index(policy: Policy, play: IndexPlay) -> int | None:
 
 
 def learned_indices(policy: Policy, progress: Progress | None = None) -> LearnedIndices:
+    """Compare the true counts at which a shoe policy changes its play with the computed index plays."""
     solver = solver_for(policy.game)
     if not isinstance(solver, CountsCards) or "true_count" not in policy.game.fields:
         raise InputError("indices are for the shoe, with an observation that has the true count")

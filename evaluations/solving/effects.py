@@ -10,7 +10,7 @@ from .solve import solve
 
 
 def option_effects(env: CardEnv, progress: Progress | None = None) -> list[dict[str, Any]]:
-    """What changing each option, one at a time, does to the value of the best play."""
+    """Return the change in the value of the best play when each of the game's options is changed, one at a time."""
     env = env.round_env()
     base, now = solve(env).value, env.game.options()
     changes = [

@@ -1,4 +1,4 @@
-"""Searching for an equilibrium of Twenty-One, and reporting how near it came."""
+"""Searching for a Nash equilibrium of Twenty-One, and reporting how near the search came."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -22,6 +22,8 @@ INFORMATION = (
 
 @dataclass(frozen=True)
 class FoundEquilibrium:
+    """An approximate Nash equilibrium of Twenty-One with its exploitability, to be shown as text or JSON."""
+
     game: TwentyOne
     policy: Policy
     exploitability: Exploitability
@@ -71,6 +73,7 @@ def equilibrium(
     iterations: int,
     progress: EquilibriumProgress | None = None,
 ) -> FoundEquilibrium:
+    """Search for a Nash equilibrium until NashConv is within `tolerance`, or `iterations` have been run."""
     game = cast(TwentyOne, make_game(game_name, **rules)).any_seat
     found, notes = find_equilibrium(game, tolerance, iterations, progress), []
     if found.exploitability.nash_conv > tolerance:

@@ -1,4 +1,4 @@
-"""What playing to the tally is worth in a match of Twenty-One."""
+"""The value of playing to the tally in a match of Twenty-One: adapting each round's play to the match score."""
 
 from dataclasses import dataclass
 from typing import Any
@@ -24,25 +24,33 @@ _LEADS, _ROUNDS_LEFT = range(-2, 3), (1, 2, 3, 5)
 
 @dataclass(frozen=True)
 class MatchGuide:
+    """A report on how much a player gains in a match by watching the score, and on how the best play changes."""
+
     env: CardEnv
     play: MatchPlay
+    """The value of the match to each policy."""
     policy: Policy | None
+    """The best policy for the match, or None if the match is too large to solve."""
 
     @property
     def gain(self) -> float | None:
+        """How much more the match is worth to `policy` than to the best play for each round alone, if it is solved."""
         return self.play.values[TO_THE_TALLY] - self.play.values["optimal"] if self.policy else None
 
     @property
     def notes(self) -> list[str]:
+        """The approximations and limits that apply to the values."""
         unseen = [] if self.env.is_compiled else ["opponents who read the tally are taken to stick at 17"]
         return self.play.notes + unseen
 
     def to_dict(self) -> dict[str, Any]:
+        """Return the guide as `twentyone solve match --json` prints it, under the key "match"."""
         is_exact = self.play.solved == self.env.game.round
         method = "exact" if is_exact else "solved on the infinite deck"
         return {"match": {"values": self.play.values, "gain": self.gain, "method": method, "notes": self.notes}}
 
     def tables(self) -> list[TextTable]:
+        """Return text tables of the policies' values and of the play at each score, or none for an unsolved match."""
         if self.policy is None or self.gain is None:
             return []
         counts_wins = self.play.solved.options()["reward"] == "tally"
@@ -56,6 +64,7 @@ class MatchGuide:
         return [TextTable(title, header, [*rows, ("Watching the score gains", more)]), self._by_score(self.policy)]
 
     def _by_score(self, policy: Policy) -> TextTable:
+        """Return a text table of the hard total on which seat 0 sticks, by rounds left and lead in the match."""
         game = self.env.game
         rounds, totals = game.options()["rounds"], np.arange(12, 21)
         opponents_tallies = [field for field in game.fields if field.startswith("tally_left")]
@@ -75,7 +84,28 @@ class MatchGuide:
 
 
 def match_guide(env: CardEnv, progress: Progress | None = None) -> MatchGuide | None:
-    """None for a game that keeps no tally."""
+    """Solve a match of Twenty-One, and report what a player gains by watching the score.
+
+    Parameters
+    ----------
+    env
+        An unwrapped match environment, which gives the rules and the opponents.
+    progress
+        A callback that takes the amount of work done and the total amount.
+
+    Returns
+    -------
+    MatchGuide or None
+        The guide, whose `tables()` can be printed, or None for a game that keeps no tally.
+
+    Examples
+    --------
+    >>> import gymnasium as gym
+    >>> from twentyone.evaluations.solving.match_play import match_guide
+    >>> guide = match_guide(gym.make("twentyone/TwentyOneMatch-v0", decks=None, rounds=3).unwrapped)
+    >>> {name: round(value, 3) for name, value in guide.play.values.items()}
+    {'to-the-tally': 0.571, 'optimal': 0.57, 'dealer': 0.558}
+    """
     solver = solver_for(env.game, env.opponents)
     if not isinstance(solver, SolvesMatches):
         return None

@@ -1,4 +1,4 @@
-"""`mdp`: the true answer to everything that a learner estimates."""
+"""`mdp`: a game's exact model, with the true value of everything that a learner estimates."""
 
 from functools import cached_property
 from typing import Any
@@ -24,9 +24,19 @@ from ..scoring.accuracy import Accuracy, accuracy
 
 
 class Mdp:
-    """A game as arrays, by the states of `P`. The last state is the one in which episodes end.
+    """A game's exact Markov decision process as arrays, with methods that evaluate any policy in it.
 
-    A `policy` is anything that `evaluate` scores exactly, with `takes` and `gives` as there, or None for the optimum.
+    Make one with `mdp`. States are numbered as in the environment's `P`, and the last one is the terminal state. A
+    method's `policy` is anything that `evaluate` scores exactly.
+
+    Examples
+    --------
+    >>> mdp = twentyone.mdp("classic")
+    >>> state = mdp.state_of((20, 10, 0))
+    >>> mdp.actions, mdp.q_values()[state].round(3).tolist()
+    (('stick', 'hit'), [0.435, -0.855])
+    >>> round(float(mdp.initial_state_distrib @ mdp.state_values("stick-20")), 3)
+    -0.35
     """
 
     def __init__(self, env: UserEnv) -> None:
@@ -66,21 +76,46 @@ class Mdp:
         return f"<Mdp of {self._env.game.name} ({self._env.bare.describe_rules()}): {size}>"
 
     def state_of(self, observation: Any) -> int:
-        """The state in which the player sees this observation."""
+        """Return the state in which the player sees an observation.
+
+        Parameters
+        ----------
+        observation
+            An observation at which the player moves. Any other raises `InputError`.
+
+        Returns
+        -------
+        int
+            The state's number. The classic game's natural looks like a soft 21, and gives that state.
+        """
         return self._dynamics.state_of(observation)
 
     def states_of(self, observations: Any) -> Array:
-        """The state for each of a batch of observations."""
+        """Return the state for each of a batch of observations, as `state_of` does for one.
+
+        Parameters
+        ----------
+        observations
+            An array of shape (batch, fields).
+
+        Returns
+        -------
+        ndarray
+            The states' numbers.
+        """
         return self._dynamics.states_of(np.asarray(observations))
 
     @cached_property
     def rewards(self) -> Array:
-        """The mean reward, states by actions. An illegal action plays as action 0, here and in `transitions`."""
+        """The expected reward, as an array of shape (states, actions). An illegal action plays as action 0."""
         return read_only(self._dynamics.from_model(self._model.rewards()).ravel()[self._dynamics.played_pairs])
 
     @cached_property
     def transitions(self) -> csr_matrix:
-        """The chance of each next state, in row `state * len(actions) + action`."""
+        """The transition probabilities, as a sparse matrix of shape (states * actions, states).
+
+        Row `state * len(actions) + action` is the distribution of the next state. An illegal action plays as action 0.
+        """
         first, chances, next_states, _ = self._dynamics.transitions
         of_legal_pairs = csr_matrix(
             (chances, next_states, first), shape=(self.action_mask.size, len(self.observations))
@@ -92,14 +127,42 @@ class Mdp:
     def probabilities(
         self, policy: PolicyLike | None = None, *, takes: Takes = None, gives: str | None = None
     ) -> Array:
-        """A policy as it is played, states by actions."""
+        """Return a policy's action probabilities, with any weight on illegal actions moved to action 0.
+
+        Parameters
+        ----------
+        policy
+            The policy, or None for the optimal one.
+        takes, gives
+            What the policy takes and gives, as in `evaluate`.
+
+        Returns
+        -------
+        ndarray
+            An array of shape (states, actions).
+        """
         terminal_row = np.eye(len(self.actions))[0]
         return self._dynamics.from_model(self._played(policy, Objective(), takes, gives), terminal_row)
 
     def q_values(
         self, policy: PolicyLike | None = None, gamma: float = 1.0, *, takes: Takes = None, gives: str | None = None
     ) -> Array:
-        """States by actions, with NaN where an action is illegal."""
+        """Return a policy's exact action values.
+
+        Parameters
+        ----------
+        policy
+            The policy, or None for the optimal one.
+        gamma
+            The discount factor.
+        takes, gives
+            What the policy takes and gives, as in `evaluate`.
+
+        Returns
+        -------
+        ndarray
+            An array of shape (states, actions), with NaN where an action is illegal.
+        """
         objective = Objective(gamma)
         if policy is None:
             q = self._model.best_q(objective)
@@ -110,27 +173,84 @@ class Mdp:
     def state_values(
         self, policy: PolicyLike | None = None, gamma: float = 1.0, *, takes: Takes = None, gives: str | None = None
     ) -> Array:
-        """Each state's value under a policy."""
+        """Return a policy's exact state values.
+
+        Parameters
+        ----------
+        policy
+            The policy, or None for the optimal one.
+        gamma
+            The discount factor.
+        takes, gives
+            What the policy takes and gives, as in `evaluate`.
+
+        Returns
+        -------
+        ndarray
+            An array of shape (states,).
+        """
         objective = Objective(gamma)
         return self._dynamics.from_model(self._model.values(self._played(policy, objective, takes, gives), objective))
 
     def occupancy(
         self, policy: PolicyLike | None = None, gamma: float = 1.0, *, takes: Takes = None, gives: str | None = None
     ) -> Array:
-        """How many times a round each action is taken in each state, on average. `gamma` discounts the later steps."""
+        """Return a policy's occupancy measure: how often in a round it takes each action in each state, on average.
+
+        Parameters
+        ----------
+        policy
+            The policy, or None for the optimal one.
+        gamma
+            The discount factor. A visit at step `t`, counted from 0, has the weight `gamma ** t`.
+        takes, gives
+            What the policy takes and gives, as in `evaluate`.
+
+        Returns
+        -------
+        ndarray
+            An array of shape (states, actions).
+        """
         played = self._played(policy, Objective(gamma), takes, gives)
         return self._dynamics.from_model(self._model.visits(played, gamma)[:, None] * played)
 
     def returns(
         self, policy: PolicyLike | None = None, gamma: float = 1.0, *, takes: Takes = None, gives: str | None = None
     ) -> Returns:
-        """A round's return, as (return, probability) pairs. They also offer the `variance`, `quantile` and `cvar`."""
+        """Return the exact distribution of a round's return under a policy.
+
+        Parameters
+        ----------
+        policy
+            The policy, or None for the optimal one.
+        gamma
+            The discount factor.
+        takes, gives
+            What the policy takes and gives, as in `evaluate`.
+
+        Returns
+        -------
+        Returns
+            A list of (return, probability) pairs, which also has `mean`, `variance`, `quantile` and `cvar`.
+        """
         return self._model.returns(self._played(policy, Objective(gamma), takes, gives), gamma)
 
     def gradient(self, logits: Any, gamma: float = 1.0) -> Array:
-        """The gradient of a round's value, for the policy that draws from the softmax of each state's legal logits.
+        """Return the exact policy gradient of a round's value, for a tabular softmax policy.
 
-        By the policy gradient theorem it is each pair's occupancy times its advantage. It is 0 for illegal actions.
+        By the policy gradient theorem, this is each state-action pair's occupancy times its advantage.
+
+        Parameters
+        ----------
+        logits
+            An array or tensor of shape (states, actions). The policy is the softmax over each state's legal actions.
+        gamma
+            The discount factor.
+
+        Returns
+        -------
+        ndarray
+            The gradient with respect to `logits`, which is 0 for illegal actions.
         """
         objective, logits = Objective(gamma), self._checked_array("logits", logits, self.action_mask.shape)
         logits = np.where(self.action_mask, logits, -np.inf)[:-1]
@@ -152,9 +272,25 @@ class Mdp:
         takes: Takes = None,
         gives: str | None = None,
     ) -> Accuracy:
-        """The error and bias of Q-values (states by actions) or of state values, weighted by a policy's occupancy.
+        """Return the error and bias of estimated values, weighted by how often a policy visits each one.
 
-        Q-values are held against the optimal ones, and state values against the policy's own.
+        Parameters
+        ----------
+        values
+            Q-values of shape (states, actions), which are compared with the optimal ones, or state values of shape
+            (states,), which are compared with the policy's own. Entries that are not finite are left out.
+        policy
+            The policy, or None for the optimal one.
+        gamma
+            The discount factor of the true values.
+        takes, gives
+            What the policy takes and gives, as in `evaluate`.
+
+        Returns
+        -------
+        Accuracy
+            The root mean squared `error`, the `bias`, and the `coverage`, which is the share of visits with an
+            estimate.
         """
         objective = Objective(gamma)
         values = self._checked_array("values", values, self.action_mask.shape, self.initial_state_distrib.shape)
@@ -165,6 +301,7 @@ class Mdp:
         return found
 
     def _checked_array(self, name: str, given: Any, *shapes: tuple[int, ...]) -> Array:
+        """Convert an array or tensor to floats, raising `InputError` unless it has one of `shapes`."""
         try:
             array = np.asarray(given.detach().cpu() if hasattr(given, "detach") else given, float)
         except (TypeError, ValueError) as error:
@@ -174,7 +311,7 @@ class Mdp:
         return array
 
     def _played(self, policy: PolicyLike | None, objective: Objective, takes: Takes, gives: str | None) -> Array:
-        """Probabilities by the model's states."""
+        """Return a policy's action probabilities over the model's states, which include unreachable ones."""
         if policy is None:
             return np.asarray(np.eye(len(self.actions))[best_actions(self._model.best_q(objective))])
         reader = Reader(self._env, takes, gives)
@@ -189,5 +326,33 @@ class Mdp:
 
 
 def mdp(env: EnvLike = DEFAULT_ENV, *, rules: Rules = None, **options: Any) -> Mdp:
-    """The exact model of `env`, which is an instance, or an id with its `options`. The game must have `P`."""
+    """Return the exact model of a game, which must have a transition model `P`.
+
+    Parameters
+    ----------
+    env
+        A game's name, an environment id, or an environment.
+    rules
+        The game's options, such as `{"peek": True}`, when `env` is a name or an id.
+    **options
+        More of the game's options, as keywords.
+
+    Returns
+    -------
+    Mdp
+        The model as arrays, with methods that give any policy's true values.
+
+    Raises
+    ------
+    InputError
+        If the game has no `P` under these rules, as with a finite shoe.
+
+    Examples
+    --------
+    >>> mdp = twentyone.mdp("classic", rules={"natural": True, "sab": False})
+    >>> mdp.action_mask.shape
+    (291, 2)
+    >>> round(float(mdp.initial_state_distrib @ mdp.state_values()), 4)
+    -0.0257
+    """
     return Mdp(UserEnv(env, rules, **options))

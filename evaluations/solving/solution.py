@@ -1,4 +1,4 @@
-"""What `solve` returns, and how it is shown."""
+"""`Solution`, which `solve` returns, and how it is shown."""
 
 from dataclasses import dataclass
 from functools import cached_property
@@ -19,12 +19,25 @@ from .chart_export import chart_rows
 
 @dataclass(frozen=True, repr=False)
 class Solution:
-    """The best policy for one round: the optimum, the best chart, or the best response to the opponents."""
+    """The best policy for one round of a game, with its value and strategy chart, as `solve` returns it.
+
+    The policy is the optimum, or on a finite shoe the best chart, or in Twenty-One the best response to the opponents.
+
+    Examples
+    --------
+    >>> solution = twentyone.solve("classic")
+    >>> round(solution.value, 4), solution.method
+    (-0.0431, 'exact')
+    >>> round(solution.dealer["6"]["bust"], 3)
+    0.423
+    """
 
     env: CardEnv
+    """The environment that was solved. For a shoe or a match, it plays one round."""
     evaluation: Evaluation
+    """The evaluation of the best policy."""
     chart: Chart | None
-    """None for a game that has no charts."""
+    """The best policy's strategy chart, or None for a game that has no charts."""
     solver: Solver
 
     @property
@@ -34,48 +47,94 @@ class Solution:
 
     @property
     def value(self) -> float:
-        """What a round is worth to it."""
+        """The best policy's expected return in a round, discounted or as a utility if `solve` was asked for that."""
         return self.evaluation.value
 
     @property
     def method(self) -> str:
-        """Whether `value` is exact or simulated."""
+        """How `value` was found: "exact" or "simulated"."""
         return self.evaluation.method
 
     @property
     def returns(self) -> Returns:
+        """The distribution of a round's return under the best policy, before any utility."""
         return self.evaluation.returns
 
     def quantile(self, level: float) -> float:
+        """Return a quantile of a round's return under the best policy.
+
+        Parameters
+        ----------
+        level
+            A probability, from 0 to 1.
+
+        Returns
+        -------
+        float
+            The least return such that at least a fraction `level` of the rounds end at or below it.
+        """
         return self.evaluation.quantile(level)
 
     def cvar(self, level: float) -> float:
+        """Return the conditional value at risk (CVaR) of a round's return under the best policy.
+
+        Parameters
+        ----------
+        level
+            A probability, above 0 and at most 1.
+
+        Returns
+        -------
+        float
+            The mean return over the worst fraction `level` of the rounds.
+        """
         return self.evaluation.cvar(level)
 
     @property
     def composition_value(self) -> float | None:
-        """In Blackjack, the value of the best play for the very cards held (CDZ-)."""
+        """In Blackjack, the value of composition-dependent play (CDZ-), which sees the exact cards held.
+
+        This is None in other games, and under `gamma` or a utility.
+        """
         return self.solver.composition_value() if isinstance(self.solver, SolvesComposition) else None
 
     @property
     def by_seat(self) -> dict[int, float]:
-        """In Twenty-One, the value from each seat."""
+        """In Twenty-One, the best response's value from each seat that the agent can take.
+
+        This is empty in other games, and under `gamma` or a utility.
+        """
         return self.solver.by_seat() if isinstance(self.solver, SolvesSeats) else {}
 
     @property
     def dealer(self) -> dict[str, dict[str, float]]:
-        """By upcard, how the dealer's hand ends, with only the upcard out of the shoe and no peek."""
+        """The distribution of the dealer's final hand by upcard, with only the upcard out of the shoe and no peek.
+
+        This is empty in Twenty-One, whose dealer is a player.
+        """
         solver = solver_for(self.env.game, self.env.opponents)  # the dealer takes no notice of gamma or a utility
         return solver.dealer_ends() if isinstance(solver, SolvesDealer) else {}
 
     @cached_property
     def cell_values(self) -> dict[Cell, dict[str, float]]:
+        """Each legal move's value in each cell of the chart, with the best play after that move.
+
+        A key is the kind of hand (0 for hard, 1 for soft, 2 for a pair), the row and the column. Under `gamma` or a
+        utility, reading this raises `InputError`.
+        """
         if not isinstance(self.solver, CellValues):
             raise InputError("there are no values by cell under gamma or a utility: use action_values()")
         return self.solver.cell_values()
 
     def action_values(self) -> list[dict[str, Any]]:
-        """In Blackjack, by two-card hand and upcard. In the other games, by cell of the chart."""
+        """Return the optimal action values, as rows for a person to read.
+
+        Returns
+        -------
+        list of dict
+            A row for each two-card hand and upcard in Blackjack, for each chart cell in the other games, and for each
+            state under `gamma` or a utility. A row's "values" maps each legal move's name to its value.
+        """
         if isinstance(self.solver, ListsActionValues):
             return self.solver.action_values()
         if self.env.game.chart_axes is None:
@@ -90,7 +149,13 @@ class Solution:
         return [[]] if self.chart is None else chart_rows(self.env.game, self.chart)
 
     def to_dict(self) -> dict[str, Any]:
-        """What `--json` prints."""
+        """Return the solution as `twentyone solve --json` prints it.
+
+        Returns
+        -------
+        dict
+            The game and its rules, the value, the chart, the action values and any notes.
+        """
         game, result = self.env.game, self.evaluation
         header, *rows = self._chart_rows()
         return {
@@ -106,6 +171,13 @@ class Solution:
         }
 
     def tables(self) -> list[TextTable]:
+        """Return the solution as `twentyone solve` prints it.
+
+        Returns
+        -------
+        list of TextTable
+            The values, and then the chart and the dealer's final hands, where the game has those.
+        """
         result, places = self.evaluation, 9 if self.method == "exact" else 4
         rows = [
             (

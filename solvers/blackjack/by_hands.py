@@ -1,4 +1,4 @@
-"""The exact analysis of a Blackjack policy on any shoe, against the best chart or another policy."""
+"""Exact policy evaluation for Blackjack on any shoe, against the best strategy chart or another policy."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -18,10 +18,11 @@ from .charts import hand_observations, solve_blackjack
 from .composition import NUM_MOVES, Upcard
 
 Played = Callable[[Array], Array]
+"""A function from a batch of observations to action probabilities."""
 
 
 def _split_play(game: Blackjack, policy: Policy) -> Played | None:
-    """How the policy plays a split hand, if it does so without regard to the other hands."""
+    """Return how `policy` plays a split hand, or None if that may depend on the player's other split hands."""
     if game.ledger_fields <= policy.ignores:
         return policy.table.played_at
     if not policy.fits_a_table:
@@ -38,11 +39,11 @@ def _split_play(game: Blackjack, policy: Policy) -> Played | None:
 
 @dataclass(frozen=True)
 class Play:
-    """A policy's probabilities before a split and after one. Both are asked with no split hands in the ledger."""
+    """A policy as two functions, for unsplit and for split hands, neither of which is shown the other split hands."""
 
     on_whole_hands: Played
     on_split_hands: Played | None
-    """None if it looks at its other hands."""
+    """None if the policy's play of a split hand may depend on its other hands."""
 
     @staticmethod
     def of(game: Blackjack, policy: Policy) -> "Play":
@@ -50,7 +51,10 @@ class Play:
 
 
 class _EvaluatedPlan:
-    """One policy's play of the hands against one upcard, with a given insurance. The chart fills in for it."""
+    """One policy's plan and values against one upcard, after one choice on insurance.
+
+    If the policy has no `on_split_hands`, `chart` plays the split hands in its place.
+    """
 
     def __init__(self, against: Upcard, observations: Array, play: Play, chart: Chart) -> None:
         observed = hand_observations(against.game)
@@ -65,10 +69,10 @@ class _EvaluatedPlan:
 
 
 def analyse_by_hands(game: Blackjack, own: Play, other: Play | None = None) -> Analysis:
-    """Score a policy, against the best chart unless there is an `other`.
+    """Evaluate the policy `own` by recursion over exact hands, comparing it with `other` or else the best chart.
 
-    If the policy looks at its other hands, the chart plays the split hands for it, and `splits` says where, so that
-    the caller can put that part right.
+    If the policy looks at its other split hands, the chart plays the split hands in its place. The result's `splits`
+    says where, so that the caller can correct that part by simulation.
     """
     solved, observed = solve_blackjack(game), hand_observations(game)
     by_chart = partial(observed.charted, solved.chart)
@@ -83,7 +87,10 @@ def analyse_by_hands(game: Blackjack, own: Play, other: Play | None = None) -> A
 
 
 class _Column:
-    """Two policies against one upcard. Courses go by the action taken on insurance, which is 0 if none is offered."""
+    """The comparison of two policies against one upcard.
+
+    Each policy is evaluated once for each action that is taken on insurance, which is action 0 if none is offered.
+    """
 
     def __init__(self, against: Upcard, chart: Chart, own: Play, other: Play, other_is_the_chart: bool) -> None:
         self.against, self.game, self.observed = against, against.game, hand_observations(against.game)
@@ -105,16 +112,18 @@ class _Column:
             }
 
     def _insuring(self, play: Play) -> Array:
+        """Return a policy's probabilities on the insurance offer, by two-card hand. Without an offer it is action 0."""
         if self.is_offered:
             return play.on_whole_hands(self.observed.offers(self.against.upcard))
         return np.asarray(np.eye(len(self.game.meanings))[[STAND] * len(self.dealt)])
 
     def _seen(self, action: int) -> Array:
+        """Return the observations against this upcard, after `action` is taken on insurance."""
         insured = round(self.observed.as_moves[action, INSURE] * self.game.wager_steps)
         return self.observed.against(self.against.upcard, insured=insured)
 
     def _worth(self, by_insurance: dict[int, _EvaluatedPlan]) -> Array:
-        """By two-card hand and action on insurance, the chance of the deal times the round's value."""
+        """Return, by two-card hand and action on insurance, the probability of the deal times the round's value."""
         worth = np.zeros(self.insuring.shape)
         for action, evaluated in by_insurance.items():
             side_bet = self.against.insurance * self.observed.as_moves[action, INSURE]
@@ -122,10 +131,11 @@ class _Column:
         return worth
 
     def value(self, insuring: Array, by_insurance: dict[int, _EvaluatedPlan]) -> float:
+        """Return this upcard's part of a policy's value, from its play on insurance and its values after that."""
         return float((insuring * self._worth(by_insurance)).sum())
 
     def _splitting(self, action: int) -> Array:
-        """By pair, the chance that the policy is dealt it, takes this action on insurance, and splits."""
+        """Return, by pair, the probability of being dealt the pair, taking `action` on insurance, and splitting."""
         pairs = self.against.pairs
         return np.asarray(
             (self.dealt * self.insuring[:, action])[pairs] * self.own_by_insurance[action].plan.weights[pairs, SPLIT]
@@ -157,7 +167,10 @@ class _Column:
         return Decisions(offers, hands, self.dealt, self.insuring, self.others_insuring, losses)
 
     def _in_play(self, action: int) -> Decisions:
-        """One row for each true hand that comes up. Split hands are summed over the powers."""
+        """Return the decisions after `action` on insurance: a row for each exact hand reached, assuming no resplits.
+
+        A split hand's row sums over its copies in the `Forest`, which has one for each power.
+        """
         against, observed, trees = self.against, self.observed, self.against.forest
         own, other = self.own_by_insurance[action], self.other_by_insurance[action]
         reach = against.reach(own.plan, self.dealt * self.insuring[:, action])
@@ -172,7 +185,7 @@ class _Column:
         return Decisions(self._seen(action)[seen], hands, frequency, played, others, losses)
 
     def _with_resplits(self, in_play: Decisions, action: int) -> list[Decisions]:
-        """`_in_play` takes it that no hand is split again. Here the rows of hands that may be get that choice too."""
+        """Return the decisions of `in_play`, which assumes no resplits, with the choice to split again put back."""
         against, own, other = self.against, self.own_by_insurance[action], self.other_by_insurance[action]
         if self.game.max_hands <= 2:
             return [in_play]

@@ -1,4 +1,4 @@
-"""The best strategy chart for a shoe, and the link between observations and true hands."""
+"""The best strategy chart for a shoe, and the mapping from a hand's exact cards to its observation."""
 
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
@@ -18,11 +18,11 @@ from .splits import forest
 ROWS = LIMIT + 1
 _MOST_PASSES = 20
 _FAINT = 1e-9
-"""The weight of a hand that the chart never reaches, so that its cell still gets the right move."""
+"""The small weight given to a hand that the chart never reaches, so that its cell still gets the right move."""
 
 
 class HandObservations:
-    """What the player sees on each hand of a forest, as a row of `observations`."""
+    """The observation for each hand that the solver values (see `Forest`): hand `i` gives `observations[row[i]]`."""
 
     def __init__(self, game: Blackjack) -> None:
         hands, trees = all_hands(), forest(game)
@@ -36,32 +36,35 @@ class HandObservations:
         }
         natural = (seen["total"] == LIMIT) & seen["two_cards"] & ~seen["was_split"]
         self.decides = ~natural & ((trees.split_card != ACE) | game.hit_split_aces | trees.may_split)
+        """A mask of the hands on which the player has a choice."""
         keys = np.ravel_multi_index(list(seen.values()), [game.sizes[name] for name in seen])
         _, firsts, rows = np.unique(keys[self.decides], return_index=True, return_inverse=True)
         self.observations = game.rows(**{name: seen[name][self.decides][firsts] for name in seen})
         self.row = np.full(len(keys), len(firsts))  # one more row, for the hands that can only stand
         self.row[self.decides] = rows
         self.may_resplit = trees.may_split[trees.roots[:, 0, TEN]] if game.max_hands > 1 else np.zeros(TEN, bool)
-        """By pair."""
+        """By the pair's card, whether a split hand may be split again."""
         self.dealt = game.rows(**{name: column[: int((hands.cards == 2).sum())] for name, column in seen.items()})
         """The observation of each unsplit two-card hand."""
 
     def against(self, upcard: int, **fields: int) -> Array:
+        """Return `observations` with the dealer's `upcard` and any other `fields` filled in."""
         return (self.observations + self.game.rows(dealer_upcard=upcard, **fields)).astype(np.int64)
 
     def offers(self, upcard: int) -> Array:
+        """Return the observation of each two-card hand when insurance is offered against `upcard`."""
         return (self.dealt + self.game.rows(dealer_upcard=upcard, insurance_offered=1)).astype(np.int64)
 
     @cached_property
     def as_moves(self) -> Array:
-        """How much of each move each action is. A partial double is that part of the full stake."""
+        """A matrix of each action's weight on each move. A partial wager counts as its share of the full stake."""
         matrix = np.zeros((len(self.game.meanings), NUM_MOVES + 1))
         for action, (move, share) in enumerate(self.game.meanings):
             matrix[action, move] = (1 + share) / 2 if move == DOUBLE else share
         return matrix
 
     def without_resplits(self, played: Array) -> tuple[Array, Array]:
-        """Probabilities by row given that a split hand is not split again, and by pair the chance that it is."""
+        """Return the action probabilities given that no hand is split again, and each pair's resplit probability."""
         played = np.vstack([played, np.eye(played.shape[1])[STAND]])
         resplit = np.zeros(TEN)
         for index in np.flatnonzero(self.may_resplit).tolist():
@@ -72,12 +75,12 @@ class HandObservations:
         return played, resplit
 
     def plan(self, played: Array) -> Plan:
-        """The plan of a policy with these probabilities in `observations`."""
+        """Convert a policy's action probabilities at `observations` to a `Plan` over the hands."""
         played, resplit = self.without_resplits(played)
         return Plan(np.take(played @ self.as_moves[:, :NUM_MOVES], self.row, axis=0), resplit)
 
     def charted(self, chart: Chart, observations: Array) -> Array:
-        """A chart's moves as probabilities."""
+        """Return a strategy chart's moves at `observations`, as one-hot action probabilities."""
         moves = chart.play(self.game.columns(observations), self.game.masks(observations))
         return np.eye(len(self.game.meanings))[moves]
 
@@ -88,7 +91,7 @@ def hand_observations(game: Blackjack) -> HandObservations:
 
 
 def _improve(chart: Chart, against: Upcard, observed: HandObservations, plan: Plan, q: Array) -> None:
-    """Give each cell the moves that do best over the hands that use it, weighted by how often they do."""
+    """Do one step of policy improvement on the chart's totals, weighting each hand by how often `plan` reaches it."""
     weight = against.reach(plan, against.dealt)
     weight += _FAINT * 0.1 ** np.minimum(all_hands().cards, 4)[against.forest.hand]
     observations = observed.against(against.upcard)
@@ -114,6 +117,7 @@ def _improve(chart: Chart, against: Upcard, observed: HandObservations, plan: Pl
 
 
 def _improve_pairs(chart: Chart, against: Upcard, q: Array, values: Array) -> None:
+    """Do one step of policy improvement on the chart's pairs, against one upcard."""
     worth = np.where(against.legal[against.pairs], q[against.pairs], -np.inf)
     worth[:, SPLIT] = against.split_values(values, np.ones(TEN))
     for card, row in enumerate(worth, start=ACE):
@@ -123,7 +127,7 @@ def _improve_pairs(chart: Chart, against: Upcard, q: Array, values: Array) -> No
 
 
 def _fill_column(chart: Chart, against: Upcard, observed: HandObservations) -> float:
-    """Policy iteration over an upcard's cells, from the best play by cards. Returns the column's value."""
+    """Fill in the chart's column for one upcard by policy iteration, starting from CDZ-, and return its value."""
     plan, q, values = against.by_cards
     column = chart.moves[:, :, against.upcard]
     tried: dict[bytes, tuple[float, Array]] = {}
@@ -151,6 +155,8 @@ def _fill_column(chart: Chart, against: Upcard, observed: HandObservations) -> f
 
 @dataclass(frozen=True)
 class Solved:
+    """The best strategy chart with its value, the value of composition-dependent play, and each upcard's values."""
+
     chart: Chart
     value: float
     composition_value: float
@@ -159,7 +165,7 @@ class Solved:
 
 @lru_cache(maxsize=2)
 def solve_blackjack(game: Blackjack) -> Solved:
-    """The chart that no change to one cell improves. On the infinite deck it is the optimal policy."""
+    """Find a chart that no change to one cell improves. On the infinite deck that chart is the optimal policy."""
     chart, upcards = Chart(), tuple(Upcard(game, upcard) for upcard in range(ACE, TEN + 1))
     value = sum(against.chance * _fill_column(chart, against, hand_observations(game)) for against in upcards)
     by_cards = sum(against.chance * against.composition_value() for against in upcards)

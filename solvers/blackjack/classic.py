@@ -1,4 +1,4 @@
-"""The solver of the textbook game."""
+"""The solver of the classic game, which is Sutton and Barto's Example 5.1 and Gymnasium's `Blackjack-v1`."""
 
 import numpy as np
 
@@ -19,7 +19,7 @@ class ClassicSolver(ModelSolver):
         return by_upcard(infinite_deck_ends(hit_soft_17=False).sum(axis=1))
 
     def build_model(self) -> Model:
-        """The listed states, and then a natural against each upcard, which looks like any soft 21."""
+        """Return the MDP: the listed states, and then a natural against each upcard, which looks like a soft 21."""
         game, states, outcomes = self.game, self.game.all_states(), Outcomes()
         naturals = game.rows(total=LIMIT, dealer_upcard=CARD_VALUES, usable_ace=1)
         observations = np.concatenate([states.observations, naturals]).astype(np.int64)

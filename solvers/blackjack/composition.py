@@ -1,7 +1,7 @@
-"""Exact Blackjack values for any shoe, against one upcard, hand by true hand.
+"""Exact Blackjack values against one upcard, on any shoe, for each hand's exact cards.
 
-With a peek, every value here counts only the rounds in which the dealer has no natural: it is the
-value given that, times its chance. Such values add up with no conditioning along the way.
+With a peek, every value here counts only the rounds in which the dealer has no natural: it is the conditional value
+times the probability of no natural. Such values add up with no conditioning along the way.
 """
 
 from dataclasses import dataclass
@@ -20,14 +20,14 @@ from .dealer import NATURAL, payoffs, shoe_ends
 from .splits import AT_LIMIT, DECLINED, RESPLIT, UNMATCHED, coefficients, forest
 
 NUM_MOVES = INSURE
-"""The columns of `q` and of a plan: stand, hit, double, split and surrender."""
+"""The number of columns in `q` and in a plan: stand, hit, double, split and surrender."""
 
 
 @compiled
 def _back_up(after: Array, removal: Array, draw: Array, in_play: Array, plan: Array, q: Array) -> Array:
-    """From the values of standing, fill in those of hitting and doubling, and return each hand's value.
+    """Fill in `q` for hitting and doubling by backward induction from standing, and return each hand's value.
 
-    Hands beyond the end of `plan` hit or stand, whichever is better.
+    Hands are played by `plan`. Any beyond its last row hit or stand, whichever is better.
     """
     values = np.zeros(len(q))
     for hand in range(len(q) - 1, -1, -1):
@@ -49,6 +49,7 @@ def _back_up(after: Array, removal: Array, draw: Array, in_play: Array, plan: Ar
 
 @compiled
 def _spread(after: Array, removal: Array, draw: Array, plan: Array, reach: Array) -> None:
+    """Propagate `reach`, each hand's probability, in place to the larger hands that hitting under `plan` leads to."""
     for hand in range(len(reach)):
         hits = reach[hand] * plan[hand, HIT]
         if hits != 0:
@@ -59,18 +60,19 @@ def _spread(after: Array, removal: Array, draw: Array, plan: Array, reach: Array
 
 @dataclass(frozen=True)
 class Plan:
-    """How the hands of a forest are played.
-
-    `weights` has each move's probability, except that a partial double counts for its share of the full
-    stake. On a split hand it is given that the hand is not split again: `resplit` has that, by pair.
-    """
+    """A policy over exact hands: how each hand of a `Forest` is played."""
 
     weights: Array
+    """Each move's probability by hand, given that a split hand is not split again.
+
+    A partial double counts for its share of the full stake.
+    """
     resplit: Array
+    """By the pair's card, the probability of splitting again when that is allowed."""
 
 
 class Upcard:
-    """The rounds in which the dealer shows `upcard`, dealt from `counts` or the game's own shoe."""
+    """The values of all the player's hands when the dealer shows `upcard`, dealt from `counts` or the game's shoe."""
 
     def __init__(self, game: Blackjack, upcard: int, counts: Array | None = None) -> None:
         counts = game.counts if counts is None else counts
@@ -78,6 +80,7 @@ class Upcard:
         self.depletes = counts is not None
         counts = proportions_of(game.card_weights) if counts is None else counts
         self.chance = float(counts[upcard - 1] / counts.sum())
+        """The probability that the dealer shows this upcard."""
         self.shoe = np.maximum(counts - self.depletes * (np.arange(TEN) == upcard - 1), 0)
 
         removals = self.forest.removals if self.depletes else np.zeros((1, TEN), np.int64)
@@ -87,6 +90,7 @@ class Upcard:
         ends = shoe_ends(upcard, game.hit_soft_17, unseen, self.depletes)
         self.dealer_natural = ends[self.removal, NATURAL]
         self.in_play = 1 - game.peek * self.dealer_natural
+        """By hand, the probability that the round goes on after any peek by the dealer."""
         standing = (ends @ payoffs(np.arange(16, LIMIT + 1)).T)[self.removal, self._standing_total]
         self._q = np.zeros((len(standing), NUM_MOVES))
         self._q[:, STAND] = standing + game.peek * self.dealer_natural
@@ -96,7 +100,7 @@ class Upcard:
         second = np.maximum(self.shoe - self.depletes * np.eye(TEN), 0) / (self.shoe.sum() - self.depletes)
         self.opening = np.flatnonzero(hands.cards == 2)
         self.dealt = np.bincount(hands.pair_of.ravel(), (self.shoe[:, None] / self.shoe.sum() * second).ravel())
-        """The chance of each two-card hand. They come first among the hands."""
+        """The probability of each two-card hand. The two-card hands come first among all the hands."""
         self.natural = hands.pair_of[ACE - 1, TEN - 1]
         self.pairs = hands.pair_of.diagonal()
 
@@ -106,12 +110,12 @@ class Upcard:
 
     @cached_property
     def insurance(self) -> Array:
-        """What full insurance is worth on each two-card hand."""
+        """The expected value of the full insurance bet on each two-card hand."""
         return np.asarray(0.5 * (3 * self.draw[self.removal[self.opening], TEN - 1] - 1))
 
     @cached_property
     def _second_cards(self) -> Array:
-        """By pair and power: the chance of that many more of the pair's card, and then of each value."""
+        """By pair, `k` and value: the probability of drawing `k` more of the pair's card, and then that value."""
         powers = np.arange(self.forest.roots.shape[1])
         gone = self.depletes * (2 + powers)[None, :, None] * np.eye(TEN)[:, None, :]
         unseen = np.maximum(self.shoe - gone, 0)
@@ -121,7 +125,7 @@ class Upcard:
         return np.asarray(so_far[:, :, None] * draw)
 
     def entries(self, resplit: Array) -> Array:
-        """For each of the forest's roots, its weight in the value of splitting."""
+        """Return the weight of each two-card split hand (`Forest.roots`) in the value of splitting its pair."""
         entries = np.zeros(self.forest.roots.shape)
         if self.game.max_hands == 1:
             return entries
@@ -136,15 +140,16 @@ class Upcard:
         return entries
 
     def chances_to_resplit(self, index: int, resplit: float) -> float:
-        """How many times, on average, splitting the pair of `index + 1` brings the choice of doing so again."""
+        """Return the expected number of opportunities to split again, after splitting a pair of value `index + 1`."""
         matching = self._second_cards[index, :, index] * self.in_play[self.forest.roots[index, :, TEN]]
         return float(coefficients(self.game.max_hands, resplit)[RESPLIT] @ matching)
 
     def split_values(self, values: Array, resplit: Array) -> Array:
+        """Return the value of splitting each pair, from the hands' `values` and each pair's `resplit` probability."""
         return np.asarray((self.entries(resplit) * values[self.forest.roots]).sum(axis=(1, 2)))
 
     def follow(self, plan: Plan) -> tuple[Array, Array]:
-        """Each move's value on each hand, and each hand's value, when `plan` is followed."""
+        """Evaluate `plan`, and return the action values by hand and move, and each hand's value."""
         q = self._q.copy()
         values = _back_up(self.forest.after, self.removal, self.draw, self.in_play, plan.weights, q)
         q[self.pairs, SPLIT] = self.split_values(values, plan.resplit)
@@ -152,7 +157,10 @@ class Upcard:
         return q, values
 
     def reach(self, plan: Plan, start: Array) -> Array:
-        """Each hand's weight, from those of the two-card hands. In splits only sums over powers are chances."""
+        """Return the weight with which `plan` reaches each hand, given the two-card hands' weights in `start`.
+
+        For a split hand, only the sum over its copies in the `Forest`, one for each power, is a probability.
+        """
         reach = np.zeros(len(self.removal))
         reach[self.opening] = start
         reach[self.natural] = 0
@@ -162,14 +170,14 @@ class Upcard:
         return reach
 
     def opening_values(self, values: Array) -> Array:
-        """The value of each two-card hand in full, with naturals on either side, but no insurance."""
+        """Return a whole round's value on each two-card hand, counting naturals on both sides but not insurance."""
         whole = values[self.opening] - self.game.peek * self.dealer_natural[self.opening]
         whole[self.natural] = self.game.natural_pays * (1 - self.dealer_natural[self.natural])
         return np.asarray(whole)
 
     @cached_property
     def legal(self) -> Array:
-        """Which moves each hand may make, leaving aside splitting again."""
+        """A mask of the legal moves, by hand and move. Splitting again is left out."""
         hands, trees = all_hands(), self.forest
         two_cards, unsplit = hands.cards[trees.hand] == 2, trees.split_card == 0
         legal = np.ones((len(unsplit), NUM_MOVES), bool)
@@ -182,10 +190,10 @@ class Upcard:
 
     @cached_property
     def by_cards(self) -> tuple[Plan, Array, Array]:
-        """The strategy known as CDZ-, with its `q` and values.
+        """The composition-dependent strategy known as CDZ-, as its plan, its action values and its hand values.
 
-        It is the best play for the very cards held, found without regard to splits, and used on split
-        hands too. It splits again whenever it may.
+        CDZ- is the best play for the exact cards held, found without regard to splits, and used on split hands too. It
+        splits again whenever it may.
         """
         unsplit = len(all_hands().total)
         q = self._q[:unsplit].copy()
@@ -198,11 +206,15 @@ class Upcard:
         return plan, q, values
 
     def composition_value(self) -> float:
+        """Return the value of a round against this upcard under CDZ-, with insurance taken wherever it pays."""
         insurance = np.maximum(self.insurance, 0) * self.game.insures(self.upcard)
         return float(self.dealt @ (self.opening_values(self.by_cards[2]) + insurance))
 
     def move_values(self, hand: int, must_resplit: bool = False) -> dict[int, float]:
-        """Each legal move's value on an unsplit hand under CDZ-, given no dealer natural if there is a peek."""
+        """Return each legal move's value on an unsplit hand under CDZ-, given no dealer natural if there is a peek.
+
+        A split is valued at the better of always and never splitting again, or with `must_resplit` at the first.
+        """
         _, q, values = self.by_cards
         row = q[hand].copy()
         if self.legal[hand, SPLIT] and not must_resplit:
@@ -212,10 +224,11 @@ class Upcard:
         return {int(move): float(row[move]) / scale for move in np.flatnonzero(self.legal[hand])}
 
     def dealer_ends(self) -> Array:
+        """Return the probability of each of the dealer's results in `ENDS`, with only the upcard out of the shoe."""
         return np.asarray(shoe_ends(self.upcard, self.game.hit_soft_17, self.shoe[None], self.depletes)[0])
 
 
 def composition_value(game: Blackjack, counts: Array | None = None) -> float:
-    """The value of a round under CDZ-, from the game's own shoe or from `counts`."""
+    """Return a round's value under the composition-dependent strategy CDZ-, dealt from the game's shoe or `counts`."""
     upcards = (Upcard(game, upcard, counts) for upcard in range(ACE, TEN + 1))
     return sum(against.chance * against.composition_value() for against in upcards)

@@ -1,4 +1,4 @@
-"""Card counters for the shoe: Hi-Lo, and a player who solves the cards that remain."""
+"""Card-counting policies for the shoe: Hi-Lo, and a player who solves the cards that remain."""
 
 from functools import lru_cache
 from typing import cast
@@ -20,7 +20,7 @@ INSURE_FROM = 3
 
 
 def hi_lo(game: BlackjackShoe, chart: Policy) -> Policy:
-    """Play `chart`, insure from a true count of +3, and go up one bet for each true count above 0."""
+    """Return the Hi-Lo policy: play `chart`, insure from a true count of +3, and go up a bet for each count above 0."""
     if "true_count" not in game.fields:
         raise InputError('hi-lo reads the true count: use observe="hi-lo" or "composition"')
 
@@ -36,16 +36,16 @@ def hi_lo(game: BlackjackShoe, chart: Policy) -> Policy:
 
 
 def perfect(game: BlackjackShoe) -> Policy:
-    """Solve the unseen cards at every decision, and make the largest bet when they favour the player.
+    """Return the policy that solves the unseen cards at every decision, and bets the most when they favour the player.
 
-    The solver's play within a split is CDZ-, and it does not weigh a bet against risk.
+    Split hands are valued under the composition-dependent strategy CDZ-, and bets take no account of risk.
     """
     if game.observe != "composition":
         raise InputError('perfect solves the unseen cards: use observe="composition"')
     rules, hands = game.each_round, all_hands()
 
     def dealt_from(unseen: Array) -> Array:
-        """So few cards that the round may run out stand for the reshuffle that would follow."""
+        """Return the unseen cards, with a fresh shoe added if the round may run out of them and force a reshuffle."""
         assert rules.counts is not None
         return unseen if rules.lasts_a_round(unseen) else unseen + rules.counts
 

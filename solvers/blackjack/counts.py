@@ -1,4 +1,4 @@
-"""What a changing shoe does to Blackjack: the effect of each card, and the counts at which plays change."""
+"""The figures behind card counting: each card's effect of removal, and the counts at which the best play changes."""
 
 from itertools import pairwise
 
@@ -23,19 +23,19 @@ _LEAST_DECKS = 1.0
 
 
 def removal_effects(game: Blackjack) -> Array:
-    """The change in a round's value, under CDZ-, when one card of each value is taken from a fresh shoe."""
+    """Return the change in a round's value, under CDZ-, when one card of each value is taken from a fresh shoe."""
     assert game.counts is not None
     without = np.array([composition_value(game, game.counts - one) for one in np.eye(TEN, dtype=int)])
     return np.asarray(without - composition_value(game))
 
 
 def shoe_at(true_count: float, decks: float) -> Array:
-    """The average unseen cards at a true count: high cards in place of low ones, in proportion."""
+    """Return the expected number of unseen cards of each value, at a Hi-Lo `true_count` with `decks` decks left."""
     return np.asarray(decks * PACK_COUNTS * (1 - TAGS * true_count / (TAGS**2 @ PACK_COUNTS)))
 
 
 def _by_cell(against: Upcard) -> dict[tuple[int, int], tuple[float, Array]]:
-    """For each cell's two-card hands, the true count once they are dealt, and each move's value."""
+    """Return, by chart cell, the mean true count after its two-card hands are dealt, and each move's mean value."""
     game, opening = against.game, against.opening
     unseen = against.shoe - all_hands().counts[opening]
     counts = -PACK * (unseen @ TAGS) / unseen.sum(axis=1)
@@ -57,7 +57,10 @@ def _by_cell(against: Upcard) -> dict[tuple[int, int], tuple[float, Array]]:
 
 
 def index_plays(game: BlackjackShoe, progress: Progress | None = None) -> list[IndexPlay]:
-    """Where the best move on two cards changes, for the average shoe at each count, halfway to the cut card."""
+    """Return the true counts at which the best move on two cards changes.
+
+    Each count is solved for its average shoe, halfway to the cut card, and the crossings are interpolated.
+    """
     decks = max(game.decks * (1 - game.penetration / 2), _LEAST_DECKS)
     plays = []
     for upcard in range(ACE, TEN + 1):

@@ -1,4 +1,4 @@
-"""How the Blackjack dealer's hand ends."""
+"""The distribution of the Blackjack dealer's final hand."""
 
 from collections.abc import Sequence
 from functools import cache
@@ -21,6 +21,7 @@ def best_total(hard: int, has_ace: bool) -> int:
 
 
 def _end(hard: int, has_ace: bool, cards: int, hit_soft_17: bool) -> int:
+    """Return the index in `ENDS` of the dealer's result on this hand, or DRAWS_ON if the dealer must draw."""
     total = best_total(hard, has_ace)
     if total < 17 or (total == 17 and hit_soft_17 and total != hard):
         return DRAWS_ON
@@ -28,13 +29,16 @@ def _end(hard: int, has_ace: bool, cards: int, hit_soft_17: bool) -> int:
 
 
 def payoffs(totals: Array) -> Array:
-    """What a hand of each total wins against each of ENDS, if it is no natural. Over 21 is bust."""
+    """Return what each of the player's `totals` wins against each dealer result in `ENDS`.
+
+    The player's hand is taken not to be a natural, and a total over 21 is bust.
+    """
     dealer = np.array([17, 18, 19, 20, 21, np.inf, 0])
     return np.where(totals[..., None] > LIMIT, -1.0, np.sign(totals[..., None] - dealer))
 
 
 def infinite_deck_ends(hit_soft_17: bool, weights: Weights = None) -> Array:
-    """The joint chance of the second card and the end, by upcard. Both cards count from Aces."""
+    """Return, by upcard, the joint probability of the dealer's second card and result. Cards are indexed Ace first."""
     cards, draw = range(ACE, TEN + 1), chances_of(weights)
 
     @cache
@@ -48,16 +52,16 @@ def infinite_deck_ends(hit_soft_17: bool, weights: Weights = None) -> Array:
 
 
 def by_upcard(ends: Sequence[Array] | Array) -> dict[str, dict[str, float]]:
-    """The chances of ENDS for each upcard from the Ace up, under their names."""
+    """Turn the probabilities of the dealer's results, a row for each upcard from the Ace up, into dicts by name."""
     return {value_name(up): dict(zip(ENDS, ends[up - ACE].tolist(), strict=True)) for up in UPCARD_ORDER}
 
 
 @cache
 def _draws(upcard: int, hit_soft_17: bool) -> tuple[Array, ...]:
-    """Every set of cards that the dealer can draw without going bust, each built on a smaller one.
+    """List every set of cards that the dealer can draw without going bust, each as a smaller set plus one card.
 
-    The columns are the smaller set, the card added, how many like it came before, how many cards came
-    before, the end, and the number of orders in which the dealer would draw the set.
+    The columns are the smaller set, the card added, how many of that card came before, how many cards came before, the
+    dealer's result, and the number of orders in which the dealer would draw the set.
     """
     rows = [[0, 0, 0, 0, DRAWS_ON, 1]]
     sets = [(0,) * TEN]
@@ -79,7 +83,10 @@ def _draws(upcard: int, hit_soft_17: bool) -> tuple[Array, ...]:
 
 @compiled
 def _add_ends(draws: tuple[Array, ...], unseen: Array, depletes: float, ends: Array) -> None:
-    """Work on a block of shoes at a time, so that the inner loops run on vector instructions."""
+    """Add to `ends` the probability of each dealer result but a bust, for each shoe in `unseen`.
+
+    Shoes are handled a block at a time, so that the inner loops run on vector instructions.
+    """
     smaller, card, like_it, before, end, orders = draws
     chance = np.ones((len(card), _BLOCK))
     per_card = np.zeros((before[-1] + 1, _BLOCK))
@@ -103,7 +110,7 @@ def _add_ends(draws: tuple[Array, ...], unseen: Array, depletes: float, ends: Ar
 
 
 def shoe_ends(upcard: int, hit_soft_17: bool, unseen: Array, depletes: bool) -> Array:
-    """The chance of each of ENDS, for each row of counts of the cards that the dealer draws from."""
+    """Return the probability of each dealer result in `ENDS`, for each row of card counts in `unseen`."""
     blocks = np.resize(unseen.astype(float), (-(-len(unseen) // _BLOCK), _BLOCK, TEN)).transpose(0, 2, 1)
     sums = np.zeros((len(blocks), len(ENDS), _BLOCK))
     _add_ends(_draws(upcard, hit_soft_17), np.ascontiguousarray(blocks), float(depletes), sums)

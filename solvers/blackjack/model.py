@@ -13,21 +13,23 @@ from ..model import Model, Outcomes
 from .dealer import ENDS, NATURAL, infinite_deck_ends, payoffs
 
 Seen = dict[str, Array]
+"""A batch of observations, as one array for each field."""
 IS_NATURAL = np.arange(len(ENDS)) == NATURAL
 _STATES_AT_ONCE = 20_000
-"""Only partial wagers make more."""
+"""The most states to expand in one batch. Only rules with partial wagers have more."""
 _TINY = 1e-300
-"""In place of a chance of 0 as a divisor. Such a state never comes up."""
+"""A divisor to use in place of a probability of 0, for states that never occur."""
 
 
 def with_card(total: Array | int, soft: Array | bool, card: Array | int) -> Seen:
+    """Return the `total` and `usable_ace` fields of a hand after `card` is added to it."""
     hard = np.asarray(total - 10 * soft + card)
     usable = ((np.asarray(soft) > 0) | (card == ACE)) & (hard + 10 <= LIMIT)
     return {"total": hard + 10 * usable, "usable_ace": usable.astype(int)}
 
 
 def every_deal(draw: Array) -> tuple[Seen, Array, Array]:
-    """Every deal of two cards and an upcard: its fields, the card of a pair or 0, and its chance."""
+    """Return every deal of two cards and an upcard: its fields, its pair's card or 0, and its probability."""
     first, second, upcard = (cards.ravel() for cards in np.meshgrid(CARD_VALUES, CARD_VALUES, CARD_VALUES))
     hand = with_card(first + 10 * (first == ACE), first == ACE, second)
     chance = draw[first - 1] * draw[second - 1] * draw[upcard - 1]
@@ -39,11 +41,16 @@ def _where(seen: Seen, rows: Array) -> Seen:
 
 
 def _result(total: Array) -> Array:
+    """Return the code by which an observation shows a finished split hand with this total."""
     return np.where(total > LIMIT, FINISHED_BUST, FINISHED_LOW + np.maximum(total - 16, 0))
 
 
 class ModelBuilder:
-    """Each method takes a batch of positions: the observation's fields, with `state` and `chance`."""
+    """The builder of Blackjack's explicit MDP.
+
+    Most methods take `seen`, a batch of positions part-way through a step: the observation's fields, with the `state`
+    in which the step began and the probability (`chance`) of getting here from that state.
+    """
 
     def __init__(self, game: Blackjack) -> None:
         self.game, self.states = game, game.all_states()
@@ -74,9 +81,11 @@ class ModelBuilder:
         return Model(observations, masks, self.start(), self.outcomes)
 
     def number(self, seen: Seen) -> Array:
+        """Return the state number of each position."""
         return self.states.numbers(self.game.rows(**{name: seen[name] for name in self.game.fields if name in seen}))
 
     def start(self) -> Array:
+        """Return the initial state distribution."""
         seen, pair, chance = every_deal(self.chances)
         offered = np.array([self.game.insures(upcard) for upcard in seen["dealer_upcard"]])
         seen |= {
@@ -95,7 +104,10 @@ class ModelBuilder:
         return start
 
     def pay(self, seen: Seen, action: int, ends: Array, won: Array, bust: Array | bool = False) -> None:
-        """End the round. `won` is by position and end, and insurance is added to it."""
+        """Add transitions that end the round, with the probabilities `ends` of the dealer's results.
+
+        The reward is `won`, by position and dealer result, plus what any insurance wins or loses.
+        """
         insurance = seen["insured"][:, None, None] / (2 * self.game.wager_steps) * np.array([[-1], [2]])
         natural = (seen["total"] == LIMIT) & (seen["two_cards"] > seen["was_split"])
         flags = (np.asarray(flag).reshape(-1, 1, 1) for flag in (bust, natural))
@@ -103,7 +115,7 @@ class ModelBuilder:
         self.outcomes.end(seen["state"][:, None, None], action, chance, won[:, None] + insurance, *flags)
 
     def without_a_decision(self, seen: Seen, action: int, given_that_it_is_over: bool) -> None:
-        """The player has a natural, or the dealer peeks at one."""
+        """Add the endings of the rounds in which the player has a natural, or the dealer peeks and finds one."""
         upcard, natural = seen["dealer_upcard"] - 1, seen["total"] == LIMIT
         ends = np.where(natural[:, None, None], self.ends[upcard], self.natural[upcard] * self.game.peek)
         if given_that_it_is_over:
@@ -111,6 +123,7 @@ class ModelBuilder:
         self.pay(seen, action, ends, np.where(natural[:, None], self.game.natural_pays * ~IS_NATURAL, -1.0))
 
     def answer_offer(self, seen: Seen, action: int, share: float) -> None:
+        """Add the transitions of answering the insurance offer with `share` of the full bet."""
         no = np.zeros_like(seen["state"])
         seen = seen | {"insured": no + round(share * self.game.wager_steps), "insurance_offered": no}
         self.without_a_decision(seen, action, given_that_it_is_over=False)
@@ -118,10 +131,11 @@ class ModelBuilder:
         self.go(_where(seen, seen["total"] < LIMIT), action)
 
     def go(self, seen: Seen, action: int) -> None:
+        """Add a non-terminal transition to each position, from the state in which its step began."""
         self.outcomes.go(seen["state"], action, seen["chance"], self.number(seen))
 
     def draw(self, seen: Seen) -> Seen:
-        """Ten positions for each, with one more card."""
+        """Expand each position into ten, one for each value of the next card."""
         card = np.tile(CARD_VALUES, len(seen["state"]))
         seen = {name: np.repeat(column, TEN) for name, column in seen.items()}
         seen |= with_card(seen["total"], seen["usable_ace"], card)
@@ -153,6 +167,7 @@ class ModelBuilder:
         return np.asarray((split_card == ACE) & (not self.game.hit_split_aces))
 
     def finish_hand(self, seen: Seen, action: int, doubled: float) -> None:
+        """End the current hand, with `doubled` added to its stake: start a waiting split hand, or end the round."""
         last = _where(seen, seen["waiting_card"] == 0)
         self.settle(last, action, doubled)
         first = _where(seen, seen["waiting_card"] > 0)
@@ -167,6 +182,7 @@ class ModelBuilder:
         self.settle(_where(second, is_over), action, 0.0)
 
     def settle(self, seen: Seen, action: int, doubled: float) -> None:
+        """Add the endings in which the dealer plays, and the current hand and any finished split hand are paid."""
         other = seen["finished_1"]
         other_stake = (other > 0) * (1 + seen["doubled_1"] / self.game.wager_steps)
         other_total = np.where(other == FINISHED_BUST, LIMIT + 1, other - FINISHED_LOW + 16)

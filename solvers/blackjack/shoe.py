@@ -1,4 +1,4 @@
-"""The solver of the shoe, which knows what each card and each count is worth."""
+"""The solver of Blackjack over a whole shoe."""
 
 from ...games.blackjack.shoe_game import BlackjackShoe
 from ...games.cards import ACE, value_name
@@ -10,6 +10,8 @@ from .counts import index_plays, removal_effects
 
 
 class ShoeSolver(SeriesSolver):
+    """The solver of the shoe, which provides the card-counting policies, effects of removal and index plays."""
+
     game: BlackjackShoe
     policy_names = ("optimal", "hi-lo", "perfect")
 

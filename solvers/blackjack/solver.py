@@ -27,12 +27,17 @@ from .values import cell_sums, hand_values, named_values
 
 
 class BlackjackSolver(ModelSolver):
-    """Where there is a model it scores policies. On any shoe, the recursion over true hands finds the best chart."""
+    """The solver of one round of Blackjack.
+
+    Policies are evaluated in the explicit MDP where the rules have one, and otherwise by recursion over the exact cards
+    of each hand. That recursion also finds the best strategy chart, on any shoe.
+    """
 
     game: Blackjack
 
     @property
     def has_model(self) -> bool:
+        """Whether the rules have an explicit MDP, which needs the infinite deck and at most two hands."""
         return self.game.counts is None and self.game.max_hands <= 2
 
     @property
@@ -91,7 +96,7 @@ class BlackjackSolver(ModelSolver):
         return HandValues(hand_values(self.game, hand, upcard))
 
     def move_values(self, observation: Array, cards: Array) -> dict[int, float]:
-        """It leaves out the cards of any other split hands. Insurance is valued alone, as the side bet that it is."""
+        """Return each legal action's value, ignoring other split hands. Insurance is valued alone, as a side bet."""
         seen = self.game.decode(observation)
         against, hand = Upcard(self.game, seen["dealer_upcard"]), all_hands().find(cards)
         if seen["insurance_offered"]:

@@ -19,14 +19,16 @@ from ...games.cards import ACE, TEN
 from ..hands import NO_HAND, all_hands, keys_of
 
 UNMATCHED, DECLINED, AT_LIMIT, RESPLIT = range(4)
-"""What becomes of a split hand's second card. AT_LIMIT is any card, once no more hands are allowed."""
+"""What can become of a split hand's second card. AT_LIMIT is any card, once no more hands are allowed."""
 
 
 def powers(max_hands: int) -> int:
+    """Return the number of terms in a split's polynomial, whose power is the number of extra matching cards removed."""
     return max(2 * max_hands - 3, 0)
 
 
 def _sequences(hands: int, waiting: int, max_hands: int) -> Iterator[list[int]]:
+    """Yield every sequence of events, such as UNMATCHED or RESPLIT, in which `waiting` hands get their second cards."""
     if not waiting or hands == max_hands:
         yield [AT_LIMIT] * waiting
         return
@@ -37,9 +39,10 @@ def _sequences(hands: int, waiting: int, max_hands: int) -> Iterator[list[int]]:
 
 @lru_cache(maxsize=256)
 def coefficients(max_hands: int, resplit: float) -> Array:
-    """How many hands meet each fate, by power of `x`, for a given chance of choosing to split again.
+    """Return the expected number of split hands that meet each event, as polynomials in `x`: a row for each event.
 
-    The row for RESPLIT counts the chances to split again, whether or not they are taken.
+    `x` stands for another hand's second card matching the pair, and `resplit` is the probability of choosing to split
+    again. The row for RESPLIT counts the opportunities to split again, whether or not they are taken.
     """
     factors: dict[int, list[float]] = {
         UNMATCHED: [1, -1],
@@ -59,23 +62,27 @@ def coefficients(max_hands: int, resplit: float) -> Array:
 
 @dataclass(frozen=True)
 class Forest:
-    """All the hands to be valued against an upcard: first the unsplit ones, as `all_hands` has them.
+    """The graph of all the hands to be valued against an upcard, unsplit and split.
 
-    Then, for each pair and power of `x`, come the hands that hold the pair's card. The two-card hand
-    that matches the pair comes twice: with the choice of splitting again, and without.
+    The unsplit hands come first, in the order of `all_hands`. Then, for each pair and power of `x` (the number of extra
+    matching cards removed), come the hands that hold the pair's card. The two-card hand that matches the pair comes
+    twice: with the choice of splitting again, and without.
     """
 
     hand: Array
+    """Each hand's index in `all_hands`."""
     split_card: Array
-    """0 for an unsplit hand."""
+    """The value of the pair's card for a split hand, and 0 for an unsplit one."""
     may_split: Array
     after: Array
     removal: Array
-    """The row of `removals` that has the cards which are out of the shoe."""
+    """For each hand, the row of `removals` that counts the cards which are out of the shoe."""
     removals: Array
     roots: Array
-    """By pair, power, and second card, the two-card split hand. The last column is the matching hand
-    that may split again."""
+    """The index of each two-card split hand, by pair, power and second card.
+
+    One extra column at the end has the matching hand that may split again.
+    """
 
 
 def forest(game: Blackjack) -> Forest:

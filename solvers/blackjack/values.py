@@ -1,4 +1,4 @@
-"""What Blackjack's hands and moves are worth, by hand and by cell of the chart."""
+"""The values of Blackjack's hands and moves, by hand and by cell of the strategy chart."""
 
 import numpy as np
 
@@ -15,7 +15,10 @@ from .composition import Upcard
 
 
 def cell_sums(game: Blackjack, policy: Policy | None) -> list[CellSums]:
-    """The unsplit two-card hands, weighted by the deal, and three-card hands for hard 20 and 21."""
+    """Return the hands' weighted values for each upcard: under `policy`, or for None by action under the best chart.
+
+    The hands are the unsplit two-card ones, weighted by the deal, and three-card ones for hard 20 and for 21.
+    """
     solved, observed, hands = solve_blackjack(game), hand_observations(game), all_hands()
     listed = np.flatnonzero(
         observed.decides[: len(hands.total)] & ((hands.cards == 2) | ((hands.cards == 3) & (hands.total >= 20)))
@@ -39,6 +42,7 @@ def cell_sums(game: Blackjack, policy: Policy | None) -> list[CellSums]:
 
 
 def named_values(against: Upcard, hand: int) -> dict[str, float]:
+    """Return each legal move's value, by the move's name, on the hand whose index is `hand`."""
     if hand == against.natural:  # it takes no card
         push = 0.0 if against.game.peek else float(against.dealer_natural[hand])
         return {"stand": against.game.natural_pays * (1 - push)}
@@ -46,7 +50,7 @@ def named_values(against: Upcard, hand: int) -> dict[str, float]:
 
 
 def hand_values(game: Blackjack, hand: list[int], upcard: int) -> dict[str, float]:
-    """Each legal move's value on a hand of ranks. With a peek, given that the dealer has no natural."""
+    """Return each legal move's value on a hand of ranks. With a peek, it is given that the dealer has no natural."""
     counts = value_counts(hand)
     if game.counts is not None:
         too_few = counts + (upcard == CARD_VALUES) > game.counts

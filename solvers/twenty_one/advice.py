@@ -1,4 +1,4 @@
-"""The chance of winning with each move, on one hand at one seat."""
+"""Each move's value and probability of winning, for one hand at one seat of Twenty-One."""
 
 from dataclasses import replace
 
@@ -19,7 +19,7 @@ _FEWEST_SAMPLES = 200
 
 
 def read_shows(shows: Shows) -> list[int]:
-    """From `"bust,3"` or `["bust", 3]`."""
+    """Parse what the earlier seats show, such as `"bust,3"` or `["bust", 3]`, into the observation's codes."""
     words = shows.replace(",", " ").split() if isinstance(shows, str) else shows
     meanings = {"bust": OUT, "out": OUT, "trick": TRICK} | {str(cards): cards for cards in range(2, TRICK + 1)}
     for word in words:
@@ -29,6 +29,7 @@ def read_shows(shows: Shows) -> list[int]:
 
 
 def _seat_of(game: TwentyOne, seat: int | None, shows: list[int]) -> int:
+    """Return the player's seat, from `seat`, the rules or the length of `shows`, and check that those agree."""
     if None not in (seat, game.seat) and seat != game.seat:
         raise InputError(f"the seat is given twice, as {seat} and as {game.seat}")
     seat = next(one for one in (seat, game.seat, len(shows)) if one is not None)
@@ -60,7 +61,7 @@ def _check_cards(game: TwentyOne, hand: list[int], upcard: int, deals: bool) -> 
 def advise(
     game: TwentyOne, opponents: Array, hand: list[int], upcard: int, seat: int | None, shown: Shows
 ) -> HandValues:
-    """`hand` has ranks, and `upcard` is a value or 0."""
+    """Return each move's value and probability of winning on `hand`, a list of ranks. `upcard` is a value or 0."""
     shows = read_shows(shown)
     seat = _seat_of(game, seat, shows)
     deals = seat == game.players - 1
@@ -87,6 +88,7 @@ def advise(
 
 
 def _values(game: TwentyOne, opponents: Array, observation: Array, counts: Array) -> HandValues:
+    """Return each move's value on one hand, falling back on the infinite deck where a sample would be too small."""
     seat = seat_against(game, game.seats[0], opponents)
     upcard, history, _ = seat.place_of(observation, counts)
     if isinstance(seat, SampledSeat) and seat.expected_samples(seat.samples)[upcard, history] < _FEWEST_SAMPLES:

@@ -1,4 +1,4 @@
-"""The best chance of twisting on each kind of hand, given what sticking is worth on each hand."""
+"""The best play for one seat's turn, given the value of sticking on each hand."""
 
 import numpy as np
 
@@ -7,22 +7,22 @@ from ...games.moves import DEALER_STANDS
 from .turn import Turn
 
 FAINT = 1e-9
-"""The weight of a hand that a seat's own play never reaches, within its kind."""
+"""The small weight given to a hand that a seat's own play never reaches, so that it still gets a sensible move."""
 _SWEEPS = 2
 _NOISE = 1e-11
-"""A gain smaller than this part of a hand's own worth is a tie."""
+"""A gain smaller than this fraction of the largest value of sticking counts as a tie."""
 
 
 def documented_twist(turn: Turn) -> Array:
-    """The move where nothing favours either, as in a situation that never comes up."""
+    """Return the default policy, which twists below 17. It decides ties, as in situations that never occur."""
     return np.asarray(turn.kinds[: turn.choices, 2] < DEALER_STANDS, float)
 
 
 def best_by_kind(turn: Turn, dealt: Array, sticking: Array) -> Array:
-    """The best move for each kind in one situation, when a kind's hands must all be played alike.
+    """Return the best move for each kind of hand at one upcard and history, when hands that look alike play alike.
 
-    This is branch and bound. A player who may tell the hands of each open kind apart does at least as
-    well, and where that player's hands disagree, both moves are tried for the whole kind.
+    This is branch and bound. The bound is the value to a player who can tell apart the hands of each undecided kind.
+    Where that player's hands disagree, both moves are tried for the whole kind.
     """
     best_value, best = -np.inf, np.empty(0)
     open_ones = [np.full(turn.choices, np.nan)]
@@ -48,13 +48,14 @@ def best_by_kind(turn: Turn, dealt: Array, sticking: Array) -> Array:
 
 
 def _decide(turn: Turn, gains: Array, tie: Array | float) -> Array:
+    """Return 1 where twisting gains more than `tie`, 0 where it loses more, and otherwise the default move."""
     return np.where(np.abs(gains) <= tie, documented_twist(turn), gains > 0)
 
 
 def good_twist(turn: Turn, dealt: Array, sticking: Array) -> Array:
-    """Play for any number of situations at once, which is the best on the infinite deck.
+    """Return a move for each kind of hand, for many situations at once. The play is optimal on the infinite deck.
 
-    From a pack, where a kind's hands differ, it is policy iteration, which no change to one kind improves.
+    From a pack, where hands that look alike differ in value, it comes from a few sweeps of policy iteration.
     """
     tie = _NOISE * np.abs(sticking).max(axis=-1, keepdims=True)
     free = np.full((*sticking.shape[:-1], turn.deciding.stop), np.nan)

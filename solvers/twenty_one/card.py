@@ -1,4 +1,4 @@
-"""Each seat's best response, cut down to a card: the total on which to stick, by cards held and by what is shown."""
+"""Each seat's best response, simplified to a card: the total on which to stick, by cards held and what is shown."""
 
 import itertools
 from collections.abc import Sequence
@@ -16,10 +16,11 @@ NEVER = LIMIT + 1
 """The total on which to stick, for a hand that always twists."""
 _LOWEST = 12
 _LEANING = 1e-12
-"""Where nothing is to be gained either way, the card leans to the best response's move."""
+"""The weight that breaks ties on the card in favour of the best response's move."""
 
 
 def _in_words(shows: Sequence[int]) -> str:
+    """Return the heading of the card's line for what the earlier seats show, such as "1 has stuck"."""
     if not shows:
         return "You play first"
     if TRICK in shows:
@@ -29,7 +30,10 @@ def _in_words(shows: Sequence[int]) -> str:
 
 
 def card_of(seat: Seat) -> tuple[Lines, Array]:
-    """A seat's lines, and its play by them. Each total gains most over all the situations that share its line."""
+    """Return a seat's lines on the strategy card, and its probabilities of twisting when it follows them.
+
+    Each line has the totals for sticking that gain most over all the situations that share the line.
+    """
     turn, showdown = seat.turn, seat.showdown
     cards, soft, total = turn.kinds[: turn.choices].T
     reach = seat.showdown.reach(seat.seat, np.maximum(seat.best, FAINT))

@@ -1,4 +1,4 @@
-"""Twenty-One by total and cards held, which averages over seats and what the others have shown."""
+"""Twenty-One's strategy chart, by total and cards held, averaged over the seats and what earlier seats show."""
 
 from dataclasses import replace
 from functools import lru_cache
@@ -25,7 +25,10 @@ def _met_by_random_play(game: TwentyOne) -> Decisions:
 
 
 def usual_moves(game: TwentyOne, policy: Policy) -> Chart:
-    """Situations are weighted by how often random play meets them against the documented rule, on the infinite deck."""
+    """Return the strategy chart of the move that `policy` makes most often on each total and number of cards.
+
+    Situations are weighted by how often random play meets them on the infinite deck, against opponents who stick at 17.
+    """
     game = replace(game, decks=None)
     met = _met_by_random_play(game)
     seen = game.columns(met.observations)
@@ -41,7 +44,10 @@ def usual_moves(game: TwentyOne, policy: Policy) -> Chart:
 
 
 def cell_sums(game: TwentyOne, opponents: Array, policy: Policy | None) -> list[CellSums]:
-    """Every seat and history, weighted by how often a player who always twists comes to it."""
+    """Return the hands' weighted values for each seat: under `policy`, or for None by action under the best response.
+
+    Each upcard, history and hand is weighted by how often a player who always twists reaches it.
+    """
     sums = []
     for index in game.seats:
         scored = seat_against(game, index, opponents)

@@ -24,18 +24,21 @@ MOST_ITERATIONS = 5000
 _CORRECTIONS, _ITERATIONS_A_CORRECTION = 4, 150
 _LARGEST_OFFSET = 0.1
 EquilibriumProgress = Callable[[int, int, float | None], None]
-"""Called with the iterations done, the most that there will be, and the least NashConv so far if it is known."""
+"""A callback that takes the iterations done, the most that there will be, and the latest NashConv or None."""
 
 
 @dataclass(frozen=True)
 class Equilibrium:
+    """An approximate Nash equilibrium, with its exploitability and the number of iterations that found it."""
+
     table: Array
-    """The chance of twisting in each situation of every seat."""
+    """The probability of twisting in each situation of every seat."""
     exploitability: Exploitability
     iterations: int
 
 
 def _by_regret_matching(showdown: Factored, iterations: int, progress: EquilibriumProgress) -> Iterator[Equilibrium]:
+    """Run CFR+, and every so often yield the average policy with its exploitability."""
     search = RegretMatching(showdown)
     while search.iterations < iterations:
         count = min(max(25, search.iterations // 6), iterations - search.iterations)
@@ -46,7 +49,7 @@ def _by_regret_matching(showdown: Factored, iterations: int, progress: Equilibri
 
 
 def _offsets(game: TwentyOne, table: Array, seed: int) -> list[Array]:
-    """By seat, how much more twisting gains from a pack than on the infinite deck, when all play `table`."""
+    """Return, by seat, how much more twisting gains from a pack than on the infinite deck, when all play `table`."""
     sampling, offsets = None if is_exact(game) else Sampling(choosing_seed=seed), []
     for seat in range(game.players):
         from_pack = seat_against(game, seat, table[None], sampling).guide
@@ -60,10 +63,11 @@ def _offsets(game: TwentyOne, table: Array, seed: int) -> list[Array]:
 def _by_correcting_the_infinite_deck(
     game: TwentyOne, iterations: int, progress: EquilibriumProgress
 ) -> Iterator[Equilibrium]:
-    """For three or more from a pack, where one look at the game takes seconds, and regret matching needs hundreds.
+    """Yield approximate equilibria for three or more players sharing a pack, by CFR+ on the infinite deck.
 
-    It is run on the infinite deck, with each gain offset by what a pack changes. The offsets depend a little on
-    the play, so they are measured again after each run. Sampled ones are averaged.
+    One evaluation of the true game takes seconds, and CFR+ needs hundreds. So each gain on the infinite deck is offset
+    by what a pack changes. The offsets depend a little on the play, so they are measured again after each run, and
+    averaged if they are sampled.
     """
     showdown = showdown_of(replace(game, decks=None))
     assert isinstance(showdown, Factored)
@@ -87,7 +91,7 @@ def find_equilibrium(
     iterations: int = MOST_ITERATIONS,
     progress: EquilibriumProgress | None = None,
 ) -> Equilibrium:
-    """The least exploitable average policy found, stopping once NashConv is within `tolerance`."""
+    """Return the least exploitable average policy that CFR+ finds, stopping once NashConv is within `tolerance`."""
     showdown, progress = showdown_of(game.any_seat), progress or (lambda *_: None)
     if isinstance(showdown, Factored):
         candidates = _by_regret_matching(showdown, iterations, progress)
@@ -100,6 +104,6 @@ def find_equilibrium(
 
 
 def equilibrium_table(game: TwentyOne) -> Array:
-    """The table of `find_equilibrium`. It can take many seconds, so it is kept for as long as the solvers' source."""
+    """Return the tabular policy of `find_equilibrium`, which is cached on disk until the solvers' source changes."""
     sources = b"".join(path.read_bytes() for path in sorted(Path(__file__).parents[1].rglob("*.py")))
     return cached_array("solvers", sources + repr(game).encode(), lambda: find_equilibrium(game).table)

@@ -1,4 +1,4 @@
-"""The showdown of any number of players on the infinite deck."""
+"""The probabilities of winning a round of Twenty-One on the infinite deck, for any number of players."""
 
 from collections.abc import Sequence
 
@@ -11,20 +11,21 @@ from .showdown import Factored
 
 
 class InfiniteDeck(Factored):
-    """Given the history, hands are independent.
+    """The showdown on the infinite deck, where the hands are independent given what each seat shows.
 
-    So the chance of winning along with `k` others is the coefficient of `x**k` in the product, over the
-    others, of `P(weaker) + x P(equal)`. A prize list is a combination of that product at a few points.
+    So the probability of winning along with `k` others is the coefficient of `x**k` in the product, over the others, of
+    `P(weaker) + x P(equal)`. The expected prize is a weighted sum of that product at a few points `x`.
     """
 
     def points(self, prizes: Array) -> tuple[Array, Array]:
+        """Return points `x` and weights such that `weights @ x**k` equals `prizes[k]` for every `k`."""
         points = np.linspace(0, 1, len(prizes))
         weights = np.linalg.solve(np.vander(points, increasing=True).T, prizes)
         used = np.abs(weights) > 1e-12
         return points[used], weights[used]
 
     def effect(self, seat: int, stops: Array, prizes: Array) -> Array:
-        """By upcard, history, what the seat shows, point and strength, the seat's factor in the product."""
+        """Return the seat's `P(weaker) + x P(equal)`, by upcard, history, what it shows, point `x` and strength."""
         levels = self.turn.levels[0]
         strength, points = self.turn.strength[:, None, None], self.points(prizes)[0][:, None]
         factors = ((strength < levels) + points * (strength == levels)).reshape(len(strength), -1)
@@ -60,12 +61,13 @@ class InfiniteDeck(Factored):
         return chance[..., None] * np.ones(len(self.turn.kind))
 
     def called(self, seat: int) -> Array:
-        """By upcard, the chance that the seat has no natural, and that it has."""
+        """Return, by upcard, the probabilities that the seat is dealt no natural and that it is dealt one."""
         plain = self.dealt(seat).sum(axis=(1, 2))
         first_card = np.append(1, chances_of(self.game.card_weights))[self.upcards * (seat == self.dealer)]
         return np.column_stack([plain, np.where(first_card - plain > 1e-12, first_card - plain, 0)])
 
     def _others_called(self, seat: int) -> Array:
+        """Return, by upcard, the probability that 0, 1, 2... of the other seats are dealt a natural."""
         counts = np.ones((len(self.upcards), 1))
         for other in set(range(self.game.players)) - {seat}:
             counts = np.array(list(map(np.convolve, counts, self.called(other))))

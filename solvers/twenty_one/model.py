@@ -13,7 +13,7 @@ from .seat import FactoredSeat
 
 
 def twenty_one_model(game: TwentyOne, opponents: Array) -> Model:
-    """The MDP that one seat faces. The opponents' hidden cards are averaged out, given what they show."""
+    """Return the MDP that the agent faces, with the opponents' hidden cards averaged out, given what they show."""
     states, outcomes = game.all_states(), Outcomes()
     start = np.zeros(len(states))
     for index in game.seats:
@@ -25,7 +25,7 @@ def twenty_one_model(game: TwentyOne, opponents: Array) -> Model:
 
 
 def _add_turn(seat: FactoredSeat, outcomes: Outcomes) -> tuple[Array, Array]:
-    """Add the states in which the seat has its turn. Returns them, with the chance of starting in each."""
+    """Add the transitions of the seat's turn to `outcomes`, and return its states and their start probabilities."""
     showdown, turn, game = seat.showdown, seat.turn, seat.showdown.game
     observations = showdown.observations(seat.seat)
     forced = ~showdown.allowed(seat.seat, np.ones(observations.shape[:-1], bool))
@@ -49,7 +49,7 @@ def _add_turn(seat: FactoredSeat, outcomes: Outcomes) -> tuple[Array, Array]:
 
 
 def _add_naturals(seat: FactoredSeat, outcomes: Outcomes) -> list[tuple[Array, Array]]:
-    """Add the forced steps of rounds that a natural ends. Returns them, with their chances."""
+    """Add the forced steps of rounds that a natural ends, and return those states and their start probabilities."""
     showdown, game = seat.showdown, seat.showdown.game
     forced = game.rows(forced=1, seat=seat.seat, cards=2, dealer_upcard=showdown.upcards[:, None])
     _, soft, total = seat.turn.kinds.T

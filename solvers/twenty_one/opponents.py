@@ -1,7 +1,7 @@
-"""What the opponents' hands leave for one seat, when three to five players share a pack.
+"""Summing over the opponents' hands for one seat, when three to five players share a pack.
 
-A pack deals any cards with the same chance in every order. So the opponents' hands may be settled first, and the seat's
-own cards taken from what is left. Given the opponents' cards, the sum over all of the seat's own hands is exact.
+A pack deals any cards with the same probability in every order. So the opponents' hands may be settled first, and the
+seat's own cards taken from what is left. Given the opponents' cards, the sum over the seat's own hands is exact.
 """
 
 from functools import cache
@@ -16,50 +16,55 @@ from .pack import WAYS
 from .turn import turn_of
 
 ANY_CARDS = 0
-"""What the dealer shows, as far as the others care: they have all played by then."""
+"""The code for the number of cards that the dealer shows, which no other seat sees, having already played."""
 BUST = 0
-"""The level of a bust hand. Those of the others go from 1, in order of strength."""
+"""The level of a bust hand. The levels of the other hands go up from 1, in order of strength."""
 STICKING, PRESENCE = range(2)
-"""The two sums that are kept for each situation and hand: with the prize, and without."""
+"""The indices of the two sums kept for each situation and hand: probability times prize, and probability alone."""
 _FACTORS = TEN * TRICK
 
 
 class OpponentHands(NamedTuple):
-    """Ways in which the other hands can end, one to a row."""
+    """A batch of ways in which all the opponents' hands can end, one to a row."""
 
     removed: Array
-    """Their cards, counted by value."""
+    """The opponents' cards, counted by value."""
     weight: Array
-    """What the chance of dealing those cards in one order is to be multiplied by."""
+    """The factor by which to multiply the probability of dealing those cards in one given order."""
     situation: Array
     """The seat's upcard and history, as one number."""
     shows: Array
-    """How many cards the later seats took the seat to hold."""
+    """The number of cards that the later seats saw the seat hold."""
     result: Array
-    """A row of `worth`."""
+    """The index of the row of `worth` that applies."""
     worth: Array
-    """What sticking is worth at each level, and last what it is to be there at all."""
+    """The prize for sticking at each level of strength. The last column is the weight of the row with no prize."""
 
 
 class _Hands(NamedTuple):
-    """The chance of a hand is that of a smaller one, times the number of cards that are left to complete it.
+    """A recipe for counting the ways to deal each hand: those of a smaller hand, times the cards left to complete it.
 
-    Both are places in one array, which begins with that number for each value and each count already held.
+    `smaller` and `last_card` index one array, which begins with the cards left for each value and each number of that
+    value already held, and goes on with the hands.
     """
 
     smaller: Array
     last_card: Array
     level: Array
     starts: Array
-    """Where the hands of each number of cards begin."""
+    """The index at which the hands of each number of cards begin."""
 
 
 def hand_levels() -> Array:
+    """Return the rank of each hand's strength, from 1 for the weakest."""
     return np.asarray(1 + turn_of(from_pack=True).levels[1])
 
 
 def prize_matrix(prizes: Array) -> Array:
-    """A `worth` with a row for each level of the best opponent, and each number of opponents who hold it: see `result_of`."""
+    """Return the prize for sticking at each level of strength, with a row for each result of the opponents' play.
+
+    A result is the best opponent's level and how many hold it, as `result_of` numbers them. The last column is all 1.
+    """
     levels = np.arange(hand_levels().max() + 1)
     table = np.ones((len(levels), MAX_PLAYERS, len(levels) + 1))
     best, shared = levels[:, None, None], np.resize(prizes, MAX_PLAYERS)[:, None]
@@ -68,6 +73,7 @@ def prize_matrix(prizes: Array) -> Array:
 
 
 def result_of(best: Array, holders: Array) -> Array:
+    """Return the row of `prize_matrix` for when `holders` opponents share the `best` level of strength."""
     return np.asarray(best * MAX_PLAYERS + holders)
 
 
@@ -120,5 +126,8 @@ def _add_opponent_hands(hands: _Hands, opponents: OpponentHands, sums: Array) ->
 
 
 def add_opponent_hands(opponents: OpponentHands, sums: Array) -> None:
-    """Add to `sums`, by STICKING or PRESENCE, situation and hand, the chance of the opponents' cards with each hand's."""
+    """Add to `sums` the joint probability of each row of `opponents` with each of the seat's hands.
+
+    `sums` is indexed by STICKING (weighted by the prize) or PRESENCE (not weighted), then by situation and hand.
+    """
     _add_opponent_hands(_hands(), opponents, sums)

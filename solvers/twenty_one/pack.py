@@ -1,4 +1,4 @@
-"""The showdown from one pack, where the cards in one hand are missing from all the others."""
+"""The probabilities of winning a round from one pack, where the cards in one hand are missing from all the others."""
 
 from collections.abc import Sequence
 from functools import cached_property
@@ -14,16 +14,16 @@ from .showdown import Factored, Showdown
 NATURAL = np.eye(TEN, dtype=np.int64)[[ACE - 1, TEN - 1]].sum(axis=0)
 _CARDS_LEFT = np.maximum(np.append(PACK_COUNTS, PACK)[:, None] - np.arange(MAX_PLAYERS * TRICK), 0)
 WAYS = np.column_stack([np.ones(TEN + 1), np.cumprod(_CARDS_LEFT, axis=1, dtype=float)])
-"""`WAYS[value - 1, n]` is how many ways a pack can deal `n` cards of a value in order. Row TEN is for any cards."""
+"""`WAYS[value - 1, n]` counts the ways that a pack can deal `n` cards of a value in order. Row TEN is for any cards."""
 
 
 def chance_in_order(counts: Array) -> Array:
-    """The chance that a pack deals some cards, counted by value, in one given order."""
+    """Return the probability that a pack deals the cards in `counts`, counted by value, in one given order."""
     return np.asarray(WAYS[np.arange(TEN), counts].prod(axis=-1) / WAYS[TEN, counts.sum(axis=-1)])
 
 
 def chance_of(first: Array, second: Array) -> Array:
-    """The same for two hands together, for every pair of hands."""
+    """Return the probability that a pack deals two hands in one given order, for each hand of `first` and `second`."""
     chance = 1 / WAYS[TEN, first.sum(axis=1)[:, None] + second.sum(axis=1)]
     for index in range(TEN):
         chance *= WAYS[index, first[:, index, None] + second[:, index]]
@@ -31,10 +31,11 @@ def chance_of(first: Array, second: Array) -> Array:
 
 
 class Pack(Factored):
-    """Two players from one pack. The payoff is bilinear in their weights on their final hands."""
+    """The showdown of two players sharing one pack. The payoff is bilinear in their weights on their final hands."""
 
     @cached_property
     def together(self) -> Array:
+        """The probability of dealing each pair of hands, in one given order."""
         return chance_of(self.turn.counts, self.turn.counts)
 
     @cached_property
@@ -42,7 +43,7 @@ class Pack(Factored):
         return {}
 
     def worth(self, prizes: Array) -> Array:
-        """By an opponent's hand and one's own, the chance of the pair times the prize."""
+        """Return, by the opponent's hand and the player's, the probability of that pair times the player's prize."""
         if prizes.tobytes() not in self._worth:
             own, opponent = self.turn.strength, self.turn.strength[:, None]
             self._worth[prizes.tobytes()] = self.together * (
@@ -51,7 +52,7 @@ class Pack(Factored):
         return self._worth[prizes.tobytes()]
 
     def effect(self, seat: int, stops: Array, prizes: Array) -> Array:
-        """The seat's weight on each final hand, filed under what the first seat shows."""
+        """Return the seat's weight on each final hand, indexed by upcard and by what the first seat shows."""
         if seat == self.dealer:
             return stops
         return np.asarray(stops * (self.turn.cards == np.arange(OUT, TRICK + 1)[:, None]))
@@ -61,7 +62,7 @@ class Pack(Factored):
         return np.asarray(self.dealt(self.dealer) @ self.together)
 
     def _first_seat(self, shown: Array) -> Array:
-        """For each of the dealer's hands, the chance of it and of each thing that the first seat shows."""
+        """Return the joint probability of each thing that the first seat shows and each of the dealer's hands."""
         chance = (shown.reshape(-1, shown.shape[-1]) @ self.together).reshape(shown.shape)
         chance[:, 0] = self.dealt(0)[:, 0] @ self.together - chance.sum(axis=1)
         return np.asarray(chance)
@@ -81,6 +82,7 @@ class Pack(Factored):
         return self._first_seat(self.effect(0, self.stops(0, twists[0]), self.prizes)) if seat else self._dealer_dealt
 
     def _orders_of_a_natural(self, seat: int) -> Array:
+        """Return, by upcard, the number of orders in which the seat can be dealt an Ace and a ten."""
         known = self.upcards * (seat == self.dealer)
         return np.where(known == 0, 2, np.isin(known, (ACE, TEN)))[:, None]
 
@@ -95,10 +97,13 @@ class Pack(Factored):
 
 
 class Crowd(Showdown):
-    """Three to five players from one pack. No seat's hand can be summed apart from the others': see `opponents.py`."""
+    """The showdown of three to five players sharing a pack, whose hands must be summed jointly: see `opponents.py`."""
 
     def naturals(self, seat: int) -> Array:
-        """By inclusion and exclusion, from the chance that some given seats all have one. It is not by upcard."""
+        """Return the probability that the seat has a natural along with 0, 1, 2... others, in one row for all upcards.
+
+        The probabilities come by inclusion and exclusion, from that of some given seats all having a natural.
+        """
         others = self.game.players - 1
         all_have = [2 ** (1 + more) * float(chance_in_order((1 + more) * NATURAL)) for more in range(others + 1)]
         exactly = [

@@ -10,7 +10,7 @@ from .showdown import Factored
 
 
 class _Player:
-    """One seat's regrets, and the average of its play weighted by its own reach."""
+    """One seat's state in CFR+: its cumulative regrets, and its average policy, weighted by its own reach."""
 
     def __init__(self, showdown: Factored, seat: int) -> None:
         self.showdown, self.seat, self.turn = showdown, seat, showdown.turn
@@ -19,9 +19,9 @@ class _Player:
         self.reach = showdown.reach(seat, self.twist)
 
     def update(self, sticking: Array, extra: Array | float, weight: float) -> Array:
-        """Take one step against the others' present play, and return the weight of each final hand.
+        """Take one regret-matching step against the others' current play, and return the weight of each final hand.
 
-        `extra` is added to what twisting gains.
+        `extra` is added to the gain from twisting, and `weight` is this iteration's weight in the average policy.
         """
         turn = self.turn
         gains = turn.back_up(sticking, turn.by_hand(self.twist))[1]
@@ -48,6 +48,8 @@ class _Player:
 
 
 class RegretMatching:
+    """A run of predictive CFR+ (counterfactual regret minimisation), which updates the seats in turn."""
+
     def __init__(self, showdown: Factored) -> None:
         self.showdown, self.iterations = showdown, 0
         self.players = [_Player(showdown, seat) for seat in range(showdown.game.players)]
@@ -56,7 +58,10 @@ class RegretMatching:
         ]
 
     def iterate(self, count: int, offsets: Sequence[Array] = ()) -> list[Array]:
-        """Returns each seat's average play. `offsets` are added to what twisting gains each time, by seat."""
+        """Run `count` more iterations, and return each seat's average policy.
+
+        `offsets` has, for each seat, an amount to add to the gain from twisting on each visit to a situation.
+        """
         showdown = self.showdown
         for _ in range(count):
             self.iterations += 1

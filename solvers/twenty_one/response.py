@@ -1,4 +1,4 @@
-"""A round of Twenty-One against fixed opponents, over all the seats: a policy's analysis, and its exploitability."""
+"""Policy evaluation, best responses and exploitability for a round of Twenty-One, over all the seats."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -19,15 +19,17 @@ from .showdown import Factored, Showdown
 from .three_players import sum_over_opponents
 
 MOST_PLAYERS_EXACTLY = 3
-"""From a pack."""
+"""The most players sharing a pack for whom a round is solved exactly."""
 
 
 def is_exact(game: TwentyOne) -> bool:
+    """Return whether a round under these rules can be solved without sampling."""
     return game.decks is None or game.players <= MOST_PLAYERS_EXACTLY
 
 
 @lru_cache(maxsize=4)
 def showdown_of(game: TwentyOne) -> Showdown:
+    """Return the cached `Showdown` that suits the game's deck and number of players."""
     if game.decks is None:
         return InfiniteDeck(game)
     return Pack(game) if game.players == 2 else Crowd(game)
@@ -40,7 +42,7 @@ def opponent_rows(game: TwentyOne, seat: int, opponents: Array) -> list[int]:
 
 
 def factored_seat(game: TwentyOne, seat: int, opponents: Array) -> FactoredSeat:
-    """A seat on the infinite deck, or one of two from a pack."""
+    """Solve one seat against `opponents`, in a game on the infinite deck or for two players sharing a pack."""
     showdown = showdown_of(game.any_seat)
     assert isinstance(showdown, Factored)
     twists = [showdown.twist(other, opponents[row]) for other, row in enumerate(opponent_rows(game, seat, opponents))]
@@ -48,9 +50,11 @@ def factored_seat(game: TwentyOne, seat: int, opponents: Array) -> FactoredSeat:
 
 
 def seat_against(game: TwentyOne, seat: int, opponents: Array, sampling: Sampling | None = None) -> Seat:
-    """`opponents` is a table for all, for each seat or for each other seat, as an environment holds them.
+    """Solve one seat against fixed opponents. The result evaluates any policy there, and has the best response.
 
-    Three or more players from a pack are sampled if there is a `sampling`, and they are if nothing else will do.
+    `opponents` holds tabular policies as an environment does: one for all, one for each seat, or one for each other
+    seat. With three or more players sharing a pack, the opponents' hands are sampled if `sampling` is given. With four
+    or more they always are.
     """
     if isinstance(showdown_of(game.any_seat), Factored):
         return factored_seat(game, seat, opponents)
@@ -62,7 +66,7 @@ def seat_against(game: TwentyOne, seat: int, opponents: Array, sampling: Samplin
 
 @lru_cache(maxsize=2 * MAX_PLAYERS)
 def _crowded_seat(game: TwentyOne, seat: int, opponents: bytes, sampling: Sampling | None, samples: int) -> Seat:
-    """These take seconds, and serve every policy that meets the same opponents."""
+    """Solve one seat among three or more sharing a pack. This takes seconds, so it is cached for the same opponents."""
     tables = np.frombuffer(opponents).reshape(-1, game.situation_count)
     showdown, infinite = showdown_of(game), factored_seat(replace(game, decks=None), seat, tables)
     if sampling is None:
@@ -71,7 +75,7 @@ def _crowded_seat(game: TwentyOne, seat: int, opponents: bytes, sampling: Sampli
 
 
 def as_table(showdown: Showdown, twists: Sequence[Array]) -> Array:
-    """A twist for each seat, in the form of an opponent's table."""
+    """Join each seat's probabilities of twisting into one tabular policy, in the form that opponents take."""
     table = np.zeros(showdown.game.situation_count)
     for situations, twist in zip(showdown.situations, twists, strict=True):
         table[situations] = twist
@@ -79,20 +83,23 @@ def as_table(showdown: Showdown, twists: Sequence[Array]) -> Array:
 
 
 def best_response(game: TwentyOne, opponents: Array, sampling: Sampling | None = None) -> Array:
-    """The best response from every seat, as one table."""
+    """Return the best response to `opponents` from every seat, as one tabular policy."""
     seats = [seat_against(game, seat, opponents, sampling) for seat in range(game.players)]
     return as_table(showdown_of(game.any_seat), [seat.best for seat in seats])
 
 
 def _sample(seats: Sequence[Seat], own: Array, other: Array | None) -> Sample | None:
-    """The mean over seats of two tables' values, in each batch. Without an `other`, it is the best response."""
+    """Return the values of two tabular policies in each batch of deals, averaged over seats, or None if exact.
+
+    If `other` is None, the second policy is the best response.
+    """
     sampled = [seat for seat in seats if isinstance(seat, SampledSeat)]
     if not sampled:
         return None
     count = min(seat.batch_count for seat in sampled)
 
     def mean_values(table: Array | None) -> Array:
-        """A seat that has more batches than the others has them merged, with weights that keep its mean."""
+        """Return a policy's value by batch. A seat's surplus batches are merged, with weights that keep its mean."""
         sums = np.zeros(count)
         for seat in sampled:
             if table is None:
@@ -111,7 +118,10 @@ def _sample(seats: Sequence[Seat], own: Array, other: Array | None) -> Sample | 
 def twenty_one_analysis(
     game: TwentyOne, opponents: Array, table: Array, against: Array | None = None, sampling: Sampling | None = None
 ) -> Analysis:
-    """The analysis of a policy, averaged over the seats that it may be given."""
+    """Evaluate the tabular policy `table` against `opponents`, averaged over the seats that the agent may be given.
+
+    Decisions are compared with the tabular policy `against`, or else with the best response.
+    """
     seats = [seat_against(game, index, opponents, sampling) for index in game.seats]
     share, value, optimum, parts = 1 / len(seats), 0.0, 0.0, []
     rates: dict[str, float] = {}
@@ -127,6 +137,7 @@ def twenty_one_analysis(
 
 
 def exploitability(game: TwentyOne, table: Array, sampling: Sampling | None = None) -> Exploitability:
+    """Return what each seat gains by a best response, when every seat plays the tabular policy `table`."""
     seats = [seat_against(game.any_seat, seat, table[None], sampling) for seat in range(game.players)]
     values = [seat.value(seat.showdown.twist(seat.seat, table)) for seat in seats]
     return Exploitability(

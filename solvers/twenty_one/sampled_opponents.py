@@ -1,8 +1,8 @@
-"""An estimate of what the opponents' hands leave for one seat, when they are too many to sum over.
+"""Estimating the sum over the opponents' hands by importance sampling, when they are too many to enumerate.
 
-The opponents are dealt from the infinite deck, and each deal is weighted by how much likelier it is from a pack. The same
-deals, unweighted, estimate the infinite deck's answer, which is known. That is the control variate: all that is left
-to chance is the small difference between the two decks.
+The opponents are dealt from the infinite deck, and each deal is weighted by how much likelier it is from a pack. The
+same deals, unweighted, estimate the infinite deck's answer, which is known. That is the control variate: all that is
+left to chance is the small difference between the two decks.
 """
 
 from collections.abc import Sequence
@@ -24,21 +24,21 @@ from .turn import turn_of
 
 ORIGINAL, COPY = range(2)
 _SO_FAR = np.dtype([("history", "i8"), ("best", "i8"), ("holders", "i8"), ("removed", "i8", TEN)])
-"""What the seats that have played have shown, the best level among them, how many hold it, and all their cards."""
+"""A deal in progress: what the seats so far have shown, their best level, how many hold it, and all their cards."""
 
 
 class _Play(NamedTuple):
-    """The opponents' hands and their play, by the numbers of a pack's `Turn`."""
+    """The arrays from which compiled code deals and plays the opponents' hands, numbered as in a pack's `Turn`."""
 
     dealt: Array
-    """The hand that two values make, or NO_HAND for a natural."""
+    """The hand that two card values make, or NO_HAND for a natural."""
     after: Array
-    """The hand that a value makes of another, or NO_HAND for a bust."""
+    """By hand and card value, the hand after that card is drawn, or NO_HAND for a bust."""
     cards: Array
     kind: Array
     level: Array
     twists: Array
-    """By upcard, history as `extend` numbers it, and kind."""
+    """The probability of twisting, by upcard, history as `extend` numbers it, and kind of hand."""
 
 
 @cache
@@ -62,6 +62,7 @@ def _draw(stream: Record, so_far: Record) -> int:
 
 @inlined
 def _take_turn(play: _Play, stream: Record, so_far: Record, upcard: int, hand: int) -> None:
+    """Play one opponent's turn from `hand`, and record the result in `so_far`."""
     while hand != NO_HAND and play.cards[hand] < TRICK:
         if uniform(stream) >= play.twists[upcard, so_far.history, play.kind[hand]]:
             break
@@ -78,9 +79,10 @@ def _take_turn(play: _Play, stream: Record, so_far: Record, upcard: int, hand: i
 def _deal_opponents(
     play: _Play, players: int, seat: int, samples: int, streams: Array, found: Array, labels: Array
 ) -> int:
-    """Fill in rows of `found`, and of `labels` the upcard, the history and what the seat shows. Returns how many.
+    """Sample the opponents' play into the rows of `found` and `labels`, and return the number of rows filled.
 
-    The later seats' play depends on what the seat shows, so they play once for each, from the same random numbers.
+    A row of `labels` has the upcard, the history and what the seat shows. The later seats' play depends on what the
+    seat shows, so they play once for each possibility, from the same random numbers.
     """
     stream, hands, rows, dealer = streams[ORIGINAL], np.zeros(players, np.int64), 0, players - 1
     so_far = found[-1]
@@ -114,7 +116,7 @@ def _deal_opponents(
 def _sample_opponents(
     showdown: Showdown, seat: int, twists: Sequence[Array], samples: int, seed: np.uint64
 ) -> OpponentHands:
-    """Each row's weight is its share of the infinite deck's deals."""
+    """Sample the opponents' hands from the infinite deck, with each row weighted by its share of the deals."""
     streams, found, labels = blank(STREAM, 2), blank(_SO_FAR, 4 * samples + 1), np.zeros((4 * samples, 3), np.int64)
     seed_one(streams[ORIGINAL], seed)
     play = _Play(*_hand_arrays(), np.concatenate(twists, axis=1))  # type: ignore[call-arg]
@@ -131,7 +133,7 @@ def _sample_opponents(
 
 
 def _on_the_infinite_deck(opponents: OpponentHands, situations: int) -> Array:
-    """What the same rows would add to the sums, for each unit of a hand's chance."""
+    """Return what the sampled rows would add to the sums on the infinite deck, per unit of each hand's probability."""
     from scipy.sparse import csr_matrix  # slow to import
 
     places = opponents.situation * (TRICK + 1) + opponents.shows, opponents.result
@@ -145,13 +147,15 @@ def _on_the_infinite_deck(opponents: OpponentHands, situations: int) -> Array:
 
 
 def own_chances() -> Array:
-    """The chance of each hand in one order, from a fresh pack."""
+    """Return the probability that a fresh pack deals each hand in one given order."""
     return chance_in_order(turn_of(from_pack=True).counts)
 
 
 def difference_of_decks(showdown: Showdown, seat: int, twists: Sequence[Array], samples: int, seed: np.uint64) -> Array:
-    """By STICKING or PRESENCE, upcard, history and hand: an unbiased estimate of a pack's sums, less what they
-    would be if the opponents drew from the infinite deck."""
+    """Return an unbiased estimate of a seat's sums from a pack, minus those with opponents on the infinite deck.
+
+    The result is indexed by STICKING or PRESENCE, upcard, history and hand.
+    """
     opponents = _sample_opponents(showdown, seat, twists, samples, seed)
     sums = np.ascontiguousarray(-own_chances() * _on_the_infinite_deck(opponents, len(showdown.upcards) * TRICK**seat))
     add_opponent_hands(opponents._replace(weight=opponents.weight / np.exp(opponents.removed @ np.log(DRAW))), sums)

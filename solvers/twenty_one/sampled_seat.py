@@ -1,4 +1,4 @@
-"""A seat whose opponents are sampled. Its moves are chosen on one sample, and every policy is scored on another."""
+"""One seat against sampled opponents' hands. Its moves are chosen on one sample, and policies are scored on another."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -17,24 +17,27 @@ _TO_CHOOSE, _TO_SCORE = range(2)
 _MOST_BATCHES, _FEWEST_BATCHES, _NUMBERS_KEPT = 32, 6, 16_000_000
 _SAMPLES_AT_ONCE = 25_000
 _SAMPLES_TO_TRUST = 60
-"""In a situation that a sample is expected to meet this often, it and the infinite deck count alike."""
+"""The expected number of samples of a situation at which the sample and the infinite deck get equal weight."""
 
 
 @dataclass(frozen=True)
 class Sampling:
+    """The sizes and seeds of the two samples of opponents' hands: one to score policies, and one to choose moves."""
+
     seed: int = 0
     to_score: int = 480_000
-    """How many deals of the opponents' hands, shared among the seats."""
+    """The number of deals on which policies are scored, shared among the seats."""
     to_choose: int = 60_000
-    """For each seat. These have a seed of their own, so that the best response is one policy."""
+    """The number of deals on which each seat's best response is chosen."""
     choosing_seed: int = 0
+    """The seed of the `to_choose` deals, kept apart from `seed` so that the best response is always one policy."""
 
     def scaled(self, share: float) -> "Sampling":
         return Sampling(self.seed, int(share * self.to_score), int(share * self.to_choose), self.choosing_seed)
 
 
 class SampledSeat(Seat):
-    """`infinite` is the same seat against the same play on the infinite deck."""
+    """A `Seat` estimated by sampling, with the same seat on the infinite deck (`infinite`) as a control variate."""
 
     def __init__(self, showdown: Showdown, infinite: FactoredSeat, sampling: Sampling, samples: int) -> None:
         super().__init__(showdown, infinite.seat)
@@ -46,24 +49,26 @@ class SampledSeat(Seat):
 
     @property
     def _control(self) -> Array:
+        """The control variate: the exact `sticking` and `presence` when the opponents draw from the infinite deck."""
         return np.asarray(
             np.stack([self.infinite.sticking, self.infinite.presence])[..., self.turn.kind] * own_chances()
         )
 
     def _difference(self, samples: int, *seeds: int) -> Array:
+        """Estimate from `samples` deals what must be added to the control variate to get a pack's sums."""
         parts = -(-samples // _SAMPLES_AT_ONCE)
         seeds_of_parts = np.random.SeedSequence([*seeds, self.seat]).generate_state(parts, np.uint64)
         arguments = self.showdown, self.seat, self.infinite.twists, samples // parts
         return np.asarray(sum(difference_of_decks(*arguments, seed) for seed in seeds_of_parts) / parts)
 
     def expected_samples(self, samples: int) -> Array:
-        """By upcard and history."""
+        """Return how many of `samples` deals are expected to meet each upcard and history."""
         upcards_share = 1 / len(self.showdown.upcards) if self.seat == self.showdown.dealer else 1
         return np.asarray(samples * upcards_share * self.infinite.presence[..., 0])
 
     @cached_property
     def guide(self) -> Seat:
-        """Where a situation is rare, a sample says little, and the infinite deck is the better guess."""
+        """The estimate on which moves are chosen: a separate sample, shrunk to the infinite deck in rare situations."""
         expected = self.expected_samples(self.sampling.to_choose)[..., None]
         difference = self._difference(self.sampling.to_choose, _TO_CHOOSE, self.sampling.choosing_seed)
         sums = self._control + difference * expected / (expected + _SAMPLES_TO_TRUST)
@@ -82,6 +87,7 @@ class SampledSeat(Seat):
         return batches
 
     def batches(self) -> Iterator[Seat]:
+        """Yield the seat as estimated from each independent batch of the scoring sample."""
         return (Seat.of_sums(self.showdown, self.seat, sums.astype(float)) for sums in self._batches)
 
     @cached_property
@@ -93,6 +99,7 @@ class SampledSeat(Seat):
         return np.asarray(self._batches[:, PRESENCE].mean(axis=0, dtype=float))
 
     def values_by_batch(self, twist: Array) -> Array:
+        """Return the value of the seat's policy `twist` in each batch of the scoring sample."""
         stops = self.stops(self.turn.by_hand(twist)).ravel()
         sticking = self._batches[:, STICKING].reshape(self.batch_count, -1)
         return np.asarray(self.fixed + np.einsum("bh,h->b", sticking, stops))
@@ -103,9 +110,10 @@ class SampledSeat(Seat):
 
     @cached_property
     def optimality_gap(self) -> float:
-        """How much better than `best` the true best response may be.
+        """An estimate of how much better than `best` the true best response may be.
 
-        Play that is fitted to the scoring sample looks better there than the true best does, on average.
+        The estimate errs high on average: it uses play fitted to the scoring sample, which looks better there than the
+        true best response does.
         """
         return max(self.value(self.good) - self.best_value, 0.0)
 

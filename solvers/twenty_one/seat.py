@@ -12,17 +12,20 @@ from .best import FAINT, best_by_kind, good_twist
 from .showdown import Factored, Showdown
 
 _NEVER = 1e-13
-"""What rounding may leave of a chance of 0, beside the largest."""
+"""A probability below this fraction of the largest one is taken for rounding error, and counts as 0."""
 
 
 class Seat:
-    """All that a seat needs to know of the others, by upcard, history and hand, for each unit of its own weight there.
+    """One seat's decision problem against fixed opponents, which evaluates policies and finds the best response.
 
-    `sticking` is the prize that sticking brings, and `presence` is the chance of coming to the hand at all.
+    The opponents are summed up in two arrays, by upcard, history and hand. Both are per unit of the seat's own weight
+    on the hand. A `twist` is the seat's policy: its probability of twisting by upcard, history and kind of hand.
     """
 
     sticking: Array
+    """The counterfactual value of sticking: the expected prize, times `presence`."""
     presence: Array
+    """The counterfactual reach probability: that of reaching the hand, leaving out the seat's own weight."""
 
     def __init__(self, showdown: Showdown, seat: int) -> None:
         self.showdown, self.seat, self.turn = showdown, seat, showdown.turn
@@ -31,39 +34,45 @@ class Seat:
 
     @staticmethod
     def of_sums(showdown: Showdown, seat: int, sums: Array) -> "Seat":
+        """Return a seat whose `sticking` and `presence` are the two entries of `sums`."""
         made = Seat(showdown, seat)
         made.sticking, made.presence = sums
         return made
 
     @property
     def guide(self) -> "Seat":
-        """The sums from which its moves are chosen. They are its own, unless those are sampled."""
+        """The seat on whose arrays moves are chosen: this seat, unless its arrays are sampled."""
         return self
 
     def stops(self, by_hand: Array) -> Array:
+        """Return the seat's weight on ending its turn on each hand, given its probability of twisting on each hand."""
         return self.turn.stops(self.turn.reach(self.showdown.dealt(self.seat), by_hand), by_hand)
 
     def _value_by_hand(self, by_hand: Array) -> float:
         return self.fixed + float((self.showdown.dealt(self.seat) * self.turn.back_up(self.sticking, by_hand)[0]).sum())
 
     def value(self, twist: Array) -> float:
+        """Return the seat's expected reward when it twists with the probabilities `twist`."""
         return self._value_by_hand(self.turn.by_hand(twist))
 
     @property
     def _free(self) -> Array:
+        """A policy that is NaN wherever the seat has a choice, which `Turn.back_up` takes to mean the better move."""
         return self.showdown.allowed(self.seat, np.full(self.showdown.situations[self.seat].shape, np.nan))
 
     def value_knowing_cards(self) -> float:
+        """Return the value of a best response that sees the seat's exact cards, and not just its observation."""
         gains = self.turn.back_up(self.guide.sticking, self.turn.by_hand(self._free))[1]
         return self._value_by_hand(self.showdown.allowed(self.seat, 1.0 * (gains > 0)))
 
     @property
     def good(self) -> Array:
+        """A quick best response by policy iteration, exact on the infinite deck and approximate from a pack."""
         return self.showdown.allowed(self.seat, good_twist(self.turn, self.showdown.dealt(self.seat), self.sticking))
 
     @cached_property
     def best(self) -> Array:
-        """The best response that sees only the observation."""
+        """The best response that sees only the observation, as the seat's probabilities of twisting."""
         if self.showdown.game.decks is None:
             return self.good
         twist, dealt = self._free, self.showdown.dealt(self.seat)
@@ -76,20 +85,20 @@ class Seat:
         return self.value(self.best)
 
     def gains_each_time(self, twist: Array) -> Array:
-        """What twisting gains over sticking on each kind, if `twist` plays on. NaN where it never comes up."""
+        """Return Q(twist) - Q(stick) for each kind of hand under the policy `twist`, or NaN if it never occurs."""
         turn, reach = self.turn, self.showdown.reach(self.seat, np.maximum(twist, FAINT))[..., self.turn.deciding]
         gains = turn.by_kind(reach * turn.back_up(self.sticking, turn.by_hand(twist))[1])
         chance = turn.by_kind(reach * self.presence[..., turn.deciding])
         return np.asarray(np.divide(gains, chance, out=np.full(gains.shape, np.nan), where=chance > 0))
 
     def place_of(self, observation: Array, counts: Array) -> tuple[int, int, int]:
-        """The upcard, history and hand of a player who holds the cards in `counts`."""
+        """Return the indices of the upcard, history and hand of a player who sees `observation` and holds `counts`."""
         upcard, history, kind = np.argwhere((self.showdown.observations(self.seat) == observation).all(axis=-1))[0]
         alike = (self.turn.kind == kind) & ((self.turn.counts == counts).all(axis=1) | ~self.turn.counts.any())
         return upcard, history, int(alike.argmax())
 
     def move_values(self, observation: Array, counts: Array) -> list[float]:
-        """What sticking and twisting are worth on one hand, or nothing if the opponents never let it come up."""
+        """Return the values of sticking and twisting on one hand, or none if the opponents never lead to that hand."""
         upcard, history, hand = self.place_of(observation, counts)
         sticking, presence = self.sticking[upcard, history], self.presence[upcard, history, hand]
         if presence <= _NEVER * self.presence[..., hand].max():
@@ -98,12 +107,16 @@ class Seat:
         return [float(worth / presence + self.showdown.losing) for worth in (sticking[hand], sticking[hand] + gain)]
 
     def weighted_gains(self, reach: Array, others_twist: Array) -> Array:
-        """By hand, the weight with which it is reached, times what twisting gains there if the other plays on."""
+        """Return, by hand, `reach` times the gain from twisting over sticking, if `others_twist` plays on."""
         gains = self.turn.back_up(self.sticking, self.turn.by_hand(others_twist))[1]
         return np.asarray(reach[..., self.turn.deciding] * gains)
 
     def decisions(self, twist: Array, others_twist: Array, with_margins: bool) -> Decisions:
-        """One for each hand. Among three or more from a pack those are too many to read, so there it is each kind."""
+        """Compare the policy `twist` with the policy `others_twist` at each decision that `twist` reaches.
+
+        There is a row for each hand. With three or more players, whose hands from a pack are too many to read, there is
+        a row for each kind of hand.
+        """
         turn, showdown = self.turn, self.showdown
         reach = showdown.reach(self.seat, twist)
         frequency, unbiased = ((reach * seat.presence)[..., turn.deciding] for seat in (self.guide, self))
@@ -127,15 +140,16 @@ class Seat:
         )
 
     def _margins(self, reach: Array, others_twist: Array, met: Array) -> Array | None:
+        """Return the half-widths of the 95% confidence intervals for the decisions' gains, or None if exact."""
         return None
 
     def rates(self, twist: Array) -> dict[str, float]:
-        """The chance of each way that the round can end, and the mean square of the reward, if they are known."""
+        """Return each outcome's probability under `twist`, and the mean squared reward, or an empty dict if unknown."""
         return {}
 
 
 class FactoredSeat(Seat):
-    """One seat, with the others playing `twists`. The seat's own entry there is not read."""
+    """A `Seat` computed exactly from a `Factored` showdown. `twists` has each seat's policy, and its own is ignored."""
 
     showdown: Factored
 
@@ -147,6 +161,7 @@ class FactoredSeat(Seat):
         self.presence = showdown.presence(seat, twists)
 
     def sticking_for(self, prizes: Array) -> Array:
+        """Return the counterfactual value of sticking on each hand, if a win with `k` others paid `prizes[k]`."""
         effects = [
             np.empty(0) if other == self.seat else self.showdown.effect(other, stops, prizes)
             for other, stops in enumerate(self._stops)

@@ -27,11 +27,11 @@ from .sampled_seat import Sampling
 from .seat import Seat
 
 _SHARE_FOR_NASH_CONV = 0.4
-"""Beside a score, NashConv needs a second sample, with the policy in every seat."""
+"""The fraction of the usual sample size for NashConv, which needs a second sample, with the policy in every seat."""
 
 
 def situation_policy(game: TwentyOne, table: Array, name: str) -> Policy:
-    """A policy from the solvers' chances of twisting."""
+    """Return a `Policy` from `table`, the solvers' array of the probability of twisting in each situation."""
     states = game.any_seat.all_states()
     free = states.column("forced") == 0
     twist = np.zeros(len(states))
@@ -40,7 +40,10 @@ def situation_policy(game: TwentyOne, table: Array, name: str) -> Policy:
 
 
 class RoundSolver(CellValues, Solver):
-    """It is exact, except for four or five players from a pack, whose hands it samples."""
+    """The solver of one round of Twenty-One against fixed opponents, who by default stick at 17.
+
+    Results are exact, except for four or five players sharing a pack, where the opponents' hands are sampled.
+    """
 
     game: TwentyOne
     policy_names = ("optimal", "equilibrium")
@@ -67,6 +70,7 @@ class RoundSolver(CellValues, Solver):
         return "best response"
 
     def seat(self, seat: int) -> Seat:
+        """Return the solved game from one seat, against this solver's opponents."""
         return seat_against(self.game, seat, self.opponents, self.sampling)
 
     def analyse(self, policy: Policy, against: Policy | None = None) -> Analysis:
@@ -99,7 +103,7 @@ class RoundSolver(CellValues, Solver):
         return _model(self.game, self.opponents.astype(float).tobytes(), len(self.opponents))
 
     def move_values(self, observation: Array, cards: Array) -> dict[int, float]:
-        """Empty if the opponents never let the hand come up."""
+        """Return the values of sticking and twisting, or none if these opponents never lead to `observation`."""
         seat = self.seat(self.game.decode(observation)["seat"]).guide
         return dict(enumerate(seat.move_values(observation, cards)))
 

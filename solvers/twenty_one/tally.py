@@ -20,18 +20,22 @@ from .response import factored_seat, opponent_rows
 from .winners import OWN, Winners, winners_of
 
 MOST_WORK = 40_000_000
-"""Situations to solve, over all the scores. That many take about a minute."""
+"""The most situations to solve, summed over all the scores of a match. That many take about a minute."""
 _SITUATIONS_AT_ONCE = 2_000
 RoundValues = Callable[[Winners, Array], Array]
-"""From what each set of winners is worth, at each of a batch of scores, to what the round is worth."""
+"""A function that gives a round's value at each of a batch of scores, from the value of each set of winners."""
 
 
 def _is_settled(worth: Array) -> Array:
-    """Whether it is all one who wins the round. Someone always does, so the empty set is left out."""
+    """Return, for each score, whether the match's value is the same whoever wins the round.
+
+    Someone always wins, so the empty set of winners is left out.
+    """
     return np.asarray(np.ptp(worth[:, 1:], axis=1) < TIE)
 
 
 def with_the_best_play(winners: Winners, worth: Array) -> Array:
+    """Return a round's value under the best play at each score, from the value (`worth`) of each set of winners."""
     turn, showdown, seat = winners.seat.turn, winners.seat.showdown, winners.seat.seat
     values = np.where(_is_settled(worth), worth[:, OWN], worth @ winners.if_bust)
     matters = np.flatnonzero(~_is_settled(worth))
@@ -48,7 +52,10 @@ def with_the_best_play(winners: Winners, worth: Array) -> Array:
 
 
 class Tally:
-    """A match against fixed opponents. Three or more players are solved on the infinite deck, whatever they use."""
+    """The solver of a match against fixed opponents, by backward induction over the scores.
+
+    With three or more players the match is solved on the infinite deck, whatever deck it uses.
+    """
 
     def __init__(self, match: Match, opponents: Array) -> None:
         self.match, self.opponents, self.players, self.rounds = match, opponents, match.players, match.rounds
@@ -56,26 +63,28 @@ class Tally:
         self.starts = match.each_round.seats
         has_won = np.arange(2**self.players)[:, None] >> np.arange(self.players) & 1
         self._changes = has_won[:, 1:] - has_won[:, :1]
-        """By set of winners, what it adds to each lead."""
+        """For each set of a round's winners, the change in each opponent's lead."""
         self._winners: dict[tuple[int, ...], Winners] = {}
         self._best: dict[int, list[Array]] = {}
 
     def _reach(self, played: int) -> int:
-        """The largest lead that can come up and differs from the next: beyond it the order is settled."""
+        """Return the largest lead to track after `played` rounds: a larger one is impossible, or changes nothing."""
         return min(played, self.rounds - played + 1)
 
     def _scores(self, played: int) -> Array:
+        """Return every score after `played` rounds, as a row of the opponents' leads."""
         leads = range(-self._reach(played), self._reach(played) + 1)
         return np.array(list(itertools.product(leads, repeat=self.players - 1)))
 
     @property
     def work(self) -> int:
+        """The cost of solving the match, in situations over all the scores. A situation from a pack counts as 100."""
         scores = sum((2 * self._reach(played) + 1) ** (self.players - 1) for played in range(self.rounds))
         situations = len(self.game.upcards) * sum(TRICK**seat for seat in range(self.players))
         return scores * situations * (1 if self.game.decks is None else 100)
 
     def winners(self, start: int, played: int) -> Winners:
-        """For the player who had the seat `start` in the first round."""
+        """Return the model of who wins the round after `played` rounds, for a player who began in seat `start`."""
         seat = (start - played) % self.players
         at_the_start = opponent_rows(self.game, start, self.opponents)
         rows = [at_the_start[(other + played) % self.players] for other in range(self.players)]
@@ -84,7 +93,7 @@ class Tally:
         return self._winners[seat, *rows]
 
     def _worth(self, later: Array, played: int, leads: Array) -> Array:
-        """By score and set of winners, from the values `later` of the scores after the round."""
+        """Return the match's value by score and set of the round's winners, from the values `later` after the round."""
         reach = self._reach(played + 1)
         after = np.clip(leads[:, None] + self._changes, -reach, reach) + reach
         return np.asarray(later[np.ravel_multi_index(tuple(after.T), [2 * reach + 1] * (self.players - 1)).T])
@@ -97,7 +106,7 @@ class Tally:
         )
 
     def _induction(self, start: int, of_a_round: RoundValues, done: Callable[[], None] = lambda: None) -> list[Array]:
-        """By rounds played, the value of each score."""
+        """Return the value of each score after 0, 1, 2... rounds, by backward induction. Each round calls `done`."""
         values = [self._at_the_end]
         for played in reversed(range(self.rounds)):
             worth, which = np.unique(self._worth(values[0], played, self._scores(played)), axis=0, return_inverse=True)
@@ -106,11 +115,13 @@ class Tally:
         return values
 
     def best_values(self, start: int, done: Callable[[], None] = lambda: None) -> list[Array]:
+        """Return the optimal value of each score after 0, 1, 2... rounds, for the player who began in seat `start`."""
         if start not in self._best:
             self._best[start] = self._induction(start, with_the_best_play, done)
         return self._best[start]
 
     def best_value(self, progress: Progress | None = None) -> float:
+        """Return the match's value under the best play, averaged over the starting seats."""
         count = itertools.count(1)
 
         def done() -> None:
@@ -120,7 +131,7 @@ class Tally:
         return float(np.mean([self.best_values(start, done)[0][0] for start in self.starts]))
 
     def value_of(self, table: Array) -> float:
-        """What the match is worth to play that never looks at the score."""
+        """Return the match's value under `table`, a tabular policy for one round that never looks at the score."""
 
         def of_a_round(winners: Winners, worth: Array) -> Array:
             return np.asarray(worth @ winners.chances(winners.seat.showdown.twist(winners.seat.seat, table)))
@@ -128,7 +139,7 @@ class Tally:
         return float(np.mean([self._induction(start, of_a_round)[0][0] for start in self.starts]))
 
     def twists(self, observations: Array) -> Array:
-        """The best move at a batch of the match's observations. Where the match is settled, it plays for the round."""
+        """Return the best action for a batch of observations. Once the match is settled, play is to win the round."""
         seen, twists = self.match.columns(observations), np.zeros(len(observations), np.int64)
         leads = np.column_stack([seen[field] - seen["tally"] for field in self.match.sheet[2:]])
         is_free = (seen["forced"] == 0) & (seen["round"] < self.rounds)

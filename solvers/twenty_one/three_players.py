@@ -24,6 +24,8 @@ IMPOSSIBLE = -1
 
 
 class _Endings(NamedTuple):
+    """The hands on which one opponent's turn can end, with each hand's level of strength and weight."""
+
     hands: Array
     levels: Array
     weights: Array
@@ -31,7 +33,7 @@ class _Endings(NamedTuple):
 
 @cache
 def _unions() -> tuple[Array, Array]:
-    """The sets of cards that two hands can remove from a pack, and which of them each pair of hands removes."""
+    """Return the sets of cards that two hands can remove from a pack, and which set each pair of hands removes."""
     counts = turn_of(from_pack=True).counts
     keys = keys_of(counts)
     _, firsts, union = np.unique(keys[:, None] + keys, return_index=True, return_inverse=True)
@@ -43,7 +45,7 @@ def _unions() -> tuple[Array, Array]:
 
 @compiled
 def _add_pairs(union: Array, first: _Endings, second: _Endings, weights: Array, is_met: Array) -> None:
-    """Add to `weights`, by cards removed, the best opponent's level, and whether both opponents hold it."""
+    """Add every pair of two opponents' hands to `weights`, by cards removed, best level, and whether both hold it."""
     for one in range(len(first.hands)):
         for other in range(len(second.hands)):
             removed = union[first.hands[one], second.hands[other]]
@@ -54,7 +56,7 @@ def _add_pairs(union: Array, first: _Endings, second: _Endings, weights: Array, 
 
 
 def _endings(dealt: Array, stops: Array, shows: int) -> _Endings:
-    """The hands on which an opponent's turn can end, showing `shows`."""
+    """Return the hands on which an opponent's turn can end with `shows` showing: a number of cards, or a bust."""
     if shows == OUT:
         weights, levels = dealt - stops, np.full(len(stops), BUST)
     else:
@@ -64,7 +66,7 @@ def _endings(dealt: Array, stops: Array, shows: int) -> _Endings:
 
 
 def sum_over_opponents(showdown: Showdown, seat: int, twists: Sequence[Array]) -> Array:
-    """By STICKING or PRESENCE, upcard, history and hand."""
+    """Return a seat's exact `sticking` and `presence` among three players, each by upcard, history and hand."""
     removed, union = _unions()
     others = [other for other in range(showdown.game.players) if other != seat]
     stops = {other: showdown.stops(other, twists[other]) for other in others}

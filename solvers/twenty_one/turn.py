@@ -1,7 +1,7 @@
 """One seat's turn at Twenty-One, as a layered graph of hands.
 
 On the infinite deck a hand is its total, softness and number of cards, and a step's weight is its
-probability. From a pack a hand is its very cards and a step's weight is 1: the chance of a deal depends
+probability. From a pack a hand is its exact cards and a step's weight is 1: the chance of a deal depends
 on both players' cards, so it is kept with the showdown. A *kind* is the set of hands that look alike.
 Arrays have the hands or kinds along their last axis.
 """
@@ -20,11 +20,11 @@ from ...games.weights import Weights, chances_of
 from ..hands import all_hands
 
 _MOST_DENSE_WORK = 2_000_000
-"""In multiplications. Up to here a dense product is the quicker."""
+"""The most multiplications for which a dense matrix product is quicker than a sparse one."""
 
 
 class _Steps:
-    """The weights of going from some hands to others. From a pack, nearly all are 0."""
+    """A matrix of the weights of twisting from some hands to others. From a pack, nearly all the weights are 0."""
 
     def __init__(self, matrix: Array) -> None:
         self.matrix = np.ascontiguousarray(matrix)
@@ -36,7 +36,7 @@ class _Steps:
         return csr_matrix(self.matrix.T)
 
     def carry(self, amounts: Array) -> Array:
-        """The product with the matrix, as one call however many leading axes there are."""
+        """Return `amounts @ matrix` as one dense or sparse product, however many leading axes `amounts` has."""
         rows = amounts.reshape(-1, amounts.shape[-1])
         is_small = len(rows) * self.matrix.size <= _MOST_DENSE_WORK
         product = rows @ self.matrix if is_small else (self._sparse_transpose @ rows.T).T
@@ -45,17 +45,21 @@ class _Steps:
 
 @dataclass(frozen=True)
 class Turn:
-    """The hands of two to five cards that are neither bust nor naturals, in order of kind."""
+    """The graph of one turn: the hands of two to five cards, except busts and naturals, and the twists between them.
+
+    Hands are sorted by kind, which is what an observation shows: the number of cards, softness and total.
+    """
 
     counts: Array
-    """The cards of each hand, by value. On the infinite deck, zeros."""
+    """The cards of each hand, counted by value. On the infinite deck, zeros."""
     kind: Array
+    """Each hand's index in `kinds`."""
     kinds: Array
-    """The cards, softness and total of each kind."""
+    """The number of cards, softness and total of each kind of hand."""
     steps: Array
-    """The weight of twisting from one hand to another."""
+    """The weight of twisting from each hand to each other hand."""
     dealt: Array
-    """Each hand's weight in the deal: in row 0 for any first card, and in the others for a known one."""
+    """Each hand's weight in the deal: in row 0 for any first card, and in row `v` for a first card of value `v`."""
 
     @cached_property
     def cards(self) -> Array:
@@ -63,41 +67,44 @@ class Turn:
 
     @cached_property
     def strength(self) -> Array:
+        """Each hand's strength in the showdown: its total, raised above every total for a five-card trick."""
         return np.asarray(self.kinds[self.kind, 2] + LIMIT * (self.cards == TRICK))
 
     @cached_property
     def levels(self) -> tuple[Array, Array]:
-        """The strengths that there are, from the lowest, and each hand's place among them."""
+        """The distinct strengths in ascending order, and each hand's index among them."""
         return np.unique(self.strength, return_inverse=True)
 
     @cached_property
     def layers(self) -> list[tuple[slice, slice, _Steps, _Steps]]:
-        """For two, three and four cards: those hands, the hands with one more, and the steps there and back."""
+        """For two, three and four cards: those hands, the hands with one more card, and the steps forward and back."""
         edges = np.searchsorted(self.cards, range(2, TRICK + 2)).tolist()
         spans = list(map(slice, edges, edges[1:]))
         return [(a, b, _Steps(self.steps[a, b]), _Steps(self.steps[a, b].T)) for a, b in itertools.pairwise(spans)]
 
     @cached_property
     def choices(self) -> int:
-        """The number of kinds on which a player decides. They come first."""
+        """The number of kinds of hand on which a player has a choice. These come first in `kinds`."""
         return int((self.kinds[:, 0] < TRICK).sum())
 
     @cached_property
     def deciding(self) -> slice:
+        """The slice of the hands on which a player has a choice, which are those of fewer than five cards."""
         return slice(int((self.cards < TRICK).sum()))
 
     def by_hand(self, twist: Array) -> Array:
+        """Expand an array over the kinds of hand to one over the hands on which a player has a choice."""
         return twist if len(self.kind) == len(self.kinds) else twist[..., self.kind[self.deciding]]
 
     def by_kind(self, amounts: Array) -> Array:
-        """Sums over the deciding hands of each kind."""
+        """Sum an array over the hands of each kind, leaving out the hands on which a player has no choice."""
         if len(self.kind) == len(self.kinds):
             return amounts[..., self.deciding]
         firsts = np.searchsorted(self.kind, range(self.choices))
         return np.asarray(np.add.reduceat(amounts[..., self.deciding], firsts, axis=-1))
 
     def reach(self, dealt: Array, twist: Array) -> Array:
-        """Each hand's weight, given the chance of twisting on each deciding hand."""
+        """Return the weight of reaching each hand from the deal, given each hand's probability of twisting."""
         reach = np.empty((*twist.shape[:-1], len(self.kind)))
         reach[...] = dealt
         for hands, larger, there, _ in self.layers:
@@ -105,15 +112,15 @@ class Turn:
         return reach
 
     def stops(self, reach: Array, twist: Array) -> Array:
-        """The weight of ending the turn on each hand."""
+        """Return the weight of ending the turn on each hand, given its `reach` and its probability of twisting."""
         stops = reach.copy()
         stops[..., self.deciding] *= 1 - twist
         return stops
 
     def back_up(self, sticking: Array, twist: Array) -> tuple[Array, Array]:
-        """The value of each hand, and what twisting gains over sticking on each deciding one.
+        """Return each hand's value by backward induction, and what twisting gains over sticking on each hand.
 
-        A bust is worth 0. Where the chance of twisting is NaN, the better move is taken.
+        A bust is worth 0. Where the probability of twisting is NaN, the better move is taken.
         """
         values, gains = sticking.copy(), np.empty(twist.shape)
         for hands, larger, _, back in reversed(self.layers):
@@ -127,6 +134,7 @@ class Turn:
 
 @lru_cache(maxsize=8)
 def turn_of(from_pack: bool, card_weights: Weights = None) -> Turn:
+    """Build the graph of a turn, with a node for each exact hand if `from_pack`, and otherwise for each kind."""
     hands = all_hands()
     natural = (hands.cards == 2) & (hands.total == LIMIT)
     kept = np.flatnonzero((hands.cards <= TRICK) & ~natural)

@@ -1,6 +1,6 @@
-"""Who wins a round, and not only whether the seat does. A match needs that, since it matters which opponent gains.
+"""The distribution of a round's set of winners. A match needs this, since it matters which opponent gains.
 
-A set of winners is a number, with bit `k` for the player `k` places to the seat's left. Bit 0 is the seat's own.
+A set of winners is a bit mask, with bit `k` for the player `k` places to the seat's left. Bit 0 is the seat's own.
 """
 
 from dataclasses import dataclass
@@ -17,15 +17,19 @@ OWN = 1
 
 @dataclass(frozen=True)
 class Winners:
-    """The chance of each set is `if_bust`, plus the seat's weight on each final hand times `over_bust`."""
+    """The distribution of a round's set of winners, as a linear function of one seat's play.
+
+    A set's probability is `if_bust`, plus the sum of the seat's weight on each final hand times `over_bust`.
+    """
 
     seat: FactoredSeat
     if_bust: Array
-    """By set, if the seat goes bust whenever it has a turn."""
+    """Each set's probability if the seat goes bust whenever it has a turn."""
     over_bust: Array
-    """By set, upcard, history and hand."""
+    """What sticking adds to a set's probability over going bust, by set, upcard, history and hand."""
 
     def chances(self, twist: Array) -> Array:
+        """Return the probability of each set of winners, when the seat twists with the probabilities `twist`."""
         return np.asarray(
             self.if_bust + np.tensordot(self.over_bust, self.seat.stops(self.seat.turn.by_hand(twist)), 3)
         )
@@ -38,7 +42,7 @@ def winners_of(seat: FactoredSeat) -> Winners:
 
 
 def _of_two(seat: FactoredSeat) -> Winners:
-    """The opponent wins alone whenever the seat does not win."""
+    """Return the `Winners` of a two-player round, in which the opponent wins alone whenever the seat does not win."""
     alone, shared = (seat.sticking_for(prizes) for prizes in np.eye(2))
     natural_alone, natural_shared = seat.showdown.naturals(seat.seat).sum(axis=0)
     if_bust = np.array([0, natural_alone, 1 - natural_alone - natural_shared, natural_shared])
@@ -46,8 +50,10 @@ def _of_two(seat: FactoredSeat) -> Winners:
 
 
 def _by_level(seat: FactoredSeat, showdown: InfiniteDeck) -> Array:
-    """By upcard, history, what the seat shows, level and set: the chance that just those opponents hold that level,
-    and that the rest are below it."""
+    """Return the probability that exactly a given set of opponents hold a given strength, and the rest are weaker.
+
+    The result is indexed by upcard, history, what the seat shows, level of strength and set.
+    """
     players, levels = showdown.game.players, len(seat.turn.levels[0])
     alone = np.eye(2)[0]
     chance = np.zeros((len(showdown.upcards), 1, levels, 2**players))
@@ -65,6 +71,7 @@ def _by_level(seat: FactoredSeat, showdown: InfiniteDeck) -> Array:
 
 
 def _by_naturals(seat: FactoredSeat, showdown: InfiniteDeck) -> Array:
+    """Return the probability that each set of players wins by being dealt naturals."""
     chance = np.ones((len(showdown.upcards), 1))
     for places in range(showdown.game.players):
         without, with_one = showdown.called((seat.seat + places) % showdown.game.players).T[..., None]
