@@ -217,4 +217,4 @@ def test_what_only_some_solvers_answer_is_refused_by_the_others(cli, command, ca
 
 def test_hi_lo_insures_from_its_own_index(cli):
     found = cli("evaluate shoe hi-lo --rule decks=1 --rule max_hands=1 --indices --simulate 1000 --json").json
-    assert [(one["upcard"], one["own"]) for one in found["indices"] if one["own"] is not None] == [("A", 3)]
+    assert {(one["above"], one["own"]) for one in found["indices"] if one["own"] is not None} == {("insure", 3)}
