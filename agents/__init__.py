@@ -1,1 +1,1 @@
-"""Policies: the common type, baselines, charts, tabular learners and the SB3 adapter."""
+"""The learners, the built-in policies, and the code that reads a user's agent or file as a policy."""

@@ -1,4 +1,4 @@
-"""The policies that have names: each game's simple rules, and those that its solver computes."""
+"""The built-in policies, by name: each game's simple strategies, and the policies that its solver computes."""
 
 import re
 from typing import Any
@@ -20,7 +20,7 @@ def _names_in(game_name: str) -> list[str]:
 
 
 def names() -> list[str]:
-    """Those of every game, with `stick-N` for all of its kind."""
+    """Return the names of every game's built-in policies, with `stick-N` standing for `stick-17` and its like."""
     every = (_STICK.sub("stick-N", name) for game_name in GAMES for name in _names_in(game_name))
     return list(dict.fromkeys(every))
 
@@ -30,7 +30,7 @@ def is_built_in(name: str) -> bool:
 
 
 def built_in(name: str, game: Game, opponents: Any = None) -> Policy:
-    """`opponents` matter only to a best response. By default they play the documented rule."""
+    """Return a built-in policy. `opponents` matter only to a best response, and by default play the documented rule."""
     if match := _STICK.fullmatch(name):
         if int(match[1]) not in STICKING_TOTALS:
             bounds = f"{STICKING_TOTALS[0]} to {STICKING_TOTALS[-1]}"

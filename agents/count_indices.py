@@ -1,51 +1,57 @@
-"""Learning at which true counts to depart from play that ignores the count.
+"""Learning a card counter's indices: the true counts at which to depart from the play that ignores the count.
 
-A table with a row for every count would spread its experience over 21 times the states. But what one move gains over
-another is close to a straight line in the count, so two numbers will do. At each decision, the second-best move is
-played out on a copy of the table, with the same cards to come, and the line is fitted to the differences.
+A Q-table with a row for every count would spread its experience over 21 times the states. But what one action gains
+over another is nearly linear in the count, so two numbers will do. At each decision, the second-best action is rolled
+out on a copy of the card table, with the same cards to come, and a line is fitted to the differences in return.
 """
 
-from typing import Any, NamedTuple
+from types import ModuleType
+from typing import NamedTuple
 
 import numpy as np
 
 from ..core.compiled import Array, Record, inlined
 from ..games.blackjack.shoe_episode import MAX_COUNT, true_count
 from ..games.states import UNKNOWN, state_number
-from .common.tabular_env import LIVE, LONGEST_ROUND, SAVED, TERMINAL, World, deal, play
+from .common.tabular_env import LIVE, LONGEST_ROUND, SAVED, TERMINAL, TabularEnv, reset, step
 
 N, X, XX, Y, XY, YY = range(6)
-"""The sums for a straight line of the gain, y, against the true count, x."""
+"""The indices of the sums for a least-squares line of the gain, y, against the true count, x."""
+STATE, COUNT, RETURN = range(3)
+"""The columns of `IndexLearner.trials`."""
 FEWEST_SAMPLES = 200
 STANDARD_ERRORS = 1.0
-"""A departure is made where its fitted gain is more than this many above 0."""
+"""A departure is made where its fitted gain is more than this many standard errors above 0."""
 
 
 class IndexLearner(NamedTuple):
+    """The play that ignores the count, and the regression sums from which departures are found."""
+
     usual: Array
-    """By state, the move of the play that ignores the count."""
+    """By state, the best action of the play that ignores the count."""
     second: Array
-    """Its next best, or UNKNOWN."""
+    """By state, the second-best action, or UNKNOWN if there is none."""
     hand: Array
-    """By state, the hand that it is, whatever else is staked on the round."""
+    """By state, the number of its hand. States that differ only in what else is staked share a hand."""
     sums: Array
-    """By hand, one move, another, and N to YY: what the other gained."""
-    tried: Array
-    """This round's states, true counts and returns of the second move."""
+    """The regression sums, N to YY, by hand and two actions, for what the second action gained over the first."""
+    trials: Array
+    """A row for each rollout of a second-best action in this round: the state, the true count and the return."""
 
 
 @inlined
-def _play_out(episode: Any, world: World, learner: IndexLearner, table: Record, action: int) -> tuple[float, int]:
-    reward, steps = episode.step(table, world.rules[0], world.opponents, action), 1
+def _rollout(game: ModuleType, env: TabularEnv, learner: IndexLearner, table: Record, action: int) -> tuple[float, int]:
+    """Take `action` at `table`, and finish the round with the usual play. Return the return and the steps taken."""
+    reward, steps = game.step(table, env.rules[0], env.opponents, action), 1
     while not table.settled:
-        episode.observe(table, world.rules[0], world.observation)
-        action = learner.usual[state_number(world.states, world.observation)]
-        reward, steps = episode.step(table, world.rules[0], world.opponents, action), steps + 1
+        game.observe(table, env.rules[0], env.observation)
+        action = learner.usual[state_number(env.states, env.observation)]
+        reward, steps = game.step(table, env.rules[0], env.opponents, action), steps + 1
     return reward, steps
 
 
 @inlined
-def _add(sums: Array, count: float, gain: float) -> None:
+def _add_sample(sums: Array, count: float, gain: float) -> None:
     sums[N] += 1
     sums[X] += count
     sums[XX] += count * count
@@ -55,31 +61,31 @@ def _add(sums: Array, count: float, gain: float) -> None:
 
 
 @inlined
-def learn_indices(episode: Any, world: World, learner: IndexLearner, steps: int) -> int:
-    """Play rounds until `steps` steps are taken, those on the copy among them. Returns how many were."""
+def learn_indices(game: ModuleType, env: TabularEnv, learner: IndexLearner, steps: int) -> int:
+    """Play rounds and add to `learner.sums` for at least `steps` steps, rollouts included. Return the steps taken."""
     taken = 0
     while taken < steps:
-        state, trials, reward = deal(episode, world), 0, 0.0
+        state, trial_count, reward = reset(game, env), 0, 0.0
         while state != TERMINAL:
             if learner.second[state] != UNKNOWN:
-                world.tables[SAVED] = world.tables[LIVE]
-                other_return, more = _play_out(episode, world, learner, world.tables[SAVED], learner.second[state])
-                world.tables[SAVED].done = True
-                trial = learner.tried[trials]
-                trial[0], trial[1], trial[2] = state, true_count(world.tables[LIVE]), other_return
-                trials, taken = trials + 1, taken + more
-            reward, state = play(episode, world, learner.usual[state])
+                env.tables[SAVED] = env.tables[LIVE]
+                other_return, rollout_steps = _rollout(game, env, learner, env.tables[SAVED], learner.second[state])
+                env.tables[SAVED].done = True
+                trial = learner.trials[trial_count]
+                trial[STATE], trial[COUNT], trial[RETURN] = state, true_count(env.tables[LIVE]), other_return
+                trial_count, taken = trial_count + 1, taken + rollout_steps
+            reward, state = step(game, env, learner.usual[state])
             taken += 1
-        for trial in learner.tried[:trials]:
-            state, count, gain = int(trial[0]), trial[1], trial[2] - reward
+        for trial in learner.trials[:trial_count]:
+            state, count, gain = int(trial[STATE]), trial[COUNT], trial[RETURN] - reward
             sums, usual, second = learner.sums[learner.hand[state]], learner.usual[state], learner.second[state]
-            _add(sums[usual, second], count, gain)
-            _add(sums[second, usual], count, -gain)
+            _add_sample(sums[usual, second], count, gain)
+            _add_sample(sums[second, usual], count, -gain)
     return taken
 
 
 def new_index_learner(q: Array, hand: Array, sums: Array) -> IndexLearner:
-    """`q` has the values of the play that ignores the count, with minus infinity for a move that it cannot make."""
+    """Return a learner of departures from the greedy policy of `q`, which has -inf for an action it cannot take."""
     usual, rows = q.argmax(axis=1), np.arange(len(q))
     others = np.where(np.arange(q.shape[1]) == usual[:, None], -np.inf, q)
     second = np.where(np.isfinite(others[rows, others.argmax(axis=1)]), others.argmax(axis=1), UNKNOWN)
@@ -87,7 +93,7 @@ def new_index_learner(q: Array, hand: Array, sums: Array) -> IndexLearner:
 
 
 def moves_by_count(sums: Array) -> Array:
-    """By hand, usual move, and true count from the lowest: the move to make."""
+    """Return the action to take, by hand, usual action and true count (from the lowest), from the regression sums."""
     n, x, xx, y, xy, yy = (sums[..., index, None] for index in range(sums.shape[-1]))
     counts, is_known = np.arange(-MAX_COUNT, MAX_COUNT + 1), n >= FEWEST_SAMPLES
     n = np.maximum(n, 1)

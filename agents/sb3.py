@@ -22,15 +22,15 @@ from ..games.policies.estimates import Estimates
 from ..games.policies.policy import Policy
 
 NetworkOutput = Callable[[Any, Array], Array]
-"""What a network makes of a batch that it is shown, with its masks."""
+"""A function from a batch of network inputs and their action masks to one of the network's outputs."""
 ALGORITHMS = {
     "ppo": ("stable_baselines3", "PPO"),
     "maskable-ppo": ("sb3_contrib", "MaskablePPO"),
     "a2c": ("stable_baselines3", "A2C"),
     "dqn": ("stable_baselines3", "DQN"),
 }
-"""Those that `train` offers."""
-_TELLTALES = {
+"""The package and class of each SB3 algorithm that `train` offers."""
+_ALGORITHM_BY_KEYWORD = {
     "maskable": ("sb3_contrib", "MaskablePPO"),
     "recurrent": ("sb3_contrib", "RecurrentPPO"),
     "qrdqn": ("sb3_contrib", "QRDQN"),
@@ -39,7 +39,7 @@ _TELLTALES = {
     "n_epochs": ("stable_baselines3", "PPO"),
     "n_steps": ("stable_baselines3", "A2C"),
 }
-"""A word in the name of a saved policy's module, or among its settings, that tells the algorithm."""
+"""A saved model's algorithm is that of the first word here that is in its policy's module name or its settings."""
 
 
 def load_model(path: Path) -> Any:
@@ -48,7 +48,7 @@ def load_model(path: Path) -> Any:
     try:
         settings = json.loads(zipfile.ZipFile(io.BytesIO(data)).read("data"))
         words = {*settings["policy_class"]["__module__"].split("."), *settings}
-        package, algorithm = next(found for word, found in _TELLTALES.items() if word in words)
+        package, algorithm = next(found for word, found in _ALGORITHM_BY_KEYWORD.items() if word in words)
     except (KeyError, TypeError, ValueError, StopIteration, zipfile.BadZipFile) as error:
         raise InputError(f"{path} is not a Stable-Baselines3 model of a kind that plays cards") from error
     loader = getattr(require(package, "sb3"), algorithm)
@@ -61,7 +61,7 @@ def load_model(path: Path) -> Any:
 
 
 def saved_weights(data: bytes, source: Path | str) -> dict[str, Any]:
-    """The tensors in a saved model, by part, such as "policy". Nothing is unpickled, so no code in it can run."""
+    """Return the tensors of a saved model by part, such as "policy". Only weights are loaded, so no code can run."""
     torch, names = require("torch", "sb3"), zip_names(data, Path(source), POLICY_LIMIT)
     try:
         archive = zipfile.ZipFile(io.BytesIO(data))
@@ -75,13 +75,13 @@ def saved_weights(data: bytes, source: Path | str) -> dict[str, Any]:
 
 
 def saved_numbers(data: bytes, names: Iterable[str]) -> dict[str, float]:
-    """Those of a saved model's attributes that have these names. SB3 keeps plain numbers as JSON."""
+    """Return the numeric attributes of a saved model that are in `names`. SB3 keeps plain numbers as JSON."""
     attributes = json.loads(zipfile.ZipFile(io.BytesIO(data)).read("data"))
     return {name: attributes[name] for name in names if isinstance(attributes.get(name), int | float)}
 
 
 def policy_arguments(hidden: list[int]) -> dict[str, Any]:
-    """The shape of the networks that our own runs train."""
+    """Return the `policy_kwargs` of the networks that `train` builds: ReLU layers of the widths in `hidden`."""
     return {"net_arch": hidden, "activation_fn": require("torch", "sb3").nn.ReLU}
 
 
@@ -92,7 +92,7 @@ def algorithm_named(algo: str) -> Any:
 
 
 def load_run_model(path: Path, game: Game, algo: str, hidden: Any) -> Policy:
-    """One of our own runs' models: a network built from the run's settings, with only its weights from the file."""
+    """Return the policy of a run's `model.zip`. The network is built from the settings, and only weights are read."""
     weights = saved_weights(read_bytes(path, POLICY_LIMIT), path)
     network_type = algorithm_named(algo).policy_aliases["MlpPolicy"]
     spaces = observation_space(game), gym.spaces.Discrete(len(game.actions))
@@ -106,7 +106,7 @@ def load_run_model(path: Path, game: Game, algo: str, hidden: Any) -> Policy:
 
 
 def from_model(game: Game, model: Any, name: str) -> Policy:
-    """A model that one of our own learners is training, on the bare tables of `game`."""
+    """Return the policy of a model or network that takes `game`'s observations as they are, with no wrappers."""
     takes_masks = "action_masks" in inspect.signature(model.predict).parameters
 
     def function(observations: Array) -> Array:
@@ -119,13 +119,13 @@ def from_model(game: Game, model: Any, name: str) -> Policy:
 
 
 def estimates_of(model: Any, ask: Callable[[NetworkOutput, Array], Array]) -> Estimates | None:
-    """A DQN's Q-values, or an actor-critic's values with the probabilities that it samples from as it learns.
+    """Return a DQN's Q-values, or an actor-critic's values and action probabilities, or None for any other model.
 
-    `ask` shows a network the game's observations in the form that it takes.
+    `ask(read, observations)` must convert the game's observations to the network's input, and call `read` on that.
     """
     torch, network = require("torch", "sb3"), getattr(model, "policy", model)
-    tables = model.get_env() if hasattr(model, "get_env") else None
-    scale, gamma = getattr(getattr(tables, "unwrapped", None), "reward_scale", 1.0), getattr(model, "gamma", 1.0)
+    envs = model.get_env() if hasattr(model, "get_env") else None
+    scale, gamma = getattr(getattr(envs, "unwrapped", None), "reward_scale", 1.0), getattr(model, "gamma", 1.0)
 
     def output(part: Callable[[Any, Array], Any]) -> Callable[[Array], Array]:
         def read(shown: Any, masks: Array) -> Array:

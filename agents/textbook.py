@@ -1,41 +1,52 @@
-"""Sutton and Barto's own algorithms, from Reinforcement Learning: An Introduction (second edition, 2018).
+"""Sutton and Barto's tabular algorithms, from Reinforcement Learning: An Introduction (second edition, 2018).
 
-Each plays episodes until it has taken `steps` steps, and returns how many it took. An episode is a round: `deal`
-starts one and gives its first state, and `play` takes an action and gives the reward and the next state. The
-learners know nothing else of the game. All values start at 0, and as in the book `q[TERMINAL]` stays there.
+Each learner plays whole episodes until it has taken at least `steps` steps, and returns how many it took. An episode
+is one round of cards. A learner knows the game only through two functions, named after Gymnasium's methods:
+
+    state = reset(game, env)
+    reward, next_state = step(game, env, action)
+
+States and actions are numbers, and `next_state` is TERMINAL when the episode ends. `env` holds the cards in play.
+`game` is the Python module with the game's rules, such as `games/classic_episode.py`. It is a separate argument so that
+Numba can compile each learner together with each game's rules, and the learners do nothing with it but pass it on.
+
+All values start at 0, and as in the book `q[TERMINAL]` stays 0.
 """
 
-from typing import Any, NamedTuple
+from types import ModuleType
+from typing import NamedTuple
 
 import numpy as np
 
 from ..core.compiled import Array, Record, inlined
 from ..core.streams import uniform
-from .common.action_selection import Legal, greedy, legal_from, probability, random_action
-from .common.tabular_env import LONGEST_ROUND, TERMINAL, World, deal, play, rng_of
+from .common.action_selection import LegalActions, greedy, legal_actions_from, probability, random_action
+from .common.tabular_env import LONGEST_ROUND, TERMINAL, TabularEnv, reset, rng_of, step
 
 ONE_OVER_N = "1/N"
-"""As `alpha`, this makes each value the plain mean of its targets (Section 2.4)."""
+"""The value of `alpha` that makes each action value the sample average of its targets (Section 2.4)."""
 
 
 class Agent(NamedTuple):
+    """A textbook learner's settings and the arrays that it updates."""
+
     alpha: float
-    """The step size, unless `one_over_n`."""
+    """The constant step size, which is ignored if `one_over_n` is true."""
     one_over_n: bool
     gamma: float
     epsilon: float
-    legal: Legal
+    legal: LegalActions
     q: Array
-    """The action values, by state and action. The last row is that of TERMINAL."""
+    """The action values, by state and action. The last row is for TERMINAL."""
     visits: Array
     """The book's N: how many times each value has been updated."""
     q1: Array
-    """Double Q-learning's two estimates, and their own visits. The other learners leave these empty."""
+    """Double Q-learning's first estimate. The other learners leave `q1`, `q2`, `visits1` and `visits2` empty."""
     q2: Array
     visits1: Array
     visits2: Array
     states: Array
-    """The episode that Monte Carlo has just played, by time."""
+    """The states of Monte Carlo's latest episode, by time step. `actions` and `rewards` go with them."""
     actions: Array
     rewards: Array
 
@@ -49,7 +60,7 @@ def epsilon_greedy(agent: Agent, state: int, rng: Record) -> int:
 
 @inlined
 def step_size(agent: Agent, visits: Array, state: int, action: int) -> float:
-    """Count a visit, and return the alpha for its update."""
+    """Count a visit to a state and action, and return the step size alpha for the update."""
     visits[state, action] += 1
     if agent.one_over_n:
         return float(1 / visits[state, action])
@@ -57,16 +68,16 @@ def step_size(agent: Agent, visits: Array, state: int, action: int) -> float:
 
 
 @inlined
-def monte_carlo(episode: Any, world: World, agent: Agent, steps: int) -> int:
-    """On-policy first-visit Monte Carlo control (Section 5.4). No state recurs in a round: every visit is a first."""
-    q, gamma, rng = agent.q, agent.gamma, rng_of(world)
+def monte_carlo(game: ModuleType, env: TabularEnv, agent: Agent, steps: int) -> int:
+    """On-policy first-visit Monte Carlo control (Section 5.4). No state recurs in a round, so all visits are first."""
+    q, gamma, rng = agent.q, agent.gamma, rng_of(env)
     states, actions, rewards = agent.states, agent.actions, agent.rewards
     taken = 0
     while taken < steps:
-        state, length = deal(episode, world), 0
+        state, length = reset(game, env), 0
         while state != TERMINAL:
             action = epsilon_greedy(agent, state, rng)
-            reward, next_state = play(episode, world, action)
+            reward, next_state = step(game, env, action)
             states[length], actions[length], rewards[length] = state, action, reward
             state = next_state
             length += 1
@@ -81,15 +92,15 @@ def monte_carlo(episode: Any, world: World, agent: Agent, steps: int) -> int:
 
 
 @inlined
-def sarsa(episode: Any, world: World, agent: Agent, steps: int) -> int:
-    """SARSA (Section 6.4) learns from the action that it takes next."""
-    q, gamma, rng = agent.q, agent.gamma, rng_of(world)
+def sarsa(game: ModuleType, env: TabularEnv, agent: Agent, steps: int) -> int:
+    """SARSA (Section 6.4): the target uses the value of the action that is taken next."""
+    q, gamma, rng = agent.q, agent.gamma, rng_of(env)
     taken = 0
     while taken < steps:
-        state = deal(episode, world)
+        state = reset(game, env)
         action = epsilon_greedy(agent, state, rng)
         while state != TERMINAL:
-            reward, next_state = play(episode, world, action)
+            reward, next_state = step(game, env, action)
             next_action = epsilon_greedy(agent, next_state, rng)
             alpha = step_size(agent, agent.visits, state, action)
             q[state, action] += alpha * (reward + gamma * q[next_state, next_action] - q[state, action])
@@ -99,15 +110,15 @@ def sarsa(episode: Any, world: World, agent: Agent, steps: int) -> int:
 
 
 @inlined
-def q_learning(episode: Any, world: World, agent: Agent, steps: int) -> int:
-    """Q-learning (Section 6.5) learns from the best next action, whichever it goes on to take."""
-    q, gamma, rng = agent.q, agent.gamma, rng_of(world)
+def q_learning(game: ModuleType, env: TabularEnv, agent: Agent, steps: int) -> int:
+    """Q-learning (Section 6.5): the target uses the best next action's value, whichever action is taken next."""
+    q, gamma, rng = agent.q, agent.gamma, rng_of(env)
     taken = 0
     while taken < steps:
-        state = deal(episode, world)
+        state = reset(game, env)
         while state != TERMINAL:
             action = epsilon_greedy(agent, state, rng)
-            reward, next_state = play(episode, world, action)
+            reward, next_state = step(game, env, action)
             best = greedy(q, agent.legal, next_state)
             alpha = step_size(agent, agent.visits, state, action)
             q[state, action] += alpha * (reward + gamma * q[next_state, best] - q[state, action])
@@ -117,20 +128,20 @@ def q_learning(episode: Any, world: World, agent: Agent, steps: int) -> int:
 
 
 @inlined
-def expected_sarsa(episode: Any, world: World, agent: Agent, steps: int) -> int:
-    """Expected SARSA (Section 6.6) learns from all the next actions, each as likely as its policy makes it."""
-    q, gamma, rng = agent.q, agent.gamma, rng_of(world)
+def expected_sarsa(game: ModuleType, env: TabularEnv, agent: Agent, steps: int) -> int:
+    """Expected SARSA (Section 6.6): the target uses the next action's expected value under the policy, pi."""
+    q, gamma, rng = agent.q, agent.gamma, rng_of(env)
     taken = 0
     while taken < steps:
-        state = deal(episode, world)
+        state = reset(game, env)
         while state != TERMINAL:
             action = epsilon_greedy(agent, state, rng)
-            reward, next_state = play(episode, world, action)
+            reward, next_state = step(game, env, action)
             best = greedy(q, agent.legal, next_state)
             expected = 0.0
             for next_action in agent.legal.actions[next_state, : agent.legal.counts[next_state]]:
-                chance = probability(agent.legal, next_state, next_action, best, agent.epsilon)
-                expected += chance * q[next_state, next_action]
+                pi = probability(agent.legal, next_state, next_action, best, agent.epsilon)
+                expected += pi * q[next_state, next_action]
             alpha = step_size(agent, agent.visits, state, action)
             q[state, action] += alpha * (reward + gamma * expected - q[state, action])
             state = next_state
@@ -139,15 +150,15 @@ def expected_sarsa(episode: Any, world: World, agent: Agent, steps: int) -> int:
 
 
 @inlined
-def double_q(episode: Any, world: World, agent: Agent, steps: int) -> int:
-    """Double Q-learning (Section 6.7): one estimate picks the best next action, and the other values it."""
-    q1, q2, gamma, rng = agent.q1, agent.q2, agent.gamma, rng_of(world)
+def double_q(game: ModuleType, env: TabularEnv, agent: Agent, steps: int) -> int:
+    """Double Q-learning (Section 6.7): one estimate picks the best next action, and the other gives its value."""
+    q1, q2, gamma, rng = agent.q1, agent.q2, agent.gamma, rng_of(env)
     taken = 0
     while taken < steps:
-        state = deal(episode, world)
+        state = reset(game, env)
         while state != TERMINAL:
             action = epsilon_greedy(agent, state, rng)
-            reward, next_state = play(episode, world, action)
+            reward, next_state = step(game, env, action)
             if uniform(rng) < 0.5:
                 best = greedy(q1, agent.legal, next_state)
                 alpha = step_size(agent, agent.visits1, state, action)
@@ -172,7 +183,7 @@ LEARNERS = {
 
 
 def new_agent(algo: str, masks: Array, alpha: float | str, gamma: float, epsilon: float) -> Agent:
-    """An agent that knows nothing but which actions are legal in each state."""
+    """Return an agent whose values are all 0. `masks` marks the legal actions, by state and action."""
     masks = np.vstack([masks, np.ones(masks.shape[1], bool)])  # TERMINAL, which is -1, indexes this last row
     double_shape = masks.shape if algo == "double-q" else (0, 0)
     return Agent(
@@ -180,7 +191,7 @@ def new_agent(algo: str, masks: Array, alpha: float | str, gamma: float, epsilon
         one_over_n=alpha == ONE_OVER_N,
         gamma=float(gamma),
         epsilon=float(epsilon),
-        legal=legal_from(masks),
+        legal=legal_actions_from(masks),
         q=np.zeros(masks.shape),
         visits=np.zeros(masks.shape),
         q1=np.zeros(double_shape),
@@ -194,5 +205,5 @@ def new_agent(algo: str, masks: Array, alpha: float | str, gamma: float, epsilon
 
 
 def action_values(agent: Agent, masks: Array) -> Array:
-    """By state and action, with minus infinity for an illegal action. The learned policy is greedy in these."""
+    """Return the Q-table, states by actions, with -inf for illegal actions. The learned policy is greedy in it."""
     return np.where(masks, agent.q[:TERMINAL], -np.inf)

@@ -1,48 +1,49 @@
-"""The tuned tabular learners, which are the default. Read `textbook.py` first: it has the book's own algorithms.
+"""The tuned tabular learners, which are the default. Read `textbook.py` first: it explains `game`, `env` and `steps`.
 
-These have the same targets, from Sutton and Barto, Reinforcement Learning: An Introduction (2018). They differ in
-exploring by an upper confidence bound, and in a step size that falls with each pair's visits.
-
-Each learner plays rounds at one table until it has taken `steps` steps, and returns how many it took.
-A round is an episode, undiscounted. They know the game only through `deal` and `play`.
+These learners have the targets of Sutton and Barto, Reinforcement Learning: An Introduction (2018), with no discount.
+They differ from the book's in exploring by an upper confidence bound, and in a step size that falls with the visits to
+each state and action.
 """
 
 import math
-from typing import Any, NamedTuple
+from types import ModuleType
+from typing import NamedTuple
 
 import numpy as np
 
 from ..core.compiled import Array, Record, inlined
 from ..core.streams import below, uniform
-from .common.action_selection import Legal, greedy, legal_from, probability, random_action
-from .common.tabular_env import LONGEST_ROUND, TERMINAL, World, deal, play, rng_of
+from .common.action_selection import LegalActions, greedy, legal_actions_from, probability, random_action
+from .common.tabular_env import LONGEST_ROUND, TERMINAL, TabularEnv, reset, rng_of, step
 
 MAIN = 0
-"""The estimate that every learner has. Only Double Q-learning has a second."""
+"""The index of the first estimate in `q`. Only Double Q-learning has a second."""
 UNTRIED_BONUS = 10.0
 
 
 class TunedAgent(NamedTuple):
+    """A tuned learner's settings and the arrays that it updates."""
+
     q: Array
-    """By estimate, state and action."""
+    """The action values, by estimate, state and action."""
     visits: Array
     bonus: Array
     """The exploration bonus by state and action: one over the square root of the visits."""
-    legal: Legal
+    legal: LegalActions
     states: Array
-    """This round's states, actions and behaviour probabilities, for the Monte Carlo methods."""
+    """The latest episode's states, for Monte Carlo. `actions` and the behaviour `probabilities` go with them."""
     actions: Array
     probabilities: Array
     epsilon: float = 0.0
     optimism: float = 0.0
-    """How much the bonus counts for in choosing an action, as in Section 2.7. At 0, play is epsilon-greedy."""
+    """The weight of the bonus in choosing an action, like c in Section 2.7. At 0, play is epsilon-greedy."""
     recency: float = 1.0
     """The n-th update of a value has the step size `recency / (recency + n - 1)`: 1 gives the plain mean."""
 
 
 @inlined
 def ucb_action(agent: TunedAgent, estimate: int, state: int) -> int:
-    """The action whose value has the highest upper confidence bound."""
+    """Return the legal action whose value has the highest upper confidence bound (UCB)."""
     best, best_bound = 0, -np.inf
     for action in agent.legal.actions[state, : agent.legal.counts[state]]:
         bound = agent.q[estimate, state, action] + agent.optimism * agent.bonus[state, action]
@@ -52,8 +53,8 @@ def ucb_action(agent: TunedAgent, estimate: int, state: int) -> int:
 
 
 @inlined
-def behave(agent: TunedAgent, estimate: int, state: int, rng: Record) -> int:
-    """The behaviour policy: a random action with probability epsilon, and otherwise that of the highest bound."""
+def behaviour_action(agent: TunedAgent, estimate: int, state: int, rng: Record) -> int:
+    """Return a random legal action with probability epsilon, and otherwise the UCB action."""
     if uniform(rng) < agent.epsilon:
         return random_action(agent.legal, state, rng)
     return ucb_action(agent, estimate, state)
@@ -61,7 +62,7 @@ def behave(agent: TunedAgent, estimate: int, state: int, rng: Record) -> int:
 
 @inlined
 def update(agent: TunedAgent, estimate: int, state: int, action: int, target: float, weight: float) -> None:
-    """Move a value towards a target. The weight is 1 except in importance sampling."""
+    """Move an action value towards `target`, and count the visit. `weight` is 1 except in importance sampling."""
     agent.visits[estimate, state, action] += weight
     visits = agent.visits[estimate, state, action]
     alpha = agent.recency * weight / (visits + (agent.recency - 1) * weight)
@@ -70,14 +71,14 @@ def update(agent: TunedAgent, estimate: int, state: int, action: int, target: fl
 
 
 @inlined
-def tuned_q_learning(episode: Any, world: World, agent: TunedAgent, steps: int) -> int:
-    """Section 6.5: the target is the reward and the best action's value in the next state."""
-    q, rng, taken = agent.q[MAIN], rng_of(world), 0
+def tuned_q_learning(game: ModuleType, env: TabularEnv, agent: TunedAgent, steps: int) -> int:
+    """Q-learning (Section 6.5): the target is the reward plus the best action value in the next state."""
+    q, rng, taken = agent.q[MAIN], rng_of(env), 0
     while taken < steps:
-        state = deal(episode, world)
+        state = reset(game, env)
         while state != TERMINAL:
-            action = behave(agent, MAIN, state, rng)
-            reward, next_state = play(episode, world, action)
+            action = behaviour_action(agent, MAIN, state, rng)
+            reward, next_state = step(game, env, action)
             next_value = 0.0
             if next_state != TERMINAL:
                 next_value = q[next_state, greedy(q, agent.legal, next_state)]
@@ -88,17 +89,17 @@ def tuned_q_learning(episode: Any, world: World, agent: TunedAgent, steps: int) 
 
 
 @inlined
-def tuned_sarsa(episode: Any, world: World, agent: TunedAgent, steps: int) -> int:
-    """Section 6.4: the target is the reward and the value of the action that is taken next."""
-    q, rng, taken = agent.q[MAIN], rng_of(world), 0
+def tuned_sarsa(game: ModuleType, env: TabularEnv, agent: TunedAgent, steps: int) -> int:
+    """SARSA (Section 6.4): the target is the reward plus the value of the action that is taken next."""
+    q, rng, taken = agent.q[MAIN], rng_of(env), 0
     while taken < steps:
-        state = deal(episode, world)
-        action = behave(agent, MAIN, state, rng)
+        state = reset(game, env)
+        action = behaviour_action(agent, MAIN, state, rng)
         while state != TERMINAL:
-            reward, next_state = play(episode, world, action)
+            reward, next_state = step(game, env, action)
             next_action, next_value = 0, 0.0
             if next_state != TERMINAL:
-                next_action = behave(agent, MAIN, next_state, rng)
+                next_action = behaviour_action(agent, MAIN, next_state, rng)
                 next_value = q[next_state, next_action]
             update(agent, MAIN, state, action, reward + next_value, weight=1.0)
             state, action = next_state, next_action
@@ -107,20 +108,20 @@ def tuned_sarsa(episode: Any, world: World, agent: TunedAgent, steps: int) -> in
 
 
 @inlined
-def tuned_expected_sarsa(episode: Any, world: World, agent: TunedAgent, steps: int) -> int:
-    """Section 6.6: the target is the reward and the next state's value under the behaviour policy."""
-    q, rng, taken = agent.q[MAIN], rng_of(world), 0
+def tuned_expected_sarsa(game: ModuleType, env: TabularEnv, agent: TunedAgent, steps: int) -> int:
+    """Expected SARSA (Section 6.6): the target is the reward plus the next state's value under the behaviour policy."""
+    q, rng, taken = agent.q[MAIN], rng_of(env), 0
     while taken < steps:
-        state = deal(episode, world)
+        state = reset(game, env)
         while state != TERMINAL:
-            action = behave(agent, MAIN, state, rng)
-            reward, next_state = play(episode, world, action)
+            action = behaviour_action(agent, MAIN, state, rng)
+            reward, next_state = step(game, env, action)
             next_value = 0.0
             if next_state != TERMINAL:
                 best = ucb_action(agent, MAIN, next_state)
                 for next_action in agent.legal.actions[next_state, : agent.legal.counts[next_state]]:
-                    chance = probability(agent.legal, next_state, next_action, best, agent.epsilon)
-                    next_value += chance * q[next_state, next_action]
+                    pi = probability(agent.legal, next_state, next_action, best, agent.epsilon)
+                    next_value += pi * q[next_state, next_action]
             update(agent, MAIN, state, action, reward + next_value, weight=1.0)
             state = next_state
             taken += 1
@@ -128,16 +129,16 @@ def tuned_expected_sarsa(episode: Any, world: World, agent: TunedAgent, steps: i
 
 
 @inlined
-def tuned_double_q(episode: Any, world: World, agent: TunedAgent, steps: int) -> int:
-    """Section 6.7: the estimate that learns picks the next action, and the other values it."""
-    rng, taken = rng_of(world), 0
+def tuned_double_q(game: ModuleType, env: TabularEnv, agent: TunedAgent, steps: int) -> int:
+    """Double Q-learning (Section 6.7): the updated estimate picks the next action, and the other gives its value."""
+    rng, taken = rng_of(env), 0
     while taken < steps:
-        state = deal(episode, world)
+        state = reset(game, env)
         while state != TERMINAL:
             learning, acting = below(rng, 2), below(rng, 2)
             other = 1 - learning
-            action = behave(agent, acting, state, rng)
-            reward, next_state = play(episode, world, action)
+            action = behaviour_action(agent, acting, state, rng)
+            reward, next_state = step(game, env, action)
             next_value = 0.0
             if next_state != TERMINAL:
                 next_value = agent.q[other, next_state, greedy(agent.q[learning], agent.legal, next_state)]
@@ -148,29 +149,33 @@ def tuned_double_q(episode: Any, world: World, agent: TunedAgent, steps: int) ->
 
 
 @inlined
-def generate_episode(episode: Any, world: World, agent: TunedAgent, random_steps: int) -> tuple[float, int]:
-    """Play `random_steps` steps at random and the rest by `behave`. Returns the return and the length.
+def generate_episode(game: ModuleType, env: TabularEnv, agent: TunedAgent, random_steps: int) -> tuple[float, int]:
+    """Play and record one episode, with its first `random_steps` actions random. Return its return and its length.
 
     All of a round's reward comes on its last step, so the return is the same from every step.
     """
-    rng, length, reward = rng_of(world), 0, 0.0
-    state = deal(episode, world)
+    rng, length, reward = rng_of(env), 0, 0.0
+    state = reset(game, env)
     while state != TERMINAL:
-        action = random_action(agent.legal, state, rng) if length < random_steps else behave(agent, MAIN, state, rng)
+        action = (
+            random_action(agent.legal, state, rng)
+            if length < random_steps
+            else behaviour_action(agent, MAIN, state, rng)
+        )
         best = ucb_action(agent, MAIN, state)
         agent.states[length], agent.actions[length] = state, action
         agent.probabilities[length] = probability(agent.legal, state, action, best, agent.epsilon)
-        reward, state = play(episode, world, action)
+        reward, state = step(game, env, action)
         length += 1
     return reward, length
 
 
 @inlined
-def tuned_monte_carlo(episode: Any, world: World, agent: TunedAgent, steps: int) -> int:
-    """Section 5.4, on-policy: the target is the return. No state recurs, so every visit is the first."""
+def tuned_monte_carlo(game: ModuleType, env: TabularEnv, agent: TunedAgent, steps: int) -> int:
+    """On-policy Monte Carlo (Section 5.4): the target is the return. No state recurs, so all visits are first."""
     taken = 0
     while taken < steps:
-        episode_return, length = generate_episode(episode, world, agent, 0)
+        episode_return, length = generate_episode(game, env, agent, 0)
         for time in range(length):
             update(agent, MAIN, agent.states[time], agent.actions[time], episode_return, weight=1.0)
         taken += length
@@ -178,14 +183,17 @@ def tuned_monte_carlo(episode: Any, world: World, agent: TunedAgent, steps: int)
 
 
 @inlined
-def tuned_exploring_starts(episode: Any, world: World, agent: TunedAgent, steps: int) -> int:
-    """Section 5.3. A start is the last of a random number of random moves, so that any pair can be one."""
-    rng, taken = rng_of(world), 0
+def tuned_exploring_starts(game: ModuleType, env: TabularEnv, agent: TunedAgent, steps: int) -> int:
+    """Monte Carlo with exploring starts (Section 5.3).
+
+    An episode opens with a random number of random actions. The last is the start, so any state and action can be one.
+    """
+    rng, taken = rng_of(env), 0
     while taken < steps:
         random_steps = 1
         while below(rng, 2) == 1:
             random_steps += 1
-        episode_return, length = generate_episode(episode, world, agent, random_steps)
+        episode_return, length = generate_episode(game, env, agent, random_steps)
         # Only the policy's own moves may follow an updated pair. Nor may the update depend on how the
         # round went, so a round that ends before its start teaches nothing.
         for time in range(random_steps - 1, length):
@@ -195,11 +203,11 @@ def tuned_exploring_starts(episode: Any, world: World, agent: TunedAgent, steps:
 
 
 @inlined
-def tuned_off_policy_monte_carlo(episode: Any, world: World, agent: TunedAgent, steps: int) -> int:
-    """Section 5.7: learn the greedy policy from exploratory play, by weighted importance sampling."""
+def tuned_off_policy_monte_carlo(game: ModuleType, env: TabularEnv, agent: TunedAgent, steps: int) -> int:
+    """Off-policy Monte Carlo (Section 5.7): learn the greedy policy by weighted importance sampling."""
     taken = 0
     while taken < steps:
-        episode_return, length = generate_episode(episode, world, agent, 0)
+        episode_return, length = generate_episode(game, env, agent, 0)
         weight = 1.0
         for time in range(length - 1, -1, -1):
             state, action = agent.states[time], agent.actions[time]
@@ -224,13 +232,13 @@ LEARNERS = {
 
 
 def new_agent(algo: str, masks: Array) -> TunedAgent:
-    """An agent that knows nothing but which actions are legal in each state."""
+    """Return an agent whose values are all 0. `masks` marks the legal actions, by state and action."""
     estimates = 2 if algo == "double-q" else 1
     return TunedAgent(
         q=np.zeros((estimates, *masks.shape)),
         visits=np.zeros((estimates, *masks.shape)),
         bonus=np.full(masks.shape, UNTRIED_BONUS),
-        legal=legal_from(masks),
+        legal=legal_actions_from(masks),
         states=np.zeros(LONGEST_ROUND, np.int64),
         actions=np.zeros(LONGEST_ROUND, np.int64),
         probabilities=np.zeros(LONGEST_ROUND),
@@ -238,9 +246,10 @@ def new_agent(algo: str, masks: Array) -> TunedAgent:
 
 
 def action_values(agent: TunedAgent) -> Array:
-    """By state and action, the estimates' mean, weighted by their visits. The learned policy is greedy in these.
+    """Return the Q-table, states by actions, in which the learned policy is greedy.
 
-    An action that was never tried has minus infinity. In a state that was never met, action 0 keeps its value of 0.
+    Each value is the estimates' mean, weighted by their visits. An action that was never tried has -inf, except
+    that in a state that was never visited, action 0 has the value 0.
     """
     visits = agent.visits.sum(axis=0)
     tried = visits > 0

@@ -1,10 +1,14 @@
-"""The game as a tabular learner meets it: numbered states, `deal` and `play`.
+"""The environment as a tabular learner sees it: numbered states, `reset` and `step`.
 
-Most states lie behind a split, where few rounds go. With `restarts`, a round that comes to a rare state
-may be played again from there with new cards. That is the textbook's exploring starts, aimed at where
-experience is scarce: it changes how often a state is met, and never what happens from it.
+These are functions and not methods, so that Numba can compile them into a learner. Their first argument, `game`, is the
+module with one game's rules (`Game.episode`).
+
+Most of Blackjack's states come after a split, which few rounds reach. With `restarts`, a round that reaches a rare
+state may be played again from there with new cards. This is the textbook's exploring starts, aimed at where experience
+is scarce: it changes how often a state is visited, and never the transitions from it.
 """
 
+from types import ModuleType
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -18,69 +22,73 @@ from ...games.states import Index, States, state_number
 TERMINAL = -1
 LONGEST_ROUND = 128
 RARE = 1e-4
-"""A state is rare if fewer than this share of the rounds come to it."""
+"""A state is rare if less than this share of the rounds reach it."""
 LIVE, SAVED = range(2)
 ALL_ROUNDS = -1
 
 
-class World(NamedTuple):
+class TabularEnv(NamedTuple):
+    """The state of an environment, which `reset` and `step` change in place."""
+
     tables: Array
-    """The table in play, and a copy from a rare state. The copy is `done` when there is none."""
+    """Two card tables: LIVE is in play, and SAVED is a copy at a rare state, or is `done` if there is no copy."""
     rules: Array
     opponents: Any
     states: Index
+    """The index from an observation to its state number."""
     observation: Array
+    """A buffer for the latest observation."""
     restarts: float
-    """The chance that the next round starts from the copy."""
-    met: Array
-    """How many fresh rounds have come to each state, and at ALL_ROUNDS how many there have been."""
+    """The probability that `reset` starts from the SAVED table, when that holds a copy."""
+    state_counts: Array
+    """Visits to each state, to find the rare ones. At ALL_ROUNDS, the number of rounds dealt, without restarts."""
 
 
-def new_world(game: Game, opponents: Any, states: States, restarts: float) -> World:
+def new_tabular_env(game: Game, opponents: Any, states: States, restarts: float) -> TabularEnv:
     tables, observation = game.tables(2), np.zeros(len(game.fields), np.int64)
     tables["done"] = True
-    return World(
+    return TabularEnv(
         tables, game.rules(), opponents, states.index, observation, restarts, np.zeros(len(states) + 1, np.int64)
     )
 
 
 @inlined
-def rng_of(world: World) -> Record:
-    """The random stream for a learner's choices. It is apart from that of the cards."""
-    return world.tables[LIVE].choices
+def rng_of(env: TabularEnv) -> Record:
+    """Return the random stream for a learner's choices, which is separate from the stream that deals the cards."""
+    return env.tables[LIVE].choices
 
 
 @inlined
-def _state(episode: Any, world: World) -> int:
-    episode.observe(world.tables[LIVE], world.rules[0], world.observation)
-    return state_number(world.states, world.observation)
+def _state(game: ModuleType, env: TabularEnv) -> int:
+    game.observe(env.tables[LIVE], env.rules[0], env.observation)
+    return state_number(env.states, env.observation)
 
 
 @inlined
-def deal(episode: Any, world: World) -> int:
-    """Start a round, and return its first state. A shoe goes on until its cut card."""
-    table, saved = world.tables[LIVE], world.tables[SAVED]
-    if not saved.done and uniform(table.choices) < world.restarts:
+def reset(game: ModuleType, env: TabularEnv) -> int:
+    """Start a round, and return its first state. A shoe is not shuffled until its cut card."""
+    table, saved = env.tables[LIVE], env.tables[SAVED]
+    if not saved.done and uniform(table.choices) < env.restarts:
         saved.shoe.stream.state, saved.choices.state = table.shoe.stream.state, table.choices.state
-        world.tables[LIVE] = saved
+        env.tables[LIVE] = saved
     else:
         saved.done = True
-        world.met[ALL_ROUNDS] += 1
+        env.state_counts[ALL_ROUNDS] += 1
         if table.done:
             shuffle(table.shoe)
-            episode.begin(table, world.rules[0], world.opponents)
-    return _state(episode, world)
+            game.begin(table, env.rules[0], env.opponents)
+    return _state(game, env)
 
 
 @inlined
-def play(episode: Any, world: World, action: int) -> tuple[float, int]:
-    """The reward and the next state. All of a round's reward comes on its last step."""
-    reward = episode.step(world.tables[LIVE], world.rules[0], world.opponents, action)
-    if world.tables[LIVE].settled:
+def step(game: ModuleType, env: TabularEnv, action: int) -> tuple[float, int]:
+    """Take an action, and return the reward and the next state. All of a round's reward comes on its last step."""
+    reward = game.step(env.tables[LIVE], env.rules[0], env.opponents, action)
+    if env.tables[LIVE].settled:
         return reward, TERMINAL
-    state = _state(episode, world)
-    if world.restarts > 0 and world.tables[SAVED].done:
-        world.met[state] += 1
-        if world.met[state] < RARE * world.met[ALL_ROUNDS]:
-            world.tables[SAVED] = world.tables[LIVE]
+    state = _state(game, env)
+    if env.restarts > 0 and env.tables[SAVED].done:
+        env.state_counts[state] += 1
+        if env.state_counts[state] < RARE * env.state_counts[ALL_ROUNDS]:
+            env.tables[SAVED] = env.tables[LIVE]
     return reward, state

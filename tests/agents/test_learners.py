@@ -2,17 +2,17 @@ import pytest
 from helpers import CLASSIC, SHOE, TWENTY_ONE, slow
 
 import twentyone
-from twentyone.agents import tuned as tabular
-from twentyone.evaluations.scoring import policy_value as valuing
+from twentyone.agents import tuned
+from twentyone.evaluations.scoring import policy_value
 
 
-@pytest.mark.parametrize("algo", tabular.LEARNERS)
+@pytest.mark.parametrize("algo", tuned.LEARNERS)
 def test_every_tabular_learner_learns_the_textbook_game(algo, tmp_path):
     assert twentyone.train(CLASSIC, algo, steps=8e6, out=tmp_path).result["regret"] < 0.002  # stick-17 has 0.033
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("algo", tabular.LEARNERS)
+@pytest.mark.parametrize("algo", tuned.LEARNERS)
 def test_the_full_games_are_learned(algo, tmp_path):
     assert twentyone.train("blackjack", algo, steps=6e7, out=tmp_path / "a").result["regret"] < 0.005
     rules = {"players": 4, "decks": None}
@@ -77,7 +77,7 @@ def test_sb3_runs_too_large_for_a_table_are_read_from_their_model(game, rules, t
     run = twentyone.train(game, "maskable-ppo", steps=8192, tables=512, rules=rules, out=tmp_path)
     assert not (tmp_path / "policy.npz").exists()
     own = {key: value for key, value in rules.items() if key != "play"}
-    again = twentyone.evaluate(run, game, seed=2**62 - 1, simulate=valuing.ROUNDS_BY_BATCH, **own)
+    again = twentyone.evaluate(run, game, seed=2**62 - 1, simulate=policy_value.ROUNDS_BY_BATCH, **own)
     assert again.value == pytest.approx(run.result["value"])
 
 

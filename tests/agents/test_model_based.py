@@ -6,15 +6,15 @@ from helpers import BLACKJACK, CLASSIC, TWENTY_ONE, slow, stop_at
 
 import twentyone
 from twentyone import InputError
-from twentyone.agents.model_based import Counts, Plan, Samples, next_samples
+from twentyone.agents.model_based import EmpiricalSolution, TransitionCounts, TransitionSamples, allocate_samples
 
 
 def plan_of(*transitions):
     """Two states and the end. A transition is a state, an action, the next state, the reward and how many times."""
     states, actions, next_states, rewards, times = map(np.array, zip(*transitions, strict=True))
-    counts = Counts(np.array([[True, True], [True, True], [True, False]]))
-    counts.add(Samples(2 * states + actions, next_states, rewards, times, np.array([10, 0, 0])))
-    return Plan(counts)
+    counts = TransitionCounts(np.array([[True, True], [True, True], [True, False]]))
+    counts.add(TransitionSamples(2 * states + actions, next_states, rewards, times, np.array([10, 0, 0])))
+    return EmpiricalSolution(counts)
 
 
 def test_a_plan_worked_by_hand():
@@ -31,7 +31,7 @@ def test_samples_go_to_a_close_call_and_to_what_it_rests_on():
         return (state, action, 2, 1.0, wins), (state, action, 2, -1.0, 1000 - wins)
 
     plan = plan_of(*coin(0, 0, 500), (0, 1, 1, 0.0, 1000), *coin(1, 0, 501), *coin(1, 1, 100))
-    wanted = next_samples(plan, 100_000, np.random.default_rng(0))
+    wanted = allocate_samples(plan, 100_000, np.random.default_rng(0))
     assert wanted.sum() == 100_000
     assert min(wanted[0, 0], wanted[1, 0]) > 40_000
 

@@ -7,7 +7,7 @@ three ways, and with epsilon at 1/2 a few hundred rounds, each from the same val
 import numpy as np
 import pytest
 
-from twentyone.agents.common.tabular_env import LIVE, new_world
+from twentyone.agents.common.tabular_env import LIVE, new_tabular_env
 from twentyone.envs.common.kernels import seed_tables
 from twentyone.games.cards import parse_ranks
 from twentyone.games.classic import Classic
@@ -79,11 +79,11 @@ def tuned(algo, epsilon=0.5, optimism=0.0, recency=1.0):
 def one_round(method, estimates, seed=0):
     """The values that change. Those of a second estimate are marked with a prime."""
     before = [q.copy() for q in estimates]
-    world = new_world(GAME, None, STATES, 0.0)
-    seed_tables(GAME.episode, world.tables, [seed, seed])
-    stack(world.tables[LIVE].shoe, np.array(parse_ranks("10 9 2 9 7 10")), False)
-    GAME.episode.begin(world.tables[LIVE], world.rules[0], None)
-    method.learn(GAME.episode, world, steps=1, stage=0)
+    env = new_tabular_env(GAME, None, STATES, 0.0)
+    seed_tables(GAME.episode, env.tables, [seed, seed])
+    stack(env.tables[LIVE].shoe, np.array(parse_ranks("10 9 2 9 7 10")), False)
+    GAME.episode.begin(env.tables[LIVE], env.rules[0], None)
+    method.learn(GAME.episode, env, steps=1, stage=0)
     changes = {}
     for mark, old, new in zip(("", "'"), before, estimates, strict=False):
         changes |= {name + mark: new[pair] for name, pair in PAIRS.items() if new[pair] != old[pair]}

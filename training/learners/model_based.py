@@ -6,7 +6,7 @@ import numpy as np
 from scipy.sparse import csr_matrix
 
 from ...agents.common.simulator import Simulator
-from ...agents.model_based import Counts, Plan, next_samples
+from ...agents.model_based import EmpiricalSolution, TransitionCounts, allocate_samples
 from ...core.compiled import Array
 from ...envs.common.card_env import CardEnv
 from ...games.policies.estimates import Estimates, by_state
@@ -23,8 +23,8 @@ _SUMS = ("tries", "reward_sums", "square_sums", "first_states")
 class ModelLearner:
     def __init__(self, env: CardEnv, config: RunConfig) -> None:
         self.game, self.config, self.simulator = env.game, config, Simulator(env)
-        self.counts, self.steps = Counts(self.simulator.legal), 0
-        self.plan = Plan(self.counts)
+        self.counts, self.steps = TransitionCounts(self.simulator.legal), 0
+        self.solution = EmpiricalSolution(self.counts)
 
     @property
     def rounds(self) -> int:
@@ -37,13 +37,13 @@ class ModelLearner:
             rng, steps = np.random.default_rng([self.config.seed, self.steps]), min(each, budget - self.steps)
             if chooses:
                 deals = int(_SHARE_FOR_DEALS * steps)
-                samples = self.simulator.try_pairs(next_samples(self.plan, steps - deals, rng), deals, rng)
+                samples = self.simulator.try_pairs(allocate_samples(self.solution, steps - deals, rng), deals, rng)
                 self.steps += steps
             else:
-                samples = self.simulator.play(self.plan.exploring_policy(), steps, rng)
+                samples = self.simulator.play(self.solution.exploring_policy(), steps, rng)
                 self.steps += int(samples.times.sum())
             self.counts.add(samples)
-            self.plan = Plan(self.counts)
+            self.solution = EmpiricalSolution(self.counts)
             pause()
 
     def policy(self) -> Policy:
@@ -51,22 +51,28 @@ class ModelLearner:
         listed, observations = self.game.all_states(), self.simulator.observations[:-1]
         rows = np.full(len(listed), UNKNOWN)
         rows[listed.numbers(observations)[::-1]] = np.arange(len(observations))[::-1]
-        policy = table_policy(self.game, listed, self.plan.best[rows], self.config.algo)
-        policy.estimates = Estimates(by_state(listed, self.plan.q[rows]))
+        policy = table_policy(self.game, listed, self.solution.best[rows], self.config.algo)
+        policy.estimates = Estimates(by_state(listed, self.solution.q[rows]))
         return policy
 
     def face(self, opponents: Array) -> None:
         raise NotImplementedError("what it has counted would no longer hold")
 
     def state(self) -> dict[str, Array]:
-        moves = self.counts.moves.tocoo()
+        transitions = self.counts.transitions.tocoo()
         counted = {name: getattr(self.counts, name) for name in _SUMS}
-        return {"progress": np.array(self.steps), "moves": np.array([moves.data, moves.row, moves.col]), **counted}
+        return {
+            "progress": np.array(self.steps),
+            "moves": np.array([transitions.data, transitions.row, transitions.col]),
+            **counted,
+        }
 
     def restore(self, state: Mapping[str, Array]) -> None:
         self.steps = int(state["progress"])
         times, pairs, next_states = state["moves"]
-        self.counts.moves = csr_matrix((times, (pairs.astype(int), next_states.astype(int))), self.counts.moves.shape)
+        self.counts.transitions = csr_matrix(
+            (times, (pairs.astype(int), next_states.astype(int))), self.counts.transitions.shape
+        )
         for name in _SUMS:
             getattr(self.counts, name)[...] = state[name]
-        self.plan = Plan(self.counts)
+        self.solution = EmpiricalSolution(self.counts)

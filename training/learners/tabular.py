@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from ...agents import count_indices as indices
-from ...agents.common.tabular_env import ALL_ROUNDS, new_world
+from ...agents.common.tabular_env import ALL_ROUNDS, new_tabular_env
 from ...agents.formats.q_values import ANY, QValues
 from ...core.compiled import Array, for_episode
 from ...core.errors import InputError, for_the_caller
@@ -43,16 +43,16 @@ class _Task:
         self.game, self.states, self.algo, self.gamma = game, states, algo, config.settings.get("gamma", 1.0)
         family = TextbookMethod if config.textbook else TunedMethod
         self.method: Method = family(algo, legal_in(game, states), config.settings)
-        self.world = new_world(game, opponents, states, self.method.restarts)
-        seed_tables(game.episode, self.world.tables, [config.seed, config.seed])
+        self.env = new_tabular_env(game, opponents, states, self.method.restarts)
+        seed_tables(game.episode, self.env.tables, [config.seed, config.seed])
 
     def face(self, opponents: Any) -> None:
-        self.world = self.world._replace(opponents=opponents)
+        self.env = self.env._replace(opponents=opponents)
 
     def learn(self, steps: int, stage: int) -> int:
         taken = 0
         while taken < steps:
-            taken += self.method.learn(self.game.episode, self.world, min(steps - taken, _STEPS_A_CALL), stage)
+            taken += self.method.learn(self.game.episode, self.env, min(steps - taken, _STEPS_A_CALL), stage)
         return taken
 
     def policy(self, game: Game) -> Policy:
@@ -70,7 +70,7 @@ class _Task:
         return QValues(observations, values)
 
     def arrays(self) -> dict[str, Array]:
-        return self.method.arrays() | {"met": self.world.met, "table": self.world.tables.view(np.uint8)}
+        return self.method.arrays() | {"met": self.env.state_counts, "table": self.env.tables.view(np.uint8)}
 
 
 class _Indices:
@@ -80,8 +80,8 @@ class _Indices:
         game, self.play = play.game, play
         self.hands = game.all_states(play.states.ignores | game.ledger_fields)
         self.sums = np.zeros((len(self.hands), len(game.actions), len(game.actions), indices.YY + 1))
-        self.world = new_world(game, play.world.opponents, play.states, restarts=0.0)
-        seed_tables(game.episode, self.world.tables, [seed, seed])
+        self.env = new_tabular_env(game, play.env.opponents, play.states, restarts=0.0)
+        seed_tables(game.episode, self.env.tables, [seed, seed])
 
     @cached_property
     def _hand_of_each_state(self) -> Array:
@@ -91,7 +91,7 @@ class _Indices:
         learner = indices.new_index_learner(self.play.method.action_values(), self._hand_of_each_state, self.sums)
         kernel, taken = for_episode(indices.learn_indices, self.play.game.episode), 0
         while taken < steps:
-            taken += kernel(self.world, learner, min(steps - taken, _STEPS_A_CALL))
+            taken += kernel(self.env, learner, min(steps - taken, _STEPS_A_CALL))
         return taken
 
     def policy(self, game: Game) -> Policy:
@@ -104,7 +104,7 @@ class _Indices:
         return Policy(game, function, self.play.algo, self.play.states.ignores - {"true_count"})
 
     def arrays(self) -> dict[str, Array]:
-        return {"sums": self.sums, "met": self.world.met, "table": self.world.tables.view(np.uint8)}
+        return {"sums": self.sums, "met": self.env.state_counts, "table": self.env.tables.view(np.uint8)}
 
 
 class TabularLearner:
@@ -127,7 +127,7 @@ class TabularLearner:
 
     @property
     def rounds(self) -> int:
-        return sum(int(part.world.met[ALL_ROUNDS]) for part in self._parts.values())
+        return sum(int(part.env.state_counts[ALL_ROUNDS]) for part in self._parts.values())
 
     def _play(self) -> Policy:
         return self.env.play or self.tasks["play"].policy(self.env.game)

@@ -6,9 +6,8 @@ from typing import Any, Protocol
 
 import numpy as np
 
-from ...agents import textbook
-from ...agents import tuned as tabular
-from ...agents.common.tabular_env import World
+from ...agents import textbook, tuned
+from ...agents.common.tabular_env import TabularEnv
 from ...core.compiled import Array, for_episode
 
 STAGES = 200
@@ -20,7 +19,7 @@ class Method(Protocol):
 
     restarts: float
 
-    def learn(self, episode: ModuleType, world: World, steps: int, stage: int) -> int:
+    def learn(self, game: ModuleType, env: TabularEnv, steps: int, stage: int) -> int:
         """Learn from whole rounds until it has taken `steps` steps. Returns how many it took."""
 
     def action_values(self) -> Array:
@@ -34,21 +33,21 @@ class TunedMethod:
     def __init__(self, algo: str, masks: Array, settings: Mapping[str, Any]) -> None:
         self.algo, self.settings = algo, settings
         self.restarts: float = settings["restarts"]
-        self.agent = tabular.new_agent(algo, masks)
+        self.agent = tuned.new_agent(algo, masks)
 
     def _scheduled(self, name: str, stage: int) -> float:
         return float(np.linspace(self.settings[f"{name}_start"], self.settings[f"{name}_end"], STAGES)[stage])
 
-    def learn(self, episode: ModuleType, world: World, steps: int, stage: int) -> int:
+    def learn(self, game: ModuleType, env: TabularEnv, steps: int, stage: int) -> int:
         agent = self.agent._replace(
             epsilon=self._scheduled("epsilon", stage),
             optimism=self._scheduled("optimism", stage),
             recency=self.settings["recency"],
         )
-        return int(for_episode(tabular.LEARNERS[self.algo], episode)(world, agent, steps))
+        return int(for_episode(tuned.LEARNERS[self.algo], game)(env, agent, steps))
 
     def action_values(self) -> Array:
-        return tabular.action_values(self.agent)
+        return tuned.action_values(self.agent)
 
     def arrays(self) -> dict[str, Array]:
         # Format 1 stores the bonus as "doubt".
@@ -62,8 +61,8 @@ class TextbookMethod:
         self.algo, self.masks = algo, masks
         self.agent = textbook.new_agent(algo, masks, settings["alpha"], settings["gamma"], settings["epsilon"])
 
-    def learn(self, episode: ModuleType, world: World, steps: int, stage: int) -> int:
-        return int(for_episode(textbook.LEARNERS[self.algo], episode)(world, self.agent, steps))
+    def learn(self, game: ModuleType, env: TabularEnv, steps: int, stage: int) -> int:
+        return int(for_episode(textbook.LEARNERS[self.algo], game)(env, self.agent, steps))
 
     def action_values(self) -> Array:
         return textbook.action_values(self.agent, self.masks)
