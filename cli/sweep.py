@@ -33,7 +33,7 @@ def sweep(
     as_json: options.Json = False,
 ) -> None:
     """Train algorithms by settings by seeds, and summarise across the seeds."""
-    from ..training.sweeps import sweep as sweeps
+    from ..training.sweeps.sweep import sweep as run_sweep
     from .output import present, progress
     from .rules import parse_rules
 
@@ -41,12 +41,14 @@ def sweep(
         name: [options.parse_value(part) for part in re.findall(r"\[[^\]]*\]|[^,]+", text.replace(" ", ""))]
         for name, text in options.assignments("--set", setting).items()
     }
+    if steps is not None:
+        grid["steps"] = [steps]
     with progress("Sweeping") as update:
-        summary = sweeps.sweep(
+        summary = run_sweep(
             game,
             [name.strip() for names in algo for name in names.split(",")],
             out,
-            grid | ({} if steps is None else {"steps": [steps]}),
+            grid,
             range(seeds),
             rules=parse_rules(rule),
             textbook=textbook,

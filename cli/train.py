@@ -41,7 +41,7 @@ def train(
     from ..training import runner
     from ..training.run import Run
     from ..training.settings import read_config
-    from ..training.user_code import is_own_name
+    from ..training.user_code import names_user_code
     from .output import curve_watcher, note, present, progress
     from .rules import parse_rules
 
@@ -54,24 +54,24 @@ def train(
     wanted["settings"] |= {
         key: options.parse_value(text) for key, text in options.assignments("--set", setting).items()
     }
-    wanted["settings"] |= {} if steps is None else {"steps": steps}
+    if steps is not None:
+        wanted["settings"]["steps"] = steps
     if resume and out is None:
         raise InputError("--resume needs the run's folder, as --out DIR")
-    if "game" not in wanted and not (resume and out and Run(out).is_run):
+    stopped = Run(out) if resume and out and Run(out).is_run else None
+    if "game" not in wanted and not stopped:
         raise InputError(f"{out} is not a run folder" if resume else "name the GAME to train on")
 
     try:
         with progress("Training") as update:
-            if resume and out and Run(out).is_run:
-                Run(out).check_was_started_with(wanted)
-                run = runner.resume(out, algo=algo, device=device, watcher=curve_watcher(update))
+            watcher = curve_watcher(update)  # unlike `progress`, it is also given the curve's latest point
+            if stopped:
+                stopped.check_was_started_with(wanted)
+                run = runner.resume(stopped, algo=algo, device=device, watcher=watcher)
             else:
-                settings = wanted.pop("settings")
-                run = runner.train(
-                    wanted.pop("game"), out=out, watcher=curve_watcher(update), settings=settings, **wanted
-                )
+                run = runner.train(wanted.pop("game"), out=out, watcher=watcher, **wanted)
     except KeyboardInterrupt:
-        again = f" --algo {algo}" if is_own_name(algo) else ""
+        again = f" --algo {algo}" if names_user_code(algo) else ""
         note(f"stopped: go on with twentyone train --resume --out {out or 'runs/NAME'}{again}")
         raise
     result = run.result

@@ -1,4 +1,4 @@
-"""A point of a learning curve."""
+"""Scoring a policy for one point of a learning curve."""
 
 from typing import Any
 
@@ -12,14 +12,18 @@ from ..games.policies.policy import Policy
 from ..games.policies.transfer import adapt
 
 _SHARE_OF_THE_ROUNDS = 0.05
+"""The length of a simulation for a point before the last, as a share of a full one."""
 _SEED = 2**62 - 1
-"""Not the default seed of `evaluate`, so that a final evaluation there sees fresh cards."""
+"""The seed of a curve's simulations. It is not `evaluate`'s default, so a final evaluation sees fresh cards."""
 
 
 def curve_point(
     policy: Policy, env: CardEnv, self_play: bool = False, last: bool = False, estimates: Estimates | None = None
 ) -> dict[str, Any]:
-    """Exact wherever possible. Otherwise the last point has a full simulation, and the others a short one."""
+    """Score a policy, and return the columns of a curve's point, such as `value` and `regret`.
+
+    The score is exact wherever possible. Otherwise the `last` point has a full simulation, and the others a short one.
+    """
     budget = SimulationBudget(seed=_SEED, threads=1)
     share = 1.0 if last else _SHARE_OF_THE_ROUNDS
     result = score([adapt(policy, env.game)], env, budget, share).evaluations[0]

@@ -1,4 +1,4 @@
-"""A run: what `train` returns, and what a new one keeps of its inputs."""
+"""`Run`, which `train` returns, and the naming of new run folders."""
 
 import json
 import warnings
@@ -21,13 +21,13 @@ from ..core.errors import InputError, for_the_caller
 from ..envs.common.factory import make_env
 from ..games.catalogue import make_game
 from .settings import RunConfig, resolve
-from .user_code import AlgoLike, OwnCode, find_algo, is_own_name
+from .user_code import AlgoLike, UserCode, find_algo, names_user_code
 
 RUNS = Path("runs")
 
 
 def new_folder(name: str) -> Path:
-    """Make a folder under `runs/`, numbering it if the name is taken."""
+    """Make and return a new folder under `runs/`. If `name` is taken, a number is added to it."""
     for number in count(1):
         with suppress(FileExistsError):
             path = RUNS / (name if number == 1 else f"{name}-{number}")
@@ -38,44 +38,82 @@ def new_folder(name: str) -> Path:
     raise InputError(f"{RUNS} is a file, so no run can go in it: give {for_the_caller('out=', '--out')}")
 
 
-def own_rules(config: RunConfig) -> tuple[dict[str, Any], dict[str, dict[str, Array]]]:
-    """Every rule, spelled out, with any policy that is not built in replaced by the name of a copy."""
+def rules_to_save(config: RunConfig) -> tuple[dict[str, Any], dict[str, dict[str, Array]]]:
+    """Return a run's rules as `run.json` holds them, and the arrays of the policy files that they name.
+
+    Every option is listed. A policy that is not built in, such as an opponent, is replaced by the file name of a copy.
+    """
     policies = {key: value for key, value in config.rules.items() if key in POLICY_OPTIONS}
     game = make_game(
         config.game, **{k: v for k, v in config.rules.items() if k not in (*policies, "illegal", "render_mode")}
     )
     copies: dict[str, dict[str, Array]] = {}
 
-    def kept(name: str, value: Any) -> Any:
+    def saved_as(name: str, value: Any) -> Any:
         if isinstance(value, list | tuple):
-            return [kept(f"{name}-{index}", one) for index, one in enumerate(value)]
+            return [saved_as(f"{name}-{index}", policy) for index, policy in enumerate(value)]
         if value is None or (isinstance(value, str) and baselines.is_built_in(value)):
             return value
         copies[f"{name}.npz"] = policy_arrays(as_policy(value, game))
         return f"{name}.npz"
 
-    rules = game.options() | {key: kept(key, value) for key, value in policies.items()}
+    rules = game.options() | {key: saved_as(key, value) for key, value in policies.items()}
     return json.loads(json.dumps(rules)), copies
 
 
 class Run(RunFolder):
-    """A training run, in its folder. It can be given wherever a policy is wanted."""
+    """A training run, read from its folder. `train` and `resume` return one.
+
+    A finished run can be given wherever a policy is wanted, as in `twentyone.evaluate(run, "classic")`, and
+    `twentyone.as_policy(run, env)` returns its final policy as a `Policy`.
+
+    Parameters
+    ----------
+    path
+        The run's folder, as a `pathlib.Path`.
+
+    Notes
+    -----
+    `curve` is a list of points, and `result` is the last point, with a list of `notes`. A point is a dict with these
+    keys, in which None stands for what cannot be measured:
+
+    - `steps`, `rounds` and `seconds`: the steps taken, the rounds dealt and the time spent so far.
+    - `value` and `regret`: the policy's expected return, and how far that is below the optimal one.
+    - `nash_conv`: in self-play, what the players together could gain by changing to best responses.
+    - `method` and `margin`: "exact" or "simulated", and half the width of a simulated value's 95% interval.
+    - `error` and `bias`: the root mean square error and the mean error of the learner's Q-values or critic.
+
+    Examples
+    --------
+    >>> run = twentyone.train("classic", steps=100_000, seed=1)
+    >>> len(run.curve), run.result["method"], run.config.seed
+    (20, 'exact', 1)
+    >>> twentyone.Run(run.path).q_values.shape
+    (291, 2)
+    """
+
+    path: Path
+    """The run's folder."""
 
     @property
     def config(self) -> RunConfig:
+        """The run's inputs: its `game`, `algo`, `seed`, `rules` and `settings`, with all the defaults filled in."""
         saved = self.read_settings()
         config = RunConfig(**{field.name: saved[field.name] for field in fields(RunConfig) if field.name in saved})
         return replace(config, rules=self.rules)
 
-    recipe = config
-    """Its name in release 1.0.0."""
+    @property
+    def recipe(self) -> RunConfig:
+        """Alias of `config`."""
+        return self.config
 
     @property
     def q_values(self) -> Array:
-        """A finished run's action values, states by actions. Its policy is greedy in them.
+        """A finished run's action values, as an array of states by actions.
 
-        Where the game has `P`, the rows are its states. In any game, `state_observations` has each row's
-        observation. An illegal action has minus infinity, and so has one that a tuned learner never tried.
+        The run's policy is greedy in them, except where a card counter has learned to depart from it. In a game that
+        has a transition model `P`, the rows are the states of `P`. In any game, `state_observations` has each row's
+        observation. An illegal action has -inf, and so has one that a tuned or model-based learner never tried.
         """
         return self._q_values.values
 
@@ -97,40 +135,41 @@ class Run(RunFolder):
         env = make_env(config.game, **config.rules)
         return QValues.read(path, env.game).by_the_states_of_p(env, path)
 
-    def algo_to_resume(self, given: AlgoLike | None) -> str | OwnCode:
-        """Its learner. A user's own must be given again, and be the same."""
+    def algo_to_resume(self, given: AlgoLike | None) -> str | UserCode:
+        """Return the algorithm with which to resume. A user's learner must be `given` again, under the same name."""
         config = self.config
-        if given is None and is_own_name(config.algo):
+        if given is None and names_user_code(config.algo):
             advice = f"give it again as {for_the_caller('algo=', '--algo')}"
             raise InputError(f"{self.path} was trained by {config.algo}: to have that imported, {advice}")
         algo = config.algo if given is None else find_algo(given)
-        name = algo.name if isinstance(algo, OwnCode) else algo
+        name = algo.name if isinstance(algo, UserCode) else algo
         if name != config.algo:
             raise InputError(f"{self.path} was started with algo={config.algo}, so it cannot resume with {name}")
-        if isinstance(algo, OwnCode) and algo.digest != config.code_digest and self.checkpoints():
+        if isinstance(algo, UserCode) and algo.digest != config.code_digest and self.checkpoints():
             warnings.warn(f"the code of {name} has changed since {self.path} was started", stacklevel=3)
         return algo
 
     def create(self, config: RunConfig) -> None:
+        """Write a new run's settings, and copies of the policies in its rules, into the folder."""
         self.check_is_free()
-        rules, copies = own_rules(config)
+        rules, copies = rules_to_save(config)
         self.write_settings(asdict(replace(config, rules=rules)), copies)
 
     def check_was_started_with(self, given: Mapping[str, Any]) -> None:
-        """A resumed run keeps its config, so any part of one that is given again must agree with it."""
+        """Refuse any of `train`'s arguments in `given` that differ from the run's, since a resumed run keeps those."""
         config, rules = self.config, dict(given.get("rules", {}))
-        kept = self.read_settings()
+        saved = self.read_settings()
         if "preset" in rules:
             rules = make_game(config.game, preset=rules.pop("preset")).options() | rules
-        spelled_out, copies = own_rules(replace(config, rules=config.rules | rules))
+        spelled_out, copies = rules_to_save(replace(config, rules=config.rules | rules))
         settings = config.settings
         if "algo" in given or given.get("settings"):
             algo = self.algo_to_resume(given.get("algo"))
             settings = resolve(algo, config.game, settings | given.get("settings", {}), config.textbook)
         apart = ("rules", "settings", "device", "algo")
-        pairs = {key: (kept[key], value) for key, value in given.items() if key not in apart}
-        pairs |= {key: (kept["rules"].get(key), spelled_out[key]) for key in rules if key in spelled_out}
-        pairs |= {key: (kept["settings"].get(key), settings[key]) for key in given.get("settings", {})}
+        pairs = {key: (saved[key], value) for key, value in given.items() if key not in apart}
+        pairs |= {key: (saved["rules"].get(key), spelled_out[key]) for key in rules if key in spelled_out}
+        pairs |= {key: (saved["settings"].get(key), settings[key]) for key in given.get("settings", {})}
         for key, (before, now) in pairs.items():
             if before != now:
                 raise InputError(f"{self.path} was started with {key}={before}, so it cannot resume with {now}")

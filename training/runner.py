@@ -1,4 +1,4 @@
-"""`train` and `resume`: a learner, scored and saved as it goes."""
+"""`train` and `resume`, and the loop that scores a learner and saves it as it trains."""
 
 import os
 import re
@@ -7,7 +7,7 @@ from collections.abc import Callable, Mapping
 from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 from ..agents.formats.policy_file import write_policy
 from ..agents.formats.q_values import write_estimates
@@ -23,44 +23,40 @@ from ..evaluations.solving.chart_export import write_chart
 from ..games.catalogue import DEFAULT_ENV
 from ..games.protocols import allows_self_play
 from .curve import curve_point
-from .learners.protocol import Learner
-from .learners.self_play import Pool
+from .learners.protocol import Learner, SelfPlayLearner
+from .learners.self_play import OpponentPool
 from .learners.tabular import TabularLearner
 from .learners.user_defined import OwnLearner
 from .run import RUNS, Run, new_folder
 from .settings import RunConfig, defaults_name, resolve
-from .user_code import AlgoLike, OwnCode, find_algo
+from .user_code import AlgoLike, UserCode, find_algo
 
 CHECKPOINTS = 20
+"""How many times a run is scored, at equal intervals. Each time but the last, a checkpoint is saved too."""
 Watcher = Callable[[int, int, Mapping[str, Any] | None], None]
 """Called with the steps taken, the budget, and the latest point of the curve."""
 
 
 def make_config(
     env: str,
-    algo: str | OwnCode,
+    algo: str | UserCode,
     seed: int,
     rules: Mapping[str, Any],
     settings: Mapping[str, Any],
     textbook: bool = False,
     **rest: Any,
 ) -> tuple[RunConfig, CardEnv]:
-    """A checked config, with the environment that it describes."""
+    """Check a run's arguments, and return its config and its environment. `rest` has other fields of `RunConfig`."""
     if not isinstance(env, str):
         raise InputError("train takes a game's name or id, with its options in `rules`, so that they can be saved")
     made = make_env(env, **rules)
     settings = resolve(algo, defaults_name(made.game), settings, textbook)
-    if isinstance(algo, OwnCode):
-        name, rest = algo.name, rest | {"code_digest": algo.digest}
-    else:
-        name = algo
-    is_ours_and_model_free = name in (*LEARNERS, *ALGORITHMS)
-    config = RunConfig(
-        made.game.name, name, seed, dict(rules), settings, textbook=textbook and name in LEARNERS, **rest
-    )
+    name, digest = (algo.name, algo.digest) if isinstance(algo, UserCode) else (algo, None)
+    textbook = textbook and name in LEARNERS
+    config = RunConfig(made.game.name, name, seed, dict(rules), settings, textbook=textbook, code_digest=digest, **rest)
     if config.self_play and not allows_self_play(made.game):
         raise InputError("self-play is for twenty-one, with no fixed seat")
-    if config.self_play and not is_ours_and_model_free:
+    if config.self_play and name not in (*LEARNERS, *ALGORITHMS):
         advice = for_the_caller("opponents in rules, and not self_play", "--rule opponents=..., and not --self-play")
         raise InputError(f"{name} learns against fixed opponents: give {advice}")
     if name not in ALGORITHMS and config.device not in ("cpu", "auto"):
@@ -70,18 +66,18 @@ def make_config(
     return config, made
 
 
-def _learner(env: CardEnv, config: RunConfig, algo: str | OwnCode) -> Learner:
-    if isinstance(algo, OwnCode):
+def _make_learner(env: CardEnv, config: RunConfig, algo: str | UserCode) -> Learner:
+    if isinstance(algo, UserCode):
         return OwnLearner(env, config, algo)
     if algo in LEARNERS:
         return TabularLearner(env, config)
-    if algo not in ALGORITHMS:
-        from .learners.model_based import ModelLearner  # SciPy is slow to import
+    if algo in ALGORITHMS:
+        from .learners.sb3 import Sb3Learner  # only now is Torch needed
 
-        return ModelLearner(env, config)
-    from .learners.sb3 import Sb3Learner  # only now is Torch needed
+        return Sb3Learner(env, config)
+    from .learners.model_based import ModelBasedLearner  # SciPy is slow to import
 
-    return Sb3Learner(env, config)
+    return ModelBasedLearner(env, config)
 
 
 def train(
@@ -107,7 +103,7 @@ def train(
     your own, or its name, as in "my_module:MyLearner".
     """
     algo, settings = find_algo(algo), {**(settings or {}), **more_settings}
-    if textbook and isinstance(algo, OwnCode):
+    if textbook and isinstance(algo, UserCode):
         raise InputError(f"{algo.name} is your own learner, so it has no textbook form")
     config, made = make_config(
         env, algo, seed, rules or {}, settings, textbook, self_play=self_play, device=device, tensorboard=tensorboard
@@ -116,12 +112,12 @@ def train(
         try_folder(RUNS)
     else:
         Run(Path(out)).check_is_free()
-    learner = _learner(made, config, algo)
+    learner = _make_learner(made, config, algo)
     name = re.sub(r"[^\w.-]+", "-", f"{config.game}-{config.learner_name}-seed{seed}")
     run = Run(new_folder(name) if out is None else Path(out))
     with run.held():
         run.create(config)
-        _Training(run, config, made, learner, watcher).go()
+        _TrainingLoop(run, config, made, learner, watcher).train()
     return run
 
 
@@ -146,30 +142,35 @@ def resume(
     settings = resolve(found, defaults_name(made.game), saved.settings, saved.textbook)
     config = replace(saved, device=device or saved.device, settings=settings)
     with run.held():
-        _Training(run, config, made, _learner(made, config, found), watcher).go()
+        _TrainingLoop(run, config, made, _make_learner(made, config, found), watcher).train()
     return run
 
 
-class _Training:
+class _TrainingLoop:
+    """Trains a learner from its run's last checkpoint, if there is one, and writes the run's files."""
+
     def __init__(self, run: Run, config: RunConfig, env: CardEnv, learner: Learner, watcher: Watcher | None) -> None:
         self.run, self.config, self.env, self.learner, self.watcher = run, config, env, learner, watcher
         self.budget = config.settings["steps"]
-        self.pool = Pool(env.game.options()["players"], config.seed, self.budget) if config.self_play else None
+        self.pool = None
+        if config.self_play:  # `make_config` allows it only for a learner that can
+            players = env.game.options()["players"]
+            self.pool = OpponentPool(cast(SelfPlayLearner, learner), players, config.seed, self.budget)
         if checkpoint := run.last_checkpoint():
             try:
                 learner.restore(checkpoint)
                 if self.pool:
-                    self.pool.restore(checkpoint, learner)
+                    self.pool.restore(checkpoint)
             except (KeyError, TypeError, ValueError) as error:
                 raise InputError(f"the checkpoint in {run.path} does not fit the run's settings: {error}") from error
         self.curve = [point for point in run.curve if checkpoint and point["steps"] <= learner.steps]
         self.started = time.monotonic() - (self.curve[-1]["seconds"] if self.curve else 0)
 
-    def go(self) -> None:
+    def train(self) -> None:
         self.pause()
         self.learner.train(self.pause)
         policy = self.learner.policy()
-        self.record(last=True)
+        self._record_point(last=True)
         state = self.learner.state()
         if "model" in state:
             write_file(self.run.path / MODEL, state["model"].tobytes())
@@ -184,25 +185,26 @@ class _Training:
         self.run.write_result({**self.curve[-1], "notes": notes})
 
     def pause(self) -> None:
+        """Between two stages of learning, do what is due: change opponents, score, checkpoint and report progress."""
         steps = self.learner.steps
         if self.pool:
-            self.pool.update(self.learner)
+            self.pool.update()
         saved = self.curve[-1]["steps"] if self.curve else 0
         if saved * CHECKPOINTS // self.budget < steps * CHECKPOINTS // self.budget and steps < self.budget:
-            self.record(last=False)
+            self._record_point(last=False)
             if state := self.learner.state():
                 self.run.write_checkpoint(steps, state | (self.pool.state() if self.pool else {}))
         if self.watcher:
             self.watcher(steps, self.budget, self.curve[-1] if self.curve else None)
 
-    def record(self, last: bool) -> None:
+    def _record_point(self, last: bool) -> None:
         policy = self.learner.policy()
         point = curve_point(policy, self.env, self.config.self_play, last, policy.estimates)
         seconds = round(time.monotonic() - self.started, 2)
         self.curve.append({"steps": self.learner.steps, "seconds": seconds, **point, "rounds": self.learner.rounds})
         self.run.write_curve(self.curve)
         if self.config.tensorboard:
-            self.log(self.curve[-1], last)
+            self._log_to_tensorboard(self.curve[-1], last)
         if last and self.watcher:
             self.watcher(self.budget, self.budget, self.curve[-1])
 
@@ -210,7 +212,7 @@ class _Training:
     def _writer(self) -> Any:
         return require("tensorboard.summary", "tensorboard").Writer(str(self.run.path / TENSORBOARD))
 
-    def log(self, point: Mapping[str, Any], last: bool) -> None:
+    def _log_to_tensorboard(self, point: Mapping[str, Any], last: bool) -> None:
         for name in ("value", "regret", "nash_conv", "error", "bias"):
             if point[name] is not None:
                 self._writer.add_scalar(name, point[name], point["steps"])

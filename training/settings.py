@@ -1,4 +1,4 @@
-"""What a run is to do: defaults, a TOML file and flags, checked and merged."""
+"""A run's settings: the defaults, a TOML file and the caller's values, checked and merged."""
 
 import tomllib
 from collections.abc import Iterable, Mapping
@@ -24,10 +24,10 @@ from ..core.streams import MAX_SEED
 from ..games.catalogue import GAMES
 from ..games.game import Game
 from ..games.protocols import Betting
-from .user_code import OwnCode, is_own_name
+from .user_code import UserCode, names_user_code
 
 MAX_STEPS = 10**13
-_SHARES = (
+_AT_MOST_ONE = (
     "epsilon",
     "epsilon_start",
     "epsilon_end",
@@ -46,16 +46,19 @@ def _defaults() -> dict[str, dict[str, Any]]:
 
 
 def algorithms() -> list[str]:
+    """Return the names of the built-in algorithms."""
     return list(_defaults())
 
 
 def textbook_algorithms() -> list[str]:
-    return [algo for algo, table in _defaults().items() if "textbook" in table]
+    return [algo for algo, section in _defaults().items() if "textbook" in section]
 
 
 def _default_settings(algo: str, variant: str, textbook: bool) -> dict[str, Any]:
-    table = _defaults()[algo]["textbook"] if textbook else _defaults()[algo]
-    return {key: value for key, value in table.items() if not isinstance(value, dict)} | dict(table.get(variant, {}))
+    section = _defaults()[algo]["textbook"] if textbook else _defaults()[algo]
+    return {key: value for key, value in section.items() if not isinstance(value, dict)} | dict(
+        section.get(variant, {})
+    )
 
 
 def defaults_name(game: Game) -> str:
@@ -63,24 +66,27 @@ def defaults_name(game: Game) -> str:
     return "bets" if isinstance(game, Betting) and game.bets_only else game.name
 
 
-def resolve(algo: str | OwnCode, variant: str, given: Mapping[str, Any], textbook: bool = False) -> dict[str, Any]:
-    """An algorithm's settings: its defaults, then those for a variant (a game's name), then `given`."""
+def resolve(algo: str | UserCode, variant: str, given: Mapping[str, Any], textbook: bool = False) -> dict[str, Any]:
+    """Return an algorithm's checked settings: its defaults, then those for a game, then `given`.
+
+    `variant` is the game's name in `defaults.toml`, which `defaults_name` returns.
+    """
     check_flag("textbook", textbook)
-    if isinstance(algo, OwnCode):
-        own = algo.settings(given)
-        return own | {"steps": _checked("steps", own["steps"], 1)}
+    if isinstance(algo, UserCode):
+        settings = algo.settings(given)
+        return settings | {"steps": _checked("steps", settings["steps"], 1)}
     check_choice("algo", algo, algorithms())
     if textbook and algo not in textbook_algorithms():
         raise InputError(f"{algo} has no textbook form: textbook is for {', '.join(textbook_algorithms())}")
     settings = _default_settings(algo, variant, textbook)
-    check_family(algo, variant, given, textbook)
+    check_textbook_or_tuned(algo, variant, given, textbook)
     check_keys(f"textbook {algo} setting" if textbook else f"{algo} setting", given, settings)
     return {key: _checked(key, given.get(key, default), default) for key, default in settings.items()}
 
 
-def check_family(algo: str | OwnCode, variant: str, keys: Iterable[str], textbook: bool) -> None:
+def check_textbook_or_tuned(algo: str | UserCode, variant: str, keys: Iterable[str], textbook: bool) -> None:
     """Refuse a setting of the textbook learner that is given to the tuned one, or the other way round."""
-    if isinstance(algo, OwnCode) or algo not in textbook_algorithms():
+    if isinstance(algo, UserCode) or algo not in textbook_algorithms():
         return
     own, others = _default_settings(algo, variant, textbook), _default_settings(algo, variant, not textbook)
     for key in keys:
@@ -114,25 +120,30 @@ def _checked(key: str, value: Any, default: Any) -> Any:
         return as_count(key, value, *_WHOLE_LIMITS.get(key, (1, 10**8)))
     if key == "restarts":
         check_number(key, value, 0, 0.99)
-    check_number(key, value, 1 if key == "recency" else 0, 1 if key in _SHARES else float("inf"))
+    check_number(key, value, 1 if key == "recency" else 0, 1 if key in _AT_MOST_ONE else float("inf"))
     return float(value)
 
 
 @dataclass(frozen=True)
 class RunConfig:
-    """Everything that decides a run's result."""
+    """A run's inputs, which together decide its result."""
 
     game: str
+    """The game's name, such as "blackjack"."""
     algo: str
+    """The algorithm's name, or `module:name` for a user's learner."""
     seed: int
+    """The seed of the cards and of the learner."""
     rules: dict[str, Any]
+    """The environment's options."""
     settings: dict[str, Any]
+    """The algorithm's settings, such as `steps`."""
     self_play: bool = False
     device: str = "cpu"
     tensorboard: bool = False
     textbook: bool = False
     code_digest: str | None = None
-    """For a user's own learner, what tells one version of it from another."""
+    """A hash of the code of a user's learner, or None for a built-in algorithm."""
 
     def __post_init__(self) -> None:
         check_whole("seed", self.seed, 0, MAX_SEED)
@@ -142,29 +153,32 @@ class RunConfig:
 
     @property
     def learner_name(self) -> str:
-        """The algorithm, in a word that tells the two tabular families apart."""
+        """The algorithm's name, with "textbook-" in front for a textbook learner."""
         return f"textbook-{self.algo}" if self.textbook else self.algo
 
 
 def read_config(path: Path) -> dict[str, Any]:
-    """A settings file as arguments for `train`. A setting may stand at the top, or under `[settings]`."""
+    """Read a TOML file as arguments for `train`. A setting may be at the top level, or under `[settings]`."""
     config = read_toml(path)
-    if is_own_name(config.get("algo")):
+    if names_user_code(config.get("algo")):
         advice = f"give that with {for_the_caller('algo=', '--algo')}"
         raise InputError(f"{path} names {config['algo']}, and a file never has code imported: {advice}")
     settings = {key for algo in algorithms() for game in GAMES for key in resolve(algo, game, {})}
     settings |= {key for algo in textbook_algorithms() for game in GAMES for key in resolve(algo, game, {}, True)}
     check_keys(f"key in {path}:", config, [*_RUN_KEYS, "rules", "settings", *sorted(settings)])
-    tables = {name: config.pop(name, {}) for name in ("rules", "settings")}
-    for name, table in tables.items():
-        if not isinstance(table, dict):
+    sections = {name: config.pop(name, {}) for name in ("rules", "settings")}
+    for name, section in sections.items():
+        if not isinstance(section, dict):
             raise InputError(f"{path}: {name} must be a table, written [{name}]")
     run = {key: config.pop(key) for key in _RUN_KEYS if key in config}
-    return {**run, "rules": with_nones(tables["rules"]), "settings": config | tables["settings"]}
+    return {**run, "rules": with_nones(sections["rules"]), "settings": config | sections["settings"]}
 
 
 def with_nones(rules: Mapping[str, Any]) -> dict[str, Any]:
-    """TOML and the command line have no None, so the word "none" stands for it, where it is not a choice."""
+    """Return `rules` with "none" and "null" read as None, which TOML and the command line lack.
+
+    An option that has "none" among its choices, such as `surrender`, keeps the word.
+    """
     options = [item for listing in GAMES.values() for item in listing.game_type.declared_options().items()]
     keeps_the_word = {name for name, option in options if "none" in option.words}
 

@@ -1,4 +1,4 @@
-"""A learner that a user wrote: finding it by name, what its settings are, and telling one version from another."""
+"""A learner that a user wrote: importing it by name, reading its settings, and telling its versions apart."""
 
 import hashlib
 import importlib
@@ -24,13 +24,14 @@ SUPPLIED = ("seed", "steps", "make_vec")
 """The parameters that the runner fills in, besides the first, which gets the environment."""
 
 
-def is_own_name(algo: object) -> bool:
+def names_user_code(algo: object) -> bool:
+    """Return whether `algo` is the name of a user's learner, such as `my_module:MyLearner`."""
     return isinstance(algo, str) and ":" in algo
 
 
 @dataclass(frozen=True)
-class OwnCode:
-    """A function or a class, under a name such as `my_module:MyLearner`."""
+class UserCode:
+    """A user's learner, which is a function or a class, with its name, such as `my_module:MyLearner`."""
 
     name: str
     code: Callable[..., Any]
@@ -52,20 +53,29 @@ class OwnCode:
             raise InputError(f"{self.name} is neither a function nor a class") from error
 
     def takes(self, name: str) -> bool:
-        return any(one.name == name for one in self.parameters[1:])
+        """Return whether the learner has a parameter of this name, after the first."""
+        return any(parameter.name == name for parameter in self.parameters[1:])
 
     def defaults(self) -> dict[str, Any]:
-        """Its settings: the other parameters, but for any whose default a run folder could not hold."""
-        named = [one for one in self.parameters[1:] if one.kind not in (one.VAR_POSITIONAL, one.VAR_KEYWORD)]
-        found = {one.name: one.default for one in named if one.default is one.empty or _is_plain_data(one.default)}
+        """Return the learner's settings with their defaults: `steps`, and the parameters that are not supplied.
+
+        A parameter is left out if its default cannot be saved as JSON.
+        """
+        found = {}
+        for parameter in self.parameters[1:]:
+            is_named = parameter.kind not in (parameter.VAR_POSITIONAL, parameter.VAR_KEYWORD)
+            if is_named and (parameter.default is parameter.empty or _is_plain_data(parameter.default)):
+                found[parameter.name] = parameter.default
         steps = found.get("steps") if isinstance(found.get("steps"), int | float) else DEFAULT_STEPS
         return {"steps": steps} | {name: value for name, value in found.items() if name not in SUPPLIED}
 
     def settings(self, given: Mapping[str, Any]) -> dict[str, Any]:
+        """Return the defaults updated with `given`, after checking that all have values that a run can record."""
         defaults = self.defaults()
-        if not any(one.kind is one.VAR_KEYWORD for one in self.parameters):
+        if not any(parameter.kind is parameter.VAR_KEYWORD for parameter in self.parameters):
             check_keys(f"{self.name} setting", given, defaults)
-        settings = defaults | {name: one.item() if isinstance(one, np.generic) else one for name, one in given.items()}
+        given = {name: value.item() if isinstance(value, np.generic) else value for name, value in given.items()}
+        settings = {**defaults, **given}
         for name, value in settings.items():
             if value is inspect.Parameter.empty:
                 example = for_the_caller(f"{name}=...", f"--set {name}=...")
@@ -78,20 +88,20 @@ class OwnCode:
 
     @property
     def digest(self) -> str:
-        """Of its module's source. A script or a notebook holds more than the learner, so there it is of that alone."""
+        """A hash of the source of the learner's module, or of the learner alone if it is in a script or is local."""
         module = inspect.getmodule(self.code)
-        is_apart = module is not None and module.__name__ != "__main__" and "<" not in self.name
+        has_own_module = module is not None and module.__name__ != "__main__" and "<" not in self.name
         with suppress(OSError, TypeError):
-            return _digest(inspect.getsource(module if module and is_apart else self.code).encode())
+            return _digest(inspect.getsource(module if module and has_own_module else self.code).encode())
         return _digest(cloudpickle.dumps(self.code))
 
     def __reduce__(self) -> tuple[Any, ...]:
-        """A worker looks for its module where this process did."""
-        return _unpickled, (self.name, cloudpickle.dumps(self.code), [os.path.abspath(one) for one in sys.path])
+        """Pickle `sys.path` with the code, so that a worker finds the learner's module where this process did."""
+        return _unpickle, (self.name, cloudpickle.dumps(self.code), [os.path.abspath(folder) for folder in sys.path])
 
     @contextmanager
     def blamed(self) -> Iterator[None]:
-        """Turn an error in it into one line that says where."""
+        """Turn an exception in the user's code into a one-line `InputError` that gives the file and line."""
         try:
             yield
         except InputError:
@@ -100,9 +110,13 @@ class OwnCode:
             raise _failure(self.name, getattr(inspect.getmodule(self.code), "__file__", None), error) from error
 
 
-def _unpickled(name: str, code: bytes, folders: list[str]) -> OwnCode:
+OwnCode = UserCode
+"""Alias of `UserCode`."""
+
+
+def _unpickle(name: str, code: bytes, folders: list[str]) -> UserCode:
     sys.path.extend(folder for folder in folders if folder not in sys.path)
-    return OwnCode(name, cloudpickle.loads(code))
+    return UserCode(name, cloudpickle.loads(code))
 
 
 def _digest(source: bytes) -> str:
@@ -119,12 +133,12 @@ def _is_plain_data(value: Any) -> bool:
 
 def _failure(name: str, file: str | None, error: Exception) -> InputError:
     frames = traceback.extract_tb(error.__traceback__)
-    frame = next((one for one in reversed(frames) if one.filename == file), frames[-1])
+    frame = next((frame for frame in reversed(frames) if frame.filename == file), frames[-1])
     return InputError(f"{name} raised {' '.join(repr(error).split())} at {Path(frame.filename).name}:{frame.lineno}")
 
 
-def _imported(name: str) -> OwnCode:
-    """The module may be in the working folder, which a command does not have on its path."""
+def _import_user_code(name: str) -> UserCode:
+    """Import `module:name`. The working folder is searched too, though a command does not have it on its path."""
     module_name, _, inside = name.partition(":")
     module_name = module_name.removesuffix(".py")
     if not all(part.isidentifier() for part in [*module_name.split("."), *inside.split(".")]):
@@ -139,21 +153,24 @@ def _imported(name: str) -> OwnCode:
             raise InputError(f"there is no module {module_name} in this folder or on Python's path") from error
         raise _failure(f"importing {module_name}", None, error) from error
     try:
-        return OwnCode(f"{module_name}:{inside}", reduce(getattr, inside.split("."), module))  # type: ignore[arg-type]
+        return UserCode(f"{module_name}:{inside}", reduce(getattr, inside.split("."), module))  # type: ignore[arg-type]
     except AttributeError as error:
         raise InputError(f"the module {module_name} has no {inside}") from error
 
 
-AlgoLike = str | Callable[..., Any] | OwnCode
-"""One of our learners by name, or a user's by name or as it is."""
+AlgoLike = str | Callable[..., Any] | UserCode
+"""A built-in algorithm's name, or a user's learner: a function, a class, or its name as `module:name`."""
 
 
-def find_algo(algo: AlgoLike) -> str | OwnCode:
-    """This imports a module that is named, so give it only what the user has asked for in this very call."""
+def find_algo(algo: AlgoLike) -> str | UserCode:
+    """Return a built-in algorithm's name as it is, and a user's learner as `UserCode`.
+
+    A name with a colon is imported, so pass only what the user gave in this call, and never a name read from a file.
+    """
     if isinstance(algo, str):
-        return _imported(algo) if is_own_name(algo) else algo
-    if isinstance(algo, OwnCode):
+        return _import_user_code(algo) if names_user_code(algo) else algo
+    if isinstance(algo, UserCode):
         return algo
     if not hasattr(algo, "__qualname__"):
         raise InputError(f"algo is a learner's name, or a function or class of your own, not {algo!r}")
-    return OwnCode(f"{algo.__module__}:{algo.__qualname__}", algo)
+    return UserCode(f"{algo.__module__}:{algo.__qualname__}", algo)

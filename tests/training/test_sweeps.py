@@ -6,7 +6,7 @@ from helpers import CLASSIC, slow
 import twentyone
 from twentyone.training.run import Run
 from twentyone.training.sweeps import folder as sweep_folder
-from twentyone.training.sweeps.backends import _room_for_sockets, on_joblib
+from twentyone.training.sweeps.backends import _short_socket_folder, on_joblib
 
 GRID = {"steps": [20_000], "recency": [1, 2]}
 
@@ -57,9 +57,9 @@ def test_ray_is_sent_elsewhere_only_by_a_long_temporary_folder_and_never_from_th
     monkeypatch.delenv("RAY_TMPDIR", raising=False)
     for folder, variables in [("/var/tmp", {}), ("/" + "é" * 20, {"RAY_TMPDIR": "/tmp"})]:
         monkeypatch.setenv("TMPDIR", folder)
-        assert _room_for_sockets() == variables
+        assert _short_socket_folder() == variables
     monkeypatch.setenv("RAY_TMPDIR", "/scratch")
-    assert not _room_for_sockets()
+    assert not _short_socket_folder()
 
 
 def test_a_bad_sweep_is_refused_before_any_run(cli):

@@ -1,1 +1,1 @@
-"""Each kind of learner, behind the one protocol that the runner uses."""
+"""A class for each family of algorithms, behind the `Learner` protocol that the runner uses."""

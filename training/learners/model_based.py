@@ -14,13 +14,17 @@ from ...games.policies.policy import Policy, table_policy
 from ...games.states import UNKNOWN
 from ..settings import RunConfig
 
-_MOST_STEPS_A_STAGE = {True: 1 << 27, False: 1 << 24}
-"""With chosen starts, and without. Python hears Ctrl-C only between stages."""
+# Stages are kept short because Python handles Ctrl-C only between them.
+_LONGEST_STAGE_WITH_CHOSEN_STARTS = 1 << 27
+_LONGEST_STAGE_OF_WHOLE_ROUNDS = 1 << 24
 _SHARE_FOR_DEALS = 0.005
+"""With chosen starts, the share of the steps that go to sampling first states."""
 _SUMS = ("tries", "reward_sums", "square_sums", "first_states")
 
 
-class ModelLearner:
+class ModelBasedLearner:
+    """The model-based `Learner`: each stage samples transitions, and then solves the MDP of all the counts so far."""
+
     def __init__(self, env: CardEnv, config: RunConfig) -> None:
         self.game, self.config, self.simulator = env.game, config, Simulator(env)
         self.counts, self.steps = TransitionCounts(self.simulator.legal), 0
@@ -31,11 +35,12 @@ class ModelLearner:
         return int(self.counts.first_states.sum())
 
     def train(self, pause: Callable[[], None]) -> None:
-        budget, chooses = self.config.settings["steps"], self.config.settings["chosen_starts"]
-        each = min(-(-budget // self.config.settings["plans"]), _MOST_STEPS_A_STAGE[chooses])
+        budget, chosen_starts = self.config.settings["steps"], self.config.settings["chosen_starts"]
+        longest = _LONGEST_STAGE_WITH_CHOSEN_STARTS if chosen_starts else _LONGEST_STAGE_OF_WHOLE_ROUNDS
+        stage_steps = min(-(-budget // self.config.settings["plans"]), longest)
         while self.steps < budget:
-            rng, steps = np.random.default_rng([self.config.seed, self.steps]), min(each, budget - self.steps)
-            if chooses:
+            rng, steps = np.random.default_rng([self.config.seed, self.steps]), min(stage_steps, budget - self.steps)
+            if chosen_starts:
                 deals = int(_SHARE_FOR_DEALS * steps)
                 samples = self.simulator.try_pairs(allocate_samples(self.solution, steps - deals, rng), deals, rng)
                 self.steps += steps
@@ -47,16 +52,13 @@ class ModelLearner:
             pause()
 
     def policy(self) -> Policy:
-        """Of states that look alike, the first stands for both."""
+        """Return the greedy policy. Where states share an observation, the first one's action is used for all."""
         listed, observations = self.game.all_states(), self.simulator.observations[:-1]
         rows = np.full(len(listed), UNKNOWN)
         rows[listed.numbers(observations)[::-1]] = np.arange(len(observations))[::-1]
         policy = table_policy(self.game, listed, self.solution.best[rows], self.config.algo)
         policy.estimates = Estimates(by_state(listed, self.solution.q[rows]))
         return policy
-
-    def face(self, opponents: Array) -> None:
-        raise NotImplementedError("what it has counted would no longer hold")
 
     def state(self) -> dict[str, Array]:
         transitions = self.counts.transitions.tocoo()

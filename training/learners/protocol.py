@@ -8,23 +8,28 @@ from ...games.policies.policy import Policy
 
 
 class Learner(Protocol):
+    """An algorithm with its environment and budget, which the runner trains, scores and checkpoints."""
+
     @property
     def steps(self) -> int:
-        """How many it has taken."""
+        """The number of steps taken so far."""
 
     @property
     def rounds(self) -> int | None:
-        """How many it has been dealt, without any that it started from a state of its own choice."""
+        """The number of rounds dealt, without those started from a chosen state, or None if it is unknown."""
 
     def train(self, pause: Callable[[], None]) -> None:
-        """Learn until the budget is spent. `pause` is called often, wherever a checkpoint could be made."""
+        """Learn until the budget is spent. Call `pause` often, wherever a checkpoint could be made."""
 
     def policy(self) -> Policy: ...
 
-    def face(self, opponents: Array) -> None:
-        """Play against these opponents from now on."""
-
     def state(self) -> dict[str, Array]:
-        """For a checkpoint. It is empty if the learner can only start again."""
+        """Return the arrays for a checkpoint, or an empty dict if the learner cannot resume from one."""
 
     def restore(self, state: Mapping[str, Array]) -> None: ...
+
+
+class SelfPlayLearner(Learner, Protocol):
+    """A learner whose opponents can be replaced while it trains."""
+
+    def set_opponents(self, opponents: Array) -> None: ...

@@ -1,4 +1,4 @@
-"""Stable-Baselines3's learners on the compiled tables."""
+"""Running Stable-Baselines3's algorithms on the compiled vector environment."""
 
 import io
 import warnings
@@ -26,7 +26,7 @@ else:
 torch = require("torch", "sb3")
 _COUNTERS = ("num_timesteps", "_n_updates", "_n_calls", "_episode_num", "exploration_rate")
 LARGEST_WEIGHT = 1e6
-"""A network that has learned has none above a hundred. One that diverges passes this on its way to NaN."""
+"""The weight at which a network counts as diverged, on its way to NaN. A trained one has none above a hundred."""
 
 
 def check_device(device: str) -> None:
@@ -39,8 +39,8 @@ def check_device(device: str) -> None:
 
 
 @contextmanager
-def _lean_torch() -> Iterator[None]:
-    """One thread, which is fastest for so small a network and makes runs repeat, and no argument checks."""
+def _single_threaded_torch() -> Iterator[None]:
+    """Run Torch on one thread, which is fastest for a small network and is reproducible, without argument checks."""
     distribution = torch.distributions.Distribution
     threads, validates = torch.get_num_threads(), distribution._validate_args
     torch.set_num_threads(1)
@@ -53,15 +53,15 @@ def _lean_torch() -> Iterator[None]:
 
 
 @contextmanager
-def _quietly() -> Iterator[None]:
-    """Without SB3's advice on a short last batch, which does no harm, or NumPy's on the way to diverging."""
+def _without_warnings() -> Iterator[None]:
+    """Hide SB3's warning of a short last batch, which does no harm, and NumPy's warnings as a network diverges."""
     with warnings.catch_warnings(), np.errstate(over="ignore", invalid="ignore"):
         warnings.filterwarnings("ignore", "You have specified a mini-batch size")
         yield
 
 
 class BetweenRollouts(BaseCallback):
-    """Calls a function after each update of the model, before it plays again."""
+    """An SB3 callback that calls `function` before each rollout, and so after each update, and counts episodes."""
 
     def __init__(self, function: Callable[[], None]) -> None:
         super().__init__()
@@ -76,6 +76,8 @@ class BetweenRollouts(BaseCallback):
 
 
 class Sb3Learner:
+    """The `Learner` for SB3's algorithms: a model on a `CardVecEnv`, built from the run's settings."""
+
     def __init__(self, env: CardEnv, config: RunConfig) -> None:
         check_device(config.device)
         check_can_learn(config.algo, config.settings)
@@ -85,7 +87,7 @@ class Sb3Learner:
         settings = dict(config.settings)
         self.budget = settings.pop("steps")
         settings.pop("final_ent_coef", None)
-        self.tables = CardVecEnv(
+        self.envs = CardVecEnv(
             env,
             settings.pop("tables"),
             env.game.pays_each_round,
@@ -94,17 +96,17 @@ class Sb3Learner:
             legacy_info=True,  # nearly empty, and so quicker to make
         )
         schedule = require("stable_baselines3.common.utils", "sb3").LinearSchedule
-        with _quietly():
+        with _without_warnings():
             self.model = algorithm_named(config.algo)(
                 "MlpPolicy",
-                self.tables,
+                self.envs,
                 learning_rate=schedule(settings.pop("learning_rate"), settings.pop("final_learning_rate"), 1.0),
                 policy_kwargs=policy_arguments(settings.pop("hidden")),
                 seed=config.seed % 2**32,
                 device=config.device,
                 **settings,
             )
-        self.tables.seed(config.seed)  # all of it, where SB3 takes 32 bits
+        self.envs.seed(config.seed)  # the whole seed, of which SB3 takes only 32 bits
 
     @property
     def steps(self) -> int:
@@ -119,10 +121,10 @@ class Sb3Learner:
 
         def check_and_pause() -> None:
             self._check_weights()
-            self._cool()
+            self._decay_entropy_bonus()
             pause()
 
-        with _lean_torch(), _quietly():
+        with _single_threaded_torch(), _without_warnings():
             self._callback.function = check_and_pause
             try:
                 self.model.learn(self.budget - self.steps, self._callback, None, reset_num_timesteps=False)
@@ -132,8 +134,8 @@ class Sb3Learner:
                 raise
         check_and_pause()
 
-    def _cool(self) -> None:
-        """Lower the entropy bonus by a steady factor. Until the play is nearly greedy, no count is worth a bet."""
+    def _decay_entropy_bonus(self) -> None:
+        """Move `ent_coef` geometrically to `final_ent_coef`. Until play is nearly greedy, no count is worth a bet."""
         settings = self.config.settings
         if settings.get("final_ent_coef") is not None and settings["ent_coef"] > 0:
             fall = settings["final_ent_coef"] / settings["ent_coef"]
@@ -152,8 +154,8 @@ class Sb3Learner:
             return with_bets(from_model(self.env.game, self.model, "bets"), self.env.play, self.config.algo)
         return from_model(self.env.game, self.model, self.config.algo)
 
-    def face(self, opponents: Array) -> None:
-        self.tables.vector.engine.opponents = opponents
+    def set_opponents(self, opponents: Array) -> None:
+        self.envs.vector.engine.opponents = opponents
 
     def state(self) -> dict[str, Array]:
         saved = io.BytesIO()
@@ -161,7 +163,7 @@ class Sb3Learner:
         return {"model": np.frombuffer(saved.getvalue(), np.uint8), "episodes": np.array(self._callback.episodes)}
 
     def restore(self, state: Mapping[str, Any]) -> None:
-        """The model was built from the run's settings, so it takes only weights and counters, and unpickles nothing."""
+        """Load a checkpoint's weights and counters into the model built from the settings. Nothing is unpickled."""
         data, source = state["model"].tobytes(), "the checkpoint's model"
         try:
             self.model.set_parameters(saved_weights(data, source))

@@ -1,4 +1,4 @@
-"""Refusing the settings with which one of Stable-Baselines3's learners cannot learn, before it starts."""
+"""Checks, made before training starts, that refuse settings with which an SB3 algorithm cannot learn."""
 
 import os
 from collections.abc import Mapping
@@ -36,7 +36,7 @@ def _check_updates_start(settings: Mapping[str, Any]) -> None:
 
 
 def _check_batches(algo: str, settings: Mapping[str, Any]) -> None:
-    """PPO normalises the advantages within each batch, which takes at least two."""
+    """Refuse settings that make a batch of one sample, since PPO normalises the advantages within each batch."""
     rollout, batch_size = settings["tables"] * settings["n_steps"], settings["batch_size"]
     if batch_size == 1:
         raise InputError("batch_size must be at least 2, to normalise the advantages")
@@ -50,7 +50,7 @@ def _check_batches(algo: str, settings: Mapping[str, Any]) -> None:
 
 
 def check_fits_in_memory(game: Game, settings: Mapping[str, Any]) -> None:
-    """The sizes are lower bounds, so nothing that could run is refused."""
+    """Refuse settings that need more memory than the machine has. The estimate is a lower bound."""
     if not hasattr(os, "sysconf"):  # Windows
         return
     memory = os.sysconf("SC_PAGE_SIZE") * os.sysconf("SC_PHYS_PAGES")

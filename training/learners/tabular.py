@@ -1,4 +1,4 @@
-"""Running the compiled learners in stages, between which the runner reports and saves."""
+"""Running the tabular learners in stages, between which the runner reports and saves."""
 
 from collections.abc import Callable, Mapping
 from dataclasses import replace
@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from ...agents import count_indices as indices
+from ...agents import count_indices
 from ...agents.common.tabular_env import ALL_ROUNDS, new_tabular_env
 from ...agents.formats.q_values import ANY, QValues
 from ...core.compiled import Array, for_episode
@@ -20,19 +20,20 @@ from ...games.policies.estimates import Estimates, by_state
 from ...games.policies.policy import Policy, legal_in, table_policy
 from ...games.protocols import Betting
 from ..settings import RunConfig
-from .tabular_methods import STAGES, Method, TextbookMethod, TunedMethod
+from .tabular_methods import STAGES, TabularMethod, TextbookMethod, TunedMethod
 
 _STEPS_A_CALL = 1 << 19
-"""Python hears Ctrl-C only between calls of compiled code. How a stage is divided changes nothing that is learned."""
-_SHARE_FOR_BETS = 0.25
+"""Steps in one call of compiled code, during which Python cannot handle Ctrl-C. It does not affect the result."""
 _SHARE_FOR_INDICES = 0.4
-"""Of all the steps. The play and the bets share the rest."""
-_SECOND_SEED, _THIRD_SEED = 1 << 62, 1 << 61
-"""The bits that set the other tasks' seeds apart from the first's."""
+"""The share of all the steps that go to learning the indices, if those are learned."""
+_SHARE_FOR_BETS = 0.25
+"""The share of the other steps that go to the bets. The play gets the rest."""
+_BETS_SEED_BIT, _INDICES_SEED_BIT = 1 << 62, 1 << 61
+"""The bits of the run's seed that are flipped to give the bets and the indices cards of their own."""
 
 
-class _Task:
-    """One thing to learn, the play or the bets: a method, and the world in which it learns."""
+class _TabularTask:
+    """One Q-table to learn, for the play or for the bets: the algorithm and its environment."""
 
     def __init__(self, game: Game, opponents: Any, config: RunConfig, ignores: frozenset[str]) -> None:
         states, algo = game.states(ignores), config.algo
@@ -42,11 +43,11 @@ class _Task:
             raise InputError(f"{game.name} has too many states for {algo} under these rules: {hint} maskable-ppo")
         self.game, self.states, self.algo, self.gamma = game, states, algo, config.settings.get("gamma", 1.0)
         family = TextbookMethod if config.textbook else TunedMethod
-        self.method: Method = family(algo, legal_in(game, states), config.settings)
+        self.method: TabularMethod = family(algo, legal_in(game, states), config.settings)
         self.env = new_tabular_env(game, opponents, states, self.method.restarts)
         seed_tables(game.episode, self.env.tables, [config.seed, config.seed])
 
-    def face(self, opponents: Any) -> None:
+    def set_opponents(self, opponents: Any) -> None:
         self.env = self.env._replace(opponents=opponents)
 
     def learn(self, steps: int, stage: int) -> int:
@@ -62,7 +63,7 @@ class _Task:
         return policy
 
     def q_values(self, game: Game) -> QValues:
-        """Its values, with a column for each action of `game`, which may have more bets than its own."""
+        """Return the Q-table with a column for each action of `game`, which may have more bets than the task's game."""
         observations = self.states.observations.copy()
         observations[:, [field in self.states.ignores for field in game.fields]] = ANY
         values = np.full((len(observations), len(game.actions)), -np.inf)
@@ -73,13 +74,13 @@ class _Task:
         return self.method.arrays() | {"met": self.env.state_counts, "table": self.env.tables.view(np.uint8)}
 
 
-class _Indices:
-    """The departures by count from the `play` task's moves, as those stand."""
+class _IndexTask:
+    """Learning the true counts at which to depart from the `play` task's current greedy actions."""
 
-    def __init__(self, play: _Task, seed: int) -> None:
+    def __init__(self, play: _TabularTask, seed: int) -> None:
         game, self.play = play.game, play
         self.hands = game.all_states(play.states.ignores | game.ledger_fields)
-        self.sums = np.zeros((len(self.hands), len(game.actions), len(game.actions), indices.YY + 1))
+        self.sums = np.zeros((len(self.hands), len(game.actions), len(game.actions), count_indices.YY + 1))
         self.env = new_tabular_env(game, play.env.opponents, play.states, restarts=0.0)
         seed_tables(game.episode, self.env.tables, [seed, seed])
 
@@ -88,14 +89,14 @@ class _Indices:
         return self.hands.numbers(self.play.states.observations)
 
     def learn(self, steps: int) -> int:
-        learner = indices.new_index_learner(self.play.method.action_values(), self._hand_of_each_state, self.sums)
-        kernel, taken = for_episode(indices.learn_indices, self.play.game.episode), 0
+        learner = count_indices.new_index_learner(self.play.method.action_values(), self._hand_of_each_state, self.sums)
+        kernel, taken = for_episode(count_indices.learn_indices, self.play.game.episode), 0
         while taken < steps:
             taken += kernel(self.env, learner, min(steps - taken, _STEPS_A_CALL))
         return taken
 
     def policy(self, game: Game) -> Policy:
-        usual, moves = self.play.method.action_values().argmax(axis=1), indices.moves_by_count(self.sums)
+        usual, moves = self.play.method.action_values().argmax(axis=1), count_indices.moves_by_count(self.sums)
 
         def function(observations: Array) -> Array:
             states, count = self.play.states.numbers(observations), game.columns(observations)["true_count"]
@@ -108,21 +109,20 @@ class _Indices:
 
 
 class TabularLearner:
-    """It learns each of the game's `learning_tasks`: the play, the bets, or the bets over the play as it stands."""
+    """The `Learner` for the tabular algorithms. A game with bets has separate tasks for the play and the bets."""
 
     def __init__(self, env: CardEnv, config: RunConfig) -> None:
         self.env, self.config, self.steps, self.stage = env, config, 0, 0
-        self.tasks: dict[str, _Task] = {}
-        for name, (game, unread) in _learning_tasks(env.game, config).items():
-            self.tasks[name] = _Task(
-                game, env.opponents, _for_bets_beside_play(config) if self.tasks else config, unread
-            )
+        self.tasks: dict[str, _TabularTask] = {}
+        for name, (game, ignores) in _learning_tasks(env.game, config).items():
+            task_config = _config_for_bets(config) if self.tasks else config
+            self.tasks[name] = _TabularTask(game, env.opponents, task_config, ignores)
         self.indices = None
         if config.settings.get("indices") and not config.settings["play_by_count"]:
-            self.indices = _Indices(self.tasks["play"], config.seed ^ _THIRD_SEED)
+            self.indices = _IndexTask(self.tasks["play"], config.seed ^ _INDICES_SEED_BIT)
 
     @property
-    def _parts(self) -> dict[str, _Task | _Indices]:
+    def _parts(self) -> dict[str, _TabularTask | _IndexTask]:
         return {**self.tasks, "indices": self.indices} if self.indices else {**self.tasks}
 
     @property
@@ -150,7 +150,7 @@ class TabularLearner:
         taken = play.learn(int(steps * (1 - _SHARE_FOR_BETS)), self.stage)
         if self.indices:
             taken += self.indices.learn(for_indices)
-        bets.face(self.env.opponents._replace(own=self._play().table.lookup))
+        bets.set_opponents(self.env.opponents._replace(own=self._play().table.lookup))
         return taken + bets.learn(int(steps * _SHARE_FOR_BETS) + 1, self.stage)
 
     def policy(self) -> Policy:
@@ -173,8 +173,8 @@ class TabularLearner:
             np.vstack([bets.values, play.values[in_a_round]]),
         )
 
-    def face(self, opponents: Array) -> None:
-        self.tasks["play"].face(opponents)
+    def set_opponents(self, opponents: Array) -> None:
+        self.tasks["play"].set_opponents(opponents)
 
     def _arrays(self) -> dict[str, Array]:
         return {f"{name}_{key}": array for name, part in self._parts.items() for key, array in part.arrays().items()}
@@ -194,10 +194,10 @@ def _learning_tasks(game: Game, config: RunConfig) -> dict[str, tuple[Game, froz
     return {"play": (game, frozenset())}
 
 
-def _for_bets_beside_play(config: RunConfig) -> RunConfig:
-    """The bets get cards of their own. A textbook learner keeps the epsilon that it was given."""
+def _config_for_bets(config: RunConfig) -> RunConfig:
+    """Return the config for bets that are learned beside the play: another seed, and if tuned, an epsilon of 1."""
     settings = dict(config.settings)
     if not config.textbook:
         # A bet decides nothing but its own round's stake, so trying them all alike loses nothing.
         settings |= {"epsilon_start": 1.0, "epsilon_end": 1.0}
-    return replace(config, seed=config.seed ^ _SECOND_SEED, settings=settings)
+    return replace(config, seed=config.seed ^ _BETS_SEED_BIT, settings=settings)

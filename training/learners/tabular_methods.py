@@ -11,22 +11,22 @@ from ...agents.common.tabular_env import TabularEnv
 from ...core.compiled import Array, for_episode
 
 STAGES = 200
-"""A run is learned in this many equal parts."""
+"""The number of equal parts in which a run is learned. The schedules of the settings move once a stage."""
 
 
-class Method(Protocol):
-    """An algorithm with its settings, and the values that it has learned so far."""
+class TabularMethod(Protocol):
+    """A tabular algorithm with its settings, and the values that it has learned so far."""
 
     restarts: float
 
     def learn(self, game: ModuleType, env: TabularEnv, steps: int, stage: int) -> int:
-        """Learn from whole rounds until it has taken `steps` steps. Returns how many it took."""
+        """Learn from whole rounds for at least `steps` steps, and return the steps taken. `game` is `Game.episode`."""
 
     def action_values(self) -> Array:
-        """By state and action. The learned policy is greedy in them."""
+        """Return the Q-table, states by actions. The learned policy is greedy in it."""
 
     def arrays(self) -> dict[str, Array]:
-        """All that it has learned, under the names that a checkpoint gives them."""
+        """Return the learned arrays themselves, not copies, under their names in a checkpoint."""
 
 
 class TunedMethod:

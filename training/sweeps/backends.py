@@ -1,4 +1,4 @@
-"""Ways to run jobs in parallel. Each yields a job's index with its result, or with why its worker died."""
+"""Backends that run jobs in parallel. Each yields a job's index with its result, or with why its worker died."""
 
 import itertools
 import os
@@ -21,9 +21,9 @@ from ...core.errors import InputError, require
 
 Results = Iterator[tuple[int, Any]]
 Claim = Callable[[int], bool]
-"""Asked just before a job starts. One for which it says no is left out."""
+"""Called with a job's index just before the job starts. If it returns False, the job is skipped."""
 _LONGEST_SOCKET_PATH = 103
-"""In bytes, on macOS. Linux allows 107."""
+"""The longest path of a Unix socket on macOS, in bytes. Linux allows 107."""
 _RAYS_PART_OF_A_PATH = len("/ray/session_2000-01-01_00-00-00_000000_1234567/sockets/plasma_store")
 
 
@@ -35,10 +35,10 @@ def _numbered(work: Callable[[Any], Any], index: int, job: Any) -> tuple[int, An
     return index, work(job)
 
 
-def _die_with(parent: int) -> None:
-    """In a worker: stop as soon as the process that started it is gone, however it was killed.
+def _exit_with_parent(parent: int) -> None:
+    """Make this worker exit as soon as the process `parent` is gone, however that was killed.
 
-    On Windows a process keeps its first parent's id, so this never notices.
+    On Windows a process keeps its first parent's id, so the worker never notices.
     """
 
     def watch() -> None:
@@ -56,7 +56,7 @@ def on_joblib(
         raise InputError("an address is for the ray backend")
 
     def run(indices: Sequence[int], processes: int) -> Results:
-        pool = {"initializer": _die_with, "initargs": (os.getpid(),), "max_nbytes": None}
+        pool = {"initializer": _exit_with_parent, "initargs": (os.getpid(),), "max_nbytes": None}
         parallel = joblib.Parallel(
             processes, return_as="generator_unordered", batch_size=1, pre_dispatch=processes, **pool
         )
@@ -76,18 +76,18 @@ def on_joblib(
                 yield index, "its process died, perhaps for lack of memory"
 
 
-def _room_for_sockets() -> dict[str, str]:
-    """Ray keeps its sockets deep in the temporary folder. If their paths would be too long, it is sent to /tmp."""
+def _short_socket_folder() -> dict[str, str]:
+    """Return the environment variable that moves Ray's files to /tmp, if its socket paths would else be too long."""
     is_too_long = len(os.fsencode(os.environ.get("TMPDIR", ""))) + _RAYS_PART_OF_A_PATH > _LONGEST_SOCKET_PATH
     return {"RAY_TMPDIR": "/tmp"} if is_too_long and os.name == "posix" and "RAY_TMPDIR" not in os.environ else {}
 
 
 @contextmanager
 def _offline_start() -> Iterator[None]:
-    """Keep a local Ray cluster from looking beyond this machine.
+    """Keep a local Ray cluster from making requests beyond this machine.
 
-    Even with its usage statistics off, Ray asks the cloud providers' metadata services where it is
-    running, unless it finds a cluster description in the home folder. So it is lent a home that has one.
+    Even with its usage statistics off, Ray asks the cloud providers' metadata services where it is running, unless it
+    finds a cluster description in the home folder. So Ray is given a temporary home folder that has one.
     """
     with tempfile.TemporaryDirectory() as home:
         Path(home, "ray_bootstrap_config.yaml").write_text("provider: {type: local}\n")
@@ -100,7 +100,7 @@ def _offline_start() -> Iterator[None]:
 
 @contextmanager
 def ray_cluster(workers: int | None = None, address: str | None = None) -> Iterator[Any]:
-    """Ray, on a cluster that is already connected, or the one at `address`, or else a local one."""
+    """Yield the `ray` module, connected to its current cluster, or the one at `address`, or else a new local one."""
     address = address or os.environ.get("RAY_ADDRESS")
     with ExitStack() as stack:
         if not address:  # Ray reads this as it is imported, and then keeps to the loopback address
@@ -110,7 +110,7 @@ def ray_cluster(workers: int | None = None, address: str | None = None) -> Itera
             local = {} if address else {"num_cpus": workers, "include_dashboard": False}
             if not address:
                 stack.enter_context(_offline_start())
-                stack.enter_context(patch.dict(os.environ, _room_for_sockets()))
+                stack.enter_context(patch.dict(os.environ, _short_socket_folder()))
             stack.callback(ray.shutdown)
             try:
                 ray.init(address or "local", log_to_driver=False, logging_level="ERROR", **local)

@@ -1,4 +1,4 @@
-"""A sweep's jobs, and the folder into which their runs come. Several sweeps may share one, even at the same time."""
+"""A sweep's jobs, and the folder that receives their runs. Several sweeps may share a folder, even at the same time."""
 
 import re
 import shutil
@@ -16,25 +16,27 @@ from ...core.folders import clear_scratch, scratch_folder, try_folder
 from ..run import Run
 from ..runner import resume
 from ..settings import RunConfig
-from ..user_code import OwnCode
+from ..user_code import UserCode
 
 
 @dataclass(frozen=True)
-class Job:
-    """All that a worker needs, so that it may be on another machine."""
+class SweepJob:
+    """One run of a sweep, with all that a worker needs to train it, even on another machine."""
 
     group: str
+    """The learner's name and the settings from the grid. The runs of a group differ only in their seeds."""
     config: RunConfig
     policies: dict[str, dict[str, Array]]
-    algo: str | OwnCode
+    """The arrays of each policy file that the rules name."""
+    algo: str | UserCode
 
     @property
     def name(self) -> str:
         return re.sub(r"[^\w.=-]+", "_", f"{self.group} seed={self.config.seed}")
 
 
-def work(job: Job) -> dict[str, bytes] | str:
-    """Train in a scratch folder. Returns the run's files, or why it failed."""
+def run_job(job: SweepJob) -> dict[str, bytes] | str:
+    """Train a job in a scratch folder. Return the contents of the run's files by name, or why the job failed."""
     try:
         clear_scratch(Path(tempfile.gettempdir()))
         with scratch_folder(Path(tempfile.gettempdir())) as folder:
@@ -48,7 +50,7 @@ def work(job: Job) -> dict[str, bytes] | str:
 
 
 class SweepFolder:
-    """A job is locked while a sweep works on it. The system lets go of the lock if that sweep is killed."""
+    """A folder of runs, with a file lock for each job in progress. The system releases a killed sweep's locks."""
 
     def __init__(self, path: Path) -> None:
         try_folder(path)
@@ -61,7 +63,8 @@ class SweepFolder:
         (self.path / ".locks").mkdir(parents=True, exist_ok=True)
         return FileLock(self.path / ".locks" / name, thread_local=False)
 
-    def is_done(self, job: Job) -> bool:
+    def is_done(self, job: SweepJob) -> bool:
+        """Return whether the job's run is finished. Refuse a folder of its name that holds anything else."""
         run = Run(self.path / job.name)
         if not run.is_finished:
             run.check_is_free()
@@ -71,8 +74,8 @@ class SweepFolder:
         _ = run.result  # to refuse a damaged one before the work, and not after
         return True
 
-    def claim(self, job: Job) -> bool:
-        """Take a job, unless another sweep has it or has finished it."""
+    def claim(self, job: SweepJob) -> bool:
+        """Try to lock a job for this sweep. Return False if another sweep has locked it or finished it."""
         if job.name not in self._held:
             try:
                 self._held[job.name] = self.lock(job.name).acquire(timeout=0).lock
@@ -82,7 +85,7 @@ class SweepFolder:
             self.release(job.name)
         return job.name in self._held
 
-    def wait_for(self, job: Job) -> None:
+    def wait_for(self, job: SweepJob) -> None:
         self.lock(job.name).acquire().lock.release()
 
     def release(self, name: str) -> None:
@@ -92,8 +95,8 @@ class SweepFolder:
         for name in list(self._held):
             self.release(name)
 
-    def receive(self, job: Job, files: dict[str, bytes]) -> None:
-        """The run's folder appears whole, or not at all."""
+    def save_run(self, job: SweepJob, files: dict[str, bytes]) -> None:
+        """Write a job's files as its run folder, which appears whole or not at all."""
         folder = self.path / job.name
         with scratch_folder(self.path) as scratch:
             for name, content in files.items():
