@@ -19,8 +19,10 @@ from ..core.files import write_file
 from ..core.folders import try_folder
 from ..envs.common.card_env import CardEnv
 from ..envs.common.factory import make_env
+from ..evaluations.simulation.sampling import Progress
 from ..evaluations.solving.chart_export import write_chart
 from ..games.catalogue import DEFAULT_ENV
+from ..games.options import Rules, merge_rules
 from ..games.protocols import allows_self_play
 from .curve import curve_point
 from .learners.protocol import Learner, SelfPlayLearner
@@ -34,7 +36,19 @@ from .user_code import AlgoLike, UserCode, find_algo
 CHECKPOINTS = 20
 """How many times a run is scored, at equal intervals. Each time but the last, a checkpoint is saved too."""
 Watcher = Callable[[int, int, Mapping[str, Any] | None], None]
-"""Called with the steps taken, the budget, and the latest point of the curve."""
+"""A progress callback that takes the steps taken, the budget, and the latest point of the curve or None."""
+
+
+def _as_one_watcher(progress: Progress | None, watcher: Watcher | None) -> Watcher:
+    """Return a function that calls whichever of `progress` and `watcher` were given."""
+
+    def report(steps: int, budget: int, point: Mapping[str, Any] | None) -> None:
+        if progress:
+            progress(min(steps, budget), budget)  # a learner may overshoot, to finish a round or a rollout
+        if watcher:
+            watcher(steps, budget, point)
+
+    return report
 
 
 def make_config(
@@ -86,27 +100,68 @@ def train(
     *,
     seed: int = 0,
     out: str | os.PathLike[str] | None = None,
-    rules: Mapping[str, Any] | None = None,
+    rules: Rules = None,
     textbook: bool = False,
     self_play: bool = False,
     device: str = "cpu",
     tensorboard: bool = False,
-    watcher: Watcher | None = None,
+    progress: Progress | None = None,
     settings: Mapping[str, Any] | None = None,
     **more_settings: Any,
 ) -> Run:
-    """Train an agent into a new run folder: `out`, or one under `runs/`.
+    """Train an agent, and save its settings, learning curve and final policy in a new run folder.
 
-    `rules` are the environment's arguments, and `settings` the algorithm's, such as `steps`. Settings
-    may be given as keywords too. With `textbook`, a tabular learner is Sutton and Barto's own, with the
-    settings `alpha`, `gamma` and `epsilon`, and not the tuned one. `algo` may also be a function or a class of
-    your own, or its name, as in "my_module:MyLearner".
+    The policy is scored up to twenty times as it learns, exactly wherever that is possible.
+
+    Parameters
+    ----------
+    env
+        A game's name, such as "classic", or its Gymnasium id. An instance is refused, since it could not be saved.
+    algo
+        A tabular algorithm ("mc", "mc-es", "mc-off-policy", "sarsa", "expected-sarsa", "q-learning" or "double-q"),
+        "model-based", or one of Stable-Baselines3's ("ppo", "maskable-ppo", "a2c" or "dqn"). It may also be a function
+        or a class of your own, or its name, as in "my_module:MyLearner".
+    seed
+        The seed of the cards and of the learner.
+    out
+        The run folder, which must be new or empty. By default, a new one is made under `runs/`.
+    rules
+        The game's options, such as `{"decks": 6}`. They cannot be given as keywords, which here are settings.
+    textbook
+        Whether to use Sutton and Barto's own form of a tabular algorithm, with the settings `alpha`, `gamma` and
+        `epsilon`, in place of the tuned form.
+    self_play
+        In Twenty-One, whether to train against a pool of the learner's earlier policies.
+    device
+        Where an SB3 algorithm runs: "cpu", "cuda" or "auto".
+    tensorboard
+        Whether to log the learning curve for TensorBoard too.
+    progress
+        Called now and then with the steps taken and the budget. Its alias, the keyword `watcher`, is called with a
+        third argument too: the latest point of the curve, or None. If both are given, both are called.
+    settings
+        The algorithm's settings, such as `steps`, which is the budget. The defaults depend on the game.
+    **more_settings
+        Settings given as keywords, which override those in `settings`.
+
+    Returns
+    -------
+    Run
+        The finished run.
+
+    Examples
+    --------
+    >>> run = twentyone.train("classic", "sarsa", steps=1e6, seed=1, rules={"sab": False})
+    >>> round(run.result["regret"], 4), run.result["method"]
+    (0.0, 'exact')
     """
+    watcher = _as_one_watcher(progress, more_settings.pop("watcher", None))
     algo, settings = find_algo(algo), {**(settings or {}), **more_settings}
     if textbook and isinstance(algo, UserCode):
         raise InputError(f"{algo.name} is your own learner, so it has no textbook form")
+    rules = merge_rules(rules, {})
     config, made = make_config(
-        env, algo, seed, rules or {}, settings, textbook, self_play=self_play, device=device, tensorboard=tensorboard
+        env, algo, seed, rules, settings, textbook, self_play=self_play, device=device, tensorboard=tensorboard
     )
     if out is None:
         try_folder(RUNS)
@@ -125,12 +180,42 @@ def resume(
     folder: str | os.PathLike[str],
     *,
     device: str | None = None,
-    watcher: Watcher | None = None,
+    progress: Progress | None = None,
     algo: AlgoLike | None = None,
+    watcher: Watcher | None = None,
 ) -> Run:
-    """Go on from a run's last checkpoint. A finished run is left as it is.
+    """Continue a stopped run from its last checkpoint. A finished run is left as it is.
 
-    A run of your own learner needs that again as `algo`, since nothing in a folder is ever imported.
+    A resumed tabular run ends just as an unbroken one would. An SB3 run keeps its weights, but gets new cards.
+
+    Parameters
+    ----------
+    folder
+        The run's folder, or the `Run`.
+    device
+        Where an SB3 algorithm runs. By default, the device on which the run was started.
+    progress
+        Called now and then with the steps taken and the budget.
+    algo
+        For a run of your own learner, that learner again, because nothing that a folder names is ever imported.
+    watcher
+        Alias of `progress`, with the latest point of the curve as a third argument.
+
+    Returns
+    -------
+    Run
+        The finished run.
+
+    Examples
+    --------
+    >>> def stop_half_way(done, total):
+    ...     if done >= total / 2:
+    ...         raise KeyboardInterrupt
+    >>> try:
+    ...     twentyone.train("classic", steps=100_000, out="stopped", progress=stop_half_way)
+    ... except KeyboardInterrupt:
+    ...     print(len(twentyone.resume("stopped").curve))
+    20
     """
     run = Run(Path(folder))
     saved = run.config
@@ -142,14 +227,14 @@ def resume(
     settings = resolve(found, defaults_name(made.game), saved.settings, saved.textbook)
     config = replace(saved, device=device or saved.device, settings=settings)
     with run.held():
-        _TrainingLoop(run, config, made, _make_learner(made, config, found), watcher).train()
+        _TrainingLoop(run, config, made, _make_learner(made, config, found), _as_one_watcher(progress, watcher)).train()
     return run
 
 
 class _TrainingLoop:
     """Trains a learner from its run's last checkpoint, if there is one, and writes the run's files."""
 
-    def __init__(self, run: Run, config: RunConfig, env: CardEnv, learner: Learner, watcher: Watcher | None) -> None:
+    def __init__(self, run: Run, config: RunConfig, env: CardEnv, learner: Learner, watcher: Watcher) -> None:
         self.run, self.config, self.env, self.learner, self.watcher = run, config, env, learner, watcher
         self.budget = config.settings["steps"]
         self.pool = None
@@ -194,8 +279,7 @@ class _TrainingLoop:
             self._record_point(last=False)
             if state := self.learner.state():
                 self.run.write_checkpoint(steps, state | (self.pool.state() if self.pool else {}))
-        if self.watcher:
-            self.watcher(steps, self.budget, self.curve[-1] if self.curve else None)
+        self.watcher(steps, self.budget, self.curve[-1] if self.curve else None)
 
     def _record_point(self, last: bool) -> None:
         policy = self.learner.policy()
@@ -205,7 +289,7 @@ class _TrainingLoop:
         self.run.write_curve(self.curve)
         if self.config.tensorboard:
             self._log_to_tensorboard(self.curve[-1], last)
-        if last and self.watcher:
+        if last:
             self.watcher(self.budget, self.budget, self.curve[-1])
 
     @cached_property

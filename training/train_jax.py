@@ -9,22 +9,22 @@ import numpy as np
 import twentyone
 from twentyone.envs.functional import EnvParams, EnvState, FunctionalEnv, make
 
-TABLES = 4096
+NUM_ENVS = 4096
 
 
 def train(env: FunctionalEnv, params: EnvParams, key: jax.Array, steps: int) -> jax.Array:
-    """Q-learning on thousands of tables at once. Each value follows the mean of its recent targets."""
+    """Return a Q-table from Q-learning in thousands of environments at once, with a step size of 1 / visits ** 0.9."""
     reset, step = jax.vmap(env.reset, (0, None)), jax.vmap(env.step, (0, 0, 0, None))
     Carry = tuple[jax.Array, jax.Array, EnvState]
 
     def learn(carry: Carry, key: jax.Array) -> tuple[Carry, None]:
         q, visits, states = carry
         state = states.number
-        # Exploring by an upper confidence bound, with noise so that the tables do not all choose alike.
+        # Exploring by an upper confidence bound, with noise so that the environments do not all choose alike.
         choosing, dealing = jax.random.split(key)
-        noise = jax.random.uniform(choosing, (TABLES, env.num_actions))
+        noise = jax.random.uniform(choosing, (NUM_ENVS, env.num_actions))
         action = jnp.where(params.legal[state], q[state] + 16 * noise / jnp.sqrt(visits[state] + 1), -jnp.inf).argmax(1)
-        _, states, reward, done, info = step(jax.random.split(dealing, TABLES), states, action, params)
+        _, states, reward, done, info = step(jax.random.split(dealing, NUM_ENVS), states, action, params)
         next_value = jnp.where(info["action_mask"], q[states.number], -jnp.inf).max(axis=1)
         target = reward + jnp.where(done, 0.0, next_value)
         visits = visits.at[state, action].add(1)
@@ -33,8 +33,8 @@ def train(env: FunctionalEnv, params: EnvParams, key: jax.Array, steps: int) -> 
 
     dealing, learning = jax.random.split(key)
     zeros = jnp.zeros((env.num_states, env.num_actions))
-    _, states = reset(jax.random.split(dealing, TABLES), params)
-    (q, _, _), _ = jax.lax.scan(learn, (zeros, zeros, states), jax.random.split(learning, -(-steps // TABLES)))
+    _, states = reset(jax.random.split(dealing, NUM_ENVS), params)
+    (q, _, _), _ = jax.lax.scan(learn, (zeros, zeros, states), jax.random.split(learning, -(-steps // NUM_ENVS)))
     return q
 
 

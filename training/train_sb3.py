@@ -18,7 +18,7 @@ def main() -> None:
     )
     given = parser.parse_args()
     try:
-        tables = twentyone.CardVecEnv(given.game, num_envs=2048, independent_seeds=True)
+        envs = twentyone.CardVecEnv(given.game, num_envs=2048, independent_seeds=True)
     except twentyone.InputError as error:  # it also says how to install SB3, if that is missing
         parser.exit(2, f"error: {error}\n")
 
@@ -30,7 +30,7 @@ def main() -> None:
     torch.set_num_threads(1)
     model = MaskablePPO(
         "MlpPolicy",
-        tables,
+        envs,
         learning_rate=lambda remaining: 0.01 * max(remaining, 0),
         n_steps=16,
         batch_size=2048,

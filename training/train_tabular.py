@@ -15,11 +15,11 @@ def main() -> None:
     parser.add_argument("--out", help="the run folder; by default a new one under runs/")
     given = parser.parse_args()
 
-    def show(steps: int, budget: int, point: object) -> None:
+    def show(steps: float, budget: float) -> None:
         print(f"\rTraining: {steps / budget:.0%}", end="", flush=True)
 
     try:
-        run = twentyone.train(given.game, given.algo, seed=given.seed, out=given.out, steps=given.steps, watcher=show)
+        run = twentyone.train(given.game, given.algo, seed=given.seed, out=given.out, steps=given.steps, progress=show)
     except twentyone.InputError as error:
         parser.exit(2, f"error: {error}\n")
     result = twentyone.evaluate(run, given.game)

@@ -78,6 +78,20 @@ def test_an_unfinished_run_of_format_1_resumes_to_the_result_of_an_unbroken_one(
     assert resumed.result["value"] == whole.result["value"]
 
 
+def test_progress_runs_up_to_the_budget_and_a_watcher_is_called_too(tmp_path):
+    calls, points = [], []
+    callbacks = {"progress": lambda *call: calls.append(call), "watcher": lambda _, __, point: points.append(point)}
+    whole = twentyone.train(CLASSIC, steps=10_000, out=tmp_path / "whole", **callbacks)
+    assert (calls[0], calls[-1], sorted(calls)) == ((0, 10_000), (10_000, 10_000), calls)
+    assert (len(points), points[0], points[-1]) == (len(calls), None, whole.curve[-1])
+
+    with pytest.raises(KeyboardInterrupt):
+        twentyone.train(CLASSIC, steps=10_000, out=tmp_path / "broken", watcher=stop_at(0.5))
+    del calls[:], points[:]
+    twentyone.resume(tmp_path / "broken", **callbacks)
+    assert calls[0][0] >= 5000 and calls[-1] == (10_000, 10_000) and len(points) == len(calls)
+
+
 @pytest.mark.parametrize("writes", [2, 9, 41, 42])
 def test_a_full_disk_loses_nothing(writes, tmp_path, monkeypatch):
     twentyone.train(CLASSIC, steps=100_000, out=tmp_path / "whole")
