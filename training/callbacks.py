@@ -6,6 +6,7 @@ from ..agents.adapters.loading import Reader, tabulate
 from ..agents.adapters.wrappers.stack import UserEnv
 from ..core.errors import as_count, require
 from ..envs.common.factory import EnvLike
+from ..games.options import Rules
 from .curve import curve_point
 
 if TYPE_CHECKING:
@@ -15,19 +16,44 @@ else:
 
 
 class RegretCallback(BaseCallback):
-    """Scores the model at each multiple of `every` steps and at the end, exactly wherever that is possible.
+    """A Stable-Baselines3 callback that records a model's value and regret as it learns.
 
-    The points are in `curve`, and in SB3's log as `twentyone/value` and `twentyone/regret`. In a game that has `P`,
-    `twentyone/error` and `twentyone/bias` are those of its Q-values or its critic. `env` is an id with its options,
-    or an instance.
+    The model's greedy policy is scored at each multiple of `every` steps and at the end, exactly wherever that is
+    possible. The scores go into `curve`, and into SB3's log as `twentyone/value` and `twentyone/regret`. In a game that
+    has a transition model `P`, `twentyone/error` and `twentyone/bias` measure the model's Q-values or critic.
+
+    Parameters
+    ----------
+    env
+        The environment in which to score: a game's name, an id or an instance.
+    every
+        The number of steps between scores.
+    verbose
+        If above 0, each score is printed.
+    rules
+        With a name or an id, the game's options, such as `{"decks": 6}`.
+    **options
+        The game's options, given as keywords.
+
+    Examples
+    --------
+    >>> from stable_baselines3 import A2C
+    >>> from twentyone.training.callbacks import RegretCallback
+    >>> callback = RegretCallback("classic", every=1000)
+    >>> model = A2C("MlpPolicy", twentyone.CardVecEnv("classic", num_envs=100)).learn(2000, callback)
+    >>> [(point["steps"], point["method"]) for point in callback.curve]
+    [(1000, 'exact'), (2000, 'exact')]
     """
 
-    def __init__(self, env: EnvLike, every: int = 10_000, verbose: int = 0, **options: Any) -> None:
+    def __init__(
+        self, env: EnvLike, every: int = 10_000, verbose: int = 0, *, rules: Rules = None, **options: Any
+    ) -> None:
         super().__init__(verbose)
         every = as_count("every", every, 1, 10**13)
-        self.reader, self.every = Reader(UserEnv(env, **options)), every
+        self.reader, self.every = Reader(UserEnv(env, rules, **options)), every
         self.scored_on = self.reader.env.bare
         self.curve: list[dict[str, Any]] = []
+        """The scores so far. Each is a dict like a point of `Run.curve`, without `seconds` and `rounds`."""
         self._due = self._earlier_points = 0
 
     def _on_training_start(self) -> None:

@@ -3,7 +3,7 @@
 import os
 import re
 import time
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
@@ -11,7 +11,7 @@ from typing import Any, cast
 
 from ..agents.formats.policy_file import write_policy
 from ..agents.formats.q_values import write_estimates
-from ..agents.formats.run_folder import CHART, CRITIC, MODEL, POLICY, Q_VALUES, TENSORBOARD
+from ..agents.formats.run_folder import CHART, CRITIC, MODEL, POLICY, POLICY_OPTIONS, Q_VALUES, TENSORBOARD
 from ..agents.sb3 import ALGORITHMS
 from ..agents.tuned import LEARNERS
 from ..core.errors import InputError, for_the_caller, require
@@ -21,7 +21,7 @@ from ..envs.common.card_env import CardEnv
 from ..envs.common.factory import make_env
 from ..evaluations.simulation.sampling import Progress
 from ..evaluations.solving.chart_export import write_chart
-from ..games.catalogue import DEFAULT_ENV
+from ..games.catalogue import DEFAULT_ENV, GAMES
 from ..games.options import Rules, merge_rules
 from ..games.protocols import allows_self_play
 from .curve import curve_point
@@ -51,6 +51,14 @@ def _as_one_watcher(progress: Progress | None, watcher: Watcher | None) -> Watch
     return report
 
 
+def refuse_game_options(unknown: Iterable[str]) -> None:
+    """Point to `rules` if a name that is unknown as a setting is an option of some game."""
+    for key in unknown:
+        if key in POLICY_OPTIONS or any(key in listing.game_type.option_names() for listing in GAMES.values()):
+            example = for_the_caller(f"rules={{{key!r}: ...}}", f"--rule {key}=...")
+            raise InputError(f"{key} is a game's option, not a setting: give it as in {example}")
+
+
 def make_config(
     env: str,
     algo: str | UserCode,
@@ -64,7 +72,12 @@ def make_config(
     if not isinstance(env, str):
         raise InputError("train takes a game's name or id, with its options in `rules`, so that they can be saved")
     made = make_env(env, **rules)
-    settings = resolve(algo, defaults_name(made.game), settings, textbook)
+    variant = defaults_name(made.game)
+    if isinstance(algo, UserCode):
+        refuse_game_options(key for key in settings if not algo.accepts(key))
+    else:
+        refuse_game_options(key for key in settings if key not in resolve(algo, variant, {}, textbook))
+    settings = resolve(algo, variant, settings, textbook)
     name, digest = (algo.name, algo.digest) if isinstance(algo, UserCode) else (algo, None)
     textbook = textbook and name in LEARNERS
     config = RunConfig(made.game.name, name, seed, dict(rules), settings, textbook=textbook, code_digest=digest, **rest)

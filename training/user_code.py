@@ -56,6 +56,10 @@ class UserCode:
         """Return whether the learner has a parameter of this name, after the first."""
         return any(parameter.name == name for parameter in self.parameters[1:])
 
+    def accepts(self, setting: str) -> bool:
+        """Return whether the learner has this setting, or takes any keyword."""
+        return setting in self.defaults() or any(one.kind is one.VAR_KEYWORD for one in self.parameters)
+
     def defaults(self) -> dict[str, Any]:
         """Return the learner's settings with their defaults: `steps`, and the parameters that are not supplied.
 
@@ -72,8 +76,7 @@ class UserCode:
     def settings(self, given: Mapping[str, Any]) -> dict[str, Any]:
         """Return the defaults updated with `given`, after checking that all have values that a run can record."""
         defaults = self.defaults()
-        if not any(parameter.kind is parameter.VAR_KEYWORD for parameter in self.parameters):
-            check_keys(f"{self.name} setting", given, defaults)
+        check_keys(f"{self.name} setting", [name for name in given if not self.accepts(name)], defaults)
         given = {name: value.item() if isinstance(value, np.generic) else value for name, value in given.items()}
         settings = {**defaults, **given}
         for name, value in settings.items():

@@ -46,6 +46,10 @@ def test_maskable_ppo_gets_its_masks(kind):
     assert callback.curve[-1]["regret"] == result.regret
 
 
+def test_the_callback_takes_rules():
+    assert RegretCallback(BLACKJACK, rules={"decks": 6}).scored_on.game.decks == 6
+
+
 def test_the_classic_vec_env_is_multidiscrete():
     envs = twentyone.CardVecEnv(CLASSIC, 4)
     assert envs.observation_space.nvec.tolist() == [32, 11, 2]

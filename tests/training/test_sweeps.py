@@ -62,7 +62,21 @@ def test_ray_is_sent_elsewhere_only_by_a_long_temporary_folder_and_never_from_th
     assert not _short_socket_folder()
 
 
+def test_game_is_an_alias_of_env(tmp_path):
+    rest = {"algos": ["q-learning"], "out": tmp_path, "grid": {"steps": [1000]}, "seeds": [0], "jobs": 1}
+    assert twentyone.sweep(env=CLASSIC, **rest).trained == twentyone.sweep(game=CLASSIC, **rest).skipped != []
+    with pytest.raises(twentyone.InputError, match="only one"):
+        twentyone.sweep(CLASSIC, game=CLASSIC, **rest)
+
+
+@pytest.mark.parametrize("arguments", [{"decks": 6}, {"grid": {"decks": [6]}}])
+def test_an_option_of_the_game_is_pointed_to_rules(arguments, tmp_path):
+    with pytest.raises(twentyone.InputError, match=r"rules=\{'decks'"):
+        twentyone.sweep("blackjack", ["q-learning"], tmp_path, **arguments)
+
+
 def test_a_bad_sweep_is_refused_before_any_run(cli):
     assert cli("sweep classic --algo mc --set learning_rate=1,2").is_error("learning_rate")
     assert cli("sweep classic --algo mc --seeds 100000").is_error("10,000")
+    assert cli("sweep blackjack --algo mc --set decks=1,6").is_error("--rule decks=")
     assert cli("sweep classic --algo mc --backend spark").is_error("joblib")

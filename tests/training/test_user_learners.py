@@ -106,6 +106,11 @@ def test_a_plain_function_and_one_with_many_tables():
     assert result["steps"] == result["rounds"] == 5000  # the steps that only deal again are not counted
 
 
+def test_a_setting_may_be_named_like_an_option_of_a_game():
+    for learner in (lambda env, decks=1: "dealer", lambda env, **settings: "dealer"):
+        assert twentyone.train(CLASSIC, learner, steps=10, decks=6).config.settings["decks"] == 6
+
+
 def test_a_run_folder_never_has_its_learner_imported_unasked(cli):
     with pytest.raises(KeyboardInterrupt):
         twentyone.train(CLASSIC, "mine:Learner", steps=1e4, out="run", watcher=stop_at(0.5))

@@ -5,20 +5,24 @@ from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
+from functools import wraps
+from inspect import signature
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 
 from ...agents.formats.run_folder import measure_of, policy_files
+from ...core.compiled import Function
 from ...core.errors import InputError, check_choice, check_keys, check_whole
 from ...core.files import write_spreadsheet
 from ...core.folders import entries, try_file
 from ...evaluations.comparing.aggregate import bootstrap_interval, interquartile_mean
 from ...evaluations.simulation.sampling import Progress
 from ...evaluations.text_table import TextTable
+from ...games.options import Rules, merge_rules
 from ..run import Run, rules_to_save
-from ..runner import make_config
+from ..runner import make_config, refuse_game_options
 from ..settings import check_textbook_or_tuned, resolve
 from ..user_code import AlgoLike, UserCode, find_algo
 from .backends import BACKENDS
@@ -68,7 +72,7 @@ class SweepSummary:
 
 
 def _make_jobs(
-    game: str,
+    env: str,
     algos: Sequence[str | UserCode],
     grid: Mapping[str, Sequence[Any]],
     seeds: Sequence[int],
@@ -77,11 +81,13 @@ def _make_jobs(
     **rest: Any,
 ) -> list[SweepJob]:
     """Return a job for each algorithm, combination of settings and seed. Each gets only the settings it has."""
-    known = {algo: resolve(algo, game, {}, textbook) for algo in algos}
+    known = {algo: resolve(algo, env, {}, textbook) for algo in algos}
     usable = {key for settings in known.values() for key in settings}
+    unknown = [key for key in grid if key not in usable]
     for algo in algos:
-        check_textbook_or_tuned(algo, game, [key for key in grid if key not in usable], textbook)
-    check_keys("setting for these algorithms:", grid, usable)
+        check_textbook_or_tuned(algo, env, unknown, textbook)
+    refuse_game_options(unknown)
+    check_keys("setting for these algorithms:", unknown, usable)
     grids = {algo: {key: values for key, values in grid.items() if key in known[algo]} for algo in known}
     size = len(seeds[: MAX_RUNS + 1]) * sum(
         np.prod([len(values) for values in algo_grid.values()], dtype=float) for algo_grid in grids.values()
@@ -91,7 +97,7 @@ def _make_jobs(
     jobs: dict[str, SweepJob] = {}
     for algo, algo_grid in grids.items():
         for values in itertools.product(*algo_grid.values()):
-            config, _ = make_config(game, algo, 0, rules, dict(zip(algo_grid, values, strict=True)), textbook, **rest)
+            config, _ = make_config(env, algo, 0, rules, dict(zip(algo_grid, values, strict=True)), textbook, **rest)
             saved_rules, policies = rules_to_save(config)
             group = " ".join([config.learner_name, *(f"{key}={config.settings[key]}" for key in sorted(algo_grid))])
             made = (SweepJob(group, replace(config, seed=seed, rules=saved_rules), policies, algo) for seed in seeds)
@@ -138,32 +144,88 @@ def _group_in(name: str) -> str:
     return name.partition("_seed=")[0]
 
 
+def _with_keywords_checked(function: Function) -> Function:
+    """Let `sweep` take `game` as an alias of `env`, and point to `rules` if a keyword is a game's option."""
+
+    @wraps(function)
+    def checked(*arguments: Any, **keywords: Any) -> Any:
+        if "game" in keywords:
+            if arguments or "env" in keywords:
+                raise InputError("game is an alias of env: give only one of them")
+            keywords["env"] = keywords.pop("game")
+        refuse_game_options(key for key in keywords if key not in signature(function).parameters)
+        return function(*arguments, **keywords)
+
+    return cast(Function, checked)
+
+
+@_with_keywords_checked
 def sweep(
-    game: str,
+    env: str,
     algos: Sequence[AlgoLike],
     out: Path | str,
     grid: Mapping[str, Sequence[Any]] | None = None,
     seeds: Sequence[int] = range(5),
     *,
-    rules: Mapping[str, Any] | None = None,
+    rules: Rules = None,
     textbook: bool = False,
+    self_play: bool = False,
+    device: str = "cpu",
+    tensorboard: bool = False,
     backend: str = "joblib",
     jobs: int | None = None,
     address: str | None = None,
     progress: Progress | None = None,
-    **rest: Any,
 ) -> SweepSummary:
-    """Train each combination into a folder under `out`, unless it is there already.
+    """Train a run for each algorithm, combination of settings and seed, in parallel, and summarise across the seeds.
 
-    `grid` lists the values to try for each setting, and `textbook` makes every learner the book's own.
-    `rest` is `self_play`, `device` or `tensorboard`.
+    A run that is already finished in `out` is skipped, and one that fails does not stop the others.
+
+    Parameters
+    ----------
+    env
+        A game's name, such as "classic", or its Gymnasium id. The keyword `game` is an alias.
+    algos
+        The algorithms, each as `train` takes it.
+    out
+        The folder for the runs, each in a folder of its own, and for `summary.csv`.
+    grid
+        The values to try for each setting. A setting applies to those of the algorithms that have it.
+    seeds
+        The seeds with which each combination is trained.
+    rules
+        The game's options, such as `{"decks": 6}`.
+    textbook, self_play, device, tensorboard
+        As in `train`, for every run.
+    backend
+        What runs the jobs: "joblib" or "ray".
+    jobs
+        How many runs to train at once on this machine. By default, one for each core.
+    address
+        The address of a Ray cluster. By default, the "ray" backend uses the current cluster or starts a local one.
+    progress
+        Called after each run with how many have ended, and how many there were to train.
+
+    Returns
+    -------
+    SweepSummary
+        Each combination's interquartile mean across its seeds, and which runs were trained, were skipped or failed.
+
+    Examples
+    --------
+    >>> grid = {"steps": [1_000, 100_000]}
+    >>> summary = twentyone.sweep("classic", ["q-learning"], "budgets", grid, seeds=range(3), jobs=1)
+    >>> for group in summary.groups:
+    ...     print(group["group"], summary.measure, round(group["iqm"], 3))
+    x
     """
     check_choice("backend", backend, BACKENDS)
     if jobs is not None:
         check_whole("jobs", jobs, 1, 1024)
-    all_jobs = _make_jobs(game, list(map(find_algo, algos)), grid or {}, seeds, rules or {}, textbook, **rest)
+    rules, rest = merge_rules(rules, {}), {"self_play": self_play, "device": device, "tensorboard": tensorboard}
+    all_jobs = _make_jobs(env, list(map(find_algo, algos)), grid or {}, seeds, rules, textbook, **rest)
     folder, summary = SweepFolder(Path(out)), SweepSummary()
-    try_file(folder.path / SUMMARY, policy_files(rules or {}))
+    try_file(folder.path / SUMMARY, policy_files(rules))
 
     def still_to_do() -> list[SweepJob]:
         return [job for job in all_jobs if job.name not in summary.failed and not folder.is_done(job)]
