@@ -20,7 +20,7 @@ from ..core.compiled import Array
 from ..core.errors import InputError, for_the_caller
 from ..envs.common.factory import make_env
 from ..games.catalogue import make_game
-from .settings import RunConfig, resolve
+from .settings import RunConfig, as_saved, resolve
 from .user_code import AlgoLike, UserCode, find_algo, names_user_code
 
 RUNS = Path("runs")
@@ -162,14 +162,14 @@ class Run(RunFolder):
         if "preset" in rules:
             rules = make_game(config.game, preset=rules.pop("preset")).options() | rules
         spelled_out, copies = rules_to_save(replace(config, rules=config.rules | rules))
-        settings = config.settings
-        if "algo" in given or given.get("settings"):
+        settings, given_settings = config.settings, as_saved(config.algo, given.get("settings", {}))
+        if "algo" in given or given_settings:
             algo = self.algo_to_resume(given.get("algo"))
-            settings = resolve(algo, config.game, settings | given.get("settings", {}), config.textbook)
+            settings = resolve(algo, config.game, settings | given_settings, config.textbook)
         apart = ("rules", "settings", "device", "algo")
         pairs = {key: (saved[key], value) for key, value in given.items() if key not in apart}
         pairs |= {key: (saved["rules"].get(key), spelled_out[key]) for key in rules if key in spelled_out}
-        pairs |= {key: (saved["settings"].get(key), settings[key]) for key in given.get("settings", {})}
+        pairs |= {key: (saved["settings"].get(key), settings[key]) for key in given_settings}
         for key, (before, now) in pairs.items():
             if before != now:
                 raise InputError(f"{self.path} was started with {key}={before}, so it cannot resume with {now}")

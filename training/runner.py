@@ -30,7 +30,7 @@ from .learners.self_play import OpponentPool
 from .learners.tabular import TabularLearner
 from .learners.user_defined import OwnLearner
 from .run import RUNS, Run, new_folder
-from .settings import RunConfig, defaults_name, resolve
+from .settings import RunConfig, defaults_name, resolve, setting_names
 from .user_code import AlgoLike, UserCode, find_algo
 
 CHECKPOINTS = 20
@@ -76,7 +76,7 @@ def make_config(
     if isinstance(algo, UserCode):
         refuse_game_options(key for key in settings if not algo.accepts(key))
     else:
-        refuse_game_options(key for key in settings if key not in resolve(algo, variant, {}, textbook))
+        refuse_game_options(key for key in settings if key not in setting_names(algo, variant, textbook))
     settings = resolve(algo, variant, settings, textbook)
     name, digest = (algo.name, algo.digest) if isinstance(algo, UserCode) else (algo, None)
     textbook = textbook and name in LEARNERS

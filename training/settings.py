@@ -8,6 +8,7 @@ from numbers import Real
 from pathlib import Path
 from typing import Any
 
+from ..agents.sb3 import ALGORITHMS
 from ..agents.textbook import ONE_OVER_N
 from ..core.errors import (
     InputError,
@@ -36,7 +37,7 @@ _AT_MOST_ONE = (
     "exploration_fraction",
     "exploration_final_eps",
 )
-_WHOLE_LIMITS = {"steps": (1, MAX_STEPS), "tables": (1, 1 << 16), "learning_starts": (0, MAX_STEPS)}
+_WHOLE_LIMITS = {"steps": (1, MAX_STEPS), "num_envs": (1, 1 << 16), "learning_starts": (0, MAX_STEPS)}
 _RUN_KEYS = ("game", "algo", "seed", "textbook", "self_play", "device", "tensorboard")
 
 
@@ -69,7 +70,7 @@ def defaults_name(game: Game) -> str:
 def resolve(algo: str | UserCode, variant: str, given: Mapping[str, Any], textbook: bool = False) -> dict[str, Any]:
     """Return an algorithm's checked settings: its defaults, then those for a game, then `given`.
 
-    `variant` is the game's name in `defaults.toml`, which `defaults_name` returns.
+    `variant` is the game's name in `defaults.toml`, which `defaults_name` returns. The keys are those of `as_saved`.
     """
     check_flag("textbook", textbook)
     if isinstance(algo, UserCode):
@@ -79,9 +80,29 @@ def resolve(algo: str | UserCode, variant: str, given: Mapping[str, Any], textbo
     if textbook and algo not in textbook_algorithms():
         raise InputError(f"{algo} has no textbook form: textbook is for {', '.join(textbook_algorithms())}")
     settings = _default_settings(algo, variant, textbook)
+    given = _renamed(algo, given, "tables", "num_envs")
     check_textbook_or_tuned(algo, variant, given, textbook)
     check_keys(f"textbook {algo} setting" if textbook else f"{algo} setting", given, settings)
-    return {key: _checked(key, given.get(key, default), default) for key, default in settings.items()}
+    return as_saved(algo, {key: _checked(key, given.get(key, value), value) for key, value in settings.items()})
+
+
+def as_saved(algo: str | UserCode, settings: Mapping[str, Any]) -> dict[str, Any]:
+    """Return `settings` under the keys that run folders use, in which an SB3 algorithm's `num_envs` is `tables`."""
+    return _renamed(algo, settings, "num_envs", "tables")
+
+
+def _renamed(algo: str | UserCode, settings: Mapping[str, Any], old: str, new: str) -> dict[str, Any]:
+    if algo not in ALGORITHMS:  # a user's learner may have settings of both names
+        return dict(settings)
+    if old in settings and new in settings:
+        raise InputError("tables is an alias of num_envs: give only one of them")
+    return {new if key == old else key: value for key, value in settings.items()}
+
+
+def setting_names(algo: str | UserCode, variant: str, textbook: bool = False) -> set[str]:
+    """Return the names under which an algorithm's settings may be given."""
+    names = set(resolve(algo, variant, {}, textbook))
+    return names | {"num_envs"} if algo in ALGORITHMS else names
 
 
 def check_textbook_or_tuned(algo: str | UserCode, variant: str, keys: Iterable[str], textbook: bool) -> None:
@@ -137,7 +158,7 @@ class RunConfig:
     rules: dict[str, Any]
     """The environment's options."""
     settings: dict[str, Any]
-    """The algorithm's settings, such as `steps`."""
+    """The algorithm's settings, such as `steps`. An SB3 algorithm's `num_envs` is under the key `tables`."""
     self_play: bool = False
     device: str = "cpu"
     tensorboard: bool = False
@@ -163,8 +184,8 @@ def read_config(path: Path) -> dict[str, Any]:
     if names_user_code(config.get("algo")):
         advice = f"give that with {for_the_caller('algo=', '--algo')}"
         raise InputError(f"{path} names {config['algo']}, and a file never has code imported: {advice}")
-    settings = {key for algo in algorithms() for game in GAMES for key in resolve(algo, game, {})}
-    settings |= {key for algo in textbook_algorithms() for game in GAMES for key in resolve(algo, game, {}, True)}
+    settings = {key for algo in algorithms() for game in GAMES for key in setting_names(algo, game)}
+    settings |= {key for algo in textbook_algorithms() for game in GAMES for key in setting_names(algo, game, True)}
     check_keys(f"key in {path}:", config, [*_RUN_KEYS, "rules", "settings", *sorted(settings)])
     sections = {name: config.pop(name, {}) for name in ("rules", "settings")}
     for name, section in sections.items():

@@ -23,7 +23,7 @@ def test_the_full_games_are_learned(algo, tmp_path):
 @pytest.mark.parametrize("algo", [slow("ppo"), slow("maskable-ppo"), "a2c", slow("dqn")])
 def test_every_sb3_learner_learns(algo, tmp_path):
     small = (
-        {"tables": 512}
+        {"num_envs": 512}
         | ({"batch_size": 1024} if "ppo" in algo else {})
         | ({"batch_size": 1024, "target_update_interval": 10_000} if algo == "dqn" else {})
     )
@@ -43,7 +43,7 @@ def test_sb3_self_play_faces_its_earlier_selves(tmp_path):
         TWENTY_ONE,
         "maskable-ppo",
         steps=500_000,
-        tables=512,
+        num_envs=512,
         batch_size=1024,
         rules={"decks": None},
         self_play=True,
@@ -74,7 +74,7 @@ def test_bets_and_play_are_learned_together(tmp_path):
     ],
 )
 def test_sb3_runs_too_large_for_a_table_are_read_from_their_model(game, rules, tmp_path):
-    run = twentyone.train(game, "maskable-ppo", steps=8192, tables=512, rules=rules, out=tmp_path)
+    run = twentyone.train(game, "maskable-ppo", steps=8192, num_envs=512, rules=rules, out=tmp_path)
     assert not (tmp_path / "policy.npz").exists()
     own = {key: value for key, value in rules.items() if key != "play"}
     again = twentyone.evaluate(run, game, seed=2**62 - 1, simulate=policy_value.ROUNDS_BY_BATCH, **own)

@@ -96,7 +96,7 @@ def test_a_run_without_q_values_says_why(tmp_path):
 
     with pytest.raises(InputError, match=r"release 1\.0\.0 did not write"):
         q_values_of(DATA / "formats" / "run-1")
-    run = twentyone.train(CLASSIC, "ppo", steps=1000, tables=256, out=tmp_path / "ppo")
+    run = twentyone.train(CLASSIC, "ppo", steps=1000, num_envs=256, out=tmp_path / "ppo")
     with pytest.raises(InputError, match="ppo left no table"):
         q_values_of(run)
     run = twentyone.train(CLASSIC, steps=1000, out=tmp_path / "damaged")

@@ -37,7 +37,7 @@ def test_a_run_folder_describes_itself(tmp_path):
     assert [event.step for event in events.Tensors("regret")] == [point["steps"] for point in run.curve]
 
 
-@pytest.mark.parametrize(("algo", "settings"), [("q-learning", {}), ("ppo", {"tables": 256, "learning_rate": 1e-5})])
+@pytest.mark.parametrize(("algo", "settings"), [("q-learning", {}), ("ppo", {"num_envs": 256, "learning_rate": 1e-5})])
 def test_the_same_seed_gives_the_same_policy(algo, settings, tmp_path):
     for name, seed in (("a", 1), ("b", 1), ("c", 2)):
         twentyone.train(CLASSIC, algo, steps=20_000, seed=seed, out=tmp_path / name, **settings)
@@ -136,7 +136,7 @@ def test_a_killed_run_resumes_and_a_live_one_is_locked(tmp_path, budget):
 @pytest.mark.parametrize("algo", ["maskable-ppo", "dqn"])
 def test_an_sb3_run_resumes(algo, tmp_path):
     with pytest.raises(KeyboardInterrupt):
-        twentyone.train(CLASSIC, algo, steps=60_000, tables=256, out=tmp_path, watcher=stop_at(0.5))
+        twentyone.train(CLASSIC, algo, steps=60_000, num_envs=256, out=tmp_path, watcher=stop_at(0.5))
     before = Run(tmp_path).curve
     curve = twentyone.resume(tmp_path).curve
     assert curve[: len(before)] == before

@@ -90,8 +90,22 @@ def test_runs_of_neighbouring_seeds_get_unrelated_cards(tmp_path, monkeypatch):
     seeds, reset = [], twentyone.CardVecEnv.reset
     monkeypatch.setattr(twentyone.CardVecEnv, "reset", lambda envs: seeds.extend(envs._seeds) or reset(envs))
     for seed in (0, 1, 2**32):
-        twentyone.train("classic", "a2c", seed=seed, steps=64, tables=64, n_steps=1, out=tmp_path / str(seed))
+        twentyone.train("classic", "a2c", seed=seed, steps=64, num_envs=64, n_steps=1, out=tmp_path / str(seed))
     assert len(set(seeds)) == 3 * 64
+
+
+def test_num_envs_is_saved_as_tables_which_is_its_alias(cli, tmp_path):
+    sweep = "sweep classic --algo a2c --steps 64 --set n_steps=1 --seeds 1 --jobs 1 --out s --json --set"
+    name = "a2c_n_steps=1_steps=64_tables=64_seed=0"
+    assert cli(f"{sweep} num_envs=64").json["trained"] == cli(f"{sweep} tables=64").json["skipped"] == [name]
+    settings = twentyone.Run(tmp_path / "s" / name).config.settings
+    assert settings["tables"] == 64 and "num_envs" not in settings
+    for key in ("num_envs", "tables"):
+        (tmp_path / "run.toml").write_text(f"{key} = 64")
+        assert cli(f"train --resume --out s/{name} --config run.toml").status == 0
+        assert cli(f"train --resume --out s/{name} --set {key}=32").is_error("cannot resume with 32")
+    for command in ("train", "sweep"):
+        assert cli(f"{command} classic --algo a2c --set num_envs=8 --set tables=8").is_error("only one")
 
 
 @pytest.mark.parametrize(
@@ -106,13 +120,13 @@ def test_runs_of_neighbouring_seeds_get_unrelated_cards(tmp_path, monkeypatch):
         ("a2c", "reward_scale=0", "reward_scale"),
         ("dqn", "learning_starts=500", "learning_starts"),
         ("ppo", "batch_size=1", "batch_size"),
-        ("ppo", "tables=1 n_steps=1", "n_steps"),
-        ("maskable-ppo", "tables=1 n_steps=65 batch_size=64", "last batch of one"),
-        ("ppo", "tables=65536 n_steps=100000000", "memory"),
+        ("ppo", "num_envs=1 n_steps=1", "n_steps"),
+        ("maskable-ppo", "num_envs=1 n_steps=65 batch_size=64", "last batch of one"),
+        ("ppo", "num_envs=65536 n_steps=100000000", "memory"),
     ],
 )
 def test_a_setting_that_cannot_learn_is_one_line(algo, settings, word, tmp_path):
-    settings = {"tables": 8} | {key: float(value) for key, value in (one.split("=") for one in settings.split())}
+    settings = {"num_envs": 8} | {key: float(value) for key, value in (one.split("=") for one in settings.split())}
     with warnings.catch_warnings(action="error"), pytest.raises(twentyone.InputError, match=word) as error:
         twentyone.train("classic", algo, steps=500, out=tmp_path / "run", **settings)
     assert "\n" not in str(error.value)

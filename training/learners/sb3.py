@@ -89,7 +89,7 @@ class Sb3Learner:
         settings.pop("final_ent_coef", None)
         self.envs = CardVecEnv(
             env,
-            settings.pop("tables"),
+            settings.pop("tables"),  # num_envs, as runs save it
             env.game.pays_each_round,
             settings.pop("reward_scale"),
             independent_seeds=True,

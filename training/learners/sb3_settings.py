@@ -41,10 +41,10 @@ def _check_batches(algo: str, settings: Mapping[str, Any]) -> None:
     if batch_size == 1:
         raise InputError("batch_size must be at least 2, to normalise the advantages")
     if rollout == 1:
-        raise InputError("tables times n_steps must be at least 2, to normalise the advantages")
+        raise InputError("num_envs times n_steps must be at least 2, to normalise the advantages")
     if algo == "maskable-ppo" and rollout % batch_size == 1:  # plain PPO leaves such a batch as it is
         raise InputError(
-            f"batch_size={batch_size} leaves a last batch of one from tables times n_steps, {rollout:,}: "
+            f"batch_size={batch_size} leaves a last batch of one from num_envs times n_steps, {rollout:,}: "
             "choose a size that divides it"
         )
 
@@ -60,7 +60,7 @@ def check_fits_in_memory(game: Game, settings: Mapping[str, Any]) -> None:
     numbers = {
         # Two networks, and for each weight a gradient and the optimiser's average.
         "hidden": 6 * sum(inputs * outputs for inputs, outputs in pairwise(widths)),
-        "tables times n_steps": rollout * (len(game.fields) + 7),
+        "num_envs times n_steps": rollout * (len(game.fields) + 7),
         "batch_size times hidden": (min(batch, rollout) if rollout else batch) * sum(widths) * 2,
         "buffer_size": min(settings.get("buffer_size", 0), settings["steps"]) * (2 * len(game.fields) + 5),
     }

@@ -23,7 +23,7 @@ from ...evaluations.text_table import TextTable
 from ...games.options import Rules, merge_rules
 from ..run import Run, rules_to_save
 from ..runner import make_config, refuse_game_options
-from ..settings import check_textbook_or_tuned, resolve
+from ..settings import as_saved, check_textbook_or_tuned, setting_names
 from ..user_code import AlgoLike, UserCode, find_algo
 from .backends import BACKENDS
 from .folder import SweepFolder, SweepJob, run_job
@@ -81,14 +81,14 @@ def _make_jobs(
     **rest: Any,
 ) -> list[SweepJob]:
     """Return a job for each algorithm, combination of settings and seed. Each gets only the settings it has."""
-    known = {algo: resolve(algo, env, {}, textbook) for algo in algos}
-    usable = {key for settings in known.values() for key in settings}
+    known = {algo: setting_names(algo, env, textbook) for algo in algos}
+    usable = {key for names in known.values() for key in names}
     unknown = [key for key in grid if key not in usable]
     for algo in algos:
         check_textbook_or_tuned(algo, env, unknown, textbook)
     refuse_game_options(unknown)
     check_keys("setting for these algorithms:", unknown, usable)
-    grids = {algo: {key: values for key, values in grid.items() if key in known[algo]} for algo in known}
+    grids = {algo: as_saved(algo, {key: grid[key] for key in grid if key in known[algo]}) for algo in known}
     size = len(seeds[: MAX_RUNS + 1]) * sum(
         np.prod([len(values) for values in algo_grid.values()], dtype=float) for algo_grid in grids.values()
     )
