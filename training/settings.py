@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from ..agents.sb3 import ALGORITHMS
+from ..agents.textbook import LEARNERS as TEXTBOOK_LEARNERS
 from ..agents.textbook import ONE_OVER_N
 from ..core.errors import (
     InputError,
@@ -48,15 +49,13 @@ def _defaults() -> dict[str, dict[str, Any]]:
 
 def algorithms() -> list[str]:
     """Return the names of the built-in algorithms."""
-    return list(_defaults())
-
-
-def textbook_algorithms() -> list[str]:
-    return [algo for algo, section in _defaults().items() if "textbook" in section]
+    return [name for name in _defaults() if name != "shared"]
 
 
 def _default_settings(algo: str, variant: str, textbook: bool) -> dict[str, Any]:
-    section = _defaults()[algo]["textbook"] if textbook else _defaults()[algo]
+    shared, own = _defaults()["shared"], dict(_defaults()[algo])
+    inherited = shared[own.pop("extends")] if "extends" in own else {}
+    section = shared["textbook"] if textbook else inherited | own
     return {key: value for key, value in section.items() if not isinstance(value, dict)} | dict(
         section.get(variant, {})
     )
@@ -77,8 +76,8 @@ def resolve(algo: str | UserCode, variant: str, given: Mapping[str, Any], textbo
         settings = algo.settings(given)
         return settings | {"steps": _checked("steps", settings["steps"], 1)}
     check_choice("algo", algo, algorithms())
-    if textbook and algo not in textbook_algorithms():
-        raise InputError(f"{algo} has no textbook form: textbook is for {', '.join(textbook_algorithms())}")
+    if textbook and algo not in TEXTBOOK_LEARNERS:
+        raise InputError(f"{algo} has no textbook form: textbook is for {', '.join(TEXTBOOK_LEARNERS)}")
     settings = _default_settings(algo, variant, textbook)
     given = _renamed(algo, given, "tables", "num_envs")
     check_textbook_or_tuned(algo, variant, given, textbook)
@@ -107,7 +106,7 @@ def setting_names(algo: str | UserCode, variant: str, textbook: bool = False) ->
 
 def check_textbook_or_tuned(algo: str | UserCode, variant: str, keys: Iterable[str], textbook: bool) -> None:
     """Refuse a setting of the textbook learner that is given to the tuned one, or the other way round."""
-    if isinstance(algo, UserCode) or algo not in textbook_algorithms():
+    if isinstance(algo, UserCode) or algo not in TEXTBOOK_LEARNERS:
         return
     own, others = _default_settings(algo, variant, textbook), _default_settings(algo, variant, not textbook)
     for key in keys:
@@ -185,7 +184,7 @@ def read_config(path: Path) -> dict[str, Any]:
         advice = f"give that with {for_the_caller('algo=', '--algo')}"
         raise InputError(f"{path} names {config['algo']}, and a file never has code imported: {advice}")
     settings = {key for algo in algorithms() for game in GAMES for key in setting_names(algo, game)}
-    settings |= {key for algo in textbook_algorithms() for game in GAMES for key in setting_names(algo, game, True)}
+    settings |= {key for algo in TEXTBOOK_LEARNERS for game in GAMES for key in setting_names(algo, game, True)}
     check_keys(f"key in {path}:", config, [*_RUN_KEYS, "rules", "settings", *sorted(settings)])
     sections = {name: config.pop(name, {}) for name in ("rules", "settings")}
     for name, section in sections.items():
