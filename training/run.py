@@ -20,6 +20,7 @@ from ..core.compiled import Array
 from ..core.errors import InputError, for_the_caller
 from ..envs.common.factory import make_env
 from ..games.catalogue import make_game
+from ..games.policies.policy import Policy
 from .settings import RunConfig, as_saved, resolve
 from .user_code import AlgoLike, UserCode, find_algo, names_user_code
 
@@ -64,8 +65,7 @@ def rules_to_save(config: RunConfig) -> tuple[dict[str, Any], dict[str, dict[str
 class Run(RunFolder):
     """A training run, read from its folder. `train` and `resume` return one.
 
-    A finished run can be given wherever a policy is wanted, as in `twentyone.evaluate(run, "classic")`, and
-    `twentyone.as_policy(run, env)` returns its final policy as a `Policy`.
+    A finished run can be given wherever a policy is wanted, as in `twentyone.evaluate(run, "classic")`.
 
     Parameters
     ----------
@@ -88,6 +88,8 @@ class Run(RunFolder):
     >>> run = twentyone.train("classic", steps=100_000, seed=1)
     >>> len(run.curve), run.result["method"], run.config.seed
     (20, 'exact', 1)
+    >>> run.policy.act((20, 10, 0))  # stick on 20 against a 10
+    0
     >>> twentyone.Run(run.path).q_values.shape
     (291, 2)
     """
@@ -108,12 +110,18 @@ class Run(RunFolder):
         return self.config
 
     @property
+    def policy(self) -> Policy:
+        """A finished run's final policy, for the game and rules on which it was trained."""
+        config = self.config
+        return as_policy(self, make_env(config.game, config.rules))
+
+    @property
     def q_values(self) -> Array:
         """A finished run's action values, as an array of states by actions.
 
         The run's policy is greedy in them, except where a card counter has learned to depart from it. In a game that
         has a transition model `P`, the rows are the states of `P`. In any game, `state_observations` has each row's
-        observation. An illegal action has -inf, and so has one that a tuned or model-based learner never tried.
+        observation. An illegal action has -inf, and so has one that a tuned learner never tried.
         """
         return self._q_values.values
 

@@ -33,6 +33,7 @@ def test_a_run_folder_describes_itself(tmp_path):
     assert {"numba", "python", "twentyone-rl"} <= set(saved["versions"])
     assert len(run.curve) == 20 and len(run.checkpoints()) == 2
     assert run.curve[-1]["regret"] == twentyone.evaluate(tmp_path / "chart.csv", CLASSIC).regret
+    assert run.result["value"] == twentyone.evaluate(run.policy, CLASSIC).value
     events = EventAccumulator(str(tmp_path / "tensorboard"), size_guidance={"tensors": 0}).Reload()
     assert [event.step for event in events.Tensors("regret")] == [point["steps"] for point in run.curve]
 
@@ -149,6 +150,7 @@ def test_a_run_keeps_its_own_copy_of_its_opponents(tmp_path):
         twentyone.train(TWENTY_ONE, steps=100_000, rules=rules, out=tmp_path / "run", watcher=stop_at(0.5))
     run = twentyone.resume((tmp_path / "run").rename(tmp_path / "moved"))
     assert run.result["value"] == twentyone.evaluate(run, TWENTY_ONE, decks=None, opponents="stick-14").value
+    assert run.policy.game.decks is None
 
 
 def test_nothing_is_overwritten(tmp_path, monkeypatch):
