@@ -14,7 +14,6 @@ from measuring import peer_rate, report
 import twentyone
 from twentyone.agents.formats.run_folder import measure_of
 from twentyone.agents.tuned import LEARNERS
-from twentyone.training.run import Run
 from twentyone.training.settings import algorithms
 
 OUT = Path(sys.argv[1] if len(sys.argv) > 1 else "runs/benchmarks")
@@ -28,16 +27,14 @@ AT_THEIR_DEFAULTS: list[tuple[str, str, int, dict[str, Any]]] = [
 ]
 HANDS = (10**5, 10**6, 10**7)
 STEPS_A_HAND = 2.4
-"""More than any learner takes, so that each run passes its number of hands."""
+"""An upper bound on any learner's mean steps in a hand, so that each run passes its number of hands."""
 
 
-def run(name: str, game: str, algo: str, **arguments: Any) -> Run:
+def run(name: str, game: str, algo: str, **arguments: Any) -> twentyone.Run:
     print("training", name, file=sys.stderr)
-    return (
-        twentyone.resume(OUT / name)
-        if Run(OUT / name).is_run
-        else twentyone.train(game, algo, out=OUT / name, **arguments)
-    )
+    if twentyone.Run(OUT / name).is_run:
+        return twentyone.resume(OUT / name)
+    return twentyone.train(game, algo, out=OUT / name, **arguments)
 
 
 def defaults() -> None:
@@ -55,10 +52,15 @@ def defaults() -> None:
 
 
 def regret_after(algo: str, hands: int) -> float:
-    """A run of its own for each budget, since schedules stretch with it. Its curve is read at the last point in it."""
-    settings: dict[str, Any] = (
-        {"restarts": 0} if algo in LEARNERS else {"chosen_starts": False} if algo == "model-based" else {}
-    )
+    """Return the regret at the last point of the curve within `hands` hands, or else at the first point.
+
+    Each number of hands has a run of its own, because a run's schedules stretch with its budget.
+    """
+    settings: dict[str, Any] = {}  # every round must start from the deal
+    if algo in LEARNERS:
+        settings["restarts"] = 0
+    elif algo == "model-based":
+        settings["chosen_starts"] = False
     curve = run(f"{algo}-{hands}", "blackjack", algo, steps=int(hands * STEPS_A_HAND), **settings).curve
     rounds = [point["rounds"] for point in curve]
     return float(curve[max(np.searchsorted(rounds, hands, "right") - 1, 0)]["regret"])

@@ -13,7 +13,7 @@ from . import options
 if TYPE_CHECKING:
     from ..evaluations.reports.findings import Findings
 
-_FOUR = {"players": 4}
+_FOUR_PLAYERS = {"players": 4}
 GAMES: dict[str, tuple[str, str, dict[str, Any], dict[str, int]]] = {
     "blackjack": (
         "Blackjack",
@@ -24,17 +24,17 @@ GAMES: dict[str, tuple[str, str, dict[str, Any], dict[str, int]]] = {
     "twenty-one-face-down": (
         "Twenty-One, dealer's card down",
         "twenty-one",
-        _FOUR,
+        _FOUR_PLAYERS,
         {"q-learning": 6_000_000, "maskable-ppo": 400_000},
     ),
     "twenty-one-face-up": (
         "Twenty-One, dealer's card up",
         "twenty-one",
-        _FOUR | {"dealer_upcard": True},
+        _FOUR_PLAYERS | {"dealer_upcard": True},
         {"q-learning": 12_000_000, "maskable-ppo": 500_000},
     ),
 }
-"""Each game's title, name and rules, and the budget of each learner."""
+"""By the key that names its files: each game's title, name and rules, and the steps for each algorithm."""
 _BUILT_IN = {"stick-17 (the documented rule)": "stick-17", "random": "random", "optimal": "optimal"}
 _WIDTH = 100
 
@@ -59,6 +59,7 @@ def _train_side_by_side(jobs: list[dict[str, Any]]) -> None:
 
 
 def _draw_charts(section: "Findings", out: Path, key: str) -> list[str]:
+    """Save a picture of each policy's chart against the documented rule's, and return the pictures' paths."""
     from ..evaluations.figures.plots import draw_chart
 
     paths = []
@@ -69,18 +70,18 @@ def _draw_charts(section: "Findings", out: Path, key: str) -> list[str]:
     return paths
 
 
-def _say(text: str, indent: str = "") -> None:
+def _print_wrapped(text: str, indent: str = "") -> None:
     print(textwrap.fill(text, min(_WIDTH, shutil.get_terminal_size((_WIDTH, 0)).columns), subsequent_indent=indent))
 
 
 def _print_findings(sections: dict[str, "Findings"]) -> None:
-    """`sections` are by title."""
+    """Print how the agents compare with the documented rule. `sections` has each game's findings by title."""
     from ..evaluations.text_table import TextTable, signed
     from .output import print_tables
 
     ahead = sum(len(section.clearly_ahead) for section in sections.values())
     agents = sum(len(section.agents) for section in sections.values())
-    _say(f"{ahead} of the {agents} agents clearly beat the documented rule, which is to take cards until 17.")
+    _print_wrapped(f"{ahead} of the {agents} agents clearly beat the documented rule, which is to take cards until 17.")
     print()
     rows = []
     for title, section in sections.items():
@@ -90,12 +91,12 @@ def _print_findings(sections: dict[str, "Findings"]) -> None:
         rows.append([title, *values, f"± {margin:.4f}" if margin else "exact"])
     header = ["Game", "The rule", "Best agent", "Best play", "95% interval"]
     print_tables(TextTable("Mean reward of a round", header, rows))
-    _say("Twenty-One has four players and one pack. The other three keep to the rule.")
+    _print_wrapped("Twenty-One has four players and one pack. The other three keep to the rule.")
     print("\nWhere the best agent departs most from the rule")
     for title, section in sections.items():
         against = section.agents[0].against
         if against and against.largest_change:
-            _say(f"{title}: {against.largest_change}", indent="  ")
+            _print_wrapped(f"{title}: {against.largest_change}", indent="  ")
     print()
 
 
@@ -135,12 +136,12 @@ def demo(
                 jobs.append({"env": game, "algo": algo, "rules": rules, "steps": steps, "seed": seed, "out": folder})
     _train_side_by_side(jobs)
 
-    tables = [
+    rule_sets = [
         one_table(runs[key] | _BUILT_IN, UserEnv(game, **rules), yardsticks=("random",))
         for key, (_, game, rules, _) in GAMES.items()
     ]
     with progress("Reporting") as update:
-        report = write_page(tables, out / "report.html", {}, update)
+        report = write_page(rule_sets, out / "report.html", {}, update)
     playground = write_playground(out / "playground.html")
     sections, results = dict(zip(GAMES, report.sections, strict=True)), {}
     with progress("Drawing") as update:

@@ -1,4 +1,4 @@
-"""What the labs import: their budgets, their plots and, in `checks`, their checks."""
+"""What the labs import: their budgets, their plots, each student's rules and, in `checks`, their checks."""
 
 import os
 from collections.abc import Mapping, Sequence
@@ -11,15 +11,17 @@ from ..evaluations.grading.labs import lab_named
 
 
 def budget_share() -> float:
-    """The environment variable TWENTYONE_BUDGET scales every lab's work, for slow machines and for tests."""
+    """Return the factor on every lab's work, from the environment variable TWENTYONE_BUDGET, or else 1."""
     return float(os.environ.get("TWENTYONE_BUDGET", 1))
 
 
 def budget(usual: int) -> int:
+    """Return `usual`, such as a number of rounds, scaled by `budget_share` for a slow machine or a test."""
     return max(round(usual * budget_share()), 2)
 
 
 def lines(curves: Mapping[str, Sequence[float]], across: str, up: str, log: bool = False) -> Picture:
+    """Plot curves by name against 1, 2, 3... on a log scale. `across` and `up` label the axes; `log` is for y."""
     figure = Picture((7, 4), layout="constrained")
     axes = figure.subplots()
     for (name, curve), colour, style in zip(curves.items(), LINE_COLOURS, LINE_STYLES, strict=False):
@@ -30,7 +32,7 @@ def lines(curves: Mapping[str, Sequence[float]], across: str, up: str, log: bool
 
 
 def surfaces(estimates: Mapping[str, Mapping[tuple[int, int, int], float]]) -> Picture:
-    """Figure 5.1: a column for each dict of values by `(total, upcard, usable_ace)`."""
+    """Plot state values as in the book's Figure 5.1, with a column for each dict by `(total, upcard, usable_ace)`."""
     figure, totals, upcards = (
         Picture((4.5 * len(estimates), 8), layout="constrained"),
         range(12, 22),
@@ -46,5 +48,5 @@ def surfaces(estimates: Mapping[str, Mapping[tuple[int, int, int], float]]) -> P
 
 
 def variant(lab: object, key: str, student_id: object) -> dict[str, Any]:
-    """A student's own rules for a lab, from the course key and their id."""
+    """Return a student's own rules for a lab, from the course key and the student's id."""
     return lab_named(lab).variant(key, student_id)

@@ -14,10 +14,12 @@ _KERNEL = {"name": "python3", "display_name": "Python 3", "language": "python"}
 
 
 def for_students(solution: str) -> str:
+    """Return a lab's source without its written answers, and with each solution's code replaced by a `raise`."""
     return _CODE.sub(r'\1raise NotImplementedError("replace this line with your code")\n', _PROSE.sub("", solution))
 
 
 def notebook(source: str) -> str:
+    """Convert Jupytext source to the text of a notebook."""
     jupytext = require("jupytext", "course")
     cells = jupytext.reads(source, fmt="py:percent")
     cells.metadata = {"kernelspec": _KERNEL}
@@ -27,6 +29,7 @@ def notebook(source: str) -> str:
 
 
 def build(out: Path, force: bool = False) -> list[Path]:
+    """Write each lab's two notebooks under `out`, and return their paths. Only `force` replaces a changed one."""
     notebooks = {}
     for source in sorted(SOLUTIONS.glob("lab*.py")):
         text = source.read_text(encoding="utf-8")

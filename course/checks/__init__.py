@@ -1,6 +1,7 @@
-"""The labs' checks. Each runs a student's function on many small cases, beside the right answer and known wrong ones.
+"""The labs' checks. Most run a student's function on many small cases, and compare it with a reference solution.
 
-A hint is given only when the function answers every case just as one known slip does.
+A check prints a line if the exercise is right, and otherwise raises `NotYet`. A "slip" is a known wrong solution, and
+its hint is given only when the student's function answers every case just as the slip does.
 """
 
 from .dynamic_programming import action_value, policy_evaluation, value_iteration

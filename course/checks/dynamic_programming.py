@@ -1,4 +1,4 @@
-"""Lab 1."""
+"""Checks for lab 1: policy evaluation and value iteration."""
 
 from collections.abc import Callable
 from functools import partial
@@ -7,14 +7,14 @@ from typing import Any
 import numpy as np
 
 from ...core.compiled import Array
-from .judging import Case, Function, Slip, answer_of, check, discounting, judge, pair, seeded
+from .judging import Case, Function, Slip, answer_of, as_pair, check, discount_slips, judge, seeded_cases
 
 _STATES, _FEWEST_ACTIONS, _MOST_ACTIONS = 6, 3, 6
 _SMALL_GAMES = "in small games whose states come in any order"
 
 
-def _game(rng: np.random.Generator) -> dict[int, Any]:
-    """A `P` whose states are shuffled, so that no one sweep is enough. The last is where episodes end."""
+def _random_mdp(rng: np.random.Generator) -> dict[int, Any]:
+    """Return a small `P` whose states are shuffled, so that one sweep is not enough. The last state is terminal."""
     order, end = rng.permutation(_STATES).tolist(), _STATES
     actions = range(rng.integers(_FEWEST_ACTIONS, _MOST_ACTIONS + 1))
     P: dict[int, Any] = {end: {action: [(1.0, end, 0.0, True)] for action in actions}}
@@ -40,12 +40,13 @@ def _action_value(
 
 
 def _changed(change: Callable[[Any], Any]) -> Function:
+    """Return a wrong `action_value`, which applies `change` to the list of transitions before summing them."""
     return lambda P, values, state, action: _action_value({0: [change(P[state][action])]}, values, 0, 0)
 
 
 def action_value(function: Function) -> None:
     def case(rng: np.random.Generator) -> Case:
-        P = _game(rng)
+        P = _random_mdp(rng)
         return P, rng.normal(size=_STATES + 1), int(rng.integers(_STATES)), int(rng.integers(len(P[0])))
 
     slips: list[Slip] = [
@@ -61,9 +62,9 @@ def action_value(function: Function) -> None:
             "Use the value of the next state, not of this one.",
             lambda P, values, state, action: _action_value(P, [values[state]] * len(values), state, action),
         ),
-        *discounting(_action_value),
+        *discount_slips(_action_value),
     ]
-    check("action_value", function, seeded(case), _action_value, slips, where="in a small game")
+    check("action_value", function, seeded_cases(case), _action_value, slips, where="in a small game")
 
 
 def _sweeps(
@@ -74,6 +75,7 @@ def _sweeps(
     gamma: float = 1,
     measure: Callable[[Array], Any] = lambda change: np.abs(change).max(),
 ) -> Array:
+    """Return the state values after sweeps of `backup`, which maps a state's action values to its value."""
     values = np.zeros(len(P))
     for _ in range(most):
         before = values.copy()
@@ -85,7 +87,7 @@ def _sweeps(
     return values
 
 
-def _of_stopping_early(right: Function) -> list[Slip]:
+def _early_stopping_slips(right: Function) -> list[Slip]:
     once = "You stop after one sweep. Go on until nothing changes, and compare with a copy: `before = values` is none."
     signed = "You stop while values still change: take the size of each change, whichever way it goes."
     slips: list[Slip] = []
@@ -104,10 +106,10 @@ def policy_evaluation(function: Function) -> None:
 
     slips: list[Slip] = [
         ("Follow the given policy, not the best action.", lambda P, _: _sweeps(P, lambda q, _: max(q))),
-        *_of_stopping_early(right),
-        *discounting(right),
+        *_early_stopping_slips(right),
+        *discount_slips(right),
     ]
-    cases = seeded(lambda rng: (P := _game(rng), rng.integers(len(P[0]), size=_STATES + 1)))
+    cases = seeded_cases(lambda rng: (P := _random_mdp(rng), rng.integers(len(P[0]), size=_STATES + 1)))
     check("evaluate_policy", function, cases, right, slips, where=_SMALL_GAMES)
 
 
@@ -119,9 +121,12 @@ def value_iteration(function: Function) -> None:
         best = values(P)
         return [choose([_action_value(P, best, state, action) for action in P[state]]) for state in range(_STATES)]
 
-    cases, two = seeded(lambda rng: (_game(rng),)), "You try only actions 0 and 1. Try every action in `P[state]`."
+    cases, two = (
+        seeded_cases(lambda rng: (_random_mdp(rng),)),
+        "You try only actions 0 and 1. Try every action in `P[state]`.",
+    )
     answers = [
-        pair("value_iteration", answer_of("value_iteration", function, *case), "the values and the policy")
+        as_pair("value_iteration", answer_of("value_iteration", function, *case), "the values and the policy")
         for case in cases
     ]
     slips: list[Slip] = [
@@ -132,8 +137,8 @@ def value_iteration(function: Function) -> None:
         (two, partial(values, best=lambda q: max(q[:2]))),
         ("Take the largest value, not the smallest.", partial(values, best=min)),
         ("Take the best action's value, not the mean.", partial(values, best=np.mean)),
-        *_of_stopping_early(values),
-        *discounting(values),
+        *_early_stopping_slips(values),
+        *discount_slips(values),
     ]
     judge("value_iteration's values", [one[0] for one in answers], cases, values, slips, where=_SMALL_GAMES)
     slips = [

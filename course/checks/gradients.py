@@ -1,4 +1,4 @@
-"""Lab 5."""
+"""Checks for lab 5: masked policies, the actor-critic loss and confidence intervals."""
 
 from functools import partial
 from typing import Any
@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from ...core.compiled import Array
-from .judging import Case, Function, NotYet, Slip, answer_of, check, discounting, judge, seeded
+from .judging import Case, Function, NotYet, Slip, answer_of, check, discount_slips, judge, seeded_cases
 
 _FLOAT_32 = 1e-3
 
@@ -59,7 +59,7 @@ def masked_log_softmax(function: Function) -> None:
             lambda logits, masks: _normalised(masks / (1 + np.exp(-logits))),
         ),
     ]
-    check("masked_log_softmax", probabilities, seeded(case), _softmax, slips, _FLOAT_32, "as probabilities")
+    check("masked_log_softmax", probabilities, seeded_cases(case), _softmax, slips, _FLOAT_32, "as probabilities")
 
 
 def _loss(
@@ -75,7 +75,10 @@ def _loss(
     goes_on: Function = np.logical_not,
     leaks: tuple[str, ...] = (),
 ) -> tuple[Any, ...]:
-    """The loss, and its gradients for the log-probabilities, the values and the next values."""
+    """Return the actor-critic loss, and its gradients for the log-probabilities, the values and the next values.
+
+    The keyword arguments make slips.
+    """
     errors = rewards + gamma * goes_on(terminated) * next_values - values
     by_error = (2 * critic * errors - actor * logs * ("error" in leaks)) / len(logs)
     by_next = by_error * gamma * goes_on(terminated) * ("next" in leaks)
@@ -116,9 +119,9 @@ def actor_critic_loss(function: Function) -> None:
         ("A gradient flows through next_values: detach it.", partial(_loss, leaks=("next",))),
         ("Detach the TD error in the actor's part.", partial(_loss, leaks=("error",))),
         ("Detach next_values, and the TD error in the actor's part.", partial(_loss, leaks=("next", "error"))),
-        *discounting(_loss),
+        *discount_slips(_loss),
     ]
-    cases = seeded(case)
+    cases = seeded_cases(case)
     where = "as the loss and its gradients for the log-probabilities, the values and the next values"
     judge("actor_critic_loss", [with_gradients(*one) for one in cases], cases, _loss, slips, _FLOAT_32, where)
 
@@ -136,8 +139,8 @@ def intervals(half_width: Function, rounds_needed: Function) -> None:
         ("Take the square root.", lambda std, rounds: width(std, rounds**2)),
         ("`std` is the standard deviation, not the variance.", lambda std, rounds: width(std**0.5, rounds)),
     ]
-    cases = seeded(lambda rng: (int(rng.integers(8, 30)) / 10, int(rng.integers(5, 99)) * 1000))
+    cases = seeded_cases(lambda rng: (int(rng.integers(8, 30)) / 10, int(rng.integers(5, 99)) * 1000))
     check("half_width", half_width, cases, width, slips, 1e-3)
     slips = [*((wider, partial(needed, z=z)) for z in others), ("Square it.", lambda *case: needed(*case) ** 0.5)]
-    cases = seeded(lambda rng: (int(rng.integers(8, 30)) / 10, int(rng.integers(1, 20)) / 1000))
+    cases = seeded_cases(lambda rng: (int(rng.integers(8, 30)) / 10, int(rng.integers(1, 20)) / 1000))
     check("rounds_needed", rounds_needed, cases, needed, slips, 1e-3)

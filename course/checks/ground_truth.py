@@ -1,4 +1,4 @@
-"""Lab 7."""
+"""Checks for lab 7: bias and variance, maximisation bias and REINFORCE."""
 
 from functools import partial
 from typing import Any
@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from ...core.compiled import Array
-from .judging import Case, Function, Slip, check, seeded
+from .judging import Case, Function, Slip, check, seeded_cases
 
 
 def bias_and_variance(function: Function) -> None:
@@ -14,7 +14,7 @@ def bias_and_variance(function: Function) -> None:
         return (estimates - truth).mean(axis=axis), (estimates - truth).var(axis=axis, ddof=ddof)
 
     def case(rng: np.random.Generator) -> Case:
-        """The truth is a row of state values, or a table as a gradient is."""
+        """Return some runs' estimates, and the truth: a vector like state values, or a matrix like a gradient."""
         shape = (3,) if rng.random() < 0.5 else (3, 2)
         return rng.normal(size=(rng.integers(4, 6), *shape)).round(1), rng.normal(size=shape).round(1)
 
@@ -37,7 +37,7 @@ def bias_and_variance(function: Function) -> None:
         ),
         ("The bias comes first, and then the variance.", lambda *case: right(*case)[::-1]),
     ]
-    check("bias_and_variance", function, seeded(case), right, slips)
+    check("bias_and_variance", function, seeded_cases(case), right, slips)
 
 
 def estimates_of_the_best(single: Function, double: Function) -> None:
@@ -59,14 +59,14 @@ def estimates_of_the_best(single: Function, double: Function) -> None:
         ("Use both tables: take their mean.", lambda first, _: one(first, first)),
         ("An illegal action is no action of value 0.", lambda a, b: one(np.nan_to_num(a), np.nan_to_num(b))),
     ]
-    check("single_estimate", single, seeded(case), one, slips, where="for a few states")
+    check("single_estimate", single, seeded_cases(case), one, slips, where="for a few states")
     slips = [
         (not_a_number, partial(two, pick=np.argmax)),
         ("`first` picks the action, and `second` values it. You have them swapped.", lambda a, b: two(b, a)),
         ("`second` values the action.", lambda first, _: two(first, first)),
         ("`first` picks the action.", lambda _, second: two(second, second)),
     ]
-    check("double_estimate", double, seeded(case), two, slips, where="for a few states")
+    check("double_estimate", double, seeded_cases(case), two, slips, where="for a few states")
 
 
 def reinforce(function: Function) -> None:
@@ -114,4 +114,4 @@ def reinforce(function: Function) -> None:
         ),
         ("The sign is wrong: this is the gradient of the value, not of a loss.", lambda *case: -right(*case)),
     ]
-    check("reinforce", function, seeded(case), right, slips, where="on a few steps")
+    check("reinforce", function, seeded_cases(case), right, slips, where="on a few steps")

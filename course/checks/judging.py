@@ -1,4 +1,4 @@
-"""Setting a student's answers beside the right ones, and beside those of known slips."""
+"""Comparing a student's answers with the right ones, and with those of known wrong solutions ("slips")."""
 
 import warnings
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
@@ -13,35 +13,38 @@ import numpy as np
 
 Function = Callable[..., Any]
 Slip = tuple[str, Function]
-"""A hint, and a function that makes the slip which it names."""
+"""A known wrong solution: the hint to give, and a function that makes the mistake."""
 Case = tuple[Any, ...]
+"""The arguments of one call."""
 Round = list[tuple[Any, int, float]]
+"""An episode, as the state, action and reward of each step."""
 CASES = 25
 DISCOUNTS = (*np.arange(0.5, 0.995, 0.01).round(2).tolist(), 0.995, 0.999)
 STEP_SIZES = (1.0, 0.5, 0.25, 0.2, 0.1, 0.05, 0.02, 0.01, 0.005, 0.001)
 
 
 class NotYet(AssertionError):
-    """An exercise is not right yet. The message says how."""
+    """The error for an exercise that is not right yet. Its message says what is wrong."""
 
 
-def seeded(make: Callable[[np.random.Generator], Case], count: int = CASES) -> list[Case]:
+def seeded_cases(make: Callable[[np.random.Generator], Case], count: int = CASES) -> list[Case]:
     return [make(np.random.default_rng(seed)) for seed in range(count)]
 
 
-def discounting(right: Function) -> list[Slip]:
-    """For a function that takes `gamma`."""
+def discount_slips(right: Function) -> list[Slip]:
+    """Return a slip for each of the common discounts, given a right solution that takes `gamma`."""
     return [
         (f"You discount by {gamma}. These labs do not discount.", partial(right, gamma=gamma)) for gamma in DISCOUNTS
     ]
 
 
-def same(got: Any, wanted: Any, tolerance: float = 1e-6) -> bool:
+def is_close(got: Any, wanted: Any, tolerance: float = 1e-6) -> bool:
+    """Return whether two answers agree within a relative tolerance. They may be numbers, arrays, tuples or dicts."""
     if isinstance(wanted, Mapping):
-        return isinstance(got, Mapping) and set(got) == set(wanted) and all(same(got[k], wanted[k]) for k in wanted)
+        return isinstance(got, Mapping) and set(got) == set(wanted) and all(is_close(got[k], wanted[k]) for k in wanted)
     try:
         if isinstance(wanted, tuple):  # its parts may differ in shape
-            return len(got) == len(wanted) and all(same(*pair, tolerance) for pair in zip(got, wanted, strict=True))
+            return len(got) == len(wanted) and all(is_close(*pair, tolerance) for pair in zip(got, wanted, strict=True))
         got, wanted = np.asarray(got, float), np.asarray(wanted, float)
         return got.shape == wanted.shape and bool(np.allclose(got, wanted, tolerance, tolerance / 100, equal_nan=True))
     except (TypeError, ValueError):
@@ -62,13 +65,13 @@ def _shown(thing: Any) -> str:
 
 def _difference(got: Any, wanted: Any) -> str:
     if isinstance(got, Mapping) and isinstance(wanted, Mapping):
-        key = next(k for k in (*wanted, *got) if k not in got or k not in wanted or not same(got[k], wanted[k]))
+        key = next(k for k in (*wanted, *got) if k not in got or k not in wanted or not is_close(got[k], wanted[k]))
         return f"at {_shown(key)} {_difference(got.get(key, 'nothing'), wanted.get(key, 'nothing'))}"
     return f"expected {_shown(wanted):.200}, and got {_shown(got):.200}"
 
 
 def answer_of(name: str, function: Function, *arguments: Any) -> Any:
-    """What a student's function returns, unless that is plainly no answer."""
+    """Return what a student's function returns. Raise `NotYet` if it fails, returns None or is a generator."""
     with warnings.catch_warnings(action="ignore", category=RuntimeWarning):
         try:
             answer = function(*arguments)
@@ -84,9 +87,10 @@ def answer_of(name: str, function: Function, *arguments: Any) -> Any:
 
 
 def hint_for(answers: Sequence[Any], cases: Sequence[Case], slips: Iterable[Slip], tolerance: float = 1e-6) -> str:
+    """Return the hint of the first slip that gives these answers in every case, or else an empty string."""
     with np.errstate(all="ignore"):
         for hint, slip in slips:
-            if all(same(got, slip(*deepcopy(case)), tolerance) for got, case in zip(answers, cases, strict=True)):
+            if all(is_close(got, slip(*deepcopy(case)), tolerance) for got, case in zip(answers, cases, strict=True)):
                 return hint
     return ""
 
@@ -100,10 +104,13 @@ def judge(
     tolerance: float = 1e-6,
     where: str | None = None,
 ) -> None:
-    """`where` says what the cases are. Without it, the arguments of the first that goes wrong are shown."""
+    """Compare a student's answers with those of `right`, and raise `NotYet` at the first that differs.
+
+    `where` describes the cases for the message. Without it, the message shows the failing case's arguments.
+    """
     for got, case in zip(answers, cases, strict=True):
         wanted = right(*deepcopy(case))
-        if not same(got, wanted, tolerance):
+        if not is_close(got, wanted, tolerance):
             call = f"{name}, {where}" if where else f"{name}{_shown(case):.400}"
             raise NotYet(f"{call}: {_difference(got, wanted)}. {hint_for(answers, cases, slips, tolerance)}".rstrip())
     print(f"Right: {name}.")
@@ -118,19 +125,21 @@ def check(
     tolerance: float = 1e-6,
     where: str | None = None,
 ) -> None:
+    """Call a student's function on each case, and `judge` its answers."""
     answers = [answer_of(name, function, *deepcopy(case)) for case in cases]
     judge(name, answers, cases, right, slips, tolerance, where)
 
 
-def pair(name: str, answer: Any, parts: str) -> Any:
+def as_pair(name: str, answer: Any, parts: str) -> Any:
+    """Return `answer` if it has two parts, and otherwise raise `NotYet`. `parts` says what they should be."""
     if not isinstance(answer, tuple | list | np.ndarray) or len(answer) != 2:
         raise NotYet(f"{name} must return two things: {parts}.")
     return answer
 
 
 @contextmanager
-def standing_in(function: Function, **names: Any) -> Iterator[None]:
-    """With other things under some of the names that a function finds in its notebook."""
+def patched_globals(function: Function, **names: Any) -> Iterator[None]:
+    """Temporarily replace global names in the notebook that defines `function`. Names that it lacks are skipped."""
     scope = function.__globals__
     before = {name: scope[name] for name in names if name in scope}
     scope.update({name: names[name] for name in before})
@@ -140,8 +149,8 @@ def standing_in(function: Function, **names: Any) -> Iterator[None]:
         scope.update(before)
 
 
-class Recorder(gym.Wrapper[Any, Any, Any, Any]):
-    """Keeps the rounds that a student's loop plays, so that the right table can be worked out from those very ones."""
+class RoundRecorder(gym.Wrapper[Any, Any, Any, Any]):
+    """A wrapper that records the rounds that a student's loop plays, so that a check can learn from the same ones."""
 
     def __init__(self, env: gym.Env[Any, Any]) -> None:
         super().__init__(env)
@@ -169,7 +178,7 @@ class Recorder(gym.Wrapper[Any, Any, Any, Any]):
         return result
 
 
-def by_pair(q: Any) -> dict[Any, float]:
-    """A table of rows by state, as its entries that are not 0."""
+def nonzero_entries(q: Any) -> dict[Any, float]:
+    """Return a Q-table, given as a dict of rows by state, as a dict of its nonzero values by state and action."""
     entries = {(state, action): value for state, row in q.items() for action, value in enumerate(row)}
     return {key: float(value) for key, value in entries.items() if not abs(value) < 1e-12}

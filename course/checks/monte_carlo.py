@@ -1,4 +1,4 @@
-"""Lab 2."""
+"""Checks for lab 2: Monte Carlo prediction, and control with exploring starts."""
 
 from collections import defaultdict
 from collections.abc import Iterable
@@ -15,16 +15,16 @@ from .judging import (
     Case,
     Function,
     NotYet,
-    Recorder,
     Round,
+    RoundRecorder,
     Slip,
     answer_of,
-    by_pair,
     check,
-    discounting,
+    discount_slips,
+    is_close,
     judge,
-    same,
-    seeded,
+    nonzero_entries,
+    seeded_cases,
 )
 
 FORWARDS = (
@@ -33,12 +33,12 @@ FORWARDS = (
 _ROUNDS = 1500
 
 
-def _textbook() -> gym.Env[Any, Any]:
+def _classic_env() -> gym.Env[Any, Any]:
     return gym.make(GAMES["classic"].env_id)
 
 
 def play_round(function: Function) -> None:
-    env = _textbook()
+    env = _classic_env()
 
     def case(rng: np.random.Generator) -> Case:
         cards = [2 + int(rng.integers(5)), 10, 2 + int(rng.integers(5)), 9, *rng.integers(2, 11, size=12).tolist()]
@@ -54,7 +54,7 @@ def play_round(function: Function) -> None:
         return np.array(steps)
 
     def own(sticks_on: int, cards: str, first: int | None) -> Any:
-        recorder, options = Recorder(env), {"cards": cards}
+        recorder, options = RoundRecorder(env), {"cards": cards}
         steps = answer_of("play_round", function, recorder, lambda state: int(state[0] < sticks_on), options, first)
         if recorder.options != [options]:
             raise NotYet("play_round must play one round, and pass `options` on to `env.reset`.")
@@ -71,11 +71,18 @@ def play_round(function: Function) -> None:
         ("Record the last step too.", partial(seen, rows=slice(-1))),
         ("Play on until the round terminates.", partial(seen, rows=slice(1))),
     ]
-    check("play_round", own, seeded(case), seen, slips, where="on stacked cards, as rows of state, action and reward")
+    check(
+        "play_round",
+        own,
+        seeded_cases(case),
+        seen,
+        slips,
+        where="on stacked cards, as rows of state, action and reward",
+    )
 
 
 def random_rounds(rng: np.random.Generator, count: int) -> list[Round]:
-    """As in the game, totals rise, and only the last step pays."""
+    """Return made-up rounds in which, as in the game, the totals rise and only the last step has a reward."""
     rounds = []
     for _ in range(count):
         totals = np.sort(rng.choice(range(12, 17), rng.integers(1, 4), replace=False)).tolist()
@@ -105,10 +112,10 @@ def prediction(function: Function) -> None:
 
     def is_right(attempt: Function) -> bool:
         with suppress(Exception):
-            return all(same(attempt(list(rounds)), right(rounds)) for (rounds,) in cases)
+            return all(is_close(attempt(list(rounds)), right(rounds)) for (rounds,) in cases)
         return False
 
-    cases = seeded(lambda rng: (random_rounds(rng, 8),))
+    cases = seeded_cases(lambda rng: (random_rounds(rng, 8),))
     if is_right(function) and not is_right(own):
         raise NotYet(
             "predict works on a list, but `rounds` is a generator: it has no length, and can be read only once."
@@ -125,12 +132,15 @@ def prediction(function: Function) -> None:
             "Use every state of a round, not just the first.",
             lambda rounds: right([(*steps[0][:2], steps[-1][2])] for steps in rounds),
         ),
-        *discounting(right),
+        *discount_slips(right),
     ]
     check("predict", own, cases, right, slips, where="on a few rounds")
 
 
-def _learned(rounds: list[Round], following: Function = _returns, step_size: Function | None = None, **how: Any) -> Any:
+def _learned_q(
+    rounds: list[Round], following: Function = _returns, step_size: Function | None = None, **how: Any
+) -> Any:
+    """Return the Q-table that Monte Carlo learns from `rounds`. The other arguments make slips."""
     q: dict[Any, Any] = defaultdict(lambda: np.zeros(2))
     visits: dict[Any, Any] = defaultdict(lambda: np.zeros(2))
     for steps in rounds:
@@ -138,7 +148,7 @@ def _learned(rounds: list[Round], following: Function = _returns, step_size: Fun
             visits[state][action] += 1
             alpha = step_size(visits[state], action) if step_size else 1 / visits[state][action]
             q[state][action] += alpha * (value - q[state][action])
-    return by_pair(q)
+    return nonzero_entries(q)
 
 
 def _are_later_moves_greedy(rounds: list[Round]) -> bool:
@@ -155,34 +165,39 @@ def _are_later_moves_greedy(rounds: list[Round]) -> bool:
 
 
 def exploring_starts(function: Function) -> None:
-    env = Recorder(_textbook())
+    env = RoundRecorder(_classic_env())
     q = answer_of("exploring_starts", function, env, _ROUNDS, np.random.default_rng(0))
     if len(env.rounds) != _ROUNDS:
         raise NotYet(f"exploring_starts was asked for {_ROUNDS:,} rounds, and played {len(env.rounds):,}.")
     if not all(env.options) or len({steps[0][0] for steps in env.rounds}) < 150:
         raise NotYet("Begin each round in a new random state: pass `random_start(rng)` as its options.")
     slips: list[Slip] = [
-        (FORWARDS, partial(_learned, following=_rewards)),
+        (FORWARDS, partial(_learned_q, following=_rewards)),
         (
             "Divide by the visits to the state and action, not to the state.",
-            partial(_learned, step_size=lambda n, _: 1 / n.sum()),
+            partial(_learned_q, step_size=lambda n, _: 1 / n.sum()),
         ),
         (
             "Count the visit before you divide, and only once.",
-            partial(_learned, step_size=lambda n, action: 1 / (n[action] + 1)),
+            partial(_learned_q, step_size=lambda n, action: 1 / (n[action] + 1)),
         ),
         (
             "Update every step of the round, not just the first.",
-            partial(_learned, following=lambda steps: _returns(steps)[:1]),
+            partial(_learned_q, following=lambda steps: _returns(steps)[:1]),
         ),
         *(
-            ("Take the mean of the returns: the step size is 1/n.", partial(_learned, step_size=lambda *_, a=a: a))
+            ("Take the mean of the returns: the step size is 1/n.", partial(_learned_q, step_size=lambda *_, a=a: a))
             for a in STEP_SIZES
         ),
-        *discounting(_learned),
+        *discount_slips(_learned_q),
     ]
     judge(
-        "exploring_starts' table", [by_pair(q)], [(env.rounds,)], _learned, slips, where="by the rounds that it played"
+        "exploring_starts' table",
+        [nonzero_entries(q)],
+        [(env.rounds,)],
+        _learned_q,
+        slips,
+        where="by the rounds that it played",
     )
     on_high_totals = [steps[0][1] for steps in env.rounds if steps[0][0][0] >= 20]
     if abs(np.mean(on_high_totals) - 0.5) > 0.12:

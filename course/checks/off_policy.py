@@ -1,4 +1,4 @@
-"""Lab 3."""
+"""Checks for lab 3: importance sampling and off-policy Monte Carlo control."""
 
 from collections import defaultdict
 from functools import partial
@@ -14,13 +14,13 @@ from .judging import (
     Round,
     Slip,
     answer_of,
-    by_pair,
+    as_pair,
     check,
+    is_close,
     judge,
-    pair,
-    same,
-    seeded,
-    standing_in,
+    nonzero_entries,
+    patched_globals,
+    seeded_cases,
 )
 from .monte_carlo import random_rounds
 
@@ -55,7 +55,7 @@ def ratio(function: Function) -> None:
             for part in (slice(1), slice(-1, None), slice(1, None), slice(-1))
         ),
     ]
-    check("ratio", function, seeded(case), _ratio, slips, where="on a short round")
+    check("ratio", function, seeded_cases(case), _ratio, slips, where="on a short round")
 
 
 def _ordinary(ratios: Array, returns: Array, first: int = 1) -> Array:
@@ -68,7 +68,7 @@ def _weighted(ratios: Array, returns: Array) -> Array:
 
 
 def estimators(ordinary: Function, weighted: Function) -> None:
-    cases = seeded(lambda rng: (rng.choice([0.0, 0, 0, 2, 4, 8], 5), rng.choice([-1.0, 0, 1], 5)))
+    cases = seeded_cases(lambda rng: (rng.choice([0.0, 0, 0, 2, 4, 8], 5), rng.choice([-1.0, 0, 1], 5)))
     every, by_ratio = "Return the estimate after each round, not only the last.", "Weight each return by its ratio."
     slips: list[Slip] = [
         ("Divide by the number of rounds.", _weighted),
@@ -98,7 +98,7 @@ def mean_squared_errors(function: Function) -> None:
     rng = np.random.default_rng(0)
 
     def play_round(anywhere: bool = False) -> Round:
-        """Most of these follow the target, so that a few tell much."""
+        """Return a made-up round. Most follow the target policy, so that a few rounds are enough for the check."""
         if anywhere:
             raise NotYet("TRUE_VALUE is that of an Ace and a 2 against a 2, so do not start rounds `anywhere`.")
         hits: Round = [((13 + time, 2, 1), 1, 0.0) for time in range(rng.integers(1, 3))]
@@ -111,8 +111,10 @@ def mean_squared_errors(function: Function) -> None:
         estimates = np.array([[_ordinary(*run), _weighted(*run)] for run in zip(ratios, returns, strict=True)])
         return over_runs(loss(estimates - lab["TRUE_VALUE"]), axis=0)
 
-    with standing_in(function, play_round=play_round):
-        errors = pair("mean_squared_errors", answer_of("mean_squared_errors", function, runs, rounds), "an array each")
+    with patched_globals(function, play_round=play_round):
+        errors = as_pair(
+            "mean_squared_errors", answer_of("mean_squared_errors", function, runs, rounds), "an array each"
+        )
     if len(played) != runs * rounds:
         raise NotYet(
             f"{runs} runs of {rounds} rounds call play_round {runs * rounds} times, and you called it {len(played)}."
@@ -128,7 +130,7 @@ def mean_squared_errors(function: Function) -> None:
         ("Square each run's error before the mean, not after.", lambda all_: right(all_, loss=np.positive) ** 2),
         ("The two estimators are swapped: the ordinary one comes first.", lambda all_: right(all_)[::-1]),
     ]
-    order = side_by_side if same(errors, right(side_by_side)) else played
+    order = side_by_side if is_close(errors, right(side_by_side)) else played
     judge("mean_squared_errors", [errors], [(order,)], right, slips, where=f"for {runs} runs of {rounds} rounds")
 
 
@@ -156,7 +158,7 @@ def off_policy_update(function: Function) -> None:
         q, weights = (defaultdict[Any, Array](lambda: np.zeros(2)) for _ in range(2))
         for steps in rounds:
             update(q, weights, steps, **how)
-        return by_pair(q)
+        return nonzero_entries(q)
 
     slips: list[Slip] = [
         ("Stop going back once a step's action is not the greedy one.", partial(learned, stops="never")),
@@ -165,5 +167,5 @@ def off_policy_update(function: Function) -> None:
         ("Divide the weight by the behaviour's chance. You multiply.", partial(learned, factor=0.5)),
         ("Go through the round backwards.", partial(learned, order=1)),
     ]
-    cases = seeded(lambda rng: (random_rounds(rng, 30),), 10)
+    cases = seeded_cases(lambda rng: (random_rounds(rng, 30),), 10)
     check("update", partial(learned, update=function), cases, learned, slips, where="after some rounds")

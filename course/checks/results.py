@@ -1,4 +1,4 @@
-"""Checks of what a lab's whole run has learned. They know how far it falls short, and not why."""
+"""Checks of the policy that a lab's whole run has learned. They can say how far it falls short, but not why."""
 
 from collections.abc import Mapping
 from typing import Any
@@ -11,6 +11,7 @@ from .judging import NotYet
 
 
 def regret(policy: Any, env: Any, below: float, hint: str = "") -> None:
+    """Check that a policy's regret is under `below`, a limit that is raised if the labs' budget is cut."""
     if not isinstance(policy, np.ndarray) and not policy:
         raise NotYet("Your table is empty, so nothing was learned.")
     result = evaluate(policy, env)
@@ -25,6 +26,7 @@ def regret(policy: Any, env: Any, below: float, hint: str = "") -> None:
 
 
 def exploitability(policy: Any, rules: Mapping[str, Any], below: float) -> None:
+    """Check that a Twenty-One policy's NashConv is under `below`, a limit that is raised if the labs' budget is cut."""
     found = evaluate(policy, "twenty-one", **rules).nash_conv or 0.0
     limit = below / min(budget_share(), 1)  # fictitious play's error falls with the iterations, not their root
     if found > limit:

@@ -1,4 +1,4 @@
-"""Lab 6."""
+"""Checks for lab 6: best responses, NashConv and fictitious play."""
 
 from collections import defaultdict
 from collections.abc import Mapping
@@ -9,11 +9,11 @@ import numpy as np
 
 from ...envs.common.factory import make_env
 from ...evaluations.scoring.evaluate import evaluate
-from .judging import Case, Function, NotYet, Slip, answer_of, check, judge, pair, seeded
+from .judging import Case, Function, NotYet, Slip, answer_of, as_pair, check, judge, seeded_cases
 
 
-def _with_others(policy: Mapping[Any, Any], rules: Mapping[str, Any]) -> list[Any]:
-    """The given policy, and two more dicts of its kind: one that sticks at 14, and a mixed one."""
+def _test_policies(policy: Mapping[Any, Any], rules: Mapping[str, Any]) -> list[Any]:
+    """Return `policy` and two more with the same keys: one that sticks at 14, and a stochastic one."""
     game, rng = make_env("twenty-one", **rules).game, np.random.default_rng(0)
 
     def twisting(chance: Function) -> dict[Any, list[float]]:
@@ -28,9 +28,10 @@ def _reversed(policy: Mapping[Any, Any]) -> dict[Any, Any]:
 
 
 def best_response(function: Function, rival: Any, rules: Mapping[str, Any]) -> None:
-    rivals = _with_others(rival, rules)
+    rivals = _test_policies(rival, rules)
     answers = [
-        pair("best_response", answer_of("best_response", function, one), "the policy and its value") for one in rivals
+        as_pair("best_response", answer_of("best_response", function, one), "the policy and its value")
+        for one in rivals
     ]
     results = [
         evaluate(policy, "twenty-one", opponents=one, **rules) for (policy, _), one in zip(answers, rivals, strict=True)
@@ -55,7 +56,7 @@ def best_response(function: Function, rival: Any, rules: Mapping[str, Any]) -> N
 
 
 def nash_conv(function: Function, policy: Any, rules: Mapping[str, Any]) -> None:
-    policies, players = _with_others(policy, rules), rules["players"]
+    policies, players = _test_policies(policy, rules), rules["players"]
     at_home = [evaluate(one, "twenty-one", opponents=one, **rules) for one in policies]
     away = [evaluate(one, "twenty-one", opponents=policy, **rules) for one in policies]
     cases = [(own.optimum, own.value, other.optimum, other.value) for own, other in zip(at_home, away, strict=True)]
@@ -104,7 +105,7 @@ def average(function: Function) -> None:
     check(
         "add_to_average",
         partial(averages, add=function),
-        seeded(case),
+        seeded_cases(case),
         averages,
         slips,
         where="by call and observation",

@@ -1,4 +1,4 @@
-"""Lab 4."""
+"""Checks for lab 4: SARSA, Q-learning and Double Q-learning."""
 
 import random
 from collections import defaultdict
@@ -14,15 +14,15 @@ from .judging import (
     Case,
     Function,
     NotYet,
-    Recorder,
+    RoundRecorder,
     Slip,
     answer_of,
-    by_pair,
     check,
-    discounting,
+    discount_slips,
     judge,
-    seeded,
-    standing_in,
+    nonzero_entries,
+    patched_globals,
+    seeded_cases,
 )
 
 Row = list[float]
@@ -52,7 +52,7 @@ def _among(rule: Function, actions: Function) -> Function:
     return lambda own, other, legal, chosen: rule(own, other, list(actions(legal)), chosen)
 
 
-def _of_the_wrong_actions(rule: Function) -> list[Slip]:
+def _legal_action_slips(rule: Function) -> list[Slip]:
     return [
         (_NOT_LEGAL, _among(rule, lambda _: range(6))),
         (_COME_FIRST, _among(rule, lambda legal: range(len(legal)))),
@@ -65,7 +65,7 @@ def targets(sarsa: Function, q_learning: Function, double_q: Function) -> None:
         legal = _LEGAL[rng.integers(len(_LEGAL))]
         return own, other, legal, int(rng.choice(legal))
 
-    cases, own_table = seeded(case, 60), "Use `own`. Only Double Q uses `other`."
+    cases, own_table = seeded_cases(case, 60), "Use `own`. Only Double Q uses `other`."
     slips: list[Slip] = [
         ("SARSA uses the action that will be taken, not the best.", _q_learning),
         (own_table, _swapped(_sarsa)),
@@ -76,7 +76,7 @@ def targets(sarsa: Function, q_learning: Function, double_q: Function) -> None:
         (own_table, _swapped(_q_learning)),
         ("Return the best action's value, not the action.", lambda own, _, legal, __: max(legal, key=own.__getitem__)),
         ("No target of yours is below 0. The best action may still lose.", lambda *step: max(0, _q_learning(*step))),
-        *_of_the_wrong_actions(_q_learning),
+        *_legal_action_slips(_q_learning),
     ]
     check("q_learning", q_learning, cases, _q_learning, slips)
     slips = [
@@ -88,13 +88,13 @@ def targets(sarsa: Function, q_learning: Function, double_q: Function) -> None:
             "You index `other` by the best action's place in `legal`, and not by the action itself.",
             lambda own, other, legal, _: other[int(np.argmax([own[action] for action in legal]))],
         ),
-        *_of_the_wrong_actions(_double_q),
+        *_legal_action_slips(_double_q),
     ]
     check("double_q", double_q, cases, _double_q, slips)
 
 
 class _Shuffler(random.Random):
-    """Stands in for `random`, and keeps which table was put first at each step."""
+    """A replacement for the `random` module that records which Q-table `shuffle` put first at each step."""
 
     def __init__(self) -> None:
         super().__init__(0)
@@ -108,7 +108,7 @@ class _Shuffler(random.Random):
         self.firsts.append(self._first)
 
 
-def _learned(
+def _learned_q(
     steps: list[Any],
     rule: Function,
     follows: Function | None = None,
@@ -117,7 +117,7 @@ def _learned(
     ends: bool = True,
     keeps_old: float = 1,
 ) -> dict[Any, float]:
-    """The table that these steps teach under `rule`. The other arguments make slips."""
+    """Return the Q-table that is learned from `steps` with the target `rule`. The other arguments make slips."""
     count = 2 if rule is _double_q else 1
     tables, visits = [defaultdict[Any, Row](lambda: [0.0] * 6) for _ in range(count)], defaultdict[Any, int](int)
     for first, state, action, reward, next_state, legal, chosen in steps:
@@ -126,10 +126,12 @@ def _learned(
             target += gamma * (follows or rule)(own[next_state], other[next_state], legal, chosen or 0)
         visits[first, state, action] += 1
         own[state][action] += step_size(visits[first, state, action]) * (target - keeps_old * own[state][action])
-    return by_pair({state: np.mean([table[state] for table in tables], axis=0) for state in {*tables[0], *tables[-1]}})
+    return nonzero_entries(
+        {state: np.mean([table[state] for table in tables], axis=0) for state in {*tables[0], *tables[-1]}}
+    )
 
 
-def _steps_of(env: Recorder, firsts: list[int]) -> list[Any]:
+def _steps_of(env: RoundRecorder, firsts: list[int]) -> list[Any]:
     steps = []
     for played, after in zip(env.rounds, env.after, strict=True):
         chosen = [*(action for _, action, _ in played[1:]), None]
@@ -138,51 +140,54 @@ def _steps_of(env: Recorder, firsts: list[int]) -> list[Any]:
 
 
 def learning_loop(learn: Function) -> None:
-    """A deck of few values brings the same states up again and again."""
+    """Check a student's TD loop with each of the three targets, on a deck of three values so that states recur."""
     slips: list[Slip] = [
-        ("Your target is SARSA's, whatever `follows` is. Call `follows`.", partial(_learned, follows=_sarsa)),
-        ("Your target is Q-learning's, whatever `follows` is. Call `follows`.", partial(_learned, follows=_q_learning)),
+        ("Your target is SARSA's, whatever `follows` is. Call `follows`.", partial(_learned_q, follows=_sarsa)),
+        (
+            "Your target is Q-learning's, whatever `follows` is. Call `follows`.",
+            partial(_learned_q, follows=_q_learning),
+        ),
         (
             "Call `follows`: it leaves out the actions that are not legal.",
-            partial(_learned, follows=_among(_q_learning, lambda _: range(6))),
+            partial(_learned_q, follows=_among(_q_learning, lambda _: range(6))),
         ),
         (
             "Your step size is 1/n, the plain mean. It should be 2/(n + 1).",
-            partial(_learned, step_size=lambda n: 1 / n),
+            partial(_learned_q, step_size=lambda n: 1 / n),
         ),
-        ("Count the visit before you work out the step size.", partial(_learned, step_size=lambda n: 2 / n)),
-        ("The step size on the n-th visit is 2/(n + 1).", partial(_learned, step_size=lambda n: 1 / (n + 1))),
-        ("Count each visit in `seen`.", partial(_learned, step_size=lambda _: 2)),
+        ("Count the visit before you work out the step size.", partial(_learned_q, step_size=lambda n: 2 / n)),
+        ("The step size on the n-th visit is 2/(n + 1).", partial(_learned_q, step_size=lambda n: 1 / (n + 1))),
+        ("Count each visit in `seen`.", partial(_learned_q, step_size=lambda _: 2)),
         *(
-            ("Your step size never falls. It should be 2/(n + 1).", partial(_learned, step_size=lambda _, a=a: a))
+            ("Your step size never falls. It should be 2/(n + 1).", partial(_learned_q, step_size=lambda _, a=a: a))
             for a in STEP_SIZES
         ),
-        ("When the round ends, the target is the reward alone.", partial(_learned, ends=False)),
-        ("Move towards the target: subtract the old value from it.", partial(_learned, keeps_old=0)),
-        ("Add what follows the step to its reward.", partial(_learned, gamma=0)),
+        ("When the round ends, the target is the reward alone.", partial(_learned_q, ends=False)),
+        ("Move towards the target: subtract the old value from it.", partial(_learned_q, keeps_old=0)),
+        ("Add what follows the step to its reward.", partial(_learned_q, gamma=0)),
         (
             "Give `follows` the row of `own` first, and then that of `other`.",
-            lambda steps, rule: _learned(steps, rule, _swapped(rule)),
+            lambda steps, rule: _learned_q(steps, rule, _swapped(rule)),
         ),
         (
             "Give `follows` the row of `other` as its second.",
-            lambda steps, rule: _learned(steps, rule, lambda own, _, *rest: rule(own, own, *rest)),
+            lambda steps, rule: _learned_q(steps, rule, lambda own, _, *rest: rule(own, own, *rest)),
         ),
-        *discounting(_learned),
+        *discount_slips(_learned_q),
     ]
     answers, cases = [], []
     for name, rule in (("q_learning", _q_learning), ("sarsa", _sarsa), ("double_q", _double_q)):
-        env, shuffler = Recorder(gym.make(DEFAULT_ENV, card_weights=[0, 0, 0, 1, 0, 0, 1, 0, 0, 2])), _Shuffler()
+        env, shuffler = RoundRecorder(gym.make(DEFAULT_ENV, card_weights=[0, 0, 0, 1, 0, 0, 1, 0, 0, 2])), _Shuffler()
 
         def follows(own: Row, other: Row, legal: list[int], chosen: int | None, rule: Function = rule) -> Any:
             return rule(own, other, legal, chosen or 0)  # so that a call after the end shows in the table
 
-        with standing_in(learn, random=shuffler, **{name: follows}):
-            answers.append(by_pair(answer_of("learn", learn, env, follows, _ROUNDS)))
+        with patched_globals(learn, random=shuffler, **{name: follows}):
+            answers.append(nonzero_entries(answer_of("learn", learn, env, follows, _ROUNDS)))
         if len(shuffler.firsts) != sum(map(len, env.rounds)):
             raise NotYet("Leave the rest of `learn` as it was given: it shuffles the tables once at each step.")
         cases.append((_steps_of(env, shuffler.firsts), rule))
-    judge("learn", answers, cases, _learned, slips, where="by the steps that it took")
+    judge("learn", answers, cases, _learned_q, slips, where="by the steps that it took")
 
 
 def forgetful(function: Function) -> None:
@@ -197,5 +202,5 @@ def forgetful(function: Function) -> None:
         ("Set both of the last two fields to 0.", lambda seen: [*seen[:-1], 0]),
         ("Set both of the last two fields to 0.", lambda seen: [*seen[:-2], 0, seen[-1]]),
     ]
-    cases = seeded(lambda rng: (rng.integers(1, 8, size=12).tolist(),))
+    cases = seeded_cases(lambda rng: (rng.integers(1, 8, size=12).tolist(),))
     check("forgetful", view, cases, lambda seen: [*seen[:-2], 0, 0], slips)
