@@ -1,4 +1,4 @@
-"""Telling a user why there is a wait, where work cannot go on without the compiler."""
+"""Printing a notice when the user has to wait for Numba to compile."""
 
 import multiprocessing
 import sys
@@ -15,7 +15,7 @@ _SECONDS_IN_SILENCE = 1.5
 
 
 class _Announcer(event.Listener):  # type: ignore[misc]
-    """Says once that the package is compiling, as soon as all its compiling has taken long enough to notice."""
+    """A Numba listener that prints `NOTICE` once, when the package's total compile time becomes noticeable."""
 
     def __init__(self) -> None:
         self.kernels: set[Any] = set()
@@ -40,7 +40,7 @@ class _Announcer(event.Listener):  # type: ignore[misc]
 
     @contextmanager
     def waiting(self) -> Iterator[None]:
-        """For another process to compile."""
+        """Count the time spent waiting for another process to compile as compile time."""
         self._start()
         try:
             yield

@@ -19,6 +19,7 @@ POLICY_LIMIT = 1000 * MEGABYTE
 
 
 def check_version(path: Path, found: object, newest: int) -> None:
+    """Refuse a file whose format version, `found`, is invalid or is later than `newest`."""
     if not isinstance(found, int) or found < 1:
         raise InputError(f"{path} has no valid format version")
     if found > newest:
@@ -43,7 +44,7 @@ def read_arrays(path: Path) -> dict[str, Array]:
 
 
 def cached_array(layer: str, key: bytes, compute: Callable[[], Array]) -> Array:
-    """What `compute` gives, kept in the cache under `key`. One that is absent or damaged there is made again."""
+    """Return `compute()`, cached on disk under `key`. If the file is absent or damaged, it is computed again."""
     folder = cache_folder(layer)
     if folder is None:
         return compute()

@@ -19,7 +19,7 @@ from .cache import cache_root
 
 
 class BackgroundCompiler:
-    """Starts to compile each of some kernels for its signature."""
+    """A child process that compiles kernels into the cache. `signatures` maps each kernel to its argument types."""
 
     def __init__(self, signatures: Mapping[Any, Any]) -> None:
         self.kernels, self._parent = list(signatures), os.getpid()
@@ -51,7 +51,7 @@ class BackgroundCompiler:
 
 
 def _exit_with_the_parent() -> None:
-    """However the parent dies, its end of the pipe is closed."""
+    """Block until the parent's end of the pipe closes, as it does however the parent dies, and then exit."""
     os.read(sys.stdin.fileno(), 1)
     os._exit(1)
 

@@ -21,7 +21,7 @@ import numba
 from platformdirs import user_cache_path
 
 LAYERS = ("core", "games", "solvers", "envs", "agents", "evaluations")
-"""The folders that hold compiled code. Each imports only from those before it."""
+"""The folders that hold compiled code. A folder's compiled code depends only on that folder and those before it."""
 DAYS_UNUSED = 30
 """What other versions left in the cache is deleted once it has not been used for this long."""
 _DIGITS = 16
@@ -34,7 +34,7 @@ _PROSE = re.compile(
     """,
     re.VERBOSE | re.DOTALL,
 )
-"""A docstring or a comment. Other strings are matched too, so that nothing within one is taken for either."""
+"""Matches a docstring or a comment. Other strings are matched too, so that nothing within one is taken for either."""
 
 
 def cache_root() -> Path:
@@ -42,20 +42,20 @@ def cache_root() -> Path:
 
 
 def _code_of(source: bytes) -> bytes:
-    """A source without its comments, docstrings and blank lines. Parsing it would add most of a second to a start."""
+    """Return source without comments, docstrings and blank lines. A parser would add most of a second to start-up."""
     lines = _PROSE.sub(rb"\g<string>", source).splitlines()
     return b"\n".join(line.rstrip() for line in lines if line.strip())
 
 
 def code_hash(paths: Iterable[Path], beside: str = "") -> str:
-    """A digest of the code in some files, and of any text `beside` it."""
+    """Return a hash of the code in some files, ignoring comments and docstrings, and of the text `beside`."""
     parts = [beside.encode(), *(_code_of(path.read_bytes()) for path in paths)]
     return hashlib.sha256(b"\0".join(parts)).hexdigest()[:_DIGITS]
 
 
 @cache
 def source_hash(layer: str) -> str:
-    """A digest of all the code that the compiled code of `layer` can depend on."""
+    """Return a hash of Numba's version and of all the code that the compiled code of `layer` can depend on."""
     place = LAYERS.index(layer)
     below = source_hash(LAYERS[place - 1]) if place else numba.__version__
     spec = find_spec(f"twentyone.{layer}")
@@ -73,7 +73,7 @@ def _prune() -> None:
 
 @cache
 def cache_folder(layer: str) -> Path | None:
-    """A writable folder for what `layer` computes, or None where there is none."""
+    """Return a writable cache folder for the current code of `layer`, or None if none can be made."""
     folder = cache_root() / f"{layer}-{source_hash(layer)}"
     try:
         if not folder.exists():

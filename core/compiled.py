@@ -1,4 +1,7 @@
-"""How plain Python becomes machine code."""
+"""Compiling plain Python with Numba, and the NumPy records that hold compiled code's state.
+
+A "kernel" is a compiled function that Python can call.
+"""
 
 import pkgutil
 from collections.abc import Callable, Mapping
@@ -32,23 +35,24 @@ _FOR_LINKING = {"pipeline_class": CompilerForLinking, "no_cfunc_wrapper": True, 
 
 
 def record(**fields: Any) -> np.dtype[Any]:
+    """Return an aligned structured dtype with these fields, each given as `name=dtype`."""
     return np.dtype(list(fields.items()), align=True)
 
 
 def table_record(**fields: Any) -> np.dtype[Any]:
-    """A record that is padded to an odd number of cache lines, so that thousands spread evenly over a cache."""
+    """Return a `record` dtype padded to an odd number of cache lines, so that thousands spread evenly over a cache."""
     size = record(**fields).itemsize
     return record(**fields, padding=("u1", (CACHE_LINE - size) % (2 * CACHE_LINE)))
 
 
 class _Fields(np.void):  # type: ignore[misc]
-    """A record in plain Python. It is like `np.record`, whose attributes are several times slower."""
+    """A record whose fields are attributes in plain Python, like `np.record` but several times faster."""
 
     __setattr__ = np.void.__setitem__
 
 
 def with_attributes(dtype: np.dtype[Any]) -> np.dtype[Any]:
-    """The same layout, in which the fields of every record, however deep, read as attributes."""
+    """Return a dtype with the layout of `dtype`, in which all fields, however deeply nested, read as attributes."""
     if dtype.subdtype:
         return np.dtype((with_attributes(dtype.base), dtype.shape))
     if not dtype.fields:
@@ -65,14 +69,14 @@ def with_attributes(dtype: np.dtype[Any]) -> np.dtype[Any]:
 
 
 def blank(dtype: np.dtype[Any], count: int = 1) -> Array:
-    """An array of zeroed records, whose fields read as attributes. It starts on a cache line."""
+    """Return an array of `count` zeroed records whose fields read as attributes. The array starts on a cache line."""
     memory = np.zeros(count * dtype.itemsize + CACHE_LINE, np.uint8)
     start = -memory.ctypes.data % CACHE_LINE
     return memory[start : start + count * dtype.itemsize].view(with_attributes(dtype))
 
 
 def record_of(values: Mapping[str, Any]) -> Array:
-    """An array of one record, whose fields have the types and shapes of `values`."""
+    """Return an array of one record, which has a field for each of `values`, holding that value."""
     arrays = {name: np.asarray(value) for name, value in values.items()}
     records = blank(record(**{name: (array.dtype, array.shape) for name, array in arrays.items()}))
     for name, array in arrays.items():
@@ -81,13 +85,13 @@ def record_of(values: Mapping[str, Any]) -> Array:
 
 
 def read_only(array: Array) -> Array:
-    """Lock an array that a cache shares out, so that no caller can change what the next one gets."""
+    """Make an array read-only and return it, so that no caller can change a cached array for the next."""
     array.setflags(write=False)
     return array
 
 
 def _compile(function: Function, recipe: Callable[[], Any], **options: Any) -> Function:
-    """`recipe` gives the same kernel in another process."""
+    """Return `function` as a kernel that is cached on disk. `recipe` rebuilds the same kernel in another process."""
     kernel = numba.njit(nogil=True, no_cfunc_wrapper=True, **options)(function)
     if kernel is not function:  # they are the same with NUMBA_DISABLE_JIT=1
         kernel.recipe = recipe
@@ -109,17 +113,20 @@ def inlined(function: Function) -> Function:
 
 
 def not_inlined(function: Function) -> Function:
-    """Like `inlined`, for a function that is long and seldom runs, and so is better called."""
+    """Leave a function as plain Python, and let compiled code call it without inlining. It may not allocate.
+
+    This is for a function that is long and seldom runs.
+    """
     return cast(Function, register_jitable(**_FOR_LINKING)(function))
 
 
 def _wrap(
     function: Callable[..., Any], name: str, taken: str, passed: str, recipe: Callable[[], Any], **scope: Any
 ) -> Callable[..., Any]:
-    """Compile `lambda taken: function(passed)`.
+    """Compile `lambda taken: function(passed)`, where `taken` and `passed` are lists of arguments as source text.
 
-    It is built from text because Numba can cache neither a closure over compiled code nor a function
-    passed as an argument. A name of its own keeps its symbols apart from those of its twins.
+    The wrapper is built from text because Numba can cache neither a closure over compiled code nor a function
+    passed as an argument. `name` keeps its symbols apart from those of other wrappers of the same function.
     """
     scope |= {"__name__": function.__module__, "function": function}
     exec(compile(f"def wrapper({taken}): return function({passed})", __file__, "exec"), scope)
@@ -130,9 +137,10 @@ def _wrap(
 
 @cache
 def for_episode(kernel: Callable[..., Any], episode: ModuleType) -> Callable[..., Any]:
-    """Compile `kernel(episode, ...)` with one game's episode module as its first argument.
+    """Compile `kernel(episode, ...)` with its first argument fixed as one game's module of rules, `Game.episode`.
 
-    This is how one vector step, one simulator and one Q-learning loop serve every game at no cost.
+    The result takes the other arguments. This is how one vector step, one simulator and one Q-learning loop serve
+    every game at no cost in speed.
     """
     rest = ", ".join(list(signature(kernel).parameters)[1:])
     # A game from outside the package is no part of the cache folder's name, so its code goes into this one.
@@ -149,7 +157,7 @@ def for_table(function: Callable[..., Any], kind: str) -> Callable[..., Any]:
 
 
 def entry_point(kernel: Any, *arguments: Any) -> Callable[..., Any]:
-    """A kernel compiled for arguments of just these types, which it then never checks."""
+    """Return a kernel's machine code for the types of `arguments`. Calls to it skip Numba's check of the types."""
     if not hasattr(kernel, "compile"):  # NUMBA_DISABLE_JIT=1
         return cast(Callable[..., Any], kernel)
     return cast(Callable[..., Any], kernel.compile(tuple(map(numba.typeof, arguments))))

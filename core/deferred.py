@@ -9,13 +9,13 @@ Value = TypeVar("Value")
 
 @dataclass(frozen=True)
 class Deferred(Generic[Value]):
-    """What a `LazyField` is given in place of its value."""
+    """A computation that is assigned to a `LazyField` in place of a value, and runs when the field is first read."""
 
     compute: Callable[[], Value]
 
 
 class LazyField(Generic[Value]):
-    """A field that takes a value or a `Deferred`, and always reads as the value."""
+    """A dataclass field that can be assigned a value or a `Deferred`, and always reads as the value."""
 
     def __init__(self, default: Value | Deferred[Value]) -> None:
         self.default = default

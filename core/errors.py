@@ -11,14 +11,17 @@ from typing import Any
 
 
 class InputError(ValueError):
-    """Something the caller gave cannot be used. The message is one line and names the cause."""
+    """The error for an argument, option or file that cannot be used. Its message names the cause.
+
+    It is a `ValueError`. The command line prints its message without a traceback.
+    """
 
 
 IS_COMMAND_LINE = ContextVar("is_command_line", default=False)
 
 
 def for_the_caller(in_python: str, on_the_command_line: str) -> str:
-    """For a message: an argument as a Python caller writes it, or the flag that stands for it."""
+    """Return the wording for a message that suits the caller: a Python argument, or a command-line flag."""
     return on_the_command_line if IS_COMMAND_LINE.get() else in_python
 
 
@@ -27,13 +30,14 @@ def choose_another_out() -> str:
 
 
 def suggestion(word: object, known: Iterable[object]) -> str:
-    """The end of an error message: the nearest known word, or else all of them."""
+    """Return the end of an error message: "did you mean" with the nearest known word, or else a list of them all."""
     names = [str(name) for name in known]
     close = get_close_matches(str(word).lower(), names, n=1)
     return f"did you mean {close[0]!r}?" if close else f"choose from {', '.join(names)}"
 
 
 def check_keys(kind: str, given: Iterable[str], known: Collection[str]) -> None:
+    """Refuse any name in `given` that is not `known`. `kind` says what the names are, as in "ppo setting"."""
     for key in given:
         if key not in known:
             raise InputError(f"unknown {kind} {key!r}: {suggestion(key, known)}")
@@ -50,7 +54,7 @@ def check_whole(name: str, value: Any, low: int, high: int) -> None:
 
 
 def as_count(name: str, value: Any, low: int, high: int) -> int:
-    """A whole number, which may be written as in 1e5."""
+    """Return `value` as an int from `low` to `high`, or raise `InputError`. A whole float, such as 1e5, is accepted."""
     if isinstance(value, float) and value.is_integer():
         value = int(value)
     check_whole(name, value, low, high)
@@ -70,11 +74,11 @@ def check_flag(name: str, value: Any) -> None:
 
 
 class MissingExtra(InputError, ImportError):
-    """An optional dependency is needed and is not installed."""
+    """The error for an optional dependency that is needed and is not installed."""
 
 
 def require(module: str, extra: str) -> ModuleType:
-    """Import an optional dependency, or say in one line how to install it."""
+    """Import an optional dependency, or raise `MissingExtra`, which says how to install the package's `extra`."""
     try:
         return importlib.import_module(module)
     except ModuleNotFoundError as error:

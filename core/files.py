@@ -15,13 +15,14 @@ from .errors import InputError
 
 MEGABYTE = 1_000_000
 PLAIN_ZIP_METHODS = (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED)
-"""Python unpacks the others with no limit on memory, whatever size they claim."""
+"""The compression methods that are accepted. Python unpacks the others with no limit on memory."""
 _UNICODE = ["ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "utf-32-le", "utf-32-be"]
 _ENCODINGS = [*_UNICODE, "cp1250", "cp1251", "cp1252", "cp932", "gb18030"]
-"""Those that files are saved in now. Among all that it knows, the library often mistakes a few accents or dashes."""
+"""The encodings in common use. Given all that it knows, chardet often mistakes a few accents or dashes."""
 
 
 def read_bytes(path: Path, limit: int) -> bytes:
+    """Return a file's content. Refuse a file that is unreadable, blank, or larger than `limit` bytes."""
     try:
         if path.exists() and not path.is_file():
             raise InputError(f"{path} is not a regular file")
@@ -36,7 +37,7 @@ def read_bytes(path: Path, limit: int) -> bytes:
 
 
 def decode_with_notes(data: bytes, path: Path) -> tuple[str, list[str]]:
-    """The text of a user's file, however it was saved, and a note if its encoding is a guess."""
+    """Return the text of a user's file in any common encoding, and a note if that encoding is a guess."""
     import chardet  # slow to import
 
     encoding = chardet.detect(data, max_bytes=len(data), include_encodings=_ENCODINGS)["encoding"]
@@ -53,7 +54,7 @@ def decode_text(data: bytes, path: Path) -> str:
 
 
 def read_utf8(path: Path, limit: int) -> str:
-    """The text of a file that twentyone wrote."""
+    """Return the text of a UTF-8 file, such as one that twentyone wrote."""
     try:
         return read_bytes(path, limit).decode("utf-8-sig")
     except UnicodeDecodeError as error:
@@ -69,7 +70,7 @@ def read_toml(path: Path) -> dict[str, Any]:
 
 
 def zip_names(data: bytes, path: Path, limit: int) -> list[str]:
-    """The members of a zip archive, once it is known to be whole and not to unpack past `limit`."""
+    """Return the names in a zip archive, after checking that it is whole and unpacks to at most `limit` bytes."""
     try:
         members = zipfile.ZipFile(io.BytesIO(data)).infolist()
     except (zipfile.BadZipFile, NotImplementedError, ValueError) as error:
@@ -82,14 +83,14 @@ def zip_names(data: bytes, path: Path, limit: int) -> list[str]:
 
 
 def readable(text: str) -> str:
-    """Text in which any file's name that the locale could not decode is read as UTF-8."""
+    """Return `text` with any bytes that the locale could not decode, as in a file's name, decoded as UTF-8."""
     return re.sub(
         "[\udc80-\udcff]+", lambda raw: raw[0].encode(errors="surrogateescape").decode(errors="replace"), text
     )
 
 
 def write_file(path: Path, content: bytes | str) -> None:
-    """Replace `path` whole, or leave it as it was."""
+    """Write a file atomically: `path` is replaced whole, or is left as it was."""
     path.parent.mkdir(parents=True, exist_ok=True)
     draft = path.with_name(f".{secrets.token_hex(6)}.part")
     try:
@@ -105,12 +106,12 @@ def write_file(path: Path, content: bytes | str) -> None:
 
 
 def as_text(cell: str) -> str:
-    """A cell that a spreadsheet cannot take for a formula."""
+    """Return a cell's text, with an apostrophe in front if a spreadsheet would take it for a formula."""
     return f"'{cell}" if cell.lstrip().startswith(("=", "+", "-", "@")) else cell
 
 
 def csv_text(rows: Iterable[Sequence[object]]) -> str:
-    """CSV in which no text can be taken for a formula by a spreadsheet."""
+    """Return rows as CSV, in which no text can be taken for a formula by a spreadsheet."""
 
     text = io.StringIO()
     guarded = [[as_text(cell) if isinstance(cell, str) else cell for cell in row] for row in rows]
@@ -119,5 +120,5 @@ def csv_text(rows: Iterable[Sequence[object]]) -> str:
 
 
 def write_spreadsheet(path: Path, rows: Iterable[Sequence[object]]) -> None:
-    """A CSV file with the byte-order mark that Excel needs to read accents."""
+    """Write rows as a CSV file, with the byte-order mark that Excel needs to read accents."""
     write_file(path, "\ufeff" + csv_text(rows))

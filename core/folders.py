@@ -1,4 +1,4 @@
-"""Folders: what in them counts, trying an output before the work, and scratch space that outlives no crash."""
+"""Listing a user's folder, checking an output path before the work starts, and making scratch folders."""
 
 import mimetypes
 import os
@@ -16,17 +16,17 @@ from .errors import InputError
 
 _LITTER = re.compile(r"[.].*|~\$.*|__MACOSX|__pycache__|Icon\r|(eh)?thumbs\.db|desktop\.ini", re.IGNORECASE)
 _DATA = (".csv", ".json", ".npy", ".npz", ".toml", ".tsv", ".txt", ".xlsx", ".zip")
-"""The kinds of file that are read from a folder."""
+"""The suffixes of the files that are read from a folder of inputs."""
 _SCRATCH = ".twentyone-scratch-"
 
 
 def is_litter(name: str) -> bool:
-    """Whether it is what file managers and editors leave in a folder."""
+    """Return whether a name is that of a hidden file, or one that file managers and editors leave in a folder."""
     return bool(_LITTER.fullmatch(name))
 
 
 def entries(folder: Path) -> list[Path]:
-    """What a person has put in a folder."""
+    """Return the sorted paths in a folder, without hidden files and what file managers and editors leave there."""
     return sorted(path for path in folder.iterdir() if not is_litter(path.name))
 
 
@@ -67,7 +67,7 @@ def _is_part_of(path: Path, source: Path) -> bool:
 
 
 def check_suffix(path: Path, kind: str, suffixes: Collection[str]) -> None:
-    """Refuse a name that would pass one format off as another. One that names no format will do."""
+    """Refuse a path whose suffix is that of a known format other than `suffixes`. An unknown suffix is accepted."""
     other_formats = {*mimetypes.types_map, *_DATA, ".docx", ".ipynb", ".md"} - set(suffixes)
     if path.suffix.lower() in other_formats:
         raise InputError(f"{path} would hold {kind}, so it must end in {' or '.join(suffixes)}")
@@ -75,7 +75,7 @@ def check_suffix(path: Path, kind: str, suffixes: Collection[str]) -> None:
 
 @contextmanager
 def scratch_folder(parent: Path) -> Iterator[Path]:
-    """A folder that is locked for as long as it is in use, so that `clear_scratch` can tell an abandoned one."""
+    """Yield a temporary folder in `parent`, locked while in use so that `clear_scratch` can tell an abandoned one."""
     folder = parent / f"{_SCRATCH}{secrets.token_hex(6)}"
     try:
         with FileLock(f"{folder}.lock"):

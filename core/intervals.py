@@ -8,12 +8,12 @@ Interval = tuple[float, float]
 
 
 def student_t(samples: int, level: float = 0.95) -> float:
-    """How many standard errors an interval reaches either way."""
+    """Return the critical value of Student's t: the half-width of an interval for a mean, in standard errors."""
     from scipy.special import stdtrit  # slow to import, and exact scores have no need of it
 
     return float(stdtrit(max(samples - 1, 1), (1 + level) / 2))
 
 
 def margin_of(batches: Array) -> Array:
-    """Half the width of the 95% interval for the mean of independent estimates, which lie along the first axis."""
+    """Return half the width of the 95% interval for the mean of independent estimates, which lie along axis 0."""
     return np.asarray(student_t(len(batches)) * batches.std(axis=0, ddof=1) / len(batches) ** 0.5)

@@ -13,11 +13,11 @@ from numba.core.compiler_lock import global_compiler_lock
 from .announcing import announcer
 
 _LONGEST_WAIT = 60
-"""In seconds. A process that holds a lock for longer may have been suspended."""
+"""Seconds to wait for another process's lock. A process that holds one for longer may have been suspended."""
 
 
 class KernelCache(FunctionCache):  # type: ignore[misc]
-    """Numba's cache of one function, except that nothing wrong with its files can stop a program."""
+    """Numba's on-disk cache of one function, changed so that a damaged or unwritable file never stops a program."""
 
     def __init__(self, function: Callable[..., Any], folder: Path) -> None:
         # Numba reads this setting as it makes a cache, so other libraries never see the change.
@@ -47,7 +47,7 @@ class KernelCache(FunctionCache):  # type: ignore[misc]
 
     @contextmanager
     def locked(self) -> Iterator[None]:
-        """A process that wants a kernel while another is compiling it waits, and then finds it in the cache."""
+        """Hold the kernel's file lock, so that another process that needs it waits, and then finds it in the cache."""
         lock = FileLock(f"{self._cache_file._index_path}.lock")
         with global_compiler_lock, ExitStack() as stack:
             with suppress(OSError, NotImplementedError):  # without the lock, each compiles for itself
@@ -60,7 +60,7 @@ class KernelCache(FunctionCache):  # type: ignore[misc]
 
 
 def keep_in(folder: Path, kernel: Any) -> None:
-    """Give a kernel its cache."""
+    """Make a kernel cache its machine code in `folder`, and compile under a lock that processes share."""
     kernel._cache = KernelCache(kernel.py_func, folder)
     kernel.compile = kernel._cache.locked()(kernel.compile)
 

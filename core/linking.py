@@ -13,10 +13,10 @@ from numba.core.compiler import Compiler
 
 class _LibraryForLinking(JITCodeLibrary):  # type: ignore[misc]
     def _optimize_final_module(self) -> None:
-        """The outermost caller does that."""
+        """Skip optimising, which the outermost caller does for all the code that it links."""
 
     def _finalize_final_module(self) -> None:
-        """Without making machine code."""
+        """Mark the library as finished, without making machine code."""
         self._finalized = True
 
 

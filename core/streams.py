@@ -1,4 +1,4 @@
-"""Random streams small enough for every table to own one.
+"""Random number generators ("streams") that are small enough for every card table to have its own.
 
 A stream is a 64-bit linear congruential generator, of which a card takes the top few bits. Seeds go
 through SplitMix64's scrambler, so that neighbouring seeds give unrelated streams.
@@ -27,7 +27,7 @@ def scramble(bits: np.uint64) -> np.uint64:
 
 @inlined
 def next_bits(stream: Record) -> np.uint64:
-    """Only the high bits are fit to use."""
+    """Advance a stream, and return its 64 bits. Only the high bits are random enough to use."""
     bits: np.uint64 = np.add(np.multiply(stream.state, _MULTIPLIER), _INCREMENT)
     stream.state = bits
     return bits
@@ -35,7 +35,7 @@ def next_bits(stream: Record) -> np.uint64:
 
 @inlined
 def below(stream: Record, limit: int) -> int:
-    """A whole number from 0 to `limit` - 1, for a limit under 2**15."""
+    """Return a random integer from 0 to `limit` - 1, for a limit under 2**15."""
     return (int(np.int64(next_bits(stream) >> np.uint64(16))) * int(limit)) >> 48
 
 
@@ -46,7 +46,7 @@ def uniform(stream: Record) -> float:
 
 @inlined
 def sample(stream: Record, probabilities: Array) -> int:
-    """An index drawn with the given probabilities."""
+    """Return an index drawn with the given probabilities."""
     for index in range(len(probabilities)):
         if probabilities[index] == 1:  # a sure thing takes nothing from the stream
             return index

@@ -1,7 +1,7 @@
-"""Sparing a user the wait for the compiler.
+"""Running kernels as plain Python while they have no machine code, so that a user need not wait for Numba.
 
-A kernel is plain Python too, which gives the same result. Small work runs that way. If it goes on for long, another
-process compiles the kernel meanwhile, and the machine code takes over when it is in the cache.
+A kernel's Python source gives the same result as its machine code. Small work runs that way. If it goes on for long,
+another process compiles the kernel meanwhile, and the machine code takes over when it is in the cache.
 """
 
 import os
@@ -19,7 +19,7 @@ from .background import BackgroundCompiler
 from .kernel_cache import has_cache, is_cached
 
 ROWS_IN_PYTHON = 20_000
-"""The most observations that plain Python goes through at once. More than that wait for the compiler."""
+"""The most observations that plain Python handles in one call. A larger batch waits for the compiler."""
 SECONDS_BEFORE_COMPILING = 0.5
 """How long kernels run as plain Python, in all, before they are worth compiling."""
 
@@ -29,12 +29,12 @@ class _Interpreter:
 
     def __init__(self) -> None:
         self.ready: set[Any] = set()
-        """The kernels that are to be called themselves."""
+        """The kernels to call directly: they have machine code, or are to be compiled in this process."""
         self.start_afresh()
 
     def start_afresh(self) -> None:
         self._signatures: dict[Any, Any] = {}
-        """Of the kernels that are running as plain Python."""
+        """The argument types of each kernel that is running as plain Python."""
         self._seconds = 0.0
         self._compiler: BackgroundCompiler | None = None
         self._lock = threading.Lock()
@@ -73,7 +73,7 @@ class _Interpreter:
             self._hand_over(list(self._signatures))
 
     def _hand_over(self, kernels: list[Any]) -> None:
-        """If the other process failed or could not start, each of these is compiled here on its next call."""
+        """Stop running `kernels` as plain Python. Any that is not in the cache compiles here on its next call."""
         self.ready.update(kernels)
         for kernel in kernels:
             del self._signatures[kernel]
@@ -86,7 +86,11 @@ if hasattr(os, "register_at_fork"):
 
 
 def soonest(kernel: Any, is_small: bool = True) -> Callable[..., Any]:
-    """The kernel itself, if it needs no wait or the work is too large for plain Python. Otherwise a stand-in."""
+    """Return a callable that runs `kernel` as plain Python until its machine code is ready.
+
+    If the kernel is already known to be ready, or the work is too large for plain Python (`is_small` is false), the
+    kernel itself is returned.
+    """
     if not is_small or kernel in _interpreter.ready or not hasattr(kernel, "py_func"):  # NUMBA_DISABLE_JIT=1
         return cast(Callable[..., Any], kernel)
     return partial(_interpreter.call, kernel)
