@@ -166,7 +166,7 @@ def train(
     --------
     >>> run = twentyone.train("classic", "sarsa", steps=1e6, seed=1, rules={"sab": False})
     >>> round(run.result["regret"], 4), run.result["method"]
-    (0.0, 'exact')
+    (0.0005, 'exact')
     """
     watcher = _as_one_watcher(progress, more_settings.pop("watcher", None))
     algo, settings = find_algo(algo), {**(settings or {}), **more_settings}

@@ -217,7 +217,8 @@ def sweep(
     >>> summary = twentyone.sweep("classic", ["q-learning"], "budgets", grid, seeds=range(3), jobs=1)
     >>> for group in summary.groups:
     ...     print(group["group"], summary.measure, round(group["iqm"], 3))
-    x
+    q-learning steps=100000 regret 0.005
+    q-learning steps=1000 regret 0.11
     """
     check_choice("backend", backend, BACKENDS)
     if jobs is not None:
