@@ -14,7 +14,7 @@ SOURCE = """
 import pathlib
 import numpy as np
 
-pathlib.Path("imported").touch()
+pathlib.Path(__file__).with_name("imported").touch()
 
 
 def play_a_round(env, q, rng, alpha):
