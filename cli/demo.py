@@ -64,9 +64,9 @@ def _draw_charts(section: "Findings", out: Path, key: str) -> list[str]:
 
     paths = []
     for result in section.ranking:
-        if result.against:
+        if result.against and result.tabular_policy:
             paths.append(str(out / f"{key}-{result.name}.png"))
-            draw_chart(result.policy, section.documented.policy, result.against, section.solution).save(paths[-1])
+            draw_chart(result.tabular_policy, result.against, section.solution).save(paths[-1])
     return paths
 
 
@@ -111,7 +111,7 @@ def demo(
     from ..agents.sb3 import ALGORITHMS
     from ..core.streams import MAX_SEED
     from ..evaluations.playground.page import write_playground
-    from ..evaluations.reports.findings import one_table
+    from ..evaluations.reports.findings import findings_for
     from ..evaluations.reports.report import write_page
     from ..training.run import Run, new_folder
     from .output import note, print_json, progress
@@ -137,11 +137,11 @@ def demo(
     _train_side_by_side(jobs)
 
     rule_sets = [
-        one_table(runs[key] | _BUILT_IN, UserEnv(game, **rules), yardsticks=("random",))
+        findings_for(runs[key] | _BUILT_IN, UserEnv(game, **rules), yardsticks=("random",))
         for key, (_, game, rules, _) in GAMES.items()
     ]
     with progress("Reporting") as update:
-        report = write_page(rule_sets, out / "report.html", {}, update)
+        report = write_page(rule_sets, out / "report.html", update)
     playground = write_playground(out / "playground.html")
     sections, results = dict(zip(GAMES, report.sections, strict=True)), {}
     with progress("Drawing") as update:

@@ -34,6 +34,7 @@ def evaluate(
     as_json: options.Json = False,
 ) -> None:
     """Score a policy, and list its costliest mistakes."""
+    from ..agents.adapters.policies import table_of
     from ..core.folders import try_file
     from ..evaluations.scoring import evaluate as scoring
     from ..evaluations.solving.counting import learned_indices
@@ -66,7 +67,7 @@ def evaluate(
             gives=gives,
             progress=update,
         )
-        learned = learned_indices(result.policy, update) if indices else None
+        learned = learned_indices(table_of(result.policy), update) if indices else None
     if bankroll is not None and result.shoe:
         result.shoe.bankroll = bankroll
     if plot:

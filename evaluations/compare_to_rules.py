@@ -4,7 +4,7 @@ import argparse
 
 import twentyone
 from twentyone.agents.adapters.wrappers.stack import UserEnv
-from twentyone.evaluations.reports.findings import Findings, in_detail, one_table, sort_into_tables
+from twentyone.evaluations.reports.findings import findings_by_rules, findings_for, in_detail
 
 
 def main() -> None:
@@ -14,9 +14,8 @@ def main() -> None:
     given = parser.parse_args()
     policies = list(dict.fromkeys([*given.policies, "optimal", "dealer", "never-bust", "random"]))
     try:
-        tables = [one_table(policies, UserEnv(given.game))] if given.game else sort_into_tables(policies, {}, {})
-        for table in tables:
-            findings = Findings.at(table, {})
+        game = given.game
+        for findings in [findings_for(policies, UserEnv(game))] if game else findings_by_rules(policies, {}, {}):
             print(findings.env.caption())
             for result in findings.ranking:
                 print(f"{result.value:+.6f} ({result.how_scored})  {result.label}")

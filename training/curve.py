@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from ..agents.adapters.policies import Scorable, table_of
 from ..envs.common.card_env import CardEnv
 from ..evaluations.scoring.accuracy import accuracy_of
 from ..evaluations.scoring.diagnostics import exploitability_of
@@ -18,7 +19,7 @@ _SEED = 2**62 - 1
 
 
 def curve_point(
-    policy: Policy, env: CardEnv, self_play: bool = False, last: bool = False, estimates: Estimates | None = None
+    policy: Scorable, env: CardEnv, self_play: bool = False, last: bool = False, estimates: Estimates | None = None
 ) -> dict[str, Any]:
     """Score a policy, and return the columns of a curve's point, such as `value` and `regret`.
 
@@ -26,16 +27,17 @@ def curve_point(
     """
     budget = SimulationBudget(seed=_SEED, threads=1)
     share = 1.0 if last else _SHARE_OF_THE_ROUNDS
-    result = score([adapt(policy, env.game)], env, budget, share).evaluations[0]
-    if self_play:
-        result.exploitability = exploitability_of(result.policy, env, _SEED, share)
-    is_sampled = result.exploitability and result.exploitability.sample
+    if isinstance(policy, Policy):
+        policy = adapt(policy, env.game)
+    (result,) = score([policy], env, budget, share).each
+    exploitability = exploitability_of(table_of(result.policy), env, _SEED, share) if self_play else None
+    is_sampled = exploitability and exploitability.sample
     # In self-play the values are those against earlier selves, whose truth is not this environment's.
-    accuracy = None if self_play else accuracy_of(estimates, result.policy, env)
+    accuracy = None if self_play else accuracy_of(estimates, result.tabular_policy, env)
     return {
         "value": result.value,
         "regret": result.regret,
-        "nash_conv": result.nash_conv,
+        "nash_conv": exploitability and exploitability.nash_conv,
         "method": "simulated" if is_sampled else result.method,
         "margin": result.margin,
         "error": accuracy and accuracy.error,

@@ -34,7 +34,7 @@ from .callables.reader import read_callable
 from .callables.sb3_models import rules_of_model, training_env
 from .hints import Hints, Takes
 from .outputs import HIT_OR_STICK
-from .policies import AgentPolicy, Player, under_time_limit
+from .policies import AgentPolicy, Scorable, StatefulAgent, table_of, tabulated, under_time_limit
 from .policy_types import PolicyLike
 from .q_tables.reader import is_table, read_table
 from .snapshot import Backup
@@ -63,6 +63,8 @@ class Reader:
 
     def read(self, thing: PolicyLike, name: str | None = None) -> Policy:
         hints = Hints.parse(self.takes, self.gives, self.env.game)
+        if isinstance(thing, StatefulAgent):  # the policy of an earlier result
+            thing = thing.policy.labelled(thing.name)
         if self.critic is not None and (isinstance(thing, Policy) or not all(map(can_be_called, (thing, self.critic)))):
             raise InputError(
                 "critic is a function or network that takes what the policy's function or network takes: "
@@ -95,7 +97,7 @@ class Reader:
             f"predict, act or get_action, not {type(thing).__name__}"
         )
 
-    def read_against(self, thing: PolicyLike) -> Policy:
+    def read_against(self, thing: PolicyLike) -> Scorable:
         """The policy that another is set against. `takes` and `gives` hold for it too, if they fit it."""
         reader = replace(self, critic=None)
         try:
@@ -109,7 +111,7 @@ class Reader:
                 raise error from None
         return policy.labelled(reading=policy.reading.doubting("is read without takes and gives, which do not fit it"))
 
-    def to_score(self, thing: PolicyLike, name: str | None = None) -> Policy:
+    def to_score(self, thing: PolicyLike, name: str | None = None) -> Scorable:
         return tabulate(self.read(thing, name), self.env)
 
     def _on_the_game_itself(self, policy: Policy) -> Policy:
@@ -125,8 +127,8 @@ class Reader:
         if own is not None:
             with _frozen(own):
                 as_read = read_callable(thing, own, hints, self.critic)
-                policy = as_read.snapshot()
-            if not isinstance(policy, Player) and policy.fits_a_table:
+                policy = tabulated(as_read)
+            if isinstance(policy, Policy) and policy.fits_a_table:
                 policy.estimates = as_read.estimates and as_read.estimates.within(partial(_frozen, own))
                 reading = policy.reading.adding("those wrappers are its own from training, frozen as they are now")
                 return self._on_the_game_itself(policy.labelled(reading=reading))
@@ -211,11 +213,11 @@ def _frozen(env: UserEnv) -> Iterator[None]:
         yield
 
 
-def tabulate(policy: Policy, env: UserEnv) -> Policy:
-    """A snapshot of it, or a `Player` if it has to be played for real."""
+def tabulate(policy: Policy, env: UserEnv) -> Scorable:
+    """Return a snapshot of a policy, or a `StatefulAgent` if it has to be played for real on `env`."""
     if env.time_limit() and not isinstance(policy, AgentPolicy):
         policy = under_time_limit(policy, env)
-    return policy.snapshot()
+    return tabulated(policy)
 
 
 def _members_of(path: Path) -> list[str]:
@@ -270,14 +272,6 @@ def as_snapshot(
 ) -> Policy:
     """`as_policy`, as it is now. Opponents, files and pictures hold their policies so."""
     return table_of(_read_for(thing, env, takes, gives, legend))
-
-
-def table_of(policy: Policy) -> Policy:
-    """A snapshot of it, or a refusal if it has to be played for real."""
-    snapshot = policy.snapshot()
-    if isinstance(snapshot, Player):
-        snapshot.refuse()
-    return snapshot
 
 
 def save_policy(

@@ -7,13 +7,13 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack, contextmanager, nullcontext
 from dataclasses import replace
 from functools import partial
-from typing import NoReturn
 
 import numpy as np
 
 from ...core.compiled import Array
 from ...core.errors import InputError
 from ...games.policies.policy import Policy, Snapshot
+from ...games.policies.reading import Described
 from .agent import Agent, Decision, play
 from .notes import MAY_BE_SAMPLING
 from .snapshot import Backup, is_module
@@ -67,7 +67,10 @@ class AgentPolicy(Policy):
         return probabilities
 
     def snapshot(self) -> Policy:
-        """The agent's table, checked against real play. If it has none, a `Player`."""
+        return table_of(self)
+
+    def tabulated(self) -> "Scorable":
+        """Return the agent's table, checked against real play, or a `StatefulAgent` if the check fails."""
         # Between one question and the next nothing is put back, or memory and chance would not show.
         knows = self.knows and self._knows
         unguarded = Policy(self.game, self._probabilities, self.name, self.ignores, knows, self.notes)
@@ -83,7 +86,7 @@ class AgentPolicy(Policy):
         if reason:
             reading = unguarded.reading.doubting(MAY_BE_SAMPLING if is_of_chance and reason == DIFFERENT else "")
             about_reset = self._prepare_to_play() if about_reset is None else about_reset
-            return Player(self.labelled(reading=reading.adding(about_reset)), reason)
+            return StatefulAgent(self.labelled(reading=reading.adding(about_reset)), reason)
         if snapshot.fits_a_table:
             return Snapshot(self.labelled(reading=snapshot.reading), snapshot.table)
         guarded = Policy(self.game, self.function, self.name, self.ignores, self.knows, self.notes)
@@ -107,23 +110,22 @@ class AgentPolicy(Policy):
         return self.agent.find_how_to_reset(play_a_little)
 
 
-class Player(Policy):
-    """An agent that is no table, for the given `reason`. It can only be played."""
+class StatefulAgent(Described):
+    """An agent whose actions do not follow from the observation alone, so that it is scored by playing it for real.
+
+    `reason` says why: the agent or a wrapper has memory or randomness of its own, or there is a time limit.
+    """
 
     fits_a_table = False
 
     def __init__(self, policy: AgentPolicy, reason: str) -> None:
-        super().__init__(policy.game, lambda _: self.refuse(), policy.name, notes=policy.notes)
+        super().__init__(policy.game, policy.name, policy.notes)
         self.policy, self.reason = policy, reason
         self.is_slow = any(map(is_module, policy.backup().held))
         self.reading = policy.reading.adding(f"it is played for real, because {reason}")
 
-    def refuse(self) -> NoReturn:
-        raise InputError(f"{self.name} is no table, because {self.reason}: evaluate and compare play it for real")
-
-    @property
-    def table(self) -> NoReturn:
-        self.refuse()
+    def __repr__(self) -> str:
+        return f"<StatefulAgent {self.name!r} for {self.game.name}>"
 
     @contextmanager
     def playing(self, seed: int) -> Iterator[tuple[Deal, Iterator[Decision]]]:
@@ -133,6 +135,26 @@ class Player(Policy):
             _seed_global_generators(int(rng.integers(2**32)))
             backup.seed_spaces(int(rng.spawn(1)[0].integers(2**32)))
             yield deal, play(agent, deal, rng)
+
+
+Scorable = Policy | StatefulAgent
+
+
+def tabulated(policy: Scorable) -> Scorable:
+    """Return a snapshot of a policy, or a `StatefulAgent` if it turns out to be no function of the observation."""
+    if isinstance(policy, AgentPolicy):
+        return policy.tabulated()
+    return policy.snapshot() if isinstance(policy, Policy) else policy
+
+
+def table_of(policy: Scorable) -> Policy:
+    """Return a snapshot of a policy, or raise `InputError` if it has to be played for real."""
+    snapshot = tabulated(policy)
+    if isinstance(snapshot, StatefulAgent):
+        raise InputError(
+            f"{snapshot.name} is no table, because {snapshot.reason}: evaluate and compare play it for real"
+        )
+    return snapshot
 
 
 class _PolicyAgent(Agent):

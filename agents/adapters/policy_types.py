@@ -7,6 +7,7 @@ from typing import Any, Protocol, TypeAlias
 from numpy.typing import ArrayLike
 
 from ...games.policies.policy import Policy
+from .policies import StatefulAgent
 
 
 class Predicts(Protocol):
@@ -30,6 +31,7 @@ class GetsAction(Protocol):
 
 PolicyLike: TypeAlias = (
     Policy
+    | StatefulAgent
     | str
     | os.PathLike[str]
     | Callable[..., object]

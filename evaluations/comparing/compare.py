@@ -2,12 +2,13 @@
 
 import math
 import os
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
 from ...agents.adapters.hints import Takes
 from ...agents.adapters.loading import Reader
+from ...agents.adapters.policies import Scorable
 from ...agents.adapters.policy_types import PolicyLike
 from ...agents.adapters.wrappers.stack import UserEnv
 from ...agents.baselines import is_built_in
@@ -16,12 +17,14 @@ from ...agents.formats.run_folder import runs_in
 from ...core.errors import InputError
 from ...core.files import csv_text
 from ...core.intervals import Interval
+from ...envs.common.card_env import CardEnv
 from ...envs.common.factory import EnvLike
 from ...games.catalogue import DEFAULT_ENV
 from ...games.game import Game
 from ...games.policies.policy import Policy
 from ...solvers.objective import PLAIN, Objective, Utility
-from ..scoring.diagnostics import explain_decisions
+from ..policy_diff.contrast import Contrast
+from ..scoring.diagnostics import evaluation_of
 from ..scoring.policy_value import Scores, score
 from ..scoring.result import Evaluation, not_built_in
 from ..simulation.sampling import Progress, SimulationBudget
@@ -133,11 +136,8 @@ def distinct(names: Sequence[str]) -> list[str]:
     return found
 
 
-def named_policies(policies: Policies, reader: Reader) -> list[Policy]:
-    return _named_apart([reader.to_score(policy, name) for name, policy in with_names(policies)])
-
-
-def _named_apart(policies: list[Policy]) -> list[Policy]:
+def named_apart(policies: list[Scorable]) -> list[Scorable]:
+    """Return the policies, with a number after any name that is taken already."""
     names = distinct([policy.name for policy in policies])
     return [policy.labelled(name) for policy, name in zip(policies, names, strict=True)]
 
@@ -169,19 +169,29 @@ def score_entries(
     objective: Objective = PLAIN,
     beside: Sequence[Policy] = (),
 ) -> Scores:
-    """Those `beside` the entries are scored on the same cards, and come last."""
-    tables = [reader.to_score(one, name if len(things) == 1 else None) for name, things in entries for one in things]
-    scores = score([*_named_apart(tables), *beside], reader.env.bare, budget, objective=objective)
-    explain_decisions(scores, reader.env.bare, budget.seed)
-    return scores
+    """Score the policies of all the entries. The policies `beside` them get the same cards, and come last."""
+    policies = [reader.to_score(one, name if len(things) == 1 else None) for name, things in entries for one in things]
+    return score([*named_apart(policies), *beside], reader.env.bare, budget, objective=objective)
 
 
-def rank(entries: Sequence[Entry], scores: Scores) -> Comparison:
+def rank(
+    entries: Sequence[Entry],
+    scores: Scores,
+    env: CardEnv,
+    budget: SimulationBudget,
+    against: Callable[[int], Contrast | None] = lambda place: None,
+) -> Comparison:
+    """Rank scored entries. `against` is asked, by place in `scores`, about each lone policy and group's median run."""
     results: list[tuple[int | None, Evaluation]] = []
     start = 0
-    names = [result.name for result in scores.evaluations]
+    names = [one.name for one in scores.each]
     for name, things in entries:
-        own = scores.evaluations[start : start + len(things)]
+        places = sorted(range(start, start + len(things)), key=lambda place: scores.each[place].value)
+        median = places[len(places) // 2]
+        own = [
+            evaluation_of(scores.each[place], env, budget, against=against(place) if place == median else None)
+            for place in places
+        ]
         if len(own) == 1:
             results.append((start, own[0]))
         else:
@@ -227,4 +237,4 @@ def compare(
     user_env, budget = UserEnv(env, **options), SimulationBudget(simulate, precision, seed, threads, progress)
     entries = [entry for name, thing in with_names(policies) for entry in entries_of(name, thing, user_env.game)]
     reader = Reader(user_env, takes, gives, legend)
-    return rank(entries, score_entries(entries, reader, budget, Objective(gamma, utility)))
+    return rank(entries, score_entries(entries, reader, budget, Objective(gamma, utility)), user_env.bare, budget)

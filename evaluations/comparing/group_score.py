@@ -10,7 +10,7 @@ from ..text_table import TextTable, interval_text, signed
 from .aggregate import bootstrap_interval, interquartile_mean
 
 
-@dataclass(repr=False)
+@dataclass(frozen=True, repr=False, kw_only=True)
 class GroupEvaluation(Evaluation):
     """`value` is the interquartile mean of the runs' values, and `interval` is its 95% bootstrap interval.
 
@@ -21,7 +21,7 @@ class GroupEvaluation(Evaluation):
 
     @staticmethod
     def across(name: str, runs: list[Evaluation]) -> "GroupEvaluation":
-        runs = sorted(runs, key=lambda run: run.value)
+        """Return the evaluation of some runs, which are in order of value."""
         values, typical = [run.value for run in runs], runs[len(runs) // 2]
         return GroupEvaluation(
             policy=typical.policy.labelled(name),

@@ -8,6 +8,7 @@ import numpy as np
 
 from ...agents.adapters.hints import Takes
 from ...agents.adapters.loading import Reader
+from ...agents.adapters.policies import table_of
 from ...agents.adapters.wrappers.stack import UserEnv
 from ...agents.formats.parsing.cells import Legend
 from ...core.compiled import Array, for_episode, inlined
@@ -22,7 +23,7 @@ from ...games.twenty_one.rules import MAX_PLAYERS, finish
 from ..simulation.episodes import prepare
 from ..simulation.sampling import SimulationBudget, run
 from ..text_table import TextTable, notes_text, percent
-from .compare import Policies, named_policies
+from .compare import Policies, named_apart, with_names
 
 MATCHES = 200_000
 """Over all seatings, unless the caller says how many rounds to play."""
@@ -154,7 +155,10 @@ def tournament(
     if len(policies) < 2:
         raise InputError("a tournament needs at least two policies")
     game = MatchEnv(**{"players": min(len(policies), MAX_PLAYERS), **rules}).game
-    entrants = named_policies(policies, Reader(UserEnv(game.round.name, **game.round.options()), takes, gives, legend))
+    reader = Reader(UserEnv(game.round.name, **game.round.options()), takes, gives, legend)
+    entrants = [
+        table_of(one) for one in named_apart([reader.to_score(one, name) for name, one in with_names(policies)])
+    ]
     seatings = _Seatings(game, opponent_tables(entrants))
     each = game.rounds * len(seatings.seatings)
     samplers = [_Entrant(seatings, index) for index in range(len(entrants))]

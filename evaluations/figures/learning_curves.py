@@ -84,10 +84,11 @@ def _documented(env: CardEnv, measure: str) -> float | None:
     """What the documented rule scores."""
     if measure in ("error", "bias"):
         return None
-    budget = SimulationBudget()
-    (result,) = score([baseline("dealer", env.game)], env, budget, share=0.2).evaluations
+    rule, budget = baseline("dealer", env.game).snapshot(), SimulationBudget()
     if measure == "nash_conv":
-        result.exploitability = exploitability_of(result.policy, env, budget.seed, share=0.2)
+        exploitability = exploitability_of(rule, env, budget.seed, share=0.2)
+        return exploitability.nash_conv if exploitability else None
+    (result,) = score([rule], env, budget, share=0.2).each
     found: float | None = getattr(result, measure)
     return found
 

@@ -7,7 +7,8 @@ from matplotlib.colors import Normalize
 from matplotlib.lines import Line2D
 from matplotlib.patches import Patch, Rectangle
 
-from ...agents.adapters.loading import Reader, table_of
+from ...agents.adapters.loading import Reader
+from ...agents.adapters.policies import Scorable, table_of
 from ...agents.adapters.policy_types import PolicyLike
 from ...agents.adapters.wrappers.stack import UserEnv
 from ...core.errors import InputError
@@ -63,7 +64,7 @@ def _for_one_round(env: EnvLike, options: dict[str, Any]) -> tuple[Reader, CardE
     return Reader(user_env.without_time_limit() if made is user_env.bare else UserEnv(made), **hints), made
 
 
-def _to_draw(policy: Policy) -> Policy:
+def _to_draw(policy: Scorable) -> Policy:
     return warn_of_other_rules(table_of(policy))
 
 
@@ -82,14 +83,14 @@ def plot_chart(
     other = solution.policy.labelled("the best play") if against is None else _to_draw(reader.read_against(against))
     scores = score([policy, other], made, budget, share=0.05)
     found = contrast(scores, 0, 1, made, budget)
-    return draw_chart(policy, other, found, solution, title, ax)
+    return draw_chart(policy, found, solution, title, ax)
 
 
 def draw_chart(
-    policy: Policy, other: Policy, found: Contrast, solution: Solution, title: str | None = None, ax: Any = None
+    policy: Policy, found: Contrast, solution: Solution, title: str | None = None, ax: Any = None
 ) -> Picture:
     """The same, where the two policies have already been set against each other."""
-    sections = marked_chart(policy, other, found.called, found.changes, found.counts, solution)
+    sections = marked_chart(policy, found.policy, found.called, found.changes, found.counts, solution)
     heading = f"{title or policy.label}: {axes_of(solution.env.game).caption}\n{solution.env.caption()}"
     canvas = Canvas(ax, len(sections), (3.9 * len(sections), 6.2), heading)
     for axes, section in zip(canvas.panels, sections, strict=True):

@@ -2,9 +2,8 @@
 
 from functools import cached_property
 
-from ..policy_diff.differences import TOO_SMALL
+from ..policy_diff.differences import TOO_SMALL, Mistake, mistakes_table
 from ..reports.templating import render_page
-from ..scoring.result import mistakes_table
 from ..text_table import TextTable
 from .marker import Marked
 
@@ -14,8 +13,9 @@ _MISTAKES_SHOWN, _MISTAKES_IN_BRIEF = 10, 3
 class Feedback:
     def __init__(self, marked: Marked, full_marks: float) -> None:
         self.marked, self.result, self.full_marks = marked, marked.result, full_marks
-        costliest = self.result.costliest(_MISTAKES_SHOWN) if self.result else []
-        self.mistakes = [mistake for mistake in costliest if mistake.move and mistake.cost > TOO_SMALL]
+        costliest = self.result.departures(_MISTAKES_SHOWN) if self.result else []
+        self.losses = [one for one in costliest if one.move and one.gain < -TOO_SMALL]
+        self.mistakes = [Mistake.of(one) for one in self.losses]
 
     @cached_property
     def facts(self) -> list[tuple[str, str]]:
@@ -57,7 +57,7 @@ class Feedback:
             points=self.result and f"{self.marked.points:g} points out of {self.full_marks:g}",
             facts=TextTable("", (), [("Graded file", ", ".join(self.marked.files)), *self.facts[1:]]),
             verdict=self._verdict,
-            mistakes=self.mistakes and mistakes_table(self.mistakes),
+            mistakes=self.mistakes and mistakes_table(self.losses),
         )
 
     def in_brief(self) -> str:

@@ -10,6 +10,7 @@ from pathlib import Path
 import numpy as np
 
 from ...agents.adapters.loading import Reader
+from ...agents.adapters.policies import table_of
 from ...agents.formats.parsing.spreadsheets import DOCUMENT_SUFFIXES, SHEET_SUFFIXES
 from ...agents.formats.policy_file import read_policy
 from ...agents.formats.run_folder import MODEL, POLICY, SETTINGS
@@ -103,7 +104,7 @@ def _read(files: list[File], reader: Reader, name: str) -> HandedIn:
                     path = path.with_stem(f"{path.stem} ({number})") if path.exists() else path
                     path.write_bytes(data)
                     written.add(hash(data))
-            policy = reader.to_score(folder if len(written) > 1 or path.name == SETTINGS else path, name)
+            policy = table_of(reader.to_score(folder if len(written) > 1 or path.name == SETTINGS else path, name))
             as_saved = read_policy(path) if policy.reading.made_for and len(written) == 1 else None
         except InputError as error:
             raise InputError(_without(str(error), folder)) from None

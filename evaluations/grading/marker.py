@@ -13,7 +13,7 @@ from ...games.game import Game
 from ...games.policies.policy import Policy
 from ...games.protocols import allows_self_play
 from ...solvers.solver import solver_for
-from ..scoring.diagnostics import explain_decisions, exploitability_of
+from ..scoring.diagnostics import evaluation_of
 from ..scoring.policy_value import score
 from ..scoring.result import Evaluation
 from ..simulation.sampling import SimulationBudget
@@ -68,11 +68,9 @@ class Marker:
         if self.rubric.measure == "nash_conv":  # its mistakes are then those that a rival could exploit
             itself = policy.labelled("itself", replace(policy.reading, made_for=""))
             env = make_env(env.game.name, **env.game.options(), opponents=itself)
-        scores = score([policy], env, SimulationBudget())
-        explain_decisions(scores, env, seed=0)
-        result = scores.evaluations[0]
-        if self.rubric.measure == "nash_conv":
-            result.exploitability = exploitability_of(result.policy, env, seed=0)
+        budget = SimulationBudget()
+        (scored,) = score([policy], env, budget).each
+        result = evaluation_of(scored, env, budget, with_exploitability=self.rubric.measure == "nash_conv")
         return result, self.rubric.points(getattr(result, self.rubric.measure))
 
     def _is_misjudged(self, own: Policy, points: float) -> bool:

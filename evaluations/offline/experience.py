@@ -8,7 +8,7 @@ import numpy as np
 
 from ...agents.adapters.hints import Takes
 from ...agents.adapters.loading import Reader, tabulate
-from ...agents.adapters.policies import Player
+from ...agents.adapters.policies import StatefulAgent
 from ...agents.adapters.policy_types import PolicyLike
 from ...agents.adapters.wrappers.stack import UserEnv
 from ...core.compiled import Array
@@ -106,7 +106,7 @@ class Experience:
 
 def _table_for(thing: PolicyLike, env: UserEnv, takes: Takes, gives: str | None) -> Policy:
     policy = tabulate(warn_of_other_rules(Reader(env, takes, gives).read(thing)), env)
-    if isinstance(policy, Player):
+    if isinstance(policy, StatefulAgent):
         raise InputError(f"the probabilities of {policy.name} are not known, because {policy.reason}")
     return policy
 

@@ -1,5 +1,6 @@
-"""Where one policy's moves are not another's, and what each such move gains. Mistakes are those from the best play."""
+"""The moves in which one policy differs from another, and what each gains. A mistake differs from the best play."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -17,8 +18,12 @@ TOO_SMALL = 5e-7
 
 @dataclass(frozen=True)
 class Difference:
+    """One hand on which a policy makes another move than a second policy does."""
+
     hand: str
+    """The hand in words, such as `soft 18 v 9`."""
     move: str
+    """The policy's move."""
     other: str
     """The other policy's move."""
     frequency: float
@@ -26,15 +31,17 @@ class Difference:
     gain: float
     """What that adds to a round's value, if the other policy plays on. The gains sum to the gap in value."""
     observation: tuple[int, ...] = ()
+    """An observation of the hand."""
     interval: tuple[float, float] | None = None
     """The gain's 95% interval, where it is simulated."""
 
     @property
     def gain_each_time(self) -> float:
+        """The gain each time that the move is made."""
         return self.gain / self.frequency
 
     def reversed(self) -> "Difference":
-        """The same difference, as the other policy has it."""
+        """Return this difference from the other policy's side."""
         interval = self.interval and (-self.interval[1], -self.interval[0])
         return replace(self, move=self.other, other=self.move, gain=-self.gain, interval=interval)
 
@@ -46,8 +53,40 @@ class Difference:
 
 
 @dataclass(frozen=True)
+class Mistake:
+    """A `Difference` from the best play, stated as a cost."""
+
+    hand: str
+    """The hand in words, such as `soft 18 v 9`."""
+    move: str
+    """The policy's move."""
+    best: str
+    """The best move."""
+    frequency: float
+    """How many times a round, on average, the policy makes the mistake."""
+    loss: float
+    """What the mistake loses each time, if the best play follows."""
+    cost: float
+    """`frequency` times `loss`. The costs of all a policy's mistakes sum to its regret."""
+    observation: tuple[int, ...] = ()
+    """An observation of the hand."""
+
+    @staticmethod
+    def of(one: Difference) -> "Mistake":
+        return Mistake(one.hand, one.move, one.other, one.frequency, -one.gain_each_time, -one.gain, one.observation)
+
+    def __str__(self) -> str:
+        if not self.move:
+            return f"{self.hand}: {self.cost:+.6f} a round"
+        return f"{self.hand}: {self.move} instead of {self.best} costs {self.cost:.6f} a round"
+
+
+@dataclass(frozen=True)
 class Swaps:
-    """Each time that one action is played in place of another, in a row of some `Decisions`. Ties are left out."""
+    """The differences in some `Decisions`, as arrays with a row for each action played in place of another.
+
+    Ties are left out.
+    """
 
     rows: Array
     actions: Array
@@ -59,7 +98,7 @@ class Swaps:
 
     @staticmethod
     def of(decisions: Decisions) -> "Swaps":
-        """Where the policies are mixed, the weight that one has over goes to the other's moves in proportion."""
+        """Find the swaps. A stochastic policy's excess probability is shared out in proportion to the other's."""
         surplus = decisions.played - decisions.other
         rows = np.flatnonzero((surplus > TIE).any(axis=1) & (decisions.frequency > 0))
         over, under = np.maximum(surplus[rows], 0), np.maximum(-surplus[rows], 0)
@@ -84,25 +123,59 @@ class Swaps:
 
 
 def list_differences(game: Game, decisions: Decisions) -> list[Difference]:
-    """Those that matter most come first, whether they gain or lose."""
+    """Return the differences, with the largest first, whether they gain or lose."""
     swaps = Swaps.of(decisions)
     return swaps.listed(game, decisions, np.argsort(-np.abs(swaps.gain), kind="stable"))
 
 
 def remainder(gap: float, accounted_for: float, what: str = LUCK) -> Difference:
-    """The part of a simulated gap that is left over."""
+    """Return the part of a simulated gap that the priced moves leave unexplained."""
     return Difference(THE_REST + what, "", "", 1.0, gap - accounted_for)
 
 
-def differences_table(differences: list[Difference], title: str) -> TextTable:
-    """`differences` have the largest first."""
-    header = ["Hand", "Played", "Other", "Per 1,000", "Each time", "Gain", "95% interval"]
+def list_losses(game: Game, decisions: Decisions, most: int | None, simulated_regret: float | None) -> list[Difference]:
+    """Return the `most` costliest differences from the best play.
+
+    Where the very cards matter, a departure from the best chart may gain. With a simulated regret, the full list ends
+    with the part that sampling noise leaves unexplained.
+    """
+    swaps = Swaps.of(decisions)
+    found = swaps.listed(game, decisions, np.argsort(swaps.gain, kind="stable")[:most])
+    if simulated_regret is not None:
+        found.append(remainder(-simulated_regret, float(swaps.gain.sum())))
+    return found[:most]
+
+
+def agreement(game: Game, decisions: Decisions) -> dict[str, float]:
+    """Return the shares of a policy's decisions in which it does as the optimal and the documented policies do."""
+    met = decisions.where(decisions.frequency > 0)
+    weights = met.frequency * (game.masks(met.observations).sum(axis=1) > 1)
+    documented = met.played[np.arange(len(weights)), game.documented_actions(met.observations)]
+    wrong = Swaps.of(met).frequency.sum() / weights.sum()
+    return {"optimal": float(1 - wrong), "documented": float(weights @ documented / weights.sum())}
+
+
+def _text_table(
+    title: str, header: list[str], differences: list[Difference], amount: Callable[[float, int], str]
+) -> TextTable:
+    """Lay out differences, with as many columns as `header` has. `amount` writes a gain to some decimal places."""
     rows = []
     for one in differences:
         if abs(one.gain) > TOO_SMALL:
-            each = [f"{1000 * one.frequency:.3g}", signed(one.gain_each_time, 4)] if one.move else ["", ""]
-            rows.append([one.hand, one.move, one.other, *each, signed(one.gain), interval_text(one.interval)])
+            each = [f"{1000 * one.frequency:.3g}", amount(one.gain_each_time, 4)] if one.move else ["", ""]
+            rows.append([one.hand, one.move, one.other, *each, amount(one.gain, 6), interval_text(one.interval)])
     if any(one.move and abs(one.gain) <= TOO_SMALL for one in differences):
         rows.append(["others, each too small to matter", *[""] * 6])
-    width = len(header) if any(one.interval for one in differences) else len(header) - 1
-    return TextTable(title, header[:width], [row[:width] for row in rows])
+    return TextTable(title, header, [row[: len(header)] for row in rows])
+
+
+def differences_table(differences: list[Difference], title: str) -> TextTable:
+    header = ["Hand", "Played", "Other", "Per 1,000", "Each time", "Gain"]
+    if any(one.interval for one in differences):
+        header.append("95% interval")
+    return _text_table(title, header, differences, signed)
+
+
+def mistakes_table(losses: list[Difference]) -> TextTable:
+    header = ["Hand", "Played", "Best", "Per 1,000", "Loses", "Cost"]
+    return _text_table("Costliest mistakes", header, losses, lambda gain, places: f"{-gain:.{places}f}")

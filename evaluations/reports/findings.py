@@ -3,7 +3,7 @@
 import math
 from collections.abc import Mapping
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
 
@@ -22,31 +22,15 @@ from ...solvers.analysis import TIE
 from ..comparing.compare import Comparison, Entry, Policies, entries_of, rank, score_entries, with_names
 from ..comparing.group_score import GroupEvaluation
 from ..comparing.groups import as_path, by_content, grouped, is_path, runs_of
+from ..policy_diff.contrast import Contrast
 from ..policy_diff.summaries import amount
 from ..scoring.against import contrast
+from ..scoring.policy_value import Scores
 from ..scoring.result import Evaluation
+from ..scoring.score import Score
 from ..simulation.sampling import SimulationBudget
 from ..solving.solution import Solution
 from ..solving.solve import solve
-
-
-@dataclass
-class Table:
-    """One game under one set of rules, with all that is to be ranked there."""
-
-    env: UserEnv
-    entries: list[Entry] = field(default_factory=list)
-    yardsticks: tuple[str, ...] = ()
-    """The names of those that are only ranked, and not looked into."""
-
-    @property
-    def runs(self) -> list[RunFolder]:
-        return [run for _, things in self.entries for thing in things for run in runs_of(thing)]
-
-
-def one_table(policies: Policies, env: UserEnv, yardsticks: tuple[str, ...] = ()) -> Table:
-    entries = [entry for name, thing in with_names(policies) for entry in entries_of(name, thing, env.game)]
-    return Table(env, entries, yardsticks)
 
 
 def made_for(name: str | None, thing: PolicyLike) -> list[tuple[str, dict[str, Any], Entry]]:
@@ -68,56 +52,54 @@ def made_for(name: str | None, thing: PolicyLike) -> list[tuple[str, dict[str, A
     return []
 
 
-def sort_into_tables(policies: Policies, options: Mapping[str, Any], hints: Mapping[str, Any]) -> list[Table]:
-    """Each goes to the table that it was made for, with `options` on top. One that names none goes wherever it fits."""
-    tables: dict[str, Table] = {}
-    anywhere = []
-    for name, thing in with_names(policies):
-        found = made_for(name, thing)
-        anywhere += [] if found else [(name, thing)]
-        for game, rules, entry in found:
-            rules = {key: value for key, value in rules.items() if key != "play" and "preset" not in options}
-            env = make_env(game, **rules | dict(options))
-            rivals = {key: rules.get(key, names) for key, names in env.other_players.items() if key not in options}
-            tables.setdefault(by_content([game, env.game.options() | rivals]), Table(UserEnv(env))).entries.append(
-                entry
-            )
-    sorted_out = list(tables.values()) or [Table(UserEnv(DEFAULT_ENV, **options))]
-    for name, thing in anywhere:
-        errors = []
-        for table in sorted_out:
-            try:
-                table.entries.append((name, [Reader(table.env, **hints).read(thing, name)]))
-            except InputError as error:
-                errors.append(error)
-        if len(errors) == len(sorted_out):
-            raise errors[0]
-    return sorted_out
-
-
 def in_detail(result: Evaluation) -> Evaluation:
     """What stands for a result where one policy is shown: for a group, its typical run."""
     return result.typical if isinstance(result, GroupEvaluation) else result
 
 
-@dataclass(frozen=True)
+@dataclass
 class Findings:
-    """A table's ranking. Each result in it, or a group's typical run, is set `against` the documented rule."""
+    """The policies for one game and rule set, ranked when first read, and each set against the documented rule."""
 
-    env: CardEnv
-    ranking: Comparison
-    documented: Evaluation
+    user_env: UserEnv
+    entries: list[Entry]
+    hints: Mapping[str, Any] = field(default_factory=dict)
+    """The `takes`, `gives` and `legend` with which the policies are read."""
+    yardsticks: tuple[str, ...] = ()
+    """The names of the policies that are only ranked, and not set against the rule."""
 
     @staticmethod
-    def at(table: Table, hints: Mapping[str, Any]) -> "Findings":
-        env, budget = table.env.bare, SimulationBudget()
-        rule = baseline("dealer", env.game)
-        scores = score_entries(table.entries, Reader(table.env, **hints), budget, beside=[rule])
-        ranking, places = rank(table.entries, scores), {id(one): at for at, one in enumerate(scores.evaluations)}
-        for result in map(in_detail, ranking):
-            if not result.policy.is_documented and result.name not in table.yardsticks:
-                result.against = contrast(scores, places[id(result)], len(places) - 1, env, budget)
-        return Findings(env, ranking, scores.evaluations[-1])
+    def at(findings: "Findings", hints: Mapping[str, Any]) -> "Findings":
+        """Return a copy that reads its policies with other hints."""
+        return replace(findings, hints=hints)
+
+    @property
+    def env(self) -> CardEnv:
+        return self.user_env.bare
+
+    @property
+    def runs(self) -> list[RunFolder]:
+        return [run for _, things in self.entries for thing in things for run in runs_of(thing)]
+
+    @cached_property
+    def _scores(self) -> Scores:
+        """The entries' scores, and last the documented rule's."""
+        reader, rule = Reader(self.user_env, **self.hints), baseline("dealer", self.env.game)
+        return score_entries(self.entries, reader, SimulationBudget(), beside=[rule])
+
+    @property
+    def documented(self) -> Score:
+        return self._scores.each[-1]
+
+    def _against_the_rule(self, place: int) -> Contrast | None:
+        own = self._scores.each[place]
+        if own.policy.is_documented or own.name in self.yardsticks:
+            return None
+        return contrast(self._scores, place, len(self._scores.each) - 1, self.env, SimulationBudget())
+
+    @cached_property
+    def ranking(self) -> Comparison:
+        return rank(self.entries, self._scores, self.env, SimulationBudget(), self._against_the_rule)
 
     @cached_property
     def solution(self) -> Solution:
@@ -167,3 +149,41 @@ class Findings:
             ahead = len(self.clearly_ahead)
             sentences.append(f"That is the best of {len(agents)}, of which {ahead} clearly beat the documented rule.")
         return sentences
+
+
+def findings_for(
+    policies: Policies, env: UserEnv, yardsticks: tuple[str, ...] = (), hints: Mapping[str, Any] | None = None
+) -> Findings:
+    """Return the findings on some policies in one environment."""
+    entries = [entry for name, thing in with_names(policies) for entry in entries_of(name, thing, env.game)]
+    return Findings(env, entries, hints or {}, yardsticks)
+
+
+def findings_by_rules(policies: Policies, options: Mapping[str, Any], hints: Mapping[str, Any]) -> list[Findings]:
+    """Return the findings for each game and rule set that the policies were made for, with `options` on top.
+
+    A policy that names no rules is ranked wherever it fits.
+    """
+    by_rules: dict[str, Findings] = {}
+    anywhere = []
+    for name, thing in with_names(policies):
+        found = made_for(name, thing)
+        if not found:
+            anywhere.append((name, thing))
+        for game, rules, entry in found:
+            rules = {key: value for key, value in rules.items() if key != "play" and "preset" not in options}
+            env = make_env(game, rules | dict(options))
+            opponents = {key: rules.get(key, names) for key, names in env.other_players.items() if key not in options}
+            key = by_content([game, env.game.options() | opponents])
+            by_rules.setdefault(key, Findings(UserEnv(env), [], hints)).entries.append(entry)
+    sections = list(by_rules.values()) or [Findings(UserEnv(DEFAULT_ENV, options), [], hints)]
+    for name, thing in anywhere:
+        errors = []
+        for section in sections:
+            try:
+                section.entries.append((name, [Reader(section.user_env, **hints).read(thing, name)]))
+            except InputError as error:
+                errors.append(error)
+        if len(errors) == len(sections):
+            raise errors[0]
+    return sections

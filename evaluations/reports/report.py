@@ -21,7 +21,7 @@ from ..policy_diff.by_cell import MoveCounts
 from ..scoring.result import Evaluation
 from ..simulation.sampling import Progress
 from ..solving.solution import Solution
-from .findings import Findings, Table, in_detail, one_table, sort_into_tables
+from .findings import Findings, findings_by_rules, findings_for, in_detail
 from .templating import render_page
 
 
@@ -45,16 +45,15 @@ def _embedded(picture: Picture) -> str:
 
 def _part(entry: Evaluation, solution: Solution | None, draws_values: bool) -> dict[str, Any]:
     result, charts = in_detail(entry), {}
-    if solution and result.policy.fits_a_table:
+    policy = result.tabular_policy
+    if solution and policy:
         if found := result.against:
             charts[found.called] = marked_chart(
-                result.policy, found.policy, found.called, found.changes, found.counts, solution
+                policy, found.policy, found.called, found.changes, found.counts, solution
             )
         if result.decisions is not None:
             best, counts = "the best play", MoveCounts.of(solution.env.game, result.decisions)
-            charts[best] = marked_chart(
-                result.policy, solution.policy, best, result.departures_from_the_best, counts, solution
-            )
+            charts[best] = marked_chart(policy, solution.policy, best, result.departures(), counts, solution)
     summary, *tables = result.tables()
     story = tables.pop(0) if result.against and result.against.sentences else None
     return {
@@ -65,12 +64,12 @@ def _part(entry: Evaluation, solution: Solution | None, draws_values: bool) -> d
         "tables": tables,
         "notes": result.all_notes(),
         "charts": charts,
-        "heat_maps": solution and charts and draws_values and _embedded(plot_values(result.policy, solution.env)),
+        "heat_maps": solution and policy and charts and draws_values and _embedded(plot_values(policy, solution.env)),
         "edge": result.shoe and _embedded(plot_edge(result)),
     }
 
 
-def _section(table: Table, findings: Findings) -> dict[str, Any]:
+def _section(findings: Findings) -> dict[str, Any]:
     env, game = findings.env, findings.env.game
     solution = findings.solution if game.chart_axes and "optimal" in solver_type(game.name).policy_names else None
     leader = next(iter(findings.agents or findings.ranking))
@@ -79,22 +78,24 @@ def _section(table: Table, findings: Findings) -> dict[str, Any]:
         "rules": game.options() | env.other_players,
         "findings": findings.sentences(),
         "ranking": findings.ranking.table("Ranking"),
-        "curves": any(run.curve for run in table.runs) and _embedded(plot_curves(table.runs)),
+        "curves": any(run.curve for run in findings.runs) and _embedded(plot_curves(findings.runs)),
         "key": key_of(solution) if solution else {},
         "parts": [
-            _part(entry, solution, entry is leader) for entry in findings.ranking if entry.name not in table.yardsticks
+            _part(entry, solution, entry is leader)
+            for entry in findings.ranking
+            if entry.name not in findings.yardsticks
         ],
     }
 
 
-def write_page(tables: list[Table], path: Path, hints: dict[str, Any], progress: Progress | None = None) -> Report:
-    found, sections = [], []
-    for table in tables:
-        found.append(Findings.at(table, hints))
-        sections.append(_section(table, found[-1]))
+def write_page(found: list[Findings], path: Path, progress: Progress | None = None) -> Report:
+    """Write a report with a section for each of the findings."""
+    sections = []
+    for findings in found:
+        sections.append(_section(findings))
         if progress:
-            progress(len(sections), len(tables))
-    games = " and ".join(dict.fromkeys(table.env.game.name for table in tables))
+            progress(len(sections), len(found))
+    games = " and ".join(dict.fromkeys(findings.env.game.name for findings in found))
     write_file(path, render_page("reports/report.html", games=games, sections=sections))
     return Report(found[0].ranking.evaluations, found[0].ranking.gaps, found[0].ranking.gap_intervals, found)
 
@@ -118,7 +119,6 @@ def write_report(
     try_file(Path(path), [*(thing for _, thing in with_names(policies)), *policy_files(options)])
     check_suffix(Path(path), "a web page", (".html", ".htm"))
     hints = {"legend": legend, "takes": takes, "gives": gives}
-    tables = (
-        sort_into_tables(policies, options, hints) if env is None else [one_table(policies, UserEnv(env, **options))]
-    )
-    return write_page(tables, Path(path), hints, progress)
+    if env is None:
+        return write_page(findings_by_rules(policies, options, hints), Path(path), progress)
+    return write_page([findings_for(policies, UserEnv(env, options), hints=hints)], Path(path), progress)

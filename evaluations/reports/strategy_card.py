@@ -44,7 +44,7 @@ def write_card(solution: Solution, path: Path) -> None:
             f"a card of each seat's play is for twenty-one, not {env.game.name}: save a chart or a picture"
         )
     card = solver.seat_card()
-    own, rule = score([card.policy, baseline("dealer", env.game)], env, SimulationBudget()).evaluations
+    own, rule = score([card.policy, baseline("dealer", env.game)], env, SimulationBudget()).each
     worth = (
         f"By this card a round is worth {signed(own.value, 4)}. The best play makes {signed(solution.value, 4)}, "
         f"and sticking at 17 makes {signed(rule.value, 4)} ({own.method})."

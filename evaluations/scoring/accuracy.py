@@ -56,10 +56,10 @@ def accuracy(model: Model, values: Array, policy: Array, objective: Objective) -
 
 
 def accuracy_of(
-    estimates: Estimates | None, policy: Policy, env: CardEnv, objective: Objective = PLAIN
+    estimates: Estimates | None, policy: Policy | None, env: CardEnv, objective: Objective = PLAIN
 ) -> Accuracy | None:
-    """None unless there are estimates, the policy is a table, and the game has a model."""
-    if estimates is None or not policy.fits_a_table:
+    """Return the accuracy of a tabular policy's estimates, or None without a policy, estimates or a model."""
+    if estimates is None or policy is None:
         return None
     model = solver_for(env.game, env.opponents).model_if_any()
     if model is None:

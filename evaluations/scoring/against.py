@@ -10,7 +10,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from ...agents.adapters.policies import Player
+from ...agents.adapters.policies import StatefulAgent
 from ...core.errors import InputError
 from ...core.intervals import student_t
 from ...envs.common.card_env import CardEnv
@@ -27,13 +27,13 @@ from ..policy_diff.rollouts import simulated_differences
 from ..simulation.sampling import SimulationBudget
 from ..text_table import around
 from .policy_value import Scores
-from .result import Evaluation
+from .score import Score
 
 
 def contrast(scores: Scores, own: int, others: int, env: CardEnv, budget: SimulationBudget) -> Contrast:
     """Set two of `scores` against each other, given their places there."""
-    result, other = scores.evaluations[own], scores.evaluations[others]
-    if isinstance(other.policy, Player):
+    result, other = scores.each[own], scores.each[others]
+    if isinstance(other.policy, StatefulAgent):
         raise InputError(f"against must be a table, and {other.name} is none, because {other.policy.reason}")
     gap, margin = result.value - other.value, scores.margin(own, others)
     interval = None if margin is None else around(gap, margin)
@@ -54,10 +54,10 @@ def contrast(scores: Scores, own: int, others: int, env: CardEnv, budget: Simula
 
 
 class _Pricing:
-    def __init__(self, result: Evaluation, env: CardEnv, budget: SimulationBudget) -> None:
+    def __init__(self, result: Score, env: CardEnv, budget: SimulationBudget) -> None:
         self.result, self.env, self.budget = result, env, budget
         self.solver: Solver = solver_under(result.objective, env.game, env.opponents).seeded(budget.seed)
-        self.is_real_play = isinstance(result.policy, Player)
+        self.is_real_play = isinstance(result.policy, StatefulAgent)
 
     def why_impossible(self, other: Policy) -> str:
         if not self.env.is_compiled:
@@ -85,7 +85,7 @@ class _Pricing:
 
     def with_the_other_playing_on(self, other: Policy) -> tuple[Policy, list[Difference], MoveCounts]:
         """The policy as something that can play on in its turn, and its differences from `other`."""
-        if not self.is_real_play:
+        if isinstance(self.result.policy, Policy):
             return self.result.policy, *self.differences(self.result.policy, other)
         # Its moves were counted as it played, so the solver has only to price them. The counts are what is unsure.
         made, rounds, prices = self.result.decisions, self.result.rounds, prices_of(self.env, other)

@@ -14,7 +14,7 @@ from ...solvers.objective import Objective, Utility
 from ..simulation.sampling import Progress, SimulationBudget
 from .accuracy import accuracy_of
 from .against import contrast
-from .diagnostics import explain_decisions, explain_outcomes
+from .diagnostics import evaluation_of
 from .policy_value import score
 from .result import Evaluation
 
@@ -62,11 +62,13 @@ def evaluate(
     table = tabulate(as_read, user_env)
     others = [] if against is None else [reader.read_against(against)]
     scores = score([table, *others], user_env.bare, budget, objective=objective)
-    result = scores.evaluations[0]
-    if others:
-        result.against = contrast(scores, 0, 1, user_env.bare, budget)
-        result.notes += scores.evaluations[1].notes_on_the_policy()
-    result.accuracy = accuracy_of(as_read.estimates, table, user_env.bare, objective)
-    explain_decisions(scores, user_env.bare, seed)
-    explain_outcomes(result, user_env.bare, budget)
-    return result
+    return evaluation_of(
+        scores.each[0],
+        user_env.bare,
+        budget,
+        against=contrast(scores, 0, 1, user_env.bare, budget) if others else None,
+        accuracy=accuracy_of(as_read.estimates, scores.each[0].tabular_policy, user_env.bare, objective),
+        notes=scores.each[1].notes_on_the_policy() if others else (),
+        with_rates=True,
+        with_exploitability=True,
+    )

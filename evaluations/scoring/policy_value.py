@@ -1,32 +1,33 @@
-"""The value of tabulated policies: from the game's solver where it has an answer, and otherwise by simulation."""
+"""Policy evaluation: by the game's solver where it has an answer, and otherwise by simulation."""
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import partial
 
 import numpy as np
 
-from ...agents.adapters.policies import Player
+from ...agents.adapters.policies import Scorable, StatefulAgent, tabulated
 from ...core.compiled import Array
-from ...core.intervals import margin_of
+from ...core.intervals import Interval, margin_of
 from ...envs.common.card_env import CardEnv
 from ...games.game import Game
 from ...games.policies.policy import Policy
 from ...games.protocols import Betting
-from ...solvers.analysis import Split
+from ...solvers.analysis import Analysis
 from ...solvers.objective import PLAIN, Objective
 from ...solvers.objective_solver import solver_under
 from ...solvers.returns import Returns
-from ...solvers.solver import Solver, solver_for
+from ...solvers.solver import solver_for
 from ..policy_diff.advantages import priced, prices_of
-from ..policy_diff.mistakes import Mistake
-from ..simulation.episodes import Episodes
+from ..policy_diff.differences import Mistake
+from ..simulation.episodes import Episodes, Sampler
 from ..simulation.online import RealPlay
 from ..simulation.sampling import Moments, SimulationBudget, run
 from ..simulation.shoe import ROUNDS_ROW, ShoeResults
 from ..simulation.splits import Splits
-from .result import Evaluation
+from ..text_table import around
+from .score import Outcomes, Score
 
 ROUNDS = 10_000_000
 """How many rounds are simulated unless the caller says. Slower kinds of work do fewer."""
@@ -35,74 +36,174 @@ ROUNDS_FOR_REAL, ROUNDS_FOR_A_REAL_NETWORK = 20_000, 5_000
 _EPISODES_AT_ONCE = 1 << 15
 
 
-@dataclass
+@dataclass(frozen=True)
 class Scores:
-    """Evaluations, with what is needed to pair those that were simulated on the same cards."""
+    """Several policies' scores, with what is needed to pair those that were simulated on the same cards."""
 
-    evaluations: list[Evaluation]
+    each: list[Score]
     moments: Moments | None = None
     gradients: dict[int, Array] = field(default_factory=dict)
-    splits_left_out: list[int] = field(default_factory=list)
-    """Which evaluations' decisions have none on split hands, because the solver could not follow those."""
+    """For each score that was simulated, by its index, the gradient of its value in `moments`."""
 
     def margin(self, one: int, other: int) -> float | None:
-        """Half the width of the 95% interval of the difference of two values, or None if it is exact."""
+        """Return half the width of the 95% interval of the difference of two values, or None if it is exact."""
         if self.moments is not None and {one, other} <= set(self.gradients):
             return self.moments.margin(self.gradients[one] - self.gradients[other])
-        first, second = self.evaluations[one].batches, self.evaluations[other].batches
+        first, second = self.each[one].batches, self.each[other].batches
         if first is not None and second is not None:
             return float(margin_of(first - second))
-        margins = [self.evaluations[index].margin for index in (one, other)]
+        margins = [self.each[index].margin for index in (one, other)]
         if margins == [None, None]:
             return None
         return 0.0 if one == other else math.hypot(*(margin or 0 for margin in margins))
 
 
 def score(
-    policies: Sequence[Policy], env: CardEnv, budget: SimulationBudget, share: float = 1.0, objective: Objective = PLAIN
+    policies: Sequence[Scorable],
+    env: CardEnv,
+    budget: SimulationBudget,
+    share: float = 1.0,
+    objective: Objective = PLAIN,
 ) -> Scores:
-    """Value policies as they are now, on the same cards. `share` scales the default amount of simulation."""
-    solver = solver_under(objective, env.game, env.opponents).seeded(budget.seed)
-    scores = Scores([Evaluation.of(policy.snapshot(), env, solver.regret_from, objective) for policy in policies])
-    tables = {}
-    for index, result in enumerate(scores.evaluations):
-        if isinstance(result.policy, Player):
-            _play_for_real(result, result.policy, env, budget, share)
-            if not solver.why_unsolved:
-                result.set_optimum(solver.random_play())
+    """Score policies as they are now, on the same cards. `share` scales the default amount of simulation."""
+    return _Scorer(env, budget, share, objective).score([tabulated(policy) for policy in policies])
+
+
+class _Scorer:
+    def __init__(self, env: CardEnv, budget: SimulationBudget, share: float, objective: Objective) -> None:
+        self.env, self.budget, self.share, self.objective = env, budget, share, objective
+        self.solver = solver_under(objective, env.game, env.opponents).seeded(budget.seed)
+        self.rounds_row = ROUNDS_ROW if isinstance(env.game, Betting) else None
+        """The row of a sample that counts an episode's rounds, where values are per round."""
+
+    def score(self, given: list[Scorable]) -> Scores:
+        found = {index: self._played_for_real(one) for index, one in enumerate(given) if isinstance(one, StatefulAgent)}
+        policies = {index: one for index, one in enumerate(given) if isinstance(one, Policy)}
+        analyses = {}
+        if not self.solver.why_unsolved:
+            analyses = {index: self.solver.analyse(policy) for index, policy in policies.items()}
+        found |= {index: self._solved(policies[index], analysis) for index, analysis in analyses.items()}
+
+        precision = self.budget.precision or math.inf
+        is_too_rough = any(2 * (found[index].margin or 0) > precision for index in analyses)
+        simulates_all = bool(self.budget.rounds or self.solver.why_unsolved or is_too_rough)
+        # Otherwise only the policies whose splits the solver could not follow are simulated.
+        simulated = {index: one for index, one in policies.items() if simulates_all or analyses[index].splits}
+        moments, gradients = None, {}
+        if simulated and (simulates_all or not all(policy.fits_a_table for policy in simulated.values())):
+            moments = self._simulate(list(simulated.values()))
+            for place, (index, policy) in enumerate(simulated.items()):
+                found[index], gradients[index] = self._from_episodes(policy, analyses.get(index), moments, place)
+        elif simulated:
+            samplers = [Splits(self.env, policy, analyses[index].splits) for index, policy in simulated.items()]
+            moments = run(samplers, self.budget, int(self.share * SPLITS))
+            for place, index in enumerate(simulated):
+                found[index], gradients[index] = self._with_splits(found[index], analyses[index], moments, place)
+        return Scores([found[index] for index in range(len(given))], moments, gradients)
+
+    def _new_score(self, policy: Scorable, value: float, analysis: Analysis | None) -> Score:
+        """Return an exact score, with the optimum and the decisions of `analysis` if there is one."""
+        find_returns = None
+        if isinstance(policy, Policy):
+            find_returns = partial(returns_of, policy, self.env, self.objective.gamma, self.budget.seed)
+        return Score(
+            policy,
+            value,
+            "exact",
+            optimum=analysis.optimum if analysis else None,
+            regret_from=self.solver.regret_from,
+            objective=self.objective,
+            decisions=analysis.decisions if analysis else None,
+            lacks_split_hands=bool(analysis and analysis.splits),
+            find_returns=find_returns,
+            sample=analysis.sample if analysis else None,
+        )
+
+    def _as_simulated(self, result: Score, interval: Interval, rounds: int, batches: Array | None = None) -> Score:
+        return replace(
+            result, method="simulated", interval=interval, rounds=rounds, seed=self.budget.seed, batches=batches
+        )
+
+    def _solved(self, policy: Policy, analysis: Analysis) -> Score:
+        result = self._new_score(policy, analysis.value, analysis)
+        if analysis.rates:
+            result = replace(result, outcomes=Outcomes(analysis.rates, analysis.std, "exact"))
+        if sample := analysis.sample:
+            interval = around(analysis.value, float(margin_of(sample.values)))
+            return self._as_simulated(result, interval, sample.rounds, sample.values)
+        return result
+
+    def _with_splits(self, solved: Score, analysis: Analysis, moments: Moments, place: int) -> tuple[Score, Array]:
+        """Add to a solved score what the policy's simulated splits gain over the chart's. Also return the gradient."""
+        gain, gradient = moments.estimate(place)
+        chance = float(sum(split.chance for split in analysis.splits))
+        cost = Mistake("all split hands (simulated)", "as learned", "by the chart", chance, -gain / chance, -gain)
+        note = f"{solved.name} looks at its other split hands: unsplit rounds are exact, and only splits are simulated"
+        result = replace(solved, value=solved.value + gain, after_splits=cost, notes=[note])
+        return self._as_simulated(result, moments.interval(result.value, gradient), moments.episodes), gradient
+
+    def _run(self, samplers: Sequence[Sampler], default_rounds: int, in_python: bool) -> Moments:
+        rounds = int(self.share * default_rounds)
+        return run(samplers, self.budget, rounds, self.env.game.rounds_an_episode, self.rounds_row, in_python)
+
+    def _simulate(self, policies: list[Policy]) -> Moments:
+        samplers = [Episodes(self.env, policy, self.objective) for policy in policies]
+        in_python = any(sampler.lookup is None for sampler in samplers)
+        if any(sampler.in_python or sampler.policy.is_slow for sampler in samplers):
+            return self._run(samplers, ROUNDS_ONE_BY_ONE, in_python)
+        return self._run(samplers, ROUNDS_BY_BATCH if in_python else ROUNDS, in_python)
+
+    def _from_episodes(
+        self, policy: Scorable, analysis: Analysis | None, moments: Moments, place: int
+    ) -> tuple[Score, Array]:
+        """Return the score from a simulation of whole episodes, and the gradient of its value."""
+        value, gradient = moments.estimate(place, per=self.rounds_row)
+        result = self._new_score(policy, value, analysis)
+        if self.rounds_row is None:
+            rounds = moments.episodes * self.env.game.rounds_an_episode
+            result = replace(result, outcomes=outcomes_in(moments, place, self.env.game))
         else:
-            result.find_returns = partial(returns_of, result.policy, env, objective.gamma, budget.seed)
-            tables[index] = result
-    splits = {index: _solve(result, solver, budget.seed) for index, result in tables.items()}
-    scores.splits_left_out = [index for index, own in splits.items() if own]
-    too_large = any(not tables[index].policy.fits_a_table for index in scores.splits_left_out)
-    too_rough = any(2 * (result.margin or 0) > (budget.precision or math.inf) for result in tables.values())
-    if tables and (budget.rounds or solver.why_unsolved or too_rough):
-        _simulate(scores, tables, env, budget, share)
-    elif too_large:  # the others stay exact, as they would be alone
-        _simulate(scores, {index: tables[index] for index in scores.splits_left_out}, env, budget, share)
-    elif scores.splits_left_out:
-        _simulate_splits(scores, {index: splits[index] for index in scores.splits_left_out}, env, budget, share)
-    return scores
+            rounds, shoe, notes = moments.sums[place, self.rounds_row], ShoeResults.of(moments, place), []
+            if shoe.mean_bet == 0:
+                notes.append(f"{policy.name} sits out every round: a policy that does not bet makes the smallest")
+            result = replace(result, shoe=shoe, outcomes=Outcomes(std=shoe.std), notes=notes)
+        return self._as_simulated(result, moments.interval(value, gradient), int(rounds)), gradient
+
+    def _played_for_real(self, agent: StatefulAgent) -> Score:
+        prices = prices_of(self.env) if self.objective.is_plain else None
+        with agent.playing(self.budget.seed) as (deal, steps):
+            sampler = RealPlay(deal, steps, prices is not None, self.objective)
+            moments = self._run([sampler], ROUNDS_FOR_A_REAL_NETWORK if agent.is_slow else ROUNDS_FOR_REAL, True)
+        for_the_optimum = None if self.solver.why_unsolved else self.solver.random_play()
+        result, _ = self._from_episodes(agent, for_the_optimum, moments, 0)
+
+        notes = [*result.notes, f"{agent.name} is played for real, because {agent.reason}"]
+        if not self.objective.is_plain:
+            notes.append("under gamma or utility the moves of real play are not priced, so none of them is listed")
+        decisions, illegal_moves = None, None
+        if prices is not None:
+            observations, counts = sampler.moves()
+            decisions = priced(self.env, prices, observations, counts / moments.episodes)
+            illegal_moves = float((counts * ~self.env.game.masks(observations)).sum() / moments.episodes)
+        returns, times = np.array(list(sampler.returns.items())).T
+        return replace(
+            result,
+            notes=notes,
+            outcomes=result.outcomes if deal.has_measures else Outcomes(std=result.outcomes.std),
+            decisions=decisions,
+            counted_illegal_moves=illegal_moves,
+            find_returns=partial(Returns.of, returns, times, result.rounds),
+        )
 
 
-def _solve(result: Evaluation, solver: Solver, seed: int) -> list[Split]:
-    """Fill in all that a solver can. Returns the splits that it leaves to be simulated."""
-    if solver.why_unsolved:
-        return []
-    analysis = solver.analyse(result.policy)
-    result.set_optimum(analysis)
-    result.value, result.decisions = analysis.value, analysis.decisions
-    if analysis.sample:
-        result.set_sampled(analysis.sample, seed)
-    if analysis.rates:
-        result.rates, result.rates_method = analysis.rates, "exact"
-        result.std = analysis.std if result.objective.is_plain else None
-    return analysis.splits
+def outcomes_in(moments: Moments, place: int, game: Game) -> Outcomes:
+    """Return the rates and the standard deviation that one sampler's simulated episodes show."""
+    rates = {name: moments.mean(place, row) for row, name in enumerate(game.measures, start=1)}
+    return Outcomes(rates, float(moments.error(moments.estimate(place)[1]) * moments.episodes**0.5), "simulated")
 
 
 def returns_of(policy: Policy, env: CardEnv, gamma: float, seed: int) -> Returns:
-    """Exact where the game has a model, and otherwise from a simulation of its own."""
+    """Return the distribution of a policy's return: exact where the game has a model, and otherwise simulated."""
     model = solver_for(env.game, env.opponents).model_if_any()
     if model is not None:
         return model.returns(policy.table.played_at(model.observations), gamma)
@@ -113,84 +214,3 @@ def returns_of(policy: Policy, env: CardEnv, gamma: float, seed: int) -> Returns
     returns = [sampler.sample(seed, first, min(_EPISODES_AT_ONCE, episodes - first))[0].copy() for first in firsts]
     distinct, counts = np.unique(np.concatenate(returns), return_counts=True)
     return Returns.of(distinct, counts, rounds)
-
-
-def _simulate_splits(
-    scores: Scores, splits: dict[int, list[Split]], env: CardEnv, budget: SimulationBudget, share: float
-) -> None:
-    samplers = [Splits(env, scores.evaluations[index].policy, own) for index, own in splits.items()]
-    scores.moments = moments = run(samplers, budget, int(share * SPLITS))
-    for place, (index, own) in enumerate(splits.items()):
-        result = scores.evaluations[index]
-        gain, scores.gradients[index] = moments.estimate(place)
-        result.set_simulated(result.value + gain, moments, scores.gradients[index], moments.episodes, budget.seed)
-        chance = float(sum(split.chance for split in own))
-        result.after_splits = Mistake(
-            "all split hands (simulated)", "as learned", "by the chart", chance, -gain / chance, -gain
-        )
-        result.notes.append(
-            f"{result.name} looks at its other split hands: unsplit rounds are exact, and only splits are simulated"
-        )
-
-
-def _rounds_in_an_episode(game: Game) -> tuple[float, int | None]:
-    """About how many there are, and the row of a sample that counts them if that varies."""
-    return game.rounds_an_episode, ROUNDS_ROW if isinstance(game, Betting) else None
-
-
-def _simulate(
-    scores: Scores, results: dict[int, Evaluation], env: CardEnv, budget: SimulationBudget, share: float
-) -> None:
-    samplers = [Episodes(env, result.policy, result.objective) for result in results.values()]
-    in_python = any(sampler.lookup is None for sampler in samplers)
-    slow = any(sampler.in_python or sampler.policy.is_slow for sampler in samplers)
-    default = int(share * (ROUNDS_ONE_BY_ONE if slow else ROUNDS_BY_BATCH if in_python else ROUNDS))
-    scores.moments = run(samplers, budget, default, *_rounds_in_an_episode(env.game), in_python)
-    for place, (index, result) in enumerate(results.items()):
-        scores.gradients[index] = _take_estimates(result, scores.moments, place, budget.seed)
-
-
-def _play_for_real(result: Evaluation, player: Player, env: CardEnv, budget: SimulationBudget, share: float) -> None:
-    prices = prices_of(env) if result.objective.is_plain else None
-    default = int(share * (ROUNDS_FOR_A_REAL_NETWORK if player.is_slow else ROUNDS_FOR_REAL))
-    with player.playing(budget.seed) as (deal, decisions):
-        sampler = RealPlay(deal, decisions, prices is not None, result.objective)
-        moments = run([sampler], budget, default, *_rounds_in_an_episode(env.game), True)
-    _take_estimates(result, moments, 0, budget.seed)
-    counts = np.array(list(sampler.returns.items())).T
-    result.find_returns = partial(Returns.of, counts[0], counts[1], result.rounds)
-    if not deal.has_measures:
-        result.rates, result.rates_method = {}, None
-    result.notes.append(f"{result.name} is played for real, because {player.reason}")
-    if not result.objective.is_plain:
-        result.notes.append("under gamma or utility the moves of real play are not priced, so none of them is listed")
-    if prices is not None:
-        observations, counts = sampler.moves()
-        result.decisions = priced(env, prices, observations, counts / moments.episodes)
-        result.illegal_moves = float((counts * ~env.game.masks(observations)).sum() / moments.episodes)
-
-
-def _take_estimates(result: Evaluation, moments: Moments, place: int, seed: int) -> Array:
-    """Fill in a result from a simulation of whole episodes. Returns the gradient of its value."""
-    each, per = _rounds_in_an_episode(result.policy.game)
-    value, gradient = moments.estimate(place, per=per)
-    rounds = moments.episodes * each if per is None else moments.sums[place, per]
-    result.set_simulated(value, moments, gradient, int(rounds), seed)
-    if per is None:
-        result.rates, result.rates_method = rates_in(moments, place, result.policy.game), "simulated"
-        if result.objective.is_plain:
-            result.std = std_in(moments, place)
-    else:
-        result.shoe = ShoeResults.of(moments, place)
-        result.std = result.shoe.std
-        if result.shoe.mean_bet == 0:
-            result.notes.append(f"{result.name} sits out every round: a policy that does not bet makes the smallest")
-    return gradient
-
-
-def rates_in(moments: Moments, place: int, game: Game) -> dict[str, float]:
-    return {name: moments.mean(place, row) for row, name in enumerate(game.measures, start=1)}
-
-
-def std_in(moments: Moments, place: int) -> float:
-    return float(moments.error(moments.estimate(place)[1]) * moments.episodes**0.5)

@@ -8,6 +8,7 @@ from scipy.sparse import csr_matrix
 
 from ...agents.adapters.hints import Takes
 from ...agents.adapters.loading import Reader, tabulate
+from ...agents.adapters.policies import table_of
 from ...agents.adapters.policy_types import PolicyLike
 from ...agents.adapters.wrappers.stack import UserEnv
 from ...core.compiled import Array, read_only
@@ -315,13 +316,15 @@ class Mdp:
         if policy is None:
             return np.asarray(np.eye(len(self.actions))[best_actions(self._model.best_q(objective))])
         reader = Reader(self._env, takes, gives)
-        played = tabulate(warn_of_other_rules(reader.read(policy)), self._env).table.played_at(self._model.observations)
+        played = table_of(tabulate(warn_of_other_rules(reader.read(policy)), self._env)).table.played_at(
+            self._model.observations
+        )
         listed = len(self._env.game.all_states())
         if listed < len(played) and isinstance(policy, np.ndarray) and policy.shape[:1] == self.observations.shape[:1]:
             # A state that looks like another, as the classic game's natural does, has a row of its own in the array.
             lookalikes, own_rows = self._model.observations[listed:], policy.copy()
             own_rows[[self.state_of(one) for one in lookalikes]] = policy[-1 - len(lookalikes) : -1]
-            played[listed:] = tabulate(reader.read(own_rows), self._env).table.played_at(lookalikes)
+            played[listed:] = table_of(tabulate(reader.read(own_rows), self._env)).table.played_at(lookalikes)
         return played
 
 

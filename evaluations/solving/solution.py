@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
+from ...agents.adapters.policies import table_of
 from ...core.errors import InputError
 from ...envs.common.card_env import CardEnv
 from ...games.chart import Chart
@@ -43,7 +44,7 @@ class Solution:
     @property
     def policy(self) -> Policy:
         """The best policy, which `evaluate` and `save_policy` take."""
-        return self.evaluation.policy
+        return table_of(self.evaluation.policy)
 
     @property
     def value(self) -> float:

@@ -6,54 +6,72 @@ from typing import Any
 import numpy as np
 
 from ...core.compiled import Array
-from ...envs.common.card_env import CardEnv
 from ...envs.common.factory import EnvLike, make_env
 from ...games.cards import ACE, TEN, VALUES
 from ...games.catalogue import DEFAULT_ENV
 from ...games.game import Game
+from ...games.options import Rules
 from ...games.policies.baselines import BUILT_IN
 from ...solvers.objective import Objective, Utility
 from ...solvers.objective_solver import solver_under
 from ...solvers.solver import solver_for
+from ..scoring.diagnostics import evaluation_of
 from ..scoring.policy_value import returns_of, score
-from ..scoring.result import Evaluation
+from ..scoring.score import Score
 from ..simulation.sampling import SimulationBudget
-from .advice import advise
 from .solution import Solution
 
 
 def solve(
-    env: EnvLike = DEFAULT_ENV, *, gamma: float = 1.0, utility: Utility | None = None, **options: Any
+    env: EnvLike = DEFAULT_ENV,
+    *,
+    rules: Rules = None,
+    gamma: float = 1.0,
+    utility: Utility | None = None,
+    **options: Any,
 ) -> Solution:
-    """Solve one round of `env`: an instance, or an id with its `options`.
+    """Compute the best policy for one round of a game, and its value.
 
-    In a game that has `P`, `gamma` discounts each step, or `utility`, a function of the round's return, is maximised.
+    Parameters
+    ----------
+    env
+        A game's name, an environment id, or an environment.
+    rules
+        The game's options, such as `{"decks": 6}`. They may also be given as keywords.
+    gamma
+        The discount for each step. Any other than 1 needs a game that has `P`.
+    utility
+        A function of a round's return, whose mean is then maximised. It needs a game that has `P`.
+
+    Returns
+    -------
+    Solution
+        The policy, with its value and its strategy chart.
+
+    Examples
+    --------
+    >>> round(twentyone.solve("classic").value, 4)
+    -0.0431
     """
-    asked, objective = make_env(env, **options), Objective(gamma, utility)
+    asked, objective, budget = make_env(env, rules, **options), Objective(gamma, utility), SimulationBudget()
     made = asked.round_env()
     solver = solver_under(objective, made.game, made.opponents)
     policy = solver.best_play().labelled(reading=BUILT_IN).snapshot()
     if solver.why_unsolved or solver.is_sampled or not objective.is_plain:
-        (result,) = score([policy], made, SimulationBudget(), objective=objective).evaluations
+        (best,) = score([policy], made, budget, objective=objective).each
     else:
-        result = Evaluation.of(policy, made, solver.regret_from)
-        result.value = result.optimum = solver.best_value()
-        result.find_returns = partial(returns_of, policy, made, 1.0, 0)
-    if result.method == "exact" and (result.regret or 0) > 1e-9:
-        result.notes.append(f"a player who could tell apart states that look alike would gain {result.regret:.6f} more")
+        value, find_returns = solver.best_value(), partial(returns_of, policy, made, 1.0, 0)
+        best = Score(policy, value, "exact", optimum=value, regret_from=solver.regret_from, find_returns=find_returns)
+    notes = []
+    if best.method == "exact" and (best.regret or 0) > 1e-9:
+        notes.append(f"a player who could tell apart states that look alike would gain {best.regret:.6f} more")
     if made is not asked:
-        result.notes.append(
-            f"this is the best play for one round, and that round's value, not the whole {asked.game.name}'s"
-        )
+        notes.append(f"this is the best play for one round, and that round's value, not the whole {asked.game.name}'s")
+    result = evaluation_of(best, made, budget, notes=notes)
     return Solution(made, result, solver.best_chart() if made.game.chart_axes else None, solver)
 
 
-def hand_values(env: CardEnv, hand: object, upcard: object) -> dict[str, float]:
-    """Each legal move's value on a starting hand such as "10,6". With a peek, given that the dealer has no natural."""
-    return advise(env, hand, upcard).found.values
-
-
 def move_values(game: Game, opponents: Any, observation: Array, cards: list[int]) -> dict[int, float]:
-    """For a coach: each legal move's value, to a player who sees `observation` and holds `cards`."""
+    """Return each legal move's value to a player who sees `observation` and holds `cards`."""
     counts = np.bincount(VALUES[cards], minlength=TEN + 1)[ACE:]
     return solver_for(game, opponents).move_values(observation, counts)

@@ -2,10 +2,9 @@
 
 import warnings
 from collections.abc import Callable, Iterable
-from copy import copy
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
-from typing import Any, Self
+from typing import Any
 
 import numpy as np
 
@@ -17,7 +16,7 @@ from ..protocols import Multiplayer
 from ..states import UNKNOWN, Lookup, States, lookup
 from .checking import BadAnswer, checked_probabilities
 from .estimates import Estimates, by_state
-from .reading import Reading
+from .reading import Described
 
 Batch = Callable[[Array], Any]
 
@@ -78,19 +77,35 @@ class PolicyTable:
         return np.asarray(self.played[self.states.numbers(observations)])
 
 
-class Policy:
-    """A way to play `game`.
+class Policy(Described):
+    """A policy without memory: a function from a batch of observations to action probabilities.
 
-    `function` maps a batch of observations to a batch of actions, or of probabilities, and has no memory.
-    `ignores` names fields that it never reads, which lets it be tabulated over fewer states. `knows` says
-    which of a batch of observations it has an answer for; the documented rule plays the rest.
+    A policy follows its function, so its score changes if the function does. `snapshot` freezes it.
+    `as_policy` makes a policy from most things that you have, and this constructor is seldom needed.
 
-    A policy follows its function: if that changes, so does its score. `snapshot` keeps it as it is now.
+    Parameters
+    ----------
+    game
+        The game that the policy plays, such as `env.unwrapped.game`.
+    function
+        Maps a batch of observations to a batch of actions, or of action probabilities.
+    name
+        The policy's name in results.
+    ignores
+        The fields that `function` never reads. The policy can then be tabulated over fewer states.
+    knows
+        Maps a batch of observations to whether the policy has an action for each. The documented rule plays the rest.
+    notes
+        Remarks to show with the policy's results.
+
+    Examples
+    --------
+    >>> game = twentyone.as_policy("dealer", "classic").game
+    >>> policy = twentyone.Policy(game, lambda observations: observations[:, 0] < 15, "stick-15")
+    >>> policy.act([14, 10, 0])
+    1
     """
 
-    is_slow = False
-    """Whether each answer takes milliseconds, so that a simulation should be short unless told otherwise."""
-    reading = Reading("a Policy")
     remake: "Callable[[Game], Policy] | None" = None
     """For a rule or a chart, a function that gives the same one under other options of the same game."""
     estimates: Estimates | None = None
@@ -101,8 +116,6 @@ class Policy:
     """If it draws from a softmax over the legal moves, each action's logit, legal or not. NaN where it has none."""
     has_next_best = True
     """Whether it may make another move where other rules ban its own. A policy file of format 1 does not."""
-    is_documented = False
-    """Whether it is the documented rule."""
 
     def __init__(
         self,
@@ -113,9 +126,9 @@ class Policy:
         knows: Batch | None = None,
         notes: Iterable[str] = (),
     ) -> None:
-        self.game, self.function, self.name, self.knows = game, function, name, knows
+        super().__init__(game, name, notes)
+        self.function, self.knows = function, knows
         self.ignores = frozenset(ignores)
-        self.notes = list(notes)
 
     def __repr__(self) -> str:
         return f"<Policy {self.name!r} for {self.game.name}>"
@@ -150,23 +163,6 @@ class Policy:
         probabilities = self.played(np.asarray(observation, np.int64)[None])[0]
         return int(probabilities.argmax() if rng is None else rng.choice(len(probabilities), p=probabilities))
 
-    def labelled(self, name: str | None = None, reading: Reading | None = None) -> Self:
-        """The same policy under another name, or with another account of how it was read."""
-        policy = copy(self)
-        policy.name, policy.reading = self.name if name is None else name, reading or self.reading
-        return policy
-
-    @property
-    def other_rules_note(self) -> str:
-        """Empty unless it plays under other rules than it was made for."""
-        made_for = self.reading.made_for
-        return made_for and f"{self.name} was made for {made_for}, and plays here under other rules"
-
-    def all_notes(self) -> list[str]:
-        """Its `notes`, and those on how it was read."""
-        doubts = [f"{self.name} {doubt}" for doubt in self.reading.doubts]
-        return [*self.notes, *filter(None, [self.other_rules_note]), *doubts]
-
     def next_best(self, observations: Array) -> Array:
         """Its `preferences`, or else the order of its Q-values or of the probabilities that it samples from."""
         if self.preferences is not None:
@@ -177,13 +173,6 @@ class Policy:
                 return np.where(self.game.masks(observations) & ~np.isnan(numbers), numbers, -np.inf)
         probabilities = self(observations)
         return np.where(probabilities > 0, probabilities, -np.inf)
-
-    @property
-    def label(self) -> str:
-        """Its name, for people to read."""
-        if self.is_documented and "documented" not in self.name:
-            return f"{self.name} (the documented rule)"
-        return self.name
 
     @property
     def fits_a_table(self) -> bool:
@@ -230,7 +219,7 @@ class Policy:
 
     @property
     def read_as(self) -> str:
-        """How it was read, in one sentence."""
+        """One sentence on how the policy was read, which says if it lacks actions for some states."""
         if missing := self.missing:
             fallback = "there the documented rule plays, which hits below 17 and otherwise stands"
             return str(self.reading.adding(f"it has no move for {missing:,} states, and {fallback}"))

@@ -6,9 +6,8 @@ import pytest
 from helpers import BLACKJACK, CLASSIC, OPTIMUM, STAND, TWENTY_ONE, Z, arbitrary_policy, error_of
 
 import twentyone
-from twentyone.core.deferred import Deferred
 from twentyone.evaluations.comparing.aggregate import bootstrap_interval, interquartile_mean
-from twentyone.evaluations.scoring import diagnostics as explaining
+from twentyone.evaluations.scoring import diagnostics
 
 
 @pytest.mark.parametrize("env_id", [BLACKJACK, CLASSIC])
@@ -34,13 +33,13 @@ def test_one_mistake_worked_by_hand():
 
 
 def test_figures_that_take_work_are_found_once_when_read_for_the_policy_as_it_was(monkeypatch):
-    limit, simulations, simulate = 17, [], explaining.run
-    monkeypatch.setattr(explaining, "run", lambda *arguments: simulations.append(1) or simulate(*arguments))
+    limit, simulations, simulate = 17, [], diagnostics.run
+    monkeypatch.setattr(diagnostics, "run", lambda *arguments: simulations.append(1) or simulate(*arguments))
     packs, table = (
         twentyone.evaluate(lambda seen: seen[:, 0] < limit, game, takes="batch", **rules)
         for game, rules in ((BLACKJACK, {"decks": 1, "max_hands": 1}), (TWENTY_ONE, {"decks": None}))
     )
-    assert not simulations and isinstance(vars(table)["exploitability"], Deferred)
+    assert not simulations and "exploitability" not in vars(table)
     limit = 2
     assert packs.rates_method == "simulated" and packs.std > 0.9 and packs.rates["bust"] > 0.2
     assert len(simulations) == 1

@@ -10,7 +10,7 @@ import numpy as np
 from gymnasium.vector import AutoresetMode, VectorEnv, VectorWrapper
 
 from ...agents.adapters.loading import Reader
-from ...agents.adapters.policies import Player
+from ...agents.adapters.policies import StatefulAgent, tabulated
 from ...agents.adapters.wrappers.stack import UserEnv
 from ...core.compiled import Array
 from ...core.errors import InputError
@@ -144,8 +144,8 @@ class OwnLearner:
         if thing is None:
             raise InputError(f"{self.own.name} gave no policy: it must yield or return one, such as its Q-table")
         as_read = self.reader.read(thing, self.own.name)
-        policy = as_read.snapshot()
-        if isinstance(policy, Player):
+        policy = tabulated(as_read)
+        if isinstance(policy, StatefulAgent):
             raise InputError(f"the policy of {self.own.name} is no table, because {policy.reason}: give its greedy one")
         gamma = self.config.settings.get("gamma")
         policy.estimates = as_read.estimates
