@@ -39,6 +39,8 @@ class Agent(ABC):
 
     def __init__(self, thing: Any, name: str, game: Game) -> None:
         self.thing, self.name, self.game = thing, name, game
+        self.things: tuple[Any, ...] = (thing,)
+        """The user's objects from which all of the agent's state can be reached."""
 
     @abstractmethod
     def answer(self, views: Views) -> Array:

@@ -16,7 +16,7 @@ from ...games.policies.policy import Policy, Snapshot
 from ...games.policies.reading import Described
 from .agent import Agent, Decision, play
 from .notes import MAY_BE_SAMPLING
-from .snapshot import Backup, is_module
+from .snapshot import Backup, Watch
 from .verification import DIFFERENT, checked_snapshot
 from .wrappers.probing import Deal, NoTable, Pose, Views, dealing, posed
 from .wrappers.stack import UserEnv
@@ -31,7 +31,7 @@ class AgentPolicy(Policy):
         super().__init__(env.game, partial(self._guarded, self._probabilities), agent.name, ignores, knows)
 
     def backup(self) -> Backup:
-        return Backup(self.agent.thing, env=self.env.layers)
+        return Backup(*self.agent.things, env=self.env.layers)
 
     def _guarded(self, ask: Callable[[Array], Array], observations: Array) -> Array:
         is_one_plain_call = len(observations) == 1 and not self.env.wrappers  # as in the user's own loop
@@ -95,12 +95,15 @@ class AgentPolicy(Policy):
     @contextmanager
     def in_play(self) -> Iterator[Backup]:
         """A context for real play, after which what that disturbs is put back."""
-        backup = self.backup()
+        watch = Watch(*self.agent.things, env=self.env.layers)
         try:
             with self.agent.ready(), _one_torch_thread():
-                yield backup
+                yield watch
         finally:
-            backup.restore(everything=self.agent.reset is not None and self.agent.reset_clears_something)
+            if self.agent.reset is not None and self.agent.reset_clears_something:
+                watch.restore_everything()
+            else:
+                watch.restore()
 
     def _prepare_to_play(self) -> str:
         def play_a_little() -> None:
@@ -121,7 +124,7 @@ class StatefulAgent(Described):
     def __init__(self, policy: AgentPolicy, reason: str) -> None:
         super().__init__(policy.game, policy.name, policy.notes)
         self.policy, self.reason = policy, reason
-        self.is_slow = any(map(is_module, policy.backup().held))
+        self.is_slow = policy.backup().holds_a_network()
         self.reading = policy.reading.adding(f"it is played for real, because {reason}")
 
     def __repr__(self) -> str:

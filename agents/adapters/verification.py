@@ -8,7 +8,7 @@ from ...core.compiled import Array
 from ...games.policies.policy import Policy
 from .agent import Agent, Decision, play
 from .notes import CHANGES_ITSELF, DRAWS_RANDOM_NUMBERS
-from .snapshot import Backup, is_module
+from .snapshot import Watch
 from .wrappers.probing import NoTable, dealing, flat, posed
 from .wrappers.stack import UserEnv, names_of
 
@@ -32,7 +32,7 @@ def checked_snapshot(policy: Policy, agent: Agent, env: UserEnv) -> Policy:
         raise NoTable("it carries a memory from one step to the next")
     if agent.changed_its_answers:
         raise NoTable(DIFFERENT)
-    watch = Backup(agent.thing, env=env.wrappers)
+    watch = Watch(*agent.things, env=env.wrappers)
     _check_moves(policy, decisions, env, rng)  # before all the work of a table
     snapshot = policy.snapshot()
     _check_moves(snapshot, decisions, env, rng)
@@ -40,8 +40,8 @@ def checked_snapshot(policy: Policy, agent: Agent, env: UserEnv) -> Policy:
     if agent.is_known_to_repeat_itself:
         return snapshot
     draws, changes_itself = watch.drew_random_numbers(), watch.variables_changed()
-    if draws or watch.has_changed():
-        for _ in range(TRIALS_OF_A_NETWORK if any(map(is_module, watch.held)) else TRIALS_IF_SUSPECT):
+    if draws or watch.anything_changed():
+        for _ in range(TRIALS_OF_A_NETWORK if watch.holds_a_network() else TRIALS_IF_SUSPECT):
             _check_moves(snapshot, _real_play(agent, env, rng, REAL_STEPS // 4), env, rng)
             _ask_again(policy, snapshot, decisions, rng)
     if draws:

@@ -71,7 +71,8 @@ class CalledAgent(Agent):
     """A function, method or module, called in `form`. What it `gives` is settled by its first answers."""
 
     def __init__(self, caller: Caller, env: UserEnv, form: Form, gives: str | None) -> None:
-        super().__init__((caller.owner, caller.function), caller.name, env.game)
+        super().__init__(caller.owner, caller.name, env.game)
+        self.things = (caller.owner, caller.function)
         self.caller, self.form, self.gives, self.action_count = caller, form, gives, env.action_count
         self.batch_form = form if form.packing == BATCH else None
         """A form for many observations at once that gives the same answers, if there is one."""

@@ -11,7 +11,8 @@ import numpy as np
 from ....core.errors import InputError
 from ....games.fields import FIRST_FIELDS
 from ....games.names import field_named
-from ..snapshot import Backup, is_module
+from ..object_walk import is_torch_module
+from ..snapshot import Watch
 
 METHODS = ("predict", "act", "get_action", "select_action", "choose_action", "get_action_and_value")
 MASK, INFO, MEMORY, START, GREEDY = "the action mask", "info", "its last state", "episode starts", "deterministic=True"
@@ -43,7 +44,7 @@ class Caller:
             raise InputError(f"{thing.__name__} is a class: give an instance of it")
         self.owner: Any = thing.__self__ if inspect.ismethod(thing) else thing
         self.function, self.what = _choose_function(thing)
-        self.is_forward = is_module(thing) and self.function is thing
+        self.is_forward = is_torch_module(thing) and self.function is thing
         self.name = getattr(thing, "__name__", type(thing).__name__)
         is_plain = self.function is self.owner and not self.is_forward
         called = thing.forward if self.is_forward else self.function
@@ -51,7 +52,7 @@ class Caller:
         given = {*self.inputs, *self.extras, *(called.keywords if isinstance(called, partial) else ())}
         self.defaults = [parameter.name for parameter in _parameters(called) if parameter.name not in given]
         """The parameters that are left at their defaults."""
-        self.network: Any = next(filter(is_module, (self.owner, getattr(self.owner, "policy", None))), None)
+        self.network: Any = next(filter(is_torch_module, (self.owner, getattr(self.owner, "policy", None))), None)
         self.memory: Any = None
         self._written: set[str] = set()
 
@@ -99,19 +100,19 @@ class Caller:
         with self.noting_what_it_writes():
             act()
         empty = {name for name, value in vars(self.owner).items() if hasattr(value, "append") and not len(value)}
-        backup, watch = Backup(self.owner), _watch_attributes(self.owner)
+        watch, changed_attributes = Watch(self.owner), _watch_attributes(self.owner)
         try:
             self.owner.reset()
-            changed = watch()
+            changed = changed_attributes()
         finally:
-            backup.restore(everything=True)
+            watch.restore_everything()
         return changed & self._written, changed - self._written - empty
 
 
 def _choose_function(thing: Any) -> tuple[Callable[..., Any], str]:
     methods, kind = _methods_of(thing), type(thing).__name__
-    if callable(thing) and not (is_module(thing) and methods):
-        return thing, "a torch module" if is_module(thing) else "a function"
+    if callable(thing) and not (is_torch_module(thing) and methods):
+        return thing, "a torch module" if is_torch_module(thing) else "a function"
     if len({getattr(thing, name) for name in methods}) > 1:
         raise InputError(f"{kind} has {' and '.join(methods)}: give the one that plays, such as agent.{methods[1]}")
     return getattr(thing, methods[0]), f"an agent's {methods[0]} method"
@@ -149,10 +150,10 @@ def _read_parameters(function: Callable[..., Any], is_plain: bool) -> tuple[list
 def _watch_attributes(owner: Any) -> Callable[[], set[str]]:
     """A function that names the attributes that have changed since now."""
     before = dict(vars(owner))
-    backups = {name: Backup(value) for name, value in before.items()}
+    watches = {name: Watch(value) for name, value in before.items()}
 
     def changed() -> set[str]:
         kept = {name for name, value in before.items() if vars(owner).get(name) is value}
-        return set(vars(owner)) - {name for name in kept if not backups[name].has_changed()}
+        return set(vars(owner)) - {name for name in kept if not watches[name].anything_changed()}
 
     return changed

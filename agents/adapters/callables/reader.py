@@ -22,10 +22,11 @@ from ...formats.q_tables.records import renumbers
 from .. import hints as words
 from .. import notes as doubts
 from ..hints import Hints
+from ..object_walk import is_torch_module
 from ..outputs import GIVES
 from ..policies import AgentPolicy
 from ..sample_observations import FEWEST_PROBES, Probes
-from ..snapshot import Backup, is_module
+from ..snapshot import Backup, Watch
 from ..wrappers.probing import NoTable, flat, posed
 from ..wrappers.stack import UserEnv
 from . import sb3_models as models
@@ -57,8 +58,8 @@ class _Fit:
 def read_callable(thing: object, env: UserEnv, hints: Hints, critic: object = None) -> AgentPolicy:
     caller = Caller(thing)
     probes = Probes(env.bare, sees_everything=not hints.fields and len(caller.inputs) == 1)
-    with Backup((caller.owner, caller.function), env=env.layers) as backup, caller.noting_what_it_writes():
-        backup.seed_spaces(0)  # so that an agent that explores has the same luck in each form
+    with Watch(caller.owner, caller.function, env=env.layers) as watch, caller.noting_what_it_writes():
+        watch.seed_spaces(0)  # so that an agent that explores has the same luck in each form
         reader = _Reader(caller, env, hints, probes)
         fit, evidence = reader.choose_form()
         reader.check_it_asks_no_other_environment(fit)
@@ -74,13 +75,13 @@ def read_callable(thing: object, env: UserEnv, hints: Hints, critic: object = No
         f"it is also given {' and '.join(extras)}" if extras else "",
         f"it keeps its default for {', '.join(caller.defaults)}" if caller.defaults else "",
         agent.about_other_moves(),
-        "it is in eval mode" if is_module(caller.owner) else "",
+        "it is in eval mode" if is_torch_module(caller.owner) else "",
         f"it is not asked about {len(agent.impossible):,} states that cannot occur here" if agent.impossible else "",
         *env.evidence(goes_through=True),
         _ASSUMED,
     )
     policy.estimates, policy.logits = called_estimates(agent, env, critic), logits_of(agent, env)
-    agent.changes_itself = backup.variables_changed() and not agent.is_known_to_repeat_itself
+    agent.changes_itself = watch.variables_changed() and not agent.is_known_to_repeat_itself
     agent.changed_its_answers = agent.changes_itself and not reader.repeats_itself(fit)
     policy.reading = policy.reading.doubting(
         doubts.about_defaults(caller.defaults),
@@ -104,7 +105,7 @@ class _Reader:
         self.caller, self.env, self.hints, self.game = caller, env, hints, env.game
         self.probes = probes
         self.failures: list[InputError] = []
-        self.backup = AgentPolicy(CalledAgent(caller, env, Form(None, AS_IT_IS), None), env).backup()
+        self.backup = Backup(caller.owner, caller.function, env=env.layers)
 
     def choose_form(self) -> tuple[_Fit, str]:
         """The form in which the agent takes its observation, and the evidence for that."""
@@ -136,7 +137,7 @@ class _Reader:
         tensors = [Form(fields, packing, one_hot, kind) for kind in ("float", "long") for packing in packings]
         if self.caller.is_forward:
             forms = tensors
-        elif self._has_a_network():
+        elif self.backup.holds_a_network():
             forms = plain + tensors
         else:
             forms = plain
@@ -145,9 +146,6 @@ class _Reader:
         if words.OBSERVATION in self.hints.words:
             return [form for form in forms if form.packing != BATCH]
         return forms
-
-    def _has_a_network(self) -> bool:
-        return any(map(is_module, self.backup.held))
 
     def _try(self, forms: Iterable[Form]) -> _Fit | None:
         """The first of these forms in which the agent gives a proper answer to every probe."""
@@ -172,7 +170,9 @@ class _Reader:
         # A wrong answer says more than a failure to take some form of observation.
         wrong_answers = [error for error in self.failures if " raised " not in str(error) and "batch" not in str(error)]
         # And from a network, a TypeError says only that it wanted its numbers in a tensor or an array.
-        others = [error for error in self.failures if self._has_a_network() and " raised TypeError" not in str(error)]
+        others = [
+            error for error in self.failures if self.backup.holds_a_network() and " raised TypeError" not in str(error)
+        ]
         raise (wrong_answers or others or self.failures)[0]
 
     def _shown(self) -> Array | None:
@@ -284,7 +284,7 @@ class _Reader:
             return
 
         def answers(may_move: bool) -> bytes:
-            with Backup(fit.agent.thing, env=others):
+            with Backup(*fit.agent.things, env=others):
                 for other in others:
                     other._mask[1:] = may_move
                 return fit.policy(self.probes.hands).tobytes()
@@ -294,7 +294,9 @@ class _Reader:
 
     def use_batches_if_slow(self, fit: _Fit) -> None:
         states, form = self.game.states(fit.policy.ignores), fit.agent.form
-        is_slow = states is None or len(states) > (_MANY_FOR_A_NETWORK if self._has_a_network() else _MANY_STATES)
+        is_slow = states is None or len(states) > (
+            _MANY_FOR_A_NETWORK if self.backup.holds_a_network() else _MANY_STATES
+        )
         if not is_slow or form.packing in (BATCH, ARGUMENTS) or fit.answers is None:
             return
         questions = np.concatenate([self.probes.hands, self.probes.with_other_details])

@@ -32,7 +32,7 @@ def _ask(agent: Agent, env: UserEnv | None, question: Callable[[Views], Array], 
         if env is None:
             answers = question(Views.direct(game, observations[asked]))
         else:
-            with Backup(agent.thing, env=env.layers), agent.ready(), posed(env) as pose:
+            with Backup(*agent.things, env=env.layers), agent.ready(), posed(env) as pose:
                 answers = question(pose.views(observations[asked]))
     except BadAnswer as answer:
         raise refusal(agent.name, game, observations[asked][answer.row], answer) from None
