@@ -14,7 +14,7 @@ from ...games.policies.checking import BadAnswer
 from ...games.policies.policy import refusal
 from ...games.states import UNKNOWN, States
 from .outputs import HIT_OR_STICK
-from .wrappers.probing import Deal, View, Views
+from .wrappers.probing import AgentInput, AgentInputs, RecordingEnv
 
 
 class Agent(ABC):
@@ -43,7 +43,7 @@ class Agent(ABC):
         """The user's objects from which all of the agent's state can be reached."""
 
     @abstractmethod
-    def answer(self, views: Views) -> Array:
+    def answer(self, inputs: AgentInputs) -> Array:
         """A row of probabilities for each view, or just an action for each if actions are not numbered."""
 
     def is_asked(self, observations: Array) -> Array:
@@ -54,10 +54,10 @@ class Agent(ABC):
             asked &= self.impossible.numbers(observations) == UNKNOWN
         return asked
 
-    def knows(self, views: Views) -> Array:
-        return np.ones(len(views.observations), bool)
+    def knows(self, inputs: AgentInputs) -> Array:
+        return np.ones(len(inputs.observations), bool)
 
-    def q_values(self, views: Views) -> Array:
+    def q_values(self, inputs: AgentInputs) -> Array:
         """The numbers behind `answer`, if it gives Q-values or logits."""
         raise NotImplementedError
 
@@ -68,7 +68,7 @@ class Agent(ABC):
         """Before it is played for real, see what `play` leaves in it. Returns a clause about what is done with that."""
         return ""
 
-    def ready(self) -> AbstractContextManager[Any]:
+    def eval_mode(self) -> AbstractContextManager[Any]:
         """A context in which it can be asked."""
         return nullcontext()
 
@@ -76,17 +76,17 @@ class Agent(ABC):
         has_others = self.only_hits_or_sticks and len(self.game.actions) > HIT_OR_STICK
         return "it only hits or stands, and declines insurance" if has_others else ""
 
-    def choose(self, views: Views) -> Array:
+    def choose(self, inputs: AgentInputs) -> Array:
         try:
-            return self.answer(views)
+            return self.answer(inputs)
         except BadAnswer as answer:
-            raise refusal(self.name, self.game, views.observations[answer.row], answer) from None
+            raise refusal(self.name, self.game, inputs.observations[answer.row], answer) from None
 
 
 class Decision(NamedTuple):
     """One step of real play."""
 
-    view: View
+    agent_input: AgentInput
     action: Any
     """What went into the wrappers. None if the move was made on the game itself."""
     probabilities: Array | None
@@ -95,28 +95,30 @@ class Decision(NamedTuple):
     """What reached the game."""
 
 
-def play(agent: Agent, deal: Deal, rng: np.random.Generator) -> Iterator[Decision]:
+def rollout(agent: Agent, recorder: RecordingEnv, rng: np.random.Generator) -> Iterator[Decision]:
     """The loop that a user would write, episode after episode without end."""
     while True:
         agent.begin_episode()
         if agent.reset:
             agent.reset()
-        view: View | None = deal.begin()
-        while view is not None:
-            action, move, probabilities = _decide(agent, view, deal.legal, rng)
-            first, seen = len(deal.moves), view.kept()
-            view = deal.play(action, instead=move)
-            yield Decision(seen, action if move is None else None, probabilities, deal.moves[first][1])
+        agent_input: AgentInput | None = recorder.begin()
+        while agent_input is not None:
+            action, move, probabilities = _decide(agent, agent_input, recorder.legal, rng)
+            first, seen = len(recorder.moves), agent_input.copy()
+            agent_input = recorder.play(action, instead=move)
+            yield Decision(seen, action if move is None else None, probabilities, recorder.moves[first][1])
 
 
-def _decide(agent: Agent, view: View, legal: Array, rng: np.random.Generator) -> tuple[Any, int | None, Array | None]:
+def _decide(
+    agent: Agent, agent_input: AgentInput, legal: Array, rng: np.random.Generator
+) -> tuple[Any, int | None, Array | None]:
     """An action for the wrappers, any move to be made instead of it, and the agent's probabilities."""
-    views = Views.of(view)
+    inputs = AgentInputs.of(agent_input)
     if agent.only_hits_or_sticks and not legal[TWIST]:
         return 0, 0, None
-    if not agent.knows(views)[0]:
-        return 0, int(agent.game.documented_actions(views.observations)[0]), None
-    choices = agent.choose(views)
+    if not agent.knows(inputs)[0]:
+        return 0, int(agent.game.documented_actions(inputs.observations)[0]), None
+    choices = agent.choose(inputs)
     if choices.ndim == 1:
         return choices[0], None, None
     cumulative = choices[0].cumsum()

@@ -14,12 +14,15 @@ from ...core.compiled import Array
 from ...core.errors import InputError
 from ...games.policies.policy import Policy, Snapshot
 from ...games.policies.reading import Described
-from .agent import Agent, Decision, play
+from .agent import Agent, Decision, rollout
 from .notes import MAY_BE_SAMPLING
 from .snapshot import Backup, Watch
-from .verification import DIFFERENT, checked_snapshot
-from .wrappers.probing import Deal, NoTable, Pose, Views, dealing, posed
+from .verification import DIFFERENT, verified_snapshot
+from .wrappers.probing import AgentInputs, FixedObservationEnv, NotTabular, RecordingEnv, fixed_observations, recording
 from .wrappers.stack import UserEnv
+
+_STEPS_BEFORE_RESET = 50
+"""How long an agent plays to show which attributes play writes, before its `reset` is tried."""
 
 
 class AgentPolicy(Policy):
@@ -35,26 +38,26 @@ class AgentPolicy(Policy):
 
     def _guarded(self, ask: Callable[[Array], Array], observations: Array) -> Array:
         is_one_plain_call = len(observations) == 1 and not self.env.wrappers  # as in the user's own loop
-        with nullcontext() if is_one_plain_call else self.backup(), self.agent.ready():
+        with nullcontext() if is_one_plain_call else self.backup(), self.agent.eval_mode():
             return ask(observations)
 
     def _knows(self, observations: Array) -> Array:
         observations = observations.astype(np.int64)
-        with posed(self.env) as pose:
-            return np.asarray(~self.agent.is_asked(observations) | self.agent.knows(pose.views(observations)))
+        with fixed_observations(self.env) as fixed_env:
+            return np.asarray(~self.agent.is_asked(observations) | self.agent.knows(fixed_env.inputs_for(observations)))
 
     def _probabilities(self, observations: Array) -> Array:
         probabilities, asked = np.zeros((len(observations), len(self.game.actions))), self.agent.is_asked(observations)
         probabilities[~asked, 0] = 1
         if asked.any():
             self.agent.begin_episode()
-            with posed(self.env) as pose:
-                choices = self.agent.choose(pose.views(observations[asked]))
+            with fixed_observations(self.env) as fixed_env:
+                choices = self.agent.choose(fixed_env.inputs_for(observations[asked]))
                 is_direct = self.env.passes_actions_on or self.agent.names_moves
-                probabilities[asked] = choices if is_direct else self._sent(pose, observations[asked], choices)
+                probabilities[asked] = choices if is_direct else self._sent(fixed_env, observations[asked], choices)
         return probabilities
 
-    def _sent(self, pose: Pose, observations: Array, choices: Array) -> Array:
+    def _sent(self, fixed_env: FixedObservationEnv, observations: Array, choices: Array) -> Array:
         """The probability of each of the game's moves, once the wrappers have had the agent's actions."""
         legal = self.game.masks(observations)
         probabilities = np.zeros(legal.shape)
@@ -62,8 +65,8 @@ class AgentPolicy(Policy):
             chances = [(choice, 1.0)] if choices.ndim == 1 else enumerate(choice.tolist())
             for action, chance in chances:
                 if chance > 0:
-                    pose.show(observations[row], legal[row])
-                    probabilities[row, pose.send(action)] += chance
+                    fixed_env.show(observations[row], legal[row])
+                    probabilities[row, fixed_env.send(action)] += chance
         return probabilities
 
     def snapshot(self) -> Policy:
@@ -79,10 +82,10 @@ class AgentPolicy(Policy):
         unguarded.reading = self.reading.adding(about_reset or "")
         with self.in_play() as backup:
             try:
-                snapshot = checked_snapshot(unguarded, self.agent, self.env)
+                snapshot = verified_snapshot(unguarded, self.agent, self.env)
                 reason = ""
-            except NoTable as no_table:
-                reason, is_of_chance = str(no_table), backup.drew_random_numbers()
+            except NotTabular as error:
+                reason, is_of_chance = str(error), backup.drew_random_numbers()
         if reason:
             reading = unguarded.reading.doubting(MAY_BE_SAMPLING if is_of_chance and reason == DIFFERENT else "")
             about_reset = self._prepare_to_play() if about_reset is None else about_reset
@@ -97,7 +100,7 @@ class AgentPolicy(Policy):
         """A context for real play, after which what that disturbs is put back."""
         watch = Watch(*self.agent.things, env=self.env.layers)
         try:
-            with self.agent.ready(), _one_torch_thread():
+            with self.agent.eval_mode(), _one_torch_thread():
                 yield watch
         finally:
             if self.agent.reset is not None and self.agent.reset_clears_something:
@@ -107,8 +110,8 @@ class AgentPolicy(Policy):
 
     def _prepare_to_play(self) -> str:
         def play_a_little() -> None:
-            with self.in_play(), dealing(self.env, 0) as deal:
-                list(itertools.islice(play(self.agent, deal, np.random.default_rng(0)), 50))
+            with self.in_play(), recording(self.env, 0) as recorder:
+                list(itertools.islice(rollout(self.agent, recorder, np.random.default_rng(0)), _STEPS_BEFORE_RESET))
 
         return self.agent.find_how_to_reset(play_a_little)
 
@@ -131,13 +134,13 @@ class StatefulAgent(Described):
         return f"<StatefulAgent {self.name!r} for {self.game.name}>"
 
     @contextmanager
-    def playing(self, seed: int) -> Iterator[tuple[Deal, Iterator[Decision]]]:
+    def playing(self, seed: int) -> Iterator[tuple[RecordingEnv, Iterator[Decision]]]:
         """The game's own account of its play on the user's environment, and that play."""
         agent, rng = self.policy.agent, np.random.default_rng(seed)
-        with self.policy.in_play() as backup, dealing(self.policy.env, int(rng.integers(2**62))) as deal:
+        with self.policy.in_play() as backup, recording(self.policy.env, int(rng.integers(2**62))) as recorder:
             _seed_global_generators(int(rng.integers(2**32)))
             backup.seed_spaces(int(rng.spawn(1)[0].integers(2**32)))
-            yield deal, play(agent, deal, rng)
+            yield recorder, rollout(agent, recorder, rng)
 
 
 Scorable = Policy | StatefulAgent
@@ -163,8 +166,8 @@ def table_of(policy: Scorable) -> Policy:
 class _PolicyAgent(Agent):
     names_moves = True
 
-    def answer(self, views: Views) -> Array:
-        return np.asarray(self.thing(views.observations))
+    def answer(self, inputs: AgentInputs) -> Array:
+        return np.asarray(self.thing(inputs.observations))
 
 
 def under_time_limit(policy: Policy, env: UserEnv) -> AgentPolicy:

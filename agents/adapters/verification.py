@@ -6,10 +6,10 @@ import numpy as np
 
 from ...core.compiled import Array
 from ...games.policies.policy import Policy
-from .agent import Agent, Decision, play
+from .agent import Agent, Decision, rollout
 from .notes import CHANGES_ITSELF, DRAWS_RANDOM_NUMBERS
 from .snapshot import Watch
-from .wrappers.probing import NoTable, dealing, flat, posed
+from .wrappers.probing import NotTabular, fixed_observations, flat, recording
 from .wrappers.stack import UserEnv, names_of
 
 REAL_STEPS = 600
@@ -17,21 +17,21 @@ REAL_STEPS = 600
 ASKED_AGAIN = 2048
 TRIALS_IF_SUSPECT, TRIALS_OF_A_NETWORK = 24, 2
 """An agent that draws random numbers or changes its own state may seldom show it, so it is tried this often more."""
-_CLOSE = 1e-4
+TOLERANCE = 1e-4
 """A network's probabilities differ a little between a batch and one observation."""
 DIFFERENT = "it gives different answers to the same observation, from memory or by chance"
 
 
-def checked_snapshot(policy: Policy, agent: Agent, env: UserEnv) -> Policy:
+def verified_snapshot(policy: Policy, agent: Agent, env: UserEnv) -> Policy:
     """A snapshot of `policy`, which puts posed observations to `agent`. Raises `NoTable` if play differs."""
     if reason := env.memory():
-        raise NoTable(reason)
+        raise NotTabular(reason)
     rng = np.random.default_rng(0)
     decisions = _real_play(agent, env, rng, REAL_STEPS)
     if agent.is_recurrent:
-        raise NoTable("it carries a memory from one step to the next")
+        raise NotTabular("it carries a memory from one step to the next")
     if agent.changed_its_answers:
-        raise NoTable(DIFFERENT)
+        raise NotTabular(DIFFERENT)
     watch = Watch(*agent.things, env=env.wrappers)
     _check_moves(policy, decisions, env, rng)  # before all the work of a table
     snapshot = policy.snapshot()
@@ -52,31 +52,31 @@ def checked_snapshot(policy: Policy, agent: Agent, env: UserEnv) -> Policy:
 
 
 def _real_play(agent: Agent, env: UserEnv, rng: np.random.Generator, steps: int) -> list[Decision]:
-    with dealing(env, int(rng.integers(2**62))) as deal:
-        decisions = list(itertools.islice(play(agent, deal, rng), steps))
+    with recording(env, int(rng.integers(2**62))) as recorder:
+        decisions = list(itertools.islice(rollout(agent, recorder, rng), steps))
     if env.wrappers:
-        if deal.cut_short or len(deal.moves) != len(decisions):
-            raise NoTable(f"the game is dealt or played differently under {names_of(env.wrappers)}")
+        if recorder.truncations or len(recorder.moves) != len(decisions):
+            raise NotTabular(f"the game is dealt or played differently under {names_of(env.wrappers)}")
         _check_wrappers(decisions, env)
     return decisions
 
 
 def _check_wrappers(decisions: list[Decision], env: UserEnv) -> None:
     """The wrappers must do to a posed observation just what they did to it in play."""
-    observations = np.array([decision.view.observation for decision in decisions])
-    with posed(env) as pose:
-        for decision, view in zip(decisions, pose.views(observations).one_by_one(), strict=True):
-            same_view = np.array_equal(flat(view.shown), flat(decision.view.shown))
-            if not same_view or (decision.action is not None and pose.send(decision.action) != decision.move):
-                raise NoTable(f"there is memory or chance in {names_of(env.wrappers)}")
+    observations = np.array([decision.agent_input.observation for decision in decisions])
+    with fixed_observations(env) as fixed_env:
+        for decision, agent_input in zip(decisions, fixed_env.inputs_for(observations).one_by_one(), strict=True):
+            same_input = np.array_equal(flat(agent_input.shown), flat(decision.agent_input.shown))
+            if not same_input or (decision.action is not None and fixed_env.send(decision.action) != decision.move):
+                raise NotTabular(f"there is memory or chance in {names_of(env.wrappers)}")
 
 
 def _check_moves(policy: Policy, decisions: list[Decision], env: UserEnv, rng: np.random.Generator) -> None:
     decisions = [decisions[index] for index in rng.permutation(len(decisions))]
-    expected = policy(np.array([decision.view.observation for decision in decisions]))
+    expected = policy(np.array([decision.agent_input.observation for decision in decisions]))
     moves = [decision.move for decision in decisions]
     if not expected[np.arange(len(moves)), moves].all():
-        raise NoTable(DIFFERENT)
+        raise NotTabular(DIFFERENT)
     asked = [index for index, decision in enumerate(decisions) if decision.probabilities is not None]
     if asked and env.passes_actions_on:
         _compare(np.array([decisions[index].probabilities for index in asked]), expected[asked])
@@ -87,11 +87,11 @@ def _ask_again(policy: Policy, snapshot: Policy, decisions: list[Decision], rng:
     if snapshot.fits_a_table:
         pool = snapshot.table.states.observations
     else:
-        pool = np.array([decision.view.observation for decision in decisions])
+        pool = np.array([decision.agent_input.observation for decision in decisions])
     observations = pool[rng.integers(len(pool), size=ASKED_AGAIN)]
     _compare(policy(observations), snapshot(observations))
 
 
 def _compare(given: Array, expected: Array) -> None:
-    if np.abs(given - expected).max() > _CLOSE:
-        raise NoTable(DIFFERENT)
+    if np.abs(given - expected).max() > TOLERANCE:
+        raise NotTabular(DIFFERENT)

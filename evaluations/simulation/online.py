@@ -6,7 +6,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from ...agents.adapters.agent import Decision
-from ...agents.adapters.wrappers.probing import Deal
+from ...agents.adapters.wrappers.probing import RecordingEnv
 from ...core.compiled import Array
 from ...solvers.objective import Objective
 
@@ -14,22 +14,24 @@ from ...solvers.objective import Objective
 class RealPlay:
     """A sampler of one long game. Its episodes come in the order that they are played, whatever is asked for."""
 
-    def __init__(self, deal: Deal, decisions: Iterator[Decision], counts_moves: bool, objective: Objective) -> None:
-        self.deal, self.decisions, self.counts_moves, self.objective = deal, decisions, counts_moves, objective
+    def __init__(
+        self, recorder: RecordingEnv, decisions: Iterator[Decision], counts_moves: bool, objective: Objective
+    ) -> None:
+        self.recorder, self.decisions, self.counts_moves, self.objective = recorder, decisions, counts_moves, objective
         self.returns: Counter[float] = Counter()
         self._steps = 0
-        self.made: Counter[tuple[int, ...]] = Counter()
+        self.move_counts: Counter[tuple[int, ...]] = Counter()
         """How often each observation has been answered with each move, which ends the tuple."""
 
     def sample(self, seed: int, first: int, count: int) -> Array:
-        episodes = self.deal.episodes
+        episodes = self.recorder.episodes
         if not count:  # to learn how many rows there are
-            return np.zeros((1 + len(self.deal.game.measures), 0))
+            return np.zeros((1 + len(self.recorder.game.measures), 0))
         while len(episodes) < count:
             self._decide()
         if self.counts_moves:
-            self.made.update((*observation.tolist(), move) for observation, move in self.deal.moves)
-        self.deal.moves.clear()
+            self.move_counts.update((*observation.tolist(), move) for observation, move in self.recorder.moves)
+        self.recorder.moves.clear()
         columns = np.array(episodes[:count]).T
         del episodes[:count]
         self.returns.update(columns[0].tolist())
@@ -38,15 +40,18 @@ class RealPlay:
 
     def _decide(self) -> None:
         """Play one step. Only single rounds are discounted, and they are paid on their last step."""
-        ended = len(self.deal.episodes)
+        ended = len(self.recorder.episodes)
         next(self.decisions)
         self._steps += 1
-        if len(self.deal.episodes) > ended:
-            self.deal.episodes[ended][0] *= self.objective.gamma ** (self._steps - 1)
+        if len(self.recorder.episodes) > ended:
+            self.recorder.episodes[ended][0] *= self.objective.gamma ** (self._steps - 1)
             self._steps = 0
 
     def moves(self) -> tuple[Array, Array]:
         """Observations, and for each how many times it was answered with each move."""
-        made = np.array(list(self.made))
-        counts = np.eye(len(self.deal.game.actions))[made[:, -1]] * np.array(list(self.made.values()))[:, None]
-        return made[:, :-1], counts
+        move_counts = np.array(list(self.move_counts))
+        counts = (
+            np.eye(len(self.recorder.game.actions))[move_counts[:, -1]]
+            * np.array(list(self.move_counts.values()))[:, None]
+        )
+        return move_counts[:, :-1], counts

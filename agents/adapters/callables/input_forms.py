@@ -27,17 +27,19 @@ from ..outputs import (
     has_names,
     stacked,
 )
-from ..wrappers.probing import NoTable, View, Views, flat
+from ..wrappers.probing import AgentInput, AgentInputs, NotTabular, flat
 from ..wrappers.stack import UserEnv
 from .methods import Caller
 
 AS_IT_IS, TUPLE, ARRAY, ARGUMENTS, BATCH = "as it is", "a tuple", "an array", "separate arguments", "a batch"
 BATCH_OF_ONE = "a batch of one"
 _MUTABLE = (np.ndarray, list)
+_ROUNDING = 0.01
+"""How far from 1 a tuple may sum, and still be taken for probabilities."""
 
 
 @dataclass(frozen=True)
-class Form:
+class InputForm:
     fields: tuple[str, ...] | None
     """The game's fields that it takes, in order. None for whatever the environment shows."""
     packing: str
@@ -55,12 +57,12 @@ class Form:
             details.append(f"of {self.tensor} tensors" if self.packing == BATCH else f"in a {self.tensor} tensor")
         return " ".join([what, *details])
 
-    def select(self, view: View, game: Game) -> Any:
+    def select(self, agent_input: AgentInput, game: Game) -> Any:
         """What it takes of one view, or of a batch."""
         if self.fields is None:
-            return view.shown
+            return agent_input.shown
         sizes = game.sizes
-        columns = view.observation[..., [list(sizes).index(field) for field in self.fields]]
+        columns = agent_input.observation[..., [list(sizes).index(field) for field in self.fields]]
         if not self.one_hot:
             return columns
         parts = [np.eye(sizes[field], dtype=np.float32)[columns[..., i]] for i, field in enumerate(self.fields)]
@@ -70,7 +72,7 @@ class Form:
 class CalledAgent(Agent):
     """A function, method or module, called in `form`. What it `gives` is settled by its first answers."""
 
-    def __init__(self, caller: Caller, env: UserEnv, form: Form, gives: str | None) -> None:
+    def __init__(self, caller: Caller, env: UserEnv, form: InputForm, gives: str | None) -> None:
         super().__init__(caller.owner, caller.name, env.game)
         self.things = (caller.owner, caller.function)
         self.caller, self.form, self.gives, self.action_count = caller, form, gives, env.action_count
@@ -96,34 +98,34 @@ class CalledAgent(Agent):
         self.reset, self.reset_clears_something = self.caller.owner.reset, bool(cleared)
         return "its reset() is called before each episode"
 
-    def ready(self) -> AbstractContextManager[Any]:
-        return self.caller.in_eval_mode()
+    def eval_mode(self) -> AbstractContextManager[Any]:
+        return self.caller.eval_mode()
 
-    def answer(self, views: Views) -> Array:
-        numbers, masks = self.numbers(views)
+    def answer(self, inputs: AgentInputs) -> Array:
+        numbers, masks = self.numbers(inputs)
         if numbers.dtype == object:
             return numbers
-        return self._interpret(numbers, self.game.masks(views.observations) if self.names_moves else masks)
+        return self._interpret(numbers, self.game.masks(inputs.observations) if self.names_moves else masks)
 
-    def q_values(self, views: Views) -> Array:
-        return self.numbers(views)[0].reshape(len(views.observations), -1)
+    def q_values(self, inputs: AgentInputs) -> Array:
+        return self.numbers(inputs)[0].reshape(len(inputs.observations), -1)
 
-    def numbers(self, views: Views) -> tuple[Array, Array]:
+    def numbers(self, inputs: AgentInputs) -> tuple[Array, Array]:
         """Its answers as they come, and the masks that it had. Actions that are not numbered stay objects."""
-        count = len(views.observations)
+        count = len(inputs.observations)
         if self.batch_form and (count > 1 or self.batch_form == self.form):
-            batch = views.batch()
+            batch = inputs.batch()
             answers, masks = self._call(self.batch_form, batch, 0), batch.mask
             answers = answers[0] if isinstance(answers, tuple) else answers
             if not hasattr(answers, "__len__") and not hasattr(answers, "probs"):
                 raise BadAnswer(0, f"returned {answers!r} for a batch of {count} observations, starting")
         else:
-            answers, masks = self._one_by_one(views)
+            answers, masks = self._one_by_one(inputs)
         if not self.first_answers and isinstance(answers, list):
             self.first_answers = answers
         self.is_recurrent |= self.caller.memory is not None
         if self.action_count is None and not has_names(answers):
-            return np.fromiter(map(_untorched, answers), object, count), masks
+            return np.fromiter(map(_as_numpy, answers), object, count), masks
         if isinstance(answers, list) or getattr(answers, "dtype", None) in (object, str) or has_names(answers):
             self.names_moves |= has_names(answers)
             numbers = stacked(answers, self.game.actions)
@@ -133,8 +135,8 @@ class CalledAgent(Agent):
             raise BadAnswer(0, f"returned the shape {numbers.shape} for {count} observations, starting")
         return numbers, masks
 
-    def _call(self, form: Form, view: View, row: int) -> Any:
-        taken, mask = form.select(view, self.game), view.mask
+    def _call(self, form: InputForm, agent_input: AgentInput, row: int) -> Any:
+        taken, mask = form.select(agent_input, self.game), agent_input.mask
         if form.packing in (TUPLE, ARGUMENTS):
             taken = tuple(flat(taken).tolist())
         elif form.packing == ARRAY:
@@ -144,24 +146,24 @@ class CalledAgent(Agent):
         if form.tensor:
             taken, mask = _tensor(taken, form.tensor, self.caller.network), _tensor(mask, "bool", self.caller.network)
         try:
-            inputs = taken if form.packing == ARGUMENTS else (taken,)
-            return self.caller(inputs, mask, view.info, len(view.mask) if form.packing == BATCH else 1)
-        except NoTable:
+            arguments = taken if form.packing == ARGUMENTS else (taken,)
+            return self.caller(arguments, mask, agent_input.info, len(agent_input.mask) if form.packing == BATCH else 1)
+        except NotTabular:
             raise
         except Exception as error:
             raise BadAnswer(row, f"raised {' '.join(repr(error).split())}") from error
 
-    def _one_by_one(self, views: Views) -> tuple[list[Any], Array]:
+    def _one_by_one(self, inputs: AgentInputs) -> tuple[list[Any], Array]:
         answers, masks = [], []
-        for row, view in enumerate(views.one_by_one()):
-            answer = self._call(self.form, view, row)
+        for row, agent_input in enumerate(inputs.one_by_one()):
+            answer = self._call(self.form, agent_input, row)
             answers.append(answer.copy() if type(answer) in _MUTABLE else answer)  # it may use it again
-            masks.append(view.mask)
+            masks.append(agent_input.mask)
         if self._gives_more is None:
             self._gives_more = _is_more_than_an_answer(answers)
         if self._gives_more:
             answers = [answer[0] if isinstance(answer, tuple) else answer for answer in answers]
-        return answers, np.array(masks) if views.unwrapped is None else views.unwrapped.mask
+        return answers, np.array(masks) if inputs.native_batch is None else inputs.native_batch.mask
 
     def _interpret(self, numbers: Array, masks: Array) -> Array:
         numbers = numbers.reshape(len(numbers), -1) if numbers.ndim > 2 and numbers.shape[1] == 1 else numbers
@@ -198,7 +200,7 @@ def _is_more_than_an_answer(answers: list[Any]) -> bool:
         return False
     if not all(isinstance(part, Real | np.bool_) for answer in tuples for part in answer):
         return True
-    sum_to_one = all(min(answer) >= 0 and abs(sum(answer) - 1) < 0.01 for answer in tuples)
+    sum_to_one = all(min(answer) >= 0 and abs(sum(answer) - 1) < _ROUNDING for answer in tuples)
     return not sum_to_one and all(isinstance(one[0], Integral) and isinstance(one[-1], float) for one in tuples)
 
 
@@ -220,5 +222,5 @@ def _tensor(value: Any, kind: str, network: Any) -> Any:
     )
 
 
-def _untorched(action: Any) -> Any:
+def _as_numpy(action: Any) -> Any:
     return action.detach().cpu().numpy() if hasattr(action, "detach") else action

@@ -69,7 +69,7 @@ class Caller:
         self.memory = None
 
     @contextmanager
-    def in_eval_mode(self) -> Iterator[None]:
+    def eval_mode(self) -> Iterator[None]:
         modes = [(module, module.training) for module in (self.network.modules() if self.network is not None else ())]
         for module, _ in modes:
             module.training = False
@@ -153,7 +153,7 @@ def _watch_attributes(owner: Any) -> Callable[[], set[str]]:
     watches = {name: Watch(value) for name, value in before.items()}
 
     def changed() -> set[str]:
-        kept = {name for name, value in before.items() if vars(owner).get(name) is value}
-        return set(vars(owner)) - {name for name in kept if not watches[name].anything_changed()}
+        unchanged = {name for name, value in before.items() if vars(owner).get(name) is value}
+        return set(vars(owner)) - {name for name in unchanged if not watches[name].anything_changed()}
 
     return changed

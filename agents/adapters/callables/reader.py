@@ -19,40 +19,43 @@ from ....games.names import fields_of_parameters
 from ....games.policies.reading import Reading
 from ....games.protocols import Multiplayer
 from ...formats.q_tables.records import renumbers
-from .. import hints as words
-from .. import notes as doubts
-from ..hints import Hints
+from .. import notes
+from ..hints import BATCHED, OBSERVATION, ONE_HOT, STATE, Hints
 from ..object_walk import is_torch_module
 from ..outputs import GIVES
 from ..policies import AgentPolicy
 from ..sample_observations import FEWEST_PROBES, Probes
 from ..snapshot import Backup, Watch
-from ..wrappers.probing import NoTable, flat, posed
+from ..verification import TOLERANCE
+from ..wrappers.probing import NotTabular, fixed_observations, flat
 from ..wrappers.stack import UserEnv
-from . import sb3_models as models
-from .input_forms import ARGUMENTS, ARRAY, AS_IT_IS, BATCH, BATCH_OF_ONE, TUPLE, CalledAgent, Form
+from . import sb3_models
+from .input_forms import ARGUMENTS, ARRAY, AS_IT_IS, BATCH, BATCH_OF_ONE, TUPLE, CalledAgent, InputForm
 from .methods import MEMORY, START, Caller
 from .value_estimates import called_estimates, logits_of, q_estimates
 
-THREE = tuple(FIRST_FIELDS)
-SAY_THREE = f'takes="{",".join(THREE)}"'
+HAND_FIELDS = tuple(FIRST_FIELDS)
+_TAKES_A_HAND = f'takes="{",".join(HAND_FIELDS)}"'
+_UPCARD_AND_ACE_AXES = (FIRST_FIELDS["dealer_upcard"], FIRST_FIELDS["usable_ace"])
 _ASSUMED = "your own loop is assumed to give it the same input, with no scaling of its own"
 _MANY_STATES, _MANY_FOR_A_NETWORK = 100_000, 5_000
 """Past this, it is worth seeing whether an agent takes batches too."""
+_BATCH_TOLERANCE = 1e-5
+"""How closely the answers to a batch must match those given one by one, for batches to be used in their place."""
 
 
 @dataclass(frozen=True)
-class _Fit:
+class _Candidate:
     """A form that works, with its answers to the probes. It has none if the agent cannot be posed to."""
 
     policy: AgentPolicy
     agent: CalledAgent
     answers: Array | None
 
-    def differs_from(self, other: "_Fit") -> bool:
+    def differs_from(self, other: "_Candidate") -> bool:
         if self.answers is None or other.answers is None:
             return False
-        return not np.allclose(self.answers, other.answers, atol=1e-4)
+        return not np.allclose(self.answers, other.answers, atol=TOLERANCE)
 
 
 def read_callable(thing: object, env: UserEnv, hints: Hints, critic: object = None) -> AgentPolicy:
@@ -60,14 +63,14 @@ def read_callable(thing: object, env: UserEnv, hints: Hints, critic: object = No
     probes = Probes(env.bare, sees_everything=not hints.fields and len(caller.inputs) == 1)
     with Watch(caller.owner, caller.function, env=env.layers) as watch, caller.noting_what_it_writes():
         watch.seed_spaces(0)  # so that an agent that explores has the same luck in each form
-        reader = _Reader(caller, env, hints, probes)
-        fit, evidence = reader.choose_form()
-        reader.check_it_asks_no_other_environment(fit)
-        reader.use_batches_if_slow(fit)
-        about_impossible_states = reader.ask_about_other_seats(fit)
-    agent, policy = fit.agent, fit.policy
+        finder = _FormFinder(caller, env, hints, probes)
+        candidate, evidence = finder.choose_form()
+        finder.check_it_asks_no_other_environment(candidate)
+        finder.use_batches_if_slow(candidate)
+        about_impossible_states = finder.ask_about_other_seats(candidate)
+    agent, policy = candidate.agent, candidate.policy
     extras = [extra for extra in caller.extras.values() if agent.is_recurrent or extra not in (MEMORY, START)]
-    what = f"a model ({type(caller.owner).__name__})" if models.is_model(caller) else caller.what
+    what = f"a model ({type(caller.owner).__name__})" if sb3_models.is_model(caller) else caller.what
     gives = GIVES[agent.gives] if agent.gives else "an action"
     policy.reading = Reading(what, str(agent.form), gives).adding(
         evidence,
@@ -82,72 +85,72 @@ def read_callable(thing: object, env: UserEnv, hints: Hints, critic: object = No
     )
     policy.estimates, policy.logits = called_estimates(agent, env, critic), logits_of(agent, env)
     agent.changes_itself = watch.variables_changed() and not agent.is_known_to_repeat_itself
-    agent.changed_its_answers = agent.changes_itself and not reader.repeats_itself(fit)
+    agent.changed_its_answers = agent.changes_itself and not finder.repeats_itself(candidate)
     policy.reading = policy.reading.doubting(
-        doubts.about_defaults(caller.defaults),
-        doubts.about_enums(agent.first_answers, env.game.actions),
-        doubts.CHANGES_ITSELF if agent.changes_itself else "",
-        doubts.LEGEND_IS_NOT_USED if hints.legend and renumbers(hints.legend) else "",
+        notes.about_defaults(caller.defaults),
+        notes.about_enums(agent.first_answers, env.game.actions),
+        notes.CHANGES_ITSELF if agent.changes_itself else "",
+        notes.LEGEND_IS_NOT_USED if hints.legend and renumbers(hints.legend) else "",
         about_impossible_states,
     )
-    if fit.answers is not None:
-        policy.reading = policy.reading.doubting(doubts.about_one_move(policy, probes.hands, fit.answers))
+    if candidate.answers is not None:
+        policy.reading = policy.reading.doubting(notes.about_one_move(policy, probes.hands, candidate.answers))
         if q_values := q_estimates(agent, env):
-            too_large = doubts.about_large_values(policy, probes.hands, q_values.values(probes.hands))
+            too_large = notes.about_large_values(policy, probes.hands, q_values.values(probes.hands))
             policy.reading = policy.reading.doubting(too_large)
     return policy
 
 
-class _Reader:
+class _FormFinder:
     def __init__(self, caller: Caller, env: UserEnv, hints: Hints, probes: Probes) -> None:
-        if words.STATE in hints.words:
+        if STATE in hints.words:
             raise InputError('takes="state" is for tables: give the table itself, or call state_of in the function')
         self.caller, self.env, self.hints, self.game = caller, env, hints, env.game
         self.probes = probes
         self.failures: list[InputError] = []
         self.backup = Backup(caller.owner, caller.function, env=env.layers)
 
-    def choose_form(self) -> tuple[_Fit, str]:
+    def choose_form(self) -> tuple[_Candidate, str]:
         """The form in which the agent takes its observation, and the evidence for that."""
         hints = self.hints
-        if hints.fields or words.ONE_HOT in hints.words:
-            forms = self._packings(hints.fields or self.game.fields, words.ONE_HOT in hints.words)
+        if hints.fields or ONE_HOT in hints.words:
+            forms = self._forms(hints.fields or self.game.fields, ONE_HOT in hints.words)
             return self._first_of(forms), "takes= says so"
         if len(self.caller.inputs) > 1:
             return self._by_parameters()
-        if models.is_model(self.caller):
+        if sb3_models.is_model(self.caller):
             return self._first_of(
-                [models.form_of(self.caller, self.env, self._shown())]
+                [sb3_models.form_of(self.caller, self.env, self._shown())]
             ), "its observation space says so"
-        if words.OBSERVATION in hints.words:
-            return self._first_of(self._packings(None)), "takes= says so"
+        if OBSERVATION in hints.words:
+            return self._first_of(self._forms(None)), "takes= says so"
         if self.caller.is_forward:
             return self._by_width()
-        return self._whole_or_part()
+        return self._observation_or_hand()
 
-    def _packings(self, fields: tuple[str, ...] | None, one_hot: bool = False) -> list[Form]:
+    def _forms(self, fields: tuple[str, ...] | None, one_hot: bool = False) -> list[InputForm]:
         """The ways to hand over the same numbers, the likeliest first."""
         if len(self.caller.inputs) > 1:
-            return [Form(fields, ARGUMENTS)]
+            return [InputForm(fields, ARGUMENTS)]
         single = [ARRAY] if one_hot else [TUPLE, ARRAY] if fields else [AS_IT_IS, TUPLE, ARRAY]
         if fields and len(fields) == 1 and not one_hot:
             single.insert(0, ARGUMENTS)
-        plain = [Form(fields, packing, one_hot) for packing in (*single, BATCH)]
+        plain = [InputForm(fields, packing, one_hot) for packing in (*single, BATCH)]
         packings = (BATCH, AS_IT_IS, BATCH_OF_ONE)
-        tensors = [Form(fields, packing, one_hot, kind) for kind in ("float", "long") for packing in packings]
+        tensors = [InputForm(fields, packing, one_hot, kind) for kind in ("float", "long") for packing in packings]
         if self.caller.is_forward:
             forms = tensors
         elif self.backup.holds_a_network():
             forms = plain + tensors
         else:
             forms = plain
-        if words.BATCH in self.hints.words:
+        if BATCHED in self.hints.words:
             return [form for form in forms if form.packing == BATCH]
-        if words.OBSERVATION in self.hints.words:
+        if OBSERVATION in self.hints.words:
             return [form for form in forms if form.packing != BATCH]
         return forms
 
-    def _try(self, forms: Iterable[Form]) -> _Fit | None:
+    def _try(self, forms: Iterable[InputForm]) -> _Candidate | None:
         """The first of these forms in which the agent gives a proper answer to every probe."""
         for form in forms:
             agent = CalledAgent(self.caller, self.env, form, self.hints.gives)
@@ -156,17 +159,17 @@ class _Reader:
             policy = AgentPolicy(agent, self.env, unread)
             agent.impossible = None if unread else self.probes.impossible
             try:
-                return _Fit(policy, agent, policy(self.probes.hands))
-            except NoTable:
-                return _Fit(policy, agent, None)
+                return _Candidate(policy, agent, policy(self.probes.hands))
+            except NotTabular:
+                return _Candidate(policy, agent, None)
             except InputError as error:
                 self.failures.append(error)
         return None
 
-    def _first_of(self, forms: Iterable[Form]) -> _Fit:
+    def _first_of(self, forms: Iterable[InputForm]) -> _Candidate:
         return self._try(forms) or self._fail()
 
-    def _fail(self) -> _Fit:
+    def _fail(self) -> _Candidate:
         # A wrong answer says more than a failure to take some form of observation.
         wrong_answers = [error for error in self.failures if " raised " not in str(error) and "batch" not in str(error)]
         # And from a network, a TypeError says only that it wanted its numbers in a tensor or an array.
@@ -180,151 +183,157 @@ class _Reader:
         if not self.env.wrappers:
             return self.probes.hands
         try:
-            with self.backup, posed(self.env) as pose:
-                return np.array([flat(view.shown) for view in pose.views(self.probes.hands).one_by_one()])
-        except NoTable:
+            with self.backup, fixed_observations(self.env) as fixed_env:
+                return np.array(
+                    [flat(agent_input.shown) for agent_input in fixed_env.inputs_for(self.probes.hands).one_by_one()]
+                )
+        except NotTabular:
             return None
 
     def _wrappers_change_observations(self) -> bool:
         return not np.array_equal(self._shown(), self.probes.hands)  # type: ignore[arg-type]
 
-    def _ambiguous(self, one: _Fit, other: _Fit, settle: str) -> InputError:
+    def _ambiguous(self, one: _Candidate, other: _Candidate, settle: str) -> InputError:
         return InputError(
             f"{self.caller.name} may take {one.agent.form} or {other.agent.form}, and plays differently: say {settle}"
         )
 
-    def _by_parameters(self) -> tuple[_Fit, str]:
+    def _by_parameters(self) -> tuple[_Candidate, str]:
         inputs = self.caller.inputs
         fields, are_named = fields_of_parameters(inputs, self.game.fields)
-        spread = self._try([Form(None, ARGUMENTS)]) if self._wrappers_change_observations() else None
-        if spread and not are_named:
-            return spread, "it has a parameter for each number that it is shown"
+        unpacked = self._try([InputForm(None, ARGUMENTS)]) if self._wrappers_change_observations() else None
+        if unpacked and not are_named:
+            return unpacked, "it has a parameter for each number that it is shown"
         if fields is None:
             raise InputError(
                 f"{self.caller.name} has the parameters {', '.join(inputs)}, which do not all name fields: "
-                f"say which fields they are, as in {SAY_THREE}, or give the others their values with functools.partial"
+                f"say which fields they are, as in {_TAKES_A_HAND}, or give the others their values with functools.partial"
             )
-        named = self._try([Form(fields, ARGUMENTS)]) or spread or self._fail()
-        if spread and named.differs_from(spread):
-            raise self._ambiguous(spread, named, f'takes="observation" or takes="{",".join(fields)}"')
+        named = self._try([InputForm(fields, ARGUMENTS)]) or unpacked or self._fail()
+        if unpacked and named.differs_from(unpacked):
+            raise self._ambiguous(unpacked, named, f'takes="observation" or takes="{",".join(fields)}"')
         if not are_named:
             return named, "its parameters are taken in the environment's order"
         return named, f"its parameters are named {', '.join(inputs)}"
 
-    def _by_width(self) -> tuple[_Fit, str]:
+    def _by_width(self) -> tuple[_Candidate, str]:
         """A network's first layer takes just one width, which may be that of the observation or of its one-hot code."""
-        if shown := self._try(self._packings(None)):
+        if shown := self._try(self._forms(None)):
             return self._unbatched_if_rows_mix(shown), ""
-        parts = [self.game.fields] if "dealer_upcard" in self.game.hidden_fields else [self.game.fields, THREE]
-        forms = [form for fields in parts for one_hot in (False, True) for form in self._packings(fields, one_hot)]
+        parts = [self.game.fields] if "dealer_upcard" in self.game.hidden_fields else [self.game.fields, HAND_FIELDS]
+        forms = [form for fields in parts for one_hot in (False, True) for form in self._forms(fields, one_hot)]
         return self._unbatched_if_rows_mix(self._first_of(forms)), "nothing else has the width that it takes"
 
-    def _unbatched_if_rows_mix(self, fit: _Fit) -> _Fit:
+    def _unbatched_if_rows_mix(self, candidate: _Candidate) -> _Candidate:
         """A network that was written for one observation may run on a batch too, as with `softmax(dim=0)`."""
-        if fit.agent.form.packing != BATCH or fit.answers is None:
-            return fit
-        probes, in_the_batch = self.probes.hands[-FEWEST_PROBES:], fit.answers[-FEWEST_PROBES:]
+        if candidate.agent.form.packing != BATCH or candidate.answers is None:
+            return candidate
+        probes, in_the_batch = self.probes.hands[-FEWEST_PROBES:], candidate.answers[-FEWEST_PROBES:]
         with suppress(InputError):
-            if np.allclose([fit.policy(probe) for probe in probes], in_the_batch, atol=1e-4):
-                return fit
-        return self._try([replace(fit.agent.form, packing=AS_IT_IS)]) or fit
+            if np.allclose([candidate.policy(probe) for probe in probes], in_the_batch, atol=TOLERANCE):
+                return candidate
+        return self._try([replace(candidate.agent.form, packing=AS_IT_IS)]) or candidate
 
-    def _whole_or_part(self) -> tuple[_Fit, str]:
+    def _observation_or_hand(self) -> tuple[_Candidate, str]:
         """A function of one thing takes what the environment shows, or was written for the textbook game."""
-        whole = self._try(self._packings(None))
+        whole = self._try(self._forms(None))
         is_wrapped = self._wrappers_change_observations()
-        if whole and (is_wrapped or self.game.fields == THREE or not self._ignores_the_rest(whole)):
+        if whole and (is_wrapped or self.game.fields == HAND_FIELDS or not self._reads_only_the_hand(whole)):
             return whole, ""
-        forms = self._packings(self.game.fields) if is_wrapped else []
-        forms += self._packings(THREE)
+        forms = self._forms(self.game.fields) if is_wrapped else []
+        forms += self._forms(HAND_FIELDS)
         if field := fields_of_parameters(self.caller.inputs, self.game.fields)[0]:
-            forms.append(Form(field, ARGUMENTS))
+            forms.append(InputForm(field, ARGUMENTS))
         part = self._try(forms)
         if whole is None:
             return part or self._fail(), "it fails on the environment's own observation"
         if part is None or not part.differs_from(whole):
             return whole, ""
         # It reads no further than the third field, yet the others change its play: they make its look-ups miss.
-        if self._holds_a_table_of_three():
+        if self._holds_a_table_by_hand():
             return part, "the table that it holds has keys of three parts"
         if whole.answers is not None and (whole.answers == whole.answers[0]).all():
             return part, "it gives one answer to every whole observation"
         if not self.repeats_itself(whole):
             return whole, ""
-        raise self._ambiguous(whole, part, f'takes="observation" or {SAY_THREE}')
+        raise self._ambiguous(whole, part, f'takes="observation" or {_TAKES_A_HAND}')
 
-    def repeats_itself(self, fit: _Fit) -> bool:
+    def repeats_itself(self, candidate: _Candidate) -> bool:
         """Whether it still gives its first answers."""
-        return fit.answers is None or bool(np.allclose(fit.policy(self.probes.hands), fit.answers, atol=1e-4))
+        return candidate.answers is None or bool(
+            np.allclose(candidate.policy(self.probes.hands), candidate.answers, atol=TOLERANCE)
+        )
 
-    def _ignores_the_rest(self, fit: _Fit) -> bool:
+    def _reads_only_the_hand(self, candidate: _Candidate) -> bool:
         """Whether nothing past the first three fields changes its answers, leaving chance aside."""
-        if fit.answers is None:
+        if candidate.answers is None:
             return False
-        was_limited, fit.agent.only_hits_or_sticks = fit.agent.only_hits_or_sticks, False
+        was_limited, candidate.agent.only_hits_or_sticks = candidate.agent.only_hits_or_sticks, False
         try:
-            return bool(np.allclose(fit.policy(self.probes.with_other_details), fit.answers, atol=1e-4))
+            return bool(
+                np.allclose(candidate.policy(self.probes.with_other_details), candidate.answers, atol=TOLERANCE)
+            )
         except InputError:
             return False
         finally:
-            fit.agent.only_hits_or_sticks = was_limited
+            candidate.agent.only_hits_or_sticks = was_limited
 
-    def _holds_a_table_of_three(self) -> bool:
+    def _holds_a_table_by_hand(self) -> bool:
         for held in self.backup.held:
-            if isinstance(held, np.ndarray) and held.shape[1:3] == (11, 2):
+            if isinstance(held, np.ndarray) and held.shape[1:3] == _UPCARD_AND_ACE_AXES:
                 return True
-            if isinstance(held, Mapping) and held and all(map(_is_key_of_three, held)):
+            if isinstance(held, Mapping) and held and all(map(_is_keyed_by_hand, held)):
                 return True
         return False
 
-    def check_it_asks_no_other_environment(self, fit: _Fit) -> None:
+    def check_it_asks_no_other_environment(self, candidate: _Candidate) -> None:
         """An agent that takes its masks from an environment that is not in play would be scored on stale ones."""
-        others = [held for held in self.backup.held if isinstance(held, CardEnv) and held is not self.env.centre]
-        if not others or fit.answers is None:
+        others = [held for held in self.backup.held if isinstance(held, CardEnv) and held is not self.env.unwrapped]
+        if not others or candidate.answers is None:
             return
 
         def answers(may_move: bool) -> bytes:
-            with Backup(*fit.agent.things, env=others):
+            with Backup(*candidate.agent.things, env=others):
                 for other in others:
                     other._mask[1:] = may_move
-                return fit.policy(self.probes.hands).tobytes()
+                return candidate.policy(self.probes.hands).tobytes()
 
         if answers(True) == answers(True) != answers(False):  # an agent of chance may not even agree with itself
             raise InputError(f"{self.caller.name} asks its own environment for masks: score it on that environment")
 
-    def use_batches_if_slow(self, fit: _Fit) -> None:
-        states, form = self.game.states(fit.policy.ignores), fit.agent.form
+    def use_batches_if_slow(self, candidate: _Candidate) -> None:
+        states, form = self.game.states(candidate.policy.ignores), candidate.agent.form
         is_slow = states is None or len(states) > (
             _MANY_FOR_A_NETWORK if self.backup.holds_a_network() else _MANY_STATES
         )
-        if not is_slow or form.packing in (BATCH, ARGUMENTS) or fit.answers is None:
+        if not is_slow or form.packing in (BATCH, ARGUMENTS) or candidate.answers is None:
             return
         questions = np.concatenate([self.probes.hands, self.probes.with_other_details])
         try:
-            one_by_one = fit.policy(questions)
-            fit.agent.batch_form = replace(form, packing=BATCH)
-            agrees = np.allclose(fit.policy(questions), one_by_one, atol=1e-5)
+            one_by_one = candidate.policy(questions)
+            candidate.agent.batch_form = replace(form, packing=BATCH)
+            agrees = np.allclose(candidate.policy(questions), one_by_one, atol=_BATCH_TOLERANCE)
         except InputError:
             agrees = False
         if not agrees:
-            fit.agent.batch_form = None
+            candidate.agent.batch_form = None
 
-    def ask_about_other_seats(self, fit: _Fit) -> str:
+    def ask_about_other_seats(self, candidate: _Candidate) -> str:
         """From other seats or against other opponents, as for NashConv, every state can occur. Returns any doubt."""
-        impossible = fit.agent.impossible
+        impossible = candidate.agent.impossible
         if impossible is None or not isinstance(self.game, Multiplayer):
             return ""
-        fit.agent.impossible = None
+        candidate.agent.impossible = None
         try:
-            fit.policy(impossible.observations)
-        except NoTable:
+            candidate.policy(impossible.observations)
+        except NotTabular:
             pass
         except InputError:
-            fit.agent.impossible = impossible
-            return doubts.FAILS_ELSEWHERE
+            candidate.agent.impossible = impossible
+            return notes.FAILS_ELSEWHERE
         return ""
 
 
-def _is_key_of_three(key: object) -> bool:
+def _is_keyed_by_hand(key: object) -> bool:
     """A state of three parts, alone or with an action."""
-    return isinstance(key, tuple) and (len(key) == len(THREE) or (len(key) == 2 and _is_key_of_three(key[0])))
+    return isinstance(key, tuple) and (len(key) == len(HAND_FIELDS) or (len(key) == 2 and _is_keyed_by_hand(key[0])))

@@ -9,8 +9,9 @@ import numpy as np
 from ....core.compiled import Array
 from ....core.errors import InputError
 from ....games.fields import FIRST_FIELDS
+from ..outputs import HIT_OR_STICK
 from ..wrappers.stack import UserEnv
-from .input_forms import BATCH, Form
+from .input_forms import BATCH, InputForm
 from .methods import GREEDY, Caller
 
 _GIVE_ITS_ENV = "give the environment that it was trained on, with its wrappers"
@@ -45,14 +46,14 @@ def rules_of_model(thing: Any, env: UserEnv) -> UserEnv | None:
     return None if own.game == env.game else own
 
 
-def form_of(caller: Caller, env: UserEnv, shown: Array | None) -> Form:
+def form_of(caller: Caller, env: UserEnv, shown: Array | None) -> InputForm:
     """`shown` is a sample of what `env` shows, where there is one."""
     model, game = caller.owner, env.game
     space, actions = model.observation_space, getattr(model.action_space, "n", None)
     if _are_alike(space, env.observation_space) and actions == env.action_count:
         _check_normaliser(caller, env, shown)
-        return Form(None, BATCH)
-    parts = [(game.fields, env.action_count), (tuple(FIRST_FIELDS), 2)]
+        return InputForm(None, BATCH)
+    parts = [(game.fields, env.action_count), (tuple(FIRST_FIELDS), HIT_OR_STICK)]
     for fields, count in parts:
         sizes = [game.sizes[field] for field in fields]
         is_plain, is_one_hot = list(getattr(space, "nvec", ())) == sizes, space.shape == (sum(sizes),)
@@ -62,7 +63,7 @@ def form_of(caller: Caller, env: UserEnv, shown: Array | None) -> Form:
             raise InputError(f"{caller.name} is a model for classic, not for {game.name}")
         if is_one_hot:
             _check_one_hot(caller, sizes)
-        return Form(fields, BATCH, is_one_hot)
+        return InputForm(fields, BATCH, is_one_hot)
     raise InputError(
         f"{caller.name} takes {space} and gives {model.action_space}, but {game.name} under these rules has "
         f"{env.observation_space} and {env.action_count} actions: {_GIVE_ITS_ENV}"

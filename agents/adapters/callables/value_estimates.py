@@ -15,14 +15,14 @@ from ... import sb3
 from ..agent import Agent
 from ..outputs import LOGITS, Q_VALUES
 from ..snapshot import Backup
-from ..wrappers.probing import Views, posed
+from ..wrappers.probing import AgentInputs, fixed_observations
 from ..wrappers.stack import UserEnv
 from .input_forms import CalledAgent
 from .methods import Caller
 from .sb3_models import is_model
 
 
-def _ask(agent: Agent, env: UserEnv | None, question: Callable[[Views], Array], observations: Array) -> Array:
+def _ask(agent: Agent, env: UserEnv | None, question: Callable[[AgentInputs], Array], observations: Array) -> Array:
     """Put a question through the wrappers of `env`, if there is one. The answer is NaN where the agent never moves."""
     game, asked = agent.game, agent.is_asked(observations)
     if not asked.any() and agent.gives is not None:  # it is no critic
@@ -30,10 +30,10 @@ def _ask(agent: Agent, env: UserEnv | None, question: Callable[[Views], Array], 
     agent.begin_episode()
     try:
         if env is None:
-            answers = question(Views.direct(game, observations[asked]))
+            answers = question(AgentInputs.direct(game, observations[asked]))
         else:
-            with Backup(*agent.things, env=env.layers), agent.ready(), posed(env) as pose:
-                answers = question(pose.views(observations[asked]))
+            with Backup(*agent.things, env=env.layers), agent.eval_mode(), fixed_observations(env) as fixed_env:
+                answers = question(fixed_env.inputs_for(observations[asked]))
     except BadAnswer as answer:
         raise refusal(agent.name, game, observations[asked][answer.row], answer) from None
     if answers.ndim == 2:  # it may know only the first actions
@@ -66,14 +66,14 @@ def called_estimates(agent: CalledAgent, env: UserEnv, critic: Any) -> Estimates
     if critic is None and callable(getattr(owner, "get_value", None)):
         critic = owner.get_value
     if critic is not None:
-        judge = CalledAgent(Caller(critic), env, agent.form, None)
-        judge.only_hits_or_sticks, judge.impossible = agent.only_hits_or_sticks, agent.impossible
-        return Estimates(partial(_ask, judge, env, partial(_one_number_each, judge)))
+        critic_agent = CalledAgent(Caller(critic), env, agent.form, None)
+        critic_agent.only_hits_or_sticks, critic_agent.impossible = agent.only_hits_or_sticks, agent.impossible
+        return Estimates(partial(_ask, critic_agent, env, partial(_one_number_each, critic_agent)))
     if is_model(agent.caller) and env.passes_actions_on:
 
         def through_wrappers(read: sb3.NetworkOutput, observations: Array) -> Array:
-            def question(views: Views) -> Array:
-                batch = views.batch()
+            def question(inputs: AgentInputs) -> Array:
+                batch = inputs.batch()
                 return read(agent.form.select(batch, env.game), batch.mask)
 
             return _ask(agent, env, question, observations)
@@ -82,8 +82,8 @@ def called_estimates(agent: CalledAgent, env: UserEnv, critic: Any) -> Estimates
     return q_estimates(agent, env)
 
 
-def _one_number_each(critic: CalledAgent, views: Views) -> Array:
-    numbers = critic.q_values(views)
+def _one_number_each(critic: CalledAgent, inputs: AgentInputs) -> Array:
+    numbers = critic.q_values(inputs)
     if numbers.shape[1] != 1:
         raise InputError(f"a critic gives one number for each observation, and {critic.name} gives {numbers.shape[1]}")
     return numbers[:, 0]

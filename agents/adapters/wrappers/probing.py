@@ -18,15 +18,15 @@ from ....core.errors import InputError
 from ....envs.common.card_env import OBSERVATION, Step, action_number
 from ....envs.common.unwrapping import link_of
 from ....games.game import Game
-from .single_from_vector import Copies, FirstTable
+from .single_from_vector import FirstSubEnv, RepeatedEnv
 from .stack import UserEnv, names_of
 
 
-class NoTable(InputError):
+class NotTabular(InputError):
     """An agent's moves do not follow from the observation alone. The message is a clause that says why."""
 
 
-class View(NamedTuple):
+class AgentInput(NamedTuple):
     """What an agent has to go on, at one step or at a batch of them."""
 
     observation: Array
@@ -35,7 +35,7 @@ class View(NamedTuple):
     info: dict[str, Any]
     mask: Array
 
-    def kept(self) -> "View":
+    def copy(self) -> "AgentInput":
         """A copy that a wrapper cannot write over."""
         shown = self.shown
         return self._replace(shown=shown.copy() if isinstance(shown, np.ndarray) else deepcopy(shown))
@@ -57,35 +57,35 @@ def _stack(parts: list[Any]) -> Any:
 
 
 @dataclass(frozen=True)
-class Views:
+class AgentInputs:
     """Some observations, to be shown to an agent one by one or all at once."""
 
     observations: Array
-    one_by_one: Callable[[], Iterable[View]]
+    one_by_one: Callable[[], Iterable[AgentInput]]
     """While the agent has a view, the environment itself agrees with it."""
-    unwrapped: View | None = None
+    native_batch: AgentInput | None = None
     """The batch, where no wrapper has a hand in it."""
 
     @staticmethod
-    def of(view: View) -> "Views":
-        return Views(view.observation[None], lambda: [view])
+    def of(agent_input: AgentInput) -> "AgentInputs":
+        return AgentInputs(agent_input.observation[None], lambda: [agent_input])
 
     @staticmethod
-    def direct(game: Game, observations: Array) -> "Views":
+    def direct(game: Game, observations: Array) -> "AgentInputs":
         """The game's own observations, with no environment behind them."""
         legal = game.masks(observations)
-        batch = View(observations, observations.copy(), {"action_mask": legal.astype(np.int8)}, legal)
-        return Views(observations, tuple, batch)
+        batch = AgentInput(observations, observations.copy(), {"action_mask": legal.astype(np.int8)}, legal)
+        return AgentInputs(observations, tuple, batch)
 
-    def batch(self) -> View:
-        if self.unwrapped is not None:
-            return self.unwrapped
-        views = [(view.kept().shown, view.mask) for view in self.one_by_one()]
-        shown, masks = (_stack(list(column)) for column in zip(*views, strict=True))
-        return View(self.observations, shown, {"action_mask": masks.astype(np.int8)}, masks)
+    def batch(self) -> AgentInput:
+        if self.native_batch is not None:
+            return self.native_batch
+        inputs = [(agent_input.copy().shown, agent_input.mask) for agent_input in self.one_by_one()]
+        shown, masks = (_stack(list(column)) for column in zip(*inputs, strict=True))
+        return AgentInput(self.observations, shown, {"action_mask": masks.astype(np.int8)}, masks)
 
 
-class _Tap(gym.Wrapper[Any, Any, Any, Any]):
+class _Interceptor(gym.Wrapper[Any, Any, Any, Any]):
     """Stands between the wrappers and the game. `outer` is the whole, as a single environment."""
 
     outer: Any
@@ -93,7 +93,7 @@ class _Tap(gym.Wrapper[Any, Any, Any, Any]):
     """What is raised when a wrapper fails."""
 
     def __init__(self, user_env: UserEnv) -> None:
-        super().__init__(user_env.centre)
+        super().__init__(user_env.unwrapped)
         self.user_env, self.game = user_env, user_env.game
 
     def __getattr__(self, name: str) -> Any:
@@ -128,23 +128,25 @@ class _Tap(gym.Wrapper[Any, Any, Any, Any]):
         return legal
 
 
-class Pose(_Tap):
+class FixedObservationEnv(_Interceptor):
     """The game, stopped at whatever observation it is told."""
 
-    failure = NoTable  # a wrapper may need more than is posed, such as an entry of `info`, and work in real play
+    failure = NotTabular  # a wrapper may need more than is posed, such as an entry of `info`, and work in real play
 
     def __init__(self, user_env: UserEnv) -> None:
         super().__init__(user_env)
         self._as_tuple = isinstance(self.env.observation_space, gym.spaces.Tuple)
         self._expected: str | None = None
 
-    def views(self, observations: Array) -> Views:
-        direct = Views.direct(self.game, observations).batch()
+    def inputs_for(self, observations: Array) -> AgentInputs:
+        direct = AgentInputs.direct(self.game, observations).batch()
         if self.user_env.wrappers or self.user_env.masker is not None:
-            return Views(observations, lambda: map(self.show, observations, direct.mask))
-        return Views(observations, lambda: self._show_unwrapped(direct), direct)
+            return AgentInputs(observations, lambda: map(self.show, observations, direct.mask))
+        return AgentInputs(observations, lambda: self._show_unwrapped(direct), direct)
 
-    def _show_unwrapped(self, batch: View) -> Iterator[View]:
+    views = inputs_for
+
+    def _show_unwrapped(self, batch: AgentInput) -> Iterator[AgentInput]:
         """What `show` gives where there are no wrappers to call, at a fraction of the cost."""
         observations, attributes = batch.observation, vars(self.env)
         shown = map(tuple, observations.tolist()) if self._as_tuple else observations.astype(OBSERVATION)
@@ -152,12 +154,12 @@ class Pose(_Tap):
             observations, shown, batch.info["action_mask"], batch.mask, strict=True
         ):
             attributes["_mask"] = mask
-            yield View(observation, seen, {"action_mask": mask}, legal)
+            yield AgentInput(observation, seen, {"action_mask": mask}, legal)
 
-    def show(self, observation: Array, legal: Array) -> View:
+    def show(self, observation: Array, legal: Array) -> AgentInput:
         self._observation, self._legal, self._expected = observation, legal, "reset"
         shown, info = self.reset_outer()
-        return View(observation, shown, info, self.mask_for(legal))
+        return AgentInput(observation, shown, info, self.mask_for(legal))
 
     def send(self, action: Any) -> int:
         """The move that reaches the game when the agent answers the last `show` with `action`."""
@@ -168,7 +170,7 @@ class Pose(_Tap):
         return self._move
 
     def _interfere(self) -> NoReturn:
-        raise NoTable(f"the game is dealt or played differently under {names_of(self.user_env.wrappers)}")
+        raise NotTabular(f"the game is dealt or played differently under {names_of(self.user_env.wrappers)}")
 
     def _seen(self, call: str) -> tuple[Any, dict[str, Any]]:
         if call != self._expected:
@@ -190,7 +192,7 @@ class Pose(_Tap):
         return shown, 0.0, False, False, info | {"illegal_action": not self._legal[self._move]}
 
 
-class Deal(_Tap):
+class RecordingEnv(_Interceptor):
     """The game with real cards. It keeps its own account of each episode, whatever the wrappers make of it."""
 
     def __init__(self, user_env: UserEnv) -> None:
@@ -199,9 +201,9 @@ class Deal(_Tap):
         """Each observation so far, with the move that reached the game."""
         self.episodes: list[Array] = []
         """For each that has ended, its return and then the game's measures."""
-        self.has_measures = user_env.centre is user_env.bare
+        self.has_measures = user_env.unwrapped is user_env.bare
         """`Blackjack-v1` has none, so they stay 0."""
-        self.cut_short = 0
+        self.truncations = 0
         self._is_over = True
         self._instead: int | None = None
 
@@ -227,30 +229,30 @@ class Deal(_Tap):
             self.game.episode.measure(bare.tables[0], bare.rules[0], column[1:])
         self.episodes.append(column)
 
-    def begin(self) -> View:
+    def begin(self) -> AgentInput:
         """Start an episode through the wrappers."""
         return self._view(*self.reset_outer())
 
-    def play(self, action: Any, instead: int | None = None) -> View | None:
+    def play(self, action: Any, instead: int | None = None) -> AgentInput | None:
         """Send an action through the wrappers, or else play `instead`. None if the episode is then over."""
         self._instead = instead
         shown, _, terminated, truncated, info = self.step_outer(action)
         if (terminated or truncated) and not self._is_over:
-            self.cut_short += 1
+            self.truncations += 1
             self._end_episode()
         return None if terminated or truncated or self._is_over else self._view(shown, info)
 
-    def _view(self, shown: Any, info: dict[str, Any]) -> View:
+    def _view(self, shown: Any, info: dict[str, Any]) -> AgentInput:
         bare = self.user_env.bare
         self.legal = bare.action_masks() if self.has_measures else self.game.masks(self._observation)
-        return View(self._observation, shown, info, self.mask_for(self.legal))
+        return AgentInput(self._observation, shown, info, self.mask_for(self.legal))
 
 
-class _Hidden:
+class _HiddenCards:
     """Stands in for the cards on the table, which no observation determines."""
 
     def _peek(self, *_: Any) -> NoReturn:
-        raise NoTable("it or a wrapper looks at the cards inside the environment, and not just at the observation")
+        raise NotTabular("it or a wrapper looks at the cards inside the environment, and not just at the observation")
 
     __getattr__ = __getitem__ = __iter__ = __len__ = _peek
 
@@ -266,35 +268,41 @@ def _swap(stack: ExitStack, owner: Any, **values: Any) -> None:
         attributes[name] = value
 
 
-def _rewire(stack: ExitStack, tap: _Tap) -> None:
+def _rewire(stack: ExitStack, interceptor: _Interceptor) -> None:
     """Chain the wrappers that matter on to the tap."""
-    env, copies = tap.user_env, None
-    inner: Any = tap
-    tables = next((layer for layer in env.layers[:-1] if not link_of(layer)), None)
+    env, repeated = interceptor.user_env, None
+    inner: Any = interceptor
+    vector_env = next((layer for layer in env.layers[:-1] if not link_of(layer)), None)
     for wrapper in reversed(env.wrappers):
-        if copies is None and not isinstance(wrapper, gym.Wrapper):
-            inner = copies = Copies(tables, inner)
+        if repeated is None and not isinstance(wrapper, gym.Wrapper):
+            inner = repeated = RepeatedEnv(vector_env, inner)
         _swap(stack, wrapper, **{str(link_of(wrapper)): inner})
         inner = wrapper
-    tap.outer = inner if copies is None else FirstTable(inner, copies)
+    interceptor.outer = inner if repeated is None else FirstSubEnv(inner, repeated)
 
 
 @contextmanager
-def posed(env: UserEnv) -> Iterator[Pose]:
+def fixed_observations(env: UserEnv) -> Iterator[FixedObservationEnv]:
     with ExitStack() as stack:
-        pose = Pose(env)
-        _rewire(stack, pose)
-        cards = ("tables",) if env.centre is env.bare else ("player", "dealer")
-        _swap(stack, env.centre, _mask=None, **dict.fromkeys(cards, _Hidden()))
-        yield pose
+        fixed_env = FixedObservationEnv(env)
+        _rewire(stack, fixed_env)
+        cards = ("tables",) if env.unwrapped is env.bare else ("player", "dealer")
+        _swap(stack, env.unwrapped, _mask=None, **dict.fromkeys(cards, _HiddenCards()))
+        yield fixed_env
 
 
 @contextmanager
-def dealing(env: UserEnv, seed: int) -> Iterator[Deal]:
+def recording(env: UserEnv, seed: int) -> Iterator[RecordingEnv]:
     """This moves the environment on, so the caller keeps a backup of it."""
     with ExitStack() as stack:
-        deal = Deal(env)
-        _rewire(stack, deal)
-        _swap(stack, env.centre, render_mode=None, illegal="stand")
-        env.centre.reset(seed=seed)
-        yield deal
+        recorder = RecordingEnv(env)
+        _rewire(stack, recorder)
+        _swap(stack, env.unwrapped, render_mode=None, illegal="stand")
+        env.unwrapped.reset(seed=seed)
+        yield recorder
+
+
+# The names that q_tables/reader.py imports.
+NoTable = NotTabular
+Views = AgentInputs
+posed, dealing = fixed_observations, recording

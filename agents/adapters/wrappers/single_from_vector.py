@@ -16,23 +16,23 @@ def _first(batch: Any) -> Any:
     return tuple(map(_first, batch)) if isinstance(batch, tuple) else batch[0]
 
 
-class Copies:
+class RepeatedEnv:
     """Stands under vector wrappers in place of `tables`, Gymnasium's or SB3's, and gives them copies of `env`.
 
     It tells them of no episode's end, since whoever plays calls `reset` for each.
     """
 
-    def __init__(self, tables: Any, env: Any) -> None:
-        self._tables, self._env = tables, env
-        self.is_gymnasiums = isinstance(tables, VectorEnv)
+    def __init__(self, vector_env: Any, env: Any) -> None:
+        self._vector_env, self._env = vector_env, env
+        self.is_gymnasiums = isinstance(vector_env, VectorEnv)
         self.last_info: dict[str, Any] = {}
         self.has_ended = False
 
     def __getattr__(self, name: str) -> Any:
-        return getattr(self._tables, name)
+        return getattr(self._vector_env, name)
 
     def _copied(self, observation: Any) -> Any:
-        space = self._tables.single_observation_space if self.is_gymnasiums else self._tables.observation_space
+        space = self._vector_env.single_observation_space if self.is_gymnasiums else self._vector_env.observation_space
         batch: Any = create_empty_array(space, self.num_envs)
         return concatenate(space, [observation] * self.num_envs, batch)
 
@@ -55,17 +55,17 @@ class Copies:
         return self.step(self._actions)
 
 
-class FirstTable:
+class FirstSubEnv:
     """The first table of the vector wrapper `outer`, which stands over `copies`, as a single environment."""
 
-    def __init__(self, outer: Any, copies: Copies) -> None:
-        self.outer, self.copies = outer, copies
+    def __init__(self, outer: Any, repeated: RepeatedEnv) -> None:
+        self.outer, self.repeated = outer, repeated
 
     def reset(self) -> tuple[Any, dict[str, Any]]:
         batch = self.outer.reset()
-        return _first(batch[0] if self.copies.is_gymnasiums else batch), self.copies.last_info
+        return _first(batch[0] if self.repeated.is_gymnasiums else batch), self.repeated.last_info
 
     def step(self, action: Any) -> Step:
-        batch, rewards, *ends, _ = self.outer.step(np.array([action] * self.copies.num_envs))
-        has_ended = self.copies.has_ended or any(end[0] for end in ends)
-        return _first(batch), float(rewards[0]), has_ended, False, self.copies.last_info
+        batch, rewards, *ends, _ = self.outer.step(np.array([action] * self.repeated.num_envs))
+        has_ended = self.repeated.has_ended or any(end[0] for end in ends)
+        return _first(batch), float(rewards[0]), has_ended, False, self.repeated.last_info

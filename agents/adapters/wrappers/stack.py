@@ -65,18 +65,26 @@ class UserEnv:
     def __init__(self, env: EnvLike, rules: Rules = None, **options: Any) -> None:
         options = merge_rules(rules, options)
         self.layers = layers_of(make_env(env, **options) if isinstance(env, str) or options else env)
-        self.centre = self.layers[-1]
-        """What deals the cards: one of our environments, or `Blackjack-v1`."""
-        self.bare = make_env(self.centre)
+        self.bare = make_env(self.unwrapped)
         """The environment of ours that plays the same game, for solvers and compiled simulation."""
         self.game = self.bare.game
-        self._check_tables_are_alike()
+        self._check_sub_envs_are_alike()
         wrappers = [layer for layer in self.layers if link_of(layer)]
         self._active = [wrapper for wrapper in wrappers if not self._does_nothing(wrapper)]
         self.wrappers = [wrapper for wrapper in self._active if not _only_rewards(wrapper)]
         """Those that can change what an agent sees or does, from the outside in."""
         self.masker = next((wrapper for wrapper in wrappers if hasattr(type(wrapper), "action_masks")), None)
         """The wrapper that gives masks of its own, if there is one."""
+
+    @property
+    def unwrapped(self) -> Any:
+        """The innermost environment, which deals the cards: one of twentyone's, or Gymnasium's `Blackjack-v1`."""
+        return self.layers[-1]
+
+    @property
+    def centre(self) -> Any:
+        """Alias of `unwrapped`."""
+        return self.unwrapped
 
     def without_time_limit(self) -> "UserEnv":
         """A time limit changes an agent's score, and none of its moves."""
@@ -88,7 +96,7 @@ class UserEnv:
     def passes_actions_on(self) -> bool:
         return all(_only_observations(wrapper) for wrapper in self.wrappers)
 
-    def _check_tables_are_alike(self) -> None:
+    def _check_sub_envs_are_alike(self) -> None:
         for layer in self.layers:
             for other in vars(layer).get("envs", [])[1:]:
                 if getattr(other.unwrapped, "game", self.game) != self.game:
@@ -100,7 +108,7 @@ class UserEnv:
         return _is(wrapper, *ONLY_WATCHING) or _steps_as(wrapper, gym.Wrapper, VectorWrapper)
 
     def _space(self, name: str) -> gym.Space[Any]:
-        outer = self.wrappers[0] if self.wrappers else self.centre
+        outer = self.wrappers[0] if self.wrappers else self.unwrapped
         is_batched = isinstance(outer, VectorWrapper)
         return getattr(outer, f"single_{name}" if is_batched else name)  # type: ignore[no-any-return]
 
