@@ -10,9 +10,11 @@ from typing import Any
 import numpy as np
 
 from ....core.compiled import Array
+from ....core.errors import InputError
 from ....games.fields import FIRST_FIELDS
 from ....games.game import Game
 from ....games.policies.checking import BadAnswer
+from ....games.policies.policy import refusal
 from ..agent import Agent
 from ..outputs import (
     ACTION,
@@ -36,6 +38,14 @@ BATCH_OF_ONE = "a batch of one"
 _MUTABLE = (np.ndarray, list)
 _ROUNDING = 0.01
 """How far from 1 a tuple may sum, and still be taken for probabilities."""
+
+
+class WrongForm(InputError):
+    """An agent did not take its input in the form that was tried: it raised an error, or gave one answer to a batch."""
+
+
+class WrongType(WrongForm):
+    """An agent raised `TypeError` on its input."""
 
 
 @dataclass(frozen=True)
@@ -115,10 +125,12 @@ class CalledAgent(Agent):
         count = len(inputs.observations)
         if self.batch_form and (count > 1 or self.batch_form == self.form):
             batch = inputs.batch()
-            answers, masks = self._call(self.batch_form, batch, 0), batch.mask
+            answers, masks = self._call(self.batch_form, batch), batch.mask
             answers = answers[0] if isinstance(answers, tuple) else answers
             if not hasattr(answers, "__len__") and not hasattr(answers, "probs"):
-                raise BadAnswer(0, f"returned {answers!r} for a batch of {count} observations, starting")
+                raise WrongForm(
+                    self._message(batch, f"returned {answers!r} for a batch of {count} observations, starting")
+                )
         else:
             answers, masks = self._one_by_one(inputs)
         if not self.first_answers and isinstance(answers, list):
@@ -135,7 +147,7 @@ class CalledAgent(Agent):
             raise BadAnswer(0, f"returned the shape {numbers.shape} for {count} observations, starting")
         return numbers, masks
 
-    def _call(self, form: InputForm, agent_input: AgentInput, row: int) -> Any:
+    def _call(self, form: InputForm, agent_input: AgentInput) -> Any:
         taken, mask = form.select(agent_input, self.game), agent_input.mask
         if form.packing in (TUPLE, ARGUMENTS):
             taken = tuple(flat(taken).tolist())
@@ -151,12 +163,17 @@ class CalledAgent(Agent):
         except NotTabular:
             raise
         except Exception as error:
-            raise BadAnswer(row, f"raised {' '.join(repr(error).split())}") from error
+            failure = WrongType if type(error) is TypeError else WrongForm
+            raise failure(self._message(agent_input, f"raised {' '.join(repr(error).split())}")) from None
+
+    def _message(self, agent_input: AgentInput, problem: str) -> str:
+        """Return an error message that names the agent, the problem, and the input's first observation."""
+        return str(refusal(self.name, self.game, np.atleast_2d(agent_input.observation)[0], BadAnswer(0, problem)))
 
     def _one_by_one(self, inputs: AgentInputs) -> tuple[list[Any], Array]:
         answers, masks = [], []
-        for row, agent_input in enumerate(inputs.one_by_one()):
-            answer = self._call(self.form, agent_input, row)
+        for agent_input in inputs.one_by_one():
+            answer = self._call(self.form, agent_input)
             answers.append(answer.copy() if type(answer) in _MUTABLE else answer)  # it may use it again
             masks.append(agent_input.mask)
         if self._gives_more is None:

@@ -8,6 +8,7 @@ work and play differently, and nothing favours either, the agent is refused.
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from typing import NoReturn
 
 import numpy as np
 
@@ -30,7 +31,18 @@ from ..verification import TOLERANCE
 from ..wrappers.probing import NotTabular, fixed_observations, flat
 from ..wrappers.stack import UserEnv
 from . import sb3_models
-from .input_forms import ARGUMENTS, ARRAY, AS_IT_IS, BATCH, BATCH_OF_ONE, TUPLE, CalledAgent, InputForm
+from .input_forms import (
+    ARGUMENTS,
+    ARRAY,
+    AS_IT_IS,
+    BATCH,
+    BATCH_OF_ONE,
+    TUPLE,
+    CalledAgent,
+    InputForm,
+    WrongForm,
+    WrongType,
+)
 from .methods import MEMORY, START, Caller
 from .value_estimates import called_estimates, logits_of, q_estimates
 
@@ -169,13 +181,12 @@ class _FormFinder:
     def _first_of(self, forms: Iterable[InputForm]) -> _Candidate:
         return self._try(forms) or self._fail()
 
-    def _fail(self) -> _Candidate:
+    def _fail(self) -> NoReturn:
         # A wrong answer says more than a failure to take some form of observation.
-        wrong_answers = [error for error in self.failures if " raised " not in str(error) and "batch" not in str(error)]
+        wrong_answers = [error for error in self.failures if not isinstance(error, WrongForm)]
         # And from a network, a TypeError says only that it wanted its numbers in a tensor or an array.
-        others = [
-            error for error in self.failures if self.backup.holds_a_network() and " raised TypeError" not in str(error)
-        ]
+        has_network = self.backup.holds_a_network()
+        others = [error for error in self.failures if has_network and not isinstance(error, WrongType)]
         raise (wrong_answers or others or self.failures)[0]
 
     def _shown(self) -> Array | None:
