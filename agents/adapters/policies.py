@@ -153,6 +153,13 @@ def tabulated(policy: Scorable) -> Scorable:
     return policy.snapshot() if isinstance(policy, Policy) else policy
 
 
+def tabulate(policy: Policy, env: UserEnv) -> Scorable:
+    """Return a snapshot of a policy, or a `StatefulAgent` if it has to be played for real on `env`."""
+    if env.time_limit() and not isinstance(policy, AgentPolicy):
+        policy = _under_time_limit(policy, env)
+    return tabulated(policy)
+
+
 def table_of(policy: Scorable) -> Policy:
     """Return a snapshot of a policy, or raise `InputError` if it has to be played for real."""
     snapshot = tabulated(policy)
@@ -170,7 +177,7 @@ class _PolicyAgent(Agent):
         return np.asarray(self.thing(inputs.observations))
 
 
-def under_time_limit(policy: Policy, env: UserEnv) -> AgentPolicy:
+def _under_time_limit(policy: Policy, env: UserEnv) -> AgentPolicy:
     """One of our own policies, as an agent that the user's time limit can cut short."""
     played = AgentPolicy(_PolicyAgent(policy.snapshot(), policy.name, policy.game), env)
     played.reading, played.notes = replace(policy.reading, evidence=()), policy.notes

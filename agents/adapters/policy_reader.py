@@ -1,0 +1,241 @@
+"""Choosing the adapter or the file format for whatever a user gives as a policy."""
+
+import os
+import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from ...core.archives import POLICY_LIMIT
+from ...core.errors import InputError, for_the_caller, suggestion
+from ...core.files import read_bytes, zip_names
+from ...envs.common.factory import EnvLike, make_env
+from ...games.game import Game
+from ...games.policies.betting import with_bets
+from ...games.policies.policy import Policy
+from ...games.policies.reading import Reading
+from ...games.policies.transfer import adapt
+from ...games.protocols import Betting
+from .. import baselines, sb3
+from ..formats.chart_file import read_file
+from ..formats.parsing.cells import Cells, Legend
+from ..formats.parsing.spreadsheets import CHART_LIMIT
+from ..formats.policy_file import read_policy
+from ..formats.run_folder import MODEL, POLICY, RunFolder, runs_in
+from .callables.methods import can_be_called
+from .callables.reader import read_callable
+from .callables.sb3_models import rules_of_model, training_env
+from .hints import Hints, Takes
+from .policies import AgentPolicy, Scorable, StatefulAgent, table_of, tabulate, tabulated
+from .policy_types import PolicyLike
+from .q_tables.reader import is_table, read_table
+from .snapshot import Backup
+from .wrappers.stack import UserEnv, updating_flag
+
+_PLAIN_FUNCTION = """Any agent can be given as a function like this:
+    def policy(observation):
+        action = ...  # get the agent's move, just as your own loop does
+        return int(action)"""
+
+
+@dataclass(frozen=True)
+class Reader:
+    """The one reading step: it turns whatever a user gives into a policy for their environment."""
+
+    env: UserEnv
+    takes: Takes = None
+    gives: str | None = None
+    legend: Legend = None
+    trusts_zips: bool = True
+    """Loading an SB3 model can run code."""
+    critic: object = None
+
+    def __post_init__(self) -> None:
+        Hints.parse(self.takes, self.gives, self.env.game)  # to refuse bad ones before any work
+
+    def read(self, thing: PolicyLike, name: str | None = None) -> Policy:
+        hints = Hints.parse(self.takes, self.gives, self.env.game)
+        if isinstance(thing, StatefulAgent):  # the policy of an earlier result
+            thing = thing.policy.labelled(thing.name)
+        if self.critic is not None and (isinstance(thing, Policy) or not all(map(can_be_called, (thing, self.critic)))):
+            raise InputError(
+                "critic is a function or network that takes what the policy's function or network takes: "
+                "for an array of values, use twentyone.mdp(env).accuracy"
+            )
+        if isinstance(thing, Policy):
+            policy = self._on_the_game_itself(thing)
+        elif isinstance(thing, str) and baselines.is_built_in(thing):
+            policy = self._on_the_game_itself(baselines.built_in(thing, self.env.game, self.env.bare.opponents))
+        elif isinstance(thing, str | os.PathLike):
+            if not os.fspath(thing).strip():
+                raise InputError("the policy's name is empty")
+            policy = self._path(Path(os.path.expanduser(thing)), hints).labelled(os.fspath(thing))
+        else:
+            try:
+                policy = self._object(thing, hints)
+            except InputError as error:
+                raise InputError(f"{error}\n{_PLAIN_FUNCTION}") from error.__cause__
+        return policy if name is None else policy.labelled(name)
+
+    def _object(self, thing: Any, hints: Hints) -> Policy:
+        if self.legend:
+            hints = replace(hints, legend=Cells(self.legend, double_after_split=True, twists=True))
+        if can_be_called(thing):
+            return self._callable(thing, hints)
+        if is_table(thing):
+            return read_table(thing, "the dict" if hasattr(thing, "items") else "the array", self.env, hints)
+        raise InputError(
+            "a policy is a name, a path, a function, a dict, an array, a torch module, or an agent with "
+            f"predict, act or get_action, not {type(thing).__name__}"
+        )
+
+    def read_against(self, thing: PolicyLike) -> Scorable:
+        """The policy that another is set against. `takes` and `gives` hold for it too, if they fit it."""
+        reader = replace(self, critic=None)
+        try:
+            return reader.to_score(thing)
+        except InputError as error:
+            if self.takes is None and self.gives is None:
+                raise
+            try:
+                policy = replace(reader, takes=None, gives=None).to_score(thing)
+            except InputError:
+                raise error from None
+        return policy.labelled(reading=policy.reading.doubting("is read without takes and gives, which do not fit it"))
+
+    def to_score(self, thing: PolicyLike, name: str | None = None) -> Scorable:
+        return tabulate(self.read(thing, name), self.env)
+
+    def _on_the_game_itself(self, policy: Policy) -> Policy:
+        fitted = adapt(policy, self.env.game)
+        if isinstance(policy, AgentPolicy) and policy.env.layers[0] is self.env.layers[0]:
+            return fitted
+        reading = fitted.reading.adding(*self.env.evidence(goes_through=False))
+        return fitted if reading == fitted.reading else fitted.labelled(reading=reading)
+
+    def _callable(self, thing: Any, hints: Hints) -> Policy:
+        """A model that is given a bare environment still sees it through the wrappers that it was trained under."""
+        own = None if self.env.wrappers or self.takes else training_env(thing)
+        if own is not None:
+            with _frozen(own):
+                as_read = read_callable(thing, own, hints, self.critic)
+                policy = tabulated(as_read)
+            if isinstance(policy, Policy) and policy.fits_a_table:
+                policy.estimates = as_read.estimates and as_read.estimates.within(partial(_frozen, own))
+                reading = policy.reading.adding("those wrappers are its own from training, frozen as they are now")
+                return self._on_the_game_itself(policy.labelled(reading=reading))
+        return self._under_these_rules_or_its_own(thing, hints)
+
+    def _under_these_rules_or_its_own(self, thing: Any, hints: Hints) -> Policy:
+        """A model whose spaces do not fit is read under the rules that it was trained on, or the documented ones."""
+        try:
+            return read_callable(thing, self.env, hints, self.critic)
+        except InputError as error:
+            own = None if self.env.wrappers else rules_of_model(thing, self.env)
+            if own is None:
+                raise
+            try:
+                return self._on_the_game_itself(read_callable(thing, own, hints))
+            except InputError:
+                raise error from None
+
+    def _path(self, path: Path, hints: Hints) -> Policy:
+        """Read a run folder, policy file, chart, saved table or SB3 zip, by what it holds."""
+        if not os.path.exists(path):
+            hint = "" if path.suffix or len(path.parts) > 1 else f": {suggestion(path, baselines.names())}"
+            raise InputError(f"{str(path)!r} is not a built-in policy, a run folder or a file{hint}")
+        if RunFolder(path).is_run:
+            return self._on_the_game_itself(self._run(path))
+        if runs := runs_in(path):
+            raise InputError(
+                f"{path} holds {len(runs)} runs: name one of them, or give the folder to compare or report"
+            )
+        members = _members_of(path)
+        if any(member.endswith(".npy") for member in members):
+            return self._on_the_game_itself(read_policy(path))
+        if "policy.pth" in members:
+            return self._under_these_rules_or_its_own(self._model(path), hints)
+        found = read_file(path, self.env.game, self.legend)
+        if isinstance(found, Policy):
+            return self._on_the_game_itself(found.labelled(reading=Reading("a strategy chart", "a hand", "a move")))
+        policy = read_table(found.content, str(path), self.env, hints.over(found.fields, found.gives), found.evidence)
+        policy.notes.append(f"{path} is read as {policy.reading.clauses()}")
+        return policy
+
+    def _model(self, path: Path) -> Any:
+        if not self.trusts_zips:
+            raise InputError(
+                f"{path} is an SB3 model, and loading one can run code: write it with twentyone.save_policy"
+            )
+        return sb3.load_model(path)
+
+    def _run(self, folder: Path) -> Policy:
+        run = RunFolder(folder)
+        settings = run.read_settings()
+        if (folder / POLICY).exists():
+            policy = read_policy(folder / POLICY)
+        elif (folder / MODEL).exists():
+            rules = run.rules
+            game = make_env(settings["game"], **rules).game
+            policy = sb3.load_run_model(folder / MODEL, game, settings["algo"], settings["settings"].get("hidden"))
+            if isinstance(game, Betting) and rules.get("play") is not None:
+                play = as_snapshot(rules["play"], game.with_option("bets_only", False))
+                policy = with_bets(policy, play, policy.name)
+        else:
+            how = for_the_caller("twentyone.resume", f"twentyone train --resume --out {folder}")
+            raise InputError(f"the run {folder} has no policy yet: finish it with {how}")
+        policy.estimates = run.estimates(policy.game)
+        reading = Reading(f"the policy of a {settings['algo']} run", gives="its probabilities")
+        return policy.labelled(str(folder), reading.made_also_for(self._other_players_of(run)))
+
+    def _other_players_of(self, run: RunFolder) -> str:
+        """Those that a run was trained beside, as far as they go by other names here."""
+        here = self.env.bare.other_players
+        there = make_env(run.read_settings()["game"], **run.rules).other_players if here else {}
+        return ", ".join(f"{option}={names}" for option, names in there.items() if here.get(option, names) != names)
+
+
+def read_for(thing: PolicyLike, env: EnvLike | Game, takes: Takes, gives: str | None, legend: Legend) -> Policy:
+    if not isinstance(env, Game):
+        return Reader(UserEnv(env).without_time_limit(), takes, gives, legend).read(thing)
+    # An environment reads its opponents as it is being made, so the default ones must do without one.
+    if isinstance(thing, str) and baselines.is_built_in(thing):
+        return baselines.built_in(thing, env)
+    if isinstance(thing, Policy):
+        return adapt(thing, env)
+    with warnings.catch_warnings(action="ignore"):  # the game has given them once
+        return adapt(read_for(thing, UserEnv(env.name, **env.options()).bare, takes, gives, legend), env)
+
+
+def as_snapshot(
+    thing: PolicyLike, env: EnvLike | Game, *, legend: Legend = None, takes: Takes = None, gives: str | None = None
+) -> Policy:
+    """`as_policy`, as it is now. Opponents, files and pictures hold their policies so."""
+    return table_of(read_for(thing, env, takes, gives, legend))
+
+
+@contextmanager
+def _frozen(env: UserEnv) -> Iterator[None]:
+    """With any normalisers' statistics held still."""
+    with Backup(env=env.layers):
+        for wrapper in env.wrappers:
+            if flag := updating_flag(wrapper):
+                setattr(wrapper, flag, False)
+        yield
+
+
+def _members_of(path: Path) -> list[str]:
+    """What is in a file, if it is a zip archive."""
+    if not path.is_file():
+        return []
+    with path.open("rb") as file:
+        opening = file.read(2)
+    if opening[:1] == b"\x80":
+        raise InputError(f"{path} is a pickle, which is never loaded: write it with twentyone.save_policy")
+    if opening != b"PK":
+        return []
+    limit = CHART_LIMIT if path.suffix.lower() == ".xlsx" else POLICY_LIMIT
+    return zip_names(read_bytes(path, limit), path, limit)
