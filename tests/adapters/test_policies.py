@@ -116,6 +116,29 @@ def test_a_policy_is_scored_under_other_rules_if_its_observations_fit(tmp_path):
     assert 0 < twentyone.evaluate(chart, preset="vegas").regret < 0.01
 
 
+@pytest.mark.parametrize("given", [{"rules": {"natural": True, "sab": False}}, {"natural": True, "sab": False}])
+def test_rules_are_given_in_a_dict_or_as_keywords(given, tmp_path):
+    game = gym.make(CLASSIC, natural=True, sab=False).unwrapped.game
+    assert twentyone.as_policy(unpacking, CLASSIC, **given).game == game
+    path = twentyone.save_policy(unpacking, tmp_path / "saved.npz", CLASSIC, **given)
+    assert not twentyone.as_policy(path, game).other_rules_note
+    assert "natural=True" in twentyone.as_policy(path, CLASSIC).other_rules_note
+
+
+def test_rules_that_cannot_be_set_are_refused(tmp_path):
+    env, rules = gym.make(CLASSIC), {"natural": True}
+    with pytest.raises(InputError, match="natural cannot be set on an environment that is already made"):
+        twentyone.as_policy("dealer", env, rules=rules)
+    with pytest.raises(InputError, match="natural cannot be set on an environment that is already made"):
+        twentyone.save_policy("dealer", tmp_path / "never.npz", env, rules=rules)
+    with pytest.raises(InputError, match="natural cannot be set on a game that is already made"):
+        twentyone.as_policy("dealer", env.unwrapped.game, natural=True)
+    with pytest.raises(InputError, match="both in rules and as a keyword"):
+        twentyone.as_policy("dealer", CLASSIC, rules=rules, natural=True)
+    with pytest.raises(InputError, match="did you mean 'natural'"):
+        twentyone.as_policy("dealer", CLASSIC, naturl=True)
+
+
 def test_files_that_are_not_policies(tmp_path):
     np.savez(tmp_path / "objects.npz", header=np.array({"a": 1}))
     np.savez(tmp_path / "other.npz", q=np.zeros(3))
