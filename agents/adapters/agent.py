@@ -38,7 +38,7 @@ class Agent(ABC):
     changed_its_answers = False
 
     def __init__(self, thing: Any, name: str, game: Game) -> None:
-        self.thing, self.name, self.game = thing, name, game
+        self.name, self.game = name, game
         self.things: tuple[Any, ...] = (thing,)
         """The user's objects from which all of the agent's state can be reached."""
 

@@ -54,10 +54,12 @@ class AgentPolicy(Policy):
             with fixed_observations(self.env) as fixed_env:
                 choices = self.agent.choose(fixed_env.inputs_for(observations[asked]))
                 is_direct = self.env.passes_actions_on or self.agent.names_moves
-                probabilities[asked] = choices if is_direct else self._sent(fixed_env, observations[asked], choices)
+                probabilities[asked] = (
+                    choices if is_direct else self._after_wrappers(fixed_env, observations[asked], choices)
+                )
         return probabilities
 
-    def _sent(self, fixed_env: FixedObservationEnv, observations: Array, choices: Array) -> Array:
+    def _after_wrappers(self, fixed_env: FixedObservationEnv, observations: Array, choices: Array) -> Array:
         """The probability of each of the game's moves, once the wrappers have had the agent's actions."""
         legal = self.game.masks(observations)
         probabilities = np.zeros(legal.shape)
@@ -78,17 +80,17 @@ class AgentPolicy(Policy):
         knows = self.knows and self._knows
         unguarded = Policy(self.game, self._probabilities, self.name, self.ignores, knows, self.notes)
         # The first questions may have filled its memory, which then shows only if it is reset between episodes.
-        about_reset = self._prepare_to_play() if self.agent.changes_itself else None
+        about_reset = self._find_how_to_reset() if self.agent.changes_itself else None
         unguarded.reading = self.reading.adding(about_reset or "")
         with self.in_play() as backup:
             try:
                 snapshot = verified_snapshot(unguarded, self.agent, self.env)
                 reason = ""
             except NotTabular as error:
-                reason, is_of_chance = str(error), backup.drew_random_numbers()
+                reason, drew_random_numbers = str(error), backup.drew_random_numbers()
         if reason:
-            reading = unguarded.reading.doubting(MAY_BE_SAMPLING if is_of_chance and reason == DIFFERENT else "")
-            about_reset = self._prepare_to_play() if about_reset is None else about_reset
+            reading = unguarded.reading.doubting(MAY_BE_SAMPLING if drew_random_numbers and reason == DIFFERENT else "")
+            about_reset = self._find_how_to_reset() if about_reset is None else about_reset
             return StatefulAgent(self.labelled(reading=reading.adding(about_reset)), reason)
         if snapshot.fits_a_table:
             return Snapshot(self.labelled(reading=snapshot.reading), snapshot.table)
@@ -108,7 +110,7 @@ class AgentPolicy(Policy):
             else:
                 watch.restore()
 
-    def _prepare_to_play(self) -> str:
+    def _find_how_to_reset(self) -> str:
         def play_a_little() -> None:
             with self.in_play(), recording(self.env, 0) as recorder:
                 list(itertools.islice(rollout(self.agent, recorder, np.random.default_rng(0)), _STEPS_BEFORE_RESET))
@@ -173,13 +175,17 @@ def table_of(policy: Scorable) -> Policy:
 class _PolicyAgent(Agent):
     names_moves = True
 
+    def __init__(self, policy: Policy) -> None:
+        super().__init__(policy, policy.name, policy.game)
+        self.policy = policy
+
     def answer(self, inputs: AgentInputs) -> Array:
-        return np.asarray(self.thing(inputs.observations))
+        return np.asarray(self.policy(inputs.observations))
 
 
 def _under_time_limit(policy: Policy, env: UserEnv) -> AgentPolicy:
     """One of our own policies, as an agent that the user's time limit can cut short."""
-    played = AgentPolicy(_PolicyAgent(policy.snapshot(), policy.name, policy.game), env)
+    played = AgentPolicy(_PolicyAgent(policy.snapshot()), env)
     played.reading, played.notes = replace(policy.reading, evidence=()), policy.notes
     return played
 

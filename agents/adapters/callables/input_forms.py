@@ -92,11 +92,11 @@ class CalledAgent(Agent):
         self.assumes_q_values = False
         self.first_answers: list[Any] = []
         """Those to the first questions, as it gave them."""
-        self._gives_more: bool | None = None
+        self._returns_extras: bool | None = None
         self._is_settled = False
 
     def begin_episode(self) -> None:
-        self.caller.forget()
+        self.caller.memory = None
 
     def find_how_to_reset(self, play: Callable[[], None]) -> str:
         self.reset = None
@@ -128,9 +128,8 @@ class CalledAgent(Agent):
             answers, masks = self._call(self.batch_form, batch), batch.mask
             answers = answers[0] if isinstance(answers, tuple) else answers
             if not hasattr(answers, "__len__") and not hasattr(answers, "probs"):
-                raise WrongForm(
-                    self._message(batch, f"returned {answers!r} for a batch of {count} observations, starting")
-                )
+                problem = f"returned {answers!r} for a batch of {count} observations, starting"
+                raise WrongForm(self._message(batch, problem))
         else:
             answers, masks = self._one_by_one(inputs)
         if not self.first_answers and isinstance(answers, list):
@@ -176,9 +175,9 @@ class CalledAgent(Agent):
             answer = self._call(self.form, agent_input)
             answers.append(answer.copy() if type(answer) in _MUTABLE else answer)  # it may use it again
             masks.append(agent_input.mask)
-        if self._gives_more is None:
-            self._gives_more = _is_more_than_an_answer(answers)
-        if self._gives_more:
+        if self._returns_extras is None:
+            self._returns_extras = _have_extras(answers)
+        if self._returns_extras:
             answers = [answer[0] if isinstance(answer, tuple) else answer for answer in answers]
         return answers, np.array(masks) if inputs.native_batch is None else inputs.native_batch.mask
 
@@ -192,9 +191,9 @@ class CalledAgent(Agent):
         if self.assumes_q_values:
             _check_that_masks_do_not_matter(numbers, probabilities)
         if not self._is_settled:
-            reads_three = self.form.fields is not None and set(self.form.fields) <= set(FIRST_FIELDS)
+            reads_the_hand = self.form.fields is not None and set(self.form.fields) <= set(FIRST_FIELDS)
             gives_two = numbers.shape[1:] == (HIT_OR_STICK,) and masks.shape[1] > HIT_OR_STICK
-            self.only_hits_or_sticks = gives_two or (reads_three and not probabilities[:, HIT_OR_STICK:].any())
+            self.only_hits_or_sticks = gives_two or (reads_the_hand and not probabilities[:, HIT_OR_STICK:].any())
             self._is_settled = True
         return probabilities
 
@@ -210,7 +209,7 @@ class CalledAgent(Agent):
         return Q_VALUES
 
 
-def _is_more_than_an_answer(answers: list[Any]) -> bool:
+def _have_extras(answers: list[Any]) -> bool:
     """Whether these are tuples such as `(action, state)` or `(logits, value)`, and not of a number for each action."""
     tuples = [answer for answer in answers if isinstance(answer, tuple) and answer]
     if not tuples:
@@ -234,9 +233,8 @@ def _tensor(value: Any, kind: str, network: Any) -> Any:
         return {key: _tensor(part, kind, network) for key, part in value.items()}
     torch = sys.modules["torch"]
     like = next(iter(network.parameters() if network is not None else ()), torch.zeros(0))
-    return torch.as_tensor(np.array(value), dtype=like.dtype if kind == "float" else getattr(torch, kind)).to(
-        like.device
-    )
+    dtype = like.dtype if kind == "float" else getattr(torch, kind)
+    return torch.as_tensor(np.array(value), dtype=dtype).to(like.device)
 
 
 def _as_numpy(action: Any) -> Any:

@@ -65,9 +65,6 @@ class Caller:
             self.memory = answer[-1]
         return answer
 
-    def forget(self) -> None:
-        self.memory = None
-
     @contextmanager
     def eval_mode(self) -> Iterator[None]:
         modes = [(module, module.training) for module in (self.network.modules() if self.network is not None else ())]
@@ -85,11 +82,12 @@ class Caller:
         return inspect.ismethod(reset) and hasattr(self.owner, "__dict__") and not _required(_parameters(reset))
 
     @contextmanager
-    def noting_what_it_writes(self) -> Iterator[None]:
+    def recording_writes(self) -> Iterator[None]:
         """A context in which it is asked for moves. `try_reset` goes by the attributes that change in it."""
-        changed = _watch_attributes(self.owner) if self.has_reset else set
+        changed_attributes = _watch_attributes(self.owner) if self.has_reset else None
         yield
-        self._written |= changed()
+        if changed_attributes:
+            self._written |= changed_attributes()
 
     def try_reset(self, act: Callable[[], Any]) -> tuple[set[str], set[str]]:
         """Call the agent's `reset` after `act`, and undo that.
@@ -97,7 +95,7 @@ class Caller:
         Returns the attributes that it clears, which playing had written, and those that it wipes besides. Some agents'
         `reset` wipes all that they have learned.
         """
-        with self.noting_what_it_writes():
+        with self.recording_writes():
             act()
         empty = {name for name, value in vars(self.owner).items() if hasattr(value, "append") and not len(value)}
         watch, changed_attributes = Watch(self.owner), _watch_attributes(self.owner)

@@ -28,7 +28,7 @@ from ..policies import AgentPolicy
 from ..sample_observations import FEWEST_PROBES, Probes
 from ..snapshot import Backup, Watch
 from ..verification import TOLERANCE
-from ..wrappers.probing import NotTabular, fixed_observations, flat
+from ..wrappers.probing import NotTabular, fixed_observations
 from ..wrappers.stack import UserEnv
 from . import sb3_models
 from .input_forms import (
@@ -46,8 +46,8 @@ from .input_forms import (
 from .methods import MEMORY, START, Caller
 from .value_estimates import called_estimates, logits_of, q_estimates
 
-HAND_FIELDS = tuple(FIRST_FIELDS)
-_TAKES_A_HAND = f'takes="{",".join(HAND_FIELDS)}"'
+_HAND_FIELDS = tuple(FIRST_FIELDS)
+_TAKES_HAND = f'takes="{",".join(_HAND_FIELDS)}"'
 _UPCARD_AND_ACE_AXES = (FIRST_FIELDS["dealer_upcard"], FIRST_FIELDS["usable_ace"])
 _ASSUMED = "your own loop is assumed to give it the same input, with no scaling of its own"
 _MANY_STATES, _MANY_FOR_A_NETWORK = 100_000, 5_000
@@ -69,22 +69,47 @@ class _Candidate:
             return False
         return not np.allclose(self.answers, other.answers, atol=TOLERANCE)
 
+    def repeats_answers(self, observations: Array) -> bool:
+        """Return whether the agent now answers `observations` as it first answered the probes."""
+        return self.answers is None or np.allclose(self.policy(observations), self.answers, atol=TOLERANCE)
+
 
 def read_callable(thing: object, env: UserEnv, hints: Hints, critic: object = None) -> AgentPolicy:
     caller = Caller(thing)
     probes = Probes(env.bare, sees_everything=not hints.fields and len(caller.inputs) == 1)
-    with Watch(caller.owner, caller.function, env=env.layers) as watch, caller.noting_what_it_writes():
+    with Watch(caller.owner, caller.function, env=env.layers) as watch, caller.recording_writes():
         watch.seed_spaces(0)  # so that an agent that explores has the same luck in each form
         finder = _FormFinder(caller, env, hints, probes)
         candidate, evidence = finder.choose_form()
-        finder.check_it_asks_no_other_environment(candidate)
+        finder.refuse_masks_from_another_env(candidate)
         finder.use_batches_if_slow(candidate)
-        about_impossible_states = finder.ask_about_other_seats(candidate)
+        impossible_states_note = finder.try_impossible_states(candidate)
     agent, policy = candidate.agent, candidate.policy
+    policy.reading = _reading_of(agent, env, evidence)
+    policy.estimates, policy.logits = called_estimates(agent, env, critic), logits_of(agent, env)
+    agent.changes_itself = watch.variables_changed() and not agent.is_known_to_repeat_itself
+    agent.changed_its_answers = agent.changes_itself and not candidate.repeats_answers(probes.hands)
+    policy.reading = policy.reading.doubting(
+        notes.about_defaults(caller.defaults),
+        notes.about_enums(agent.first_answers, env.game.actions),
+        notes.CHANGES_ITSELF if agent.changes_itself else "",
+        notes.LEGEND_IS_NOT_USED if hints.legend and renumbers(hints.legend) else "",
+        impossible_states_note,
+    )
+    if candidate.answers is not None:
+        policy.reading = policy.reading.doubting(notes.about_one_move(policy, probes.hands, candidate.answers))
+        if q_values := q_estimates(agent, env):
+            too_large = notes.about_large_values(policy, probes.hands, q_values.values(probes.hands))
+            policy.reading = policy.reading.doubting(too_large)
+    return policy
+
+
+def _reading_of(agent: CalledAgent, env: UserEnv, evidence: str) -> Reading:
+    caller = agent.caller
     extras = [extra for extra in caller.extras.values() if agent.is_recurrent or extra not in (MEMORY, START)]
     what = f"a model ({type(caller.owner).__name__})" if sb3_models.is_model(caller) else caller.what
     gives = GIVES[agent.gives] if agent.gives else "an action"
-    policy.reading = Reading(what, str(agent.form), gives).adding(
+    return Reading(what, str(agent.form), gives).adding(
         evidence,
         'its outputs are taken for Q-values (say gives="logits" if it samples)' if agent.assumes_q_values else "",
         f"it is also given {' and '.join(extras)}" if extras else "",
@@ -95,22 +120,6 @@ def read_callable(thing: object, env: UserEnv, hints: Hints, critic: object = No
         *env.evidence(goes_through=True),
         _ASSUMED,
     )
-    policy.estimates, policy.logits = called_estimates(agent, env, critic), logits_of(agent, env)
-    agent.changes_itself = watch.variables_changed() and not agent.is_known_to_repeat_itself
-    agent.changed_its_answers = agent.changes_itself and not finder.repeats_itself(candidate)
-    policy.reading = policy.reading.doubting(
-        notes.about_defaults(caller.defaults),
-        notes.about_enums(agent.first_answers, env.game.actions),
-        notes.CHANGES_ITSELF if agent.changes_itself else "",
-        notes.LEGEND_IS_NOT_USED if hints.legend and renumbers(hints.legend) else "",
-        about_impossible_states,
-    )
-    if candidate.answers is not None:
-        policy.reading = policy.reading.doubting(notes.about_one_move(policy, probes.hands, candidate.answers))
-        if q_values := q_estimates(agent, env):
-            too_large = notes.about_large_values(policy, probes.hands, q_values.values(probes.hands))
-            policy.reading = policy.reading.doubting(too_large)
-    return policy
 
 
 class _FormFinder:
@@ -131,9 +140,8 @@ class _FormFinder:
         if len(self.caller.inputs) > 1:
             return self._by_parameters()
         if sb3_models.is_model(self.caller):
-            return self._first_of(
-                [sb3_models.form_of(self.caller, self.env, self._shown())]
-            ), "its observation space says so"
+            form = sb3_models.form_of(self.caller, self.env, self._shown())
+            return self._first_of([form]), "its observation space says so"
         if OBSERVATION in hints.words:
             return self._first_of(self._forms(None)), "takes= says so"
         if self.caller.is_forward:
@@ -144,9 +152,12 @@ class _FormFinder:
         """The ways to hand over the same numbers, the likeliest first."""
         if len(self.caller.inputs) > 1:
             return [InputForm(fields, ARGUMENTS)]
-        single = [ARRAY] if one_hot else [TUPLE, ARRAY] if fields else [AS_IT_IS, TUPLE, ARRAY]
-        if fields and len(fields) == 1 and not one_hot:
-            single.insert(0, ARGUMENTS)
+        if one_hot:
+            single = [ARRAY]
+        elif not fields:
+            single = [AS_IT_IS, TUPLE, ARRAY]
+        else:
+            single = [ARGUMENTS, TUPLE, ARRAY] if len(fields) == 1 else [TUPLE, ARRAY]
         plain = [InputForm(fields, packing, one_hot) for packing in (*single, BATCH)]
         packings = (BATCH, AS_IT_IS, BATCH_OF_ONE)
         tensors = [InputForm(fields, packing, one_hot, kind) for kind in ("float", "long") for packing in packings]
@@ -195,9 +206,7 @@ class _FormFinder:
             return self.probes.hands
         try:
             with self.backup, fixed_observations(self.env) as fixed_env:
-                return np.array(
-                    [flat(agent_input.shown) for agent_input in fixed_env.inputs_for(self.probes.hands).one_by_one()]
-                )
+                return fixed_env.inputs_for(self.probes.hands).flattened()
         except NotTabular:
             return None
 
@@ -218,7 +227,8 @@ class _FormFinder:
         if fields is None:
             raise InputError(
                 f"{self.caller.name} has the parameters {', '.join(inputs)}, which do not all name fields: "
-                f"say which fields they are, as in {_TAKES_A_HAND}, or give the others their values with functools.partial"
+                f"say which fields they are, as in {_TAKES_HAND}, "
+                "or give the others their values with functools.partial"
             )
         named = self._try([InputForm(fields, ARGUMENTS)]) or unpacked or self._fail()
         if unpacked and named.differs_from(unpacked):
@@ -231,7 +241,7 @@ class _FormFinder:
         """A network's first layer takes just one width, which may be that of the observation or of its one-hot code."""
         if shown := self._try(self._forms(None)):
             return self._unbatched_if_rows_mix(shown), ""
-        parts = [self.game.fields] if "dealer_upcard" in self.game.hidden_fields else [self.game.fields, HAND_FIELDS]
+        parts = [self.game.fields] if "dealer_upcard" in self.game.hidden_fields else [self.game.fields, _HAND_FIELDS]
         forms = [form for fields in parts for one_hot in (False, True) for form in self._forms(fields, one_hot)]
         return self._unbatched_if_rows_mix(self._first_of(forms)), "nothing else has the width that it takes"
 
@@ -249,10 +259,10 @@ class _FormFinder:
         """A function of one thing takes what the environment shows, or was written for the textbook game."""
         whole = self._try(self._forms(None))
         is_wrapped = self._wrappers_change_observations()
-        if whole and (is_wrapped or self.game.fields == HAND_FIELDS or not self._reads_only_the_hand(whole)):
+        if whole and (is_wrapped or self.game.fields == _HAND_FIELDS or not self._reads_only_the_hand(whole)):
             return whole, ""
         forms = self._forms(self.game.fields) if is_wrapped else []
-        forms += self._forms(HAND_FIELDS)
+        forms += self._forms(_HAND_FIELDS)
         if field := fields_of_parameters(self.caller.inputs, self.game.fields)[0]:
             forms.append(InputForm(field, ARGUMENTS))
         part = self._try(forms)
@@ -261,19 +271,13 @@ class _FormFinder:
         if part is None or not part.differs_from(whole):
             return whole, ""
         # It reads no further than the third field, yet the others change its play: they make its look-ups miss.
-        if self._holds_a_table_by_hand():
+        if self._holds_a_table_of_hands():
             return part, "the table that it holds has keys of three parts"
         if whole.answers is not None and (whole.answers == whole.answers[0]).all():
             return part, "it gives one answer to every whole observation"
-        if not self.repeats_itself(whole):
+        if not whole.repeats_answers(self.probes.hands):
             return whole, ""
-        raise self._ambiguous(whole, part, f'takes="observation" or {_TAKES_A_HAND}')
-
-    def repeats_itself(self, candidate: _Candidate) -> bool:
-        """Whether it still gives its first answers."""
-        return candidate.answers is None or bool(
-            np.allclose(candidate.policy(self.probes.hands), candidate.answers, atol=TOLERANCE)
-        )
+        raise self._ambiguous(whole, part, f'takes="observation" or {_TAKES_HAND}')
 
     def _reads_only_the_hand(self, candidate: _Candidate) -> bool:
         """Whether nothing past the first three fields changes its answers, leaving chance aside."""
@@ -281,23 +285,21 @@ class _FormFinder:
             return False
         was_limited, candidate.agent.only_hits_or_sticks = candidate.agent.only_hits_or_sticks, False
         try:
-            return bool(
-                np.allclose(candidate.policy(self.probes.with_other_details), candidate.answers, atol=TOLERANCE)
-            )
+            return candidate.repeats_answers(self.probes.with_other_details)
         except InputError:
             return False
         finally:
             candidate.agent.only_hits_or_sticks = was_limited
 
-    def _holds_a_table_by_hand(self) -> bool:
+    def _holds_a_table_of_hands(self) -> bool:
         for held in self.backup.held:
             if isinstance(held, np.ndarray) and held.shape[1:3] == _UPCARD_AND_ACE_AXES:
                 return True
-            if isinstance(held, Mapping) and held and all(map(_is_keyed_by_hand, held)):
+            if isinstance(held, Mapping) and held and all(map(_is_a_hand_key, held)):
                 return True
         return False
 
-    def check_it_asks_no_other_environment(self, candidate: _Candidate) -> None:
+    def refuse_masks_from_another_env(self, candidate: _Candidate) -> None:
         """An agent that takes its masks from an environment that is not in play would be scored on stale ones."""
         others = [held for held in self.backup.held if isinstance(held, CardEnv) and held is not self.env.unwrapped]
         if not others or candidate.answers is None:
@@ -314,9 +316,8 @@ class _FormFinder:
 
     def use_batches_if_slow(self, candidate: _Candidate) -> None:
         states, form = self.game.states(candidate.policy.ignores), candidate.agent.form
-        is_slow = states is None or len(states) > (
-            _MANY_FOR_A_NETWORK if self.backup.holds_a_network() else _MANY_STATES
-        )
+        many = _MANY_FOR_A_NETWORK if self.backup.holds_a_network() else _MANY_STATES
+        is_slow = states is None or len(states) > many
         if not is_slow or form.packing in (BATCH, ARGUMENTS) or candidate.answers is None:
             return
         questions = np.concatenate([self.probes.hands, self.probes.with_other_details])
@@ -329,7 +330,7 @@ class _FormFinder:
         if not agrees:
             candidate.agent.batch_form = None
 
-    def ask_about_other_seats(self, candidate: _Candidate) -> str:
+    def try_impossible_states(self, candidate: _Candidate) -> str:
         """From other seats or against other opponents, as for NashConv, every state can occur. Returns any doubt."""
         impossible = candidate.agent.impossible
         if impossible is None or not isinstance(self.game, Multiplayer):
@@ -345,6 +346,6 @@ class _FormFinder:
         return ""
 
 
-def _is_keyed_by_hand(key: object) -> bool:
+def _is_a_hand_key(key: object) -> bool:
     """A state of three parts, alone or with an action."""
-    return isinstance(key, tuple) and (len(key) == len(HAND_FIELDS) or (len(key) == 2 and _is_keyed_by_hand(key[0])))
+    return isinstance(key, tuple) and (len(key) == len(_HAND_FIELDS) or (len(key) == 2 and _is_a_hand_key(key[0])))

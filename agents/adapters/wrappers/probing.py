@@ -80,9 +80,13 @@ class AgentInputs:
     def batch(self) -> AgentInput:
         if self.native_batch is not None:
             return self.native_batch
-        inputs = [(agent_input.copy().shown, agent_input.mask) for agent_input in self.one_by_one()]
+        inputs = [(one.copy().shown, one.mask) for one in self.one_by_one()]
         shown, masks = (_stack(list(column)) for column in zip(*inputs, strict=True))
         return AgentInput(self.observations, shown, {"action_mask": masks.astype(np.int8)}, masks)
+
+    def flattened(self) -> Array:
+        """Return what the agent is shown, as a row of numbers for each observation."""
+        return np.array([flat(one.shown) for one in self.one_by_one()])
 
 
 class _Interceptor(gym.Wrapper[Any, Any, Any, Any]):
@@ -142,11 +146,11 @@ class FixedObservationEnv(_Interceptor):
         direct = AgentInputs.direct(self.game, observations).batch()
         if self.user_env.wrappers or self.user_env.masker is not None:
             return AgentInputs(observations, lambda: map(self.show, observations, direct.mask))
-        return AgentInputs(observations, lambda: self._show_unwrapped(direct), direct)
+        return AgentInputs(observations, lambda: self._show_without_wrappers(direct), direct)
 
     views = inputs_for
 
-    def _show_unwrapped(self, batch: AgentInput) -> Iterator[AgentInput]:
+    def _show_without_wrappers(self, batch: AgentInput) -> Iterator[AgentInput]:
         """What `show` gives where there are no wrappers to call, at a fraction of the cost."""
         observations, attributes = batch.observation, vars(self.env)
         shown = map(tuple, observations.tolist()) if self._as_tuple else observations.astype(OBSERVATION)
@@ -166,15 +170,15 @@ class FixedObservationEnv(_Interceptor):
         self._expected = "step"
         _, _, terminated, truncated, _ = self.step_outer(action)
         if terminated or truncated or self._expected:
-            self._interfere()
+            self._refuse_interference()
         return self._move
 
-    def _interfere(self) -> NoReturn:
+    def _refuse_interference(self) -> NoReturn:
         raise NotTabular(f"the game is dealt or played differently under {names_of(self.user_env.wrappers)}")
 
-    def _seen(self, call: str) -> tuple[Any, dict[str, Any]]:
+    def _observe(self, call: str) -> tuple[Any, dict[str, Any]]:
         if call != self._expected:
-            self._interfere()
+            self._refuse_interference()
         self._expected = None
         mask = self._legal.astype(np.int8)
         vars(self.env)["_mask"] = mask  # so that `action_masks()` tells the truth
@@ -183,11 +187,11 @@ class FixedObservationEnv(_Interceptor):
 
     def reset(self, *, seed: int | None = None, options: dict[str, Any] | None = None) -> tuple[Any, dict[str, Any]]:
         if seed is not None or options:
-            self._interfere()
-        return self._seen("reset")
+            self._refuse_interference()
+        return self._observe("reset")
 
     def step(self, action: Any) -> Step:
-        shown, info = self._seen("step")
+        shown, info = self._observe("step")
         self._move = action_number(self.game, action)
         return shown, 0.0, False, False, info | {"illegal_action": not self._legal[self._move]}
 
@@ -231,7 +235,7 @@ class RecordingEnv(_Interceptor):
 
     def begin(self) -> AgentInput:
         """Start an episode through the wrappers."""
-        return self._view(*self.reset_outer())
+        return self._agent_input(*self.reset_outer())
 
     def play(self, action: Any, instead: int | None = None) -> AgentInput | None:
         """Send an action through the wrappers, or else play `instead`. None if the episode is then over."""
@@ -240,9 +244,9 @@ class RecordingEnv(_Interceptor):
         if (terminated or truncated) and not self._is_over:
             self.truncations += 1
             self._end_episode()
-        return None if terminated or truncated or self._is_over else self._view(shown, info)
+        return None if terminated or truncated or self._is_over else self._agent_input(shown, info)
 
-    def _view(self, shown: Any, info: dict[str, Any]) -> AgentInput:
+    def _agent_input(self, shown: Any, info: dict[str, Any]) -> AgentInput:
         bare = self.user_env.bare
         self.legal = bare.action_masks() if self.has_measures else self.game.masks(self._observation)
         return AgentInput(self._observation, shown, info, self.mask_for(self.legal))
