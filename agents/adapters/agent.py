@@ -1,4 +1,4 @@
-"""An agent that has been read, and how it plays real cards."""
+"""The interface behind which every user's agent is queried, and the loop in which an agent plays its environment."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator
@@ -18,24 +18,27 @@ from .wrappers.probing import AgentInput, AgentInputs, RecordingEnv
 
 
 class Agent(ABC):
-    """The user's own `thing`, whatever it is, behind one way of asking it."""
+    """A user's function, model or Q-table (`thing`), behind one interface for querying it."""
 
     only_hits_or_sticks = False
-    """If so it is asked only where it may hit. Elsewhere it stands, declines insurance or bets the least."""
+    """Whether the agent is queried only where it may hit. Elsewhere it stands, declines insurance or bets the least."""
     impossible: States | None = None
-    """States that cannot occur, about which it is not asked. It stands there."""
+    """States that cannot occur. The agent is not queried there, and stands."""
     names_moves = False
-    """If so its answers are the game's moves, and not actions for the wrappers to turn into them."""
+    """Whether the agent's answers are the game's own moves, and not actions for the wrappers to transform."""
     gives: str | None = None
+    """The kind of output, as a key of `GIVES`, once that is known."""
     is_recurrent = False
     is_known_to_repeat_itself = False
+    """Whether the agent is deterministic by construction, as a Q-table is, and so needs no extra verification."""
     reset: Callable[[], Any] | None = None
-    """The user's own `reset`, once it is known that real play should call it before each episode."""
+    """The user's own `reset`, once it is known that a rollout should call it before each episode."""
     reset_clears_something = False
-    """If so, all its variables are put back after real play."""
+    """Whether `reset` clears an attribute that play wrote. All the agent's variables are then restored after play."""
     changes_itself = False
-    """Whether its variables changed as it was read, so that the first questions may have filled its memory."""
+    """Whether the first queries changed the agent's variables, and so may have filled its memory."""
     changed_its_answers = False
+    """Whether the agent changed its variables, and then answered the first queries differently."""
 
     def __init__(self, thing: Any, name: str, game: Game) -> None:
         self.name, self.game = name, game
@@ -44,9 +47,10 @@ class Agent(ABC):
 
     @abstractmethod
     def answer(self, inputs: AgentInputs) -> Array:
-        """A row of probabilities for each view, or just an action for each if actions are not numbered."""
+        """Return action probabilities for each input, or just an action for each if the actions are not `Discrete`."""
 
     def is_asked(self, observations: Array) -> Array:
+        """Return whether the agent is queried at each observation. Where it is not, action 0 is played."""
         asked = np.ones(len(observations), bool)
         if self.only_hits_or_sticks:
             asked &= self.game.masks(observations)[:, TWIST]
@@ -55,28 +59,34 @@ class Agent(ABC):
         return asked
 
     def knows(self, inputs: AgentInputs) -> Array:
+        """Return whether the agent has an action for each input. A Q-table may lack some states."""
         return np.ones(len(inputs.observations), bool)
 
     def q_values(self, inputs: AgentInputs) -> Array:
-        """The numbers behind `answer`, if it gives Q-values or logits."""
+        """Return the raw numbers behind `answer`, for an agent that gives Q-values or logits."""
         raise NotImplementedError
 
     def begin_episode(self) -> None:  # noqa: B027 (most agents have nothing to forget)
-        """Forget the last one."""
+        """Clear any recurrent state that is kept for the agent."""
 
     def find_how_to_reset(self, play: Callable[[], None]) -> str:
-        """Before it is played for real, see what `play` leaves in it. Returns a clause about what is done with that."""
+        """Decide whether rollouts call the user's `reset`, and return a clause for `read_as` that says so.
+
+        `play` runs a short rollout, to show which of the agent's attributes playing changes.
+        """
         return ""
 
     def eval_mode(self) -> AbstractContextManager[Any]:
-        """A context in which it can be asked."""
+        """Return a context in which the agent's network, if it has one, is in eval mode."""
         return nullcontext()
 
     def about_other_moves(self) -> str:
+        """Return a clause for `read_as` if the agent only hits or stands in a game that has more actions."""
         has_others = self.only_hits_or_sticks and len(self.game.actions) > HIT_OR_STICK
         return "it only hits or stands, and declines insurance" if has_others else ""
 
     def choose(self, inputs: AgentInputs) -> Array:
+        """Return what `answer` does, but turn a `BadAnswer` into an `InputError` that names the observation."""
         try:
             return self.answer(inputs)
         except BadAnswer as answer:
@@ -84,19 +94,19 @@ class Agent(ABC):
 
 
 class Decision(NamedTuple):
-    """One step of real play."""
+    """One step of a rollout."""
 
     agent_input: AgentInput
     action: Any
-    """What went into the wrappers. None if the move was made on the game itself."""
+    """The action that went into the wrappers, or None if the move was made on the game itself."""
     probabilities: Array | None
-    """Those that the agent gave, if it was asked for any."""
+    """The agent's action probabilities, if it gave any."""
     move: int
-    """What reached the game."""
+    """The action that reached the game."""
 
 
 def rollout(agent: Agent, recorder: RecordingEnv, rng: np.random.Generator) -> Iterator[Decision]:
-    """The loop that a user would write, episode after episode without end."""
+    """Play episode after episode without end, as a user's own loop would, and yield each step."""
     while True:
         agent.begin_episode()
         if agent.reset:
@@ -112,7 +122,7 @@ def rollout(agent: Agent, recorder: RecordingEnv, rng: np.random.Generator) -> I
 def _decide(
     agent: Agent, agent_input: AgentInput, legal: Array, rng: np.random.Generator
 ) -> tuple[Any, int | None, Array | None]:
-    """An action for the wrappers, any move to be made instead of it, and the agent's probabilities."""
+    """Return an action for the wrappers, any move that the game makes instead, and the agent's probabilities."""
     inputs = AgentInputs.of(agent_input)
     if agent.only_hits_or_sticks and not legal[TWIST]:
         return 0, 0, None

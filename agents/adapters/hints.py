@@ -1,4 +1,4 @@
-"""What a user may say about an agent, so that nothing has to be inferred."""
+"""The arguments `takes` and `gives`, with which a user states an agent's input and output."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -11,18 +11,20 @@ from ..formats.parsing.cells import Cells
 from .outputs import GIVES
 
 Takes: TypeAlias = str | Sequence[str] | None
-"""Fields in the agent's order, and any of the words in `WORDS`. In a string they have commas between."""
+"""An agent's input: fields in the agent's order, and any of `WORDS`. In a string, commas separate them."""
 OBSERVATION, BATCHED, ONE_HOT, STATE = WORDS = ("observation", "batch", "one_hot", "state")
 _OTHER_SPELLINGS = {"actions": "action", "probs": "probabilities", "q": "q_values", "values": "q_values"}
 
 
 @dataclass(frozen=True)
 class Hints:
+    """The parsed `takes` (as `fields` and `words`), `gives` and `legend`. What is left unsaid is inferred."""
+
     fields: tuple[str, ...] | None = None
     words: frozenset[str] = frozenset()
     gives: str | None = None
     legend: Cells | None = None
-    """What the user's own codes for the moves mean, if they have said."""
+    """The meaning of the user's own codes for the actions, if given."""
 
     @staticmethod
     def parse(takes: Takes, gives: str | None, game: Game) -> "Hints":
@@ -45,7 +47,7 @@ class Hints:
         return Hints(fields or None, words, gives)
 
     def over(self, fields: tuple[str, ...] | None, gives: str | None) -> "Hints":
-        """These hints, with what a file says of itself wherever they are silent."""
+        """Return these hints, filled in with a file's own `fields` and `gives` wherever the user has said nothing."""
         return replace(self, fields=self.fields or (None if self.words else fields), gives=self.gives or gives)
 
 

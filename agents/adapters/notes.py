@@ -1,4 +1,7 @@
-"""What may be wrong with a reading, and the remedy. Each doubt is a note that follows the agent's name."""
+"""Notes that warn that an agent may have been misread, each with its remedy.
+
+A note is printed after the agent's name. Each `about_` function returns the empty string if it has nothing to say.
+"""
 
 from collections.abc import Iterable, Mapping, Sequence
 from enum import Enum
@@ -36,11 +39,12 @@ _IF_THE_INPUT_IS_WRONG = (
 )
 _SURELY = 0.99
 _FEWEST_HANDS = 20
-"""Among fewer, as with only a few kinds of card, one move may well be right for all."""
+"""With fewer probes than this, as with only a few kinds of card, one action may well be right for all."""
 _ROOM_TO_OVERSHOOT = 1.25
 
 
 def about_defaults(parameters: Sequence[str]) -> str:
+    """Return a note that names the parameters that are left at their defaults."""
     if not parameters:
         return ""
     return (
@@ -50,7 +54,7 @@ def about_defaults(parameters: Sequence[str]) -> str:
 
 
 def _enums_in(thing: Any) -> set[type[Enum]]:
-    """In a table or an answer, to judge by its first entry at each level."""
+    """Return the enum classes in a table or an answer, judging by the first entry at each level."""
     if isinstance(thing, Enum):
         return {type(thing)}
     if isinstance(thing, Mapping) and thing:
@@ -61,6 +65,7 @@ def _enums_in(thing: Any) -> set[type[Enum]]:
 
 
 def about_enums(things: Iterable[Any], actions: Sequence[str]) -> str:
+    """Return a note if an enum in `things` gives an action another number than the game does."""
     for kind in {kind for thing in things for kind in _enums_in(thing)}:
         for member in kind:
             number = action_named(member.name, actions)
@@ -74,6 +79,7 @@ def about_enums(things: Iterable[Any], actions: Sequence[str]) -> str:
 
 
 def about_one_move(policy: Policy, probes: Array, probabilities: Array) -> str:
+    """Return a note if the policy takes the same action at every probe, which suggests a wrong input."""
     is_always_made = (probabilities >= _SURELY).all(axis=0)
     if not is_always_made.any() or len(np.unique(probes, axis=0)) < _FEWEST_HANDS:
         return ""
@@ -82,6 +88,7 @@ def about_one_move(policy: Policy, probes: Array, probabilities: Array) -> str:
 
 
 def about_large_values(policy: Policy, probes: Array, q_values: Array) -> str:
+    """Return a note if a legal action's Q-value is well beyond any possible return, which suggests a wrong input."""
     counted = q_values[policy.game.masks(probes) & np.isfinite(q_values)]
     most = policy.game.largest_return
     if np.abs(counted).max(initial=0) <= _ROOM_TO_OVERSHOOT * most:
@@ -94,7 +101,7 @@ def about_large_values(policy: Policy, probes: Array, q_values: Array) -> str:
 
 
 def about_blank_rows(policy: Policy) -> str:
-    """For a table of Q-values or logits."""
+    """Return a note if a table of Q-values or logits has states in which all legal actions have the same number."""
     read, states = policy.estimates.values if policy.estimates else policy.logits, policy.game.states(policy.ignores)
     if read is None or states is None:
         return ""

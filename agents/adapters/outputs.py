@@ -1,4 +1,4 @@
-"""From what an agent gives to the probability of each action."""
+"""Converting an agent's output (actions, probabilities, Q-values or logits) to action probabilities."""
 
 from collections.abc import Mapping, Sequence
 from numbers import Integral
@@ -18,17 +18,18 @@ GIVES = {
     Q_VALUES: "a value for each action, of which the highest legal one is played",
     LOGITS: "a logit for each action, from whose softmax over the legal ones a move is drawn",
 }
-"""What an agent may give, by the name that `gives=` has for it."""
+"""Each value of `gives=`, with its description for `read_as`."""
 HIT_OR_STICK = 2
+"""The number of actions of an agent that only sticks or hits, which are the first two in every game."""
 
 
 def are_probabilities(rows: Array, slack: float = SLACK) -> Array:
-    """Whether each row could be probabilities."""
+    """Return whether each row is non-negative and sums to 1, give or take `slack`."""
     return np.asarray((rows >= 0).all(axis=1) & (np.abs(rows.sum(axis=1) - 1) <= slack))
 
 
 def as_probabilities(answers: Array, gives: str, masks: Array) -> Array:
-    """Probabilities for the actions of `masks`. Two numbers in a row are for sticking and hitting."""
+    """Convert answers of the kind `gives` to action probabilities. A row of two numbers is for sticking and hitting."""
     count, actions = masks.shape
     if gives == ACTION and answers.size != count:
         raise BadAnswer(0, f"returned the shape {answers.shape} for {count} observations, not an action for each,")
@@ -45,6 +46,7 @@ def as_probabilities(answers: Array, gives: str, masks: Array) -> Array:
 
 
 def _by_preference(answers: Array, gives: str, masks: Array) -> Array:
+    """Return the greedy policy of Q-values, or the softmax of logits, over the legal actions."""
     values = np.where(masks, answers, -np.inf)
     reject(np.isnan(values.max(axis=1)), answers, "which has a NaN")
     if gives == Q_VALUES:
@@ -54,7 +56,7 @@ def _by_preference(answers: Array, gives: str, masks: Array) -> Array:
 
 
 def action_number(action: Any, actions: Sequence[str]) -> int:
-    """An action that is given by its number, or by its name or its number in text."""
+    """Return the number of an action that is given as a number, a name, an enum member or digits in text."""
     if isinstance(action, Integral | np.bool_):
         return int(action)
     text = str(getattr(action, "name", action)).strip()  # an Enum's member has a name
@@ -65,7 +67,7 @@ def action_number(action: Any, actions: Sequence[str]) -> int:
 
 
 def as_numbers(answer: Any, actions: Sequence[str]) -> Any:
-    """One answer without names or tensors in it. An action that a dict leaves out gets minus infinity."""
+    """Return one answer with its names and tensors turned into numbers. An action that a dict leaves out gets -inf."""
     if isinstance(answer, int | float | np.number | np.ndarray):
         return answer
     if isinstance(answer, Mapping):
@@ -83,7 +85,7 @@ def as_numbers(answer: Any, actions: Sequence[str]) -> Any:
 
 
 def stacked(answers: Sequence[Any], actions: Sequence[str]) -> Array:
-    """Answers that were given one by one, as an array with a number or a row for each."""
+    """Stack answers that were given one by one into an array, with a number or a row for each."""
     if set(map(type, answers)) <= {int, bool, np.int64, np.int32, np.bool_}:
         return np.array(answers, float)
     rows: list[Array] = []
@@ -100,12 +102,12 @@ def stacked(answers: Sequence[Any], actions: Sequence[str]) -> Array:
 
 
 def absent_as_zero(rows: Array) -> Array:
-    """Rows from dicts, as probabilities would have them."""
+    """Return rows of probabilities with 0 in place of -inf, which marks an action that a dict left out."""
     return np.where(rows == -np.inf, 0.0, rows)
 
 
 def has_names(answers: Any) -> bool:
-    """Whether a batch of answers calls the moves by name, to judge by the first."""
+    """Return whether a batch of answers gives actions by name, judging by the first answer."""
     if not isinstance(answers, list | np.ndarray) or not len(answers):
         return False
     first = answers[0]

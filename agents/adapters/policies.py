@@ -1,4 +1,4 @@
-"""A user's agent as a policy: a table where the net holds, and otherwise a player of real cards."""
+"""A user's agent as something to score: a tabular policy if verification passes, or else a `StatefulAgent`."""
 
 import itertools
 import random
@@ -26,7 +26,10 @@ _STEPS_BEFORE_RESET = 50
 
 
 class AgentPolicy(Policy):
-    """What `agent` does in each state of the game, when it sees and acts through the wrappers of `env`."""
+    """The policy that `agent` follows in the game when it observes and acts through the wrappers of `env`.
+
+    `has_gaps` says that the agent may have no action for some states.
+    """
 
     def __init__(self, agent: Agent, env: UserEnv, ignores: Iterable[str] = (), has_gaps: bool = False) -> None:
         self.agent, self.env = agent, env
@@ -37,6 +40,7 @@ class AgentPolicy(Policy):
         return Backup(*self.agent.things, env=self.env.layers)
 
     def _guarded(self, ask: Callable[[Array], Array], observations: Array) -> Array:
+        """Return `ask(observations)`, with the agent in eval mode, and restore what the query disturbs."""
         is_one_plain_call = len(observations) == 1 and not self.env.wrappers  # as in the user's own loop
         with nullcontext() if is_one_plain_call else self.backup(), self.agent.eval_mode():
             return ask(observations)
@@ -60,7 +64,7 @@ class AgentPolicy(Policy):
         return probabilities
 
     def _after_wrappers(self, fixed_env: FixedObservationEnv, observations: Array, choices: Array) -> Array:
-        """The probability of each of the game's moves, once the wrappers have had the agent's actions."""
+        """Return the probability of each of the game's moves, after the wrappers transform the agent's actions."""
         legal = self.game.masks(observations)
         probabilities = np.zeros(legal.shape)
         for row, choice in enumerate(choices):
@@ -99,7 +103,7 @@ class AgentPolicy(Policy):
 
     @contextmanager
     def in_play(self) -> Iterator[Backup]:
-        """A context for real play, after which what that disturbs is put back."""
+        """Enter a context for rollouts, after which what they disturb is restored."""
         watch = Watch(*self.agent.things, env=self.env.layers)
         try:
             with self.agent.eval_mode(), _one_torch_thread():
@@ -137,7 +141,7 @@ class StatefulAgent(Described):
 
     @contextmanager
     def playing(self, seed: int) -> Iterator[tuple[RecordingEnv, Iterator[Decision]]]:
-        """The game's own account of its play on the user's environment, and that play."""
+        """Start a seeded, endless rollout on the user's environment, and yield its recorder and its steps."""
         agent, rng = self.policy.agent, np.random.default_rng(seed)
         with self.policy.in_play() as backup, recording(self.policy.env, int(rng.integers(2**62))) as recorder:
             _seed_global_generators(int(rng.integers(2**32)))
@@ -156,7 +160,7 @@ def tabulated(policy: Scorable) -> Scorable:
 
 
 def tabulate(policy: Policy, env: UserEnv) -> Scorable:
-    """Return a snapshot of a policy, or a `StatefulAgent` if it has to be played for real on `env`."""
+    """Return what `tabulated` does, but a `StatefulAgent` if a time limit in `env` can cut the policy's play short."""
     if env.time_limit() and not isinstance(policy, AgentPolicy):
         policy = _under_time_limit(policy, env)
     return tabulated(policy)
@@ -173,6 +177,8 @@ def table_of(policy: Scorable) -> Policy:
 
 
 class _PolicyAgent(Agent):
+    """A `Policy` behind the `Agent` interface."""
+
     names_moves = True
 
     def __init__(self, policy: Policy) -> None:
@@ -184,7 +190,7 @@ class _PolicyAgent(Agent):
 
 
 def _under_time_limit(policy: Policy, env: UserEnv) -> AgentPolicy:
-    """One of our own policies, as an agent that the user's time limit can cut short."""
+    """Return `policy` as an agent that plays on `env`, whose time limit can then cut an episode short."""
     played = AgentPolicy(_PolicyAgent(policy.snapshot()), env)
     played.reading, played.notes = replace(policy.reading, evidence=()), policy.notes
     return played
@@ -192,7 +198,7 @@ def _under_time_limit(policy: Policy, env: UserEnv) -> AgentPolicy:
 
 @contextmanager
 def _one_torch_thread() -> Iterator[None]:
-    """On one observation at a time, threads only wait for each other, and on a busy machine for long."""
+    """Limit torch to one thread. On single observations, more threads only wait for each other."""
     with ExitStack() as stack:
         if torch := sys.modules.get("torch"):
             stack.callback(torch.set_num_threads, torch.get_num_threads())

@@ -43,20 +43,21 @@ _PLAIN_FUNCTION = """Any agent can be given as a function like this:
 
 @dataclass(frozen=True)
 class Reader:
-    """The one reading step: it turns whatever a user gives into a policy for their environment."""
+    """Reads whatever a user gives as a policy for `env`. `takes`, `gives`, `legend` and `critic` are `evaluate`'s."""
 
     env: UserEnv
     takes: Takes = None
     gives: str | None = None
     legend: Legend = None
     trusts_zips: bool = True
-    """Loading an SB3 model can run code."""
+    """Whether to load the zip of an SB3 model, which can run code."""
     critic: object = None
 
     def __post_init__(self) -> None:
         Hints.parse(self.takes, self.gives, self.env.game)  # to refuse bad ones before any work
 
     def read(self, thing: PolicyLike, name: str | None = None) -> Policy:
+        """Return `thing` as a policy. Verifying a function, network or agent is left to `tabulate`."""
         hints = Hints.parse(self.takes, self.gives, self.env.game)
         if isinstance(thing, StatefulAgent):  # the policy of an earlier result
             thing = thing.policy.labelled(thing.name)
@@ -93,7 +94,7 @@ class Reader:
         )
 
     def read_against(self, thing: PolicyLike) -> Scorable:
-        """The policy that another is set against. `takes` and `gives` hold for it too, if they fit it."""
+        """Read the baseline of `against=` as `to_score` does, but without `takes` and `gives` if they do not fit it."""
         reader = replace(self, critic=None)
         try:
             return reader.to_score(thing)
@@ -107,9 +108,11 @@ class Reader:
         return policy.labelled(reading=policy.reading.doubting("is read without takes and gives, which do not fit it"))
 
     def to_score(self, thing: PolicyLike, name: str | None = None) -> Scorable:
+        """Read `thing`, and return a snapshot of it, or a `StatefulAgent` if it has to be played for real."""
         return tabulate(self.read(thing, name), self.env)
 
     def _on_the_game_itself(self, policy: Policy) -> Policy:
+        """Adapt a policy of the game's own observations to these rules, and record that it bypasses any wrappers."""
         fitted = adapt(policy, self.env.game)
         if isinstance(policy, AgentPolicy) and policy.env.layers[0] is self.env.layers[0]:
             return fitted
@@ -117,7 +120,7 @@ class Reader:
         return fitted if reading == fitted.reading else fitted.labelled(reading=reading)
 
     def _callable(self, thing: Any, hints: Hints) -> Policy:
-        """A model that is given a bare environment still sees it through the wrappers that it was trained under."""
+        """Read a function, network or agent. On a bare environment, an SB3 model keeps its wrappers from training."""
         own = None if self.env.wrappers or self.takes else training_env(thing)
         if own is not None:
             with _frozen(own):
@@ -130,7 +133,7 @@ class Reader:
         return self._under_these_rules_or_its_own(thing, hints)
 
     def _under_these_rules_or_its_own(self, thing: Any, hints: Hints) -> Policy:
-        """A model whose spaces do not fit is read under the rules that it was trained on, or the documented ones."""
+        """Read a callable. An SB3 model that does not fit `env` is read under its training rules or the defaults."""
         try:
             return read_callable(thing, self.env, hints, self.critic)
         except InputError as error:
@@ -143,7 +146,7 @@ class Reader:
                 raise error from None
 
     def _path(self, path: Path, hints: Hints) -> Policy:
-        """Read a run folder, policy file, chart, saved table or SB3 zip, by what it holds."""
+        """Read a run folder, policy file, chart, saved Q-table or SB3 zip, telling them apart by their contents."""
         if not os.path.exists(path):
             hint = "" if path.suffix or len(path.parts) > 1 else f": {suggestion(path, baselines.names())}"
             raise InputError(f"{str(path)!r} is not a built-in policy, a run folder or a file{hint}")
@@ -192,13 +195,14 @@ class Reader:
         return policy.labelled(str(folder), reading.made_also_for(self._other_players_of(run)))
 
     def _other_players_of(self, run: RunFolder) -> str:
-        """Those that a run was trained beside, as far as they go by other names here."""
+        """Return, as text, the options in which a run's other players in training differ from those of `env`."""
         here = self.env.bare.other_players
         there = make_env(run.read_settings()["game"], **run.rules).other_players if here else {}
         return ", ".join(f"{option}={names}" for option, names in there.items() if here.get(option, names) != names)
 
 
 def read_for(thing: PolicyLike, env: EnvLike | Game, takes: Takes, gives: str | None, legend: Legend) -> Policy:
+    """Read `thing` as a policy for an environment or a `Game`, ignoring any time limit."""
     if not isinstance(env, Game):
         return Reader(UserEnv(env).without_time_limit(), takes, gives, legend).read(thing)
     # An environment reads its opponents as it is being made, so the default ones must do without one.
@@ -213,13 +217,13 @@ def read_for(thing: PolicyLike, env: EnvLike | Game, takes: Takes, gives: str | 
 def as_snapshot(
     thing: PolicyLike, env: EnvLike | Game, *, legend: Legend = None, takes: Takes = None, gives: str | None = None
 ) -> Policy:
-    """`as_policy`, as it is now. Opponents, files and pictures hold their policies so."""
+    """Read `thing` as `as_policy` does, and return a snapshot, as opponents, files and figures need."""
     return table_of(read_for(thing, env, takes, gives, legend))
 
 
 @contextmanager
 def _frozen(env: UserEnv) -> Iterator[None]:
-    """With any normalisers' statistics held still."""
+    """Freeze the statistics of any observation normalisers in `env`, until the context ends."""
     with Backup(env=env.layers):
         for wrapper in env.wrappers:
             if flag := updating_flag(wrapper):
@@ -228,7 +232,7 @@ def _frozen(env: UserEnv) -> Iterator[None]:
 
 
 def _members_of(path: Path) -> list[str]:
-    """What is in a file, if it is a zip archive."""
+    """Return the names in a zip archive, or no names for any other file. A pickle is refused."""
     if not path.is_file():
         return []
     with path.open("rb") as file:

@@ -11,7 +11,7 @@ from .policies import StatefulAgent
 
 
 class Predicts(Protocol):
-    """A Stable-Baselines3 model, or anything like one."""
+    """An agent with a `predict` method, such as a Stable-Baselines3 model."""
 
     @property
     def predict(self) -> Callable[..., object]: ...
@@ -23,7 +23,7 @@ class Acts(Protocol):
 
 
 class GetsAction(Protocol):
-    """An agent like those of Gymnasium's tutorials and of CleanRL."""
+    """An agent with a `get_action` method, as in Gymnasium's tutorials and CleanRL."""
 
     @property
     def get_action(self) -> Callable[..., object]: ...

@@ -1,4 +1,4 @@
-"""The observations on which an agent is tried, to find out how it is called."""
+"""Probes: the sample observations on which an agent is tried, to find what input it takes."""
 
 from functools import cached_property
 
@@ -17,7 +17,10 @@ _HAND = len(FIRST_FIELDS)
 
 
 def _one_for_each_hand(game: Game, observations: Array) -> Array:
-    """The first observation with each total, upcard and usable Ace on which the player may hit."""
+    """Return the first observation of each total, upcard and usable Ace, among any in which the player may hit.
+
+    They are repeated if there are fewer than `FEWEST_PROBES`.
+    """
     playing = observations[game.masks(observations)[:, TWIST]]
     pool = playing if len(playing) else observations
     hands = np.ravel_multi_index(pool[:, :_HAND].T, tuple(FIRST_FIELDS.values()))
@@ -26,11 +29,15 @@ def _one_for_each_hand(game: Game, observations: Array) -> Array:
 
 
 def probes_of(game: Game) -> Array:
+    """Return one observation of `game` for each total, upcard and usable Ace on which the player may hit."""
     return _one_for_each_hand(game, game.all_states(frozenset(game.fields[_HAND:])).observations)
 
 
 class Probes:
-    """Where `env` has `P` and the agent may see the whole observation, only states of `P` are among them."""
+    """Sample observations of `env`. `hands` has one for each total, upcard and usable Ace.
+
+    If `env` has a transition model `P`, and the agent may see the whole observation, all are states of `P`.
+    """
 
     def __init__(self, env: CardEnv, sees_everything: bool) -> None:
         self.game = env.game
@@ -39,7 +46,7 @@ class Probes:
 
     @cached_property
     def with_other_details(self) -> Array:
-        """The same hands in other situations. These are made up only in a game with too many states to list."""
+        """`hands` with other values in the remaining fields. They are made up only if the game has too many states."""
         game, rng, listed = self.game, np.random.default_rng(0), self.game.states()
         if listed is not None:
             pool = listed.observations if self._possible is None else self._possible
@@ -50,7 +57,7 @@ class Probes:
 
     @cached_property
     def impossible(self) -> States | None:
-        """Any states that the game lists, but that cannot occur under these rules and against these opponents."""
+        """The states that the game lists but that cannot occur under these rules and opponents, if any are known."""
         if self._possible is None:
             return None
         listed = self.game.all_states()

@@ -1,4 +1,4 @@
-"""The net under every reading: the real agent plays real cards, and must do as its table says."""
+"""Verifying a tabulated policy: run the agent in its environment, and compare each action with the table."""
 
 import itertools
 
@@ -13,17 +13,18 @@ from .wrappers.probing import NotTabular, fixed_observations, flat, recording
 from .wrappers.stack import UserEnv, names_of
 
 REAL_STEPS = 600
-"""Some 300 or 400 rounds."""
+"""The length of the first rollout, which is some 300 or 400 rounds."""
 ASKED_AGAIN = 2048
+"""How many random states are queried again in each trial."""
 TRIALS_IF_SUSPECT, TRIALS_OF_A_NETWORK = 24, 2
-"""An agent that draws random numbers or changes its own state may seldom show it, so it is tried this often more."""
+"""The extra trials for an agent that draws random numbers or changes its own state, since that may seldom show."""
 TOLERANCE = 1e-4
-"""A network's probabilities differ a little between a batch and one observation."""
+"""How far equal probabilities may differ. A network's differ a little between a batch and a single observation."""
 DIFFERENT = "it gives different answers to the same observation, from memory or by chance"
 
 
 def verified_snapshot(policy: Policy, agent: Agent, env: UserEnv) -> Policy:
-    """A snapshot of `policy`, which puts posed observations to `agent`. Raises `NoTable` if play differs."""
+    """Return a snapshot of `policy`, which queries `agent`. Raise `NotTabular` if the agent's play departs from it."""
     if reason := env.memory():
         raise NotTabular(reason)
     rng = np.random.default_rng(0)
@@ -52,6 +53,7 @@ def verified_snapshot(policy: Policy, agent: Agent, env: UserEnv) -> Policy:
 
 
 def _real_play(agent: Agent, env: UserEnv, rng: np.random.Generator, steps: int) -> list[Decision]:
+    """Return `steps` steps of a rollout, or raise `NotTabular` if the wrappers have memory or alter the game."""
     with recording(env, int(rng.integers(2**62))) as recorder:
         decisions = list(itertools.islice(rollout(agent, recorder, rng), steps))
     if env.wrappers:
@@ -62,7 +64,7 @@ def _real_play(agent: Agent, env: UserEnv, rng: np.random.Generator, steps: int)
 
 
 def _check_wrappers(decisions: list[Decision], env: UserEnv) -> None:
-    """The wrappers must do to a posed observation just what they did to it in play."""
+    """Check that the wrappers transform each observation and action, taken alone, just as they did in the rollout."""
     observations = np.array([decision.agent_input.observation for decision in decisions])
     with fixed_observations(env) as fixed_env:
         for decision, agent_input in zip(decisions, fixed_env.inputs_for(observations).one_by_one(), strict=True):
@@ -72,6 +74,7 @@ def _check_wrappers(decisions: list[Decision], env: UserEnv) -> None:
 
 
 def _check_moves(policy: Policy, decisions: list[Decision], env: UserEnv, rng: np.random.Generator) -> None:
+    """Check that `policy`, queried in a shuffled order, allows each move of a rollout, with the same probabilities."""
     decisions = [decisions[index] for index in rng.permutation(len(decisions))]
     expected = policy(np.array([decision.agent_input.observation for decision in decisions]))
     moves = [decision.move for decision in decisions]
@@ -83,7 +86,7 @@ def _check_moves(policy: Policy, decisions: list[Decision], env: UserEnv, rng: n
 
 
 def _ask_again(policy: Policy, snapshot: Policy, decisions: list[Decision], rng: np.random.Generator) -> None:
-    """Real play seldom comes to a rare state, so ask about states at random too."""
+    """Check that `policy` still agrees with its snapshot at random states, since a rollout seldom visits a rare one."""
     if snapshot.fits_a_table:
         pool = snapshot.table.states.observations
     else:

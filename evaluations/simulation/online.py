@@ -1,4 +1,4 @@
-"""Scoring an agent that is no table, by playing it on its user's own environment."""
+"""Simulating an agent that cannot be tabulated, by playing it on the user's own environment."""
 
 from collections import Counter
 from collections.abc import Iterator
@@ -12,7 +12,7 @@ from ...solvers.objective import Objective
 
 
 class RealPlay:
-    """A sampler of one long game. Its episodes come in the order that they are played, whatever is asked for."""
+    """A `Sampler` that takes its episodes from one endless rollout, in the order of play."""
 
     def __init__(
         self, recorder: RecordingEnv, decisions: Iterator[Decision], counts_moves: bool, objective: Objective
@@ -21,9 +21,10 @@ class RealPlay:
         self.returns: Counter[float] = Counter()
         self._steps = 0
         self.move_counts: Counter[tuple[int, ...]] = Counter()
-        """How often each observation has been answered with each move, which ends the tuple."""
+        """How often each move has been made at each observation, by `(*observation, move)`."""
 
     def sample(self, seed: int, first: int, count: int) -> Array:
+        """Return a column for each of the next `count` episodes. `seed` and `first` are ignored."""
         episodes = self.recorder.episodes
         if not count:  # to learn how many rows there are
             return np.zeros((1 + len(self.recorder.game.measures), 0))
@@ -39,7 +40,7 @@ class RealPlay:
         return columns
 
     def _decide(self) -> None:
-        """Play one step. Only single rounds are discounted, and they are paid on their last step."""
+        """Play one step, and discount an episode that ends. Only single rounds are discounted, and they pay last."""
         ended = len(self.recorder.episodes)
         next(self.decisions)
         self._steps += 1
@@ -48,7 +49,7 @@ class RealPlay:
             self._steps = 0
 
     def moves(self) -> tuple[Array, Array]:
-        """Observations, and for each how many times it was answered with each move."""
+        """Return observations, and for each a row of counts by action. An observation may have several rows."""
         move_counts = np.array(list(self.move_counts))
         counts = (
             np.eye(len(self.recorder.game.actions))[move_counts[:, -1]]

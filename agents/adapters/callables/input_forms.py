@@ -1,4 +1,4 @@
-"""The forms in which a callable may take its observation, and asking it in one of them."""
+"""The forms in which a callable may take its observation, and the agent that calls it in one of them."""
 
 import sys
 from collections.abc import Callable, Mapping
@@ -50,12 +50,14 @@ class WrongType(WrongForm):
 
 @dataclass(frozen=True)
 class InputForm:
+    """How an observation is passed to a callable: which fields, in what container, and with what encoding."""
+
     fields: tuple[str, ...] | None
-    """The game's fields that it takes, in order. None for whatever the environment shows."""
+    """The game's fields that the agent takes, in order, or None for the environment's observation."""
     packing: str
     one_hot: bool = False
     tensor: str | None = None
-    """For torch, "float" or "long"."""
+    """The type of torch tensor that the agent takes, "float" or "long", if it takes one."""
 
     def __str__(self) -> str:
         what = "the environment's observation" if self.fields is None else f"({', '.join(self.fields)})"
@@ -68,7 +70,7 @@ class InputForm:
         return " ".join([what, *details])
 
     def select(self, agent_input: AgentInput, game: Game) -> Any:
-        """What it takes of one view, or of a batch."""
+        """Return the part of an input, single or batched, that the agent takes, one-hot encoded if the form says so."""
         if self.fields is None:
             return agent_input.shown
         sizes = game.sizes
@@ -80,7 +82,7 @@ class InputForm:
 
 
 class CalledAgent(Agent):
-    """A function, method or module, called in `form`. What it `gives` is settled by its first answers."""
+    """A function, method or torch module that is called in `form`. If `gives` is None, its first answers decide it."""
 
     def __init__(self, caller: Caller, env: UserEnv, form: InputForm, gives: str | None) -> None:
         super().__init__(caller.owner, caller.name, env.game)
@@ -91,7 +93,7 @@ class CalledAgent(Agent):
         self.is_known_to_repeat_itself = type(caller.owner).__module__.startswith(("stable_baselines3", "sb3_contrib"))
         self.assumes_q_values = False
         self.first_answers: list[Any] = []
-        """Those to the first questions, as it gave them."""
+        """The agent's raw answers to the first queries."""
         self._returns_extras: bool | None = None
         self._is_settled = False
 
@@ -121,7 +123,7 @@ class CalledAgent(Agent):
         return self.numbers(inputs)[0].reshape(len(inputs.observations), -1)
 
     def numbers(self, inputs: AgentInputs) -> tuple[Array, Array]:
-        """Its answers as they come, and the masks that it had. Actions that are not numbered stay objects."""
+        """Return the agent's raw answers, and the masks that it had. Actions that are not `Discrete` stay objects."""
         count = len(inputs.observations)
         if self.batch_form and (count > 1 or self.batch_form == self.form):
             batch = inputs.batch()
@@ -173,7 +175,7 @@ class CalledAgent(Agent):
         answers, masks = [], []
         for agent_input in inputs.one_by_one():
             answer = self._call(self.form, agent_input)
-            answers.append(answer.copy() if type(answer) in _MUTABLE else answer)  # it may use it again
+            answers.append(answer.copy() if type(answer) in _MUTABLE else answer)  # the agent may reuse its buffer
             masks.append(agent_input.mask)
         if self._returns_extras is None:
             self._returns_extras = _have_extras(answers)
@@ -182,6 +184,7 @@ class CalledAgent(Agent):
         return answers, np.array(masks) if inputs.native_batch is None else inputs.native_batch.mask
 
     def _interpret(self, numbers: Array, masks: Array) -> Array:
+        """Convert raw answers to action probabilities. The first call settles `gives` and `only_hits_or_sticks`."""
         numbers = numbers.reshape(len(numbers), -1) if numbers.ndim > 2 and numbers.shape[1] == 1 else numbers
         if self.gives is None:
             self.gives = self._infer_gives(numbers)
@@ -198,7 +201,7 @@ class CalledAgent(Agent):
         return probabilities
 
     def _infer_gives(self, numbers: Array) -> str:
-        """A network's outputs are played greedily unless they are a distribution. A function has to say."""
+        """Infer the kind of output. Only a torch module's outputs are ever inferred to be logits or Q-values."""
         if numbers.size == len(numbers):
             return ACTION
         if not self.caller.is_forward or numbers.ndim != 2 or are_probabilities(numbers).all():
@@ -210,7 +213,7 @@ class CalledAgent(Agent):
 
 
 def _have_extras(answers: list[Any]) -> bool:
-    """Whether these are tuples such as `(action, state)` or `(logits, value)`, and not of a number for each action."""
+    """Return whether answers are tuples such as `(action, state)` or `(logits, value)`, not one number per action."""
     tuples = [answer for answer in answers if isinstance(answer, tuple) and answer]
     if not tuples:
         return False
@@ -221,6 +224,7 @@ def _have_extras(answers: list[Any]) -> bool:
 
 
 def _check_that_masks_do_not_matter(values: Array, probabilities: Array) -> None:
+    """Refuse outputs that are only assumed to be Q-values, if a mask changes how their argmax plays."""
     highest, best_legal = values.argmax(axis=1), probabilities.argmax(axis=1)
     differs = (highest != best_legal) & (best_legal != 0)  # an illegal move plays as action 0
     if differs.any():
@@ -229,6 +233,7 @@ def _check_that_masks_do_not_matter(values: Array, probabilities: Array) -> None
 
 
 def _tensor(value: Any, kind: str, network: Any) -> Any:
+    """Convert `value` to a "float", "long" or "bool" tensor, with the device and the float type of `network`."""
     if isinstance(value, Mapping):
         return {key: _tensor(part, kind, network) for key, part in value.items()}
     torch = sys.modules["torch"]

@@ -1,4 +1,4 @@
-"""Which of an agent's methods gives its move, and what that wants besides the observation."""
+"""Finding the method that gives an agent's action, and the arguments that it needs besides the observation."""
 
 import inspect
 from collections.abc import Callable, Iterator
@@ -24,7 +24,7 @@ _EXTRAS = {
     GREEDY: ("deterministic",),
 }
 _NO_OBSERVATION = ("q", "q_table", "q_values", "table", "policy", "env", "model", "net", "agent", "self")
-"""After one of these, a parameter called `state` is the observation, and no recurrent state."""
+"""Names of a first parameter after which one called `state` is the observation, and not a recurrent state."""
 _EXTRA_NAMED = {name: extra for extra, names in _EXTRAS.items() for name in names}
 
 
@@ -37,7 +37,10 @@ def can_be_called(thing: Any) -> bool:
 
 
 class Caller:
-    """Calls `thing`, or its method. `inputs` are the parameters for the observation, and `extras` the others."""
+    """Calls a function, a torch module, or an agent's method such as `predict`.
+
+    `inputs` names the parameters for the observation. `extras` maps the others to what they get, such as the mask.
+    """
 
     def __init__(self, thing: Any) -> None:
         if inspect.isclass(thing):
@@ -54,6 +57,7 @@ class Caller:
         """The parameters that are left at their defaults."""
         self.network: Any = next(filter(is_torch_module, (self.owner, getattr(self.owner, "policy", None))), None)
         self.memory: Any = None
+        """The recurrent state that the agent last returned, which is passed back in."""
         self._written: set[str] = set()
 
     def __call__(self, inputs: tuple[Any, ...], mask: Any, info: dict[str, Any], count: int) -> Any:
@@ -83,16 +87,16 @@ class Caller:
 
     @contextmanager
     def recording_writes(self) -> Iterator[None]:
-        """A context in which it is asked for moves. `try_reset` goes by the attributes that change in it."""
+        """Record which of the agent's attributes change within this context, for `try_reset` to go by."""
         changed_attributes = _watch_attributes(self.owner) if self.has_reset else None
         yield
         if changed_attributes:
             self._written |= changed_attributes()
 
     def try_reset(self, act: Callable[[], Any]) -> tuple[set[str], set[str]]:
-        """Call the agent's `reset` after `act`, and undo that.
+        """Call the agent's `reset` after `act`, and undo the reset.
 
-        Returns the attributes that it clears, which playing had written, and those that it wipes besides. Some agents'
+        Return the attributes that `reset` clears, which playing had written, and any others that it wipes. Some agents'
         `reset` wipes all that they have learned.
         """
         with self.recording_writes():
@@ -108,6 +112,7 @@ class Caller:
 
 
 def _choose_function(thing: Any) -> tuple[Callable[..., Any], str]:
+    """Return the function or method that gives an agent's action, and its description for `read_as`."""
     methods, kind = _methods_of(thing), type(thing).__name__
     if callable(thing) and not (is_torch_module(thing) and methods):
         return thing, "a torch module" if is_torch_module(thing) else "a function"
@@ -129,7 +134,10 @@ def _required(parameters: list[inspect.Parameter]) -> list[str]:
 
 
 def _read_parameters(function: Callable[..., Any], is_plain: bool) -> tuple[list[str], dict[str, str]]:
-    """A plain function keeps its defaults, but for a recurrent state. A method is told all that it asks."""
+    """Sort a function's parameters into `Caller.inputs` and `Caller.extras`.
+
+    A plain function keeps its defaults, except for a recurrent state. A method or a module gets every extra it names.
+    """
     parameters = _parameters(function)
     inputs = [parameters[0].name if parameters else "observation"]
     required, extras = _required(parameters), {}
@@ -146,7 +154,7 @@ def _read_parameters(function: Callable[..., Any], is_plain: bool) -> tuple[list
 
 
 def _watch_attributes(owner: Any) -> Callable[[], set[str]]:
-    """A function that names the attributes that have changed since now."""
+    """Return a function that names the attributes of `owner` that have changed since this call."""
     before = dict(vars(owner))
     watches = {name: Watch(value) for name, value in before.items()}
 

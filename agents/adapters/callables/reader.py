@@ -51,14 +51,14 @@ _TAKES_HAND = f'takes="{",".join(_HAND_FIELDS)}"'
 _UPCARD_AND_ACE_AXES = (FIRST_FIELDS["dealer_upcard"], FIRST_FIELDS["usable_ace"])
 _ASSUMED = "your own loop is assumed to give it the same input, with no scaling of its own"
 _MANY_STATES, _MANY_FOR_A_NETWORK = 100_000, 5_000
-"""Past this, it is worth seeing whether an agent takes batches too."""
+"""The number of states past which it is worth finding whether an agent takes batches too."""
 _BATCH_TOLERANCE = 1e-5
 """How closely the answers to a batch must match those given one by one, for batches to be used in their place."""
 
 
 @dataclass(frozen=True)
 class _Candidate:
-    """A form that works, with its answers to the probes. It has none if the agent cannot be posed to."""
+    """An input form that works, with the agent's answers to the probes, or None if only a rollout can query it."""
 
     policy: AgentPolicy
     agent: CalledAgent
@@ -75,6 +75,7 @@ class _Candidate:
 
 
 def read_callable(thing: object, env: UserEnv, hints: Hints, critic: object = None) -> AgentPolicy:
+    """Return the policy of a function, torch module or agent on `env`, with an account of how it was read."""
     caller = Caller(thing)
     probes = Probes(env.bare, sees_everything=not hints.fields and len(caller.inputs) == 1)
     with Watch(caller.owner, caller.function, env=env.layers) as watch, caller.recording_writes():
@@ -105,6 +106,7 @@ def read_callable(thing: object, env: UserEnv, hints: Hints, critic: object = No
 
 
 def _reading_of(agent: CalledAgent, env: UserEnv, evidence: str) -> Reading:
+    """Return the description of a callable agent that `read_as` prints."""
     caller = agent.caller
     extras = [extra for extra in caller.extras.values() if agent.is_recurrent or extra not in (MEMORY, START)]
     what = f"a model ({type(caller.owner).__name__})" if sb3_models.is_model(caller) else caller.what
@@ -123,6 +125,8 @@ def _reading_of(agent: CalledAgent, env: UserEnv, evidence: str) -> Reading:
 
 
 class _FormFinder:
+    """Finds the input form that a callable takes, by trying forms on the probes."""
+
     def __init__(self, caller: Caller, env: UserEnv, hints: Hints, probes: Probes) -> None:
         if STATE in hints.words:
             raise InputError('takes="state" is for tables: give the table itself, or call state_of in the function')
@@ -132,7 +136,7 @@ class _FormFinder:
         self.backup = Backup(caller.owner, caller.function, env=env.layers)
 
     def choose_form(self) -> tuple[_Candidate, str]:
-        """The form in which the agent takes its observation, and the evidence for that."""
+        """Return the form in which the agent takes its observation, and a clause that gives the evidence."""
         hints = self.hints
         if hints.fields or ONE_HOT in hints.words:
             forms = self._forms(hints.fields or self.game.fields, ONE_HOT in hints.words)
@@ -149,7 +153,7 @@ class _FormFinder:
         return self._observation_or_hand()
 
     def _forms(self, fields: tuple[str, ...] | None, one_hot: bool = False) -> list[InputForm]:
-        """The ways to hand over the same numbers, the likeliest first."""
+        """Return the input forms for `fields`, or for the environment's observation if None, the likeliest first."""
         if len(self.caller.inputs) > 1:
             return [InputForm(fields, ARGUMENTS)]
         if one_hot:
@@ -174,7 +178,7 @@ class _FormFinder:
         return forms
 
     def _try(self, forms: Iterable[InputForm]) -> _Candidate | None:
-        """The first of these forms in which the agent gives a proper answer to every probe."""
+        """Return the first of `forms` in which the agent gives a valid answer to every probe, if there is one."""
         for form in forms:
             agent = CalledAgent(self.caller, self.env, form, self.hints.gives)
             reads_fields_only = form.fields and not self.caller.extras and self.env.passes_actions_on
@@ -193,6 +197,7 @@ class _FormFinder:
         return self._try(forms) or self._fail()
 
     def _fail(self) -> NoReturn:
+        """Raise the most informative of the errors from the forms that were tried."""
         # A wrong answer says more than a failure to take some form of observation.
         wrong_answers = [error for error in self.failures if not isinstance(error, WrongForm)]
         # And from a network, a TypeError says only that it wanted its numbers in a tensor or an array.
@@ -201,7 +206,7 @@ class _FormFinder:
         raise (wrong_answers or others or self.failures)[0]
 
     def _shown(self) -> Array | None:
-        """What the wrappers make of the probes, or None if that depends on more than the observation."""
+        """Return the probes as the wrappers transform them, or None if that depends on more than the observation."""
         if not self.env.wrappers:
             return self.probes.hands
         try:
@@ -219,6 +224,7 @@ class _FormFinder:
         )
 
     def _by_parameters(self) -> tuple[_Candidate, str]:
+        """Choose the form of a function of several parameters: the fields they name, or the observation's parts."""
         inputs = self.caller.inputs
         fields, are_named = fields_of_parameters(inputs, self.game.fields)
         unpacked = self._try([InputForm(None, ARGUMENTS)]) if self._wrappers_change_observations() else None
@@ -238,7 +244,7 @@ class _FormFinder:
         return named, f"its parameters are named {', '.join(inputs)}"
 
     def _by_width(self) -> tuple[_Candidate, str]:
-        """A network's first layer takes just one width, which may be that of the observation or of its one-hot code."""
+        """Choose a network's form by its input width: that of the observation, the fields, or their one-hot code."""
         if shown := self._try(self._forms(None)):
             return self._unbatched_if_rows_mix(shown), ""
         parts = [self.game.fields] if "dealer_upcard" in self.game.hidden_fields else [self.game.fields, _HAND_FIELDS]
@@ -246,7 +252,7 @@ class _FormFinder:
         return self._unbatched_if_rows_mix(self._first_of(forms)), "nothing else has the width that it takes"
 
     def _unbatched_if_rows_mix(self, candidate: _Candidate) -> _Candidate:
-        """A network that was written for one observation may run on a batch too, as with `softmax(dim=0)`."""
+        """Fall back on single observations if a batch changes the network's answers, as `softmax(dim=0)` does."""
         if candidate.agent.form.packing != BATCH or candidate.answers is None:
             return candidate
         probes, in_the_batch = self.probes.hands[-FEWEST_PROBES:], candidate.answers[-FEWEST_PROBES:]
@@ -256,7 +262,7 @@ class _FormFinder:
         return self._try([replace(candidate.agent.form, packing=AS_IT_IS)]) or candidate
 
     def _observation_or_hand(self) -> tuple[_Candidate, str]:
-        """A function of one thing takes what the environment shows, or was written for the textbook game."""
+        """Choose the form of a function of one argument: the whole observation, or else the first three fields."""
         whole = self._try(self._forms(None))
         is_wrapped = self._wrappers_change_observations()
         if whole and (is_wrapped or self.game.fields == _HAND_FIELDS or not self._reads_only_the_hand(whole)):
@@ -280,7 +286,7 @@ class _FormFinder:
         raise self._ambiguous(whole, part, f'takes="observation" or {_TAKES_HAND}')
 
     def _reads_only_the_hand(self, candidate: _Candidate) -> bool:
-        """Whether nothing past the first three fields changes its answers, leaving chance aside."""
+        """Return whether the agent's answers stay the same when the fields past the first three change."""
         if candidate.answers is None:
             return False
         was_limited, candidate.agent.only_hits_or_sticks = candidate.agent.only_hits_or_sticks, False
@@ -292,6 +298,7 @@ class _FormFinder:
             candidate.agent.only_hits_or_sticks = was_limited
 
     def _holds_a_table_of_hands(self) -> bool:
+        """Return whether the agent holds an array or a dict that is indexed by total, upcard and usable Ace."""
         for held in self.backup.held:
             if isinstance(held, np.ndarray) and held.shape[1:3] == _UPCARD_AND_ACE_AXES:
                 return True
@@ -300,7 +307,7 @@ class _FormFinder:
         return False
 
     def refuse_masks_from_another_env(self, candidate: _Candidate) -> None:
-        """An agent that takes its masks from an environment that is not in play would be scored on stale ones."""
+        """Refuse an agent that takes its masks from an environment that is not in play, since they would be stale."""
         others = [held for held in self.backup.held if isinstance(held, CardEnv) and held is not self.env.unwrapped]
         if not others or candidate.answers is None:
             return
@@ -315,6 +322,7 @@ class _FormFinder:
             raise InputError(f"{self.caller.name} asks its own environment for masks: score it on that environment")
 
     def use_batches_if_slow(self, candidate: _Candidate) -> None:
+        """Switch the agent to batches if it has many states to answer for, and batches give the same answers."""
         states, form = self.game.states(candidate.policy.ignores), candidate.agent.form
         many = _MANY_FOR_A_NETWORK if self.backup.holds_a_network() else _MANY_STATES
         is_slow = states is None or len(states) > many
@@ -331,7 +339,7 @@ class _FormFinder:
             candidate.agent.batch_form = None
 
     def try_impossible_states(self, candidate: _Candidate) -> str:
-        """From other seats or against other opponents, as for NashConv, every state can occur. Returns any doubt."""
+        """Query the states that only other seats or opponents reach, as NashConv does. Return a note on failure."""
         impossible = candidate.agent.impossible
         if impossible is None or not isinstance(self.game, Multiplayer):
             return ""
@@ -347,5 +355,5 @@ class _FormFinder:
 
 
 def _is_a_hand_key(key: object) -> bool:
-    """A state of three parts, alone or with an action."""
+    """Return whether a dict's key is a state of three parts, alone or paired with an action."""
     return isinstance(key, tuple) and (len(key) == len(_HAND_FIELDS) or (len(key) == 2 and _is_a_hand_key(key[0])))

@@ -1,4 +1,4 @@
-"""What a Stable-Baselines3 model says of itself: its spaces, and the environment that it was trained on."""
+"""Finding a Stable-Baselines3 model's input from its spaces, and from the environment that it was trained on."""
 
 import inspect
 from typing import Any
@@ -18,12 +18,13 @@ _GIVE_ITS_ENV = "give the environment that it was trained on, with its wrappers"
 
 
 def is_model(caller: Caller) -> bool:
+    """Return whether an agent has SB3's interface: two spaces, and `predict` with a `deterministic` parameter."""
     has_spaces = hasattr(caller.owner, "observation_space") and hasattr(caller.owner, "action_space")
     return has_spaces and GREEDY in caller.extras.values() and caller.function == getattr(caller.owner, "predict", None)
 
 
 def training_env(thing: Any) -> UserEnv | None:
-    """The environment that a model still has, if it is one of ours under wrappers that its spaces do not tell."""
+    """Return the twentyone environment that a model still holds, if it has wrappers other than `FlattenObservation`."""
     if inspect.ismethod(thing) and thing.__name__ == "predict":
         thing = thing.__self__
     try:
@@ -36,7 +37,7 @@ def training_env(thing: Any) -> UserEnv | None:
 
 
 def rules_of_model(thing: Any, env: UserEnv) -> UserEnv | None:
-    """For a model that does not fit `env`: the environment that it still has, or else that of the documented rules."""
+    """Return the environment that a model holds, or else that of the default rules, unless its rules are `env`'s."""
     if not hasattr(thing, "get_vec_normalize_env"):
         return None
     try:
@@ -47,7 +48,7 @@ def rules_of_model(thing: Any, env: UserEnv) -> UserEnv | None:
 
 
 def form_of(caller: Caller, env: UserEnv, shown: Array | None) -> InputForm:
-    """`shown` is a sample of what `env` shows, where there is one."""
+    """Return the input form that fits a model's spaces. `shown` is a sample of `env`'s observations, or None."""
     model, game = caller.owner, env.game
     space, actions = model.observation_space, getattr(model.action_space, "n", None)
     if _are_alike(space, env.observation_space) and actions == env.action_count:
@@ -71,7 +72,7 @@ def form_of(caller: Caller, env: UserEnv, shown: Array | None) -> InputForm:
 
 
 def _are_alike(space: Any, other: Any) -> bool:
-    """Bounds are not compared, since a normaliser leaves them as they were."""
+    """Return whether two spaces match in type and size. Bounds are ignored: a normaliser leaves them as they were."""
     if isinstance(space, gym.spaces.Dict) and isinstance(other, gym.spaces.Dict):
         return set(space) == set(other) and all(_are_alike(space[key], other[key]) for key in space)
     sizes = [np.asarray(getattr(one, "nvec", getattr(one, "n", 0))).tolist() for one in (space, other)]
@@ -79,12 +80,13 @@ def _are_alike(space: Any, other: Any) -> bool:
 
 
 def _last_seen(model: Any) -> Array | None:
-    """A model keeps the last observations of its training, even through saving and loading."""
+    """Return the last observations of a model's training, which it keeps even through saving and loading."""
     seen = getattr(model, "_last_obs", None)
     return seen if isinstance(seen, np.ndarray) else None
 
 
 def _check_normaliser(caller: Caller, env: UserEnv, shown: Array | None) -> None:
+    """Refuse a model that was trained on normalised or scaled observations, if those of `env` are not."""
     model, seen = caller.owner, _last_seen(caller.owner)
     normaliser = model.get_vec_normalize_env() if hasattr(model, "get_vec_normalize_env") else None
     has_one = any(hasattr(wrapper, "obs_rms") for wrapper in env.wrappers)
@@ -98,6 +100,7 @@ def _check_normaliser(caller: Caller, env: UserEnv, shown: Array | None) -> None
 
 
 def _check_one_hot(caller: Caller, sizes: list[int]) -> None:
+    """Refuse a model whose input has the width of a one-hot code, but held other numbers in training."""
     space, seen = caller.owner.observation_space, _last_seen(caller.owner)
     if seen is None:
         is_one_hot = (space.low == 0).all() and (space.high == 1).all()

@@ -1,4 +1,4 @@
-"""Finding an agent's Q-values or its critic, so that they can be held against the truth."""
+"""Finding an agent's Q-values, logits or critic, so that its estimates can be compared with the true values."""
 
 from collections.abc import Callable
 from functools import partial
@@ -23,7 +23,7 @@ from .sb3_models import is_model
 
 
 def _ask(agent: Agent, env: UserEnv | None, question: Callable[[AgentInputs], Array], observations: Array) -> Array:
-    """Put a question through the wrappers of `env`, if there is one. The answer is NaN where the agent never moves."""
+    """Return the agent's answers to `question`, through any wrappers of `env`, with NaN where it is not queried."""
     game, asked = agent.game, agent.is_asked(observations)
     if not asked.any() and agent.gives is not None:  # it is no critic
         return np.full((len(observations), len(game.actions)), np.nan)
@@ -44,7 +44,7 @@ def _ask(agent: Agent, env: UserEnv | None, question: Callable[[AgentInputs], Ar
 
 
 def _numbers_by_move(agent: Agent, env: UserEnv | None, gives: str) -> Batch | None:
-    """The numbers of an agent that `gives` these, unless a wrapper makes its actions into others."""
+    """Return a function for the agent's raw outputs, if they are of the kind `gives` and no wrapper remaps actions."""
     if agent.gives != gives or (env is not None and not env.passes_actions_on and not agent.names_moves):
         return None
     return partial(_ask, agent, env, agent.q_values)
@@ -56,12 +56,12 @@ def q_estimates(agent: Agent, env: UserEnv | None) -> Estimates | None:
 
 
 def logits_of(agent: Agent, env: UserEnv | None) -> Batch | None:
-    """None under a wrapper that has masks of its own, since those say nothing of other rules."""
+    """Return a function for the agent's logits. Under a wrapper's own masks, which fit no other rules, return None."""
     return None if env is not None and env.masker is not None else _numbers_by_move(agent, env, LOGITS)
 
 
 def called_estimates(agent: CalledAgent, env: UserEnv, critic: Any) -> Estimates | None:
-    """A critic that is given, or an agent's `get_value` as CleanRL names it, or an SB3 model's, or Q-values."""
+    """Return the first that exists of: `critic`, CleanRL's `get_value`, an SB3 model's values, and Q-values."""
     owner = agent.caller.owner
     if critic is None and callable(getattr(owner, "get_value", None)):
         critic = owner.get_value

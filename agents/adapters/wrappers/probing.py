@@ -1,7 +1,7 @@
-"""Getting between a user's wrappers and the game, to see what the one makes of the other.
+"""Putting a probe under the user's wrappers, to find how they transform observations and actions.
 
-`posed` has the game show any observation that is asked for, so that an agent can be written out as a table.
-`dealing` has it deal real cards, and watches. Wrappers that only record, or only change rewards, are left out.
+Under `fixed_observations` the game shows any observation that is asked for, so that an agent can be tabulated. Under
+`recording` it deals real cards, and keeps a record. Wrappers that only log, or only change rewards, are bypassed.
 """
 
 from collections.abc import Callable, Iterable, Iterator, Mapping
@@ -23,26 +23,27 @@ from .stack import UserEnv, names_of
 
 
 class NotTabular(InputError):
-    """An agent's moves do not follow from the observation alone. The message is a clause that says why."""
+    """An agent's actions do not follow from the observation alone. The message is a clause that says why."""
 
 
 class AgentInput(NamedTuple):
-    """What an agent has to go on, at one step or at a batch of them."""
+    """What an agent is given at one step, or at a batch of steps."""
 
     observation: Array
-    """The game's own."""
+    """The game's own observation."""
     shown: Any
+    """The observation as the wrappers pass it to the agent."""
     info: dict[str, Any]
     mask: Array
 
     def copy(self) -> "AgentInput":
-        """A copy that a wrapper cannot write over."""
+        """Return the input with its own copy of `shown`, which a wrapper then cannot overwrite."""
         shown = self.shown
         return self._replace(shown=shown.copy() if isinstance(shown, np.ndarray) else deepcopy(shown))
 
 
 def flat(shown: Any) -> Array:
-    """All the numbers in an observation of any space."""
+    """Return the numbers in an observation of any space, as a flat array."""
     if isinstance(shown, Mapping):
         shown = tuple(shown.values())
     if isinstance(shown, tuple):
@@ -58,13 +59,13 @@ def _stack(parts: list[Any]) -> Any:
 
 @dataclass(frozen=True)
 class AgentInputs:
-    """Some observations, to be shown to an agent one by one or all at once."""
+    """The inputs for some of the game's observations, which an agent can take one by one or as a batch."""
 
     observations: Array
     one_by_one: Callable[[], Iterable[AgentInput]]
-    """While the agent has a view, the environment itself agrees with it."""
+    """Yields the inputs in turn. The environment's own `action_masks()` agrees with the current one."""
     native_batch: AgentInput | None = None
-    """The batch, where no wrapper has a hand in it."""
+    """All the inputs as one batch, if no wrapper changes them."""
 
     @staticmethod
     def of(agent_input: AgentInput) -> "AgentInputs":
@@ -72,7 +73,7 @@ class AgentInputs:
 
     @staticmethod
     def direct(game: Game, observations: Array) -> "AgentInputs":
-        """The game's own observations, with no environment behind them."""
+        """Return inputs that are the game's own observations, as a batch only, with no environment behind them."""
         legal = game.masks(observations)
         batch = AgentInput(observations, observations.copy(), {"action_mask": legal.astype(np.int8)}, legal)
         return AgentInputs(observations, tuple, batch)
@@ -90,11 +91,12 @@ class AgentInputs:
 
 
 class _Interceptor(gym.Wrapper[Any, Any, Any, Any]):
-    """Stands between the wrappers and the game. `outer` is the whole, as a single environment."""
+    """A wrapper that is inserted between the user's wrappers and the game, and sees the actions that reach the game."""
 
     outer: Any
+    """The outermost wrapper, as a single environment."""
     failure: type[InputError] = InputError
-    """What is raised when a wrapper fails."""
+    """The error to raise when a wrapper fails."""
 
     def __init__(self, user_env: UserEnv) -> None:
         super().__init__(user_env.unwrapped)
@@ -124,7 +126,7 @@ class _Interceptor(gym.Wrapper[Any, Any, Any, Any]):
         raise self.failure(f"Gymnasium's {call}() fails under {names_of(self.user_env.wrappers)}: {problem}") from error
 
     def mask_for(self, legal: Array) -> Array:
-        """The mask that the agent has, given the game's."""
+        """Return the action mask that the agent sees through the wrappers, given the game's own."""
         if self.user_env.masker is not None:
             return np.asarray(self.user_env.masker.action_masks(), bool)
         if self.user_env.wrappers and self.user_env.renumbers_actions:
@@ -133,9 +135,9 @@ class _Interceptor(gym.Wrapper[Any, Any, Any, Any]):
 
 
 class FixedObservationEnv(_Interceptor):
-    """The game, stopped at whatever observation it is told."""
+    """A stand-in for the game that deals no cards, and gives the wrappers whatever observation it is told to."""
 
-    failure = NotTabular  # a wrapper may need more than is posed, such as an entry of `info`, and work in real play
+    failure = NotTabular  # a wrapper that needs more, such as an entry of `info`, may still work in a rollout
 
     def __init__(self, user_env: UserEnv) -> None:
         super().__init__(user_env)
@@ -151,7 +153,7 @@ class FixedObservationEnv(_Interceptor):
     views = inputs_for
 
     def _show_without_wrappers(self, batch: AgentInput) -> Iterator[AgentInput]:
-        """What `show` gives where there are no wrappers to call, at a fraction of the cost."""
+        """Yield what `show` would return where there are no wrappers to call, at a fraction of the cost."""
         observations, attributes = batch.observation, vars(self.env)
         shown = map(tuple, observations.tolist()) if self._as_tuple else observations.astype(OBSERVATION)
         for observation, seen, mask, legal in zip(
@@ -161,12 +163,13 @@ class FixedObservationEnv(_Interceptor):
             yield AgentInput(observation, seen, {"action_mask": mask}, legal)
 
     def show(self, observation: Array, legal: Array) -> AgentInput:
+        """Return the agent's input when the game has this observation and these legal actions."""
         self._observation, self._legal, self._expected = observation, legal, "reset"
         shown, info = self.reset_outer()
         return AgentInput(observation, shown, info, self.mask_for(legal))
 
     def send(self, action: Any) -> int:
-        """The move that reaches the game when the agent answers the last `show` with `action`."""
+        """Return the move that reaches the game when the agent answers the last `show` with `action`."""
         self._expected = "step"
         _, _, terminated, truncated, _ = self.step_outer(action)
         if terminated or truncated or self._expected:
@@ -177,6 +180,7 @@ class FixedObservationEnv(_Interceptor):
         raise NotTabular(f"the game is dealt or played differently under {names_of(self.user_env.wrappers)}")
 
     def _observe(self, call: str) -> tuple[Any, dict[str, Any]]:
+        """Return the fixed observation and its info, provided that `call` is the one that the wrappers were given."""
         if call != self._expected:
             self._refuse_interference()
         self._expected = None
@@ -197,17 +201,18 @@ class FixedObservationEnv(_Interceptor):
 
 
 class RecordingEnv(_Interceptor):
-    """The game with real cards. It keeps its own account of each episode, whatever the wrappers make of it."""
+    """The game with real cards, which records its own moves and returns, whatever the wrappers make of them."""
 
     def __init__(self, user_env: UserEnv) -> None:
         super().__init__(user_env)
         self.moves: list[tuple[Array, int]] = []
         """Each observation so far, with the move that reached the game."""
         self.episodes: list[Array] = []
-        """For each that has ended, its return and then the game's measures."""
+        """A row for each episode that has ended: the return, and then the game's measures."""
         self.has_measures = user_env.unwrapped is user_env.bare
-        """`Blackjack-v1` has none, so they stay 0."""
+        """Whether the game's measures are recorded. `Blackjack-v1` has none, so they stay 0."""
         self.truncations = 0
+        """How many episodes a wrapper has ended before the game did."""
         self._is_over = True
         self._instead: int | None = None
 
@@ -234,11 +239,14 @@ class RecordingEnv(_Interceptor):
         self.episodes.append(column)
 
     def begin(self) -> AgentInput:
-        """Start an episode through the wrappers."""
+        """Start an episode through the wrappers, and return the agent's first input."""
         return self._agent_input(*self.reset_outer())
 
     def play(self, action: Any, instead: int | None = None) -> AgentInput | None:
-        """Send an action through the wrappers, or else play `instead`. None if the episode is then over."""
+        """Step the wrappers with `action`, and return the agent's next input, or None if the episode is over.
+
+        If `instead` is given, the game makes that move, whatever the wrappers pass down.
+        """
         self._instead = instead
         shown, _, terminated, truncated, info = self.step_outer(action)
         if (terminated or truncated) and not self._is_over:
@@ -253,7 +261,7 @@ class RecordingEnv(_Interceptor):
 
 
 class _HiddenCards:
-    """Stands in for the cards on the table, which no observation determines."""
+    """A stand-in for the cards in play, which no observation determines. Reading it raises `NotTabular`."""
 
     def _peek(self, *_: Any) -> NoReturn:
         raise NotTabular("it or a wrapper looks at the cards inside the environment, and not just at the observation")
@@ -262,7 +270,7 @@ class _HiddenCards:
 
 
 def _swap(stack: ExitStack, owner: Any, **values: Any) -> None:
-    """Set attributes until `stack` closes."""
+    """Set attributes of `owner` until `stack` closes."""
     attributes = vars(owner)
     for name, value in values.items():
         if name in attributes:
@@ -273,7 +281,7 @@ def _swap(stack: ExitStack, owner: Any, **values: Any) -> None:
 
 
 def _rewire(stack: ExitStack, interceptor: _Interceptor) -> None:
-    """Chain the wrappers that matter on to the tap."""
+    """Chain the wrappers that affect the agent on to `interceptor`, until `stack` closes."""
     env, repeated = interceptor.user_env, None
     inner: Any = interceptor
     vector_env = next((layer for layer in env.layers[:-1] if not link_of(layer)), None)
@@ -287,6 +295,7 @@ def _rewire(stack: ExitStack, interceptor: _Interceptor) -> None:
 
 @contextmanager
 def fixed_observations(env: UserEnv) -> Iterator[FixedObservationEnv]:
+    """Put a `FixedObservationEnv` under the wrappers of `env`, and hide the cards, until the context ends."""
     with ExitStack() as stack:
         fixed_env = FixedObservationEnv(env)
         _rewire(stack, fixed_env)
@@ -297,7 +306,7 @@ def fixed_observations(env: UserEnv) -> Iterator[FixedObservationEnv]:
 
 @contextmanager
 def recording(env: UserEnv, seed: int) -> Iterator[RecordingEnv]:
-    """This moves the environment on, so the caller keeps a backup of it."""
+    """Put a seeded `RecordingEnv` under the wrappers of `env`. Play changes `env`, so the caller needs a `Backup`."""
     with ExitStack() as stack:
         recorder = RecordingEnv(env)
         _rewire(stack, recorder)

@@ -1,4 +1,4 @@
-"""Playing one table through vector wrappers, which expect many: they get the same one over and over."""
+"""Running a single environment through vector wrappers, by giving them its observation for every sub-environment."""
 
 from collections.abc import Mapping
 from typing import Any
@@ -17,9 +17,9 @@ def _first(batch: Any) -> Any:
 
 
 class RepeatedEnv:
-    """Stands under vector wrappers in place of `tables`, Gymnasium's or SB3's, and gives them copies of `env`.
+    """A stand-in for `vector_env`, Gymnasium's or SB3's, in which every sub-environment repeats the single `env`.
 
-    It tells them of no episode's end, since whoever plays calls `reset` for each.
+    It never reports an episode's end to the wrappers above it, since the caller calls `reset` for each episode.
     """
 
     def __init__(self, vector_env: Any, env: Any) -> None:
@@ -56,7 +56,7 @@ class RepeatedEnv:
 
 
 class FirstSubEnv:
-    """The first table of the vector wrapper `outer`, which stands over `copies`, as a single environment."""
+    """The first sub-environment of the vector wrapper `outer`, which wraps `repeated`, as a single environment."""
 
     def __init__(self, outer: Any, repeated: RepeatedEnv) -> None:
         self.outer, self.repeated = outer, repeated

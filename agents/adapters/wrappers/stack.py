@@ -1,4 +1,4 @@
-"""An environment as its user made it, and what each of its wrappers can do to an agent."""
+"""`UserEnv`: a user's environment with its stack of wrappers, sorted by what each wrapper can change."""
 
 from copy import copy
 from typing import Any
@@ -19,12 +19,12 @@ _REMEMBERING = (
 
 
 def _is(wrapper: Any, *names: str) -> bool:
-    """Whether a wrapper is one of these of another library's, which is then not imported just to ask."""
+    """Return whether a wrapper is a known library's class with one of these names, without importing the library."""
     return type(wrapper).__name__ in names and type(wrapper).__module__.startswith(_LIBRARIES)
 
 
 def _steps_as(wrapper: Any, *kinds: Any) -> bool:
-    """Whether a wrapper has kept the `reset` and `step` of one of these kinds, and so can do only what they do."""
+    """Return whether a wrapper inherits `reset` and `step` from one of `kinds`, and so can do only what that does."""
     own = type(wrapper)
     return any(isinstance(wrapper, kind) and (own.reset, own.step) == (kind.reset, kind.step) for kind in kinds)
 
@@ -48,31 +48,36 @@ def _may_change_rewards(wrapper: Any) -> bool:
 
 
 def updating_flag(wrapper: Any) -> str | None:
-    """For a normaliser of observations, the attribute that says whether its statistics still move."""
+    """Return the name of the flag that keeps an observation normaliser updating, or None for any other wrapper."""
     if hasattr(type(wrapper), "normalize_obs"):
         return "training" if wrapper.norm_obs else None
     return "update_running_mean" if "obs_rms" in vars(wrapper) and hasattr(wrapper, "update_running_mean") else None
 
 
 def names_of(wrappers: list[Any]) -> str:
+    """Return the class names of some wrappers, as in "A, B and C"."""
     *others, last = dict.fromkeys(type(wrapper).__name__ for wrapper in wrappers)
     return f"{', '.join(others)} and {last}" if others else last
 
 
 class UserEnv:
-    """`env` taken apart, from an id with its options or from an instance with any wrappers."""
+    """A user's environment, taken apart into its wrappers and its game.
+
+    `env` is an instance with any wrappers, or a name or an id, whose options are in `rules` or given as keywords.
+    """
 
     def __init__(self, env: EnvLike, rules: Rules = None, **options: Any) -> None:
         options = merge_rules(rules, options)
         self.layers = layers_of(make_env(env, **options) if isinstance(env, str) or options else env)
+        """The environment and all that it wraps, from the outside in."""
         self.bare = make_env(self.unwrapped)
-        """The environment of ours that plays the same game, for solvers and compiled simulation."""
+        """The twentyone environment that plays the same game, for solvers and compiled simulation."""
         self.game = self.bare.game
         self._check_sub_envs_are_alike()
         wrappers = [layer for layer in self.layers if link_of(layer)]
         self._active = [wrapper for wrapper in wrappers if not self._does_nothing(wrapper)]
         self.wrappers = [wrapper for wrapper in self._active if not _only_rewards(wrapper)]
-        """Those that can change what an agent sees or does, from the outside in."""
+        """The wrappers that can change what an agent sees or does, from the outside in."""
         self.masker = next((wrapper for wrapper in wrappers if hasattr(type(wrapper), "action_masks")), None)
         """The wrapper that gives masks of its own, if there is one."""
 
@@ -87,13 +92,14 @@ class UserEnv:
         return self.unwrapped
 
     def without_time_limit(self) -> "UserEnv":
-        """A time limit changes an agent's score, and none of its moves."""
+        """Return a copy that ignores any `TimeLimit`, which changes an agent's score but none of its actions."""
         env = copy(self)
         env.wrappers = [wrapper for wrapper in self.wrappers if not _is(wrapper, "TimeLimit")]
         return env
 
     @property
     def passes_actions_on(self) -> bool:
+        """Whether the wrappers change only observations, so that every action reaches the game as it is."""
         return all(_only_observations(wrapper) for wrapper in self.wrappers)
 
     def _check_sub_envs_are_alike(self) -> None:
@@ -118,18 +124,18 @@ class UserEnv:
 
     @property
     def action_count(self) -> int | None:
-        """How many numbered actions the agent has. None if the wrappers take another kind."""
+        """The number of the agent's actions, or None if its action space is not `Discrete`, starting at 0."""
         space = self._space("action_space")
         return int(space.n) if isinstance(space, gym.spaces.Discrete) and space.start == 0 else None
 
     @property
     def renumbers_actions(self) -> bool:
-        """Whether the game's own masks do not fit the agent's actions."""
+        """Whether wrappers remap the actions, so that the game's own masks do not fit the agent."""
         wrapped = any(isinstance(wrapper, gym.ActionWrapper | VectorActionWrapper) for wrapper in self.wrappers)
         return wrapped or self.action_count != len(self.game.actions)
 
     def memory(self) -> str | None:
-        """Why the wrappers cannot be put in a table, where that is plain from what they are."""
+        """Return why no agent can be tabulated under these wrappers, if their types and settings alone show it."""
         for wrapper in self.wrappers:
             name, flag = type(wrapper).__name__, updating_flag(wrapper)
             if flag and getattr(wrapper, flag):
@@ -139,13 +145,14 @@ class UserEnv:
         return self.time_limit()
 
     def time_limit(self) -> str | None:
+        """Return a clause that describes a time limit that can cut an episode short, or None if there is none."""
         for wrapper in self.wrappers:
             if _is(wrapper, "TimeLimit"):
                 return f"TimeLimit can cut an episode short after {wrapper._max_episode_steps} steps"
         return None
 
     def evidence(self, goes_through: bool) -> list[str]:
-        """What became of the wrappers, for an agent that plays through them or for one that does not."""
+        """Return clauses for `read_as` on the wrappers. `goes_through` says whether the agent plays through them."""
         clauses = []
         if self.wrappers and goes_through:
             clauses.append(f"it plays through {names_of(self.wrappers)}")
