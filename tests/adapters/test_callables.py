@@ -414,3 +414,24 @@ def test_a_wrapper_that_fails_is_named():
 
     with pytest.raises(InputError, match=r"reset\(\) fails under OldReset"):
         twentyone.evaluate(lambda seen: hits(*seen), OldReset(gym.make(CLASSIC)))
+
+
+def test_an_agent_that_fails_only_from_other_seats_is_scored_with_a_note():
+    env = gym.make(TWENTY_ONE, decks=None, opponents="never-bust")
+    possible = set(map(tuple, env.unwrapped.state_observations.tolist()))
+
+    def agent(seen):
+        assert tuple(seen) in possible
+        return int(seen[0] < 17)
+
+    result = twentyone.evaluate(agent, env)
+    assert result.value == pytest.approx(twentyone.evaluate("stick-17", env).value)
+    assert "only from other seats" in " ".join(result.notes)
+
+
+def test_a_wrong_answer_is_reported_before_a_wrong_form_whatever_the_agent_is_called():
+    def act_in_batch(seen):
+        return 7 + 0 * seen.sum()  # a tuple, which is tried first, has no `sum`
+
+    with pytest.raises(InputError, match="not an action"):
+        twentyone.evaluate(act_in_batch, CLASSIC)
