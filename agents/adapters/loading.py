@@ -74,7 +74,7 @@ def as_policy(
 
     Examples
     --------
-    >>> policy = twentyone.as_policy(lambda observation: observation[0] < 17, "classic", rules={"natural": True})
+    >>> policy = twentyone.as_policy(lambda observation: observation[0] < 17, "classic", rules={"sab": False})
     >>> policy.act((16, 10, 0))
     1
     >>> policy((20, 10, 0)).tolist()
