@@ -7,20 +7,20 @@ from .table import MAX_HANDS, SHOWDOWN
 
 
 @inlined
-def runs_down(table: Record) -> bool:
+def is_multi_seat(table: Record) -> bool:
     """Whether the shoe lasts from round to round. The compiler knows, so a solo table pays nothing."""
     return len(table.seats) > 1
 
 
 @inlined
-def forget(table: Record) -> None:
+def reset_count(table: Record) -> None:
     table.running = table.seen = 0
     for value in range(TEN + 1):
         table.shown[value] = 0
 
 
 @inlined
-def _remember(table: Record, card: int) -> None:
+def _add_to_count(table: Record, card: int) -> None:
     value = value_of(card)
     table.shown[value] += 1
     table.seen += 1
@@ -28,9 +28,9 @@ def _remember(table: Record, card: int) -> None:
 
 
 @inlined
-def count(table: Record, card: int) -> None:
-    if runs_down(table):
-        _remember(table, card)
+def count_card(table: Record, card: int) -> None:
+    if is_multi_seat(table):
+        _add_to_count(table, card)
         table.fresh[value_of(card)] += 1
 
 
@@ -42,7 +42,7 @@ def _keep_out(table: Record, hand: Record, face_up: int) -> None:
         while not take(table.shoe, place):
             place += PACK
         if position < face_up:
-            _remember(table, hand.cards[position])
+            _add_to_count(table, hand.cards[position])
 
 
 @not_inlined
@@ -55,7 +55,7 @@ def reshuffle_discards(table: Record) -> None:
     table.ran_out = True
     while table.shoe.left == 0:
         shuffle(table.shoe)
-        forget(table)
+        reset_count(table)
         _keep_out(table, table.dealer, table.dealer.held if table.phase == SHOWDOWN else 1)
         for place in range(table.gathered, len(table.seats) * MAX_HANDS):
             seat = table.seats[place // MAX_HANDS]
@@ -69,9 +69,9 @@ def reshuffle_discards(table: Record) -> None:
 
 @inlined
 def give(table: Record, hand: Record, face_up: bool) -> None:
-    if runs_down(table) and is_empty(table.shoe):
+    if is_multi_seat(table) and is_empty(table.shoe):
         reshuffle_discards(table)
     card = draw(table.shoe)
     add_card(hand, card)
     if face_up:
-        count(table, card)
+        count_card(table, card)

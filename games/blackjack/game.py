@@ -18,7 +18,7 @@ from ..protocols import ObservationAdapter
 from ..scene import Scene
 from ..shoe import ANY_CARD, fill
 from ..states import MAX_STATES, States
-from . import episode, listing
+from . import episode, state_space
 from .observation_adapters import observation_adapters
 from .options import BlackjackOptions
 from .scene import blackjack_scene
@@ -110,10 +110,10 @@ class Blackjack(BlackjackOptions):
 
     def list_states(self, ignores: frozenset[str]) -> States | None:
         if self.ledger_fields <= ignores:
-            return States(listing.observations(self, with_ledger=False), self.fields, self.ledger_fields)
-        if listing.rough_size(self) > MAX_STATES:
+            return States(state_space.observations(self, with_ledger=False), self.fields, self.ledger_fields)
+        if state_space.rough_size(self) > MAX_STATES:
             return None
-        return States(listing.observations(self, with_ledger=True), self.fields)
+        return States(state_space.observations(self, with_ledger=True), self.fields)
 
     def opening(self, hand: Sequence[int], upcard: int | None) -> list[int]:
         hole_card = [ANY_CARD] if self.peek else []

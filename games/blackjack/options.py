@@ -60,7 +60,7 @@ class BlackjackOptions(Game):
         if self.decks is not None:
             check_whole("decks", self.decks, 1, MAX_DECKS)
         if self.composition is not None:
-            object.__setattr__(self, "composition", self._checked(self.composition))
+            object.__setattr__(self, "composition", self._checked_composition(self.composition))
 
     def _read_late_or_early(self) -> None:
         peek = PEEK_OF_SURRENDER[self.surrender]
@@ -69,7 +69,7 @@ class BlackjackOptions(Game):
             raise InputError(f"{self.surrender} surrender comes {when}, so it needs peek={peek}, not peek={self.peek}")
         object.__setattr__(self, "surrender", "any")
 
-    def _checked(self, composition: Any) -> tuple[int, ...]:
+    def _checked_composition(self, composition: Any) -> tuple[int, ...]:
         if self.decks is not None:
             raise InputError("give decks or composition, not both")
         counts = list(composition) if isinstance(composition, Iterable) else []

@@ -18,7 +18,7 @@ from ..cards import (
     total,
 )
 from ..moves import DEALER_STANDS, DOUBLE, HIT, INSURE, SPLIT, STAND, SURRENDER
-from .dealing import count, give, runs_down
+from .dealing import count_card, give, is_multi_seat
 from .table import INSURANCE_PAYS, INSURING, MOST_INSURANCE, OVER, PLAYING, SHOWDOWN, SURRENDER_COSTS
 
 WAGER = 1.0
@@ -28,12 +28,12 @@ WON, PUSHED, LOST = 1.0, 0.0, -1.0
 
 @inlined
 def seats_taken(table: Record, rules: Record) -> int:
-    return int(rules.players) if runs_down(table) else 1
+    return int(rules.players) if is_multi_seat(table) else 1
 
 
 @inlined
 def seat_in_turn(table: Record) -> Record:
-    return table.seats[table.turn] if runs_down(table) else table.seats[0]
+    return table.seats[table.turn] if is_multi_seat(table) else table.seats[0]
 
 
 @inlined
@@ -237,7 +237,7 @@ def finish(table: Record, rules: Record) -> None:
     """The dealer plays, and every seat is paid."""
     dealer = table.dealer
     if rules.peek:
-        count(table, dealer.cards[1])  # the hole card is turned over
+        count_card(table, dealer.cards[1])  # the hole card is turned over
     else:
         give(table, dealer, face_up=True)
     if _anyone_is_waiting(table, rules):

@@ -12,7 +12,7 @@ from ..action_sets import consecutive, only
 from ..cards import PACK, PACK_COUNTS, TEN
 from ..moves import MOVES
 from ..states import MOST_FIELDS, Lookup, choose
-from .dealing import forget
+from .dealing import reset_count
 from .rules import deal, finish
 from .table import MAX_SEATS, OVER, SHOWDOWN, table_fields
 from .view import act, action_count, field_count, legal_actions, observe_seat
@@ -97,7 +97,7 @@ def clear_counts(counts: Array) -> None:
 
 @inlined
 def begin(table: Record, rules: Record, opponents: Opponents) -> None:
-    forget(table)
+    reset_count(table)
     clear_counts(table.fresh)
     clear_counts(table.totals)
     table.dealer.held = 0

@@ -18,7 +18,7 @@ from ..scene import NOBODY, Scene, names_around
 from ..series import Series
 from ..shoe import cards_in_words, fill
 from ..states import MAX_STATES, States, product
-from . import listing, shoe_episode
+from . import shoe_episode, state_space
 from .game import Blackjack, seat_revealer
 from .scene import blackjack_scene
 from .shoe_episode import COUNTS, MAX_BETS, MAX_COUNT, OBSERVE, TABLE, betting_actions
@@ -164,9 +164,9 @@ class BlackjackShoe(Series):
         if not self.bets_only:
             with_ledger = not self.ledger_fields <= unread
             copies = np.prod([self.sizes[field] for field in read])
-            if with_ledger and listing.rough_size(self.each_round) * copies > MAX_STATES:
+            if with_ledger and state_space.rough_size(self.each_round) * copies > MAX_STATES:
                 return None
-            in_round = self.from_round(listing.observations(self.each_round, with_ledger))
+            in_round = self.from_round(state_space.observations(self.each_round, with_ledger))
             parts.append(product(in_round[self.columns(in_round)["forced"] == 0], *reversed(values.values())))
         return States(np.concatenate(parts), self.fields, unread, neighbours="true_count")
 

@@ -29,11 +29,11 @@ def adapt(policy: Policy, game: Game) -> Policy:
         made_for = f"the {source.name} game ({source.describe_options()})"
     reading = policy.reading.made_also_for(made_for)
     rules = game if game.name == source.name else game.round
-    fitted = policy.remake(rules) if policy.remake and rules.name == source.name else policy
-    if fitted.game != game:
-        translation = _Translation(fitted, game)
-        reading, fitted = reading.adding(*translation.clauses()), translation.as_policy()
-    return fitted.labelled(policy.name, reading)
+    adapted = policy.remake(rules) if policy.remake and rules.name == source.name else policy
+    if adapted.game != game:
+        translation = _Translation(adapted, game)
+        reading, adapted = reading.adding(*translation.clauses()), translation.as_policy()
+    return adapted.labelled(policy.name, reading)
 
 
 def _other_options(source: Game, game: Game) -> str:
@@ -52,29 +52,31 @@ class _Translation:
         unread = policy.ignores
         if self.has_next_best:  # even a field that it ignores may say which moves are legal
             unread -= set(self.source.round.fields) - self.source.ledger_fields
-        self.read = [field for field in self.source.fields if field not in unread | self.source.hidden_fields]
+        self.fields_read = [field for field in self.source.fields if field not in unread | self.source.hidden_fields]
         names = (game.actions[0], *self.source.actions[1:])  # action 0 is the same move under any name
-        self.actions = np.array([[name == own for own in game.actions] for name in names], float)
+        self.action_map = np.array([[name == own for own in game.actions] for name in names], float)
         """By the policy's action, which of the game's it is, if any."""
         self.adapters = [ObservationAdapter()]
         # A policy with no next best, such as a file of format 1, is played just as it stands if it fits at all.
-        is_adapted = self.has_next_best or (is_the_same_game and self._misfits(frozenset()))
+        is_adapted = self.has_next_best or (is_the_same_game and self._mismatches(frozenset()))
         if is_adapted and isinstance(game.round, AdaptsObservations):
             self.adapters = game.round.observation_adapters(self.source.round)
-        if problems := self._misfits(self.adapters[0].fields):
+        if problems := self._mismatches(self.adapters[0].fields):
             made_for = _other_options(self.source, game)
             raise InputError(
                 f"{policy.name} was made for {made_for} and does not fit these rules: {'; '.join(problems)}"
             )
 
-    def _misfits(self, mended: frozenset[str]) -> list[str]:
+    def _mismatches(self, converted: frozenset[str]) -> list[str]:
         source, game, problems = self.source, self.game, []
         for field, size in source.sizes.items():
-            if field not in self.policy.ignores | mended and game.sizes.get(field) != size:
+            if field not in self.policy.ignores | converted and game.sizes.get(field) != size:
                 here = f"{game.sizes[field]} here" if field in game.sizes else "is absent here"
                 problems.append(f"{field} has {size} values there and {here}")
         if not source.ledger_fields <= self.policy.ignores:
-            problems += [f"{field} is new here" for field in sorted(game.ledger_fields - source.ledger_fields - mended)]
+            problems += [
+                f"{field} is new here" for field in sorted(game.ledger_fields - source.ledger_fields - converted)
+            ]
         if not self.has_next_best:
             problems += [f"there is no action {name!r} here" for name in source.actions[1:] if name not in game.actions]
         return problems
@@ -93,7 +95,7 @@ class _Translation:
                 clauses.append("its softmax is taken again, over the moves that are legal here")
         return clauses
 
-    def _shown(self, observations: Array) -> Array:
+    def _to_source(self, observations: Array) -> Array:
         """The first adapted form for each observation that is a state of the policy's game, or is like one."""
         states, seen = self.states, self.game.columns(observations)
         shown = np.zeros((len(observations), len(self.source.fields)), np.int64)
@@ -109,37 +111,37 @@ class _Translation:
             if states is None or adapter is self.adapters[-1]:
                 break
             waiting &= states.numbers(shown) == UNKNOWN
-        shown *= [field in self.read for field in self.source.fields]
+        shown *= [field in self.fields_read for field in self.source.fields]
         if states is not None:
             numbers = numbers_of_like_states(self.source, states, self.policy.ignores, shown)
             shown[numbers != UNKNOWN] = states.observations[numbers[numbers != UNKNOWN]]
         return shown
 
-    def _asked(self, observations: Array) -> Array:
+    def _is_source_step(self, observations: Array) -> Array:
         unknown_steps = [
             self.game.fields.index(flag) for flag in self.game.step_flags if flag not in self.source.fields
         ]
         return np.asarray(~observations[:, unknown_steps].any(axis=1))
 
     def _probabilities(self, observations: Array) -> Array:
-        probabilities, asked = np.zeros((len(observations), len(self.game.actions))), self._asked(observations)
+        probabilities, asked = np.zeros((len(observations), len(self.game.actions))), self._is_source_step(observations)
         probabilities[~asked, 0] = 1
         if asked.any():
-            shown = self._shown(observations[asked])
+            shown = self._to_source(observations[asked])
             own = self.policy(shown)
             if self.has_next_best:
                 was_legal, is_legal = (
                     self.source.masks(shown),
-                    self.game.masks(observations[asked]) @ self.actions.T > 0,
+                    self.game.masks(observations[asked]) @ self.action_map.T > 0,
                 )
                 rows = (was_legal != is_legal).any(axis=1)
                 if rows.any():
-                    own[rows] = self._as_allowed(own[rows], shown[rows], was_legal[rows], is_legal[rows])
-            probabilities[asked] = own @ self.actions
-            probabilities[asked, 0] += own @ ~self.actions.any(axis=1)  # an action that this game lacks
+                    own[rows] = self._under_new_mask(own[rows], shown[rows], was_legal[rows], is_legal[rows])
+            probabilities[asked] = own @ self.action_map
+            probabilities[asked, 0] += own @ ~self.action_map.any(axis=1)  # an action that this game lacks
         return probabilities
 
-    def _as_allowed(self, own: Array, shown: Array, was_legal: Array, is_legal: Array) -> Array:
+    def _under_new_mask(self, own: Array, shown: Array, was_legal: Array, is_legal: Array) -> Array:
         """The policy's probabilities, where other moves are legal than under its own rules.
 
         A softmax is taken again. A greedy policy takes the first of its preferences that is legal. Any other shares a
@@ -153,8 +155,8 @@ class _Translation:
         preferences = self.policy.next_best(shown)
         there, here = (np.where(legal, preferences, -np.inf) for legal in (was_legal, is_legal))
         is_greedy = own[np.arange(len(own)), there.argmax(axis=1)] == 1
-        takes_its_first = (is_greedy | ~has_others) & (here > -np.inf).any(axis=1)
-        allowed[takes_its_first] = np.eye(own.shape[1])[here[takes_its_first].argmax(axis=1)]
+        takes_first_legal = (is_greedy | ~has_others) & (here > -np.inf).any(axis=1)
+        allowed[takes_first_legal] = np.eye(own.shape[1])[here[takes_first_legal].argmax(axis=1)]
 
         if self.policy.logits is not None:
             logits = self.policy.logits(shown)
@@ -165,31 +167,36 @@ class _Translation:
 
     def _by_action(self, read: Batch, observations: Array) -> Array:
         """The policy's preferences or logits, for the game's actions."""
-        numbers, asked = np.full((len(observations), len(self.game.actions)), -np.inf), self._asked(observations)
-        own, here = np.nonzero(self.actions)
+        numbers, asked = (
+            np.full((len(observations), len(self.game.actions)), -np.inf),
+            self._is_source_step(observations),
+        )
+        own, here = np.nonzero(self.action_map)
         asked &= self._knows(observations)
         if asked.any():
-            numbers[np.ix_(asked, here)] = read(self._shown(observations[asked]))[:, own]
+            numbers[np.ix_(asked, here)] = read(self._to_source(observations[asked]))[:, own]
         return numbers
 
     def _knows(self, observations: Array) -> Array:
         """Like its file, a policy has moves only for the states of its own game."""
-        shown, known = self._shown(observations), np.ones(len(observations), bool)
+        shown, known = self._to_source(observations), np.ones(len(observations), bool)
         if self.states is not None:
             known = self.states.numbers(shown) != UNKNOWN
         if self.policy.knows is not None and known.any():
             known[known] = self.policy.knows(shown[known])
-        return np.asarray(known | ~self._asked(observations))
+        return np.asarray(known | ~self._is_source_step(observations))
 
     def as_policy(self) -> Policy:
         policy, game = self.policy, self.game
-        ignores = set(game.fields) - set(self.read)
-        if self.has_next_best or self.adapters[0].fields & set(self.read):  # any of the round's fields may then matter
+        ignores = set(game.fields) - set(self.fields_read)
+        if self.has_next_best or self.adapters[0].fields & set(
+            self.fields_read
+        ):  # any of the round's fields may then matter
             ignores -= set(game.round.fields) - game.ledger_fields
-        fitted = Policy(game, self._probabilities, policy.name, ignores, self._knows, policy.notes)
-        fitted.is_slow, fitted.is_documented = policy.is_slow, policy.is_documented
-        fitted.preferences, fitted.has_next_best = partial(self._by_action, policy.next_best), policy.has_next_best
-        fitted.logits = policy.logits and partial(self._by_action, policy.logits)
+        adapted = Policy(game, self._probabilities, policy.name, ignores, self._knows, policy.notes)
+        adapted.is_slow, adapted.is_documented = policy.is_slow, policy.is_documented
+        adapted.preferences, adapted.has_next_best = partial(self._by_action, policy.next_best), policy.has_next_best
+        adapted.logits = policy.logits and partial(self._by_action, policy.logits)
         if policy.remake:
-            fitted.remake = partial(adapt, policy)
-        return fitted
+            adapted.remake = partial(adapt, policy)
+        return adapted

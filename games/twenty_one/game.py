@@ -215,9 +215,9 @@ class TwentyOne(Game):
             "nearest that it knows, and of the earlier seats only those with the most cards"
         )
         about_seats = frozenset(field for game in (self, source) for field in game.fields if field.startswith("seat"))
-        return [ObservationAdapter(how, partial(self._among, source.players), about_seats)]
+        return [ObservationAdapter(how, partial(self._as_if_players, source.players), about_seats)]
 
-    def _among(self, players: int, seen: dict[str, Array]) -> dict[str, Array]:
+    def _as_if_players(self, players: int, seen: dict[str, Array]) -> dict[str, Array]:
         """Earlier seats that are left over are dropped, and any that are lacking are shown as bust."""
         seat = np.where(seen["seat"] == self.players - 1, players - 1, np.minimum(seen["seat"], players - 2))
         shows = np.column_stack([seen.get(f"seat_{other}_shows", 0 * seat) for other in range(MAX_PLAYERS - 1)])
