@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import partial
 from types import ModuleType
 from typing import Any, ClassVar, Self
 
@@ -10,7 +11,7 @@ import numpy as np
 from ...core.compiled import Array, Record, blank
 from ...core.errors import InputError
 from ...core.waiting import ROWS_IN_PYTHON, soonest
-from ..cards import ACE, TEN, name_reader, value_name
+from ..cards import ACE, LIMIT, TEN, name_reader, value_name
 from ..chart import ChartAxes
 from ..fields import FIRST_FIELDS
 from ..moves import MOVES, STAND
@@ -19,7 +20,6 @@ from ..scene import Scene
 from ..shoe import ANY_CARD, fill
 from ..states import MAX_STATES, States
 from . import episode, state_space
-from .observation_adapters import observation_adapters
 from .options import BlackjackOptions
 from .scene import blackjack_scene
 from .table import MAX_HANDS, SOLO_TABLE
@@ -123,7 +123,30 @@ class Blackjack(BlackjackOptions):
         return seat_revealer(tables, 0)
 
     def observation_adapters(self, source: Self) -> list[ObservationAdapter]:
-        return observation_adapters(self, source)
+        in_steps, ledger = partial(self._in_wager_steps_of, source), self.ledger_fields | source.ledger_fields
+        how = "stakes are rounded up to the steps that it knows" if self.wager_steps != source.wager_steps else ""
+        adapters = [ObservationAdapter(how, in_steps, ledger)]
+        if self.max_hands != source.max_hands:
+            how = "a split hand is shown as the first of two if others are waiting, and otherwise as the second"
+            adapters.append(ObservationAdapter(how, lambda seen: _as_one_of_two_hands(in_steps(seen))))
+        if self.split_rules != source.split_rules:
+            how = (
+                "a split hand of a kind that it never met, such as a pair that may split again, "
+                "is shown as a fresh hand"
+            )
+            adapters.append(ObservationAdapter(how, lambda seen: self._as_unsplit(in_steps(seen))))
+        return adapters
+
+    def _in_wager_steps_of(self, source: Self, seen: dict[str, Array]) -> dict[str, Array]:
+        """Convert the stakes in a batch of observations to `source`'s `wager_steps`, rounding up."""
+        stakes = [field for field in seen if field == "insured" or field.startswith("doubled_")]
+        return seen | {field: -(-seen[field] * source.wager_steps // self.wager_steps) for field in stakes}
+
+    def _as_unsplit(self, seen: dict[str, Array]) -> dict[str, Array]:
+        """Show split hands as if they had been dealt. A 21 is shown with more than two cards, as it is no natural."""
+        of_the_split = {"was_split", "hands_waiting", *self.ledger_fields} - {"insured"}
+        two_cards = seen["two_cards"] * (seen["total"] < LIMIT)
+        return seen | dict.fromkeys(of_the_split, np.zeros_like(seen["total"])) | {"two_cards": two_cards}
 
     def move_name(self, observation: Any, action: str) -> str:
         return "decline" if action == MOVES[STAND] and self.decode(observation)["insurance_offered"] else action
@@ -145,6 +168,14 @@ class Blackjack(BlackjackOptions):
                 name = {FINISHED_BUST: "bust", FINISHED_LOW: "16 or less"}.get(result, str(result - FINISHED_LOW + 16))
                 words.append(f"other hand {name} doubled" if seen[f"doubled_{hand}"] else f"other hand {name}")
         return ", ".join(words)
+
+
+def _as_one_of_two_hands(seen: dict[str, Array]) -> dict[str, Array]:
+    """Show a split hand as the first of two if others are waiting, and else beside only its lowest finished hand."""
+    is_first = seen["waiting_card"] > 0
+    finished = [field for field in seen if field.startswith(("finished_", "doubled_"))]
+    kept = {field: seen[field] * (~is_first & field.endswith("_1")) for field in finished}
+    return seen | kept | {"hands_waiting": is_first.astype(int)}
 
 
 def outcome_of(won: float) -> str:
