@@ -23,13 +23,8 @@ USUAL_BET, ROUNDS_WATCHED = 10.0, 10
 
 class _Round:
     def __init__(self, terminal: Terminal, seats: BlackjackSeats, bet: float, bankroll: float) -> None:
-        self.terminal, self.seats, self.game, self.bet, self.bankroll = (
-            terminal,
-            seats,
-            seats.game,
-            bet,
-            bankroll,
-        )
+        self.terminal, self.seats, self.game = terminal, seats, seats.game
+        self.bet, self.bankroll = bet, bankroll
         self.seat = seats.tables[0].seats[0]
 
     @property
@@ -45,7 +40,7 @@ class _Round:
                 shares[move] = min(self.spare / (limit * self.bet), 1.0)
         return {move: share for move, share in shares.items() if share > (1 - 1e-9 if move == SPLIT else 1e-9)}
 
-    def worth(self, observation: Array, move: int, share: float) -> float:
+    def value(self, observation: Array, move: int, share: float) -> float:
         """A move's value for each unit bet. It leaves out the cards of the other split hands."""
         value = move_values(self.game, None, observation, cards_of(self.seat.hands[self.seat.playing]))[move]
         if move == DOUBLE:
@@ -69,7 +64,7 @@ class _Round:
         terminal.show(self.seats.scene(["Agent" if agent else "You"], 0))
         names = {move: "decline" if INSURE in shares and move == STAND else MOVES[move] for move in shares}
         if terminal.coaching:
-            values = {names[move]: self.worth(observation, move, share) for move, share in shares.items()}
+            values = {names[move]: self.value(observation, move, share) for move, share in shares.items()}
             terminal.advise(values, "the mean win for each 1 that you bet")
         if agent:
             move, share = self.game.meanings[agent.act(observation, terminal.rng)]
@@ -79,14 +74,9 @@ class _Round:
         else:
             move, share = self.ask(shares, names)
         if terminal.coaching:
-            worth = self.worth(observation, move, share)
-            terminal.charge(
-                self.game.describe(observation),
-                names[move] + " for less" * (share < shares[move]),
-                worth,
-                values,
-                self.bet,
-            )
+            name = f"{names[move]} for less" if share < shares[move] else names[move]
+            value = self.value(observation, move, share)
+            terminal.record_move(self.game.describe(observation), name, value, values, self.bet)
         return move, share
 
     def play(self, agent: Policy | None) -> float:

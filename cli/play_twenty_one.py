@@ -117,7 +117,7 @@ class _Match:
         else:
             move = terminal.choose({"s": "stick", "t": "twist"})
         if terminal.coaching:
-            terminal.charge(f"{self.names[player]}, {self.game.describe(observation)}", move, values[move], values)
+            terminal.record_move(f"{self.names[player]}, {self.game.describe(observation)}", move, values[move], values)
         return self.game.actions.index(move)
 
     def end_turn(self, player: int, twisted: bool) -> None:
@@ -139,29 +139,23 @@ class _Match:
             if self.seats.settled or self.seats.turn != player:
                 self.end_turn(player, bool(action))
             if self.seats.settled:
-                winners = self.seats.info(0)["winners"]
-                self.sheet.append(
-                    [
-                        str(len(self.sheet) + 1),
-                        *("1" if i in winners else "." for i in range(len(self.names))),
-                    ]
-                )
-                print(
-                    f"\nRound {len(self.sheet)} goes to {' and '.join(self.names[i] for i in winners)}:",
-                    end="",
-                )
-                self.terminal.show(self.seats.showdown(labels))
-                self.terminal.wait()
+                self.end_round(labels)
+
+    def end_round(self, labels: list[str]) -> None:
+        """Mark the winners on the tally sheet, and show every hand under that round's `labels`."""
+        winners, number = self.seats.info(0)["winners"], len(self.sheet) + 1
+        self.sheet.append([str(number), *("1" if i in winners else "." for i in range(len(self.names)))])
+        print(f"\nRound {number} goes to {' and '.join(self.names[i] for i in winners)}:", end="")
+        self.terminal.show(self.seats.showdown(labels))
+        self.terminal.wait()
 
     def sum_up(self) -> None:
         tally = self.seats.tables["tally"][0, : len(self.names)].tolist()
         print()
         print_tables(TextTable("Tally sheet", ("Round", *self.names), [*self.sheet, ["Total", *map(str, tally)]]))
         if self.seats.done:
-            print(
-                "The match goes to",
-                " and ".join(name for name, won in zip(self.names, tally, strict=True) if won == max(tally)),
-            )
+            leaders = [name for name, won in zip(self.names, tally, strict=True) if won == max(tally)]
+            print("The match goes to", " and ".join(leaders))
         self.terminal.sum_up("wins" if self.game.each_round.reward == "tally" else "points")
 
 

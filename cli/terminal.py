@@ -76,12 +76,13 @@ class Terminal:
 
     def advise(self, values: Mapping[str, float], unit: str, form: str = "{:+.4f}") -> None:
         best = max(values, key=values.__getitem__)
-        moves = (f"{move} {form.format(value)}{' (best)' * (move == best)}" for move, value in values.items())
-        print(f"Coach: {', '.join(moves)}. That is {unit}.")
+        moves = {move: f"{move} {form.format(value)}" for move, value in values.items()}
+        moves[best] += " (best)"
+        print(f"Coach: {', '.join(moves.values())}. That is {unit}.")
 
-    def charge(self, where: str, move: str, worth: float, values: Mapping[str, float], stake: float = 1.0) -> None:
+    def record_move(self, where: str, move: str, value: float, values: Mapping[str, float], stake: float = 1.0) -> None:
         best = max(values, key=values.__getitem__)
-        if (cost := stake * (values[best] - worth)) > 1e-9:
+        if (cost := stake * (values[best] - value)) > 1e-9:
             self.mistakes.append((cost, f"{where}: {move}, where the best was {best}"))
 
     def sum_up(self, unit: str) -> None:

@@ -157,7 +157,8 @@ class BlackjackShoe(Series):
         if not set(self.card_fields) <= ignores:
             return None
         unread = frozenset(self.card_fields) | (ignores & {"bet", "true_count"})
-        unread |= self.ledger_fields if self.ledger_fields <= ignores else frozenset()
+        if self.ledger_fields <= ignores:
+            unread |= self.ledger_fields
         read = [field for field in ("true_count", "bet") if field in self.sizes and field not in unread]
         values = {field: self.rows(**{field: np.arange(self.sizes[field])}) for field in read}
         parts = [product(self.rows(betting=[1]), values.get("true_count", self.rows(total=[0])))]

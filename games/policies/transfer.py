@@ -102,26 +102,20 @@ class _Translation:
         waiting = np.ones(len(observations), bool)
         for adapter in self.adapters:
             changed = adapter.change({field: column[waiting] for field, column in seen.items()})
-            kept = {
-                field: changed[field]
-                for field in self.source.fields
-                if field in changed.keys() - self.source.hidden_fields
-            }
-            shown[waiting] = self.source.rows(**kept)
+            visible = (changed.keys() & self.source.fields) - self.source.hidden_fields
+            shown[waiting] = self.source.rows(**{field: changed[field] for field in visible})
             if states is None or adapter is self.adapters[-1]:
                 break
             waiting &= states.numbers(shown) == UNKNOWN
-        shown *= [field in self.fields_read for field in self.source.fields]
+        shown[:, [field not in self.fields_read for field in self.source.fields]] = 0
         if states is not None:
             numbers = numbers_of_like_states(self.source, states, self.policy.ignores, shown)
             shown[numbers != UNKNOWN] = states.observations[numbers[numbers != UNKNOWN]]
         return shown
 
     def _is_source_step(self, observations: Array) -> Array:
-        unknown_steps = [
-            self.game.fields.index(flag) for flag in self.game.step_flags if flag not in self.source.fields
-        ]
-        return np.asarray(~observations[:, unknown_steps].any(axis=1))
+        flags = [self.game.fields.index(flag) for flag in self.game.step_flags if flag not in self.source.fields]
+        return np.asarray(~observations[:, flags].any(axis=1))
 
     def _probabilities(self, observations: Array) -> Array:
         probabilities, asked = np.zeros((len(observations), len(self.game.actions))), self._is_source_step(observations)
@@ -130,10 +124,8 @@ class _Translation:
             shown = self._to_source(observations[asked])
             own = self.policy(shown)
             if self.has_next_best:
-                was_legal, is_legal = (
-                    self.source.masks(shown),
-                    self.game.masks(observations[asked]) @ self.action_map.T > 0,
-                )
+                was_legal = self.source.masks(shown)
+                is_legal = self.game.masks(observations[asked]) @ self.action_map.T > 0
                 rows = (was_legal != is_legal).any(axis=1)
                 if rows.any():
                     own[rows] = self._under_new_mask(own[rows], shown[rows], was_legal[rows], is_legal[rows])

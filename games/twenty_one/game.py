@@ -12,7 +12,7 @@ import numpy as np
 from ...core.compiled import Array, Record, blank
 from ...core.errors import InputError, check_whole
 from ..baselines import RuleOfThumb
-from ..cards import ACE, LIMIT, TEN, name_reader
+from ..cards import ACE, ACE_EXTRA, LIMIT, TEN, name_reader
 from ..chart import ChartAxes
 from ..fields import FIRST_FIELDS
 from ..game import Game
@@ -38,8 +38,8 @@ def hand_kinds(first: int = 0) -> Array:
         layer = {(hard + value, ace or value == ACE) for hard, ace in layer for value in range(ACE, TEN + 1)}
         layer = {(hard, ace) for hard, ace in layer if hard <= LIMIT and (cards, hard, ace) != (2, 11, True)}
         for hard, ace in layer:
-            soft = ace and hard + 10 <= LIMIT
-            kinds.append((hard + 10 * soft, soft, cards))
+            soft = ace and hard + ACE_EXTRA <= LIMIT
+            kinds.append((hard + ACE_EXTRA if soft else hard, soft, cards))
     return np.unique(kinds, axis=0)
 
 
