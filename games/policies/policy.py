@@ -106,6 +106,10 @@ class Policy(Described):
     1
     """
 
+    game: Game
+    """The game that the policy plays, with its rules."""
+    name: str
+    """The policy's name in results."""
     remake: "Callable[[Game], Policy] | None" = None
     """For a rule or a chart, a function that gives the same one under other options of the same game."""
     estimates: Estimates | None = None
@@ -203,7 +207,7 @@ class Policy(Described):
         return self.game.as_opponent(table.states.observations, table.played)
 
     @property
-    def missing(self) -> int:
+    def missing_states(self) -> int:
         """How many states with a choice in them the policy has no answer for."""
         if self.knows is None:
             return 0
@@ -213,6 +217,11 @@ class Policy(Described):
         observations = states.observations[legal_in(self.game, states).sum(axis=1) > 1]
         return self.count_states(observations[~self.knows(observations)])
 
+    @property
+    def missing(self) -> int:
+        """Alias of `missing_states`."""
+        return self.missing_states
+
     def count_states(self, observations: Array) -> int:
         """How many of some observations differ in the fields that it reads."""
         return len(np.unique(observations[:, [field not in self.ignores for field in self.game.fields]], axis=0))
@@ -220,7 +229,7 @@ class Policy(Described):
     @property
     def read_as(self) -> str:
         """One sentence on how the policy was read, which says if it lacks actions for some states."""
-        if missing := self.missing:
+        if missing := self.missing_states:
             fallback = "there the documented rule plays, which hits below 17 and otherwise stands"
             return str(self.reading.adding(f"it has no move for {missing:,} states, and {fallback}"))
         return str(self.reading)
