@@ -4,7 +4,7 @@ from typing import Annotated
 
 import typer
 
-from ..core.errors import InputError, check_number
+from ..core.errors import InputError
 from . import options
 
 
@@ -30,17 +30,9 @@ def play(
     """Play in the terminal, or watch an agent. Type q to stop."""
     from .play_blackjack import play_blackjack
     from .play_twenty_one import play_twenty_one
-    from .rules import rules_for
-    from .terminal import Terminal
+    from .terminal import PlayFlags, Terminal
 
-    terminal = Terminal(coach, delay, seed, legend)
-    if game == "blackjack" and not player:
-        check_number("--bankroll", bankroll, 0.01, 1e12)
-        play_blackjack(terminal, rules_for(game, rule, [watch] if watch else []), watch, bankroll, rounds)
-    elif game in ("twenty-one", "match"):
-        rules = rules_for("twenty-one", rule, [one for one in (watch, *(player or ())) if one])
-        play_twenty_one(terminal, rules | ({"rounds": rounds} if rounds else {}), watch, player)
-    else:
-        raise InputError(
-            "--player is for twenty-one" if game == "blackjack" else f"play blackjack or twenty-one, not {game!r}"
-        )
+    games = {"blackjack": play_blackjack, "twenty-one": play_twenty_one, "match": play_twenty_one}
+    if game not in games:
+        raise InputError(f"play blackjack or twenty-one, not {game!r}")
+    games[game](Terminal(coach, delay, seed, legend), PlayFlags(rule or [], watch, player or [], bankroll, rounds))

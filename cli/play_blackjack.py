@@ -2,12 +2,12 @@
 
 from contextlib import suppress
 from itertools import count, islice
-from typing import Any
 
 import numpy as np
 
 from ..agents.adapters.loading import as_policy
 from ..core.compiled import Array
+from ..core.errors import InputError, check_number
 from ..envs.common.multiagent_base import BlackjackSeats
 from ..evaluations.solving.solve import move_values
 from ..games.blackjack.game import Blackjack
@@ -15,7 +15,8 @@ from ..games.blackjack.table import MOST_INSURANCE
 from ..games.cards import cards_of
 from ..games.moves import DOUBLE, INSURE, MOVES, SPLIT, STAND
 from ..games.policies.policy import Policy
-from .terminal import Quit, Terminal, money
+from .rules import rules_for
+from .terminal import PlayFlags, Quit, Terminal, money
 
 KEYS = dict(zip("shdpri", MOVES, strict=True))
 USUAL_BET, ROUNDS_WATCHED = 10.0, 10
@@ -87,15 +88,17 @@ class _Round:
         return won
 
 
-def play_blackjack(
-    terminal: Terminal, rules: dict[str, Any], watch: str | None, start: float, rounds: int | None
-) -> None:
-    game = Blackjack.from_options(**rules)
-    agent = as_policy(watch, game, legend=terminal.legend) if watch else None
-    seats, bankroll, bet = BlackjackSeats(game, 1), start, USUAL_BET
+def play_blackjack(terminal: Terminal, flags: PlayFlags) -> None:
+    """Play rounds until the person quits, the bankroll is gone or the number of rounds is reached."""
+    if flags.players:
+        raise InputError("--player is for twenty-one")
+    check_number("--bankroll", flags.bankroll, 0.01, 1e12)
+    game = Blackjack.from_options(**rules_for("blackjack", flags.rules, [flags.watch] if flags.watch else []))
+    agent = as_policy(flags.watch, game, legend=terminal.legend) if flags.watch else None
+    seats, bankroll, bet = BlackjackSeats(game, 1), flags.bankroll, USUAL_BET
     seats.seed(terminal.cards_seed)
     with suppress(Quit):
-        for number in islice(count(1), rounds or (ROUNDS_WATCHED if agent else None)):
+        for number in islice(count(1), flags.rounds or (ROUNDS_WATCHED if agent else None)):
             print(f"\nRound {number}. Bankroll {money(bankroll)}.")
             bet = min(bet, bankroll) if agent else terminal.amount("Your bet", bankroll, min(bet, bankroll))
             won = _Round(terminal, seats, bet, bankroll).play(agent)
@@ -104,5 +107,5 @@ def play_blackjack(
             if bankroll < 0.01:
                 print("The bankroll is gone.")
                 break
-    print(f"Final bankroll {money(max(bankroll, 0.0))} ({money(bankroll - start, '+')}).")
+    print(f"Final bankroll {money(max(bankroll, 0.0))} ({money(bankroll - flags.bankroll, '+')}).")
     terminal.sum_up("chips")

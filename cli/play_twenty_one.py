@@ -17,12 +17,13 @@ from ..games.policies.policy import Policy
 from ..games.twenty_one.match_episode import seat_of
 from ..games.twenty_one.match_game import Match
 from .output import print_tables
-from .terminal import Quit, Terminal
+from .rules import rules_for
+from .terminal import PlayFlags, Quit, Terminal
 
 PEOPLE = ("human", "person", "me")
 
 
-def _seating(rules: dict[str, Any], watch: str | None, given: list[str] | None) -> list[str]:
+def _seating(rules: dict[str, Any], watch: str | None, given: list[str]) -> list[str]:
     """Who plays, from the first seat of the first round. Takes what it uses out of `rules`."""
     opponents, seat = rules.pop("opponents", DOCUMENTED_OPPONENT), rules.pop("seat", None)
     if given:
@@ -159,9 +160,13 @@ class _Match:
         self.terminal.sum_up("wins" if self.game.each_round.reward == "tally" else "points")
 
 
-def play_twenty_one(terminal: Terminal, rules: dict[str, Any], watch: str | None, given: list[str] | None) -> None:
-    watching = (rules.get("seat") or 0) if watch else None
-    players = _seating(rules, watch, given)
+def play_twenty_one(terminal: Terminal, flags: PlayFlags) -> None:
+    """Play one match, until it ends or a person quits, and then print the tally sheet."""
+    rules = rules_for("twenty-one", flags.rules, [one for one in (flags.watch, *flags.players) if one])
+    if flags.rounds:
+        rules["rounds"] = flags.rounds
+    watching = (rules.get("seat") or 0) if flags.watch else None
+    players = _seating(rules, flags.watch, flags.players)
     match = _Match(terminal, Match.from_options(**rules), players, watching)
     with suppress(Quit):
         match.play()

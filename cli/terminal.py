@@ -20,6 +20,17 @@ def money(amount: float, sign: str = "") -> str:
     return f"{amount:{sign},.2f}".removesuffix(".00")
 
 
+@dataclass(frozen=True)
+class PlayFlags:
+    """The flags of `twentyone play` that say who plays, under what rules and for how long."""
+
+    rules: list[str]
+    watch: str | None
+    players: list[str]
+    bankroll: float
+    rounds: int | None
+
+
 @dataclass
 class Terminal:
     coaching: bool
