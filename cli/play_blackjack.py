@@ -1,7 +1,7 @@
 """Blackjack in the terminal, with a bankroll."""
 
 from contextlib import suppress
-from itertools import count, islice
+from itertools import count
 
 import numpy as np
 
@@ -97,8 +97,9 @@ def play_blackjack(terminal: Terminal, flags: PlayFlags) -> None:
     agent = as_policy(flags.watch, game, legend=terminal.legend) if flags.watch else None
     seats, bankroll, bet = BlackjackSeats(game, 1), flags.bankroll, USUAL_BET
     seats.seed(terminal.cards_seed)
+    rounds = flags.rounds or (ROUNDS_WATCHED if agent else None)
     with suppress(Quit):
-        for number in islice(count(1), flags.rounds or (ROUNDS_WATCHED if agent else None)):
+        for number in count(1) if rounds is None else range(1, rounds + 1):
             print(f"\nRound {number}. Bankroll {money(bankroll)}.")
             bet = min(bet, bankroll) if agent else terminal.amount("Your bet", bankroll, min(bet, bankroll))
             won = _Round(terminal, seats, bet, bankroll).play(agent)

@@ -39,6 +39,12 @@ def test_the_end_of_input_quits_cleanly(cli, game):
     assert (outcome.status, outcome.err) == (0, "")
 
 
+def test_more_rounds_than_a_machine_word_holds_are_played_until_the_person_quits(cli):
+    outcome = cli(f"play blackjack --rounds {'9' * 30}", "q\n")
+    assert (outcome.status, outcome.err) == (0, "")
+    assert "Round 1." in outcome.out and "Final bankroll 100" in outcome.out
+
+
 @pytest.mark.parametrize(
     "game", ["blackjack --rounds 60 --bankroll 9999", "twenty-one --rule decks=none --rule players=3"]
 )

@@ -99,6 +99,21 @@ def test_odd_values_never_give_a_traceback(command, data, cli, tmp_path_factory,
     assert outcome.status == 0 or outcome.is_error()
 
 
+COUNTS = [
+    (command, option.opts[0])
+    for command in sorted(COMMANDS)
+    for option in COMMANDS[command].params
+    if option.metavar in ("N", "ROUNDS") and command != "demo"
+]
+
+
+@pytest.mark.parametrize(("command", "flag"), COUNTS)
+def test_a_huge_count_never_gives_a_traceback(command, flag, cli):
+    for count in (2**63, 10**400):
+        outcome = cli(f"{command} {QUICK[command]} {flag} {count}")
+        assert outcome.status == 0 or outcome.is_error()
+
+
 @pytest.mark.parametrize(
     ("line", "words"),
     [
@@ -109,6 +124,9 @@ def test_odd_values_never_give_a_traceback(command, data, cli, tmp_path_factory,
         ("evaluate classic ~no-such-user/policy.npz", "not a built-in policy"),
         ("evaluate classic ''", "empty"),
         ("sweep classic --algo q-learning --seeds 99999999999999999999", "10,000"),
+        ("play classic", "play blackjack or twenty-one, not 'classic'"),
+        ("play blackjack --player human", "--player is for twenty-one"),
+        ("evaluate classic dealer --rule rules=none", "unknown classic option 'rules'"),
         ("report classic dealer --out .", "is a folder"),
         ("report classic dealer --out report.pdf", "must end in .html"),
         ("equilibrium twenty-one --out policy.csv", "must end in .npz"),
