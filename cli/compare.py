@@ -22,7 +22,7 @@ def compare(
     gamma: options.Gamma = 1.0,
     simulate: options.Simulate = None,
     precision: options.Precision = None,
-    tournament: Annotated[
+    is_tournament: Annotated[
         bool, typer.Option("--tournament", help="Play Twenty-One matches over every seating.")
     ] = False,
     legend: options.Legend = None,
@@ -35,10 +35,10 @@ def compare(
 ) -> None:
     """Rank policies, on the same cards wherever it simulates."""
     from ..envs.common.factory import listing_of, make_env
-    from ..evaluations.comparing import compare as comparison
-    from ..evaluations.comparing import tournament as tournaments
+    from ..evaluations.comparing.compare import compare
+    from ..evaluations.comparing.tournament import tournament
     from ..evaluations.comparing.under_rules import compare_under
-    from ..evaluations.simulation import sampling
+    from ..evaluations.simulation.sampling import SimulationBudget
     from ..games.protocols import Multiplayer
     from ..games.twenty_one.match_game import Match
     from .output import note, present, progress
@@ -46,26 +46,20 @@ def compare(
 
     if as_csv and as_json:
         raise InputError("choose --csv or --json, not both")
-    if tournament and not issubclass(listing_of(game).game_type, Multiplayer):
+    if is_tournament and not issubclass(listing_of(game).game_type, Multiplayer):
         raise InputError(f"a tournament is for twenty-one, not {game}")
-    if tournament and (gamma != 1 or under):
+    if is_tournament and (gamma != 1 or under):
         raise InputError("--tournament goes with neither --gamma nor --under")
     result: Any
-    if tournament:
+    if is_tournament:
         rules = rules_for("twenty-one", rule, policies)
         if given := {"seat", "opponents"} & set(parse_rules(rule)):
             raise InputError(f"the policies fill every seat of a tournament, so it has no {min(given)} rule")
         rules = {name: value for name, value in rules.items() if name not in ("seat", "opponents")}
         Match.checked_names(rules)
         with progress("Playing") as update:
-            result = tournaments.tournament(
-                policies,
-                sampling.SimulationBudget(simulate, precision, seed, threads, update),
-                legend,
-                takes,
-                gives,
-                **rules,
-            )
+            budget = SimulationBudget(simulate, precision, seed, threads, update)
+            result = tournament(policies, budget, legend, takes, gives, **rules)
     else:
         sampled: dict[str, Any] = {"simulate": simulate, "precision": precision, "seed": seed, "threads": threads}
         arguments: dict[str, Any] = sampled | {"gamma": gamma, "legend": legend, "takes": takes, "gives": gives}
@@ -73,10 +67,10 @@ def compare(
             if under:
                 rule_sets = {text: parse_rules(rule) | parse_rule_set(text) for text in under}
                 for rules in rule_sets.values():
-                    make_env(game, **rules)  # to refuse a bad one before the work
+                    make_env(game, rules)  # to refuse a bad one before the work
                 result = compare_under(policies, rule_sets, game, progress=update, **arguments)
             else:
-                result = comparison.compare(policies, env_for(game, rule, policies), progress=update, **arguments)
+                result = compare(policies, env_for(game, rule, policies), progress=update, **arguments)
     for text in result.all_notes():
         note(text)
     if as_csv:

@@ -36,7 +36,7 @@ def evaluate(
     """Score a policy, and list its costliest mistakes."""
     from ..agents.adapters.policies import table_of
     from ..core.folders import try_file
-    from ..evaluations.scoring import evaluate as scoring
+    from ..evaluations.scoring.evaluate import evaluate
     from ..evaluations.solving.counting import learned_indices
     from ..games.protocols import Betting
     from .output import present, progress
@@ -53,7 +53,7 @@ def evaluate(
         try_file(plot, inputs(rule, [policy, against or policy]))
         picture_format(plot)
     with progress("Evaluating") as update:
-        result = scoring.evaluate(
+        result = evaluate(
             policy,
             env,
             against=against,

@@ -51,7 +51,7 @@ def grade(
     try_file(out / GRADEBOOK, [rubric, *inputs(rule)])
     assignment = Assignment.of(game, lab, rule, rubric)
     scale = read_rubric(assignment.rubric)
-    marker = Marker(make_env(assignment.game, **assignment.rules), scale, key, legend, takes, gives)
+    marker = Marker(make_env(assignment.game, assignment.rules), scale, key, legend, takes, gives)
     with progress("Grading") as update:
         graded = grade_class(
             marker,

@@ -58,7 +58,7 @@ def rules_for(game: str, items: Sequence[str] | None, policies: Sequence[str] = 
 
 
 def env_for(game: str, items: Sequence[str] | None, policies: Sequence[str] = ()) -> CardEnv:
-    return make_env(game, **rules_for(game, items, policies))
+    return make_env(game, rules_for(game, items, policies))
 
 
 def inputs(items: Sequence[str] | None, policies: Sequence[str] = ()) -> list[object]:
