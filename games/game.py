@@ -1,4 +1,4 @@
-"""What every game offers to environments, solvers and learners."""
+"""`Game`, the base class through which environments, solvers and learners use any game."""
 
 import math
 from abc import ABC, abstractmethod
@@ -24,36 +24,42 @@ from .states import States
 
 @dataclass(frozen=True)
 class Game(Options, ABC):
-    """A game under one choice of options, which are the dataclass's fields. `options.py` says how to declare one.
+    """A game under one choice of options. The options are the dataclass's fields, declared as `options.py` shows.
 
-    `episode` is the module of compiled rules that plays it from one seat. It has:
+    A subclass sets `name` and `episode`, and defines the abstract members. `episode` is a module of compiled functions
+    that play the game from one seat:
 
-    - `begin(table, rules, opponents)`, which deals from a shuffled shoe;
-    - `step(table, rules, opponents, action)`, which plays a legal action and returns the reward;
-    - `observe(table, rules, observation)`, which writes what the seat sees;
-    - `measure(table, rules, row)`, which writes the `measures` of a finished episode;
-    - `FEWEST_ACTIONS`, the number of actions under the plainest options.
+    - `begin(table, rules, opponents)` deals from a shuffled shoe;
+    - `step(table, rules, opponents, action)` plays a legal action and returns the reward;
+    - `observe(table, rules, observation)` writes the seat's observation into an array;
+    - `measure(table, rules, row)` writes the `measures` of a finished episode into an array;
+    - `FEWEST_ACTIONS` is the smallest number of actions under any options.
 
-    Its table has the fields `shoe`, `choices` (a stream), `legal` (a set of actions),
-    `settled` (the last step ended a round) and `done` (it ended the episode).
+    `rules` is a record of `rule_values`, and `opponents` is whatever the environment supplies to play the other seats.
+    `table` is the game's whole state, one record from `tables`. Every table has the fields `shoe`, `choices` (the
+    random stream for all but the cards), `legal` (the set of legal actions: see `action_sets.py`), `settled` (the last
+    step ended a round) and `done` (the last step ended the episode).
     """
 
     episode: ClassVar[ModuleType]
     baselines: ClassVar[Mapping[str, Baseline]] = BASELINES
-    """Simple ways to play it, by name. `dealer` is the documented one."""
+    """Simple built-in policies, by name. `dealer` is the documented rule, which hits below 17."""
     rules_of_thumb: ClassVar[Mapping[str, RuleOfThumb]] = {}
-    """Ways that suit this game alone."""
+    """Built-in heuristic policies that suit only this game, by name."""
     simpler_games: ClassVar[tuple[str, ...]] = ()
-    """The other games whose policies can play it."""
+    """The names of other games whose policies can be adapted to play this one."""
     step_flags: ClassVar[tuple[str, ...]] = ()
-    """Fields that mark another kind of step than hitting or sticking. A policy that lacks one takes action 0 there."""
+    """The observation fields that mark a special kind of step, such as a bet or an offer of insurance.
+
+    At such a step, a policy from a simpler game that lacks the field takes action 0.
+    """
     value_unit: ClassVar[str] = "round"
-    """What a value is the mean reward of."""
+    """The word for what a value is measured per, as in "+0.01 a round"."""
     counted_measures: ClassVar[tuple[str, ...]] = ()
-    """The `measures` that count something. The others are 0 or 1, so that their means are rates."""
+    """The `measures` that are counts. The others are 0 or 1, so that their means are rates."""
 
     def rule_values(self) -> dict[str, Any]:
-        """Add `cut`, the number of cards left at the cut card. With no cut card it is the largest shoe's size."""
+        """Add `cut`, the number of cards left at the cut card. A game without one gives the largest shoe's size."""
         return super().rule_values() | {"cut": MAX_DECKS * PACK}
 
     # What every game must define
@@ -61,120 +67,132 @@ class Game(Options, ABC):
     @property
     @abstractmethod
     def sizes(self) -> dict[str, int]:
-        """The observation's fields in order, with how many values each takes."""
+        """The observation's fields in order, each with its number of values. `FIRST_FIELDS` must come first."""
 
     @property
     @abstractmethod
     def actions(self) -> tuple[str, ...]:
-        """The actions' names, by number. Action 0 is always legal."""
+        """The actions' names, in the order of their numbers. Action 0 must always be legal."""
 
     @abstractmethod
     def tables(self, count: int) -> Array:
-        """Empty tables, still to be seeded."""
+        """Return an array of `count` blank state records, whose random streams are not yet seeded."""
 
     @abstractmethod
     def masks(self, observations: Array) -> Array:
-        """Which actions are legal, for a batch of observations."""
+        """Return the mask of legal actions for each of a batch of observations."""
 
     @abstractmethod
     def list_states(self, ignores: frozenset[str]) -> States | None:
-        """The work of `states`, which remembers the result."""
+        """List the states, as `states` describes. Callers use `states`, which caches the result."""
 
     @abstractmethod
     def opening(self, hand: Sequence[int], upcard: int | None) -> list[int]:
-        """The stack that deals the player the two cards of `hand`, and the dealer `upcard` if one is given."""
+        """Return the ranks to stack on the shoe so that the player is dealt `hand` and the dealer shows `upcard`.
+
+        `hand` is two ranks, and an `upcard` of None is dealt at random.
+        """
 
     @abstractmethod
     def revealer(self, tables: Array) -> Callable[[], dict[str, Any]]:
-        """A function that gives all the hands and the outcome, each time `tables[0]` ends a round."""
+        """Return a function that gives the `info` for the round just ended at `tables[0]`: the hands and outcome."""
 
     @abstractmethod
     def scene(self, table: Record) -> Scene:
-        """What the agent sees of a table."""
+        """Return what the agent can see of a table, for rendering."""
 
-    # What a game says only where the default does not hold for it
+    # What a game overrides only if the default is wrong for it
 
     @property
     def measures(self) -> tuple[str, ...]:
-        """What the simulator records of an episode, besides its return."""
+        """The names of the statistics that a simulation records for each episode, besides its return."""
         return ("win", "push", "loss", "bust", "natural")
 
     @property
     def chart_axes(self) -> ChartAxes | None:
+        """The layout of the game's strategy chart, or None if the game has no chart."""
         return None
 
     @property
     def round(self) -> "Game":
-        """The game of one of its rounds. Its fields come first in an observation."""
+        """The game of a single round: `self`, except in a `Series`. A round's fields begin each observation."""
         return self
 
     @property
     def rounds_an_episode(self) -> float:
-        """About how many there are."""
+        """The approximate number of rounds in an episode."""
         return 1.0
 
     @property
     def longest_episode(self) -> int:
-        """In steps. Under any policy hardly one episode in a billion is longer, so such a time limit cuts nothing."""
+        """A time limit in steps that, under any policy, hardly one episode in a billion would exceed."""
         return LIMIT - 1
 
     @property
     def largest_return(self) -> float:
-        """No episode wins or loses more than this."""
+        """An upper bound on the absolute value of an episode's return."""
         return math.inf
 
     @property
     def counts_values(self) -> bool:
-        """Whether its shoe is so many cards of each value, and not whole packs with four of each rank."""
+        """Whether the shoe is given as a count of each value, so that any ten can be stacked as a 10, J, Q or K."""
         return False
 
     @property
     def pays_each_round(self) -> bool:
+        """Whether each round gives its own reward. If not, the only reward comes at the end of the episode."""
         return True
 
     @property
     def ledger_fields(self) -> frozenset[str]:
-        """The fields for what else is staked on the round. They never change the best move."""
+        """The observation fields for the round's other stakes, such as insurance and finished split hands.
+
+        These fields change the return, but never the best action.
+        """
         return frozenset()
 
     @property
     def hidden_fields(self) -> frozenset[str]:
-        """The fields that are always 0 under these rules, though under others they tell the player something."""
+        """The observation fields that are always 0 under these rules, though other rules fill them in."""
         return frozenset()
 
     @property
     def table_in_words(self) -> str:
-        """Who plays, and with what cards, for a caption."""
+        """The players and the cards in a few words, for a caption."""
         return "one player, infinite deck"
 
     def move_name(self, observation: Any, action: str) -> str:
-        """What an action does at a step, where its name would mislead."""
+        """Return the word for `action` at this observation, such as "decline" for "stand" when offered insurance."""
         return action
 
-    # What follows from the above
+    # Helpers built on the members above
 
     @property
     def fields(self) -> tuple[str, ...]:
+        """The names of the observation's fields, in order."""
         return tuple(self.sizes)
 
     def documented_actions(self, observations: Array) -> Array:
+        """Return the action of the documented rule, which hits below 17, for each of a batch of observations."""
         return self.baselines["dealer"](observations, self.masks(observations))
 
     def states(self, ignores: frozenset[str] = frozenset()) -> States | None:
-        """Every observation at which the player moves, or None if there are too many to list.
+        """Return every observation at which the player acts, numbered, or None if there are too many to list.
 
-        A policy that does not read the fields in `ignores` may make do with a shorter list.
+        `ignores` names the fields that a policy does not read. A game may then list as one the states that differ only
+        in those fields.
         """
         return _states(self, ignores)
 
     def all_states(self, ignores: frozenset[str] = frozenset()) -> States:
+        """Return `states(ignores)`, or raise `InputError` if there are too many to list."""
         states = self.states(ignores)
         if states is None:
             raise InputError(f"{self.name} has too many states for a table under these rules")
         return states
 
     def rows(self, **columns: Any) -> Array:
-        """Observations with the named fields, which broadcast together, and 0 in the rest."""
+        """Build observations from the named fields' values, which broadcast together. The other fields are 0."""
         arrays = np.broadcast_arrays(*columns.values())
         rows = np.zeros((*arrays[0].shape, len(self.sizes)), np.int16)
         for name, column in zip(columns, arrays, strict=True):
@@ -182,21 +200,24 @@ class Game(Options, ABC):
         return rows
 
     def columns(self, observations: Array) -> dict[str, Array]:
-        """A batch of observations, field by field."""
+        """Split a batch of observations into an array for each field, by name."""
         return dict(zip(self.fields, np.moveaxis(observations, -1, 0), strict=True))
 
     def decode(self, observation: Any) -> dict[str, int]:
-        """One observation, field by field."""
+        """Return one observation as a dict from field name to value."""
         return dict(zip(self.fields, map(int, observation), strict=True))
 
     def describe(self, observation: Any) -> str:
-        """One observation in the words of the table, such as `soft 18 v 9`."""
+        """Return one observation in a card player's words, such as `soft 18 v 9`."""
         kind = "soft" if observation[USABLE_ACE] else "hard"
         against = f" v {value_name(observation[DEALER_UPCARD])}" if observation[DEALER_UPCARD] else ""
         return f"{kind} {observation[TOTAL]}{against}"
 
     def start(self, options: Mapping[str, Any]) -> tuple[list[int], list[int]]:
-        """The ranks that `reset`'s options ask for: the stack, and the starting hand if there is one."""
+        """Parse the `cards`, `hand` and `upcard` options of an environment's `reset`.
+
+        Returns the ranks to stack on the shoe, and the ranks of the starting hand, which are none if no hand is given.
+        """
         following = parse_ranks(options.get("cards", ()))
         if "hand" not in options:
             if "upcard" in options:

@@ -1,4 +1,8 @@
-"""Declaring a game's options. One line gives an option its default, its check and what `--effects` prices."""
+"""Declaring a game's options, as fields of its dataclass.
+
+One line, such as `peek: bool = flag(False)`, gives an option its default, its check, and the values that `twentyone
+solve --effects` tries. The functions below take those values as `priced`.
+"""
 
 import re
 from collections.abc import Callable, Collection, Iterable, Mapping
@@ -28,16 +32,20 @@ def merge_rules(rules: Rules, keywords: Mapping[str, Any]) -> dict[str, Any]:
 
 @dataclass(frozen=True)
 class Option:
+    """The declaration of one option, which is kept in the metadata of its dataclass field."""
+
     check: Callable[[str, Any], None] | None = None
-    """Takes the option's name and value, and raises `InputError`."""
+    """A function of the option's name and value that raises `InputError` for a bad value."""
     priced: tuple[Any, ...] = ()
+    """The values whose effect on the player's return `twentyone solve --effects` reports."""
     words: tuple[str, ...] = ()
-    """For a choice, what may be chosen."""
+    """The words that a `choice` option accepts."""
     read: Callable[[str, Any], Any] | None = None
-    """For one that can be written in several ways, gives the form in which it is kept. It comes before the check."""
+    """A function of the option's name and value that returns the value's standard form. It runs before `check`."""
 
 
 def declared(option: Field[Any]) -> Option:
+    """Return the `Option` of a dataclass field. A field with a plain default has an empty one."""
     found: Option = option.metadata.get("option", Option())
     return found
 
@@ -47,19 +55,22 @@ def _option(default: Any, option: Option) -> Any:
 
 
 def flag(default: bool) -> Any:
+    """Declare an option that is True or False."""
     return _option(default, Option(check_flag, (False, True)))
 
 
 def choice(default: str, words: Collection[str]) -> Any:
+    """Declare an option that is one of `words`."""
     return _option(default, Option(partial(check_choice, choices=words), tuple(words), tuple(words)))
 
 
 def number(default: float, low: float, high: float, priced: Iterable[float] = ()) -> Any:
+    """Declare an option that is a number from `low` to `high`."""
     return _option(default, Option(partial(check_number, low=low, high=high), tuple(priced)))
 
 
 def odds(default: float, high: float, priced: Iterable[float] = ()) -> Any:
-    """A number that may also be written as `3:2` or `6/5`."""
+    """Declare a payout from 0 to `high`, which may be written as a number or as odds such as `3:2` or `6/5`."""
     return _option(default, Option(partial(check_number, low=0, high=high), tuple(priced), read=_read_odds))
 
 
@@ -73,21 +84,23 @@ def _read_odds(name: str, value: Any) -> Any:
 
 
 def read_by(read: Callable[[str, Any], Any]) -> Any:
-    """One that is None unless it is given. `read` checks it."""
+    """Declare an option whose default is None, and whose value `read(name, value)` both checks and converts."""
     return _option(None, Option(read=read))
 
 
 def whole(default: int, low: int, high: int, priced: Iterable[int] = ()) -> Any:
+    """Declare an option that is an integer from `low` to `high`."""
     return _option(default, Option(partial(check_whole, low=low, high=high), tuple(priced)))
 
 
 def checked_by_the_game(default: Any, priced: Iterable[Any] = ()) -> Any:
+    """Declare an option that has `priced` values but no check. The game checks it in `__post_init__`."""
     return _option(default, Option(None, tuple(priced)))
 
 
 @dataclass(frozen=True)
 class Options:
-    """A game's options, which are the fields of its dataclass."""
+    """The part of `Game` that reads, checks and reports its options, which are the dataclass's fields."""
 
     name: ClassVar[str]
     """The game's name."""
@@ -101,41 +114,50 @@ class Options:
 
     @classmethod
     def from_options(cls, /, **options: Any) -> Self:
+        """Make the game from a user's options. An unknown name or a bad value raises `InputError`."""
         return cls(**cls.checked_names(options))
 
     @classmethod
     def checked_names(cls, options: Mapping[str, Any]) -> dict[str, Any]:
-        """The options, once their names are known to be the game's, with NumPy's numbers as Python's."""
+        """Refuse any unknown option name, and return the options with NumPy scalars converted to Python's."""
         check_keys(f"{cls.name} option", options, cls.option_names())
         return {key: value.item() if isinstance(value, np.generic) else value for key, value in options.items()}
 
     @classmethod
     def option_names(cls) -> list[str]:
+        """Return the names that `from_options` accepts."""
         return [option.name for option in fields(cls)]
 
     @classmethod
     def declared_options(cls) -> dict[str, Option]:
+        """Return each option's declaration, by name."""
         return {option.name: declared(option) for option in fields(cls)}
 
     def options(self) -> dict[str, Any]:
+        """Return every option's value, by name."""
         return asdict(self)
 
     def with_option(self, name: str, value: Any) -> Self:
+        """Return a copy of the game with one option changed."""
         return replace(self, **{name: value})
 
     def describe_options(self) -> str:
-        """Those that differ from the documented rules, such as `decks=6, peek=True`."""
+        """Return the options that differ from the defaults, as in `decks=6, peek=True`, or "documented rules"."""
         usual = self.from_options().options()
         changed = [f"{name}={value}" for name, value in self.options().items() if value != usual[name]]
         return ", ".join(changed) or "documented rules"
 
     def rule_values(self) -> dict[str, Any]:
-        """What compiled code finds in `rules`: every option that is a flag or a number, and what a game adds."""
+        """Return the values that compiled code reads as `rules.NAME`.
+
+        These are the options annotated as `bool`, `int` or `float`. A game overrides this method to add other options,
+        as numbers.
+        """
         numbers = [option for option in fields(self) if option.type in (bool, int, float)]
         return {option.name: cast(type, option.type)(getattr(self, option.name)) for option in numbers}
 
     def rules(self) -> Array:
-        """`rule_values` as an array of one record."""
+        """Return `rule_values` as an array of one record, to pass to compiled code."""
         return _rules(self).copy()
 
 

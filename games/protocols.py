@@ -1,4 +1,4 @@
-"""What only some games have. Code that needs one of these asks with `isinstance`."""
+"""Protocols for what only some games have. Code that needs one tests the game with `isinstance`."""
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
@@ -10,17 +10,17 @@ from .game import Game
 
 @runtime_checkable
 class Betting(Protocol):
-    """A game whose episode is many rounds, each after a bet. Its values are ratios: winnings to rounds played."""
+    """A game whose episode is many rounds, each after a bet. A policy's value is its winnings per round played."""
 
     betting_field: ClassVar[str]
-    """The field that is 1 where the agent is asked for a bet, and not for a move."""
+    """The observation field that is 1 when the agent must bet, and 0 when it must play a hand."""
 
     @property
     def bets_only(self) -> bool:
         """Whether the agent only bets, and another policy plays its hands."""
 
     def learning_tasks(self, settings: Mapping[str, Any]) -> dict[str, tuple[Game, frozenset[str]]]:
-        """Return the tasks that a tabular learner learns separately, each as a game and the fields to ignore."""
+        """Return the tasks that a tabular learner learns separately, by name: a game and the fields to ignore."""
 
 
 @runtime_checkable
@@ -28,37 +28,38 @@ class Multiplayer(Protocol):
     """A game in which the agent plays against other policies."""
 
     def as_opponent(self, observations: Array, probabilities: Array) -> Array:
-        """Convert a tabular policy to the array from which compiled code plays it against the agent."""
+        """Convert a tabular policy to the array that compiled code reads to play the policy as an opponent."""
 
     def allows_self_play(self) -> bool:
-        """Return whether a policy that is learned here can also play the opponents' seats."""
+        """Return whether a policy that is learned under these rules can also play the opponents' seats."""
 
     def is_own_seat(self, observations: Array) -> Array:
-        """Return which observations are from a seat that the agent can take."""
+        """Return, for each of a batch of observations, whether it is from a seat that the agent can take."""
 
 
 @dataclass(frozen=True)
 class ObservationAdapter:
-    """A way to show an observation to a policy that was made for other rules. The default changes nothing."""
+    """A conversion of observations for a policy that was made for other rules. The default changes nothing."""
 
     how: str = ""
-    """A clause for `read_as` that says what is changed."""
+    """A clause for the policy's `read_as` that describes the conversion."""
     change: Callable[[dict[str, Array]], dict[str, Array]] = dict
-    """Maps a batch of observations, by field, to one with some fields replaced or added."""
+    """The conversion. It takes and returns a batch of observations as a dict of arrays, by field name."""
     fields: frozenset[str] = frozenset()
-    """The fields that the adapter makes fit, however they differ between the two games."""
+    """The fields that `change` converts. They may differ in size between the two games, or be absent from one."""
 
 
 @runtime_checkable
 class AdaptsObservations(Protocol):
-    """A game whose observations change their form with its options."""
+    """A game whose observation space depends on its options, and that can convert observations between options."""
 
     def observation_adapters(self, source: Any) -> list[ObservationAdapter]:
-        """Return the adapters for a policy that was made for `source`, which is the same game with other options.
+        """Return the adapters for a policy that was made for `source`, which is this game with other options.
 
-        The first adapter that gives a state which the policy knows is used.
+        Each observation is converted by the first adapter that gives a state of `source`, or else by the last.
         """
 
 
 def allows_self_play(game: Game) -> bool:
+    """Return whether `game` has opponents whose seats a learner's own policy can play."""
     return isinstance(game, Multiplayer) and game.allows_self_play()

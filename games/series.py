@@ -1,4 +1,4 @@
-"""A game that is made of rounds of another, as a shoe is of Blackjack and a match is of Twenty-One."""
+"""`Series`, the base class for a game of many rounds: a shoe of Blackjack, or a match of Twenty-One."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, fields
@@ -13,13 +13,21 @@ from .options import Option
 
 @dataclass(frozen=True)
 class Series(Game):
-    """Its options are those of `each_round` and then its own, and so are its fields."""
+    """A game whose episode is several rounds of another game, `each_round`.
+
+    The series takes the round's options as well as its own. An observation is the round's fields, followed by the
+    series' own.
+    """
 
     round_type: ClassVar[type[Game]]
+    """The class of `each_round`."""
     round_defaults: ClassVar[dict[str, Any]] = {}
+    """Defaults for the round's options, where the series changes them."""
     not_options: ClassVar[tuple[str, ...]] = ("each_round",)
+    """The dataclass fields, of the series or of the round, that a user cannot set as options."""
 
     each_round: Game
+    """The game of one round, under the options that were given."""
 
     @classmethod
     def _own_options(cls) -> list[str]:
@@ -62,17 +70,17 @@ class Series(Game):
         return self.each_round.opening(hand, upcard)
 
     def in_round(self, observations: Any) -> Array:
-        """The part of each observation that is the round's."""
+        """Return only the round's fields of one observation, or of each in a batch."""
         return np.asarray(observations)[..., : len(self.each_round.fields)]
 
     def from_round(self, observations: Array) -> Array:
-        """A round's observations, with 0 in the fields that follow."""
+        """Extend a batch of the round's observations to the series', with 0 in the added fields."""
         return np.pad(observations, ((0, 0), (0, len(self.fields) - len(self.each_round.fields))))
 
     if not TYPE_CHECKING:
 
         def __getattr__(self, name: str) -> Any:
-            """A round's options read as the series' own, as they are given."""
+            """Let the round's options be read as attributes of the series, as in `shoe.peek`."""
             if name in self.round_type.__dataclass_fields__:
                 return getattr(self.each_round, name)
             raise AttributeError(f"{type(self).__name__} has no attribute {name!r}")
