@@ -1,1 +1,1 @@
-"""The one type of policy. It lives beside the games because environments, solvers and agents all hold policies."""
+"""`Policy` and its helpers. They live beside the games because environments, solvers and agents all use policies."""

@@ -1,4 +1,4 @@
-"""A game's simple ways to play, as policies."""
+"""A game's built-in baselines and rules of thumb, as `Policy` objects."""
 
 from functools import partial
 
@@ -15,7 +15,7 @@ BUILT_IN = Reading("a built-in policy")
 
 
 def baseline(name: str, game: Game) -> Policy:
-    """One of `game.baselines`."""
+    """Return the entry `name` of `game.baselines` as a policy."""
     choose = game.baselines[name]
     policy = Policy(game, lambda seen: choose(seen, game.masks(seen)), name, set(game.fields) - set(FIRST_FIELDS))
     policy.reading, policy.remake = BUILT_IN, partial(baseline, name)
@@ -28,7 +28,7 @@ def baseline(name: str, game: Game) -> Policy:
 
 
 def rule_of_thumb(name: str, game: Game) -> Policy:
-    """One of `game.rules_of_thumb`."""
+    """Return the entry `name` of `game.rules_of_thumb` as a policy."""
     choose, unread = game.rules_of_thumb[name], set(game.fields) - set(game.round.fields)
     policy = Policy(game, lambda seen: choose(game.columns(seen)), name, unread)
     policy.reading, policy.remake = BUILT_IN, partial(rule_of_thumb, name)

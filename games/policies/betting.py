@@ -1,4 +1,4 @@
-"""In a game with bets, one policy may make the bets and another play the hands."""
+"""Joining a policy that bets with a policy that plays the hands."""
 
 import numpy as np
 
@@ -8,7 +8,7 @@ from .policy import Policy
 
 
 def with_bets(bets: Policy, play: Policy, name: str) -> Policy:
-    """One policy's bets with another's play."""
+    """Return a policy that follows `bets` at the betting steps, and `play` at all other steps."""
     game = play.game.with_option("bets_only", False)
     assert isinstance(game, Betting)
 

@@ -1,4 +1,4 @@
-"""From a chart to a policy, and back."""
+"""Converting a strategy chart to a policy, and a policy to a strategy chart."""
 
 import numpy as np
 
@@ -12,29 +12,31 @@ from .policy import Policy
 
 
 def axes_of(game: Game) -> ChartAxes:
+    """Return the layout of a game's chart, or raise `InputError` if the game has no chart."""
     if game.chart_axes is None:
         raise InputError(f"a policy for the {game.name} has no chart")
     return game.chart_axes
 
 
 def _with_zeros(game: Game, observations: Array, *fields: str) -> dict[str, Array]:
-    """A batch of observations by field, with 0 for any of `fields` that the game does not have."""
+    """Split a batch of observations by field, adding zeros for any of `fields` that the game does not have."""
     return dict.fromkeys(fields, np.zeros(len(observations), int)) | game.columns(observations)
 
 
 def _for_a_chart(game: Game, observations: Array) -> dict[str, Array]:
-    """A batch of observations by field, with what the game's chart has across its top in place of the upcard."""
+    """Split a batch of observations by field, with the field of the chart's columns as `dealer_upcard`."""
     seen = _with_zeros(game, observations, "pair")
     return seen | {"dealer_upcard": seen[(game.round.chart_axes or ChartAxes()).field_name]}
 
 
 def cells_of(game: Game, observations: Array) -> tuple[Array, Array, Array]:
+    """Return the kind, row and column of each observation's cell in the game's chart."""
     return cell_of(_for_a_chart(game, observations))
 
 
 def chart_policy(game: Game, chart: Chart, name: str, notes: tuple[str, ...] = ()) -> Policy:
-    """A chart's play in one round of any game that has charts."""
-    axes_of(game)  # to refuse any other
+    """Return the policy that plays by `chart`. A game that has no chart is refused."""
+    axes_of(game)  # refuses a game that has no chart
 
     def function(observations: Array) -> Array:
         return chart.play(_for_a_chart(game, observations), np.pad(game.masks(observations), ((0, 0), (0, len(MOVES)))))
@@ -46,7 +48,7 @@ def chart_policy(game: Game, chart: Chart, name: str, notes: tuple[str, ...] = (
 
 
 def upcard_chart(policy: Policy) -> Chart:
-    """A policy's likeliest moves on an unsplit, uninsured hand, against each upcard."""
+    """Return the chart of a policy's likeliest moves on unsplit, uninsured hands, against each upcard."""
     game, table = policy.game, policy.table
     observations = table.states.observations
     seen = _with_zeros(game, observations, "pair", "two_cards", "insured", "was_split")
@@ -71,6 +73,7 @@ def upcard_chart(policy: Policy) -> Chart:
 
 
 def _total_of(kind: int, row: int) -> tuple[int, int]:
+    """Return the kind (hard or soft) and the total of the hands in a chart's row."""
     if kind != PAIR:
         return kind, row
     return (SOFT, 12) if row == ACE else (HARD, 2 * row)

@@ -1,4 +1,4 @@
-"""Checking that a policy's answers are actions or probabilities."""
+"""Checking that what a policy's function returns is actions or probabilities."""
 
 from typing import Any
 
@@ -7,14 +7,14 @@ import numpy as np
 from ...core.compiled import Array
 
 SLACK = 1e-5
-"""How far from 1 probabilities may sum. Single precision needs some room."""
+"""The tolerance within which probabilities must sum to 1. Single precision needs some room."""
 
 
 _IF_NOT_PROBABILITIES = ': if they are no probabilities, say gives="q_values" or gives="logits"'
 
 
 class BadAnswer(Exception):
-    """What is wrong with one of a batch of answers. The caller knows whose it is, and to what."""
+    """One row of a policy's output is invalid. The caller catches this, and names the policy and the observation."""
 
     def __init__(self, row: int, problem: str, advice: str = "") -> None:
         super().__init__(problem)
@@ -22,13 +22,14 @@ class BadAnswer(Exception):
 
 
 def reject(wrong: Array, answers: Array, problem: str, advice: str = "") -> None:
+    """Raise `BadAnswer` for the first row of `answers` that is marked in `wrong`, if there is one."""
     if wrong.any():
         row = int(wrong.argmax())
         raise BadAnswer(row, f"returned {answers[row].tolist()}, {problem},", advice)
 
 
 def checked_probabilities(answers: Any, count: int, actions: int) -> Array:
-    """Probabilities, from `count` actions or `count` rows of probabilities."""
+    """Convert `count` actions, or `count` rows of probabilities, to probabilities. Raise `BadAnswer` for others."""
     try:
         answers = np.asarray(answers, float)
     except (TypeError, ValueError):

@@ -1,4 +1,4 @@
-"""What an agent believes that its states and moves are worth."""
+"""An agent's own value estimates: its Q-values, or its critic's state values."""
 
 from collections.abc import Callable
 from contextlib import AbstractContextManager
@@ -14,15 +14,17 @@ from ..states import States
 
 @dataclass(frozen=True)
 class Estimates:
+    """An agent's learned Q-values or state values, with what is needed to compare them with the true values."""
+
     values: Callable[[Array], Array]
-    """For a batch of observations, a Q-value for each action, or a critic's one number. NaN where it has none."""
+    """Maps a batch of observations to a row of Q-values each, or a state value each. NaN means no estimate."""
     gamma: float = 1.0
-    """The discount with which they were learned."""
+    """The discount with which the values were learned."""
     behaviour: Callable[[Array], Array] | None = None
-    """The probabilities of the policy that a critic values, where that is not the policy that is scored."""
+    """Maps observations to the probabilities of the policy that a critic evaluates, if not the policy scored."""
 
     def within(self, context: Callable[[], AbstractContextManager[Any]]) -> "Estimates":
-        """The same, asked only inside a context."""
+        """Return a copy whose functions are each called inside `with context():`."""
 
         def ask(function: Callable[[Array], Array], observations: Array) -> Array:
             with context():
@@ -32,6 +34,6 @@ class Estimates:
 
 
 def by_state(states: States, rows: Array) -> Callable[[Array], Array]:
-    """A function that finds each observation's row, and gives NaN for one that is not listed."""
+    """Return a function that looks up observations in `rows` by state number, and gives NaN for unlisted ones."""
     rows = np.concatenate([rows, np.full((1, *rows.shape[1:]), np.nan)])
     return lambda observations: rows[states.numbers(observations)]

@@ -1,4 +1,4 @@
-"""The one type of policy: a batch of observations in, action probabilities out."""
+"""`Policy`, the type that every memoryless agent is converted to, and its tabular form."""
 
 import warnings
 from collections.abc import Callable, Iterable
@@ -23,17 +23,23 @@ Batch = Callable[[Array], Any]
 
 @lru_cache(maxsize=8)
 def legal_in(game: Game, states: States) -> Array:
+    """Return the mask of legal actions in every state, by state number."""
     return read_only(np.concatenate([game.masks(batch) for batch in states.batches()]))
 
 
 @lru_cache(maxsize=8)
 def _states_in_play(game: Game, states: States, ignores: frozenset[str]) -> tuple[States, Array]:
+    """Return the states that allow a hit, as `States` that disregard `ignores`, and their numbers in `states`."""
     rows = np.flatnonzero(legal_in(game, states)[:, TWIST])
     return States(states.observations[rows], states.fields, ignores), np.append(rows, UNKNOWN)
 
 
 def numbers_of_like_states(game: Game, states: States, ignores: frozenset[str], observations: Array) -> Array:
-    """Each observation's number, or else that of a state which differs from it only in `ignores`, or else UNKNOWN."""
+    """Return each observation's state number.
+
+    An unlisted observation gets the number of a state that allows a hit and differs from it only in `ignores`, or else
+    UNKNOWN.
+    """
     numbers = states.numbers(observations)
     if (unlisted := numbers == UNKNOWN).any():
         alike, rows = _states_in_play(game, states, ignores)
@@ -42,38 +48,42 @@ def numbers_of_like_states(game: Game, states: States, ignores: frozenset[str], 
 
 
 def as_played(probabilities: Array, masks: Array) -> Array:
-    """Probabilities with the weight on illegal moves given to action 0, as an environment plays them."""
+    """Move the probability of illegal actions to action 0, which an environment plays in their place."""
     played = probabilities * masks
     played[:, 0] += np.einsum("ij,ij->i", probabilities, ~masks)
     return np.asarray(played)
 
 
 def softmax(logits: Array) -> Array:
-    """Of each row. Each needs a finite logit."""
+    """Return the softmax of each row. Every row needs at least one finite logit."""
     weights = np.exp(logits - logits.max(axis=1, keepdims=True))
     return np.asarray(weights / weights.sum(axis=1, keepdims=True))
 
 
 def refusal(name: str, game: Game, observation: Array, answer: BadAnswer) -> InputError:
+    """Return the error that tells a user what was wrong with a policy's output, and at which observation."""
     where = f"{observation.tolist()} ({game.describe(observation)})"
     return InputError(f"{name} {answer.problem} at the observation {where}{answer.advice}")
 
 
 @dataclass(frozen=True)
 class PolicyTable:
-    """A policy written out for every state."""
+    """A tabular policy: a row of action probabilities for each state."""
 
     states: States
     probabilities: Array
+    """The policy's own probabilities, which may favour illegal actions."""
     played: Array
+    """The probabilities after those of illegal actions are moved to action 0."""
     known: Array
-    """Whether the policy has an answer of its own in each state. The documented rule plays the rest."""
+    """Whether the policy has an action of its own in each state. The documented rule plays the other states."""
 
     @cached_property
     def lookup(self) -> Lookup:
         return lookup(self.states, self.played)
 
     def played_at(self, observations: Array) -> Array:
+        """Return the row of `played` for each of a batch of observations."""
         return np.asarray(self.played[self.states.numbers(observations)])
 
 
@@ -111,15 +121,18 @@ class Policy(Described):
     name: str
     """The policy's name in results."""
     remake: "Callable[[Game], Policy] | None" = None
-    """For a rule or a chart, a function that gives the same one under other options of the same game."""
+    """For a built-in policy or a chart, a function that builds the policy again for the game under other rules."""
     estimates: Estimates | None = None
-    """Its Q-values or its critic, if it has either. A snapshot does not keep them."""
+    """The agent's Q-values or its critic, if it has either. A snapshot does not keep them."""
     preferences: Batch | None = None
-    """For other rules, a fixed order of its moves: a number for each, or minus infinity for one it never makes."""
+    """Maps observations to a score for each action, to pick a fallback when other rules ban the first choice.
+
+    The highest legal score is played, and -inf means never.
+    """
     logits: Batch | None = None
-    """If it draws from a softmax over the legal moves, each action's logit, legal or not. NaN where it has none."""
+    """For a softmax over the legal actions, maps observations to every action's logit, legal or not, or to NaN."""
     has_next_best = True
-    """Whether it may make another move where other rules ban its own. A policy file of format 1 does not."""
+    """Whether the policy may take another action when other rules ban its own. False for a policy file of format 1."""
 
     def __init__(
         self,
@@ -138,7 +151,24 @@ class Policy(Described):
         return f"<Policy {self.name!r} for {self.game.name}>"
 
     def __call__(self, observations: Any) -> Array:
-        """Probabilities for a batch of observations, or for one."""
+        """Return the policy's action probabilities, including any that it gives to illegal actions.
+
+        Parameters
+        ----------
+        observations
+            One observation, or a batch with an observation in each row.
+
+        Returns
+        -------
+        numpy.ndarray
+            A probability for each action. For a batch, there is a row for each observation.
+
+        Examples
+        --------
+        >>> policy = twentyone.as_policy("dealer", "classic")
+        >>> policy([[16, 10, 0], [17, 10, 0]]).tolist()
+        [[0.0, 1.0], [1.0, 0.0]]
+        """
         observations = np.asarray(observations, np.int64)
         if observations.ndim == 1:
             return np.asarray(self(observations[None])[0])
@@ -153,42 +183,101 @@ class Policy(Described):
         return probabilities
 
     def _ask(self, observations: Array) -> Array:
+        """Call `function` on a batch, and return its output as checked probabilities."""
         try:
             return checked_probabilities(self.function(observations), len(observations), len(self.game.actions))
         except BadAnswer as answer:
             raise refusal(self.name, self.game, observations[answer.row], answer) from None
 
     def played(self, observations: Array) -> Array:
-        """Probabilities for a batch, with any weight on illegal moves given to action 0."""
+        """Return the action probabilities as an environment plays them, with action 0 for any illegal action.
+
+        Parameters
+        ----------
+        observations
+            An array with an observation in each row.
+
+        Returns
+        -------
+        numpy.ndarray
+            A row of probabilities for each observation, in which every illegal action has 0.
+
+        Examples
+        --------
+        This policy always splits, which is illegal on a hard 16 that is no pair, so it stands.
+
+        >>> game = twentyone.as_policy("dealer", "blackjack").game
+        >>> policy = twentyone.Policy(game, lambda observations: [3] * len(observations))
+        >>> policy.played(game.rows(total=[16], dealer_upcard=10, two_cards=1)).tolist()
+        [[1.0, 0.0, 0.0, 0.0, 0.0, 0.0]]
+        """
         return as_played(self(observations), self.game.masks(observations))
 
     def act(self, observation: Any, rng: np.random.Generator | None = None) -> int:
-        """One legal action: drawn with `rng` if there is one, and otherwise the likeliest."""
+        """Choose a legal action for one observation.
+
+        Parameters
+        ----------
+        observation
+            An observation of the policy's game.
+        rng
+            A generator with which to sample the action. Without one, the likeliest action is chosen.
+
+        Returns
+        -------
+        int
+            The action, chosen from the probabilities that `played` gives.
+
+        Examples
+        --------
+        >>> twentyone.as_policy("dealer", "classic").act([16, 10, 0])
+        1
+        """
         probabilities = self.played(np.asarray(observation, np.int64)[None])[0]
         return int(probabilities.argmax() if rng is None else rng.choice(len(probabilities), p=probabilities))
 
     def next_best(self, observations: Array) -> Array:
-        """Its `preferences`, or else the order of its Q-values or of the probabilities that it samples from."""
+        """Return a score for each action at each observation, by which to rank fallbacks. -inf means never.
+
+        The scores are the policy's `preferences` if it has any, or else its Q-values or the probabilities that it
+        samples from.
+        """
         if self.preferences is not None:
             return np.asarray(self.preferences(observations))
         if self.estimates is not None:
             numbers = (self.estimates.behaviour or self.estimates.values)(observations)
-            if numbers.ndim == 2:  # and not a critic's
+            if numbers.ndim == 2:  # Q-values, not a critic's state values
                 return np.where(self.game.masks(observations) & ~np.isnan(numbers), numbers, -np.inf)
         probabilities = self(observations)
         return np.where(probabilities > 0, probabilities, -np.inf)
 
     @property
     def fits_a_table(self) -> bool:
+        """Whether the states that the policy tells apart are few enough to list, so that it can be tabulated."""
         return self.game.states(self.ignores) is not None
 
     def snapshot(self) -> "Policy":
-        """The policy as it is now, for good. One that reads too many states for a table is left as it is."""
+        """Freeze the policy, so that later changes to its function, such as more training, do not affect it.
+
+        Returns
+        -------
+        Policy
+            A tabular copy. A policy with too many states to tabulate is returned itself, and is not frozen.
+
+        Examples
+        --------
+        >>> game, learned = twentyone.as_policy("dealer", "classic").game, {"stick_at": 17}
+        >>> policy = twentyone.Policy(game, lambda observations: observations[:, 0] < learned["stick_at"])
+        >>> frozen = policy.snapshot()
+        >>> learned["stick_at"] = 12
+        >>> policy.act([16, 10, 0]), frozen.act([16, 10, 0])
+        (0, 1)
+        """
         return Snapshot(self, self.table) if self.fits_a_table else self
 
     @property
     def table(self) -> PolicyTable:
-        """The policy as it is now, written out."""
+        """The policy tabulated over every state. Each access calls the function again, except on a snapshot."""
         states = self.game.states(self.ignores)
         if states is None:
             raise InputError(f"{self.name} reads too many states of {self.game.name} to be held as a table")
@@ -200,7 +289,7 @@ class Policy(Described):
         return PolicyTable(states, *map(read_only, (probabilities, as_played(probabilities, legal), known)))
 
     def as_opponent(self) -> Array:
-        """Its table in the form in which compiled code and the solvers play it against the agent."""
+        """Return the policy as the array that compiled code and the solvers read to play it as an opponent."""
         if not isinstance(self.game, Multiplayer):
             raise InputError(f"{self.game.name} has no opponents")
         table = self.table
@@ -208,7 +297,10 @@ class Policy(Described):
 
     @property
     def missing_states(self) -> int:
-        """How many states with a choice in them the policy has no answer for."""
+        """The number of states with a choice of actions for which the policy has no action.
+
+        The documented rule plays those states. The number is 0 if the states are too many to list.
+        """
         if self.knows is None:
             return 0
         states = self.game.states(self.ignores)
@@ -223,12 +315,12 @@ class Policy(Described):
         return self.missing_states
 
     def count_states(self, observations: Array) -> int:
-        """How many of some observations differ in the fields that it reads."""
+        """Return the number of distinct observations in a batch, comparing only the fields that the policy reads."""
         return len(np.unique(observations[:, [field not in self.ignores for field in self.game.fields]], axis=0))
 
     @property
     def read_as(self) -> str:
-        """One sentence on how the policy was read, which says if it lacks actions for some states."""
+        """One sentence on how the agent was interpreted: what it takes and gives, and any `missing_states`."""
         if missing := self.missing_states:
             fallback = "there the documented rule plays, which hits below 17 and otherwise stands"
             return str(self.reading.adding(f"it has no move for {missing:,} states, and {fallback}"))
@@ -236,7 +328,7 @@ class Policy(Described):
 
 
 class Snapshot(Policy):
-    """A policy held as a table, which nothing can change."""
+    """A frozen, tabular copy of a policy."""
 
     def __init__(self, policy: Policy, table: PolicyTable) -> None:
         super().__init__(policy.game, self._look_up, policy.name, policy.ignores, self._knows, policy.notes)
@@ -265,14 +357,14 @@ class Snapshot(Policy):
 
 
 def warn_of_other_rules(policy: Policy) -> Policy:
-    """For a function that returns arrays, a file or an environment, and so has no notes to show."""
+    """Warn if `policy` was made for other rules, and return it. Use this where a result has no notes to say so."""
     if policy.other_rules_note:
         warnings.warn(policy.other_rules_note, stacklevel=3)
     return policy
 
 
 def table_policy(game: Game, states: States, answers: Array, name: str, notes: Iterable[str] = ()) -> Policy:
-    """The policy that looks up an action, or probabilities, by state number."""
+    """Return a tabular policy. `answers` has an action, or a row of probabilities, for each of `states`."""
     answers = np.array(answers)
 
     def look_up(observations: Array) -> Array:

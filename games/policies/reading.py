@@ -10,33 +10,40 @@ from ..game import Game
 
 @dataclass(frozen=True)
 class Reading:
-    """What an agent was taken to be, in words that make a sentence."""
+    """An account of how a user's agent was interpreted. `str` gives the sentence that results show as `read_as`.
+
+    The sentence is "{what} that takes {takes} and gives {gives}", followed by the `evidence`.
+    """
 
     what: str
     takes: str = "the game's own observation"
     gives: str = "the game's own moves"
     evidence: tuple[str, ...] = ()
-    """Why it was read so, and what else its score rests on. Each is a clause."""
+    """Clauses on why the agent was interpreted in this way, and on what else its score depends."""
     doubts: tuple[str, ...] = ()
-    """What may be wrong with it, and the remedy. Each makes a note, after the agent's name."""
+    """Possible faults in the interpretation, with their remedies. Each becomes a note, after the agent's name."""
     made_for: str = ""
-    """The rules that the agent was made for, as far as they are not those that it plays under."""
+    """The rules that the agent was made for, where they differ from the rules that it plays under."""
 
     def doubting(self, *doubts: str) -> "Reading":
+        """Return a copy with more `doubts`. Empty ones, and those already there, are skipped."""
         new = [doubt for doubt in doubts if doubt and doubt not in self.doubts]
         return replace(self, doubts=(*self.doubts, *new))
 
     def made_also_for(self, rules: str) -> "Reading":
+        """Return a copy with `rules` added to `made_for`, and a clause of evidence that says so."""
         if not rules:
             return self
         made_for = ", ".join(filter(None, (self.made_for, rules)))
         return replace(self.adding(f"it was made for {rules}"), made_for=made_for)
 
     def adding(self, *evidence: str) -> "Reading":
+        """Return a copy with more `evidence`. Empty clauses, and those already there, are skipped."""
         new = [clause for clause in evidence if clause and clause not in self.evidence]
         return replace(self, evidence=(*self.evidence, *new))
 
     def clauses(self) -> str:
+        """Return the sentence without its capital letter and full stop."""
         return "; ".join([f"{self.what} that takes {self.takes} and gives {self.gives}", *self.evidence])
 
     def __str__(self) -> str:

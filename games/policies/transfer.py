@@ -13,11 +13,11 @@ from .policy import Batch, Policy, numbers_of_like_states, softmax
 
 
 def adapt(policy: Policy, game: Game) -> Policy:
-    """The same policy in `game`, matching fields and actions by name, or an error that says what differs.
+    """Return `policy` converted to play `game`, or raise an `InputError` that says why it cannot be.
 
-    A rule or a chart chooses among the moves that are legal in `game`, and so does any policy that has a next best
-    move. A hit-or-stick policy declines insurance, a policy for one round makes the smallest bet, and no policy is
-    shown what it never saw.
+    Observation fields and actions are matched by name, and fields that the policy never saw are hidden from it. A
+    built-in policy or a chart chooses among the actions that are legal in `game`, and so does any policy with a next
+    best action. A hit-or-stick policy declines insurance, and a policy for one round makes the smallest bet.
     """
     source = policy.game
     if source == game:
@@ -37,12 +37,13 @@ def adapt(policy: Policy, game: Game) -> Policy:
 
 
 def _other_options(source: Game, game: Game) -> str:
+    """Return the options of `source` that have another value in `game`, as in `decks=6, peek=True`."""
     here = game.options()
     return ", ".join(f"{key}={value}" for key, value in source.options().items() if here.get(key, value) != value)
 
 
 class _Translation:
-    """From the observations of `game` to those that `policy` knows, and from its moves back."""
+    """Converts observations of `game` to those of the policy's own game, the source, and its actions back."""
 
     def __init__(self, policy: Policy, game: Game) -> None:
         self.policy, self.source, self.game = policy, policy.game, game
@@ -50,14 +51,14 @@ class _Translation:
         is_the_same_game = self.source.round.name == game.round.name
         self.has_next_best = policy.has_next_best and is_the_same_game
         unread = policy.ignores
-        if self.has_next_best:  # even a field that it ignores may say which moves are legal
+        if self.has_next_best:  # even an ignored field may decide which actions are legal
             unread -= set(self.source.round.fields) - self.source.ledger_fields
         self.fields_read = [field for field in self.source.fields if field not in unread | self.source.hidden_fields]
         names = (game.actions[0], *self.source.actions[1:])  # action 0 is the same move under any name
         self.action_map = np.array([[name == own for own in game.actions] for name in names], float)
-        """By the policy's action, which of the game's it is, if any."""
+        """A matrix with a 1 where an action of the source (row) is an action of `game` (column)."""
         self.adapters = [ObservationAdapter()]
-        # A policy with no next best, such as a file of format 1, is played just as it stands if it fits at all.
+        # A policy with no next best, such as a file of format 1, is adapted only if it cannot play otherwise.
         is_adapted = self.has_next_best or (is_the_same_game and self._mismatches(frozenset()))
         if is_adapted and isinstance(game.round, AdaptsObservations):
             self.adapters = game.round.observation_adapters(self.source.round)
@@ -68,6 +69,7 @@ class _Translation:
             )
 
     def _mismatches(self, converted: frozenset[str]) -> list[str]:
+        """Describe each field or action that keeps the policy from playing, apart from the `converted` fields."""
         source, game, problems = self.source, self.game, []
         for field, size in source.sizes.items():
             if field not in self.policy.ignores | converted and game.sizes.get(field) != size:
@@ -82,6 +84,7 @@ class _Translation:
         return problems
 
     def clauses(self) -> list[str]:
+        """Return the clauses for `read_as` that say what the translation changes."""
         hidden = self.source.hidden_fields - self.game.hidden_fields
         if self.source.round.name == self.game.round.name:
             hidden |= set(self.game.round.fields) - set(self.source.fields)
@@ -96,7 +99,11 @@ class _Translation:
         return clauses
 
     def _to_source(self, observations: Array) -> Array:
-        """The first adapted form for each observation that is a state of the policy's game, or is like one."""
+        """Convert a batch of observations to the source's, each by the first adapter that gives a listed state.
+
+        A result that is still unlisted is replaced by a state that differs only in fields that the policy ignores, if
+        there is one.
+        """
         states, seen = self.states, self.game.columns(observations)
         shown = np.zeros((len(observations), len(self.source.fields)), np.int64)
         waiting = np.ones(len(observations), bool)
@@ -114,6 +121,7 @@ class _Translation:
         return shown
 
     def _is_source_step(self, observations: Array) -> Array:
+        """Return whether each observation is a kind of step that the source has. Other steps take action 0."""
         flags = [self.game.fields.index(flag) for flag in self.game.step_flags if flag not in self.source.fields]
         return np.asarray(~observations[:, flags].any(axis=1))
 
@@ -134,10 +142,12 @@ class _Translation:
         return probabilities
 
     def _under_new_mask(self, own: Array, shown: Array, was_legal: Array, is_legal: Array) -> Array:
-        """The policy's probabilities, where other moves are legal than under its own rules.
+        """Return the policy's probabilities `own`, adjusted for the legal actions having changed.
 
-        A softmax is taken again. A greedy policy takes the first of its preferences that is legal. Any other shares a
-        banned move's weight among its other moves. With no other move, it goes on asking for the banned one.
+        A softmax policy takes its softmax over the actions that are now legal. A greedy policy takes its best action
+        that is now legal. Any other shares the probability of newly illegal actions among its remaining ones, in
+        proportion, or takes its next best if none remains. A policy with no alternative at all keeps the illegal
+        action.
         """
         kept = own * (is_legal | ~was_legal)
         has_others = kept.any(axis=1)
@@ -158,7 +168,7 @@ class _Translation:
         return allowed
 
     def _by_action(self, read: Batch, observations: Array) -> Array:
-        """The policy's preferences or logits, for the game's actions."""
+        """Return the preferences or logits that `read` gives, rearranged for the actions of `game`."""
         numbers, asked = (
             np.full((len(observations), len(self.game.actions)), -np.inf),
             self._is_source_step(observations),
@@ -170,7 +180,10 @@ class _Translation:
         return numbers
 
     def _knows(self, observations: Array) -> Array:
-        """Like its file, a policy has moves only for the states of its own game."""
+        """Return whether the policy has an action for each observation.
+
+        Like a saved policy file, the policy has actions only for states of its own game.
+        """
         shown, known = self._to_source(observations), np.ones(len(observations), bool)
         if self.states is not None:
             known = self.states.numbers(shown) != UNKNOWN
@@ -179,6 +192,7 @@ class _Translation:
         return np.asarray(known | ~self._is_source_step(observations))
 
     def as_policy(self) -> Policy:
+        """Return the translated policy, which plays `game`."""
         policy, game = self.policy, self.game
         ignores = set(game.fields) - set(self.fields_read)
         if self.has_next_best or self.adapters[0].fields & set(
