@@ -1,1 +1,1 @@
-"""Cards, the shoe and the rule books, free of Gymnasium and Torch."""
+"""Cards, the shoe, each game's rules and the `Policy` type. Nothing here imports Gymnasium or Torch."""

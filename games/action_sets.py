@@ -1,4 +1,4 @@
-"""Sets of actions, held as whole numbers so that compiled code can keep one in a field.
+"""Sets of actions as bit masks, so that compiled code can keep a set in one integer field.
 
 Bit `n` stands for action `n`, so `|` is the union of two sets, as it is for Python's own.
 """
@@ -8,13 +8,13 @@ from ..core.compiled import inlined
 
 @inlined
 def only(action: int) -> int:
-    """The set of one action."""
+    """Return the set that holds just `action`."""
     return 1 << action
 
 
 @inlined
 def consecutive(first: int, count: int) -> int:
-    """The set of `count` actions, from `first` on."""
+    """Return the set of the `count` actions from `first` on."""
     return only(first + count) - only(first)
 
 

@@ -1,4 +1,4 @@
-"""Simple ways to play any game of totals. Each takes a batch of observations and their masks of legal actions."""
+"""Simple policies for any game of totals, as functions of a batch of observations and their action masks."""
 
 from collections.abc import Callable, Mapping
 from functools import partial
@@ -11,9 +11,9 @@ from .fields import TOTAL, USABLE_ACE
 from .moves import DEALER_STANDS, HIT, STAND
 
 Baseline = Callable[[Array, Array], Array]
-"""Gives actions or probabilities. It reads only the first three fields."""
+"""Maps observations and their masks to actions or probabilities. A baseline reads only the first three fields."""
 RuleOfThumb = Callable[[Mapping[str, Array]], Array]
-"""Gives actions for a batch of observations by field. It may read any field of a round."""
+"""Maps a batch of observations, as arrays by field name, to actions. A rule of thumb may read any field of a round."""
 STICKING_TOTALS = range(2, LIMIT + 2)
 
 
@@ -22,16 +22,18 @@ def _hit_where(hits: Array, masks: Array) -> Array:
 
 
 def stick_at(total: int, observations: Array, masks: Array) -> Array:
+    """Hit below `total` where that is legal, and otherwise stand."""
     return _hit_where(observations[:, TOTAL] < total, masks)
 
 
 def never_bust(observations: Array, masks: Array) -> Array:
-    """Hit while no card can bust the hand, but keep a soft 18 or better."""
+    """Hit while no card can bust the hand, but stand on a soft 18 or better."""
     total, is_soft = observations[:, TOTAL], observations[:, USABLE_ACE] > 0
     return _hit_where(np.where(is_soft, total < 18, total + TEN <= LIMIT), masks)
 
 
 def any_legal_move(observations: Array, masks: Array) -> Array:
+    """Return the uniform distribution over the legal actions."""
     return np.asarray(masks / masks.sum(axis=1, keepdims=True))
 
 

@@ -14,22 +14,23 @@ PACK = 52
 ACE, TEN = 1, 10
 LIMIT = 21
 ACE_EXTRA = 10
-"""How much more an Ace adds when it counts 11 than when it counts 1."""
+"""The difference between an Ace that counts 11 and an Ace that counts 1."""
 VALUES = np.minimum(np.arange(PACK) % len(RANKS) + 1, TEN)
-"""What each card counts, with an Ace as 1."""
+"""Each card's value, with an Ace as 1."""
 PACK_COUNTS = np.bincount(VALUES)[ACE:]
-"""How many cards of each value a pack holds, Aces first."""
+"""The number of cards of each value in a pack, Aces first."""
 HI_LO = np.array([0, -1, 1, 1, 1, 1, 1, 0, 0, 0, -1])
-"""What each value adds to the running count."""
+"""What a card adds to the Hi-Lo running count, indexed by the card's value."""
 MOST_CARDS = LIMIT + 1
 
+# A hand's `soft` is whether an Ace counts 11, and `held` is its number of cards.
 # Fields that serve as indices are unsigned, which spares compiled code a test for negative ones.
 HAND = record(total="i1", soft="?", held="u1", cards=("u1", MOST_CARDS))
 
 
 @inlined
 def value_of(card: int) -> int:
-    """What a card counts, with an Ace as 1."""
+    """Return a card's value, with an Ace as 1."""
     return int(VALUES[np.uint8(card)])
 
 
@@ -42,7 +43,7 @@ def clear(hand: Record) -> None:
 
 @inlined
 def add_card(hand: Record, card: int) -> None:
-    """A hand's total is the highest that does not pass 21, so one Ace counts 11 for as long as it can."""
+    """Add a card to a hand and update the total. One Ace counts 11 for as long as that does not bust the hand."""
     hard_total = total(hand) + value_of(card)
     if hand.soft:
         hard_total -= ACE_EXTRA
@@ -84,7 +85,7 @@ def is_two_card_21(hand: Record) -> bool:
 
 
 def parse_ranks(cards: object) -> list[int]:
-    """Indices into RANKS for `["A", "7", 10]`, `"A 7 K"` or `"10,6"`."""
+    """Parse cards written as `["A", "7", 10]`, `"A 7 K"` or `"10,6"` into indices of `RANKS`."""
     if isinstance(cards, str):
         cards = cards.replace(",", " ").split()
     if isinstance(cards, Integral):
@@ -114,14 +115,17 @@ def cards_of(hand: Record) -> list[int]:
 
 
 def name_reader(hand: Array) -> Callable[[], list[str]]:
-    """A function that names the cards now in an array of one hand. It watches the hand's memory, to be quick."""
+    """Return a function that lists the rank names now in `hand`, an array of one hand.
+
+    For speed, the function keeps a view of the hand's memory.
+    """
     held, cards = hand["held"].data, hand["cards"][0].data
     names = [rank_name(card) for card in range(PACK)]
     return lambda: [names[card] for card in cards[: held[0]]]
 
 
 def hand_of(ranks: Iterable[int]) -> Record:
-    """A hand of the given cards, which must not go bust before the last."""
+    """Return a hand record of the given cards. Any cards after a bust are left out."""
     hand = blank(HAND)[0]
     for rank in ranks:
         if is_bust(hand):

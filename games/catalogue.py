@@ -1,4 +1,4 @@
-"""The list of the games. Each is named here and nowhere else, and its classes load when they are first needed."""
+"""The registry of games. Each game is listed once, and its classes are imported when they are first needed."""
 
 from dataclasses import dataclass
 from importlib import import_module
@@ -14,7 +14,7 @@ _PACKAGE = __name__.partition(".")[0]
 
 @dataclass(frozen=True)
 class Listing:
-    """A game's name, the end of its Gymnasium id, and where its classes are.
+    """One game's entry in the registry: its name, its Gymnasium id without the namespace, and its classes.
 
     A class is given as `module:Class`. A module that begins with a dot is within twentyone.
     """
@@ -22,9 +22,9 @@ class Listing:
     name: str
     env_name: str
     env: str
-    """A `CardEnv`, which names the `Game`. Its module also has a `make_vector`."""
+    """The game's `CardEnv` subclass, whose `game_type` is the `Game`. The same module must have a `make_vector`."""
     solver: str = ".solvers.solver:Solver"
-    """The default has no exact answer, so that policies are simulated."""
+    """The game's `Solver` subclass. The default solves nothing exactly, so that policies are simulated."""
 
     @property
     def env_id(self) -> str:
@@ -48,14 +48,17 @@ DEFAULT_ENV = _BUILT_IN[0].env_id
 
 
 def full_path(path: str) -> str:
+    """Prefix a path that begins with a dot with the package's name."""
     return _PACKAGE + path if path.startswith(".") else path
 
 
 def load(path: str) -> Any:
+    """Import and return the object at a `module:name` path."""
     module, _, name = full_path(path).partition(":")
     return getattr(import_module(module), name)
 
 
 def make_game(name: str, /, **options: Any) -> "Game":
+    """Return the registered game called `name`, under the given options."""
     check_choice("the game", name, GAMES)
     return GAMES[name].game_type.from_options(**options)

@@ -1,4 +1,4 @@
-"""A strategy chart: hard, soft and pair rows against each upcard."""
+"""Strategy charts: a move for each hard total, soft total and pair, against each upcard."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
@@ -20,18 +20,21 @@ _SHAPE = (len(KINDS), LIMIT + 1, TEN + 1)
 
 @dataclass(frozen=True)
 class ChartAxes:
-    """What a game's chart sets its hands against. The defaults are for hitting or sticking against an upcard."""
+    """The layout of a game's strategy chart. The defaults suit hitting or sticking against an upcard."""
 
     field_name: str = "dealer_upcard"
+    """The observation field whose values are the chart's columns."""
     columns: Mapping[int, str] = field(default_factory=lambda: {card: value_name(card) for card in UPCARD_ORDER})
+    """Each column's heading, by its value of that field, in the order shown."""
     across: str = "upcard"
-    """The columns' name, for an axis."""
+    """The label of the axis along which the columns lie."""
     caption: str = "by the dealer's upcard"
     phrase: str = "against {}"
-    """How a sentence names some of the columns."""
+    """The template with which a sentence names some columns, as in "against 2"."""
     moves: tuple[int, ...] = (STAND, HIT)
-    """The move that each action makes."""
+    """The move from `moves.py` that each of the game's actions makes."""
     hit_code: str = "H"
+    """The letter that stands for a hit."""
     has_pairs: bool = False
     doubles_after_split: bool = True
     has_insurance: bool = False
@@ -39,10 +42,10 @@ class ChartAxes:
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Chart:
-    """Cells by kind, row and upcard. A row is a total, or for a pair the value of its card.
+    """A strategy chart, indexed by kind of hand, row and upcard. A row is a total, or for a pair its card's value.
 
-    A cell lists moves in order of preference, and the first legal one is played. Failing that, a pair
-    goes to the row of its total. Failing that, the player stands on hard 17 or soft 18 and up, or hits.
+    A cell lists moves in order of preference, and the first legal one is played. Failing that, a pair goes to the row
+    of its total. Failing that, the player stands on hard 17 or soft 18 and up, or hits.
     """
 
     moves: Array = field(default_factory=lambda: np.full((*_SHAPE, CHOICES), BLANK, np.int8))
@@ -58,7 +61,7 @@ class Chart:
         return [move for move in self.moves[kind, row, upcard].tolist() if move != BLANK]
 
     def _choices(self, seen: Mapping[str, Array]) -> Array:
-        """For each of a batch of observations, given by field, the moves to try in order, with BLANKs among them."""
+        """Return the moves to try, in order, for each observation in `seen`. Some entries are BLANK."""
         total, soft, upcard = np.minimum(seen["total"], LIMIT), seen["usable_ace"], seen["dealer_upcard"]
         last_resort = np.where(total >= DEALER_STANDS + soft, STAND, HIT)
         return np.column_stack(
@@ -72,13 +75,13 @@ class Chart:
         )
 
     def play(self, seen: Mapping[str, Array], masks: Array) -> Array:
-        """The move for each of a batch of observations, given their legal actions."""
+        """Return the chart's first legal move for each observation. `seen` has an array for each field, by name."""
         choices = self._choices(seen)
         legal = (choices != BLANK) & np.take_along_axis(masks, choices, axis=1)
         return np.asarray(choices[np.arange(len(choices)), legal.argmax(axis=1)])
 
     def preferences(self, seen: Mapping[str, Array], actions: int) -> Array:
-        """A number for each action: higher for one that is tried sooner, and minus infinity for one that never is."""
+        """Return a score for each action at each observation: higher if tried sooner, and -inf if never tried."""
         choices = self._choices(seen)
         numbers = np.full((len(choices), max(actions, len(MOVES)) + 1), -np.inf)  # BLANK finds the last column
         for place in reversed(range(choices.shape[1])):
@@ -87,7 +90,7 @@ class Chart:
 
 
 def cell_of(seen: Mapping[str, Array]) -> tuple[Array, Array, Array]:
-    """The kind, row and upcard under which each of a batch of observations is looked up first."""
+    """Return the kind, row and upcard of the cell in which each observation in `seen` is looked up first."""
     is_pair = seen["pair"] > 0
     row = np.where(is_pair, seen["pair"], np.minimum(seen["total"], LIMIT))
     return np.where(is_pair, PAIR, seen["usable_ace"]), row, seen["dealer_upcard"]

@@ -1,4 +1,4 @@
-"""The textbook game's options, and what follows from them."""
+"""The `Game` for the Blackjack of Sutton and Barto's textbook. Its rules are in `classic_episode.py`."""
 
 import warnings
 from collections.abc import Callable, Sequence

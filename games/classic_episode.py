@@ -30,6 +30,7 @@ def begin(table: Record, rules: Record, opponents: None) -> None:
 
 @inlined
 def payout(rules: Record, player: Record, dealer: Record) -> float:
+    """Return what the player wins on a finished hand, under `Blackjack-v1`'s options `sab` and `natural`."""
     result = showdown(player, dealer)
     if is_two_card_21(player):
         if rules.sab:  # in Sutton and Barto's rules, a natural beats every hand but a natural

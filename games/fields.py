@@ -4,4 +4,4 @@ from .cards import LIMIT, TEN
 
 TOTAL, DEALER_UPCARD, USABLE_ACE = range(3)
 FIRST_FIELDS = {"total": LIMIT + TEN + 1, "dealer_upcard": TEN + 1, "usable_ace": 2}
-"""Each one's name, and how many values it takes."""
+"""The names of the first three fields, each with its number of values."""

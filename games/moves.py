@@ -5,4 +5,4 @@ MOVES = ("stand", "hit", "double", "split", "surrender", "insure")
 STICK, TWIST = STAND, HIT
 """Twenty-One's words for the same two moves."""
 DEALER_STANDS = 17
-"""The total on which Blackjack's dealer stands. It is also the documented way to play both games."""
+"""The total on which Blackjack's dealer stands. The documented rule for both games sticks there too."""

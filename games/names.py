@@ -1,4 +1,4 @@
-"""What people call the fields of an observation and the actions, in parameters, keys and column headers."""
+"""Recognising users' own names for observation fields and actions, in parameters, keys and column headers."""
 
 import re
 from collections.abc import Sequence
@@ -10,19 +10,19 @@ _FIELDS = {
     "usable_ace": r"(players? )?(has |is )?(use?able( ace)?|soft( hand| ace)?|ace( use?able)?)",
 }
 _TOO_VAGUE = ("count", "value", "val")
-"""Alone, these could as well be a card count or a Q-value."""
+"""Words that are not taken for the total when alone, since they could as well mean a card count or a Q-value."""
 _ACTIONS = {"stand": 0, "stick": 0, "stay": 0, "s": 0, "hit": 1, "twist": 1, "h": 1}
 _SHORT_FOR = {"d": "double", "double down": "double", "p": "split", "r": "surrender", "insurance": "insure"}
 
 
 def words_of(name: str) -> str:
-    """`DealerUpCard`, `dealer_up_card` and `Dealer's up-card` as lower-case words with spaces between."""
+    """Return a name such as `DealerUpCard`, `dealer_up_card` or `Dealer's up-card` as spaced, lower-case words."""
     spaced = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name).replace("'", "")
     return " ".join(re.split(r"[\s_-]+", spaced.lower())).strip()
 
 
 def field_named(name: str, fields: Sequence[str]) -> str | None:
-    """The one of a game's `fields` that a name such as `player_sum` or `dealer_card` stands for."""
+    """Return the observation field that a name such as `player_sum` or `dealer_card` stands for, or None."""
     words = words_of(name)
     for field in fields:
         if words == words_of(field):
@@ -36,7 +36,7 @@ def field_named(name: str, fields: Sequence[str]) -> str | None:
 
 
 def action_named(name: str, actions: Sequence[str]) -> int | None:
-    """The number of the one of a game's `actions` that a word such as `HIT` or `stick` stands for."""
+    """Return the number of the action that a word such as `HIT` or `stick` stands for, or None."""
     words = words_of(name)
     words = _SHORT_FOR.get(words, words)
     if words in actions:
@@ -48,9 +48,10 @@ _INITIALS = {"p": "total", "t": "total", "d": "dealer_upcard"}
 
 
 def fields_of_parameters(names: Sequence[str], fields: Sequence[str]) -> tuple[tuple[str, ...] | None, bool]:
-    """The fields that a function's parameters stand for, or None; and whether their names say so.
+    """Work out which observation field each of a function's parameters stands for.
 
-    One unknown name among three is the field that is left. Past that, names must not contradict the game's order.
+    Returns the fields, or None if they cannot be told, and whether the names alone settled it. One unknown name among
+    three is the field that is left. With more unknown names the game's order is assumed, unless a name contradicts it.
     """
     named = [field_named(name, fields) for name in names]
     known = tuple(field for field in named if field is not None)
@@ -69,6 +70,6 @@ def fields_of_parameters(names: Sequence[str], fields: Sequence[str]) -> tuple[t
 
 
 def _guess(name: str) -> str | None:
-    """A hint that is too weak to read a parameter by, and strong enough to doubt the usual order."""
+    """Return the field that a name such as `d` hints at. A hint can only rule out the usual order of parameters."""
     words = words_of(name)
     return "dealer_upcard" if "deal" in words or "house" in words else _INITIALS.get(words)

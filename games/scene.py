@@ -1,4 +1,4 @@
-"""What one player can see of a table. Text and pictures are both drawn from this, so neither can leak a card."""
+"""What one player can see of a table. Text and pictures are both drawn from a `Scene`, so neither can leak a card."""
 
 from dataclasses import dataclass
 
@@ -12,6 +12,8 @@ _SUIT_SIGNS = "♠♥♦♣"
 
 @dataclass(frozen=True)
 class Hand:
+    """One hand as it is shown. A hidden card is FACE_DOWN, and `active` marks the hand that is being played."""
+
     cards: list[int]
     caption: str = ""
     active: bool = False
@@ -19,16 +21,21 @@ class Hand:
 
 @dataclass(frozen=True)
 class Place:
+    """A player or the dealer, with their hands."""
+
     name: str
     hands: list[Hand]
 
 
 @dataclass(frozen=True)
 class Scene:
+    """All that one player can see of a table: each place, and a line of news such as "Won +1."."""
+
     places: list[Place]
     headline: str
 
     def text(self, suits: bool = True) -> str:
+        """Render the scene as text, with a line for each hand."""
         width, lines = max((len(place.name) for place in self.places), default=0), []
         for place in self.places:
             for number, hand in enumerate(place.hands):
@@ -54,11 +61,12 @@ def _hand_text(hand: Hand, suits: bool) -> str:
 
 
 def face_down(cards: list[int], face_up: int) -> list[int]:
-    """The cards with all but the first `face_up` of them hidden."""
+    """Return the cards with all but the first `face_up` of them hidden."""
     return [card if position < face_up else FACE_DOWN for position, card in enumerate(cards)]
 
 
 def count_caption(hand: Record, may_be_natural: bool = True) -> str:
+    """Return a hand's total in words, such as "soft 18", "natural" or "23, bust". A single card has no caption."""
     if is_bust(hand):
         return f"{total(hand)}, bust"
     if may_be_natural and is_two_card_21(hand):
@@ -69,9 +77,11 @@ def count_caption(hand: Record, may_be_natural: bool = True) -> str:
 
 
 def dealers_place(hand: Record, shown: bool) -> Place:
+    """Return the dealer's place, with only the upcard visible unless the hand is `shown`."""
     cards = cards_of(hand)
     return Place("Dealer", [Hand(cards, count_caption(hand)) if shown else Hand(face_down(cards, 1))])
 
 
 def names_around(own: int, players: int, word: str) -> list[str]:
+    """Return a name for each player: "You" for number `own`, and such as "Seat 2" for the others."""
     return ["You" if index == own else f"{word} {index}" for index in range(players)]

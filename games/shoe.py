@@ -1,7 +1,7 @@
 """The shoe: an infinite deck, or up to eight packs dealt without replacement.
 
-A finite shoe is one bit for each card, set once the card is dealt. Drawing picks places until it
-finds a clear one, so shuffling only has to clear a few words.
+A finite shoe has a *place* for each card, with a bit that is set once the card is dealt. Drawing picks random places
+until one is clear, so shuffling only has to reset a few words. Cards may also be *stacked* on top, to be dealt first.
 """
 
 from collections.abc import Sequence
@@ -16,22 +16,22 @@ from .weights import Weights, chances_of
 MAX_DECKS = 8
 MAX_STACKED = 104
 ANY_CARD = -1
-"""In a stack, a place that is dealt at random."""
+"""In a stack, a card that is to be drawn at random."""
 WORD = 32
 WORDS = MAX_DECKS * PACK // WORD
 INFINITE, WEIGHTED = 0, -1
-"""In place of a number of places: the infinite deck, and one with `card_weights`."""
+"""Values of `shoe.places` that stand for the infinite deck, and for an infinite deck with `card_weights`."""
 CERTAIN = 2**31
-"""A chance of 1, as a weighted deck keeps it."""
+"""The integer that stands for a probability of 1 in a weighted deck."""
 
 SHOE = record(
     stream=STREAM,
-    places="i2",
-    full="i2",
-    left="i2",
-    stacked="i2",
+    places="i2",  # 52 for each pack, or INFINITE or WEIGHTED
+    full="i2",  # the number of cards after a shuffle
+    left="i2",  # the number of cards not yet dealt or stacked
+    stacked="i2",  # the number of cards in `stack`
     dealt=("u4", WORDS),
-    # In a finite shoe, a bit for each place that is left empty. In a weighted one, the chance of each rank or a lower.
+    # In a finite shoe, a bit for each place that is left empty. In a weighted deck, the ranks' cumulative chances.
     make_up=("u4", WORDS),
     stack=("i1", MAX_STACKED),  # the next card is the last
 )
@@ -49,6 +49,7 @@ def is_empty(shoe: Record) -> bool:
 
 @inlined
 def shuffle(shoe: Record) -> None:
+    """Put every card back in the shoe, and drop any stack."""
     shoe.stacked = 0
     if not is_infinite(shoe):
         shoe.left = shoe.full
@@ -58,7 +59,7 @@ def shuffle(shoe: Record) -> None:
 
 @inlined
 def take(shoe: Record, place: int) -> bool:
-    """Take the card at a place, unless it has gone already."""
+    """Remove the card at `place` from a finite shoe. Return False if the card has already gone."""
     word, bit = np.uint8(place // WORD), 1 << (place % WORD)
     if shoe.dealt[word] & bit:
         return False
@@ -77,6 +78,7 @@ def _draw_by_weight(shoe: Record) -> int:
 
 @inlined
 def draw(shoe: Record) -> int:
+    """Deal the next stacked card if there is one, and otherwise a random card."""
     if shoe.stacked:
         shoe.stacked -= 1
         if shoe.stack[shoe.stacked] != ANY_CARD:
@@ -93,9 +95,10 @@ def draw(shoe: Record) -> int:
 
 @not_inlined
 def draw_ahead(shoe: Record, cut: int) -> None:
-    """Stack the cards that `draw` would give next, down to the last `cut`. It is quicker, since it never branches.
+    """Stack the cards that `draw` would deal next, leaving at least `cut` in the shoe.
 
-    The stream runs ahead of the cards, so it is only for a table that is seeded afresh for each episode.
+    Drawing in bulk is quicker, since the loop never branches. The random stream then runs ahead of the cards dealt, so
+    use this only on a table that is seeded afresh for each episode.
     """
     count = min(MAX_STACKED, int(shoe.left) - int(cut))
     shoe.left, shoe.stacked = shoe.left - count, count
@@ -108,6 +111,7 @@ def draw_ahead(shoe: Record, cut: int) -> None:
 
 
 def cards_in_words(decks: int | None, composition: Sequence[int] | None = None, weights: Weights = None) -> str:
+    """Describe a shoe for a caption, as in "6 packs" or "infinite deck"."""
     if weights is not None:
         return "weighted infinite deck"
     if composition is not None:
@@ -116,7 +120,10 @@ def cards_in_words(decks: int | None, composition: Sequence[int] | None = None, 
 
 
 def fill(shoes: Array, decks: int | None, composition: Sequence[int] | None = None, weights: Weights = None) -> None:
-    """Make each of `shoes` hold `decks` packs, or the counts (Aces to tens) in `composition`, or deal by `weights`."""
+    """Set up each of `shoes` as `decks` packs, a `composition` (counts from Aces to tens) or a weighted deck.
+
+    With none of the three, a blank shoe stays the infinite deck.
+    """
     if weights is not None:
         of_each_rank = (chances_of(weights) * len(SUITS) / PACK_COUNTS)[VALUES[: len(RANKS)] - ACE]
         shoes["places"], shoes["make_up"] = WEIGHTED, np.round(CERTAIN * of_each_rank.cumsum())
@@ -135,7 +142,7 @@ def fill(shoes: Array, decks: int | None, composition: Sequence[int] | None = No
 
 @inlined
 def _take_rank(shoe: Record, rank: int) -> int:
-    """Take a card of the given rank and of any suit. Returns ANY_CARD if none is left."""
+    """Take a card of the given rank and of any suit. Return ANY_CARD if none is left."""
     copies = max(int(shoe.places), PACK) // len(RANKS)
     first = below(shoe.stream, copies)
     for copy in range(first, first + copies):
@@ -147,7 +154,7 @@ def _take_rank(shoe: Record, rank: int) -> int:
 
 @inlined
 def _take_value(shoe: Record, rank: int) -> int:
-    """Take any card that counts the same as `rank`, and call it by that rank. Returns ANY_CARD if none is left."""
+    """Take any card with the value of `rank`, and return it as a card of that rank, or ANY_CARD if none is left."""
     for place in range(shoe.places):
         if value_of(place % PACK) == value_of(rank) and take(shoe, place):
             return place % PACK - place % len(RANKS) + int(rank)
@@ -156,10 +163,10 @@ def _take_value(shoe: Record, rank: int) -> int:
 
 @inlined
 def stack(shoe: Record, ranks: Array, by_value: bool) -> int:
-    """Put cards of the given ranks on a freshly shuffled shoe, the first to come first.
+    """Put cards of the given ranks on top of a freshly shuffled shoe, to be dealt in that order.
 
-    Their suits say nothing of each other. With `by_value`, any ten will do for a 10, J, Q or K.
-    Returns a rank of which there were too few, or else ANY_CARD.
+    Suits are drawn at random. With `by_value`, any ten will do for a 10, J, Q or K. Returns a rank of which the shoe
+    had too few, or ANY_CARD on success.
     """
     for position, rank in enumerate(ranks):
         card = ANY_CARD
@@ -176,5 +183,5 @@ def stack(shoe: Record, ranks: Array, by_value: bool) -> int:
 
 @inlined
 def seed_table(table: Record, seed: np.uint64) -> None:
-    """Start a table's two streams. Choices have their own, so that they never move the cards."""
+    """Seed a table's two random streams. Choices have their own stream, so that they never change the cards."""
     seed_pair(table.shoe.stream, table.choices, seed)

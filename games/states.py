@@ -19,7 +19,7 @@ _BATCH = 1 << 15
 
 
 class Index(NamedTuple):
-    """An open-addressed hash table from observations to their numbers."""
+    """An open-addressed hash table from observations to state numbers, for compiled code."""
 
     weights: Array  # an observation's key is its dot product with these
     keys: Array  # by number
@@ -27,17 +27,21 @@ class Index(NamedTuple):
 
 
 class Lookup(NamedTuple):
-    """A policy in the form that compiled code reads."""
+    """A tabular policy in the form that compiled code reads."""
 
     states: Index
     probabilities: Array
     certain: Array
-    """The action in each state that has only one, and UNKNOWN in the others."""
+    """By state number, the action where the policy is deterministic, and UNKNOWN elsewhere."""
     by_slot: Array
-    """The same by the first slot of a state's key, unless states that share it disagree. It spares two look-ups."""
+    """`certain` by the first hash slot of a state's key, which spares two look-ups.
+
+    A slot is UNKNOWN if the states that share it disagree.
+    """
 
 
 def lookup(states: "States", probabilities: Array) -> Lookup:
+    """Build the `Lookup` for a tabular policy, from a row of action probabilities for each state."""
     certain = np.where(probabilities.max(axis=1) == 1, probabilities.argmax(axis=1), UNKNOWN)
     by_slot = np.full(len(states.index.slots), UNKNOWN, np.int8)
     slots = (states.index.keys >> _SLOT_SHIFT) & (len(by_slot) - 1)
@@ -58,7 +62,7 @@ def _key(weights: Array, observation: Array) -> int:
 
 @inlined
 def _slot(index: Index, key: int) -> int:
-    """Where a key is, or where it would go."""
+    """Return the slot that holds `key`, or else the empty slot where `key` would go."""
     last = len(index.slots) - 1
     slot = (key >> _SLOT_SHIFT) & last
     while index.slots[slot] != UNKNOWN and index.keys[index.slots[slot]] != key:
@@ -68,11 +72,13 @@ def _slot(index: Index, key: int) -> int:
 
 @inlined
 def state_number(index: Index, observation: Array) -> int:
+    """Return an observation's state number, or UNKNOWN if it is not listed."""
     return int(index.slots[_slot(index, _key(index.weights, observation))])
 
 
 @inlined
 def choose(policy: Lookup, observation: Array, stream: Record) -> int:
+    """Return the action of `policy` at an observation. Only a stochastic choice draws from `stream`."""
     key = _key(policy.states.weights, observation)
     action = policy.by_slot[np.uint64((key >> _SLOT_SHIFT) & (len(policy.by_slot) - 1))]
     if action != UNKNOWN:
@@ -90,10 +96,10 @@ def _insert(index: Index) -> None:
 
 
 class States:
-    """A list of observations, numbered from 0. Those that differ only in `ignores` share a number.
+    """A list of observations, numbered from 0. Observations that differ only in the fields `ignores` share a number.
 
-    States that differ only in the field `neighbours`, by default the upcard, get adjacent slots in the hash table.
-    They then share a cache line.
+    States that differ only in the field `neighbours`, by default the upcard, get adjacent slots in the hash table, so
+    that they share a cache line.
     """
 
     def __init__(
@@ -116,7 +122,7 @@ class States:
 
     @cached_property
     def index(self) -> Index:
-        """What compiled code finds the numbers by."""
+        """The hash table in which compiled code looks up state numbers."""
         room = max(4 * len(self), min(24 * len(self), 1 << 20))  # a collision costs far more than an empty slot
         slots = np.full(1 << room.bit_length(), UNKNOWN, np.int32)
         index = Index(self._weights.copy(), self._keys.copy(), slots)  # Numba compiles apart for read-only arrays
@@ -127,23 +133,24 @@ class States:
         return len(self.observations)
 
     def numbers(self, observations: Array) -> Array:
-        """The number of each observation along the last axis, or UNKNOWN."""
+        """Return each observation's state number, or UNKNOWN if it is not listed. The last axis is the fields."""
         keys = np.asarray(observations, np.int16).reshape(-1, len(self.fields)) @ self._weights
         places = np.searchsorted(self._sorted_keys, keys, side="right") - 1
         numbers = np.where(self._sorted_keys[places] == keys, self._by_key[places], UNKNOWN)
         return numbers.reshape(np.shape(observations)[:-1])
 
     def column(self, field: str) -> Array:
+        """Return one field's value in every state."""
         return self.observations[:, self.fields.index(field)].astype(np.int64)
 
     def batches(self) -> Iterator[Array]:
-        """The observations in order, as an environment would give them."""
+        """Yield all the observations in order, in batches of 64-bit integers."""
         for start in range(0, len(self), _BATCH):
             yield self.observations[start : start + _BATCH].astype(np.int64)
 
 
 def product(*parts: Array) -> Array:
-    """Every way to add one row from each part. Parts that fill different fields make observations."""
+    """Return every sum of one row from each part: the Cartesian product, if the parts fill different fields."""
     rows = parts[0]
     for part in parts[1:]:
         rows = (rows[:, None] + part[None, :]).reshape(-1, rows.shape[1])

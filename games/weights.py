@@ -12,10 +12,11 @@ from .cards import ACE, PACK, PACK_COUNTS, TEN, value_name
 Weights = tuple[float, ...] | None
 MOST_WEIGHT = 1e9
 RAREST = 1e-6
-"""The least chance, short of 0, that the dealer's 31 bits give faithfully."""
+"""The smallest probability, other than 0, that a weighted deck's 31 bits represent faithfully."""
 
 
 def read_weights(name: str, given: Any) -> Weights:
+    """Check the ten weights that a user gave, from Aces to tens, and return them as a tuple. None stays None."""
     if given is None:
         return None
     weights = list(given) if isinstance(given, Iterable) and not isinstance(given, str | dict | set) else []
@@ -31,18 +32,19 @@ def read_weights(name: str, given: Any) -> Weights:
 
 
 def check_deck_is_infinite(weights: Weights, **finite: object) -> None:
-    """`finite` has the options that ask for a finite shoe unless they are None."""
+    """Refuse weights that come with a finite shoe, which is when any option in `finite` is not None."""
     for name, value in finite.items():
         if weights is not None and value is not None:
             raise InputError(f"card_weights are for the infinite deck, so they go with {name}=None, not {value}")
 
 
 def proportions_of(weights: Weights) -> Array:
-    """How many cards of each value there are in 52, on average, Aces first."""
+    """Return the expected number of cards of each value in 52, Aces first."""
     if weights is None:
         return PACK_COUNTS
     return np.asarray(np.array(weights, float) * PACK / sum(weights))
 
 
 def chances_of(weights: Weights) -> Array:
+    """Return the probability of drawing each value, Aces first."""
     return np.asarray(proportions_of(weights) / PACK)

@@ -1,4 +1,4 @@
-"""Getting cards from the shoe to the hands, and keeping count of those that were shown."""
+"""Dealing cards from the shoe to the hands, and counting the cards that are shown."""
 
 from ...core.compiled import Record, inlined, not_inlined
 from ..cards import HI_LO, PACK, TEN, add_card, value_of
@@ -8,7 +8,10 @@ from .table import MAX_HANDS, SHOWDOWN
 
 @inlined
 def is_multi_seat(table: Record) -> bool:
-    """Whether the shoe lasts from round to round. The compiler knows, so a solo table pays nothing."""
+    """Return whether the table has room for several seats. Only such a table counts cards, and refills its shoe.
+
+    The answer is a constant to the compiler, so a solo table pays nothing for either.
+    """
     return len(table.seats) > 1
 
 
@@ -29,6 +32,7 @@ def _add_to_count(table: Record, card: int) -> None:
 
 @inlined
 def count_card(table: Record, card: int) -> None:
+    """Add a card that has just been turned face up to the count. A solo table keeps no count."""
     if is_multi_seat(table):
         _add_to_count(table, card)
         table.fresh[value_of(card)] += 1
@@ -47,10 +51,10 @@ def _keep_out(table: Record, hand: Record, face_up: int) -> None:
 
 @not_inlined
 def reshuffle_discards(table: Record) -> None:
-    """Make a new shoe of every card that is not on the table.
+    """Refill a shoe that ran out during a round, with every card that is not on the table.
 
-    Should the table hold them all, which takes many splits on one pack, the hands that are finished
-    go back too. Their totals stand.
+    If the table holds all the cards, which takes many splits on one pack, the finished hands go back too. Their totals
+    stand.
     """
     table.ran_out = True
     while table.shoe.left == 0:
@@ -69,6 +73,7 @@ def reshuffle_discards(table: Record) -> None:
 
 @inlined
 def give(table: Record, hand: Record, face_up: bool) -> None:
+    """Deal the next card from the shoe to `hand`."""
     if is_multi_seat(table) and is_empty(table.shoe):
         reshuffle_discards(table)
     card = draw(table.shoe)

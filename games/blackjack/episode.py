@@ -1,4 +1,4 @@
-"""One round of Blackjack for one player, as an episode. See `Game` for what these functions are."""
+"""One round of Blackjack for one player, as an episode. `Game` describes `begin`, `step`, `observe` and `measure`."""
 
 from ...core.compiled import Array, Record, inlined
 from ..action_sets import only
@@ -39,6 +39,7 @@ def observe(table: Record, rules: Record, observation: Array) -> None:
 
 @inlined
 def measure_money(won: float, row: Array) -> None:
+    """Write whether the amount `won` is a win, a push or a loss into a row of measures."""
     row[WIN] = won > 0
     row[PUSH] = won == 0
     row[LOSS] = won < 0

@@ -1,4 +1,4 @@
-"""One round of Blackjack: its observations, actions and states, which follow from its options."""
+"""The `Game` for one round of Blackjack: its observations, actions and states, which follow from its options."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -60,7 +60,7 @@ class Blackjack(BlackjackOptions):
 
     @property
     def largest_return(self) -> float:
-        """Every hand doubled, or a natural, and insurance beside it."""
+        """A bound on the return: every hand doubled, or else a natural, plus insurance."""
         return max(2 * self.max_hands, self.natural_pays) + 1
 
     @property
@@ -69,7 +69,7 @@ class Blackjack(BlackjackOptions):
 
     @property
     def meanings(self) -> list[tuple[int, float]]:
-        """For each action of a round, its move and the share of the limit that it stakes."""
+        """For each action, the move that it makes and the share of the largest double or insurance that it stakes."""
         return [meaning(self.wager_steps, action) for action in range(len(MOVES) + 2 * self.wager_steps - 2)]
 
     @property
@@ -97,6 +97,7 @@ class Blackjack(BlackjackOptions):
         return tables
 
     def legal_bits(self, seen: dict[str, Array]) -> Array:
+        """Return the set of legal actions, as a bit mask, for each observation. `seen` has an array for each field."""
         upcards = seen["dealer_upcard"]
         if np.any((upcards < 0) | (upcards > TEN)):  # compiled code would look one up unchecked
             raise InputError(f"an observation's dealer_upcard must be from 0 to {TEN}, with the Ace as {ACE}")
@@ -179,10 +180,12 @@ def _as_one_of_two_hands(seen: dict[str, Array]) -> dict[str, Array]:
 
 
 def outcome_of(won: float) -> str:
+    """Return "win", "loss" or "push" for an amount won."""
     return "win" if won > 0 else "loss" if won < 0 else "push"
 
 
 def seat_revealer(tables: Array, index: int) -> Callable[[], dict[str, Any]]:
+    """Return a function that gives seat `index`'s hands and outcome, and the dealer's cards, at `tables[0]`."""
     seat = tables["seats"][:, index]
     hands = [name_reader(seat["hands"][:, place]) for place in range(MAX_HANDS)]
     dealer = name_reader(tables["dealer"])

@@ -19,9 +19,9 @@ from .table import MAX_HANDS
 INSURED_UPCARDS = {"seven_up": (7, 8, 9, TEN, ACE), "ace": (ACE,), "none": ()}
 SURRENDERED_UPCARDS = {"not_vs_ace": range(ACE + 1, TEN + 1), "any": range(ACE, TEN + 1), "none": range(0)}
 PEEK_OF_SURRENDER = {"late": True, "early": False}
-"""The casinos' words for surrender against any upcard: after the dealer's check for a natural, or with no check."""
+"""The `peek` that late and early surrender each need. Both are casinos' words for surrender against any upcard."""
 DOUBLED_TOTALS = {"any": range(LIMIT + 1), "9-11": range(9, 12), "10-11": range(10, 12), "none": range(0)}
-"""No soft total is under 12, so the narrow ranges are of hard totals alone."""
+"""The totals that may double, by `double_on`. No soft total is under 12, so the narrow ranges are all hard."""
 PRESETS: dict[str, dict[str, Any]] = {
     "documented": {},
     "vegas": {"decks": 6, "peek": True, "max_hands": 4, "surrender": "any", "insurance": "ace"},
@@ -33,7 +33,10 @@ _MOST_POINTS_IN_A_HAND = 31
 
 @dataclass(frozen=True)
 class BlackjackOptions(Game):
-    """The defaults are the documented rules. A flag or a number is `rules.NAME` in the compiled rules."""
+    """Blackjack's options, whose defaults are the documented rules.
+
+    The compiled rules read a flag or a number as `rules.NAME`. `rule_values` converts other options for them.
+    """
 
     decks: int | None = checked_by_the_game(None, priced=(None, 1, 2, 4, 6, 8))
     hit_soft_17: bool = flag(False)
@@ -63,6 +66,7 @@ class BlackjackOptions(Game):
             object.__setattr__(self, "composition", self._checked_composition(self.composition))
 
     def _read_late_or_early(self) -> None:
+        """Replace a `surrender` of "late" or "early" with "any", after checking that `peek` agrees."""
         peek = PEEK_OF_SURRENDER[self.surrender]
         if self.peek != peek:
             when = "after the dealer peeks" if peek else "before the dealer has a second card"
@@ -83,6 +87,7 @@ class BlackjackOptions(Game):
         return tuple(map(int, counts))
 
     def lasts_a_round(self, counts: Iterable[int]) -> bool:
+        """Return whether a shoe with these counts, from Aces to tens, is sure to last one player's round."""
         points = sum(value * count for value, count in enumerate(counts, start=ACE))
         return points >= (self.max_hands + 1) * _MOST_POINTS_IN_A_HAND
 
@@ -100,14 +105,14 @@ class BlackjackOptions(Game):
 
     @property
     def counts(self) -> Array | None:
-        """The cards of a fresh shoe by value, or None for the infinite deck."""
+        """The number of cards of each value in a full shoe, Aces first, or None for the infinite deck."""
         if self.composition is not None:
             return np.array(self.composition)
         return None if self.decks is None else PACK_COUNTS * self.decks
 
     @property
     def split_rules(self) -> tuple[int, ...]:
-        """All that decides which hands can come up after a split."""
+        """The values of the options that decide which hands can come up after a split."""
         return self.max_hands, self.double_after_split, self.resplit_aces, self.hit_split_aces
 
     @property
@@ -115,13 +120,15 @@ class BlackjackOptions(Game):
         return f"one player, {cards_in_words(self.decks, self.composition, self.card_weights)}"
 
     def insures(self, upcard: int) -> bool:
+        """Return whether insurance is offered against `upcard`."""
         return upcard in INSURED_UPCARDS[self.insurance]
 
     def surrenders(self, upcard: int) -> bool:
+        """Return whether surrender is allowed against `upcard`."""
         return upcard in SURRENDERED_UPCARDS[self.surrender]
 
     def with_option(self, name: str, value: Any) -> Self:
-        """Whole packs take the place of a composition or of weights."""
+        """Return a copy with one option changed. Setting `decks` also clears `composition` and `card_weights`."""
         if name == "decks":
             return replace(self, decks=value, composition=None, card_weights=None)
         return super().with_option(name, value)

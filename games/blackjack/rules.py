@@ -1,6 +1,9 @@
 """The rules of a round of Blackjack, for one to seven seats. Money is in units of a seat's wager.
 
 A round is `deal`, then `move` for the seat whose turn it is until the phase is SHOWDOWN, then `finish`.
+
+The fields of a `table` and of a `seat` are listed in `table.py`, and those of a `hand` in `games/cards.py`. The fields
+of `rules` come from `options.py`.
 """
 
 from ...core.compiled import Record, inlined
@@ -48,7 +51,7 @@ def was_split(seat: Record) -> bool:
 
 @inlined
 def has_natural(seat: Record) -> bool:
-    """21 on a split hand is no natural."""
+    """Return whether a seat was dealt 21. A two-card 21 after a split is no natural."""
     return not was_split(seat) and is_two_card_21(seat.hands[0])
 
 
@@ -59,6 +62,7 @@ def is_split_ace(seat: Record) -> bool:
 
 @inlined
 def has_pair_and_room(rules: Record, seat: Record) -> bool:
+    """Return whether the hand in play is a pair, and the seat has fewer than `max_hands` hands."""
     hand = seat.hands[seat.playing]
     is_pair = hand.held == 2 and first_value(hand) == second_value(hand)
     return bool(is_pair and seat.hand_count < rules.max_hands)
@@ -71,7 +75,7 @@ def may_split(rules: Record, seat: Record) -> bool:
 
 @inlined
 def may_double(rules: Record, hand_total: int, after_split: bool) -> bool:
-    """On two cards."""
+    """Return whether a two-card hand with this total may double."""
     if after_split and not rules.double_after_split:
         return False
     return bool(rules.doubles_from <= hand_total < rules.doubles_below)
@@ -81,7 +85,7 @@ def may_double(rules: Record, hand_total: int, after_split: bool) -> bool:
 def legal_moves(
     rules: Record, phase: int, upcard: int, hand_total: int, two_cards: bool, pair: int, after_split: bool
 ) -> int:
-    """The set of legal moves. `pair` is the card of a pair that may be split, or 0.
+    """Return the set of legal moves. `pair` is the card value of a pair that may be split, or 0.
 
     Standing is always legal: it also declines insurance.
     """
@@ -107,7 +111,7 @@ def legal_moves(
 
 @inlined
 def deal(table: Record, rules: Record) -> None:
-    """One card to each seat, the upcard, a second to each seat, and then any hole card."""
+    """Deal one card to each seat, the upcard, a second card to each seat, and then any hole card."""
     table.phase = INSURING
     table.turn = 0
     clear(table.dealer)
@@ -140,7 +144,7 @@ def _deal_to_each_seat(table: Record, rules: Record) -> None:
 
 @inlined
 def open_play(table: Record, rules: Record) -> None:
-    """Insurance is over. A dealer who has a hole card checks it, and a natural there ends the round."""
+    """Start the players' turns, after any insurance. A dealer with a hole card peeks, and a natural ends the round."""
     if is_two_card_21(table.dealer):
         table.turn = seats_taken(table, rules)
         table.phase = SHOWDOWN
@@ -197,7 +201,7 @@ def _play_hand(table: Record, rules: Record, seat: Record, action: int, share: f
 
 @inlined
 def _may_play_on(rules: Record, seat: Record) -> bool:
-    """Whether a hand that has just taken a card has another decision. As a rule, split Aces get one card each."""
+    """Return whether a hand that has just taken a card has another decision. By default split Aces get one card."""
     if is_split_ace(seat) and not rules.hit_split_aces:
         return may_split(rules, seat)
     return not is_bust(seat.hands[seat.playing])
@@ -205,7 +209,7 @@ def _may_play_on(rules: Record, seat: Record) -> bool:
 
 @inlined
 def _split(seat: Record) -> None:
-    """The second card of the pair starts a new hand, which is next in line."""
+    """Split the pair in play. The second card starts a new hand, which is played next."""
     for place in range(seat.hand_count, seat.playing + 1, -1):
         seat.hands[place] = seat.hands[place - 1]  # the hands that are waiting make room
     seat.hand_count += 1
@@ -219,7 +223,7 @@ def _split(seat: Record) -> None:
 
 @inlined
 def _next_hand(table: Record, rules: Record, seat: Record) -> None:
-    """A hand is finished. The seat's next split hand gets its second card, or else the turn passes."""
+    """Move on from a finished hand: deal the seat's next split hand its second card, or else pass the turn."""
     while seat.playing + 1 < seat.hand_count:
         seat.playing += 1
         seat.stakes[seat.playing] = WAGER
@@ -234,7 +238,7 @@ def _next_hand(table: Record, rules: Record, seat: Record) -> None:
 
 @inlined
 def finish(table: Record, rules: Record) -> None:
-    """The dealer plays, and every seat is paid."""
+    """Play the dealer's hand, and set every seat's `winnings`."""
     dealer = table.dealer
     if rules.peek:
         count_card(table, dealer.cards[1])  # the hole card is turned over
@@ -251,7 +255,7 @@ def finish(table: Record, rules: Record) -> None:
 
 @inlined
 def _anyone_is_waiting(table: Record, rules: Record) -> bool:
-    """Whether any hand's result depends on the dealer's total."""
+    """Return whether any hand's result depends on the dealer's total."""
     for index in range(seats_taken(table, rules)):
         seat = table.seats[index]
         if seat.surrendered or has_natural(seat):
@@ -271,7 +275,7 @@ def dealer_draws(dealer: Record, hit_soft_17: bool) -> bool:
 
 @inlined
 def showdown(hand: Record, dealer: Record) -> float:
-    """How a hand fares on totals alone. A bust loses whatever the dealer does later."""
+    """Return WON, PUSHED or LOST for a hand, on totals alone. A bust loses even if the dealer busts later."""
     if is_bust(hand):
         return LOST
     if is_bust(dealer) or total(hand) > total(dealer):
@@ -281,7 +285,7 @@ def showdown(hand: Record, dealer: Record) -> float:
 
 @inlined
 def hands_pay(rules: Record, seat: Record, dealer: Record) -> float:
-    """What a seat wins on its hands, apart from insurance."""
+    """Return what a seat wins on its hands, apart from insurance."""
     if seat.surrendered:
         return -SURRENDER_COSTS
     dealer_has_natural = is_two_card_21(dealer)
@@ -296,7 +300,7 @@ def hands_pay(rules: Record, seat: Record, dealer: Record) -> float:
 
 @inlined
 def insurance_pays(seat: Record, dealer: Record) -> float:
-    """Insurance is a bet that the dealer's second card is ten-valued."""
+    """Return what a seat wins on insurance, which is a bet that the dealer's second card is ten-valued."""
     if second_value(dealer) == TEN:
         return float(seat.insurance * INSURANCE_PAYS)
     return float(-seat.insurance)

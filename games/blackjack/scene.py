@@ -1,4 +1,4 @@
-"""What everyone sees of a Blackjack table."""
+"""The `Scene` of a Blackjack table, which is the same for every player."""
 
 from ...core.compiled import Record
 from ..cards import cards_of
@@ -28,6 +28,7 @@ def _seat(table: Record, index: int, name: str) -> Place:
 
 
 def blackjack_scene(table: Record, names: list[str], headline: str = "") -> Scene:
+    """Return the scene of the dealer and a seat for each of `names`. The hole card is hidden until the round ends."""
     if not table.dealer.held:
         return Scene([Place(name, [Hand([])]) for name in ("Dealer", *names)], headline)
     places = [

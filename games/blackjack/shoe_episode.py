@@ -1,4 +1,4 @@
-"""A whole shoe of Blackjack, as an episode. See `Game` for what these functions are.
+"""A whole shoe of Blackjack, as an episode. `Game` describes `begin`, `step`, `observe` and `measure`.
 
 Between rounds the phase is OVER, and the player's action is a bet.
 """
@@ -22,39 +22,40 @@ MAX_COUNT = 10
 COUNTS = 2 * MAX_COUNT + 1
 MAX_BETS = 8
 SMALLEST_BET = 0
-"""Both its place among the bets and the action that makes it."""
+"""The smallest bet's index in `rules.bets`, which is also the action that makes it."""
 OBSERVE = ("hi-lo", "composition", "none")
 SEE_COUNT, SEE_COMPOSITION, SEE_NEW_CARDS = range(len(OBSERVE))
 BETTING, BET, COUNTING = range(3)
-"""Where the shoe's fields are, after those of a round."""
+"""The indices of the shoe's own observation fields, counted from the end of a round's fields."""
 ROUNDS, WAGERED, SQUARES, ROUNDS_AT, WON_AT = 0, 1, 2, 3, 3 + COUNTS
 MEASURES = WON_AT + COUNTS
 
 TABLE = record(
     **table_fields(MAX_SEATS),
-    bet="i1",
-    count_at_bet="i1",
-    scratch=("i8", MOST_FIELDS),
-    totals=("f8", MEASURES),
+    bet="i1",  # an index of `rules.bets`
+    count_at_bet="i1",  # the true count plus MAX_COUNT
+    scratch=("i8", MOST_FIELDS),  # room for an opponent's observation
+    totals=("f8", MEASURES),  # the episode's measures so far
 )
 
 
 class Opponents(NamedTuple):
-    """Who plays the hands that the agent does not."""
+    """The policies for the hands that the agent does not play: the other seats', and with `bets_only` its own."""
 
     others: Lookup
-    own: Lookup  # used only with `bets_only`
+    own: Lookup
 
 
 @inlined
 def true_count(table: Record) -> int:
-    """The Hi-Lo running count for each pack still unseen, rounded down, and kept within the limits."""
+    """Return the Hi-Lo running count per unseen pack, rounded down and clipped to MAX_COUNT either way."""
     running, unseen = int(table.running), int(table.shoe.full) - int(table.seen)
     return min(max(int(np.floor(running * PACK / max(unseen, 1))), -MAX_COUNT), MAX_COUNT)
 
 
 @inlined
 def observe_at(table: Record, rules: Record, seat: Record, bet: int, observation: Array) -> None:
+    """Write what `seat` sees into `observation`. `bet` is the index of the bet that the seat is shown."""
     start = field_count(rules)
     if table.phase == OVER:
         for field in range(start):
@@ -75,6 +76,7 @@ def observe_at(table: Record, rules: Record, seat: Record, bet: int, observation
 
 @inlined
 def _held(rules: Record, value: int) -> int:
+    """Return the number of cards of a value in the full shoe."""
     return int(rules.decks * PACK_COUNTS[value - 1])
 
 
@@ -85,7 +87,7 @@ def observe(table: Record, rules: Record, observation: Array) -> None:
 
 @inlined
 def betting_actions(rules: Record) -> int:
-    """The set of actions that bet. Action 0 is the smallest bet, and the others follow the moves."""
+    """Return the set of actions that bet. Action 0 is the smallest bet, and the other bets follow the moves."""
     return only(SMALLEST_BET) | consecutive(action_count(rules), int(rules.bet_count) - 1)
 
 
@@ -108,6 +110,7 @@ def begin(table: Record, rules: Record, opponents: Opponents) -> None:
 
 @inlined
 def is_cut(table: Record, rules: Record) -> bool:
+    """Return whether the shoe is over, because the cut card was reached or the cards ran out."""
     return bool(table.ran_out or table.shoe.left + table.shoe.stacked <= rules.cut)
 
 
@@ -119,7 +122,7 @@ def _place_bet(table: Record, rules: Record, action: int) -> None:
 
 @inlined
 def _plays_own_seat(table: Record, rules: Record) -> bool:
-    """Whether the turn is the agent's. If it bets 0 it sits out, and another player takes its seat for the round."""
+    """Return whether the turn is the agent's. If the agent bets 0, another player takes its seat for the round."""
     return bool(table.turn == rules.seat and rules.bets[table.bet] > 0)
 
 
@@ -130,7 +133,7 @@ def _agent_decides(table: Record, rules: Record) -> bool:
 
 @not_inlined
 def _play_for_opponent(table: Record, rules: Record, opponents: Opponents) -> None:
-    """Make one move for the seat whose turn it is. The others are always shown the smallest bet."""
+    """Make one move for a seat that the agent does not play. Other players are always shown the smallest bet."""
     if _plays_own_seat(table, rules):
         policy, bet = opponents.own, table.bet
     else:
@@ -141,6 +144,7 @@ def _play_for_opponent(table: Record, rules: Record, opponents: Opponents) -> No
 
 @inlined
 def _settle(table: Record, rules: Record) -> float:
+    """Finish the round, add it to the episode's measures, and return the agent's reward."""
     finish(table, rules)
     bet, won = rules.bets[table.bet], table.seats[rules.seat].winnings
     table.totals[ROUNDS] += 1

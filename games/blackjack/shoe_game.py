@@ -1,4 +1,4 @@
-"""The options of a table that plays through a shoe, and what follows from them."""
+"""The `Game` for Blackjack played through a whole shoe, with bets and card counting."""
 
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, replace
@@ -31,7 +31,7 @@ TRUE_COUNTS = np.arange(-MAX_COUNT, MAX_COUNT + 1)
 
 @dataclass(frozen=True)
 class BlackjackShoe(Series):
-    """Round after round from one shoe, with a choice of bet before each."""
+    """Rounds of Blackjack from one shoe, down to the cut card, with a choice of bet before each."""
 
     name = "shoe"
     episode: ClassVar[ModuleType] = shoe_episode
@@ -83,12 +83,12 @@ class BlackjackShoe(Series):
 
     @property
     def longest_episode(self) -> int:
-        """A round takes fewer steps than cards."""
+        """A time limit in steps, from the fact that a round takes fewer steps than cards."""
         return PACK * self.decks + self.round.longest_episode
 
     @property
     def card_fields(self) -> dict[str, int]:
-        """The fields that count cards of each value: those unseen, or those newly shown."""
+        """The observation fields that count the unseen or newly shown cards of each value, with their sizes."""
         prefix = {"composition": "unseen", "none": "new"}.get(self.observe)
         held = PACK_COUNTS * self.decks
         return {f"{prefix}_{RANKS[i]}": int(held[i]) + 1 for i in range(TEN)} if prefix else {}
@@ -129,7 +129,11 @@ class BlackjackShoe(Series):
         return np.where(self.columns(observations)["betting"][..., None] > 0, while_betting, masks)
 
     def learning_tasks(self, settings: Mapping[str, Any]) -> dict[str, tuple[Game, frozenset[str]]]:
-        """Play is learned at a flat bet, since the best move does not depend on the stake, and the bets over that."""
+        """Return the tasks "play" and "bets", or only "bets" with `bets_only`.
+
+        Play is learned at a flat bet, since the best move does not depend on the stake. The bets are then learned with
+        that play fixed.
+        """
         if self.observe == "none":
             raise InputError('a tabular learner has no memory, so it needs observe="hi-lo" or "composition"')
         unread = frozenset({"bet", *self.card_fields})

@@ -1,4 +1,4 @@
-"""The list of Blackjack observations at which a player can have to move."""
+"""Listing Blackjack's states: every observation at which a player may have to act."""
 
 import itertools
 from collections.abc import Collection, Iterator, Sequence
@@ -16,14 +16,14 @@ CARDS = range(ACE, TEN + 1)
 
 
 def _two_card_hands(game: BlackjackOptions, firsts: Sequence[int], splitting: Collection[int], **fields: int) -> Array:
-    """`splitting` has the cards of which a pair may be split."""
+    """Return the two-card hands whose first value is in `firsts`. Pairs of the values in `splitting` may split."""
     hands = [(hand_of([a - 1, b - 1]), a if a == b and a in splitting else 0) for a in firsts for b in CARDS]
     totals, soft, pairs = np.unique([(total(h), has_usable_ace(h), pair) for h, pair in hands], axis=0).T
     return game.rows(total=totals, usable_ace=soft, pair=pairs, two_cards=1, **fields)
 
 
 def _longer_hands(game: BlackjackOptions, first: int, **fields: int) -> Array:
-    """Hands of three or more cards whose first is worth `first` or more."""
+    """Return the hands of three or more cards whose first card is worth `first` or more."""
     # The lowest hard total takes two 2s, unless an Ace in their place could only count 1.
     hard = np.arange(min(max(first, 2) + 4, max(first + 2, 12)), LIMIT + 1)
     soft = np.arange(first + 12, LIMIT + 1)
@@ -31,7 +31,7 @@ def _longer_hands(game: BlackjackOptions, first: int, **fields: int) -> Array:
 
 
 def _split_hands(game: BlackjackOptions, firsts: Sequence[int], may_split: bool) -> Array:
-    """The hands with a decision that can grow from a split card among `firsts`."""
+    """Return the hands with a decision that can grow from a split card among `firsts`."""
     played = [card for card in firsts if card != ACE or game.hit_split_aces]
     splitting = [card for card in firsts if may_split and (card != ACE or game.resplit_aces)]
     hands = [np.zeros((0, len(game.fields)), np.int16)]
@@ -43,7 +43,7 @@ def _split_hands(game: BlackjackOptions, firsts: Sequence[int], may_split: bool)
 
 
 def _finished(game: BlackjackOptions, count: int) -> Array:
-    """Every set of `count` finished hands."""
+    """Return the ledger fields for every combination of `count` finished split hands."""
     if not count:
         return game.rows(total=[0])
     stakes = range(game.wager_steps + 1 if game.double_after_split else 1)
@@ -54,6 +54,7 @@ def _finished(game: BlackjackOptions, count: int) -> Array:
 
 
 def _after_splits(game: BlackjackOptions) -> Iterator[Array]:
+    """Yield the hands that can be in play after a split, with every ledger of finished and waiting hands."""
     for hands in range(2, game.max_hands + 1):
         may_split = hands < game.max_hands
         yield product(_finished(game, hands - 1), _split_hands(game, CARDS, may_split))
@@ -64,14 +65,14 @@ def _after_splits(game: BlackjackOptions) -> Iterator[Array]:
 
 
 def rough_size(game: BlackjackOptions) -> int:
-    """Roughly how many observations there are, without listing them."""
+    """Estimate the number of observations with the ledger, without listing them."""
     kinds = (RESULTS - 1) * (game.wager_steps + 1)
     ledgers = comb(kinds + game.max_hands - 2, game.max_hands - 1) * max(game.max_hands - 1, 1)
     return 50 * ledgers * sum(1 + game.wager_steps * game.insures(upcard) for upcard in CARDS)
 
 
 def observations(game: BlackjackOptions, with_ledger: bool) -> Array:
-    """The observations. Without the ledger, its fields are 0."""
+    """Return every observation at which the player acts. Unless `with_ledger`, the `ledger_fields` are all 0."""
     dealt = _two_card_hands(game, CARDS, CARDS if game.max_hands > 1 else ())
     natural = game.columns(dealt)["total"] == LIMIT
     in_play = [dealt[~natural], _longer_hands(game, ACE)]

@@ -1,4 +1,4 @@
-"""What a seat at a Blackjack table sees, and what its numbered actions mean."""
+"""Blackjack's observations and actions: what a seat sees of the table, and which move each action number makes."""
 
 import math
 
@@ -13,9 +13,9 @@ from .rules import WAGER, has_pair_and_room, legal_moves, may_split, move, upcar
 from .table import INSURING, MOST_INSURANCE, PLAYING, SHOWDOWN
 
 TWO_CARDS, PAIR, WAS_SPLIT, OFFERED, FORCED, INSURED, WAITING_CARD, FINISHED = range(3, 11)
-"""The fields after the first three. From FINISHED on, each finished hand has a result and a stake."""
+"""The indices of the fields after the first three. From FINISHED on, each finished hand has a result and a stake."""
 FINISHED_BUST, FINISHED_LOW, FINISHED_17 = 1, 2, 3
-"""A finished hand's result: 0 for no hand, then bust, 16 or less, and 3 to 7 for 17 to 21."""
+"""The codes for a finished hand's result. 0 is no hand, 1 is bust, 2 is 16 or less, and 3 to 7 are 17 to 21."""
 RESULTS = 8
 PLAIN_ACTIONS = len(MOVES)
 _ROUNDING = 1e-9
@@ -23,12 +23,13 @@ _ROUNDING = 1e-9
 
 @inlined
 def finished_places(rules: Record) -> int:
+    """Return the number of finished split hands that an observation has room for."""
     return max(int(rules.max_hands) - 1, 1)
 
 
 @inlined
 def field_count(rules: Record) -> int:
-    """With resplits, one last field counts the hands that are waiting."""
+    """Return the length of a round's observation. With resplits, one last field counts the hands that are waiting."""
     fields = FINISHED + 2 * finished_places(rules)
     return fields + 1 if rules.max_hands > 2 else fields
 
@@ -40,7 +41,7 @@ def action_count(rules: Record) -> int:
 
 @inlined
 def with_partial_wagers(rules: Record, moves: int) -> int:
-    """The set of actions for a set of moves. After the plain actions come partial doubles, then partial insurance."""
+    """Return the set of actions for a set of moves. After the plain actions come partial doubles, then insurance."""
     partial = int(rules.wager_steps) - 1
     if partial == 0:
         return moves
@@ -54,7 +55,7 @@ def with_partial_wagers(rules: Record, moves: int) -> int:
 
 @inlined
 def meaning(wager_steps: int, action: int) -> tuple[int, float]:
-    """The move that an action makes, and the share of the limit that it stakes."""
+    """Return the move that an action makes, and the share of the largest double or insurance that it stakes."""
     if action < PLAIN_ACTIONS:
         return int(action), 1.0
     steps, partial = action - PLAIN_ACTIONS + 1, int(wager_steps) - 1
@@ -65,20 +66,24 @@ def meaning(wager_steps: int, action: int) -> tuple[int, float]:
 
 @inlined
 def act(table: Record, rules: Record, action: int) -> None:
+    """Play a legal action, given by number, for the seat whose turn it is."""
     chosen, share = meaning(rules.wager_steps, action)
     move(table, rules, chosen, share)
 
 
 @inlined
 def pair_of(rules: Record, seat: Record) -> int:
-    """The card of a pair that may be split, or 0. Split Aces that have no more turn show as the pair that they are."""
+    """Return the card value of a pair that may be split, or 0.
+
+    Split Aces that get no further decision are still shown as a pair, if the seat has room for another hand.
+    """
     is_shown = may_split(rules, seat) if rules.hit_split_aces else has_pair_and_room(rules, seat)
     return first_value(seat.hands[seat.playing]) if is_shown else 0
 
 
 @inlined
 def legal_actions(table: Record, rules: Record, seat: Record) -> int:
-    """The set of actions open to a seat, supposing that it is its turn."""
+    """Return the set of actions that a seat could take if it had the turn."""
     hand, pair = seat.hands[seat.playing], pair_of(rules, seat)
     moves = legal_moves(rules, table.phase, upcard(table), total(hand), hand.held == 2, pair, was_split(seat))
     return with_partial_wagers(rules, moves)
@@ -86,7 +91,7 @@ def legal_actions(table: Record, rules: Record, seat: Record) -> int:
 
 @compiled
 def legal_actions_seen(rules: Array, observations: Array) -> Array:
-    """The same set for each of a batch of observations, of which it reads the fields before INSURED."""
+    """Return the set of legal actions for each of a batch of observations, from the fields before INSURED."""
     legal = np.empty(len(observations), np.int64)
     for row, seen in enumerate(observations):
         if seen[OFFERED]:
@@ -103,7 +108,7 @@ def legal_actions_seen(rules: Array, observations: Array) -> Array:
 
 @inlined
 def result(hand: Record) -> int:
-    """A finished hand's class. All totals of 16 or less fare alike, since they win only if the dealer busts."""
+    """Return a finished hand's code. Totals of 16 or less share one, since they win only if the dealer busts."""
     if is_bust(hand):
         return FINISHED_BUST
     if total(hand) < DEALER_STANDS:
@@ -113,7 +118,7 @@ def result(hand: Record) -> int:
 
 @inlined
 def _steps(rules: Record, share: float) -> int:
-    """A share of the limit, in steps of 1 / `wager_steps`, rounded up."""
+    """Convert a share of the largest stake to a number of steps of 1 / `wager_steps`, rounding up."""
     if rules.wager_steps == 1:
         return 1 if share > 0 else 0
     return math.ceil(share * int(rules.wager_steps) - _ROUNDING)
@@ -121,6 +126,7 @@ def _steps(rules: Record, share: float) -> int:
 
 @inlined
 def _observe_split(rules: Record, seat: Record, observation: Array) -> None:
+    """Write the fields for a seat's waiting and finished split hands into `observation`."""
     waiting = seat.hand_count - seat.playing - 1
     if waiting:
         observation[WAITING_CARD] = first_value(seat.hands[0])
@@ -138,6 +144,7 @@ def _observe_split(rules: Record, seat: Record, observation: Array) -> None:
 
 @inlined
 def observe_seat(table: Record, rules: Record, seat: Record, observation: Array) -> None:
+    """Write what a seat sees into `observation`."""
     hand = seat.hands[seat.playing]
     observation[TOTAL] = total(hand)
     observation[DEALER_UPCARD] = upcard(table)

@@ -1,6 +1,6 @@
-"""One round of Twenty-One from one seat, as an episode. See `Game` for what these functions are.
+"""One round of Twenty-One from one seat, as an episode. `Game` describes `begin`, `step`, `observe` and `measure`.
 
-The opponents are an array of chances of twisting, by opponent and `situation`.
+`opponents` is an array of probabilities of twisting, with a row for each opponent and a column for each `situation`.
 """
 
 from typing import Any
@@ -15,7 +15,7 @@ from ..moves import STICK, TWIST
 from .rules import TRICK, deal, finish, is_over, is_trick, move, score
 
 CARDS, SEAT, FORCED, SHOWS = range(3, 7)
-"""The fields after the first three. From SHOWS on, there is one for each seat but the dealer's."""
+"""The indices of the fields after the first three. From SHOWS on, there is one for each seat but the dealer's."""
 FEWEST_ACTIONS = 2
 ANY_SEAT = -1
 TRICKS = NATURAL + 1
@@ -23,9 +23,9 @@ TRICKS = NATURAL + 1
 
 @inlined
 def situation(history: Any, upcard: Any, cards: Any, soft: Any, total: Any) -> Any:
-    """Number all that a seat knows on its turn, as one numbers the cells of an array with these five axes.
+    """Return one index for all that a seat knows on its turn: the flat index into an array with these five axes.
 
-    It takes one position, or arrays of them. A seat decides on two, three or four cards.
+    The arguments are integers, or arrays of them. A seat decides on two, three or four cards.
     """
     number = history * (TEN + 1) + upcard
     number = number * (TRICK - 2) + (cards - 2)
@@ -35,7 +35,10 @@ def situation(history: Any, upcard: Any, cards: Any, soft: Any, total: Any) -> A
 
 @inlined
 def opponent_row(rows: int, players: int, own: int, other: int) -> int:
-    """Which opponent plays for `other`, where there is one for all, one a seat, or one for each other."""
+    """Return the row of `opponents` that plays seat `other`, when the agent has seat `own`.
+
+    There may be one row for all, a row for each seat, or a row for each seat but the agent's.
+    """
     if rows == 1:
         return 0
     if rows == players or other <= own:
@@ -45,12 +48,13 @@ def opponent_row(rows: int, players: int, own: int, other: int) -> int:
 
 @inlined
 def upcard(table: Record, rules: Record) -> int:
+    """Return the value of the dealer's first card, or 0 if the rules keep it face down."""
     return first_value(table.hands[rules.players - 1]) if rules.dealer_upcard else 0
 
 
 @inlined
 def _opponent_twists(table: Record, rules: Record, opponents: Array, own_start: int) -> bool:
-    """The choice of the opponent whose turn it is. A sure one takes nothing from the stream."""
+    """Return whether the opponent whose turn it is twists. A deterministic choice draws no random number."""
     row = 0
     if len(opponents) > 1:
         start = (int(table.turn) - int(table.seat) + int(own_start)) % int(rules.players)
@@ -65,10 +69,10 @@ def _opponent_twists(table: Record, rules: Record, opponents: Array, own_start: 
 
 @inlined
 def play_opponents(table: Record, rules: Record, opponents: Array, own_start: int) -> None:
-    """Play on until it is the agent's turn, or the round is over.
+    """Play the opponents' turns until it is the agent's turn, or the round is over.
 
-    Opponents are known by their seats in the first round, in which the agent had `own_start`. With
-    no opponents nothing happens, and the caller moves for them.
+    Opponents are identified by their seats in the first round, in which the agent had seat `own_start`. If `opponents`
+    is empty, nothing happens, and the caller must move for them.
     """
     while len(opponents) > 0 and not is_over(table, rules) and table.turn != table.seat:
         move(table, rules, TWIST if _opponent_twists(table, rules, opponents, own_start) else STICK)
@@ -83,6 +87,7 @@ def legal_actions(table: Record, rules: Record) -> int:
 
 @inlined
 def take_seat(table: Record, rules: Record) -> None:
+    """Seat the agent for a new episode, at random unless the rules fix its seat."""
     table.seat = below(table.choices, rules.players) if rules.seat == ANY_SEAT else rules.seat
     table.done = table.settled = False
 
@@ -97,7 +102,7 @@ def begin(table: Record, rules: Record, opponents: Array) -> None:
 
 @inlined
 def play(table: Record, rules: Record, opponents: Array, own_start: int, action: int) -> None:
-    """Play the agent's action and what follows it. If that ends the round, find the winners."""
+    """Play the agent's action, and the opponents' turns that follow. If the round ends, find the winners."""
     if not is_over(table, rules):  # otherwise this is the forced step of a round with no decision
         move(table, rules, action)
         play_opponents(table, rules, opponents, own_start)
@@ -116,6 +121,7 @@ def step(table: Record, rules: Record, opponents: Array, action: int) -> float:
 
 @inlined
 def observe_seat(table: Record, rules: Record, seat: int, observation: Array) -> None:
+    """Write what the player at `seat` sees into `observation`."""
     hand = table.hands[seat]
     observation[TOTAL] = total(hand)
     observation[DEALER_UPCARD] = upcard(table, rules)
@@ -134,6 +140,7 @@ def observe(table: Record, rules: Record, observation: Array) -> None:
 
 @inlined
 def measure_result(won: bool, winners: int, row: Array) -> None:
+    """Write whether the player won alone, shared the win or lost into a row of measures."""
     row[WIN] = won and winners == 1
     row[PUSH] = won and winners > 1
     row[LOSS] = not won

@@ -1,4 +1,4 @@
-"""A rule for Twenty-One that a child can learn, and that comes near the equilibrium."""
+"""The built-in policy `four-lines`: a rule of thumb for Twenty-One that a child can learn, near the equilibrium."""
 
 from collections.abc import Mapping
 
@@ -10,9 +10,9 @@ from .rules import OUT, TRICK
 
 
 def four_lines(seen: Mapping[str, Array]) -> Array:
-    """The move for a batch of observations, given by field.
+    """Return the action for each of a batch of observations, given as arrays by field name.
 
-    1. Your number is 15, plus 1 for each rival who is still in, plus 1 for each who has stuck, and at most 20.
+    1. Your number is 15, plus 1 for each opponent who is still in, plus 1 for each who has stuck, and at most 20.
     2. Twist below your number. With a usable Ace, twist below 19 as well.
     3. With four cards, go for the trick on 17 or less, or on any usable Ace.
     4. If someone shows a trick, keep twisting.

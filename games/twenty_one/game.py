@@ -1,4 +1,4 @@
-"""Twenty-One's options, and what follows from them."""
+"""The `Game` for one round of Twenty-One: its options, observations, actions and states."""
 
 import itertools
 from collections.abc import Callable, Mapping, Sequence
@@ -31,7 +31,7 @@ from .scene import place_of
 
 
 def hand_kinds(first: int = 0) -> Array:
-    """The (total, soft, cards) on which a seat can decide, given its first card's value or 0 for any."""
+    """Return each (total, soft, cards) on which a seat can decide. `first` is its first card's value, or 0 for any."""
     layer = {(value, value == ACE) for value in ([first] if first else range(ACE, TEN + 1))}
     kinds = []
     for cards in range(2, TRICK):
@@ -68,15 +68,17 @@ class TwentyOne(Game):
 
     @property
     def any_seat(self) -> Self:
+        """This game with `seat=None`, so that the agent may have any seat."""
         return replace(self, seat=None)
 
     @property
     def seats(self) -> range:
-        """Where the agent may sit."""
+        """The seats that the agent may have."""
         return range(self.players) if self.seat is None else range(self.seat, self.seat + 1)
 
     @property
     def upcards(self) -> range:
+        """The values that the field `dealer_upcard` can take: only 0 if the dealer's card is face down."""
         return range(ACE, TEN + 1) if self.dealer_upcard else range(1)
 
     @property
@@ -134,12 +136,15 @@ class TwentyOne(Game):
         return np.stack([np.ones_like(free), free], axis=-1)
 
     def histories(self, seat: int) -> Array:
-        """All that a seat can know of the earlier ones, in the order that `extend` numbers them."""
+        """Return an observation for each history of the seats before `seat`, in the order that `extend` numbers them.
+
+        Only the fields `seat` and `seat_N_shows` are filled in.
+        """
         shows = np.array(list(itertools.product(range(OUT, TRICK + 1), repeat=seat)), np.int16)
         return self.rows(seat=[seat] * len(shows), **{f"seat_{i}_shows": shows[:, i] for i in range(seat)})
 
     def list_states(self, ignores: frozenset[str]) -> States | None:
-        """The states of every seat, so that one table serves as a policy for the whole game."""
+        """List the states of every seat, so that one tabular policy can play any seat."""
         parts = []
         for seat, upcard in itertools.product(range(self.players), self.upcards):
             deals = seat == self.players - 1
@@ -158,10 +163,11 @@ class TwentyOne(Game):
 
     @property
     def situation_count(self) -> int:
+        """The number of columns in an array of opponents. Every `situation` is below it."""
         return int(situation(sum(TRICK**seat for seat in range(self.players)), 0, 2, 0, 0))
 
     def situations(self, observations: Array) -> Array:
-        """Where the opponents' table keeps each of a batch of unforced observations."""
+        """Return the `situation` of each of a batch of observations, none of which may be a forced step."""
         seen = self.columns(observations.astype(np.int64))
         history = np.zeros_like(seen["total"])
         for seat in range(self.players - 1):
@@ -169,14 +175,14 @@ class TwentyOne(Game):
         return np.asarray(situation(history, seen["dealer_upcard"], seen["cards"], seen["usable_ace"], seen["total"]))
 
     def as_opponent(self, observations: Array, probabilities: Array) -> Array:
-        """The chance of twisting in each situation."""
+        """Return a tabular policy's probability of twisting in each `situation`."""
         free = self.columns(observations)["forced"] == 0
         chances = np.zeros(self.situation_count)
         chances[self.situations(observations[free])] = probabilities[free, TWIST]
         return chances
 
     def blind(self, opponents: Array) -> Array:
-        """Tables made with the dealer's card face down, set to play the same whatever the upcard."""
+        """Extend opponents that were made with the dealer's card face down, to play the same against every upcard."""
         by_upcard = opponents.reshape(len(opponents), -1, TEN + 1, situation(0, 1, 2, 0, 0))
         return np.repeat(by_upcard[:, :, :1], TEN + 1, axis=2).reshape(opponents.shape)
 
@@ -218,7 +224,7 @@ class TwentyOne(Game):
         return [ObservationAdapter(how, partial(self._as_if_players, source.players), about_seats)]
 
     def _as_if_players(self, players: int, seen: dict[str, Array]) -> dict[str, Array]:
-        """Earlier seats that are left over are dropped, and any that are lacking are shown as bust."""
+        """Convert observations to a game of `players`. Extra earlier seats are dropped, and lacking ones are bust."""
         seat = np.where(seen["seat"] == self.players - 1, players - 1, np.minimum(seen["seat"], players - 2))
         shows = np.column_stack([seen.get(f"seat_{other}_shows", 0 * seat) for other in range(MAX_PLAYERS - 1)])
         most_cards_first = np.maximum(-np.sort(-shows, axis=1), OUT)
@@ -235,6 +241,7 @@ class TwentyOne(Game):
 
 
 def hands_revealer(players: int, hands: Array, won: Array, own: Array) -> Callable[[], dict[str, Any]]:
+    """Return a function that gives every hand, the winners and the outcome for player `own[0]` at the first table."""
     readers = [name_reader(hands[:, seat]) for seat in range(players)]
     has_won = won[0].data
 

@@ -1,4 +1,4 @@
-"""A match of Twenty-One, as an episode. See `Game` for what these functions are.
+"""A match of Twenty-One, as an episode. `Game` describes `begin`, `step`, `observe` and `measure`.
 
 Players are numbered by their seats in the first round.
 """
@@ -12,8 +12,8 @@ from .rules import MAX_PLAYERS, TABLE_FIELDS, deal, score
 FEWEST_ACTIONS = 2
 TABLE = record(
     **TABLE_FIELDS,
-    player="i1",  # which one the agent is
-    played="i2",
+    player="i1",  # the agent's number as a player
+    played="i2",  # the number of finished rounds
     tally=("i2", MAX_PLAYERS),
     last_won=("i1", MAX_PLAYERS),  # by player, like `last_hands`
     last_hands=(HAND, MAX_PLAYERS),
@@ -22,13 +22,14 @@ TABLE = record(
 
 @inlined
 def seat_of(table: Record, rules: Record, player: int) -> int:
-    """The deal moves left, to the player who was first, so everyone else plays one place sooner."""
-    deals_moved = min(int(table.played), int(rules.rounds) - 1)  # it stays put after the last round
+    """Return a player's seat in this round. After each round the first player deals, and the others move up a seat."""
+    deals_moved = min(int(table.played), int(rules.rounds) - 1)  # the deal stays put after the last round
     return (int(player) - deals_moved) % int(rules.players)
 
 
 @inlined
 def open_match(table: Record, rules: Record) -> None:
+    """Clear the tallies, and deal the first round."""
     table.played = 0
     for player in range(rules.players):
         table.tally[player] = 0
@@ -37,7 +38,7 @@ def open_match(table: Record, rules: Record) -> None:
 
 @inlined
 def close_round(table: Record, rules: Record) -> None:
-    """Mark a finished round on the tally sheet, and deal the next unless the match is over."""
+    """Add a finished round to the tallies, and deal the next round unless the match is over."""
     for player in range(rules.players):
         seat = seat_of(table, rules, player)
         if table.won[seat]:
@@ -53,7 +54,7 @@ def close_round(table: Record, rules: Record) -> None:
 
 @inlined
 def standing(table: Record, rules: Record, player: int) -> tuple[bool, int]:
-    """Whether a player has the highest tally, and how many have it."""
+    """Return whether a player has the highest tally, and how many players have that tally."""
     best, leaders = 0, 0
     for other in range(rules.players):
         best = max(best, int(table.tally[other]))
@@ -65,7 +66,7 @@ def standing(table: Record, rules: Record, player: int) -> tuple[bool, int]:
 
 @inlined
 def reward_of(table: Record, rules: Record, player: int) -> float:
-    """What a player is paid for the round that has just been closed."""
+    """Return a player's reward for the round that has just been closed."""
     if not rules.paid_for_match:
         return score(rules.reward, table.last_won[player], table.winners)
     leads, leaders = standing(table, rules, player)
@@ -96,6 +97,7 @@ def step(table: Record, rules: Record, opponents: Array, action: int) -> float:
 
 @inlined
 def observe_player(table: Record, rules: Record, player: int, observation: Array) -> None:
+    """Write what a player sees into `observation`: the round's fields, the rounds played and the tallies."""
     observe_seat(table, rules, seat_of(table, rules, player), observation)
     start = SHOWS + rules.players - 1
     observation[start] = table.played

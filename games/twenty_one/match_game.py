@@ -1,4 +1,4 @@
-"""The options of a match of Twenty-One, and what follows from them."""
+"""The `Game` for a match of Twenty-One."""
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
@@ -21,7 +21,7 @@ MAX_ROUNDS = 1000
 
 @dataclass(frozen=True)
 class Match(Series):
-    """Several rounds with a tally of wins. `seat` is the agent's seat in the first."""
+    """Several rounds of Twenty-One, with a tally of wins. `seat` is the agent's seat in the first round."""
 
     name = "match"
     episode: ClassVar[ModuleType] = match_episode
@@ -41,16 +41,17 @@ class Match(Series):
 
     @property
     def round(self) -> TwentyOne:
-        """The deal moves on, so a round is from any seat."""
+        """The game of one round, with no fixed seat, since seats change as the deal moves on."""
         return self.each_round.any_seat
 
     @property
     def any_seat(self) -> Self:
+        """This match with `seat=None`, so that the agent may start in any seat."""
         return replace(self, each_round=self.round)
 
     @property
     def sheet(self) -> tuple[str, ...]:
-        """The fields that a match adds: rounds played, then tallies from the player's own leftwards."""
+        """The observation fields that a match adds: rounds played, the player's tally, then the others' leftwards."""
         return ("round", "tally", *(f"tally_left_{places}" for places in range(1, self.players)))
 
     @property
@@ -113,7 +114,7 @@ class Match(Series):
         return self.each_round.describe(self.in_round(observation))
 
     def revealer(self, tables: Array) -> Callable[[], dict[str, Any]]:
-        """Hands, winners and tallies go by player, not by seat."""
+        """Return the function for a finished round's `info`. Hands, winners and tallies go by player, not by seat."""
         last = hands_revealer(self.players, tables["last_hands"], tables["last_won"], tables["player"])
         return lambda: {**last(), "tally": tables["tally"][0, : self.players].tolist()}
 
@@ -121,7 +122,7 @@ class Match(Series):
         return self.scene_for(table.player, table, names_around(table.player, self.players, "Player"))
 
     def scene_for(self, viewer: int, table: Record, names: list[str]) -> Scene:
-        """`viewer` and `names` go by player."""
+        """Return the scene as player `viewer` sees it. `names` are in the order of players, not of seats."""
         rules, places = self.rules()[0], []
         for player, name in enumerate(names):
             notes = [f"{table.tally[player]} won"] if self.rounds > 1 else []

@@ -17,17 +17,17 @@ TRICK = 5
 REWARDS = ("tally", "share", "signed")
 TALLY, SHARE, SIGNED = range(len(REWARDS))
 OUT = 1
-"""What the others know of a bust seat. Of any other seat that has played, they know its 2 to 5 cards."""
+"""The value of `table.shows` for a bust seat. Any other seat that has played shows its number of cards, 2 to 5."""
 BUST_STRENGTH, TRICK_STRENGTH, NATURAL_STRENGTH = 0, LIMIT, 3 * LIMIT
-"""Where hands rank. A trick has its total added, which puts it above any total and below a natural."""
+"""Values of `strength`. A trick's total is added to TRICK_STRENGTH, which puts it above 21 and below a natural."""
 
 TABLE_FIELDS: dict[str, Any] = {
     "legal": "i4",
     "history": "i2",  # what the seats that have played have shown: see `extend`
     "turn": "u1",
     "seat": "i1",  # where the agent sits
-    "still_in": "i1",
-    "winners": "i1",
+    "still_in": "i1",  # the number of seats that are not bust
+    "winners": "i1",  # the number of seats that won
     "settled": "?",
     "done": "?",
     "shows": ("i1", MAX_PLAYERS),  # 0 until the seat has played
@@ -41,19 +41,23 @@ TABLE = table_record(**TABLE_FIELDS)
 
 @inlined
 def extend(history: Any, shows: Any) -> Any:
-    """Number the histories as a tree: 0 is the empty one, and each has five continuations."""
+    """Return the number of a history after one more seat `shows` a result.
+
+    A history is what the seats have shown so far. Histories are numbered as a tree: 0 is the empty one, and each has
+    five children.
+    """
     return history * TRICK + shows
 
 
 @inlined
 def is_over(table: Record, rules: Record) -> bool:
-    """Whether nobody has anything left to decide."""
+    """Return whether no seat has a decision left in the round."""
     return bool(table.turn == rules.players)
 
 
 @inlined
 def deal(table: Record, rules: Record) -> None:
-    """One card to each seat, and then a second. A natural is called at once, and nobody has a turn."""
+    """Deal one card to each seat, and then a second. A natural is called at once, and then nobody has a turn."""
     table.history = 0
     table.still_in = rules.players
     table.turn = 0
@@ -69,7 +73,7 @@ def deal(table: Record, rules: Record) -> None:
 
 @inlined
 def move(table: Record, rules: Record, action: int) -> None:
-    """A turn goes on until the player sticks, goes bust or holds five cards."""
+    """Twist or stick for the seat whose turn it is. The turn ends on a stick, a bust or a fifth card."""
     hand = table.hands[table.turn]
     if action == TWIST:
         add_card(hand, draw(table.shoe))
@@ -97,7 +101,7 @@ def is_trick(hand: Record) -> bool:
 
 @inlined
 def strength(hand: Record) -> int:
-    """The order of hands: bust, then totals, then tricks by total, then a natural."""
+    """Return a number that ranks hands: bust is lowest, then totals, then tricks by total, then a natural."""
     if is_bust(hand):
         return BUST_STRENGTH
     if is_two_card_21(hand):
@@ -109,7 +113,7 @@ def strength(hand: Record) -> int:
 
 @inlined
 def finish(table: Record, rules: Record) -> None:
-    """Every seat that holds the strongest hand is a winner."""
+    """Mark every seat that holds the strongest hand as a winner."""
     best = BUST_STRENGTH
     for seat in range(rules.players):
         best = max(best, strength(table.hands[seat]))
@@ -122,7 +126,7 @@ def finish(table: Record, rules: Record) -> None:
 
 @inlined
 def score(reward: int, won: bool, winners: int) -> float:
-    """What a player is paid under one of the REWARDS."""
+    """Return a player's reward under the scheme `reward`, an index of REWARDS. `winners` is how many players won."""
     if not won:
         return -1.0 if reward == SIGNED else 0.0
     if reward == SHARE:

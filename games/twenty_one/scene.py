@@ -1,4 +1,4 @@
-"""What one player sees of a Twenty-One table."""
+"""The parts of a Twenty-One table's `Scene`, as one player sees them."""
 
 from ...core.compiled import Record
 from ..cards import cards_of, is_bust
@@ -22,6 +22,7 @@ def _hand(table: Record, seat: int, face_up: bool, upcards: int) -> Hand:
 
 
 def place_of(table: Record, rules: Record, seat: int, name: str, is_viewer: bool, notes: list[str]) -> Place:
+    """Return one seat's place in a scene. Until the episode ends, others see none of its cards but an upcard."""
     deals = seat == rules.players - 1
     if deals:
         notes = [*notes, "deals"]
