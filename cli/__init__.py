@@ -1,1 +1,1 @@
-"""The command line: one file a command, each of which parses, calls and prints."""
+"""The command line. Each command has a file, in which it parses its flags, calls the library and prints."""

@@ -1,4 +1,4 @@
-"""What `grade`, `autograder` and `variants` share: the assignment that their flags describe."""
+"""The assignment that the flags of `grade` and `autograder` describe."""
 
 from dataclasses import dataclass
 from pathlib import Path
@@ -13,6 +13,8 @@ from .rules import parse_rules
 
 @dataclass(frozen=True)
 class Assignment:
+    """The game, the rules and the rubric by which students' policies are graded, and the lab's number if any."""
+
     game: str
     rules: dict[str, Any]
     rubric: Path
@@ -20,7 +22,7 @@ class Assignment:
 
     @staticmethod
     def of(game: str | None, lab: str | None, rule: list[str] | None, rubric: Path | None) -> "Assignment":
-        """A lab gives its game, its rules and its rubric. `--rule` and `--rubric` go over those."""
+        """Build the assignment from the flags. `--rule` and `--rubric` override a lab's own rules and rubric."""
         if lab is None:
             if game is None:
                 raise InputError("name a GAME, or a lab with --lab")

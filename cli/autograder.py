@@ -41,7 +41,7 @@ def autograder(
     assignment = Assignment.of(game, lab, rule, rubric)
     if not all(is_built_in(str(one)) for one in policy_files(assignment.rules) if one is not None):
         raise InputError("an autograder's opponents must be built-in policies, since it has none of your files")
-    Marker(make_env(assignment.game, assignment.rules), read_rubric(assignment.rubric), key)  # to refuse now
+    Marker(make_env(assignment.game, assignment.rules), read_rubric(assignment.rubric), key)  # refuses bad settings now
     settings: dict[str, Any] = {"game": assignment.game, "rules": assignment.rules, "key": key}
     settings["variant_ids"] = variant_ids(read_roster(roster)) if roster else {}
     write_autograder(out, settings, assignment.rubric)

@@ -67,7 +67,7 @@ def compare(
             if under:
                 rule_sets = {text: parse_rules(rule) | parse_rule_set(text) for text in under}
                 for rules in rule_sets.values():
-                    make_env(game, rules)  # to refuse a bad one before the work
+                    make_env(game, rules)  # refuses bad rules before the work starts
                 result = compare_under(policies, rule_sets, game, progress=update, **arguments)
             else:
                 result = compare(policies, env_for(game, rule, policies), progress=update, **arguments)

@@ -1,4 +1,4 @@
-"""Ctrl-C, which must stop a command at once, even while it is compiling or inside another library's long call."""
+"""Making Ctrl-C stop a command at once, even while it is compiling or inside another library's long call."""
 
 import os
 import signal
@@ -13,10 +13,10 @@ was_pressed = threading.Event()
 
 
 def watch_for_ctrl_c() -> None:
-    """Python raises KeyboardInterrupt only between calls, and Numba's compiler can swallow it.
+    """Start a thread that ends the process a second after Ctrl-C, unless the process has ended by itself.
 
-    So a thread hears the signal too, and ends the process if it has not ended by itself. Every file is written whole
-    or not at all, so that loses nothing.
+    Python raises KeyboardInterrupt only between calls, and Numba's compiler can swallow it. Every file is written whole
+    or not at all, so the forced exit loses nothing.
     """
     heard, told = socket.socketpair()
     told.setblocking(False)

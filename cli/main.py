@@ -59,6 +59,7 @@ def _top(
 
 
 def _fail(message: str) -> int:
+    """Print an error on one line, and return the exit status for a user's mistake."""
     print("error:", " ".join(message.split()), file=sys.stderr)
     return USER_ERROR
 
@@ -97,5 +98,6 @@ def run(arguments: Sequence[str]) -> int:
 
 
 def main() -> NoReturn:
+    """Run the `twentyone` program, and exit with its status."""
     watch_for_ctrl_c()
     sys.exit(run(sys.argv[1:]))

@@ -1,4 +1,4 @@
-"""The arguments that several commands share, and how their text is read."""
+"""The arguments and flags that several commands share, and the parsing of their text."""
 
 import re
 from collections.abc import Iterable
@@ -13,7 +13,7 @@ from ..games.catalogue import GAMES
 
 
 def count(text: str | int) -> int:
-    """A whole number, which may be written as in 1e5."""
+    """Parse an integer, which may be written as in 1e5."""
     value = parse_value(text) if isinstance(text, str) else text
     if isinstance(value, bool) or not isinstance(value, int):
         raise typer.BadParameter(f"{text!r:.40} is not a whole number, such as 100000 or 1e5")
@@ -21,7 +21,7 @@ def count(text: str | int) -> int:
 
 
 def counted(text: str, low: int | None = None, high: int | None = None, metavar: str = "N") -> Any:
-    """An option that is a whole number, with its help."""
+    """Declare a flag that takes an integer from `low` to `high`. `text` is its help."""
 
     def parse(given: str | int) -> int:
         value = count(given)
@@ -80,7 +80,7 @@ _WORDS = {"true": True, "yes": True, "on": True, "false": False, "no": False, "o
 
 
 def parse_value(text: str) -> Any:
-    """A flag, a number, a word, or a list of them with commas between."""
+    """Parse a flag's text as a boolean, a number, a word, or a list of those with commas between."""
     text = text.strip()
     if text.startswith("[") or "," in text:
         return [parse_value(part) for part in re.sub(r"^[\[(]|[\])]$", "", text).split(",") if part.strip()]
@@ -95,6 +95,7 @@ def parse_value(text: str) -> Any:
 
 
 def assignments(flag: str, items: Iterable[str] | None) -> dict[str, str]:
+    """Parse the NAME=VALUE items of a repeatable flag into a dict of texts. Hyphens in a name become underscores."""
     found = {}
     for item in items or ():
         name, equals, text = item.partition("=")

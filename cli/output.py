@@ -1,4 +1,4 @@
-"""Results go to standard output. Notes and progress go to standard error."""
+"""Printing for the commands. Results go to standard output, and notes and progress go to standard error."""
 
 import json
 import sys
@@ -46,6 +46,7 @@ def present(
     tables: Callable[[], Iterable[TextTable]],
     notes: Iterable[str] = (),
 ) -> None:
+    """Print the notes, and then a command's result: `content()` as JSON, or else the text tables of `tables()`."""
     for text in notes:
         note(text)
     if as_json:
@@ -56,7 +57,10 @@ def present(
 
 @contextmanager
 def progress(label: str) -> Iterator[Callable[..., None]]:
-    """A function of how much is done, how much there is, and a remark. In a log it writes a line now and then."""
+    """Show a progress bar, and yield the callback `update(done, total, remark="")` that moves it.
+
+    If standard error is not a terminal, a line is written every few seconds instead.
+    """
     console = Console(stderr=True)
     columns = (
         TextColumn("{task.description}", markup=False),
@@ -81,6 +85,8 @@ def progress(label: str) -> Iterator[Callable[..., None]]:
 
 
 def curve_watcher(update: Callable[..., None]) -> Callable[[int, int, Any], None]:
+    """Wrap a bar's `update` as a training run's progress callback, which also shows the latest score."""
+
     def watch(steps: int, budget: int, point: Any) -> None:
         name = point and measure_of(point)
         update(min(steps, budget), budget, f"{name} {point[name]:.5f}" if point else "")

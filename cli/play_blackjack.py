@@ -23,6 +23,8 @@ USUAL_BET, ROUNDS_WATCHED = 10.0, 10
 
 
 class _Round:
+    """One round of Blackjack in the terminal, after the bet has been made."""
+
     def __init__(self, terminal: Terminal, seats: BlackjackSeats, bet: float, bankroll: float) -> None:
         self.terminal, self.seats, self.game = terminal, seats, seats.game
         self.bet, self.bankroll = bet, bankroll
@@ -30,11 +32,11 @@ class _Round:
 
     @property
     def spare(self) -> float:
-        """What is left of the bankroll once everything on the table is paid for."""
+        """The bankroll that is left after all that is staked on this round."""
         return float(self.bankroll - self.bet * (self.seat.stakes[: self.seat.hand_count].sum() + self.seat.insurance))
 
     def shares(self, observation: Array) -> dict[int, float]:
-        """The moves that are legal and can be paid for, each with the share of its limit that can."""
+        """Return each legal, affordable move, with the share of its full stake that the bankroll covers."""
         shares = dict.fromkeys(np.flatnonzero(self.game.masks(observation)[: len(MOVES)]).tolist(), 1.0)
         for move, limit in ((DOUBLE, 1), (INSURE, MOST_INSURANCE), (SPLIT, 1)):
             if move in shares:
@@ -42,13 +44,14 @@ class _Round:
         return {move: share for move, share in shares.items() if share > (1 - 1e-9 if move == SPLIT else 1e-9)}
 
     def value(self, observation: Array, move: int, share: float) -> float:
-        """A move's value for each unit bet. It leaves out the cards of the other split hands."""
+        """Return a move's expected return per unit bet. The cards of the other split hands are not counted."""
         value = move_values(self.game, None, observation, cards_of(self.seat.hands[self.seat.playing]))[move]
         if move == DOUBLE:
             return value * (1 + share) / 2
         return value * share
 
     def ask(self, shares: dict[int, float], names: dict[int, str]) -> tuple[int, float]:
+        """Ask the person for a move and, for a double or insurance, an amount. Return the move and its share."""
         keys = {key: names[move] for move, key in enumerate(KEYS) if move in shares}
         name = self.terminal.choose(keys)
         move = next(move for move in names if names[move] == name)
@@ -58,6 +61,7 @@ class _Round:
         return move, self.terminal.amount("For how much", limit * shares[move], limit * shares[move]) / limit
 
     def decide(self, agent: Policy | None) -> tuple[int, float]:
+        """Return the next move and its share of the full stake, from `agent` or else from the person."""
         observation, terminal = self.seats.observe(0), self.terminal
         shares = self.shares(observation)
         if len(shares) == 1:
@@ -81,6 +85,7 @@ class _Round:
         return move, share
 
     def play(self, agent: Policy | None) -> float:
+        """Play the round to its end, and return the money won."""
         self.seats.start()
         while not self.seats.done:
             won = self.bet * self.seats.stake(*self.decide(agent))[0]

@@ -24,7 +24,7 @@ PEOPLE = ("human", "person", "me")
 
 
 def _seating(rules: dict[str, Any], watch: str | None, given: list[str]) -> list[str]:
-    """Who plays, from the first seat of the first round. Takes what it uses out of `rules`."""
+    """Return who plays each seat of the first round. Pops `opponents` and `seat` from `rules`; may add `players`."""
     opponents, seat = rules.pop("opponents", DOCUMENTED_OPPONENT), rules.pop("seat", None)
     if given:
         if watch:
@@ -43,7 +43,7 @@ def _seating(rules: dict[str, Any], watch: str | None, given: list[str]) -> list
 
 
 def _named(player: str) -> tuple[str | None, str]:
-    """`Ann=human` as a name and a player. A path is a path, whatever it has in it."""
+    """Split `Ann=human` into a name and a player. The name is None without `=`, or if the text is an existing path."""
     name, equals, who = player.partition("=")
     if not equals or os.path.exists(player):
         return None, player
@@ -53,12 +53,14 @@ def _named(player: str) -> tuple[str | None, str]:
 
 
 def _told_apart(names: list[str]) -> list[str]:
-    """Letters tell twins apart, since numbers are for seats, and those change as the deal moves."""
+    """Add a letter to each repeated name. Numbers would be taken for seats, which change as the deal moves."""
     letters = {name: iter(ascii_uppercase) for name in names if names.count(name) > 1}
     return [f"{name} {next(letters[name])}" if name in letters else name for name in names]
 
 
 class _Match:
+    """A match in the terminal. In `agents`, None stands for a person."""
+
     def __init__(self, terminal: Terminal, game: Match, seated: list[str], watching: int | None) -> None:
         self.terminal, self.game, self.seats, self.watching = terminal, game, MatchSeats(game), watching
         given, players = zip(*map(_named, seated), strict=True)
@@ -76,7 +78,7 @@ class _Match:
         return [f"{name}, seat {seat_of(table, rules, player)}" for player, name in enumerate(self.names)]
 
     def values(self, player: int, observation: Array) -> dict[str, float]:
-        """Each move's worth in this round. People, and agents that read the tally, are taken to stick at 17."""
+        """Return each move's value in this round, assuming that people and agents that read the tally stick at 17."""
         game, seen = self.game.round, self.game.decode(observation)
         usual = as_snapshot(DOCUMENTED_OPPONENT, self.game)
         by_seat: list[Policy] = []
@@ -86,17 +88,19 @@ class _Match:
         held = cards_of(self.seats.tables[0].hands[seen["seat"]])
         in_round = self.game.in_round(observation)
         values = move_values(game, opponent_tables(by_seat), in_round, held)
-        if not values:  # they never do what was seen
+        if not values:  # the opponents' policies could not have led to this observation
             values = move_values(game, opponent_tables([as_snapshot("random", self.game)]), in_round, held)
         return {game.actions[move]: value for move, value in values.items()}
 
     def hand_over(self, player: int) -> None:
+        """If several people share the keyboard, wait until `player` has it, and clear the screen."""
         if self.people > 1 and self.at_keyboard != player:
             self.terminal.ask(f"\nPass the keyboard to {self.names[player]}, and press Enter. ")
             self.terminal.wipe()
         self.at_keyboard = player
 
     def decide(self, player: int) -> int:
+        """Return the next action of `player`. A person's or a watched agent's turn is shown, with any coaching."""
         observation, agent, terminal = self.seats.observe(player), self.agents[player], self.terminal
         if self.game.decode(observation)["forced"]:
             return 0
@@ -151,6 +155,7 @@ class _Match:
         self.terminal.wait()
 
     def sum_up(self) -> None:
+        """Print the tally sheet, the winners of a finished match, and the coach's summary."""
         tally = self.seats.tables["tally"][0, : len(self.names)].tolist()
         print()
         print_tables(TextTable("Tally sheet", ("Round", *self.names), [*self.sheet, ["Total", *map(str, tally)]]))

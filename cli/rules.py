@@ -1,4 +1,4 @@
-"""The rules that a command works under."""
+"""Working out a command's rules, from its `--rule` flags and from the saved policies that it is given."""
 
 import json
 import os
@@ -18,6 +18,7 @@ from .output import note
 
 
 def parse_rules(items: Sequence[str] | None) -> dict[str, Any]:
+    """Parse the NAME=VALUE items of `--rule` into an environment's options."""
     rules = {}
     for name, text in assignments("--rule", items).items():
         if name in POLICY_OPTIONS:  # a path is text, whatever it looks like
@@ -29,14 +30,17 @@ def parse_rules(items: Sequence[str] | None) -> dict[str, Any]:
 
 
 def parse_rule_set(text: str) -> dict[str, Any]:
-    """Rules with commas or spaces between them. A bare word is a preset, and "documented" suits any game."""
+    """Parse one `--under` value, such as `decks=6,peek=true`. A bare word is a preset; "documented" sets nothing."""
     items = re.split(r"[,;\s]+(?=[\w-]+=)", text.strip())
     items = [item if "=" in item else f"preset={item}" for item in items if item != "documented"]
     return parse_rules(items)
 
 
 def rules_for(game: str, items: Sequence[str] | None, policies: Sequence[str] = ()) -> dict[str, Any]:
-    """`--rule`, over the rules that the saved policies were all made for. A preset starts afresh."""
+    """Return the rules on which the saved `policies` all agree, overridden by the `--rule` flags in `items`.
+
+    If the flags name a preset, nothing is inherited from the policies.
+    """
     given = parse_rules(items)
     saved = [rules for policy in policies for name, rules, _ in made_for(None, policy) if name == game]
     if not saved or "preset" in given:
@@ -58,9 +62,10 @@ def rules_for(game: str, items: Sequence[str] | None, policies: Sequence[str] = 
 
 
 def env_for(game: str, items: Sequence[str] | None, policies: Sequence[str] = ()) -> CardEnv:
+    """Make the environment of `game`, under the rules that `rules_for` gives."""
     return make_env(game, rules_for(game, items, policies))
 
 
 def inputs(items: Sequence[str] | None, policies: Sequence[str] = ()) -> list[object]:
-    """The files that a command may read, which it must not write over."""
+    """Return the files that a command may read, and so must not write over: `policies`, and any in its rules."""
     return [*policies, *policy_files(parse_rules(items))]

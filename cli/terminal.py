@@ -1,4 +1,4 @@
-"""Asking a person for moves and amounts, and keeping the coach's account."""
+"""The terminal of `twentyone play`: prompts for moves and amounts, and the coach's advice and record of mistakes."""
 
 import sys
 import time
@@ -17,6 +17,7 @@ class Quit(Exception):
 
 
 def money(amount: float, sign: str = "") -> str:
+    """Format an amount with two decimals, or with none if it is whole. `sign="+"` always shows the sign."""
     return f"{amount:{sign},.2f}".removesuffix(".00")
 
 
@@ -33,6 +34,8 @@ class PlayFlags:
 
 @dataclass
 class Terminal:
+    """The input and output of one `twentyone play` session, with its random seed and the mistakes made so far."""
+
     coaching: bool
     delay: float
     seed: int | None
@@ -47,14 +50,16 @@ class Terminal:
         print("\n" + terminal_text(scene), end="")
 
     def wait(self) -> None:
+        """Pause for `delay` seconds, unless the output is not a terminal."""
         if sys.stdout.isatty():
             time.sleep(self.delay)
 
     def wipe(self) -> None:
-        """Clear the screen, and what has scrolled off it."""
+        """Clear the screen and its scrollback."""
         print("\x1b[2J\x1b[3J\x1b[H" if sys.stdout.isatty() else "", end="", flush=True)
 
     def ask(self, prompt: str) -> str:
+        """Return the person's answer in lower case. Raise `Quit` on q, Ctrl-C or the end of input."""
         try:
             answer = input(prompt).strip().lower()
         except (EOFError, KeyboardInterrupt):
@@ -67,7 +72,7 @@ class Terminal:
         return answer
 
     def choose(self, keys: Mapping[str, str]) -> str:
-        """One of the moves in `keys`, typed as its key or in full."""
+        """Ask until the person types one of `keys`, or its move in full, and return the move."""
         while True:
             answer = self.ask(", ".join(f"[{key}] {move}" for key, move in keys.items()) + "? ")
             if answer in keys or answer in keys.values():
@@ -75,6 +80,7 @@ class Terminal:
             print(f"Type {', '.join(keys)}, or q to stop.")
 
     def amount(self, prompt: str, most: float, usual: float) -> float:
+        """Ask until the person types an amount up to `most`. An empty answer means `usual`."""
         while True:
             answer = self.ask(f"{prompt}, up to {money(most)} [{money(usual)}]? ")
             try:
@@ -86,17 +92,20 @@ class Terminal:
             print(f"Type an amount from {money(min(0.01, most))} to {money(most)}, or q to stop.")
 
     def advise(self, values: Mapping[str, float], unit: str, form: str = "{:+.4f}") -> None:
+        """Print each move's value, and mark the best. `unit` says what the values measure."""
         best = max(values, key=values.__getitem__)
         moves = {move: f"{move} {form.format(value)}" for move, value in values.items()}
         moves[best] += " (best)"
         print(f"Coach: {', '.join(moves.values())}. That is {unit}.")
 
     def record_move(self, where: str, move: str, value: float, values: Mapping[str, float], stake: float = 1.0) -> None:
+        """Record a move as a mistake if its `value` is below the best of `values`. The cost is scaled by `stake`."""
         best = max(values, key=values.__getitem__)
         if (cost := stake * (values[best] - value)) > 1e-9:
             self.mistakes.append((cost, f"{where}: {move}, where the best was {best}"))
 
     def sum_up(self, unit: str) -> None:
+        """If coaching, print the number of mistakes, their expected cost, and the ten costliest."""
         if self.coaching:
             total = sum(cost for cost, _ in self.mistakes)
             print(f"Coach: mistakes made: {len(self.mistakes)}. On average they cost {total:.4f} {unit}.")
