@@ -1,7 +1,7 @@
-"""Playing policies on the compiled rules.
+"""Rolling out policies on the compiled rules.
 
-Episode `i` of a seed always has the same cards, whatever the policy, the block or the thread. So results
-do not depend on the number of threads, and differences between policies are paired.
+Episode `i` of a seed always has the same cards, whatever the policy, the block or the thread (common random
+numbers). So results do not depend on the number of threads, and differences between policies are paired.
 """
 
 from collections.abc import Iterator
@@ -17,23 +17,29 @@ from ...games.shoe import draw_ahead, seed_table, shuffle
 from ...games.states import Lookup, choose
 from ...solvers.objective import PLAIN, Objective
 
-_TABLES_AT_ONCE = 1 << 15
+_BATCH_SIZE = 1 << 15
 
 
 class Sampler(Protocol):
+    """A source of simulated episodes, which `sampling.run` draws from."""
+
     def sample(self, seed: int, first: int, count: int) -> Array:
-        """A column for each episode: its return, and then any measures."""
+        """Play `count` episodes of `seed`, starting at episode number `first`.
+
+        Return a column for each episode. Row 0 is its return, and any other rows are the game's `measures`.
+        """
 
 
 @inlined
 def prepare(table: Record, seed: int, number: int) -> None:
-    """Shuffle for the episode that has this number."""
+    """Seed a card table and shuffle its shoe, to deal episode `number` of `seed`."""
     seed_table(table, np.add(scramble(np.uint64(seed)), np.uint64(number)))
     shuffle(table.shoe)
 
 
 @inlined
 def play_out(episode: Any, table: Record, rules: Record, opponents: Any, policy: Lookup, observation: Array) -> float:
+    """Play a tabular policy until the episode ends, and return the sum of the rewards. `observation` is a buffer."""
     total = 0.0
     while not table.done:
         if table.shoe.stacked == 0 and table.shoe.left > rules.cut:
@@ -44,7 +50,7 @@ def play_out(episode: Any, table: Record, rules: Record, opponents: Any, policy:
 
 
 @inlined
-def _by_table(
+def _play_tabular(
     episode: Any,
     tables: Array,
     rules: Array,
@@ -55,6 +61,7 @@ def _by_table(
     seen: Array,
     out: Array,
 ) -> None:
+    """Play whole episodes of a tabular policy. Each column of `out` gets one episode's return and measures."""
     table = tables[0]
     for index in range(out.shape[1]):
         prepare(table, seed, first + index)
@@ -93,12 +100,13 @@ def _step_batch(
 
 
 class Steps(NamedTuple):
-    """One step of each of the episodes that are still going on."""
+    """A batch of transitions: one for each episode that is still running at time step `time`."""
 
     first: int
-    """The number of the first episode of their batch."""
+    """The number of the batch's first episode."""
     time: int
     episodes: Array
+    """The number of each transition's episode."""
     observations: Array
     played: Array
     """The probability of each action."""
@@ -106,12 +114,16 @@ class Steps(NamedTuple):
     rewards: Array
     next_observations: Array
     next_legal: Array
-    """As sets of actions."""
+    """The legal actions in the next state, as a bit mask."""
     terminated: Array
 
 
 class Episodes:
-    """Whole episodes of a policy: from a table if it has one, and otherwise by asking it as play goes."""
+    """A sampler of a policy's episodes.
+
+    A tabular policy is played in compiled code, unless rewards are discounted. Otherwise episodes run in lockstep, with
+    one batch of observations a step. An environment that is not compiled is stepped through, one episode at a time.
+    """
 
     def __init__(self, env: CardEnv, policy: Policy, objective: Objective = PLAIN) -> None:
         self.env, self.game, self.policy, self.objective = env, env.game, policy, objective
@@ -124,40 +136,44 @@ class Episodes:
         out = np.zeros((1 + len(game.measures), count))
         if self.lookup is not None:
             seen = np.zeros(len(game.fields), np.int64)
-            for_episode(_by_table, game.episode)(game.tables(1), *shared, self.lookup, seed, first, seen, out)
+            for_episode(_play_tabular, game.episode)(game.tables(1), *shared, self.lookup, seed, first, seen, out)
         elif self.in_python:
             for index in range(count):
-                self._through_the_environment(seed, first + index, out[:, index])
+                self._play_in_python(seed, first + index, out[:, index])
         else:
-            for steps in self._side_by_side(seed, first, out[1:]):
+            for steps in self._play_in_lockstep(seed, first, out[1:]):
                 out[0, steps.episodes - first] += self.objective.gamma**steps.time * steps.rewards
         out[0] = self.objective.worth(out[0])
         return out
 
     def steps(self, seed: int, count: int) -> Iterator[Steps]:
-        """Every step of `count` episodes, in batches."""
-        for first in range(0, count, _TABLES_AT_ONCE):
-            measures = np.zeros((len(self.game.measures), min(_TABLES_AT_ONCE, count - first)))
-            yield from self._side_by_side(seed, first, measures)
+        """Yield every transition of the first `count` episodes of `seed`, in batches."""
+        for first in range(0, count, _BATCH_SIZE):
+            measures = np.zeros((len(self.game.measures), min(_BATCH_SIZE, count - first)))
+            yield from self._play_in_lockstep(seed, first, measures)
 
     def played_at(self, observations: Array) -> Array:
+        """Return the policy's action probabilities for a batch of observations."""
         return self.table.played_at(observations) if self.table else self.policy.played(observations)
 
     def deal(self, seed: int, first: int, count: int) -> tuple[Array, Array]:
-        """Tables at which these episodes have begun, and their observations."""
+        """Start `count` episodes from number `first` on. Return their card tables and first observations."""
         tables, seen = self.game.tables(count), np.zeros((count, len(self.game.fields)), np.int64)
         for_episode(_begin_batch, self.game.episode)(tables, self.env.rules, self.env.opponents, seed, first, seen)
         return tables, seen
 
     def step(self, tables: Array, playing: Array, played: Array, measures: Array) -> tuple[Array, Array, Array]:
-        """Move at the tables numbered in `playing`. Returns the actions, the rewards and the next observations."""
+        """Step the card tables that `playing` indexes, with actions sampled from the probabilities in `played`.
+
+        Return the actions, rewards and next observations. An episode that ends fills its column of `measures`.
+        """
         count = len(playing)
         results = np.zeros(count, np.int64), np.zeros(count), np.zeros((count, len(self.game.fields)), np.int64)
         arguments = self.env.rules, self.env.opponents, playing, played, results, measures
         for_episode(_step_batch, self.game.episode)(tables, *arguments)
         return results
 
-    def _side_by_side(self, seed: int, first: int, measures: Array) -> Iterator[Steps]:
+    def _play_in_lockstep(self, seed: int, first: int, measures: Array) -> Iterator[Steps]:
         tables, seen = self.deal(seed, first, measures.shape[1])
         time, playing = 0, np.arange(len(tables))
         while len(playing):
@@ -166,7 +182,7 @@ class Episodes:
             yield Steps(first, time, first + playing, seen, played, *results, tables["legal"][playing], ended)
             time, playing, seen = time + 1, playing[~ended], results[-1][~ended]
 
-    def _through_the_environment(self, seed: int, episode: int, column: Array) -> None:
+    def _play_in_python(self, seed: int, episode: int, column: Array) -> None:
         rng = np.random.default_rng([seed, episode])
         observation, done = self.env.reset(seed=int(rng.integers(2**62)))[0], False
         while not done:

@@ -1,4 +1,4 @@
-"""Running samplers side by side in constant memory, and the intervals that follow."""
+"""Running samplers on the same episodes in constant memory, and estimating means with confidence intervals."""
 
 import math
 import os
@@ -17,11 +17,11 @@ from .episodes import Sampler
 
 MAX_ROUNDS = 10**12
 FEWEST_EPISODES = 10
-"""However few rounds are asked for. Below this not even Student's t gives an honest interval for such lumpy returns."""
+"""The fewest episodes ever played. With fewer, returns are too far from normal for even a Student's t interval."""
 _ROUNDS_A_BLOCK = 1 << 15
 _BLOCKS_A_WAVE = 64
 Progress = Callable[[float, float], None]
-"""Called with how much is done, and how much there is to do."""
+"""A progress callback, which is called with the sample_block done so far and the total."""
 
 
 @dataclass(frozen=True)
@@ -45,7 +45,11 @@ class SimulationBudget:
 
 
 class Moments:
-    """Running sums of each sampler's rows, and of the products of the first `paired` rows of them all."""
+    """Running first and second moments of several samplers' episodes, for means and their standard errors.
+
+    `sums[sampler, row]` is summed over episodes. `products` has the summed products of the first `paired` rows of all
+    the samplers, so only those rows have standard errors.
+    """
 
     def __init__(self, paired: int) -> None:
         self.paired, self.episodes = paired, 0
@@ -53,28 +57,29 @@ class Moments:
         self.products: Array = np.zeros(())
 
     def reduce(self, blocks: Sequence[Array]) -> tuple[int, Array, Array]:
+        """Reduce a block of episodes from each sampler to the arguments of `add`. Threads may call this at once."""
         rows = np.concatenate([block[: self.paired] for block in blocks])
         return rows.shape[1], np.array([block.sum(axis=1) for block in blocks]), self._products(rows)
 
     def _products(self, rows: Array) -> Array:
-        """BLAS is much quicker on the shoe's many rows. It gets small pieces, for which it starts no threads."""
+        """Return `rows @ rows.T`. BLAS is much quicker for many rows, and starts no threads if given small pieces."""
         if self.paired == 1:
             return np.asarray(np.einsum("ik,jk->ij", rows, rows))
         pieces = np.array_split(rows, rows.shape[1] // 64 + 1, axis=1)
         return np.asarray(sum(piece @ piece.T.copy() for piece in pieces))
 
     def add(self, episodes: int, sums: Array, products: Array) -> None:
-        self.episodes, self.sums, self.products = (
-            self.episodes + episodes,
-            self.sums + sums,
-            self.products + products,
-        )
+        self.episodes += episodes
+        self.sums, self.products = self.sums + sums, self.products + products
 
     def mean(self, sampler: int, row: int = 0) -> float:
         return float(self.sums[sampler, row] / self.episodes)
 
     def estimate(self, sampler: int, row: int = 0, per: int | None = None) -> tuple[float, Array]:
-        """A row's mean, or its ratio to the row `per`, with its gradient (the delta method)."""
+        """Return a row's mean, or its ratio to the mean of row `per`, and the gradient that `error` takes.
+
+        The gradient is with respect to the means of all the paired rows (the delta method).
+        """
         gradient = np.zeros((len(self.sums), self.paired))
         scale = 1.0 if per is None else self.mean(sampler, per)
         value = self.mean(sampler, row) / scale
@@ -84,17 +89,20 @@ class Moments:
         return value, gradient.ravel()
 
     def error(self, gradient: Array) -> float:
-        """The standard error of an estimate. Subtract two gradients for that of a paired difference."""
+        """Return an estimate's standard error. For a paired difference, pass the difference of two gradients."""
         means = self.sums[:, : self.paired].ravel() / self.episodes
         covariance = self.products / self.episodes - np.outer(means, means)
         return math.sqrt(max(float(gradient @ covariance @ gradient), 0.0) / max(self.episodes - 1, 1))
 
     def margin(self, gradient: Array, level: float = 0.95) -> float:
-        """Half the width of an estimate's interval."""
+        """Return half the width of an estimate's Student's t confidence interval."""
         return student_t(self.episodes, level) * self.error(gradient)
 
     def interval(self, value: float, gradient: Array, level: float = 0.95) -> tuple[float, float]:
-        """If every episode came out alike, another outcome may still have a chance of 3 in their number."""
+        """Return an estimate's confidence interval.
+
+        If all n episodes came out alike, the margin is 3 / n, since another outcome may be that likely (rule of three).
+        """
         is_constant = self.error(gradient) < 1e-7 / self.episodes**0.5
         return around(value, 3 / self.episodes if is_constant else self.margin(gradient, level))
 
@@ -109,7 +117,7 @@ def run(
 ) -> Moments:
     """Sample the same episodes from each sampler until `budget` is met.
 
-    An episode has about `rounds_each` rounds. If that varies, `rounds_row` counts them, and values are
+    An episode has about `rounds_each` rounds. If that varies, `rounds_row` is the row that counts them, and values are
     per round. Samplers that call back into Python get one thread, and small blocks.
     """
     moments = Moments(paired=1 if rounds_row is None else len(samplers[0].sample(0, 0, 0)))
@@ -119,26 +127,26 @@ def run(
     block = max(min(int(_ROUNDS_A_BLOCK / rounds_each), wanted // 20 if in_python else wanted), 1)
     threads = 1 if in_python else budget.threads or os.cpu_count() or 1
 
-    def work(first: int) -> tuple[int, Array, Array]:
+    def sample_block(first: int) -> tuple[int, Array, Array]:
         return moments.reduce([sampler.sample(budget.seed, first, min(block, wanted - first)) for sampler in samplers])
 
     with ThreadPoolExecutor(threads) as pool:
         while moments.episodes < wanted:
             firsts = range(moments.episodes, wanted, block)[:_BLOCKS_A_WAVE]
-            for part in (map if threads == 1 else pool.map)(work, firsts):
+            for part in (map if threads == 1 else pool.map)(sample_block, firsts):
                 moments.add(*part)
                 if budget.progress:
                     budget.progress(moments.episodes, wanted)
             if moments.episodes == wanted:
-                shortfall = _shortfall(moments, budget.precision, rounds, rounds_row)
-                wanted = math.ceil(wanted * shortfall * 1.01) if shortfall > 1 else wanted
+                growth = _growth_needed(moments, budget.precision, rounds, rounds_row)
+                wanted = math.ceil(wanted * growth * 1.01) if growth > 1 else wanted
                 if wanted * rounds_each > 2 * MAX_ROUNDS:
                     raise InputError(f"that precision needs more than the limit of {MAX_ROUNDS:,} rounds")
     return moments
 
 
-def _shortfall(moments: Moments, precision: float | None, rounds: int, rounds_row: int | None) -> float:
-    """How many times the episodes so far are needed."""
+def _growth_needed(moments: Moments, precision: float | None, rounds: int, rounds_row: int | None) -> float:
+    """Return the factor by which the number of episodes must grow to reach both `rounds` and `precision`."""
     played = 1.0 if rounds_row is None else rounds / moments.sums[:, rounds_row].min()
     if precision is None:
         return played

@@ -1,4 +1,4 @@
-"""Simulating only the splits of a Blackjack policy, where all the rest is known exactly."""
+"""Simulating only the splits of a Blackjack policy, when the rest of its value is known exactly."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -23,6 +23,7 @@ NO_OFFER = -1
 
 @inlined
 def _put_on_top(shoe: Record, value: int) -> None:
+    """Take a card of this value out of the shoe, and stack it to be dealt next."""
     place = 0
     while VALUES[place % PACK] != value or (shoe.places and not take(shoe, place)):
         place += 1
@@ -31,7 +32,7 @@ def _put_on_top(shoe: Record, value: int) -> None:
 
 
 @inlined
-def _splits(
+def _play_splits(
     episode: Any,
     tables: Array,
     rules: Array,
@@ -42,6 +43,7 @@ def _splits(
     seen: Array,
     out: Array,
 ) -> None:
+    """For each column of `out`, deal a pair from `openings`, split it, and record the winnings less the chart's."""
     table = tables[0]
     deals, cumulative, by_chart = openings
     for index in range(out.shape[1]):
@@ -64,9 +66,10 @@ def _splits(
 
 
 class Splits:
-    """How much more a policy makes of its splits than the chart does, for each round dealt.
+    """A sampler of how much more a policy wins on its split hands than the solver's chart would.
 
-    Only splits are dealt, each as often as the policy makes it.
+    Only splits are dealt, each in proportion to how often the policy makes it. Samples are multiplied by the chance of
+    a split, so that their mean is the gain per round.
     """
 
     def __init__(self, env: CardEnv, policy: Policy, splits: Sequence[Split]) -> None:
@@ -80,7 +83,7 @@ class Splits:
     def sample(self, seed: int, first: int, count: int) -> Array:
         game, out = self.env.game, np.zeros((1, count))
         seen = np.zeros(len(game.fields), np.int64)
-        for_episode(_splits, game.episode)(
+        for_episode(_play_splits, game.episode)(
             game.tables(1), self.env.rules, self.lookup, self.openings, seed, first, seen, out
         )
         return self.chance * out
@@ -91,7 +94,10 @@ def _deal(split: Split) -> tuple[int, int, int]:
 
 
 def play_on_split_hands(env: CardEnv, policy: Policy, seed: int, rounds: int) -> tuple[Array, Array]:
-    """Deal some rounds. Return the observations of split hands, and how often a round each action is taken at each."""
+    """Simulate `rounds` rounds, and return the observation and the action probabilities of each step on a split hand.
+
+    The probabilities are divided by `rounds`, so that they sum to frequencies per round.
+    """
     seen, played = [], []
     for steps in Episodes(env, policy).steps(seed, rounds):
         was_split = env.game.columns(steps.observations)["was_split"] > 0
