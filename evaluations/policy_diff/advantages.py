@@ -1,4 +1,8 @@
-"""Pricing decisions that were counted in play, where no solver can say how often they come."""
+"""Exact advantages for decisions that were counted in simulation, where no solver can say how often they occur.
+
+By the performance-difference lemma, the gap between two policies' values is the sum, over one policy's decisions, of
+each decision's frequency times its advantage under the other policy.
+"""
 
 import numpy as np
 
@@ -13,7 +17,10 @@ from ...solvers.solver import solver_for
 
 
 def prices_of(env: CardEnv, against: Policy | None = None) -> Analysis | None:
-    """Random play makes every move in every state, so its analysis has a price for each."""
+    """Solve for every action's advantage under the policy `against`, which by default is the optimal policy.
+
+    Return the analysis of random play, which takes every action in every state, or None if the solver cannot give it.
+    """
     solver = solver_for(env.game, env.opponents)
     if solver.why_unsolved or (against and not solver.can_follow(against)):
         return None
@@ -21,9 +28,12 @@ def prices_of(env: CardEnv, against: Policy | None = None) -> Analysis | None:
 
 
 def priced(env: CardEnv, prices: Analysis, observations: Array, counts: Array) -> Decisions:
-    """`counts` has how many times a round each action was taken at each of `observations`, which may repeat."""
+    """Return counted decisions as `Decisions`, whose losses come from the advantages in `prices` (see `prices_of`).
+
+    `counts[i, action]` is how many times a round the action was taken at `observations[i]`. Observations may repeat.
+    """
     game, known = env.game, prices.decisions
-    states = game.all_states(frozenset(game.fields) - set(FIRST_FIELDS))  # the ledger changes no price
+    states = game.all_states(frozenset(game.fields) - set(FIRST_FIELDS))  # the ledger changes no advantage
     numbers = states.numbers(known.observations)
     losses, other = np.zeros((2, len(states), len(game.actions)))
     np.add.at(losses, numbers, known.losses)

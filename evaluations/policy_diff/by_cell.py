@@ -1,4 +1,4 @@
-"""One policy's changes from another, gathered by the cells of a chart: how often each is made, and what it gains."""
+"""Two policies' differences, summed by the cells of a strategy chart: how often each occurs, and what it gains."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -14,27 +14,28 @@ from ...solvers.analysis import Decisions
 from .differences import TOO_SMALL, Difference
 
 NO_HAND = len(KINDS)
-"""The kind of a step at which the hand is not played, such as insuring or betting."""
+"""The kind, after hard, soft and pair, of a step at which no hand is played, such as insuring or betting."""
 _CELLS = (NO_HAND + 1, LIMIT + 1, TEN + 1)
 
 
 def _cells_of(game: Game, observations: Array) -> tuple[Array, Array, Array]:
+    """Return each observation's kind of hand, row and column. A step of kind `NO_HAND` is in row 0."""
     kinds, rows, columns = cells_of(game, observations)
     plays_a_hand = ~observations[:, [game.fields.index(flag) for flag in game.step_flags]].any(axis=1)
-    return np.where(plays_a_hand, kinds, NO_HAND), rows * plays_a_hand, columns
+    return np.where(plays_a_hand, kinds, NO_HAND), np.where(plays_a_hand, rows, 0), columns
 
 
 class MoveCounts:
-    """The decisions that come up as a policy plays. Each array is by kind of hand, row, column and action."""
+    """How often each action comes up as a policy plays, by a chart's kind of hand, row and column, then by action."""
 
     def __init__(self, game: Game) -> None:
         self.game = game
         self.allowed = np.zeros((*_CELLS, len(game.actions)))
         """How often the action is legal. Action 0 always is, so its entry counts all the decisions."""
         self.played = np.zeros_like(self.allowed)
-        """How often the policy takes it."""
+        """How often the policy takes the action."""
         self.others = np.zeros_like(self.allowed)
-        """How often the other policy would."""
+        """How often the other policy would take the action, on the same hands."""
 
     @staticmethod
     def of(game: Game, decisions: Decisions) -> "MoveCounts":
@@ -45,6 +46,7 @@ class MoveCounts:
         return counts
 
     def add(self, observations: Array, frequency: Array, played: Array, others: Array) -> None:
+        """Count a batch of observations, given how often each occurs and both policies' action probabilities."""
         legal = self.game.masks(observations)
         cells = np.ravel_multi_index(_cells_of(self.game, observations), _CELLS)
         weights = frequency * (legal.sum(axis=1) > 1)  # a forced step is no decision
@@ -55,7 +57,7 @@ class MoveCounts:
 
 @dataclass(frozen=True)
 class Change:
-    """One move in place of another, on one kind of hand. Its arrays are by a chart's row and column."""
+    """The gains from playing one move in place of another on one kind of hand, by a chart's row and column."""
 
     kind: int
     action: int
@@ -64,15 +66,16 @@ class Change:
     other_move: str
     gains: Array
     squared_margins: Array
-    """Of the gains' 95% intervals, which are 0 where they are exact."""
+    """The squared half-widths of the gains' 95% intervals, or 0 where a gain is exact."""
 
 
 def matters(gain: Array | float, squared_margin: Array | float) -> Array:
-    """Whether a gain is neither too small to matter, nor within the noise of its simulation."""
+    """Return whether a gain's size is above both `TOO_SMALL` and its margin of error."""
     return np.asarray(np.abs(gain) > np.maximum(np.sqrt(squared_margin), TOO_SMALL))
 
 
 def changes_by_cell(game: Game, differences: Iterable[Difference]) -> list[Change]:
+    """Sum the differences into one `Change` for each kind of hand and pair of moves. A remainder is left out."""
     listed = [one for one in differences if one.move]
     if not listed:
         return []

@@ -1,4 +1,4 @@
-"""One policy set against another: the gap in value, and the changes that make it up."""
+"""The result of evaluating one policy against another: the gap in value, and the differences that make it up."""
 
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -9,27 +9,50 @@ from ...games.policies.policy import Policy
 from ..text_table import TextTable, interval_text, signed
 from .by_cell import MoveCounts
 from .differences import Difference, differences_table
-from .summaries import tell
+from .summaries import summarise
 
 
 @dataclass(frozen=True)
 class Contrast:
+    """How a policy compares with another, as held by `Evaluation.against` after `evaluate(policy, against=other)`.
+
+    The gap in value is split into a gain for each hand on which the two policies act differently. By the
+    performance-difference lemma, these gains sum to the gap.
+
+    Examples
+    --------
+    >>> against = twentyone.evaluate("optimal", "classic", against="dealer").against
+    >>> round(against.gap, 4)
+    0.0327
+    >>> round(sum(one.gain for one in against.differences), 4)
+    0.0327
+    """
+
     policy: Policy
     """The other policy."""
     value: float
     """The other policy's value."""
     gap: float
-    """How much more the policy makes than the other."""
+    """The evaluated policy's value minus the other policy's."""
     gap_interval: tuple[float, float] | None
+    """The 95% confidence interval of `gap`, or None if the gap is exact."""
     differences: list[Difference] = field(repr=False)
-    """Each as often as the policy comes to it, and priced with the other policy playing on."""
+    """The hands on which the two policies act differently, with the largest gain or loss first.
+
+    A gain is how often the evaluated policy makes its move, times that move's advantage under the other policy. If the
+    gap is simulated, a last item with no `move` may hold the part that the others leave unexplained.
+    """
     changes: list[Difference] = field(repr=False)
-    """The differences priced with the better of the two playing on, each as often as the worse comes to it."""
+    """The differences as `sentences` reports them: the worse policy's frequencies, and the better policy's advantages.
+
+    So a good split does not seem to lose because the worse policy would play the two hands badly. These gains also sum
+    to `gap`. They equal `differences` unless the evaluated policy is the better one.
+    """
     is_better: bool
-    """Whether it is the policy, and not the other, that plays on in `changes`."""
+    """Whether `changes` uses the evaluated policy's advantages, and not the other policy's."""
     counts: MoveCounts = field(repr=False)
     why_unpriced: str = ""
-    """A clause, if the gap cannot be put down to single moves."""
+    """Why the gap cannot be split among single moves, as a clause to follow "because". Empty if it can."""
 
     @property
     def game(self) -> Game:
@@ -42,37 +65,39 @@ class Contrast:
 
     @property
     def called(self) -> str:
-        """What a sentence calls the other policy."""
+        """The words for the other policy in a sentence: its name, or "the documented rule"."""
         return "the documented rule" if self.policy.is_documented else self.name
 
     @cached_property
     def read_as(self) -> str:
-        """What the other policy was taken to be."""
+        """How the other policy's input and output were interpreted, in words. See `Evaluation.read_as`."""
         return self.policy.read_as
 
     @cached_property
-    def _story(self) -> tuple[list[str], list[str]]:
+    def _summary(self) -> tuple[list[str], list[str]]:
+        """The sentences about the largest changes, and a list of at most one closing sentence."""
         if self.why_unpriced:
             return [], [f"The gap cannot be put down to single moves, because {self.why_unpriced}."]
-        return tell(self.changes, self.counts, self.called)
+        return summarise(self.changes, self.counts, self.called)
 
     @property
     def largest_change(self) -> str | None:
-        """The first of the sentences, unless there is only the closing one."""
-        return next(iter(self._story[0]), None)
+        """The sentence about the largest change, or None if no change has a sentence of its own."""
+        return next(iter(self._summary[0]), None)
 
     @property
     def sentences(self) -> list[str]:
-        """The changes in words, grouped so that there are at most ten."""
-        return [*self._story[0], *self._story[1]]
+        """A summary of `changes` in at most ten sentences, whose amounts add up to `gap` before rounding."""
+        return [*self._summary[0], *self._summary[1]]
 
     @property
     def gap_text(self) -> str:
-        return signed(self.gap) + (
-            f" (simulated: {interval_text(self.gap_interval)})" if self.gap_interval else " (exact)"
-        )
+        """The gap as it is printed, with "exact" or its confidence interval."""
+        method = f"simulated: {interval_text(self.gap_interval)}" if self.gap_interval else "exact"
+        return f"{signed(self.gap)} ({method})"
 
     def to_dict(self, most: int | None = None) -> dict[str, Any]:
+        """Return a dict that can be written as JSON, with the first `most` differences and changes, or all of them."""
         return {
             "against": self.name,
             "against_value": self.value,
@@ -85,12 +110,14 @@ class Contrast:
         }
 
     def story(self, name: str = "this policy") -> TextTable:
+        """Return `sentences` as a text table, whose title calls the evaluated policy `name`."""
         title = f"Where {name} departs from {self.called}"
         if not self.why_unpriced:
             title += f", priced with {name if self.is_better else self.called} playing on"
         return TextTable(title, (), [(sentence,) for sentence in self.sentences])
 
     def largest_changes(self, most: int) -> list[TextTable]:
+        """Return a list of one text table of the `most` largest changes, or an empty list if there are none to show."""
         if self.why_unpriced or not self.sentences:
             return []
         title = f"Largest changes from {self.called}"
@@ -99,4 +126,5 @@ class Contrast:
         return [differences_table(self.changes[:most], title)]
 
     def tables(self, most: int) -> list[TextTable]:
+        """Return the text tables to print: the sentences, and the `most` largest changes."""
         return [self.story(), *self.largest_changes(most)] if self.sentences and most else []

@@ -1,4 +1,7 @@
-"""The moves in which one policy differs from another, and what each gains. A mistake differs from the best play."""
+"""The moves in which one policy differs from another, and what each gains.
+
+A mistake is a difference from the optimal policy.
+"""
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
@@ -18,30 +21,35 @@ TOO_SMALL = 5e-7
 
 @dataclass(frozen=True)
 class Difference:
-    """One hand on which a policy makes another move than a second policy does."""
+    """A hand on which the evaluated policy and another policy make different moves, and what the difference gains.
+
+    The items of `Contrast.differences` and `Contrast.changes` have this type. In `changes`, the frequency is the worse
+    policy's, and the advantage is the better policy's. An item whose `move` is empty is a remainder: a part of the gap
+    that is put down to no single move.
+    """
 
     hand: str
     """The hand in words, such as `soft 18 v 9`."""
     move: str
-    """The policy's move."""
+    """The evaluated policy's move."""
     other: str
     """The other policy's move."""
     frequency: float
     """How many times a round, on average, the policy makes its move in place of the other."""
     gain: float
-    """What that adds to a round's value, if the other policy plays on. The gains sum to the gap in value."""
+    """`frequency` times the advantage of `move` over `other`, under the other policy. Gains sum to the gap in value."""
     observation: tuple[int, ...] = ()
     """An observation of the hand."""
     interval: tuple[float, float] | None = None
-    """The gain's 95% interval, where it is simulated."""
+    """The 95% confidence interval of a simulated gain, and otherwise None."""
 
     @property
     def gain_each_time(self) -> float:
-        """The gain each time that the move is made."""
+        """The advantage of `move` over `other`: `gain` divided by `frequency`."""
         return self.gain / self.frequency
 
     def reversed(self) -> "Difference":
-        """Return this difference from the other policy's side."""
+        """Return this difference from the other policy's side, with the moves exchanged and the gain negated."""
         interval = self.interval and (-self.interval[1], -self.interval[0])
         return replace(self, move=self.other, other=self.move, gain=-self.gain, interval=interval)
 
@@ -54,18 +62,28 @@ class Difference:
 
 @dataclass(frozen=True)
 class Mistake:
-    """A `Difference` from the best play, stated as a cost."""
+    """A hand on which a policy does not make the optimal move, and what that costs.
+
+    The items of `Evaluation.mistakes` have this type. An item whose `move` is empty is the part of a simulated regret
+    that the listed mistakes leave unexplained.
+
+    Examples
+    --------
+    >>> worst = twentyone.evaluate("dealer", "classic").mistakes[0]
+    >>> print(worst)
+    hard 16 v 5: hit instead of stick costs 0.002780 a round
+    """
 
     hand: str
     """The hand in words, such as `soft 18 v 9`."""
     move: str
     """The policy's move."""
     best: str
-    """The best move."""
+    """The optimal move."""
     frequency: float
     """How many times a round, on average, the policy makes the mistake."""
     loss: float
-    """What the mistake loses each time, if the best play follows."""
+    """What the mistake loses each time: the optimal action value of `best`, minus that of `move`."""
     cost: float
     """`frequency` times `loss`. The costs of all a policy's mistakes sum to its regret."""
     observation: tuple[int, ...] = ()
@@ -83,22 +101,27 @@ class Mistake:
 
 @dataclass(frozen=True)
 class Swaps:
-    """The differences in some `Decisions`, as arrays with a row for each action played in place of another.
+    """The differences in some `Decisions`, as arrays with an entry for each action played in place of another.
 
-    Ties are left out.
+    Two actions of equal value make no swap.
     """
 
     rows: Array
+    """Each swap's row in the `Decisions`."""
     actions: Array
     others: Array
     frequency: Array
     gain: Array
     margin: Array
-    """NaN unless the gain is sampled."""
+    """Half the width of the gain's 95% interval, or NaN if the gain is exact."""
 
     @staticmethod
     def of(decisions: Decisions) -> "Swaps":
-        """Find the swaps. A stochastic policy's excess probability is shared out in proportion to the other's."""
+        """Find the swaps.
+
+        If the policies are stochastic, an action's excess probability is shared out among the actions that the other
+        policy takes more often, in proportion to how much more often.
+        """
         surplus = decisions.played - decisions.other
         rows = np.flatnonzero((surplus > TIE).any(axis=1) & (decisions.frequency > 0))
         over, under = np.maximum(surplus[rows], 0), np.maximum(-surplus[rows], 0)
@@ -111,6 +134,7 @@ class Swaps:
         return Swaps(*(column[matters] for column in columns))
 
     def listed(self, game: Game, decisions: Decisions, order: Array) -> list[Difference]:
+        """Return a `Difference` for each swap that `order` indexes."""
         names, found = game.actions, []
         columns = (column[order].tolist() for column in vars(self).values())
         for row, action, other, frequency, gain, margin in zip(*columns, strict=True):
@@ -129,15 +153,15 @@ def list_differences(game: Game, decisions: Decisions) -> list[Difference]:
 
 
 def remainder(gap: float, accounted_for: float, what: str = LUCK) -> Difference:
-    """Return the part of a simulated gap that the priced moves leave unexplained."""
+    """Return the part of a simulated gap that the listed differences leave unexplained, put down to `what`."""
     return Difference(THE_REST + what, "", "", 1.0, gap - accounted_for)
 
 
 def list_losses(game: Game, decisions: Decisions, most: int | None, simulated_regret: float | None) -> list[Difference]:
     """Return the `most` costliest differences from the best play.
 
-    Where the very cards matter, a departure from the best chart may gain. With a simulated regret, the full list ends
-    with the part that sampling noise leaves unexplained.
+    Where the exact cards in a hand matter, a departure from the best chart may gain. With a simulated regret, the full
+    list ends with the part that sampling noise leaves unexplained.
     """
     swaps = Swaps.of(decisions)
     found = swaps.listed(game, decisions, np.argsort(swaps.gain, kind="stable")[:most])
@@ -147,7 +171,7 @@ def list_losses(game: Game, decisions: Decisions, most: int | None, simulated_re
 
 
 def agreement(game: Game, decisions: Decisions) -> dict[str, float]:
-    """Return the shares of a policy's decisions in which it does as the optimal and the documented policies do."""
+    """Return the fractions of a policy's unforced decisions that are "optimal", and that are as "documented"."""
     met = decisions.where(decisions.frequency > 0)
     weights = met.frequency * (game.masks(met.observations).sum(axis=1) > 1)
     documented = met.played[np.arange(len(weights)), game.documented_actions(met.observations)]

@@ -1,7 +1,8 @@
-"""Pricing differences by simulation, where no solver can.
+"""Estimating two policies' differences by rollouts, where no solver can give them exactly.
 
-The policy plays. Wherever the other would have moved otherwise, the table is copied twice, and the other plays on
-from each move with the same cards to come.
+One policy plays. Wherever the other would have acted differently, the card table is copied, and the other policy is
+rolled out after each of the two actions with the same cards to come (common random numbers). The difference in return
+is a sample of the advantage, and by the performance-difference lemma the advantages sum to the gap in value.
 """
 
 import math
@@ -25,32 +26,38 @@ ROUNDS, ROUNDS_IF_SLOW, MOST_ROUNDS = 1_000_000, 1_000, 20_000_000
 _ROUNDS_AT_ONCE = 1 << 17
 
 
-def _drawn(weights: Array, rng: np.random.Generator) -> Array:
+def _sample_actions(weights: Array, rng: np.random.Generator) -> Array:
+    """Sample an action from each row of `weights`, which need not sum to 1."""
     cumulative = weights.cumsum(axis=1)
     return np.asarray((cumulative[:, :-1] <= rng.random((len(weights), 1)) * cumulative[:, -1:]).sum(axis=1))
 
 
-def _coupled(played: Array, others: Array, rng: np.random.Generator) -> tuple[Array, Array]:
-    """An action from each policy, drawn so that they agree as often as they can."""
-    actions, rows = _drawn(played, rng), np.arange(len(played))
+def _sample_coupled(played: Array, others: Array, rng: np.random.Generator) -> tuple[Array, Array]:
+    """Sample an action from each policy's probabilities, so that the two agree as often as possible."""
+    actions, rows = _sample_actions(played, rng), np.arange(len(played))
     agrees = rng.random(len(rows)) * played[rows, actions] < others[rows, actions]
-    return actions, np.where(agrees, actions, _drawn(np.maximum(others - played, 0), rng))
+    return actions, np.where(agrees, actions, _sample_actions(np.maximum(others - played, 0), rng))
 
 
 class _Rollouts:
+    """Plays `policy`, counts its rounds and moves, and samples its actions' advantages under the policy `other`."""
+
     def __init__(self, env: CardEnv, policy: Policy, other: Policy, objective: Objective, seed: int) -> None:
         self.game, self.objective, self.seed = env.game, objective, seed
         self.own, self.other, self.rng = Episodes(env, policy), Episodes(env, other), np.random.default_rng(seed)
-        self.sure = np.eye(len(env.game.actions))
+        self.one_hot = np.eye(len(env.game.actions))
         self.rounds, self.counts = 0, MoveCounts(env.game)
 
-    def _measures(self, tables: Array) -> Array:
+    def _scratch_measures(self, tables: Array) -> Array:
         return np.empty((len(self.game.measures), len(tables)))
 
-    def _worth(self, tables: Array, actions: Array, time: int) -> Array:
-        """What an action brings at each of some spare tables, if the other policy plays on until it is paid for."""
-        returns, playing, played = np.zeros(len(tables)), np.arange(len(tables)), self.sure[actions]
-        measures, until = self._measures(tables), "settled" if self.game.pays_each_round else "done"
+    def _roll_out(self, tables: Array, actions: Array, time: int) -> Array:
+        """Take `actions` at copies of card tables, roll out the other policy, and return each return's utility.
+
+        A rollout lasts to the end of the round if every round is paid, and otherwise to the end of the episode.
+        """
+        returns, playing, played = np.zeros(len(tables)), np.arange(len(tables)), self.one_hot[actions]
+        measures, until = self._scratch_measures(tables), "settled" if self.game.pays_each_round else "done"
         while len(playing):
             _, rewards, seen = self.other.step(tables, playing, played, measures)
             returns[playing] += self.objective.gamma**time * rewards
@@ -60,17 +67,21 @@ class _Rollouts:
         return self.objective.worth(returns)
 
     def play(self, first: int, count: int) -> Iterator[tuple[Array, Array]]:
-        """Batches of differences: the observation with the two actions after it, and the gain."""
+        """Play `count` episodes from number `first` on, and at each time step yield the decisions that differ.
+
+        The first array has a row for each: the observation, the policy's action and the other policy's action. The
+        second has the sampled advantages.
+        """
         tables, seen = self.own.deal(self.seed, first, count)
-        time, playing, measures = 0, np.arange(count), self._measures(tables)
+        time, playing, measures = 0, np.arange(count), self._scratch_measures(tables)
         while len(playing):
             played, others = self.own.played_at(seen), self.other.played_at(seen)
             self.counts.add(seen, np.ones(len(seen)), played, others)
-            actions, instead = _coupled(played, others, self.rng)
+            actions, instead = _sample_coupled(played, others, self.rng)
             rows = np.flatnonzero(actions != instead)
-            ours, theirs = (self._worth(tables[playing[rows]], one[rows], time) for one in (actions, instead))
+            ours, theirs = (self._roll_out(tables[playing[rows]], one[rows], time) for one in (actions, instead))
             yield np.column_stack([seen[rows], actions[rows], instead[rows]]).astype(np.int16), ours - theirs
-            seen = self.own.step(tables, playing, self.sure[actions], measures)[2]
+            seen = self.own.step(tables, playing, self.one_hot[actions], measures)[2]
             self.rounds += int(tables["settled"][playing].sum())
             goes_on = ~tables["done"][playing]
             time, playing, seen = time + 1, playing[goes_on], seen[goes_on]
@@ -79,6 +90,7 @@ class _Rollouts:
 def simulated_differences(
     env: CardEnv, policy: Policy, other: Policy, objective: Objective, budget: SimulationBudget
 ) -> tuple[list[Difference], MoveCounts]:
+    """Estimate by rollouts where `policy` differs from `other`. Return the differences, largest first, and counts."""
     game, rollouts = env.game, _Rollouts(env, policy, other, objective, budget.seed)
     rounds = min(budget.rounds or (ROUNDS_IF_SLOW if policy.is_slow or other.is_slow else ROUNDS), MOST_ROUNDS)
     episodes, at_once = math.ceil(rounds / game.rounds_an_episode), math.ceil(_ROUNDS_AT_ONCE / game.rounds_an_episode)
@@ -87,10 +99,10 @@ def simulated_differences(
         batches += rollouts.play(first, min(at_once, episodes - first))
         if budget.progress:
             budget.progress(min(first + at_once, episodes), episodes)
-    swaps, gains = (np.concatenate(column) for column in zip(*batches, strict=True))
+    swaps, advantages = (np.concatenate(column) for column in zip(*batches, strict=True))
     keys = swaps @ np.random.default_rng(0).integers(2**48, size=swaps.shape[1])  # far quicker than sorting rows
     _, firsts, which = np.unique(keys, return_index=True, return_inverse=True)
-    sums = np.column_stack([np.bincount(which, gains**power, len(firsts)) for power in range(3)])
+    sums = np.column_stack([np.bincount(which, advantages**power, len(firsts)) for power in range(3)])
 
     merged: dict[tuple[str, int, int], tuple[tuple[int, ...], Array]] = {}
     for (*observation, action, instead), row in zip(swaps[firsts].tolist(), sums, strict=True):

@@ -1,7 +1,7 @@
-"""Thousands of changes in ten plain sentences.
+"""Summarising the thousands of differences between two policies in at most ten sentences.
 
 A sentence names a block of a chart's cells: some rows by some columns. Its amount is the sum over just those cells.
-They all gain or all lose, and its "most" or "some" is true of each of them.
+The cells whose gains matter all gain or all lose, and the sentence's "most" or "some" is true of each cell.
 """
 
 from dataclasses import dataclass
@@ -19,12 +19,14 @@ MOST_SENTENCES = 10
 _MORE_THAN_HALF, _NEARLY_ALL = 0.505, 0.95
 """A share that rounds to 50% is not called most."""
 _SMALLEST_PART = 0.001
-"""Of all that the changes gain and lose, the least that gets a sentence of its own."""
+"""The smallest fraction of all the gains and losses that gets a sentence of its own."""
 _DOUBLED_LETTER = {"hit": "hitting", "split": "splitting", "bet": "betting"}
 
 
 @dataclass(frozen=True)
 class Block:
+    """The cells of one `Change` that a sentence is about: each of `rows` by each of `columns`."""
+
     change: Change
     rows: list[int]
     columns: list[int]
@@ -38,16 +40,16 @@ class Block:
 
 
 def is_counted(change: Change, counts: MoveCounts) -> Array:
-    """By cell, whether the policy makes its move there in play, and the other policy would make the other."""
+    """Return, for each cell, whether `counts` has the policy making the change's move, and the other policy its own."""
     played, others = counts.played[change.kind], counts.others[change.kind]
     return np.asarray((played[..., change.action] > 0) & (others[..., change.other_action] > 0))
 
 
-def _largest_block(change: Change, counts: MoveCounts, untold: Array) -> Block | None:
-    """Of the blocks of cells that one sentence is true of, the one that gains or loses most."""
+def _largest_block(change: Change, counts: MoveCounts, unreported: Array) -> Block | None:
+    """Return the block of `unreported` cells that gains or loses most, of those that one sentence can describe."""
     allowed, played = (sums[change.kind, ..., change.action] for sums in (counts.allowed, counts.played))
     how_often = np.digitize(played / np.where(allowed > 0, allowed, 1), [_MORE_THAN_HALF, _NEARLY_ALL])
-    is_open = untold & is_counted(change, counts)
+    is_open = unreported & is_counted(change, counts)
     is_empty = (allowed == 0) & (change.gains == 0)
     is_slight = ~matters(change.gains, change.squared_margins)
     blocks = []
@@ -62,7 +64,10 @@ def _largest_block(change: Change, counts: MoveCounts, untold: Array) -> Block |
 
 
 def _best_rows_and_columns(amounts: Array, members: Array, may_be_named: Array) -> tuple[list[int], list[int]]:
-    """Try every set of columns, with all the rows that fit it. Each row and column that is kept has a member."""
+    """Return the rows and columns of the block with the largest sum of `amounts`, by trying every set of columns.
+
+    Every cell of the block is in `may_be_named`, and each of its rows and columns has a cell in `members`.
+    """
     width = members.shape[1]
     column_sets = 1.0 * (np.arange(2**width) >> np.arange(width)[:, None] & 1)
     fits = (~may_be_named @ column_sets == 0) & (members @ column_sets > 0)
@@ -71,11 +76,11 @@ def _best_rows_and_columns(amounts: Array, members: Array, may_be_named: Array) 
     return rows.tolist(), np.flatnonzero(column_sets[:, best] * members[rows].any(axis=0)).tolist()
 
 
-def _blocks(changes: list[Change], counts: MoveCounts, most: int) -> list[Block]:
-    """The largest first, with no cell of a change in two of them."""
+def _choose_blocks(changes: list[Change], counts: MoveCounts, most: int) -> list[Block]:
+    """Greedily choose up to `most` blocks that do not overlap within a change, with the largest first."""
     smallest = _SMALLEST_PART * sum(np.abs(change.gains).sum() for change in changes)
-    untold = [np.ones(change.gains.shape, bool) for change in changes]
-    largest = [_largest_block(change, counts, cells) for change, cells in zip(changes, untold, strict=True)]
+    unreported = [np.ones(change.gains.shape, bool) for change in changes]
+    largest = [_largest_block(change, counts, cells) for change, cells in zip(changes, unreported, strict=True)]
     blocks: list[Block] = []
     while len(blocks) < most and any(largest):
         place = int(np.argmax([abs(block.gain) if block else -1 for block in largest]))
@@ -85,13 +90,13 @@ def _blocks(changes: list[Change], counts: MoveCounts, most: int) -> list[Block]
             break
         if matters(block.gain, block.sum(block.change.squared_margins)):
             blocks.append(block)
-        untold[place][np.ix_(block.rows, block.columns)] = False
-        largest[place] = _largest_block(changes[place], counts, untold[place])
+        unreported[place][np.ix_(block.rows, block.columns)] = False
+        largest[place] = _largest_block(changes[place], counts, unreported[place])
     return blocks
 
 
-def _listed(chosen: list[int], labels: dict[int, str]) -> str:
-    """Such as "2 to 6, 9 or A", in the order of `labels`."""
+def _join_ranges(chosen: list[int], labels: dict[int, str]) -> str:
+    """Join the labels of the `chosen` keys in the order of `labels`, with ranges: "2 to 6, 9 or A"."""
     runs: list[list[str]] = [[]]
     for key, label in labels.items():
         if key in chosen:
@@ -102,64 +107,70 @@ def _listed(chosen: list[int], labels: dict[int, str]) -> str:
     return f"{', '.join(others)} or {last}" if others else last
 
 
-def _hands(block: Block, counts: MoveCounts, share: float) -> str:
-    """Such as " on most hands of hard 12 to 16 against 2 to 6"."""
+def _describe_hands(block: Block, counts: MoveCounts, share: float) -> str:
+    """Describe a block's hands, as in " on most hands of hard 12 to 16 against 2 to 6"."""
     change, axes, words = block.change, counts.game.round.chart_axes, []
     part = "" if share >= _NEARLY_ALL else "most " if share >= _MORE_THAN_HALF else "some "
     if change.kind == PAIR:
         pairs = {card: f"{value_name(card)}s" for card in UPCARD_ORDER}
-        words.append(f"{'' if change.move == MOVES[SPLIT] else 'on '}{part}pairs of {_listed(block.rows, pairs)}")
+        words.append(f"{'' if change.move == MOVES[SPLIT] else 'on '}{part}pairs of {_join_ranges(block.rows, pairs)}")
     elif change.kind != NO_HAND:
         totals = {total: str(total) for total in range(max(block.rows) + 1)}
-        words.append(f"on {part}{'hands of ' if part else ''}{KINDS[change.kind]} {_listed(block.rows, totals)}")
+        words.append(f"on {part}{'hands of ' if part else ''}{KINDS[change.kind]} {_join_ranges(block.rows, totals)}")
     elif part:
         words.append(f"on {part}hands")
     if axes and set(block.columns) < set(axes.columns):
         labels = {key: label.split()[0] for key, label in axes.columns.items()}
-        words.append(axes.phrase.format(_listed(block.columns, labels)))
+        words.append(axes.phrase.format(_join_ranges(block.columns, labels)))
     return "".join(f" {word}" for word in words)
 
 
-def _doing(move: str) -> str:
+def _gerund(move: str) -> str:
     verb, space, rest = move.partition(" ")
     return _DOUBLED_LETTER.get(verb, verb.removesuffix("e") + "ing").capitalize() + space + rest
 
 
-def _does(move: str) -> str:
+def _third_person(move: str) -> str:
     verb, space, rest = move.partition(" ")
     return f"{verb}s{space}{rest}"
 
 
 def amount(value: float) -> str:
-    """To two figures, without an exponent."""
+    """Format the absolute value to two significant figures, without an exponent."""
     return np.format_float_positional(abs(value), precision=2, fractional=False, trim="-")
 
 
 def _share(block: Block, counts: MoveCounts, taken: Array, action: int) -> tuple[float, str]:
-    """How often an action is taken on those of a block's hands that allow it, and words for that limit, if any."""
+    """Return the fraction of a block's hands on which an action is taken, out of those on which it is legal.
+
+    Also return " when allowed" if the action is illegal on some of the hands, and otherwise "".
+    """
     kind = block.change.kind
     hands, allowed = block.sum(counts.allowed[kind, ..., 0]), block.sum(counts.allowed[kind, ..., action])
     return block.sum(taken[kind, ..., action]) / allowed, " when allowed" if allowed < hands * (1 - 1e-9) else ""
 
 
 def sentence(block: Block, counts: MoveCounts, other: str) -> str:
+    """Say in one sentence what both policies do on a block's hands, and the gain. `other` names the other policy."""
     change, other = block.change, "the rule" if other == "the documented rule" else other
     share, limit = _share(block, counts, counts.played, change.action)
-    own = _doing(change.move) + _hands(block, counts, share) + limit
+    own = _gerund(change.move) + _describe_hands(block, counts, share) + limit
     if share < _NEARLY_ALL:
         own += f" ({amount(100 * share)}% of them)"
     share, limit = _share(block, counts, counts.others, change.other_action)
-    theirs = f"{other} {_does(change.other_move)}{limit}"
+    theirs = f"{other} {_third_person(change.other_move)}{limit}"
     if share < _NEARLY_ALL:
         theirs += f" on {amount(100 * share)}% of them"
     effect = "gains" if block.gain > 0 else "loses"
     return f"{own}, where {theirs}, {effect} {amount(block.gain)} a {counts.game.value_unit}."
 
 
-def _closing(differences: list[Difference], changes: list[Change], blocks: list[Block], unit: str) -> list[str]:
-    """A sentence for all that the blocks leave out, if they leave anything."""
-    cells_told = sum(block.sum(block.change.gains != 0) for block in blocks)
-    has_other_changes = cells_told < sum(np.count_nonzero(change.gains) for change in changes)
+def _closing_sentence(
+    differences: list[Difference], changes: list[Change], blocks: list[Block], unit: str
+) -> list[str]:
+    """Return a list of one sentence for the part of the gap that the blocks leave out, or an empty list."""
+    cells_reported = sum(block.sum(block.change.gains != 0) for block in blocks)
+    has_other_changes = cells_reported < sum(np.count_nonzero(change.gains) for change in changes)
     causes = [one.hand.removeprefix(THE_REST) for one in differences if not one.move]
     if has_other_changes:
         causes.insert(0, "the other changes" if blocks else "the changes")
@@ -170,15 +181,15 @@ def _closing(differences: list[Difference], changes: list[Change], blocks: list[
     if abs(rest) <= TOO_SMALL:
         effect = "come to less than 0.000001"
     if not has_other_changes:  # the one cause is luck
-        effect = _does(effect)
+        effect = _third_person(effect)
     return [f"{'Beyond that' if blocks else 'In all'}, {' and '.join(causes)} {effect} a {unit}."]
 
 
-def tell(differences: list[Difference], counts: MoveCounts, other: str) -> tuple[list[str], list[str]]:
-    """A sentence for each of the largest changes, and any closing one. Their amounts add up to the gap in value."""
+def summarise(differences: list[Difference], counts: MoveCounts, other: str) -> tuple[list[str], list[str]]:
+    """Return a sentence for each of the largest changes, and any closing sentence. The amounts add up to the gap."""
     changes = changes_by_cell(counts.game, differences)
     if not changes:
         return [], []
-    blocks = _blocks(changes, counts, MOST_SENTENCES - 1)
-    closing = _closing(differences, changes, blocks, counts.game.value_unit)
+    blocks = _choose_blocks(changes, counts, MOST_SENTENCES - 1)
+    closing = _closing_sentence(differences, changes, blocks, counts.game.value_unit)
     return [sentence(block, counts, other) for block in blocks], closing
