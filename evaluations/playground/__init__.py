@@ -1,1 +1,1 @@
-"""One page on which to watch an agent learn. Python exports the models, and `js/` only samples, learns and sums."""
+"""A web page on which to watch an agent learn. Python exports each game's MDP, so `js/` needs none of the rules."""

@@ -1,4 +1,4 @@
-"""All that the page knows of a game. `js/model.js` says what each entry is."""
+"""Exporting a game's MDP, chart and policies as JSON for the playground. `js/model.js` documents each entry."""
 
 import shlex
 import warnings
@@ -18,19 +18,22 @@ from ...games.policies.policy import Policy
 from ...solvers.dynamics import dynamics_of
 from ..figures.chart_diff import COLOURS
 from ..solving.mdp import Mdp
-from .cells import chart_layout
+from .chart_layout import chart_layout
 
 MOST_STATES = 60_000
 _INSURE = "I", "#f6b26b"
 
 
-def _hands(env: CardEnv, mdp: Mdp, seen_as: list[int]) -> list[str]:
+def _describe_states(env: CardEnv, mdp: Mdp, seen_as: list[int]) -> list[str]:
+    """Describe each state in words. `seen_as` differs from the state only for a natural that looks like another 21."""
     hands = []
     for state, observation in enumerate(mdp.observations[:-1]):
-        is_forced, is_lookalike = mdp.legal[state].sum() == 1, seen_as[state] != state
-        hands.append(
-            env.game.describe(observation) + (", with no choice" if is_forced else ", a natural" * is_lookalike)
-        )
+        hand = env.game.describe(observation)
+        if mdp.legal[state].sum() == 1:
+            hand += ", with no choice"
+        elif seen_as[state] != state:
+            hand += ", a natural"
+        hands.append(hand)
     return [*hands, "the end of the round"]
 
 
@@ -44,6 +47,7 @@ def _actions(env: CardEnv) -> list[dict[str, str]]:
 
 
 def _flags(env: CardEnv) -> str:
+    """Return the `--rule` flags that give this environment's rules on the command line."""
     usual = env.game.from_options().options() | dict.fromkeys(env.other_players, DOCUMENTED_OPPONENT)
     rules = {name: value for name, value in (env.game.options() | env.other_players).items() if value != usual[name]}
     texts = {
@@ -52,7 +56,8 @@ def _flags(env: CardEnv) -> str:
     return shlex.join(word for name, text in texts.items() for word in ("--rule", f"{name}={text}"))
 
 
-def game_tables(env: CardEnv, title: str, policies: Mapping[str, Policy]) -> dict[str, Any]:
+def game_data(env: CardEnv, title: str, policies: Mapping[str, Policy]) -> dict[str, Any]:
+    """Return all that the page knows of one game. The documented rule and the optimum come before `policies`."""
     game, states = env.game, env.game.states()
     if states is not None and len(states) > MOST_STATES:
         raise InputError(f"{game.name} has {len(states):,} states under these rules, and a page holds {MOST_STATES:,}")
@@ -69,7 +74,7 @@ def game_tables(env: CardEnv, title: str, policies: Mapping[str, Policy]) -> dic
         "flags": _flags(env),
         "fields": game.fields,
         "observations": mdp.observations.T.tolist(),
-        "hands": _hands(env, mdp, seen_as),
+        "hands": _describe_states(env, mdp, seen_as),
         "seenAs": seen_as,
         "actions": _actions(env),
         "firstMoves": [game.move_name(observation, game.actions[0]) for observation in mdp.observations],

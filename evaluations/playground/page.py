@@ -1,4 +1,4 @@
-"""Writing the playground as one file that needs nothing else."""
+"""Writing the playground as one self-contained HTML file."""
 
 import base64
 import gzip
@@ -22,11 +22,12 @@ from ...envs.common.card_env import CardEnv
 from ...envs.common.factory import make_env
 from ...games.catalogue import GAMES
 from ...games.game import Game
+from ...games.options import Rules, merge_rules
 from ...games.policies.policy import Policy, warn_of_other_rules
 from ...games.protocols import Multiplayer
 from ..comparing.compare import Policies, with_names
 from ..reports.templating import render_page
-from .game_data import game_tables
+from .game_data import game_data
 
 MOST_BYTES = 3 * MEGABYTE
 OFFERED: dict[str, tuple[str, dict[str, Any]]] = {
@@ -40,7 +41,7 @@ _EXPORT = re.compile(r"^export (?=(?:async )?(?:function|class|const) (\w+))", r
 
 
 def _script() -> str:
-    """The modules as one script, since a browser loads no module from a file. Each keeps a scope of its own."""
+    """Bundle `js/` into one script, since a browser loads no module from a file. Each module keeps its own scope."""
     sources = {
         path.stem: path.read_text(encoding="utf-8") for path in sorted(Path(__file__).with_name("js").glob("*.js"))
     }
@@ -61,7 +62,7 @@ def _option_names(game_type: type[Game]) -> list[str]:
 
 
 def _envs(options: dict[str, Any]) -> list[CardEnv]:
-    """Each game takes those of the options that it has. The first that takes any is the one that the page opens on."""
+    """Make each offered game with the options that it has. The page opens on the first, so those given any lead."""
     known = {name: _option_names(GAMES[name].game_type) for name in OFFERED}
     check_keys("rule", options, sorted({option for names in known.values() for option in names}))
     own = {name: {option: options[option] for option in options if option in known[name]} for name in OFFERED}
@@ -71,11 +72,11 @@ def _envs(options: dict[str, Any]) -> list[CardEnv]:
 
 
 def _policies_by_game(
-    policies: Policies, envs: list[CardEnv], read: Callable[[Any, CardEnv], Policy]
+    named: list[tuple[str | None, Any]], envs: list[CardEnv], read: Callable[[Any, CardEnv], Policy]
 ) -> list[dict[str, Policy]]:
-    """A policy is built into every game that it can play."""
+    """Return, for each environment, the policies that can play it, by label. A policy that fits none is an error."""
     found: list[dict[str, Policy]] = [{} for _ in envs]
-    for name, thing in with_names(policies) if len(policies) else ():
+    for name, thing in named:
         errors = {}
         for own, env in zip(found, envs, strict=True):
             try:
@@ -96,20 +97,54 @@ def write_playground(
     path: str | os.PathLike[str],
     policies: Policies = (),
     *,
+    rules: Rules = None,
     legend: Legend = None,
     takes: Takes = None,
     gives: str | None = None,
     **options: Any,
 ) -> Path:
-    """Write the page. `options` are rules for whichever games have them, and `policies` can be edited on it."""
-    path = Path(path)
-    try_file(path, [*(thing for _, thing in (with_names(policies) if len(policies) else ())), *policy_files(options)])
+    """Write the playground: a web page, which works offline, on which to watch an agent learn and to edit policies.
+
+    The page has three games, each on the infinite deck: "classic", "blackjack" and "twenty-one".
+
+    Parameters
+    ----------
+    path
+        The file to write, which must end in `.html` or `.htm`.
+    policies
+        Policies to offer beside the documented rule and the optimum, as a list or as a dict by name. Each is built into
+        every game that it can play.
+    rules
+        Options by name, such as `{"peek": True}`. Each applies to whichever of the games have that option.
+    legend
+        What a chart's own codes mean, as in `evaluate`.
+    takes
+        What the policies take as input, as in `evaluate`.
+    gives
+        What the policies give as output, as in `evaluate`.
+    **options
+        Rules given as keywords.
+
+    Returns
+    -------
+    Path
+        The file that was written.
+
+    Examples
+    --------
+    >>> from twentyone.evaluations.playground.page import write_playground
+    >>> write_playground("playground.html", ["stick-15"], rules={"max_hands": 1}).name
+    'playground.html'
+    """
+    path, options = Path(path), merge_rules(rules, options)
+    named = with_names(policies) if len(policies) else []
+    try_file(path, [*(thing for _, thing in named), *policy_files(options)])
     check_suffix(path, "a web page", (".html", ".htm"))
     envs = _envs(options)
     found = _policies_by_game(
-        policies, envs, lambda thing, env: as_snapshot(thing, env, legend=legend, takes=takes, gives=gives)
+        named, envs, lambda thing, env: as_snapshot(thing, env, legend=legend, takes=takes, gives=gives)
     )
-    games = [game_tables(env, OFFERED[env.game.name][0], own) for env, own in zip(envs, found, strict=True)]
+    games = [game_data(env, OFFERED[env.game.name][0], own) for env, own in zip(envs, found, strict=True)]
     data = base64.b64encode(gzip.compress(json.dumps(games, separators=(",", ":")).encode(), 6, mtime=0)).decode()
     script = _script()
     digest = base64.b64encode(hashlib.sha256(script.encode()).digest()).decode()

@@ -203,3 +203,10 @@ def test_rules_are_built_in(visit, cli, file):
     assert cli("playground --rule peak=true").is_error("did you mean 'peek'")
     assert cli("playground --rule max_hands=4").is_error("states")
     assert cli("playground --out page.csv").is_error(".html")
+
+
+def test_rules_may_be_a_dict_or_keywords(tmp_path):
+    as_dict = write_playground(tmp_path / "dict.html", rules={"max_hands": 1})
+    assert as_dict.read_bytes() == write_playground(tmp_path / "keywords.html", max_hands=1).read_bytes()
+    with pytest.raises(twentyone.InputError, match="leave out decks"):
+        write_playground(tmp_path / "decks.html", rules={"decks": 6})

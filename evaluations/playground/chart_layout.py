@@ -1,4 +1,4 @@
-"""A model's states, laid out as the cells of a chart."""
+"""Laying out an MDP's states as the cells of the playground's strategy chart."""
 
 from collections import defaultdict
 from typing import Any
@@ -19,7 +19,10 @@ NO_CELL = -1
 
 
 def _panel(seen: dict[str, int]) -> str:
-    """Seats play differently, so each has its own chart. With one rival, so does each thing that the rival shows."""
+    """Return the title of the panel that a decoded observation belongs in, or "" in a game without seats.
+
+    Seats play differently, so each has a panel. With one opponent, so does each number of cards that opponent shows.
+    """
     if "seat" not in seen:
         return ""
     shows = [cards for field, cards in seen.items() if field.endswith("_shows")]
@@ -37,11 +40,12 @@ def _row_name(kind: int, row: int, has_panels: bool, game: Game) -> str:
 
 
 def chart_layout(game: Game, mdp: Mdp) -> dict[str, Any]:
-    """`tables` place the cells. A cell shows the move in its `main` state, and in its `later` one where that differs.
+    """Return the chart as the page reads it: a list of `cells`, and grids of their indices under the key `tables`.
 
-    The later state is the same total on more cards, where doubling and surrender are not allowed.
+    A cell shows the move in its `main` state, and the move in its `later` state where that differs. The later state is
+    the same total on more cards, where doubling and surrender are not allowed.
     """
-    axes, often = axes_of(game), mdp.occupancy("random").sum(axis=1)
+    axes, occupancy = axes_of(game), mdp.occupancy("random").sum(axis=1)
     kinds, rows, columns = (column.tolist() for column in cells_of(game, mdp.observations))
     members: dict[tuple[str, int, int, int], list[int]] = defaultdict(list)
     for state in np.flatnonzero(mdp.legal[:-1].sum(axis=1) > 1).tolist():
@@ -53,13 +57,13 @@ def chart_layout(game: Game, mdp: Mdp) -> dict[str, Any]:
         return not panel.startswith("Seat"), panel, kind, UPCARD_ORDER.index(row) if kind == PAIR else row
 
     cells: list[Any] = []
-    tables = defaultdict[str, dict[str, list[int]]](dict)
+    grids = defaultdict[str, dict[str, list[int]]](dict)
     for key in sorted(members, key=order):
         panel, kind, row, column = key
-        states = sorted(members[key], key=lambda state: _plainest_first(game, mdp, often, state))
+        states = sorted(members[key], key=lambda state: _plainest_first(game, mdp, occupancy, state))
         title, name = panel or _TITLES[kind], _row_name(kind, row, bool(panel), game)
-        table = tables[list(tables)[-1] if kind == INSURANCE else title]  # its one row goes under the last table
-        table.setdefault(name, [NO_CELL] * len(axes.columns))[list(axes.columns).index(column)] = len(cells)
+        grid = grids[list(grids)[-1] if kind == INSURANCE else title]  # insurance is one row, under the last grid
+        grid.setdefault(name, [NO_CELL] * len(axes.columns))[list(axes.columns).index(column)] = len(cells)
         later = next((state for state in states if mdp.legal[state].sum() == 2), states[0])
         where = axes.phrase.format(axes.columns[column].removesuffix(" cards"))
         hand = title if kind == INSURANCE else f"{title}: {name}"
@@ -67,11 +71,12 @@ def chart_layout(game: Game, mdp: Mdp) -> dict[str, Any]:
     return {
         "across": axes.across,
         "columns": [name.removesuffix(" cards") for name in axes.columns.values()],
-        "tables": [{"title": title, "rows": list(table.items())} for title, table in tables.items()],
+        "tables": [{"title": title, "rows": list(grid.items())} for title, grid in grids.items()],
         "cells": cells,
     }
 
 
-def _plainest_first(game: Game, mdp: Mdp, often: Array, state: int) -> tuple[Any, ...]:
+def _plainest_first(game: Game, mdp: Mdp, occupancy: Array, state: int) -> tuple[Any, ...]:
+    """Return a sort key for a cell's states: an empty ledger first, then the most legal actions, then the commonest."""
     seen = game.decode(mdp.observations[state])
-    return any(seen[field] for field in game.ledger_fields), -int(mdp.legal[state].sum()), -often[state]
+    return any(seen[field] for field in game.ledger_fields), -int(mdp.legal[state].sum()), -occupancy[state]
