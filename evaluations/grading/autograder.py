@@ -19,12 +19,12 @@ from .rubric import read_rubric
 
 _PACKAGE = __package__.partition(".")[0]
 _LAYERS = ("evaluations", "agents", "solvers", "envs", "games", "core")
-"""All that grading imports. The course, with its solutions, is left out."""
+"""The sub-packages that grading imports. The course, with its solutions, is left out."""
 SETTINGS, RUBRIC = "settings.json", "rubric.toml"
 
 
 def _own_source() -> dict[str, bytes]:
-    """The package goes into the zip as it is installed here, so that Gradescope marks just as `grade` does."""
+    """Return this package's installed files by name, to go in the zip so that Gradescope marks as `grade` does."""
     top = Path(str(resources.files(_PACKAGE)))
     files = {f"{_PACKAGE}/{path.name}": path for path in top.iterdir() if path.is_file()}
     for layer in _LAYERS:
@@ -35,12 +35,15 @@ def _own_source() -> dict[str, bytes]:
 
 
 def _script(name: str) -> bytes:
-    """With Unix line ends, which a clone on Windows may have changed."""
+    """Read a shell script with Unix line ends, which a clone on Windows may have changed."""
     return Path(__file__).with_name(name).read_bytes().replace(b"\r\n", b"\n")
 
 
 def write_autograder(path: Path, settings: dict[str, Any], rubric: Path) -> None:
-    """`settings` has the `game`, its `rules`, the course `key` or None, and the roster's `variant_ids`."""
+    """Write the zip to upload to Gradescope.
+
+    `settings` has the `game`, its `rules`, the course `key` or None, and the roster's `variant_ids`.
+    """
     needs = [one for one in metadata.requires(f"{_PACKAGE}-rl") or () if "extra ==" not in one]
     files = {
         "setup.sh": _script("setup.sh"),
@@ -60,26 +63,31 @@ def write_autograder(path: Path, settings: dict[str, Any], rubric: Path) -> None
 
 
 def _submission(users: list[dict[str, Any]], by_roster: dict[str, str], folder: Path) -> Submission:
-    """A student's variant goes by their id on the roster, or else by Gradescope's."""
+    """Return the submission in `folder`. A variant goes by the student's id on the roster, or else on Gradescope."""
     ids = []
     for user in users:
         own = [str(user[key]).strip() for key in ("sid", "email") if user.get(key)]
-        ids += [by_roster[one.lower()] for one in own if one.lower() in by_roster][:1] or own[:1]
+        on_roster = [by_roster[one.lower()] for one in own if one.lower() in by_roster]
+        if own:
+            ids.append((on_roster or own)[0])
     name = " and ".join(user.get("name") or "you" for user in users)
     return Submission(ids[0] if ids else "", name, files_in_folder(folder), variant_ids=ids)
 
 
 def results(source: Path, root: Path) -> dict[str, Any]:
-    """Gradescope needs a score, so work that cannot be graded has 0 beside its reason."""
+    """Mark the submission under `root` with the settings in `source`, and return the content of `results.json`.
+
+    Gradescope needs a score, so work that cannot be graded gets 0 beside its reason.
+    """
     settings, rubric = json.loads((source / SETTINGS).read_bytes()), read_rubric(source / RUBRIC)
     path = root / "submission_metadata.json"
     about = json.loads(path.read_bytes()) if path.exists() else {}
     marker = Marker(make_env(settings["game"], **settings["rules"]), rubric, settings["key"])
     marked = marker.mark(_submission(about.get("users") or [{}], settings.get("variant_ids", {}), root / "submission"))
-    most = float((about.get("assignment") or {}).get("total_points") or 0) or rubric.full_marks
-    points = marked.points and round(marked.points * most / rubric.full_marks, 6)
-    test = {"name": "Your policy", "score": points or 0, "max_score": most, "visibility": "visible"}
-    test |= {"output": Feedback(replace(marked, points=points), most).text(), "output_format": "text"}
+    maximum = float((about.get("assignment") or {}).get("total_points") or 0) or rubric.full_marks
+    points = marked.points and round(marked.points * maximum / rubric.full_marks, 6)
+    test = {"name": "Your policy", "score": points or 0, "max_score": maximum, "visibility": "visible"}
+    test |= {"output": Feedback(replace(marked, points=points), maximum).text(), "output_format": "text"}
     return {"score": points or 0, "tests": [test], "visibility": "visible"}
 
 

@@ -1,9 +1,10 @@
-"""Whose files are whose, in a download from Canvas, Moodle or Gradescope, or in a folder named by student."""
+"""Sorting a class's files by student: a download from Canvas, Moodle or Gradescope, or files named by student."""
 
 import re
 import statistics
-from collections.abc import Callable, Collection
+from collections.abc import Collection
 from dataclasses import dataclass, field
+from functools import partial
 from pathlib import Path, PurePosixPath
 from typing import Any
 
@@ -23,32 +24,40 @@ _CANVAS_FROM_THE_ID = re.compile(
 
 @dataclass
 class Submission:
+    """The files that one student handed in, and what is known of that student."""
+
     id: str
     name: str
     files: list[File] = field(default_factory=list)
     late: bool | None = None
-    """None where the download does not say."""
+    """Whether the work was late, or None where the download does not say."""
     notes: list[str] = field(default_factory=list)
     email: str = ""
     variant_ids: list[str] = field(default_factory=list)
-    """Beside `id`, those whose variants the work may be for, the likeliest first."""
-    doubt: str = ""
-    """Why it can be given no mark, whatever its files hold."""
+    """The ids, besides `id`, whose variants the work may be for, such as a group's. The likeliest is first."""
+    why_unmarkable: str = ""
+    """Why the submission can get no mark, whatever its files hold. Empty if it can be marked."""
 
 
 @dataclass
 class Download:
+    """A class's submissions by id. `layout` is `CANVAS`, `MOODLE`, `GRADESCOPE` or `PLAIN`."""
+
     layout: str
     submissions: dict[str, Submission] = field(default_factory=dict)
     strays: list[str] = field(default_factory=list)
-    """The files that are nobody's."""
+    """The paths of the files that belong to no student."""
 
-    def of(self, student_id: str, name: str) -> Submission:
+    def submission_of(self, student_id: str, name: str) -> Submission:
+        """Return a student's submission, after adding an empty one if there is none yet."""
         return self.submissions.setdefault(student_id, Submission(student_id, name))
 
 
 def _canvas_readings(name: str) -> list[tuple[str, re.Match[str]]]:
-    """Each way to cut it into a student's name and the rest. Both that name and the file's may hold digits and _."""
+    """Return each way to split a file name from Canvas into the student's name and the other fields.
+
+    There may be several, since both the student's name and the file's own name may hold digits and underscores.
+    """
     if anonymous := _CANVAS_ANONYMOUS.fullmatch(name):
         return [(anonymous["id"], anonymous)]
     cuts = [(name[:at], _CANVAS_FROM_THE_ID.fullmatch(name, at)) for at, letter in enumerate(name) if letter == "_"]
@@ -56,6 +65,7 @@ def _canvas_readings(name: str) -> list[tuple[str, re.Match[str]]]:
 
 
 def _canvas(files: list[File], known_ids: Collection[str]) -> Download:
+    """Read files named `student[_LATE]_id_number_file`. An ambiguous name takes a known id, or one of usual length."""
     readings = {file.parts[0]: _canvas_readings(file.parts[0]) for file in files}
     usual_length = statistics.median([len(found[0][1]["id"]) for found in readings.values() if found] or [0])
     download = Download(CANVAS)
@@ -68,25 +78,26 @@ def _canvas(files: list[File], known_ids: Collection[str]) -> Download:
             download.strays.append(file.shown)
             continue
         name, rest = min(readings[file.parts[0]], key=unlikeliness)  # of two alike, the first
-        submission = download.of(rest["id"], name)
+        submission = download.submission_of(rest["id"], name)
         submission.late = bool(submission.late or rest["late"])
-        submission.files.append(file.under(rest["file"] or rest["typed"], *file.parts[1:]))
+        submission.files.append(file.renamed(rest["file"] or rest["typed"], *file.parts[1:]))
     return download
 
 
-def _moodle(files: list[File], known_ids: Collection[str]) -> Download:
+def _moodle(files: list[File]) -> Download:
+    """Read files or folders whose names begin `Student_id_assignsubmission_`."""
     download = Download(MOODLE)
     for file in files:
         if found := _MOODLE.fullmatch(file.parts[0]):
             parts = [found["file"], *file.parts[1:]] if found["file"] else file.parts[1:]
-            download.of(found["id"], found["name"]).files.append(file.under(*parts or [""]))
+            download.submission_of(found["id"], found["name"]).files.append(file.renamed(*parts or [""]))
         else:
             download.strays.append(file.shown)
     return download
 
 
 def _submitters(metadata: File) -> dict[str, Any]:
-    """By folder. Every value is read as text, so that an id such as 0123 stays as it is."""
+    """Return each folder's submitters, from Gradescope's metadata. Values are read as text, to keep an id like 0123."""
     import yaml  # slow to import
 
     text = re.sub(r"(?m)^\.\.\.\s*$", "", decode_text(metadata.read(), Path(METADATA)))
@@ -106,17 +117,18 @@ def _gradescope_id(person: dict[str, Any]) -> str:
     return _field(person, ":sid") or _field(person, ":email")
 
 
-def _gradescope(files: list[File], known_ids: Collection[str]) -> Download:
+def _gradescope(files: list[File]) -> Download:
+    """Read a folder for each submission, and the metadata that says whose it is. A group's members share its files."""
     download, by_folder = Download(GRADESCOPE), dict[str, list[File]]()
     for file in files:
-        by_folder.setdefault(file.parts[0], []).append(file.under(*file.parts[1:] or file.parts))
+        by_folder.setdefault(file.parts[0], []).append(file.without_top_folder())
     if METADATA not in by_folder:
-        return Download(GRADESCOPE, strays=[file.shown for file in files])
+        return download
     submitters = _submitters(by_folder.pop(METADATA)[0])
     for folder in {**submitters, **by_folder}:
         people = submitters.get(folder) or [{}]
         for person in people:
-            submission = download.of(_gradescope_id(person) or folder, _field(person, ":name") or folder)
+            submission = download.submission_of(_gradescope_id(person) or folder, _field(person, ":name") or folder)
             submission.email = _field(person, ":email")
             submission.variant_ids += filter(None, map(_gradescope_id, [person, *people]))
             submission.files += by_folder.get(folder, [])
@@ -128,30 +140,29 @@ def _gradescope(files: list[File], known_ids: Collection[str]) -> Download:
 
 
 def _plain(files: list[File]) -> Download:
+    """Take each top-level file or folder as the submission of the student that it is named after."""
     download = Download(PLAIN)
     for file in files:
         name = file.parts[0] if len(file.parts) > 1 else PurePosixPath(file.name).stem
-        download.of(name, name).files.append(file.under(*file.parts[1:] or file.parts))
+        download.submission_of(name, name).files.append(file.without_top_folder())
     return download
 
 
-_LAYOUTS: tuple[Callable[[list[File], Collection[str]], Download], ...] = (_gradescope, _moodle, _canvas)
-
-
-def _recognised(files: list[File], known_ids: Collection[str]) -> Download | None:
-    for layout in _LAYOUTS:
-        download = layout(files, known_ids)
+def _from_a_course_site(files: list[File], known_ids: Collection[str]) -> Download | None:
+    """Read the files in the first course site's layout that at least half of them fit, or return None."""
+    for read in (_gradescope, _moodle, partial(_canvas, known_ids=known_ids)):
+        download = read(files)
         if download.submissions and len(download.strays) <= len(files) / 2:
             return download
     return None
 
 
 def _one_level_down(files: list[File]) -> list[File] | None:
-    """What is inside, if all that there is is one folder or one zip."""
+    """If the files are just one folder or one zip, return the files inside it. Otherwise return None."""
     if len({file.parts[0] for file in files}) != 1:
         return None
     if all(len(file.parts) > 1 for file in files):
-        return [file.under(*file.parts[1:]) for file in files]
+        return [file.without_top_folder() for file in files]
     if files[0].suffix != ".zip":
         return None
     try:
@@ -161,7 +172,10 @@ def _one_level_down(files: list[File]) -> list[File] | None:
 
 
 def read_download(path: Path, left_out: Collection[Path] = (), known_ids: Collection[str] = ()) -> Download:
-    """`left_out` are files and folders that may lie among the submissions. `known_ids` settle a doubtful name."""
+    """Read a folder or zip of submissions, which may be wrapped in further folders or zips.
+
+    `left_out` are files and folders to pass over. `known_ids`, from a roster, settle an ambiguous name from Canvas.
+    """
     if path.is_dir():
         top = files_in_folder(path, {one.resolve() for one in left_out})
     elif path.is_file() and path.suffix.lower() == ".zip":
@@ -170,7 +184,7 @@ def read_download(path: Path, left_out: Collection[Path] = (), known_ids: Collec
         raise InputError(f"{path} is not a folder of submissions, or a zip of them")
     levels = [top]
     while len(levels) <= _DEEPEST:
-        if download := _recognised(levels[-1], known_ids):
+        if download := _from_a_course_site(levels[-1], known_ids):
             return download
         inside = _one_level_down(levels[-1])
         if not inside:

@@ -1,4 +1,4 @@
-"""What a student is told: as a page, as text, and in a line for the course site."""
+"""A student's feedback: as a web page, as text, and as one line for the course site."""
 
 from functools import cached_property
 
@@ -19,6 +19,7 @@ class Feedback:
 
     @cached_property
     def facts(self) -> list[tuple[str, str]]:
+        """The labelled lines of the score, with the points first. Empty for work that was not graded."""
         result = self.result
         if result is None:
             return []
@@ -61,6 +62,7 @@ class Feedback:
         )
 
     def in_brief(self) -> str:
+        """Return the one-line comment that goes in Moodle's worksheet."""
         if self.result is None:
             return f"Not graded: {self.marked.reason}."
         measure = f"Regret {self.result.regret:.6f}."

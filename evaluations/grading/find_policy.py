@@ -1,4 +1,4 @@
-"""The one policy among a student's files."""
+"""Finding and reading the one policy among a student's files."""
 
 import io
 import re
@@ -20,43 +20,34 @@ from ...games.policies.policy import Policy
 from .files import File, files_in_zip
 
 UNPACKED_LIMIT = 150 * MEGABYTE
-"""For all of one student's zips together, and for each file that is itself compressed."""
+"""The most bytes in all of one student's zips together, and in any one compressed file once it is unpacked."""
 MOST_CANDIDATES = 20
 _ZIPS_WITHIN_ZIPS = 3
 _CODE = (".py", ".ipynb")
-_NO_POLICY = (
-    ".pdf",
-    ".html",
-    ".htm",
-    ".doc",
-    ".docx",
-    ".md",
-    ".png",
-    ".jpg",
-    ".jpeg",
-    ".svg",
-    ".gz",
-    ".tgz",
-    ".rar",
-    ".7z",
-)
+_WRITE_UPS = (".pdf", ".html", ".htm", ".doc", ".docx", ".md")
+_PICTURES = (".png", ".jpg", ".jpeg", ".svg")
+_OTHER_ARCHIVES = (".gz", ".tgz", ".rar", ".7z")
 
 
 @dataclass(frozen=True)
 class HandedIn:
+    """A student's policy, read for the assignment's rules."""
+
     policy: Policy
     files: list[File]
-    """Those that it was read from."""
+    """The files that the policy was read from."""
     as_saved: Policy | None = None
-    """If it is a policy file made for other rules, the same under its own."""
+    """For a policy file that was made for other rules, the policy under those rules."""
 
 
 class _Unzipping:
+    """Opens one student's zips, within one budget of bytes for them all."""
+
     def __init__(self) -> None:
         self.room = UNPACKED_LIMIT
 
     def opened(self, files: list[File], depth: int = 0) -> Iterator[File]:
-        """A zip's files take its place. A policy file is a zip too, and so is an SB3 model: those stay whole."""
+        """Yield the files, with each zip replaced by its contents, unless it is a policy file or an SB3 model."""
         for file in files:
             if file.suffix != ".zip" or (file.name == MODEL and len(file.parts) > 1):
                 yield file
@@ -68,15 +59,15 @@ class _Unzipping:
             inside = files_in_zip(io.BytesIO(data), file.name, f"{file.shown}/")
             names = {one.parts for one in inside}
             if ("header.npy",) in names:
-                yield file.under(*file.parts[:-1], f"{file.name}.npz")
+                yield file.renamed(*file.parts[:-1], f"{file.name}.npz")
             elif ("policy.pth",) in names:
                 yield file
             else:
-                yield from self.opened([one.under(*file.parts, *one.parts) for one in inside], depth + 1)
+                yield from self.opened([one.renamed(*file.parts, *one.parts) for one in inside], depth + 1)
 
 
 def _saved_policies(files: list[File]) -> list[list[File]]:
-    """Each as the files that it takes. Of a run folder only the policy counts, and not its checkpoints or values."""
+    """Return the files of each run folder and policy file. A run's finished policy counts ahead of its other files."""
     runs = {file.parts[:-1] for file in files if file.name == SETTINGS}
     found = []
     for run in sorted(runs):
@@ -88,7 +79,7 @@ def _saved_policies(files: list[File]) -> list[list[File]]:
 
 
 def _read(files: list[File], reader: Reader, name: str) -> HandedIn:
-    """From copies, under names that can do no harm."""
+    """Read one policy from `files`, by copying them to a temporary folder under safe names. Duplicates count once."""
     if len(files) > MOST_CANDIDATES:
         raise InputError(f"there are {len(files)} files that could be the policy: hand in just the one")
     with tempfile.TemporaryDirectory() as scratch:
@@ -107,12 +98,13 @@ def _read(files: list[File], reader: Reader, name: str) -> HandedIn:
             policy = table_of(reader.to_score(folder if len(written) > 1 or path.name == SETTINGS else path, name))
             as_saved = read_policy(path) if policy.reading.made_for and len(written) == 1 else None
         except InputError as error:
-            raise InputError(_without(str(error), folder)) from None
-    policy.notes = [_without(note, folder) for note in policy.notes]
+            raise InputError(_hide_folder(str(error), folder)) from None
+    policy.notes = [_hide_folder(note, folder) for note in policy.notes]
     return HandedIn(policy, files, as_saved)
 
 
-def _without(text: str, folder: Path) -> str:
+def _hide_folder(text: str, folder: Path) -> str:
+    """Remove the temporary folder's path from a message."""
     return text.replace(str(folder / "_")[:-1], "").replace(str(folder), "the submission")
 
 
@@ -121,7 +113,8 @@ def _play_alike(one: Policy, other: Policy) -> bool:
     return bool(np.allclose(one.played(observations), other.played(observations), rtol=0, atol=1e-9))
 
 
-def _the_one(found: list[HandedIn]) -> HandedIn:
+def _only_policy(found: list[HandedIn]) -> HandedIn:
+    """Return the first policy found. Raise `InputError` if any other plays differently."""
     for other in found[1:]:
         if not _play_alike(found[0].policy, other.policy):
             names = " and ".join(one.files[0].name for one in (found[0], other))
@@ -129,8 +122,12 @@ def _the_one(found: list[HandedIn]) -> HandedIn:
     return found[0]
 
 
-def _charts(files: list[File], reader: Reader, name: str) -> HandedIn | None:
-    """Spreadsheets count together, since a chart may be three. Text, JSON and arrays may be only notes beside them."""
+def _read_chart(files: list[File], reader: Reader, name: str) -> HandedIn | None:
+    """Read the chart or Q-table among the files, or return None if no file could be one.
+
+    Spreadsheets are read together, since a chart may be three of them. Text files, and documents such as JSON, are
+    read as two more groups. A group that cannot be read is passed over if another can, since it may be only notes.
+    """
     sheets = [file for file in files if file.suffix in SHEET_SUFFIXES and file.suffix != ".txt"]
     texts = [file for file in files if file.suffix == ".txt"]
     documents = [file for file in files if file.suffix in DOCUMENT_SUFFIXES]
@@ -142,11 +139,14 @@ def _charts(files: list[File], reader: Reader, name: str) -> HandedIn | None:
             errors.append(error)
     if errors and not found:
         raise errors[0]
-    return _the_one(found) if found else None
+    return _only_policy(found) if found else None
 
 
 def policy_in(files: list[File], reader: Reader, name: str) -> HandedIn:
-    """A saved policy counts ahead of anything beside it. Failing that, the one chart or Q-table does."""
+    """Return the policy in a student's files: a saved policy if there is one, and otherwise a chart or Q-table.
+
+    Raise `InputError` if there is no policy, or if two play differently. `name` is given to the policy.
+    """
     files = [file for file in _Unzipping().opened(files) if file.name]
     if not files:
         raise InputError("handed in nothing")
@@ -155,11 +155,11 @@ def policy_in(files: list[File], reader: Reader, name: str) -> HandedIn:
             raise InputError(f"there are {len(saved)} policy files: hand in just one")
         first = _read(saved[0], reader, name)
         for own in saved[1:]:  # one at a time, since each may be large
-            _the_one([first, _read(own, reader, name)])
+            _only_policy([first, _read(own, reader, name)])
         return first
-    if chart := _charts(files, reader, name):
+    if chart := _read_chart(files, reader, name):
         return chart
-    unknown = [file for file in files if file.suffix not in _CODE + _NO_POLICY]
+    unknown = [file for file in files if file.suffix not in _CODE + _WRITE_UPS + _PICTURES + _OTHER_ARCHIVES]
     if len(unknown) == 1:
         return _read(unknown, reader, name)
     what = ", ".join(file.name for file in files[:5]) + (", and more" if len(files) > 5 else "")

@@ -3,75 +3,91 @@
 import os
 import re
 from collections import Counter
-from dataclasses import asdict, dataclass, field, fields
+from dataclasses import astuple, dataclass, field, fields
 from pathlib import Path
 
-from ...agents.adapters.hints import Takes
-from ...agents.formats.parsing.cells import Legend
 from ...core.errors import InputError, choose_another_out
 from ...core.files import write_file, write_spreadsheet
 from ...core.folders import entries, try_file, try_folder
-from ...envs.common.card_env import CardEnv
 from ..simulation.sampling import Progress
-from .downloads import PLAIN, Submission, read_download
+from .downloads import PLAIN, Download, Submission, read_download
 from .feedback import Feedback
 from .marker import Marked, Marker
-from .matching import id_column, with_roster
+from .matching import id_column, match_with_roster
 from .rosters import CanvasGradebook, Mark, MoodleWorksheet, Roster
-from .rubric import Rubric
 
 MAX_SUBMISSIONS = 20_000
-GRADEBOOK, LETTERS, PAGES = "gradebook.csv", "feedback", "pages"
+GRADEBOOK, TEXTS, PAGES = "gradebook.csv", "feedback", "pages"
 _UPLOADS = [str(site.upload_name) for site in (CanvasGradebook, MoodleWorksheet)]
 
 
 @dataclass(frozen=True)
 class Grade:
-    """A row of the gradebook. A submission that cannot be scored has no points, and a reason."""
+    """One student's row of the gradebook. Work that cannot be graded has a `reason`, and None for its numbers."""
 
     student: str
+    """The student's name."""
     file: str
+    """The files that were graded, joined by "; "."""
     status: str
+    """Either "graded" or "not graded"."""
     points: float | None
+    """The points that the rubric gives."""
     regret: float | None
+    """The optimal value minus `value`."""
     value: float | None
+    """The policy's expected return in a round."""
     method: str | None
+    """How `value` was found, as in `Evaluation.method`."""
     reason: str
+    """Why the work was not graded, or empty if it was."""
     feedback: str
+    """The path of the feedback as text, relative to the output folder."""
     read_as: str = ""
+    """How the student's file was interpreted, in words."""
     id: str = ""
+    """The student's id."""
     late: str = ""
-    """"yes", "no", or empty where nothing says."""
+    """Either "yes" or "no", or empty if neither the download nor the roster says."""
     nash_conv: float | None = None
+    """The policy's NashConv, if the rubric marks on that."""
     page: str = ""
+    """The path of the feedback as a web page, relative to the output folder."""
     notes: str = ""
+    """Notes for the instructor, joined by "; "."""
 
 
 @dataclass
 class GradedClass:
+    """The result of `grade_class`."""
+
     layout: str
+    """The course site that the download was taken to be from, or "a folder by student"."""
     grades: list[Grade] = field(default_factory=list)
+    """The rows of the gradebook."""
     upload: Path | None = None
+    """The file to upload to the course site, if one was written."""
     notes: list[str] = field(default_factory=list)
+    """Notes for the instructor."""
 
 
-def _try_output(out: Path, download: Path, roster: Roster | None) -> None:
-    """`out` may be within the download's folder, so long as it is no student's work."""
+def _check_output(out: Path, download: Path, roster: Roster | None) -> None:
+    """Check that the outputs can be written in `out`, which may be inside the download but not be a submission."""
     for name in (GRADEBOOK, *_UPLOADS):
         try_file(out / name, [roster and roster.path])
-    for name in (LETTERS, PAGES):
+    for name in (TEXTS, PAGES):
         try_folder(out / name)
-    if download.resolve() in [(out / name).resolve() for name in ("", LETTERS, PAGES)]:
+    if download.resolve() in [(out / name).resolve() for name in ("", TEXTS, PAGES)]:
         raise InputError(
             f"{out} is the folder of submissions itself, or has it as its feedback: {choose_another_out()}"
         )
     is_among_them = out.resolve().is_relative_to(download.resolve()) and out.is_dir()
-    if is_among_them and {path.name for path in entries(out)} - {GRADEBOOK, LETTERS, PAGES, *_UPLOADS}:
+    if is_among_them and {path.name for path in entries(out)} - {GRADEBOOK, TEXTS, PAGES, *_UPLOADS}:
         raise InputError(f"{out} is a submission, and would be written into: {choose_another_out()}")
 
 
 def _file_stems(submissions: list[Submission]) -> list[str]:
-    """For their feedback. They differ even where capitals do not count."""
+    """Return a safe file name for each student's feedback. The names are distinct even if case is ignored."""
     stems, taken = [], Counter[str]()
     for one in submissions:
         name = re.sub(r'[<>:"/\\|?*~\x00-\x1f]', "_", one.name)[:40].lstrip(".")
@@ -81,10 +97,10 @@ def _file_stems(submissions: list[Submission]) -> list[str]:
     return stems
 
 
-def _paths(out: Path, stem: str) -> tuple[Path, Path]:
-    """Of a student's feedback as text, and as a page."""
+def _feedback_paths(out: Path, stem: str) -> tuple[Path, Path]:
+    """Return the paths of a student's feedback as text and as a web page."""
     name = os.fsdecode(stem.encode())
-    return out / LETTERS / f"{name}.txt", out / PAGES / f"{name}.html"
+    return out / TEXTS / f"{name}.txt", out / PAGES / f"{name}.html"
 
 
 def _is_feedback(path: Path) -> bool:
@@ -94,11 +110,11 @@ def _is_feedback(path: Path) -> bool:
 
 
 def _replace_outputs(out: Path, files: dict[Path, str]) -> None:
-    """Write `files`, and leave no page or upload from an earlier grading. Whatever else is there stays."""
-    folders = [out / name for name in (LETTERS, PAGES) if (out / name).is_dir()]
-    for path in [*(out / name for name in _UPLOADS), *(one for folder in folders for one in entries(folder))]:
-        if path.parent == out or _is_feedback(path):
-            path.unlink(missing_ok=True)
+    """Delete the feedback and uploads of any earlier grading, and write `files`. Other files in `out` stay."""
+    folders = [out / name for name in (TEXTS, PAGES) if (out / name).is_dir()]
+    old_feedback = [path for folder in folders for path in entries(folder) if _is_feedback(path)]
+    for path in [*(out / name for name in _UPLOADS), *old_feedback]:
+        path.unlink(missing_ok=True)
     for path, text in files.items():
         write_file(path, text)
 
@@ -117,7 +133,7 @@ def _grade(marked: Marked, stem: str) -> Grade:
         value=result.value if result else None,
         method=result.method if result else None,
         reason=marked.reason,
-        feedback=f"{LETTERS}/{stem}.txt",
+        feedback=f"{TEXTS}/{stem}.txt",
         read_as=result.read_as if result else "",
         id=submission.id,
         late={True: "yes", False: "no", None: ""}[submission.late],
@@ -125,6 +141,18 @@ def _grade(marked: Marked, stem: str) -> Grade:
         page=f"{PAGES}/{stem}.html",
         notes="; ".join(notes),
     )
+
+
+def _notes(download: Download, path: Path, marker: Marker, roster: Roster | None) -> list[str]:
+    """Return the notes for the instructor about the whole class."""
+    notes = []
+    if marker.key is not None and roster is None:
+        notes.append("variants go by the download's ids: give the roster that they were made from, to be sure")
+    if download.layout != PLAIN:
+        notes.append(f"{path} is read as a download from {download.layout}")
+    if download.strays:
+        notes.append(f"these files are nobody's, and are passed over: {', '.join(download.strays[:10])}")
+    return notes + roster.notes if roster else notes
 
 
 def grade_class(
@@ -138,58 +166,73 @@ def grade_class(
     other_inputs: tuple[Path, ...] = (),
     progress: Progress | None = None,
 ) -> GradedClass:
-    """Grade the folder or zip at `path`, and write the gradebook, everyone's feedback and any upload under `out`."""
-    _try_output(out, path, roster)
+    """Grade a class, and write the gradebook, each student's feedback, and any file for the course site.
+
+    Parameters
+    ----------
+    marker
+        The assignment: its environment, with its rules, and its rubric.
+    path
+        A folder or zip: a download from Canvas, Moodle or Gradescope, or a file or folder named after each student.
+    out
+        The folder to write in. The outputs of an earlier grading there are replaced.
+    roster
+        The class list, from `rosters.read_roster`. Canvas's and Moodle's are written back with the marks in them.
+    column
+        The assignment in Canvas's gradebook that gets the marks, by its title or id.
+    lab
+        The lab's number, which helps to find that assignment if `column` is not given.
+    other_inputs
+        Files inside `path` that are no student's work, such as the rubric.
+    progress
+        Called after each student, with the number graded so far and the total.
+
+    Returns
+    -------
+    GradedClass
+        The gradebook's rows as `grades`, the path of any `upload`, and `notes` for the instructor.
+
+    Examples
+    --------
+    >>> from pathlib import Path
+    >>> from twentyone.envs.common.factory import make_env
+    >>> from twentyone.evaluations.grading import grade_class
+    >>> from twentyone.evaluations.grading.marker import Marker
+    >>> from twentyone.evaluations.grading.rubric import read_rubric
+    >>> _ = twentyone.save_policy("optimal", "class/ada.npz", "classic")
+    >>> marker = Marker(make_env("classic"), read_rubric())
+    >>> [(one.student, one.points) for one in grade_class(marker, Path("class"), Path("grades")).grades]
+    [('ada', 100)]
+    """
+    _check_output(out, path, roster)
     known_ids = {person.ids.get(id_column(roster), "") for person in roster.people()} if roster else set()
     download = read_download(path, [out, *other_inputs, *([roster.path] if roster else [])], known_ids)
     if not 1 <= len(download.submissions) <= MAX_SUBMISSIONS:
         raise InputError(
             f"{path} has {len(download.submissions):,} submissions, and must have 1 to {MAX_SUBMISSIONS:,}"
         )
-    submissions, rows = with_roster(download, roster) if roster else (list(download.submissions.values()), {})
+    submissions, rows = match_with_roster(download, roster) if roster else (list(download.submissions.values()), {})
     stems = _file_stems(submissions)
-    for earlier in filter(os.path.exists, (one for stem in stems for one in _paths(out, stem))):
+    for earlier in filter(os.path.exists, (one for stem in stems for one in _feedback_paths(out, stem))):
         try_file(earlier)
     if roster:
         roster.plan_upload(column, lab, [rows[one.id] for one in submissions if one.files and one.id in rows])
-    graded, marks, files, full_marks = GradedClass(download.layout), {}, dict[Path, str](), marker.rubric.full_marks
+
+    grades, marks, files, full_marks = [], {}, dict[Path, str](), marker.rubric.full_marks
     for submission, stem in zip(submissions, stems, strict=True):
         marked = marker.mark(submission)
         feedback = Feedback(marked, full_marks)
-        files.update(zip(_paths(out, stem), (feedback.text(), feedback.page()), strict=True))
+        files.update(zip(_feedback_paths(out, stem), (feedback.text(), feedback.page()), strict=True))
         if submission.id in rows:
             marks[rows[submission.id]] = Mark(marked.points and marked.points / full_marks, feedback.in_brief())
-        graded.grades.append(_grade(marked, stem))
+        grades.append(_grade(marked, stem))
         if progress:
-            progress(len(graded.grades), len(submissions))
-    upload = roster.with_marks(marks) if roster and roster.upload_name else ""
-    if roster and roster.upload_name:
-        graded.upload = out / roster.upload_name
-        files[graded.upload] = upload
+            progress(len(grades), len(submissions))
+
+    upload = None
+    if roster and roster.upload_name and (text := roster.with_marks(marks)):
+        upload = out / roster.upload_name
+        files[upload] = text
     _replace_outputs(out, files)
-    write_spreadsheet(
-        out / GRADEBOOK, [[f.name for f in fields(Grade)], *(list(asdict(row).values()) for row in graded.grades)]
-    )
-
-    if marker.key is not None and roster is None:
-        graded.notes.append("variants go by the download's ids: give the roster that they were made from, to be sure")
-    if download.layout != PLAIN:
-        graded.notes.append(f"{path} is read as a download from {download.layout}")
-    if download.strays:
-        graded.notes.append(f"these files are nobody's, and are passed over: {', '.join(download.strays[:10])}")
-    graded.notes += roster.notes if roster else []
-    return graded
-
-
-def grade(
-    env: CardEnv,
-    folder: Path,
-    out: Path,
-    rubric: Rubric,
-    legend: Legend = None,
-    progress: Progress | None = None,
-    takes: Takes = None,
-    gives: str | None = None,
-) -> list[Grade]:
-    """`grade_class`, with no roster."""
-    return grade_class(Marker(env, rubric, None, legend, takes, gives), folder, out, progress=progress).grades
+    write_spreadsheet(out / GRADEBOOK, [[one.name for one in fields(Grade)], *map(astuple, grades)])
+    return GradedClass(download.layout, grades, upload, _notes(download, path, marker, roster))

@@ -1,4 +1,4 @@
-"""What each lab of the course hands in, and how that is marked."""
+"""The game, rules and rubric on which each lab of the course is marked."""
 
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -10,15 +10,19 @@ from .variants import variant_rules
 
 @dataclass(frozen=True)
 class Lab:
+    """One lab of the course: its number, its game's name, and the rules that differ from that game's defaults."""
+
     number: int
     game: str
     rules: dict[str, Any] = field(default_factory=dict)
 
     @property
     def rubric(self) -> Path:
+        """The path of the lab's rubric."""
         return Path(__file__).with_name("rubrics") / f"lab{self.number}.toml"
 
     def variant(self, key: str, student_id: object) -> dict[str, Any]:
+        """Return the rules of one student's variant of the lab, given the course key."""
         return self.rules | variant_rules(self.game, key, str(student_id))
 
 
@@ -37,7 +41,7 @@ LABS = {
 
 
 def lab_named(name: object) -> Lab:
-    """From 4, "4" or "lab4"."""
+    """Return the lab that is given as 4, "4" or "lab4"."""
     number = str(name).lower().removeprefix("lab").strip()
     if number not in map(str, LABS):
         raise InputError(f"the labs are 1 to {len(LABS)}, so there is no lab {name!r}")

@@ -25,25 +25,39 @@ from .variants import variant_rules
 
 @dataclass(frozen=True)
 class Marked:
-    """A submission that cannot be scored has no result and no points, and a reason."""
+    """The outcome of marking one submission: a `result` and `points`, or else the `reason` that it has none."""
 
     submission: Submission
     files: list[str]
+    """The paths of the files that were graded, or of the first few handed in if none could be."""
     result: Evaluation | None = None
     points: float | None = None
     reason: str = ""
 
 
-def _weights(game: Game) -> object:
+def _card_weights(game: Game) -> object:
     return game.options().get("card_weights")
 
 
 @dataclass(frozen=True)
 class Marker:
+    """Marks submissions for one assignment: finds each one's policy, evaluates it, and applies the rubric.
+
+    Parameters
+    ----------
+    env
+        The assignment's unwrapped environment. Its game must have a solver.
+    rubric
+        The points for each regret or NashConv, from `read_rubric`.
+    key
+        The course key, if each student is marked on their own variant of the rules.
+    legend, takes, gives
+        How to read the students' files, as in `evaluate`.
+    """
+
     env: CardEnv
     rubric: Rubric
     key: str | None = None
-    """The course key, if each student has a variant."""
     legend: Legend = None
     takes: Takes = None
     gives: str | None = None
@@ -57,54 +71,59 @@ class Marker:
         self._reader("any")  # to refuse bad hints, or a game without variants, before any work
 
     def _reader(self, student_id: str) -> Reader:
+        """Return a reader of policies for this student's rules, which unpickles nothing."""
         env = self.env
         if self.key is not None:
             variant = variant_rules(env.game.name, self.key, student_id)
             env = make_env(env.game.name, **env.game.options() | env.other_players | variant)
         return Reader(UserEnv(env), self.takes, self.gives, self.legend, trusts_zips=False)
 
-    def _scored(self, policy: Policy, env: CardEnv) -> tuple[Evaluation, float]:
-        """With its points."""
-        if self.rubric.measure == "nash_conv":  # its mistakes are then those that a rival could exploit
+    def _evaluate(self, policy: Policy, env: CardEnv) -> tuple[Evaluation, float]:
+        """Return a policy's evaluation and its points."""
+        is_self_play = self.rubric.measure == "nash_conv"
+        if is_self_play:  # the policy's mistakes are then those that an opponent could exploit
             itself = policy.labelled("itself", replace(policy.reading, made_for=""))
             env = make_env(env.game.name, **env.game.options(), opponents=itself)
         budget = SimulationBudget()
         (scored,) = score([policy], env, budget).each
-        result = evaluation_of(scored, env, budget, with_exploitability=self.rubric.measure == "nash_conv")
+        result = evaluation_of(scored, env, budget, with_exploitability=is_self_play)
         return result, self.rubric.points(getattr(result, self.rubric.measure))
 
     def _is_misjudged(self, own: Policy, points: float) -> bool:
-        """Whether a policy made for other rules is for another variant, or fails here and not under its own."""
+        """Return whether `points` would be unfair to a policy file that was made for other rules. `own` is under those.
+
+        They would if the file is for another variant, or if it gets the lowest mark here and may earn more there.
+        """
         is_the_same_game = own.game.name == self.env.game.name
-        if is_the_same_game and (self.key is not None or _weights(own.game) != _weights(self.env.game)):
+        if is_the_same_game and (self.key is not None or _card_weights(own.game) != _card_weights(self.env.game)):
             return True  # it is for another variant
         if points > self.rubric.otherwise:
             return False
         if solver_for(own.game).why_unsolved:
             return True
         others = self.env.other_players if is_the_same_game else {}
-        return self._scored(own.snapshot(), make_env(own.game.name, **own.game.options() | others))[1] > points
+        return self._evaluate(own.snapshot(), make_env(own.game.name, **own.game.options() | others))[1] > points
 
-    def _marked(self, submission: Submission, variant_id: str) -> Marked:
-        reader = self._reader(variant_id)
-        found = policy_in(submission.files, reader, submission.name)
-        result, points = self._scored(found.policy, reader.env.bare)
-        if found.as_saved and self._is_misjudged(found.as_saved, points):
-            whose = "the assignment's" if self.key is None else "this student's variant"
-            raise InputError(f"it was made for other rules than {whose}: {found.policy.reading.made_for}")
-        return Marked(submission, [file.shown for file in found.files], result, points)
-
-    def _marked_or_refused(self, submission: Submission, variant_id: str) -> Marked:
+    def _mark_on_variant(self, submission: Submission, variant_id: str) -> Marked:
         try:
-            return self._marked(submission, variant_id)
+            reader = self._reader(variant_id)
+            found = policy_in(submission.files, reader, submission.name)
+            result, points = self._evaluate(found.policy, reader.env.bare)
+            if found.as_saved and self._is_misjudged(found.as_saved, points):
+                whose = "the assignment's" if self.key is None else "this student's variant"
+                raise InputError(f"it was made for other rules than {whose}: {found.policy.reading.made_for}")
         except Exception as error:  # whatever is wrong with one student's files, the others are graded
             reason = " ".join(str(error if isinstance(error, InputError) else repr(error)).split())
             return Marked(submission, [file.shown for file in submission.files[:5]], reason=reason)
+        return Marked(submission, [file.shown for file in found.files], result, points)
 
     def mark(self, submission: Submission) -> Marked:
-        """Work that may be for several variants, as a group's is, is marked on the one where it does best."""
-        if submission.doubt:
-            return Marked(submission, [], reason=submission.doubt)
+        """Mark one submission. Whatever is wrong with its files becomes the result's `reason`, and is not raised.
+
+        Work that may be for several variants, as a group's may, is marked on the variant where it does best.
+        """
+        if submission.why_unmarkable:
+            return Marked(submission, [], reason=submission.why_unmarkable)
         ids = dict.fromkeys([*submission.variant_ids, submission.id] if self.key is not None else [submission.id])
-        marks = [self._marked_or_refused(submission, one) for one in ids]
+        marks = [self._mark_on_variant(submission, one) for one in ids]
         return max(marks, key=lambda marked: -1 if marked.points is None else marked.points)

@@ -1,4 +1,4 @@
-"""The list of a class, and the same file with marks in it, for the course site to take back."""
+"""Reading a class list, and writing it back with marks in it for upload to Canvas or Moodle."""
 
 import csv
 import html
@@ -6,6 +6,7 @@ import io
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
+from functools import cached_property
 from pathlib import Path
 
 from ...core.errors import InputError
@@ -27,57 +28,64 @@ _TITLE_ROWS, _MOODLE_COLUMNS = 20, 7
 
 @dataclass(frozen=True)
 class Person:
+    """One student on a roster."""
+
     row: int
+    """The index in `Roster.rows`."""
     name: str
     ids: dict[str, str]
-    """By the heading of the column."""
+    """The student's ids and emails, by lower-case heading."""
     late: bool | None = None
     groups: tuple[str, ...] = ()
-    """The cells that may name their group."""
+    """The cells that may name the student's group."""
     alias: str = ""
-    """What blind marking calls everyone."""
+    """Moodle's word for "Participant", which stands for every name under blind marking."""
     is_real: bool = True
+    """False for the "Test Student" that Canvas adds."""
 
 
 @dataclass(frozen=True)
 class Mark:
+    """What is uploaded for one student."""
+
     share: float | None
-    """Of full marks. None leaves whatever mark there is."""
+    """The fraction of full marks. None leaves the student's existing mark as it is."""
     comment: str
 
 
 @dataclass(frozen=True)
 class Scale:
-    """An assignment's maximum, and how its file writes a number."""
+    """An assignment's maximum mark, and the decimal mark that its roster uses."""
 
-    most: float
+    maximum: float
     decimal_mark: str
 
     def text(self, share: float) -> str:
-        return f"{share * self.most:.2f}".replace(".", self.decimal_mark)
+        return f"{share * self.maximum:.2f}".replace(".", self.decimal_mark)
 
 
 def _folded(heading: str) -> str:
-    """The heading in lower case, with one plain space between its words."""
+    """Return the heading in lower case, with one plain space between its words."""
     return " ".join(heading.lower().split())
 
 
-def _scale(text: str, what: str) -> Scale | None:
-    """None unless the text is a number above 0."""
+def _parse_scale(text: str, what: str) -> Scale | None:
+    """Parse a maximum mark, or return None unless the text is a number above 0. `what` names the cell in an error."""
     found = _POINTS.fullmatch(text.strip())
     if found is None:
         return None
     if re.fullmatch(r"\d{1,3}[.,]\d{3}", found[0]):
         raise InputError(f"{what} is {found[0]}, which could be read in two ways: write it as 1000 or as 1.00")
-    most = float(re.sub(r"\D", "", found["whole"]) + f".{found['fraction'] or 0}")
-    return Scale(most, found["mark"] or ".") if most > 0 else None
+    maximum = float(re.sub(r"\D", "", found["whole"]) + f".{found['fraction'] or 0}")
+    return Scale(maximum, found["mark"] or ".") if maximum > 0 else None
 
 
 class Roster:
-    """Any table with a column of ids, such as Gradescope's. There is nothing to upload to it."""
+    """A class list: any CSV file with a column of ids, such as Gradescope's. Only the subclasses make an upload."""
 
     site = PLAIN
     upload_name: str | None = None
+    """The name of the file to upload, or None if there will be no upload."""
 
     def __init__(self, path: Path, rows: list[list[str]], delimiter: str) -> None:
         self.path, self.delimiter, self.header = path, delimiter, [heading.strip() for heading in rows[0]]
@@ -85,16 +93,16 @@ class Roster:
         self.rows = [row + [""] * (len(self.header) - len(row)) for row in rows[1:]]
         self.notes: list[str] = []
 
-    def place_of(self, *headings: str) -> int | None:
-        """Of the first of these headings that there is, in any case."""
+    def column_of(self, *headings: str) -> int | None:
+        """Return the index of the first of these headings that the roster has, ignoring case, or None."""
         return next((self.headings.index(one.lower()) for one in headings if one.lower() in self.headings), None)
 
     def cell(self, row: int, *headings: str) -> str:
-        place = self.place_of(*headings)
+        place = self.column_of(*headings)
         return "" if place is None else self.rows[row][place].strip()
 
     def ids_of(self, row: int) -> dict[str, str]:
-        """A spreadsheet may have saved the id 1101 as 1101.0."""
+        """Return a row's ids by heading. A spreadsheet may have saved the id 1101 as 1101.0, which is undone."""
         cells = {heading: self.cell(row, heading) for heading in _ID_HEADINGS}
         return {heading: re.sub(r"^(\d+)\.0+$", r"\1", cell) for heading, cell in cells.items() if cell}
 
@@ -110,12 +118,15 @@ class Roster:
         return [Person(row, self.name_of(row), self.ids_of(row), groups=self.groups_of(row)) for row in listed]
 
     def plan_upload(self, wanted: str | None, lab: int | None, handed_in: list[int]) -> None:
-        """Settle where the marks go and on what scale, before any work. `wanted` is a column, and `handed_in` rows."""
+        """Decide, before any grading, which column gets the marks and on what scale, or that there is no upload.
+
+        `wanted` names the column, if the instructor chose one. `handed_in` lists the rows of those who handed in.
+        """
         if wanted is not None:
             raise InputError("--column is for a roster from Canvas")
 
     def with_marks(self, marks: Mapping[int, Mark]) -> str:
-        """`marks` are by row. Empty if there is no upload after all."""
+        """Return the CSV text to upload, given the marks by row, or "" if there is no upload after all."""
         raise NotImplementedError
 
     def _no_upload(self, because: str) -> None:
@@ -123,7 +134,7 @@ class Roster:
         self.notes.append(f"there is no file for {self.site}: {because}")
 
     def _csv(self, rows: list[list[str]], site_headings: tuple[str, ...]) -> str:
-        """The site's own headings are spelt as it reads them."""
+        """Return rows as CSV text, with `site_headings` spelt as the site reads them and no cell read as a formula."""
         text, spellings = io.StringIO(), {heading.lower(): heading for heading in site_headings}
         rows = [[spellings.get(heading.lower(), heading) for heading in rows[0]], *rows[1:]]
         guarded = [[cell if re.fullmatch(r"-?[\d.,]*", cell) else as_text(cell) for cell in row] for row in rows]
@@ -137,12 +148,14 @@ def _lab_in(title: str) -> int | None:
 
 
 class CanvasGradebook(Roster):
+    """Canvas's exported gradebook, which has a column headed `Title (id)` for each assignment."""
+
     site = CANVAS
     upload_name: str | None = "canvas-upload.csv"
     column: int
     scale: Scale
     to_keep: set[int]
-    """The rows that have a mark which may be another assignment's."""
+    """If the column was guessed, the rows that have a mark in it. Those may be another assignment's marks."""
 
     def name_of(self, row: int) -> str:
         last, _, first = self.cell(row, "student").partition(", ")
@@ -163,26 +176,30 @@ class CanvasGradebook(Roster):
         return {at: found for at, heading in enumerate(self.header) if (found := _ASSIGNMENT.fullmatch(heading))}
 
     @property
-    def _listed(self) -> str:
+    def _assignment_list(self) -> str:
         return ", ".join(one[0] for one in self._assignments.values()) or "none"
 
     def _ask_for_the_column(self) -> None:
-        self._no_upload(f"say which assignment with --column ({self._listed})")
+        self._no_upload(f"say which assignment with --column ({self._assignment_list})")
 
     def _named_columns(self, wanted: str | None, lab: int | None) -> list[int]:
-        """The one that is `wanted`, or any that is called just `Lab N`."""
+        """Return the one column that `wanted` names or, without `wanted`, any columns whose title is just `Lab N`."""
         if wanted is None:
             return [at for at, one in self._assignments.items() if re.fullmatch(rf"(?i)lab\W*0*{lab} *", one["title"])]
         names = {at: [name.lower() for name in one.group(0, "title", "id")] for at, one in self._assignments.items()}
         columns = [at for at in names if wanted.strip().lower() in names[at]]
         if len(columns) != 1:
             raise InputError(
-                f"--column {wanted!r} is not just one of {self.path}'s assignments, which are: {self._listed}"
+                f"--column {wanted!r} is not just one of {self.path}'s assignments, which are: {self._assignment_list}"
             )
         return columns
 
     def _likely_columns(self, lab: int | None, handed_in: list[int]) -> list[int]:
-        """Those that are no other lab's, and are mostly unmarked, with no mark for anyone who handed in nothing."""
+        """Guess the assignment's column, and return a list of just that one, or an empty list.
+
+        The column must be the only one that is no other lab's and is unmarked for at least half of those who handed in.
+        It must also have no mark for anyone who handed in nothing.
+        """
         labs = {at: _lab_in(one["title"]) for at, one in self._assignments.items()}
         columns = list(labs)
         if lab is not None:
@@ -198,25 +215,25 @@ class CanvasGradebook(Roster):
         (self.column,) = columns
         self.to_keep, heading = set() if named else self._marked_rows(self.column), self.header[self.column]
         possible = [row for row in self.rows if "points possible" in map(_folded, row)]
-        scale = _scale(possible[0][self.column], f"Points Possible of {heading}") if possible else None
+        scale = _parse_scale(possible[0][self.column], f"Points Possible of {heading}") if possible else None
         if scale is None:
             return self._no_upload(f"{self.path} gives {heading} no Points Possible above 0, so its scale is unknown")
         self.scale = scale
 
     def with_marks(self, marks: Mapping[int, Mark]) -> str:
-        """The other assignments are left out, so that an old download cannot undo newer marks there."""
+        """Return the CSV text to upload. Other assignments are left out, so an old roster cannot undo their marks."""
         if any(mark.share is not None for row, mark in marks.items() if row in self.to_keep):
             self._ask_for_the_column()
             return ""
-        self.notes.append(f"the marks are in the column {self.header[self.column]}, out of {self.scale.most:g}")
+        self.notes.append(f"the marks are in the column {self.header[self.column]}, out of {self.scale.maximum:g}")
         rows = [list(row) for row in self.rows]
         for row, mark in marks.items():
             if mark.share is not None and rows[row][self.column].strip().upper() not in _EXCUSED:
                 rows[row][self.column] = self.scale.text(mark.share)
-        kept = [*(at for at in map(self.place_of, _CANVAS_LEADS_WITH) if at is not None), self.column]
+        kept = [*(at for at in map(self.column_of, _CANVAS_LEADS_WITH) if at is not None), self.column]
         in_order = sorted(range(len(rows)), key=lambda row: bool(self.ids_of(row)))  # Points Possible comes first
-        table = [self.header, *(rows[row] for row in in_order)]
-        return self._csv([[row[at] for at in kept] for row in table], _CANVAS_LEADS_WITH)
+        lines = [self.header, *(rows[row] for row in in_order)]
+        return self._csv([[line[at] for at in kept] for line in lines], _CANVAS_LEADS_WITH)
 
 
 def _is_date(cell: str) -> bool:
@@ -224,7 +241,10 @@ def _is_date(cell: str) -> bool:
 
 
 class MoodleWorksheet(Roster):
-    """Headings in English are read by name. In another language, columns go by their places around the maximum."""
+    """Moodle's offline grading worksheet.
+
+    English columns are found by heading. In another language, they are found by their places around `Maximum grade`.
+    """
 
     site = MOODLE
     upload_name: str | None = "moodle-upload.csv"
@@ -235,21 +255,38 @@ class MoodleWorksheet(Roster):
         return "identifier" in self.headings
 
     def participant(self, row: int) -> re.Match[str] | None:
-        return _PARTICIPANT.fullmatch(self.rows[row][self.place_of("identifier") or 0].strip())
+        return _PARTICIPANT.fullmatch(self.rows[row][self.column_of("identifier") or 0].strip())
 
-    @property
-    def most(self) -> int | None:
-        """The place of `Maximum grade`: one number for everyone, with dates after it."""
+    @cached_property
+    def maximum_column(self) -> int | None:
+        """The index of `Maximum grade`. If not in English, the last column of one number that has dates after it."""
         if self.is_in_english:
-            return self.place_of("maximum grade")
+            return self.column_of("maximum grade")
         for at in reversed(range(3, len(self.header) - 3)):
             has_dates = any(all(_is_date(row[later]) for row in self.rows) for later in range(at + 1, len(self.header)))
             if has_dates and len({row[at] for row in self.rows}) == 1 and _POINTS.fullmatch(self.rows[0][at]):
                 return at
         return None
 
+    @property
+    def grade_column(self) -> int | None:
+        if self.is_in_english:
+            return self.column_of("grade")
+        assert self.maximum_column is not None
+        return self.maximum_column - 1
+
+    @property
+    def feedback_column(self) -> int | None:
+        """The index of `Feedback comments`. An English worksheet without that column gets it added at the end."""
+        if self.is_in_english:
+            column = self.column_of("feedback comments")
+            return len(self.header) if column is None else column
+        assert self.maximum_column is not None
+        has_feedback = len(self.header) - self.maximum_column > 4 and not all(_is_date(row[-1]) for row in self.rows)
+        return len(self.header) - 1 if has_feedback else None
+
     def people(self) -> list[Person]:
-        people, most = [], self.most
+        people = []
         for row, cells in enumerate(self.rows):
             participant = self.participant(row)
             assert participant is not None
@@ -259,31 +296,21 @@ class MoodleWorksheet(Roster):
                 late = bool(re.search(r"\blate\b", status)) if status else None
                 people.append(replace(person, name=self.name_of(row) or participant[0], late=late, groups=groups))
             else:
-                assert most is not None
-                people.append(replace(person, name=cells[1], groups=tuple(cells[2 : most - 1])))
+                people.append(replace(person, name=cells[1], groups=tuple(cells[2 : self.grade_column])))
         return people
 
     def plan_upload(self, wanted: str | None, lab: int | None, handed_in: list[int]) -> None:
         super().plan_upload(wanted, lab, handed_in)
-        most = self.most
-        scales = [None if most is None else _scale(row[most], "the Maximum grade") for row in self.rows]
+        column = self.maximum_column
+        scales = [None if column is None else _parse_scale(row[column], "the Maximum grade") for row in self.rows]
         self.scales = [scale for scale in scales if scale is not None]
         if len(self.scales) < len(self.rows):
             self._no_upload(f"{self.path} has no Maximum grade in points")
-        elif self.is_in_english and "grade" not in self.headings:
+        elif self.grade_column is None:
             self._no_upload(f"{self.path} has no column Grade")
 
-    def _places_of_grade_and_feedback(self) -> tuple[int | None, int | None]:
-        if self.is_in_english:
-            feedback = self.place_of("feedback comments")
-            return self.place_of("grade"), len(self.header) if feedback is None else feedback
-        most = self.most
-        assert most is not None
-        has_feedback = len(self.header) - most > 4 and not all(_is_date(row[-1]) for row in self.rows)
-        return most - 1, len(self.header) - 1 if has_feedback else None
-
     def with_marks(self, marks: Mapping[int, Mark]) -> str:
-        grade, feedback = self._places_of_grade_and_feedback()
+        grade, feedback = self.grade_column, self.feedback_column
         assert grade is not None
         rows = [list(self.header), *(list(row) for row in self.rows)]
         if feedback == len(self.header):
@@ -302,7 +329,10 @@ class MoodleWorksheet(Roster):
 
 
 def _from_the_header(rows: list[list[str]]) -> list[list[str]]:
-    """The header names an id, or stands above Moodle's first participant. Empty if there is none."""
+    """Return the rows from the header on, or [] if there is no header.
+
+    The header is the first row that names an id column, or that stands above Moodle's first participant.
+    """
     for top, row in enumerate(rows[:_TITLE_ROWS]):
         names_an_id = any(_folded(cell) in (*_ID_HEADINGS, "identifier") for cell in row)
         is_full = sum(bool(cell.strip()) for cell in row) >= _MOODLE_COLUMNS
@@ -311,9 +341,9 @@ def _from_the_header(rows: list[list[str]]) -> list[list[str]]:
     return []
 
 
-def _table(text: str, path: Path) -> tuple[list[list[str]], str]:
-    """The rows from the header on, and the delimiter that gives the header the most columns."""
-    tables, errors = [], []
+def _parse_csv(text: str, path: Path) -> tuple[list[list[str]], str]:
+    """Parse CSV text with the delimiter that gives its header the most columns. Return the rows and that delimiter."""
+    parsed, errors = [], []
     for delimiter in ",;\t":
         try:
             rows = list(csv.reader(io.StringIO(text), delimiter=delimiter, strict=True))
@@ -321,21 +351,22 @@ def _table(text: str, path: Path) -> tuple[list[list[str]], str]:
             errors.append(error)
             continue
         if rows := _from_the_header([row for row in rows if "".join(row).strip()]):
-            tables.append((rows, delimiter))
-    if errors and not tables:
+            parsed.append((rows, delimiter))
+    if errors and not parsed:
         raise InputError(f"{path} is cut off, or is not CSV: {errors[0]}")
-    return max(tables, key=lambda table: len(table[0][0]), default=([[""]], ","))
+    return max(parsed, key=lambda one: len(one[0][0]), default=([[""]], ","))
 
 
-def _of_its_site(path: Path, rows: list[list[str]], delimiter: str) -> Roster:
+def _recognise_site(path: Path, rows: list[list[str]], delimiter: str) -> Roster:
+    """Return the rows as a `CanvasGradebook` or a `MoodleWorksheet` if they are one, and otherwise as a `Roster`."""
     roster = Roster(path, rows, delimiter)
-    if {"id", "section"} <= set(roster.headings) and roster.place_of("student", "lastname") is not None:
+    if {"id", "section"} <= set(roster.headings) and roster.column_of("student", "lastname") is not None:
         return CanvasGradebook(path, rows, delimiter)
     worksheet = MoodleWorksheet(path, rows, delimiter)
     has_its_headings = {"identifier", "grade"} <= set(roster.headings)
     if roster.rows and all(map(worksheet.participant, range(len(roster.rows)))):
-        return worksheet if has_its_headings or worksheet.most is not None else roster
-    if roster.rows and worksheet.is_in_english and worksheet.most is not None:
+        return worksheet if has_its_headings or worksheet.maximum_column is not None else roster
+    if roster.rows and worksheet.is_in_english and worksheet.maximum_column is not None:
         raise InputError(
             f"{path} has Moodle's headings, but not every row has a participant's number: download it again"
         )
@@ -343,9 +374,10 @@ def _of_its_site(path: Path, rows: list[list[str]], delimiter: str) -> Roster:
 
 
 def read_roster(path: Path) -> Roster:
+    """Read Canvas's gradebook, Moodle's worksheet, or any other CSV file with a column of ids."""
     text, notes = decode_with_notes(read_bytes(path, 50 * MEGABYTE), path)
-    rows, delimiter = _table(text, path)
-    roster = _of_its_site(path, rows, delimiter)
+    rows, delimiter = _parse_csv(text, path)
+    roster = _recognise_site(path, rows, delimiter)
     if roster.site != PLAIN and any(len(row) != len(rows[0]) for row in rows):
         raise InputError(f"{path} has rows of different lengths, so a mark could be lost: is it cut off?")
     if not roster.people():

@@ -1,4 +1,4 @@
-"""Points by regret, or by NashConv."""
+"""Rubrics, which turn a policy's regret or NashConv into points."""
 
 from dataclasses import dataclass
 from itertools import pairwise
@@ -13,21 +13,27 @@ _ROUNDING = 1e-12
 
 @dataclass(frozen=True)
 class Rubric:
+    """A scale of points, in bands of regret or of NashConv."""
+
     bands: list[tuple[float, float]]
-    """The most regret allowed, and the points for it, from the strictest."""
+    """Each band's upper limit and its points, with the strictest band first."""
     otherwise: float
+    """The points for a policy that is beyond every band."""
     measure: str = "regret"
-    """Or "nash_conv", for a policy that every seat is to play."""
+    """What the bands limit: "regret", or "nash_conv" for a policy that every seat is to play."""
 
     @property
     def full_marks(self) -> float:
+        """The points of the strictest band."""
         return self.bands[0][1]
 
     def points(self, regret: float) -> float:
+        """Return the points for a regret, or for a NashConv if that is the `measure`."""
         return next((points for most, points in self.bands if regret <= most + _ROUNDING), self.otherwise)
 
 
 def read_rubric(path: Path = DEFAULT) -> Rubric:
+    """Read a TOML file of `otherwise` and `[[band]]`s. Each band has `points`, and `max_regret` or `max_nash_conv`."""
     content = read_toml(path)
     check_keys(f"key in {path}:", content, ("band", "otherwise"))
     bands, otherwise = content.get("band"), content.get("otherwise", 0)

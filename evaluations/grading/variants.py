@@ -1,4 +1,4 @@
-"""A game of each student's own, so that a copied or looked-up chart scores badly.
+"""A variant of the rules for each student, so that a copied or looked-up chart scores badly.
 
 Decks differ tenfold in how hard they are to learn, so a variant is not drawn freely. It starts from one in
 `variants.json`, which `benchmarks/variants.py` chose for being about equally hard, and has its weights nudged.
@@ -23,7 +23,7 @@ def chosen_variants() -> list[dict[str, Any]]:
 
 
 def variant_rules(game: str, key: str, student_id: str) -> dict[str, Any]:
-    """The options that make a student's variant of `game`. The same key and id always give the same."""
+    """Return the rules of a student's variant of `game`. The same course key and id always give the same rules."""
     options = GAMES[game].game_type.option_names()
     if "card_weights" not in options:
         raise InputError(f"{game} has no variants, because it takes no card_weights")
