@@ -5,6 +5,7 @@ import io
 import json
 import os
 import shutil
+import stat
 import subprocess
 import sys
 import unicodedata
@@ -195,6 +196,23 @@ submission_2:
 """
     rows = graded({"submission_metadata.yml": metadata, "submission_1/chart.csv": BEST, "submission_3/chart.csv": BEST})
     assert values(rows) == {"0123": OPTIMUM, "two@example.edu": OPTIMUM, "77": None, "submission_3": OPTIMUM}
+
+
+def test_a_download_is_found_inside_another_zip(graded):
+    assert values(graded({"inner.zip": zipped({"a_1_11_lab.csv": BEST})})) == {"1": OPTIMUM}
+
+
+def test_a_download_that_cannot_be_read_is_refused(cli):
+    Path("class.zip").write_bytes(zipped({"submission_metadata.yml": "[", "submission_1/chart.csv": BEST}))
+    assert cli("grade blackjack class.zip").is_error("submission_metadata.yml is damaged")
+    assert cli("grade blackjack missing").is_error("not a folder of submissions")
+
+
+def test_a_link_in_a_zip_is_not_followed(graded):
+    link = zipfile.ZipInfo("ada.csv")
+    link.external_attr = (stat.S_IFLNK | 0o777) << 16
+    rows = graded({link: "bob.csv", "bob.csv": BEST})
+    assert values(rows) == {"ada": None, "bob": OPTIMUM} and "ada.csv is a link" in rows["ada"]["reason"]
 
 
 def test_a_zip_can_neither_escape_nor_fill_the_memory(graded, tmp_path):

@@ -52,7 +52,8 @@ def grade(cli):
                 download.writestr(name, content)
         if roster:
             write_rows(roster, **how)
-        return cli(f"grade blackjack download.zip --lab 4 --out out {flags} {'--roster roster.csv' * bool(roster)}")
+            flags += " --roster roster.csv"
+        return cli(f"grade blackjack download.zip --lab 4 --out out {flags}")
 
     return grade
 
@@ -90,6 +91,47 @@ def test_groups_whose_names_are_cleaned_alike_get_no_mark(grade):
 def test_blind_marking_in_moodle(grade):
     grade({"Participant_3_assignsubmission_file/lab4.csv": BEST}, [MOODLE, participant(3, "")])
     assert gradebook("points") == {"3": "100"}
+
+
+STUDENT_3 = {"Student 3_3_assignsubmission_file/lab4.csv": BEST}
+
+
+def without(heading, rows):
+    column = rows[0].index(heading)
+    return [row[:column] + row[column + 1 :] for row in rows]
+
+
+def test_a_locked_moodle_grade_is_left_alone(grade):
+    locked = [cell.replace("Yes", "No") for cell in participant(3, "")]
+    assert "Participant 3 is locked" in grade(STUDENT_3, [MOODLE, locked]).err
+    assert rows_of("moodle-upload.csv") == [MOODLE, locked]
+
+
+def test_a_moodle_worksheet_gets_a_column_for_feedback_only_in_english(grade):
+    grade(STUDENT_3, without("Feedback comments", [MOODLE, participant(3, "")]))
+    header, row = rows_of("moodle-upload.csv")
+    assert (header, row[5], row[-1]) == (MOODLE, "100.00", "Regret 0.000000. You made no mistakes.")
+    grade(STUDENT_3, without("Feedback", [GERMAN, participant(3, "")]))
+    header, row = rows_of("moodle-upload.csv")
+    assert (header, row[5], row[-1]) == (GERMAN[:-1], "100.00", "-")
+
+
+@pytest.mark.parametrize(("heading", "words"), [("Grade", "no column Grade"), ("Maximum grade", "no Maximum grade")])
+def test_a_moodle_worksheet_with_no_place_or_scale_for_marks_gives_no_upload(grade, heading, words):
+    assert words in grade(STUDENT_3, without(heading, [MOODLE, participant(3, "")])).err
+    assert gradebook("points") == {"3": "100"} and not Path("out/moodle-upload.csv").exists()
+
+
+@pytest.mark.parametrize(
+    ("roster", "flags", "words"),
+    [
+        ([CANVAS, POSSIBLE, ALPHA[:4]], "", "rows of different lengths"),
+        ([["name"], ["Student Alpha"]], "", "lists nobody"),
+        ([["id"], ["1101"]], "--column Lab", "is for a roster from Canvas"),
+    ],
+)
+def test_bad_rosters(grade, roster, flags, words):
+    assert grade(ALPHAS, roster, flags).is_error(words)
 
 
 def test_a_canvas_groups_other_members_are_not_said_to_have_handed_in_nothing(grade):
