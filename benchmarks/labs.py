@@ -25,7 +25,8 @@ ASIDE = re.compile(r"checks\.|surfaces\(|plot_chart\(|ordinary_error|twentyone\.
 """Statements that have no part in what is handed in."""
 
 
-def solved(lab: Lab, seed: int) -> Grade:
+def grade_solution(lab: Lab, seed: int) -> Grade:
+    """Run a lab's solution with this seed, as far as its `save_policy`, and grade the file that it hands in."""
     text = SEED.sub(rf"\g<1>{seed}", next(SOLUTIONS.glob(f"lab{lab.number}*.py")).read_text())
     text = text.replace("for rule in (sarsa, q_learning, double_q)", "for rule in (q_learning,)")
     with tempfile.TemporaryDirectory() as folder, chdir(folder), redirect_stdout(io.StringIO()):
@@ -44,17 +45,11 @@ def main(seeds: int = 20, *numbers: int) -> None:
     rows = []
     for lab in map(LABS.__getitem__, numbers or LABS):
         rubric = read_rubric(lab.rubric)
-        grades = [solved(lab, seed) for seed in range(1 if lab.number in (1, 6) else seeds)]
+        grades = [grade_solution(lab, seed) for seed in range(1 if lab.number in (1, 6) else seeds)]
         scores = [getattr(grade, rubric.measure) for grade in grades]
         full = sum(grade.points == rubric.full_marks for grade in grades)
-        rows.append(
-            [
-                str(lab.number),
-                f"{min(scores):.4f} to {max(scores):.4f}",
-                f"{rubric.bands[0][0]:g}",
-                f"{full} of {len(grades)}",
-            ]
-        )
+        spread = f"{min(scores):.4f} to {max(scores):.4f}"
+        rows.append([str(lab.number), spread, f"{rubric.bands[0][0]:g}", f"{full} of {len(grades)}"])
         print(rows[-1], file=sys.stderr)
     report(["Lab", "The solution's regret or NashConv", "Limit for full marks", "Seeds with full marks"], rows)
 

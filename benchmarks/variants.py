@@ -24,7 +24,7 @@ LEARNED_REGRET, LEAST_COPIED_REGRET = (0.006, 0.02), 0.04
 
 
 def learned_regret(rules: dict[str, Any], seed: int) -> float:
-    """That of Lab 4's Q-learning, in about as many rounds."""
+    """Return the regret that Lab 4's Q-learning reaches under these rules, in about as many rounds as the lab plays."""
     with tempfile.TemporaryDirectory() as out:
         settings = LIKE_LAB_4 | {"steps": 3_000_000, "restarts": 0}
         return twentyone.train("blackjack", "q-learning", rules=rules, seed=seed, out=out, **settings).result["regret"]
@@ -52,12 +52,17 @@ class Solved:
         self.rules, self.best, self.mdp = rules, twentyone.solve(**rules).policy, twentyone.mdp(**rules)
 
     def punishes(self, other: "Solved") -> bool:
+        """Return whether the other variant's optimal policy has a large regret under these rules."""
         regrets = self.mdp.state_values() - self.mdp.state_values(other.best)
         return self.mdp.initial @ regrets > LEAST_COPIED_REGRET
 
 
 def choose() -> None:
-    """Keep each that is as hard as is wanted, and in which the best play of no other, nor the usual chart, will do."""
+    """Write `variants.json`.
+
+    A candidate is kept if its learned regret is within `LEARNED_REGRET`, the usual chart does badly in it, and its
+    optimal policy and that of each variant already kept do badly under each other's rules.
+    """
     usual, chosen = Solved({}), []
     for one in map(Solved, candidates()):
         others = sorted(chosen, key=lambda other: math.dist(*(each.rules["card_weights"] for each in (one, other))))
@@ -82,16 +87,10 @@ def measure() -> None:
         own.append(learned_regret(rules, seed=1))
         usual.append(regret(known, env))
         copied += [regret(best[number - back], env) for back in range(1, 4)]
-    rows = [
-        [
-            name,
-            *(
-                f"{one:.3f}"
-                for one in (min(all_), statistics.quantiles(all_, n=10)[0], statistics.median(all_), max(all_))
-            ),
-        ]
-        for name, all_ in found.items()
-    ]
+    rows = []
+    for name, regrets in found.items():
+        summary = min(regrets), statistics.quantiles(regrets, n=10)[0], statistics.median(regrets), max(regrets)
+        rows.append([name, *(f"{one:.3f}" for one in summary)])
     report(["Regret of", "Least", "Lowest tenth", "Median", "Most"], rows)
 
 
