@@ -4,7 +4,11 @@ from .core.errors import InputError
 from .envs.sb3 import CardVecEnv
 from .evaluations.comparing.compare import Comparison, compare
 from .evaluations.comparing.under_rules import compare_under
+from .evaluations.figures.learning_curves import plot_curves
+from .evaluations.figures.plots import plot_chart, plot_edge, plot_values
 from .evaluations.offline.experience import Experience, collect
+from .evaluations.playground.page import write_playground
+from .evaluations.reports.report import write_report
 from .evaluations.scoring.evaluate import evaluate
 from .evaluations.scoring.result import Evaluation
 from .evaluations.solving.mdp import Mdp, mdp
@@ -33,9 +37,15 @@ __all__ = [
     "envs",
     "evaluate",
     "mdp",
+    "plot_chart",
+    "plot_curves",
+    "plot_edge",
+    "plot_values",
     "resume",
     "save_policy",
     "solve",
     "sweep",
     "train",
+    "write_playground",
+    "write_report",
 ]

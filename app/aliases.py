@@ -50,6 +50,7 @@ ALIASES = {
     "evaluations.differences": "evaluations.policy_diff.differences",
     "evaluations.experience": "evaluations.offline.experience",
     "evaluations.generalisation": "evaluations.comparing.under_rules",
+    "evaluations.generalisation:RulesTable": "evaluations.comparing.under_rules:ComparisonByRules",
     "evaluations.ground_truth": "evaluations.solving.mdp",
     "evaluations.mistakes": "evaluations.policy_diff.differences",
     "evaluations.result": "evaluations.scoring.result",

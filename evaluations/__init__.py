@@ -1,1 +1,1 @@
-"""Scoring, comparison, mistakes, plots, reports and grading."""
+"""Evaluating policies: scoring, comparing and solving, with the figures, reports and grading that use the results."""

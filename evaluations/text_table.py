@@ -1,4 +1,4 @@
-"""A table of text, written once and shown in a terminal, a notebook or a page."""
+"""Text tables for a terminal, a notebook or a page, and the formatting of the numbers in them."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass

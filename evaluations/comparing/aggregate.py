@@ -10,19 +10,19 @@ _RESAMPLES = 5000
 
 
 def interquartile_mean(scores: Array) -> Array:
-    """The mean of the middle half along the last axis. A quarter, rounded down, is cut from each end."""
+    """Return the mean of the middle half along the last axis. A quarter, rounded down, is cut from each end."""
     cut = scores.shape[-1] // 4
     return np.asarray(np.sort(scores, axis=-1)[..., cut : scores.shape[-1] - cut].mean(axis=-1))
 
 
 def bootstrap_band(curves: Array, rng: np.random.Generator) -> Array:
-    """For scores by point and run, the low and the high end of the interval at each point."""
+    """Return the low and high ends of the interquartile mean's 95% bootstrap interval, for scores by point and run."""
     resamples = rng.integers(curves.shape[1], size=(_RESAMPLES, curves.shape[1]))
     return np.array([np.quantile(interquartile_mean(point[resamples]), [0.025, 0.975]) for point in curves]).T
 
 
 def bootstrap_interval(scores: Sequence[float], rng: np.random.Generator) -> tuple[float, float] | None:
-    """A 95% percentile interval for the interquartile mean, resampling whole runs. One run gives none."""
+    """Return a 95% percentile interval for the interquartile mean, resampling whole runs. One run gives None."""
     if len(scores) < 2:
         return None
     low, high = bootstrap_band(np.array([scores]), rng)[:, 0]

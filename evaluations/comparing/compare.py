@@ -1,4 +1,4 @@
-"""`compare`: policies ranked, on the same cards wherever cards are dealt."""
+"""`compare`: ranking policies, with common random numbers wherever they are simulated."""
 
 import math
 import os
@@ -21,6 +21,7 @@ from ...envs.common.card_env import CardEnv
 from ...envs.common.factory import EnvLike
 from ...games.catalogue import DEFAULT_ENV
 from ...games.game import Game
+from ...games.options import Rules
 from ...games.policies.policy import Policy
 from ...solvers.objective import PLAIN, Objective, Utility
 from ..policy_diff.contrast import Contrast
@@ -37,12 +38,17 @@ Policies = Mapping[str, PolicyLike] | Sequence[PolicyLike]
 
 @dataclass(frozen=True, repr=False)
 class Comparison:
-    """Evaluations from best to worst, each with how far it is behind the first."""
+    """Policies ranked from best to worst, as `compare` returns them.
+
+    Iterate over it for the evaluations, index it by a policy's name for one of them, or print it.
+    """
 
     evaluations: list[Evaluation]
+    """The policies' evaluations, the best first."""
     gaps: list[float]
+    """How far each policy's value is behind the first's."""
     gap_intervals: list[Interval | None]
-    """Paired 95% intervals, or None where a gap is exact."""
+    """The gaps' paired 95% intervals, with None for a gap that is exact."""
 
     def __iter__(self) -> Iterator[Evaluation]:
         return iter(self.evaluations)
@@ -51,23 +57,24 @@ class Comparison:
         return {result.name: result for result in self}[str(name)]
 
     def rows(self) -> list[dict[str, Any]]:
-        """A dict for each policy, with its rank."""
+        """Return a dict for each policy, with its rank, as `pandas.DataFrame` takes them."""
         return [
             {"rank": rank, **result.summary(), "gap": gap, "gap_interval": interval}
             for rank, (result, gap, interval) in enumerate(zip(self, self.gaps, self.gap_intervals, strict=True), 1)
         ]
 
     def all_notes(self) -> list[str]:
+        """Return the notes of all the evaluations."""
         return list(dict.fromkeys(note for result in self for note in result.all_notes()))
 
     def to_dict(self) -> dict[str, Any]:
-        """What `--json` prints."""
+        """Return what `twentyone compare --json` prints."""
         first = self.evaluations[0]
         played = {"game": first.policy.game.name, "rules": first.policy.game.options(), **first.other_players}
         return {**played, "others_read_as": first.others_read_as, "ranking": self.rows(), "notes": self.all_notes()}
 
     def csv(self) -> str:
-        """The ranking as the text of a CSV file."""
+        """Return the ranking as the text of a CSV file."""
         rows = self.rows()
         for row in rows:
             regret_interval = row.pop("regret_interval") or (None, None)
@@ -125,7 +132,7 @@ def with_names(policies: Policies) -> list[tuple[str | None, PolicyLike]]:
 
 
 def distinct(names: Sequence[str]) -> list[str]:
-    """The names, with a number after any that is taken already, as in `<lambda> #2`."""
+    """Return the names, with a number after any that is taken already, as in `<lambda> #2`."""
     found: list[str] = []
     for name in names:
         free, number = name, 1
@@ -147,7 +154,7 @@ Entry = tuple[str | None, list[PolicyLike]]
 
 
 def entries_of(name: str | None, thing: PolicyLike, game: Game) -> list[Entry]:
-    """A sweep's folder gives an entry for each group of its finished runs that can play `game`."""
+    """Return one entry for a policy. For a sweep's folder, return one for each group of runs that can play `game`."""
     runs = runs_in(as_path(thing)) if is_path(thing) and not is_built_in(str(thing)) else []
     if not runs:
         return [(name, [thing])]
@@ -215,6 +222,7 @@ def compare(
     policies: Policies,
     env: EnvLike = DEFAULT_ENV,
     *,
+    rules: Rules = None,
     takes: Takes = None,
     gives: str | None = None,
     gamma: float = 1.0,
@@ -227,14 +235,35 @@ def compare(
     progress: Progress | None = None,
     **options: Any,
 ) -> Comparison:
-    """Rank a list of policies, or a dict of them by name. The other arguments are those of `evaluate`.
+    """Rank policies by their values. Those that are simulated get the same cards.
 
-    A sweep's folder is taken as its groups of seeds, each with the interquartile mean of its runs' values.
+    Parameters
+    ----------
+    policies
+        A list of anything that `evaluate` takes, or a dict of them by name. A sweep's folder is taken as its groups of
+        seeds, each with the interquartile mean of its runs' values.
+    env
+        A game's name, an environment id, or an environment with any wrappers.
+    rules
+        The game's options, such as `{"decks": 6}`. They may also be given as keywords.
+    takes, gives
+        As for `evaluate`. They hold for every function, network and Q-table. To describe just one, give
+        `as_policy(that_one, env, takes=...)`.
+    gamma, utility, simulate, precision, seed, threads, legend, progress
+        As for `evaluate`.
 
-    `takes` and `gives` hold for every function, network and table among them. To say it of just one, give
-    `as_policy(that_one, env, takes=...)`.
+    Returns
+    -------
+    Comparison
+        The evaluations, from best to worst.
+
+    Examples
+    --------
+    >>> ranking = twentyone.compare(["dealer", "optimal"], "classic")
+    >>> [(result.name, round(result.value, 4)) for result in ranking]
+    [('optimal', -0.0431), ('dealer', -0.0759)]
     """
-    user_env, budget = UserEnv(env, **options), SimulationBudget(simulate, precision, seed, threads, progress)
+    user_env, budget = UserEnv(env, rules, **options), SimulationBudget(simulate, precision, seed, threads, progress)
     entries = [entry for name, thing in with_names(policies) for entry in entries_of(name, thing, user_env.game)]
     reader = Reader(user_env, takes, gives, legend)
     return rank(entries, score_entries(entries, reader, budget, Objective(gamma, utility)), user_env.bare, budget)

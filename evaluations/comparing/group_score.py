@@ -12,7 +12,7 @@ from .aggregate import bootstrap_interval, interquartile_mean
 
 @dataclass(frozen=True, repr=False, kw_only=True)
 class GroupEvaluation(Evaluation):
-    """`value` is the interquartile mean of the runs' values, and `interval` is its 95% bootstrap interval.
+    """The evaluation of a group of runs. `value` is their interquartile mean, with its 95% bootstrap `interval`.
 
     `method` says how each run was scored. `policy` is that of the `typical` run, under the group's name.
     """

@@ -19,10 +19,10 @@ USES_RESETS = "with resets"
 
 @dataclass(frozen=True)
 class Group:
+    """The runs of one learner with the same game, rules and settings."""
+
     label: str
     game: str
-    table: str
-    """The same for all runs of one game under one set of rules and opponents."""
     runs: list[RunFolder]
 
     def env(self) -> CardEnv:
@@ -38,7 +38,7 @@ def as_path(thing: Any) -> Path:
 
 
 def runs_of(thing: object) -> list[RunFolder]:
-    """The run that a path names, or all those in a sweep's folder. For anything else, none."""
+    """Return the run that a path names, or all the runs in a sweep's folder. Anything else has none."""
     if not is_path(thing):
         return []
     run = RunFolder(as_path(thing))
@@ -46,7 +46,7 @@ def runs_of(thing: object) -> list[RunFolder]:
 
 
 def by_content(rules: Any) -> str:
-    """Rules as JSON. A policy file among them goes by its content, since each run has its own copy."""
+    """Return rules as JSON text, to compare. A policy file stands as its hash, since each run has its own copy."""
 
     def content(path: Path) -> str:
         return hashlib.sha256(read_policy(path).table.played.tobytes()).hexdigest()
@@ -55,17 +55,19 @@ def by_content(rules: Any) -> str:
 
 
 def uses_resets(run: dict[str, Any]) -> bool:
-    """Whether a run set the simulator to states of its own choice, which dealt hands alone would not allow."""
+    """Return whether a run reset the simulator to states of its own choice, which dealt hands would not allow."""
     return bool(run["settings"].get("restarts") or run["settings"].get("chosen_starts"))
 
 
 def grouped(runs: Iterable[RunFolder]) -> list[Group]:
-    """A label has the learner, and the settings that differ among that learner's runs at the same table."""
+    """Group runs. A label names the learner, and the settings that differ among its runs under the same rules."""
     members: dict[tuple[str, str, str], list[RunFolder]] = defaultdict(list)
     saved = {}
     for run in dict.fromkeys(runs):
         one = run.read_settings()
-        learner = " ".join(["textbook"] * one["textbook"] + [one["algo"]] + ["in self-play"] * one["self_play"])
+        learner = f"textbook {one['algo']}" if one["textbook"] else one["algo"]
+        if one["self_play"]:
+            learner += " in self-play"
         key = (
             by_content([one["game"], run.rules]),
             learner,
@@ -75,11 +77,11 @@ def grouped(runs: Iterable[RunFolder]) -> list[Group]:
         saved[key] = one
     groups = []
     for key, one in saved.items():
-        table, learner, _ = key
+        _, learner, _ = key
         peers = [other["settings"] for other_key, other in saved.items() if other_key[:2] == key[:2]]
         telling = [
             f"{name}={value}" for name, value in one["settings"].items() if any(p.get(name) != value for p in peers)
         ]
         label = " ".join([learner, *telling]) + (f", {USES_RESETS}" if uses_resets(one) else "")
-        groups.append(Group(label, one["game"], table, members[key]))
+        groups.append(Group(label, one["game"], members[key]))
     return groups

@@ -22,11 +22,11 @@ from ...games.twenty_one.match_game import Match
 from ...games.twenty_one.rules import MAX_PLAYERS, finish
 from ..simulation.episodes import prepare
 from ..simulation.sampling import SimulationBudget, run
-from ..text_table import TextTable, notes_text, percent
+from ..text_table import TextTable, percent
 from .compare import Policies, named_apart, with_names
 
 MATCHES = 200_000
-"""Over all seatings, unless the caller says how many rounds to play."""
+"""The number of matches over all seatings, unless the caller says how many rounds to play."""
 MAX_SEATINGS = 5040
 
 
@@ -47,18 +47,18 @@ def _matches(episode: Any, tables: Array, rules: Array, players: Array, seed: in
 
 
 def play_matches(game: Match, players: Array, seed: int, first: int, count: int) -> Array:
-    """The final tallies of `count` matches, given an opponent's table for each player."""
+    """Return the final tallies of `count` matches. `players` has each player's policy, from `as_opponent`."""
     tallies = np.zeros((count, game.players), np.int64)
     for_episode(_matches, match_episode)(game.tables(1), game.rules(), players, seed, first, tallies)
     return tallies
 
 
 class _Seatings:
-    """A sample is one deal of the cards, played out under every seating."""
+    """Every way to seat the entrants. One sample is one deal of the cards, played out under every seating."""
 
-    def __init__(self, game: Match, tables: Array) -> None:
-        self.game, self.tables, entrants = game, tables, range(len(tables))
-        if len(tables) >= game.players:
+    def __init__(self, game: Match, policies: Array) -> None:
+        self.game, self.policies, entrants = game, policies, range(len(policies))
+        if len(policies) >= game.players:
             seatings: Any = itertools.permutations(entrants, game.players)
         else:
             seatings = (one for one in itertools.product(entrants, repeat=game.players) if set(one) == set(entrants))
@@ -68,11 +68,11 @@ class _Seatings:
         self.last: tuple[tuple[int, ...], Array] | None = None
 
     def results(self, *deals: int) -> Array:
-        """By entrant, its share of the match and its tally, for each deal."""
+        """Return each entrant's share of the match and its tally, for the deals `(seed, first, count)`."""
         if self.last is None or self.last[0] != deals:
-            sums = np.zeros((len(self.tables), 2, deals[-1]))
+            sums = np.zeros((len(self.policies), 2, deals[-1]))
             for seating in self.seatings:
-                tallies = play_matches(self.game, self.tables[seating], *deals)
+                tallies = play_matches(self.game, self.policies[seating], *deals)
                 leads = tallies == tallies.max(axis=1, keepdims=True)
                 np.add.at(sums, seating, np.stack([(leads / leads.sum(axis=1, keepdims=True)).T, tallies.T], axis=1))
             self.last = deals, sums / np.bincount(self.seatings.ravel())[:, None, None]
@@ -88,13 +88,15 @@ class _Entrant:
         return np.asarray(self.seatings.results(seed, first, count)[self.index])
 
 
-@dataclass(frozen=True, repr=False)
+@dataclass(frozen=True)
 class Tournament:
+    """The result of a tournament, as `twentyone compare --tournament` prints it."""
+
     game: Match
     seatings: int
     matches: int
     standings: list[dict[str, Any]]
-    """By entrant, best first. Equal tallies share a match, so each gets its part of the win."""
+    """A dict for each entrant, the best first. Players with equal tallies share the win of a match."""
     notes: list[str] = field(default_factory=list)
 
     def all_notes(self) -> list[str]:
@@ -133,14 +135,8 @@ class Tournament:
             f"{title} ({self.game.describe_options()})", ("Policy", "Matches won", "95% interval", "Mean tally"), rows
         )
 
-    def _repr_html_(self) -> str:
-        return self.table().html()
-
     def readings(self) -> TextTable:
         return TextTable("Read as", (), [(one["policy"], one["read_as"]) for one in self.standings])
-
-    def __repr__(self) -> str:
-        return f"{self.table()}\n{self.readings()}{notes_text(self.notes)}"
 
 
 def tournament(
@@ -151,7 +147,7 @@ def tournament(
     gives: str | None = None,
     **rules: Any,
 ) -> Tournament:
-    """Play every seating on the same cards. Unless `rules` say, there is a seat for each policy, up to five."""
+    """Play matches in every seating, on the same cards. By default there is a seat for each policy, up to five."""
     if len(policies) < 2:
         raise InputError("a tournament needs at least two policies")
     game = MatchEnv(**{"players": min(len(policies), MAX_PLAYERS), **rules}).game

@@ -1,4 +1,4 @@
-"""`compare_under`: a table of policies by sets of rules."""
+"""`compare_under`: ranking the same policies under several rule sets."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -7,6 +7,7 @@ from typing import Any
 from ...core.errors import InputError
 from ...core.files import csv_text
 from ...games.catalogue import DEFAULT_ENV
+from ...games.options import Rules, merge_rules
 from ..scoring.result import Evaluation
 from ..simulation.sampling import Progress
 from ..text_table import TextTable, notes_html, notes_text, signed
@@ -16,10 +17,11 @@ RuleSets = Mapping[str, Mapping[str, Any]] | Sequence[Mapping[str, Any]]
 
 
 @dataclass(frozen=True, repr=False)
-class RulesTable:
-    """A ranking under each set of rules, by its name. `table[rules][policy]` is an evaluation."""
+class ComparisonByRules:
+    """A ranking for each rule set, as `compare_under` returns them. `result[rules][policy]` is an `Evaluation`."""
 
     rankings: dict[str, Comparison]
+    """The rankings, by the rule set's name."""
 
     def __getitem__(self, rules: str) -> Comparison:
         return self.rankings[rules]
@@ -28,11 +30,12 @@ class RulesTable:
         return [f"under {name}, {note}" for name, ranking in self.rankings.items() for note in ranking.all_notes()]
 
     def to_dict(self) -> dict[str, Any]:
-        """The first ranking stands at the top too, as `compare` has it."""
+        """Return what `twentyone compare --under --json` prints: the first ranking, with them all in `rule_sets`."""
         each = [{"name": name, **ranking.to_dict()} for name, ranking in self.rankings.items()]
         return next(iter(self.rankings.values())).to_dict() | {"rule_sets": each}
 
     def csv(self) -> str:
+        """Return the text of a CSV file with a row for each rule set and policy."""
         rows = [
             (name, result.name, result.value, result.regret, result.method, *(result.interval or (None, None)))
             for name, ranking in self.rankings.items()
@@ -66,21 +69,47 @@ def compare_under(
     rule_sets: RuleSets,
     env: str = DEFAULT_ENV,
     *,
+    rules: Rules = None,
     progress: Progress | None = None,
     **arguments: Any,
-) -> RulesTable:
-    """Score each policy under each set of rules, as in `[{}, {"preset": "vegas"}]`, or a dict of sets by name.
+) -> ComparisonByRules:
+    """Rank the same policies under each of several rule sets, to see how they generalise.
 
-    `env` is an id or a game's name. The other arguments are those of `compare`, and hold for every set.
+    Parameters
+    ----------
+    policies
+        As for `compare`.
+    rule_sets
+        A list of dicts of the game's options, such as `[{}, {"preset": "vegas"}]`, or a dict of them by name.
+    env
+        A game's name or an environment id.
+    rules
+        Options that hold in every rule set that does not change them.
+    progress
+        Called after each rule set, with how many are done and how many there are.
+    **arguments
+        Any other arguments of `compare`.
+
+    Returns
+    -------
+    ComparisonByRules
+        A ranking for each rule set.
+
+    Examples
+    --------
+    >>> result = twentyone.compare_under(["dealer"], [{}, {"sab": False}], "classic")
+    >>> round(result["sab=False"]["dealer"].value, 4)
+    -0.0793
     """
     with_names(policies)  # to refuse what is no list of them
-    given = list(rule_sets.items()) if isinstance(rule_sets, Mapping) else [(None, rules) for rules in rule_sets]
-    if not given or not all(isinstance(rules, Mapping) for _, rules in given):
+    arguments = merge_rules(rules, arguments)
+    given = list(rule_sets.items()) if isinstance(rule_sets, Mapping) else [(None, one) for one in rule_sets]
+    if not given or not all(isinstance(one, Mapping) for _, one in given):
         raise InputError('give a list of sets of rules, such as [{}, {"preset": "vegas"}], or a dict of them by name')
     rankings: dict[str, Comparison] = {}
-    names = [name or ", ".join(f"{key}={value}" for key, value in rules.items()) for name, rules in given]
-    for name, (_, rules) in zip(distinct([name or "documented" for name in names]), given, strict=True):
-        rankings[name] = compare(policies, env, **arguments | dict(rules))
+    names = [name or ", ".join(f"{key}={value}" for key, value in one.items()) for name, one in given]
+    for name, (_, rule_set) in zip(distinct([name or "documented" for name in names]), given, strict=True):
+        rankings[name] = compare(policies, env, **arguments | dict(rule_set))
         if progress:
             progress(len(rankings), len(given))
-    return RulesTable(rankings)
+    return ComparisonByRules(rankings)

@@ -1,4 +1,4 @@
-"""What all the plots share. Each shows itself in a notebook, and none needs a screen."""
+"""What all the plots share: the figure, its panels, title and legend. No plot needs a screen."""
 
 import io
 import os
@@ -25,12 +25,16 @@ def picture_format(path: Path) -> str:
 
 
 class Picture(Figure):
+    """A Matplotlib figure that shows itself in a notebook, as the plots return it."""
+
     def png(self, dpi: int = 110) -> bytes:
+        """Return the figure as the bytes of a PNG file."""
         content = io.BytesIO()
         self.savefig(content, format="png", dpi=dpi)
         return content.getvalue()
 
     def save(self, path: str | os.PathLike[str]) -> None:
+        """Write the figure to a file whose name ends in `.png`, `.svg`, `.pdf` or `.jpg`."""
         content = io.BytesIO()
         self.savefig(content, format=picture_format(Path(path)), dpi=110)
         write_file(Path(path), content.getvalue())
@@ -39,13 +43,13 @@ class Picture(Figure):
 
 
 def plain(text: str, inches: float) -> str:
-    """Text that fits a width, and that Matplotlib will not read as mathematics."""
+    """Wrap text to a width, and escape it so that Matplotlib does not read it as mathematics."""
     lines = [textwrap.fill(line, max(int(inches * _LETTERS_AN_INCH), 20)) for line in text.splitlines()]
     return "\n".join(lines).replace("$", r"\$")
 
 
 class Canvas:
-    """Panels side by side: in a new picture, in the caller's axes, one for each, or all within one of them."""
+    """A plot's `count` panels, side by side: in a new figure, or in the caller's `ax`, which is one axes or `count`."""
 
     def __init__(self, ax: Any, count: int, size: tuple[float, float], title: str = "") -> None:
         self.panels: list[Any]
@@ -72,7 +76,7 @@ class Canvas:
             self._frame.set_title(plain(title, self.width), size=10)
 
     def legend(self, handles: list[Any], columns: int) -> None:
-        """Below a picture of our own, which grows to hold it. In the caller's figure it stays within the axes."""
+        """Add a legend: below a new figure, which grows to hold it, or within the caller's axes."""
         for handle in handles:
             handle.set_label(plain(handle.get_label(), 1.15 * self.width / columns))
         if self._frame is None:

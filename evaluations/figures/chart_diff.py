@@ -24,13 +24,13 @@ class MarkedCell:
     other: str
     """The other chart's code."""
     differs: bool
-    """Whether the two codes do. Where they agree, the policies may still differ in situations that the cell hides."""
+    """Whether the two codes differ. Where they agree, the policies may still differ in states that the cell hides."""
     gain: float
     """What the policy's changes in this cell add to a round."""
     effect: str
-    """"gains" or "loses" if that gain matters. Otherwise "differs" if the codes do, or else empty."""
+    """`"gains"` or `"loses"` if the gain matters. Otherwise `"differs"` if the codes differ, or else empty."""
     sentences: list[str]
-    """The largest of those changes."""
+    """The cell's largest changes, in words."""
     values: dict[str, float]
 
 
@@ -42,14 +42,14 @@ class Section:
 
 
 def _differs(own: list[int], other: list[int]) -> bool:
-    """A fallback is compared only when both cells name one."""
+    """Return whether two cells' moves differ. A fallback move is compared only when both cells have one."""
     return any(one != theirs for one, theirs in zip(own, other, strict=False))
 
 
 def marked_chart(
     policy: Policy, other: Policy, called: str, differences: list[Difference], counts: MoveCounts, solution: Solution
 ) -> list[Section]:
-    """`called` is what a sentence calls the other policy."""
+    """Return a policy's chart, with each cell marked by how it differs from `other`'s. Sentences name that `called`."""
     game, values = solution.env.game, solution.cell_values
     layout, chart, others_chart = layout_of(game), chart_of(policy), chart_of(other)
     changes = [(change, is_counted(change, counts)) for change in changes_by_cell(game, differences)]
@@ -88,7 +88,7 @@ def marked_chart(
 
 
 def key_of(solution: Solution) -> dict[str, str]:
-    """Each move's words, with its colour."""
+    """Return the colour of each move in a chart, by its label in the legend."""
     game = solution.env.game
     layout, moves = layout_of(game), range(min(len(game.actions), len(COLOURS)))
     return {f"{layout.code([move])} {game.actions[move]}": COLOURS[move] for move in moves}

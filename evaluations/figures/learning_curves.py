@@ -11,6 +11,7 @@ from ...agents.formats.run_folder import RunFolder, measure_of
 from ...core.errors import InputError, check_choice
 from ...envs.common.card_env import CardEnv
 from ...envs.common.factory import EnvLike, make_env
+from ...games.options import Rules
 from ...games.policies.baselines import baseline
 from ..comparing.aggregate import bootstrap_band, interquartile_mean
 from ..comparing.groups import USES_RESETS, grouped, is_path, runs_of
@@ -29,7 +30,7 @@ Curve = Sequence[Mapping[str, Any]]
 class _Line:
     label: str
     curves: list[Curve]
-    """One for each seed."""
+    """A curve for each seed."""
     env: CardEnv | None
 
 
@@ -38,7 +39,7 @@ def _is_curve(thing: Any) -> bool:
 
 
 def _with_numbers(point: Mapping[str, Any]) -> dict[str, Any]:
-    """A point's steps and measures. They may be text, as `csv.DictReader` gives them, with a blank for none."""
+    """Return a point's steps and measures as numbers. They may be given as text, as `csv.DictReader` gives them."""
     numbers: dict[str, Any] = {}
     for name in ("steps", *MEASURES):
         value = point.get(name)
@@ -57,7 +58,9 @@ def _lines(given: Any, env: CardEnv | None, name: str | None = None) -> list[_Li
     held = []
     for thing in [given] if is_one else given:
         if is_path(thing):
-            runs += runs_of(thing) or _no_run(thing)
+            if not runs_of(thing):
+                raise InputError(f"{thing} is neither a run nor a sweep")
+            runs += runs_of(thing)
         elif _is_curve(curve := getattr(thing, "curve", thing)):
             held.append((list(map(_with_numbers, curve)), getattr(thing, "scored_on", env)))
         elif curve != []:
@@ -76,12 +79,8 @@ def _lines(given: Any, env: CardEnv | None, name: str | None = None) -> list[_Li
     return lines + [_Line(f"curve {place}", [curve], own) for place, (curve, own) in enumerate(held, start=1)]
 
 
-def _no_run(path: object) -> list[Any]:
-    raise InputError(f"{path} is neither a run nor a sweep")
-
-
 def _documented(env: CardEnv, measure: str) -> float | None:
-    """What the documented rule scores."""
+    """Return the documented rule's value, regret or NashConv, for a plot's reference line."""
     if measure in ("error", "bias"):
         return None
     rule, budget = baseline("dealer", env.game).snapshot(), SimulationBudget()
@@ -127,16 +126,41 @@ def _draw_panel(axes: Any, lines: list[_Line], measure: str | None, styles: list
     return handles
 
 
-def plot_curves(runs: Any, env: EnvLike | None = None, *, measure: str | None = None, ax: Any = None) -> Picture:
-    """Learning curves: each learner's interquartile mean across seeds, in its 95% bootstrap band.
+def plot_curves(
+    runs: Any, env: EnvLike | None = None, *, rules: Rules = None, measure: str | None = None, ax: Any = None
+) -> Picture:
+    """Plot learning curves: each learner's interquartile mean across seeds, in its 95% bootstrap band.
 
-    `runs` is a run, a sweep's folder, a `RegretCallback` or a list of points with `steps`; or a list of those, or a
-    dict of them by label. `env` is where bare lists of points were scored. `measure` is "regret", "value", "nash_conv",
-    "error" or "bias", and by default the most telling one. There is a panel for each game and set of rules.
+    There is a panel for each game and rule set.
+
+    Parameters
+    ----------
+    runs
+        A run, a sweep's folder, a `RegretCallback`, or a list of points with `steps`. Or a list of those, or a dict
+        of them by label.
+    env, rules
+        The game in which plain lists of points were scored, for the documented rule's line.
+    measure
+        `"regret"`, `"value"`, `"nash_conv"`, `"error"` or `"bias"`. By default it is the first of NashConv, regret and
+        value that the curves have.
+    ax
+        Matplotlib axes to draw in: one, or one for each panel. By default a new figure is made.
+
+    Returns
+    -------
+    Picture
+        The figure.
+
+    Examples
+    --------
+    >>> curve = [{"steps": 1_000, "regret": 0.1}, {"steps": 10_000, "regret": 0.02}]
+    >>> twentyone.plot_curves({"my agent": curve}, "classic").save("curve.png")
     """
     if measure is not None:
         check_choice("measure", measure, MEASURES)
-    lines = _lines(runs, None if env is None else make_env(env))
+    if env is None and rules:
+        raise InputError("rules are those of env, where lists of points were scored: give env too")
+    lines = _lines(runs, None if env is None else make_env(env, rules))
     if not lines:
         raise InputError("none of these runs has a learning curve yet")
     panels = defaultdict(list)

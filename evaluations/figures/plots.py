@@ -1,4 +1,4 @@
-"""Pictures of charts, values and edges. Each is drawn in `ax` if that is given, and its figure is returned."""
+"""Plots of a policy's strategy chart, its state values, and its edge by true count."""
 
 from typing import Any
 
@@ -7,15 +7,17 @@ from matplotlib.colors import Normalize
 from matplotlib.lines import Line2D
 from matplotlib.patches import Patch, Rectangle
 
+from ...agents.adapters.hints import Takes
 from ...agents.adapters.loading import Reader
 from ...agents.adapters.policies import Scorable, table_of
 from ...agents.adapters.policy_types import PolicyLike
 from ...agents.adapters.wrappers.stack import UserEnv
+from ...agents.formats.parsing.cells import Legend
 from ...core.errors import InputError
-from ...envs.common.card_env import CardEnv
 from ...envs.common.factory import EnvLike
 from ...games.catalogue import DEFAULT_ENV
 from ...games.chart import HARD, KINDS, SOFT
+from ...games.options import Rules
 from ...games.policies.charts import axes_of
 from ...games.policies.policy import Policy, warn_of_other_rules
 from ...solvers.solver import solver_for
@@ -33,11 +35,11 @@ from .learning_curves import plot_curves
 
 __all__ = ["Picture", "picture_format", "plot_chart", "plot_curves", "plot_edge", "plot_values"]
 _MARKS = {"gains": ("^", "#006b3c"), "loses": ("v", "#b00020"), "differs": ("o", "#555555")}
-"""Each effect has a shape as well as a colour."""
+"""The marker and colour of each effect. The shapes differ, for readers who cannot tell the colours apart."""
 
 
 def _draw_section(axes: Any, section: Section, height: int) -> None:
-    """The cells lie within the axes, so they are kept out of the limits and the layout, which they would slow."""
+    """Draw one section of a chart. Its cells lie within the axes, so they are left out of the slow layout."""
     for y, cells in enumerate(section.rows.values()):
         for x, cell in ((x, cell) for x, cell in enumerate(cells) if cell):
             axes.add_artist(Rectangle((x, y), 1, 1, facecolor=cell.colour, edgecolor="white", in_layout=False))
@@ -56,12 +58,10 @@ def _draw_section(axes: Any, section: Section, height: int) -> None:
     axes.tick_params(length=0, labeltop=True, labelbottom=False)
 
 
-def _for_one_round(env: EnvLike, options: dict[str, Any]) -> tuple[Reader, CardEnv]:
-    """`options` are the environment's, with any `takes`, `gives` and `legend` among them."""
-    hints = {name: options.pop(name) for name in ("takes", "gives", "legend") if name in options}
-    user_env = UserEnv(env, **options)
+def _one_round(user_env: UserEnv) -> UserEnv:
+    """Return the environment of one round, with no time limit, which is what a chart describes."""
     made = user_env.bare.round_env()
-    return Reader(user_env.without_time_limit() if made is user_env.bare else UserEnv(made), **hints), made
+    return user_env.without_time_limit() if made is user_env.bare else UserEnv(made)
 
 
 def _to_draw(policy: Scorable) -> Policy:
@@ -73,12 +73,44 @@ def plot_chart(
     env: EnvLike = DEFAULT_ENV,
     title: str | None = None,
     *,
+    rules: Rules = None,
     against: PolicyLike | None = None,
+    takes: Takes = None,
+    gives: str | None = None,
+    legend: Legend = None,
     ax: Any = None,
     **options: Any,
 ) -> Picture:
-    """A policy's strategy chart. Cells that differ from `against`, or else the best play, show what that does."""
-    reader, made = _for_one_round(env, options)
+    """Plot a policy's strategy chart, and mark the cells in which it gains or loses against another policy.
+
+    Parameters
+    ----------
+    policy
+        Anything that `evaluate` takes, but for an agent with memory or randomness of its own.
+    env
+        A game's name, an environment id, or an environment with any wrappers.
+    title
+        The policy's name in the heading.
+    rules
+        The game's options, such as `{"decks": 6}`. They may also be given as keywords.
+    against
+        The other policy. By default it is the best play.
+    takes, gives, legend
+        As for `evaluate`.
+    ax
+        Matplotlib axes to draw in: one, or one for each panel. By default a new figure is made.
+
+    Returns
+    -------
+    Picture
+        The figure.
+
+    Examples
+    --------
+    >>> twentyone.plot_chart("dealer", "classic").save("chart.png")
+    """
+    reader = Reader(_one_round(UserEnv(env, rules, **options)), takes, gives, legend)
+    made = reader.env.bare
     policy, solution, budget = _to_draw(reader.read(policy)), solve(made), SimulationBudget()
     other = solution.policy.labelled("the best play") if against is None else _to_draw(reader.read_against(against))
     scores = score([policy, other], made, budget, share=0.05)
@@ -89,7 +121,7 @@ def plot_chart(
 def draw_chart(
     policy: Policy, found: Contrast, solution: Solution, title: str | None = None, ax: Any = None
 ) -> Picture:
-    """The same, where the two policies have already been set against each other."""
+    """Draw a policy's chart, marked with the differences that were `found` from another policy."""
     sections = marked_chart(policy, found.policy, found.called, found.changes, found.counts, solution)
     heading = f"{title or policy.label}: {axes_of(solution.env.game).caption}\n{solution.env.caption()}"
     canvas = Canvas(ax, len(sections), (3.9 * len(sections), 6.2), heading)
@@ -108,9 +140,43 @@ def draw_chart(
     return picture
 
 
-def plot_values(policy: PolicyLike, env: EnvLike = DEFAULT_ENV, *, ax: Any = None, **options: Any) -> Picture:
-    """Heat maps of what each hand is worth to a policy, without and with a usable Ace, as in the book's Figure 5.1."""
-    reader, made = _for_one_round(env, options)
+def plot_values(
+    policy: PolicyLike,
+    env: EnvLike = DEFAULT_ENV,
+    *,
+    rules: Rules = None,
+    takes: Takes = None,
+    gives: str | None = None,
+    legend: Legend = None,
+    ax: Any = None,
+    **options: Any,
+) -> Picture:
+    """Plot a policy's state values as heat maps, without and with a usable Ace, as in Sutton and Barto's Figure 5.1.
+
+    Parameters
+    ----------
+    policy
+        Anything that `evaluate` takes, but for an agent with memory or randomness of its own.
+    env
+        A game's name, an environment id, or an environment with any wrappers.
+    rules
+        The game's options, such as `{"decks": 6}`. They may also be given as keywords.
+    takes, gives, legend
+        As for `evaluate`.
+    ax
+        Matplotlib axes to draw in: one, or one for each panel. By default a new figure is made.
+
+    Returns
+    -------
+    Picture
+        The figure.
+
+    Examples
+    --------
+    >>> twentyone.plot_values("stick-20", "classic").save("values.png")
+    """
+    reader = Reader(_one_round(UserEnv(env, rules, **options)), takes, gives, legend)
+    made = reader.env.bare
     policy = _to_draw(reader.read(policy))
     values, columns = solver_for(made.game, made.opponents).state_values(policy), layout_of(made.game).columns
     low, high = min(values.values()), max(values.values())
@@ -138,7 +204,25 @@ def plot_values(policy: PolicyLike, env: EnvLike = DEFAULT_ENV, *, ax: Any = Non
 
 
 def plot_edge(result: Evaluation, *, ax: Any = None) -> Picture:
-    """The edge by true count, from an evaluation on the shoe, with 95% intervals."""
+    """Plot the return for each unit bet against the true count, with 95% intervals.
+
+    Parameters
+    ----------
+    result
+        An evaluation on the shoe.
+    ax
+        Matplotlib axes to draw in. By default a new figure is made.
+
+    Returns
+    -------
+    Picture
+        The figure.
+
+    Examples
+    --------
+    >>> result = twentyone.evaluate("dealer", "shoe", simulate=20_000)
+    >>> twentyone.plot_edge(result).save("edge.png")
+    """
     if result.shoe is None:
         raise InputError("the edge by true count is measured on the shoe")
     edges, table = result.shoe.edges, result.policy.game.table_in_words

@@ -1,6 +1,7 @@
 """`collect`: a policy's transitions as arrays, for off-policy and offline work."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import groupby
 from typing import Any
 
@@ -18,6 +19,7 @@ from ...core.streams import MAX_SEED
 from ...envs.common.card_env import OBSERVATION
 from ...envs.common.factory import EnvLike
 from ...games.catalogue import DEFAULT_ENV
+from ...games.options import Rules
 from ...games.policies.policy import Policy, warn_of_other_rules
 from ..simulation.episodes import Episodes, Steps
 from ..simulation.sampling import Progress
@@ -25,16 +27,22 @@ from ..text_table import around, interval_text, signed
 from .minari_export import to_minari
 
 MAX_ROUNDS = 20_000_000
+_KEYS = (
+    *("episodes", "observations", "masks", "actions", "probabilities"),
+    *("rewards", "next_observations", "next_masks", "terminated"),
+)
 
 
 @dataclass(frozen=True)
 class Estimate:
-    """A value that is estimated from data, with its 95% interval."""
+    """A policy's value, as importance sampling estimates it."""
 
     value: float
+    """The estimated mean return of an episode."""
     interval: tuple[float, float]
+    """The estimate's 95% confidence interval."""
     effective_episodes: float
-    """About how many of the target policy's own episodes would say as much."""
+    """The effective sample size: about how many of the target policy's own episodes would say as much."""
     method: str = "simulated"
 
     def __str__(self) -> str:
@@ -43,21 +51,39 @@ class Estimate:
 
 @dataclass(frozen=True, repr=False)
 class Experience:
-    """A row for each step, in the order of play. Observations are the game's own, whatever the wrappers show."""
+    """Transitions as arrays, as `collect` returns them, with a row for each step in the order of play."""
 
     env: UserEnv
     behaviour: Policy
+    """The policy that played."""
     episodes: Array
     """The number of each step's episode."""
     observations: Array
-    masks: Array
+    """The game's own observations, whatever any wrappers show."""
+    action_mask: Array
+    """Which actions were legal."""
     actions: Array
+    """The actions that were taken."""
     probabilities: Array
-    """The chance with which the behaviour policy took that action."""
+    """The probability with which the behaviour policy took each action."""
     rewards: Array
+    """The reward of each step."""
     next_observations: Array
-    next_masks: Array
+    """The observation after each step."""
+    next_action_mask: Array
+    """Which actions were legal after each step."""
     terminated: Array
+    """Whether each step ended its episode."""
+
+    @cached_property
+    def masks(self) -> Array:
+        """Alias of `action_mask`."""
+        return self.action_mask
+
+    @cached_property
+    def next_masks(self) -> Array:
+        """Alias of `next_action_mask`."""
+        return self.next_action_mask
 
     def __len__(self) -> int:
         return len(self.actions)
@@ -66,18 +92,33 @@ class Experience:
         return f"<Experience of {self.behaviour.name}: {len(self):,} steps in {len(self.returns):,} episodes>"
 
     def arrays(self) -> dict[str, Array]:
-        """By name, as for `np.savez`."""
-        return {name: value for name, value in vars(self).items() if isinstance(value, np.ndarray)}
+        """Return the arrays by name, as `np.savez` takes them. The masks' keys are `masks` and `next_masks`."""
+        return {key: getattr(self, key) for key in _KEYS}
 
     @property
     def returns(self) -> Array:
-        """By episode."""
+        """Each episode's return."""
         return np.bincount(self.episodes, self.rewards)
 
     def importance_sampling(
         self, target: PolicyLike, weighted: bool = False, *, takes: Takes = None, gives: str | None = None
     ) -> Estimate:
-        """Another policy's mean return, by ordinary or weighted importance sampling (Sutton and Barto, Section 5.5)."""
+        """Estimate another policy's mean return by importance sampling (Sutton and Barto, Section 5.5).
+
+        Parameters
+        ----------
+        target
+            The policy to evaluate. It may make only moves that the behaviour policy makes too.
+        weighted
+            Whether to use weighted importance sampling, in place of ordinary.
+        takes, gives
+            As for `evaluate`.
+
+        Returns
+        -------
+        Estimate
+            The value, with its interval.
+        """
         check_flag("weighted", weighted)
         policy = _table_for(target, self.env, takes, gives)
         played, behaved = policy.played(self.observations), self.behaviour.played(self.observations)
@@ -100,7 +141,7 @@ class Experience:
         return Estimate(value, around(value, margin), float(weights.sum() ** 2 / (weights**2).sum()))
 
     def to_minari(self, dataset_id: str, **metadata: Any) -> Any:
-        """Save it as a local Minari data set, such as "blackjack/random-v0". This needs the `minari` extra."""
+        """Save a local Minari data set, with an id such as `"blackjack/random-v0"`. This needs the `minari` extra."""
         return to_minari(dataset_id, self.env.bare, self.arrays(), {"algorithm_name": self.behaviour.name} | metadata)
 
 
@@ -116,12 +157,12 @@ def _columns(steps: Steps, policy: Policy) -> dict[str, Array]:
     return {
         "episodes": steps.episodes,
         "observations": steps.observations.astype(OBSERVATION),
-        "masks": policy.game.masks(steps.observations),
+        "action_mask": policy.game.masks(steps.observations),
         "actions": steps.actions,
         "probabilities": steps.played[np.arange(len(steps.actions)), steps.actions],
         "rewards": steps.rewards,
         "next_observations": steps.next_observations.astype(OBSERVATION),
-        "next_masks": (steps.next_legal[:, None] >> actions) & 1 == 1,
+        "next_action_mask": (steps.next_legal[:, None] >> actions) & 1 == 1,
         "terminated": steps.terminated,
     }
 
@@ -142,16 +183,43 @@ def collect(
     episodes: int = 1000,
     seed: int = 0,
     *,
+    rules: Rules = None,
     takes: Takes = None,
     gives: str | None = None,
     progress: Progress | None = None,
     **options: Any,
 ) -> Experience:
-    """Play a policy on the compiled rules, and keep every step. The cards are those that `evaluate` deals from `seed`.
+    """Play a policy, and keep every transition, for off-policy and offline learning.
 
-    Any weight that the policy puts on illegal moves counts as action 0's, as it does in an environment.
+    Any probability that the policy gives to illegal actions counts as action 0's, as it does in an environment.
+
+    Parameters
+    ----------
+    policy
+        Anything that `evaluate` takes, but for an agent with memory or randomness of its own.
+    env
+        A game's name, an environment id, or an environment with any wrappers.
+    episodes
+        How many episodes to play.
+    seed
+        The seed of the cards. They are the cards that `evaluate` deals from the same seed.
+    rules
+        The game's options, such as `{"decks": 6}`. They may also be given as keywords.
+    takes, gives, progress
+        As for `evaluate`.
+
+    Returns
+    -------
+    Experience
+        The transitions, as arrays.
+
+    Examples
+    --------
+    >>> data = twentyone.collect("random", "classic", episodes=100)
+    >>> len(data.returns), data.observations.shape[1]
+    (100, 3)
     """
-    user_env = UserEnv(env, **options)
+    user_env = UserEnv(env, rules, **options)
     episodes = as_count("episodes", episodes, 1, int(MAX_ROUNDS / user_env.game.rounds_an_episode))
     check_whole("seed", seed, 0, MAX_SEED)
     if not user_env.bare.is_compiled:

@@ -19,7 +19,7 @@ from ...games.catalogue import GAMES
 
 
 def _spec_of(env: CardEnv) -> EnvSpec | None:
-    """What makes the same environment again, unless it has players that a name alone does not give."""
+    """Return a spec that makes the same environment again, or None if a player at its table is not built in."""
     names = [name for names in env.other_players.values() for name in np.atleast_1d(names).tolist()]
     if not all(map(is_built_in, names)):
         return None
@@ -27,7 +27,10 @@ def _spec_of(env: CardEnv) -> EnvSpec | None:
 
 
 def to_minari(dataset_id: str, env: CardEnv, arrays: Mapping[str, Array], metadata: Mapping[str, Any]) -> Any:
-    """Minari keeps an observation and an info for the reset and for each step. A reset's probability is 1."""
+    """Create a local Minari data set from the arrays of an `Experience`.
+
+    Minari keeps an observation and an info for the reset and for each step. A reset's probability is 1.
+    """
     if not re.fullmatch(r".+-v\d+", dataset_id):
         raise InputError(f"a Minari id ends with a version, so write {dataset_id!r} as '{dataset_id}-v0'")
     minari = require("minari", "minari")

@@ -1,4 +1,4 @@
-"""A project's runs and policies, sorted by game and rules, and set against the documented rule."""
+"""A report's findings: policies sorted by game and rules, ranked, and set against the documented rule."""
 
 import math
 from collections.abc import Mapping
@@ -34,7 +34,7 @@ from ..solving.solve import solve
 
 
 def made_for(name: str | None, thing: PolicyLike) -> list[tuple[str, dict[str, Any], Entry]]:
-    """The game and the rules of a run, of each group in a sweep, or of a policy file. For anything else, nothing."""
+    """Return the game, rules and ranking entry of a run, a policy file, or each group in a sweep. Others have none."""
     if not is_path(thing) or is_built_in(str(thing)):
         return []
     path = as_path(thing)
@@ -53,7 +53,7 @@ def made_for(name: str | None, thing: PolicyLike) -> list[tuple[str, dict[str, A
 
 
 def in_detail(result: Evaluation) -> Evaluation:
-    """What stands for a result where one policy is shown: for a group, its typical run."""
+    """Return the evaluation to show in detail: the result itself, or a group's median run."""
     return result.typical if isinstance(result, GroupEvaluation) else result
 
 
@@ -107,12 +107,12 @@ class Findings:
 
     @property
     def agents(self) -> list[Evaluation]:
-        """The results that are no built-in policy's, or else all that are not the documented rule's."""
+        """The results of the policies that are not built in. If there are none, all but the documented rule's."""
         others = [result for result in self.ranking if not result.policy.is_documented]
         return [result for result in others if result.policy.reading.what != BUILT_IN.what] or others
 
     def _clear_gain(self, result: Evaluation) -> float:
-        """What a result makes over the documented rule, or 0 if the interval for that reaches 0."""
+        """Return what a result gains over the documented rule, or 0 if the interval of that gain reaches 0."""
         gap, margin = result.value - self.documented.value, math.hypot(result.margin or 0, self.documented.margin or 0)
         if result.against:  # which is paired
             margin = result.against.gap_interval[1] - gap if result.against.gap_interval else 0.0

@@ -13,6 +13,7 @@ from ...agents.formats.run_folder import policy_files
 from ...core.files import write_file
 from ...core.folders import check_suffix, try_file
 from ...envs.common.factory import EnvLike
+from ...games.options import Rules, merge_rules
 from ...solvers.solver import solver_type
 from ..comparing.compare import Comparison, Policies, with_names
 from ..figures.chart_diff import key_of, marked_chart
@@ -27,7 +28,7 @@ from .templating import render_page
 
 @dataclass(frozen=True, repr=False)
 class Report(Comparison):
-    """The ranking of the page's first section, with the findings of them all."""
+    """What `write_report` returns: the ranking of the page's first section, with every section's findings."""
 
     sections: list[Findings]
 
@@ -105,17 +106,43 @@ def write_report(
     path: str | os.PathLike[str],
     env: EnvLike | None = None,
     *,
+    rules: Rules = None,
     legend: Legend = None,
     takes: Takes = None,
     gives: str | None = None,
     progress: Progress | None = None,
     **options: Any,
 ) -> Report:
-    """Write the page, and return the ranking that heads it.
+    """Write one self-contained HTML page with the policies' ranking, charts, mistakes and learning curves.
 
-    Without `env`, there is a section for each game and set of rules that the runs, sweeps and policy files were made
-    for, or else one for Blackjack.
+    Parameters
+    ----------
+    policies
+        As for `compare`.
+    path
+        The page to write. Its name ends in `.html`.
+    env
+        The game. Without it there is a section for each game and rule set that the runs, sweeps and policy files were
+        made for, or else one for Blackjack.
+    rules
+        The game's options, such as `{"decks": 6}`. They may also be given as keywords.
+    legend, takes, gives
+        As for `evaluate`.
+    progress
+        Called after each section, with how many are done and how many there are.
+
+    Returns
+    -------
+    Comparison
+        The ranking of the first section.
+
+    Examples
+    --------
+    >>> ranking = twentyone.write_report(["dealer", "stick-15"], "report.html", "classic")
+    >>> ranking.evaluations[0].name
+    'dealer'
     """
+    options = merge_rules(rules, options)
     try_file(Path(path), [*(thing for _, thing in with_names(policies)), *policy_files(options)])
     check_suffix(Path(path), "a web page", (".html", ".htm"))
     hints = {"legend": legend, "takes": takes, "gives": gives}

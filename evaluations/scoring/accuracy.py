@@ -16,20 +16,21 @@ from ..text_table import percent, signed
 
 @dataclass(frozen=True)
 class Accuracy:
-    """Each estimate counts as often as the agent's policy comes to it. Both figures are exact.
+    """The exact error and bias of an agent's Q-values or critic, weighted by how often its policy meets each state.
 
-    Q-values are held against the optimal ones, and a critic against the state values of its own policy.
+    Q-values are compared with the optimal ones, and a critic with the state values of its own policy.
     """
 
     of: str
-    """"q_values" or "critic"."""
+    """What was measured: `"q_values"` or `"critic"`."""
     error: float
-    """The root of the mean squared difference."""
+    """The root mean squared error."""
     bias: float
-    """The mean of the estimate less the truth."""
+    """The mean of the estimate less the true value."""
     gamma: float
+    """The discount of the true values."""
     coverage: float
-    """The share of its decisions for which it has an estimate. The others are left out."""
+    """The share of the policy's decisions for which there is an estimate. The others are left out."""
 
     def row(self) -> tuple[str, str]:
         text = f"error {self.error:.6f}, bias {signed(self.bias)}"
@@ -41,7 +42,7 @@ class Accuracy:
 
 
 def accuracy(model: Model, values: Array, policy: Array, objective: Objective) -> Accuracy | None:
-    """`values` and `policy` are by the model's states. None if the policy never meets an estimate."""
+    """Return the accuracy of `values`, or None if `policy` never meets one. Both are by the model's states."""
     visits = model.visits(policy)
     if values.ndim == 2:
         of, truth, weights = "q_values", model.best_q(objective), visits[:, None] * policy

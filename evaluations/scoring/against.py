@@ -1,8 +1,8 @@
-"""Finding and pricing the differences between two policies, by the surest means that there is.
+"""Comparing two policies move by move: exactly where the solver can follow both, and otherwise by rollouts.
 
-A move is worth what follows it, so its price depends on who plays on. If the worse policy did, a good split could
-seem to lose, because the two hands would be played badly. So changes are priced with the better policy playing on.
-The performance-difference identity holds both ways round, and the gains sum to the gap either way.
+A move's advantage depends on which policy plays on after it. If the worse policy did, a good split could seem to
+lose, because the two hands would be played badly. So changes are priced with the better policy playing on. The
+performance-difference identity holds both ways round, and the gains sum to the gap either way.
 """
 
 import math
@@ -31,7 +31,7 @@ from .score import Score
 
 
 def contrast(scores: Scores, own: int, others: int, env: CardEnv, budget: SimulationBudget) -> Contrast:
-    """Set two of `scores` against each other, given their places there."""
+    """Compare two of `scores`, given by their indices, move by move."""
     result, other = scores.each[own], scores.each[others]
     if isinstance(other.policy, StatefulAgent):
         raise InputError(f"against must be a table, and {other.name} is none, because {other.policy.reason}")
@@ -54,12 +54,15 @@ def contrast(scores: Scores, own: int, others: int, env: CardEnv, budget: Simula
 
 
 class _Pricing:
+    """Prices the differences between one scored policy and others."""
+
     def __init__(self, result: Score, env: CardEnv, budget: SimulationBudget) -> None:
         self.result, self.env, self.budget = result, env, budget
         self.solver: Solver = solver_under(result.objective, env.game, env.opponents).seeded(budget.seed)
         self.is_real_play = isinstance(result.policy, StatefulAgent)
 
     def why_impossible(self, other: Policy) -> str:
+        """Return why the gap to `other` cannot be put down to single moves, or the empty string if it can."""
         if not self.env.is_compiled:
             return "the opponents read the tally"
         if self.is_real_play and not self.result.objective.is_plain:
@@ -69,7 +72,7 @@ class _Pricing:
         return ""
 
     def what_is_left(self) -> str:
-        """Of a simulated gap, once the differences are priced."""
+        """Return what to call the part of a simulated gap that the priced differences leave unexplained."""
         if self.is_real_play:
             return f"{LUCK} (with anything that its moves alone do not show)"
         if isinstance(self.env.game, Series):
@@ -77,14 +80,17 @@ class _Pricing:
         return LUCK
 
     def differences(self, policy: Policy, other: Policy) -> tuple[list[Difference], MoveCounts]:
-        """As often as `policy` comes to them, and with `other` playing on."""
+        """Return the differences, each as often as `policy` comes to it, and priced with `other` playing on."""
         if self.solver.can_follow(policy) and self.solver.can_follow(other):
             decisions = self.solver.analyse(policy, other).decisions
             return list_differences(self.env.game, decisions), MoveCounts.of(self.env.game, decisions)
         return simulated_differences(self.env, policy, other, self.result.objective, self.budget)
 
     def with_the_other_playing_on(self, other: Policy) -> tuple[Policy, list[Difference], MoveCounts]:
-        """The policy as something that can play on in its turn, and its differences from `other`."""
+        """Return the scored policy, its differences from `other`, and its move counts.
+
+        An agent that was played for real is returned as the tabular policy that makes its moves as often as it did.
+        """
         if isinstance(self.result.policy, Policy):
             return self.result.policy, *self.differences(self.result.policy, other)
         # Its moves were counted as it played, so the solver has only to price them. The counts are what is unsure.
@@ -100,7 +106,7 @@ class _Pricing:
 
 
 def _as_counted(made: Decisions, other: Policy) -> Policy:
-    """The policy that makes each move as often as it was made, and plays as `other` on hands that never came up."""
+    """Return the policy that makes each move as often as it was made, and plays as `other` on hands that never came."""
     states = other.game.all_states(other.game.ledger_fields)
     moves = np.zeros((len(states), len(other.game.actions)))
     np.add.at(moves, states.numbers(made.observations), made.played * made.frequency[:, None])

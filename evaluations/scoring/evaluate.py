@@ -1,4 +1,4 @@
-"""`evaluate`, in four steps: read the agent, write it out as a table, solve or simulate that, and explain it."""
+"""`evaluate`, in four steps: read the agent, tabulate it, solve or simulate the table, and add the diagnostics."""
 
 from collections.abc import Callable
 from typing import Any
@@ -10,6 +10,7 @@ from ...agents.adapters.wrappers.stack import UserEnv
 from ...agents.formats.parsing.cells import Legend
 from ...envs.common.factory import EnvLike
 from ...games.catalogue import DEFAULT_ENV
+from ...games.options import Rules
 from ...solvers.objective import Objective, Utility
 from ..simulation.sampling import Progress, SimulationBudget
 from .accuracy import accuracy_of
@@ -23,6 +24,7 @@ def evaluate(
     policy: PolicyLike,
     env: EnvLike = DEFAULT_ENV,
     *,
+    rules: Rules = None,
     against: PolicyLike | None = None,
     takes: Takes = None,
     gives: str | None = None,
@@ -37,25 +39,55 @@ def evaluate(
     progress: Progress | None = None,
     **options: Any,
 ) -> Evaluation:
-    """Score any policy on `env`: an instance with any wrappers, or an id with its `options`.
+    """Score a policy: exactly where the game allows, and otherwise by simulation.
 
-    With `against`, the result's `differences` are where the policy departs from that one, and what each change gains.
-    `takes`, `gives` and `legend` hold for both policies.
+    Parameters
+    ----------
+    policy
+        A built-in policy's name, the path of a run or a file, a function, a network, an agent, or a Q-table.
+    env
+        A game's name, an environment id, or an environment with any wrappers.
+    rules
+        The game's options, such as `{"decks": 6}`. They may also be given as keywords.
+    against
+        A second policy. The result's `differences` are then the moves that differ from its, with what each gains.
+        `takes`, `gives` and `legend` hold for both policies.
+    takes
+        The input of a function, network or Q-table: its fields in order, `"observation"`, `"batch"`, `"one_hot"`, or
+        `"state"` for the state numbers of `P`. By default it is inferred, if only one reading fits.
+    gives
+        Its output: `"action"`, `"probabilities"`, `"q_values"` or `"logits"`. By default it is inferred too.
+    critic
+        A separate value network, with the same input as the policy. Its error is in the result's `accuracy`.
+    gamma
+        The discount for each step.
+    utility
+        A function of a round's return. The value is then its mean.
+    simulate
+        A number of rounds to simulate, even where an exact value exists.
+    precision
+        Wherever the value is simulated, play on until its 95% interval is no wider than this.
+    seed
+        The seed of any simulation.
+    threads
+        How many threads simulate. By default there is one for each core. The result does not depend on it.
+    legend
+        What the codes in a chart or a Q-table mean, such as `{"0": "stand", "1": "hit"}`.
+    progress
+        Called during a simulation, with how much is done and how much there is to do.
 
-    `takes` says what a function, network or table takes: its fields in order, "observation" or "batch",
-    "one_hot", or "state" for the numbers of `P`. `gives` is "action", "probabilities", "q_values" or "logits".
-    Without them the policy is read only if one reading fits, and the result's `read_as` says which.
-    `legend` says what the codes of a chart or a table mean, as in `{"0": "stand", "1": "hit"}`.
+    Returns
+    -------
+    Evaluation
+        The value, the regret and the mistakes, and in `read_as` how the policy was read.
 
-    An agent's Q-values or critic are held against the truth, in the result's `accuracy`. `critic` is one that stands
-    apart from the policy, and takes what that takes.
-
-    `gamma` discounts each step. `utility` is a function of a round's return, whose mean is then the value.
-
-    `simulate` plays that many rounds even where an exact value exists. `precision` plays on until the
-    95% interval is no wider than that, wherever there is something to simulate.
+    Examples
+    --------
+    >>> result = twentyone.evaluate(lambda observation: observation[0] < 17, "classic")
+    >>> result.method, round(result.value, 4), round(result.regret, 4)
+    ('exact', -0.0759, 0.0327)
     """
-    user_env, budget = UserEnv(env, **options), SimulationBudget(simulate, precision, seed, threads, progress)
+    user_env, budget = UserEnv(env, rules, **options), SimulationBudget(simulate, precision, seed, threads, progress)
     objective = Objective(gamma, utility)
     reader = Reader(user_env, takes, gives, legend, critic=critic)
     as_read = reader.read(policy)

@@ -30,7 +30,7 @@ from ..text_table import around
 from .score import Outcomes, Score
 
 ROUNDS = 10_000_000
-"""How many rounds are simulated unless the caller says. Slower kinds of work do fewer."""
+"""How many rounds are simulated by default. The slower kinds of simulation, below, play fewer."""
 SPLITS, ROUNDS_BY_BATCH, ROUNDS_ONE_BY_ONE = 2_000_000, 1_000_000, 2_000
 ROUNDS_FOR_REAL, ROUNDS_FOR_A_REAL_NETWORK = 20_000, 5_000
 _EPISODES_AT_ONCE = 1 << 15
