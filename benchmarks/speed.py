@@ -75,7 +75,9 @@ def threads() -> None:
             one, two = rates({"one": works[0], "two": partial(_side_by_side, pool, works)}, turns=9).values()
         millions = (f"{statistics.median(found) / 1e6:.0f}" for found in (one, two))
         rows.append([engine, f"{tables:,}", *millions, f"{ratio(two, one):.2f}"])
-    report(["Engine", "Tables a thread", "Million decisions a second, one thread", "Two threads", "Times"], rows)
+    report(
+        ["Engine", "Sub-environments a thread", "Million decisions a second, one thread", "Two threads", "Times"], rows
+    )
 
 
 def _side_by_side(pool: ThreadPoolExecutor, works: list[Work]) -> int:

@@ -14,7 +14,6 @@ import numpy as np
 
 import twentyone
 from twentyone.course import checks
-from twentyone.evaluations.figures.plots import plot_chart
 
 textbook = gym.make("twentyone/BlackjackClassic-v0").unwrapped
 state = textbook.state_of((16, 10, 0))  # a total of 16 against a ten, with no usable Ace
@@ -88,7 +87,7 @@ def value_iteration(P):
 
 checks.value_iteration(value_iteration)
 values, policy = value_iteration(textbook.P)
-plot_chart(policy, textbook, title="Your policy")
+twentyone.plot_chart(policy, textbook, title="Your policy")
 
 # %% [markdown]
 # ## The whole game
@@ -103,7 +102,7 @@ values, policy = value_iteration(casino.P)
 print(f"{len(casino.P):,} states. The best play is worth {casino.initial_state_distrib @ values:+.6f} a round.")
 checks.regret(policy, casino, below=1e-9)
 twentyone.save_policy(policy, "lab1.npz", casino)
-plot_chart(policy, casino, title="Your policy")
+twentyone.plot_chart(policy, casino, title="Your policy")
 
 # %% [markdown]
 # ## Questions

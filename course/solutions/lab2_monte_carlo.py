@@ -13,7 +13,6 @@ import numpy as np
 
 import twentyone
 from twentyone.course import budget, checks, surfaces
-from twentyone.evaluations.figures.plots import plot_chart
 
 STICK, HIT = 0, 1
 env = gym.make("twentyone/BlackjackClassic-v0")
@@ -107,7 +106,7 @@ checks.exploring_starts(exploring_starts)
 q = exploring_starts(env, budget(500_000), rng)
 checks.regret(q, env, below=0.003)
 twentyone.save_policy(q, "lab2.npz", env)
-plot_chart(q, env, title="Monte Carlo ES")
+twentyone.plot_chart(q, env, title="Monte Carlo ES")
 
 # %% [markdown]
 # Boxed cells differ from Figure 5.2. See what each costs. The states below 12 were never visited, so they are

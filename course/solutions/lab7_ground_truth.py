@@ -68,7 +68,8 @@ rng, true_q = np.random.default_rng(SEED), mdp.q_values()
 noisy = true_q + rng.normal(0, 25**-0.5, (budget(400), 2, *true_q.shape))
 for estimate in (single_estimate, double_estimate):
     bias, variance = bias_and_variance(np.array([estimate(*tables) for tables in noisy]), mdp.state_values())
-    print(f"{estimate.__name__}: bias {mdp.initial @ bias:+.4f}, variance {mdp.initial @ variance:.4f}")
+    start = mdp.initial_state_distrib
+    print(f"{estimate.__name__}: bias {start @ bias:+.4f}, variance {start @ variance:.4f}")
 
 # %% [markdown]
 # The same happens inside Q-learning, whose target is a maximum. Here are the book's two learners, with a step
@@ -103,7 +104,7 @@ checks.reinforce(reinforce)
 
 
 def softmax(logits):
-    weights = np.exp(logits - logits.max(axis=1, keepdims=True)) * mdp.legal
+    weights = np.exp(logits - logits.max(axis=1, keepdims=True)) * mdp.action_mask
     return weights / weights.sum(axis=1, keepdims=True)
 
 
@@ -119,7 +120,7 @@ def play(probabilities, rounds):
 # A baseline adds no bias, so with either the squared bias should be about the variance divided by the runs.
 
 # %%
-logits, runs = np.zeros(mdp.legal.shape), budget(200)
+logits, runs = np.zeros(mdp.action_mask.shape), budget(200)
 probabilities, batches = softmax(logits), [play(softmax(logits), 1000) for _ in range(runs)]
 baselines = {"none": np.zeros(len(logits)), "true values": mdp.state_values(probabilities, gives="probabilities")}
 for name, baseline in baselines.items():
@@ -136,7 +137,7 @@ for name, baseline in baselines.items():
 # divided by how often the state comes up, so that the rare ones learn too.
 
 # %%
-logits, baseline, regrets = np.zeros(mdp.legal.shape), np.zeros(len(mdp.legal)), []
+logits, baseline, regrets = np.zeros(mdp.action_mask.shape), np.zeros(len(mdp.action_mask)), []
 updates, ROUNDS = max(budget(200), 50), 20_000
 for _ in range(updates):
     states, actions, returns = play(softmax(logits), ROUNDS)
@@ -144,7 +145,7 @@ for _ in range(updates):
     logits += 3 * reinforce(states, actions, returns, softmax(logits), baseline, ROUNDS) * ROUNDS / visits[:, None]
     baseline += 0.3 * np.bincount(states, returns - baseline[states], len(logits)) / visits
     greedy = softmax(logits).argmax(axis=1)
-    regrets.append(mdp.initial @ (mdp.state_values() - mdp.state_values(greedy)) + 1e-9)
+    regrets.append(mdp.initial_state_distrib @ (mdp.state_values() - mdp.state_values(greedy)) + 1e-9)
 checks.regret(greedy, env, below=0.006)
 twentyone.save_policy(greedy, "lab7.npz", env)
 lines({"REINFORCE with a baseline": regrets}, "updates", "exact regret of the greedy policy", log=True)
