@@ -7,7 +7,7 @@ from ..core.errors import InputError
 from ..games.baselines import STICKING_TOTALS
 from ..games.catalogue import GAMES
 from ..games.game import Game
-from ..games.policies.baselines import BUILT_IN, baseline, rule_of_thumb
+from ..games.policies.built_in import BUILT_IN, baseline, rule_of_thumb
 from ..games.policies.policy import Policy
 from ..solvers.solver import solver_for, solver_type
 

@@ -1,5 +1,5 @@
 from . import envs
-from .agents.adapters.loading import as_policy, save_policy
+from .agents.adapters.convert import as_policy, save_policy
 from .core.errors import InputError
 from .envs.sb3 import CardVecEnv
 from .evaluations.comparing.compare import Comparison, compare

@@ -24,11 +24,11 @@ def autograder(
     """Write the zip that makes Gradescope mark a lab as `grade` does."""
     from ..agents.baselines import is_built_in
     from ..agents.formats.run_folder import policy_files
-    from ..core.folders import check_suffix, try_file
+    from ..core.folders import check_suffix, check_writable_file
     from ..envs.common.factory import make_env
     from ..evaluations.grading.autograder import write_autograder
     from ..evaluations.grading.marker import Marker
-    from ..evaluations.grading.matching import variant_ids
+    from ..evaluations.grading.roster_matching import variant_ids
     from ..evaluations.grading.rosters import read_roster
     from ..evaluations.grading.rubric import read_rubric
     from .assignment import Assignment
@@ -36,7 +36,7 @@ def autograder(
 
     if roster is not None and key is None:
         raise InputError("--roster goes with --key")
-    try_file(out, [rubric, roster])
+    check_writable_file(out, [rubric, roster])
     check_suffix(out, "a zip", (".zip",))
     assignment = Assignment.of(game, lab, rule, rubric)
     if not all(is_built_in(str(one)) for one in policy_files(assignment.rules) if one is not None):

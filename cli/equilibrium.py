@@ -21,7 +21,7 @@ def equilibrium(
 ) -> None:
     """Find a Nash equilibrium of Twenty-One, and measure its error."""
     from ..agents.formats.policy_file import write_policy
-    from ..core.folders import check_suffix, try_file, try_folder
+    from ..core.folders import check_suffix, check_writable_file, check_writable_folder
     from ..evaluations.solving import equilibrium as equilibria
     from ..training.run import RUNS, new_folder
     from .output import present, progress
@@ -31,9 +31,9 @@ def equilibrium(
         raise InputError(f"only twenty-one has players with an equilibrium among them, not {game!r}")
     check_number("--tolerance", tolerance, 0)
     if out is None:
-        try_folder(RUNS)
+        check_writable_folder(RUNS)
     else:
-        try_file(out)
+        check_writable_file(out)
         check_suffix(out, "a policy file", (".npz",))
     with progress("Solving") as update:
         found = equilibria.equilibrium(

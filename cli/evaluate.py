@@ -35,7 +35,7 @@ def evaluate(
 ) -> None:
     """Score a policy, and list its costliest mistakes."""
     from ..agents.adapters.policies import table_of
-    from ..core.folders import try_file
+    from ..core.folders import check_writable_file
     from ..evaluations.scoring.evaluate import evaluate
     from ..evaluations.solving.counting import learned_indices
     from ..games.protocols import Betting
@@ -50,7 +50,7 @@ def evaluate(
     if plot:
         from ..evaluations.figures.plots import picture_format, plot_chart, plot_edge
 
-        try_file(plot, inputs(rule, [policy, against or policy]))
+        check_writable_file(plot, inputs(rule, [policy, against or policy]))
         picture_format(plot)
     with progress("Evaluating") as update:
         result = evaluate(

@@ -35,7 +35,7 @@ def grade(
     as_json: options.Json = False,
 ) -> None:
     """Grade a class's policies by their regret. It runs no student's code and unpickles nothing."""
-    from ..core.folders import try_file
+    from ..core.folders import check_writable_file
     from ..envs.common.factory import make_env
     from ..evaluations.grading.gradebook import GRADEBOOK, grade_class
     from ..evaluations.grading.marker import Marker
@@ -48,7 +48,7 @@ def grade(
 
     if column is not None and roster is None:
         raise InputError("--column goes with --roster")
-    try_file(out / GRADEBOOK, [rubric, *inputs(rule)])
+    check_writable_file(out / GRADEBOOK, [rubric, *inputs(rule)])
     assignment = Assignment.of(game, lab, rule, rubric)
     scale = read_rubric(assignment.rubric)
     marker = Marker(make_env(assignment.game, assignment.rules), scale, key, legend, takes, gives)

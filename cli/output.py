@@ -84,7 +84,7 @@ def progress(label: str) -> Iterator[Callable[..., None]]:
         yield update
 
 
-def curve_watcher(update: Callable[..., None]) -> Callable[[int, int, Any], None]:
+def curve_progress(update: Callable[..., None]) -> Callable[[int, int, Any], None]:
     """Wrap a bar's `update` as a training run's progress callback, which also shows the latest score."""
 
     def watch(steps: int, budget: int, point: Any) -> None:

@@ -5,7 +5,7 @@ from itertools import count
 
 import numpy as np
 
-from ..agents.adapters.loading import as_policy
+from ..agents.adapters.convert import as_policy
 from ..core.compiled import Array
 from ..core.errors import InputError, check_number
 from ..envs.common.multiagent_base import BlackjackSeats

@@ -5,7 +5,7 @@ from contextlib import suppress
 from string import ascii_uppercase
 from typing import Any
 
-from ..agents.adapters.loading import as_snapshot
+from ..agents.adapters.policy_reader import as_snapshot
 from ..core.compiled import Array
 from ..core.errors import InputError
 from ..envs.common.multiagent_base import MatchSeats

@@ -27,7 +27,7 @@ def report(
     as_json: options.Json = False,
 ) -> None:
     """Write one HTML page on a whole project: findings, rankings, charts, mistakes and learning curves."""
-    from ..core.folders import try_file
+    from ..core.folders import check_writable_file
     from ..evaluations.reports.report import write_report
     from ..evaluations.text_table import TextTable
     from ..games.catalogue import GAMES
@@ -38,7 +38,7 @@ def report(
     policies = arguments[1:] if game else arguments
     if not policies:
         raise InputError("name at least one run or policy to report on")
-    try_file(out, inputs(rule, policies))
+    check_writable_file(out, inputs(rule, policies))
     env, rules = (env_for(game, rule, policies), {}) if game else (None, parse_rules(rule))
     if clash := {"legend", "takes", "gives", "progress", "env", "path", "policies"} & set(rules):
         raise InputError(f"{min(clash)} is not a rule")

@@ -52,7 +52,7 @@ def solve(
     as_json: options.Json = False,
 ) -> None:
     """Find the best way to play. For the shoe, also what each count is worth, and for a match, watching the score."""
-    from ..core.folders import try_file
+    from ..core.folders import check_writable_file
     from ..evaluations.solving import solve as solving
     from ..evaluations.solving.advice import advise
     from ..evaluations.solving.effects import option_effects
@@ -62,7 +62,7 @@ def solve(
     from .rules import env_for, inputs
 
     for path in out or ():
-        try_file(path, inputs(rule))
+        check_writable_file(path, inputs(rule))
         if path.suffix.lower() not in (".csv", ".xlsx", ".npz", ".png", ".svg", ".pdf", ".html"):
             raise InputError(f"--out must end in .csv, .xlsx, .npz, .png, .svg, .pdf or .html, and {path} does not")
     env = env_for(game, rule)

@@ -42,7 +42,7 @@ def train(
     from ..training.run import Run
     from ..training.settings import read_config
     from ..training.user_code import names_user_code
-    from .output import curve_watcher, note, present, progress
+    from .output import curve_progress, note, present, progress
     from .rules import parse_rules
 
     wanted: dict[str, Any] = read_config(config) if config else {"rules": {}, "settings": {}}
@@ -64,7 +64,7 @@ def train(
 
     try:
         with progress("Training") as update:
-            watcher = curve_watcher(update)  # unlike `progress`, it is also given the curve's latest point
+            watcher = curve_progress(update)  # unlike `progress`, it is also given the curve's latest point
             if stopped:
                 stopped.check_was_started_with(wanted)
                 run = runner.resume(stopped, algo=algo, device=device, watcher=watcher)

@@ -17,13 +17,13 @@ def variants(
 ) -> None:
     """List each student's own rules for a lab, as the line to put in their notebook."""
     from ..core.files import write_spreadsheet
-    from ..core.folders import check_suffix, try_file
+    from ..core.folders import check_suffix, check_writable_file
     from ..evaluations.grading.labs import lab_named
-    from ..evaluations.grading.matching import id_column
+    from ..evaluations.grading.roster_matching import id_column
     from ..evaluations.grading.rosters import read_roster
     from .output import note, print_json
 
-    try_file(out, [roster])
+    check_writable_file(out, [roster])
     check_suffix(out, "a table", (".csv",))
     listed, own = read_roster(roster), lab_named(lab)
     column = id_column(listed)

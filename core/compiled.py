@@ -17,9 +17,9 @@ import numpy as np
 from numba.extending import register_jitable
 from numpy.typing import NDArray
 
-from .announcing import announcer
 from .cache import cache_folder, code_hash
-from .kernel_cache import keep_in
+from .compile_notice import announcer
+from .kernel_cache import attach_cache
 from .linking import CompilerForLinking
 
 Record: TypeAlias = Any
@@ -97,7 +97,7 @@ def _compile(function: Function, recipe: Callable[[], Any], **options: Any) -> F
         kernel.recipe = recipe
         announcer.kernels.add(kernel)
         if folder := cache_folder(function.__module__.split(".")[1]):
-            keep_in(folder, kernel)
+            attach_cache(folder, kernel)
     return cast(Function, kernel)
 
 

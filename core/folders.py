@@ -30,7 +30,7 @@ def entries(folder: Path) -> list[Path]:
     return sorted(path for path in folder.iterdir() if not is_litter(path.name))
 
 
-def try_folder(folder: Path) -> None:
+def check_writable_folder(folder: Path) -> None:
     """Refuse a folder that could not be made or written to. Nothing is left behind."""
     try:
         nearest = next(one for one in (folder, *folder.absolute().parents) if one.exists() or one.is_symlink())
@@ -42,11 +42,11 @@ def try_folder(folder: Path) -> None:
         raise InputError(f"cannot write to {folder}: {error.strerror}") from error
 
 
-def try_file(path: Path, inputs: Iterable[object] = ()) -> None:
+def check_writable_file(path: Path, inputs: Iterable[object] = ()) -> None:
     """Refuse a file that could not be written, or that is one of the paths among `inputs`."""
     if os.path.isdir(path) or path.name in ("", ".."):
         raise InputError(f"{path} is a folder, where a file's name is wanted")
-    try_folder(path.parent)
+    check_writable_folder(path.parent)
     if not path.exists():
         return
     if not path.is_file():

@@ -10,7 +10,7 @@ from filelock import FileLock, Timeout
 from numba.core.caching import FunctionCache
 from numba.core.compiler_lock import global_compiler_lock
 
-from .announcing import announcer
+from .compile_notice import announcer
 
 _LONGEST_WAIT = 60
 """Seconds to wait for another process's lock. A process that holds one for longer may have been suspended."""
@@ -59,7 +59,7 @@ class KernelCache(FunctionCache):  # type: ignore[misc]
             yield
 
 
-def keep_in(folder: Path, kernel: Any) -> None:
+def attach_cache(folder: Path, kernel: Any) -> None:
     """Make a kernel cache its machine code in `folder`, and compile under a lock that processes share."""
     kernel._cache = KernelCache(kernel.py_func, folder)
     kernel.compile = kernel._cache.locked()(kernel.compile)

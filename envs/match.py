@@ -6,15 +6,15 @@ from typing import Any
 import numpy as np
 
 from ..core.compiled import for_table
+from ..core.python_fallback import jit_or_python
 from ..core.streams import sample
-from ..core.waiting import soonest
 from ..games.game import Game
 from ..games.policies.policy import Policy
 from ..games.twenty_one.episode import legal_actions, opponent_row
 from ..games.twenty_one.match_episode import observe_player
 from ..games.twenty_one.match_game import Match
 from ..games.twenty_one.rules import is_over, move
-from .common.card_env import OBSERVATION, CardEnv, Step
+from .common.card_env import OBSERVATION_DTYPE, CardEnv, Step
 from .common.opponents import opponent_tables, read_opponents, split_options
 from .twenty_one import TwentyOneEnv
 from .vectorized.vector_env import vectorise
@@ -88,15 +88,15 @@ class MatchEnv(CardEnv):
         if not self.tally_readers:
             return 0.0
         table, rules, players = self.tables[0], self.rules[0], self.game.players
-        seen, reward = np.zeros((1, len(self.game.fields)), OBSERVATION), 0.0
-        observe = soonest(for_table(observe_player, self.game.name))
+        seen, reward = np.zeros((1, len(self.game.fields)), OBSERVATION_DTYPE), 0.0
+        observe = jit_or_python(for_table(observe_player, self.game.name))
         while not is_over(table, rules) and table.turn != table.seat:
             opponent = (int(table.turn) + int(table.played)) % players
             observe(self.tables, self.rules, opponent, seen[0])
             policy = self.tally_readers[opponent_row(len(self.tally_readers), players, table.player, opponent)]
             action = int(sample(table.choices, policy.played(seen)[0]))
             if table.turn < table.seat:  # the agent is still to have its step in this round
-                soonest(for_table(move, self.game.name))(self.tables, self.rules, action)
+                jit_or_python(for_table(move, self.game.name))(self.tables, self.rules, action)
             else:
                 reward += self._step(self.tables, self.rules, self.opponents, action, self._observation, self._mask)[0]
         table.legal = legal_actions(table, rules)

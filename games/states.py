@@ -7,8 +7,8 @@ from typing import NamedTuple
 import numpy as np
 
 from ..core.compiled import Array, Record, compiled, inlined, read_only
+from ..core.python_fallback import ROWS_IN_PYTHON, jit_or_python
 from ..core.streams import sample
-from ..core.waiting import ROWS_IN_PYTHON, soonest
 from .fields import DEALER_UPCARD
 
 MAX_STATES = 3_000_000
@@ -126,7 +126,7 @@ class States:
         room = max(4 * len(self), min(24 * len(self), 1 << 20))  # a collision costs far more than an empty slot
         slots = np.full(1 << room.bit_length(), UNKNOWN, np.int32)
         index = Index(self._weights.copy(), self._keys.copy(), slots)  # Numba compiles apart for read-only arrays
-        soonest(_insert, len(self) <= ROWS_IN_PYTHON)(index)
+        jit_or_python(_insert, len(self) <= ROWS_IN_PYTHON)(index)
         return index
 
     def __len__(self) -> int:

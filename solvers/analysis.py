@@ -64,14 +64,14 @@ class Sample:
     """The policy's value in each batch."""
     optima: Array
     """The reference policy's value in each batch, on the same deals."""
-    shortfall: float
+    optimality_gap: float
     """An estimate of how much better the true best response may be than the best one found."""
 
     def regret_interval(self) -> Interval:
-        """Return the 95% confidence interval for the regret, with its upper end raised by `shortfall`."""
+        """Return the 95% confidence interval for the regret, with its upper end raised by `optimality_gap`."""
         regrets = self.optima - self.values
         margin = float(margin_of(regrets))
-        return float(regrets.mean()) - margin, float(regrets.mean()) + margin + self.shortfall
+        return float(regrets.mean()) - margin, float(regrets.mean()) + margin + self.optimality_gap
 
 
 @dataclass(frozen=True)

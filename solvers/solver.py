@@ -7,7 +7,7 @@ from ..core.errors import InputError
 from ..games.catalogue import GAMES, load
 from ..games.chart import Chart
 from ..games.game import Game
-from ..games.policies.baselines import baseline
+from ..games.policies.built_in import baseline
 from ..games.policies.charts import upcard_chart
 from ..games.policies.policy import Policy
 from .analysis import Analysis, Exploitability

@@ -15,7 +15,7 @@ import pytest
 from hypothesis import HealthCheck, settings
 
 from twentyone.cli.main import run
-from twentyone.core import waiting
+from twentyone.core import python_fallback
 
 settings.register_profile(
     "quick",
@@ -77,7 +77,7 @@ def compile_in_this_process():
         raise OSError
 
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(waiting, "BackgroundCompiler", cannot_start)
+        patch.setattr(python_fallback, "BackgroundCompiler", cannot_start)
         yield
 
 

@@ -2,7 +2,8 @@
 
 from typing import TYPE_CHECKING, Any
 
-from ..agents.adapters.loading import Reader, tabulate
+from ..agents.adapters.policies import tabulate
+from ..agents.adapters.policy_reader import Reader
 from ..agents.adapters.wrappers.stack import UserEnv
 from ..core.errors import as_count, require
 from ..envs.common.factory import EnvLike

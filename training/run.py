@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import Any
 
 from ..agents import baselines
-from ..agents.adapters.loading import as_policy
+from ..agents.adapters.convert import as_policy
 from ..agents.formats.policy_file import holds_policy, policy_arrays
 from ..agents.formats.q_values import QValues
 from ..agents.formats.run_folder import POLICY_OPTIONS, Q_VALUES, RunFolder

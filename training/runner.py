@@ -16,7 +16,7 @@ from ..agents.sb3 import ALGORITHMS
 from ..agents.tuned import LEARNERS
 from ..core.errors import InputError, for_the_caller, require
 from ..core.files import write_file
-from ..core.folders import try_folder
+from ..core.folders import check_writable_folder
 from ..envs.common.card_env import CardEnv
 from ..envs.common.factory import make_env
 from ..evaluations.simulation.sampling import Progress
@@ -28,7 +28,7 @@ from .curve import curve_point
 from .learners.protocol import Learner, SelfPlayLearner
 from .learners.self_play import OpponentPool
 from .learners.tabular import TabularLearner
-from .learners.user_defined import OwnLearner
+from .learners.user_defined import UserLearner
 from .run import RUNS, Run, new_folder
 from .settings import RunConfig, defaults_name, resolve, setting_names
 from .user_code import AlgoLike, UserCode, find_algo
@@ -95,7 +95,7 @@ def make_config(
 
 def _make_learner(env: CardEnv, config: RunConfig, algo: str | UserCode) -> Learner:
     if isinstance(algo, UserCode):
-        return OwnLearner(env, config, algo)
+        return UserLearner(env, config, algo)
     if algo in LEARNERS:
         return TabularLearner(env, config)
     if algo in ALGORITHMS:
@@ -177,7 +177,7 @@ def train(
         env, algo, seed, rules, settings, textbook, self_play=self_play, device=device, tensorboard=tensorboard
     )
     if out is None:
-        try_folder(RUNS)
+        check_writable_folder(RUNS)
     else:
         Run(Path(out)).check_is_free()
     learner = _make_learner(made, config, algo)

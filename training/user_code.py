@@ -113,10 +113,6 @@ class UserCode:
             raise _failure(self.name, getattr(inspect.getmodule(self.code), "__file__", None), error) from error
 
 
-OwnCode = UserCode
-"""Alias of `UserCode`."""
-
-
 def _unpickle(name: str, code: bytes, folders: list[str]) -> UserCode:
     sys.path.extend(folder for folder in folders if folder not in sys.path)
     return UserCode(name, cloudpickle.loads(code))

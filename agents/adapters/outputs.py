@@ -10,8 +10,9 @@ from ...core.compiled import Array
 from ...games.names import action_named
 from ...games.policies.checking import SLACK, BadAnswer, checked_probabilities, reject
 from ...games.policies.policy import softmax
+from ..formats.parsing.headers import ACTION, PROBABILITIES, Q_VALUES
 
-ACTION, PROBABILITIES, Q_VALUES, LOGITS = "action", "probabilities", "q_values", "logits"
+LOGITS = "logits"
 GIVES = {
     ACTION: "an action",
     PROBABILITIES: "a probability for each action",
@@ -55,7 +56,7 @@ def _by_preference(answers: Array, gives: str, masks: Array) -> Array:
     return softmax(values)
 
 
-def action_number(action: Any, actions: Sequence[str]) -> int:
+def parse_action(action: Any, actions: Sequence[str]) -> int:
     """Return the number of an action that is given as a number, a name, an enum member or digits in text."""
     if isinstance(action, Integral | np.bool_):
         return int(action)
@@ -71,7 +72,7 @@ def as_numbers(answer: Any, actions: Sequence[str]) -> Any:
     if isinstance(answer, int | float | np.number | np.ndarray):
         return answer
     if isinstance(answer, Mapping):
-        by_number = {action_number(action, actions): float(value) for action, value in answer.items()}
+        by_number = {parse_action(action, actions): float(value) for action, value in answer.items()}
         if len(by_number) < len(answer) or not set(by_number) <= set(range(len(actions))):
             raise ValueError(f"{list(answer)} are not different actions of {', '.join(actions)}")
         return [by_number.get(number, -np.inf) for number in range(len(actions))]
@@ -80,7 +81,7 @@ def as_numbers(answer: Any, actions: Sequence[str]) -> Any:
     if hasattr(answer, "detach"):  # a torch tensor
         return answer.detach().cpu().double().numpy()
     if isinstance(answer, str) or hasattr(answer, "_name_"):
-        return action_number(answer, actions)
+        return parse_action(answer, actions)
     return answer
 
 

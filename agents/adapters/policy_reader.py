@@ -20,11 +20,12 @@ from ...games.policies.reading import Reading
 from ...games.policies.transfer import adapt
 from ...games.protocols import Betting
 from .. import baselines, sb3
-from ..formats.chart_file import read_file
 from ..formats.parsing.cells import Cells, Legend
-from ..formats.parsing.spreadsheets import CHART_LIMIT
+from ..formats.parsing.sheets import CHART_LIMIT
 from ..formats.policy_file import read_policy
 from ..formats.run_folder import MODEL, POLICY, RunFolder, runs_in
+from ..formats.user_files import read_file
+from .backup import Backup
 from .callables.methods import can_be_called
 from .callables.reader import read_callable
 from .callables.sb3_models import rules_of_model, training_env
@@ -32,7 +33,6 @@ from .hints import Hints, Takes
 from .policies import AgentPolicy, Scorable, StatefulAgent, table_of, tabulate, tabulated
 from .policy_types import PolicyLike
 from .q_tables.reader import is_table, read_table
-from .snapshot import Backup
 from .wrappers.stack import UserEnv, updating_flag
 
 _PLAIN_FUNCTION = """Any agent can be given as a function like this:

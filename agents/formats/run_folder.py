@@ -23,7 +23,7 @@ from ...core.archives import check_version, read_arrays, write_arrays
 from ...core.compiled import Array
 from ...core.errors import InputError, check_keys, choose_another_out, for_the_caller
 from ...core.files import MEGABYTE, csv_text, read_utf8, write_file
-from ...core.folders import entries, try_folder
+from ...core.folders import check_writable_folder, entries
 from ...games.catalogue import GAMES, make_game
 from ...games.game import Game
 from ...games.policies.estimates import Estimates
@@ -92,7 +92,7 @@ class RunFolder:
             raise InputError(f"{self.path} already holds a run: choose another {advice}")
         if self.path.exists() and (not self.path.is_dir() or entries(self.path)):
             raise InputError(f"{self.path} exists and is not an empty folder: {choose_another_out()}")
-        try_folder(self.path)
+        check_writable_folder(self.path)
 
     @contextmanager
     def held(self) -> Iterator[None]:
@@ -250,7 +250,7 @@ def runs_in(folder: Path) -> list[RunFolder]:
 
 
 def policy_files(rules: Mapping[str, Any]) -> list[object]:
-    """Return every value given for a policy option in an environment's arguments, for `try_file` to check."""
+    """Return every value given for a policy option in an environment's arguments, for `check_writable_file`."""
     given = [rules.get(option) for option in POLICY_OPTIONS]
     return [one for value in given for one in (value if isinstance(value, list | tuple) else [value])]
 

@@ -12,8 +12,8 @@ from gymnasium.error import ResetNeeded
 
 from ...core.compiled import Array, entry_point, for_episode
 from ...core.errors import InputError, check_choice, check_flag
+from ...core.python_fallback import jit_or_python
 from ...core.streams import MAX_SEED
-from ...core.waiting import soonest
 from ...games.game import Game
 from ...games.options import Rules, merge_rules
 from ...games.policies.policy import Policy, warn_of_other_rules
@@ -26,7 +26,7 @@ from .kernels import begin_one, observe_one, seed_tables, step_one
 from .legacy_info import wrap_single
 from .start_states import deal_start_state
 
-OBSERVATION: Any = np.int32
+OBSERVATION_DTYPE: Any = np.int32
 """The dtype of an observation."""
 RENDER_MODES = ["ansi", "rgb_array", "human"]
 ILLEGAL_MODES = ("stand", "raise")
@@ -42,7 +42,7 @@ class UnexpectedKeyword(InputError, TypeError):
 
 
 def observation_space(game: Game) -> gym.Space[Any]:
-    return gym.spaces.MultiDiscrete(list(game.sizes.values()), OBSERVATION)
+    return gym.spaces.MultiDiscrete(list(game.sizes.values()), OBSERVATION_DTYPE)
 
 
 def check_render_mode(render_mode: str | None) -> None:
@@ -131,7 +131,7 @@ class CardEnv(gym.Env[Any, Any]):
         self.observation_space = observation_space(self.game)
         self.action_space = gym.spaces.Discrete(len(self.game.actions))
         self.tables, self.rules = self.game.tables(1), self.game.rules()
-        self._observation = np.zeros(len(self.game.fields), OBSERVATION)
+        self._observation = np.zeros(len(self.game.fields), OBSERVATION_DTYPE)
         self._mask = np.zeros(len(self.game.actions), np.int8)
         self._mask[0] = 1
         self._actions = range(len(self.game.actions))
@@ -182,7 +182,7 @@ class CardEnv(gym.Env[Any, Any]):
         kernel = for_episode(function, self.game.episode)
 
         def at_first(*arguments: Any) -> Any:
-            if (stand_in := soonest(kernel)) is not kernel:
+            if (stand_in := jit_or_python(kernel)) is not kernel:
                 return stand_in(*arguments)
             vars(self)[name] = entry_point(kernel, *arguments)
             return vars(self)[name](*arguments)
@@ -262,7 +262,9 @@ class CardEnv(gym.Env[Any, Any]):
         self._started, self._playing = started, started and not table["done"][0]
         self._stream_source = self._np_random if started else None
         if started:
-            soonest(for_episode(observe_one, self.game.episode))(self.tables, self.rules, self._observation, self._mask)
+            jit_or_python(for_episode(observe_one, self.game.episode))(
+                self.tables, self.rules, self._observation, self._mask
+            )
 
     def pickled(self) -> bytes:
         """Return the environment as bytes for another process. Plain pickle would fail on a lambda opponent."""

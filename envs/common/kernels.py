@@ -11,8 +11,8 @@ import numpy as np
 
 from ...core.compiled import Array, Record, for_episode, inlined
 from ...core.errors import InputError
+from ...core.python_fallback import jit_or_python
 from ...core.streams import MAX_SEED
-from ...core.waiting import soonest
 from ...games.action_sets import contains
 from ...games.cards import RANKS, value_of
 from ...games.shoe import ANY_CARD, MAX_STACKED, seed_table, shuffle, stack
@@ -33,7 +33,7 @@ def seed_chosen(episode: Any, tables: Array, chosen: Array, seeds: Array) -> Non
 
 def seed_tables(episode: ModuleType, tables: Array, seeds: Iterable[int]) -> None:
     """Seed the random streams of every table, with one seed each."""
-    kernel = soonest(for_episode(seed_chosen, episode), len(tables) <= ENVS_IN_PYTHON)
+    kernel = jit_or_python(for_episode(seed_chosen, episode), len(tables) <= ENVS_IN_PYTHON)
     kernel(tables, np.ones(len(tables), bool), np.array([int(seed) & MAX_SEED for seed in seeds], np.int64))
 
 
@@ -51,7 +51,7 @@ def shuffle_and_stack(episode: ModuleType, tables: Array, ranks: list[int], by_v
     most = min(MAX_STACKED, int(tables["shoe"]["full"][0]) or MAX_STACKED)
     if len(ranks) > most:
         raise InputError(f"at most {most} cards can be stacked, not {len(ranks)}")
-    kernel = soonest(for_episode(_shuffle_and_stack, episode))
+    kernel = jit_or_python(for_episode(_shuffle_and_stack, episode))
     short = kernel(tables, np.array(ranks, np.int64), by_value)
     if short != ANY_CARD:
         wanted = f"{ranks.count(short)} cards of rank {RANKS[short]}"

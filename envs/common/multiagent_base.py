@@ -10,7 +10,7 @@ import numpy as np
 
 from ...core.compiled import Array, Record, blank, for_table, inlined, record_of, with_attributes
 from ...core.errors import InputError, check_whole
-from ...core.waiting import soonest
+from ...core.python_fallback import jit_or_python
 from ...games.blackjack import rules as blackjack
 from ...games.blackjack import shoe_episode, view
 from ...games.blackjack.game import Blackjack, seat_revealer
@@ -22,7 +22,7 @@ from ...games.shoe import fill
 from ...games.twenty_one import match_episode as match
 from ...games.twenty_one import rules as twenty_one
 from ...games.twenty_one.match_game import Match
-from .card_env import OBSERVATION
+from .card_env import OBSERVATION_DTYPE
 from .kernels import seed_tables, shuffle_and_stack
 
 
@@ -44,7 +44,7 @@ class Seats(ABC):
 
     def _call(self, function: Callable[..., Any], *arguments: Any) -> Any:
         """Run `function(table, rules, *arguments)` on this table, compiled if that is ready."""
-        return soonest(for_table(function, "seats"))(self.tables, self.rules, *arguments)
+        return jit_or_python(for_table(function, "seats"))(self.tables, self.rules, *arguments)
 
     def seed(self, seed: int) -> None:
         seed_tables(self.episode, self.tables, [seed])
@@ -65,7 +65,7 @@ class Seats(ABC):
         return bool(self.tables["settled"][0])
 
     def observe(self, player: int) -> Array:
-        observation = np.zeros(len(self.game.fields), OBSERVATION)
+        observation = np.zeros(len(self.game.fields), OBSERVATION_DTYPE)
         self._observe(player, observation)
         return observation
 

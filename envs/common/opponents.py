@@ -24,7 +24,7 @@ def split_options(game_type: type[Game], options: dict[str, Any]) -> tuple[dict[
 def read_opponent(opponent: Any, game: Game) -> Policy:
     """Return a frozen policy for an opponent that is given as a name, a file, a function or a Q-table."""
     # The one upward import: an opponent is any agent, and reading an agent takes an environment.
-    from ...agents.adapters.loading import as_snapshot
+    from ...agents.adapters.policy_reader import as_snapshot
 
     return as_snapshot(opponent, game)
 

@@ -9,7 +9,7 @@ from gymnasium.vector import AsyncVectorEnv, VectorWrapper
 
 from ...core.errors import InputError
 
-ONLY_WATCHING = (
+PASSIVE_WRAPPERS = (
     *("Autoreset", "DataCollector", "DictInfoToList", "HumanRendering", "Monitor", "OrderEnforcing"),
     *("PassiveEnvChecker", "RecordEpisodeStatistics", "RecordVideo", "RenderCollection"),
     *("VecCheckNan", "VecMonitor", "VecVideoRecorder"),
@@ -17,7 +17,7 @@ ONLY_WATCHING = (
 """The class names of other libraries' wrappers that change nothing that an agent sees or does."""
 
 
-def link_of(layer: Any) -> str | None:
+def inner_attribute(layer: Any) -> str | None:
     """Return the name of the attribute that holds a wrapper's inner environment, or None if `layer` is no wrapper."""
     if isinstance(layer, gym.Wrapper | VectorWrapper):
         return "env"
@@ -33,7 +33,7 @@ def layers_of(env: Any) -> list[Any]:
 
 
 def _inside(layer: Any) -> Any:
-    if link := link_of(layer):
+    if link := inner_attribute(layer):
         return getattr(layer, link)
     if isinstance(layer, AsyncVectorEnv):
         return layer.env_fns[0]()
@@ -55,7 +55,7 @@ def _from_a_worker(envs: Any) -> Any:
     if envs.closed:
         raise InputError("the SubprocVecEnv is closed: give an environment that is open")
     wrappers = re.findall(r"<(\w+)", envs.env_method("__str__", indices=0)[0])
-    wrappers = [name for name in wrappers if name not in (*ONLY_WATCHING, "ActionMasker", "twentyone", "Blackjack")]
+    wrappers = [name for name in wrappers if name not in (*PASSIVE_WRAPPERS, "ActionMasker", "twentyone", "Blackjack")]
     if wrappers[:-1] not in ([], ["FlattenObservation"]):
         raise InputError(f"{wrappers[0]} runs in another process: give the same environment in a DummyVecEnv")
     if envs.has_attr("pickled"):

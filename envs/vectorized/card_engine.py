@@ -7,8 +7,8 @@ import numpy as np
 from gymnasium.utils.seeding import np_random
 
 from ...core.compiled import Array, entry_point, for_episode
-from ...core.waiting import soonest
-from ..common.card_env import OBSERVATION, CardEnv
+from ...core.python_fallback import jit_or_python
+from ..common.card_env import OBSERVATION_DTYPE, CardEnv
 from ..common.kernels import ENVS_IN_PYTHON, begin_all, seed_chosen, step_all
 from .engine import Engine, StepArrays
 
@@ -28,11 +28,11 @@ class CardEngine(Engine):
         super().__setstate__(state)
         self.tables = self.tables.astype(self.game.tables(0).dtype)
 
-    def _soonest(self, function: Callable[..., Any]) -> Callable[..., Any]:
-        return soonest(for_episode(function, self.game.episode), self.num_envs <= ENVS_IN_PYTHON)
+    def _kernel_for(self, function: Callable[..., Any]) -> Callable[..., Any]:
+        return jit_or_python(for_episode(function, self.game.episode), self.num_envs <= ENVS_IN_PYTHON)
 
     def seed(self, chosen: Array, seeds: Array) -> None:
-        self._soonest(seed_chosen)(self.tables, chosen, seeds)
+        self._kernel_for(seed_chosen)(self.tables, chosen, seeds)
         self.seeds[chosen] = seeds[chosen]
 
     def begin(self, chosen: Array, options: Mapping[str, Any] | None = None) -> Array:
@@ -42,22 +42,22 @@ class CardEngine(Engine):
                 dealer.attach(self.tables[index : index + 1], self.masks[index], started=False)
                 dealer.start_from(options)
             chosen = np.zeros_like(chosen)
-        observations = np.empty(self._shape, OBSERVATION)
-        self._soonest(begin_all)(self.tables, self.env.rules, self.opponents, chosen, observations, self.masks)
+        observations = np.empty(self._shape, OBSERVATION_DTYPE)
+        self._kernel_for(begin_all)(self.tables, self.env.rules, self.opponents, chosen, observations, self.masks)
         self.started = True
         return observations
 
     def step(self, actions: Array, same_step: bool) -> StepArrays:
         if self._strict is not None:
             self._check_legal(actions, self._strict)
-        observations = final = np.empty(self._shape, OBSERVATION)
+        observations = final = np.empty(self._shape, OBSERVATION_DTYPE)
         final_masks = self.masks
         if same_step:
-            final, final_masks = np.zeros(self._shape, OBSERVATION), np.zeros(self.masks.shape, np.int8)
+            final, final_masks = np.zeros(self._shape, OBSERVATION_DTYPE), np.zeros(self.masks.shape, np.int8)
         results = np.zeros(self.num_envs), np.zeros(self.num_envs, bool), np.zeros(self.num_envs, bool)
         outputs = observations, self.masks, final, final_masks
         arguments = self.tables, self.env.rules, self.opponents, actions, same_step, outputs, results
-        step = self._step or self._soonest(step_all)
+        step = self._step or self._kernel_for(step_all)
         if self._step is None and step is for_episode(step_all, self.game.episode):
             step = self._step = entry_point(step, *arguments)
         if not step(*arguments):

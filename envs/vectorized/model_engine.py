@@ -11,7 +11,7 @@ from ...core.errors import InputError
 from ...core.streams import STREAM, next_bits, seed_one
 from ...solvers.dynamics import dynamics_of
 from ..common.alias_method import FIRST_STATE, AliasTables, alias_tables_of, draw, outcome_at, pick_column
-from ..common.card_env import OBSERVATION, CardEnv
+from ..common.card_env import OBSERVATION_DTYPE, CardEnv
 from ..common.kernels import all_within
 from .engine import Engine, StepArrays
 
@@ -112,7 +112,7 @@ class ModelEngine(Engine):
     def _load_model(self) -> None:
         dynamics = dynamics_of(self.game, self.opponents)
         self._model, self._legal = alias_tables_of(dynamics), dynamics.legal
-        self._observations = dynamics.observations.astype(OBSERVATION)
+        self._observations = dynamics.observations.astype(OBSERVATION_DTYPE)
         mask_of = np.vstack([self._legal, np.zeros_like(self._legal[0])]).astype(np.int8)  # and last, no mask at all
         self._fixed = (
             *(self._model.spans, self._model.columns, self._model.payouts),
@@ -152,7 +152,7 @@ class ModelEngine(Engine):
         if not self._kernel(*arguments):
             self._check_in_action_space(actions)
         shown = observations["row"]
-        return shown, np.zeros(self._shape, OBSERVATION) if same_step else shown, final_masks["row"], *results
+        return shown, np.zeros(self._shape, OBSERVATION_DTYPE) if same_step else shown, final_masks["row"], *results
 
     @property
     def done(self) -> Array:

@@ -7,8 +7,8 @@ from dataclasses import dataclass
 from typing import Any
 
 from ...agents.adapters.hints import Takes
-from ...agents.adapters.loading import Reader
 from ...agents.adapters.policies import Scorable
+from ...agents.adapters.policy_reader import Reader
 from ...agents.adapters.policy_types import PolicyLike
 from ...agents.adapters.wrappers.stack import UserEnv
 from ...agents.baselines import is_built_in

@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 
 from ...agents.adapters.hints import Takes
-from ...agents.adapters.loading import Reader
 from ...agents.adapters.policies import table_of
+from ...agents.adapters.policy_reader import Reader
 from ...agents.adapters.wrappers.stack import UserEnv
 from ...agents.formats.parsing.cells import Legend
 from ...core.compiled import Array, for_episode, inlined

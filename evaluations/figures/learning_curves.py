@@ -12,7 +12,7 @@ from ...core.errors import InputError, check_choice
 from ...envs.common.card_env import CardEnv
 from ...envs.common.factory import EnvLike, make_env
 from ...games.options import Rules
-from ...games.policies.baselines import baseline
+from ...games.policies.built_in import baseline
 from ..comparing.aggregate import bootstrap_band, interquartile_mean
 from ..comparing.groups import USES_RESETS, grouped, is_path, runs_of
 from ..scoring.diagnostics import exploitability_of

@@ -9,9 +9,9 @@ from pathlib import Path
 
 import numpy as np
 
-from ...agents.adapters.loading import Reader
 from ...agents.adapters.policies import table_of
-from ...agents.formats.parsing.spreadsheets import DOCUMENT_SUFFIXES, SHEET_SUFFIXES
+from ...agents.adapters.policy_reader import Reader
+from ...agents.formats.parsing.sheets import DOCUMENT_SUFFIXES, SHEET_SUFFIXES
 from ...agents.formats.policy_file import read_policy
 from ...agents.formats.run_folder import MODEL, POLICY, SETTINGS
 from ...core.errors import InputError

@@ -8,12 +8,12 @@ from pathlib import Path
 
 from ...core.errors import InputError, choose_another_out
 from ...core.files import write_file, write_spreadsheet
-from ...core.folders import entries, try_file, try_folder
+from ...core.folders import check_writable_file, check_writable_folder, entries
 from ..simulation.sampling import Progress
 from .downloads import PLAIN, Download, Submission, read_download
 from .feedback import Feedback
 from .marker import Marked, Marker
-from .matching import id_column, match_with_roster
+from .roster_matching import id_column, match_with_roster
 from .rosters import CanvasGradebook, Mark, MoodleWorksheet, Roster
 
 MAX_SUBMISSIONS = 20_000
@@ -74,9 +74,9 @@ class GradedClass:
 def _check_output(out: Path, download: Path, roster: Roster | None) -> None:
     """Check that the outputs can be written in `out`, which may be inside the download but not be a submission."""
     for name in (GRADEBOOK, *_UPLOADS):
-        try_file(out / name, [roster and roster.path])
+        check_writable_file(out / name, [roster and roster.path])
     for name in (TEXTS, PAGES):
-        try_folder(out / name)
+        check_writable_folder(out / name)
     if download.resolve() in [(out / name).resolve() for name in ("", TEXTS, PAGES)]:
         raise InputError(
             f"{out} is the folder of submissions itself, or has it as its feedback: {choose_another_out()}"
@@ -214,7 +214,7 @@ def grade_class(
     submissions, rows = match_with_roster(download, roster) if roster else (list(download.submissions.values()), {})
     stems = _file_stems(submissions)
     for earlier in filter(os.path.exists, (one for stem in stems for one in _feedback_paths(out, stem))):
-        try_file(earlier)
+        check_writable_file(earlier)
     if roster:
         roster.plan_upload(column, lab, [rows[one.id] for one in submissions if one.files and one.id in rows])
 

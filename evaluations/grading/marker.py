@@ -3,7 +3,7 @@
 from dataclasses import dataclass, replace
 
 from ...agents.adapters.hints import Takes
-from ...agents.adapters.loading import Reader
+from ...agents.adapters.policy_reader import Reader
 from ...agents.adapters.wrappers.stack import UserEnv
 from ...agents.formats.parsing.cells import Legend
 from ...core.errors import InputError

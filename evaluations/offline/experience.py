@@ -8,15 +8,15 @@ from typing import Any
 import numpy as np
 
 from ...agents.adapters.hints import Takes
-from ...agents.adapters.loading import Reader, tabulate
-from ...agents.adapters.policies import StatefulAgent
+from ...agents.adapters.policies import StatefulAgent, tabulate
+from ...agents.adapters.policy_reader import Reader
 from ...agents.adapters.policy_types import PolicyLike
 from ...agents.adapters.wrappers.stack import UserEnv
 from ...core.compiled import Array
 from ...core.errors import InputError, as_count, check_flag, check_whole
 from ...core.intervals import student_t
 from ...core.streams import MAX_SEED
-from ...envs.common.card_env import OBSERVATION
+from ...envs.common.card_env import OBSERVATION_DTYPE
 from ...envs.common.factory import EnvLike
 from ...games.catalogue import DEFAULT_ENV
 from ...games.options import Rules
@@ -156,12 +156,12 @@ def _columns(steps: Steps, policy: Policy) -> dict[str, Array]:
     actions = np.arange(len(policy.game.actions))
     return {
         "episodes": steps.episodes,
-        "observations": steps.observations.astype(OBSERVATION),
+        "observations": steps.observations.astype(OBSERVATION_DTYPE),
         "action_mask": policy.game.masks(steps.observations),
         "actions": steps.actions,
         "probabilities": steps.played[np.arange(len(steps.actions)), steps.actions],
         "rewards": steps.rewards,
-        "next_observations": steps.next_observations.astype(OBSERVATION),
+        "next_observations": steps.next_observations.astype(OBSERVATION_DTYPE),
         "next_action_mask": (steps.next_legal[:, None] >> actions) & 1 == 1,
         "terminated": steps.terminated,
     }

@@ -12,12 +12,12 @@ from pathlib import Path
 from typing import Any
 
 from ...agents.adapters.hints import Takes
-from ...agents.adapters.loading import as_snapshot
+from ...agents.adapters.policy_reader import as_snapshot
 from ...agents.formats.parsing.cells import Legend
 from ...agents.formats.run_folder import policy_files
 from ...core.errors import InputError, check_keys
 from ...core.files import MEGABYTE, write_file
-from ...core.folders import check_suffix, try_file
+from ...core.folders import check_suffix, check_writable_file
 from ...envs.common.card_env import CardEnv
 from ...envs.common.factory import make_env
 from ...games.catalogue import GAMES
@@ -138,7 +138,7 @@ def write_playground(
     """
     path, options = Path(path), merge_rules(rules, options)
     named = with_names(policies) if len(policies) else []
-    try_file(path, [*(thing for _, thing in named), *policy_files(options)])
+    check_writable_file(path, [*(thing for _, thing in named), *policy_files(options)])
     check_suffix(path, "a web page", (".html", ".htm"))
     envs = _envs(options)
     found = _policies_by_game(

@@ -10,13 +10,13 @@ from ...core.compiled import Array
 from ...envs.common.card_env import CardEnv
 from ...games.cards import TEN
 from ...games.fields import FIRST_FIELDS
-from ...games.policies.baselines import baseline
+from ...games.policies.built_in import baseline
 from ...games.policies.policy import Policy, as_played
 from ...solvers.analysis import Analysis, Decisions
 from ...solvers.solver import solver_for
 
 
-def prices_of(env: CardEnv, against: Policy | None = None) -> Analysis | None:
+def solve_advantages(env: CardEnv, against: Policy | None = None) -> Analysis | None:
     """Solve for every action's advantage under the policy `against`, which by default is the optimal policy.
 
     Return the analysis of random play, which takes every action in every state, or None if the solver cannot give it.
@@ -27,8 +27,8 @@ def prices_of(env: CardEnv, against: Policy | None = None) -> Analysis | None:
     return solver.analyse(baseline("random", env.game).snapshot(), against)
 
 
-def priced(env: CardEnv, prices: Analysis, observations: Array, counts: Array) -> Decisions:
-    """Return counted decisions as `Decisions`, whose losses come from the advantages in `prices` (see `prices_of`).
+def with_advantages(env: CardEnv, prices: Analysis, observations: Array, counts: Array) -> Decisions:
+    """Return counted decisions as `Decisions`, with the losses that `solve_advantages` gave in `prices`.
 
     `counts[i, action]` is how many times a round the action was taken at `observations[i]`. Observations may repeat.
     """

@@ -109,7 +109,7 @@ class Contrast:
             "changes": [vars(one) for one in self.changes[:most]],
         }
 
-    def story(self, name: str = "this policy") -> TextTable:
+    def summary_table(self, name: str = "this policy") -> TextTable:
         """Return `sentences` as a text table, whose title calls the evaluated policy `name`."""
         title = f"Where {name} departs from {self.called}"
         if not self.why_unpriced:
@@ -127,4 +127,4 @@ class Contrast:
 
     def tables(self, most: int) -> list[TextTable]:
         """Return the text tables to print: the sentences, and the `most` largest changes."""
-        return [self.story(), *self.largest_changes(most)] if self.sentences and most else []
+        return [self.summary_table(), *self.largest_changes(most)] if self.sentences and most else []

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
 
-from ...agents.adapters.loading import Reader
+from ...agents.adapters.policy_reader import Reader
 from ...agents.adapters.policy_types import PolicyLike
 from ...agents.adapters.wrappers.stack import UserEnv
 from ...agents.baselines import is_built_in
@@ -17,7 +17,7 @@ from ...core.errors import InputError
 from ...envs.common.card_env import CardEnv
 from ...envs.common.factory import make_env
 from ...games.catalogue import DEFAULT_ENV
-from ...games.policies.baselines import BUILT_IN, baseline
+from ...games.policies.built_in import BUILT_IN, baseline
 from ...solvers.analysis import TIE
 from ..comparing.compare import Comparison, Entry, Policies, entries_of, rank, score_entries, with_names
 from ..comparing.group_score import GroupEvaluation

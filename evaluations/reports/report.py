@@ -11,7 +11,7 @@ from ...agents.adapters.wrappers.stack import UserEnv
 from ...agents.formats.parsing.cells import Legend
 from ...agents.formats.run_folder import policy_files
 from ...core.files import write_file
-from ...core.folders import check_suffix, try_file
+from ...core.folders import check_suffix, check_writable_file
 from ...envs.common.factory import EnvLike
 from ...games.options import Rules, merge_rules
 from ...solvers.solver import solver_type
@@ -56,12 +56,12 @@ def _part(entry: Evaluation, solution: Solution | None, draws_values: bool) -> d
             best, counts = "the best play", MoveCounts.of(solution.env.game, result.decisions)
             charts[best] = marked_chart(policy, solution.policy, best, result.departures(), counts, solution)
     summary, *tables = result.tables()
-    story = tables.pop(0) if result.against and result.against.sentences else None
+    departures = tables.pop(0) if result.against and result.against.sentences else None
     return {
         "name": entry.label,
         "group": None if result is entry else entry.tables()[0],
         "summary": summary,
-        "story": story,
+        "departures": departures,
         "tables": tables,
         "notes": result.all_notes(),
         "charts": charts,
@@ -143,7 +143,7 @@ def write_report(
     'dealer'
     """
     options = merge_rules(rules, options)
-    try_file(Path(path), [*(thing for _, thing in with_names(policies)), *policy_files(options)])
+    check_writable_file(Path(path), [*(thing for _, thing in with_names(policies)), *policy_files(options)])
     check_suffix(Path(path), "a web page", (".html", ".htm"))
     hints = {"legend": legend, "takes": takes, "gives": gives}
     if env is None:

@@ -5,7 +5,7 @@ from pathlib import Path
 from ...core.errors import InputError
 from ...core.files import write_file
 from ...games.cards import LIMIT
-from ...games.policies.baselines import baseline
+from ...games.policies.built_in import baseline
 from ...solvers.protocols import SeatCard, SolvesSeats
 from ..scoring.policy_value import score
 from ..simulation.sampling import SimulationBudget

@@ -19,7 +19,7 @@ from ...games.series import Series
 from ...solvers.analysis import TIE, Decisions
 from ...solvers.objective_solver import solver_under
 from ...solvers.solver import Solver
-from ..policy_diff.advantages import priced, prices_of
+from ..policy_diff.advantages import solve_advantages, with_advantages
 from ..policy_diff.by_cell import MoveCounts
 from ..policy_diff.contrast import Contrast
 from ..policy_diff.differences import LUCK, Difference, list_differences, remainder
@@ -94,9 +94,9 @@ class _Pricing:
         if isinstance(self.result.policy, Policy):
             return self.result.policy, *self.differences(self.result.policy, other)
         # Its moves were counted as it played, so the solver has only to price them. The counts are what is unsure.
-        made, rounds, prices = self.result.decisions, self.result.rounds, prices_of(self.env, other)
+        made, rounds, prices = self.result.decisions, self.result.rounds, solve_advantages(self.env, other)
         assert made is not None and rounds is not None and prices is not None
-        decisions = priced(self.env, prices, made.observations, made.played * made.frequency[:, None])
+        decisions = with_advantages(self.env, prices, made.observations, made.played * made.frequency[:, None])
         decisions = replace(decisions, other=other.played(decisions.observations))
         found = []
         for one in list_differences(self.env.game, decisions):

@@ -8,7 +8,7 @@ from ...envs.common.card_env import CardEnv
 from ...games.policies.policy import Policy
 from ...solvers.analysis import Decisions, Exploitability
 from ...solvers.solver import solver_for
-from ..policy_diff.advantages import priced, prices_of
+from ..policy_diff.advantages import solve_advantages, with_advantages
 from ..policy_diff.contrast import Contrast
 from ..simulation.episodes import Episodes
 from ..simulation.sampling import SimulationBudget, run
@@ -64,9 +64,9 @@ def evaluation_of(
 
 
 def _decisions_on_split_hands(policy: Policy, env: CardEnv, seed: int) -> Decisions:
-    prices = prices_of(env)
+    prices = solve_advantages(env)
     assert prices is not None
-    return priced(env, prices, *play_on_split_hands(env, policy, seed, ROUNDS_FOR_SPLIT_HANDS))
+    return with_advantages(env, prices, *play_on_split_hands(env, policy, seed, ROUNDS_FOR_SPLIT_HANDS))
 
 
 def _simulated_outcomes(policy: Policy, env: CardEnv, seed: int, threads: int | None) -> Outcomes:

@@ -4,7 +4,8 @@ from collections.abc import Callable
 from typing import Any
 
 from ...agents.adapters.hints import Takes
-from ...agents.adapters.loading import Reader, tabulate
+from ...agents.adapters.policies import tabulate
+from ...agents.adapters.policy_reader import Reader
 from ...agents.adapters.policy_types import PolicyLike
 from ...agents.adapters.wrappers.stack import UserEnv
 from ...agents.formats.parsing.cells import Legend

@@ -19,7 +19,7 @@ from ...solvers.objective import PLAIN, Objective
 from ...solvers.objective_solver import solver_under
 from ...solvers.returns import Returns
 from ...solvers.solver import solver_for
-from ..policy_diff.advantages import priced, prices_of
+from ..policy_diff.advantages import solve_advantages, with_advantages
 from ..policy_diff.differences import Mistake
 from ..simulation.episodes import Episodes, Sampler
 from ..simulation.online import RealPlay
@@ -170,7 +170,7 @@ class _Scorer:
         return self._as_simulated(result, moments.interval(value, gradient), int(rounds)), gradient
 
     def _played_for_real(self, agent: StatefulAgent) -> Score:
-        prices = prices_of(self.env) if self.objective.is_plain else None
+        prices = solve_advantages(self.env) if self.objective.is_plain else None
         with agent.playing(self.budget.seed) as (deal, steps):
             sampler = RealPlay(deal, steps, prices is not None, self.objective)
             moments = self._run([sampler], ROUNDS_FOR_A_REAL_NETWORK if agent.is_slow else ROUNDS_FOR_REAL, True)
@@ -183,7 +183,7 @@ class _Scorer:
         decisions, illegal_moves = None, None
         if prices is not None:
             observations, counts = sampler.moves()
-            decisions = priced(self.env, prices, observations, counts / moments.episodes)
+            decisions = with_advantages(self.env, prices, observations, counts / moments.episodes)
             illegal_moves = float((counts * ~self.env.game.masks(observations)).sum() / moments.episodes)
         returns, times = np.array(list(sampler.returns.items())).T
         return replace(

@@ -6,7 +6,7 @@ from functools import cached_property
 from typing import Any
 
 from ...core.errors import InputError
-from ...games.policies.baselines import BUILT_IN
+from ...games.policies.built_in import BUILT_IN
 from ...games.protocols import Betting
 from ...solvers.analysis import Exploitability
 from ...solvers.returns import Returns
@@ -211,8 +211,8 @@ class Evaluation(Score):
         summary = self.tables(0)[0]
         readings = 1 + len(self.other_readings())
         rows = [*summary.rows[:-readings], *worst, *summary.rows[-readings:]]
-        story = f"\n{self.against.story()}" if self.against and self.against.sentences else ""
-        return str(replace(summary, rows=rows)) + story + notes_text(self.all_notes())
+        departures = f"\n{self.against.summary_table()}" if self.against and self.against.sentences else ""
+        return str(replace(summary, rows=rows)) + departures + notes_text(self.all_notes())
 
 
 def not_built_in(readings: dict[str, str]) -> list[tuple[str, str]]:

@@ -99,12 +99,12 @@ class Score:
         if self.batches is not None:
             return self.sample.regret_interval()
         low, high = around(self.regret, math.hypot(self.margin, margin_of(self.sample.optima)))
-        return low, high + self.sample.shortfall
+        return low, high + self.sample.optimality_gap
 
     @cached_property
     def missing_states(self) -> int:
         """How many states the policy has no move for. The documented rule plays those."""
-        return self.policy.missing if isinstance(self.policy, Policy) else 0
+        return self.policy.missing_states if isinstance(self.policy, Policy) else 0
 
     @cached_property
     def illegal_moves(self) -> float | None:

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from ...agents.formats.chart_file import row_name
+from ...agents.formats.charts.hands import row_name
 from ...core.errors import InputError
 from ...games.blackjack.shoe_game import TRUE_COUNTS
 from ...games.cards import ACE, value_name

@@ -7,8 +7,8 @@ import numpy as np
 from scipy.sparse import csr_matrix
 
 from ...agents.adapters.hints import Takes
-from ...agents.adapters.loading import Reader, tabulate
-from ...agents.adapters.policies import table_of
+from ...agents.adapters.policies import table_of, tabulate
+from ...agents.adapters.policy_reader import Reader
 from ...agents.adapters.policy_types import PolicyLike
 from ...agents.adapters.wrappers.stack import UserEnv
 from ...core.compiled import Array, read_only

@@ -11,7 +11,7 @@ from ...games.cards import ACE, TEN, VALUES
 from ...games.catalogue import DEFAULT_ENV
 from ...games.game import Game
 from ...games.options import Rules
-from ...games.policies.baselines import BUILT_IN
+from ...games.policies.built_in import BUILT_IN
 from ...solvers.objective import Objective, Utility
 from ...solvers.objective_solver import solver_under
 from ...solvers.solver import solver_for

@@ -10,7 +10,7 @@ import numpy as np
 
 from ...core.compiled import Array, Record, blank
 from ...core.errors import InputError
-from ...core.waiting import ROWS_IN_PYTHON, soonest
+from ...core.python_fallback import ROWS_IN_PYTHON, jit_or_python
 from ..cards import ACE, LIMIT, TEN, name_reader, value_name
 from ..chart import ChartAxes
 from ..fields import FIRST_FIELDS
@@ -102,7 +102,7 @@ class Blackjack(BlackjackOptions):
         if np.any((upcards < 0) | (upcards > TEN)):  # compiled code would look one up unchecked
             raise InputError(f"an observation's dealer_upcard must be from 0 to {TEN}, with the Ace as {ACE}")
         rows = np.stack(list(seen.values())[:INSURED], axis=-1).reshape(-1, INSURED)
-        kernel = soonest(legal_actions_seen, len(rows) <= ROWS_IN_PYTHON)
+        kernel = jit_or_python(legal_actions_seen, len(rows) <= ROWS_IN_PYTHON)
         return np.reshape(kernel(self.rules(), np.ascontiguousarray(rows, np.int64)), np.shape(upcards))
 
     def masks(self, observations: Array) -> Array:

@@ -9,7 +9,7 @@ from ...core.compiled import Array
 from ...games.cards import LIMIT
 from ...games.chart import Chart
 from ...games.moves import STICK, TWIST
-from ...games.policies.baselines import baseline
+from ...games.policies.built_in import baseline
 from ...games.policies.policy import Policy
 from ...games.twenty_one.game import TwentyOne, hand_kinds
 from ...games.twenty_one.rules import TRICK

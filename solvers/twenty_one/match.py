@@ -5,7 +5,7 @@ from functools import lru_cache
 import numpy as np
 
 from ...core.errors import InputError
-from ...games.policies.baselines import baseline
+from ...games.policies.built_in import baseline
 from ...games.policies.policy import Policy
 from ...games.twenty_one.match_game import Match
 from ..protocols import MatchPlay, Progress

@@ -8,7 +8,7 @@ import numpy as np
 
 from ...core.compiled import Array
 from ...games.chart import Chart
-from ...games.policies.baselines import baseline
+from ...games.policies.built_in import baseline
 from ...games.policies.policy import Policy, table_policy
 from ...games.policies.transfer import adapt
 from ...games.twenty_one.game import TwentyOne

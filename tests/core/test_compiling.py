@@ -15,8 +15,8 @@ import pytest
 from helpers import BLACKJACK, CLASSIC, MATCH, ROOT, SHOE, TWENTY_ONE, installed_copy, python, slow
 
 import twentyone
-from twentyone.agents.adapters.snapshot import Backup
-from twentyone.core import cache, waiting
+from twentyone.agents.adapters.backup import Backup
+from twentyone.core import cache, python_fallback
 from twentyone.core.compiled import blank, record
 from twentyone.envs.common import card_env, kernels, multiagent_base
 from twentyone.envs.vectorized import card_engine
@@ -30,8 +30,8 @@ print(list(index.slots).index(169))
 """
 STEPPING = """
 import os, pathlib, sys, time, gymnasium as gym, numba.core.event, twentyone
-from twentyone.core import announcing, waiting
-waiting.SECONDS_BEFORE_COMPILING = announcing._SECONDS_IN_SILENCE = 0.01
+from twentyone.core import compile_notice, python_fallback
+python_fallback.SECONDS_BEFORE_COMPILING = compile_notice._SECONDS_IN_SILENCE = 0.01
 env, rewards = gym.make("twentyone/BlackjackClassic-v0"), []
 env.reset(seed=0)
 
@@ -66,7 +66,7 @@ def both_ways(monkeypatch, play):
     """What `play` gives in plain Python, and then compiled."""
     for choose in (lambda kernel, *_: kernel.py_func, lambda kernel, *_: kernel):
         for module in (card_engine, card_env, kernels, multiagent_base):
-            monkeypatch.setattr(module, "soonest", choose)
+            monkeypatch.setattr(module, "jit_or_python", choose)
         yield play()
 
 
@@ -176,9 +176,9 @@ def test_if_the_other_process_fails_this_one_compiles_and_says_so_once(tmp_path)
 
 
 def test_a_fork_forgets_the_process_that_compiles_for_its_parent(monkeypatch):
-    monkeypatch.setattr(waiting._interpreter, "_compiler", "the parent's")
+    monkeypatch.setattr(python_fallback._interpreter, "_compiler", "the parent's")
     if (child := os.fork()) == 0:
-        os._exit(waiting._interpreter._compiler is not None)
+        os._exit(python_fallback._interpreter._compiler is not None)
     assert os.waitpid(child, 0)[1] == 0
 
 

@@ -12,7 +12,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from twentyone import InputError
-from twentyone.agents.formats.chart_file import read_file
+from twentyone.agents.formats.user_files import read_file
 from twentyone.games.catalogue import make_game
 
 FILES = DATA / "files"

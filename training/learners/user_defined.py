@@ -9,8 +9,8 @@ import gymnasium as gym
 import numpy as np
 from gymnasium.vector import AutoresetMode, VectorEnv, VectorWrapper
 
-from ...agents.adapters.loading import Reader
 from ...agents.adapters.policies import StatefulAgent, tabulated
+from ...agents.adapters.policy_reader import Reader
 from ...agents.adapters.wrappers.stack import UserEnv
 from ...core.compiled import Array
 from ...core.errors import InputError
@@ -19,7 +19,7 @@ from ...games.catalogue import GAMES
 from ...games.policies.policy import Policy
 from ...games.series import Series
 from ..settings import RunConfig
-from ..user_code import OwnCode
+from ..user_code import UserCode
 
 PARTS = 100
 """A class is asked to learn its budget in this many parts."""
@@ -67,8 +67,8 @@ class _CountedVector(VectorWrapper):
         return stepped
 
 
-class OwnLearner:
-    def __init__(self, env: CardEnv, config: RunConfig, own: OwnCode) -> None:
+class UserLearner:
+    def __init__(self, env: CardEnv, config: RunConfig, own: UserCode) -> None:
         self.config, self.own, self.reader, self.tally = config, own, Reader(UserEnv(env)), Tally()
         self.budget, self._counts_rounds = config.settings["steps"], not isinstance(env.game, Series)
         self._latest: Any = None
@@ -152,9 +152,6 @@ class OwnLearner:
         if as_read.estimates and isinstance(gamma, int | float) and 0 <= gamma <= 1:
             policy.estimates = replace(as_read.estimates, gamma=gamma)
         return policy
-
-    def face(self, opponents: Array) -> None:
-        raise NotImplementedError("its environments are its own")
 
     def state(self) -> dict[str, Array]:
         """Nothing, unless it has `state` and `restore`. Then a stopped run starts again."""

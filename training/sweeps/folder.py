@@ -12,7 +12,7 @@ from ...agents.formats.run_folder import CHECKPOINTS
 from ...core.compiled import Array
 from ...core.errors import InputError, choose_another_out
 from ...core.files import write_file
-from ...core.folders import clear_scratch, scratch_folder, try_folder
+from ...core.folders import check_writable_folder, clear_scratch, scratch_folder
 from ..run import Run
 from ..runner import resume
 from ..settings import RunConfig
@@ -53,7 +53,7 @@ class SweepFolder:
     """A folder of runs, with a file lock for each job in progress. The system releases a killed sweep's locks."""
 
     def __init__(self, path: Path) -> None:
-        try_folder(path)
+        check_writable_folder(path)
         self.path = path
         self._held: dict[str, BaseFileLock] = {}
         for parent in (path, Path(tempfile.gettempdir())):

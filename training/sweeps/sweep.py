@@ -16,7 +16,7 @@ from ...agents.formats.run_folder import measure_of, policy_files
 from ...core.compiled import Function
 from ...core.errors import InputError, check_choice, check_keys, check_whole
 from ...core.files import write_spreadsheet
-from ...core.folders import entries, try_file
+from ...core.folders import check_writable_file, entries
 from ...evaluations.comparing.aggregate import bootstrap_interval, interquartile_mean
 from ...evaluations.simulation.sampling import Progress
 from ...evaluations.text_table import TextTable
@@ -226,7 +226,7 @@ def sweep(
     rules, rest = merge_rules(rules, {}), {"self_play": self_play, "device": device, "tensorboard": tensorboard}
     all_jobs = _make_jobs(env, list(map(find_algo, algos)), grid or {}, seeds, rules, textbook, **rest)
     folder, summary = SweepFolder(Path(out)), SweepSummary()
-    try_file(folder.path / SUMMARY, policy_files(rules))
+    check_writable_file(folder.path / SUMMARY, policy_files(rules))
 
     def still_to_do() -> list[SweepJob]:
         return [job for job in all_jobs if job.name not in summary.failed and not folder.is_done(job)]

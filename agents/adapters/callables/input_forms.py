@@ -15,13 +15,11 @@ from ....games.fields import FIRST_FIELDS
 from ....games.game import Game
 from ....games.policies.checking import BadAnswer
 from ....games.policies.policy import refusal
+from ...formats.parsing.headers import ACTION, PROBABILITIES, Q_VALUES
 from ..agent import Agent
 from ..outputs import (
-    ACTION,
     HIT_OR_STICK,
     LOGITS,
-    PROBABILITIES,
-    Q_VALUES,
     absent_as_zero,
     are_probabilities,
     as_numbers,

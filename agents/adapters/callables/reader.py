@@ -19,14 +19,14 @@ from ....games.fields import FIRST_FIELDS
 from ....games.names import fields_of_parameters
 from ....games.policies.reading import Reading
 from ....games.protocols import Multiplayer
-from ...formats.q_tables.records import renumbers
+from ...formats.q_tables.saved_table import renumbers
 from .. import notes
-from ..hints import BATCHED, OBSERVATION, ONE_HOT, STATE, Hints
+from ..backup import Backup, Watch
+from ..hints import BATCHED, OBSERVATION_DTYPE, ONE_HOT, STATE, Hints
 from ..object_walk import is_torch_module
 from ..outputs import GIVES
 from ..policies import AgentPolicy
 from ..sample_observations import FEWEST_PROBES, Probes
-from ..snapshot import Backup, Watch
 from ..verification import TOLERANCE
 from ..wrappers.probing import NotTabular, fixed_observations
 from ..wrappers.stack import UserEnv
@@ -146,7 +146,7 @@ class _FormFinder:
         if sb3_models.is_model(self.caller):
             form = sb3_models.form_of(self.caller, self.env, self._shown())
             return self._first_of([form]), "its observation space says so"
-        if OBSERVATION in hints.words:
+        if OBSERVATION_DTYPE in hints.words:
             return self._first_of(self._forms(None)), "takes= says so"
         if self.caller.is_forward:
             return self._by_width()
@@ -173,7 +173,7 @@ class _FormFinder:
             forms = plain
         if BATCHED in self.hints.words:
             return [form for form in forms if form.packing == BATCH]
-        if OBSERVATION in self.hints.words:
+        if OBSERVATION_DTYPE in self.hints.words:
             return [form for form in forms if form.packing != BATCH]
         return forms
 

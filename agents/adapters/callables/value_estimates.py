@@ -12,9 +12,10 @@ from ....games.policies.checking import BadAnswer
 from ....games.policies.estimates import Estimates
 from ....games.policies.policy import Batch, refusal
 from ... import sb3
+from ...formats.parsing.headers import Q_VALUES
 from ..agent import Agent
-from ..outputs import LOGITS, Q_VALUES
-from ..snapshot import Backup
+from ..backup import Backup
+from ..outputs import LOGITS
 from ..wrappers.probing import AgentInputs, fixed_observations
 from ..wrappers.stack import UserEnv
 from .input_forms import CalledAgent

@@ -13,7 +13,7 @@ from ....games.fields import FIRST_FIELDS
 from ....games.game import Game
 from ....games.protocols import Betting
 from ...formats.parsing.labels import LOWEST_HARD, LOWEST_SOFT
-from ...formats.q_tables.records import MOST
+from ...formats.q_tables.saved_table import MOST
 from ..hints import STATE, Hints
 from .layouts import HIGH_ACE, PAST_ANY_TOTAL, FlatTable
 

@@ -17,9 +17,9 @@ from ....games.game import Game
 from ....games.policies.checking import BadAnswer
 from ...formats.parsing.cells import Cells
 from ...formats.parsing.literals import part_of, state_of
-from ...formats.parsing.spreadsheets import tidy
-from ...formats.q_tables.records import answer_of, check_array_is_not_renumbered
-from ..outputs import HIT_OR_STICK, action_number, as_numbers, has_names, stacked
+from ...formats.parsing.sheets import tidy
+from ...formats.q_tables.saved_table import answer_of, check_array_is_not_renumbered
+from ..outputs import HIT_OR_STICK, as_numbers, has_names, parse_action, stacked
 
 Key = tuple[Any, ...]
 HIGH_ACE = 11
@@ -158,7 +158,7 @@ def _part(part: Any, key: Key) -> Any:
 
 def _is_action(part: Any, game: Game) -> bool:
     try:
-        return 0 <= action_number(part, game.actions) < len(game.actions)
+        return 0 <= parse_action(part, game.actions) < len(game.actions)
     except ValueError:
         return False
 

@@ -13,26 +13,17 @@ from ....games.game import Game
 from ....games.policies.policy import Policy
 from ....games.policies.reading import Reading
 from ....games.states import UNKNOWN, States
-from ...formats.q_tables.records import MOST
+from ...formats.parsing.headers import ACTION, PROBABILITIES, Q_VALUES
+from ...formats.q_tables.saved_table import MOST
 from .. import notes
 from ..agent import Agent
+from ..backup import Backup
 from ..callables.value_estimates import logits_of, q_estimates
-from ..hints import OBSERVATION, STATE, Hints
-from ..outputs import (
-    ACTION,
-    GIVES,
-    HIT_OR_STICK,
-    PROBABILITIES,
-    Q_VALUES,
-    absent_as_zero,
-    are_probabilities,
-    as_numbers,
-    as_probabilities,
-)
+from ..hints import OBSERVATION_DTYPE, STATE, Hints
+from ..outputs import GIVES, HIT_OR_STICK, absent_as_zero, are_probabilities, as_numbers, as_probabilities
 from ..policies import AgentPolicy
 from ..sample_observations import probes_of
-from ..snapshot import Backup
-from ..wrappers.probing import NoTable, Views, dealing, flat, posed
+from ..wrappers.probing import AgentInputs, NotTabular, fixed_observations, flat, recording
 from ..wrappers.stack import UserEnv
 from .keys import parse_keys
 from .layouts import FlatTable, flatten
@@ -52,20 +43,22 @@ class TableAgent(Agent):
 
     is_known_to_repeat_itself = True
 
-    def __init__(self, flat_table: FlatTable, game: Game, gives: str | None, find: Callable[[Views], Array]) -> None:
+    def __init__(
+        self, flat_table: FlatTable, game: Game, gives: str | None, find: Callable[[AgentInputs], Array]
+    ) -> None:
         super().__init__(None, flat_table.name, game)
         self.find, self.names_moves = find, flat_table.names_moves
         self.gives = gives or _infer_gives(flat_table)
         self.answers = _normalised(flat_table.answers) if self.gives == PROBABILITIES else flat_table.answers
 
-    def knows(self, views: Views) -> Array:
+    def knows(self, views: AgentInputs) -> Array:
         return np.asarray(self.find(views) != UNKNOWN)
 
-    def answer(self, views: Views) -> Array:
+    def answer(self, views: AgentInputs) -> Array:
         masks = self.game.masks(views.observations) if self.names_moves else views.batch().mask
         return as_probabilities(self.answers[self.find(views)], str(self.gives), masks)
 
-    def q_values(self, views: Views) -> Array:
+    def q_values(self, views: AgentInputs) -> Array:
         rows = self.find(views)
         return np.where(rows[:, None] == UNKNOWN, np.nan, self.answers[rows])
 
@@ -83,7 +76,7 @@ def read_table(table: Any, name: str, env: UserEnv, hints: Hints, evidence: str 
         table = _numeric_array(name, table)
     policy = _by_fields_or_wrappers(table, name, env, hints, evidence)
     probes, found = probes_of(env.game), [notes.about_enums([table], env.game.actions)]
-    with suppress(NoTable):  # only real play can tell what the wrappers return
+    with suppress(NotTabular):  # only real play can tell what the wrappers return
         found += [notes.about_one_move(policy, probes, policy(probes)), notes.about_blank_rows(policy)]
         if policy.estimates is not None:
             found.append(notes.about_large_values(policy, probes, policy.estimates.values(probes)))
@@ -103,7 +96,9 @@ def _by_fields_or_wrappers(table: Any, name: str, env: UserEnv, hints: Hints, ev
         if by_wrappers is None:
             raise
         return by_wrappers
-    if by_wrappers is not None and (OBSERVATION in hints.words or _count_known(by_wrappers) >= _count_known(by_fields)):
+    if by_wrappers is not None and (
+        OBSERVATION_DTYPE in hints.words or _count_known(by_wrappers) >= _count_known(by_fields)
+    ):
         return by_wrappers
     return by_fields
 
@@ -163,11 +158,11 @@ def direct_policy(agent: Agent, ignores: frozenset[str]) -> Policy:
         probabilities, rows = np.zeros((len(observations), len(game.actions))), agent.is_asked(observations)
         probabilities[~rows, 0] = 1
         if rows.any():
-            probabilities[rows] = agent.choose(Views.direct(game, observations[rows]))
+            probabilities[rows] = agent.choose(AgentInputs.direct(game, observations[rows]))
         return probabilities
 
     def knows(observations: Array) -> Array:
-        return np.asarray(~agent.is_asked(observations) | agent.knows(Views.direct(game, observations)))
+        return np.asarray(~agent.is_asked(observations) | agent.knows(AgentInputs.direct(game, observations)))
 
     return Policy(game, function, agent.name, ignores, knows)
 
@@ -178,11 +173,11 @@ def _by_wrapped_observations(table: Any, name: str, env: UserEnv, hints: Hints) 
         return None
     probes = probes_of(env.game)
     try:
-        with Backup(env=env.layers), posed(env) as pose:
-            shown = np.array([flat(view.shown) for view in pose.views(probes).one_by_one()])
+        with Backup(env=env.layers), fixed_observations(env) as pose:
+            shown = np.array([flat(view.shown) for view in pose.inputs_for(probes).one_by_one()])
         is_unchanged = np.array_equal(shown, probes)
-    except NoTable:  # only real play can tell what the wrappers return
-        with Backup(env=env.layers), dealing(env, 0) as deal:
+    except NotTabular:  # only real play can tell what the wrappers return
+        with Backup(env=env.layers), recording(env, 0) as deal:
             shown = flat(deal.begin().shown)[None]
         is_unchanged = shown.shape[1] == probes.shape[1]
     if is_unchanged:
@@ -191,7 +186,7 @@ def _by_wrapped_observations(table: Any, name: str, env: UserEnv, hints: Hints) 
         flat_table = flatten(name, table, env.game, shown.shape[1], hints.legend)
         rows = {key: row for row, key in enumerate(map(tuple, flat_table.keys.tolist()))}
 
-        def find(views: Views) -> Array:
+        def find(views: AgentInputs) -> Array:
             return np.array([rows.get(tuple(flat(view.shown).tolist()), UNKNOWN) for view in views.one_by_one()])
 
         if any(key in rows for key in map(tuple, shown.tolist())):

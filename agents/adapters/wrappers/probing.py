@@ -15,8 +15,8 @@ import numpy as np
 
 from ....core.compiled import Array
 from ....core.errors import InputError
-from ....envs.common.card_env import OBSERVATION, Step, action_number
-from ....envs.common.unwrapping import link_of
+from ....envs.common.card_env import OBSERVATION_DTYPE, Step, action_number
+from ....envs.common.unwrapping import inner_attribute
 from ....games.game import Game
 from .single_from_vector import FirstSubEnv, RepeatedEnv
 from .stack import UserEnv, names_of
@@ -150,12 +150,10 @@ class FixedObservationEnv(_Interceptor):
             return AgentInputs(observations, lambda: map(self.show, observations, direct.mask))
         return AgentInputs(observations, lambda: self._show_without_wrappers(direct), direct)
 
-    views = inputs_for
-
     def _show_without_wrappers(self, batch: AgentInput) -> Iterator[AgentInput]:
         """Yield what `show` would return where there are no wrappers to call, at a fraction of the cost."""
         observations, attributes = batch.observation, vars(self.env)
-        shown = map(tuple, observations.tolist()) if self._as_tuple else observations.astype(OBSERVATION)
+        shown = map(tuple, observations.tolist()) if self._as_tuple else observations.astype(OBSERVATION_DTYPE)
         for observation, seen, mask, legal in zip(
             observations, shown, batch.info["action_mask"], batch.mask, strict=True
         ):
@@ -186,7 +184,7 @@ class FixedObservationEnv(_Interceptor):
         self._expected = None
         mask = self._legal.astype(np.int8)
         vars(self.env)["_mask"] = mask  # so that `action_masks()` tells the truth
-        shown = tuple(self._observation.tolist()) if self._as_tuple else self._observation.astype(OBSERVATION)
+        shown = tuple(self._observation.tolist()) if self._as_tuple else self._observation.astype(OBSERVATION_DTYPE)
         return shown, {"action_mask": mask}
 
     def reset(self, *, seed: int | None = None, options: dict[str, Any] | None = None) -> tuple[Any, dict[str, Any]]:
@@ -284,11 +282,11 @@ def _rewire(stack: ExitStack, interceptor: _Interceptor) -> None:
     """Chain the wrappers that affect the agent on to `interceptor`, until `stack` closes."""
     env, repeated = interceptor.user_env, None
     inner: Any = interceptor
-    vector_env = next((layer for layer in env.layers[:-1] if not link_of(layer)), None)
+    vector_env = next((layer for layer in env.layers[:-1] if not inner_attribute(layer)), None)
     for wrapper in reversed(env.wrappers):
         if repeated is None and not isinstance(wrapper, gym.Wrapper):
             inner = repeated = RepeatedEnv(vector_env, inner)
-        _swap(stack, wrapper, **{str(link_of(wrapper)): inner})
+        _swap(stack, wrapper, **{str(inner_attribute(wrapper)): inner})
         inner = wrapper
     interceptor.outer = inner if repeated is None else FirstSubEnv(inner, repeated)
 
@@ -313,9 +311,3 @@ def recording(env: UserEnv, seed: int) -> Iterator[RecordingEnv]:
         _swap(stack, env.unwrapped, render_mode=None, illegal="stand")
         env.unwrapped.reset(seed=seed)
         yield recorder
-
-
-# The names that q_tables/reader.py imports.
-NoTable = NotTabular
-Views = AgentInputs
-posed, dealing = fixed_observations, recording

@@ -8,7 +8,7 @@ from gymnasium.vector import VectorActionWrapper, VectorObservationWrapper, Vect
 
 from ....core.errors import InputError
 from ....envs.common.factory import EnvLike, make_env
-from ....envs.common.unwrapping import ONLY_WATCHING, layers_of, link_of
+from ....envs.common.unwrapping import PASSIVE_WRAPPERS, inner_attribute, layers_of
 from ....games.options import Rules, merge_rules
 
 _LIBRARIES = ("gymnasium", "stable_baselines3", "minari")
@@ -74,7 +74,7 @@ class UserEnv:
         """The twentyone environment that plays the same game, for solvers and compiled simulation."""
         self.game = self.bare.game
         self._check_sub_envs_are_alike()
-        wrappers = [layer for layer in self.layers if link_of(layer)]
+        wrappers = [layer for layer in self.layers if inner_attribute(layer)]
         self._active = [wrapper for wrapper in wrappers if not self._does_nothing(wrapper)]
         self.wrappers = [wrapper for wrapper in self._active if not _only_rewards(wrapper)]
         """The wrappers that can change what an agent sees or does, from the outside in."""
@@ -111,7 +111,7 @@ class UserEnv:
     def _does_nothing(self, wrapper: Any) -> bool:
         if _is(wrapper, "TimeLimit"):
             return bool(wrapper._max_episode_steps >= self.game.longest_episode)
-        return _is(wrapper, *ONLY_WATCHING) or _steps_as(wrapper, gym.Wrapper, VectorWrapper)
+        return _is(wrapper, *PASSIVE_WRAPPERS) or _steps_as(wrapper, gym.Wrapper, VectorWrapper)
 
     def _space(self, name: str) -> gym.Space[Any]:
         outer = self.wrappers[0] if self.wrappers else self.unwrapped

@@ -9,7 +9,7 @@ from ....games.chart import CHOICES, HARD, KINDS, PAIR, SOFT
 from ....games.moves import HIT, SPLIT, STAND, SURRENDER
 from ..parsing.cells import NO, YES, Cells, code_of
 from ..parsing.labels import LOWEST_HARD, LOWEST_SOFT, SURRENDERS, LabelError, Rows, bare_label, hand_of, rows_of
-from ..parsing.spreadsheets import quoted
+from ..parsing.sheets import quoted
 from .entries import CARDS_HELD, Axis, ChartEntry
 
 Cell = tuple[int, int, int]

@@ -9,7 +9,7 @@ from ..parsing.cells import Cells
 from ..parsing.headers import join_names, name_of, role_of
 from ..parsing.labels import heading_kind, is_label, title_kind
 from ..parsing.literals import FLAGS
-from ..parsing.spreadsheets import Sheet, quoted
+from ..parsing.sheets import Sheet, quoted
 from .entries import BLANKS, Axis, ChartEntry
 
 _KIND_LETTERS = {"h": HARD, "s": SOFT, "p": PAIR}

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from ....core.errors import InputError
 from ..file_types.json_documents import Leaf, key_words, section_of
 from ..parsing.labels import heading_kind
-from ..parsing.spreadsheets import quoted, tidy
+from ..parsing.sheets import quoted, tidy
 from .entries import Axis, ChartEntry
 
 

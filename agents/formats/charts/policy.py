@@ -14,7 +14,7 @@ from ....games.policies.policy import Policy
 from ....games.policies.transfer import adapt
 from ....games.twenty_one.game import hand_kinds
 from ..parsing.labels import heading_kind, title_kind
-from ..parsing.spreadsheets import Sheet
+from ..parsing.sheets import Sheet
 from .entries import CARDS_HELD, UPCARDS, Axis, ChartEntry
 from .hands import Cell, Choice, row_name
 

@@ -8,7 +8,7 @@ from ....core.errors import InputError
 from ..parsing.cells import Cells
 from ..parsing.labels import CARDS, heading_kind, is_label, title_kind
 from ..parsing.literals import number_of
-from ..parsing.spreadsheets import Sheet, quoted
+from ..parsing.sheets import Sheet, quoted
 from .entries import BLANKS, Axis, ChartEntry
 
 _NEARLY_ALL = 0.7

@@ -7,7 +7,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from ....core.errors import InputError
-from ..parsing.spreadsheets import TABLE_ROWS, Sheet, sheet_of, too_large
+from ..parsing.sheets import TABLE_ROWS, Sheet, sheet_of, too_large
 
 _SEPARATORS = ",;\t|"
 _SAMPLE_LINES, _SAMPLE_WIDTH = 40, 1000

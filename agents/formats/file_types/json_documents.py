@@ -16,7 +16,7 @@ from ..parsing.cells import Cells
 from ..parsing.headers import action_column, is_action, name_of, role_of, value_kind_of
 from ..parsing.labels import heading_kind, is_label, title_kind, upcard_of
 from ..parsing.literals import number_of, state_and_action_of, state_of
-from ..parsing.spreadsheets import MAX_QUOTED, Sheet, quoted, sheet_of, tidy
+from ..parsing.sheets import MAX_QUOTED, Sheet, quoted, sheet_of, tidy
 
 KeyPath = tuple[str, ...]
 _LEGEND = re.compile(r"legend|codes|key|actions?( (names|order|labels|map|mapping|meanings|space))?|moves")

@@ -14,7 +14,7 @@ from ....core.errors import InputError
 from ....core.files import decode_text, read_bytes
 from ....core.folders import entries
 from ..parsing.labels import heading_kind
-from ..parsing.spreadsheets import CHART_LIMIT, DOCUMENT_SUFFIXES, Sheet, tidy
+from ..parsing.sheets import CHART_LIMIT, DOCUMENT_SUFFIXES, Sheet, tidy
 from .delimited_text import text_sheet
 from .json_documents import Subtree, parse, subtrees_of
 from .xlsx import workbook_sheets

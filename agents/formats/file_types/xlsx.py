@@ -9,7 +9,7 @@ from typing import Any
 
 from ....core.errors import InputError
 from ....core.files import zip_names
-from ..parsing.spreadsheets import CHART_LIMIT, MAX_COLUMNS, TABLE_ROWS, Sheet, sheet_of
+from ..parsing.sheets import CHART_LIMIT, MAX_COLUMNS, TABLE_ROWS, Sheet, sheet_of
 
 
 def _fill_merged(rows: list[list[Any]], xml: bytes) -> None:

@@ -7,7 +7,7 @@ from typing import Any, TypeAlias
 from ....core.errors import InputError
 from ....games.chart import CHOICES
 from ....games.moves import DOUBLE, HIT, SPLIT, STAND, SURRENDER
-from .spreadsheets import tidy
+from .sheets import tidy
 
 Legend: TypeAlias = Mapping[Any, str] | str | None
 """A chart's own codes and what they mean, as a dict or as `0=stand,1=hit`."""

@@ -7,7 +7,7 @@ from functools import lru_cache
 from ....games.fields import FIRST_FIELDS
 from ....games.moves import MOVES
 from ....games.names import action_named, field_named, words_of
-from .spreadsheets import tidy
+from .sheets import tidy
 
 ACTION, Q_VALUES, PROBABILITIES = "action", "q_values", "probabilities"
 _BEST = "(best|optimal|greedy|recommended|correct|chosen|learned|final)"

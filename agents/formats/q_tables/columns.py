@@ -20,8 +20,8 @@ from ..parsing.headers import (
     value_kind_of,
 )
 from ..parsing.literals import number_of, part_of, state_of, values_of, whole_number_of
-from ..parsing.spreadsheets import Sheet, quoted
-from .records import MOST, action_of
+from ..parsing.sheets import Sheet, quoted
+from .saved_table import MOST, action_of
 
 _SAMPLED_ROWS = 100
 _ALL_BUT_A_FEW = 0.99

@@ -13,8 +13,8 @@ from ....games.fields import FIRST_FIELDS
 from ..file_types.json_documents import KeyPath, Leaf, is_number, key_words
 from ..parsing.headers import is_action, name_of
 from ..parsing.literals import A_STATE, State, number_of, state_and_action_of, state_of, values_of
-from ..parsing.spreadsheets import quoted, tidy
-from .records import MOST, Answer, StateEntry
+from ..parsing.sheets import quoted, tidy
+from .saved_table import MOST, Answer, StateEntry
 
 _FIRST, _LAST = 0, -1
 _SAMPLED_LEAVES = 200

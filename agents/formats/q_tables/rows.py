@@ -11,9 +11,9 @@ from ..charts.long import long_header, partial_header
 from ..parsing.cells import Cells
 from ..parsing.headers import PROBABILITIES, join_names, name_of
 from ..parsing.literals import A_STATE, State, field_value_of, number_of, state_of, values_of
-from ..parsing.spreadsheets import Sheet
+from ..parsing.sheets import Sheet
 from .columns import ColumnFinder, ColumnLayout
-from .records import Answer, SavedTable, StateEntry, action_of, content_of
+from .saved_table import Answer, SavedTable, StateEntry, action_of, content_of
 
 _HIT_OR_STAND = ("stand", "hit", 0, 1)
 

@@ -18,12 +18,10 @@ from ..formats.parsing.cells import Legend
 from ..formats.policy_file import write_policy
 from .hints import Takes
 from .outputs import HIT_OR_STICK
-from .policies import table_of, tabulate
-from .policy_reader import Reader, as_snapshot, read_for
+from .policies import table_of
+from .policy_reader import Reader, read_for
 from .policy_types import PolicyLike
 from .wrappers.stack import UserEnv
-
-__all__ = ["Reader", "as_policy", "as_snapshot", "save_policy", "tabulate"]
 
 
 def as_policy(

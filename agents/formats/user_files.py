@@ -15,7 +15,6 @@ from ...games.game import Game
 from ...games.policies.policy import Policy
 from .charts.entries import CARDS_HELD, UPCARDS, Axis, ChartEntry
 from .charts.hands import choices_of
-from .charts.hands import row_name as row_name
 from .charts.long import can_only_be_long, completed_header, long_entries, long_header
 from .charts.nested import nested_entries, section_and_rest
 from .charts.policy import SavedChart, axis_of, policy_of
@@ -24,10 +23,10 @@ from .file_types.json_documents import Subtree
 from .file_types.opening import check_format, open_path
 from .parsing.cells import Cells, Legend
 from .parsing.headers import ACTION, fields_in, join_names, name_of, value_kind_of
-from .parsing.spreadsheets import CHART_ROWS, DOCUMENT_SUFFIXES, SHEET_SUFFIXES, Sheet, too_large
+from .parsing.sheets import CHART_ROWS, DOCUMENT_SUFFIXES, SHEET_SUFFIXES, Sheet, too_large
 from .q_tables.json_keys import is_q_table, state_entries
-from .q_tables.records import SavedTable, check_array_is_not_renumbered, content_of
 from .q_tables.rows import sheet_table
+from .q_tables.saved_table import SavedTable, check_array_is_not_renumbered, content_of
 
 Content = SavedChart | SavedTable
 

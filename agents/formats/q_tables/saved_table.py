@@ -12,7 +12,7 @@ from ....games.moves import MOVES
 from ....games.names import action_named
 from ..parsing.cells import NO, YES, Cells
 from ..parsing.literals import State, whole_number_of
-from ..parsing.spreadsheets import quoted
+from ..parsing.sheets import quoted
 
 MOST = 0.9
 """The share of a table's rows that must fit a layout. The rest may be titles, notes or mistakes."""

@@ -85,7 +85,7 @@ if hasattr(os, "register_at_fork"):
     os.register_at_fork(after_in_child=_interpreter.start_afresh)
 
 
-def soonest(kernel: Any, is_small: bool = True) -> Callable[..., Any]:
+def jit_or_python(kernel: Any, is_small: bool = True) -> Callable[..., Any]:
     """Return a callable that runs `kernel` as plain Python until its machine code is ready.
 
     If the kernel is already known to be ready, or the work is too large for plain Python (`is_small` is false), the
