@@ -55,5 +55,6 @@ class CellValues(ABC):
         return _cell_means(sums, self.game.actions[: sums[0].weighted.shape[1]])
 
     def state_values(self, policy: Policy) -> dict[Cell, float]:
+        """Return the value of each hard and soft cell of the chart under `policy`."""
         means = _cell_means(self._cell_sums(policy), ["value"])
         return {cell: values["value"] for cell, values in means.items() if cell[0] != PAIR}

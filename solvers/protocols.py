@@ -1,14 +1,15 @@
 """What only some games' solvers can answer. Code that needs one of these asks with `isinstance`."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any, Protocol, runtime_checkable
 
+from ..core.compiled import Array
+from ..core.progress import Progress
 from ..games.game import Game
 from ..games.policies.policy import Policy
+from .analysis import Exploitability
 
-Progress = Callable[[float, float], None]
-"""A callback that takes the amount of work done and the total amount."""
 Shows = str | Sequence[str | int]
 """What the earlier seats of Twenty-One show: each seat's number of cards, or "bust"."""
 
@@ -31,6 +32,9 @@ class HandValues:
 @runtime_checkable
 class SolvesHands(Protocol):
     """A solver that can advise on one given hand."""
+
+    def move_values(self, observation: Array, cards: Array) -> dict[int, float]:
+        """Return each legal action's value to a player who sees `observation` and holds `cards`, counted by value."""
 
     def hand_values(self, hand: list[int], upcard: int, seat: int | None, shows: Shows) -> HandValues:
         """Return each move's value on `hand`, a list of ranks that is not bust. `upcard` is a value, or 0 for none."""
@@ -79,6 +83,12 @@ class SolvesSeats(Protocol):
 
     def by_seat(self) -> dict[int, float]:
         """Return the value of the best response from each seat that the agent can take."""
+
+    def exploitability(self, policy: Policy, share: float = 1.0) -> Exploitability:
+        """Return what each player gains by deviating when all play `policy`.
+
+        Where the full answer takes seconds, a `share` under 1 asks for a rougher one in that fraction of the time.
+        """
 
     def seat_card(self) -> SeatCard:
         """Return each seat's best response, simplified to fit on a printed card."""

@@ -2,7 +2,6 @@
 
 from typing import Any, ClassVar, NoReturn, Self
 
-from ..core.compiled import Array
 from ..core.errors import InputError
 from ..games.catalogue import GAMES, load
 from ..games.chart import Chart
@@ -10,8 +9,7 @@ from ..games.game import Game
 from ..games.policies.built_in import baseline
 from ..games.policies.charts import upcard_chart
 from ..games.policies.policy import Policy
-from .analysis import Analysis, Exploitability
-from .cells import Cell
+from .analysis import Analysis
 from .model import Model, NoModel
 
 
@@ -61,13 +59,6 @@ class Solver:
         """Return whether `analyse` can evaluate all of `policy`, leaving none of its play to be simulated."""
         return not self.why_unsolved and policy.fits_a_table
 
-    def exploitability(self, policy: Policy, share: float = 1.0) -> Exploitability | None:
-        """Return what each player gains by deviating when all play `policy`, or None if that is not solved here.
-
-        Where the full answer takes seconds, a `share` under 1 asks for a rougher one in that fraction of the time.
-        """
-        return None
-
     # The best play
 
     def best_play(self) -> Policy:
@@ -97,10 +88,6 @@ class Solver:
         except NoModel:
             return None
 
-    def move_values(self, observation: Array, cards: Array) -> dict[int, float]:
-        """Return each legal action's value to a player who sees `observation` and holds `cards`, counted by value."""
-        self._refuse()
-
     # Charts
 
     def chart_of(self, policy: Policy) -> Chart:
@@ -110,10 +97,6 @@ class Solver:
     def best_chart(self) -> Chart:
         """Return the strategy chart of the best play."""
         return self.chart_of(self.best_play().snapshot())
-
-    def state_values(self, policy: Policy) -> dict[Cell, float]:
-        """Return the value of each hard and soft cell of the strategy chart under `policy`."""
-        self._refuse()
 
 
 def solver_type(name: str) -> type[Solver]:

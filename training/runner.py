@@ -17,9 +17,9 @@ from ..agents.tuned import LEARNERS
 from ..core.errors import InputError, for_the_caller, require
 from ..core.files import write_file
 from ..core.folders import check_writable_folder
+from ..core.progress import Progress
 from ..envs.common.card_env import CardEnv
 from ..envs.common.factory import make_env
-from ..evaluations.simulation.sampling import Progress
 from ..evaluations.solving.chart_export import write_chart
 from ..games.catalogue import DEFAULT_ENV, GAMES
 from ..games.options import Rules, merge_rules

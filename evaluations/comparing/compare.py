@@ -17,6 +17,7 @@ from ...agents.formats.run_folder import runs_in
 from ...core.errors import InputError
 from ...core.files import csv_text
 from ...core.intervals import Interval
+from ...core.progress import Progress
 from ...envs.common.card_env import CardEnv
 from ...envs.common.factory import EnvLike
 from ...games.catalogue import DEFAULT_ENV
@@ -28,7 +29,7 @@ from ..policy_diff.contrast import Contrast
 from ..scoring.diagnostics import evaluation_of
 from ..scoring.policy_value import Scores, score
 from ..scoring.result import Evaluation, not_built_in
-from ..simulation.sampling import Progress, SimulationBudget
+from ..simulation.sampling import SimulationBudget
 from ..text_table import TextTable, around, notes_html, notes_text, signed
 from .group_score import GroupEvaluation
 from .groups import as_path, grouped, is_path

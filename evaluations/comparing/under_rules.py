@@ -6,10 +6,10 @@ from typing import Any
 
 from ...core.errors import InputError
 from ...core.files import csv_text
+from ...core.progress import Progress
 from ...games.catalogue import DEFAULT_ENV
 from ...games.options import Rules, merge_rules
 from ..scoring.result import Evaluation
-from ..simulation.sampling import Progress
 from ..text_table import TextTable, notes_html, notes_text, signed
 from .compare import Comparison, Policies, compare, distinct, with_names
 

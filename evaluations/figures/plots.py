@@ -20,6 +20,7 @@ from ...games.chart import HARD, KINDS, SOFT
 from ...games.options import Rules
 from ...games.policies.charts import axes_of
 from ...games.policies.policy import Policy, warn_of_other_rules
+from ...solvers.cells import CellValues
 from ...solvers.solver import solver_for
 from ..policy_diff.contrast import Contrast
 from ..scoring.against import contrast
@@ -178,7 +179,10 @@ def plot_values(
     reader = Reader(_one_round(UserEnv(env, rules, **options)), takes, gives, legend)
     made = reader.env.bare
     policy = _to_draw(reader.read(policy))
-    values, columns = solver_for(made.game, made.opponents).state_values(policy), layout_of(made.game).columns
+    solver = solver_for(made.game, made.opponents)
+    if not isinstance(solver, CellValues):
+        raise InputError(f"{made.game.name} has no exact answer, because {solver.why_unsolved}")
+    values, columns = solver.state_values(policy), layout_of(made.game).columns
     low, high = min(values.values()), max(values.values())
     scale = Normalize(low, high)
     canvas = Canvas(

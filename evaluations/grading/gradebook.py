@@ -9,7 +9,7 @@ from pathlib import Path
 from ...core.errors import InputError, choose_another_out
 from ...core.files import write_file, write_spreadsheet
 from ...core.folders import check_writable_file, check_writable_folder, entries
-from ..simulation.sampling import Progress
+from ...core.progress import Progress
 from .downloads import PLAIN, Download, Submission, read_download
 from .feedback import Feedback
 from .marker import Marked, Marker

@@ -15,6 +15,7 @@ from ...agents.adapters.wrappers.stack import UserEnv
 from ...core.compiled import Array
 from ...core.errors import InputError, as_count, check_flag, check_whole
 from ...core.intervals import student_t
+from ...core.progress import Progress
 from ...core.streams import MAX_SEED
 from ...envs.common.card_env import OBSERVATION_DTYPE
 from ...envs.common.factory import EnvLike
@@ -22,7 +23,6 @@ from ...games.catalogue import DEFAULT_ENV
 from ...games.options import Rules
 from ...games.policies.policy import Policy, warn_of_other_rules
 from ..simulation.episodes import Episodes, Steps
-from ..simulation.sampling import Progress
 from ..text_table import around, interval_text, signed
 from .minari_export import to_minari
 

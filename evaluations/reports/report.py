@@ -12,6 +12,7 @@ from ...agents.formats.parsing.cells import Legend
 from ...agents.formats.run_folder import policy_files
 from ...core.files import write_file
 from ...core.folders import check_suffix, check_writable_file
+from ...core.progress import Progress
 from ...envs.common.factory import EnvLike
 from ...games.options import Rules, merge_rules
 from ...solvers.solver import solver_type
@@ -20,7 +21,6 @@ from ..figures.chart_diff import key_of, marked_chart
 from ..figures.plots import Picture, plot_curves, plot_edge, plot_values
 from ..policy_diff.by_cell import MoveCounts
 from ..scoring.result import Evaluation
-from ..simulation.sampling import Progress
 from ..solving.solution import Solution
 from .findings import Findings, findings_by_rules, findings_for, in_detail
 from .templating import render_page

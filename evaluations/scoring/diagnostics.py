@@ -7,6 +7,7 @@ from functools import partial
 from ...envs.common.card_env import CardEnv
 from ...games.policies.policy import Policy
 from ...solvers.analysis import Decisions, Exploitability
+from ...solvers.protocols import SolvesSeats
 from ...solvers.solver import solver_for
 from ..policy_diff.advantages import solve_advantages, with_advantages
 from ..policy_diff.contrast import Contrast
@@ -76,4 +77,5 @@ def _simulated_outcomes(policy: Policy, env: CardEnv, seed: int, threads: int | 
 
 def exploitability_of(policy: Policy, env: CardEnv, seed: int, share: float = 1.0) -> Exploitability | None:
     """Return what best responses gain if every seat plays `policy`, or None in a game with no opponents."""
-    return solver_for(env.game, env.opponents).seeded(seed).exploitability(policy, share)
+    solver = solver_for(env.game, env.opponents).seeded(seed)
+    return solver.exploitability(policy, share) if isinstance(solver, SolvesSeats) else None

@@ -9,11 +9,12 @@ from ...agents.adapters.policy_reader import Reader
 from ...agents.adapters.policy_types import PolicyLike
 from ...agents.adapters.wrappers.stack import UserEnv
 from ...agents.formats.parsing.cells import Legend
+from ...core.progress import Progress
 from ...envs.common.factory import EnvLike
 from ...games.catalogue import DEFAULT_ENV
 from ...games.options import Rules
 from ...solvers.objective import Objective, Utility
-from ..simulation.sampling import Progress, SimulationBudget
+from ..simulation.sampling import SimulationBudget
 from .accuracy import accuracy_of
 from .against import contrast
 from .diagnostics import evaluation_of

@@ -2,7 +2,7 @@
 
 import math
 import os
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 
@@ -11,6 +11,7 @@ import numpy as np
 from ...core.compiled import Array
 from ...core.errors import InputError, as_count, check_number, check_whole
 from ...core.intervals import student_t
+from ...core.progress import Progress
 from ...core.streams import MAX_SEED
 from ..text_table import around
 from .episodes import Sampler
@@ -20,8 +21,6 @@ FEWEST_EPISODES = 10
 """The fewest episodes ever played. With fewer, returns are too far from normal for even a Student's t interval."""
 _ROUNDS_A_BLOCK = 1 << 15
 _BLOCKS_A_WAVE = 64
-Progress = Callable[[float, float], None]
-"""A progress callback, which is called with the sample_block done so far and the total."""
 
 
 @dataclass(frozen=True)

@@ -7,6 +7,7 @@ import numpy as np
 
 from ...agents.formats.charts.hands import row_name
 from ...core.errors import InputError
+from ...core.progress import Progress
 from ...games.blackjack.shoe_game import TRUE_COUNTS
 from ...games.cards import ACE, value_name
 from ...games.chart import PAIR, UPCARD_ORDER
@@ -15,7 +16,6 @@ from ...games.policies.policy import Policy
 from ...solvers.analysis import ANY_HAND
 from ...solvers.protocols import CountsCards, IndexPlay
 from ...solvers.solver import solver_for
-from ..simulation.sampling import Progress
 from ..text_table import TextTable, signed
 
 

@@ -4,8 +4,8 @@ import warnings
 from typing import Any
 
 from ...core.errors import InputError
+from ...core.progress import Progress
 from ...envs.common.card_env import CardEnv
-from ..simulation.sampling import Progress
 from .solve import solve
 
 

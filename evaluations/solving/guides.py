@@ -1,9 +1,9 @@
 """What `twentyone solve` adds for a game of many rounds, beyond the solution of one round."""
 
+from ...core.progress import Progress
 from ...envs.common.card_env import CardEnv
 from ...solvers.protocols import CountsCards, SolvesMatches
 from ...solvers.solver import solver_for
-from ..simulation.sampling import Progress
 from .counting import CountingGuide, counting_guide
 from .match_play import MatchGuide, match_guide
 

@@ -5,13 +5,13 @@ from typing import Any
 
 import numpy as np
 
+from ...core.progress import Progress
 from ...envs.common.card_env import CardEnv
 from ...games.moves import TWIST
 from ...games.policies.policy import Policy
 from ...solvers.protocols import MatchPlay, SolvesMatches
 from ...solvers.solver import solver_for
 from ...solvers.twenty_one.match import TO_THE_TALLY
-from ..simulation.sampling import Progress
 from ..text_table import TextTable, percent, signed
 
 _CALLED = {

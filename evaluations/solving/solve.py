@@ -3,17 +3,16 @@
 from functools import partial
 from typing import Any
 
-import numpy as np
-
 from ...core.compiled import Array
 from ...envs.common.factory import EnvLike, make_env
-from ...games.cards import ACE, TEN, VALUES
 from ...games.catalogue import DEFAULT_ENV
 from ...games.game import Game
 from ...games.options import Rules
 from ...games.policies.built_in import BUILT_IN
+from ...solvers.hands import value_counts
 from ...solvers.objective import Objective, Utility
 from ...solvers.objective_solver import solver_under
+from ...solvers.protocols import SolvesHands
 from ...solvers.solver import solver_for
 from ..scoring.diagnostics import evaluation_of
 from ..scoring.policy_value import returns_of, score
@@ -73,5 +72,6 @@ def solve(
 
 def move_values(game: Game, opponents: Any, observation: Array, cards: list[int]) -> dict[int, float]:
     """Return each legal move's value to a player who sees `observation` and holds `cards`."""
-    counts = np.bincount(VALUES[cards], minlength=TEN + 1)[ACE:]
-    return solver_for(game, opponents).move_values(observation, counts)
+    solver = solver_for(game, opponents)
+    assert isinstance(solver, SolvesHands)
+    return solver.move_values(observation, value_counts(cards))

@@ -5,6 +5,7 @@ from itertools import pairwise
 import numpy as np
 
 from ...core.compiled import Array
+from ...core.progress import Progress
 from ...games.blackjack.game import Blackjack
 from ...games.blackjack.shoe_episode import MAX_COUNT
 from ...games.blackjack.shoe_game import BlackjackShoe
@@ -13,7 +14,7 @@ from ...games.chart import cell_of
 from ...games.moves import INSURE, STAND
 from ..analysis import ANY_HAND
 from ..hands import all_hands
-from ..protocols import IndexPlay, Progress
+from ..protocols import IndexPlay
 from .charts import hand_observations
 from .composition import Upcard, composition_value
 

@@ -1,9 +1,10 @@
 """The solver of Blackjack over a whole shoe."""
 
+from ...core.progress import Progress
 from ...games.blackjack.shoe_game import BlackjackShoe
 from ...games.cards import ACE, value_name
 from ...games.policies.policy import Policy
-from ..protocols import IndexPlay, Progress
+from ..protocols import IndexPlay
 from ..series import SeriesSolver
 from .counters import hi_lo, perfect
 from .counts import index_plays, removal_effects

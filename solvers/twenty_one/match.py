@@ -5,10 +5,11 @@ from functools import lru_cache
 import numpy as np
 
 from ...core.errors import InputError
+from ...core.progress import Progress
 from ...games.policies.built_in import baseline
 from ...games.policies.policy import Policy
 from ...games.twenty_one.match_game import Match
-from ..protocols import MatchPlay, Progress
+from ..protocols import MatchPlay
 from ..series import SeriesSolver
 from .response import best_response
 from .solver import RoundSolver

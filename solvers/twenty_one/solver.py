@@ -77,7 +77,7 @@ class RoundSolver(CellValues, Solver):
         other = against.as_opponent() if against else None
         return twenty_one_analysis(self.game, self.opponents, policy.as_opponent(), other, self.sampling)
 
-    def exploitability(self, policy: Policy, share: float = 1.0) -> Exploitability | None:
+    def exploitability(self, policy: Policy, share: float = 1.0) -> Exploitability:
         table, sampling = policy.as_opponent(), self.sampling
         has_new_opponents = len(self.opponents) > 1 or (table != self.opponents[0]).any()
         if share < 1:

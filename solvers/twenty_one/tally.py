@@ -11,10 +11,10 @@ from functools import cached_property
 import numpy as np
 
 from ...core.compiled import Array
+from ...core.progress import Progress
 from ...games.twenty_one.match_game import Match
 from ...games.twenty_one.rules import REWARDS, TRICK, score
 from ..analysis import TIE
-from ..protocols import Progress
 from .best import good_twist
 from .response import factored_seat, opponent_rows
 from .winners import OWN, Winners, winners_of

@@ -17,8 +17,8 @@ from ...core.compiled import Function
 from ...core.errors import InputError, check_choice, check_keys, check_whole
 from ...core.files import write_spreadsheet
 from ...core.folders import check_writable_file, entries
+from ...core.progress import Progress
 from ...evaluations.comparing.aggregate import bootstrap_interval, interquartile_mean
-from ...evaluations.simulation.sampling import Progress
 from ...evaluations.text_table import TextTable
 from ...games.options import Rules, merge_rules
 from ..run import Run, rules_to_save
