@@ -23,7 +23,7 @@ def playground(
     from .rules import parse_rules
 
     with progress("Exporting"):
-        write_playground(out, policies or (), legend=legend, takes=takes, gives=gives, **parse_rules(rule))
+        write_playground(out, policies or (), legend=legend, takes=takes, gives=gives, rules=parse_rules(rule))
     if as_json:
         print_json({"playground": str(out), "bytes": out.stat().st_size})
     else:

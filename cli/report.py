@@ -40,10 +40,10 @@ def report(
         raise InputError("name at least one run or policy to report on")
     check_writable_file(out, inputs(rule, policies))
     env, rules = (env_for(game, rule, policies), {}) if game else (None, parse_rules(rule))
-    if clash := {"legend", "takes", "gives", "progress", "env", "path", "policies"} & set(rules):
-        raise InputError(f"{min(clash)} is not a rule")
     with progress("Reporting") as update:
-        written = write_report(policies, out, env, legend=legend, takes=takes, gives=gives, progress=update, **rules)
+        written = write_report(
+            policies, out, env, legend=legend, takes=takes, gives=gives, progress=update, rules=rules
+        )
 
     def tables() -> Iterator[TextTable]:
         for section in written.sections:

@@ -3,6 +3,7 @@
 import importlib
 import math
 from collections.abc import Collection, Iterable
+from contextlib import suppress
 from contextvars import ContextVar
 from difflib import get_close_matches
 from numbers import Integral, Real
@@ -62,7 +63,10 @@ def as_count(name: str, value: Any, low: int, high: int) -> int:
 
 
 def check_number(name: str, value: Any, low: float, high: float = math.inf) -> None:
-    number = float(value) if isinstance(value, Real) and not isinstance(value, bool) else math.nan
+    number = math.nan
+    if isinstance(value, Real) and not isinstance(value, bool):
+        with suppress(OverflowError):  # a whole number may be too large for a float
+            number = float(value)
     if not (math.isfinite(number) and low <= number <= high):
         bounds = f"of at least {low:g}" if high == math.inf else f"from {low:g} to {high:g}"
         raise InputError(f"{name} must be a number {bounds}, not {value!r}")

@@ -39,6 +39,8 @@ def card_tables(card: SeatCard, players: int) -> list[TextTable]:
 def write_card(solution: Solution, path: Path) -> None:
     """Write an HTML strategy card for a solution of Twenty-One, with its value. Other games raise `InputError`."""
     solver, env = solution.solver, solution.env
+    if not solution.evaluation.objective.is_plain:
+        raise InputError("a card of each seat's play is made with no gamma or utility: save a chart or a picture")
     if not isinstance(solver, SolvesSeats):
         raise InputError(
             f"a card of each seat's play is for twenty-one, not {env.game.name}: save a chart or a picture"

@@ -38,6 +38,7 @@ ODD = [
         "0",
         "-1",
         "1.5",
+        "9" * 400,
         "nan",
         "inf",
         "-inf",
@@ -197,3 +198,18 @@ def test_a_students_name_keeps_its_accents_in_the_c_locale(tmp_path):
     python("-m", "twentyone", "grade", "classic", "class", cwd=tmp_path, **locale)
     assert (tmp_path / "grades" / "gradebook.csv").read_text("utf-8-sig").splitlines()[1].startswith("Zoë,Zoë.npz,")
     assert "Zoë" in (tmp_path / "grades" / "feedback" / "Zoë.txt").read_text("utf-8")
+
+
+@pytest.mark.parametrize("rule", ["natural_pays", "bets", "penetration"])
+def test_a_rule_too_large_for_a_float_is_refused(cli, rule):
+    assert cli(f"evaluate shoe dealer --rule {rule}={'9' * 400}").is_error(rule, "must be a number")
+
+
+@pytest.mark.parametrize("command", ["playground", "report dealer"])
+@pytest.mark.parametrize("name", ["path", "legend", "rules"])
+def test_a_rule_with_the_name_of_an_argument_is_unknown(cli, command, name):
+    assert cli(f"{command} --rule {name}=1").is_error("unknown", name)
+
+
+def test_a_card_is_not_discounted(cli):
+    assert cli("solve twenty-one --rule decks=none --gamma 0.9 --out card.html").is_error("card", "no gamma")
