@@ -72,6 +72,12 @@ def check_number(name: str, value: Any, low: float, high: float = math.inf) -> N
         raise InputError(f"{name} must be a number {bounds}, not {value!r}")
 
 
+def join_words(words: Iterable[str], conjunction: str = "and") -> str:
+    """Join words for a sentence, as in `a, b and c`."""
+    *others, last = list(words) or [""]
+    return f"{', '.join(others)} {conjunction} {last}" if others else last
+
+
 def check_flag(name: str, value: Any) -> None:
     if not isinstance(value, bool):
         raise InputError(f"{name} must be true or false, not {value!r}")

@@ -9,6 +9,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from ...core.compiled import Array
+from ...core.errors import join_words
 from ...games.cards import value_name
 from ...games.chart import KINDS, PAIR, UPCARD_ORDER
 from ...games.moves import MOVES, SPLIT
@@ -103,8 +104,7 @@ def _join_ranges(chosen: list[int], labels: dict[int, str]) -> str:
             runs[-1].append(label)
         else:
             runs.append([])
-    *others, last = [part for run in runs for part in ([f"{run[0]} to {run[-1]}"] if len(run) > 2 else run)]
-    return f"{', '.join(others)} or {last}" if others else last
+    return join_words((part for run in runs for part in ([f"{run[0]} to {run[-1]}"] if len(run) > 2 else run)), "or")
 
 
 def _describe_hands(block: Block, counts: MoveCounts, share: float) -> str:

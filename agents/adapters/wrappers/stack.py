@@ -6,7 +6,7 @@ from typing import Any
 import gymnasium as gym
 from gymnasium.vector import VectorActionWrapper, VectorObservationWrapper, VectorRewardWrapper, VectorWrapper
 
-from ....core.errors import InputError
+from ....core.errors import InputError, join_words
 from ....envs.common.factory import EnvLike, make_env
 from ....envs.common.unwrapping import PASSIVE_WRAPPERS, inner_attribute, layers_of
 from ....games.options import Rules, merge_rules
@@ -56,8 +56,7 @@ def updating_flag(wrapper: Any) -> str | None:
 
 def names_of(wrappers: list[Any]) -> str:
     """Return the class names of some wrappers, as in "A, B and C"."""
-    *others, last = dict.fromkeys(type(wrapper).__name__ for wrapper in wrappers)
-    return f"{', '.join(others)} and {last}" if others else last
+    return join_words(dict.fromkeys(type(wrapper).__name__ for wrapper in wrappers))
 
 
 class UserEnv:

@@ -4,6 +4,7 @@ import re
 from collections.abc import Sequence
 from functools import lru_cache
 
+from ....core.errors import join_words
 from ....games.fields import FIRST_FIELDS
 from ....games.moves import MOVES
 from ....games.names import action_named, field_named, words_of
@@ -27,8 +28,7 @@ _VALUE_KINDS = {
 
 def join_names(names: Sequence[str]) -> str:
     """Join names as `a, b and c`, on one line."""
-    text = "".join(names) if len(names) < 2 else f"{', '.join(names[:-1])} and {names[-1]}"
-    return " ".join(text.split())
+    return " ".join(join_words(names).split())
 
 
 @lru_cache(maxsize=1024)
