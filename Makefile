@@ -10,7 +10,7 @@ test: .venv/.dev
 	$(BIN)/pytest -q -n auto --maxprocesses 4 --dist worksteal
 
 test-docs: .venv/.dev
-	$(BIN)/pytest -q -n auto --maxprocesses 4 --dist worksteal -m slow tests/test_docs.py
+	$(BIN)/pytest -q -n auto --maxprocesses 4 --dist worksteal -m slow tests/test_docs.py tests/test_reference.py
 
 test-slow: .venv/.dev
 	$(BIN)/pytest -q -n auto --maxprocesses 4 --dist worksteal -m "slow or not slow" --in-full --hypothesis-profile thorough
