@@ -28,6 +28,8 @@ class Classic(Game):
 
     name = "classic"
     episode: ClassVar[ModuleType] = classic_episode
+    actions = ("stick", "hit")
+    chart_axes = ChartAxes()
 
     natural: bool = flag(False)
     sab: bool = flag(True)
@@ -45,16 +47,8 @@ class Classic(Game):
         return dict(FIRST_FIELDS)
 
     @property
-    def actions(self) -> tuple[str, ...]:
-        return ("stick", "hit")
-
-    @property
     def largest_return(self) -> float:
         return 1.5 if self.natural and not self.sab else 1.0
-
-    @property
-    def chart_axes(self) -> ChartAxes:
-        return ChartAxes()
 
     def scene(self, table: Record) -> Scene:
         hand = Hand(cards_of(table.player), count_caption(table.player), not table.done)

@@ -55,6 +55,8 @@ class Game(Options, ABC):
     """
     value_unit: ClassVar[str] = "round"
     """The word for what a value is measured per, as in "+0.01 a round"."""
+    measures: ClassVar[tuple[str, ...]] = ("win", "push", "loss", "bust", "natural")
+    """The names of the statistics that a simulation records for each episode, besides its return."""
     counted_measures: ClassVar[tuple[str, ...]] = ()
     """The `measures` that are counts. The others are 0 or 1, so that their means are rates."""
 
@@ -102,11 +104,6 @@ class Game(Options, ABC):
         """Return what the agent can see of a table, for rendering."""
 
     # What a game overrides only if the default is wrong for it
-
-    @property
-    def measures(self) -> tuple[str, ...]:
-        """The names of the statistics that a simulation records for each episode, besides its return."""
-        return ("win", "push", "loss", "bust", "natural")
 
     @property
     def chart_axes(self) -> ChartAxes | None:

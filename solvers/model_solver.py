@@ -19,14 +19,11 @@ class ModelSolver(CellValues, Solver):
     """A solver that derives all its answers from an explicit MDP, which a subclass supplies in `build_model`."""
 
     policy_names: ClassVar[tuple[str, ...]] = ("optimal",)
+    why_unsolved = None
 
     @abstractmethod
     def build_model(self) -> Model:
         """Return the game's MDP. The model's first states must be those of `game.all_states()`, in that order."""
-
-    @property
-    def why_unsolved(self) -> str | None:
-        return None
 
     def model(self) -> Model:
         return _model(type(self), self.game)

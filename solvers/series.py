@@ -8,9 +8,7 @@ from .solver import Solver, solver_for
 class SeriesSolver(Solver):
     """The solver of a game of many rounds. It evaluates no policy, and takes its best play from a round's solver."""
 
-    @property
-    def why_unsolved(self) -> str | None:
-        return "what happens in one round bears on the next"
+    why_unsolved = "what happens in one round bears on the next"
 
     @property
     def of_a_round(self) -> Solver:

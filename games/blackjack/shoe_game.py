@@ -27,6 +27,7 @@ from .table import MAX_SEATS, OVER
 MAX_BET = 1_000_000
 _CARDS_A_HAND = 2.75
 TRUE_COUNTS = np.arange(-MAX_COUNT, MAX_COUNT + 1)
+_BY_COUNT = [f"{what} at {count}" for what in ("rounds", "won") for count in TRUE_COUNTS]
 
 
 @dataclass(frozen=True)
@@ -40,6 +41,7 @@ class BlackjackShoe(Series):
     not_options = ("each_round", "composition", "bets_only")
     simpler_games = ("blackjack", *Blackjack.simpler_games)
     step_flags = ("betting", *Blackjack.step_flags)
+    measures = ("rounds", "wagered", "squares", *_BY_COUNT)
     betting_field: ClassVar[str] = "betting"
 
     each_round: Blackjack
@@ -106,11 +108,6 @@ class BlackjackShoe(Series):
     def bet_actions(self) -> Array:
         """The action that makes each of `bets`."""
         return np.array([0, *range(len(self.each_round.actions), len(self.actions))])
-
-    @property
-    def measures(self) -> tuple[str, ...]:
-        by_count = [f"{what} at {count}" for what in ("rounds", "won") for count in TRUE_COUNTS]
-        return ("rounds", "wagered", "squares", *by_count)
 
     def rule_values(self) -> dict[str, Any]:
         return super().rule_values() | {

@@ -29,6 +29,9 @@ from .four_lines import four_lines
 from .rules import MAX_PLAYERS, OUT, REWARDS, TABLE, TRICK, extend
 from .scene import place_of
 
+_HELD = {cards: f"{cards} cards" for cards in range(2, TRICK)}
+"""The headings of the strategy chart's columns, by the number of cards held."""
+
 
 def hand_kinds(first: int = 0) -> Array:
     """Return each (total, soft, cards) on which a seat can decide. `first` is its first card's value, or 0 for any."""
@@ -50,6 +53,11 @@ class TwentyOne(Game):
     name = "twenty-one"
     episode: ClassVar[ModuleType] = episode
     rules_of_thumb: ClassVar[Mapping[str, RuleOfThumb]] = {"four-lines": four_lines}
+    actions = ("stick", "twist")
+    measures = (*Game.measures, "trick")
+    longest_episode = TRICK - 2
+    largest_return = 1.0
+    chart_axes = ChartAxes("cards", _HELD, "cards held", "its usual move, by cards held", "with {} cards", hit_code="T")
 
     players: int = whole(2, 2, MAX_PLAYERS)
     seat: int | None = None
@@ -87,33 +95,12 @@ class TwentyOne(Game):
         return {**FIRST_FIELDS, "cards": TRICK + 1, "seat": self.players, "forced": 2, **shows}
 
     @property
-    def longest_episode(self) -> int:
-        return TRICK - 2
-
-    @property
-    def largest_return(self) -> float:
-        return 1.0
-
-    @property
     def hidden_fields(self) -> frozenset[str]:
         return frozenset() if self.dealer_upcard else frozenset({"dealer_upcard"})
-
-    @property
-    def actions(self) -> tuple[str, ...]:
-        return ("stick", "twist")
-
-    @property
-    def measures(self) -> tuple[str, ...]:
-        return (*super().measures, "trick")
 
     def rule_values(self) -> dict[str, Any]:
         seat = ANY_SEAT if self.seat is None else int(self.seat)
         return super().rule_values() | {"seat": seat, "reward": REWARDS.index(self.reward)}
-
-    @property
-    def chart_axes(self) -> ChartAxes:
-        columns = {cards: f"{cards} cards" for cards in range(2, TRICK)}
-        return ChartAxes("cards", columns, "cards held", "its usual move, by cards held", "with {} cards", hit_code="T")
 
     def allows_self_play(self) -> bool:
         return self.seat is None

@@ -28,6 +28,8 @@ class Match(Series):
     round_type = TwentyOne
     simpler_games = ("twenty-one",)
     value_unit = "match"
+    actions = TwentyOne.actions
+    measures = ("win", "push", "loss", "tally")
     counted_measures = ("tally",)
     rules_of_thumb = TwentyOne.rules_of_thumb
 
@@ -57,14 +59,6 @@ class Match(Series):
     @property
     def sizes(self) -> dict[str, int]:
         return self.each_round.sizes | dict.fromkeys(self.sheet, self.rounds + 1)
-
-    @property
-    def actions(self) -> tuple[str, ...]:
-        return self.each_round.actions
-
-    @property
-    def measures(self) -> tuple[str, ...]:
-        return ("win", "push", "loss", "tally")
 
     @property
     def rounds_an_episode(self) -> float:

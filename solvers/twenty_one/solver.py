@@ -47,6 +47,8 @@ class RoundSolver(CellValues, Solver):
 
     game: TwentyOne
     policy_names = ("optimal", "equilibrium")
+    why_unsolved = None
+    regret_from = "best response"
 
     def __init__(self, game: TwentyOne, opponents: Array | None = None, sampling: Sampling | None = None) -> None:
         if opponents is None or not len(opponents):
@@ -55,19 +57,11 @@ class RoundSolver(CellValues, Solver):
         self.sampling = sampling or (None if is_exact(game) else Sampling())
 
     @property
-    def why_unsolved(self) -> str | None:
-        return None
-
-    @property
     def is_sampled(self) -> bool:
         return self.sampling is not None
 
     def seeded(self, seed: int) -> Self:
         return type(self)(self.game, self.opponents, self.sampling and replace(self.sampling, seed=seed))
-
-    @property
-    def regret_from(self) -> str | None:
-        return "best response"
 
     def seat(self, seat: int) -> Seat:
         """Return the solved game from one seat, against this solver's opponents."""
