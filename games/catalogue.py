@@ -1,7 +1,7 @@
 """The registry of games. Each game is listed once, and its classes are imported when they are first needed."""
 
+import pkgutil
 from dataclasses import dataclass
-from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 from ..core.errors import check_choice
@@ -54,8 +54,7 @@ def full_path(path: str) -> str:
 
 def load(path: str) -> Any:
     """Import and return the object at a `module:name` path."""
-    module, _, name = full_path(path).partition(":")
-    return getattr(import_module(module), name)
+    return pkgutil.resolve_name(full_path(path))
 
 
 def make_game(name: str, /, **options: Any) -> "Game":

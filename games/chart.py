@@ -63,16 +63,10 @@ class Chart:
     def _choices(self, seen: Mapping[str, Array]) -> Array:
         """Return the moves to try, in order, for each observation in `seen`. Some entries are BLANK."""
         total, soft, upcard = np.minimum(seen["total"], LIMIT), seen["usable_ace"], seen["dealer_upcard"]
+        insurance = np.where(self.insures[cell_of(seen)], INSURE, BLANK)
+        by_pair, by_total = self.moves[PAIR, seen["pair"], upcard], self.moves[soft, total, upcard]
         last_resort = np.where(total >= DEALER_STANDS + soft, STAND, HIT)
-        return np.column_stack(
-            [
-                np.where(self.insures[cell_of(seen)], INSURE, BLANK),
-                self.moves[PAIR, seen["pair"], upcard],
-                self.moves[soft, total, upcard],
-                last_resort,
-                np.full_like(total, STAND),
-            ]
-        )
+        return np.column_stack([insurance, by_pair, by_total, last_resort, np.full_like(total, STAND)])
 
     def play(self, seen: Mapping[str, Array], masks: Array) -> Array:
         """Return the chart's first legal move for each observation. `seen` has an array for each field, by name."""

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any, ClassVar, Self
 
 import numpy as np
 
-from ..core.compiled import Array
+from ..core.compiled import Array, blank
 from .game import Game
 from .options import Option
 
@@ -65,6 +65,12 @@ class Series(Game):
     @property
     def hidden_fields(self) -> frozenset[str]:
         return self.each_round.hidden_fields
+
+    def tables(self, count: int) -> Array:
+        """Return `count` blank records of `episode.TABLE`, each with the shoe that the round's options describe."""
+        tables = blank(self.episode.TABLE, count)
+        tables["shoe"] = self.each_round.tables(1)["shoe"]
+        return tables
 
     def opening(self, hand: Sequence[int], upcard: int | None) -> list[int]:
         return self.each_round.opening(hand, upcard)

@@ -96,18 +96,13 @@ class Blackjack(BlackjackOptions):
         fill(tables["shoe"], self.decks, self.composition, self.card_weights)
         return tables
 
-    def legal_bits(self, seen: dict[str, Array]) -> Array:
-        """Return the set of legal actions, as a bit mask, for each observation. `seen` has an array for each field."""
-        upcards = seen["dealer_upcard"]
+    def masks(self, observations: Array) -> Array:
+        upcards = self.columns(observations)["dealer_upcard"]
         if np.any((upcards < 0) | (upcards > TEN)):  # compiled code would look one up unchecked
             raise InputError(f"an observation's dealer_upcard must be from 0 to {TEN}, with the Ace as {ACE}")
-        rows = np.stack(list(seen.values())[:INSURED], axis=-1).reshape(-1, INSURED)
-        kernel = jit_or_python(legal_actions_seen, len(rows) <= ROWS_IN_PYTHON)
-        return np.reshape(kernel(self.rules(), np.ascontiguousarray(rows, np.int64)), np.shape(upcards))
-
-    def masks(self, observations: Array) -> Array:
-        bits = self.legal_bits(self.columns(observations))
-        return (bits[..., None] >> np.arange(len(self.actions)) & 1).astype(bool)
+        rows = np.array(np.asarray(observations)[..., :INSURED], np.int64, order="C").reshape(-1, INSURED)
+        legal = jit_or_python(legal_actions_seen, len(rows) <= ROWS_IN_PYTHON)(self.rules(), rows)
+        return (np.reshape(legal, (*np.shape(upcards), 1)) >> np.arange(len(self.actions)) & 1).astype(bool)
 
     def list_states(self, ignores: frozenset[str]) -> States | None:
         if self.ledger_fields <= ignores:

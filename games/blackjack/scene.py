@@ -31,10 +31,7 @@ def blackjack_scene(table: Record, names: list[str], headline: str = "") -> Scen
     """Return the scene of the dealer and a seat for each of `names`. The hole card is hidden until the round ends."""
     if not table.dealer.held:
         return Scene([Place(name, [Hand([])]) for name in ("Dealer", *names)], headline)
-    places = [
-        dealers_place(table.dealer, table.phase == OVER),
-        *(_seat(table, i, name) for i, name in enumerate(names)),
-    ]
+    seats = [_seat(table, index, name) for index, name in enumerate(names)]
     if table.phase == INSURING:
         headline = f"{headline} Insurance?".strip()
-    return Scene(places, headline)
+    return Scene([dealers_place(table.dealer, table.phase == OVER), *seats], headline)

@@ -8,7 +8,7 @@ from typing import Any, ClassVar
 
 import numpy as np
 
-from ...core.compiled import Array, Record, blank
+from ...core.compiled import Array, Record
 from ...core.errors import InputError, check_number, check_whole
 from ..action_sets import contains
 from ..cards import PACK, PACK_COUNTS, RANKS, TEN
@@ -16,12 +16,12 @@ from ..game import Game
 from ..options import choice, number, whole
 from ..scene import NOBODY, Scene, names_around
 from ..series import Series
-from ..shoe import cards_in_words, fill
+from ..shoe import cards_in_words
 from ..states import MAX_STATES, States, product
 from . import shoe_episode, state_space
 from .game import Blackjack, seat_revealer
 from .scene import blackjack_scene
-from .shoe_episode import COUNTS, MAX_BETS, MAX_COUNT, OBSERVE, TABLE, betting_actions
+from .shoe_episode import COUNTS, MAX_BETS, MAX_COUNT, OBSERVE, betting_actions
 from .table import MAX_SEATS, OVER
 
 MAX_BET = 1_000_000
@@ -148,11 +148,6 @@ class BlackjackShoe(Series):
             return blackjack_scene(table, names_around(NOBODY, self.players, "Seat"), f"You sat out. {now}")
         headline = f"{last}{now}" if table.phase == OVER else f"Bet {bet:g}."
         return blackjack_scene(table, names_around(self.seat, self.players, "Seat"), headline)
-
-    def tables(self, count: int) -> Array:
-        tables = blank(TABLE, count)
-        fill(tables["shoe"], self.decks)
-        return tables
 
     def list_states(self, ignores: frozenset[str]) -> States | None:
         if not set(self.card_fields) <= ignores:

@@ -301,11 +301,9 @@ class Policy(Described):
 
         The documented rule plays those states. The number is 0 if the states are too many to list.
         """
-        if self.knows is None:
+        if self.knows is None or not self.fits_a_table:
             return 0
-        states = self.game.states(self.ignores)
-        if states is None:
-            return 0
+        states = self.game.all_states(self.ignores)
         observations = states.observations[legal_in(self.game, states).sum(axis=1) > 1]
         return self.count_states(observations[~self.knows(observations)])
 

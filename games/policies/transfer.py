@@ -53,7 +53,7 @@ class _Translation:
         unread = policy.ignores
         if self.has_next_best:  # even an ignored field may decide which actions are legal
             unread -= set(self.source.round.fields) - self.source.ledger_fields
-        self.fields_read = [field for field in self.source.fields if field not in unread | self.source.hidden_fields]
+        self.fields_read = set(self.source.fields) - unread - self.source.hidden_fields
         names = (game.actions[0], *self.source.actions[1:])  # action 0 is the same move under any name
         self.action_map = np.array([[name == own for own in game.actions] for name in names], float)
         """A matrix with a 1 where an action of the source (row) is an action of `game` (column)."""
@@ -63,10 +63,8 @@ class _Translation:
         if is_adapted and isinstance(game.round, AdaptsObservations):
             self.adapters = game.round.observation_adapters(self.source.round)
         if problems := self._mismatches(self.adapters[0].fields):
-            made_for = _other_options(self.source, game)
-            raise InputError(
-                f"{policy.name} was made for {made_for} and does not fit these rules: {'; '.join(problems)}"
-            )
+            made_for, reasons = _other_options(self.source, game), "; ".join(problems)
+            raise InputError(f"{policy.name} was made for {made_for} and does not fit these rules: {reasons}")
 
     def _mismatches(self, converted: frozenset[str]) -> list[str]:
         """Describe each field or action that keeps the policy from playing, apart from the `converted` fields."""
@@ -76,9 +74,8 @@ class _Translation:
                 here = f"{game.sizes[field]} here" if field in game.sizes else "is absent here"
                 problems.append(f"{field} has {size} values there and {here}")
         if not source.ledger_fields <= self.policy.ignores:
-            problems += [
-                f"{field} is new here" for field in sorted(game.ledger_fields - source.ledger_fields - converted)
-            ]
+            new_fields = game.ledger_fields - source.ledger_fields - converted
+            problems += [f"{field} is new here" for field in sorted(new_fields)]
         if not self.has_next_best:
             problems += [f"there is no action {name!r} here" for name in source.actions[1:] if name not in game.actions]
         return problems
@@ -169,12 +166,9 @@ class _Translation:
 
     def _by_action(self, read: Batch, observations: Array) -> Array:
         """Return the preferences or logits that `read` gives, rearranged for the actions of `game`."""
-        numbers, asked = (
-            np.full((len(observations), len(self.game.actions)), -np.inf),
-            self._is_source_step(observations),
-        )
+        numbers = np.full((len(observations), len(self.game.actions)), -np.inf)
         own, here = np.nonzero(self.action_map)
-        asked &= self._knows(observations)
+        asked = self._is_source_step(observations) & self._knows(observations)
         if asked.any():
             numbers[np.ix_(asked, here)] = read(self._to_source(observations[asked]))[:, own]
         return numbers
@@ -194,10 +188,8 @@ class _Translation:
     def as_policy(self) -> Policy:
         """Return the translated policy, which plays `game`."""
         policy, game = self.policy, self.game
-        ignores = set(game.fields) - set(self.fields_read)
-        if self.has_next_best or self.adapters[0].fields & set(
-            self.fields_read
-        ):  # any of the round's fields may then matter
+        ignores = set(game.fields) - self.fields_read
+        if self.has_next_best or self.adapters[0].fields & self.fields_read:  # any of the round's fields may matter
             ignores -= set(game.round.fields) - game.ledger_fields
         adapted = Policy(game, self._probabilities, policy.name, ignores, self._knows, policy.notes)
         adapted.is_slow, adapted.is_documented = policy.is_slow, policy.is_documented

@@ -5,11 +5,10 @@ from dataclasses import dataclass, replace
 from types import ModuleType
 from typing import Any, ClassVar, Self
 
-from ...core.compiled import Array, Record, blank
+from ...core.compiled import Array, Record
 from ..options import choice, whole
 from ..scene import Scene, names_around
 from ..series import Series
-from ..shoe import fill
 from ..states import States
 from . import match_episode
 from .game import TwentyOne, hands_revealer
@@ -74,11 +73,6 @@ class Match(Series):
 
     def rule_values(self) -> dict[str, Any]:
         return super().rule_values() | {"paid_for_match": not self.pays_each_round}
-
-    def tables(self, count: int) -> Array:
-        tables = blank(match_episode.TABLE, count)
-        fill(tables["shoe"], self.each_round.decks, weights=self.each_round.card_weights)
-        return tables
 
     def masks(self, observations: Array) -> Array:
         return self.each_round.masks(self.in_round(observations))
