@@ -154,10 +154,8 @@ class Exploitability:
         dict
             `values`, `gains`, `gains_knowing_cards`, `method`, `interval`, and the number of `rounds` sampled.
         """
-        figures = {
-            name: getattr(self, name) for name in ("values", "gains", "gains_knowing_cards", "method", "interval")
-        }
-        return figures | {"rounds": self.sample and self.sample.rounds}
+        names = ("values", "gains", "gains_knowing_cards", "method", "interval")
+        return {name: getattr(self, name) for name in names} | {"rounds": self.sample and self.sample.rounds}
 
 
 ANY_HAND = (-1, 0)

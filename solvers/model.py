@@ -78,6 +78,11 @@ def best_actions(q: Array) -> Array:
     return np.asarray((q > q.max(axis=1, keepdims=True) - TIE).argmax(axis=1))
 
 
+def _mean(policy: Array, q: Array) -> Array:
+    """Return the mean of each row of `q` under `policy`, leaving out the illegal actions."""
+    return np.asarray((policy * np.where(q == -np.inf, 0, q)).sum(axis=1))
+
+
 class Model:
     """A finite episodic MDP: states with observations and action masks, a start distribution, and transitions.
 
@@ -115,19 +120,15 @@ class Model:
 
     # Rewards
 
-    def _on_ending(self, amounts: Array) -> Array:
-        """Return, by state and action, the expected value of `amounts`, which has an entry for each ending."""
-        states, actions, chances, *_ = self.endings
-        sums = np.bincount(states * self.masks.shape[1] + actions, chances * amounts, self.masks.size)
-        return sums.reshape(self.masks.shape)
-
     @cached_property
     def _expected(self) -> dict[str, Array]:
         """By state and action: the expected immediate reward, its expected square, and each outcome's probability."""
-        *_, rewards, busts, naturals = self.endings
+        states, actions, chances, rewards, busts, naturals = self.endings
+        pairs = states * self.masks.shape[1] + actions
         amounts = {"reward": rewards, "square": rewards**2, "win": rewards > 0, "push": rewards == 0}
         amounts |= {"loss": rewards < 0, "bust": busts, "natural": naturals}
-        return {name: read_only(self._on_ending(amount)) for name, amount in amounts.items()}
+        sums = {name: np.bincount(pairs, chances * amount, self.masks.size) for name, amount in amounts.items()}
+        return {name: read_only(by_pair.reshape(self.masks.shape)) for name, by_pair in sums.items()}
 
     @cached_property
     def _payouts(self) -> tuple[Array, Any]:
@@ -150,31 +151,26 @@ class Model:
 
     def best_q(self, objective: Objective = PLAIN) -> Array:
         """Return the optimal action values, with minus infinity for illegal actions."""
-        return self._plain_q if objective.is_plain else self._best_q(objective)
+        return self._plain_q if objective.is_plain else self.q(None, objective)
 
     @cached_property
     def _plain_q(self) -> Array:
-        return read_only(self._best_q(PLAIN))
+        return read_only(self.q(None))
 
-    def _best_q(self, objective: Objective) -> Array:
-        """Solve the Bellman optimality equation in one backward sweep."""
+    def q(self, policy: Array | None, objective: Objective = PLAIN) -> Array:
+        """Return the action values of `policy`, or for None the optimal ones, with minus infinity for illegal actions.
+
+        One backward sweep solves the Bellman equation.
+        """
         q, values = np.where(self.masks, self.rewards(objective), -np.inf), np.zeros(len(self.start))
         for states, pairs, chances, next_states in self._levels:
             np.add.at(q.ravel(), pairs, objective.gamma * chances * values[next_states])
-            values[states] = q[states].max(axis=1)
+            values[states] = q[states].max(axis=1) if policy is None else _mean(policy[states], q[states])
         return q
-
-    def q(self, policy: Array, objective: Objective = PLAIN) -> Array:
-        """Return a policy's action values from the Bellman equation, with minus infinity for illegal actions."""
-        q, values = self.rewards(objective).copy(), np.zeros(len(self.start))
-        for states, pairs, chances, next_states in self._levels:
-            np.add.at(q.ravel(), pairs, objective.gamma * chances * values[next_states])
-            values[states] = (policy[states] * q[states]).sum(axis=1)
-        return np.where(self.masks, q, -np.inf)
 
     def values(self, policy: Array, objective: Objective = PLAIN) -> Array:
         """Return each state's value under `policy`."""
-        return np.asarray((policy * np.where(self.masks, self.q(policy, objective), 0)).sum(axis=1))
+        return _mean(policy, self.q(policy, objective))
 
     # Where a policy goes
 

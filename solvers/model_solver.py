@@ -11,11 +11,26 @@ from ..games.policies.policy import Policy, table_policy
 from .analysis import Analysis
 from .cells import CellSums, CellValues
 from .model import Model, best_actions
-from .objective import PLAIN, Objective
+from .objective import PLAIN
 from .solver import Solver
 
 
-class ModelSolver(CellValues, Solver):
+class InductionSolver(Solver):
+    """A solver that evaluates policies and finds the best play for `objective` by backward induction in `model()`."""
+
+    objective = PLAIN
+
+    def analyse(self, policy: Policy, against: Policy | None = None) -> Analysis:
+        model = self.model()
+        other = None if against is None else against.table.played_at(model.observations)
+        return model.analyse(policy.table.played_at(model.observations), other, self.objective)
+
+    def best_play(self) -> Policy:
+        best = best_actions(self.model().best_q(self.objective))
+        return table_policy(self.game, self.game.all_states(), best, "optimal")
+
+
+class ModelSolver(CellValues, InductionSolver):
     """A solver that derives all its answers from an explicit MDP, which a subclass supplies in `build_model`."""
 
     policy_names: ClassVar[tuple[str, ...]] = ("optimal",)
@@ -28,24 +43,12 @@ class ModelSolver(CellValues, Solver):
     def model(self) -> Model:
         return _model(type(self), self.game)
 
-    def analyse(self, policy: Policy, against: Policy | None = None) -> Analysis:
-        return analyse_in(self.model(), policy, against)
-
-    def best_play(self) -> Policy:
-        return table_policy(self.game, self.game.all_states(), best_actions(self.model().best_q()), "optimal")
-
     def _cell_sums(self, policy: Policy | None) -> list[CellSums]:
         model, listed = self.model(), len(self.game.all_states())
         worth = model.best_q() if policy is None else model.values(policy.played(model.observations))[:, None]
         seen = self.game.columns(model.observations[:listed])
         cells = seen["usable_ace"], seen["total"], seen["dealer_upcard"]
         return [CellSums(cells, np.ones(listed), np.where(np.isinf(worth), np.nan, worth)[:listed])]
-
-
-def analyse_in(model: Model, policy: Policy, against: Policy | None, objective: Objective = PLAIN) -> Analysis:
-    """Evaluate `policy` in `model`, comparing it with `against`, or with the optimal policy if that is None."""
-    other = None if against is None else against.table.played_at(model.observations)
-    return model.analyse(policy.table.played_at(model.observations), other, objective)
 
 
 @lru_cache(maxsize=8)

@@ -8,16 +8,15 @@ import numpy as np
 from ..core.errors import InputError
 from ..games.chart import Chart
 from ..games.game import Game
-from ..games.policies.policy import Policy, table_policy
+from ..games.policies.policy import Policy
 from ..games.series import Series
-from .analysis import Analysis
-from .model import Model, best_actions
-from .model_solver import analyse_in
+from .model import Model
+from .model_solver import InductionSolver
 from .objective import Objective
 from .solver import Solver, solver_for
 
 
-class ObjectiveSolver(Solver):
+class ObjectiveSolver(InductionSolver):
     """A solver for a discount or a utility, which uses the MDP of the game's `plain` solver, and needs one."""
 
     def __init__(self, plain: Solver, objective: Objective) -> None:
@@ -34,13 +33,6 @@ class ObjectiveSolver(Solver):
 
     def model(self) -> Model:
         return self.plain.model()
-
-    def analyse(self, policy: Policy, against: Policy | None = None) -> Analysis:
-        return analyse_in(self.model(), policy, against, self.objective)
-
-    def best_play(self) -> Policy:
-        best = best_actions(self.model().best_q(self.objective))
-        return table_policy(self.game, self.game.all_states(), best, "optimal")
 
     def chart_of(self, policy: Policy) -> Chart:
         return self.plain.chart_of(policy)

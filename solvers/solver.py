@@ -1,4 +1,4 @@
-"""The base class of the solvers, and the one place where a game's solver is looked up."""
+"""The base classes of the solvers, and the one place where a game's solver is looked up."""
 
 from typing import Any, ClassVar, NoReturn, Self
 
@@ -9,6 +9,7 @@ from ..games.game import Game
 from ..games.policies.built_in import baseline
 from ..games.policies.charts import upcard_chart
 from ..games.policies.policy import Policy
+from ..games.policies.transfer import adapt
 from .analysis import Analysis
 from .model import Model, NoModel
 
@@ -94,6 +95,23 @@ class Solver:
     def best_chart(self) -> Chart:
         """Return the strategy chart of the best play."""
         return self.chart_of(self.best_play().snapshot())
+
+
+class SeriesSolver(Solver):
+    """The solver of a game of many rounds. It evaluates no policy, and takes its best play from a round's solver."""
+
+    why_unsolved = "what happens in one round bears on the next"
+
+    @property
+    def of_a_round(self) -> Solver:
+        """The solver of one round of the game."""
+        return solver_for(self.game.round, self.opponents)
+
+    def best_play(self) -> Policy:
+        return adapt(self.of_a_round.best_play(), self.game)
+
+    def policy_named(self, name: str) -> Policy:
+        return adapt(self.of_a_round.policy_named(name), self.game)
 
 
 def solver_type(name: str) -> type[Solver]:

@@ -5,7 +5,7 @@ from ...games.blackjack.shoe_game import BlackjackShoe
 from ...games.cards import ACE, value_name
 from ...games.policies.policy import Policy
 from ..protocols import IndexPlay
-from ..series import SeriesSolver
+from ..solver import SeriesSolver
 from .counters import hi_lo, perfect
 from .counts import index_plays, removal_effects
 

@@ -10,7 +10,7 @@ from ...games.policies.built_in import baseline
 from ...games.policies.policy import Policy
 from ...games.twenty_one.match_game import Match
 from ..protocols import MatchPlay
-from ..series import SeriesSolver
+from ..solver import SeriesSolver
 from .response import best_response
 from .solver import RoundSolver
 from .tally import MOST_WORK, Tally
