@@ -78,7 +78,7 @@ def analyse_by_hands(game: Blackjack, own: Play, other: Play | None = None) -> A
     by_chart = partial(observed.charted, solved.chart)
     value, others_value, parts, splits = 0.0, 0.0, [], []
     for against in solved.upcards:
-        column = _Column(against, solved.chart, own, other or Play(by_chart, by_chart), other is None)
+        column = _Column(against, solved.chart, own, other or Play(by_chart, by_chart))
         value += column.value(column.insuring, column.own_by_insurance)
         others_value += column.value(column.others_insuring, column.other_by_insurance)
         parts += column.decisions()
@@ -92,24 +92,18 @@ class _Column:
     Each policy is evaluated once for each action that is taken on insurance, which is action 0 if none is offered.
     """
 
-    def __init__(self, against: Upcard, chart: Chart, own: Play, other: Play, other_is_the_chart: bool) -> None:
+    def __init__(self, against: Upcard, chart: Chart, own: Play, other: Play) -> None:
         self.against, self.game, self.observed = against, against.game, hand_observations(against.game)
         self.follows_splits, self.is_offered = own.on_split_hands is not None, self.game.insures(against.upcard)
         self.dealt = against.chance * against.dealt
         self.insuring, self.others_insuring = self._insuring(own), self._insuring(other)
-        own_actions = np.flatnonzero(self.insuring.any(axis=0)).tolist()
-        all_actions = np.flatnonzero((self.insuring + self.others_insuring).any(axis=0)).tolist()
-        self.own_by_insurance = {
-            action: _EvaluatedPlan(against, self._seen(action), own, chart) for action in own_actions
-        }
-        if other_is_the_chart:  # which plays alike however it has insured
-            self.other_by_insurance = dict.fromkeys(
-                all_actions, _EvaluatedPlan(against, self._seen(STAND), other, chart)
-            )
-        else:
-            self.other_by_insurance = {
-                action: _EvaluatedPlan(against, self._seen(action), other, chart) for action in all_actions
-            }
+        self.own_by_insurance = self._evaluated(own, chart, self.insuring)
+        self.other_by_insurance = self._evaluated(other, chart, self.insuring + self.others_insuring)
+
+    def _evaluated(self, play: Play, chart: Chart, insuring: Array) -> dict[int, _EvaluatedPlan]:
+        """Evaluate a policy after each action on insurance to which `insuring` gives any probability."""
+        actions = np.flatnonzero(insuring.any(axis=0)).tolist()
+        return {action: _EvaluatedPlan(self.against, self._seen(action), play, chart) for action in actions}
 
     def _insuring(self, play: Play) -> Array:
         """Return a policy's probabilities on the insurance offer, by two-card hand. Without an offer it is action 0."""
@@ -136,10 +130,8 @@ class _Column:
 
     def _splitting(self, action: int) -> Array:
         """Return, by pair, the probability of being dealt the pair, taking `action` on insurance, and splitting."""
-        pairs = self.against.pairs
-        return np.asarray(
-            (self.dealt * self.insuring[:, action])[pairs] * self.own_by_insurance[action].plan.weights[pairs, SPLIT]
-        )
+        pairs, plan = self.against.pairs, self.own_by_insurance[action].plan
+        return np.asarray((self.dealt * self.insuring[:, action])[pairs] * plan.weights[pairs, SPLIT])
 
     def splits(self) -> list[Split]:
         found = []
@@ -187,8 +179,6 @@ class _Column:
     def _with_resplits(self, in_play: Decisions, action: int) -> list[Decisions]:
         """Return the decisions of `in_play`, which assumes no resplits, with the choice to split again put back."""
         against, own, other = self.against, self.own_by_insurance[action], self.other_by_insurance[action]
-        if self.game.max_hands <= 2:
-            return [in_play]
         seen, splitting = self.game.columns(in_play.observations), self._splitting(action)
         resplit_card = seen["pair"] * seen["was_split"]
         parts = [in_play.where(resplit_card == 0)]

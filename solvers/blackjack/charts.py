@@ -1,7 +1,7 @@
 """The best strategy chart for a shoe, and the mapping from a hand's exact cards to its observation."""
 
 from dataclasses import dataclass
-from functools import cached_property, lru_cache
+from functools import lru_cache
 
 import numpy as np
 
@@ -46,6 +46,10 @@ class HandObservations:
         """By the pair's card, whether a split hand may be split again."""
         self.dealt = game.rows(**{name: column[: int((hands.cards == 2).sum())] for name, column in seen.items()})
         """The observation of each unsplit two-card hand."""
+        self.as_moves = np.zeros((len(game.meanings), NUM_MOVES + 1))
+        """A matrix of each action's weight on each move. A partial wager counts as its share of the full stake."""
+        for action, (move, share) in enumerate(game.meanings):
+            self.as_moves[action, move] = (1 + share) / 2 if move == DOUBLE else share
 
     def against(self, upcard: int, **fields: int) -> Array:
         """Return `observations` with the dealer's `upcard` and any other `fields` filled in."""
@@ -54,14 +58,6 @@ class HandObservations:
     def offers(self, upcard: int) -> Array:
         """Return the observation of each two-card hand when insurance is offered against `upcard`."""
         return (self.dealt + self.game.rows(dealer_upcard=upcard, insurance_offered=1)).astype(np.int64)
-
-    @cached_property
-    def as_moves(self) -> Array:
-        """A matrix of each action's weight on each move. A partial wager counts as its share of the full stake."""
-        matrix = np.zeros((len(self.game.meanings), NUM_MOVES + 1))
-        for action, (move, share) in enumerate(self.game.meanings):
-            matrix[action, move] = (1 + share) / 2 if move == DOUBLE else share
-        return matrix
 
     def without_resplits(self, played: Array) -> tuple[Array, Array]:
         """Return the action probabilities given that no hand is split again, and each pair's resplit probability."""
@@ -101,19 +97,13 @@ def _improve(chart: Chart, against: Upcard, observed: HandObservations, plan: Pl
     # A total's cell is a move for two cards, with standing or hitting for when that is not legal.
     cells = [[*first, rest] for first in ([], [DOUBLE], [SURRENDER]) for rest in (STAND, HIT)]
     place = np.where(seen["pair"] > 0, 0, seen["usable_ace"] * ROWS + seen["total"])
-    worth = np.stack(
-        [
-            np.bincount(place, np.where(legal[:, cell[0]], sums[:, cell[0]], sums[:, cell[-1]]), 2 * ROWS)
-            for cell in cells
-        ]
-    )
+    by_row = [np.where(legal[:, cell[0]], sums[:, cell[0]], sums[:, cell[-1]]) for cell in cells]
+    worth = np.stack([np.bincount(place, amounts, 2 * ROWS) for amounts in by_row])
     best = (worth >= worth.max(axis=0) - TIE * np.abs(worth).max(axis=0)).argmax(axis=0).reshape(2, ROWS)
     for kind, lowest in ((HARD, 4), (SOFT, 12)):
         for total in range(lowest, ROWS):
-            cell = cells[best[kind, total]]
-            if not (place == kind * ROWS + total).any():  # only a pair makes this total
-                cell = [HIT]
-            chart.write(kind, total, against.upcard, cell)
+            only_a_pair_makes_it = not (place == kind * ROWS + total).any()
+            chart.write(kind, total, against.upcard, [HIT] if only_a_pair_makes_it else cells[best[kind, total]])
 
 
 def _improve_pairs(chart: Chart, against: Upcard, q: Array, values: Array) -> None:
@@ -142,12 +132,8 @@ def _fill_column(chart: Chart, against: Upcard, observed: HandObservations) -> f
         tried[column.tobytes()] = float(against.dealt @ against.opening_values(values)), column.copy()
     value, column[:] = max(reversed(tried.values()), key=lambda entry: round(entry[0], 14))
     if against.game.insures(against.upcard):
-        gains = np.zeros(chart.insures.shape)
-        np.add.at(
-            gains,
-            cell_of(against.game.columns(observed.offers(against.upcard))),
-            against.dealt * against.insurance,
-        )
+        gains, offers = np.zeros(chart.insures.shape), against.game.columns(observed.offers(against.upcard))
+        np.add.at(gains, cell_of(offers), against.dealt * against.insurance)
         chart.insures[gains > TIE] = True
         value += float(gains[gains > TIE].sum())
     return value

@@ -41,7 +41,6 @@ class ClassicSolver(ModelSolver):
         outcomes.end(state, HIT, DRAW * bust, -1.0, 1)
 
         seen, _, chance = every_deal(DRAW)
-        first = np.where(
-            seen["total"] == LIMIT, len(states) + seen["dealer_upcard"] - 1, states.numbers(game.rows(**seen))
-        )
+        as_a_natural = len(states) + seen["dealer_upcard"] - 1
+        first = np.where(seen["total"] == LIMIT, as_a_natural, states.numbers(game.rows(**seen)))
         return Model(observations, game.masks(observations), np.bincount(first, chance, len(state)), outcomes)

@@ -91,27 +91,21 @@ class Upcard:
         self.dealer_natural = ends[self.removal, NATURAL]
         self.in_play = 1 - game.peek * self.dealer_natural
         """By hand, the probability that the round goes on after any peek by the dealer."""
-        standing = (ends @ payoffs(np.arange(16, LIMIT + 1)).T)[self.removal, self._standing_total]
+        hands = all_hands()
+        above_16 = np.maximum(hands.total - 16, 0)[self.forest.hand]
+        standing = (ends @ payoffs(np.arange(16, LIMIT + 1)).T)[self.removal, above_16]
         self._q = np.zeros((len(standing), NUM_MOVES))
         self._q[:, STAND] = standing + game.peek * self.dealer_natural
         self._q[:, SURRENDER] = -0.5 * self.in_play
 
-        hands = all_hands()
         second = np.maximum(self.shoe - self.depletes * np.eye(TEN), 0) / (self.shoe.sum() - self.depletes)
         self.opening = np.flatnonzero(hands.cards == 2)
         self.dealt = np.bincount(hands.pair_of.ravel(), (self.shoe[:, None] / self.shoe.sum() * second).ravel())
         """The probability of each two-card hand. The two-card hands come first among all the hands."""
         self.natural = hands.pair_of[ACE - 1, TEN - 1]
         self.pairs = hands.pair_of.diagonal()
-
-    @property
-    def _standing_total(self) -> Array:
-        return np.asarray(np.maximum(all_hands().total - 16, 0)[self.forest.hand])
-
-    @cached_property
-    def insurance(self) -> Array:
+        self.insurance = 0.5 * (3 * self.draw[self.removal[self.opening], TEN - 1] - 1)
         """The expected value of the full insurance bet on each two-card hand."""
-        return np.asarray(0.5 * (3 * self.draw[self.removal[self.opening], TEN - 1] - 1))
 
     @cached_property
     def _second_cards(self) -> Array:

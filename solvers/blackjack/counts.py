@@ -46,10 +46,7 @@ def _by_cell(against: Upcard) -> dict[tuple[int, int], tuple[float, Array]]:
     cells = {}
     for cell in set(zip(kind.tolist(), row.tolist(), strict=True)) - {(1, 21)}:
         weights = against.dealt * (kind == cell[0]) * (row == cell[1])
-        cells[cell] = (
-            np.average(counts, weights=weights),
-            weights[weights > 0] @ worth[weights > 0] / weights.sum(),
-        )
+        cells[cell] = np.average(counts, weights=weights), weights[weights > 0] @ worth[weights > 0] / weights.sum()
     if game.insures(against.upcard):
         insuring = np.full(worth.shape[1], -np.inf)
         insuring[[STAND, INSURE]] = 0, against.dealt @ against.insurance

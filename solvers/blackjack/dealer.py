@@ -16,13 +16,9 @@ DRAWS_ON = -1
 _BLOCK = 32
 
 
-def best_total(hard: int, has_ace: bool) -> int:
-    return hard + 10 if has_ace and hard + 10 <= LIMIT else hard
-
-
 def _end(hard: int, has_ace: bool, cards: int, hit_soft_17: bool) -> int:
     """Return the index in `ENDS` of the dealer's result on this hand, or DRAWS_ON if the dealer must draw."""
-    total = best_total(hard, has_ace)
+    total = hard + 10 if has_ace and hard + 10 <= LIMIT else hard
     if total < 17 or (total == 17 and hit_soft_17 and total != hard):
         return DRAWS_ON
     return DEALER_BUST if total > LIMIT else NATURAL if (total, cards) == (LIMIT, 2) else total - 17

@@ -66,10 +66,7 @@ class ModelBuilder:
     def model(self) -> Model:
         observations = self.states.observations.astype(np.int64)
         masks = self.game.masks(observations)
-        everywhere = self.game.columns(observations) | {
-            "state": np.arange(len(masks)),
-            "chance": np.ones(len(masks)),
-        }
+        everywhere = self.game.columns(observations) | {"state": np.arange(len(masks)), "chance": np.ones(len(masks))}
         for action, (move, share) in enumerate(self.game.meanings):
             legal = np.flatnonzero(masks[:, action])
             for first in range(0, len(legal), _STATES_AT_ONCE):
@@ -88,19 +85,12 @@ class ModelBuilder:
         """Return the initial state distribution."""
         seen, pair, chance = every_deal(self.chances)
         offered = np.array([self.game.insures(upcard) for upcard in seen["dealer_upcard"]])
-        seen |= {
-            "two_cards": np.array(1),
-            "pair": pair * (self.game.max_hands > 1),
-            "insurance_offered": offered,
-        }
+        seen |= {"two_cards": np.array(1), "pair": pair * (self.game.max_hands > 1), "insurance_offered": offered}
         over = np.where(seen["total"] == LIMIT, 1, self.peeked[seen["dealer_upcard"] - 1]) * ~offered
         start = np.zeros(len(self.states))
         for forced, share in enumerate((1 - over, over)):
-            np.add.at(
-                start,
-                self.number(seen | {"forced": np.array(forced)})[share > 0],
-                (chance * share)[share > 0],
-            )
+            states = self.number(seen | {"forced": np.array(forced)})
+            np.add.at(start, states[share > 0], (chance * share)[share > 0])
         return start
 
     def pay(self, seen: Seen, action: int, ends: Array, won: Array, bust: Array | bool = False) -> None:
@@ -172,10 +162,7 @@ class ModelBuilder:
         self.settle(last, action, doubled)
         first = _where(seen, seen["waiting_card"] > 0)
         no = np.zeros_like(first["state"])
-        ledger = {
-            "finished_1": _result(first["total"]),
-            "doubled_1": no + round(doubled * self.game.wager_steps),
-        }
+        ledger = {"finished_1": _result(first["total"]), "doubled_1": no + round(doubled * self.game.wager_steps)}
         second = self.start_split_hand(first | ledger | {"waiting_card": no}, first["waiting_card"])
         is_over = np.repeat(self.gets_one_card(first["waiting_card"]), TEN)
         self.go(_where(second, ~is_over), action)

@@ -8,22 +8,29 @@ from ...core.compiled import Array
 from ...core.errors import InputError, for_the_caller
 from ...games.blackjack.game import Blackjack
 from ...games.cards import value_name
-from ...games.chart import Chart
-from ...games.moves import INSURE, STAND
+from ...games.chart import Chart, cell_of
+from ...games.moves import INSURE, MOVES, STAND
 from ...games.policies.charts import chart_policy
 from ...games.policies.policy import Policy
 from ..analysis import Analysis
 from ..cells import CellSums
-from ..hands import all_hands, hand_name
+from ..hands import CARD_VALUES, all_hands, hand_name, value_counts
 from ..model import Model, NoModel
 from ..model_solver import ModelSolver
 from ..protocols import HandValues, Shows
 from .by_hands import Play, analyse_by_hands
-from .charts import solve_blackjack
+from .charts import hand_observations, solve_blackjack
 from .composition import Upcard
 from .dealer import by_upcard
 from .model import ModelBuilder
-from .values import cell_sums, hand_values, named_values
+
+
+def _named_values(against: Upcard, hand: int) -> dict[str, float]:
+    """Return each legal move's value, by the move's name, on the hand whose index is `hand`."""
+    if hand == against.natural:  # it takes no card
+        push = 0.0 if against.game.peek else float(against.dealer_natural[hand])
+        return {"stand": against.game.natural_pays * (1 - push)}
+    return {MOVES[move]: value for move, value in against.move_values(hand).items()}
 
 
 class BlackjackSolver(ModelSolver):
@@ -76,24 +83,46 @@ class BlackjackSolver(ModelSolver):
         return by_upcard([against.dealer_ends() for against in solve_blackjack(self.game).upcards])
 
     def _cell_sums(self, policy: Policy | None) -> list[CellSums]:
-        return cell_sums(self.game, policy)
+        """Return the hands' weighted values for each upcard: under `policy`, or for None by action under the chart.
+
+        The hands are the unsplit two-card ones, weighted by the deal, and three-card ones for hard 20 and for 21.
+        """
+        game, solved, observed, hands = self.game, solve_blackjack(self.game), hand_observations(self.game), all_hands()
+        is_high = (hands.cards == 3) & ((hands.total == 21) | ((hands.total == 20) & ~hands.soft))
+        listed = np.flatnonzero(observed.decides[: len(hands.total)] & ((hands.cards == 2) | is_high))
+        sums = []
+        for against in solved.upcards:
+            observations = observed.against(against.upcard)
+            played = observed.charted(solved.chart, observations)
+            if policy is not None:
+                unsplit = game.columns(observations)["was_split"] == 0
+                played[unsplit] = policy.played(observations[unsplit])
+            q, values = against.follow(observed.plan(played))
+            seen = game.columns(observations[observed.row[listed]])
+            weight = np.append(against.dealt, np.zeros(len(hands.total)))[listed]
+            weight += is_high[listed] & (against.chance > 0)
+            worth = np.where(against.legal[listed], q[listed], np.nan) if policy is None else values[listed, None]
+            sums.append(CellSums(cell_of(seen), weight * against.in_play[listed], weight[:, None] * worth))
+        return sums
 
     def action_values(self) -> list[dict[str, Any]]:
-        return [
-            {
-                "hand": hand_name(all_hands().counts[hand]),
-                "upcard": value_name(against.upcard),
-                "values": named_values(against, hand),
-            }
-            for against in solve_blackjack(self.game).upcards
-            for hand in np.flatnonzero(against.dealt).tolist()
-        ]
+        rows = []
+        for against in solve_blackjack(self.game).upcards:
+            for hand in np.flatnonzero(against.dealt).tolist():
+                name, values = hand_name(all_hands().counts[hand]), _named_values(against, hand)
+                rows.append({"hand": name, "upcard": value_name(against.upcard), "values": values})
+        return rows
 
     def hand_values(self, hand: list[int], upcard: int, seat: int | None, shows: Shows) -> HandValues:
+        """Return each move's value on a hand of ranks. With a peek, it is given that the dealer has no natural."""
         if not upcard or seat is not None or shows:
             example = for_the_caller("hand='10,6', upcard=10", "--hand 10,6 --upcard 10")
             raise InputError(f"blackjack takes a hand and one upcard, as in {example}, and no seat")
-        return HandValues(hand_values(self.game, hand, upcard))
+        counts, shoe = value_counts(hand), self.game.counts
+        if shoe is not None and (too_few := counts + (upcard == CARD_VALUES) > shoe).any():
+            index = int(too_few.argmax())
+            raise InputError(f"the shoe has only {shoe[index]} cards of value {value_name(index + 1)}")
+        return HandValues(_named_values(Upcard(self.game, upcard), all_hands().find(counts)))
 
     def move_values(self, observation: Array, cards: Array) -> dict[int, float]:
         """Return each legal action's value, ignoring other split hands. Insurance is valued alone, as a side bet."""

@@ -28,7 +28,7 @@ from twentyone.solvers.blackjack.charts import solve_blackjack
 from twentyone.solvers.blackjack.composition import Upcard
 from twentyone.solvers.blackjack.counts import removal_effects
 from twentyone.solvers.blackjack.dealer import ENDS
-from twentyone.solvers.blackjack.values import hand_values
+from twentyone.solvers.blackjack.solver import BlackjackSolver
 from twentyone.solvers.hands import all_hands
 from twentyone.solvers.solver import solver_for
 
@@ -100,7 +100,10 @@ def test_the_optimal_policy_is_right_even_where_it_never_goes(options):
 def test_a_bad_split_may_decline_to_split_again():
     rules = {"decks": 1, "peek": True, "surrender": "none"}
     once, again = (
-        hand_values(Blackjack(**rules, max_hands=hands), parse_ranks("10 10"), 6)["split"] for hands in (2, 4)
+        BlackjackSolver(Blackjack(**rules, max_hands=hands))
+        .hand_values(parse_ranks("10 10"), 6, None, ())
+        .values["split"]
+        for hands in (2, 4)
     )
     assert again == pytest.approx(once, abs=1e-12)
 
