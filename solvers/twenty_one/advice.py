@@ -70,21 +70,13 @@ def advise(
     _check_cards(game, hand, upcard, deals)
     if deals and set(shows) == {OUT}:
         return HandValues({"stick": 1.0}, {"stick": 1.0})  # the dealer has won, and takes no card
-    held = hand_of(hand)
-    observation = game.rows(
-        total=total(held),
-        usable_ace=has_usable_ace(held),
-        cards=len(hand),
-        seat=seat,
-        dealer_upcard=upcard,
-        **{f"seat_{other}_shows": cards for other, cards in enumerate(shows)},
-    )
-    counts, game = value_counts(hand), replace(game, seat=seat)
-    found = _values(game, opponents, observation, counts)
-    chances = (
-        found if game.reward == "tally" else _values(replace(game, reward="tally"), opponents, observation, counts)
-    )
-    return replace(found, chances=chances.values)
+    held, counts, game = hand_of(hand), value_counts(hand), replace(game, seat=seat)
+    public = {"seat": seat, "dealer_upcard": upcard} | {f"seat_{other}_shows": one for other, one in enumerate(shows)}
+    observation = game.rows(total=total(held), usable_ace=has_usable_ace(held), cards=len(hand), **public)
+    found = wins = _values(game, opponents, observation, counts)
+    if game.reward != "tally":
+        wins = _values(replace(game, reward="tally"), opponents, observation, counts)
+    return replace(found, chances=wins.values)
 
 
 def _values(game: TwentyOne, opponents: Array, observation: Array, counts: Array) -> HandValues:
@@ -101,6 +93,5 @@ def _values(game: TwentyOne, opponents: Array, observation: Array, counts: Array
     if not isinstance(seat, SampledSeat):
         return found
     by_batch = np.array([batch.move_values(observation, counts) or values for batch in seat.batches()])
-    return replace(
-        found, rounds=seat.samples, margins=dict(zip(game.actions, margin_of(by_batch).tolist(), strict=True))
-    )
+    margins = dict(zip(game.actions, margin_of(by_batch).tolist(), strict=True))
+    return replace(found, rounds=seat.samples, margins=margins)

@@ -52,7 +52,7 @@ def cell_sums(game: TwentyOne, opponents: Array, policy: Policy | None) -> list[
     for index in game.seats:
         scored = seat_against(game, index, opponents)
         seat, turn, showdown = scored.guide, scored.turn, scored.showdown
-        twist = scored.best if policy is None else showdown.twist(index, policy.as_opponent())
+        twist = scored.twist_of(None if policy is None else policy.as_opponent())
         values, gains = turn.back_up(seat.sticking, turn.by_hand(twist))
         reach = showdown.allowed(index, showdown.reach(index, np.ones_like(twist))[..., turn.deciding])
         sticking = seat.sticking[..., turn.deciding]

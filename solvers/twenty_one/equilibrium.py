@@ -6,7 +6,6 @@ with its NashConv.
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
-from pathlib import Path
 
 import numpy as np
 
@@ -104,6 +103,5 @@ def find_equilibrium(
 
 
 def equilibrium_table(game: TwentyOne) -> Array:
-    """Return the tabular policy of `find_equilibrium`, which is cached on disk until the solvers' source changes."""
-    sources = b"".join(path.read_bytes() for path in sorted(Path(__file__).parents[1].rglob("*.py")))
-    return cached_array("solvers", sources + repr(game).encode(), lambda: find_equilibrium(game).table)
+    """Return the tabular policy of `find_equilibrium`, which is cached on disk until the solvers' code changes."""
+    return cached_array("solvers", repr(game).encode(), lambda: find_equilibrium(game).table)

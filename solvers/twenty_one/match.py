@@ -51,11 +51,9 @@ class MatchSolver(SeriesSolver):
         tally = self.tally
         if tally.work > MOST_WORK:
             return MatchPlay(tally.game, {}, [_TOO_LARGE])
-        tables = {
-            "optimal": best_response(tally.game, tally.opponents),
-            "dealer": baseline("dealer", tally.game).as_opponent(),
-        }
-        values = {TO_THE_TALLY: tally.best_value(progress)} | {
-            name: tally.value_of(table) for name, table in tables.items()
+        values = {
+            TO_THE_TALLY: tally.best_value(progress),
+            "optimal": tally.value_of(best_response(tally.game, tally.opponents)),
+            "dealer": tally.value_of(baseline("dealer", tally.game).as_opponent()),
         }
         return MatchPlay(tally.game, values, self._notes)

@@ -63,18 +63,13 @@ def hand_levels() -> Array:
 def prize_matrix(prizes: Array) -> Array:
     """Return the prize for sticking at each level of strength, with a row for each result of the opponents' play.
 
-    A result is the best opponent's level and how many hold it, as `result_of` numbers them. The last column is all 1.
+    Row `best * MAX_PLAYERS + holders` is for when `holders` opponents share the `best` level. The last column is all 1.
     """
     levels = np.arange(hand_levels().max() + 1)
     table = np.ones((len(levels), MAX_PLAYERS, len(levels) + 1))
     best, shared = levels[:, None, None], np.resize(prizes, MAX_PLAYERS)[:, None]
     table[..., :-1] = prizes[0] * (levels > best) + shared * (levels == best)
     return table.reshape(-1, len(levels) + 1)
-
-
-def result_of(best: Array, holders: Array) -> Array:
-    """Return the row of `prize_matrix` for when `holders` opponents share the `best` level of strength."""
-    return np.asarray(best * MAX_PLAYERS + holders)
 
 
 @cache

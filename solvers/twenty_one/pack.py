@@ -1,13 +1,13 @@
 """The probabilities of winning a round from one pack, where the cards in one hand are missing from all the others."""
 
 from collections.abc import Sequence
-from functools import cached_property
 from math import comb
 
 import numpy as np
 
 from ...core.compiled import Array
 from ...games.cards import ACE, PACK, PACK_COUNTS, TEN
+from ...games.twenty_one.game import TwentyOne
 from ...games.twenty_one.rules import MAX_PLAYERS, OUT, TRICK
 from .showdown import Factored, Showdown
 
@@ -33,33 +33,25 @@ def chance_of(first: Array, second: Array) -> Array:
 class Pack(Factored):
     """The showdown of two players sharing one pack. The payoff is bilinear in their weights on their final hands."""
 
-    @cached_property
-    def together(self) -> Array:
+    def __init__(self, game: TwentyOne) -> None:
+        super().__init__(game)
+        self.together = chance_of(self.turn.counts, self.turn.counts)
         """The probability of dealing each pair of hands, in one given order."""
-        return chance_of(self.turn.counts, self.turn.counts)
-
-    @cached_property
-    def _worth(self) -> dict[bytes, Array]:
-        return {}
+        self._dealer_dealt: Array = self.dealt(self.dealer) @ self.together
+        self._worth: dict[bytes, Array] = {}
 
     def worth(self, prizes: Array) -> Array:
         """Return, by the opponent's hand and the player's, the probability of that pair times the player's prize."""
-        if prizes.tobytes() not in self._worth:
-            own, opponent = self.turn.strength, self.turn.strength[:, None]
-            self._worth[prizes.tobytes()] = self.together * (
-                prizes[0] * (own > opponent) + prizes[1] * (own == opponent)
-            )
-        return self._worth[prizes.tobytes()]
+        key, own, opponent = prizes.tobytes(), self.turn.strength, self.turn.strength[:, None]
+        if key not in self._worth:
+            self._worth[key] = self.together * (prizes[0] * (own > opponent) + prizes[1] * (own == opponent))
+        return self._worth[key]
 
     def effect(self, seat: int, stops: Array, prizes: Array) -> Array:
         """Return the seat's weight on each final hand, indexed by upcard and by what the first seat shows."""
         if seat == self.dealer:
             return stops
         return np.asarray(stops * (self.turn.cards == np.arange(OUT, TRICK + 1)[:, None]))
-
-    @cached_property
-    def _dealer_dealt(self) -> Array:
-        return np.asarray(self.dealt(self.dealer) @ self.together)
 
     def _first_seat(self, shown: Array) -> Array:
         """Return the joint probability of each thing that the first seat shows and each of the dealer's hands."""
@@ -104,13 +96,9 @@ class Crowd(Showdown):
 
         The probabilities come by inclusion and exclusion, from that of some given seats all having a natural.
         """
-        others = self.game.players - 1
-        all_have = [2 ** (1 + more) * float(chance_in_order((1 + more) * NATURAL)) for more in range(others + 1)]
-        exactly = [
-            sum(
-                (-1) ** (more - just) * comb(others, more) * comb(more, just) * all_have[more]
-                for more in range(just, others + 1)
-            )
-            for just in range(others + 1)
-        ]
-        return np.array([exactly])
+        others, exactly = self.game.players - 1, np.zeros((1, self.game.players))
+        for more in range(others + 1):
+            all_have = 2 ** (1 + more) * float(chance_in_order((1 + more) * NATURAL))
+            for just in range(more + 1):
+                exactly[0, just] += (-1) ** (more - just) * comb(others, more) * comb(more, just) * all_have
+        return exactly

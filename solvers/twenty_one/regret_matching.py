@@ -53,9 +53,8 @@ class RegretMatching:
     def __init__(self, showdown: Factored) -> None:
         self.showdown, self.iterations = showdown, 0
         self.players = [_Player(showdown, seat) for seat in range(showdown.game.players)]
-        self._effects = [
-            showdown.effect(p.seat, showdown.stops(p.seat, p.twist), showdown.prizes) for p in self.players
-        ]
+        stops = [showdown.stops(player.seat, player.twist) for player in self.players]
+        self._effects = [showdown.effect(seat, own, showdown.prizes) for seat, own in enumerate(stops)]
 
     def iterate(self, count: int, offsets: Sequence[Array] = ()) -> list[Array]:
         """Run `count` more iterations, and return each seat's average policy.

@@ -102,10 +102,7 @@ def _sample(seats: Sequence[Seat], own: Array, other: Array | None) -> Sample | 
         """Return a policy's value by batch. A seat's surplus batches are merged, with weights that keep its mean."""
         sums = np.zeros(count)
         for seat in sampled:
-            if table is None:
-                values = seat.best_values_by_batch
-            else:
-                values = seat.values_by_batch(seat.showdown.twist(seat.seat, table))
+            values = seat.values_by_batch(seat.twist_of(table))
             deviations = np.bincount(np.arange(len(values)) % count, values - values.mean())
             sums += values.mean() + deviations * count / len(values)
         return sums / len(sampled)
@@ -126,8 +123,7 @@ def twenty_one_analysis(
     share, value, optimum, parts = 1 / len(seats), 0.0, 0.0, []
     rates: dict[str, float] = {}
     for seat in seats:
-        twist = seat.showdown.twist(seat.seat, table)
-        other = seat.best if against is None else seat.showdown.twist(seat.seat, against)
+        twist, other = seat.twist_of(table), seat.twist_of(against)
         value += share * seat.value(twist)
         optimum += share * (seat.best_value if against is None else seat.value(other))
         parts.append(seat.decisions(twist, other, with_margins=against is not None).scaled(share))
@@ -139,10 +135,7 @@ def twenty_one_analysis(
 def exploitability(game: TwentyOne, table: Array, sampling: Sampling | None = None) -> Exploitability:
     """Return what each seat gains by a best response, when every seat plays the tabular policy `table`."""
     seats = [seat_against(game.any_seat, seat, table[None], sampling) for seat in range(game.players)]
-    values = [seat.value(seat.showdown.twist(seat.seat, table)) for seat in seats]
-    return Exploitability(
-        values,
-        [max(seat.best_value - value, 0.0) for seat, value in zip(seats, values, strict=True)],
-        [max(seat.value_knowing_cards() - value, 0.0) for seat, value in zip(seats, values, strict=True)],
-        sample=_sample(seats, table, None),
-    )
+    values = np.array([seat.value(seat.twist_of(table)) for seat in seats])
+    gains = np.maximum([seat.best_value for seat in seats] - values, 0)
+    gains_knowing_cards = np.maximum([seat.value_knowing_cards() for seat in seats] - values, 0)
+    return Exploitability(values.tolist(), gains.tolist(), gains_knowing_cards.tolist(), _sample(seats, table, None))

@@ -14,10 +14,10 @@ import numpy as np
 from ...core.compiled import Array, Record, blank, compiled, inlined
 from ...core.streams import STREAM, below, seed_one, uniform
 from ...games.cards import ACE, PACK, TEN, VALUES
-from ...games.twenty_one.rules import OUT, TRICK, extend
+from ...games.twenty_one.rules import MAX_PLAYERS, OUT, TRICK, extend
 from ..hands import NO_HAND, keys_of
 from ..model import DRAW
-from .opponents import ANY_CARDS, BUST, OpponentHands, add_opponent_hands, hand_levels, prize_matrix, result_of
+from .opponents import ANY_CARDS, BUST, OpponentHands, add_opponent_hands, hand_levels, prize_matrix
 from .pack import chance_in_order
 from .showdown import Showdown
 from .turn import turn_of
@@ -126,10 +126,8 @@ def _sample_opponents(
     if seat == showdown.dealer and showdown.game.dealer_upcard:  # its own hands carry the chance of the upcard
         weight /= DRAW[upcard]
     situation = upcard * TRICK**seat + history - sum(TRICK**earlier for earlier in range(seat))
-    result = result_of(found["best"], found["holders"])
-    return OpponentHands(
-        np.ascontiguousarray(found["removed"]), weight, situation, shows, result, prize_matrix(showdown.prizes)
-    )
+    removed, result = np.ascontiguousarray(found["removed"]), found["best"] * MAX_PLAYERS + found["holders"]
+    return OpponentHands(removed, weight, situation, shows, result, prize_matrix(showdown.prizes))
 
 
 def _on_the_infinite_deck(opponents: OpponentHands, situations: int) -> Array:
@@ -137,10 +135,8 @@ def _on_the_infinite_deck(opponents: OpponentHands, situations: int) -> Array:
     from scipy.sparse import csr_matrix  # slow to import
 
     places = opponents.situation * (TRICK + 1) + opponents.shows, opponents.result
-    by_level = (
-        csr_matrix((opponents.weight, places), (situations * (TRICK + 1), len(opponents.worth))) @ opponents.worth
-    )
-    by_level = by_level.reshape(situations, TRICK + 1, -1)
+    by_result = csr_matrix((opponents.weight, places), (situations * (TRICK + 1), len(opponents.worth)))
+    by_level = (by_result @ opponents.worth).reshape(situations, TRICK + 1, -1)
     by_level += by_level[:, ANY_CARDS, None]
     cards = turn_of(from_pack=True).cards
     return np.stack([by_level[:, cards, hand_levels()], by_level[:, cards, -1]])

@@ -50,9 +50,8 @@ class SampledSeat(Seat):
     @property
     def _control(self) -> Array:
         """The control variate: the exact `sticking` and `presence` when the opponents draw from the infinite deck."""
-        return np.asarray(
-            np.stack([self.infinite.sticking, self.infinite.presence])[..., self.turn.kind] * own_chances()
-        )
+        by_kind = np.stack([self.infinite.sticking, self.infinite.presence])
+        return np.asarray(by_kind[..., self.turn.kind] * own_chances())
 
     def _difference(self, samples: int, *seeds: int) -> Array:
         """Estimate from `samples` deals what must be added to the control variate to get a pack's sums."""
@@ -100,13 +99,9 @@ class SampledSeat(Seat):
 
     def values_by_batch(self, twist: Array) -> Array:
         """Return the value of the seat's policy `twist` in each batch of the scoring sample."""
-        stops = self.stops(self.turn.by_hand(twist)).ravel()
+        stops = self.showdown.stops(self.seat, twist).ravel()
         sticking = self._batches[:, STICKING].reshape(self.batch_count, -1)
         return np.asarray(self.fixed + np.einsum("bh,h->b", sticking, stops))
-
-    @cached_property
-    def best_values_by_batch(self) -> Array:
-        return self.values_by_batch(self.best)
 
     @cached_property
     def optimality_gap(self) -> float:

@@ -44,9 +44,9 @@ class Seat:
         """The seat on whose arrays moves are chosen: this seat, unless its arrays are sampled."""
         return self
 
-    def stops(self, by_hand: Array) -> Array:
-        """Return the seat's weight on ending its turn on each hand, given its probability of twisting on each hand."""
-        return self.turn.stops(self.turn.reach(self.showdown.dealt(self.seat), by_hand), by_hand)
+    def twist_of(self, table: Array | None) -> Array:
+        """Return the seat's probabilities of twisting under the tabular policy `table`, or for None its `best`."""
+        return self.best if table is None else self.showdown.twist(self.seat, table)
 
     def _value_by_hand(self, by_hand: Array) -> float:
         return self.fixed + float((self.showdown.dealt(self.seat) * self.turn.back_up(self.sticking, by_hand)[0]).sum())
@@ -86,9 +86,8 @@ class Seat:
 
     def gains_each_time(self, twist: Array) -> Array:
         """Return Q(twist) - Q(stick) for each kind of hand under the policy `twist`, or NaN if it never occurs."""
-        turn, reach = self.turn, self.showdown.reach(self.seat, np.maximum(twist, FAINT))[..., self.turn.deciding]
-        gains = turn.by_kind(reach * turn.back_up(self.sticking, turn.by_hand(twist))[1])
-        chance = turn.by_kind(reach * self.presence[..., turn.deciding])
+        turn, reach = self.turn, self.showdown.reach(self.seat, np.maximum(twist, FAINT))
+        gains, chance = turn.by_kind(self.weighted_gains(reach, twist)), turn.by_kind(reach * self.presence)
         return np.asarray(np.divide(gains, chance, out=np.full(gains.shape, np.nan), where=chance > 0))
 
     def place_of(self, observation: Array, counts: Array) -> tuple[int, int, int]:

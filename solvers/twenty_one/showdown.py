@@ -2,7 +2,6 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
-from functools import cached_property
 
 import numpy as np
 
@@ -26,17 +25,14 @@ class Showdown(ABC):
         """The reward for a loss. Prizes are measured from this, so that a bust is worth 0."""
         self.prizes = np.array([score(reward, True, 1 + others) for others in range(game.players)]) - self.losing
         """The reward for a win shared with 0, 1, 2... others, minus the reward for a loss."""
+        self.situations = [game.situations(self.observations(seat)) for seat in range(game.players)]
+        """For each seat, the index in a tabular policy of each upcard, history and kind of hand."""
 
     def observations(self, seat: int) -> Array:
         """Return the observations at which a seat decides, by upcard, history and kind of hand."""
         cards, soft, total = self.turn.kinds[: self.turn.choices].T
         hands = self.game.rows(total=total, usable_ace=soft, cards=cards, dealer_upcard=self.upcards[:, None, None])
         return np.asarray(hands + self.game.histories(seat)[:, None])
-
-    @cached_property
-    def situations(self) -> list[Array]:
-        """For each seat, the index in a tabular policy of each upcard, history and kind of hand."""
-        return [self.game.situations(self.observations(seat)) for seat in range(self.game.players)]
 
     def twist(self, seat: int, table: Array) -> Array:
         """Return one seat's probabilities of twisting, by upcard, history and kind, from a tabular policy."""

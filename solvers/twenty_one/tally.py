@@ -6,7 +6,6 @@ All that matters of the score is each opponent's *lead* over the player, in orde
 import itertools
 from collections.abc import Callable
 from dataclasses import replace
-from functools import cached_property
 
 import numpy as np
 
@@ -98,16 +97,10 @@ class Tally:
         after = np.clip(leads[:, None] + self._changes, -reach, reach) + reach
         return np.asarray(later[np.ravel_multi_index(tuple(after.T), [2 * reach + 1] * (self.players - 1)).T])
 
-    @cached_property
-    def _at_the_end(self) -> Array:
-        reward = REWARDS.index(self.game.reward)
-        return np.array(
-            [score(reward, max(leads) <= 0, 1 + leads.count(0)) for leads in self._scores(self.rounds).tolist()]
-        )
-
     def _induction(self, start: int, of_a_round: RoundValues, done: Callable[[], None] = lambda: None) -> list[Array]:
         """Return the value of each score after 0, 1, 2... rounds, by backward induction. Each round calls `done`."""
-        values = [self._at_the_end]
+        reward, final_scores = REWARDS.index(self.game.reward), self._scores(self.rounds).tolist()
+        values = [np.array([score(reward, max(leads) <= 0, 1 + leads.count(0)) for leads in final_scores])]
         for played in reversed(range(self.rounds)):
             worth, which = np.unique(self._worth(values[0], played, self._scores(played)), axis=0, return_inverse=True)
             values.insert(0, of_a_round(self.winners(start, played), worth)[which.ravel()])
@@ -134,7 +127,7 @@ class Tally:
         """Return the match's value under `table`, a tabular policy for one round that never looks at the score."""
 
         def of_a_round(winners: Winners, worth: Array) -> Array:
-            return np.asarray(worth @ winners.chances(winners.seat.showdown.twist(winners.seat.seat, table)))
+            return np.asarray(worth @ winners.chances(winners.seat.twist_of(table)))
 
         return float(np.mean([self._induction(start, of_a_round)[0][0] for start in self.starts]))
 
@@ -153,13 +146,11 @@ class Tally:
         seat, situations = winners.seat, winners.seat.showdown.situations[winners.seat.seat]
         place = np.zeros(self.game.situation_count, np.int64)
         place[situations.ravel()] = np.arange(situations.size)
-        upcard, history, kind = np.unravel_index(
-            place[self.game.situations(self.match.in_round(observations))], situations.shape
-        )
+        met = self.game.situations(self.match.in_round(observations))
+        upcard, history, kind = np.unravel_index(place[met], situations.shape)
         cases, which = np.unique(np.column_stack([upcard, history, leads]), axis=0, return_inverse=True)
         worth = self._worth(self.best_values(start)[played + 1], played, cases[:, 2:])
         worth[_is_settled(worth)] = np.arange(worth.shape[1]) & OWN
         sticking = np.einsum("cs,sch->ch", worth, winners.over_bust[:, cases[:, 0], cases[:, 1]])
-        return np.asarray(
-            good_twist(seat.turn, seat.showdown.dealt(seat.seat)[cases[:, 0], 0], sticking)[which.ravel(), kind]
-        )
+        twist = good_twist(seat.turn, seat.showdown.dealt(seat.seat)[cases[:, 0], 0], sticking)
+        return np.asarray(twist[which.ravel(), kind])

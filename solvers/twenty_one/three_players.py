@@ -86,10 +86,8 @@ def sum_over_opponents(showdown: Showdown, seat: int, twists: Sequence[Array]) -
                 first, second = (endings(other, upcard, (*before, own, *after)) for other in others)
                 _add_pairs(union, first, second, weights, is_met)
             met = np.flatnonzero(is_met)
-            each, their_worth = np.ones(len(met), np.int64), weights[met].reshape(-1, len(worth)) @ worth
-            add_opponent_hands(
-                OpponentHands(removed[met], 1.0 * each, situation * each, own * each, np.arange(len(met)), their_worth),
-                sums,
-            )
+            each, by_level = np.ones(len(met), np.int64), weights[met].reshape(-1, len(worth)) @ worth
+            rows = OpponentHands(removed[met], 1.0 * each, situation * each, own * each, np.arange(len(met)), by_level)
+            add_opponent_hands(rows, sums)
             weights[met], is_met[met] = 0, False
     return sums.reshape(2, len(showdown.upcards), -1, sums.shape[-1])

@@ -7,7 +7,6 @@ Arrays have the hands or kinds along their last axis.
 """
 
 import itertools
-from dataclasses import dataclass
 from functools import cached_property, lru_cache
 from typing import Any
 
@@ -43,54 +42,36 @@ class _Steps:
         return np.asarray(product).reshape(*amounts.shape[:-1], -1)
 
 
-@dataclass(frozen=True)
 class Turn:
     """The graph of one turn: the hands of two to five cards, except busts and naturals, and the twists between them.
 
     Hands are sorted by kind, which is what an observation shows: the number of cards, softness and total.
     """
 
-    counts: Array
-    """The cards of each hand, counted by value. On the infinite deck, zeros."""
-    kind: Array
-    """Each hand's index in `kinds`."""
-    kinds: Array
-    """The number of cards, softness and total of each kind of hand."""
-    steps: Array
-    """The weight of twisting from each hand to each other hand."""
-    dealt: Array
-    """Each hand's weight in the deal: in row 0 for any first card, and in row `v` for a first card of value `v`."""
-
-    @cached_property
-    def cards(self) -> Array:
-        return np.asarray(self.kinds[self.kind, 0])
-
-    @cached_property
-    def strength(self) -> Array:
+    def __init__(self, counts: Array, kind: Array, kinds: Array, steps: Array, dealt: Array) -> None:
+        self.counts = counts
+        """The cards of each hand, counted by value. On the infinite deck, zeros."""
+        self.kind = kind
+        """Each hand's index in `kinds`."""
+        self.kinds = kinds
+        """The number of cards, softness and total of each kind of hand."""
+        self.steps = steps
+        """The weight of twisting from each hand to each other hand."""
+        self.dealt = dealt
+        """Each hand's weight in the deal: in row 0 for any first card, and in row `v` for a first card of value `v`."""
+        self.cards = kinds[kind, 0]
+        self.strength = kinds[kind, 2] + LIMIT * (self.cards == TRICK)
         """Each hand's strength in the showdown: its total, raised above every total for a five-card trick."""
-        return np.asarray(self.kinds[self.kind, 2] + LIMIT * (self.cards == TRICK))
-
-    @cached_property
-    def levels(self) -> tuple[Array, Array]:
+        self.levels = np.unique(self.strength, return_inverse=True)
         """The distinct strengths in ascending order, and each hand's index among them."""
-        return np.unique(self.strength, return_inverse=True)
-
-    @cached_property
-    def layers(self) -> list[tuple[slice, slice, _Steps, _Steps]]:
-        """For two, three and four cards: those hands, the hands with one more card, and the steps forward and back."""
-        edges = np.searchsorted(self.cards, range(2, TRICK + 2)).tolist()
-        spans = list(map(slice, edges, edges[1:]))
-        return [(a, b, _Steps(self.steps[a, b]), _Steps(self.steps[a, b].T)) for a, b in itertools.pairwise(spans)]
-
-    @cached_property
-    def choices(self) -> int:
+        self.choices = int((kinds[:, 0] < TRICK).sum())
         """The number of kinds of hand on which a player has a choice. These come first in `kinds`."""
-        return int((self.kinds[:, 0] < TRICK).sum())
-
-    @cached_property
-    def deciding(self) -> slice:
+        self.deciding = slice(int((self.cards < TRICK).sum()))
         """The slice of the hands on which a player has a choice, which are those of fewer than five cards."""
-        return slice(int((self.cards < TRICK).sum()))
+        edges = np.searchsorted(self.cards, range(2, TRICK + 2)).tolist()
+        spans = map(slice, edges, edges[1:])
+        self.layers = [(a, b, _Steps(steps[a, b]), _Steps(steps[a, b].T)) for a, b in itertools.pairwise(spans)]
+        """For two, three and four cards: those hands, the hands with one more card, and the steps forward and back."""
 
     def by_hand(self, twist: Array) -> Array:
         """Expand an array over the kinds of hand to one over the hands on which a player has a choice."""
@@ -150,10 +131,5 @@ def turn_of(from_pack: bool, card_weights: Weights = None) -> Turn:
     np.add.at(steps, (np.arange(size)[:, None], place[hands.after[members]]), weights)
     np.add.at(dealt, (np.arange(1, TEN + 1)[:, None], place[hands.pair_of]), np.outer(weights, weights))
     dealt[0] = dealt.sum(axis=0)
-    return Turn(
-        hands.counts[members] * from_pack,
-        place[members] if not from_pack else kind,
-        kinds,
-        steps[:, :-1],
-        dealt[:, :-1],
-    )
+    counts = hands.counts[members] * from_pack
+    return Turn(counts, kind if from_pack else np.arange(size), kinds, steps[:, :-1], dealt[:, :-1])

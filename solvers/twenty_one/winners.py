@@ -30,9 +30,8 @@ class Winners:
 
     def chances(self, twist: Array) -> Array:
         """Return the probability of each set of winners, when the seat twists with the probabilities `twist`."""
-        return np.asarray(
-            self.if_bust + np.tensordot(self.over_bust, self.seat.stops(self.seat.turn.by_hand(twist)), 3)
-        )
+        stops = self.seat.showdown.stops(self.seat.seat, twist)
+        return np.asarray(self.if_bust + np.tensordot(self.over_bust, stops, 3))
 
 
 def winners_of(seat: FactoredSeat) -> Winners:
