@@ -1,6 +1,5 @@
 """Solving a game for a discounted return or an expected utility, which needs the game's explicit MDP."""
 
-from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -23,7 +22,7 @@ class ObjectiveSolver(InductionSolver):
         super().__init__(plain.game, plain.opponents)
         self.plain, self.objective = plain, objective
 
-    @cached_property
+    @property
     def why_unsolved(self) -> str | None:
         return None if self.plain.model_if_any() else "gamma and utility are solved only in a game that has P"
 

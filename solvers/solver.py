@@ -24,13 +24,16 @@ class Solver:
 
     policy_names: ClassVar[tuple[str, ...]] = ()
     """The names of the built-in policies that `policy_named` computes."""
-    why_unsolved: str | None = "it has no solver"
-    """The reason that the game cannot be solved, as a clause, or None if `analyse` can evaluate any policy."""
 
     def __init__(self, game: Game, opponents: Any = None) -> None:
         self.game, self.opponents = game, opponents
 
     # Scores
+
+    @property
+    def why_unsolved(self) -> str | None:
+        """The reason that the game cannot be solved, as a clause, or None if `analyse` can evaluate any policy."""
+        return "it has no solver"
 
     @property
     def is_sampled(self) -> bool:
