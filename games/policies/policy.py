@@ -172,10 +172,8 @@ class Policy(Described):
         observations = np.asarray(observations, np.int64)
         if observations.ndim == 1:
             return np.asarray(self(observations[None])[0])
-        if self.knows is None:
-            return self._ask(observations)
-        known = self.knows(observations)
-        if known.all():
+        known = None if self.knows is None else self.knows(observations)
+        if known is None or known.all():
             return self._ask(observations)
         probabilities = np.eye(len(self.game.actions))[self.game.documented_actions(observations)]
         if known.any():
