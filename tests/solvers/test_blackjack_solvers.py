@@ -99,12 +99,8 @@ def test_the_optimal_policy_is_right_even_where_it_never_goes(options):
 
 def test_a_bad_split_may_decline_to_split_again():
     rules = {"decks": 1, "peek": True, "surrender": "none"}
-    once, again = (
-        BlackjackSolver(Blackjack(**rules, max_hands=hands))
-        .hand_values(parse_ranks("10 10"), 6, None, ())
-        .values["split"]
-        for hands in (2, 4)
-    )
+    solvers = [BlackjackSolver(Blackjack(**rules, max_hands=hands)) for hands in (2, 4)]
+    once, again = (solver.hand_values(parse_ranks("10 10"), 6, None, ()).values["split"] for solver in solvers)
     assert again == pytest.approx(once, abs=1e-12)
 
 
