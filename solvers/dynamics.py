@@ -58,15 +58,18 @@ class Dynamics:
     @cached_property
     def transitions(self) -> Transitions:
         """The outcomes of the legal state-action pairs, with those of the same next state and reward merged."""
-        number, end = self._number, len(self.start) - 1
-        state, action, chance, next_state = self.model.moves
-        moving = np.broadcast_arrays(number[state], action, chance, number[next_state], 0.0)
-        state, action, chance, reward, *_ = self.model.endings
-        ending = np.broadcast_arrays(number[state], action, chance, end, rounded(reward))
-        absorbing = np.broadcast_arrays(end, np.flatnonzero(self.legal[end]), 1.0, end, 0.0)
-        columns = [np.concatenate(column) for column in zip(moving, ending, absorbing, strict=True)]
-        states, actions, chances, next_states, rewards = (column[columns[0] != UNKNOWN] for column in columns)
-        pairs = states * self.legal.shape[1] + actions
+        end, width = len(self.start) - 1, self.legal.shape[1]
+        moves, endings = self.model.moves, self.model.endings
+        states, actions, chances = (np.concatenate([moves[column], endings[column]]) for column in range(3))
+        next_states = np.concatenate([self._number[moves[3]], np.full(len(endings[0]), end)])
+        rewards = np.concatenate([np.zeros(len(moves[0])), rounded(endings[3])])
+        kept = self.model.reachable[states]
+        terminal_pairs = end * width + np.flatnonzero(self.legal[end])
+        pairs = np.append((self._number[states] * width + actions)[kept], terminal_pairs)
+        chances, next_states, rewards = (
+            np.append(column[kept], np.full(len(terminal_pairs), value))
+            for column, value in ((chances, 1.0), (next_states, end), (rewards, 0.0))
+        )
 
         payouts, payout = np.unique(rewards, return_inverse=True)
         keys = (pairs * (end + 1) + next_states) * len(payouts) + payout

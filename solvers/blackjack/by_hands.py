@@ -179,6 +179,8 @@ class _Column:
     def _with_resplits(self, in_play: Decisions, action: int) -> list[Decisions]:
         """Return the decisions of `in_play`, which assumes no resplits, with the choice to split again put back."""
         against, own, other = self.against, self.own_by_insurance[action], self.other_by_insurance[action]
+        if self.game.max_hands <= 2:
+            return [in_play]
         seen, splitting = self.game.columns(in_play.observations), self._splitting(action)
         resplit_card = seen["pair"] * seen["was_split"]
         parts = [in_play.where(resplit_card == 0)]
