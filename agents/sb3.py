@@ -65,11 +65,8 @@ def saved_weights(data: bytes, source: Path | str) -> dict[str, Any]:
     torch, names = require("torch", "sb3"), zip_names(data, Path(source), POLICY_LIMIT)
     try:
         archive = zipfile.ZipFile(io.BytesIO(data))
-        parts = [name for name in names if name.startswith("policy.")]
-        return {
-            name.removesuffix(".pth"): torch.load(io.BytesIO(archive.read(name)), "cpu", weights_only=True)
-            for name in parts
-        }
+        files = {name.removesuffix(".pth"): archive.read(name) for name in names if name.startswith("policy.")}
+        return {part: torch.load(io.BytesIO(file), "cpu", weights_only=True) for part, file in files.items()}
     except Exception as error:  # Torch has no one error for a file that it will not load
         raise InputError(f"{source} is damaged, or holds more than plain weights") from error
 
@@ -143,7 +140,6 @@ def estimates_of(model: Any, ask: Callable[[NetworkOutput, Array], Array]) -> Es
     if hasattr(network, "quantile_net"):
         return Estimates(output(lambda seen, _: network.quantile_net(seen).mean(dim=1) / scale), gamma)
     if hasattr(network, "predict_values") and not hasattr(network, "lstm_actor"):
-        return Estimates(
-            output(lambda seen, _: network.predict_values(seen)[:, 0] / scale), gamma, output(probabilities)
-        )
+        values = output(lambda seen, _: network.predict_values(seen)[:, 0] / scale)
+        return Estimates(values, gamma, output(probabilities))
     return None

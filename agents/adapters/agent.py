@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator
-from contextlib import AbstractContextManager, nullcontext
+from contextlib import contextmanager
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -28,6 +28,8 @@ class Agent(ABC):
     """Whether the agent's answers are the game's own moves, and not actions for the wrappers to transform."""
     gives: str | None = None
     """The kind of output, as a key of `GIVES`, once that is known."""
+    network: Any = None
+    """The agent's torch module, if it has one."""
     is_recurrent = False
     is_known_to_repeat_itself = False
     """Whether the agent is deterministic by construction, as a Q-table is, and so needs no extra verification."""
@@ -58,6 +60,14 @@ class Agent(ABC):
             asked &= self.impossible.numbers(observations) == UNKNOWN
         return asked
 
+    def where_asked(self, ask: Callable[[Array], Array], observations: Array) -> Array:
+        """Return the action probabilities that `ask` gives where the agent `is_asked`, and action 0 elsewhere."""
+        probabilities, asked = np.zeros((len(observations), len(self.game.actions))), self.is_asked(observations)
+        probabilities[~asked, 0] = 1
+        if asked.any():
+            probabilities[asked] = ask(observations[asked])
+        return probabilities
+
     def knows(self, inputs: AgentInputs) -> Array:
         """Return whether the agent has an action for each input. A Q-table may lack some states."""
         return np.ones(len(inputs.observations), bool)
@@ -76,9 +86,17 @@ class Agent(ABC):
         """
         return ""
 
-    def eval_mode(self) -> AbstractContextManager[Any]:
-        """Return a context in which the agent's network, if it has one, is in eval mode."""
-        return nullcontext()
+    @contextmanager
+    def eval_mode(self) -> Iterator[None]:
+        """Keep the agent's network, if it has one, in eval mode until the context ends."""
+        modes = [(module, module.training) for module in (self.network.modules() if self.network is not None else ())]
+        for module, _ in modes:
+            module.training = False
+        try:
+            yield
+        finally:
+            for module, mode in modes:
+                module.training = mode
 
     def about_other_moves(self) -> str:
         """Return a clause for `read_as` if the agent only hits or stands in a game that has more actions."""
@@ -123,7 +141,7 @@ def _decide(
     agent: Agent, agent_input: AgentInput, legal: Array, rng: np.random.Generator
 ) -> tuple[Any, int | None, Array | None]:
     """Return an action for the wrappers, any move that the game makes instead, and the agent's probabilities."""
-    inputs = AgentInputs.of(agent_input)
+    inputs = AgentInputs(agent_input.observation[None], lambda: [agent_input])
     if agent.only_hits_or_sticks and not legal[TWIST]:
         return 0, 0, None
     if not agent.knows(inputs)[0]:

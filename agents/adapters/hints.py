@@ -12,7 +12,7 @@ from .outputs import GIVES
 
 Takes: TypeAlias = str | Sequence[str] | None
 """An agent's input: fields in the agent's order, and any of `WORDS`. In a string, commas separate them."""
-OBSERVATION_DTYPE, BATCHED, ONE_HOT, STATE = WORDS = ("observation", "batch", "one_hot", "state")
+OBSERVATION, BATCHED, ONE_HOT, STATE = WORDS = ("observation", "batch", "one_hot", "state")
 _OTHER_SPELLINGS = {"actions": "action", "probs": "probabilities", "q": "q_values", "values": "q_values"}
 
 
@@ -42,7 +42,7 @@ class Hints:
         fields = tuple(_field(name, game) for name in names if name not in WORDS)
         if len(set(fields)) < len(fields):
             raise InputError(f"takes names a field twice: {', '.join(fields)}")
-        if {OBSERVATION_DTYPE, BATCHED} <= words or (STATE in words and len(names) > 1):
+        if {OBSERVATION, BATCHED} <= words or (STATE in words and len(names) > 1):
             raise InputError(f"takes cannot be all of {', '.join(names)} at once")
         return Hints(fields or None, words, gives)
 

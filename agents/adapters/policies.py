@@ -34,7 +34,8 @@ class AgentPolicy(Policy):
     def __init__(self, agent: Agent, env: UserEnv, ignores: Iterable[str] = (), has_gaps: bool = False) -> None:
         self.agent, self.env = agent, env
         knows = partial(self._guarded, self._knows) if has_gaps else None
-        super().__init__(env.game, partial(self._guarded, self._probabilities), agent.name, ignores, knows)
+        self._unguarded = partial(agent.where_asked, self._probabilities)
+        super().__init__(env.game, partial(self._guarded, self._unguarded), agent.name, ignores, knows)
 
     def backup(self) -> Backup:
         return Backup(*self.agent.things, env=self.env.layers)
@@ -51,17 +52,13 @@ class AgentPolicy(Policy):
             return np.asarray(~self.agent.is_asked(observations) | self.agent.knows(fixed_env.inputs_for(observations)))
 
     def _probabilities(self, observations: Array) -> Array:
-        probabilities, asked = np.zeros((len(observations), len(self.game.actions))), self.agent.is_asked(observations)
-        probabilities[~asked, 0] = 1
-        if asked.any():
-            self.agent.begin_episode()
-            with fixed_observations(self.env) as fixed_env:
-                choices = self.agent.choose(fixed_env.inputs_for(observations[asked]))
-                is_direct = self.env.passes_actions_on or self.agent.names_moves
-                probabilities[asked] = (
-                    choices if is_direct else self._after_wrappers(fixed_env, observations[asked], choices)
-                )
-        return probabilities
+        """Query the agent through the wrappers, and return the probability of each of the game's moves."""
+        self.agent.begin_episode()
+        with fixed_observations(self.env) as fixed_env:
+            choices = self.agent.choose(fixed_env.inputs_for(observations))
+            if self.env.passes_actions_on or self.agent.names_moves:
+                return choices
+            return self._after_wrappers(fixed_env, observations, choices)
 
     def _after_wrappers(self, fixed_env: FixedObservationEnv, observations: Array, choices: Array) -> Array:
         """Return the probability of each of the game's moves, after the wrappers transform the agent's actions."""
@@ -82,7 +79,7 @@ class AgentPolicy(Policy):
         """Return the agent's table, checked against real play, or a `StatefulAgent` if the check fails."""
         # Between one question and the next nothing is put back, or memory and chance would not show.
         knows = self.knows and self._knows
-        unguarded = Policy(self.game, self._probabilities, self.name, self.ignores, knows, self.notes)
+        unguarded = Policy(self.game, self._unguarded, self.name, self.ignores, knows, self.notes)
         # The first questions may have filled its memory, which then shows only if it is reset between episodes.
         about_reset = self._find_how_to_reset() if self.agent.changes_itself else None
         unguarded.reading = self.reading.adding(about_reset or "")
@@ -105,14 +102,13 @@ class AgentPolicy(Policy):
     def in_play(self) -> Iterator[Backup]:
         """Enter a context for rollouts, after which what they disturb is restored."""
         watch = Watch(*self.agent.things, env=self.env.layers)
-        try:
-            with self.agent.eval_mode(), _one_torch_thread():
-                yield watch
-        finally:
-            if self.agent.reset is not None and self.agent.reset_clears_something:
-                watch.restore_everything()
-            else:
-                watch.restore()
+        with ExitStack() as stack:
+            stack.callback(watch.restore_everything if self.agent.reset_clears_something else watch.restore)
+            stack.enter_context(self.agent.eval_mode())
+            if torch := sys.modules.get("torch"):  # on single observations, more threads only wait for each other
+                stack.callback(torch.set_num_threads, torch.get_num_threads())
+                torch.set_num_threads(1)
+            yield watch
 
     def _find_how_to_reset(self) -> str:
         def play_a_little() -> None:
@@ -162,7 +158,9 @@ def tabulated(policy: Scorable) -> Scorable:
 def tabulate(policy: Policy, env: UserEnv) -> Scorable:
     """Return what `tabulated` does, but a `StatefulAgent` if a time limit in `env` can cut the policy's play short."""
     if env.time_limit() and not isinstance(policy, AgentPolicy):
-        policy = _under_time_limit(policy, env)
+        played = AgentPolicy(_PolicyAgent(policy.snapshot()), env)
+        played.reading, played.notes = replace(policy.reading, evidence=()), policy.notes
+        return played.tabulated()
     return tabulated(policy)
 
 
@@ -187,23 +185,6 @@ class _PolicyAgent(Agent):
 
     def answer(self, inputs: AgentInputs) -> Array:
         return np.asarray(self.policy(inputs.observations))
-
-
-def _under_time_limit(policy: Policy, env: UserEnv) -> AgentPolicy:
-    """Return `policy` as an agent that plays on `env`, whose time limit can then cut an episode short."""
-    played = AgentPolicy(_PolicyAgent(policy.snapshot()), env)
-    played.reading, played.notes = replace(policy.reading, evidence=()), policy.notes
-    return played
-
-
-@contextmanager
-def _one_torch_thread() -> Iterator[None]:
-    """Limit torch to one thread. On single observations, more threads only wait for each other."""
-    with ExitStack() as stack:
-        if torch := sys.modules.get("torch"):
-            stack.callback(torch.set_num_threads, torch.get_num_threads())
-            torch.set_num_threads(1)
-        yield
 
 
 def _seed_global_generators(seed: int) -> None:

@@ -3,7 +3,7 @@
 import os
 import warnings
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
@@ -35,6 +35,7 @@ from .policy_types import PolicyLike
 from .q_tables.reader import is_table, read_table
 from .wrappers.stack import UserEnv, updating_flag
 
+_SAVE_IT = "write it with twentyone.save_policy"
 _PLAIN_FUNCTION = """Any agent can be given as a function like this:
     def policy(observation):
         action = ...  # get the agent's move, just as your own loop does
@@ -98,14 +99,13 @@ class Reader:
         reader = replace(self, critic=None)
         try:
             return reader.to_score(thing)
-        except InputError as error:
-            if self.takes is None and self.gives is None:
-                raise
-            try:
-                policy = replace(reader, takes=None, gives=None).to_score(thing)
-            except InputError:
-                raise error from None
-        return policy.labelled(reading=policy.reading.doubting("is read without takes and gives, which do not fit it"))
+        except InputError:
+            if self.takes is not None or self.gives is not None:
+                with suppress(InputError):
+                    policy = replace(reader, takes=None, gives=None).to_score(thing)
+                    doubt = "is read without takes and gives, which do not fit it"
+                    return policy.labelled(reading=policy.reading.doubting(doubt))
+            raise
 
     def to_score(self, thing: PolicyLike, name: str | None = None) -> Scorable:
         """Read `thing`, and return a snapshot of it, or a `StatefulAgent` if it has to be played for real."""
@@ -136,14 +136,11 @@ class Reader:
         """Read a callable. An SB3 model that does not fit `env` is read under its training rules or the defaults."""
         try:
             return read_callable(thing, self.env, hints, self.critic)
-        except InputError as error:
-            own = None if self.env.wrappers else rules_of_model(thing, self.env)
-            if own is None:
-                raise
-            try:
-                return self._on_the_game_itself(read_callable(thing, own, hints))
-            except InputError:
-                raise error from None
+        except InputError:
+            if not self.env.wrappers and (own := rules_of_model(thing, self.env)):
+                with suppress(InputError):
+                    return self._on_the_game_itself(read_callable(thing, own, hints))
+            raise
 
     def _path(self, path: Path, hints: Hints) -> Policy:
         """Read a run folder, policy file, chart, saved Q-table or SB3 zip, telling them apart by their contents."""
@@ -153,27 +150,21 @@ class Reader:
         if RunFolder(path).is_run:
             return self._on_the_game_itself(self._run(path))
         if runs := runs_in(path):
-            raise InputError(
-                f"{path} holds {len(runs)} runs: name one of them, or give the folder to compare or report"
-            )
+            advice = "name one of them, or give the folder to compare or report"
+            raise InputError(f"{path} holds {len(runs)} runs: {advice}")
         members = _members_of(path)
         if any(member.endswith(".npy") for member in members):
             return self._on_the_game_itself(read_policy(path))
         if "policy.pth" in members:
-            return self._under_these_rules_or_its_own(self._model(path), hints)
+            if not self.trusts_zips:
+                raise InputError(f"{path} is an SB3 model, and loading one can run code: {_SAVE_IT}")
+            return self._under_these_rules_or_its_own(sb3.load_model(path), hints)
         found = read_file(path, self.env.game, self.legend)
         if isinstance(found, Policy):
             return self._on_the_game_itself(found.labelled(reading=Reading("a strategy chart", "a hand", "a move")))
         policy = read_table(found.content, str(path), self.env, hints.over(found.fields, found.gives), found.evidence)
         policy.notes.append(f"{path} is read as {policy.reading.clauses()}")
         return policy
-
-    def _model(self, path: Path) -> Any:
-        if not self.trusts_zips:
-            raise InputError(
-                f"{path} is an SB3 model, and loading one can run code: write it with twentyone.save_policy"
-            )
-        return sb3.load_model(path)
 
     def _run(self, folder: Path) -> Policy:
         run = RunFolder(folder)
@@ -192,13 +183,10 @@ class Reader:
             raise InputError(f"the run {folder} has no policy yet: finish it with {how}")
         policy.estimates = run.estimates(policy.game)
         reading = Reading(f"the policy of a {settings['algo']} run", gives="its probabilities")
-        return policy.labelled(str(folder), reading.made_also_for(self._other_players_of(run)))
-
-    def _other_players_of(self, run: RunFolder) -> str:
-        """Return, as text, the options in which a run's other players in training differ from those of `env`."""
         here = self.env.bare.other_players
-        there = make_env(run.read_settings()["game"], **run.rules).other_players if here else {}
-        return ", ".join(f"{option}={names}" for option, names in there.items() if here.get(option, names) != names)
+        trained_with = make_env(settings["game"], **run.rules).other_players if here else {}
+        unlike = [f"{option}={names}" for option, names in trained_with.items() if here.get(option, names) != names]
+        return policy.labelled(str(folder), reading.made_also_for(", ".join(unlike)))
 
 
 def read_for(thing: PolicyLike, env: EnvLike | Game, takes: Takes, gives: str | None, legend: Legend) -> Policy:
@@ -238,7 +226,7 @@ def _members_of(path: Path) -> list[str]:
     with path.open("rb") as file:
         opening = file.read(2)
     if opening[:1] == b"\x80":
-        raise InputError(f"{path} is a pickle, which is never loaded: write it with twentyone.save_policy")
+        raise InputError(f"{path} is a pickle, which is never loaded: {_SAVE_IT}")
     if opening != b"PK":
         return []
     limit = CHART_LIMIT if path.suffix.lower() == ".xlsx" else POLICY_LIMIT

@@ -45,10 +45,8 @@ def verified_snapshot(policy: Policy, agent: Agent, env: UserEnv) -> Policy:
         for _ in range(TRIALS_OF_A_NETWORK if watch.holds_a_network() else TRIALS_IF_SUSPECT):
             _check_moves(snapshot, _real_play(agent, env, rng, REAL_STEPS // 4), env, rng)
             _ask_again(policy, snapshot, decisions, rng)
-    if draws:
-        snapshot.reading = snapshot.reading.doubting(DRAWS_RANDOM_NUMBERS)
-    if changes_itself:
-        snapshot.reading = snapshot.reading.doubting(CHANGES_ITSELF)
+    doubts = (DRAWS_RANDOM_NUMBERS if draws else "", CHANGES_ITSELF if changes_itself else "")
+    snapshot.reading = snapshot.reading.doubting(*doubts)
     return snapshot
 
 

@@ -2,7 +2,6 @@
 
 import sys
 from collections.abc import Callable, Mapping
-from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from numbers import Integral, Real
 from typing import Any
@@ -17,6 +16,7 @@ from ....games.policies.checking import BadAnswer
 from ....games.policies.policy import refusal
 from ...formats.parsing.headers import ACTION, PROBABILITIES, Q_VALUES
 from ..agent import Agent
+from ..object_walk import is_torch_module
 from ..outputs import (
     HIT_OR_STICK,
     LOGITS,
@@ -86,6 +86,7 @@ class CalledAgent(Agent):
         super().__init__(caller.owner, caller.name, env.game)
         self.things = (caller.owner, caller.function)
         self.caller, self.form, self.gives, self.action_count = caller, form, gives, env.action_count
+        self.network = next(filter(is_torch_module, (caller.owner, getattr(caller.owner, "policy", None))), None)
         self.batch_form = form if form.packing == BATCH else None
         """A form for many observations at once that gives the same answers, if there is one."""
         self.is_known_to_repeat_itself = type(caller.owner).__module__.startswith(("stable_baselines3", "sb3_contrib"))
@@ -99,7 +100,7 @@ class CalledAgent(Agent):
         self.caller.memory = None
 
     def find_how_to_reset(self, play: Callable[[], None]) -> str:
-        self.reset = None
+        self.reset, self.reset_clears_something = None, False
         if not self.caller.has_reset:
             return ""
         cleared, wiped = self.caller.try_reset(play)
@@ -107,9 +108,6 @@ class CalledAgent(Agent):
             return f"its reset() is never called, because that changes {', '.join(sorted(wiped))}"
         self.reset, self.reset_clears_something = self.caller.owner.reset, bool(cleared)
         return "its reset() is called before each episode"
-
-    def eval_mode(self) -> AbstractContextManager[Any]:
-        return self.caller.eval_mode()
 
     def answer(self, inputs: AgentInputs) -> Array:
         numbers, masks = self.numbers(inputs)
@@ -155,7 +153,7 @@ class CalledAgent(Agent):
         elif form.packing == BATCH_OF_ONE:
             taken, mask = flat(taken)[None], mask[None]
         if form.tensor:
-            taken, mask = _tensor(taken, form.tensor, self.caller.network), _tensor(mask, "bool", self.caller.network)
+            taken, mask = _tensor(taken, form.tensor, self.network), _tensor(mask, "bool", self.network)
         try:
             arguments = taken if form.packing == ARGUMENTS else (taken,)
             return self.caller(arguments, mask, agent_input.info, len(agent_input.mask) if form.packing == BATCH else 1)

@@ -55,7 +55,6 @@ class Caller:
         given = {*self.inputs, *self.extras, *(called.keywords if isinstance(called, partial) else ())}
         self.defaults = [parameter.name for parameter in _parameters(called) if parameter.name not in given]
         """The parameters that are left at their defaults."""
-        self.network: Any = next(filter(is_torch_module, (self.owner, getattr(self.owner, "policy", None))), None)
         self.memory: Any = None
         """The recurrent state that the agent last returned, which is passed back in."""
         self._written: set[str] = set()
@@ -68,17 +67,6 @@ class Caller:
         if MEMORY in self.extras.values() and isinstance(answer, tuple) and len(answer) > 1:
             self.memory = answer[-1]
         return answer
-
-    @contextmanager
-    def eval_mode(self) -> Iterator[None]:
-        modes = [(module, module.training) for module in (self.network.modules() if self.network is not None else ())]
-        for module, _ in modes:
-            module.training = False
-        try:
-            yield
-        finally:
-            for module, mode in modes:
-                module.training = mode
 
     @property
     def has_reset(self) -> bool:

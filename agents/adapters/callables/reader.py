@@ -22,7 +22,7 @@ from ....games.protocols import Multiplayer
 from ...formats.q_tables.saved_table import renumbers
 from .. import notes
 from ..backup import Backup, Watch
-from ..hints import BATCHED, OBSERVATION_DTYPE, ONE_HOT, STATE, Hints
+from ..hints import BATCHED, OBSERVATION, ONE_HOT, STATE, Hints
 from ..object_walk import is_torch_module
 from ..outputs import GIVES
 from ..policies import AgentPolicy
@@ -146,7 +146,7 @@ class _FormFinder:
         if sb3_models.is_model(self.caller):
             form = sb3_models.form_of(self.caller, self.env, self._shown())
             return self._first_of([form]), "its observation space says so"
-        if OBSERVATION_DTYPE in hints.words:
+        if OBSERVATION in hints.words:
             return self._first_of(self._forms(None)), "takes= says so"
         if self.caller.is_forward:
             return self._by_width()
@@ -162,18 +162,13 @@ class _FormFinder:
             single = [AS_IT_IS, TUPLE, ARRAY]
         else:
             single = [ARGUMENTS, TUPLE, ARRAY] if len(fields) == 1 else [TUPLE, ARRAY]
-        plain = [InputForm(fields, packing, one_hot) for packing in (*single, BATCH)]
-        packings = (BATCH, AS_IT_IS, BATCH_OF_ONE)
-        tensors = [InputForm(fields, packing, one_hot, kind) for kind in ("float", "long") for packing in packings]
-        if self.caller.is_forward:
-            forms = tensors
-        elif self.backup.holds_a_network():
-            forms = plain + tensors
-        else:
-            forms = plain
+        forms = [] if self.caller.is_forward else [InputForm(fields, packing, one_hot) for packing in (*single, BATCH)]
+        if self.backup.holds_a_network():
+            packings = (BATCH, AS_IT_IS, BATCH_OF_ONE)
+            forms += [InputForm(fields, packing, one_hot, kind) for kind in ("float", "long") for packing in packings]
         if BATCHED in self.hints.words:
             return [form for form in forms if form.packing == BATCH]
-        if OBSERVATION_DTYPE in self.hints.words:
+        if OBSERVATION in self.hints.words:
             return [form for form in forms if form.packing != BATCH]
         return forms
 
@@ -209,19 +204,16 @@ class _FormFinder:
         """Return the probes as the wrappers transform them, or None if that depends on more than the observation."""
         if not self.env.wrappers:
             return self.probes.hands
-        try:
-            with self.backup, fixed_observations(self.env) as fixed_env:
-                return fixed_env.inputs_for(self.probes.hands).flattened()
-        except NotTabular:
-            return None
+        with suppress(NotTabular), self.backup, fixed_observations(self.env) as fixed_env:
+            return fixed_env.inputs_for(self.probes.hands).flattened()
+        return None
 
     def _wrappers_change_observations(self) -> bool:
         return not np.array_equal(self._shown(), self.probes.hands)  # type: ignore[arg-type]
 
     def _ambiguous(self, one: _Candidate, other: _Candidate, settle: str) -> InputError:
-        return InputError(
-            f"{self.caller.name} may take {one.agent.form} or {other.agent.form}, and plays differently: say {settle}"
-        )
+        forms = f"{one.agent.form} or {other.agent.form}"
+        return InputError(f"{self.caller.name} may take {forms}, and plays differently: say {settle}")
 
     def _by_parameters(self) -> tuple[_Candidate, str]:
         """Choose the form of a function of several parameters: the fields they name, or the observation's parts."""
@@ -277,7 +269,7 @@ class _FormFinder:
         if part is None or not part.differs_from(whole):
             return whole, ""
         # It reads no further than the third field, yet the others change its play: they make its look-ups miss.
-        if self._holds_a_table_of_hands():
+        if any(map(_is_a_table_of_hands, self.backup.held)):
             return part, "the table that it holds has keys of three parts"
         if whole.answers is not None and (whole.answers == whole.answers[0]).all():
             return part, "it gives one answer to every whole observation"
@@ -296,15 +288,6 @@ class _FormFinder:
             return False
         finally:
             candidate.agent.only_hits_or_sticks = was_limited
-
-    def _holds_a_table_of_hands(self) -> bool:
-        """Return whether the agent holds an array or a dict that is indexed by total, upcard and usable Ace."""
-        for held in self.backup.held:
-            if isinstance(held, np.ndarray) and held.shape[1:3] == _UPCARD_AND_ACE_AXES:
-                return True
-            if isinstance(held, Mapping) and held and all(map(_is_a_hand_key, held)):
-                return True
-        return False
 
     def refuse_masks_from_another_env(self, candidate: _Candidate) -> None:
         """Refuse an agent that takes its masks from an environment that is not in play, since they would be stale."""
@@ -329,14 +312,12 @@ class _FormFinder:
         if not is_slow or form.packing in (BATCH, ARGUMENTS) or candidate.answers is None:
             return
         questions = np.concatenate([self.probes.hands, self.probes.with_other_details])
-        try:
+        with suppress(InputError):
             one_by_one = candidate.policy(questions)
             candidate.agent.batch_form = replace(form, packing=BATCH)
-            agrees = np.allclose(candidate.policy(questions), one_by_one, atol=_BATCH_TOLERANCE)
-        except InputError:
-            agrees = False
-        if not agrees:
-            candidate.agent.batch_form = None
+            if np.allclose(candidate.policy(questions), one_by_one, atol=_BATCH_TOLERANCE):
+                return
+        candidate.agent.batch_form = None
 
     def try_impossible_states(self, candidate: _Candidate) -> str:
         """Query the states that only other seats or opponents reach, as NashConv does. Return a note on failure."""
@@ -352,6 +333,13 @@ class _FormFinder:
             candidate.agent.impossible = impossible
             return notes.FAILS_ELSEWHERE
         return ""
+
+
+def _is_a_table_of_hands(thing: object) -> bool:
+    """Return whether an object is an array or a dict that is indexed by total, upcard and usable Ace."""
+    if isinstance(thing, np.ndarray):
+        return bool(thing.shape[1:3] == _UPCARD_AND_ACE_AXES)
+    return isinstance(thing, Mapping) and bool(thing) and all(map(_is_a_hand_key, thing))
 
 
 def _is_a_hand_key(key: object) -> bool:

@@ -1,6 +1,7 @@
 """Finding a Stable-Baselines3 model's input from its spaces, and from the environment that it was trained on."""
 
 import inspect
+from contextlib import suppress
 from typing import Any
 
 import gymnasium as gym
@@ -23,28 +24,24 @@ def is_model(caller: Caller) -> bool:
     return has_spaces and GREEDY in caller.extras.values() and caller.function == getattr(caller.owner, "predict", None)
 
 
+def _env_of(model: Any, default: str | None = None) -> UserEnv | None:
+    """Return the twentyone environment that an SB3 model still holds, or else the one named `default`, or None."""
+    if hasattr(model, "get_vec_normalize_env") and (env := model.get_env() or default):
+        with suppress(InputError):
+            return UserEnv(env)
+    return None
+
+
 def training_env(thing: Any) -> UserEnv | None:
     """Return the twentyone environment that a model still holds, if it has wrappers other than `FlattenObservation`."""
-    if inspect.ismethod(thing) and thing.__name__ == "predict":
-        thing = thing.__self__
-    try:
-        env = UserEnv(thing.get_env()) if hasattr(thing, "get_vec_normalize_env") and thing.get_env() else None
-    except InputError:
-        return None
-    if env is None or all(type(wrapper) is gym.wrappers.FlattenObservation for wrapper in env.wrappers):
-        return None
-    return env
+    env = _env_of(thing.__self__ if inspect.ismethod(thing) and thing.__name__ == "predict" else thing)
+    return env if env and any(type(one) is not gym.wrappers.FlattenObservation for one in env.wrappers) else None
 
 
 def rules_of_model(thing: Any, env: UserEnv) -> UserEnv | None:
     """Return the environment that a model holds, or else that of the default rules, unless its rules are `env`'s."""
-    if not hasattr(thing, "get_vec_normalize_env"):
-        return None
-    try:
-        own = UserEnv(thing.get_env() or env.game.name)
-    except InputError:
-        return None
-    return None if own.game == env.game else own
+    own = _env_of(thing, env.game.name)
+    return own if own and own.game != env.game else None
 
 
 def form_of(caller: Caller, env: UserEnv, shown: Array | None) -> InputForm:
@@ -108,6 +105,5 @@ def _check_one_hot(caller: Caller, sizes: list[int]) -> None:
         blocks = np.split(seen, np.cumsum(sizes)[:-1], axis=-1)
         is_one_hot = np.isin(seen, (0, 1)).all() and all((block.sum(axis=-1) == 1).all() for block in blocks)
     if not is_one_hot:
-        raise InputError(
-            f"{caller.name} was trained on more than one-hot codes, as under VecNormalize: {_GIVE_ITS_ENV}"
-        )
+        problem = "was trained on more than one-hot codes, as under VecNormalize"
+        raise InputError(f"{caller.name} {problem}: {_GIVE_ITS_ENV}")

@@ -76,9 +76,8 @@ def _as_fields(table: FlatTable, game: Game, fields: tuple[str, ...] | None) -> 
 def _possible_orders(name: str, parts: int, game: Game) -> list[tuple[str, ...]]:
     """Return the orders of fields that keys of this length may have, with the environment's own order first."""
     if parts == 2:
-        return [
-            order for other in ("dealer_upcard", "usable_ace") for order in itertools.permutations(("total", other))
-        ]
+        pairs = (("total", "dealer_upcard"), ("total", "usable_ace"))
+        return [order for pair in pairs for order in itertools.permutations(pair)]
     if parts not in (len(FIRST_FIELDS), len(game.fields)):
         sizes = " or ".join(map(str, sorted({len(FIRST_FIELDS), len(game.fields)})))
         raise InputError(f"{name} has keys of {parts} parts, not {sizes}: name their fields with takes=")
@@ -133,14 +132,13 @@ def _with_low_aces(keys: ParsedKeys, table: FlatTable) -> ParsedKeys:
     values = keys.values.copy()
     values[is_high, part] = ACE
     low_rows = {tuple(values[row]): row for row in np.flatnonzero(is_low)}
-    if (is_low & used).any():
-        for row in np.flatnonzero(is_high):
-            if (other := low_rows.get(tuple(values[row]))) is not None and (answers[row] != answers[other]).any():
+    has_both, kept = (is_low & used).any(), np.ones(len(values), bool)
+    for row in np.flatnonzero(is_high):
+        if (low_row := low_rows.get(tuple(values[row]))) is not None:
+            kept[low_row] = False
+            if has_both and (answers[row] != answers[low_row]).any():
                 problem = "plays one way against an upcard of 1, and another against 11"
                 raise InputError(f"{table.name} {problem}: keep one Ace")
-    high_keys = set(map(tuple, values[is_high]))
-    kept = np.ones(len(values), bool)
-    kept[[row for key, row in low_rows.items() if key in high_keys]] = False
     return ParsedKeys(keys.fields, values[kept], keys.rows[kept], (*keys.evidence, "an upcard of 11 is the Ace"))
 
 
@@ -170,14 +168,11 @@ def _as_flat_index(table: FlatTable, game: Game) -> ParsedKeys:
     slow, middle, fast = (field.removeprefix("dealer_") for field in order)
     step = FIRST_FIELDS[order[2]]
     formula = f"{step * FIRST_FIELDS[order[1]]} * {slow} + {step} * {middle} + {fast}"
-    doubt = ""
-    if fitting != [order]:
-        doubt = (
-            f"does not show how its {FLAT_STATES} states are numbered, and is read by {formula}: "
-            "if your order is another, reshape it and name its axes, "
-            'as in reshape(2, 11, 32) with takes="usable_ace,dealer_upcard,total"'
-        )
-    return replace(found, evidence=(f"a state's number is {formula}",), doubts=(doubt,))
+    doubt = (
+        f"does not show how its {FLAT_STATES} states are numbered, and is read by {formula}: if your order is another, "
+        'reshape it and name its axes, as in reshape(2, 11, 32) with takes="usable_ace,dealer_upcard,total"'
+    )
+    return replace(found, evidence=(f"a state's number is {formula}",), doubts=() if fitting == [order] else (doubt,))
 
 
 def _is_flat_index(table: FlatTable, env: CardEnv) -> bool:
@@ -200,9 +195,8 @@ def _as_state_numbers(table: FlatTable, env: CardEnv, is_said: bool) -> ParsedKe
     name, numbers, is_array = table.name, table.keys[:, 0], table.is_array
     game, listed = env.game, env.game.states()
     if is_array and listed is not None and len(numbers) == len(listed):
-        return ParsedKeys(
-            game.fields, listed.observations, numbers, ("it has a row for each state that the game lists",)
-        )
+        clause = "it has a row for each state that the game lists"
+        return ParsedKeys(game.fields, listed.observations, numbers, (clause,))
     found = f"{len(numbers)} rows" if is_array else f"states numbered up to {numbers.max()}"
     if not env.has_model:
         raise InputError(f"{name} has {found}, and the states of {game.name} have no numbers under these rules")

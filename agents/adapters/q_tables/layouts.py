@@ -2,8 +2,10 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import astuple, dataclass, is_dataclass
 from enum import Enum
+from functools import cached_property
 from numbers import Integral, Real
 from typing import Any
 
@@ -38,15 +40,16 @@ class FlatTable:
     """A row for each state, with a column for each part of its key."""
     answers: Array
     """An action for each state, or a row of numbers."""
-    used: Array
-    """Whether each state has been filled in. A row of equal values, or an array's action 0, may be only padding."""
     names_moves: bool = False
     """Whether actions are given by name, such as `hit`, and not by number."""
     is_array: bool = False
 
-
-def _has_different_values(answers: Array) -> Array:
-    return np.asarray((answers != answers[:, :1]).any(axis=1))
+    @cached_property
+    def used(self) -> Array:
+        """Whether each state is filled in. A row of equal values, or an array's action 0, may be only padding."""
+        if self.answers.ndim == 1:
+            return np.asarray(self.answers != 0) if self.is_array else np.ones(len(self.answers), bool)
+        return np.asarray((self.answers != self.answers[:, :1]).any(axis=1))
 
 
 def flatten(name: str, table: Any, game: Game, parts: int | None, legend: Cells | None) -> FlatTable:
@@ -60,9 +63,7 @@ def flatten(name: str, table: Any, game: Game, parts: int | None, legend: Cells 
         raise InputError(f"{name} has the shape {table.shape}, which is not {parts} axes and then perhaps the action")
     keys = np.indices(table.shape[:parts]).reshape(parts, -1).T
     answers = table.reshape(len(keys), *table.shape[parts:]).astype(float)
-    return FlatTable(
-        name, keys, answers, answers != 0 if answers.ndim == 1 else _has_different_values(answers), is_array=True
-    )
+    return FlatTable(name, keys, answers, is_array=True)
 
 
 def _key_axes(name: str, array: Array, game: Game) -> int:
@@ -101,15 +102,12 @@ def _flatten_dict(
         raise InputError(f"{name} {problem} at the key {list(by_state)[answer.row]}") from None
     except (TypeError, ValueError, OverflowError) as error:
         raise InputError(f"{name} must map states to actions, or to one number for each action: {error}") from error
-    names_moves = has_names(list(by_state.values()))
-    if answers.ndim == 1:
-        return FlatTable(name, keys, answers, np.ones(len(keys), bool), names_moves)
-    if np.isneginf(answers[:, HIT_OR_STICK:]).all() and keys.shape[1] in (2, 3):
-        answers = answers[:, :HIT_OR_STICK]
-    default = _default_value(table)
-    if default is not None:
-        answers = np.where(np.isneginf(answers), default, answers)
-    return FlatTable(name, keys, answers, _has_different_values(answers), names_moves)
+    if answers.ndim > 1:
+        if np.isneginf(answers[:, HIT_OR_STICK:]).all() and keys.shape[1] in (2, 3):
+            answers = answers[:, :HIT_OR_STICK]
+        if (default := _default_value(table)) is not None:
+            answers = np.where(np.isneginf(answers), default, answers)
+    return FlatTable(name, keys, answers, has_names(list(by_state.values())))
 
 
 def _by_legend(answer: Any, place: str, legend: Cells) -> Any:
@@ -249,10 +247,7 @@ def _default_value(table: Mapping[Any, Any]) -> float | None:
         if isinstance(level, Counter):
             return 0
         if isinstance(level, defaultdict) and level.default_factory is not None:
-            try:
-                default = level.default_factory()
-            except TypeError:
-                continue
-            if isinstance(default, int | float):
-                return default
+            with suppress(TypeError):
+                if isinstance(default := level.default_factory(), int | float):
+                    return default
     return None

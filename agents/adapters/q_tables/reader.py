@@ -1,7 +1,8 @@
 """Reading a dict or an array, from Python or from a file, as a policy."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from contextlib import suppress
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -19,7 +20,7 @@ from .. import notes
 from ..agent import Agent
 from ..backup import Backup
 from ..callables.value_estimates import logits_of, q_estimates
-from ..hints import OBSERVATION_DTYPE, STATE, Hints
+from ..hints import OBSERVATION, STATE, Hints
 from ..outputs import GIVES, HIT_OR_STICK, absent_as_zero, are_probabilities, as_numbers, as_probabilities
 from ..policies import AgentPolicy
 from ..sample_observations import probes_of
@@ -43,23 +44,24 @@ class TableAgent(Agent):
 
     is_known_to_repeat_itself = True
 
-    def __init__(
-        self, flat_table: FlatTable, game: Game, gives: str | None, find: Callable[[AgentInputs], Array]
-    ) -> None:
-        super().__init__(None, flat_table.name, game)
-        self.find, self.names_moves = find, flat_table.names_moves
-        self.gives = gives or _infer_gives(flat_table)
-        self.answers = _normalised(flat_table.answers) if self.gives == PROBABILITIES else flat_table.answers
+    def __init__(self, table: FlatTable, game: Game, gives: str | None, find: Callable[[AgentInputs], Array]) -> None:
+        super().__init__(None, table.name, game)
+        self.find, self.names_moves, self.answers = find, table.names_moves, table.answers
+        self.gives = gives or _infer_gives(table)
+        if self.gives == PROBABILITIES and self.answers.ndim == 2:
+            # Rounded rows are rescaled to sum to 1. Rows that are far off are left, to be refused if they are needed.
+            rows = absent_as_zero(self.answers)
+            self.answers = rows / np.where(are_probabilities(rows, _ROUNDING), rows.sum(axis=1), 1)[:, None]
 
-    def knows(self, views: AgentInputs) -> Array:
-        return np.asarray(self.find(views) != UNKNOWN)
+    def knows(self, inputs: AgentInputs) -> Array:
+        return np.asarray(self.find(inputs) != UNKNOWN)
 
-    def answer(self, views: AgentInputs) -> Array:
-        masks = self.game.masks(views.observations) if self.names_moves else views.batch().mask
-        return as_probabilities(self.answers[self.find(views)], str(self.gives), masks)
+    def answer(self, inputs: AgentInputs) -> Array:
+        masks = self.game.masks(inputs.observations) if self.names_moves else inputs.batch().mask
+        return as_probabilities(self.answers[self.find(inputs)], str(self.gives), masks)
 
-    def q_values(self, views: AgentInputs) -> Array:
-        rows = self.find(views)
+    def q_values(self, inputs: AgentInputs) -> Array:
+        rows = self.find(inputs)
         return np.where(rows[:, None] == UNKNOWN, np.nan, self.answers[rows])
 
 
@@ -96,11 +98,9 @@ def _by_fields_or_wrappers(table: Any, name: str, env: UserEnv, hints: Hints, ev
         if by_wrappers is None:
             raise
         return by_wrappers
-    if by_wrappers is not None and (
-        OBSERVATION_DTYPE in hints.words or _count_known(by_wrappers) >= _count_known(by_fields)
-    ):
-        return by_wrappers
-    return by_fields
+    if by_wrappers is None:
+        return by_fields
+    return by_wrappers if OBSERVATION in hints.words else max(by_wrappers, by_fields, key=_count_known)
 
 
 def _count_known(policy: Policy) -> int:
@@ -127,44 +127,23 @@ def _by_fields(table: Any, name: str, env: UserEnv, hints: Hints, evidence: str)
     unread = frozenset(game.fields) - set(keys.fields)
     states = States(game.rows(**dict(zip(keys.fields, keys.values.T, strict=True))), game.fields, unread)
     rows = np.append(keys.rows, UNKNOWN)  # UNKNOWN is -1, so rows[UNKNOWN] is UNKNOWN
-    agent = TableAgent(flat_table, game, hints.gives, lambda views: rows[states.numbers(views.observations)])
+    agent = TableAgent(flat_table, game, hints.gives, lambda inputs: rows[states.numbers(inputs.observations)])
     answers = flat_table.answers[keys.rows]
     if answers.ndim == 1:
         agent.only_hits_or_sticks = set(keys.fields) <= set(FIRST_FIELDS) and not (answers >= HIT_OR_STICK).any()
     else:
         agent.only_hits_or_sticks = answers.shape[1] == HIT_OR_STICK < len(game.actions)
     goes_through = not env.passes_actions_on and not (flat_table.names_moves and env.renumbers_actions)
-    policy = AgentPolicy(agent, env, has_gaps=True) if goes_through else direct_policy(agent, unread)
-    through = env if goes_through else None
-    policy.estimates, policy.logits = q_estimates(agent, through), logits_of(agent, through)
-    said = "takes= says so" if hints.fields and not evidence else evidence
-    policy.reading = Reading("a table", f"({', '.join(keys.fields)})", GIVES[str(agent.gives)]).adding(
-        said,
+    policy = _policy_of(agent, env if goes_through else None, f"({', '.join(keys.fields)})", unread)
+    policy.reading = policy.reading.doubting(*keys.doubts).adding(
+        "takes= says so" if hints.fields and not evidence else evidence,
         *keys.evidence,
         "a soft hand is played by its total" if "usable_ace" in unread else "",
         _about_untried_actions(agent),
         agent.about_other_moves(),
         *env.evidence(goes_through),
     )
-    policy.reading = policy.reading.doubting(*keys.doubts)
     return policy
-
-
-def direct_policy(agent: Agent, ignores: frozenset[str]) -> Policy:
-    """Return the policy of an agent that reads the game's own observations, with no wrappers between."""
-    game = agent.game
-
-    def function(observations: Array) -> Array:
-        probabilities, rows = np.zeros((len(observations), len(game.actions))), agent.is_asked(observations)
-        probabilities[~rows, 0] = 1
-        if rows.any():
-            probabilities[rows] = agent.choose(AgentInputs.direct(game, observations[rows]))
-        return probabilities
-
-    def knows(observations: Array) -> Array:
-        return np.asarray(~agent.is_asked(observations) | agent.knows(AgentInputs.direct(game, observations)))
-
-    return Policy(game, function, agent.name, ignores, knows)
 
 
 def _by_wrapped_observations(table: Any, name: str, env: UserEnv, hints: Hints) -> Policy | None:
@@ -173,12 +152,12 @@ def _by_wrapped_observations(table: Any, name: str, env: UserEnv, hints: Hints) 
         return None
     probes = probes_of(env.game)
     try:
-        with Backup(env=env.layers), fixed_observations(env) as pose:
-            shown = np.array([flat(view.shown) for view in pose.inputs_for(probes).one_by_one()])
+        with Backup(env=env.layers), fixed_observations(env) as fixed_env:
+            shown = fixed_env.inputs_for(probes).flattened()
         is_unchanged = np.array_equal(shown, probes)
     except NotTabular:  # only real play can tell what the wrappers return
-        with Backup(env=env.layers), recording(env, 0) as deal:
-            shown = flat(deal.begin().shown)[None]
+        with Backup(env=env.layers), recording(env, 0) as recorder:
+            shown = flat(recorder.begin().shown)[None]
         is_unchanged = shown.shape[1] == probes.shape[1]
     if is_unchanged:
         return None
@@ -186,21 +165,36 @@ def _by_wrapped_observations(table: Any, name: str, env: UserEnv, hints: Hints) 
         flat_table = flatten(name, table, env.game, shown.shape[1], hints.legend)
         rows = {key: row for row, key in enumerate(map(tuple, flat_table.keys.tolist()))}
 
-        def find(views: AgentInputs) -> Array:
-            return np.array([rows.get(tuple(flat(view.shown).tolist()), UNKNOWN) for view in views.one_by_one()])
+        def find(inputs: AgentInputs) -> Array:
+            return np.array([rows.get(tuple(flat(one.shown).tolist()), UNKNOWN) for one in inputs.one_by_one()])
 
         if any(key in rows for key in map(tuple, shown.tolist())):
             agent = TableAgent(flat_table, env.game, hints.gives, find)
-            agent.only_hits_or_sticks = (
-                flat_table.answers.shape[1:] == (HIT_OR_STICK,) and (env.action_count or 0) > HIT_OR_STICK
-            )
-            policy = AgentPolicy(agent, env, has_gaps=True)
-            policy.estimates, policy.logits = q_estimates(agent, env), logits_of(agent, env)
-            policy.reading = Reading("a table", "the environment's observation", GIVES[str(agent.gives)]).adding(
-                _about_untried_actions(agent), *env.evidence(goes_through=True)
-            )
+            has_more_actions = (env.action_count or 0) > HIT_OR_STICK
+            agent.only_hits_or_sticks = has_more_actions and agent.answers.shape[1:] == (HIT_OR_STICK,)
+            policy = _policy_of(agent, env, "the environment's observation")
+            policy.reading = policy.reading.adding(_about_untried_actions(agent), *env.evidence(goes_through=True))
             return policy
     return None
+
+
+def _policy_of(agent: TableAgent, env: UserEnv | None, takes: str, ignores: Iterable[str] = ()) -> Policy:
+    """Return the policy of a table that plays through the wrappers of `env`, or on the game itself if that is None."""
+    game = agent.game
+
+    def choose(observations: Array) -> Array:
+        return agent.choose(AgentInputs.direct(game, observations))
+
+    def knows(observations: Array) -> Array:
+        return np.asarray(~agent.is_asked(observations) | agent.knows(AgentInputs.direct(game, observations)))
+
+    if env is None:
+        policy = Policy(game, partial(agent.where_asked, choose), agent.name, ignores, knows)
+    else:
+        policy = AgentPolicy(agent, env, has_gaps=True)
+    policy.estimates, policy.logits = q_estimates(agent, env), logits_of(agent, env)
+    policy.reading = Reading("a table", takes, GIVES[str(agent.gives)])
+    return policy
 
 
 def _infer_gives(flat_table: FlatTable) -> str:
@@ -233,14 +227,6 @@ def _check_not_state_values(flat_table: FlatTable) -> None:
             "give moves or a value for each action, "
             'or say takes="total,dealer_upcard" if the third part of its index is the action'
         )
-
-
-def _normalised(rows: Array) -> Array:
-    """Rescale rounded probabilities to sum to 1. Rows that are far off are left, to be refused if they are needed."""
-    if rows.ndim != 2:
-        return rows
-    rows = absent_as_zero(rows)
-    return np.asarray(rows / np.where(are_probabilities(rows, _ROUNDING), rows.sum(axis=1), 1)[:, None])
 
 
 def _about_untried_actions(agent: TableAgent) -> str:

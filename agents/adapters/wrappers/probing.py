@@ -5,10 +5,10 @@ Under `fixed_observations` the game shows any observation that is asked for, so 
 """
 
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from contextlib import ExitStack, contextmanager
+from contextlib import AbstractContextManager, ExitStack, contextmanager
 from copy import deepcopy
 from dataclasses import dataclass
-from typing import Any, NamedTuple, NoReturn
+from typing import Any, NamedTuple, NoReturn, Self
 
 import gymnasium as gym
 import numpy as np
@@ -68,10 +68,6 @@ class AgentInputs:
     """All the inputs as one batch, if no wrapper changes them."""
 
     @staticmethod
-    def of(agent_input: AgentInput) -> "AgentInputs":
-        return AgentInputs(agent_input.observation[None], lambda: [agent_input])
-
-    @staticmethod
     def direct(game: Game, observations: Array) -> "AgentInputs":
         """Return inputs that are the game's own observations, as a batch only, with no environment behind them."""
         legal = game.masks(observations)
@@ -104,6 +100,22 @@ class _Interceptor(gym.Wrapper[Any, Any, Any, Any]):
 
     def __getattr__(self, name: str) -> Any:
         return getattr(self.env, name)  # a wrapper may reach for what the game offers
+
+    @contextmanager
+    def inserted(self, **attributes: Any) -> Iterator[Self]:
+        """Chain the wrappers that affect the agent on to this one, and set the game's `attributes`, for a context."""
+        repeated = None
+        inner: Any = self
+        vector_env = next((layer for layer in self.user_env.layers[:-1] if not inner_attribute(layer)), None)
+        with ExitStack() as stack:
+            for wrapper in reversed(self.user_env.wrappers):
+                if repeated is None and not isinstance(wrapper, gym.Wrapper):
+                    inner = repeated = RepeatedEnv(vector_env, inner)
+                _swap(stack, wrapper, **{str(inner_attribute(wrapper)): inner})
+                inner = wrapper
+            self.outer = inner if repeated is None else FirstSubEnv(inner, repeated)
+            _swap(stack, self.env, **attributes)
+            yield self
 
     def reset_outer(self) -> tuple[Any, dict[str, Any]]:
         try:
@@ -154,9 +166,8 @@ class FixedObservationEnv(_Interceptor):
         """Yield what `show` would return where there are no wrappers to call, at a fraction of the cost."""
         observations, attributes = batch.observation, vars(self.env)
         shown = map(tuple, observations.tolist()) if self._as_tuple else observations.astype(OBSERVATION_DTYPE)
-        for observation, seen, mask, legal in zip(
-            observations, shown, batch.info["action_mask"], batch.mask, strict=True
-        ):
+        masks = batch.info["action_mask"]
+        for observation, seen, mask, legal in zip(observations, shown, masks, batch.mask, strict=True):
             attributes["_mask"] = mask
             yield AgentInput(observation, seen, {"action_mask": mask}, legal)
 
@@ -278,36 +289,15 @@ def _swap(stack: ExitStack, owner: Any, **values: Any) -> None:
         attributes[name] = value
 
 
-def _rewire(stack: ExitStack, interceptor: _Interceptor) -> None:
-    """Chain the wrappers that affect the agent on to `interceptor`, until `stack` closes."""
-    env, repeated = interceptor.user_env, None
-    inner: Any = interceptor
-    vector_env = next((layer for layer in env.layers[:-1] if not inner_attribute(layer)), None)
-    for wrapper in reversed(env.wrappers):
-        if repeated is None and not isinstance(wrapper, gym.Wrapper):
-            inner = repeated = RepeatedEnv(vector_env, inner)
-        _swap(stack, wrapper, **{str(inner_attribute(wrapper)): inner})
-        inner = wrapper
-    interceptor.outer = inner if repeated is None else FirstSubEnv(inner, repeated)
-
-
-@contextmanager
-def fixed_observations(env: UserEnv) -> Iterator[FixedObservationEnv]:
+def fixed_observations(env: UserEnv) -> AbstractContextManager[FixedObservationEnv]:
     """Put a `FixedObservationEnv` under the wrappers of `env`, and hide the cards, until the context ends."""
-    with ExitStack() as stack:
-        fixed_env = FixedObservationEnv(env)
-        _rewire(stack, fixed_env)
-        cards = ("tables",) if env.unwrapped is env.bare else ("player", "dealer")
-        _swap(stack, env.unwrapped, _mask=None, **dict.fromkeys(cards, _HiddenCards()))
-        yield fixed_env
+    cards = ("tables",) if env.unwrapped is env.bare else ("player", "dealer")
+    return FixedObservationEnv(env).inserted(_mask=None, **dict.fromkeys(cards, _HiddenCards()))
 
 
 @contextmanager
 def recording(env: UserEnv, seed: int) -> Iterator[RecordingEnv]:
     """Put a seeded `RecordingEnv` under the wrappers of `env`. Play changes `env`, so the caller needs a `Backup`."""
-    with ExitStack() as stack:
-        recorder = RecordingEnv(env)
-        _rewire(stack, recorder)
-        _swap(stack, env.unwrapped, render_mode=None, illegal="stand")
+    with RecordingEnv(env).inserted(render_mode=None, illegal="stand") as recorder:
         env.unwrapped.reset(seed=seed)
         yield recorder
