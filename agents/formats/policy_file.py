@@ -27,6 +27,11 @@ def _ranks(numbers: Array) -> Array:
     return np.where(np.isneginf(numbers), NEVER, ranks).astype(np.int8)
 
 
+def at_every_state(function: Batch, states: States) -> Array:
+    """Return the outputs of a function of observations for all of `states`, by state number."""
+    return np.concatenate([function(batch) for batch in states.batches()])
+
+
 def policy_arrays(policy: Policy) -> dict[str, Array]:
     table = policy.table
     header = {
@@ -38,18 +43,14 @@ def policy_arrays(policy: Policy) -> dict[str, Array]:
         "unread": sorted(policy.ignores),
         "actions": policy.game.actions,
     }
-
-    def where_known(read: Batch) -> Array:
-        return np.asarray(np.concatenate([read(batch) for batch in table.states.batches()])[table.known])
-
     arrays = {
-        "preferences": _ranks(where_known(policy.next_best)),
+        "preferences": _ranks(at_every_state(policy.next_best, table.states)[table.known]),
         "header": np.array(json.dumps(header)),
         "observations": table.states.observations[table.known],
         "probabilities": table.probabilities[table.known],
     }
     if policy.logits is not None:
-        arrays["logits"] = where_known(policy.logits)
+        arrays["logits"] = at_every_state(policy.logits, table.states)[table.known]
     return arrays
 
 

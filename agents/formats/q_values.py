@@ -1,6 +1,5 @@
 """The files of a run folder that hold its Q-values or its critic's state values."""
 
-from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Self
@@ -15,6 +14,7 @@ from ...games.game import Game
 from ...games.policies.estimates import Estimates, by_state
 from ...games.policies.policy import Policy, legal_in
 from ...games.states import UNKNOWN, States
+from .policy_file import at_every_state
 
 ANY = -1
 """In an observation, a field that the learner did not read."""
@@ -59,34 +59,25 @@ class QValues:
 
 def write_estimates(policy: Policy, q_path: Path, critic_path: Path) -> None:
     """Write a policy's Q-values to `q_path`, or its critic to `critic_path`, if its states can be listed."""
-    estimates, game = policy.estimates, policy.game
-    if estimates is None or game.states() is None:
+    estimates, game, states = policy.estimates, policy.game, policy.game.states()
+    if estimates is None or states is None:
         return
-    states = game.all_states()
-
-    def everywhere(function: Callable[[Array], Array]) -> Array:
-        return np.concatenate([function(batch) for batch in states.batches()])
-
-    values = everywhere(estimates.values)
+    values = at_every_state(estimates.values, states)
     if values.ndim == 2:
         is_known = legal_in(game, states) & ~np.isnan(values)
         QValues(states.observations, np.where(is_known, values, -np.inf)).write(q_path)
     else:
-        behaviour = everywhere(estimates.behaviour or policy)
+        behaviour = at_every_state(estimates.behaviour or policy, states)
         write_arrays(critic_path, {"observations": states.observations, "values": values, "probabilities": behaviour})
 
 
 def read_critic(path: Path, game: Game, gamma: float) -> Estimates:
     """Return a saved critic's state values, with the action probabilities that they were learned under."""
     arrays = read_arrays(path)
-    count = len(np.atleast_1d(arrays.get("values", ())))
-    shapes = {
-        "observations": (count, len(game.fields)),
-        "values": (count,),
-        "probabilities": (count, len(game.actions)),
-    }
-    for name, shape in shapes.items():
-        if name not in arrays or arrays[name].shape != shape or arrays[name].dtype.kind not in "iuf":
-            raise InputError(f"{path} is damaged: its arrays do not fit the run's game")
-    states = States(arrays["observations"], game.fields)
-    return Estimates(by_state(states, arrays["values"]), gamma, by_state(states, arrays["probabilities"]))
+    parts = [arrays.get(name, np.zeros(())) for name in ("observations", "values", "probabilities")]
+    observations, values, probabilities = parts
+    shapes = [(values.size, len(game.fields)), (values.size,), (values.size, len(game.actions))]
+    if [part.shape for part in parts] != shapes or any(part.dtype.kind not in "iuf" for part in parts):
+        raise InputError(f"{path} is damaged: its arrays do not fit the run's game")
+    states = States(observations, game.fields)
+    return Estimates(by_state(states, values), gamma, by_state(states, probabilities))

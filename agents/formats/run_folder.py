@@ -38,13 +38,7 @@ CHECKPOINTS, TENSORBOARD, LOCK = "checkpoints", "tensorboard", ".lock"
 POLICY_OPTIONS = ("opponents", "others", "play")
 """The environment arguments whose values are policies."""
 _SETTING_KINDS = {"game": str, "algo": str, "seed": int, "rules": dict, "settings": dict, "device": str}
-_ABSENT_SETTINGS: dict[str, Any] = {
-    "textbook": False,
-    "self_play": False,
-    "tensorboard": False,
-    "device": "cpu",
-    "code_digest": None,
-}
+_ABSENT_SETTINGS = {"textbook": False, "self_play": False, "tensorboard": False, "device": "cpu", "code_digest": None}
 _POINT_KINDS = {
     "steps": int,
     "seconds": int | float,
@@ -61,6 +55,7 @@ _ABSENT_COLUMNS = ("rounds", "error", "bias")
 """The columns of a curve that release 1.0.0 did not write."""
 COLUMNS = tuple(_POINT_KINDS)
 _KEPT_CHECKPOINTS = 2
+_TEXT_LIMIT = 10 * MEGABYTE
 _LARGEST_NUMBER = 1e30
 _PACKAGES = ("twentyone-rl", "gymnasium", "numpy", "numba", "stable-baselines3", "sb3-contrib", "torch")
 
@@ -114,9 +109,8 @@ class RunFolder:
         if not self.is_run:
             raise InputError(f"{self.path} is not a run folder: it has no {SETTINGS}")
         path = self.path / SETTINGS
-        run = _read_json(path)
+        run: dict[str, Any] = _ABSENT_SETTINGS | _read_json(path)
         check_version(path, run.get("format_version"), FORMAT_VERSION)
-        run = _ABSENT_SETTINGS | run
         _check_kinds(path, run, _SETTING_KINDS)
         if run["game"] not in GAMES:
             raise InputError(f"{path} is damaged: it names the game {run['game']!r}")
@@ -129,10 +123,8 @@ class RunFolder:
         for name, arrays in policies.items():
             write_arrays(self.path / name, arrays)
         command = [Path(sys.argv[0]).name, *sys.argv[1:]]
-        _write_json(
-            self.path / SETTINGS,
-            {"format_version": FORMAT_VERSION, **config, "command": command, "versions": _versions()},
-        )
+        settings = {"format_version": FORMAT_VERSION, **config, "command": command, "versions": _versions()}
+        _write_json(self.path / SETTINGS, settings)
 
     @property
     def rules(self) -> dict[str, Any]:
@@ -184,7 +176,7 @@ class RunFolder:
         if not path.exists():
             return []
         try:
-            rows = [row for row in csv.DictReader(_text(path).splitlines()) if any(row.values())]
+            rows = [row for row in csv.DictReader(read_utf8(path, _TEXT_LIMIT).splitlines()) if any(row.values())]
         except csv.Error as error:
             raise InputError(f"{path} is damaged: {error}") from error
         # A cell that is absent, and not just blank, comes as None.
@@ -283,12 +275,8 @@ def _check_point(path: Path, point: Mapping[str, Any]) -> None:
         raise InputError(f"{path} is damaged: a point has {point['steps']} steps and the method {point['method']!r}")
 
 
-def _text(path: Path) -> str:
-    return read_utf8(path, 10 * MEGABYTE)
-
-
 def _read_json(path: Path) -> dict[str, Any]:
-    text = _text(path)
+    text = read_utf8(path, _TEXT_LIMIT)
     try:
         content = json.loads(text)
     except (ValueError, RecursionError) as error:

@@ -45,14 +45,8 @@ class LabelReader:
         self.pair_numbers = {int(label) for label, section in labels if section == PAIR and _is_number(label)}
         self.pairs_by_total = any(ACE + TEN < number < LIMIT for number in self.pair_numbers)
 
-    def rows(self, entry: ChartEntry) -> Rows | None:
-        """Return the rows that an entry's label covers, or None if the label is of a hand that cannot be in play."""
-        try:
-            return self._rows(entry.label, entry.section)
-        except LabelError as error:
-            raise InputError(f"{entry.label_place}: {quoted(entry.label)} {error}") from error
-
-    def _rows(self, label: str, section: int | None) -> Rows | None:
+    def rows(self, label: str, section: int | None) -> Rows | None:
+        """Return the rows that a label covers, or None if the label is of a hand that cannot be in play."""
         if section == PAIR and _is_number(label):
             label = self._pair(int(label)) or label
         elif self.has_busts and _is_number(label) and LIMIT < int(label) <= _HIGHEST_BUST:
@@ -161,7 +155,10 @@ def choices_of(entries: list[ChartEntry], axis: Axis, cells: Cells) -> tuple[dic
     choices: dict[Cell, Choice] = {}
     asked: dict[Cell, Choice] = {}
     for first, group in zip(firsts, by_label.values(), strict=True):
-        rows = labels.rows(first)
+        try:
+            rows = labels.rows(first.label, first.section)
+        except LabelError as error:
+            raise InputError(f"{first.label_place}: {quoted(first.label)} {error}") from error
         if rows is None:
             labels.notes.add("rows for hands that cannot occur are ignored")
             continue

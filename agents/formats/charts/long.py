@@ -30,8 +30,6 @@ def _is_mostly(cells: list[str], read: Callable[[str], object]) -> bool:
 
 def _chosen(sheet: Sheet, top: int, role: str, columns: list[int]) -> int:
     """Return which of several columns with the same role to read. Columns of moves must agree."""
-    if len(columns) == 1:
-        return columns[0]
     cells = {column: sheet.column(column, top) for column in columns}
     if role == "action" and any(cells[column] != cells[columns[0]] for column in columns):
         names = " and ".join(repr(sheet.written[top][column]) for column in columns)

@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
 
 from ....core.errors import InputError
 from ..parsing.cells import Cells
@@ -13,17 +12,8 @@ from .entries import BLANKS, Axis, ChartEntry
 
 _NEARLY_ALL = 0.7
 """A row that names this share of the upcards is a header, though it may be a mistyped one."""
-
-
-@dataclass(frozen=True)
-class WideHeader:
-    """A run of adjacent cells, in one row, that names every upcard."""
-
-    row: int
-    run: range
-
-    def overlaps(self, other: "WideHeader") -> bool:
-        return other.run.start < self.run.stop and self.run.start < other.run.stop
+WideHeader = tuple[int, range]
+"""A row, and the run of adjacent cells in it that names every upcard."""
 
 
 class WideReader:
@@ -65,10 +55,8 @@ class WideReader:
         name, example = self.axis.name, self.axis.example
         if self._is_mostly_moves(sheet.rows[0]):
             return InputError(f"{sheet.source} has no header that names {name}: add one like {example}")
-        return InputError(
-            f"{sheet.source} begins {sheet.opening!r}, and nothing in it is known to name {name}: "
-            f"head the columns like {example}"
-        )
+        problem = f"begins {sheet.opening!r}, and nothing in it is known to name {name}"
+        return InputError(f"{sheet.source} {problem}: head the columns like {example}")
 
     def _without_blank_columns(self, sheet: Sheet) -> Sheet:
         """Drop the columns that are blank in every row of moves, unless that leaves no header."""
@@ -124,20 +112,19 @@ class WideReader:
                 # Numbers that count on past the axis are no header: totals pass 11, and upcards pass 4 cards.
                 counts_on = end < len(row) and row[end].isdigit()
                 if set(values[start:end]) == self.axis.values and not counts_on:
-                    found.append(WideHeader(number, range(start, end)))
+                    found.append((number, range(start, end)))
                 start = end + 1
         return found
 
     def _sheet(self, sheet: Sheet) -> Iterator[ChartEntry]:
         """Yield the entries under each of a sheet's headers, keeping track of the section headings."""
         headers = self._headers(sheet)
-        for header in headers:
-            top, run = header.row, header.run
-            overlapping = [other.row for other in headers if other.overlaps(header)]
+        for top, run in headers:
+            overlapping = [row for row, other in headers if other.start < run.stop and run.start < other.stop]
             last = min((row for row in overlapping if row > top), default=len(sheet.rows))
             # Rows above the first header count too: a sorted file has its header anywhere.
             is_first = top == min(overlapping)
-            beside = [other.run.stop for other in headers if other.row == top and other.run.stop <= run.start]
+            beside = [other.stop for row, other in headers if row == top and other.stop <= run.start]
             left, section = max(beside, default=0), title_kind(sheet.title)
             for number in range(0 if is_first else top - 1, last):
                 row = sheet.rows[number]
@@ -146,7 +133,7 @@ class WideReader:
                 for cell in row[left : max(run.start, 1) if is_data or number == top else run.stop]:
                     section = section if heading_kind(cell) is None else heading_kind(cell)
                 if not is_banner and (number > top or (number < top and is_first and is_data)):
-                    yield from self._row(sheet, number, header, section)
+                    yield from self._row(sheet, number, top, run, section)
 
     def _label(self, row: list[str], run: range) -> tuple[str, int]:
         """Return a row's label, and the column at which its moves start."""
@@ -161,9 +148,9 @@ class WideReader:
             return row[start - 2], start  # the kind of hand stands between the label and the moves
         return label, start
 
-    def _row(self, sheet: Sheet, number: int, header: WideHeader, section: int | None) -> Iterator[ChartEntry]:
-        """Yield the entries in row `number`, or none if the row is a title or a note."""
-        row, names, run = sheet.rows[number], sheet.rows[header.row], header.run
+    def _row(self, sheet: Sheet, number: int, top: int, run: range, section: int | None) -> Iterator[ChartEntry]:
+        """Yield the entries in row `number`, by the header in row `top`. A title or a note has none."""
+        row, names = sheet.rows[number], sheet.rows[top]
         if run.start == 0 and not row[run.stop] and self._is_mostly_moves(row) and self.cells.moves(row[0]) is not None:
             raise sheet.error(number, 0, "the rows have no labels, so the hands are unknown")
         label, start = self._label(row, run)

@@ -198,11 +198,13 @@ def _is_note(key: str, node: Any) -> bool:
     return all((upcard_of(tidy(inner)) or is_label(tidy(inner), None)) and _is_remark(node[inner]) for inner in node)
 
 
+def _names_values(name: str) -> bool:
+    return bool(action_column(name) or value_kind_of(name))
+
+
 def _is_remark(node: Any) -> bool:
     if isinstance(node, dict):
-        names_data = any(
-            _is_data_key(key) or action_column(name_of(key)) or value_kind_of(name_of(key)) for key in node
-        )
+        names_data = any(_is_data_key(key) or _names_values(name_of(key)) for key in node)
         return not names_data and not any(isinstance(one, dict) or not _is_remark(one) for one in node.values())
     return not isinstance(node, list) and _USUAL_CELLS.moves(tidy(node)) is None
 
@@ -216,12 +218,7 @@ def _without_remarks(node: dict[str, Any], tree: Subtree) -> tuple[dict[str, Any
             tree = replace(tree, legend=legend)
         elif _STATE.fullmatch(name) and _is_flat(value) and all(role_of(name_of(str(one))) for one in value[:2]):
             tree = replace(tree, fields=tuple(map(str, value)))
-        elif (
-            name
-            and role_of(name.removesuffix("s")) == "dealer_upcard"
-            and _is_flat(value)
-            and len(value) <= _MOST_UPCARDS
-        ):
+        elif role_of(name.removesuffix("s")) == "dealer_upcard" and _is_flat(value) and len(value) <= _MOST_UPCARDS:
             tree = replace(tree, upcards=tuple(map(str, value)))
         elif _ASIDE.fullmatch(name):
             if isinstance(value, dict) and not _holds_data(value):
@@ -261,7 +258,7 @@ def _names_columns(node: Any) -> bool:
     names = [name_of(key) for key in node]
     roles = {role_of(name) for name in names}
     has_state = {"total", "dealer_upcard"} <= roles or {"total", "cards"} <= roles or any(map(_STATES.fullmatch, names))
-    return has_state and any(role_of(name) == "action" or value_kind_of(name) or action_column(name) for name in names)
+    return has_state and any(role_of(name) == "action" or _names_values(name) for name in names)
 
 
 def _as_sheet(node: Any, place: str) -> Sheet | None:

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Mapping, Sequence
+from functools import cache
 from typing import Any, TypeAlias
 
 from ....core.errors import InputError
@@ -46,7 +47,8 @@ class Cells:
 
     def __init__(self, legend: Legend, double_after_split: bool, twists: bool) -> None:
         self.double_after_split, self.twists = double_after_split, twists
-        self._known: dict[str, tuple[int, ...] | None] = {}
+        self.moves = cache(lambda text: self._plain(self.meaning(text)))
+        """Return a cell's moves in order of preference, or None if the cell is not understood. `N` has no moves."""
         if isinstance(legend, str):
             entries = [entry.partition("=") for entry in re.split("[,;]", legend) if entry.strip()]
             legend = {code: meaning for code, _, meaning in entries}
@@ -54,12 +56,6 @@ class Cells:
         for code, meaning in self.legend.items():
             if self._plain(meaning) is None:
                 raise InputError(f"the legend gives {meaning!r} for {code!r}: write it like 0=stand,1=hit,2=Dh")
-
-    def moves(self, text: str) -> tuple[int, ...] | None:
-        """Return a cell's moves in order of preference, or None if the cell is not understood. `N` has no moves."""
-        if text not in self._known:
-            self._known[text] = self._plain(self.meaning(text))
-        return self._known[text]
 
     def with_defaults(self, legend: Mapping[str, str]) -> "Cells":
         """Return a reader that also uses a file's own `legend`, for the codes that have no meaning yet."""

@@ -4,14 +4,15 @@ import datetime
 import itertools
 import re
 import unicodedata
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any
+from typing import Any, TypeVar
 
 from ....core.errors import InputError
 from ....core.files import MEGABYTE
 
+T = TypeVar("T")
 CHART_LIMIT = 10 * MEGABYTE
 CHART_ROWS, TABLE_ROWS, MAX_COLUMNS = 5000, 100_000, 200
 """A Q-table of the full game with a row for each state and action has about 90,000 rows."""
@@ -47,9 +48,8 @@ class Sheet:
         return ",".join(self.rows[0]).strip(",")[:80]
 
     def transposed(self) -> "Sheet":
-        return replace(
-            self, written=[list(row) for row in zip(*self.written, strict=True)], is_transposed=not self.is_transposed
-        )
+        columns = [list(column) for column in zip(*self.written, strict=True)]
+        return replace(self, written=columns, is_transposed=not self.is_transposed)
 
     def with_columns(self, kept: list[int]) -> "Sheet":
         rows, columns = self.numbers
@@ -63,8 +63,12 @@ class Sheet:
     def error(self, row: int, column: int, problem: str) -> InputError:
         return InputError(f"{self.place(row, column)}: {problem}")
 
-    def bad_cell(self, row: int, column: int, wanted: str) -> InputError:
-        return self.error(row, column, f"{quoted(self.written[row][column])} is not {wanted}")
+    def parsed(self, row: int, column: int, parse: Callable[[str], T | None], wanted: str) -> T:
+        """Return what `parse` makes of a cell, or refuse the cell as not being `wanted`, such as "a number"."""
+        value = parse(self.rows[row][column])
+        if value is None:
+            raise self.error(row, column, f"{quoted(self.written[row][column])} is not {wanted}")
+        return value
 
     def place(self, row: int, column: int) -> str:
         """Return where a cell is, by the file's own row and column numbers, for a message."""

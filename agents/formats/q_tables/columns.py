@@ -3,6 +3,8 @@
 import re
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from functools import cache
+from itertools import takewhile
 
 from ....core.errors import InputError
 from ....games.fields import FIRST_FIELDS
@@ -76,7 +78,7 @@ class ColumnFinder:
         spread = sheet.rows[:: len(sheet.rows) // _SAMPLED_ROWS + 1]
         usual = sorted(sum(map(bool, row)) for row in spread)[len(spread) * 3 // 4]
         self.sample = [row for row in spread if sum(map(bool, row)) > usual / 2]
-        self._cache: dict[tuple[int, object], bool] = {}
+        self._holds = cache(self._is_mostly)
 
     def find(self) -> ColumnLayout | None:
         """Return the sheet's layout, or None if the sheet holds no Q-table."""
@@ -88,12 +90,9 @@ class ColumnFinder:
                 return layout
         return self._without_header()
 
-    def _holds(self, column: int, read: Callable[[str], object]) -> bool:
-        """Return whether `read` understands at least half of a column's sampled cells."""
-        if (column, read) not in self._cache:
-            count = sum(read(row[column]) is not None for row in self.sample)
-            self._cache[column, read] = count >= len(self.sample) / 2
-        return self._cache[column, read]
+    def _is_mostly(self, column: int, read: Callable[[str], object]) -> bool:
+        """Return whether `read` understands at least half of a column's sampled cells. `_holds` caches this."""
+        return sum(read(row[column]) is not None for row in self.sample) >= len(self.sample) / 2
 
     def _is_filled(self, column: int) -> bool:
         return sum(bool(row[column]) for row in self.sample) > len(self.sample) / 2
@@ -132,33 +131,35 @@ class ColumnFinder:
         if not all(map(self._is_row_index, unnamed)):
             return None  # a title
         layout = ColumnLayout(top, max(c for c in self.columns if names[c] or self._is_filled(c)) + 1)
-        self._find_answers(layout, names)
+        self._find_answers(layout, top, names)
         if not layout.answers or any(names[c][:1].isdigit() for c in self.columns if not action_column(names[c])):
             return None
-        self._find_keys(layout, names)
+        self._find_keys(layout, top, names)
         if layout.action is not None:
-            self._settle_action(layout, names[layout.action])
+            # The action column is the policy, and the values are dropped, unless each row is one action's value.
+            is_long = self._repeats(layout.keys) and "best" not in names[layout.action]
+            if not is_long or layout.value is None or self._holds(layout.value, values_of):
+                layout.value, layout.values, layout.gives = None, {}, ACTION
         return layout
 
-    def _find_answers(self, layout: ColumnLayout, names: list[str]) -> None:
+    def _find_answers(self, layout: ColumnLayout, top: int, names: list[str]) -> None:
         """Fill in the layout's columns of moves and values, and refuse a choice between several."""
-        assert layout.top is not None
         moves = [c for c in self.columns if role_of(names[c]) == "action" or names[c] == "a"]
         moves = [column for column in moves if self._holds_moves(column)]
-        if len({tuple(map(self._as_action, self.sheet.column(c, layout.top))) for c in moves}) > 1:
-            raise self._refusal(layout, moves, "name different moves; keep one")
+        if len({tuple(map(self._as_action, self.sheet.column(c, top))) for c in moves}) > 1:
+            raise self._refusal(top, moves, "name different moves; keep one")
         layout.action = moves[0] if moves else None
         groups = self._value_groups(names)
         if len(groups) > 1 and layout.action is None:
-            raise self._refusal(layout, list(map(min, groups.values())), "begin different sets of values; keep one")
+            raise self._refusal(top, list(map(min, groups.values())), "begin different sets of values; keep one")
         for word, layout.values in groups.items():
             layout.gives, layout.has_values = value_kind_of(word), True
             like = [c for c in self.columns if word and word in names[c].split() and c not in layout.values]
             strays = [c for c in like if names[c] != word and not _SUMMARY.search(names[c]) and c not in moves]
             if strays and layout.action is None:
-                raise self._refusal(layout, strays, "should name an action, such as hit or stand")
+                raise self._refusal(top, strays, "should name an action, such as hit or stand")
         if not groups:
-            self._find_value(layout, names)
+            self._find_value(layout, top, names)
 
     def _value_groups(self, names: list[str]) -> dict[str, dict[int, str]]:
         """Return the sets of columns such as `q_hit` and `q_stand`, by the words that their names share."""
@@ -184,7 +185,7 @@ class ColumnFinder:
         is_chance = value_kind_of(word) == PROBABILITIES and actions in ({"hit"}, {"stand"})
         return group if {"hit", "stand"} <= actions or is_chance else None
 
-    def _find_value(self, layout: ColumnLayout, names: list[str]) -> None:
+    def _find_value(self, layout: ColumnLayout, top: int, names: list[str]) -> None:
         """Fill in the layout's column of printed lists, or of the one number that goes with each action."""
         lists = [c for c in self.columns if self._holds(c, values_of)]
         found = [c for c in lists if value_kind_of(names[c]) or not self._holds(c, _as_tuple)]
@@ -194,13 +195,12 @@ class ColumnFinder:
             if "dealer_upcard" in roles and roles.count("total") == 1:
                 found = [column for column in found if roles[column] != "total"]  # this `value` is the hand's
         if len(found) > 1 and layout.action is None:
-            raise self._refusal(layout, found, "both hold values; keep one")
+            raise self._refusal(top, found, "both hold values; keep one")
         if found:
             layout.value, layout.gives, layout.has_values = found[0], value_kind_of(names[found[0]]), True
 
-    def _find_keys(self, layout: ColumnLayout, names: list[str]) -> None:
+    def _find_keys(self, layout: ColumnLayout, top: int, names: list[str]) -> None:
         """Fill in the layout's state columns: named fields, a column of tuples, or else the leading columns."""
-        assert layout.top is not None
         free = [column for column in self.columns if column not in layout.answers]
         parts = {column: part for column in free if (part := self._field(column, names[column]))}
         has_hand = {"total", "dealer_upcard"} <= set(parts.values())
@@ -209,13 +209,13 @@ class ColumnFinder:
             layout.keys, layout.parts, layout.fields = list(parts), parts, tuple(parts.values())
         elif tuples:
             layout.keys = [tuples[0]]
-            inside = re.findall(r"[^,()\[\]]+", self.sheet.written[layout.top][tuples[0]].rpartition("(")[2])
+            inside = re.findall(r"[^,()\[\]]+", self.sheet.written[top][tuples[0]].rpartition("(")[2])
             layout.fields = fields_in(inside, self.game.fields)
         else:
             leading = [column for column in free if column < min(layout.answers) or column in parts]
             layout.keys = self._without_row_index([column for column in leading if self._is_filled(column)])
             if not layout.keys and free:
-                raise self._refusal(layout, free, "should hold the state, like player_sum, dealer_card and usable_ace")
+                raise self._refusal(top, free, "should hold the state, like player_sum, dealer_card and usable_ace")
 
     def _field(self, column: int, name: str) -> str | None:
         if self._holds(column, _as_kind) and role_of(name) != "hard":
@@ -227,12 +227,6 @@ class ColumnFinder:
             columns = columns[1:]
         return columns
 
-    def _settle_action(self, layout: ColumnLayout, action_name: str) -> None:
-        """Take the action column as the policy and drop the values, unless each row is one action's value."""
-        is_long = self._repeats(layout.keys) and "best" not in action_name
-        if not is_long or layout.value is None or self._holds(layout.value, values_of):
-            layout.value, layout.values, layout.gives = None, {}, ACTION
-
     def _without_header(self) -> ColumnLayout | None:
         """Return the layout of rows that have a state and then a move, a list, or a number for each action."""
         first = [cell for cell in self.sheet.rows[0] if cell]
@@ -240,13 +234,7 @@ class ColumnFinder:
         columns = [column for column in self.columns if self._is_filled(column)]
         layout = ColumnLayout(0 if is_numbered and not self.sheet.rows[0][0] else None, max(columns, default=0) + 1)
         tuples = [column for column in columns[:2] if self._holds(column, _as_tuple)]
-        if tuples:
-            layout.keys = tuples[:1]
-        else:
-            for column in columns[:-1]:
-                if not all(part_of(row[column]) is not None for row in self.sample[1:]):
-                    break
-                layout.keys.append(column)
+        layout.keys = tuples[:1] or list(takewhile(self._is_part_of_a_state, columns[:-1]))
         rest = [column for column in columns if column > max(layout.keys, default=-1)]
         layout.keys = self._without_row_index(layout.keys)
         if len(layout.keys) > len(FIRST_FIELDS) or not rest or any(map(self._has_name, rest)):
@@ -262,6 +250,9 @@ class ColumnFinder:
             layout.values = {column: str(number) for number, column in enumerate(rest)}
         return layout if layout.answers else None
 
+    def _is_part_of_a_state(self, column: int) -> bool:
+        return all(part_of(row[column]) is not None for row in self.sample[1:])
+
     def _repeats(self, keys: list[int]) -> bool:
         """Return whether the states in the columns `keys` repeat, as they do with a row for each action."""
         return len({tuple(row[column] for column in keys) for row in self.sheet.rows}) < MOST * len(self.sheet.rows)
@@ -271,8 +262,7 @@ class ColumnFinder:
         cells, readers = self.sheet.column(column), (number_of, values_of, self._as_action)
         return any(cell[:1].isalpha() and all(read(cell) is None for read in readers) for cell in cells)
 
-    def _refusal(self, layout: ColumnLayout, columns: list[int], problem: str) -> InputError:
-        assert layout.top is not None
-        names = join_names([quoted(self.sheet.written[layout.top][column]) for column in columns])
+    def _refusal(self, top: int, columns: list[int], problem: str) -> InputError:
+        names = join_names([quoted(self.sheet.written[top][column]) for column in columns])
         noun = "columns" if len(columns) > 1 else "column"
-        return self.sheet.error(layout.top, columns[0], f"the {noun} {names} {problem}")
+        return self.sheet.error(top, columns[0], f"the {noun} {names} {problem}")

@@ -110,7 +110,7 @@ def _split_key(leaf: Leaf) -> tuple[State, str] | None:
 def state_entries(leaves: list[Leaf]) -> Iterator[StateEntry]:
     level = _action_level(leaves)
     are_values = any(_is_value(leaf.value) for leaf in leaves)
-    return (StateEntry(*_state_and_answer(leaf, level, are_values), leaf.place) for leaf in leaves)
+    return ((*_state_and_answer(leaf, level, are_values), leaf.place) for leaf in leaves)
 
 
 def _state_and_answer(leaf: Leaf, level: int | None, are_values: bool) -> tuple[State, Answer]:

@@ -1,7 +1,9 @@
 """Reading a Q-table in a grid, row by row, by the layout that `columns` finds."""
 
+import itertools
 import re
 from collections.abc import Iterator
+from functools import partial
 
 from ....core.errors import InputError
 from ....games.fields import FIRST_FIELDS
@@ -74,24 +76,17 @@ def _is_note(row: list[str], layout: ColumnLayout) -> bool:
 def _state(sheet: Sheet, number: int, layout: ColumnLayout) -> State:
     state: list[int] = []
     for column in layout.keys:
-        text, field = sheet.rows[number][column], layout.parts.get(column)
-        if field and (part := field_value_of(text, field)) is not None:
-            state.append(part)
-        elif not field and (parts := state_of(text)):
-            state += parts
+        if field := layout.parts.get(column):
+            state.append(sheet.parsed(number, column, partial(field_value_of, field=field), f"a value of {field}"))
         else:
-            raise sheet.bad_cell(number, column, f"a value of {field}" if field else A_STATE)
+            state += sheet.parsed(number, column, state_of, A_STATE)
     return tuple(state)
 
 
 def _number(sheet: Sheet, number: int, column: int) -> float:
-    text = sheet.rows[number][column]
-    if not text:
+    if not sheet.rows[number][column]:
         raise sheet.error(number, column, "the value is missing; is the file cut off?")
-    value = number_of(text)
-    if value is None:
-        raise sheet.bad_cell(number, column, "a number")
-    return value
+    return sheet.parsed(number, column, number_of, "a number")
 
 
 def _values(sheet: Sheet, number: int, layout: ColumnLayout, cells: Cells) -> list[float] | dict[str, float]:
@@ -117,20 +112,15 @@ def _answer(sheet: Sheet, number: int, layout: ColumnLayout, cells: Cells) -> An
         return row[layout.action]
     if layout.value is None:
         return _values(sheet, number, layout, cells)
-    values = values_of(row[layout.value])
-    if values is None:
-        raise sheet.bad_cell(number, layout.value, "a list of values, such as [0.1, 0.2]")
-    return values
+    return sheet.parsed(number, layout.value, values_of, "a list of values, such as [0.1, 0.2]")
 
 
 def _check_decimal_marks(sheet: Sheet, numbers: list[int], layout: ColumnLayout) -> None:
     """Refuse values with both decimal points and commas: beside 0.5, the comma of 1,234 may mark thousands."""
-    cells = [(number, column) for number in numbers for column in layout.answers]
-    marked = {
-        match[1]: (number, column)
-        for number, column in cells
-        if (match := re.fullmatch(r"[-+]?\d*([.,])\d+", sheet.rows[number][column]))
-    }
+    marked = {}
+    for number, column in itertools.product(numbers, layout.answers):
+        if match := re.fullmatch(r"[-+]?\d*([.,])\d+", sheet.rows[number][column]):
+            marked[match[1]] = number, column
     if len(marked) > 1:
         number, column = marked[","]
         problem = f"{sheet.rows[number][column]!r} has a comma, where other values have a decimal point"
@@ -145,4 +135,4 @@ def _entries(sheet: Sheet, layout: ColumnLayout, cells: Cells) -> Iterator[State
         if number_of(sheet.rows[number][layout.width]) is not None:
             raise sheet.error(number, layout.width, "the row has more numbers than the table has columns")
         state = _state(sheet, number, layout) or (position,)
-        yield StateEntry(state, _answer(sheet, number, layout, cells), sheet.place(number, min(layout.answers)))
+        yield state, _answer(sheet, number, layout, cells), sheet.place(number, min(layout.answers))

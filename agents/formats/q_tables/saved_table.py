@@ -18,15 +18,8 @@ MOST = 0.9
 """The share of a table's rows that must fit a layout. The rest may be titles, notes or mistakes."""
 Answer = str | list[float] | dict[str, float]
 """What a file gives for a state: the text of an action, a value for each action, or values by the actions' text."""
-
-
-@dataclass(frozen=True)
-class StateEntry:
-    """What one row or JSON leaf of a Q-table gives for one state, and where it is in the file."""
-
-    state: State
-    answer: Answer
-    place: str
+StateEntry = tuple[State, Answer, str]
+"""One row or JSON leaf of a Q-table: a state, what is given for it, and the place in the file."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -117,16 +110,14 @@ def _key(state: State) -> int | State:
 def content_of(entries: Iterable[StateEntry], cells: Cells, hint: str = "") -> dict[Any, Any]:
     """Return the entries as a dict by state. `hint` is added to the error for a state whose answers disagree."""
     content: dict[Any, Any] = {}
-    firsts: dict[State, StateEntry] = {}
-    for entry in entries:
-        key, answer = _key(entry.state), answer_of(entry.answer, entry.place, cells)
-        first = firsts.setdefault(entry.state, entry)
-        opening = next(iter(firsts.values()))
-        if len(entry.state) != len(opening.state):
-            raise InputError(f"{entry.place}: the state {key} has not as many parts as {_key(opening.state)} has")
-        if first is not entry:
-            answer = _merged(content[key], answer)
-        if answer is None:
-            raise InputError(f"{entry.place}: the state {key} has other values at {first.place}{hint}")
+    places: dict[State, str] = {}
+    for state, written, place in entries:
+        key, answer = _key(state), answer_of(written, place, cells)
+        first_state = next(iter(places), state)
+        if len(state) != len(first_state):
+            raise InputError(f"{place}: the state {key} has not as many parts as {_key(first_state)} has")
+        if state in places and (answer := _merged(content[key], answer)) is None:
+            raise InputError(f"{place}: the state {key} has other values at {places[state]}{hint}")
+        places.setdefault(state, place)
         content[key] = answer
     return content
