@@ -80,6 +80,12 @@ def test_keys_that_make_no_sense_are_refused(table, message):
         twentyone.evaluate(table, CLASSIC)
 
 
+@pytest.mark.parametrize("table", [PLAIN, FLAT.max(axis=1), FLAT.argmax(axis=1).reshape(32, 11, 2)])
+def test_one_number_for_each_state_is_no_q_table(table):
+    with pytest.raises(InputError, match="one number for each state, so it holds no Q-values"):
+        twentyone.evaluate(table, CLASSIC, gives="q_values")
+
+
 def test_the_numbers_of_p():
     env = gym.make(CLASSIC).unwrapped
     table = {state: hits(*seen) for state, seen in enumerate(env.state_observations)}

@@ -48,6 +48,9 @@ class TableAgent(Agent):
         super().__init__(None, table.name, game)
         self.find, self.names_moves, self.answers = find, table.names_moves, table.answers
         self.gives = gives or _infer_gives(table)
+        if self.gives == Q_VALUES and self.answers.ndim == 1:
+            advice = 'give a value for each action, or say gives="action" if those numbers are moves'
+            raise InputError(f"{table.name} has one number for each state, so it holds no Q-values: {advice}")
         if self.gives == PROBABILITIES and self.answers.ndim == 2:
             # Rounded rows are rescaled to sum to 1. Rows that are far off are left, to be refused if they are needed.
             rows = absent_as_zero(self.answers)
