@@ -89,6 +89,14 @@ REFUSED = {
         [[*LONG_HEADER[:4], "mine", "yours"], *([*row, "H"] for row in LONG_ROWS)],
         "known to hold the move",
     ),
+    "the kind under the upcard's name": (
+        [["dealer", "total", "move"], *([kind, total, move] for kind, total, _, _, move in LONG_ROWS)],
+        "known to hold the dealer's upcard",
+    ),
+    "the kind under both of the hand's names": (
+        [["hand", "total", "dealer", "move"], *([kind, kind, upcard, move] for kind, _, _, upcard, move in LONG_ROWS)],
+        "known to hold the hand",
+    ),
     "a header of unknown words": ([["Hand", *(f"c{n}x" for n in range(10))], *ROWS], "begins 'hand,c0x"),
     "a long header of unknown words": ([["aa", "bb", "cc", "dd", "ee"], *LONG_ROWS], "begins 'aa,bb"),
     "two lists under unknown names": (NESTED | {"pairs": with_lists("mine", "house", "grid")["pairs"]}, "lists named"),

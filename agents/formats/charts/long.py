@@ -79,22 +79,28 @@ def partial_header(sheet: Sheet, axis: Axis) -> tuple[int, str] | None:
     return None
 
 
+def _no_column_for(role: str, sheet: Sheet, top: int, axis: Axis) -> InputError:
+    """Return the error for a header, in row `top`, that lacks the hand, the upcard or the move."""
+    what = {"total": "the hand", axis.field: axis.name, "action": "the move"}[role]
+    names = join_names([quoted(name) for name in sheet.written[top] if name])
+    return sheet.error(top, 0, f"none of the columns {names} is known to hold {what}")
+
+
 def completed_header(sheet: Sheet, axis: Axis, cells: Cells) -> LongHeader | None:
     """Complete a `partial_header` with the one other column whose cells fit the missing role, or refuse it."""
     partial = partial_header(sheet, axis)
     if partial is None:
         return None
     top, missing = partial
-    needs: dict[str, tuple[str, Callable[[str], object]]] = {
-        "total": ("the hand", lambda cell: is_label(cell, None) or None),
-        axis.field: (axis.name, axis.read),
-        "action": ("the move", cells.moves),
+    readers: dict[str, Callable[[str], object]] = {
+        "total": lambda cell: is_label(cell, None) or None,
+        axis.field: axis.read,
+        "action": cells.moves,
     }
-    (what, read), roles = needs[missing], _roles(sheet.written[top])
+    read, roles = readers[missing], _roles(sheet.written[top])
     fitting = [at for at, role in enumerate(roles) if role is None and _is_mostly(sheet.column(at, top), read)]
     if len(fitting) != 1:
-        names = join_names([quoted(name) for name in sheet.written[top] if name])
-        raise sheet.error(top, 0, f"none of the columns {names} is known to hold {what}")
+        raise _no_column_for(missing, sheet, top, axis)
     roles[fitting[0]] = missing
     return _header(sheet, top, roles)
 
@@ -125,6 +131,9 @@ def _section(cell: dict[str, str], place: dict[str, str], section: int | None) -
 def long_entries(sheet: Sheet, header: LongHeader, axis: Axis, cells: Cells) -> Iterator[ChartEntry]:
     """Yield an entry for each row of the sheet, except for headers, titles and notes."""
     columns, names = header.columns, sheet.rows[header.row]
+    for role in ("total", axis.field):
+        if role not in columns:  # the column of that name holds hard, soft and pair
+            raise _no_column_for(role, sheet, header.row, axis)
     hand, end = columns["total"], max(index for index, name in enumerate(names) if name) + 1
     pair_cells = set(sheet.column(columns["pair"], header.row)) if "pair" in columns else set()
     pairs_by_card = any(cell not in FLAGS and is_label(cell, PAIR) for cell in pair_cells)
