@@ -114,21 +114,8 @@ class ClassicEnv(CardEnv):
 
     # The attributes of Blackjack-v1
 
-    @property
-    def natural(self) -> bool:
-        return self.game.natural
-
-    @natural.setter
-    def natural(self, value: bool) -> None:
-        self._change_rule("natural", value)
-
-    @property
-    def sab(self) -> bool:
-        return self.game.sab
-
-    @sab.setter
-    def sab(self, value: bool) -> None:
-        self._change_rule("sab", value)
+    natural = property(lambda env: env.game.natural, lambda env, value: env._change_rule("natural", value))
+    sab = property(lambda env: env.game.sab, lambda env, value: env._change_rule("sab", value))
 
     def _change_rule(self, name: str, value: bool) -> None:
         self.game = self.game.with_option(name, value)

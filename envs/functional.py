@@ -148,12 +148,9 @@ class FunctionalEnv:
             max_steps_in_episode=env.game.longest_episode,
         )
 
-    def _or_default(self, params: EnvParams | None) -> EnvParams:
-        return self.default_params if params is None else params
-
     def reset(self, key: jax.Array, params: EnvParams | None = None) -> tuple[jax.Array, EnvState]:
         """Return the first observation and state of a new episode."""
-        params = self._or_default(params)
+        params = params or self.default_params
         state = EnvState(_deal(params, _two_words(key)[1]), jnp.int32(0))
         return self.get_obs(state, params), state
 
@@ -164,7 +161,7 @@ class FunctionalEnv:
 
         As in gymnax, a step that ends an episode returns the first observation and state of the next.
         """
-        params, end = self._or_default(params), self.num_states - 1
+        params, end = params or self.default_params, self.num_states - 1
         action = jnp.asarray(action, jnp.int32)
         is_in_space = (action >= 0) & (action < self.num_actions)
         action = jnp.where(is_in_space, action, 0)
@@ -182,11 +179,11 @@ class FunctionalEnv:
 
     def get_obs(self, state: EnvState, params: EnvParams | None = None) -> jax.Array:
         """Return the observation in a state."""
-        return _at(self._or_default(params).observations, state.number)
+        return _at((params or self.default_params).observations, state.number)
 
     def action_mask(self, state: EnvState, params: EnvParams | None = None) -> jax.Array:
         """Return which actions are legal in a state."""
-        return _at(self._or_default(params).legal, state.number)
+        return _at((params or self.default_params).legal, state.number)
 
     def action_space(self, params: EnvParams | None = None) -> Discrete:
         return Discrete(self.num_actions)

@@ -15,7 +15,7 @@ from ..games.twenty_one.match_episode import observe_player
 from ..games.twenty_one.match_game import Match
 from ..games.twenty_one.rules import is_over, move
 from .common.card_env import OBSERVATION_DTYPE, CardEnv, Step
-from .common.opponents import opponent_tables, read_opponents, split_options
+from .common.opponents import opponent_tables, read_game_and_opponents
 from .twenty_one import TwentyOneEnv
 from .vectorized.vector_env import vectorise
 
@@ -65,9 +65,7 @@ class MatchEnv(CardEnv):
     """The opponents, if any of them reads the tally, in which case Python plays them all. Otherwise empty."""
 
     def set_up(self, options: dict[str, Any]) -> tuple[Game, Any]:
-        options, opponents = split_options(Match, options)
-        game = Match.from_options(**options)
-        policies = read_opponents(game, opponents)
+        game, policies = read_game_and_opponents(Match, options)
         self.record_others("opponents", policies)
         self.is_compiled = all(policy.fits_a_table for policy in policies)
         self.tally_readers = [] if self.is_compiled else policies
@@ -98,7 +96,7 @@ class MatchEnv(CardEnv):
             if table.turn < table.seat:  # the agent is still to have its step in this round
                 jit_or_python(for_table(move, self.game.name))(self.tables, self.rules, action)
             else:
-                reward += self._step(self.tables, self.rules, self.opponents, action, self._observation, self._mask)[0]
+                reward += self._move(action)
         table.legal = legal_actions(table, rules)
         self._mask[:] = 1, table.legal >> 1
         observe(self.tables, self.rules, int(table.player), self._observation)

@@ -10,7 +10,7 @@ import gymnasium as gym
 import numpy as np
 from gymnasium.error import ResetNeeded
 
-from ..core.errors import InputError, check_choice, require
+from ..core.errors import InputError, require
 from ..core.streams import MAX_SEED
 from ..games.blackjack.game import Blackjack
 from ..games.cards import parse_ranks
@@ -19,18 +19,16 @@ from ..games.options import Rules, merge_rules
 from ..games.scene import NOBODY
 from ..games.twenty_one.game import TwentyOne
 from ..games.twenty_one.match_game import Match
-from .common.card_env import (
-    ILLEGAL_MODES,
-    RENDER_MODES,
-    action_number,
-    check_render_mode,
-    illegal_move,
-    observation_space,
-)
+from .common.card_env import RENDER_MODES, action_number, check_modes, illegal_move, observation_space
 from .common.multiagent_base import BlackjackSeats, MatchSeats, Seats
 from .rendering.display import Display
 
 AECEnv: Any = object if TYPE_CHECKING else require("pettingzoo", "multiagent").AECEnv
+
+
+def _masked_observation_space(game: Game) -> gym.Space[Any]:
+    mask_space = gym.spaces.Box(0, 1, (len(game.actions),), np.int8)
+    return gym.spaces.Dict(observation=observation_space(game), action_mask=mask_space)
 
 
 class TableEnv(AECEnv):  # type: ignore[misc]
@@ -40,28 +38,18 @@ class TableEnv(AECEnv):  # type: ignore[misc]
     Rendering shows what a bystander sees, which is no hidden card.
     """
 
+    metadata: dict[str, Any]
+
     def __init__(self, name: str, seats: Seats, game: Game, render_mode: str | None, illegal: str) -> None:
         super().__init__()
-        check_render_mode(render_mode)
-        check_choice("illegal", illegal, ILLEGAL_MODES)
-        self.metadata: dict[str, Any] = {
-            "name": name,
-            "render_modes": RENDER_MODES,
-            "render_fps": 2,
-            "is_parallelizable": False,
-        }
+        check_modes(render_mode, illegal)
+        self.metadata = {"name": name, "render_modes": RENDER_MODES, "render_fps": 2, "is_parallelizable": False}
         self.seats, self.game, self.render_mode, self.illegal = seats, game, render_mode, illegal
         self.possible_agents = [f"player_{player}" for player in range(seats.players)]
         self.agents: list[str] = []
         self.truncations: dict[str, bool] = {}
         self.action_spaces = {agent: gym.spaces.Discrete(len(game.actions)) for agent in self.possible_agents}
-        self.observation_spaces = {
-            agent: gym.spaces.Dict(
-                observation=observation_space(game),
-                action_mask=gym.spaces.Box(0, 1, (len(game.actions),), np.int8),
-            )
-            for agent in self.possible_agents
-        }
+        self.observation_spaces = {agent: _masked_observation_space(game) for agent in self.possible_agents}
         self._display: Display | None = None
         seats.seed(int(np.random.default_rng().integers(MAX_SEED)))
 
@@ -98,10 +86,7 @@ class TableEnv(AECEnv):  # type: ignore[misc]
     def observe(self, agent: str) -> dict[str, Any]:
         observation = self.seats.observe(self.possible_agents.index(agent))[: len(self.game.fields)]
         in_turn = agent == self.agent_selection and not self.seats.done and not self.truncations.get(agent)
-        return {
-            "observation": observation,
-            "action_mask": (self.game.masks(observation) & in_turn).astype(np.int8),
-        }
+        return {"observation": observation, "action_mask": (self.game.masks(observation) & in_turn).astype(np.int8)}
 
     def step(self, action: Any) -> None:
         if not self.agents:
@@ -121,9 +106,8 @@ class TableEnv(AECEnv):  # type: ignore[misc]
 
     def render(self) -> Any:
         self._display = self._display or Display(self.render_mode, self.metadata["render_fps"])
-        return self._display.render(
-            lambda: self.seats.scene([f"Player {i}" for i in range(self.seats.players)], NOBODY)
-        )
+        names = [f"Player {player}" for player in range(self.seats.players)]
+        return self._display.render(lambda: self.seats.scene(names, NOBODY))
 
     def close(self) -> None:
         if self._display:

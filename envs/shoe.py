@@ -66,21 +66,17 @@ class ShoeEnv(CardEnv):
 
     def set_up(self, options: dict[str, Any]) -> tuple[Game, Any]:
         check_keys("shoe option", options, [*BlackjackShoe.option_names(), "others", "play"])
-        others, play = options.pop("others", None), options.pop("play", None)
+        given = {option: options.pop(option, None) for option in ("others", "play")}
         game = BlackjackShoe.from_options(**options)
-        nobody = lookup(States(game.rows(total=[0]), game.fields), np.ones((1, 1)))
-        if others is None and (game.players > 1 or game.may_sit_out):
-            others = "optimal"
-        given = {"others": others, "play": play}
+        if given["others"] is None and (game.players > 1 or game.may_sit_out):
+            given["others"] = "optimal"
         policies = {option: read_opponent(one, game) for option, one in given.items() if one is not None}
         for option, policy in policies.items():
             self.record_others(option, [policy])
         self.play = policies.get("play")
-        opponents = Opponents(
-            others=nobody if others is None else policies["others"].table.lookup,
-            own=nobody if self.play is None else self.play.table.lookup,
-        )
-        return replace(game, bets_only=play is not None), opponents
+        nobody = lookup(States(game.rows(total=[0]), game.fields), np.ones((1, 1)))
+        others, own = (policies[option].table.lookup if option in policies else nobody for option in given)
+        return replace(game, bets_only="play" in policies), Opponents(others=others, own=own)
 
     def round_env(self) -> CardEnv:
         """Return the environment of one round, dealt from a freshly shuffled shoe."""

@@ -6,7 +6,7 @@ from typing import Any
 from ..games.game import Game
 from ..games.twenty_one.game import TwentyOne
 from .common.card_env import CardEnv
-from .common.opponents import opponent_tables, read_opponents, split_options
+from .common.opponents import opponent_tables, read_game_and_opponents
 from .vectorized.vector_env import vectorise
 
 
@@ -55,9 +55,7 @@ class TwentyOneEnv(CardEnv):
     game: TwentyOne
 
     def set_up(self, options: dict[str, Any]) -> tuple[Game, Any]:
-        options, opponents = split_options(TwentyOne, options)
-        game = TwentyOne.from_options(**options)
-        policies = read_opponents(game, opponents)
+        game, policies = read_game_and_opponents(TwentyOne, options)
         self.record_others("opponents", policies)
         return game, opponent_tables(policies)
 

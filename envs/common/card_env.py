@@ -11,10 +11,12 @@ import numpy as np
 from gymnasium.error import ResetNeeded
 
 from ...core.compiled import Array, entry_point, for_episode
-from ...core.errors import InputError, check_choice, check_flag
+from ...core.errors import InputError, check_choice, check_flag, check_keys
 from ...core.python_fallback import jit_or_python
 from ...core.streams import MAX_SEED
+from ...games.cards import hand_of, is_two_card_21
 from ...games.game import Game
+from ...games.moves import HIT, STAND
 from ...games.options import Rules, merge_rules
 from ...games.policies.policy import Policy, warn_of_other_rules
 from ...games.scene import Scene
@@ -22,14 +24,13 @@ from ...solvers.dynamics import Dynamics, TransitionLists, dynamics_of
 from ...solvers.model import NoModel
 from ..rendering.display import Display
 from .infos import blank_info, revealer
-from .kernels import begin_one, observe_one, seed_tables, step_one
+from .kernels import begin_one, observe_one, seed_tables, shuffle_and_stack, step_one
 from .legacy_info import wrap_single
-from .start_states import deal_start_state
 
 OBSERVATION_DTYPE: Any = np.int32
 """The dtype of an observation."""
 RENDER_MODES = ["ansi", "rgb_array", "human"]
-ILLEGAL_MODES = ("stand", "raise")
+_REDEALS = 500
 Copy = TypeVar("Copy")
 Step = tuple[Any, float, bool, bool, dict[str, Any]]
 
@@ -45,9 +46,10 @@ def observation_space(game: Game) -> gym.Space[Any]:
     return gym.spaces.MultiDiscrete(list(game.sizes.values()), OBSERVATION_DTYPE)
 
 
-def check_render_mode(render_mode: str | None) -> None:
+def check_modes(render_mode: str | None, illegal: str) -> None:
     if render_mode is not None:
         check_choice("render_mode", render_mode, RENDER_MODES)
+    check_choice("illegal", illegal, ("stand", "raise"))
 
 
 def action_number(game: Game, action: Any) -> int:
@@ -117,8 +119,7 @@ class CardEnv(gym.Env[Any, Any]):
             raise UnexpectedKeyword(f"{self.game_type.name} got an unexpected keyword argument 'frameskip'")
         check_flag("reveal", reveal)
         check_flag("legacy_info", legacy_info)
-        check_render_mode(render_mode)
-        check_choice("illegal", illegal, ILLEGAL_MODES)
+        check_modes(render_mode, illegal)
         self.render_mode = render_mode
         self.illegal, self.reveal, self.legacy_info = illegal, reveal, legacy_info
         self.other_players: dict[str, Any] = {}
@@ -248,8 +249,8 @@ class CardEnv(gym.Env[Any, Any]):
         """Return a cheap copy that shares the rules, the display and `P`, for `attach` to make a sub-environment of."""
         copy = object.__new__(type(self))
         vars(copy).update(vars(self), _display=self._display)
-        for name in ("_begin", "_step"):
-            vars(copy).pop(name, None)
+        vars(copy).pop("_begin", None)
+        vars(copy).pop("_step", None)
         copy._observation = np.zeros_like(self._observation)
         if copy.legacy_info:
             wrap_single(copy)
@@ -262,9 +263,8 @@ class CardEnv(gym.Env[Any, Any]):
         self._started, self._playing = started, started and not table["done"][0]
         self._stream_source = self._np_random if started else None
         if started:
-            jit_or_python(for_episode(observe_one, self.game.episode))(
-                self.tables, self.rules, self._observation, self._mask
-            )
+            observe = jit_or_python(for_episode(observe_one, self.game.episode))
+            observe(self.tables, self.rules, self._observation, self._mask)
 
     def pickled(self) -> bytes:
         """Return the environment as bytes for another process. Plain pickle would fail on a lambda opponent."""
@@ -293,18 +293,42 @@ class CardEnv(gym.Env[Any, Any]):
         self._stream_source = self._np_random
 
     def start_from(self, options: Mapping[str, Any]) -> None:
-        """Deal the start state that `reset`'s options ask for."""
+        """Begin an episode with the `cards`, `hand` and `upcard` in `reset`'s options.
+
+        If another hand's natural ends the round before the player can decide on `hand`, the cards are dealt again.
+        """
         self._playing = False
-        deal_start_state(self, options)
+        check_keys("reset option", options, ("cards", "hand", "upcard"))
+        cards, hand = self.game.start(options)
+        needs_a_decision = bool(hand) and not is_two_card_21(hand_of(hand))
+        for _ in range(_REDEALS):
+            has_a_decision = self._deal_stack(cards, hits=hand[2:])
+            if has_a_decision or not needs_a_decision:
+                return
+        raise InputError(f"the player never has a decision to make on the hand {options['hand']!r}")
 
-    def deal_from_the_stack(self) -> None:
-        """Begin an episode without shuffling, so that stacked cards are dealt first."""
-        self._begin(self.tables, self.rules, self.opponents, True, self._observation, self._mask)
+    def _deal_stack(self, cards: list[int], hits: list[int]) -> bool:
+        """Deal the stack `cards`, and hit the player with the ranks in `hits`. Return whether a decision is left."""
+        shuffle_and_stack(self.game.episode, self.tables, hits + cards, self.game.counts_values)
+        shoe, mask, set_aside = self.tables[0].shoe, self._mask, []
+        if hits:
+            set_aside = shoe.stack[len(cards) : shoe.stacked][::-1].tolist()
+            shoe.stacked = len(cards)
+        self._begin(self.tables, self.rules, self.opponents, True, self._observation, mask)
         self.wait_for_turn()
+        for card in set_aside:
+            if mask[1:].any() and not mask[HIT]:  # insurance is on offer, and standing declines it
+                self._move(STAND)
+            if not mask[HIT] or self.tables[0].done:
+                return False
+            shoe.stack[shoe.stacked] = card
+            shoe.stacked += 1
+            self._move(HIT)
+        return bool(mask[1:].any())
 
-    def move(self, action: int) -> None:
-        """Play an action without the checks, the `info` or the rendering of `step`."""
-        self._step(self.tables, self.rules, self.opponents, int(action), self._observation, self._mask)
+    def _move(self, action: int) -> float:
+        """Play an action without the checks, the `info` or the rendering of `step`, and return the reward."""
+        return float(self._step(self.tables, self.rules, self.opponents, int(action), self._observation, self._mask)[0])
 
     def wait_for_turn(self) -> float:
         """Move for any opponents that compiled code does not play, and return the agent's reward meanwhile."""

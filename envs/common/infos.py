@@ -5,7 +5,7 @@ Hands vary in length, so they are list subclasses that convert to a NumPy array 
 """
 
 import json
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from functools import lru_cache
 from typing import Any
 
@@ -31,7 +31,9 @@ class Cards(list[Any]):
 class Numbers(list[int]):
     """A list of numbers that NumPy converts to an array of length `players`, padded with `NO_NUMBER`."""
 
-    players = 0
+    def __init__(self, numbers: Iterable[int] = (), players: int = 0) -> None:
+        super().__init__(numbers)
+        self.players = players
 
     def __array__(self, dtype: Any = None, copy: Any = None) -> Array:
         return np.array(list(self) + [NO_NUMBER] * (self.players - len(self)), dtype)
@@ -48,12 +50,6 @@ class Unrevealed(tuple[Any, ...]):
 
     def __array__(self, dtype: Any = None, copy: Any = None) -> Array:
         return np.array(self.array, dtype)
-
-
-def _numbers(values: list[int], players: int) -> Numbers:
-    numbers = Numbers(values)
-    numbers.players = players
-    return numbers
 
 
 @lru_cache(maxsize=64)
@@ -79,7 +75,7 @@ def revealer(game: Game, tables: Array) -> Callable[[], dict[str, Any]]:
         for key in cards:
             info[key] = Cards(info[key])
         for key, players in numbers:
-            info[key] = _numbers(info[key], players)
+            info[key] = Numbers(info[key], players)
         return info
 
     return reveal_storable

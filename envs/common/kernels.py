@@ -25,14 +25,14 @@ FALLBACK_ACTION = 0
 
 @inlined
 def seed_chosen(episode: Any, tables: Array, chosen: Array, seeds: Array) -> None:
-    """Seed the random streams of the tables where `chosen` is true."""
+    """Seed the random streams of the sub-environments where `chosen` is true."""
     for index in range(len(tables)):
         if chosen[index]:
             seed_table(tables[index], np.uint64(seeds[index]))
 
 
 def seed_tables(episode: ModuleType, tables: Array, seeds: Iterable[int]) -> None:
-    """Seed the random streams of every table, with one seed each."""
+    """Seed the random streams of every sub-environment, with one seed each."""
     kernel = jit_or_python(for_episode(seed_chosen, episode), len(tables) <= ENVS_IN_PYTHON)
     kernel(tables, np.ones(len(tables), bool), np.array([int(seed) & MAX_SEED for seed in seeds], np.int64))
 
@@ -104,7 +104,7 @@ def step_one(
 def begin_all(
     episode: Any, tables: Array, rules: Array, opponents: Any, chosen: Array, observations: Array, masks: Array
 ) -> None:
-    """Begin an episode at each chosen table, and write the observations and masks of all the tables."""
+    """Begin an episode in each chosen sub-environment, and write the observations and masks of all of them."""
     for index in range(len(tables)):
         table = tables[index]
         if chosen[index]:
@@ -133,11 +133,11 @@ def step_all(
     outputs: tuple[Array, Array, Array, Array],
     results: tuple[Array, Array, Array],
 ) -> bool:
-    """Step every table and return True. If an action is outside the action space, change nothing and return False.
+    """Step every sub-environment and return True. If an action is outside the space, change nothing and return False.
 
-    A table whose episode is over is reset instead, and with `same_step` so is one whose episode this step ends.
-    `outputs` receives the observations and masks, and then the final ones from before a same-step reset. `results`
-    receives the rewards, terminations and illegal-action flags, and must start as zeros.
+    A sub-environment whose episode is over is reset instead, and with `same_step` so is one whose episode this step
+    ends. `outputs` receives the observations and masks, and then the final ones from before a same-step reset.
+    `results` receives the rewards, terminations and illegal-action flags, and must start as zeros.
     """
     observations, masks, final_observations, final_masks = outputs
     rewards, terminated, illegal = results

@@ -34,6 +34,8 @@ class Seats(ABC):
 
     episode: ModuleType
     """The episode module that defines this kind of table record."""
+    observer: Callable[..., None]
+    """The kernel `observer(table, rules, player, observation)`, which writes a player's observation."""
 
     def __init__(self, game: Game, players: int, tables: Array, rules: Array) -> None:
         self.game, self.players, self.tables, self.rules = game, players, tables, rules
@@ -66,14 +68,11 @@ class Seats(ABC):
 
     def observe(self, player: int) -> Array:
         observation = np.zeros(len(self.game.fields), OBSERVATION_DTYPE)
-        self._observe(player, observation)
+        self._call(self.observer, player, observation)
         return observation
 
     @abstractmethod
     def _deal(self) -> None: ...
-
-    @abstractmethod
-    def _observe(self, player: int, observation: Array) -> None: ...
 
     @property
     @abstractmethod
@@ -113,6 +112,7 @@ class BlackjackSeats(Seats):
 
     game: Blackjack
     episode = shoe_episode
+    observer = staticmethod(_observe_seat)
 
     def __init__(self, game: Blackjack, players: int) -> None:
         check_whole("players", players, 1, MAX_SEATS)
@@ -126,9 +126,6 @@ class BlackjackSeats(Seats):
         for field in ("shown", "seen", "running", "fresh", "gathered"):
             self.tables[field] = 0
         self._call(blackjack.deal)
-
-    def _observe(self, player: int, observation: Array) -> None:
-        self._call(_observe_seat, player, observation)
 
     @property
     def turn(self) -> int:
@@ -165,6 +162,7 @@ class MatchSeats(Seats):
 
     game: Match
     episode = match
+    observer = staticmethod(match.observe_player)
 
     def __init__(self, game: Match) -> None:
         super().__init__(game, game.players, game.tables(1), game.rules())
@@ -172,9 +170,6 @@ class MatchSeats(Seats):
 
     def _deal(self) -> None:
         self._call(match.open_match)
-
-    def _observe(self, player: int, observation: Array) -> None:
-        self._call(match.observe_player, player, observation)
 
     @property
     def turn(self) -> int:

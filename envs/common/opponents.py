@@ -15,12 +15,6 @@ DOCUMENTED_OPPONENT = "stick-17"
 """The default policy of an opponent at Twenty-One."""
 
 
-def split_options(game_type: type[Game], options: dict[str, Any]) -> tuple[dict[str, Any], Any]:
-    """Check the options' names, and return the game's own options and the `opponents` argument."""
-    check_keys(f"{game_type.name} option", options, [*game_type.option_names(), "opponents"])
-    return {name: value for name, value in options.items() if name != "opponents"}, options.get("opponents")
-
-
 def read_opponent(opponent: Any, game: Game) -> Policy:
     """Return a frozen policy for an opponent that is given as a name, a file, a function or a Q-table."""
     # The one upward import: an opponent is any agent, and reading an agent takes an environment.
@@ -29,15 +23,21 @@ def read_opponent(opponent: Any, game: Game) -> Policy:
     return as_snapshot(opponent, game)
 
 
-def read_opponents(game: TwentyOne | Match, opponents: Any) -> list[Policy]:
-    """Return the opponents' policies: one that all share, one for each seat, or one for each seat but the agent's."""
+def read_game_and_opponents(game_type: type[TwentyOne | Match], options: dict[str, Any]) -> tuple[Game, list[Policy]]:
+    """Return the game for an environment's options, and the policies that the option `opponents` gives.
+
+    There is one policy that all opponents share, one for each seat, or one for each seat but the agent's.
+    """
+    check_keys(f"{game_type.name} option", options, [*game_type.option_names(), "opponents"])
+    opponents = options.pop("opponents", None)
+    game = game_type.from_options(**options)
     given = opponents if isinstance(opponents, list | tuple) else [opponents]
     if len(given) not in (1, game.players - 1, game.players):
         raise InputError(
             f"with players={game.players}, give one opponent for all, {game.players - 1} for the other "
             f"seats or {game.players} for every seat, not {len(given)}"
         )
-    return [read_opponent(DOCUMENTED_OPPONENT if one is None else one, game.any_seat) for one in given]
+    return game, [read_opponent(DOCUMENTED_OPPONENT if one is None else one, game.any_seat) for one in given]
 
 
 def opponent_tables(policies: list[Policy]) -> Array:

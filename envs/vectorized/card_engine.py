@@ -75,9 +75,6 @@ class CardEngine(Engine):
     def settled(self) -> Array:
         return self.tables["settled"]
 
-    def check_has_cards(self, for_what: str) -> None:
-        """Raise nothing, since this engine deals cards."""
-
     def reveal(self, index: int) -> dict[str, Any]:
         return self.env.revealer(self.tables[index : index + 1])()
 

@@ -73,10 +73,6 @@ class Engine(ABC):
         """Which sub-environments ended a round in the last step, and have not been reset since."""
 
     @abstractmethod
-    def check_has_cards(self, for_what: str) -> None:
-        """Raise `InputError`, naming the feature `for_what`, unless this engine deals cards."""
-
-    @abstractmethod
     def reveal(self, index: int) -> dict[str, Any]:
         """Return the hands and the outcome in a sub-environment that has just ended a round."""
 

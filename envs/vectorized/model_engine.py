@@ -18,6 +18,11 @@ from .engine import Engine, StepArrays
 _NEED_CARDS = ("tables", "player", "dealer")
 
 
+def no_cards(for_what: str) -> InputError:
+    """Return the error to raise for the feature `for_what`, which needs cards."""
+    return InputError(f'engine="model" has no cards to show or stack: for {for_what}, use engine="cards"')
+
+
 def _whole_rows(rows: Array) -> Array:
     """Return a view of `rows` with each row as one record, which compiled code copies in a few instructions."""
     return rows.view(record(row=(rows.dtype, rows.shape[1:])))[:, 0]
@@ -105,7 +110,7 @@ class ModelEngine(Engine):
     def __init__(self, env: CardEnv, num_envs: int) -> None:
         super().__init__(env, num_envs)
         if env.render_mode is not None:
-            self.check_has_cards("render_mode")
+            raise no_cards("render_mode")
         self.streams, self.states = blank(STREAM, num_envs), np.zeros(num_envs, np.uint32)
         self._load_model()
 
@@ -136,7 +141,7 @@ class ModelEngine(Engine):
 
     def begin(self, chosen: Array, options: Mapping[str, Any] | None = None) -> Array:
         if options:
-            self.check_has_cards(f"the reset option {next(iter(options))!r}")
+            raise no_cards(f"the reset option {next(iter(options))!r}")
         _begin(self._model, self.streams, self.states, chosen)
         self.masks[:], self.started = self._legal[self.states], True
         return np.asarray(self._observations[self.states])
@@ -165,16 +170,11 @@ class ModelEngine(Engine):
     def settled(self) -> Array:
         return self.done
 
-    def check_has_cards(self, for_what: str) -> NoReturn:
-        raise InputError(f'engine="model" has no cards to show or stack: for {for_what}, use engine="cards"')
-
     def reveal(self, index: int) -> NoReturn:
-        self.check_has_cards("reveal")
+        raise no_cards("reveal")
 
     def sub_env(self, index: int) -> "ModelSubEnv":
-        if index not in self._sub_envs:
-            self._sub_envs[index] = ModelSubEnv(self, index)
-        env: ModelSubEnv = self._sub_envs[index]
+        env: ModelSubEnv = self._sub_envs.setdefault(index, ModelSubEnv(self, index))
         return env
 
     def _change_rule(self, name: str, values: Sequence[Any]) -> None:
@@ -196,12 +196,12 @@ class ModelSubEnv(gym.Env[Any, Any]):
             raise AttributeError(name)
         found = getattr(self._engine.env, name)
         if name in _NEED_CARDS:
-            self._engine.check_has_cards(name)
+            raise no_cards(name)
         return found
 
     def __setattr__(self, name: str, value: Any) -> None:
         if name in _NEED_CARDS:
-            self._engine.check_has_cards(name)
+            raise no_cards(name)
         super().__setattr__(name, value)
 
     @property
@@ -217,10 +217,10 @@ class ModelSubEnv(gym.Env[Any, Any]):
         return np.asarray(self._engine.masks[self._index], bool)
 
     def reset(self, *, seed: int | None = None, options: dict[str, Any] | None = None) -> Any:
-        self._engine.check_has_cards("playing one sub-environment alone")
+        raise no_cards("playing one sub-environment alone")
 
     def step(self, action: Any) -> Any:
-        self._engine.check_has_cards("playing one sub-environment alone")
+        raise no_cards("playing one sub-environment alone")
 
     def render(self) -> Any:
-        self._engine.check_has_cards("render")
+        raise no_cards("render")

@@ -22,7 +22,7 @@ from ..common.legacy_info import wrap_vector
 from .card_engine import CardEngine
 from .engine import Engine, StepArrays
 from .final_observations import final_observations
-from .model_engine import ModelEngine
+from .model_engine import ModelEngine, no_cards
 from .sub_envs import SubEnvRenderCollection, SubEnvs, SubEnvTimeLimit
 
 MAX_ENVS = 1 << 20
@@ -104,8 +104,8 @@ class CardVectorEnv(VectorEnv[Any, Any, Any]):
         self.single = add_wrappers(single, self.time_limit, keeps_frames)
         """The environment that the sub-environments are copies of, in its wrappers. It is not one of them."""
         self.engine = ENGINES[engine](single, self.num_envs)
-        if reveal:
-            self.engine.check_has_cards("reveal")
+        if reveal and engine == "model":
+            raise no_cards("reveal")
         self.metadata = {**self.single.metadata, "autoreset_mode": self.autoreset_mode}
         self.render_mode = self.single.render_mode
         self.single_observation_space, self.single_action_space = single.observation_space, single.action_space
