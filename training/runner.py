@@ -22,6 +22,7 @@ from ..envs.common.card_env import CardEnv
 from ..envs.common.factory import make_env
 from ..evaluations.solving.chart_export import write_chart
 from ..games.catalogue import DEFAULT_ENV, GAMES
+from ..games.game import Game
 from ..games.options import Rules, merge_rules
 from ..games.protocols import allows_self_play
 from .curve import curve_point
@@ -59,20 +60,18 @@ def refuse_game_options(unknown: Iterable[str]) -> None:
             raise InputError(f"{key} is a game's option, not a setting: give it as in {example}")
 
 
-def make_config(
-    env: str,
-    algo: str | UserCode,
-    seed: int,
-    rules: Mapping[str, Any],
-    settings: Mapping[str, Any],
-    textbook: bool = False,
-    **rest: Any,
-) -> tuple[RunConfig, CardEnv]:
-    """Check a run's arguments, and return its config and its environment. `rest` has other fields of `RunConfig`."""
+def training_env(env: str, rules: Mapping[str, Any]) -> CardEnv:
+    """Make the environment for a run. An instance is refused."""
     if not isinstance(env, str):
         raise InputError("train takes a game's name or id, with its options in `rules`, so that they can be saved")
-    made = make_env(env, **rules)
-    variant = defaults_name(made.game)
+    return make_env(env, **rules)
+
+
+def make_config(
+    game: Game, algo: str | UserCode, settings: Mapping[str, Any], textbook: bool, **rest: Any
+) -> RunConfig:
+    """Check a run's arguments, and return its config. `rest` has the other fields of `RunConfig`, such as `seed`."""
+    variant = defaults_name(game)
     if isinstance(algo, UserCode):
         refuse_game_options(key for key in settings if not algo.accepts(key))
     else:
@@ -80,8 +79,8 @@ def make_config(
     settings = resolve(algo, variant, settings, textbook)
     name, digest = (algo.name, algo.digest) if isinstance(algo, UserCode) else (algo, None)
     textbook = textbook and name in LEARNERS
-    config = RunConfig(made.game.name, name, seed, dict(rules), settings, textbook=textbook, code_digest=digest, **rest)
-    if config.self_play and not allows_self_play(made.game):
+    config = RunConfig(game.name, name, settings=settings, textbook=textbook, code_digest=digest, **rest)
+    if config.self_play and not allows_self_play(game):
         raise InputError("self-play is for twenty-one, with no fixed seat")
     if config.self_play and name not in (*LEARNERS, *ALGORITHMS):
         advice = for_the_caller("opponents in rules, and not self_play", "--rule opponents=..., and not --self-play")
@@ -90,7 +89,7 @@ def make_config(
         raise InputError(f"{name} runs on the CPU: a device is for the SB3 learners")
     if config.tensorboard:
         require("tensorboard", "tensorboard")
-    return config, made
+    return config
 
 
 def _make_learner(env: CardEnv, config: RunConfig, algo: str | UserCode) -> Learner:
@@ -172,10 +171,9 @@ def train(
     algo, settings = find_algo(algo), {**(settings or {}), **more_settings}
     if textbook and isinstance(algo, UserCode):
         raise InputError(f"{algo.name} is your own learner, so it has no textbook form")
-    rules = merge_rules(rules, {})
-    config, made = make_config(
-        env, algo, seed, rules, settings, textbook, self_play=self_play, device=device, tensorboard=tensorboard
-    )
+    rules, rest = merge_rules(rules, {}), {"self_play": self_play, "device": device, "tensorboard": tensorboard}
+    made = training_env(env, rules)
+    config = make_config(made.game, algo, settings, textbook, seed=seed, rules=rules, **rest)
     if out is None:
         check_writable_folder(RUNS)
     else:

@@ -75,6 +75,13 @@ def test_an_option_of_the_game_is_pointed_to_rules(arguments, tmp_path):
         twentyone.sweep("blackjack", ["q-learning"], tmp_path, **arguments)
 
 
+@pytest.mark.parametrize("env", ["shoe", "twentyone/BlackjackShoe-v0"])
+def test_a_setting_that_only_one_game_has_is_known_by_its_name_or_its_id(env, tmp_path, monkeypatch):
+    monkeypatch.setattr(sweep_folder, "resume", lambda folder, algo: 1 / 0)  # so that nothing is trained
+    summary = twentyone.sweep(env, ["q-learning"], tmp_path, {"indices": [False]}, [0], jobs=1)
+    assert list(summary.failed) == ["q-learning_indices=False_seed=0"]
+
+
 def test_a_bad_sweep_is_refused_before_any_run(cli):
     assert cli("sweep classic --algo mc --set learning_rate=1,2").is_error("learning_rate")
     assert cli("sweep classic --algo mc --seeds 100000").is_error("10,000")

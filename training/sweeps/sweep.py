@@ -20,10 +20,11 @@ from ...core.folders import check_writable_file, entries
 from ...core.progress import Progress
 from ...evaluations.comparing.aggregate import bootstrap_interval, interquartile_mean
 from ...evaluations.text_table import TextTable
+from ...games.game import Game
 from ...games.options import Rules, merge_rules
 from ..run import Run, rules_to_save
-from ..runner import make_config, refuse_game_options
-from ..settings import as_saved, check_textbook_or_tuned, setting_names
+from ..runner import make_config, refuse_game_options, training_env
+from ..settings import as_saved, check_textbook_or_tuned, defaults_name, setting_names
 from ..user_code import AlgoLike, UserCode, find_algo
 from .backends import BACKENDS
 from .folder import SweepFolder, SweepJob, run_job
@@ -72,20 +73,19 @@ class SweepSummary:
 
 
 def _make_jobs(
-    env: str,
+    game: Game,
     algos: Sequence[str | UserCode],
     grid: Mapping[str, Sequence[Any]],
     seeds: Sequence[int],
-    rules: Mapping[str, Any],
     textbook: bool,
     **rest: Any,
 ) -> list[SweepJob]:
     """Return a job for each algorithm, combination of settings and seed. Each gets only the settings it has."""
-    known = {algo: setting_names(algo, env, textbook) for algo in algos}
+    known = {algo: setting_names(algo, defaults_name(game), textbook) for algo in algos}
     usable = {key for names in known.values() for key in names}
     unknown = [key for key in grid if key not in usable]
     for algo in algos:
-        check_textbook_or_tuned(algo, env, unknown, textbook)
+        check_textbook_or_tuned(algo, defaults_name(game), unknown, textbook)
     refuse_game_options(unknown)
     check_keys("setting for these algorithms:", unknown, usable)
     grids = {algo: as_saved(algo, {key: grid[key] for key in grid if key in known[algo]}) for algo in known}
@@ -97,7 +97,7 @@ def _make_jobs(
     jobs: dict[str, SweepJob] = {}
     for algo, algo_grid in grids.items():
         for values in itertools.product(*algo_grid.values()):
-            config, _ = make_config(env, algo, 0, rules, dict(zip(algo_grid, values, strict=True)), textbook, **rest)
+            config = make_config(game, algo, dict(zip(algo_grid, values, strict=True)), textbook, seed=0, **rest)
             saved_rules, policies = rules_to_save(config)
             group = " ".join([config.learner_name, *(f"{key}={config.settings[key]}" for key in sorted(algo_grid))])
             made = (SweepJob(group, replace(config, seed=seed, rules=saved_rules), policies, algo) for seed in seeds)
@@ -224,7 +224,8 @@ def sweep(
     if jobs is not None:
         check_whole("jobs", jobs, 1, 1024)
     rules, rest = merge_rules(rules, {}), {"self_play": self_play, "device": device, "tensorboard": tensorboard}
-    all_jobs = _make_jobs(env, list(map(find_algo, algos)), grid or {}, seeds, rules, textbook, **rest)
+    game = training_env(env, rules).game
+    all_jobs = _make_jobs(game, list(map(find_algo, algos)), grid or {}, seeds, textbook, rules=rules, **rest)
     folder, summary = SweepFolder(Path(out)), SweepSummary()
     check_writable_file(folder.path / SUMMARY, policy_files(rules))
 
