@@ -33,11 +33,8 @@ def lines(curves: Mapping[str, Sequence[float]], across: str, up: str, log: bool
 
 def surfaces(estimates: Mapping[str, Mapping[tuple[int, int, int], float]]) -> Picture:
     """Plot state values as in the book's Figure 5.1, with a column for each dict by `(total, upcard, usable_ace)`."""
-    figure, totals, upcards = (
-        Picture((4.5 * len(estimates), 8), layout="constrained"),
-        range(12, 22),
-        range(1, 11),
-    )
+    figure = Picture((4.5 * len(estimates), 8), layout="constrained")
+    totals, upcards = range(12, 22), range(1, 11)
     panels = [(ace, name) for ace in (1, 0) for name in estimates]
     for place, (ace, name) in enumerate(panels, start=1):
         heights = [[estimates[name].get((total, upcard, ace), np.nan) for upcard in upcards] for total in totals]

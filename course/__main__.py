@@ -34,9 +34,8 @@ def build(out: Path, force: bool = False) -> list[Path]:
     for source in sorted(SOLUTIONS.glob("lab*.py")):
         text = source.read_text(encoding="utf-8")
         notebooks[out / "student" / f"{source.stem}.ipynb"] = notebook(for_students(text))
-        notebooks[out / "solutions" / f"{source.stem}.ipynb"] = notebook(
-            re.sub(r".*(BEGIN|END) SOLUTION.*\n", "", text)
-        )
+        unmarked = re.sub(r".*(BEGIN|END) SOLUTION.*\n", "", text)
+        notebooks[out / "solutions" / f"{source.stem}.ipynb"] = notebook(unmarked)
     for path, content in notebooks.items():
         if not force and path.exists() and path.read_bytes() != content.encode():
             raise InputError(f"{path} is not as it would be built, so it may hold work: move it, or pass --force")

@@ -4,41 +4,16 @@ A check prints a line if the exercise is right, and otherwise raises `NotYet`. A
 its hint is given only when the student's function answers every case just as the slip does.
 """
 
-from .dynamic_programming import action_value, policy_evaluation, value_iteration
-from .gradients import actor_critic_loss, intervals, masked_log_softmax
-from .ground_truth import bias_and_variance, estimates_of_the_best, reinforce
-from .judging import NotYet
-from .monte_carlo import exploring_starts, play_round, prediction
-from .off_policy import errors_fall, estimators, mean_squared_errors, off_policy_update, ratio
-from .results import exploitability, regret
-from .self_play import average, best_response, nash_conv
-from .temporal_difference import forgetful, learning_loop, targets
+import lazy_loader
 
-__all__ = [
-    "NotYet",
-    "action_value",
-    "actor_critic_loss",
-    "average",
-    "best_response",
-    "bias_and_variance",
-    "errors_fall",
-    "estimates_of_the_best",
-    "estimators",
-    "exploitability",
-    "exploring_starts",
-    "forgetful",
-    "intervals",
-    "learning_loop",
-    "masked_log_softmax",
-    "mean_squared_errors",
-    "nash_conv",
-    "off_policy_update",
-    "play_round",
-    "policy_evaluation",
-    "prediction",
-    "ratio",
-    "regret",
-    "reinforce",
-    "targets",
-    "value_iteration",
-]
+_NAMES_BY_MODULE = {
+    "dynamic_programming": ["action_value", "policy_evaluation", "value_iteration"],
+    "monte_carlo": ["play_round", "prediction", "exploring_starts"],
+    "off_policy": ["ratio", "estimators", "mean_squared_errors", "errors_fall", "off_policy_update"],
+    "temporal_difference": ["targets", "learning_loop", "forgetful"],
+    "gradients": ["masked_log_softmax", "actor_critic_loss", "intervals"],
+    "self_play": ["best_response", "nash_conv", "average", "exploitability"],
+    "ground_truth": ["bias_and_variance", "estimates_of_the_best", "reinforce"],
+    "judging": ["NotYet", "regret"],
+}
+__getattr__, __dir__, __all__ = lazy_loader.attach(__name__, submod_attrs=_NAMES_BY_MODULE)

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from ...core.compiled import Array
-from .judging import Case, Function, Slip, answer_of, as_pair, check, discount_slips, judge, seeded_cases
+from .judging import Case, Function, Slip, check, discount_slips, judge, pair_from, seeded_cases
 
 _STATES, _FEWEST_ACTIONS, _MOST_ACTIONS = 6, 3, 6
 _SMALL_GAMES = "in small games whose states come in any order"
@@ -49,19 +49,18 @@ def action_value(function: Function) -> None:
         P = _random_mdp(rng)
         return P, rng.normal(size=_STATES + 1), int(rng.integers(_STATES)), int(rng.integers(len(P[0])))
 
+    def own_value(P: Any, values: Array, state: int, action: int) -> float:
+        return _action_value(P, [values[state]] * len(values), state, action)
+
     slips: list[Slip] = [
         ("Nothing follows a transition that terminates.", partial(_action_value, ends=False)),
         ("Add the reward.", partial(_action_value, reward_counts=0)),
         ("Add the value of the next state.", partial(_action_value, gamma=0)),
         ("Weight each transition by its probability.", _changed(lambda ways: [(1, *way[1:]) for way in ways])),
         ("Weight each transition by its probability.", _changed(lambda ways: [(1 / len(ways), *w[1:]) for w in ways])),
-        ("Sum over every transition.", _changed(lambda ways: ways[:1])),
-        ("Sum over every transition.", _changed(lambda ways: ways[-1:])),
+        ("Sum over every transition.", _changed(lambda ways: ways[:1]), _changed(lambda ways: ways[-1:])),
         ("`terminated` is the wrong way round.", _changed(lambda ways: [(*way[:3], not way[3]) for way in ways])),
-        (
-            "Use the value of the next state, not of this one.",
-            lambda P, values, state, action: _action_value(P, [values[state]] * len(values), state, action),
-        ),
+        ("Use the value of the next state, not of this one.", own_value),
         *discount_slips(_action_value),
     ]
     check("action_value", function, seeded_cases(case), _action_value, slips, where="in a small game")
@@ -92,11 +91,12 @@ def _early_stopping_slips(right: Function) -> list[Slip]:
     signed = "You stop while values still change: take the size of each change, whichever way it goes."
     slips: list[Slip] = []
     for order in ("forwards", "backwards", "all at once"):
-        slips += [(once, partial(right, most=1, order=order))]
+        in_order = partial(right, order=order)
         slips += [
-            ("You stop too soon. Go on until nothing changes.", partial(right, most=n, order=order)) for n in (2, 3)
+            (once, partial(in_order, most=1)),
+            ("You stop too soon. Go on until nothing changes.", partial(in_order, most=2), partial(in_order, most=3)),
+            (signed, partial(in_order, measure=np.max), partial(in_order, measure=lambda change: -change.min())),
         ]
-        slips += [(signed, partial(right, order=order, measure=one)) for one in (np.max, lambda change: -change.min())]
     return slips
 
 
@@ -117,23 +117,18 @@ def value_iteration(function: Function) -> None:
     def values(P: Any, best: Function = max, **how: Any) -> Array:
         return _sweeps(P, lambda q, _: best(q), **how)
 
+    def at_least_0(q: list[float]) -> float:
+        return max(0, *q)
+
     def actions(P: Any, choose: Function = np.argmax) -> list[int]:
         best = values(P)
         return [choose([_action_value(P, best, state, action) for action in P[state]]) for state in range(_STATES)]
 
-    cases, two = (
-        seeded_cases(lambda rng: (_random_mdp(rng),)),
-        "You try only actions 0 and 1. Try every action in `P[state]`.",
-    )
-    answers = [
-        as_pair("value_iteration", answer_of("value_iteration", function, *case), "the values and the policy")
-        for case in cases
-    ]
+    cases = seeded_cases(lambda rng: (_random_mdp(rng),))
+    answers = [pair_from("value_iteration", "the values and the policy", function, *case) for case in cases]
+    two = "You try only actions 0 and 1. Try every action in `P[state]`."
     slips: list[Slip] = [
-        (
-            "No value of yours is below 0. A state's best action may still lose.",
-            partial(values, best=lambda q: max(0, *q)),
-        ),
+        ("No value of yours is below 0. A state's best action may still lose.", partial(values, best=at_least_0)),
         (two, partial(values, best=lambda q: max(q[:2]))),
         ("Take the largest value, not the smallest.", partial(values, best=min)),
         ("Take the best action's value, not the mean.", partial(values, best=np.mean)),

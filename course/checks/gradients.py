@@ -19,6 +19,10 @@ def _softmax(logits: Array, masks: Array | bool = True, axis: int | None = 1) ->
     return _normalised(np.exp(logits) * masks, axis)
 
 
+def _normalised_sigmoid(logits: Array, masks: Array) -> Array:
+    return _normalised(masks / (1 + np.exp(-logits)))
+
+
 def masked_log_softmax(function: Function) -> None:
     import torch
 
@@ -35,31 +39,20 @@ def masked_log_softmax(function: Function) -> None:
             raise NotYet("No gradient flows back to the logits. Use Torch's own operations, and do not detach.")
         return logs.detach().exp().numpy()
 
-    slips: list[Slip] = [
-        ("Mask before the softmax, so that the rest sum to 1.", lambda logits, masks: _softmax(logits) * masks),
-        ("Mask the illegal actions.", lambda logits, _: _softmax(logits)),
-        (
-            "Multiplying by the mask makes a logit 0, and that still has weight.",
-            lambda logits, masks: _softmax(logits * masks),
-        ),
-        ("True means legal.", lambda logits, masks: _softmax(logits, ~masks)),
+    twice = "You take the softmax twice. Mask the logits themselves."
+    slips: list[Slip] = [  # `x` is the logits
+        ("Mask before the softmax, so that the rest sum to 1.", lambda x, masks: _softmax(x) * masks),
+        ("Mask the illegal actions.", lambda x, _: _softmax(x)),
+        ("Multiplying by the mask makes a logit 0, and that still has weight.", lambda x, masks: _softmax(x * masks)),
+        ("True means legal.", lambda x, masks: _softmax(x, ~masks)),
         ("Return log-probabilities.", lambda *batch: np.exp(_softmax(*batch))),
         ("Take the softmax along each row: `dim=1`, not `dim=0`.", partial(_softmax, axis=0)),
         ("You normalise over the whole batch. Each row must sum to 1.", partial(_softmax, axis=None)),
-        (
-            "You take the softmax twice. Mask the logits themselves.",
-            lambda logits, masks: _softmax(_softmax(logits), masks),
-        ),
-        (
-            "You take the softmax twice. Mask the logits themselves.",
-            lambda logits, masks: _softmax(_softmax(logits, masks), masks),
-        ),
-        (
-            "That is a sigmoid, normalised. A softmax weighs by the exponential.",
-            lambda logits, masks: _normalised(masks / (1 + np.exp(-logits))),
-        ),
+        (twice, lambda x, masks: _softmax(_softmax(x), masks), lambda x, masks: _softmax(_softmax(x, masks), masks)),
+        ("That is a sigmoid, normalised. A softmax weighs by the exponential.", _normalised_sigmoid),
     ]
-    check("masked_log_softmax", probabilities, seeded_cases(case), _softmax, slips, _FLOAT_32, "as probabilities")
+    cases = seeded_cases(case)
+    check("masked_log_softmax", probabilities, cases, _softmax, slips, tolerance=_FLOAT_32, where="as probabilities")
 
 
 def _loss(
@@ -90,13 +83,8 @@ def actor_critic_loss(function: Function) -> None:
 
     def case(rng: np.random.Generator) -> Case:
         terminated = np.array([True, False, *(rng.random(2) < 0.5)])
-        return (
-            -rng.random(4),
-            rng.normal(size=4),
-            rng.choice([-1.0, 1.5], 4) * terminated,
-            rng.normal(size=4),
-            terminated,
-        )
+        logs, values, rewards = -rng.random(4), rng.normal(size=4), rng.choice([-1.0, 1.5], 4) * terminated
+        return logs, values, rewards, rng.normal(size=4), terminated
 
     def with_gradients(logs: Array, values: Array, rewards: Array, next_values: Array, terminated: Array) -> Any:
         given = [torch.tensor(one, dtype=torch.float32, requires_grad=True) for one in (logs, values, next_values)]
@@ -140,7 +128,7 @@ def intervals(half_width: Function, rounds_needed: Function) -> None:
         ("`std` is the standard deviation, not the variance.", lambda std, rounds: width(std**0.5, rounds)),
     ]
     cases = seeded_cases(lambda rng: (int(rng.integers(8, 30)) / 10, int(rng.integers(5, 99)) * 1000))
-    check("half_width", half_width, cases, width, slips, 1e-3)
+    check("half_width", half_width, cases, width, slips, tolerance=1e-3)
     slips = [*((wider, partial(needed, z=z)) for z in others), ("Square it.", lambda *case: needed(*case) ** 0.5)]
     cases = seeded_cases(lambda rng: (int(rng.integers(8, 30)) / 10, int(rng.integers(1, 20)) / 1000))
-    check("rounds_needed", rounds_needed, cases, needed, slips, 1e-3)
+    check("rounds_needed", rounds_needed, cases, needed, slips, tolerance=1e-3)

@@ -18,8 +18,8 @@ def bias_and_variance(function: Function) -> None:
         shape = (3,) if rng.random() < 0.5 else (3, 2)
         return rng.normal(size=(rng.integers(4, 6), *shape)).round(1), rng.normal(size=shape).round(1)
 
-    def with_variance(variance: Function) -> Function:
-        return lambda *case: (right(*case)[0], variance(*case))
+    def with_squared_error(estimates: Array, truth: Array) -> tuple[Any, Any]:
+        return right(estimates, truth)[0], ((estimates - truth) ** 2).mean(axis=0)
 
     def with_bias(change: Function) -> Function:
         return lambda *case: (change(right(*case)[0]), right(*case)[1])
@@ -30,11 +30,8 @@ def bias_and_variance(function: Function) -> None:
         ("Average over the runs, which are axis 0.", partial(right, axis=1)),
         ("The bias is the estimate less the truth, not the other way.", with_bias(np.negative)),
         ("The bias keeps its sign.", with_bias(np.abs)),
-        ("That is the standard deviation. Square it.", with_variance(lambda *case: right(*case)[1] ** 0.5)),
-        (
-            "That is the mean squared error. Variance is about the estimates' own mean.",
-            with_variance(lambda estimates, truth: ((estimates - truth) ** 2).mean(axis=0)),
-        ),
+        ("That is the standard deviation. Square it.", lambda *case: (right(*case)[0], right(*case)[1] ** 0.5)),
+        ("That is the mean squared error. Variance is about the estimates' own mean.", with_squared_error),
         ("The bias comes first, and then the variance.", lambda *case: right(*case)[::-1]),
     ]
     check("bias_and_variance", function, seeded_cases(case), right, slips)
@@ -74,17 +71,8 @@ def reinforce(function: Function) -> None:
         steps = rng.integers(3, size=7), rng.integers(6, size=7), rng.choice([-1.0, 1, 2], 7)
         return *steps, rng.dirichlet(np.ones(6), 3), rng.normal(size=3), int(rng.integers(4, 7))
 
-    def right(
-        states: Any,
-        actions: Any,
-        returns: Any,
-        chances: Any,
-        baseline: Any,
-        rounds: int,
-        own: float = 1,
-        adds: bool = True,
-        others: Function = lambda action: range(6),
-    ) -> Any:
+    def right(*case: Any, own: float = 1, adds: bool = True, others: Function = lambda action: range(6)) -> Any:
+        states, actions, returns, chances, baseline, rounds = case
         gradient = np.zeros(chances.shape)
         for state, action, value in zip(states, actions, returns, strict=True):
             score, changed = np.eye(chances.shape[1])[action], list({action, *others(action)})
@@ -92,26 +80,17 @@ def reinforce(function: Function) -> None:
             gradient[state] = adds * gradient[state] + (value - baseline[state]) * score / rounds
         return gradient
 
-    def with_arguments(change: Function) -> Function:
-        return lambda *case: right(*change(*case))
-
+    whole_score = "The gradient of a log-softmax is 1 for the action taken, less every action's probability."
+    add_at = "`gradient[states] += ...` counts a state only once, however often it comes. Use `np.add.at`."
+    too_few = [partial(right, others=some) for some in (lambda action: [1 - action], lambda _: [], lambda _: [0, 1])]
     slips: list[Slip] = [
-        ("Subtract the baseline from the return.", with_arguments(lambda *case: (*case[:4], 0 * case[4], case[5]))),
-        ("Subtract the baseline. You add it.", with_arguments(lambda *case: (*case[:4], -case[4], case[5]))),
-        ("Divide by the number of rounds, not of steps.", with_arguments(lambda *case: (*case[:5], len(case[0])))),
-        ("Divide by the number of rounds.", with_arguments(lambda *case: (*case[:5], 1))),
-        (
-            "The gradient of a log-softmax is 1 for the action taken, less every action's probability.",
-            partial(right, own=0),
-        ),
-        *(
-            ("Subtract every action's probability: there are six actions.", partial(right, others=others))
-            for others in (lambda action: [1 - action], lambda action: [], lambda action: [0, 1])
-        ),
-        (
-            "`gradient[states] += ...` counts a state only once, however often it comes. Use `np.add.at`.",
-            partial(right, adds=False),
-        ),
+        ("Subtract the baseline from the return.", lambda *case: right(*case[:4], 0 * case[4], case[5])),
+        ("Subtract the baseline. You add it.", lambda *case: right(*case[:4], -case[4], case[5])),
+        ("Divide by the number of rounds, not of steps.", lambda *case: right(*case[:5], len(case[0]))),
+        ("Divide by the number of rounds.", lambda *case: right(*case[:5], 1)),
+        (whole_score, partial(right, own=0)),
+        ("Subtract every action's probability: there are six actions.", *too_few),
+        (add_at, partial(right, adds=False)),
         ("The sign is wrong: this is the gradient of the value, not of a loss.", lambda *case: -right(*case)),
     ]
     check("reinforce", function, seeded_cases(case), right, slips, where="on a few steps")

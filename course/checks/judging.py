@@ -11,9 +11,12 @@ from typing import Any
 import gymnasium as gym
 import numpy as np
 
+from ...evaluations.scoring.evaluate import evaluate
+from .. import budget_share
+
 Function = Callable[..., Any]
-Slip = tuple[str, Function]
-"""A known wrong solution: the hint to give, and a function that makes the mistake."""
+Slip = tuple[str, *tuple[Function, ...]]
+"""A known mistake: the hint to give, and then one or more wrong solutions that make the mistake."""
 Case = tuple[Any, ...]
 """The arguments of one call."""
 Round = list[tuple[Any, int, float]]
@@ -33,9 +36,8 @@ def seeded_cases(make: Callable[[np.random.Generator], Case], count: int = CASES
 
 def discount_slips(right: Function) -> list[Slip]:
     """Return a slip for each of the common discounts, given a right solution that takes `gamma`."""
-    return [
-        (f"You discount by {gamma}. These labs do not discount.", partial(right, gamma=gamma)) for gamma in DISCOUNTS
-    ]
+    hint = "You discount by {}. These labs do not discount."
+    return [(hint.format(gamma), partial(right, gamma=gamma)) for gamma in DISCOUNTS]
 
 
 def is_close(got: Any, wanted: Any, tolerance: float = 1e-6) -> bool:
@@ -89,9 +91,11 @@ def answer_of(name: str, function: Function, *arguments: Any) -> Any:
 def hint_for(answers: Sequence[Any], cases: Sequence[Case], slips: Iterable[Slip], tolerance: float = 1e-6) -> str:
     """Return the hint of the first slip that gives these answers in every case, or else an empty string."""
     with np.errstate(all="ignore"):
-        for hint, slip in slips:
-            if all(is_close(got, slip(*deepcopy(case)), tolerance) for got, case in zip(answers, cases, strict=True)):
-                return hint
+        for hint, *solutions in slips:
+            for wrong in solutions:
+                pairs = zip(answers, cases, strict=True)
+                if all(is_close(got, wrong(*deepcopy(case)), tolerance) for got, case in pairs):
+                    return hint
     return ""
 
 
@@ -100,7 +104,7 @@ def judge(
     answers: Sequence[Any],
     cases: Sequence[Case],
     right: Function,
-    slips: Iterable[Slip] = (),
+    slips: Iterable[Slip],
     tolerance: float = 1e-6,
     where: str | None = None,
 ) -> None:
@@ -117,21 +121,30 @@ def judge(
 
 
 def check(
-    name: str,
-    function: Function,
-    cases: Sequence[Case],
-    right: Function,
-    slips: Iterable[Slip] = (),
-    tolerance: float = 1e-6,
-    where: str | None = None,
+    name: str, function: Function, cases: Sequence[Case], right: Function, slips: Iterable[Slip], **how: Any
 ) -> None:
-    """Call a student's function on each case, and `judge` its answers."""
+    """Call a student's function on each case, and `judge` its answers. `how` has keywords for `judge`."""
     answers = [answer_of(name, function, *deepcopy(case)) for case in cases]
-    judge(name, answers, cases, right, slips, tolerance, where)
+    judge(name, answers, cases, right, slips, **how)
 
 
-def as_pair(name: str, answer: Any, parts: str) -> Any:
-    """Return `answer` if it has two parts, and otherwise raise `NotYet`. `parts` says what they should be."""
+def regret(policy: Any, env: Any, below: float, hint: str = "") -> None:
+    """Check that a policy's regret is under `below`, a limit that is raised if the labs' budget is cut."""
+    if not isinstance(policy, np.ndarray) and not policy:
+        raise NotYet("Your table is empty, so nothing was learned.")
+    result = evaluate(policy, env)
+    limit = below / min(budget_share(), 1) ** 0.5  # a learner's error grows as the root of the cut in its budget
+    if (result.regret or 0) > limit:
+        worst = result.costliest(1)[0]
+        mistake = f"On {worst.hand} it plays {worst.move}, and the best is {worst.best}."
+        verdict = f"Your policy's regret is {result.regret:.5f}, and should be under {limit:.2g}."
+        raise NotYet(f"{verdict} {mistake} {hint}".rstrip())
+    print(f"Right: your policy's exact regret is {result.regret:.5f}.")
+
+
+def pair_from(name: str, parts: str, function: Function, *arguments: Any) -> Any:
+    """Return `answer_of` a student's function, which must be two things. `parts` says what they should be."""
+    answer = answer_of(name, function, *arguments)
     if not isinstance(answer, tuple | list | np.ndarray) or len(answer) != 2:
         raise NotYet(f"{name} must return two things: {parts}.")
     return answer

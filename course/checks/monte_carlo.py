@@ -31,14 +31,11 @@ FORWARDS = (
     "A step's return is the rewards that follow it. Yours has only those up to it: go through the round backwards."
 )
 _ROUNDS = 1500
-
-
-def _classic_env() -> gym.Env[Any, Any]:
-    return gym.make(GAMES["classic"].env_id)
+_CLASSIC = GAMES["classic"].env_id
 
 
 def play_round(function: Function) -> None:
-    env = _classic_env()
+    env = gym.make(_CLASSIC)
 
     def case(rng: np.random.Generator) -> Case:
         cards = [2 + int(rng.integers(5)), 10, 2 + int(rng.integers(5)), 9, *rng.integers(2, 11, size=12).tolist()]
@@ -71,14 +68,8 @@ def play_round(function: Function) -> None:
         ("Record the last step too.", partial(seen, rows=slice(-1))),
         ("Play on until the round terminates.", partial(seen, rows=slice(1))),
     ]
-    check(
-        "play_round",
-        own,
-        seeded_cases(case),
-        seen,
-        slips,
-        where="on stacked cards, as rows of state, action and reward",
-    )
+    where = "on stacked cards, as rows of state, action and reward"
+    check("play_round", own, seeded_cases(case), seen, slips, where=where)
 
 
 def random_rounds(rng: np.random.Generator, count: int) -> list[Round]:
@@ -107,6 +98,12 @@ def prediction(function: Function) -> None:
                 returns[state].append(value)
         return {state: mean(values) for state, values in returns.items()}
 
+    def with_mean(mean: Function) -> Function:
+        return partial(right, mean=mean)
+
+    def first_states_only(rounds: list[Round]) -> Any:
+        return right([(*steps[0][:2], steps[-1][2])] for steps in rounds)
+
     def own(rounds: list[Round]) -> Any:
         return function(steps for steps in rounds)
 
@@ -117,21 +114,14 @@ def prediction(function: Function) -> None:
 
     cases = seeded_cases(lambda rng: (random_rounds(rng, 8),))
     if is_right(function) and not is_right(own):
-        raise NotYet(
-            "predict works on a list, but `rounds` is a generator: it has no length, and can be read only once."
-        )
+        why = "it has no length, and can be read only once"
+        raise NotYet(f"predict works on a list, but `rounds` is a generator: {why}.")
     slips: list[Slip] = [
         (FORWARDS, partial(right, following=_rewards)),
-        ("Divide by the number of visits.", partial(right, mean=sum)),
-        (
-            "Divide by the visits to each state, not by the number of rounds.",
-            partial(right, mean=lambda all_: sum(all_) / 8),
-        ),
-        ("Average all of a state's returns, not just the latest.", partial(right, mean=lambda all_: all_[-1])),
-        (
-            "Use every state of a round, not just the first.",
-            lambda rounds: right([(*steps[0][:2], steps[-1][2])] for steps in rounds),
-        ),
+        ("Divide by the number of visits.", with_mean(sum)),
+        ("Divide by the visits to each state, not by the number of rounds.", with_mean(lambda all_: sum(all_) / 8)),
+        ("Average all of a state's returns, not just the latest.", with_mean(lambda all_: all_[-1])),
+        ("Use every state of a round, not just the first.", first_states_only),
         *discount_slips(right),
     ]
     check("predict", own, cases, right, slips, where="on a few rounds")
@@ -151,6 +141,10 @@ def _learned_q(
     return nonzero_entries(q)
 
 
+def _with_step_size(step_size: Function) -> Function:
+    return partial(_learned_q, step_size=step_size)
+
+
 def _are_later_moves_greedy(rounds: list[Round]) -> bool:
     totals, visits = defaultdict[Any, float](float), defaultdict[Any, int](int)
     for steps in rounds:
@@ -165,40 +159,24 @@ def _are_later_moves_greedy(rounds: list[Round]) -> bool:
 
 
 def exploring_starts(function: Function) -> None:
-    env = RoundRecorder(_classic_env())
+    env = RoundRecorder(gym.make(_CLASSIC))
     q = answer_of("exploring_starts", function, env, _ROUNDS, np.random.default_rng(0))
     if len(env.rounds) != _ROUNDS:
         raise NotYet(f"exploring_starts was asked for {_ROUNDS:,} rounds, and played {len(env.rounds):,}.")
     if not all(env.options) or len({steps[0][0] for steps in env.rounds}) < 150:
         raise NotYet("Begin each round in a new random state: pass `random_start(rng)` as its options.")
+    constant_step_sizes = [_with_step_size(lambda *_, alpha=alpha: alpha) for alpha in STEP_SIZES]
+    first_step_only = partial(_learned_q, following=lambda steps: _returns(steps)[:1])
     slips: list[Slip] = [
         (FORWARDS, partial(_learned_q, following=_rewards)),
-        (
-            "Divide by the visits to the state and action, not to the state.",
-            partial(_learned_q, step_size=lambda n, _: 1 / n.sum()),
-        ),
-        (
-            "Count the visit before you divide, and only once.",
-            partial(_learned_q, step_size=lambda n, action: 1 / (n[action] + 1)),
-        ),
-        (
-            "Update every step of the round, not just the first.",
-            partial(_learned_q, following=lambda steps: _returns(steps)[:1]),
-        ),
-        *(
-            ("Take the mean of the returns: the step size is 1/n.", partial(_learned_q, step_size=lambda *_, a=a: a))
-            for a in STEP_SIZES
-        ),
+        ("Divide by the visits to the state and action, not to the state.", _with_step_size(lambda n, _: 1 / n.sum())),
+        ("Count the visit before you divide, and only once.", _with_step_size(lambda n, action: 1 / (n[action] + 1))),
+        ("Update every step of the round, not just the first.", first_step_only),
+        ("Take the mean of the returns: the step size is 1/n.", *constant_step_sizes),
         *discount_slips(_learned_q),
     ]
-    judge(
-        "exploring_starts' table",
-        [nonzero_entries(q)],
-        [(env.rounds,)],
-        _learned_q,
-        slips,
-        where="by the rounds that it played",
-    )
+    where = "by the rounds that it played"
+    judge("exploring_starts' table", [nonzero_entries(q)], [(env.rounds,)], _learned_q, slips, where=where)
     on_high_totals = [steps[0][1] for steps in env.rounds if steps[0][0][0] >= 20]
     if abs(np.mean(on_high_totals) - 0.5) > 0.12:
         raise NotYet("The first action of each round must be random: stick or hit, each half the time.")

@@ -13,12 +13,11 @@ from .judging import (
     NotYet,
     Round,
     Slip,
-    answer_of,
-    as_pair,
     check,
     is_close,
     judge,
     nonzero_entries,
+    pair_from,
     patched_globals,
     seeded_cases,
 )
@@ -41,19 +40,19 @@ def ratio(function: Function) -> None:
 
         return random_rounds(rng, 1)[0], target, behaviour
 
+    def with_behaviour(chance: float) -> Function:
+        return lambda steps, target, _: _ratio(steps, target, lambda *_: chance)
+
+    def with_only(part: slice) -> Function:
+        return partial(_ratio, combine=lambda all_: np.prod(all_[part]))
+
     slips: list[Slip] = [
         ("The target's chance goes on top.", lambda steps, target, behaviour: _ratio(steps, behaviour, target)),
         ("Multiply the steps' ratios. Do not add them.", partial(_ratio, combine=sum)),
         ("Multiply the steps' ratios. Do not add them.", partial(_ratio, combine=lambda all_: 1 + sum(all_))),
-        ("Divide by the behaviour's chance.", lambda steps, target, _: _ratio(steps, target, lambda *_: 1)),
-        (
-            "Ask `behaviour` for its chance: it need not be a half.",
-            lambda steps, target, _: _ratio(steps, target, lambda *_: 0.5),
-        ),
-        *(
-            ("Use every step of the round.", partial(_ratio, combine=lambda all_, part=part: np.prod(all_[part])))
-            for part in (slice(1), slice(-1, None), slice(1, None), slice(-1))
-        ),
+        ("Divide by the behaviour's chance.", with_behaviour(1)),
+        ("Ask `behaviour` for its chance: it need not be a half.", with_behaviour(0.5)),
+        ("Use every step of the round.", *map(with_only, (slice(1), slice(-1, None), slice(1, None), slice(-1)))),
     ]
     check("ratio", function, seeded_cases(case), _ratio, slips, where="on a short round")
 
@@ -69,24 +68,19 @@ def _weighted(ratios: Array, returns: Array) -> Array:
 
 def estimators(ordinary: Function, weighted: Function) -> None:
     cases = seeded_cases(lambda rng: (rng.choice([0.0, 0, 0, 2, 4, 8], 5), rng.choice([-1.0, 0, 1], 5)))
-    every, by_ratio = "Return the estimate after each round, not only the last.", "Weight each return by its ratio."
-    slips: list[Slip] = [
+    every = "Return the estimate after each round, not only the last."
+    slips: list[Slip] = [  # `r` is the ratios, and `g` the returns
         ("Divide by the number of rounds.", _weighted),
         ("After the first round, divide by 1, not by 0.", partial(_ordinary, first=0)),
-        (
-            "Divide by the rounds so far, not by them all.",
-            lambda ratios, returns: np.cumsum(ratios * returns) / len(ratios),
-        ),
-        (by_ratio, lambda ratios, returns: _ordinary(ratios**0, returns)),
+        ("Divide by the rounds so far, not by them all.", lambda r, g: np.cumsum(r * g) / len(r)),
+        ("Weight each return by its ratio.", lambda r, g: _ordinary(r**0, g)),
         (every, lambda *rounds: _ordinary(*rounds)[-1]),
     ]
     check("ordinary", ordinary, cases, _ordinary, slips)
+    no_weight = "You divide 0 by 0 before any round has weight. The estimate is 0 until one has."
     slips = [
         ("Divide by the sum of the ratios.", _ordinary),
-        (
-            "You divide 0 by 0 before any round has weight. The estimate is 0 until one has.",
-            lambda r, g: np.cumsum(r * g) / np.cumsum(r),
-        ),
+        (no_weight, lambda r, g: np.cumsum(r * g) / np.cumsum(r)),
         ("Divide by the sum of the ratios so far, not of them all.", lambda r, g: np.cumsum(r * g) / (r.sum() or 1)),
         (every, lambda *rounds: _weighted(*rounds)[-1]),
     ]
@@ -112,13 +106,10 @@ def mean_squared_errors(function: Function) -> None:
         return over_runs(loss(estimates - lab["TRUE_VALUE"]), axis=0)
 
     with patched_globals(function, play_round=play_round):
-        errors = as_pair(
-            "mean_squared_errors", answer_of("mean_squared_errors", function, runs, rounds), "an array each"
-        )
+        errors = pair_from("mean_squared_errors", "an array each", function, runs, rounds)
     if len(played) != runs * rounds:
-        raise NotYet(
-            f"{runs} runs of {rounds} rounds call play_round {runs * rounds} times, and you called it {len(played)}."
-        )
+        expected = f"{runs} runs of {rounds} rounds call play_round {runs * rounds} times"
+        raise NotYet(f"{expected}, and you called it {len(played)}.")
     side_by_side = [steps for run in range(runs) for steps in played[run::runs]]
     one_run = "Only the last run counts. Add each run's errors to those before."
     slips: list[Slip] = [
@@ -126,7 +117,7 @@ def mean_squared_errors(function: Function) -> None:
         (one_run, partial(right, over_runs=lambda all_, axis: all_[-1])),
         (one_run, partial(right, over_runs=lambda all_, axis: all_[-1] / runs)),
         ("Take the mean over the runs, not the sum.", partial(right, over_runs=np.sum)),
-        *(("Square the error.", partial(right, loss=loss)) for loss in (np.abs, np.positive)),
+        ("Square the error.", partial(right, loss=np.abs), partial(right, loss=np.positive)),
         ("Square each run's error before the mean, not after.", lambda all_: right(all_, loss=np.positive) ** 2),
         ("The two estimators are swapped: the ordinary one comes first.", lambda all_: right(all_)[::-1]),
     ]

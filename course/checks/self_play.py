@@ -9,7 +9,8 @@ import numpy as np
 
 from ...envs.common.factory import make_env
 from ...evaluations.scoring.evaluate import evaluate
-from .judging import Case, Function, NotYet, Slip, answer_of, as_pair, check, judge, seeded_cases
+from .. import budget_share
+from .judging import Case, Function, NotYet, Slip, answer_of, check, judge, pair_from, seeded_cases
 
 
 def _test_policies(policy: Mapping[Any, Any], rules: Mapping[str, Any]) -> list[Any]:
@@ -28,31 +29,26 @@ def _reversed(policy: Mapping[Any, Any]) -> dict[Any, Any]:
 
 
 def best_response(function: Function, rival: Any, rules: Mapping[str, Any]) -> None:
-    rivals = _test_policies(rival, rules)
-    answers = [
-        as_pair("best_response", answer_of("best_response", function, one), "the policy and its value")
-        for one in rivals
-    ]
-    results = [
-        evaluate(policy, "twenty-one", opponents=one, **rules) for (policy, _), one in zip(answers, rivals, strict=True)
-    ]
+    opponents = _test_policies(rival, rules)
+    answers = [pair_from("best_response", "the policy and its value", function, one) for one in opponents]
+    policies = [policy for policy, _ in answers]
+    pairs = zip(policies, opponents, strict=True)
+    results = [evaluate(policy, "twenty-one", opponents=one, **rules) for policy, one in pairs]
     for result in results:
         if (result.regret or 0) > 1e-9:
             worst, hint = result.costliest(1)[0], ""
-            if all(policy == rival for policy, _ in answers):
+            if all(policy == rival for policy in policies):
                 hint = "You return `stick_17` unchanged. Write each state's better move into `policy`."
-            elif not results[0].regret and all(policy == answers[0][0] for policy, _ in answers):
-                hint = "You respond to `stick_17`, whatever the rival is."
-            elif not evaluate(_reversed(answers[-1][0]), "twenty-one", opponents=rivals[-1], **rules).regret:
+            elif not results[0].regret and all(policy == policies[0] for policy in policies):
+                hint = "You respond to `stick_17`, whatever the opponent is."
+            elif not evaluate(_reversed(policies[-1]), "twenty-one", opponents=opponents[-1], **rules).regret:
                 hint = "You take the worse move every time. A policy's row is [sticking, twisting]."
             mistake = f"on {worst.hand} it plays {worst.move}, and the best is {worst.best}"
             raise NotYet(f"best_response's policy has a regret of {result.regret:.5f}: {mistake}. {hint}".rstrip())
     print("Right: best_response's policy.")
-    slips: list[Slip] = [
-        ("That is the sum over the seats. The value is the mean.", lambda value: rules["players"] * value)
-    ]
-    cases = [(result.value,) for result in results]
-    judge("best_response's value", [value for _, value in answers], cases, float, slips, where="against three rivals")
+    summed = "That is the sum over the seats. The value is the mean.", lambda value: rules["players"] * value
+    values, cases = [value for _, value in answers], [(result.value,) for result in results]
+    judge("best_response's value", values, cases, float, [summed], where="against three opponents")
 
 
 def nash_conv(function: Function, policy: Any, rules: Mapping[str, Any]) -> None:
@@ -60,6 +56,7 @@ def nash_conv(function: Function, policy: Any, rules: Mapping[str, Any]) -> None
     at_home = [evaluate(one, "twenty-one", opponents=one, **rules) for one in policies]
     away = [evaluate(one, "twenty-one", opponents=policy, **rules) for one in policies]
     cases = [(own.optimum, own.value, other.optimum, other.value) for own, other in zip(at_home, away, strict=True)]
+    both_wrong = "Both terms are against `stick_17`. The opponent is `policy`."
     responds_wrongly = "You respond to `stick_17`. The best response must be to `policy`."
     slips: list[Slip] = [
         ("That is the mean over the seats, not the sum.", lambda best, own, *_: best - own),
@@ -68,7 +65,7 @@ def nash_conv(function: Function, policy: Any, rules: Mapping[str, Any]) -> None
         ("Multiply the whole difference by the number of seats.", lambda best, own, *_: players * best - own),
         (responds_wrongly, lambda _, own, best_away, __: players * (best_away - own)),
         ("Play the policy against itself, not against `stick_17`.", lambda best, _, __, away: players * (best - away)),
-        ("Both terms are against `stick_17`. The rival is `policy`.", lambda _, __, best, own: players * (best - own)),
+        (both_wrong, lambda _, __, best, own: players * (best - own)),
     ]
     answers = [answer_of("nash_conv", function, one) for one in policies]
     judge("nash_conv", answers, cases, lambda best, own, *_: players * (best - own), slips, where="for three policies")
@@ -102,11 +99,14 @@ def average(function: Function) -> None:
         ("Divide by the sum of the weights.", partial(averages, divides=False)),
         *((own_move, partial(averages, unreached=row)) for row in ([0.5, 0.5], [0, 0], [1, 0], [np.nan, np.nan])),
     ]
-    check(
-        "add_to_average",
-        partial(averages, add=function),
-        seeded_cases(case),
-        averages,
-        slips,
-        where="by call and observation",
-    )
+    own = partial(averages, add=function)
+    check("add_to_average", own, seeded_cases(case), averages, slips, where="by call and observation")
+
+
+def exploitability(policy: Any, rules: Mapping[str, Any], below: float) -> None:
+    """Check that a Twenty-One policy's NashConv is under `below`, a limit that is raised if the labs' budget is cut."""
+    found = evaluate(policy, "twenty-one", **rules).nash_conv or 0.0
+    limit = below / min(budget_share(), 1)  # fictitious play's error falls with the iterations, not their root
+    if found > limit:
+        raise NotYet(f"The NashConv is {found:.5f}, and should be under {limit:.2g}.")
+    print(f"Right: your policy's NashConv is {found:.6f}.")

@@ -27,8 +27,6 @@ from .judging import (
 
 Row = list[float]
 _LEGAL = ([0, 1], [0, 5], [0, 1, 2], [0, 1, 2, 3], [0, 1, 2, 4], [0, 1, 2, 3, 4], [0, 1, 4], [0, 1, 3])
-_NOT_LEGAL = "You look at actions that are not legal there."
-_COME_FIRST = "You take the legal actions to be the first few. `legal` may have gaps, as [0, 5] has."
 _ROUNDS = 300
 
 
@@ -44,6 +42,10 @@ def _double_q(own: Row, other: Row, legal: list[int], chosen: int) -> float:
     return other[max(legal, key=own.__getitem__)]
 
 
+def _by_place_in_legal(own: Row, other: Row, legal: list[int], chosen: int) -> float:
+    return other[int(np.argmax([own[action] for action in legal]))]
+
+
 def _swapped(rule: Function) -> Function:
     return lambda own, other, *rest: rule(other, own, *rest)
 
@@ -53,9 +55,10 @@ def _among(rule: Function, actions: Function) -> Function:
 
 
 def _legal_action_slips(rule: Function) -> list[Slip]:
+    gaps = "You take the legal actions to be the first few. `legal` may have gaps, as [0, 5] has."
     return [
-        (_NOT_LEGAL, _among(rule, lambda _: range(6))),
-        (_COME_FIRST, _among(rule, lambda legal: range(len(legal)))),
+        ("You look at actions that are not legal there.", _among(rule, lambda _: range(6))),
+        (gaps, _among(rule, lambda legal: range(len(legal)))),
     ]
 
 
@@ -84,10 +87,7 @@ def targets(sarsa: Function, q_learning: Function, double_q: Function) -> None:
         ("`own` picks the action.", _swapped(_q_learning)),
         ("`other` values it.", _q_learning),
         ("Use the action that `own` thinks best, not the one that will be taken.", _swapped(_sarsa)),
-        (
-            "You index `other` by the best action's place in `legal`, and not by the action itself.",
-            lambda own, other, legal, _: other[int(np.argmax([own[action] for action in legal]))],
-        ),
+        ("You index `other` by the best action's place in `legal`, and not by the action itself.", _by_place_in_legal),
         *_legal_action_slips(_double_q),
     ]
     check("double_q", double_q, cases, _double_q, slips)
@@ -126,9 +126,8 @@ def _learned_q(
             target += gamma * (follows or rule)(own[next_state], other[next_state], legal, chosen or 0)
         visits[first, state, action] += 1
         own[state][action] += step_size(visits[first, state, action]) * (target - keeps_old * own[state][action])
-    return nonzero_entries(
-        {state: np.mean([table[state] for table in tables], axis=0) for state in {*tables[0], *tables[-1]}}
-    )
+    states = {*tables[0], *tables[-1]}
+    return nonzero_entries({state: np.mean([table[state] for table in tables], axis=0) for state in states})
 
 
 def _steps_of(env: RoundRecorder, firsts: list[int]) -> list[Any]:
@@ -141,38 +140,32 @@ def _steps_of(env: RoundRecorder, firsts: list[int]) -> list[Any]:
 
 def learning_loop(learn: Function) -> None:
     """Check a student's TD loop with each of the three targets, on a deck of three values so that states recur."""
+
+    def with_target(change: Function) -> Function:
+        return lambda steps, rule: _learned_q(steps, rule, follows=change(rule))
+
+    def with_step_size(step_size: Function) -> Function:
+        return partial(_learned_q, step_size=step_size)
+
+    def own_row_twice(rule: Function) -> Function:
+        return lambda own, _, *rest: rule(own, own, *rest)
+
+    best_of_all = _among(_q_learning, lambda _: range(6))
+    constant_step_sizes = [with_step_size(lambda _, alpha=alpha: alpha) for alpha in STEP_SIZES]
     slips: list[Slip] = [
-        ("Your target is SARSA's, whatever `follows` is. Call `follows`.", partial(_learned_q, follows=_sarsa)),
-        (
-            "Your target is Q-learning's, whatever `follows` is. Call `follows`.",
-            partial(_learned_q, follows=_q_learning),
-        ),
-        (
-            "Call `follows`: it leaves out the actions that are not legal.",
-            partial(_learned_q, follows=_among(_q_learning, lambda _: range(6))),
-        ),
-        (
-            "Your step size is 1/n, the plain mean. It should be 2/(n + 1).",
-            partial(_learned_q, step_size=lambda n: 1 / n),
-        ),
-        ("Count the visit before you work out the step size.", partial(_learned_q, step_size=lambda n: 2 / n)),
-        ("The step size on the n-th visit is 2/(n + 1).", partial(_learned_q, step_size=lambda n: 1 / (n + 1))),
-        ("Count each visit in `seen`.", partial(_learned_q, step_size=lambda _: 2)),
-        *(
-            ("Your step size never falls. It should be 2/(n + 1).", partial(_learned_q, step_size=lambda _, a=a: a))
-            for a in STEP_SIZES
-        ),
+        ("Your target is SARSA's, whatever `follows` is. Call `follows`.", with_target(lambda _: _sarsa)),
+        ("Your target is Q-learning's, whatever `follows` is. Call `follows`.", with_target(lambda _: _q_learning)),
+        ("Call `follows`: it leaves out the actions that are not legal.", with_target(lambda _: best_of_all)),
+        ("Your step size is 1/n, the plain mean. It should be 2/(n + 1).", with_step_size(lambda n: 1 / n)),
+        ("Count the visit before you work out the step size.", with_step_size(lambda n: 2 / n)),
+        ("The step size on the n-th visit is 2/(n + 1).", with_step_size(lambda n: 1 / (n + 1))),
+        ("Count each visit in `seen`.", with_step_size(lambda _: 2)),
+        ("Your step size never falls. It should be 2/(n + 1).", *constant_step_sizes),
         ("When the round ends, the target is the reward alone.", partial(_learned_q, ends=False)),
         ("Move towards the target: subtract the old value from it.", partial(_learned_q, keeps_old=0)),
         ("Add what follows the step to its reward.", partial(_learned_q, gamma=0)),
-        (
-            "Give `follows` the row of `own` first, and then that of `other`.",
-            lambda steps, rule: _learned_q(steps, rule, _swapped(rule)),
-        ),
-        (
-            "Give `follows` the row of `other` as its second.",
-            lambda steps, rule: _learned_q(steps, rule, lambda own, _, *rest: rule(own, own, *rest)),
-        ),
+        ("Give `follows` the row of `own` first, and then that of `other`.", with_target(_swapped)),
+        ("Give `follows` the row of `other` as its second.", with_target(own_row_twice)),
         *discount_slips(_learned_q),
     ]
     answers, cases = [], []
@@ -199,8 +192,7 @@ def forgetful(function: Function) -> None:
 
     slips: list[Slip] = [
         ("Keep the length: set the last two fields to 0, and do not drop them.", lambda seen: seen[:-2]),
-        ("Set both of the last two fields to 0.", lambda seen: [*seen[:-1], 0]),
-        ("Set both of the last two fields to 0.", lambda seen: [*seen[:-2], 0, seen[-1]]),
+        ("Set both of the last two fields to 0.", lambda seen: [*seen[:-1], 0], lambda seen: [*seen[:-2], 0, seen[-1]]),
     ]
     cases = seeded_cases(lambda rng: (rng.integers(1, 8, size=12).tolist(),))
     check("forgetful", view, cases, lambda seen: [*seen[:-2], 0, 0], slips)
