@@ -55,14 +55,10 @@ class RegretCallback(BaseCallback):
         self.scored_on = self.reader.env.bare
         self.curve: list[dict[str, Any]] = []
         """The scores so far. Each is a dict like a point of `Run.curve`, without `seconds` and `rounds`."""
-        self._due = self._earlier_points = 0
+        self._scored_at = self._earlier_points = 0
 
     def _on_training_start(self) -> None:
-        self._earlier_points = len(self.curve)
-        self._plan_next_point()
-
-    def _plan_next_point(self) -> None:
-        self._due = (self.num_timesteps // self.every + 1) * self.every
+        self._scored_at, self._earlier_points = self.num_timesteps, len(self.curve)
 
     def _score(self) -> None:
         as_read = self.reader.read(self.model, "the model")
@@ -78,9 +74,9 @@ class RegretCallback(BaseCallback):
         self.logger.dump(self.num_timesteps)
 
     def _on_step(self) -> bool:
-        if self.num_timesteps >= self._due:
+        if self.num_timesteps // self.every > self._scored_at // self.every:
             self._score()
-            self._plan_next_point()
+            self._scored_at = self.num_timesteps
         return True
 
     def _on_training_end(self) -> None:

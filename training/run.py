@@ -45,9 +45,8 @@ def rules_to_save(config: RunConfig) -> tuple[dict[str, Any], dict[str, dict[str
     Every option is listed. A policy that is not built in, such as an opponent, is replaced by the file name of a copy.
     """
     policies = {key: value for key, value in config.rules.items() if key in POLICY_OPTIONS}
-    game = make_game(
-        config.game, **{k: v for k, v in config.rules.items() if k not in (*policies, "illegal", "render_mode")}
-    )
+    options = {key: value for key, value in config.rules.items() if key not in (*policies, "illegal", "render_mode")}
+    game = make_game(config.game, **options)
     copies: dict[str, dict[str, Array]] = {}
 
     def saved_as(name: str, value: Any) -> Any:

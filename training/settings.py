@@ -1,9 +1,9 @@
 """A run's settings: the defaults, a TOML file and the caller's values, checked and merged."""
 
+import math
 import tomllib
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
-from functools import cache
 from numbers import Real
 from pathlib import Path
 from typing import Any
@@ -29,36 +29,25 @@ from ..games.protocols import Betting
 from .user_code import UserCode, names_user_code
 
 MAX_STEPS = 10**13
-_AT_MOST_ONE = (
-    "epsilon",
-    "epsilon_start",
-    "epsilon_end",
-    "gamma",
-    "gae_lambda",
-    "exploration_fraction",
-    "exploration_final_eps",
-)
+_FRACTIONS = ("epsilon", "gamma", "gae_lambda", "exploration")
+"""The prefixes of the settings that are from 0 to 1."""
+_NUMBER_LIMITS = {"restarts": (0, 0.99), "recency": (1, math.inf)}
 _WHOLE_LIMITS = {"steps": (1, MAX_STEPS), "num_envs": (1, 1 << 16), "learning_starts": (0, MAX_STEPS)}
 _RUN_KEYS = ("game", "algo", "seed", "textbook", "self_play", "device", "tensorboard")
-
-
-@cache
-def _defaults() -> dict[str, dict[str, Any]]:
-    return tomllib.loads(Path(__file__).with_name("defaults.toml").read_text())
+_DEFAULTS = tomllib.loads(Path(__file__).with_name("defaults.toml").read_text())
 
 
 def algorithms() -> list[str]:
     """Return the names of the built-in algorithms."""
-    return [name for name in _defaults() if name != "shared"]
+    return [name for name in _DEFAULTS if name != "shared"]
 
 
 def _default_settings(algo: str, variant: str, textbook: bool) -> dict[str, Any]:
-    shared, own = _defaults()["shared"], dict(_defaults()[algo])
+    shared, own = _DEFAULTS["shared"], dict(_DEFAULTS[algo])
     inherited = shared[own.pop("extends")] if "extends" in own else {}
     section = shared["textbook"] if textbook else inherited | own
-    return {key: value for key, value in section.items() if not isinstance(value, dict)} | dict(
-        section.get(variant, {})
-    )
+    for_any_game = {key: value for key, value in section.items() if not isinstance(value, dict)}
+    return {**for_any_game, **section.get(variant, {})}
 
 
 def defaults_name(game: Game) -> str:
@@ -109,14 +98,13 @@ def check_textbook_or_tuned(algo: str | UserCode, variant: str, keys: Iterable[s
     if isinstance(algo, UserCode) or algo not in TEXTBOOK_LEARNERS:
         return
     own, others = _default_settings(algo, variant, textbook), _default_settings(algo, variant, not textbook)
-    for key in keys:
-        if key in own or key not in others:
-            continue
-        if textbook:
-            raise InputError(f"{key} is a setting of the tuned {algo}: with textbook, choose from {', '.join(own)}")
-        raise InputError(
-            f"{key} is a setting of the textbook {algo}: add {for_the_caller('textbook=True', '--textbook')}"
-        )
+    misplaced = [key for key in keys if key in others and key not in own]
+    if misplaced and textbook:
+        advice = f"with textbook, choose from {', '.join(own)}"
+        raise InputError(f"{misplaced[0]} is a setting of the tuned {algo}: {advice}")
+    if misplaced:
+        advice = f"add {for_the_caller('textbook=True', '--textbook')}"
+        raise InputError(f"{misplaced[0]} is a setting of the textbook {algo}: {advice}")
 
 
 def _checked_alpha(value: Any) -> float | str:
@@ -138,9 +126,8 @@ def _checked(key: str, value: Any, default: Any) -> Any:
         return value
     if isinstance(default, int):
         return as_count(key, value, *_WHOLE_LIMITS.get(key, (1, 10**8)))
-    if key == "restarts":
-        check_number(key, value, 0, 0.99)
-    check_number(key, value, 1 if key == "recency" else 0, 1 if key in _AT_MOST_ONE else float("inf"))
+    usual_limits = (0, 1) if key.startswith(_FRACTIONS) else (0, math.inf)
+    check_number(key, value, *_NUMBER_LIMITS.get(key, usual_limits))
     return float(value)
 
 

@@ -4,7 +4,6 @@ import argparse
 from pathlib import Path
 
 import twentyone
-from twentyone.evaluations.figures.plots import plot_curves
 from twentyone.training.run import new_folder
 
 
@@ -49,7 +48,7 @@ def main() -> None:
 
     out = given.out or new_folder(f"{result.policy.game.name}-sb3-seed{given.seed}") / "policy.npz"
     picture = out.with_name(f"{out.stem}-curve.png")
-    plot_curves({"MaskablePPO": callback}).save(picture)
+    twentyone.plot_curves({"MaskablePPO": callback}).save(picture)
     print(f"Its learning curve is in {picture}")
     if result.policy.fits_a_table:
         print(f"Its policy is in {twentyone.save_policy(model, out, given.game)}")

@@ -3,7 +3,6 @@
 import argparse
 
 import twentyone
-from twentyone.evaluations.figures.plots import plot_curves
 
 
 def main() -> None:
@@ -24,7 +23,7 @@ def main() -> None:
         parser.exit(2, f"error: {error}\n")
     result = twentyone.evaluate(run, given.game)
     print(f"\n{run.path}: value {result.value:+.6f} ({result.method}), regret {result.regret}")
-    plot_curves(run).save(run.path / "curve.png")
+    twentyone.plot_curves(run).save(run.path / "curve.png")
     print(f"Its learning curve is in {run.path / 'curve.png'}. Its costliest mistakes:")
     for mistake in result.mistakes[:5]:
         print(f"  {mistake.hand}: {mistake.move} instead of {mistake.best} costs {mistake.cost:.6f}")

@@ -52,10 +52,6 @@ class UserCode:
         except (TypeError, ValueError) as error:
             raise InputError(f"{self.name} is neither a function nor a class") from error
 
-    def takes(self, name: str) -> bool:
-        """Return whether the learner has a parameter of this name, after the first."""
-        return any(parameter.name == name for parameter in self.parameters[1:])
-
     def accepts(self, setting: str) -> bool:
         """Return whether the learner has this setting, or takes any keyword."""
         return setting in self.defaults() or any(one.kind is one.VAR_KEYWORD for one in self.parameters)

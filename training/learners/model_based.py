@@ -63,18 +63,14 @@ class ModelBasedLearner:
     def state(self) -> dict[str, Array]:
         transitions = self.counts.transitions.tocoo()
         counted = {name: getattr(self.counts, name) for name in _SUMS}
-        return {
-            "progress": np.array(self.steps),
-            "moves": np.array([transitions.data, transitions.row, transitions.col]),
-            **counted,
-        }
+        moves = np.array([transitions.data, transitions.row, transitions.col])
+        return {"progress": np.array(self.steps), "moves": moves, **counted}
 
     def restore(self, state: Mapping[str, Array]) -> None:
         self.steps = int(state["progress"])
         times, pairs, next_states = state["moves"]
-        self.counts.transitions = csr_matrix(
-            (times, (pairs.astype(int), next_states.astype(int))), self.counts.transitions.shape
-        )
+        indices = pairs.astype(int), next_states.astype(int)
+        self.counts.transitions = csr_matrix((times, indices), self.counts.transitions.shape)
         for name in _SUMS:
             getattr(self.counts, name)[...] = state[name]
         self.solution = EmpiricalSolution(self.counts)

@@ -87,13 +87,9 @@ class Sb3Learner:
         settings = dict(config.settings)
         self.budget = settings.pop("steps")
         settings.pop("final_ent_coef", None)
-        self.envs = CardVecEnv(
-            env,
-            settings.pop("tables"),  # num_envs, as runs save it
-            env.game.pays_each_round,
-            settings.pop("reward_scale"),
-            independent_seeds=True,
-            legacy_info=True,  # nearly empty, and so quicker to make
+        num_envs, reward_scale = settings.pop("tables"), settings.pop("reward_scale")  # see `as_saved`
+        self.envs = CardVecEnv(  # with `legacy_info` the infos are nearly empty, and so quicker to make
+            env, num_envs, env.game.pays_each_round, reward_scale, independent_seeds=True, legacy_info=True
         )
         schedule = require("stable_baselines3.common.utils", "sb3").LinearSchedule
         with _without_warnings():
@@ -120,7 +116,8 @@ class Sb3Learner:
         self.model.set_logger(require("stable_baselines3.common.logger", "sb3").Logger(None, []))
 
         def check_and_pause() -> None:
-            self._check_weights()
+            if not all(weights.abs().max() < LARGEST_WEIGHT for weights in self.model.policy.parameters()):
+                raise self._diverged()
             self._decay_entropy_bonus()
             pause()
 
@@ -140,10 +137,6 @@ class Sb3Learner:
         if settings.get("final_ent_coef") is not None and settings["ent_coef"] > 0:
             fall = settings["final_ent_coef"] / settings["ent_coef"]
             self.model.ent_coef = settings["ent_coef"] * fall ** min(self.steps / self.budget, 1)
-
-    def _check_weights(self) -> None:
-        if not all(weights.abs().max() < LARGEST_WEIGHT for weights in self.model.policy.parameters()):
-            raise self._diverged()
 
     def _diverged(self) -> InputError:
         scales = ", ".join(f"{key}={self.config.settings[key]:g}" for key in SCALES if key in self.config.settings)

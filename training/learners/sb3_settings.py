@@ -23,16 +23,11 @@ def check_can_learn(algo: str, settings: Mapping[str, Any]) -> None:
         raise InputError("learning_rate must be above 0, or the network never changes")
     if settings["reward_scale"] < float(FLOAT32.tiny):
         raise InputError("reward_scale must be above 0, or there is no reward to learn from")
-    if "learning_starts" in settings:
-        _check_updates_start(settings)
-    if "n_epochs" in settings:
-        _check_batches(algo, settings)
-
-
-def _check_updates_start(settings: Mapping[str, Any]) -> None:
-    steps, starts = settings["steps"], settings["learning_starts"]
+    steps, starts = settings["steps"], settings.get("learning_starts", 0)
     if steps <= starts:
         raise InputError(f"steps={steps:,} ends before the first update: raise it, or lower learning_starts={starts:,}")
+    if "n_epochs" in settings:
+        _check_batches(algo, settings)
 
 
 def _check_batches(algo: str, settings: Mapping[str, Any]) -> None:

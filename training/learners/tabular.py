@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import replace
-from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -20,7 +19,7 @@ from ...games.policies.estimates import Estimates, by_state
 from ...games.policies.policy import Policy, legal_in, table_policy
 from ...games.protocols import Betting
 from ..settings import RunConfig
-from .tabular_methods import STAGES, TabularMethod, TextbookMethod, TunedMethod
+from .tabular_methods import STAGES, TextbookMethod, TunedMethod
 
 _STEPS_A_CALL = 1 << 19
 """Steps in one call of compiled code, during which Python cannot handle Ctrl-C. It does not affect the result."""
@@ -43,7 +42,7 @@ class _TabularTask:
             raise InputError(f"{game.name} has too many states for {algo} under these rules: {hint} maskable-ppo")
         self.game, self.states, self.algo, self.gamma = game, states, algo, config.settings.get("gamma", 1.0)
         family = TextbookMethod if config.textbook else TunedMethod
-        self.method: TabularMethod = family(algo, legal_in(game, states), config.settings)
+        self.method: TextbookMethod | TunedMethod = family(algo, legal_in(game, states), config.settings)
         self.env = new_tabular_env(game, opponents, states, self.method.restarts)
         seed_tables(game.episode, self.env.tables, [config.seed, config.seed])
 
@@ -80,13 +79,10 @@ class _IndexTask:
     def __init__(self, play: _TabularTask, seed: int) -> None:
         game, self.play = play.game, play
         self.hands = game.all_states(play.states.ignores | game.ledger_fields)
+        self._hand_of_each_state = self.hands.numbers(play.states.observations)
         self.sums = np.zeros((len(self.hands), len(game.actions), len(game.actions), count_indices.YY + 1))
         self.env = new_tabular_env(game, play.env.opponents, play.states, restarts=0.0)
         seed_tables(game.episode, self.env.tables, [seed, seed])
-
-    @cached_property
-    def _hand_of_each_state(self) -> Array:
-        return self.hands.numbers(self.play.states.observations)
 
     def learn(self, steps: int) -> int:
         learner = count_indices.new_index_learner(self.play.method.action_values(), self._hand_of_each_state, self.sums)
@@ -114,16 +110,16 @@ class TabularLearner:
     def __init__(self, env: CardEnv, config: RunConfig) -> None:
         self.env, self.config, self.steps, self.stage = env, config, 0, 0
         self.tasks: dict[str, _TabularTask] = {}
-        for name, (game, ignores) in _learning_tasks(env.game, config).items():
+        to_learn: dict[str, tuple[Game, frozenset[str]]] = {"play": (env.game, frozenset())}
+        if isinstance(env.game, Betting):
+            to_learn = env.game.learning_tasks(config.settings)
+        for name, (game, ignores) in to_learn.items():
             task_config = _config_for_bets(config) if self.tasks else config
             self.tasks[name] = _TabularTask(game, env.opponents, task_config, ignores)
+        self._parts: dict[str, _TabularTask | _IndexTask] = dict(self.tasks)
         self.indices = None
         if config.settings.get("indices") and not config.settings["play_by_count"]:
-            self.indices = _IndexTask(self.tasks["play"], config.seed ^ _INDICES_SEED_BIT)
-
-    @property
-    def _parts(self) -> dict[str, _TabularTask | _IndexTask]:
-        return {**self.tasks, "indices": self.indices} if self.indices else {**self.tasks}
+            self.indices = self._parts["indices"] = _IndexTask(self.tasks["play"], config.seed ^ _INDICES_SEED_BIT)
 
     @property
     def rounds(self) -> int:
@@ -168,10 +164,8 @@ class TabularLearner:
         play, bets = self.tasks["play"].q_values(game), self.tasks["bets"].q_values(game)
         assert isinstance(game, Betting)
         in_a_round = game.columns(play.observations)[game.betting_field] == 0
-        return QValues(
-            np.vstack([bets.observations, play.observations[in_a_round]]),
-            np.vstack([bets.values, play.values[in_a_round]]),
-        )
+        observations = np.vstack([bets.observations, play.observations[in_a_round]])
+        return QValues(observations, np.vstack([bets.values, play.values[in_a_round]]))
 
     def set_opponents(self, opponents: Array) -> None:
         self.tasks["play"].set_opponents(opponents)
@@ -188,16 +182,8 @@ class TabularLearner:
             array[...] = state[key]
 
 
-def _learning_tasks(game: Game, config: RunConfig) -> dict[str, tuple[Game, frozenset[str]]]:
-    if isinstance(game, Betting):
-        return game.learning_tasks(config.settings)
-    return {"play": (game, frozenset())}
-
-
 def _config_for_bets(config: RunConfig) -> RunConfig:
     """Return the config for bets that are learned beside the play: another seed, and if tuned, an epsilon of 1."""
-    settings = dict(config.settings)
-    if not config.textbook:
-        # A bet decides nothing but its own round's stake, so trying them all alike loses nothing.
-        settings |= {"epsilon_start": 1.0, "epsilon_end": 1.0}
-    return replace(config, seed=config.seed ^ _BETS_SEED_BIT, settings=settings)
+    # A bet decides nothing but its own round's stake, so trying them all alike loses nothing.
+    exploration = {} if config.textbook else {"epsilon_start": 1.0, "epsilon_end": 1.0}
+    return replace(config, seed=config.seed ^ _BETS_SEED_BIT, settings=config.settings | exploration)

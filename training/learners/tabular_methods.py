@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from types import ModuleType
-from typing import Any, Protocol
+from typing import Any
 
 import numpy as np
 
@@ -14,22 +14,9 @@ STAGES = 200
 """The number of equal parts in which a run is learned. The schedules of the settings move once a stage."""
 
 
-class TabularMethod(Protocol):
-    """A tabular algorithm with its settings, and the values that it has learned so far."""
-
-    restarts: float
-
-    def learn(self, game: ModuleType, env: TabularEnv, steps: int, stage: int) -> int:
-        """Learn from whole rounds for at least `steps` steps, and return the steps taken. `game` is `Game.episode`."""
-
-    def action_values(self) -> Array:
-        """Return the Q-table, states by actions. The learned policy is greedy in it."""
-
-    def arrays(self) -> dict[str, Array]:
-        """Return the learned arrays themselves, not copies, under their names in a checkpoint."""
-
-
 class TunedMethod:
+    """A tuned tabular algorithm with its settings, and the values that it has learned so far."""
+
     def __init__(self, algo: str, masks: Array, settings: Mapping[str, Any]) -> None:
         self.algo, self.settings = algo, settings
         self.restarts: float = settings["restarts"]
@@ -39,22 +26,23 @@ class TunedMethod:
         return float(np.linspace(self.settings[f"{name}_start"], self.settings[f"{name}_end"], STAGES)[stage])
 
     def learn(self, game: ModuleType, env: TabularEnv, steps: int, stage: int) -> int:
-        agent = self.agent._replace(
-            epsilon=self._scheduled("epsilon", stage),
-            optimism=self._scheduled("optimism", stage),
-            recency=self.settings["recency"],
-        )
+        """Learn from whole rounds for at least `steps` steps, and return the steps taken. `game` is `Game.episode`."""
+        epsilon, optimism = self._scheduled("epsilon", stage), self._scheduled("optimism", stage)
+        agent = self.agent._replace(epsilon=epsilon, optimism=optimism, recency=self.settings["recency"])
         return int(for_episode(tuned.LEARNERS[self.algo], game)(env, agent, steps))
 
     def action_values(self) -> Array:
+        """Return the Q-table, states by actions. The learned policy is greedy in it."""
         return tuned.action_values(self.agent)
 
     def arrays(self) -> dict[str, Array]:
-        # Format 1 stores the bonus as "doubt".
+        """Return the learned arrays, not copies, by their names in a checkpoint. Format 1 calls the bonus "doubt"."""
         return {"q": self.agent.q, "visits": self.agent.visits, "doubt": self.agent.bonus}
 
 
 class TextbookMethod:
+    """A textbook tabular algorithm, with the same methods as `TunedMethod`."""
+
     restarts = 0.0
 
     def __init__(self, algo: str, masks: Array, settings: Mapping[str, Any]) -> None:

@@ -33,6 +33,8 @@ class Tally:
 
 
 class _Counted(gym.Wrapper[Any, Any, Any, Any]):
+    """A wrapper that adds an environment's steps and episodes to a `Tally`."""
+
     def __init__(self, env: gym.Env[Any, Any], tally: Tally) -> None:
         super().__init__(env)
         self.tally = tally
@@ -48,7 +50,7 @@ class _Counted(gym.Wrapper[Any, Any, Any, Any]):
 
 
 class _CountedVector(VectorWrapper):
-    """A step that only deals again is not counted."""
+    """A wrapper that adds a vector environment's steps and episodes to a `Tally`. An autoreset is not a step."""
 
     def __init__(self, envs: VectorEnv[Any, Any, Any], tally: Tally) -> None:
         super().__init__(envs)
@@ -68,14 +70,15 @@ class _CountedVector(VectorWrapper):
 
 
 class UserLearner:
+    """The `Learner` for a user's class, generator or function, whose steps are counted by its environments."""
+
     def __init__(self, env: CardEnv, config: RunConfig, own: UserCode) -> None:
         self.config, self.own, self.reader, self.tally = config, own, Reader(UserEnv(env)), Tally()
         self.budget, self._counts_rounds = config.settings["steps"], not isinstance(env.game, Series)
         self._latest: Any = None
-        self._is_class = inspect.isclass(own.code)
         self._env = _Counted(gym.make(GAMES[config.game].env_id, **config.rules), self.tally)
         self._seed_from(0)
-        self._instance = self._call() if self._is_class else None
+        self._instance: Any = self._call() if inspect.isclass(own.code) else None
 
     def _seed_from(self, steps: int) -> None:
         self._rng = np.random.default_rng([self.config.seed, steps])
@@ -90,10 +93,11 @@ class UserLearner:
         return _CountedVector(envs, self.tally)
 
     def _call(self) -> Any:
-        supplied = {"seed": self.config.seed, "steps": self.budget, "make_vec": self._make_vec}
+        offered = {"seed": self.config.seed, "steps": self.budget, "make_vec": self._make_vec}
+        supplied = {one.name: offered[one.name] for one in self.own.parameters[1:] if one.name in offered}
         arguments = {name: value for name, value in self.config.settings.items() if name != "steps"}
         with self.own.blamed():
-            return self.own.code(self._env, **arguments, **{k: v for k, v in supplied.items() if self.own.takes(k)})
+            return self.own.code(self._env, **arguments, **supplied)
 
     @property
     def steps(self) -> int:
@@ -104,7 +108,7 @@ class UserLearner:
         return self.tally.episodes if self._counts_rounds and self.tally.episodes else None
 
     def train(self, pause: Callable[[], None]) -> None:
-        if self._is_class:
+        if self._instance is not None:
             self._train_instance(pause)
         elif inspect.isgenerator(outcome := self._call()):
             self._train_generator(outcome, pause)
@@ -113,11 +117,11 @@ class UserLearner:
             self.tally.steps = self.steps or self.budget
 
     def _train_instance(self, pause: Callable[[], None]) -> None:
-        """One that steps an environment of its own is taken at its word."""
+        """Train a user's class in parts. If no step is counted, it is taken to have made the steps asked for."""
         while (before := self.steps) < self.budget:
             asked = min(-(-self.budget // PARTS), self.budget - before)
             with self.own.blamed():
-                self._instance.learn(asked)  # type: ignore[union-attr]
+                self._instance.learn(asked)
             if self.steps == before:
                 self.tally.steps += asked
             pause()
@@ -154,11 +158,11 @@ class UserLearner:
         return policy
 
     def state(self) -> dict[str, Array]:
-        """Nothing, unless it has `state` and `restore`. Then a stopped run starts again."""
+        """Return a checkpoint's arrays, or none unless the user's class has `state` and `restore`."""
         if not (hasattr(self._instance, "state") and hasattr(self._instance, "restore")):
             return {}
         with self.own.blamed():
-            arrays = {f"own_{name}": np.asarray(one) for name, one in self._instance.state().items()}  # type: ignore[union-attr]
+            arrays = {f"own_{name}": np.asarray(one) for name, one in self._instance.state().items()}
         if any(array.dtype == object for array in arrays.values()):
             raise InputError(f"the state() of {self.own.name} must be arrays of numbers by name, with no objects")
         return {"progress": np.array([self.tally.steps, self.tally.episodes]), **arrays}
@@ -166,9 +170,8 @@ class UserLearner:
     def restore(self, state: Mapping[str, Array]) -> None:
         self.tally.steps, self.tally.episodes = state["progress"].tolist()
         self._seed_from(self.steps)
-        self.config = replace(
-            self.config, seed=int(self._rng.integers(2**32))
-        )  # or it might deal its first cards again
+        new_seed = int(self._rng.integers(2**32))  # or the learner might deal its first cards again
+        self.config = replace(self.config, seed=new_seed)
         self._instance = self._call()
         with self.own.blamed():
             self._instance.restore({name[4:]: array for name, array in state.items() if name.startswith("own_")})

@@ -57,9 +57,8 @@ def on_joblib(
 
     def run(indices: Sequence[int], processes: int) -> Results:
         pool = {"initializer": _exit_with_parent, "initargs": (os.getpid(),), "max_nbytes": None}
-        parallel = joblib.Parallel(
-            processes, return_as="generator_unordered", batch_size=1, pre_dispatch=processes, **pool
-        )
+        one_at_a_time = {"batch_size": 1, "pre_dispatch": processes}
+        parallel = joblib.Parallel(processes, return_as="generator_unordered", **pool, **one_at_a_time)
         calls = (joblib.delayed(_numbered)(work, index, jobs[index]) for index in indices if claim(index))
         for index, result in parallel(calls):
             left.remove(index)

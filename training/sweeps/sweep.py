@@ -1,6 +1,7 @@
 """`sweep`: a run for each algorithm, setting and seed, and a summary across the seeds."""
 
 import itertools
+import math
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
@@ -31,6 +32,8 @@ from .folder import SweepFolder, SweepJob, run_job
 
 MAX_RUNS = 10_000
 SUMMARY = "summary.csv"
+Grid = Mapping[str, Sequence[Any]]
+"""The values to try for each setting."""
 
 
 @dataclass
@@ -57,15 +60,10 @@ class SweepSummary:
 
     def table(self) -> TextTable:
         """Return the groups as a text table, for printing."""
-        rows = [
-            (
-                group["group"],
-                str(group["runs"]),
-                f"{group['iqm']:.6f}",
-                " to ".join(f"{end:.6f}" for end in group["interval"] or ()),
-            )
-            for group in self.groups
-        ]
+        rows = []
+        for group in self.groups:
+            interval = " to ".join(f"{end:.6f}" for end in group["interval"] or ())
+            rows.append((group["group"], str(group["runs"]), f"{group['iqm']:.6f}", interval))
         return TextTable("Sweep", ("Learner", "Runs", f"IQM of {self.measure}", "95% bootstrap interval"), rows)
 
     def _repr_html_(self) -> str:
@@ -73,12 +71,7 @@ class SweepSummary:
 
 
 def _make_jobs(
-    game: Game,
-    algos: Sequence[str | UserCode],
-    grid: Mapping[str, Sequence[Any]],
-    seeds: Sequence[int],
-    textbook: bool,
-    **rest: Any,
+    game: Game, algos: Sequence[str | UserCode], grid: Grid, seeds: Sequence[int], textbook: bool, **rest: Any
 ) -> list[SweepJob]:
     """Return a job for each algorithm, combination of settings and seed. Each gets only the settings it has."""
     known = {algo: setting_names(algo, defaults_name(game), textbook) for algo in algos}
@@ -89,9 +82,8 @@ def _make_jobs(
     refuse_game_options(unknown)
     check_keys("setting for these algorithms:", unknown, usable)
     grids = {algo: as_saved(algo, {key: grid[key] for key in grid if key in known[algo]}) for algo in known}
-    size = len(seeds[: MAX_RUNS + 1]) * sum(
-        np.prod([len(values) for values in algo_grid.values()], dtype=float) for algo_grid in grids.values()
-    )
+    combinations = sum(math.prod(map(len, algo_grid.values())) for algo_grid in grids.values())
+    size = len(seeds[: MAX_RUNS + 1]) * combinations
     if not 1 <= size <= MAX_RUNS:
         raise InputError(f"a sweep has 1 to {MAX_RUNS:,} runs, and this one has {'more' if size else 'none'}")
     jobs: dict[str, SweepJob] = {}
