@@ -37,6 +37,11 @@ def _font(size: int) -> Any:
     return ImageFont.load_default(size)
 
 
+def _point_on_a_heart(t: float) -> tuple[float, float]:
+    down = 5 * math.cos(2 * t) + 2 * math.cos(3 * t) + math.cos(4 * t) - 13 * math.cos(t)
+    return 0.95 * math.sin(t) ** 3, down / 15 - 0.15
+
+
 def _pip(pen: ImageDraw.ImageDraw, suit: str, x: float, y: float, radius: float, colour: str) -> None:
     """Draw a suit's symbol, centred on `(x, y)`."""
 
@@ -44,13 +49,7 @@ def _pip(pen: ImageDraw.ImageDraw, suit: str, x: float, y: float, radius: float,
         pen.polygon([(x + radius * across, y + radius * down) for across, down in points], fill=colour)
 
     turns = [step * math.tau / 60 for step in range(60)]
-    heart = [
-        (
-            0.95 * math.sin(t) ** 3,
-            (5 * math.cos(2 * t) + 2 * math.cos(3 * t) + math.cos(4 * t) - 13 * math.cos(t)) / 15 - 0.15,
-        )
-        for t in turns
-    ]
+    heart = [_point_on_a_heart(t) for t in turns]
     stem: list[tuple[float, float]] = [(0, 0), (0.35, 1), (-0.35, 1)]
     if suit == "diamonds":
         shape([(0, -1), (0.75, 0), (0, 1), (-0.75, 0)])

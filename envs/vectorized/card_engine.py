@@ -76,6 +76,7 @@ class CardEngine(Engine):
         return self.tables["settled"]
 
     def reveal(self, index: int) -> dict[str, Any]:
+        """Return the hands and the outcome in a sub-environment that has just ended a round."""
         return self.env.revealer(self.tables[index : index + 1])()
 
     def sub_env(self, index: int) -> CardEnv:

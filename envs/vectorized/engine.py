@@ -73,10 +73,6 @@ class Engine(ABC):
         """Which sub-environments ended a round in the last step, and have not been reset since."""
 
     @abstractmethod
-    def reveal(self, index: int) -> dict[str, Any]:
-        """Return the hands and the outcome in a sub-environment that has just ended a round."""
-
-    @abstractmethod
     def sub_env(self, index: int) -> gym.Env[Any, Any]:
         """Return a sub-environment as a single environment, which shares its state with the engine."""
 
@@ -113,6 +109,3 @@ class Engine(ABC):
         self.game = self.env.game
         for env in self._sub_envs.values():
             setattr(env, name, values[0])
-
-    def close(self) -> None:
-        self.env.close()

@@ -1,7 +1,7 @@
 """The engine that samples the transition model `P`. A sub-environment is just a state number and a random stream."""
 
 from collections.abc import Callable, Mapping, Sequence
-from typing import Any, NoReturn
+from typing import Any
 
 import gymnasium as gym
 import numpy as np
@@ -169,9 +169,6 @@ class ModelEngine(Engine):
     @property
     def settled(self) -> Array:
         return self.done
-
-    def reveal(self, index: int) -> NoReturn:
-        raise no_cards("reveal")
 
     def sub_env(self, index: int) -> "ModelSubEnv":
         env: ModelSubEnv = self._sub_envs.setdefault(index, ModelSubEnv(self, index))

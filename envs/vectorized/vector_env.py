@@ -200,7 +200,7 @@ class CardVectorEnv(VectorEnv[Any, Any, Any]):
         self._elapsed[:] = np.where(over, 0, self._elapsed + 1)
         truncated = self._out_of_time()
         self._render_changed(self._everyone, restarted=over)
-        if self.reveal:
+        if self.reveal and isinstance(engine, CardEngine):
             self.revealed = {index: engine.reveal(index) for index in np.flatnonzero(engine.settled & ~over).tolist()}
         if self._same_step:
             ended = terminated | truncated
@@ -302,7 +302,7 @@ class CardVectorEnv(VectorEnv[Any, Any, Any]):
         return self.call("render")
 
     def close_extras(self, **kwargs: Any) -> None:
-        self.engine.close()
+        self.engine.env.close()
 
 
 def vectorise(
