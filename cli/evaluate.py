@@ -38,6 +38,7 @@ def evaluate(
     from ..core.folders import check_writable_file
     from ..evaluations.scoring.evaluate import evaluate
     from ..evaluations.solving.counting import learned_indices
+    from ..evaluations.text_table import Printout
     from ..games.protocols import Betting
     from .output import present, progress
     from .rules import env_for, inputs
@@ -67,7 +68,7 @@ def evaluate(
             gives=gives,
             progress=update,
         )
-        learned = learned_indices(table_of(result.policy), update) if indices else None
+        learned = learned_indices(table_of(result.policy), update) if indices else Printout()
     if bankroll is not None and result.shoe:
         result.shoe.bankroll = bankroll
     if plot:
@@ -75,5 +76,5 @@ def evaluate(
         with warnings.catch_warnings(action="ignore"):  # the result's notes say the same
             (plot_edge(result) if result.shoe else plot_chart(result.policy, env, against=other)).save(plot)
     shown = 10 if mistakes is None else mistakes
-    extras, more = ({"indices": learned.plays}, [learned.table()]) if learned else ({}, [])
+    extras, more = learned.content, list(learned.tables)
     present(as_json, lambda: result.to_dict(mistakes) | extras, lambda: result.tables(shown) + more, result.all_notes())

@@ -55,9 +55,8 @@ def solve(
     from ..core.folders import check_writable_file
     from ..evaluations.solving import solve as solving
     from ..evaluations.solving.advice import advise
-    from ..evaluations.solving.effects import option_effects
-    from ..evaluations.solving.guides import guide_for
-    from ..evaluations.text_table import TextTable, signed
+    from ..evaluations.solving.guides import guide_for, option_effects
+    from ..evaluations.text_table import Printout
     from .output import present, progress
     from .rules import env_for, inputs
 
@@ -77,17 +76,9 @@ def solve(
 
     with progress("Solving") as update:
         solution = solving.solve(env, gamma=gamma)
-        changes = option_effects(env, update) if effects else []
+        changes = option_effects(env, update) if effects else Printout()
         guide = guide_for(env, update)
     notes = solution.evaluation.all_notes() + [text for path in out or () for text in _save(solution, path)]
-    notes += guide.notes if guide else []
-    tables = solution.tables()[:1] if effects else solution.tables()
-    tables += guide.tables() if guide else []
-    if effects:
-        lines = [
-            (f"{one['option']}={one['setting']}", signed(one["value"]), signed(one["effect"]), one["method"])
-            for one in changes
-        ]
-        tables.append(TextTable("What each option is worth", ("Option", "Value", "Effect", "Method"), lines))
-    extras = ({"effects": changes} if effects else {}) | (guide.to_dict() if guide else {})
-    present(as_json, lambda: solution.to_dict() | extras, lambda: tables, notes)
+    own = solution.tables()[:1] if effects else solution.tables()
+    tables, extras = [*own, *guide.tables, *changes.tables], changes.content | guide.content
+    present(as_json, lambda: solution.to_dict() | extras, lambda: tables, [*notes, *guide.notes])

@@ -1,8 +1,9 @@
 """Text tables for a terminal, a notebook or a page, and the formatting of the numbers in them."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from html import escape
+from typing import Any
 
 
 @dataclass(frozen=True)
@@ -30,8 +31,16 @@ class TextTable:
         aligned = ("  ".join(map(str.ljust, line, widths)).rstrip() for line in lines)
         return "\n  ".join([self.title, *aligned])
 
-    def _repr_html_(self) -> str:
-        return self.html()
+    _repr_html_ = html
+
+
+@dataclass(frozen=True)
+class Printout:
+    """What a command prints about one result: `content` as JSON or else `tables`, and any `notes`."""
+
+    content: dict[str, Any] = field(default_factory=dict)
+    tables: Sequence[TextTable] = ()
+    notes: Sequence[str] = ()
 
 
 def notes_text(notes: Sequence[str]) -> str:

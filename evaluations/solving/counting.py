@@ -1,6 +1,5 @@
 """Reports on card counting in the shoe: effects of removal, and index plays both computed and learned."""
 
-from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -16,41 +15,24 @@ from ...games.policies.policy import Policy
 from ...solvers.analysis import ANY_HAND
 from ...solvers.protocols import CountsCards, IndexPlay
 from ...solvers.solver import solver_for
-from ..text_table import TextTable, signed
+from ..text_table import Printout, TextTable, signed
+
+_HEADER = ("Hand", "Upcard", "Below", "Above")
 
 
-@dataclass(frozen=True)
-class CountingGuide:
-    """A card counter's guide to one rule set: each card's effect of removal, and the counts at which plays change."""
-
-    removal_effects: dict[str, float]
-    index_plays: list[dict[str, Any]]
-
-    @property
-    def notes(self) -> list[str]:
-        return []
-
-    def to_dict(self) -> dict[str, Any]:
-        return vars(self)
-
-    def tables(self) -> list[TextTable]:
-        removals = [(card, signed(effect)) for card, effect in self.removal_effects.items()]
-        plays = [
-            (one["hand"], one["upcard"], one["below"], one["above"], signed(one["true_count"], 1))
-            for one in self.index_plays
-        ]
-        return [
-            TextTable("The effect of removing one card", ("Card", "Change in value"), removals),
-            TextTable("Where the best play changes", ("Hand", "Upcard", "Below", "Above", "True count"), plays),
-        ]
+def counting_guide(solver: CountsCards, progress: Progress | None = None) -> Printout:
+    """Return a card counter's guide: each card's effect of removal, and the counts at which the best play changes."""
+    effects, plays = solver.removal_effects(), _index_plays(solver, progress)
+    removals = [(card, signed(effect)) for card, effect in effects.items()]
+    tables = [
+        TextTable("The effect of removing one card", ("Card", "Change in value"), removals),
+        TextTable("Where the best play changes", (*_HEADER, "True count"), list(map(_row, plays))),
+    ]
+    return Printout({"removal_effects": effects, "index_plays": list(map(_in_words, plays))}, tables)
 
 
-def counting_guide(solver: CountsCards, progress: Progress | None = None) -> CountingGuide:
-    return CountingGuide(solver.removal_effects(), list(map(_in_words, _in_order(solver.index_plays(progress)))))
-
-
-def _in_order(plays: list[IndexPlay]) -> list[IndexPlay]:
-    return sorted(plays, key=lambda play: (play.hand, UPCARD_ORDER.index(play.upcard)))
+def _index_plays(solver: CountsCards, progress: Progress | None) -> list[IndexPlay]:
+    return sorted(solver.index_plays(progress), key=lambda play: (play.hand, UPCARD_ORDER.index(play.upcard)))
 
 
 def _in_words(play: IndexPlay) -> dict[str, Any]:
@@ -64,25 +46,9 @@ def _in_words(play: IndexPlay) -> dict[str, Any]:
     }
 
 
-@dataclass(frozen=True)
-class LearnedIndices:
-    """Each computed index play, with the true count at which a policy makes that change, or None if it never does."""
-
-    plays: list[dict[str, Any]]
-
-    def table(self) -> TextTable:
-        rows = [
-            (
-                *(one[key] for key in ("hand", "upcard", "below", "above")),
-                signed(one["true_count"], 1),
-                f"{one['own']:+d}",
-            )
-            for one in self.plays
-            if one["own"] is not None
-        ]
-        title = f"It makes {len(rows)} of the {len(self.plays)} changes of play that pay"
-        header = ("Hand", "Upcard", "Below", "Above", "Computed true count", "Its own, rounded down")
-        return TextTable(title, header, rows)
+def _row(play: IndexPlay) -> list[str]:
+    *words, true_count = _in_words(play).values()
+    return [*words, signed(true_count, 1)]
 
 
 def _own_index(policy: Policy, play: IndexPlay) -> int | None:
@@ -99,10 +65,13 @@ def _own_index(policy: Policy, play: IndexPlay) -> int | None:
     return int(changes[np.abs(changes - play.true_count).argmin()]) if len(changes) else None
 
 
-def learned_indices(policy: Policy, progress: Progress | None = None) -> LearnedIndices:
+def learned_indices(policy: Policy, progress: Progress | None = None) -> Printout:
     """Compare the true counts at which a shoe policy changes its play with the computed index plays."""
     solver = solver_for(policy.game)
     if not isinstance(solver, CountsCards) or "true_count" not in policy.game.fields:
         raise InputError("indices are for the shoe, with an observation that has the true count")
-    plays = _in_order(solver.index_plays(progress))
-    return LearnedIndices([_in_words(play) | {"own": _own_index(policy, play)} for play in plays])
+    own = {play: _own_index(policy, play) for play in _index_plays(solver, progress)}
+    rows = [[*_row(play), f"{count:+d}"] for play, count in own.items() if count is not None]
+    title = f"It makes {len(rows)} of the {len(own)} changes of play that pay"
+    table = TextTable(title, (*_HEADER, "Computed true count", "Its own, rounded down"), rows)
+    return Printout({"indices": [_in_words(play) | {"own": count} for play, count in own.items()]}, [table])
