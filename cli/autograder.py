@@ -1,7 +1,7 @@
 """`twentyone autograder`."""
 
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated
 
 import typer
 
@@ -31,23 +31,20 @@ def autograder(
     from ..evaluations.grading.roster_matching import variant_ids
     from ..evaluations.grading.rosters import read_roster
     from ..evaluations.grading.rubric import read_rubric
-    from .assignment import Assignment
-    from .output import note, print_json
+    from .assignment import assignment
+    from .output import json_text, note
 
     if roster is not None and key is None:
         raise InputError("--roster goes with --key")
     check_writable_file(out, [rubric, roster])
     check_suffix(out, "a zip", (".zip",))
-    assignment = Assignment.of(game, lab, rule, rubric)
-    if not all(is_built_in(str(one)) for one in policy_files(assignment.rules) if one is not None):
+    game, rules, rubric, _ = assignment(game, lab, rule, rubric)
+    if not all(is_built_in(str(one)) for one in policy_files(rules) if one is not None):
         raise InputError("an autograder's opponents must be built-in policies, since it has none of your files")
-    Marker(make_env(assignment.game, assignment.rules), read_rubric(assignment.rubric), key)  # refuses bad settings now
-    settings: dict[str, Any] = {"game": assignment.game, "rules": assignment.rules, "key": key}
-    settings["variant_ids"] = variant_ids(read_roster(roster)) if roster else {}
-    write_autograder(out, settings, assignment.rubric)
+    Marker(make_env(game, rules), read_rubric(rubric), key)  # refuses bad settings now
+    ids = variant_ids(read_roster(roster)) if roster else {}
+    write_autograder(out, {"game": game, "rules": rules, "key": key, "variant_ids": ids}, rubric)
     if key is not None and roster is None:
         note("variants go by Gradescope's ids: if they were made from a roster with others, give it with --roster")
-    if as_json:
-        print_json({"autograder": str(out)})
-    else:
-        print(f"Upload {out} to Gradescope, under Configure Autograder")
+    advice = f"Upload {out} to Gradescope, under Configure Autograder"
+    print(json_text({"autograder": str(out)}) if as_json else advice)

@@ -46,12 +46,12 @@ def compare(
 
     if as_csv and as_json:
         raise InputError("choose --csv or --json, not both")
-    if is_tournament and not issubclass(listing_of(game).game_type, Multiplayer):
-        raise InputError(f"a tournament is for twenty-one, not {game}")
-    if is_tournament and (gamma != 1 or under):
-        raise InputError("--tournament goes with neither --gamma nor --under")
     result: Any
     if is_tournament:
+        if not issubclass(listing_of(game).game_type, Multiplayer):
+            raise InputError(f"a tournament is for twenty-one, not {game}")
+        if gamma != 1 or under:
+            raise InputError("--tournament goes with neither --gamma nor --under")
         rules = rules_for("twenty-one", rule, policies)
         if given := {"seat", "opponents"} & set(parse_rules(rule)):
             raise InputError(f"the policies fill every seat of a tournament, so it has no {min(given)} rule")
@@ -71,8 +71,7 @@ def compare(
                 result = compare_under(policies, rule_sets, game, progress=update, **arguments)
             else:
                 result = compare(policies, env_for(game, rule, policies), progress=update, **arguments)
-    for text in result.all_notes():
-        note(text)
+    note(*result.all_notes())
     if as_csv:
         print(result.csv(), end="")
     else:

@@ -13,26 +13,14 @@ from . import options
 if TYPE_CHECKING:
     from ..evaluations.reports.findings import Findings
 
-_FOUR_PLAYERS = {"players": 4}
+_BLACKJACK_STEPS = {"q-learning": 40_000_000, "model-based": 300_000_000, "maskable-ppo": 2_000_000}
+_DOWN_STEPS = {"q-learning": 6_000_000, "maskable-ppo": 400_000}
+_UP_STEPS = {"q-learning": 12_000_000, "maskable-ppo": 500_000}
+_CARD_DOWN, _CARD_UP = {"players": 4}, {"players": 4, "dealer_upcard": True}
 GAMES: dict[str, tuple[str, str, dict[str, Any], dict[str, int]]] = {
-    "blackjack": (
-        "Blackjack",
-        "blackjack",
-        {},
-        {"q-learning": 40_000_000, "model-based": 300_000_000, "maskable-ppo": 2_000_000},
-    ),
-    "twenty-one-face-down": (
-        "Twenty-One, dealer's card down",
-        "twenty-one",
-        _FOUR_PLAYERS,
-        {"q-learning": 6_000_000, "maskable-ppo": 400_000},
-    ),
-    "twenty-one-face-up": (
-        "Twenty-One, dealer's card up",
-        "twenty-one",
-        _FOUR_PLAYERS | {"dealer_upcard": True},
-        {"q-learning": 12_000_000, "maskable-ppo": 500_000},
-    ),
+    "blackjack": ("Blackjack", "blackjack", {}, _BLACKJACK_STEPS),
+    "twenty-one-face-down": ("Twenty-One, dealer's card down", "twenty-one", _CARD_DOWN, _DOWN_STEPS),
+    "twenty-one-face-up": ("Twenty-One, dealer's card up", "twenty-one", _CARD_UP, _UP_STEPS),
 }
 """By the key that names its files: each game's title, name and rules, and the steps for each algorithm."""
 _BUILT_IN = {"stick-17 (the documented rule)": "stick-17", "random": "random", "optimal": "optimal"}
@@ -114,7 +102,7 @@ def demo(
     from ..evaluations.reports.findings import findings_for
     from ..evaluations.reports.report import write_page
     from ..training.run import Run, new_folder
-    from .output import note, print_json, progress
+    from .output import json_text, note, progress
 
     try:
         has_sb3 = bool(require("sb3_contrib", "sb3"))
@@ -136,14 +124,14 @@ def demo(
                 jobs.append({"env": game, "algo": algo, "rules": rules, "steps": steps, "seed": seed, "out": folder})
     _train_side_by_side(jobs)
 
-    rule_sets = [
-        findings_for(runs[key] | _BUILT_IN, UserEnv(game, **rules), yardsticks=("random",))
+    sections = {
+        key: findings_for(runs[key] | _BUILT_IN, UserEnv(game, **rules), yardsticks=("random",))
         for key, (_, game, rules, _) in GAMES.items()
-    ]
+    }
+    page, results = out / "report.html", {}
     with progress("Reporting") as update:
-        report = write_page(rule_sets, out / "report.html", update)
+        write_page(list(sections.values()), page, update)
     playground = write_playground(out / "playground.html")
-    sections, results = dict(zip(GAMES, report.sections, strict=True)), {}
     with progress("Drawing") as update:
         for key, section in sections.items():
             against = section.agents[0].against
@@ -155,9 +143,9 @@ def demo(
             update(len(results), len(sections))
 
     if as_json:
-        print_json({"folder": str(out), "report": str(out / "report.html"), "playground": str(playground), **results})
+        print(json_text({"folder": str(out), "report": str(page), "playground": str(playground), **results}))
     else:
         _print_findings({GAMES[key][0]: section for key, section in sections.items()})
-        print(f"The report, with every agent and its chart, is {out / 'report.html'}")
+        print(f"The report, with every agent and its chart, is {page}")
         print(f"The playground is {playground}")
         print(f"The runs and the pictures of their charts are in {out}")

@@ -36,13 +36,11 @@ def equilibrium(
         check_writable_file(out)
         check_suffix(out, "a policy file", (".npz",))
     with progress("Solving") as update:
-        found = equilibria.equilibrium(
-            game,
-            parse_rules(rule),
-            tolerance,
-            iterations,
-            lambda done, most, nash_conv: update(done, most, "" if nash_conv is None else f"NashConv {nash_conv:.1e}"),
-        )
+
+        def watch(done: int, most: int, nash_conv: float | None) -> None:
+            update(done, most, "" if nash_conv is None else f"NashConv {nash_conv:.1e}")
+
+        found = equilibria.equilibrium(game, parse_rules(rule), tolerance, iterations, watch)
     path = out or new_folder(f"equilibrium-{found.game.players}-players") / "policy.npz"
     write_policy(found.policy, path)
     table = found.table(f"Equilibrium after {found.iterations} iterations, saved in {path}")

@@ -2,7 +2,7 @@
 
 import warnings
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
@@ -53,21 +53,10 @@ def evaluate(
 
         check_writable_file(plot, inputs(rule, [policy, against or policy]))
         picture_format(plot)
+    sampled: dict[str, Any] = {"simulate": simulate, "precision": precision, "seed": seed, "threads": threads}
+    hints: dict[str, Any] = {"legend": legend, "takes": takes, "gives": gives}
     with progress("Evaluating") as update:
-        result = evaluate(
-            policy,
-            env,
-            against=against,
-            gamma=gamma,
-            simulate=simulate,
-            precision=precision,
-            seed=seed,
-            threads=threads,
-            legend=legend,
-            takes=takes,
-            gives=gives,
-            progress=update,
-        )
+        result = evaluate(policy, env, against=against, gamma=gamma, progress=update, **sampled, **hints)
         learned = learned_indices(table_of(result.policy), update) if indices else Printout()
     if bankroll is not None and result.shoe:
         result.shoe.bankroll = bankroll

@@ -42,26 +42,20 @@ def grade(
     from ..evaluations.grading.rosters import read_roster
     from ..evaluations.grading.rubric import read_rubric
     from ..evaluations.text_table import TextTable
-    from .assignment import Assignment
+    from .assignment import assignment
     from .output import present, progress
     from .rules import inputs
 
     if column is not None and roster is None:
         raise InputError("--column goes with --roster")
     check_writable_file(out / GRADEBOOK, [rubric, *inputs(rule)])
-    assignment = Assignment.of(game, lab, rule, rubric)
-    scale = read_rubric(assignment.rubric)
-    marker = Marker(make_env(assignment.game, assignment.rules), scale, key, legend, takes, gives)
+    game, rules, rubric, number = assignment(game, lab, rule, rubric)
+    scale = read_rubric(rubric)
+    marker = Marker(make_env(game, rules), scale, key, legend, takes, gives)
+    listed = read_roster(roster) if roster else None
     with progress("Grading") as update:
         graded = grade_class(
-            marker,
-            folder,
-            out,
-            read_roster(roster) if roster else None,
-            column=column,
-            lab=assignment.lab,
-            other_inputs=(assignment.rubric,),
-            progress=update,
+            marker, folder, out, listed, column=column, lab=number, other_inputs=(rubric,), progress=update
         )
     rows = [
         (one.student, one.id, "", "", one.reason)

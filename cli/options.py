@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable
+from contextlib import suppress
 from decimal import Decimal
 from pathlib import Path
 from typing import Annotated, Any
@@ -12,19 +13,13 @@ from ..core.errors import InputError
 from ..games.catalogue import GAMES
 
 
-def count(text: str | int) -> int:
-    """Parse an integer, which may be written as in 1e5."""
-    value = parse_value(text) if isinstance(text, str) else text
-    if isinstance(value, bool) or not isinstance(value, int):
-        raise typer.BadParameter(f"{text!r:.40} is not a whole number, such as 100000 or 1e5")
-    return value
-
-
 def counted(text: str, low: int | None = None, high: int | None = None, metavar: str = "N") -> Any:
-    """Declare a flag that takes an integer from `low` to `high`. `text` is its help."""
+    """Declare a flag that takes an integer from `low` to `high`, which may be written as in 1e5. `text` is its help."""
 
     def parse(given: str | int) -> int:
-        value = count(given)
+        value = parse_value(given) if isinstance(given, str) else given
+        if isinstance(value, bool) or not isinstance(value, int):
+            raise typer.BadParameter(f"{given!r:.40} is not a whole number, such as 100000 or 1e5")
         if (low is not None and value < low) or (high is not None and value > high):
             raise typer.BadParameter(f"{value} is not " + (f"from {low} to {high:,}" if high else f"{low} or more"))
         return value
@@ -57,12 +52,10 @@ Takes = Annotated[
 Gives = Annotated[str | None, typer.Option(help="What a saved table holds: action, probabilities, q_values or logits.")]
 Seed = Annotated[int, counted("The seed of the cards.")]
 Simulate = Annotated[
-    int | None,
-    counted("Play this many rounds, even where there is an exact value.", metavar="ROUNDS"),
+    int | None, counted("Play this many rounds, even where there is an exact value.", metavar="ROUNDS")
 ]
 Precision = Annotated[
-    float | None,
-    typer.Option(help="Where it simulates, go on until the 95% interval is no wider than this."),
+    float | None, typer.Option(help="Where it simulates, go on until the 95% interval is no wider than this.")
 ]
 Threads = Annotated[int | None, counted("How many to simulate on. The result is the same.")]
 Gamma = Annotated[float, typer.Option(help="The discount on each step of a round.")]
@@ -87,10 +80,8 @@ def parse_value(text: str) -> Any:
     if re.fullmatch(r"\d+\.?\d*[eE]\+?\d{1,2}", text) and float(text).is_integer():
         return int(Decimal(text))
     for kind in (int, float):
-        try:
+        with suppress(ValueError):
             return kind(text)
-        except ValueError:
-            continue
     return _WORDS.get(text.lower(), text)
 
 

@@ -13,18 +13,18 @@ from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, T
 from rich.table import Table as RichTable
 from rich.text import Text
 
-from ..agents.formats.run_folder import measure_of
 from ..evaluations.text_table import TextTable
 
 _SECONDS_BETWEEN_LINES = 5
 
 
-def note(text: str) -> None:
-    print("note:", text, file=sys.stderr)
+def note(*texts: str) -> None:
+    for text in texts:
+        print("note:", text, file=sys.stderr)
 
 
-def print_json(content: dict[str, Any]) -> None:
-    print(json.dumps(content, default=lambda value: value.tolist() if hasattr(value, "tolist") else str(value)))
+def json_text(content: dict[str, Any]) -> str:
+    return json.dumps(content, default=lambda value: value.tolist() if hasattr(value, "tolist") else str(value))
 
 
 def print_tables(*tables: TextTable) -> None:
@@ -47,10 +47,9 @@ def present(
     notes: Iterable[str] = (),
 ) -> None:
     """Print the notes, and then a command's result: `content()` as JSON, or else the text tables of `tables()`."""
-    for text in notes:
-        note(text)
+    note(*notes)
     if as_json:
-        print_json(content())
+        print(json_text(content()))
     else:
         print_tables(*tables())
 
@@ -62,15 +61,9 @@ def progress(label: str) -> Iterator[Callable[..., None]]:
     If standard error is not a terminal, a line is written every few seconds instead.
     """
     console = Console(stderr=True)
-    columns = (
-        TextColumn("{task.description}", markup=False),
-        BarColumn(20),
-        TaskProgressColumn(),
-        TimeElapsedColumn(),
-    )
     remarks = TextColumn("{task.fields[remark]}", markup=False)
-    last_line = time.monotonic()
-    bars = Progress(*columns, remarks, console=console, transient=True)
+    columns = TextColumn(label, markup=False), BarColumn(20), TaskProgressColumn(), TimeElapsedColumn(), remarks
+    bars, last_line = Progress(*columns, console=console, transient=True), time.monotonic()
     with bars if console.is_terminal else nullcontext():
         task = bars.add_task(label, total=None, remark="")
 
@@ -82,13 +75,3 @@ def progress(label: str) -> Iterator[Callable[..., None]]:
                 print(f"{label}: {done / total:.0%} {remark}".rstrip(), file=sys.stderr)
 
         yield update
-
-
-def curve_progress(update: Callable[..., None]) -> Callable[[int, int, Any], None]:
-    """Wrap a bar's `update` as a training run's progress callback, which also shows the latest score."""
-
-    def watch(steps: int, budget: int, point: Any) -> None:
-        name = point and measure_of(point)
-        update(min(steps, budget), budget, f"{name} {point[name]:.5f}" if point else "")
-
-    return watch

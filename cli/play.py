@@ -30,9 +30,14 @@ def play(
     """Play in the terminal, or watch an agent. Type q to stop."""
     from .play_blackjack import play_blackjack
     from .play_twenty_one import play_twenty_one
-    from .terminal import PlayFlags, Terminal
+    from .terminal import Terminal
 
-    games = {"blackjack": play_blackjack, "twenty-one": play_twenty_one, "match": play_twenty_one}
-    if game not in games:
+    if game not in ("blackjack", "twenty-one", "match"):
         raise InputError(f"play blackjack or twenty-one, not {game!r}")
-    games[game](Terminal(coach, delay, seed, legend), PlayFlags(rule or [], watch, player or [], bankroll, rounds))
+    if game == "blackjack" and player:
+        raise InputError("--player is for twenty-one")
+    terminal = Terminal(coach, delay, seed, legend)
+    if game == "blackjack":
+        play_blackjack(terminal, rule, watch, bankroll, rounds)
+    else:
+        play_twenty_one(terminal, rule, watch, player or [], rounds)

@@ -19,12 +19,9 @@ def playground(
 ) -> None:
     """Write one page, which works offline, on which to watch an agent learn beside the truth."""
     from ..evaluations.playground.page import write_playground
-    from .output import print_json, progress
+    from .output import json_text, progress
     from .rules import parse_rules
 
     with progress("Exporting"):
         write_playground(out, policies or (), legend=legend, takes=takes, gives=gives, rules=parse_rules(rule))
-    if as_json:
-        print_json({"playground": str(out), "bytes": out.stat().st_size})
-    else:
-        print(f"Open {out} in a browser")
+    print(json_text({"playground": str(out), "bytes": out.stat().st_size}) if as_json else f"Open {out} in a browser")

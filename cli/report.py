@@ -1,6 +1,5 @@
 """`twentyone report`."""
 
-from collections.abc import Iterator
 from pathlib import Path
 from typing import Annotated
 
@@ -41,15 +40,10 @@ def report(
     check_writable_file(out, inputs(rule, policies))
     env, rules = (env_for(game, rule, policies), {}) if game else (None, parse_rules(rule))
     with progress("Reporting") as update:
-        written = write_report(
-            policies, out, env, legend=legend, takes=takes, gives=gives, progress=update, rules=rules
-        )
-
-    def tables() -> Iterator[TextTable]:
-        for section in written.sections:
-            yield section.ranking.table()
-            yield TextTable("Findings", (), [(sentence,) for sentence in section.sentences()])
-
-    present(as_json, lambda: written.to_dict() | {"report": str(out)}, tables, written.all_notes())
+        report = write_report(policies, out, env, legend=legend, takes=takes, gives=gives, progress=update, rules=rules)
+    tables = []
+    for section in report.sections:
+        tables += [section.ranking.table(), TextTable("Findings", (), [(one,) for one in section.sentences()])]
+    present(as_json, lambda: report.to_dict() | {"report": str(out)}, lambda: tables, report.all_notes())
     if not as_json:
         print(f"Saved in {out}")

@@ -8,13 +8,13 @@ import typer
 
 from . import options
 
+_USUAL_OUT = Path("runs/sweep")
+
 
 def sweep(
     game: options.Game,
     algo: Annotated[list[str], typer.Option(help="An algorithm, or several with commas between. Repeatable.")],
-    out: Annotated[Path, typer.Option(help="The folder for the runs. Those already in it are skipped.")] = Path(
-        "runs/sweep"
-    ),
+    out: Annotated[Path, typer.Option(help="The folder for the runs. Those already in it are skipped.")] = _USUAL_OUT,
     seeds: Annotated[int, options.counted("How many seeds, counting from 0.", 1)] = 5,
     setting: Annotated[
         list[str] | None,

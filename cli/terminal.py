@@ -3,7 +3,6 @@
 import sys
 import time
 from collections.abc import Mapping
-from dataclasses import dataclass, field
 
 import numpy as np
 
@@ -21,30 +20,14 @@ def money(amount: float, sign: str = "") -> str:
     return f"{amount:{sign},.2f}".removesuffix(".00")
 
 
-@dataclass(frozen=True)
-class PlayFlags:
-    """The flags of `twentyone play` that say who plays, under what rules and for how long."""
-
-    rules: list[str]
-    watch: str | None
-    players: list[str]
-    bankroll: float
-    rounds: int | None
-
-
-@dataclass
 class Terminal:
     """The input and output of one `twentyone play` session, with its random seed and the mistakes made so far."""
 
-    coaching: bool
-    delay: float
-    seed: int | None
-    legend: str | None
-    mistakes: list[tuple[float, str]] = field(default_factory=list)
-
-    def __post_init__(self) -> None:
-        self.rng = np.random.default_rng(self.seed)
-        self.cards_seed = int(self.rng.integers(MAX_SEED)) if self.seed is None else self.seed
+    def __init__(self, coaching: bool, delay: float, seed: int | None, legend: str | None) -> None:
+        self.coaching, self.delay, self.legend = coaching, delay, legend
+        self.rng = np.random.default_rng(seed)
+        self.cards_seed = int(self.rng.integers(MAX_SEED)) if seed is None else seed
+        self.mistakes: list[tuple[float, str]] = []
 
     def show(self, scene: Scene) -> None:
         print("\n" + terminal_text(scene), end="")

@@ -37,12 +37,13 @@ def train(
     as_json: options.Json = False,
 ) -> None:
     """Train an agent into a run folder."""
+    from ..agents.formats.run_folder import measure_of
     from ..evaluations.text_table import TextTable
     from ..training import runner
     from ..training.run import Run
     from ..training.settings import read_config
     from ..training.user_code import names_user_code
-    from .output import curve_progress, note, present, progress
+    from .output import note, present, progress
     from .rules import parse_rules
 
     wanted: dict[str, Any] = read_config(config) if config else {"rules": {}, "settings": {}}
@@ -51,9 +52,8 @@ def train(
     switches = {"textbook": textbook, "self_play": self_play, "tensorboard": tensorboard}
     wanted |= {key: True for key, is_on in switches.items() if is_on}
     wanted["rules"] |= parse_rules(rule)
-    wanted["settings"] |= {
-        key: options.parse_value(text) for key, text in options.assignments("--set", setting).items()
-    }
+    for key, text in options.assignments("--set", setting).items():
+        wanted["settings"][key] = options.parse_value(text)
     if steps is not None:
         wanted["settings"]["steps"] = steps
     if resume and out is None:
@@ -64,7 +64,11 @@ def train(
 
     try:
         with progress("Training") as update:
-            watcher = curve_progress(update)  # unlike `progress`, it is also given the curve's latest point
+
+            def watcher(done: int, budget: int, point: Any) -> None:
+                name = point and measure_of(point)  # the point is the learning curve's latest
+                update(min(done, budget), budget, f"{name} {point[name]:.5f}" if point else "")
+
             if stopped:
                 stopped.check_was_started_with(wanted)
                 run = runner.resume(stopped, algo=algo, device=device, watcher=watcher)
@@ -81,9 +85,5 @@ def train(
         for key, value in result.items()
         if value is not None
     ]
-    present(
-        as_json,
-        lambda: {"run": str(run.path), **result},
-        lambda: [TextTable(f"Saved in {run.path}", (), rows)],
-        notes,
-    )
+    table = TextTable(f"Saved in {run.path}", (), rows)
+    present(as_json, lambda: {"run": str(run.path), **result}, lambda: [table], notes)

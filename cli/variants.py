@@ -21,7 +21,7 @@ def variants(
     from ..evaluations.grading.labs import lab_named
     from ..evaluations.grading.roster_matching import id_column
     from ..evaluations.grading.rosters import read_roster
-    from .output import note, print_json
+    from .output import json_text, note
 
     check_writable_file(out, [roster])
     check_suffix(out, "a table", (".csv",))
@@ -30,9 +30,6 @@ def variants(
     names = {person.ids[column]: person.name for person in listed.people() if person.is_real and column in person.ids}
     rules = {student_id: own.variant(key, student_id) for student_id in names}
     write_spreadsheet(out, [["id", "student", "line"], *([one, names[one], f"RULES = {rules[one]}"] for one in names)])
-    for text in listed.notes:
-        note(text)
-    if as_json:
-        print_json({"path": str(out), "variants": rules})
-    else:
-        print(f"The variants of {len(rules):,} students are in {out}")
+    note(*listed.notes)
+    summary = f"The variants of {len(rules):,} students are in {out}"
+    print(json_text({"path": str(out), "variants": rules}) if as_json else summary)
