@@ -3,20 +3,20 @@
 from pathlib import Path
 from typing import Annotated
 
-import typer
+from typer import Argument, Option
 
 from ..core.errors import InputError
 from . import options
 
 
 def autograder(
-    game: Annotated[str | None, typer.Argument(metavar="[GAME]", help="Not needed with --lab.")] = None,
-    out: Annotated[Path, typer.Option(help="The zip to write.")] = Path("autograder.zip"),
+    game: Annotated[str | None, Argument(metavar="[GAME]", help="Not needed with --lab.")] = None,
+    out: Annotated[Path, Option(help="The zip to write.")] = Path("autograder.zip"),
     lab: options.Lab = None,
     rubric: options.Rubric = None,
     key: options.Key = None,
     roster: Annotated[
-        Path | None, typer.Option(help="With --key, the roster that `variants` was given, to find each student's.")
+        Path | None, Option(help="With --key, the roster that `variants` was given, to find each student's.")
     ] = None,
     rule: options.Rules = None,
     as_json: options.Json = False,

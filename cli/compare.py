@@ -2,7 +2,7 @@
 
 from typing import Annotated, Any
 
-import typer
+from typer import Option
 
 from ..core.errors import InputError
 from . import options
@@ -14,7 +14,7 @@ def compare(
     rule: options.Rules = None,
     under: Annotated[
         list[str] | None,
-        typer.Option(
+        Option(
             metavar="RULES",
             help="Rules for a column of a table, such as documented, vegas or decks=6,peek=true. Repeatable.",
         ),
@@ -22,15 +22,13 @@ def compare(
     gamma: options.Gamma = 1.0,
     simulate: options.Simulate = None,
     precision: options.Precision = None,
-    is_tournament: Annotated[
-        bool, typer.Option("--tournament", help="Play Twenty-One matches over every seating.")
-    ] = False,
+    is_tournament: Annotated[bool, Option("--tournament", help="Play Twenty-One matches over every seating.")] = False,
     legend: options.Legend = None,
     takes: options.Takes = None,
     gives: options.Gives = None,
     seed: options.Seed = 0,
     threads: options.Threads = None,
-    as_csv: Annotated[bool, typer.Option("--csv", help="Print CSV.")] = False,
+    as_csv: Annotated[bool, Option("--csv", help="Print CSV.")] = False,
     as_json: options.Json = False,
 ) -> None:
     """Rank policies, on the same cards wherever it simulates."""

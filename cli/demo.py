@@ -5,7 +5,7 @@ import textwrap
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
-import typer
+from typer import Option
 
 from ..core.errors import InputError, MissingExtra, check_number, check_whole, require
 from . import options
@@ -89,9 +89,9 @@ def _print_findings(sections: dict[str, "Findings"]) -> None:
 
 
 def demo(
-    out: Annotated[Path | None, typer.Option(help="The folder for runs and pictures. By default runs/demo.")] = None,
+    out: Annotated[Path | None, Option(help="The folder for runs and pictures. By default runs/demo.")] = None,
     seed: options.Seed = 0,
-    budget: Annotated[float, typer.Option(min=1e-6, max=1000, help="Train for this many times the usual steps.")] = 1.0,
+    budget: Annotated[float, Option(min=1e-6, max=1000, help="Train for this many times the usual steps.")] = 1.0,
     as_json: options.Json = False,
 ) -> None:
     """Train agents on both games, and compare them with the documented rule."""

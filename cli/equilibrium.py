@@ -3,19 +3,17 @@
 from pathlib import Path
 from typing import Annotated
 
-import typer
+from typer import Argument, Option
 
 from ..core.errors import InputError, check_number
 from . import options
 
 
 def equilibrium(
-    game: Annotated[str, typer.Argument(metavar="GAME", help="twenty-one.")],
+    game: Annotated[str, Argument(metavar="GAME", help="twenty-one.")],
     rule: options.Rules = None,
-    out: Annotated[
-        Path | None, typer.Option(help="The policy file to write. By default a new one under runs/.")
-    ] = None,
-    tolerance: Annotated[float, typer.Option(help="Stop once NashConv is this small.")] = 1e-6,
+    out: Annotated[Path | None, Option(help="The policy file to write. By default a new one under runs/.")] = None,
+    tolerance: Annotated[float, Option(help="Stop once NashConv is this small.")] = 1e-6,
     iterations: Annotated[int, options.counted("Stop after this many at the latest.", 1, 10**7)] = 5000,
     as_json: options.Json = False,
 ) -> None:

@@ -4,7 +4,7 @@ import warnings
 from pathlib import Path
 from typing import Annotated, Any
 
-import typer
+from typer import Option
 
 from ..core.errors import InputError, check_number
 from . import options
@@ -15,17 +15,17 @@ def evaluate(
     policy: options.Policy,
     rule: options.Rules = None,
     against: Annotated[
-        str | None, typer.Option(metavar="POLICY", help="Show where it departs from this policy, and what that gains.")
+        str | None, Option(metavar="POLICY", help="Show where it departs from this policy, and what that gains.")
     ] = None,
     gamma: options.Gamma = 1.0,
     simulate: options.Simulate = None,
     precision: options.Precision = None,
     mistakes: Annotated[int | None, options.counted("How many to list: by default 10, or all in JSON.", 0)] = None,
-    bankroll: Annotated[float | None, typer.Option(help="On the shoe, what is at risk of ruin (1,000 units).")] = None,
+    bankroll: Annotated[float | None, Option(help="On the shoe, what is at risk of ruin (1,000 units).")] = None,
     indices: Annotated[
-        bool, typer.Option("--indices", help="On the shoe, set the counts at which its play changes beside the best.")
+        bool, Option("--indices", help="On the shoe, set the counts at which its play changes beside the best.")
     ] = False,
-    plot: Annotated[Path | None, typer.Option(help="Save a picture: the chart, or the shoe's edge by count.")] = None,
+    plot: Annotated[Path | None, Option(help="Save a picture: the chart, or the shoe's edge by count.")] = None,
     legend: options.Legend = None,
     takes: options.Takes = None,
     gives: options.Gives = None,

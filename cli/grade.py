@@ -3,7 +3,7 @@
 from pathlib import Path
 from typing import Annotated, Any
 
-import typer
+from typer import Argument, Option
 
 from ..core.errors import InputError
 from . import options
@@ -13,18 +13,16 @@ def grade(
     game: options.Game,
     folder: Annotated[
         Path,
-        typer.Argument(
+        Argument(
             metavar="FOLDER_OR_ZIP",
             help="A download from Canvas, Moodle or Gradescope, or a file or folder named after each student.",
         ),
     ],
-    out: Annotated[Path, typer.Option(help="Where gradebook.csv and the feedback go.")] = Path("grades"),
+    out: Annotated[Path, Option(help="Where gradebook.csv and the feedback go.")] = Path("grades"),
     roster: Annotated[
-        Path | None, typer.Option(help="Canvas's gradebook or Moodle's worksheet. It is written back with the marks.")
+        Path | None, Option(help="Canvas's gradebook or Moodle's worksheet. It is written back with the marks.")
     ] = None,
-    column: Annotated[
-        str | None, typer.Option(help="In Canvas's gradebook, the assignment that gets the marks.")
-    ] = None,
+    column: Annotated[str | None, Option(help="In Canvas's gradebook, the assignment that gets the marks.")] = None,
     lab: options.Lab = None,
     rubric: options.Rubric = None,
     key: options.Key = None,

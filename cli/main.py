@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from typing import Annotated, Any, NoReturn
 
 import typer
+from typer import Option
 
 from .. import __version__
 from ..core.errors import IS_COMMAND_LINE, InputError
@@ -53,7 +54,7 @@ def _show_version(asked: bool) -> None:
 
 @app.callback()
 def _top(
-    version: Annotated[bool, typer.Option("--version", callback=_show_version, help="Show the version.")] = False,
+    version: Annotated[bool, Option("--version", callback=_show_version, help="Show the version.")] = False,
 ) -> None:
     """Blackjack and Twenty-One for reinforcement learning, with an exact score for every policy."""
 

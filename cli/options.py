@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Annotated, Any
 
 import typer
+from typer import Argument, Option
 
 from ..core.errors import InputError
 from ..games.catalogue import GAMES
@@ -24,7 +25,7 @@ def counted(text: str, low: int | None = None, high: int | None = None, metavar:
             raise typer.BadParameter(f"{value} is not " + (f"from {low} to {high:,}" if high else f"{low} or more"))
         return value
 
-    return typer.Option(help=text, parser=parse, metavar=metavar)
+    return Option(help=text, parser=parse, metavar=metavar)
 
 
 POLICY_HELP = (
@@ -33,41 +34,41 @@ POLICY_HELP = (
     "those that you trust."
 )
 GAME_HELP = f"One of {', '.join(GAMES)}."
-Game = Annotated[str, typer.Argument(metavar="GAME", help=GAME_HELP)]
-Policy = Annotated[str, typer.Argument(metavar="POLICY", help=POLICY_HELP)]
-Policies = Annotated[list[str], typer.Argument(metavar="POLICY...", help=POLICY_HELP)]
+Game = Annotated[str, Argument(metavar="GAME", help=GAME_HELP)]
+Policy = Annotated[str, Argument(metavar="POLICY", help=POLICY_HELP)]
+Policies = Annotated[list[str], Argument(metavar="POLICY...", help=POLICY_HELP)]
 Rules = Annotated[
     list[str] | None,
-    typer.Option("--rule", metavar="NAME=VALUE", help="An environment argument, such as decks=6. Repeatable."),
+    Option("--rule", metavar="NAME=VALUE", help="An environment argument, such as decks=6. Repeatable."),
 ]
-Json = Annotated[bool, typer.Option("--json", help="Print one JSON object, and nothing else.")]
-Legend = Annotated[str | None, typer.Option(help="What a chart's own codes mean, such as 0=stand,1=hit.")]
+Json = Annotated[bool, Option("--json", help="Print one JSON object, and nothing else.")]
+Legend = Annotated[str | None, Option(help="What a chart's own codes mean, such as 0=stand,1=hit.")]
 Takes = Annotated[
     str | None,
-    typer.Option(
+    Option(
         metavar="FIELDS",
         help="What a saved table's keys are, such as dealer_upcard,total,usable_ace, or state for the numbers of P.",
     ),
 ]
-Gives = Annotated[str | None, typer.Option(help="What a saved table holds: action, probabilities, q_values or logits.")]
+Gives = Annotated[str | None, Option(help="What a saved table holds: action, probabilities, q_values or logits.")]
 Seed = Annotated[int, counted("The seed of the cards.")]
 Simulate = Annotated[
     int | None, counted("Play this many rounds, even where there is an exact value.", metavar="ROUNDS")
 ]
 Precision = Annotated[
-    float | None, typer.Option(help="Where it simulates, go on until the 95% interval is no wider than this.")
+    float | None, Option(help="Where it simulates, go on until the 95% interval is no wider than this.")
 ]
 Threads = Annotated[int | None, counted("How many to simulate on. The result is the same.")]
-Gamma = Annotated[float, typer.Option(help="The discount on each step of a round.")]
-SelfPlay = Annotated[bool, typer.Option("--self-play", help="In twenty-one, play against a pool of earlier selves.")]
+Gamma = Annotated[float, Option(help="The discount on each step of a round.")]
+SelfPlay = Annotated[bool, Option("--self-play", help="In twenty-one, play against a pool of earlier selves.")]
 Textbook = Annotated[
     bool,
-    typer.Option("--textbook", help="Use Sutton and Barto's own tabular algorithm, with alpha, gamma and epsilon."),
+    Option("--textbook", help="Use Sutton and Barto's own tabular algorithm, with alpha, gamma and epsilon."),
 ]
-Lab = Annotated[str | None, typer.Option(metavar="N", help="A lab of the course, for its rules and its rubric.")]
-Rubric = Annotated[Path | None, typer.Option(help="A TOML file of points by regret or NashConv.")]
-Key = Annotated[str | None, typer.Option(help="The course key. With it, each student has a variant of their own.")]
-Device = Annotated[str | None, typer.Option(help="Where an SB3 learner runs: cpu (the default), cuda or auto.")]
+Lab = Annotated[str | None, Option(metavar="N", help="A lab of the course, for its rules and its rubric.")]
+Rubric = Annotated[Path | None, Option(help="A TOML file of points by regret or NashConv.")]
+Key = Annotated[str | None, Option(help="The course key. With it, each student has a variant of their own.")]
+Device = Annotated[str | None, Option(help="Where an SB3 learner runs: cpu (the default), cuda or auto.")]
 
 _WORDS = {"true": True, "yes": True, "on": True, "false": False, "no": False, "off": False}
 

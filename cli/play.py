@@ -2,28 +2,24 @@
 
 from typing import Annotated
 
-import typer
+from typer import Argument, Option
 
 from ..core.errors import InputError
 from . import options
 
 
 def play(
-    game: Annotated[str, typer.Argument(metavar="GAME", help="blackjack or twenty-one.")],
+    game: Annotated[str, Argument(metavar="GAME", help="blackjack or twenty-one.")],
     rule: options.Rules = None,
-    coach: Annotated[
-        bool, typer.Option("--coach", help="Show each move's value, and what your mistakes cost.")
-    ] = False,
-    watch: Annotated[
-        str | None, typer.Option(metavar="POLICY", help=f"Watch an agent play: {options.POLICY_HELP}")
-    ] = None,
+    coach: Annotated[bool, Option("--coach", help="Show each move's value, and what your mistakes cost.")] = False,
+    watch: Annotated[str | None, Option(metavar="POLICY", help=f"Watch an agent play: {options.POLICY_HELP}")] = None,
     player: Annotated[
         list[str] | None,
-        typer.Option(help="In twenty-one, who plays, from seat 0: human, a POLICY, or NAME=either. Repeatable."),
+        Option(help="In twenty-one, who plays, from seat 0: human, a POLICY, or NAME=either. Repeatable."),
     ] = None,
-    bankroll: Annotated[float, typer.Option(help="In blackjack, what you start with.")] = 100,
+    bankroll: Annotated[float, Option(help="In blackjack, what you start with.")] = 100,
     rounds: Annotated[int | None, options.counted("Stop after this many. Watching stops after 10.", 1)] = None,
-    delay: Annotated[float, typer.Option(min=0, max=60, help="Seconds between an agent's moves, in a terminal.")] = 0.7,
+    delay: Annotated[float, Option(min=0, max=60, help="Seconds between an agent's moves, in a terminal.")] = 0.7,
     legend: options.Legend = None,
     seed: Annotated[int | None, options.counted("The seed of the cards.", 0)] = None,
 ) -> None:

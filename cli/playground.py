@@ -3,14 +3,14 @@
 from pathlib import Path
 from typing import Annotated
 
-import typer
+from typer import Argument, Option
 
 from . import options
 
 
 def playground(
-    policies: Annotated[list[str] | None, typer.Argument(metavar="[POLICY]...", help=options.POLICY_HELP)] = None,
-    out: Annotated[Path, typer.Option(help="The page to write.")] = Path("playground.html"),
+    policies: Annotated[list[str] | None, Argument(metavar="[POLICY]...", help=options.POLICY_HELP)] = None,
+    out: Annotated[Path, Option(help="The page to write.")] = Path("playground.html"),
     rule: options.Rules = None,
     legend: options.Legend = None,
     takes: options.Takes = None,

@@ -3,7 +3,7 @@
 from pathlib import Path
 from typing import Annotated
 
-import typer
+from typer import Argument, Option
 
 from ..core.errors import InputError
 from . import options
@@ -12,13 +12,13 @@ from . import options
 def report(
     arguments: Annotated[
         list[str],
-        typer.Argument(
+        Argument(
             metavar="[GAME] POLICY...",
             help="Without a GAME, there is a section for each game and set of rules among the runs. A POLICY is a "
             f"sweep's folder, or {options.POLICY_HELP}",
         ),
     ],
-    out: Annotated[Path, typer.Option(help="The page to write.")] = Path("report.html"),
+    out: Annotated[Path, Option(help="The page to write.")] = Path("report.html"),
     rule: options.Rules = None,
     legend: options.Legend = None,
     takes: options.Takes = None,

@@ -3,7 +3,7 @@
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
-import typer
+from typer import Option
 
 from ..core.errors import InputError
 from . import options
@@ -36,18 +36,16 @@ def solve(
     game: options.Game,
     rule: options.Rules = None,
     gamma: options.Gamma = 1.0,
-    hand: Annotated[str | None, typer.Option(help="Show each move's value on these cards, such as 10,6.")] = None,
-    upcard: Annotated[str | None, typer.Option(help="The dealer's card, with --hand.")] = None,
+    hand: Annotated[str | None, Option(help="Show each move's value on these cards, such as 10,6.")] = None,
+    upcard: Annotated[str | None, Option(help="The dealer's card, with --hand.")] = None,
     seat: Annotated[int | None, options.counted("In twenty-one, with --hand: your seat, from 0.", 0)] = None,
     shows: Annotated[
-        str, typer.Option(help="With --hand: each earlier seat's number of cards, or bust, such as 2,bust.")
+        str, Option(help="With --hand: each earlier seat's number of cards, or bust, such as 2,bust.")
     ] = "",
-    effects: Annotated[bool, typer.Option("--effects", help="Show what each option is worth to the player.")] = False,
+    effects: Annotated[bool, Option("--effects", help="Show what each option is worth to the player.")] = False,
     out: Annotated[
         list[Path] | None,
-        typer.Option(
-            help="Save a chart (.csv, .xlsx), policy (.npz), picture (.png) or card of seats (.html). Repeatable."
-        ),
+        Option(help="Save a chart (.csv, .xlsx), policy (.npz), picture (.png) or card of seats (.html). Repeatable."),
     ] = None,
     as_json: options.Json = False,
 ) -> None:

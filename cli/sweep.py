@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Annotated
 
 import typer
+from typer import Option
 
 from . import options
 
@@ -13,23 +14,23 @@ _USUAL_OUT = Path("runs/sweep")
 
 def sweep(
     game: options.Game,
-    algo: Annotated[list[str], typer.Option(help="An algorithm, or several with commas between. Repeatable.")],
-    out: Annotated[Path, typer.Option(help="The folder for the runs. Those already in it are skipped.")] = _USUAL_OUT,
+    algo: Annotated[list[str], Option(help="An algorithm, or several with commas between. Repeatable.")],
+    out: Annotated[Path, Option(help="The folder for the runs. Those already in it are skipped.")] = _USUAL_OUT,
     seeds: Annotated[int, options.counted("How many seeds, counting from 0.", 1)] = 5,
     setting: Annotated[
         list[str] | None,
-        typer.Option("--set", metavar="NAME=A,B", help="The values to try for a setting, as in hidden=[64],[64,64]."),
+        Option("--set", metavar="NAME=A,B", help="The values to try for a setting, as in hidden=[64],[64,64]."),
     ] = None,
-    steps: Annotated[float | None, typer.Option(metavar="N", help="The budget of every run.")] = None,
+    steps: Annotated[float | None, Option(metavar="N", help="The budget of every run.")] = None,
     rule: options.Rules = None,
     textbook: options.Textbook = False,
     self_play: options.SelfPlay = False,
     device: options.Device = None,
-    backend: Annotated[str, typer.Option(help="joblib or ray.")] = "joblib",
+    backend: Annotated[str, Option(help="joblib or ray.")] = "joblib",
     jobs: Annotated[
         int | None, options.counted("How many runs at once on this machine. By default one a core.")
     ] = None,
-    address: Annotated[str | None, typer.Option(help="A Ray cluster. By default a local one is started.")] = None,
+    address: Annotated[str | None, Option(help="A Ray cluster. By default a local one is started.")] = None,
     as_json: options.Json = False,
 ) -> None:
     """Train algorithms by settings by seeds, and summarise across the seeds."""

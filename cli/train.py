@@ -3,7 +3,7 @@
 from pathlib import Path
 from typing import Annotated, Any
 
-import typer
+from typer import Argument, Option
 
 from ..core.errors import InputError
 from . import options
@@ -14,26 +14,24 @@ ALGORITHMS = (
 
 
 def train(
-    game: Annotated[str | None, typer.Argument(metavar="GAME", help=options.GAME_HELP)] = None,
+    game: Annotated[str | None, Argument(metavar="GAME", help=options.GAME_HELP)] = None,
     algo: Annotated[
-        str | None, typer.Option(help=f"{ALGORITHMS}; or your own, as my_module:MyLearner. By default q-learning.")
+        str | None, Option(help=f"{ALGORITHMS}; or your own, as my_module:MyLearner. By default q-learning.")
     ] = None,
     seed: Annotated[int | None, options.counted("The same seed gives the same policy. By default 0.")] = None,
-    out: Annotated[Path | None, typer.Option(help="The run folder. By default a new one under runs/.")] = None,
-    steps: Annotated[float | None, typer.Option(metavar="N", help="The budget, such as 1e6.")] = None,
+    out: Annotated[Path | None, Option(help="The run folder. By default a new one under runs/.")] = None,
+    steps: Annotated[float | None, Option(metavar="N", help="The budget, such as 1e6.")] = None,
     setting: Annotated[
         list[str] | None,
-        typer.Option("--set", metavar="NAME=VALUE", help="A setting of the algorithm. Repeatable."),
+        Option("--set", metavar="NAME=VALUE", help="A setting of the algorithm. Repeatable."),
     ] = None,
     rule: options.Rules = None,
-    config: Annotated[Path | None, typer.Option(help="A TOML file of settings. Flags override it.")] = None,
+    config: Annotated[Path | None, Option(help="A TOML file of settings. Flags override it.")] = None,
     textbook: options.Textbook = False,
     self_play: options.SelfPlay = False,
     device: options.Device = None,
-    tensorboard: Annotated[bool, typer.Option("--tensorboard", help="Log the curve for TensorBoard too.")] = False,
-    resume: Annotated[
-        bool, typer.Option("--resume", help="Go on with the run in --out from its last checkpoint.")
-    ] = False,
+    tensorboard: Annotated[bool, Option("--tensorboard", help="Log the curve for TensorBoard too.")] = False,
+    resume: Annotated[bool, Option("--resume", help="Go on with the run in --out from its last checkpoint.")] = False,
     as_json: options.Json = False,
 ) -> None:
     """Train an agent into a run folder."""

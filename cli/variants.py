@@ -3,16 +3,16 @@
 from pathlib import Path
 from typing import Annotated
 
-import typer
+from typer import Option
 
 from . import options
 
 
 def variants(
-    lab: Annotated[str, typer.Option(metavar="N", help="The lab.")],
-    key: Annotated[str, typer.Option(help="The course key: any text, kept for `grade`.")],
-    roster: Annotated[Path, typer.Option(help="Canvas's gradebook, Moodle's worksheet, or a table with an id column.")],
-    out: Annotated[Path, typer.Option(help="The CSV file to write.")] = Path("variants.csv"),
+    lab: Annotated[str, Option(metavar="N", help="The lab.")],
+    key: Annotated[str, Option(help="The course key: any text, kept for `grade`.")],
+    roster: Annotated[Path, Option(help="Canvas's gradebook, Moodle's worksheet, or a table with an id column.")],
+    out: Annotated[Path, Option(help="The CSV file to write.")] = Path("variants.csv"),
     as_json: options.Json = False,
 ) -> None:
     """List each student's own rules for a lab, as the line to put in their notebook."""
