@@ -44,7 +44,5 @@ def with_advantages(env: CardEnv, prices: Analysis, observations: Array, counts:
     made = np.zeros((len(distinct), len(game.actions)))
     np.add.at(made, which, counts)
     made, frequency, state = as_played(made, game.masks(distinct)), made.sum(axis=1), states.numbers(distinct)
-    hands = np.zeros((len(distinct), TEN), np.int8)
-    return Decisions(
-        distinct, hands, frequency, made / frequency[:, None], other[state], frequency[:, None] * loss_each_time[state]
-    )
+    hands, visits = np.zeros((len(distinct), TEN), np.int8), frequency[:, None]
+    return Decisions(distinct, hands, frequency, made / visits, other[state], visits * loss_each_time[state])

@@ -4,7 +4,6 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
-from ...games.game import Game
 from ...games.policies.policy import Policy
 from ..text_table import TextTable, interval_text, signed
 from .by_cell import MoveCounts
@@ -53,10 +52,6 @@ class Contrast:
     counts: MoveCounts = field(repr=False)
     why_unpriced: str = ""
     """Why the gap cannot be split among single moves, as a clause to follow "because". Empty if it can."""
-
-    @property
-    def game(self) -> Game:
-        return self.policy.game
 
     @property
     def name(self) -> str:
@@ -109,22 +104,19 @@ class Contrast:
             "changes": [vars(one) for one in self.changes[:most]],
         }
 
-    def summary_table(self, name: str = "this policy") -> TextTable:
-        """Return `sentences` as a text table, whose title calls the evaluated policy `name`."""
-        title = f"Where {name} departs from {self.called}"
+    def summary_table(self) -> TextTable:
+        """Return `sentences` as a text table."""
+        title = f"Where this policy departs from {self.called}"
         if not self.why_unpriced:
-            title += f", priced with {name if self.is_better else self.called} playing on"
+            title += f", priced with {'this policy' if self.is_better else self.called} playing on"
         return TextTable(title, (), [(sentence,) for sentence in self.sentences])
 
-    def largest_changes(self, most: int) -> list[TextTable]:
-        """Return a list of one text table of the `most` largest changes, or an empty list if there are none to show."""
-        if self.why_unpriced or not self.sentences:
-            return []
-        title = f"Largest changes from {self.called}"
-        if self.is_better:
-            title += f", as often as {self.called} comes to them"
-        return [differences_table(self.changes[:most], title)]
-
     def tables(self, most: int) -> list[TextTable]:
-        """Return the text tables to print: the sentences, and the `most` largest changes."""
-        return [self.summary_table(), *self.largest_changes(most)] if self.sentences and most else []
+        """Return the text tables to print: the sentences, and the `most` largest changes if they are priced."""
+        if not most or not self.sentences:
+            return []
+        if self.why_unpriced:
+            return [self.summary_table()]
+        how_often = f", as often as {self.called} comes to them" if self.is_better else ""
+        largest = differences_table(self.changes[:most], f"Largest changes from {self.called}{how_often}")
+        return [self.summary_table(), largest]

@@ -114,7 +114,6 @@ def simulated_differences(
         # One more outcome of 1 is allowed for, since a rare hand may have shown no spread at all.
         error = math.sqrt(max(squares - total**2 / count, 0) + 1) / count
         moves, gain = (game.actions[action], game.actions[instead]), float(total / count)
-        found.append(
-            Difference(hand, *moves, float(times / count), gain, example, around(gain, student_t(count) * error))
-        )
+        interval = around(gain, student_t(count) * error)
+        found.append(Difference(hand, *moves, float(times / count), gain, example, interval))
     return sorted(found, key=lambda one: -abs(one.gain)), rollouts.counts

@@ -165,9 +165,7 @@ def sentence(block: Block, counts: MoveCounts, other: str) -> str:
     return f"{own}, where {theirs}, {effect} {amount(block.gain)} a {counts.game.value_unit}."
 
 
-def _closing_sentence(
-    differences: list[Difference], changes: list[Change], blocks: list[Block], unit: str
-) -> list[str]:
+def _closing(differences: list[Difference], changes: list[Change], blocks: list[Block], unit: str) -> list[str]:
     """Return a list of one sentence for the part of the gap that the blocks leave out, or an empty list."""
     cells_reported = sum(block.sum(block.change.gains != 0) for block in blocks)
     has_other_changes = cells_reported < sum(np.count_nonzero(change.gains) for change in changes)
@@ -191,5 +189,5 @@ def summarise(differences: list[Difference], counts: MoveCounts, other: str) -> 
     if not changes:
         return [], []
     blocks = _choose_blocks(changes, counts, MOST_SENTENCES - 1)
-    closing = _closing_sentence(differences, changes, blocks, counts.game.value_unit)
+    closing = _closing(differences, changes, blocks, counts.game.value_unit)
     return [sentence(block, counts, other) for block in blocks], closing

@@ -37,72 +37,57 @@ def contrast(scores: Scores, own: int, others: int, env: CardEnv, budget: Simula
         raise InputError(f"against must be a table, and {other.name} is none, because {other.policy.reason}")
     gap, margin = result.value - other.value, scores.margin(own, others)
     interval = None if margin is None else around(gap, margin)
-    pricing = _Pricing(result, env, budget)
-    if why := pricing.why_impossible(other.policy):
+    solver = solver_under(result.objective, env.game, env.opponents).seeded(budget.seed)
+    if why := _why_unpriced(result, other.policy, env, solver):
         whole = [Difference("the whole gap, which is not priced move by move", "", "", 1.0, gap)]
         return Contrast(other.policy, other.value, gap, interval, whole, whole, False, MoveCounts(env.game), why)
 
-    policy, differences, counts = pricing.with_the_other_playing_on(other.policy)
+    def priced(policy: Policy, playing_on: Policy) -> tuple[list[Difference], MoveCounts]:
+        """Return the differences, each as often as `policy` comes to it, and priced with `playing_on` after it."""
+        if solver.can_follow(policy) and solver.can_follow(playing_on):
+            decisions = solver.analyse(policy, playing_on).decisions
+            return list_differences(env.game, decisions), MoveCounts.of(env.game, decisions)
+        return simulated_differences(env, policy, playing_on, result.objective, budget)
+
+    if isinstance(result.policy, Policy):
+        policy, (differences, counts) = result.policy, priced(result.policy, other.policy)
+        luck = f"{LUCK} (with what the moves do to later rounds)" if isinstance(env.game, Series) else LUCK
+    else:
+        policy, differences, counts = _from_real_play(result, other.policy, env)
+        luck = f"{LUCK} (with anything that its moves alone do not show)"
     is_better = sum(one.gain for one in differences) > TIE
-    changes = list(differences)
-    if is_better:
-        changes = [one.reversed() for one in pricing.differences(other.policy, policy)[0]]
+    changes = [one.reversed() for one in priced(other.policy, policy)[0]] if is_better else list(differences)
     if margin is not None and result.batches is None:
         for found in (differences, changes):
-            found.append(remainder(gap, sum(one.gain for one in found), pricing.what_is_left()))
+            found.append(remainder(gap, sum(one.gain for one in found), luck))
     return Contrast(other.policy, other.value, gap, interval, differences, changes, is_better, counts)
 
 
-class _Pricing:
-    """Prices the differences between one scored policy and others."""
+def _why_unpriced(result: Score, other: Policy, env: CardEnv, solver: Solver) -> str:
+    """Return why the gap to `other` cannot be put down to single moves, or the empty string if it can."""
+    if not env.is_compiled:
+        return "the opponents read the tally"
+    if isinstance(result.policy, StatefulAgent) and not result.objective.is_plain:
+        return "the moves of real play are not priced under gamma or utility"
+    if isinstance(result.policy, StatefulAgent) and not solver.can_follow(other):
+        return f"the moves of real play are priced by the solver, which cannot follow {other.name} here"
+    return ""
 
-    def __init__(self, result: Score, env: CardEnv, budget: SimulationBudget) -> None:
-        self.result, self.env, self.budget = result, env, budget
-        self.solver: Solver = solver_under(result.objective, env.game, env.opponents).seeded(budget.seed)
-        self.is_real_play = isinstance(result.policy, StatefulAgent)
 
-    def why_impossible(self, other: Policy) -> str:
-        """Return why the gap to `other` cannot be put down to single moves, or the empty string if it can."""
-        if not self.env.is_compiled:
-            return "the opponents read the tally"
-        if self.is_real_play and not self.result.objective.is_plain:
-            return "the moves of real play are not priced under gamma or utility"
-        if self.is_real_play and not self.solver.can_follow(other):
-            return f"the moves of real play are priced by the solver, which cannot follow {other.name} here"
-        return ""
+def _from_real_play(result: Score, other: Policy, env: CardEnv) -> tuple[Policy, list[Difference], MoveCounts]:
+    """Return an agent that was played for real as a tabular policy, its differences from `other`, and its counts.
 
-    def what_is_left(self) -> str:
-        """Return what to call the part of a simulated gap that the priced differences leave unexplained."""
-        if self.is_real_play:
-            return f"{LUCK} (with anything that its moves alone do not show)"
-        if isinstance(self.env.game, Series):
-            return f"{LUCK} (with what the moves do to later rounds)"
-        return LUCK
-
-    def differences(self, policy: Policy, other: Policy) -> tuple[list[Difference], MoveCounts]:
-        """Return the differences, each as often as `policy` comes to it, and priced with `other` playing on."""
-        if self.solver.can_follow(policy) and self.solver.can_follow(other):
-            decisions = self.solver.analyse(policy, other).decisions
-            return list_differences(self.env.game, decisions), MoveCounts.of(self.env.game, decisions)
-        return simulated_differences(self.env, policy, other, self.result.objective, self.budget)
-
-    def with_the_other_playing_on(self, other: Policy) -> tuple[Policy, list[Difference], MoveCounts]:
-        """Return the scored policy, its differences from `other`, and its move counts.
-
-        An agent that was played for real is returned as the tabular policy that makes its moves as often as it did.
-        """
-        if isinstance(self.result.policy, Policy):
-            return self.result.policy, *self.differences(self.result.policy, other)
-        # Its moves were counted as it played, so the solver has only to price them. The counts are what is unsure.
-        made, rounds, prices = self.result.decisions, self.result.rounds, solve_advantages(self.env, other)
-        assert made is not None and rounds is not None and prices is not None
-        decisions = with_advantages(self.env, prices, made.observations, made.played * made.frequency[:, None])
-        decisions = replace(decisions, other=other.played(decisions.observations))
-        found = []
-        for one in list_differences(self.env.game, decisions):
-            margin = student_t(rounds) * abs(one.gain) / math.sqrt(one.frequency * rounds)
-            found.append(replace(one, interval=around(one.gain, margin)))
-        return _as_counted(decisions, other), found, MoveCounts.of(self.env.game, decisions)
+    The moves were counted as the agent played, so the solver has only to price them. The counts are what is unsure.
+    """
+    made, rounds, prices = result.decisions, result.rounds, solve_advantages(env, other)
+    assert made is not None and rounds is not None and prices is not None
+    decisions = with_advantages(env, prices, made.observations, made.played * made.frequency[:, None])
+    decisions = replace(decisions, other=other.played(decisions.observations))
+    found = []
+    for one in list_differences(env.game, decisions):
+        margin = student_t(rounds) * abs(one.gain) / math.sqrt(one.frequency * rounds)
+        found.append(replace(one, interval=around(one.gain, margin)))
+    return _as_counted(decisions, other), found, MoveCounts.of(env.game, decisions)
 
 
 def _as_counted(made: Decisions, other: Policy) -> Policy:

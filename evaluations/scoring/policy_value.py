@@ -79,9 +79,7 @@ class _Scorer:
     def score(self, given: list[Scorable]) -> Scores:
         found = {index: self._played_for_real(one) for index, one in enumerate(given) if isinstance(one, StatefulAgent)}
         policies = {index: one for index, one in enumerate(given) if isinstance(one, Policy)}
-        analyses = {}
-        if not self.solver.why_unsolved:
-            analyses = {index: self.solver.analyse(policy) for index, policy in policies.items()}
+        analyses = {index: self.solver.analyse(one) for index, one in policies.items() if not self.solver.why_unsolved}
         found |= {index: self._solved(policies[index], analysis) for index, analysis in analyses.items()}
 
         precision = self.budget.precision or math.inf
@@ -120,9 +118,8 @@ class _Scorer:
         )
 
     def _as_simulated(self, result: Score, interval: Interval, rounds: int, batches: Array | None = None) -> Score:
-        return replace(
-            result, method="simulated", interval=interval, rounds=rounds, seed=self.budget.seed, batches=batches
-        )
+        seed = self.budget.seed
+        return replace(result, method="simulated", interval=interval, rounds=rounds, seed=seed, batches=batches)
 
     def _solved(self, policy: Policy, analysis: Analysis) -> Score:
         result = self._new_score(policy, analysis.value, analysis)

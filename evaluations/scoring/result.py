@@ -78,10 +78,8 @@ class Evaluation(Score):
 
     @property
     def regret_text(self) -> str:
-        if self.regret_interval is None:
-            return f"{self.regret:.6f}"
-        low, high = self.regret_interval
-        return f"{self.regret:.6f} ({low:.6f} to {high:.6f})"
+        interval = self.regret_interval
+        return f"{self.regret:.6f}" + (f" ({interval[0]:.6f} to {interval[1]:.6f})" if interval else "")
 
     @cached_property
     def returns(self) -> Returns:
@@ -172,7 +170,7 @@ class Evaluation(Score):
         }
 
     def tables(self, mistakes: int = 10) -> list[TextTable]:
-        unit = self.policy.game.value_unit
+        unit, counted = self.policy.game.value_unit, self.policy.game.counted_measures
         method = self.method + (f", {self.rounds:,} rounds from seed {self.seed}" if self.rounds else "")
         rows = [(f"{self.objective.measure} of a {unit}", f"{signed(self.value)} ({method})")]
         if self.interval:
@@ -183,11 +181,8 @@ class Evaluation(Score):
             rows.append((f"Gain over {self.against.called}", self.against.gap_text))
         rows += [(f"Agrees with {name} play", percent(share)) for name, share in self.agreement.items()]
         if self.rates:
-            shown = (
-                f"{name} {rate:.3f}" if name in self.policy.game.counted_measures else f"{name} {percent(rate)}"
-                for name, rate in self.rates.items()
-            )
-            rows.append((f"Rates ({self.rates_method})", ", ".join(shown)))
+            shown = {name: f"{rate:.3f}" if name in counted else percent(rate) for name, rate in self.rates.items()}
+            rows.append((f"Rates ({self.rates_method})", ", ".join(f"{name} {text}" for name, text in shown.items())))
         if self.std is not None:
             rows.append((f"Standard deviation of a {unit}", f"{self.std:.4f}"))
         if self.accuracy:

@@ -50,9 +50,5 @@ class RealPlay:
 
     def moves(self) -> tuple[Array, Array]:
         """Return observations, and for each a row of counts by action. An observation may have several rows."""
-        move_counts = np.array(list(self.move_counts))
-        counts = (
-            np.eye(len(self.recorder.game.actions))[move_counts[:, -1]]
-            * np.array(list(self.move_counts.values()))[:, None]
-        )
-        return move_counts[:, :-1], counts
+        keys, times = np.array(list(self.move_counts)), np.array(list(self.move_counts.values()))
+        return keys[:, :-1], np.eye(len(self.recorder.game.actions))[keys[:, -1]] * times[:, None]

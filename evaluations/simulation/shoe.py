@@ -125,7 +125,5 @@ class ShoeResults:
         for one in self.edges:
             count = f"{one.true_count:+d}{beyond.get(one.true_count, '')}"
             edges.append((count, percent(one.share), signed(one.edge, 4), interval_text(one.interval, 4)))
-        return [
-            TextTable(f"Over {self.shoes:,} shoes", (), rows),
-            TextTable("Edge by true count", ("True count", "Rounds", "Edge", "95% interval"), edges),
-        ]
+        header = ("True count", "Rounds", "Edge", "95% interval")
+        return [TextTable(f"Over {self.shoes:,} shoes", (), rows), TextTable("Edge by true count", header, edges)]

@@ -16,7 +16,7 @@ from ...games.policies.policy import Policy
 from ...games.shoe import take
 from ...games.states import Lookup
 from ...solvers.analysis import Split
-from .episodes import Episodes, play_out, prepare
+from .episodes import play_out, prepare
 
 NO_OFFER = -1
 
@@ -91,16 +91,3 @@ class Splits:
 
 def _deal(split: Split) -> tuple[int, int, int]:
     return split.card, split.upcard, NO_OFFER if split.insuring is None else split.insuring
-
-
-def play_on_split_hands(env: CardEnv, policy: Policy, seed: int, rounds: int) -> tuple[Array, Array]:
-    """Simulate `rounds` rounds, and return the observation and the action probabilities of each step on a split hand.
-
-    The probabilities are divided by `rounds`, so that they sum to frequencies per round.
-    """
-    seen, played = [], []
-    for steps in Episodes(env, policy).steps(seed, rounds):
-        was_split = env.game.columns(steps.observations)["was_split"] > 0
-        seen.append(steps.observations[was_split])
-        played.append(steps.played[was_split] / rounds)
-    return np.concatenate(seen), np.concatenate(played)
