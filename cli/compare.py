@@ -44,6 +44,7 @@ def compare(
 
     if as_csv and as_json:
         raise InputError("choose --csv or --json, not both")
+    hints = {"legend": legend, "takes": takes, "gives": gives}
     result: Any
     if is_tournament:
         if not issubclass(listing_of(game).game_type, Multiplayer):
@@ -57,10 +58,10 @@ def compare(
         Match.checked_names(rules)
         with progress("Playing") as update:
             budget = SimulationBudget(simulate, precision, seed, threads, update)
-            result = tournament(policies, budget, legend, takes, gives, **rules)
+            result = tournament(policies, budget, hints, **rules)
     else:
         sampled: dict[str, Any] = {"simulate": simulate, "precision": precision, "seed": seed, "threads": threads}
-        arguments: dict[str, Any] = sampled | {"gamma": gamma, "legend": legend, "takes": takes, "gives": gives}
+        arguments: dict[str, Any] = {"gamma": gamma, **sampled, **hints}
         with progress("Comparing") as update:
             if under:
                 rule_sets = {text: parse_rules(rule) | parse_rule_set(text) for text in under}

@@ -23,8 +23,7 @@ from ...envs.common.factory import EnvLike
 from ...games.catalogue import DEFAULT_ENV
 from ...games.game import Game
 from ...games.options import Rules
-from ...games.policies.policy import Policy
-from ...solvers.objective import PLAIN, Objective, Utility
+from ...solvers.objective import Objective, Utility
 from ..policy_diff.contrast import Contrast
 from ..scoring.diagnostics import evaluation_of
 from ..scoring.policy_value import Scores, score
@@ -103,11 +102,8 @@ class Comparison:
             label = "Regret" if first.regret_from == "optimum" else f"Regret from the {first.regret_from}"
             columns[label] = [result.regret_text if first.sample else f"{result.regret:.6f}" for result in self]
         if any(self.gap_intervals) and not any(isinstance(result, GroupEvaluation) for result in self):
-            behind = zip(self.gaps[1:], self.gap_intervals[1:], strict=True)
-            columns["Behind the first (paired)"] = [
-                "",
-                *(f"{gap:.6f}{margin(interval)}" for gap, interval in behind),
-            ]
+            behind = [f"{row['gap']:.6f}{margin(row['gap_interval'])}" for row in self.rows()]
+            columns["Behind the first (paired)"] = ["", *behind[1:]]
         columns["Method"] = [result.how_scored for result in self]
         title = f"{title or f'Ranking at {first.policy.game.name}'} ({first.rules})"
         return TextTable(title, list(columns), list(zip(*columns.values(), strict=True)))
@@ -154,32 +150,29 @@ Entry = tuple[str | None, list[PolicyLike]]
 """One row of a ranking: its name, and one policy or the runs of a group."""
 
 
-def entries_of(name: str | None, thing: PolicyLike, game: Game) -> list[Entry]:
-    """Return one entry for a policy. For a sweep's folder, return one for each group of runs that can play `game`."""
-    runs = runs_in(as_path(thing)) if is_path(thing) and not is_built_in(str(thing)) else []
-    if not runs:
-        return [(name, [thing])]
-    groups = grouped(run for run in runs if run.is_finished)
-    groups = [group for group in groups if group.game in (game.name, *game.simpler_games)]
-    if not groups:
-        raise InputError(f"{as_path(thing)} has no finished run for {game.name}")
-    has_twins = len({group.label for group in groups}) < len(groups)
-    labels = [f"{group.label} ({group.env().describe_rules()})" if has_twins else group.label for group in groups]
-    return [
-        (f"{name or as_path(thing)}: {label}", list(group.runs)) for label, group in zip(labels, groups, strict=True)
-    ]
+def entries_of(policies: Policies, game: Game) -> list[Entry]:
+    """Return an entry for each policy. A sweep's folder gives one for each group of runs that can play `game`."""
+    entries: list[Entry] = []
+    for name, thing in with_names(policies):
+        runs = runs_in(as_path(thing)) if is_path(thing) and not is_built_in(str(thing)) else []
+        if not runs:
+            entries.append((name, [thing]))
+            continue
+        groups = grouped(run for run in runs if run.is_finished)
+        groups = [group for group in groups if group.game in (game.name, *game.simpler_games)]
+        if not groups:
+            raise InputError(f"{as_path(thing)} has no finished run for {game.name}")
+        has_twins = len({group.label for group in groups}) < len(groups)
+        for group in groups:
+            rules = f" ({group.env().describe_rules()})" if has_twins else ""
+            entries.append((f"{name or as_path(thing)}: {group.label}{rules}", list(group.runs)))
+    return entries
 
 
-def score_entries(
-    entries: Sequence[Entry],
-    reader: Reader,
-    budget: SimulationBudget,
-    objective: Objective = PLAIN,
-    beside: Sequence[Policy] = (),
-) -> Scores:
-    """Score the policies of all the entries. The policies `beside` them get the same cards, and come last."""
+def read_entries(entries: Sequence[Entry], reader: Reader) -> list[Scorable]:
+    """Read the policies of all the entries, in order, and name them apart."""
     policies = [reader.to_score(one, name if len(things) == 1 else None) for name, things in entries for one in things]
-    return score([*named_apart(policies), *beside], reader.env.bare, budget, objective=objective)
+    return named_apart(policies)
 
 
 def rank(
@@ -196,10 +189,8 @@ def rank(
     for name, things in entries:
         places = sorted(range(start, start + len(things)), key=lambda place: scores.each[place].value)
         median = places[len(places) // 2]
-        own = [
-            evaluation_of(scores.each[place], env, budget, against=against(place) if place == median else None)
-            for place in places
-        ]
+        contrasts = {median: against(median)}
+        own = [evaluation_of(scores.each[place], env, budget, against=contrasts.get(place)) for place in places]
         if len(own) == 1:
             results.append((start, own[0]))
         else:
@@ -265,6 +256,7 @@ def compare(
     [('optimal', -0.0431), ('dealer', -0.0759)]
     """
     user_env, budget = UserEnv(env, rules, **options), SimulationBudget(simulate, precision, seed, threads, progress)
-    entries = [entry for name, thing in with_names(policies) for entry in entries_of(name, thing, user_env.game)]
-    reader = Reader(user_env, takes, gives, legend)
-    return rank(entries, score_entries(entries, reader, budget, Objective(gamma, utility)), user_env.bare, budget)
+    entries, reader = entries_of(policies, user_env.game), Reader(user_env, takes, gives, legend)
+    objective = Objective(gamma, utility)
+    scores = score(read_entries(entries, reader), user_env.bare, budget, objective=objective)
+    return rank(entries, scores, user_env.bare, budget)

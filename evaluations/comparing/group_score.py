@@ -9,6 +9,8 @@ from ..scoring.result import Evaluation
 from ..text_table import TextTable, interval_text, signed
 from .aggregate import bootstrap_interval, interquartile_mean
 
+_AS_IN_THE_TYPICAL_RUN = ("optimum", "sample", "regret_from", "rules", "other_players", "others_read_as", "objective")
+
 
 @dataclass(frozen=True, repr=False, kw_only=True)
 class GroupEvaluation(Evaluation):
@@ -28,15 +30,9 @@ class GroupEvaluation(Evaluation):
             value=float(interquartile_mean(np.array(values))),
             method="exact" if all(run.method == "exact" for run in runs) else "simulated",
             interval=bootstrap_interval(values, np.random.default_rng(0)),
-            optimum=typical.optimum,
-            sample=typical.sample,
-            regret_from=typical.regret_from,
-            rules=typical.rules,
-            other_players=typical.other_players,
-            others_read_as=typical.others_read_as,
             notes=list(dict.fromkeys(note for run in runs for note in run.notes)),
-            objective=typical.objective,
             runs=runs,
+            **{name: getattr(typical, name) for name in _AS_IN_THE_TYPICAL_RUN},
         )
 
     @property

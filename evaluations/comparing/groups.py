@@ -15,6 +15,7 @@ from ...envs.common.card_env import CardEnv
 from ...envs.common.factory import make_env
 
 USES_RESETS = "with resets"
+"""The label of a learner that resets the simulator to states of its own choice."""
 
 
 @dataclass(frozen=True)
@@ -54,34 +55,25 @@ def by_content(rules: Any) -> str:
     return json.dumps(rules, sort_keys=True, default=content)
 
 
-def uses_resets(run: dict[str, Any]) -> bool:
-    """Return whether a run reset the simulator to states of its own choice, which dealt hands would not allow."""
-    return bool(run["settings"].get("restarts") or run["settings"].get("chosen_starts"))
-
-
 def grouped(runs: Iterable[RunFolder]) -> list[Group]:
     """Group runs. A label names the learner, and the settings that differ among its runs under the same rules."""
-    members: dict[tuple[str, str, str], list[RunFolder]] = defaultdict(list)
+    members: dict[tuple[tuple[str, str], str], list[RunFolder]] = defaultdict(list)
     saved = {}
     for run in dict.fromkeys(runs):
         one = run.read_settings()
         learner = f"textbook {one['algo']}" if one["textbook"] else one["algo"]
         if one["self_play"]:
             learner += " in self-play"
-        key = (
-            by_content([one["game"], run.rules]),
-            learner,
-            json.dumps([one["settings"], one["code_digest"]], sort_keys=True),
-        )
+        setup = by_content([one["game"], run.rules]), learner
+        key = setup, json.dumps([one["settings"], one["code_digest"]], sort_keys=True)
         members[key].append(run)
         saved[key] = one
     groups = []
     for key, one in saved.items():
-        _, learner, _ = key
-        peers = [other["settings"] for other_key, other in saved.items() if other_key[:2] == key[:2]]
-        telling = [
-            f"{name}={value}" for name, value in one["settings"].items() if any(p.get(name) != value for p in peers)
-        ]
-        label = " ".join([learner, *telling]) + (f", {USES_RESETS}" if uses_resets(one) else "")
+        (_, learner), settings = key[0], one["settings"]
+        peers = [other["settings"] for (setup, _), other in saved.items() if setup == key[0]]
+        telling = [f"{name}={value}" for name, value in settings.items() if any(p.get(name) != value for p in peers)]
+        uses_resets = settings.get("restarts") or settings.get("chosen_starts")  # which dealt hands would not allow
+        label = " ".join([learner, *telling]) + (f", {USES_RESETS}" if uses_resets else "")
         groups.append(Group(label, one["game"], members[key]))
     return groups

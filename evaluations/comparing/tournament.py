@@ -1,16 +1,16 @@
 """Matches of Twenty-One among several policies, over every seating."""
 
 import itertools
-from dataclasses import dataclass, field
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
 
-from ...agents.adapters.hints import Takes
 from ...agents.adapters.policies import table_of
 from ...agents.adapters.policy_reader import Reader
 from ...agents.adapters.wrappers.stack import UserEnv
-from ...agents.formats.parsing.cells import Legend
 from ...core.compiled import Array, for_episode, inlined
 from ...core.errors import InputError
 from ...core.files import csv_text
@@ -65,18 +65,16 @@ class _Seatings:
         self.seatings = np.array(list(itertools.islice(seatings, MAX_SEATINGS + 1)))
         if len(self.seatings) > MAX_SEATINGS:
             raise InputError(f"that makes more than the limit of {MAX_SEATINGS:,} seatings: enter fewer policies")
-        self.last: tuple[tuple[int, ...], Array] | None = None
+        self.results = lru_cache(1)(self._play)  # every entrant asks in turn for the same deals
 
-    def results(self, *deals: int) -> Array:
-        """Return each entrant's share of the match and its tally, for the deals `(seed, first, count)`."""
-        if self.last is None or self.last[0] != deals:
-            sums = np.zeros((len(self.policies), 2, deals[-1]))
-            for seating in self.seatings:
-                tallies = play_matches(self.game, self.policies[seating], *deals)
-                leads = tallies == tallies.max(axis=1, keepdims=True)
-                np.add.at(sums, seating, np.stack([(leads / leads.sum(axis=1, keepdims=True)).T, tallies.T], axis=1))
-            self.last = deals, sums / np.bincount(self.seatings.ravel())[:, None, None]
-        return self.last[1]
+    def _play(self, seed: int, first: int, count: int) -> Array:
+        """Return each entrant's share of the match and its tally, for `count` deals from number `first` on."""
+        sums = np.zeros((len(self.policies), 2, count))
+        for seating in self.seatings:
+            tallies = play_matches(self.game, self.policies[seating], seed, first, count)
+            leads = tallies == tallies.max(axis=1, keepdims=True)
+            np.add.at(sums, seating, np.stack([(leads / leads.sum(axis=1, keepdims=True)).T, tallies.T], axis=1))
+        return sums / np.bincount(self.seatings.ravel())[:, None, None]
 
 
 @dataclass(frozen=True)
@@ -97,81 +95,54 @@ class Tournament:
     matches: int
     standings: list[dict[str, Any]]
     """A dict for each entrant, the best first. Players with equal tallies share the win of a match."""
-    notes: list[str] = field(default_factory=list)
+    notes: list[str]
 
     def all_notes(self) -> list[str]:
         return self.notes
 
     def to_dict(self) -> dict[str, Any]:
-        totals = {
-            "seatings": self.seatings,
-            "matches": self.matches,
-            "rounds": self.matches * self.game.rounds,
-        }
-        return {
-            "game": self.game.name,
-            "rules": self.game.options(),
-            "method": "simulated",
-            **totals,
-            "ranking": self.standings,
-        }
+        totals = {"seatings": self.seatings, "matches": self.matches, "rounds": self.matches * self.game.rounds}
+        played = {"game": self.game.name, "rules": self.game.options(), "method": "simulated"}
+        return {**played, **totals, "ranking": self.standings}
 
     def csv(self) -> str:
         rows = [(one["policy"], one["match_win_rate"], *one["interval"], one["tally"]) for one in self.standings]
         return csv_text([("policy", "match_win_rate", "interval_low", "interval_high", "tally"), *rows])
 
     def table(self) -> TextTable:
-        rows = [
-            (
-                one["policy"],
-                percent(one["match_win_rate"]),
-                " to ".join(map(percent, one["interval"])),
-                f"{one['tally']:.3f}",
-            )
-            for one in self.standings
-        ]
+        header, rows = ("Policy", "Matches won", "95% interval", "Mean tally"), []
+        for one in self.standings:
+            interval = " to ".join(map(percent, one["interval"]))
+            rows.append((one["policy"], percent(one["match_win_rate"]), interval, f"{one['tally']:.3f}"))
         title = f"{self.matches:,} simulated matches of {self.game.rounds} rounds, over {self.seatings} seatings"
-        return TextTable(
-            f"{title} ({self.game.describe_options()})", ("Policy", "Matches won", "95% interval", "Mean tally"), rows
-        )
+        return TextTable(f"{title} ({self.game.describe_options()})", header, rows)
 
     def readings(self) -> TextTable:
         return TextTable("Read as", (), [(one["policy"], one["read_as"]) for one in self.standings])
 
 
 def tournament(
-    policies: Policies,
-    budget: SimulationBudget | None = None,
-    legend: Legend = None,
-    takes: Takes = None,
-    gives: str | None = None,
-    **rules: Any,
+    policies: Policies, budget: SimulationBudget, hints: Mapping[str, Any] | None = None, **rules: Any
 ) -> Tournament:
-    """Play matches in every seating, on the same cards. By default there is a seat for each policy, up to five."""
+    """Play matches in every seating, on the same cards. By default there is a seat for each policy, up to five.
+
+    `hints` has the `takes`, `gives` and `legend` with which the policies are read.
+    """
     if len(policies) < 2:
         raise InputError("a tournament needs at least two policies")
     game = MatchEnv(**{"players": min(len(policies), MAX_PLAYERS), **rules}).game
-    reader = Reader(UserEnv(game.round.name, **game.round.options()), takes, gives, legend)
-    entrants = [
-        table_of(one) for one in named_apart([reader.to_score(one, name) for name, one in with_names(policies)])
-    ]
+    reader = Reader(UserEnv(game.round.name, **game.round.options()), **hints or {})
+    read = named_apart([reader.to_score(one, name) for name, one in with_names(policies)])
+    entrants = list(map(table_of, read))
     seatings = _Seatings(game, opponent_tables(entrants))
     each = game.rounds * len(seatings.seatings)
     samplers = [_Entrant(seatings, index) for index in range(len(entrants))]
-    moments = run(samplers, budget or SimulationBudget(), max(MATCHES * game.rounds, 200 * each), each, in_python=True)
+    moments = run(samplers, budget, max(MATCHES * game.rounds, 200 * each), each, in_python=True)
     standings: list[dict[str, Any]] = []
     for index, entrant in enumerate(entrants):
         rate, gradient = moments.estimate(index)
-        interval = moments.interval(rate, gradient)
-        standings.append(
-            {
-                "policy": entrant.name,
-                "match_win_rate": rate,
-                "interval": interval,
-                "tally": moments.mean(index, 1),
-                "read_as": entrant.read_as,
-            }
-        )
+        wins = {"match_win_rate": rate, "interval": moments.interval(rate, gradient)}
+        standings.append({"policy": entrant.name, **wins, "tally": moments.mean(index, 1), "read_as": entrant.read_as})
     standings.sort(key=lambda one: -one["match_win_rate"])
     notes = [note for entrant in entrants for note in entrant.all_notes()]
     return Tournament(game, len(seatings.seatings), moments.episodes * len(seatings.seatings), standings, notes)

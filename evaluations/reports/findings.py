@@ -19,13 +19,13 @@ from ...envs.common.factory import make_env
 from ...games.catalogue import DEFAULT_ENV
 from ...games.policies.built_in import BUILT_IN, baseline
 from ...solvers.analysis import TIE
-from ..comparing.compare import Comparison, Entry, Policies, entries_of, rank, score_entries, with_names
+from ..comparing.compare import Comparison, Entry, Policies, entries_of, rank, read_entries, with_names
 from ..comparing.group_score import GroupEvaluation
 from ..comparing.groups import as_path, by_content, grouped, is_path, runs_of
 from ..policy_diff.contrast import Contrast
 from ..policy_diff.summaries import amount
 from ..scoring.against import contrast
-from ..scoring.policy_value import Scores
+from ..scoring.policy_value import Scores, score
 from ..scoring.result import Evaluation
 from ..scoring.score import Score
 from ..simulation.sampling import SimulationBudget
@@ -85,7 +85,7 @@ class Findings:
     def _scores(self) -> Scores:
         """The entries' scores, and last the documented rule's."""
         reader, rule = Reader(self.user_env, **self.hints), baseline("dealer", self.env.game)
-        return score_entries(self.entries, reader, SimulationBudget(), beside=[rule])
+        return score([*read_entries(self.entries, reader), rule], self.env, SimulationBudget())
 
     @property
     def documented(self) -> Score:
@@ -129,9 +129,8 @@ class Findings:
             verdict = f"does {amount(gain)} {'better' if gain > 0 else 'worse'} than the documented rule"
         if result.regret and (result.regret_interval or (result.regret,))[0] > TIE:
             verdict += f", and is {amount(result.regret)} short of the {result.regret_from}"
-        return (
-            f"{result.name} makes {result.value:+.4f} a {self.env.game.value_unit} ({result.how_scored}). It {verdict}."
-        )
+        unit = self.env.game.value_unit
+        return f"{result.name} makes {result.value:+.4f} a {unit} ({result.how_scored}). It {verdict}."
 
     def sentences(self) -> list[str]:
         rule, agents = self.documented, self.agents
@@ -155,8 +154,7 @@ def findings_for(
     policies: Policies, env: UserEnv, yardsticks: tuple[str, ...] = (), hints: Mapping[str, Any] | None = None
 ) -> Findings:
     """Return the findings on some policies in one environment."""
-    entries = [entry for name, thing in with_names(policies) for entry in entries_of(name, thing, env.game)]
-    return Findings(env, entries, hints or {}, yardsticks)
+    return Findings(env, entries_of(policies, env.game), hints or {}, yardsticks)
 
 
 def findings_by_rules(policies: Policies, options: Mapping[str, Any], hints: Mapping[str, Any]) -> list[Findings]:
