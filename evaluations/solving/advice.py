@@ -70,10 +70,8 @@ class Advice:
             rows.append((move, shown, "best" if move == self.best else ""))
         if not self.found.chances:
             return [TextTable(title, (), rows)]
-        return [
-            TextTable(f"{title} at {self.caption}", (), [(self.in_words,)]),
-            TextTable(f"Values ({self.method})", (), rows),
-        ]
+        in_words = TextTable(f"{title} at {self.caption}", (), [(self.in_words,)])
+        return [in_words, TextTable(f"Values ({self.method})", (), rows)]
 
 
 def advise(env: CardEnv, hand: object, upcard: object = None, seat: int | None = None, shows: Shows = ()) -> Advice:

@@ -23,12 +23,12 @@ class Layout:
 
     columns: dict[int, str]
     sections: dict[int, dict[int, str]]
-    codes: dict[str, str]
-    """Replacements for the cell codes that this game writes differently, such as its code for a hit."""
+    hit_code: str
+    """What this game writes in place of "H"."""
 
     def code(self, moves: list[int]) -> str:
         """Return the text of a chart cell that holds `moves`, in order of preference."""
-        return self.codes.get(code_of(moves), code_of(moves))
+        return self.hit_code if code_of(moves) == "H" else code_of(moves)
 
 
 def layout_of(game: Game) -> Layout:
@@ -40,7 +40,7 @@ def layout_of(game: Game) -> Layout:
     }
     if axes.has_pairs:
         sections[PAIR] = {card: f"pair {value_name(card)}" for card in UPCARD_ORDER}
-    return Layout(dict(axes.columns), sections, {"H": axes.hit_code})
+    return Layout(dict(axes.columns), sections, axes.hit_code)
 
 
 def chart_of(policy: Policy) -> Chart:
@@ -109,8 +109,5 @@ def write_chart(policy: Policy, path: Path) -> list[str]:
         observations, played = observations[is_own_seat], played[is_own_seat]
     charted = chart_policy(policy.game, chart, "chart").played(observations)
     differing = int((np.abs(charted - played).max(axis=1) > 1e-9).sum())
-    if not differing:
-        return []
-    return [
-        f"a chart cannot hold all of {policy.name}: {path} differs from it in {differing:,} of {len(played):,} states"
-    ]
+    where = f"in {differing:,} of {len(played):,} states"
+    return [f"a chart cannot hold all of {policy.name}: {path} differs from it {where}"] if differing else []

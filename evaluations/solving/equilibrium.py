@@ -67,11 +67,7 @@ def has_equilibrium(game_name: str) -> bool:
 
 
 def equilibrium(
-    game_name: str,
-    rules: Mapping[str, Any],
-    tolerance: float,
-    iterations: int,
-    progress: EquilibriumProgress | None = None,
+    game_name: str, rules: Mapping[str, Any], tolerance: float, iterations: int, progress: EquilibriumProgress
 ) -> FoundEquilibrium:
     """Search for a Nash equilibrium until NashConv is within `tolerance`, or `iterations` have been run."""
     game = cast(TwentyOne, make_game(game_name, **rules)).any_seat

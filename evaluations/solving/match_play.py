@@ -54,10 +54,8 @@ class MatchGuide:
         if self.policy is None or self.gain is None:
             return []
         counts_wins = self.play.solved.options()["reward"] == "tally"
-        rows = [
-            (_CALLED[name], percent(value) if counts_wins else signed(value))
-            for name, value in self.play.values.items()
-        ]
+        in_words = percent if counts_wins else signed
+        rows = [(_CALLED[name], in_words(value)) for name, value in self.play.values.items()]
         more = f"{1000 * self.gain:.1f} more matches in 1,000" if counts_wins else signed(self.gain)
         header = ("Policy", "Matches won, alone or shared" if counts_wins else "Value of a match")
         title = f"A whole match, exactly ({self.play.solved.table_in_words})"

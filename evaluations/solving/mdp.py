@@ -118,10 +118,8 @@ class Mdp:
         Row `state * len(actions) + action` is the distribution of the next state. An illegal action plays as action 0.
         """
         first, chances, next_states, _ = self._dynamics.transitions
-        of_legal_pairs = csr_matrix(
-            (chances, next_states, first), shape=(self.action_mask.size, len(self.observations))
-        )
-        matrix = of_legal_pairs[self._dynamics.played_pairs.ravel()]
+        shape = self.action_mask.size, len(self.observations)
+        matrix = csr_matrix((chances, next_states, first), shape)[self._dynamics.played_pairs.ravel()]
         matrix.sum_duplicates()
         return matrix
 
@@ -316,15 +314,14 @@ class Mdp:
         if policy is None:
             return np.asarray(np.eye(len(self.actions))[best_actions(self._model.best_q(objective))])
         reader = Reader(self._env, takes, gives)
-        played = table_of(tabulate(warn_of_other_rules(reader.read(policy)), self._env)).table.played_at(
-            self._model.observations
-        )
+        table = table_of(tabulate(warn_of_other_rules(reader.read(policy)), self._env)).table
+        played = table.played_at(self._model.observations)
         listed = len(self._env.game.all_states())
         if listed < len(played) and isinstance(policy, np.ndarray) and policy.shape[:1] == self.observations.shape[:1]:
             # A state that looks like another, as the classic game's natural does, has a row of its own in the array.
             lookalikes, own_rows = self._model.observations[listed:], policy.copy()
             own_rows[[self.state_of(one) for one in lookalikes]] = policy[-1 - len(lookalikes) : -1]
-            played[listed:] = table_of(tabulate(reader.read(own_rows), self._env)).table.played_at(lookalikes)
+            played[listed:] = table_of(reader.to_score(own_rows)).table.played_at(lookalikes)
         return played
 
 

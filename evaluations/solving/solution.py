@@ -180,12 +180,8 @@ class Solution:
             The values, and then the chart and the dealer's final hands, where the game has those.
         """
         result, places = self.evaluation, 9 if self.method == "exact" else 4
-        rows = [
-            (
-                f"{result.objective.measure} of the {result.regret_from or 'policy'}",
-                f"{signed(self.value, places)} ({self.method})",
-            )
-        ]
+        label = f"{result.objective.measure} of the {result.regret_from or 'policy'}"
+        rows = [(label, f"{signed(self.value, places)} ({self.method})")]
         if result.interval:
             rows.append(("95% interval", interval_text(result.interval)))
         if self.composition_value is not None:
