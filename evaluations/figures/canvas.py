@@ -54,7 +54,7 @@ class Canvas:
     def __init__(self, ax: Any, count: int, size: tuple[float, float], title: str = "") -> None:
         self.panels: list[Any]
         if ax is None:
-            self.figure: Any = Picture(size, layout="constrained")
+            self.figure = Picture(size, layout="constrained")
             self.panels, self._frame = list(self.figure.subplots(1, count, squeeze=False)[0]), None
         else:
             given = list(np.ravel(np.array(ax, object)))

@@ -67,11 +67,9 @@ def _lines(given: Any, env: CardEnv | None, name: str | None = None) -> list[_Li
             raise InputError(f"a curve is a run, a sweep, a RegretCallback or a list of points, not {thing!r:.60}")
     groups, lines = grouped(runs), []
     for group in groups:
-        label = group.label
-        if name is not None:
-            label = (
-                f"{name}: {label}" if len(groups) > 1 else f"{name}, {USES_RESETS}" if USES_RESETS in label else name
-            )
+        label = group.label if name is None else f"{name}: {group.label}"
+        if name is not None and len(groups) == 1:
+            label = f"{name}, {USES_RESETS}" if USES_RESETS in group.label else name
         if curves := [run.curve for run in group.runs if run.curve]:
             lines.append(_Line(label, list(curves), group.env()))
     if name is not None and held:  # under one name, they are the seeds of one learner
@@ -88,8 +86,7 @@ def _documented(env: CardEnv, measure: str) -> float | None:
         exploitability = exploitability_of(rule, env, budget.seed, share=0.2)
         return exploitability.nash_conv if exploitability else None
     (result,) = score([rule], env, budget, share=0.2).each
-    found: float | None = getattr(result, measure)
-    return found
+    return result.regret if measure == "regret" else result.value
 
 
 def _draw_line(axes: Any, line: _Line, measure: str, style: int) -> Any:
@@ -101,10 +98,8 @@ def _draw_line(axes: Any, line: _Line, measure: str, style: int) -> Any:
     if measure in _ON_A_LOG_SCALE:
         scores = np.maximum(scores, _SMALLEST_SHOWN)
     looks = {"color": LINE_COLOURS[style % len(LINE_COLOURS)], "linestyle": LINE_STYLES[style % len(LINE_STYLES)]}
-    marker = "o" if len(steps) == 1 else None
-    (drawn,) = axes.plot(
-        steps, interquartile_mean(scores), label=f"{line.label} (n={len(curves)})", marker=marker, **looks
-    )
+    label, marker = f"{line.label} (n={len(curves)})", "o" if len(steps) == 1 else None
+    (drawn,) = axes.plot(steps, interquartile_mean(scores), label=label, marker=marker, **looks)
     if len(curves) > 1:
         band = bootstrap_band(scores, np.random.default_rng(0))
         axes.fill_between(steps, *band, color=looks["color"], alpha=0.2, linewidth=0)
@@ -119,9 +114,8 @@ def _draw_panel(axes: Any, lines: list[_Line], measure: str | None, styles: list
         handles.append(axes.axhline(level, color="#555", linestyle=":", label="the documented rule"))
     if measure == "bias":
         axes.axhline(0, color="black", linewidth=0.8)
-    axes.set(
-        xlabel="steps", xscale="log", ylabel=MEASURES[measure], yscale="log" if measure in _ON_A_LOG_SCALE else "linear"
-    )
+    scale = "log" if measure in _ON_A_LOG_SCALE else "linear"
+    axes.set(xlabel="steps", xscale="log", ylabel=MEASURES[measure], yscale=scale)
     axes.grid(alpha=0.3)
     return handles
 
@@ -166,14 +160,11 @@ def plot_curves(
     panels = defaultdict(list)
     for line in lines:
         panels["" if line.env is None else line.env.caption()].append(line)
-    canvas, styles = (
-        Canvas(ax, len(panels), (2 + 5.5 * len(panels), 4.2)),
-        list(dict.fromkeys(one.label for one in lines)),
-    )
+    canvas = Canvas(ax, len(panels), (2 + 5.5 * len(panels), 4.2))
+    styles = list(dict.fromkeys(one.label for one in lines))
     handles: dict[str, Any] = {}
     for axes, (caption, own) in zip(canvas.panels, panels.items(), strict=True):
         handles |= {handle.get_label(): handle for handle in _draw_panel(axes, own, measure, styles)}
         axes.set_title(plain(caption, canvas.width / len(panels)), size=10)
     canvas.legend(list(handles.values()), 2 if ax is None and len(handles) > 3 else 1)
-    picture: Picture = canvas.figure
-    return picture
+    return canvas.figure

@@ -114,14 +114,11 @@ def plot_chart(
     made = reader.env.bare
     policy, solution, budget = _to_draw(reader.read(policy)), solve(made), SimulationBudget()
     other = solution.policy.labelled("the best play") if against is None else _to_draw(reader.read_against(against))
-    scores = score([policy, other], made, budget, share=0.05)
-    found = contrast(scores, 0, 1, made, budget)
-    return draw_chart(policy, found, solution, title, ax)
+    found = contrast(score([policy, other], made, budget, share=0.05), 0, 1, made, budget)
+    return draw_chart(policy, found, solution, title or "", ax)
 
 
-def draw_chart(
-    policy: Policy, found: Contrast, solution: Solution, title: str | None = None, ax: Any = None
-) -> Picture:
+def draw_chart(policy: Policy, found: Contrast, solution: Solution, title: str = "", ax: Any = None) -> Picture:
     """Draw a policy's chart, marked with the differences that were `found` from another policy."""
     sections = marked_chart(policy, found.policy, found.called, found.changes, found.counts, solution)
     heading = f"{title or policy.label}: {axes_of(solution.env.game).caption}\n{solution.env.caption()}"
@@ -137,8 +134,7 @@ def draw_chart(
     if not all(cell.differs for cell in marked):
         key.append(Patch(fill=False, edgecolor="#555555", label="boxed: another usual move"))
     canvas.legend(key, len(sections) + 1)
-    picture: Picture = canvas.figure
-    return picture
+    return canvas.figure
 
 
 def plot_values(
@@ -184,27 +180,22 @@ def plot_values(
         raise InputError(f"{made.game.name} has no exact answer, because {solver.why_unsolved}")
     values, columns = solver.state_values(policy), layout_of(made.game).columns
     low, high = min(values.values()), max(values.values())
-    scale = Normalize(low, high)
-    canvas = Canvas(
-        ax, 2, (3.5 + 0.65 * len(columns), 5.2), f"What each hand is worth to {policy.label}\n{made.caption()}"
-    )
+    scale, heading = Normalize(low, high), f"What each hand is worth to {policy.label}\n{made.caption()}"
+    canvas = Canvas(ax, 2, (3.5 + 0.65 * len(columns), 5.2), heading)
     for axes, kind in zip(canvas.panels, (HARD, SOFT), strict=True):
         totals = sorted({row for one, row, _ in values if one == kind})
         heights = np.array([[values.get((kind, total, column), np.nan) for column in columns] for total in totals])
         image = axes.imshow(heights, cmap="cividis", norm=scale, aspect="auto", origin="lower")
         for (row, column), value in np.ndenumerate(heights):
             if not np.isnan(value):
-                colour = "white" if value < (low + high) / 2 else "black"
-                axes.text(
-                    column, row, f"{value:.2f}".replace("0.", "."), ha="center", va="center", size=7.5, color=colour
-                )
+                text, colour = f"{value:.2f}".replace("0.", "."), "white" if value < (low + high) / 2 else "black"
+                axes.text(column, row, text, ha="center", va="center", size=7.5, color=colour)
         axes.set_xticks(range(len(columns)), [label.split()[0] for label in columns.values()])
         axes.set_yticks(range(len(totals)), list(map(str, totals)))
         axes.set(title=f"{KINDS[kind].capitalize()} totals", xlabel=axes_of(made.game).across, ylabel="total")
     if ax is None:
         canvas.figure.colorbar(image, ax=canvas.panels, label=f"value of the {made.game.value_unit}")
-    picture: Picture = canvas.figure
-    return picture
+    return canvas.figure
 
 
 def plot_edge(result: Evaluation, *, ax: Any = None) -> Picture:
@@ -235,11 +226,7 @@ def plot_edge(result: Evaluation, *, ax: Any = None) -> Picture:
     counts, margins = [one.true_count for one in edges], [one.interval[1] - one.edge for one in edges]
     axes.axhline(0, color="black", linewidth=0.8)
     axes.errorbar(counts, [one.edge for one in edges], margins, fmt="o-", color=LINE_COLOURS[0], capsize=3)
-    axes.set(
-        xlabel="true count at the bet (the ends include all beyond)",
-        ylabel="return for each unit bet",
-        xticks=counts[::2],
-    )
+    axes.set(xlabel="true count at the bet (the ends include all beyond)", xticks=counts[::2])
+    axes.set(ylabel="return for each unit bet")
     axes.grid(alpha=0.3)
-    picture: Picture = canvas.figure
-    return picture
+    return canvas.figure

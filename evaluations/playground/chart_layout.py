@@ -5,7 +5,6 @@ from typing import Any
 
 import numpy as np
 
-from ...core.compiled import Array
 from ...games.chart import KINDS, PAIR, UPCARD_ORDER
 from ...games.game import Game
 from ...games.moves import HIT
@@ -48,23 +47,28 @@ def chart_layout(game: Game, mdp: Mdp) -> dict[str, Any]:
     axes, occupancy = axes_of(game), mdp.occupancy("random").sum(axis=1)
     kinds, rows, columns = (column.tolist() for column in cells_of(game, mdp.observations))
     members: dict[tuple[str, int, int, int], list[int]] = defaultdict(list)
-    for state in np.flatnonzero(mdp.legal[:-1].sum(axis=1) > 1).tolist():
-        kind, row = (kinds[state], rows[state]) if mdp.legal[state, HIT] else (INSURANCE, 0)
+    for state in np.flatnonzero(mdp.action_mask[:-1].sum(axis=1) > 1).tolist():
+        kind, row = (kinds[state], rows[state]) if mdp.action_mask[state, HIT] else (INSURANCE, 0)
         members[_panel(game.decode(mdp.observations[state])), kind, row, columns[state]].append(state)
 
     def order(key: tuple[str, int, int, int]) -> tuple[Any, ...]:
         panel, kind, row, _ = key
         return not panel.startswith("Seat"), panel, kind, UPCARD_ORDER.index(row) if kind == PAIR else row
 
+    def plainest_first(state: int) -> tuple[Any, ...]:
+        """Sort a cell's states: an empty ledger first, then the most legal actions, then the commonest."""
+        seen = game.decode(mdp.observations[state])
+        return any(seen[field] for field in game.ledger_fields), -int(mdp.action_mask[state].sum()), -occupancy[state]
+
     cells: list[Any] = []
     grids = defaultdict[str, dict[str, list[int]]](dict)
     for key in sorted(members, key=order):
         panel, kind, row, column = key
-        states = sorted(members[key], key=lambda state: _plainest_first(game, mdp, occupancy, state))
+        states = sorted(members[key], key=plainest_first)
         title, name = panel or _TITLES[kind], _row_name(kind, row, bool(panel), game)
         grid = grids[list(grids)[-1] if kind == INSURANCE else title]  # insurance is one row, under the last grid
         grid.setdefault(name, [NO_CELL] * len(axes.columns))[list(axes.columns).index(column)] = len(cells)
-        later = next((state for state in states if mdp.legal[state].sum() == 2), states[0])
+        later = next((state for state in states if mdp.action_mask[state].sum() == 2), states[0])
         where = axes.phrase.format(axes.columns[column].removesuffix(" cards"))
         hand = title if kind == INSURANCE else f"{title}: {name}"
         cells.append({"name": f"{hand} {where}", "states": states, "main": states[0], "later": later})
@@ -74,9 +78,3 @@ def chart_layout(game: Game, mdp: Mdp) -> dict[str, Any]:
         "tables": [{"title": title, "rows": list(grid.items())} for title, grid in grids.items()],
         "cells": cells,
     }
-
-
-def _plainest_first(game: Game, mdp: Mdp, occupancy: Array, state: int) -> tuple[Any, ...]:
-    """Return a sort key for a cell's states: an empty ledger first, then the most legal actions, then the commonest."""
-    seen = game.decode(mdp.observations[state])
-    return any(seen[field] for field in game.ledger_fields), -int(mdp.legal[state].sum()), -occupancy[state]

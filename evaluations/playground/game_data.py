@@ -29,7 +29,7 @@ def _describe_states(env: CardEnv, mdp: Mdp, seen_as: list[int]) -> list[str]:
     hands = []
     for state, observation in enumerate(mdp.observations[:-1]):
         hand = env.game.describe(observation)
-        if mdp.legal[state].sum() == 1:
+        if mdp.action_mask[state].sum() == 1:
             hand += ", with no choice"
         elif seen_as[state] != state:
             hand += ", a natural"
@@ -62,7 +62,7 @@ def game_data(env: CardEnv, title: str, policies: Mapping[str, Policy]) -> dict[
     if states is not None and len(states) > MOST_STATES:
         raise InputError(f"{game.name} has {len(states):,} states under these rules, and a page holds {MOST_STATES:,}")
     mdp, transitions = Mdp(UserEnv(env)), dynamics_of(game, env.opponents).transitions
-    seen_as = [*mdp.states_of(mdp.observations[:-1]).tolist(), len(mdp.initial) - 1]
+    seen_as = [*mdp.states_of(mdp.observations[:-1]).tolist(), len(mdp.initial_state_distrib) - 1]
     named = {"the documented rule": "dealer", "the optimum": None} | dict(policies)
     with warnings.catch_warnings(action="ignore"):  # they were given as the policies were read
         chances = {name: mdp.probabilities(policy) for name, policy in named.items()}
@@ -78,7 +78,7 @@ def game_data(env: CardEnv, title: str, policies: Mapping[str, Policy]) -> dict[
         "seenAs": seen_as,
         "actions": _actions(env),
         "firstMoves": [game.move_name(observation, game.actions[0]) for observation in mdp.observations],
-        "initial": mdp.initial.tolist(),
+        "initial": mdp.initial_state_distrib.tolist(),
         "outcomes": np.diff(transitions.first).tolist(),
         "chances": transitions.chances.tolist(),
         "nextStates": transitions.next_states.tolist(),

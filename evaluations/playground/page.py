@@ -6,7 +6,6 @@ import hashlib
 import json
 import os
 import re
-from collections.abc import Callable
 from graphlib import TopologicalSorter
 from pathlib import Path
 from typing import Any
@@ -42,23 +41,19 @@ _EXPORT = re.compile(r"^export (?=(?:async )?(?:function|class|const) (\w+))", r
 
 def _script() -> str:
     """Bundle `js/` into one script, since a browser loads no module from a file. Each module keeps its own scope."""
-    sources = {
-        path.stem: path.read_text(encoding="utf-8") for path in sorted(Path(__file__).with_name("js").glob("*.js"))
-    }
+    paths = sorted(Path(__file__).with_name("js").glob("*.js"))
+    sources = {path.stem: path.read_text(encoding="utf-8") for path in paths}
     needs = {name: [needed for _, needed in _IMPORT.findall(source)] for name, source in sources.items()}
     parts = ['"use strict";', "const modules = {};"]
     for name in TopologicalSorter(needs).static_order():
         body = _EXPORT.sub("", _IMPORT.sub(r"const {\1} = modules.\2;", sources[name]))
-        parts.append(
-            f"modules.{name} = (() => {{\n{body}\nreturn {{ {', '.join(_EXPORT.findall(sources[name]))} }};\n}})();"
-        )
+        exports = ", ".join(_EXPORT.findall(sources[name]))
+        parts.append(f"modules.{name} = (() => {{\n{body}\nreturn {{ {exports} }};\n}})();")
     return "\n".join(parts)
 
 
 def _option_names(game_type: type[Game]) -> list[str]:
-    if issubclass(game_type, Multiplayer):
-        return [*game_type.option_names(), "opponents"]
-    return game_type.option_names()
+    return game_type.option_names() + (["opponents"] if issubclass(game_type, Multiplayer) else [])
 
 
 def _envs(options: dict[str, Any]) -> list[CardEnv]:
@@ -71,16 +66,14 @@ def _envs(options: dict[str, Any]) -> list[CardEnv]:
     return [make_env(name, **OFFERED[name][1] | own[name]) for name in sorted(OFFERED, key=lambda name: not own[name])]
 
 
-def _policies_by_game(
-    named: list[tuple[str | None, Any]], envs: list[CardEnv], read: Callable[[Any, CardEnv], Policy]
-) -> list[dict[str, Policy]]:
+def _by_game(named: list[tuple[str | None, Any]], envs: list[CardEnv], **hints: Any) -> list[dict[str, Policy]]:
     """Return, for each environment, the policies that can play it, by label. A policy that fits none is an error."""
     found: list[dict[str, Policy]] = [{} for _ in envs]
     for name, thing in named:
         errors = {}
         for own, env in zip(found, envs, strict=True):
             try:
-                policy = read(thing, env)
+                policy = as_snapshot(thing, env, **hints)
             except InputError as error:
                 errors[env.game.name] = error
                 continue
@@ -132,8 +125,7 @@ def write_playground(
 
     Examples
     --------
-    >>> from twentyone.evaluations.playground.page import write_playground
-    >>> write_playground("playground.html", ["stick-15"], rules={"max_hands": 1}).name
+    >>> twentyone.write_playground("playground.html", ["stick-15"], rules={"max_hands": 1}).name
     'playground.html'
     """
     path, options = Path(path), merge_rules(rules, options)
@@ -141,9 +133,7 @@ def write_playground(
     check_writable_file(path, [*(thing for _, thing in named), *policy_files(options)])
     check_suffix(path, "a web page", (".html", ".htm"))
     envs = _envs(options)
-    found = _policies_by_game(
-        named, envs, lambda thing, env: as_snapshot(thing, env, legend=legend, takes=takes, gives=gives)
-    )
+    found = _by_game(named, envs, legend=legend, takes=takes, gives=gives)
     games = [game_data(env, OFFERED[env.game.name][0], own) for env, own in zip(envs, found, strict=True)]
     data = base64.b64encode(gzip.compress(json.dumps(games, separators=(",", ":")).encode(), 6, mtime=0)).decode()
     script = _script()

@@ -49,9 +49,8 @@ def _part(entry: Evaluation, solution: Solution | None, draws_values: bool) -> d
     policy = result.tabular_policy
     if solution and policy:
         if found := result.against:
-            charts[found.called] = marked_chart(
-                policy, found.policy, found.called, found.changes, found.counts, solution
-            )
+            called = found.called
+            charts[called] = marked_chart(policy, found.policy, called, found.changes, found.counts, solution)
         if result.decisions is not None:
             best, counts = "the best play", MoveCounts.of(solution.env.game, result.decisions)
             charts[best] = marked_chart(policy, solution.policy, best, result.departures(), counts, solution)
@@ -74,6 +73,7 @@ def _section(findings: Findings) -> dict[str, Any]:
     env, game = findings.env, findings.env.game
     solution = findings.solution if game.chart_axes and "optimal" in solver_type(game.name).policy_names else None
     leader = next(iter(findings.agents or findings.ranking))
+    shown = [entry for entry in findings.ranking if entry.name not in findings.yardsticks]
     return {
         "title": env.caption(),
         "rules": game.options() | env.other_players,
@@ -81,11 +81,7 @@ def _section(findings: Findings) -> dict[str, Any]:
         "ranking": findings.ranking.table("Ranking"),
         "curves": any(run.curve for run in findings.runs) and _embedded(plot_curves(findings.runs)),
         "key": key_of(solution) if solution else {},
-        "parts": [
-            _part(entry, solution, entry is leader)
-            for entry in findings.ranking
-            if entry.name not in findings.yardsticks
-        ],
+        "parts": [_part(entry, solution, entry is leader) for entry in shown],
     }
 
 
