@@ -3,6 +3,7 @@
 import re
 import statistics
 from collections.abc import Collection
+from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path, PurePosixPath
@@ -163,12 +164,10 @@ def _one_level_down(files: list[File]) -> list[File] | None:
         return None
     if all(len(file.parts) > 1 for file in files):
         return [file.without_top_folder() for file in files]
-    if files[0].suffix != ".zip":
-        return None
-    try:
-        return files_in_zip(files[0].open(), files[0].name)
-    except InputError:
-        return None
+    if files[0].suffix == ".zip":
+        with suppress(InputError):
+            return files_in_zip(files[0].open(), files[0].name)
+    return None
 
 
 def read_download(path: Path, left_out: Collection[Path] = (), known_ids: Collection[str] = ()) -> Download:

@@ -65,8 +65,7 @@ class Feedback:
         """Return the one-line comment that goes in Moodle's worksheet."""
         if self.result is None:
             return f"Not graded: {self.marked.reason}."
-        measure = f"Regret {self.result.regret:.6f}."
-        if self.result.nash_conv is not None:
-            measure = f"NashConv {self.result.nash_conv:.6f}."
+        regret, nash_conv = self.result.regret, self.result.nash_conv
+        measure = f"Regret {regret:.6f}." if nash_conv is None else f"NashConv {nash_conv:.6f}."
         worst = "; ".join(map(str, self.mistakes[:_MISTAKES_IN_BRIEF]))
         return f"{measure} Costliest mistakes: {worst}." if worst else f"{measure} {self._verdict}"

@@ -207,10 +207,8 @@ def grade_class(
     _check_output(out, path, roster)
     known_ids = {person.ids.get(id_column(roster), "") for person in roster.people()} if roster else set()
     download = read_download(path, [out, *other_inputs, *([roster.path] if roster else [])], known_ids)
-    if not 1 <= len(download.submissions) <= MAX_SUBMISSIONS:
-        raise InputError(
-            f"{path} has {len(download.submissions):,} submissions, and must have 1 to {MAX_SUBMISSIONS:,}"
-        )
+    if not 1 <= (count := len(download.submissions)) <= MAX_SUBMISSIONS:
+        raise InputError(f"{path} has {count:,} submissions, and must have 1 to {MAX_SUBMISSIONS:,}")
     submissions, rows = match_with_roster(download, roster) if roster else (list(download.submissions.values()), {})
     stems = _file_stems(submissions)
     for earlier in filter(os.path.exists, (one for stem in stems for one in _feedback_paths(out, stem))):

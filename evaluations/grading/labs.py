@@ -27,16 +27,13 @@ class Lab:
 
 
 LABS = {
-    lab.number: lab
-    for lab in (
-        Lab(1, "blackjack"),
-        Lab(2, "classic"),
-        Lab(3, "classic"),
-        Lab(4, "blackjack"),
-        Lab(5, "blackjack"),
-        Lab(6, "twenty-one", {"players": 2, "decks": None}),
-        Lab(7, "blackjack", {"max_hands": 1, "insurance": "none"}),
-    )
+    1: Lab(1, "blackjack"),
+    2: Lab(2, "classic"),
+    3: Lab(3, "classic"),
+    4: Lab(4, "blackjack"),
+    5: Lab(5, "blackjack"),
+    6: Lab(6, "twenty-one", {"players": 2, "decks": None}),
+    7: Lab(7, "blackjack", {"max_hands": 1, "insurance": "none"}),
 }
 
 

@@ -9,7 +9,6 @@ from ...agents.formats.parsing.cells import Legend
 from ...core.errors import InputError
 from ...envs.common.card_env import CardEnv
 from ...envs.common.factory import make_env
-from ...games.game import Game
 from ...games.policies.policy import Policy
 from ...games.protocols import allows_self_play
 from ...solvers.solver import solver_for
@@ -33,10 +32,6 @@ class Marked:
     result: Evaluation | None = None
     points: float | None = None
     reason: str = ""
-
-
-def _card_weights(game: Game) -> object:
-    return game.options().get("card_weights")
 
 
 @dataclass(frozen=True)
@@ -95,7 +90,8 @@ class Marker:
         They would if the file is for another variant, or if it gets the lowest mark here and may earn more there.
         """
         is_the_same_game = own.game.name == self.env.game.name
-        if is_the_same_game and (self.key is not None or _card_weights(own.game) != _card_weights(self.env.game)):
+        has_other_deck = own.game.options().get("card_weights") != self.env.game.options().get("card_weights")
+        if is_the_same_game and (self.key is not None or has_other_deck):
             return True  # it is for another variant
         if points > self.rubric.otherwise:
             return False

@@ -32,7 +32,5 @@ def variant_rules(game: str, key: str, student_id: str) -> dict[str, Any]:
     digest = hmac.digest(key.strip().encode(), str(student_id).strip().encode(), "sha256")
     rules = dict(chosen_variants()[int.from_bytes(digest[-8:]) % len(chosen_variants())])
     nudges = (1 + _NUDGE * (2 * byte / 255 - 1) for byte in digest)
-    rules["card_weights"] = [
-        round(weight * nudge, 2) for weight, nudge in zip(rules["card_weights"], nudges, strict=False)
-    ]
+    rules["card_weights"] = [round(weight * next(nudges), 2) for weight in rules["card_weights"]]
     return {"decks": None} | {name: value for name, value in rules.items() if name in options}
