@@ -130,6 +130,11 @@ class Evaluation(Score):
         """The moves that differ from those of `against`, or else of the best play. Their gains sum to the gap."""
         return self.against.differences if self.against else self.departures()
 
+    @property
+    def departures_from_the_best(self) -> list[Difference]:
+        """Alias of `departures()`."""
+        return self.departures()
+
     @cached_property
     def agreement(self) -> dict[str, float]:
         """The shares of the policy's decisions in which it does as the `"optimal"` and `"documented"` policies do."""
