@@ -1,5 +1,6 @@
 """A policy's chart set beside another's, cell by cell, for pictures and pages."""
 
+import operator
 from dataclasses import dataclass
 
 from ...games.chart import KINDS, PAIR
@@ -41,11 +42,6 @@ class Section:
     rows: dict[str, list[MarkedCell | None]]
 
 
-def _differs(own: list[int], other: list[int]) -> bool:
-    """Return whether two cells' moves differ. A fallback move is compared only when both cells have one."""
-    return any(one != theirs for one, theirs in zip(own, other, strict=False))
-
-
 def marked_chart(
     policy: Policy, other: Policy, called: str, differences: list[Difference], counts: MoveCounts, solution: Solution
 ) -> list[Section]:
@@ -60,7 +56,7 @@ def marked_chart(
         kind, row, column = cell
         theirs = others_chart.read(*cell)
         compared = slice(1 if kind == PAIR else None)  # a pair's fallback is its total's cell
-        differs = _differs(moves[compared], theirs[compared])
+        differs = any(map(operator.ne, moves[compared], theirs[compared]))  # fallbacks count only if both have one
         gain, squared_margin, told = 0.0, 0.0, []
         for change, counted in changes:
             if change.kind == kind:

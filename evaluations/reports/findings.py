@@ -38,8 +38,8 @@ def made_for(name: str | None, thing: PolicyLike) -> list[tuple[str, dict[str, A
     if not is_path(thing) or is_built_in(str(thing)):
         return []
     path = as_path(thing)
-    if RunFolder(path).is_run:
-        return [(RunFolder(path).read_settings()["game"], RunFolder(path).rules, (name, [thing]))]
+    if (own := RunFolder(path)).is_run:
+        return [(own.read_settings()["game"], own.rules, (name, [thing]))]
     if runs := runs_of(thing):
         groups = grouped(run for run in runs if run.is_finished)
         if not groups:

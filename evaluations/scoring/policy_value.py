@@ -101,21 +101,14 @@ class _Scorer:
 
     def _new_score(self, policy: Scorable, value: float, analysis: Analysis | None) -> Score:
         """Return an exact score, with the optimum and the decisions of `analysis` if there is one."""
-        find_returns = None
+        result = Score(policy, value, "exact", regret_from=self.solver.regret_from, objective=self.objective)
         if isinstance(policy, Policy):
             find_returns = partial(returns_of, policy, self.env, self.objective.gamma, self.budget.seed)
-        return Score(
-            policy,
-            value,
-            "exact",
-            optimum=analysis.optimum if analysis else None,
-            regret_from=self.solver.regret_from,
-            objective=self.objective,
-            decisions=analysis.decisions if analysis else None,
-            lacks_split_hands=bool(analysis and analysis.splits),
-            find_returns=find_returns,
-            sample=analysis.sample if analysis else None,
-        )
+            result = replace(result, find_returns=find_returns)
+        if analysis:
+            result = replace(result, optimum=analysis.optimum, sample=analysis.sample)
+            result = replace(result, decisions=analysis.decisions, lacks_split_hands=bool(analysis.splits))
+        return result
 
     def _as_simulated(self, result: Score, interval: Interval, rounds: int, batches: Array | None = None) -> Score:
         seed = self.budget.seed
