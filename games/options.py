@@ -25,6 +25,8 @@ def merge_rules(rules: Rules, keywords: Mapping[str, Any]) -> dict[str, Any]:
         return dict(keywords)
     if not isinstance(rules, Mapping) or not all(isinstance(name, str) for name in rules):
         raise InputError(f"rules must be a dict of options by name, such as {{'decks': 6}}, not {rules!r}")
+    if "rules" in rules:
+        raise InputError("unknown option 'rules': give each option by its own name")
     if twice := [name for name in rules if name in keywords]:
         raise InputError(f"{twice[0]} is given both in rules and as a keyword: give it once")
     return {**rules, **keywords}

@@ -127,7 +127,7 @@ def test_a_huge_count_never_gives_a_traceback(command, flag, cli):
         ("sweep classic --algo q-learning --seeds 99999999999999999999", "10,000"),
         ("play classic", "play blackjack or twenty-one, not 'classic'"),
         ("play blackjack --player human", "--player is for twenty-one"),
-        ("evaluate classic dealer --rule rules=none", "unknown classic option 'rules'"),
+        ("evaluate classic dealer --rule rules=none", "unknown option 'rules'"),
         ("report classic dealer --out .", "is a folder"),
         ("report classic dealer --out report.pdf", "must end in .html"),
         ("equilibrium twenty-one --out policy.csv", "must end in .npz"),
