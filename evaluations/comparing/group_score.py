@@ -12,7 +12,7 @@ from .aggregate import bootstrap_interval, interquartile_mean
 _AS_IN_THE_TYPICAL_RUN = ("optimum", "sample", "regret_from", "rules", "other_players", "others_read_as", "objective")
 
 
-@dataclass(frozen=True, repr=False, kw_only=True)
+@dataclass(repr=False, kw_only=True)
 class GroupEvaluation(Evaluation):
     """The evaluation of a group of runs. `value` is their interquartile mean, with its 95% bootstrap `interval`.
 

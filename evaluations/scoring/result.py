@@ -17,7 +17,7 @@ from .accuracy import Accuracy
 from .score import Outcomes, Score
 
 
-@dataclass(frozen=True, repr=False, kw_only=True)
+@dataclass(repr=False, kw_only=True)
 class Evaluation(Score):
     """A policy's score, as `evaluate` returns it. Print it for a summary."""
 

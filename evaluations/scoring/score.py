@@ -27,7 +27,7 @@ class Outcomes:
     """How the rates were found, if there are any."""
 
 
-@dataclass(frozen=True, repr=False)
+@dataclass(repr=False)
 class Score:
     """A policy's value, with all that finding it showed. `Evaluation` adds the diagnostics and the display."""
 
