@@ -4,8 +4,6 @@ from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
 
-import numpy as np
-
 from ...envs.common.card_env import CardEnv
 from ...games.policies.policy import Policy
 from ...solvers.analysis import Decisions, Exploitability
@@ -15,6 +13,7 @@ from ..policy_diff.advantages import solve_advantages, with_advantages
 from ..policy_diff.contrast import Contrast
 from ..simulation.episodes import Episodes
 from ..simulation.sampling import SimulationBudget, run
+from ..simulation.splits import play_on_split_hands
 from .accuracy import Accuracy
 from .policy_value import outcomes_in
 from .result import Evaluation
@@ -67,13 +66,9 @@ def evaluation_of(
 
 def _decisions_on_split_hands(policy: Policy, env: CardEnv, seed: int) -> Decisions:
     """Count a policy's decisions on split hands in simulated rounds, and price them exactly."""
-    prices, seen, played = solve_advantages(env), [], []
+    prices = solve_advantages(env)
     assert prices is not None
-    for steps in Episodes(env, policy).steps(seed, ROUNDS_FOR_SPLIT_HANDS):
-        was_split = env.game.columns(steps.observations)["was_split"] > 0
-        seen.append(steps.observations[was_split])
-        played.append(steps.played[was_split] / ROUNDS_FOR_SPLIT_HANDS)
-    return with_advantages(env, prices, np.concatenate(seen), np.concatenate(played))
+    return with_advantages(env, prices, *play_on_split_hands(env, policy, seed, ROUNDS_FOR_SPLIT_HANDS))
 
 
 def _simulated_outcomes(policy: Policy, env: CardEnv, seed: int, threads: int | None) -> Outcomes:

@@ -16,7 +16,7 @@ from ...games.policies.policy import Policy
 from ...games.shoe import take
 from ...games.states import Lookup
 from ...solvers.analysis import Split
-from .episodes import play_out, prepare
+from .episodes import Episodes, play_out, prepare
 
 NO_OFFER = -1
 
@@ -91,3 +91,13 @@ class Splits:
 
 def _deal(split: Split) -> tuple[int, int, int]:
     return split.card, split.upcard, NO_OFFER if split.insuring is None else split.insuring
+
+
+def play_on_split_hands(env: CardEnv, policy: Policy, seed: int, rounds: int) -> tuple[Array, Array]:
+    """Deal some rounds. Return the observations of split hands, and how often a round each action is taken at each."""
+    seen, played = [], []
+    for steps in Episodes(env, policy).steps(seed, rounds):
+        was_split = env.game.columns(steps.observations)["was_split"] > 0
+        seen.append(steps.observations[was_split])
+        played.append(steps.played[was_split] / rounds)
+    return np.concatenate(seen), np.concatenate(played)
