@@ -35,9 +35,15 @@ class EnvParams(NamedTuple):
     """Two outcomes for each column: the column's own, and then its alias."""
     payouts: jax.Array
     observations: jax.Array
-    legal: jax.Array
+    action_mask: jax.Array
+    """Which actions are legal, by state and action."""
     max_steps_in_episode: int
     """A time limit for gymnax programs to read. `FunctionalEnv` itself never truncates an episode."""
+
+    @property
+    def legal(self) -> jax.Array:
+        """Alias of `action_mask`."""
+        return self.action_mask
 
     def replace(self, **changes: Any) -> "EnvParams":
         return self._replace(**changes)
@@ -144,7 +150,7 @@ class FunctionalEnv:
             outcomes=jnp.asarray(tables.outcome_by_slot(), jnp.int32),
             payouts=jnp.asarray(tables.payouts, jnp.float32),
             observations=jnp.asarray(dynamics.observations, jnp.int32),
-            legal=jnp.asarray(dynamics.legal),
+            action_mask=jnp.asarray(dynamics.legal),
             max_steps_in_episode=env.game.longest_episode,
         )
 
@@ -172,7 +178,7 @@ class FunctionalEnv:
         after = EnvState(jnp.where(done, _deal(params, for_the_deal), outcome), jnp.where(done, 0, state.time + 1))
         info = {
             "action_mask": self.action_mask(after, params),
-            "illegal_action": ~(is_in_space & _at(params.legal.ravel(), pair)),
+            "illegal_action": ~(is_in_space & _at(params.action_mask.ravel(), pair)),
             "discount": jnp.where(done, 0.0, 1.0),
         }
         return self.get_obs(after, params), after, _at(params.payouts, outcome), done, info
@@ -183,7 +189,7 @@ class FunctionalEnv:
 
     def action_mask(self, state: EnvState, params: EnvParams | None = None) -> jax.Array:
         """Return which actions are legal in a state."""
-        return _at((params or self.default_params).legal, state.number)
+        return _at((params or self.default_params).action_mask, state.number)
 
     def action_space(self, params: EnvParams | None = None) -> Discrete:
         return Discrete(self.num_actions)

@@ -130,3 +130,8 @@ def test_an_environment_that_a_release_pickled_plays_as_a_new_one_does(name):
     with zipfile.ZipFile(DATA / "formats" / "pickles-1.1.0.zip") as archive:
         old = pickle.loads(archive.read(name))
     assert repr(play(old)) == repr(play(make()))
+
+
+def test_the_jax_parameters_keep_the_released_name_of_their_mask():
+    _, params = twentyone.envs.functional.make(CLASSIC)
+    assert params.legal is params.action_mask

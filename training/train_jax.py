@@ -23,7 +23,8 @@ def train(env: FunctionalEnv, params: EnvParams, key: jax.Array, steps: int) -> 
         # Exploring by an upper confidence bound, with noise so that the environments do not all choose alike.
         choosing, dealing = jax.random.split(key)
         noise = jax.random.uniform(choosing, (NUM_ENVS, env.num_actions))
-        action = jnp.where(params.legal[state], q[state] + 16 * noise / jnp.sqrt(visits[state] + 1), -jnp.inf).argmax(1)
+        optimistic = q[state] + 16 * noise / jnp.sqrt(visits[state] + 1)
+        action = jnp.where(params.action_mask[state], optimistic, -jnp.inf).argmax(1)
         _, states, reward, done, info = step(jax.random.split(dealing, NUM_ENVS), states, action, params)
         next_value = jnp.where(info["action_mask"], q[states.number], -jnp.inf).max(axis=1)
         target = reward + jnp.where(done, 0.0, next_value)
