@@ -11,7 +11,8 @@ from typing import Any
 ALIASES = {
     # In the docs, labs and scripts of a release.
     "agents.run_folder": "agents.formats.run_folder",
-    "agents.tabular": "agents.tuned",
+    "agents.tabular": "agents.tuned_learners",
+    "agents.textbook": "agents.textbook_learners",
     "envs.making": "envs.common.factory",
     "envs.single": "envs.common.card_env",
     "envs.wrapped": "agents.adapters.wrappers.stack",

@@ -13,7 +13,7 @@ from measuring import peer_rate, report
 
 import twentyone
 from twentyone.agents.formats.run_folder import measure_of
-from twentyone.agents.tuned import LEARNERS
+from twentyone.agents.tuned_learners import LEARNERS
 from twentyone.training.settings import algorithms
 
 OUT = Path(sys.argv[1] if len(sys.argv) > 1 else "runs/benchmarks")

@@ -22,8 +22,8 @@ def autograder(
     as_json: options.Json = False,
 ) -> None:
     """Write the zip that makes Gradescope mark a lab as `grade` does."""
-    from ..agents.baselines import is_built_in
     from ..agents.formats.run_folder import policy_files
+    from ..agents.named_policies import is_built_in
     from ..core.folders import check_suffix, check_writable_file
     from ..envs.common.factory import make_env
     from ..evaluations.grading.autograder import write_autograder

@@ -20,7 +20,7 @@ from numpy.typing import NDArray
 from .cache import cache_folder, code_hash
 from .compile_notice import announcer
 from .kernel_cache import attach_cache
-from .linking import CompilerForLinking
+from .numba_linking import CompilerForLinking
 
 Record: TypeAlias = Any
 """One element of a structured array: its fields are attributes, in Numba and in plain Python."""

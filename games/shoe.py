@@ -10,8 +10,8 @@ import numpy as np
 
 from ..core.compiled import Array, Record, inlined, not_inlined, record
 from ..core.streams import STREAM, below, seed_pair, uniform
+from .card_weights import Weights, chances_of
 from .cards import ACE, PACK, PACK_COUNTS, RANKS, SUITS, VALUES, value_of
-from .weights import Weights, chances_of
 
 MAX_DECKS = 8
 MAX_STACKED = 104

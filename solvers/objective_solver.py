@@ -7,8 +7,8 @@ import numpy as np
 from ..core.errors import InputError
 from ..games.chart import Chart
 from ..games.game import Game
+from ..games.multi_round import Series
 from ..games.policies.policy import Policy
-from ..games.series import Series
 from .model import Model
 from .model_solver import InductionSolver
 from .objective import Objective

@@ -82,7 +82,7 @@ class SolvesSeats(Protocol):
     """The solver of one round among several players, which finds each seat's best response."""
 
     def by_seat(self) -> dict[int, float]:
-        """Return the value of the best response from each seat that the agent can take."""
+        """Return, by seat number from 0, the expected return of the best response to the game's fixed opponents."""
 
     def exploitability(self, policy: Policy, share: float = 1.0) -> Exploitability:
         """Return what each player gains by deviating when all play `policy`.

@@ -10,12 +10,12 @@ from itertools import count
 from pathlib import Path
 from typing import Any
 
-from ..agents import baselines
+from ..agents import named_policies
 from ..agents.adapters.convert import as_policy
 from ..agents.formats.policy_file import holds_policy, policy_arrays
-from ..agents.formats.q_values import QValues
 from ..agents.formats.run_folder import POLICY_OPTIONS, Q_VALUES, RunFolder
-from ..agents.tuned import LEARNERS
+from ..agents.formats.run_values import QValues
+from ..agents.tuned_learners import LEARNERS
 from ..core.compiled import Array
 from ..core.errors import InputError, for_the_caller
 from ..envs.common.factory import make_env
@@ -52,7 +52,7 @@ def rules_to_save(config: RunConfig) -> tuple[dict[str, Any], dict[str, dict[str
     def saved_as(name: str, value: Any) -> Any:
         if isinstance(value, list | tuple):
             return [saved_as(f"{name}-{index}", policy) for index, policy in enumerate(value)]
-        if value is None or (isinstance(value, str) and baselines.is_built_in(value)):
+        if value is None or (isinstance(value, str) and named_policies.is_built_in(value)):
             return value
         copies[f"{name}.npz"] = policy_arrays(as_policy(value, game))
         return f"{name}.npz"

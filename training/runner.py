@@ -10,10 +10,10 @@ from pathlib import Path
 from typing import Any, cast
 
 from ..agents.formats.policy_file import write_policy
-from ..agents.formats.q_values import write_estimates
 from ..agents.formats.run_folder import CHART, CRITIC, MODEL, POLICY, POLICY_OPTIONS, Q_VALUES, TENSORBOARD
+from ..agents.formats.run_values import write_estimates
 from ..agents.sb3 import ALGORITHMS
-from ..agents.tuned import LEARNERS
+from ..agents.tuned_learners import LEARNERS
 from ..core.errors import InputError, for_the_caller, require
 from ..core.files import write_file
 from ..core.folders import check_writable_folder
@@ -26,12 +26,12 @@ from ..games.game import Game
 from ..games.options import Rules, merge_rules
 from ..games.protocols import allows_self_play
 from .curve import curve_point
-from .learners.protocol import Learner, SelfPlayLearner
-from .learners.self_play import OpponentPool
-from .learners.tabular import TabularLearner
-from .learners.user_defined import UserLearner
 from .run import RUNS, Run, new_folder
 from .settings import RunConfig, defaults_name, resolve, setting_names
+from .trainers.protocol import Learner, SelfPlayLearner
+from .trainers.self_play import OpponentPool
+from .trainers.tabular import TabularLearner
+from .trainers.user_defined import UserLearner
 from .user_code import AlgoLike, UserCode, find_algo
 
 CHECKPOINTS = 20
@@ -98,10 +98,10 @@ def _make_learner(env: CardEnv, config: RunConfig, algo: str | UserCode) -> Lear
     if algo in LEARNERS:
         return TabularLearner(env, config)
     if algo in ALGORITHMS:
-        from .learners.sb3 import Sb3Learner  # only now is Torch needed
+        from .trainers.sb3 import Sb3Learner  # only now is Torch needed
 
         return Sb3Learner(env, config)
-    from .learners.model_based import ModelBasedLearner  # SciPy is slow to import
+    from .trainers.model_based import ModelBasedLearner  # SciPy is slow to import
 
     return ModelBasedLearner(env, config)
 

@@ -9,8 +9,8 @@ from pathlib import Path
 from typing import Any
 
 from ..agents.sb3 import ALGORITHMS
-from ..agents.textbook import LEARNERS as TEXTBOOK_LEARNERS
-from ..agents.textbook import ONE_OVER_N
+from ..agents.textbook_learners import LEARNERS as TEXTBOOK_LEARNERS
+from ..agents.textbook_learners import ONE_OVER_N
 from ..core.errors import (
     InputError,
     as_count,

@@ -13,14 +13,14 @@ from ...games.fields import FIRST_FIELDS
 from ...games.game import Game
 from ...games.options import Rules, merge_rules
 from ...games.policies.policy import Policy, warn_of_other_rules
-from .. import baselines
+from .. import named_policies
 from ..formats.parsing.cells import Legend
 from ..formats.policy_file import write_policy
-from .hints import Takes
 from .outputs import HIT_OR_STICK
 from .policies import table_of
 from .policy_reader import Reader, read_for
 from .policy_types import PolicyLike
+from .takes_gives import Takes
 from .wrappers.stack import UserEnv
 
 
@@ -138,7 +138,7 @@ def save_policy(
     snapshot = table_of(warn_of_other_rules(as_read)).labelled()
     if as_read.estimates is not None:  # which a snapshot does not keep
         snapshot.preferences = as_read.next_best
-    is_named = isinstance(policy, Policy) or (isinstance(policy, str) and baselines.is_built_in(policy))
+    is_named = isinstance(policy, Policy) or (isinstance(policy, str) and named_policies.is_built_in(policy))
     if env is None and not options and not is_named:
         snapshot = _for_classic(snapshot) or snapshot
     write_policy(snapshot, Path(path))

@@ -15,8 +15,8 @@ from ...core.errors import InputError
 from ...games.policies.policy import Policy, Snapshot
 from ...games.policies.reading import Described
 from .agent import Agent, Decision, rollout
-from .backup import Backup, Watch
-from .notes import MAY_BE_SAMPLING
+from .misreading import MAY_BE_SAMPLING
+from .save_restore import Backup, Watch
 from .verification import DIFFERENT, verified_snapshot
 from .wrappers.probing import AgentInputs, FixedObservationEnv, NotTabular, RecordingEnv, fixed_observations, recording
 from .wrappers.stack import UserEnv

@@ -19,20 +19,20 @@ from ...games.policies.policy import Policy
 from ...games.policies.reading import Reading
 from ...games.policies.transfer import adapt
 from ...games.protocols import Betting
-from .. import baselines, sb3
+from .. import named_policies, sb3
 from ..formats.parsing.cells import Cells, Legend
 from ..formats.parsing.sheets import CHART_LIMIT
 from ..formats.policy_file import read_policy
 from ..formats.run_folder import MODEL, POLICY, RunFolder, runs_in
 from ..formats.user_files import read_file
-from .backup import Backup
 from .callables.methods import can_be_called
 from .callables.reader import read_callable
 from .callables.sb3_models import rules_of_model, training_env
-from .hints import Hints, Takes
 from .policies import AgentPolicy, Scorable, StatefulAgent, table_of, tabulate, tabulated
 from .policy_types import PolicyLike
 from .q_tables.reader import is_table, read_table
+from .save_restore import Backup
+from .takes_gives import Hints, Takes
 from .wrappers.stack import UserEnv, updating_flag
 
 _SAVE_IT = "write it with twentyone.save_policy"
@@ -69,8 +69,8 @@ class Reader:
             )
         if isinstance(thing, Policy):
             policy = self._on_the_game_itself(thing)
-        elif isinstance(thing, str) and baselines.is_built_in(thing):
-            policy = self._on_the_game_itself(baselines.built_in(thing, self.env.game, self.env.bare.opponents))
+        elif isinstance(thing, str) and named_policies.is_built_in(thing):
+            policy = self._on_the_game_itself(named_policies.built_in(thing, self.env.game, self.env.bare.opponents))
         elif isinstance(thing, str | os.PathLike):
             if not os.fspath(thing).strip():
                 raise InputError("the policy's name is empty")
@@ -145,7 +145,7 @@ class Reader:
     def _path(self, path: Path, hints: Hints) -> Policy:
         """Read a run folder, policy file, chart, saved Q-table or SB3 zip, telling them apart by their contents."""
         if not os.path.exists(path):
-            hint = "" if path.suffix or len(path.parts) > 1 else f": {suggestion(path, baselines.names())}"
+            hint = "" if path.suffix or len(path.parts) > 1 else f": {suggestion(path, named_policies.names())}"
             raise InputError(f"{str(path)!r} is not a built-in policy, a run folder or a file{hint}")
         if RunFolder(path).is_run:
             return self._on_the_game_itself(self._run(path))
@@ -194,8 +194,8 @@ def read_for(thing: PolicyLike, env: EnvLike | Game, takes: Takes, gives: str | 
     if not isinstance(env, Game):
         return Reader(UserEnv(env).without_time_limit(), takes, gives, legend).read(thing)
     # An environment reads its opponents as it is being made, so the default ones must do without one.
-    if isinstance(thing, str) and baselines.is_built_in(thing):
-        return baselines.built_in(thing, env)
+    if isinstance(thing, str) and named_policies.is_built_in(thing):
+        return named_policies.built_in(thing, env)
     if isinstance(thing, Policy):
         return adapt(thing, env)
     with warnings.catch_warnings(action="ignore"):  # the game has given them once

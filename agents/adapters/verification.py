@@ -7,8 +7,8 @@ import numpy as np
 from ...core.compiled import Array
 from ...games.policies.policy import Policy
 from .agent import Agent, Decision, rollout
-from .backup import Watch
-from .notes import CHANGES_ITSELF, DRAWS_RANDOM_NUMBERS
+from .misreading import CHANGES_ITSELF, DRAWS_RANDOM_NUMBERS
+from .save_restore import Watch
 from .wrappers.probing import NotTabular, fixed_observations, flat, recording
 from .wrappers.stack import UserEnv, names_of
 

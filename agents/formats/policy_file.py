@@ -18,7 +18,7 @@ from ...games.states import MAX_STATES, States
 
 FORMAT_VERSION = 3
 NEVER = -1
-"""In `preferences`, an action that the policy never takes."""
+"""The rank that a policy file gives to an action which the policy never takes, even as a fallback."""
 
 
 def _ranks(numbers: Array) -> Array:

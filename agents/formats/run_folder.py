@@ -27,9 +27,9 @@ from ...core.folders import check_writable_folder, entries
 from ...games.catalogue import GAMES, make_game
 from ...games.game import Game
 from ...games.policies.estimates import Estimates
-from ..baselines import is_built_in
+from ..named_policies import is_built_in
 from .policy_file import holds_policy, read_policy
-from .q_values import QValues, read_critic
+from .run_values import QValues, read_critic
 
 FORMAT_VERSION = 1
 SETTINGS, RESULT, CURVE = "run.json", "result.json", "curve.csv"

@@ -44,7 +44,7 @@ class Engine(ABC):
 
     @abstractmethod
     def seed(self, chosen: Array, seeds: Array) -> None:
-        """Seed each chosen sub-environment with its entry in `seeds`."""
+        """Seed sub-environment `i` with `seeds[i]`, wherever the bool `chosen[i]` is true."""
 
     @abstractmethod
     def begin(self, chosen: Array, options: Mapping[str, Any] | None = None) -> Array:

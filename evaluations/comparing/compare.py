@@ -6,14 +6,14 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from ...agents.adapters.hints import Takes
 from ...agents.adapters.policies import Scorable
 from ...agents.adapters.policy_reader import Reader
 from ...agents.adapters.policy_types import PolicyLike
+from ...agents.adapters.takes_gives import Takes
 from ...agents.adapters.wrappers.stack import UserEnv
-from ...agents.baselines import is_built_in
 from ...agents.formats.parsing.cells import Legend
 from ...agents.formats.run_folder import runs_in
+from ...agents.named_policies import is_built_in
 from ...core.errors import InputError
 from ...core.files import csv_text
 from ...core.intervals import Interval

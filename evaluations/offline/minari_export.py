@@ -11,7 +11,7 @@ import gymnasium as gym
 import numpy as np
 from gymnasium.envs.registration import EnvSpec
 
-from ...agents.baselines import is_built_in
+from ...agents.named_policies import is_built_in
 from ...core.compiled import Array
 from ...core.errors import InputError, require
 from ...envs.common.card_env import CardEnv

@@ -10,9 +10,9 @@ from typing import Any
 from ...agents.adapters.policy_reader import Reader
 from ...agents.adapters.policy_types import PolicyLike
 from ...agents.adapters.wrappers.stack import UserEnv
-from ...agents.baselines import is_built_in
 from ...agents.formats.policy_file import read_policy
 from ...agents.formats.run_folder import RunFolder
+from ...agents.named_policies import is_built_in
 from ...core.errors import InputError
 from ...envs.common.card_env import CardEnv
 from ...envs.common.factory import make_env

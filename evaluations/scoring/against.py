@@ -14,8 +14,8 @@ from ...agents.adapters.policies import StatefulAgent
 from ...core.errors import InputError
 from ...core.intervals import student_t
 from ...envs.common.card_env import CardEnv
+from ...games.multi_round import Series
 from ...games.policies.policy import Policy, table_policy
-from ...games.series import Series
 from ...solvers.analysis import TIE, Decisions
 from ...solvers.objective_solver import solver_under
 from ...solvers.solver import Solver

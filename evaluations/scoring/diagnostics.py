@@ -13,7 +13,7 @@ from ..policy_diff.advantages import solve_advantages, with_advantages
 from ..policy_diff.contrast import Contrast
 from ..simulation.episodes import Episodes
 from ..simulation.sampling import SimulationBudget, run
-from ..simulation.splits import play_on_split_hands
+from ..simulation.split_hands import play_on_split_hands
 from .accuracy import Accuracy
 from .policy_value import outcomes_in
 from .result import Evaluation

@@ -25,7 +25,7 @@ from ..simulation.episodes import Episodes, Sampler
 from ..simulation.online import RealPlay
 from ..simulation.sampling import Moments, SimulationBudget, run
 from ..simulation.shoe import ROUNDS_ROW, ShoeResults
-from ..simulation.splits import Splits
+from ..simulation.split_hands import Splits
 from ..text_table import around
 from .score import Outcomes, Score
 

@@ -49,6 +49,9 @@ class RealPlay:
             self._steps = 0
 
     def moves(self) -> tuple[Array, Array]:
-        """Return observations, and for each a row of counts by action. An observation may have several rows."""
+        """Return the decisions that were made, as two arrays with a row for each distinct observation and action.
+
+        The first has the observation. The second has how many times the action was taken, in that action's column.
+        """
         keys, times = np.array(list(self.move_counts)), np.array(list(self.move_counts.values()))
         return keys[:, :-1], np.eye(len(self.recorder.game.actions))[keys[:, -1]] * times[:, None]

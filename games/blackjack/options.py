@@ -9,11 +9,11 @@ import numpy as np
 
 from ...core.compiled import Array
 from ...core.errors import InputError, check_choice, check_whole
+from ..card_weights import check_deck_is_infinite, read_weights
 from ..cards import ACE, LIMIT, PACK_COUNTS, TEN, value_name
 from ..game import Game
 from ..options import checked_by_the_game, choice, flag, odds, read_by, whole
 from ..shoe import MAX_DECKS, cards_in_words
-from ..weights import check_deck_is_infinite, read_weights
 from .table import MAX_HANDS
 
 INSURED_UPCARDS = {"seven_up": (7, 8, 9, TEN, ACE), "ace": (ACE,), "none": ()}

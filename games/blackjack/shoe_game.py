@@ -13,9 +13,9 @@ from ...core.errors import InputError, check_number, check_whole
 from ..action_sets import contains
 from ..cards import PACK, PACK_COUNTS, RANKS, TEN
 from ..game import Game
+from ..multi_round import Series
 from ..options import choice, number, whole
 from ..scene import NOBODY, Scene, names_around
-from ..series import Series
 from ..shoe import cards_in_words
 from ..states import MAX_STATES, States, product
 from . import shoe_episode, state_space

@@ -12,6 +12,7 @@ import numpy as np
 from ...core.compiled import Array, Record, blank
 from ...core.errors import InputError, check_whole
 from ..baselines import RuleOfThumb
+from ..card_weights import check_deck_is_infinite, read_weights
 from ..cards import ACE, ACE_EXTRA, LIMIT, TEN, name_reader
 from ..chart import ChartAxes
 from ..fields import FIRST_FIELDS
@@ -22,10 +23,9 @@ from ..protocols import ObservationAdapter
 from ..scene import Scene, names_around
 from ..shoe import ANY_CARD, cards_in_words, fill
 from ..states import States, product
-from ..weights import check_deck_is_infinite, read_weights
 from . import episode
 from .episode import ANY_SEAT, situation
-from .four_lines import four_lines
+from .rule_of_thumb import four_lines
 from .rules import MAX_PLAYERS, OUT, REWARDS, TABLE, TRICK, extend
 from .scene import place_of
 

@@ -6,9 +6,9 @@ from types import ModuleType
 from typing import Any, ClassVar, Self
 
 from ...core.compiled import Array, Record
+from ..multi_round import Series
 from ..options import choice, whole
 from ..scene import Scene, names_around
-from ..series import Series
 from ..states import States
 from . import match_episode
 from .game import TwentyOne, hands_revealer

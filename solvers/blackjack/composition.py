@@ -12,9 +12,9 @@ import numpy as np
 from ...core.compiled import Array, compiled
 from ...games.blackjack.game import Blackjack
 from ...games.blackjack.options import DOUBLED_TOTALS
+from ...games.card_weights import proportions_of
 from ...games.cards import ACE, LIMIT, TEN
 from ...games.moves import DOUBLE, HIT, INSURE, SPLIT, STAND, SURRENDER
-from ...games.weights import proportions_of
 from ..hands import NO_HAND, all_hands
 from .dealer import NATURAL, payoffs, shoe_ends
 from .splits import AT_LIMIT, DECLINED, RESPLIT, UNMATCHED, coefficients, forest

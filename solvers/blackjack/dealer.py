@@ -6,9 +6,9 @@ from functools import cache
 import numpy as np
 
 from ...core.compiled import Array, compiled
+from ...games.card_weights import Weights, chances_of
 from ...games.cards import ACE, LIMIT, TEN, value_name
 from ...games.chart import UPCARD_ORDER
-from ...games.weights import Weights, chances_of
 
 ENDS = ("17", "18", "19", "20", "21", "blackjack", "bust")
 NATURAL, DEALER_BUST = ENDS.index("blackjack"), ENDS.index("bust")

@@ -5,9 +5,9 @@ import numpy as np
 from ...core.compiled import Array
 from ...games.blackjack.game import Blackjack
 from ...games.blackjack.view import FINISHED_BUST, FINISHED_LOW
+from ...games.card_weights import chances_of
 from ...games.cards import ACE, LIMIT, TEN
 from ...games.moves import DOUBLE, HIT, INSURE, SPLIT, STAND, SURRENDER
-from ...games.weights import chances_of
 from ..hands import CARD_VALUES
 from ..model import Model, Outcomes
 from .dealer import ENDS, NATURAL, infinite_deck_ends, payoffs

@@ -6,8 +6,8 @@ from ...games.cards import ACE, value_name
 from ...games.policies.policy import Policy
 from ..protocols import IndexPlay
 from ..solver import SeriesSolver
-from .counters import hi_lo, perfect
-from .counts import index_plays, removal_effects
+from .count_effects import index_plays, removal_effects
+from .counting_policies import hi_lo, perfect
 
 
 class ShoeSolver(SeriesSolver):

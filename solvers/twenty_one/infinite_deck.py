@@ -5,8 +5,8 @@ from collections.abc import Sequence
 import numpy as np
 
 from ...core.compiled import Array
+from ...games.card_weights import chances_of
 from ...games.twenty_one.rules import OUT, TRICK
-from ...games.weights import chances_of
 from .showdown import Factored
 
 

@@ -11,9 +11,9 @@ from ...games.policies.policy import Policy
 from ...games.twenty_one.match_game import Match
 from ..protocols import MatchPlay
 from ..solver import SeriesSolver
+from .match_induction import MOST_WORK, Tally
 from .response import best_response
 from .solver import RoundSolver
-from .tally import MOST_WORK, Tally
 
 TO_THE_TALLY = "to-the-tally"
 _TOO_LARGE = "this match has too many scores to solve: use fewer rounds or players, or no upcard"

@@ -12,7 +12,7 @@ import numpy as np
 from ...core.compiled import Array, compiled
 from ...games.cards import PACK, PACK_COUNTS, TEN
 from ...games.twenty_one.rules import MAX_PLAYERS, TRICK
-from .pack import WAYS
+from .finite_deck import WAYS
 from .turn import turn_of
 
 ANY_CARDS = 0

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from ...core.compiled import Array
-from .best import FAINT, documented_twist
+from .best_turn import FAINT, documented_twist
 from .showdown import Factored
 
 

@@ -11,8 +11,8 @@ from ...games.twenty_one.episode import opponent_row
 from ...games.twenty_one.game import TwentyOne
 from ...games.twenty_one.rules import MAX_PLAYERS
 from ..analysis import Analysis, Decisions, Exploitability, Sample
+from .finite_deck import Crowd, Pack
 from .infinite_deck import InfiniteDeck
-from .pack import Crowd, Pack
 from .sampled_seat import SampledSeat, Sampling
 from .seat import FactoredSeat, Seat
 from .showdown import Factored, Showdown

@@ -17,8 +17,8 @@ from ...games.cards import ACE, PACK, TEN, VALUES
 from ...games.twenty_one.rules import MAX_PLAYERS, OUT, TRICK, extend
 from ..hands import NO_HAND, keys_of
 from ..model import DRAW
+from .finite_deck import chance_in_order
 from .opponents import ANY_CARDS, BUST, OpponentHands, add_opponent_hands, hand_levels, prize_matrix
-from .pack import chance_in_order
 from .showdown import Showdown
 from .turn import turn_of
 

@@ -8,7 +8,7 @@ import numpy as np
 from ...core.compiled import Array
 from ...games.twenty_one.rules import TRICK
 from ..analysis import Decisions
-from .best import FAINT, best_by_kind, good_twist
+from .best_turn import FAINT, best_by_kind, good_twist
 from .showdown import Factored, Showdown
 
 _NEVER = 1e-13

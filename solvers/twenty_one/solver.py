@@ -18,13 +18,13 @@ from ..model import Model, NoModel
 from ..protocols import HandValues, SeatCard, Shows
 from ..solver import Solver
 from .advice import advise
-from .card import card_of
 from .charts import cell_sums, usual_moves
 from .equilibrium import equilibrium_table
 from .model import twenty_one_model
 from .response import as_table, best_response, exploitability, is_exact, seat_against, showdown_of, twenty_one_analysis
 from .sampled_seat import Sampling
 from .seat import Seat
+from .strategy_card import card_of
 
 _SHARE_FOR_NASH_CONV = 0.4
 """The fraction of the usual sample size for NashConv, which needs a second sample, with the policy in every seat."""

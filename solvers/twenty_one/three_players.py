@@ -14,8 +14,8 @@ import numpy as np
 from ...core.compiled import Array, compiled
 from ...games.twenty_one.rules import MAX_PLAYERS, OUT, TRICK
 from ..hands import keys_of
+from .finite_deck import chance_in_order
 from .opponents import ANY_CARDS, BUST, OpponentHands, add_opponent_hands, hand_levels, prize_matrix
-from .pack import chance_in_order
 from .showdown import Showdown
 from .turn import turn_of
 

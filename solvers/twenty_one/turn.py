@@ -13,9 +13,9 @@ from typing import Any
 import numpy as np
 
 from ...core.compiled import Array
+from ...games.card_weights import Weights, chances_of
 from ...games.cards import LIMIT, TEN
 from ...games.twenty_one.rules import TRICK
-from ...games.weights import Weights, chances_of
 from ..hands import all_hands
 
 _MOST_DENSE_WORK = 2_000_000

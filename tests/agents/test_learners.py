@@ -2,17 +2,17 @@ import pytest
 from helpers import CLASSIC, SHOE, TWENTY_ONE, slow
 
 import twentyone
-from twentyone.agents import tuned
+from twentyone.agents import tuned_learners
 from twentyone.evaluations.scoring import policy_value
 
 
-@pytest.mark.parametrize("algo", tuned.LEARNERS)
+@pytest.mark.parametrize("algo", tuned_learners.LEARNERS)
 def test_every_tabular_learner_learns_the_textbook_game(algo, tmp_path):
     assert twentyone.train(CLASSIC, algo, steps=8e6, out=tmp_path).result["regret"] < 0.002  # stick-17 has 0.033
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("algo", tuned.LEARNERS)
+@pytest.mark.parametrize("algo", tuned_learners.LEARNERS)
 def test_the_full_games_are_learned(algo, tmp_path):
     assert twentyone.train("blackjack", algo, steps=6e7, out=tmp_path / "a").result["regret"] < 0.005
     rules = {"players": 4, "decks": None}

@@ -12,7 +12,7 @@ from twentyone.envs.common.kernels import seed_tables
 from twentyone.games.cards import parse_ranks
 from twentyone.games.classic import Classic
 from twentyone.games.shoe import stack
-from twentyone.training.learners.tabular_methods import TextbookMethod, TunedMethod
+from twentyone.training.trainers.tabular_methods import TextbookMethod, TunedMethod
 
 STICK, HIT = 0, 1
 GAME = Classic()

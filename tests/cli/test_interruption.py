@@ -14,7 +14,7 @@ import pytest
 from helpers import CLASSIC, slow
 
 import twentyone
-from twentyone.training.learners import tabular as tabular_learner
+from twentyone.training.trainers import tabular
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="needs POSIX signals, and /proc")
 PATIENCE = 120
@@ -97,7 +97,7 @@ command.main()"""
 
 def test_short_calls_of_compiled_code_learn_what_long_ones_do(tmp_path, monkeypatch):
     long = twentyone.train(CLASSIC, steps=200_000, out=tmp_path / "long")
-    monkeypatch.setattr(tabular_learner, "_STEPS_A_CALL", 37)
+    monkeypatch.setattr(tabular, "_STEPS_A_CALL", 37)
     assert (twentyone.train(CLASSIC, steps=200_000, out=tmp_path / "short").q_values == long.q_values).all()
 
 

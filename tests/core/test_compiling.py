@@ -15,7 +15,7 @@ import pytest
 from helpers import BLACKJACK, CLASSIC, MATCH, ROOT, SHOE, TWENTY_ONE, installed_copy, python, slow
 
 import twentyone
-from twentyone.agents.adapters.backup import Backup
+from twentyone.agents.adapters.save_restore import Backup
 from twentyone.core import cache, python_fallback
 from twentyone.core.compiled import blank, record
 from twentyone.envs.common import card_env, kernels, multiagent_base

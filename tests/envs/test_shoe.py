@@ -13,7 +13,7 @@ from twentyone.games.blackjack.shoe_game import BlackjackShoe
 from twentyone.games.blackjack.table import OVER
 from twentyone.games.cards import HI_LO, PACK_COUNTS, VALUES, cards_of
 from twentyone.solvers.analysis import ANY_HAND
-from twentyone.solvers.blackjack.counts import index_plays, removal_effects
+from twentyone.solvers.blackjack.count_effects import index_plays, removal_effects
 
 BET_1, BET_2, BET_4, BET_8 = 0, 6, 7, 8
 

@@ -26,7 +26,7 @@ from twentyone.games.moves import MOVES
 from twentyone.solvers.blackjack.by_hands import Play, analyse_by_hands
 from twentyone.solvers.blackjack.charts import solve_blackjack
 from twentyone.solvers.blackjack.composition import Upcard
-from twentyone.solvers.blackjack.counts import removal_effects
+from twentyone.solvers.blackjack.count_effects import removal_effects
 from twentyone.solvers.blackjack.dealer import ENDS
 from twentyone.solvers.blackjack.solver import BlackjackSolver
 from twentyone.solvers.hands import all_hands

@@ -20,13 +20,13 @@ from ....games.names import fields_of_parameters
 from ....games.policies.reading import Reading
 from ....games.protocols import Multiplayer
 from ...formats.q_tables.saved_table import renumbers
-from .. import notes
-from ..backup import Backup, Watch
-from ..hints import BATCHED, OBSERVATION, ONE_HOT, STATE, Hints
+from .. import misreading
 from ..object_walk import is_torch_module
 from ..outputs import GIVES
 from ..policies import AgentPolicy
 from ..sample_observations import FEWEST_PROBES, Probes
+from ..save_restore import Backup, Watch
+from ..takes_gives import BATCHED, OBSERVATION, ONE_HOT, STATE, Hints
 from ..verification import TOLERANCE
 from ..wrappers.probing import NotTabular, fixed_observations
 from ..wrappers.stack import UserEnv
@@ -91,16 +91,16 @@ def read_callable(thing: object, env: UserEnv, hints: Hints, critic: object = No
     agent.changes_itself = watch.variables_changed() and not agent.is_known_to_repeat_itself
     agent.changed_its_answers = agent.changes_itself and not candidate.repeats_answers(probes.hands)
     policy.reading = policy.reading.doubting(
-        notes.about_defaults(caller.defaults),
-        notes.about_enums(agent.first_answers, env.game.actions),
-        notes.CHANGES_ITSELF if agent.changes_itself else "",
-        notes.LEGEND_IS_NOT_USED if hints.legend and renumbers(hints.legend) else "",
+        misreading.about_defaults(caller.defaults),
+        misreading.about_enums(agent.first_answers, env.game.actions),
+        misreading.CHANGES_ITSELF if agent.changes_itself else "",
+        misreading.LEGEND_IS_NOT_USED if hints.legend and renumbers(hints.legend) else "",
         impossible_states_note,
     )
     if candidate.answers is not None:
-        policy.reading = policy.reading.doubting(notes.about_one_move(policy, probes.hands, candidate.answers))
+        policy.reading = policy.reading.doubting(misreading.about_one_move(policy, probes.hands, candidate.answers))
         if q_values := q_estimates(agent, env):
-            too_large = notes.about_large_values(policy, probes.hands, q_values.values(probes.hands))
+            too_large = misreading.about_large_values(policy, probes.hands, q_values.values(probes.hands))
             policy.reading = policy.reading.doubting(too_large)
     return policy
 
@@ -331,7 +331,7 @@ class _FormFinder:
             pass
         except InputError:
             candidate.agent.impossible = impossible
-            return notes.FAILS_ELSEWHERE
+            return misreading.FAILS_ELSEWHERE
         return ""
 
 

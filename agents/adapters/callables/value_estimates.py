@@ -14,8 +14,8 @@ from ....games.policies.policy import Batch, refusal
 from ... import sb3
 from ...formats.parsing.headers import Q_VALUES
 from ..agent import Agent
-from ..backup import Backup
 from ..outputs import LOGITS
+from ..save_restore import Backup
 from ..wrappers.probing import AgentInputs, fixed_observations
 from ..wrappers.stack import UserEnv
 from .input_forms import CalledAgent

@@ -16,14 +16,14 @@ from ....games.policies.reading import Reading
 from ....games.states import UNKNOWN, States
 from ...formats.parsing.headers import ACTION, PROBABILITIES, Q_VALUES
 from ...formats.q_tables.saved_table import MOST
-from .. import notes
+from .. import misreading
 from ..agent import Agent
-from ..backup import Backup
 from ..callables.value_estimates import logits_of, q_estimates
-from ..hints import OBSERVATION, STATE, Hints
 from ..outputs import GIVES, HIT_OR_STICK, absent_as_zero, are_probabilities, as_numbers, as_probabilities
 from ..policies import AgentPolicy
 from ..sample_observations import probes_of
+from ..save_restore import Backup
+from ..takes_gives import OBSERVATION, STATE, Hints
 from ..wrappers.probing import AgentInputs, NotTabular, fixed_observations, flat, recording
 from ..wrappers.stack import UserEnv
 from .keys import parse_keys
@@ -80,11 +80,11 @@ def read_table(table: Any, name: str, env: UserEnv, hints: Hints, evidence: str 
     if not isinstance(table, Mapping):
         table = _numeric_array(name, table)
     policy = _by_fields_or_wrappers(table, name, env, hints, evidence)
-    probes, found = probes_of(env.game), [notes.about_enums([table], env.game.actions)]
+    probes, found = probes_of(env.game), [misreading.about_enums([table], env.game.actions)]
     with suppress(NotTabular):  # only real play can tell what the wrappers return
-        found += [notes.about_one_move(policy, probes, policy(probes)), notes.about_blank_rows(policy)]
+        found += [misreading.about_one_move(policy, probes, policy(probes)), misreading.about_blank_rows(policy)]
         if policy.estimates is not None:
-            found.append(notes.about_large_values(policy, probes, policy.estimates.values(probes)))
+            found.append(misreading.about_large_values(policy, probes, policy.estimates.values(probes)))
     policy.reading = policy.reading.doubting(*found)
     return policy
 

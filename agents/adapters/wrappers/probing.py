@@ -163,7 +163,7 @@ class FixedObservationEnv(_Interceptor):
         return AgentInputs(observations, lambda: self._show_without_wrappers(direct), direct)
 
     def _show_without_wrappers(self, batch: AgentInput) -> Iterator[AgentInput]:
-        """Yield what `show` would return where there are no wrappers to call, at a fraction of the cost."""
+        """Yield the agent's input for each observation of a batch: a fast path for when there are no wrappers."""
         observations, attributes = batch.observation, vars(self.env)
         shown = map(tuple, observations.tolist()) if self._as_tuple else observations.astype(OBSERVATION_DTYPE)
         masks = batch.info["action_mask"]

@@ -11,7 +11,7 @@ import numpy as np
 import pytest
 from helpers import CLASSIC
 
-from twentyone.agents.adapters.backup import Backup, Watch
+from twentyone.agents.adapters.save_restore import Backup, Watch
 
 CALLS = 0
 this_module = sys.modules[__name__]

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from ...agents import textbook, tuned
+from ...agents import textbook_learners, tuned_learners
 from ...agents.common.tabular_env import TabularEnv
 from ...core.compiled import Array, for_episode
 
@@ -20,7 +20,7 @@ class TunedMethod:
     def __init__(self, algo: str, masks: Array, settings: Mapping[str, Any]) -> None:
         self.algo, self.settings = algo, settings
         self.restarts: float = settings["restarts"]
-        self.agent = tuned.new_agent(algo, masks)
+        self.agent = tuned_learners.new_agent(algo, masks)
 
     def _scheduled(self, name: str, stage: int) -> float:
         return float(np.linspace(self.settings[f"{name}_start"], self.settings[f"{name}_end"], STAGES)[stage])
@@ -29,11 +29,11 @@ class TunedMethod:
         """Learn from whole rounds for at least `steps` steps, and return the steps taken. `game` is `Game.episode`."""
         epsilon, optimism = self._scheduled("epsilon", stage), self._scheduled("optimism", stage)
         agent = self.agent._replace(epsilon=epsilon, optimism=optimism, recency=self.settings["recency"])
-        return int(for_episode(tuned.LEARNERS[self.algo], game)(env, agent, steps))
+        return int(for_episode(tuned_learners.LEARNERS[self.algo], game)(env, agent, steps))
 
     def action_values(self) -> Array:
         """Return the Q-table, states by actions. The learned policy is greedy in it."""
-        return tuned.action_values(self.agent)
+        return tuned_learners.action_values(self.agent)
 
     def arrays(self) -> dict[str, Array]:
         """Return the learned arrays, not copies, by their names in a checkpoint. Format 1 calls the bonus "doubt"."""
@@ -47,13 +47,13 @@ class TextbookMethod:
 
     def __init__(self, algo: str, masks: Array, settings: Mapping[str, Any]) -> None:
         self.algo, self.masks = algo, masks
-        self.agent = textbook.new_agent(algo, masks, settings["alpha"], settings["gamma"], settings["epsilon"])
+        self.agent = textbook_learners.new_agent(algo, masks, settings["alpha"], settings["gamma"], settings["epsilon"])
 
     def learn(self, game: ModuleType, env: TabularEnv, steps: int, stage: int) -> int:
-        return int(for_episode(textbook.LEARNERS[self.algo], game)(env, self.agent, steps))
+        return int(for_episode(textbook_learners.LEARNERS[self.algo], game)(env, self.agent, steps))
 
     def action_values(self) -> Array:
-        return textbook.action_values(self.agent, self.masks)
+        return textbook_learners.action_values(self.agent, self.masks)
 
     def arrays(self) -> dict[str, Array]:
         return {name: getattr(self.agent, name) for name in ("q", "visits", "q1", "q2", "visits1", "visits2")}

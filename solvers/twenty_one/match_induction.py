@@ -14,7 +14,7 @@ from ...core.progress import Progress
 from ...games.twenty_one.match_game import Match
 from ...games.twenty_one.rules import REWARDS, TRICK, score
 from ..analysis import TIE
-from .best import good_twist
+from .best_turn import good_twist
 from .response import factored_seat, opponent_rows
 from .winners import OWN, Winners, winners_of
 

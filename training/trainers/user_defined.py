@@ -16,8 +16,8 @@ from ...core.compiled import Array
 from ...core.errors import InputError
 from ...envs.common.card_env import CardEnv, Step
 from ...games.catalogue import GAMES
+from ...games.multi_round import Series
 from ...games.policies.policy import Policy
-from ...games.series import Series
 from ..settings import RunConfig
 from ..user_code import UserCode
 

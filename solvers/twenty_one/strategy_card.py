@@ -9,7 +9,7 @@ from ...core.compiled import Array
 from ...games.cards import LIMIT
 from ...games.twenty_one.rules import OUT, TRICK
 from ..protocols import Lines
-from .best import FAINT
+from .best_turn import FAINT
 from .seat import Seat
 
 NEVER = LIMIT + 1

@@ -1,1 +1,0 @@
-"""A class for each family of algorithms, behind the `Learner` protocol that the runner uses."""
