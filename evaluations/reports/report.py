@@ -134,9 +134,9 @@ def write_report(
 
     Examples
     --------
-    >>> ranking = twentyone.write_report(["dealer", "stick-15"], "report.html", "classic")
+    >>> ranking = twentyone.write_report(["dealer", "never-bust", "optimal"], "report.html", "classic")
     >>> ranking.evaluations[0].name
-    'dealer'
+    'optimal'
     """
     options = merge_rules(rules, options)
     check_writable_file(Path(path), [*(thing for _, thing in with_names(policies)), *policy_files(options)])
