@@ -21,11 +21,11 @@ STATE, COUNT, RETURN = range(3)
 """The columns of `IndexLearner.trials`."""
 FEWEST_SAMPLES = 200
 STANDARD_ERRORS = 1.0
-"""A departure is made where its fitted gain is more than this many standard errors above 0."""
+"""An action replaces the usual one where its fitted gain is more than this many standard errors above 0."""
 
 
 class IndexLearner(NamedTuple):
-    """The play that ignores the count, and the regression sums from which departures are found."""
+    """A policy that ignores the card count, and regression sums that show at which counts another action is better."""
 
     usual: Array
     """By state, the best action of the play that ignores the count."""
@@ -34,14 +34,14 @@ class IndexLearner(NamedTuple):
     hand: Array
     """By state, the number of its hand. States that differ only in what else is staked share a hand."""
     sums: Array
-    """The regression sums, N to YY, by hand and two actions, for what the second action gained over the first."""
+    """By hand and two actions, the least-squares sums for the second's gain over the first, against the count."""
     trials: Array
     """A row for each rollout of a second-best action in this round: the state, the true count and the return."""
 
 
 @inlined
 def _rollout(game: ModuleType, env: TabularEnv, learner: IndexLearner, table: Record, action: int) -> tuple[float, int]:
-    """Take `action` at `table`, and finish the round with the usual play. Return the return and the steps taken."""
+    """Take `action` in the game state `table`, then play on ignoring the count. Return the return and the steps."""
     reward, steps = game.step(table, env.rules[0], env.opponents, action), 1
     while not table.settled:
         game.observe(table, env.rules[0], env.observation)
@@ -62,7 +62,7 @@ def _add_sample(sums: Array, count: float, gain: float) -> None:
 
 @inlined
 def learn_indices(game: ModuleType, env: TabularEnv, learner: IndexLearner, steps: int) -> int:
-    """Play rounds and add to `learner.sums` for at least `steps` steps, rollouts included. Return the steps taken."""
+    """Play at least `steps` steps, rolling out second-best actions to update `learner.sums`. Return the steps taken."""
     taken = 0
     while taken < steps:
         state, trial_count, reward = reset(game, env), 0, 0.0
@@ -85,7 +85,7 @@ def learn_indices(game: ModuleType, env: TabularEnv, learner: IndexLearner, step
 
 
 def new_index_learner(q: Array, hand: Array, sums: Array) -> IndexLearner:
-    """Return a learner of departures from the greedy policy of `q`, which has -inf for an action it cannot take."""
+    """Return a learner of the counts at which to depart from the greedy policy of `q`, where -inf bars an action."""
     usual, rows = q.argmax(axis=1), np.arange(len(q))
     others = np.where(np.arange(q.shape[1]) == usual[:, None], -np.inf, q)
     second = np.where(np.isfinite(others[rows, others.argmax(axis=1)]), others.argmax(axis=1), UNKNOWN)

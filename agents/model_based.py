@@ -12,7 +12,7 @@ from scipy.sparse import csr_matrix
 from ..core.compiled import Array
 
 PRIOR_VARIANCE = 1.0
-"""The variance assumed for a pair before its first sample. Afterwards, it counts as one more sample."""
+"""The variance assumed for a state-action pair before its first sample. Afterwards, it counts as one more sample."""
 CAUTION = 1.5
 """Standard errors are multiplied by this, so that an action that leads by chance is sampled again."""
 EXPLORATION = 0.02
@@ -37,7 +37,7 @@ class TransitionCounts:
     def __init__(self, legal: Array) -> None:
         self.legal = legal
         self.transitions = csr_matrix((legal.size, len(legal)))
-        """How many times each pair has led to each non-terminal state."""
+        """How many times each state-action pair (a row) has led to each non-terminal state (a column)."""
         self.tries, self.reward_sums, self.square_sums = np.zeros((3, *legal.shape))
         self.first_states = np.zeros(len(legal))
 
@@ -82,13 +82,13 @@ class EmpiricalSolution:
         return csr_matrix((policy.ravel(), np.arange(policy.size), rows)) @ self.probabilities
 
     def _target_variances(self) -> Array:
-        """Return, by pair, the variance of one sample's target, which is the reward or else the next state's value."""
+        """Return, by state and action, the variance of one sample's target: the reward, or the next state's value."""
         squares = self.counts.square_sums / self.tries + self._expected_next(self.q.max(axis=1) ** 2)
         variances = np.maximum(squares - np.nan_to_num(self.q, neginf=0) ** 2, 0)
         return np.asarray((self.counts.tries * variances + PRIOR_VARIANCE) / (self.counts.tries + 1))
 
     def _gap_errors(self, variances: Array) -> tuple[Array, Array]:
-        """Return, by pair, the standard error of the gap to the best action, and the gap's closeness, from 0 to 1."""
+        """Return, by state and action, the standard error of the gap to the best action, and 0 to 1 for how close."""
         states, own = np.arange(len(self.q)), variances / self.tries
         # A value's error is that of its own samples, and those of the values that come after it.
         squared_probabilities = self.probabilities.power(2)
@@ -104,7 +104,7 @@ class EmpiricalSolution:
         return np.asarray(closeness / closeness.sum(axis=1, keepdims=True))
 
     def wanted_shares(self) -> Array:
-        """Return the share of all samples that each pair should have for the least expected regret.
+        """Return the share of all samples that each state-action pair should have for the least expected regret.
 
         A close call loses more the more often it comes, and the larger the variance of its gap. A pair adds to the
         variance of the gaps at its own state and at those before it. Neyman's allocation then gives the shares.
@@ -136,7 +136,7 @@ def _geometric_sum(matrix: csr_matrix, amounts: Array) -> Array:
 
 
 def allocate_samples(solution: EmpiricalSolution, count: int, rng: np.random.Generator) -> Array:
-    """Divide `count` new samples among the pairs: evenly at first, then by how far each is behind its wanted share."""
+    """Divide `count` new samples by state and action: evenly at first, then by how far each lags its ideal share."""
     tries, may_try = solution.counts.tries, solution.legal.copy()
     may_try[-1] = False
     if tries.sum() < may_try.sum():

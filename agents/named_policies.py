@@ -30,7 +30,7 @@ def is_built_in(name: str) -> bool:
 
 
 def built_in(name: str, game: Game, opponents: Any = None) -> Policy:
-    """Return a built-in policy. `opponents` matter only to a best response, and by default play the documented rule."""
+    """Return a built-in policy. `opponents` matter only to a best response, and by default stick on 17 or more."""
     if match := _STICK.fullmatch(name):
         if int(match[1]) not in STICKING_TOTALS:
             bounds = f"{STICKING_TOTALS[0]} to {STICKING_TOTALS[-1]}"

@@ -1,4 +1,4 @@
-"""The tuned tabular learners, which are the default. Read `textbook.py` first: it explains `game`, `env` and `steps`.
+"""The tuned tabular learners, which are the default. `textbook_learners.py` explains `game`, `env` and `steps`.
 
 These learners have the targets of Sutton and Barto, Reinforcement Learning: An Introduction (2018), with no discount.
 They differ from the book's in exploring by an upper confidence bound, and in a step size that falls with the visits to
@@ -25,7 +25,7 @@ class TunedAgent(NamedTuple):
     """A tuned learner's settings and the arrays that it updates."""
 
     q: Array
-    """The action values, by estimate, state and action."""
+    """The action values, by estimate, state and action. There are two estimates in Double Q-learning, or else one."""
     visits: Array
     bonus: Array
     """The exploration bonus by state and action: one over the square root of the visits."""

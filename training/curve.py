@@ -13,7 +13,7 @@ from ..games.policies.policy import Policy
 from ..games.policies.transfer import adapt
 
 _SHARE_OF_THE_ROUNDS = 0.05
-"""The length of a simulation for a point before the last, as a share of a full one."""
+"""The length of the simulation for each point of a learning curve but the last, as a share of a full one."""
 _SEED = 2**62 - 1
 """The seed of a curve's simulations. It is not `evaluate`'s default, so a final evaluation sees fresh cards."""
 

@@ -53,7 +53,7 @@ def _as_one_watcher(progress: Progress | None, watcher: Watcher | None) -> Watch
 
 
 def refuse_game_options(unknown: Iterable[str]) -> None:
-    """Point to `rules` if a name that is unknown as a setting is an option of some game."""
+    """Raise an error that points to `rules`, if any of these unknown settings is really an option of some game."""
     for key in unknown:
         if key in POLICY_OPTIONS or any(key in listing.game_type.option_names() for listing in GAMES.values()):
             example = for_the_caller(f"rules={{{key!r}: ...}}", f"--rule {key}=...")

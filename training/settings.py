@@ -58,7 +58,7 @@ def defaults_name(game: Game) -> str:
 def resolve(algo: str | UserCode, variant: str, given: Mapping[str, Any], textbook: bool = False) -> dict[str, Any]:
     """Return an algorithm's checked settings: its defaults, then those for a game, then `given`.
 
-    `variant` is the game's name in `defaults.toml`, which `defaults_name` returns. The keys are those of `as_saved`.
+    `variant` is the game's name in `defaults.toml`. An SB3 algorithm's `num_envs` is returned under the key `tables`.
     """
     check_flag("textbook", textbook)
     if isinstance(algo, UserCode):

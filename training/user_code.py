@@ -57,7 +57,7 @@ class UserCode:
         return setting in self.defaults() or any(one.kind is one.VAR_KEYWORD for one in self.parameters)
 
     def defaults(self) -> dict[str, Any]:
-        """Return the learner's settings with their defaults: `steps`, and the parameters that are not supplied.
+        """Return the learner's settings and defaults: `steps`, and the parameters that the runner does not fill in.
 
         A parameter is left out if its default cannot be saved as JSON.
         """

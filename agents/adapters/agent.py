@@ -27,7 +27,7 @@ class Agent(ABC):
     names_moves = False
     """Whether the agent's answers are the game's own moves, and not actions for the wrappers to transform."""
     gives: str | None = None
-    """The kind of output, as a key of `GIVES`, once that is known."""
+    """What the agent returns: "action", "probabilities", "q_values" or "logits". None until that is known."""
     network: Any = None
     """The agent's torch module, if it has one."""
     is_recurrent = False
@@ -38,9 +38,9 @@ class Agent(ABC):
     reset_clears_something = False
     """Whether `reset` clears an attribute that play wrote. All the agent's variables are then restored after play."""
     changes_itself = False
-    """Whether the first queries changed the agent's variables, and so may have filled its memory."""
+    """Whether the calls made to find its input format changed the agent's variables, perhaps filling its memory."""
     changed_its_answers = False
-    """Whether the agent changed its variables, and then answered the first queries differently."""
+    """Whether the agent changed its variables, and then answered the same sample observations differently."""
 
     def __init__(self, thing: Any, name: str, game: Game) -> None:
         self.name, self.game = name, game
@@ -61,7 +61,7 @@ class Agent(ABC):
         return asked
 
     def where_asked(self, ask: Callable[[Array], Array], observations: Array) -> Array:
-        """Return the action probabilities that `ask` gives where the agent `is_asked`, and action 0 elsewhere."""
+        """Return `ask`'s action probabilities at observations where the agent is queried, and action 0 elsewhere."""
         probabilities, asked = np.zeros((len(observations), len(self.game.actions))), self.is_asked(observations)
         probabilities[~asked, 0] = 1
         if asked.any():
@@ -73,14 +73,14 @@ class Agent(ABC):
         return np.ones(len(inputs.observations), bool)
 
     def q_values(self, inputs: AgentInputs) -> Array:
-        """Return the raw numbers behind `answer`, for an agent that gives Q-values or logits."""
+        """Return the agent's Q-values or logits, with a row for each input, if its output is one of those."""
         raise NotImplementedError
 
     def begin_episode(self) -> None:  # noqa: B027 (most agents have nothing to forget)
         """Clear any recurrent state that is kept for the agent."""
 
     def find_how_to_reset(self, play: Callable[[], None]) -> str:
-        """Decide whether rollouts call the user's `reset`, and return a clause for `read_as` that says so.
+        """Decide whether rollouts call the user's `reset`, and return a phrase that tells the user which, or "".
 
         `play` runs a short rollout, to show which of the agent's attributes playing changes.
         """
@@ -99,12 +99,12 @@ class Agent(ABC):
                 module.training = mode
 
     def about_other_moves(self) -> str:
-        """Return a clause for `read_as` if the agent only hits or stands in a game that has more actions."""
+        """Return a phrase that tells the user if the agent only hits or stands in a game with more actions, or ""."""
         has_others = self.only_hits_or_sticks and len(self.game.actions) > HIT_OR_STICK
         return "it only hits or stands, and declines insurance" if has_others else ""
 
     def choose(self, inputs: AgentInputs) -> Array:
-        """Return what `answer` does, but turn a `BadAnswer` into an `InputError` that names the observation."""
+        """Query the agent for action probabilities or actions. An invalid answer raises a readable `InputError`."""
         try:
             return self.answer(inputs)
         except BadAnswer as answer:
@@ -140,7 +140,7 @@ def rollout(agent: Agent, recorder: RecordingEnv, rng: np.random.Generator) -> I
 def _decide(
     agent: Agent, agent_input: AgentInput, legal: Array, rng: np.random.Generator
 ) -> tuple[Any, int | None, Array | None]:
-    """Return an action for the wrappers, any move that the game makes instead, and the agent's probabilities."""
+    """Return the action for the wrappers, a move that overrides it in the game or None, and any probabilities."""
     inputs = AgentInputs(agent_input.observation[None], lambda: [agent_input])
     if agent.only_hits_or_sticks and not legal[TWIST]:
         return 0, 0, None

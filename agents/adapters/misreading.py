@@ -39,12 +39,12 @@ _IF_THE_INPUT_IS_WRONG = (
 )
 _SURELY = 0.99
 _FEWEST_HANDS = 20
-"""With fewer probes than this, as with only a few kinds of card, one action may well be right for all."""
+"""With fewer distinct sample observations than this, as with few kinds of card, one action may be right for all."""
 _ROOM_TO_OVERSHOOT = 1.25
 
 
 def about_defaults(parameters: Sequence[str]) -> str:
-    """Return a note that names the parameters that are left at their defaults."""
+    """Return a warning that the agent is called with its defaults for `parameters`, or "" if there are none."""
     if not parameters:
         return ""
     return (
@@ -79,7 +79,7 @@ def about_enums(things: Iterable[Any], actions: Sequence[str]) -> str:
 
 
 def about_one_move(policy: Policy, probes: Array, probabilities: Array) -> str:
-    """Return a note if the policy takes the same action at every probe, which suggests a wrong input."""
+    """Return a warning if one action is taken at all the sample observations `probes`, suggesting a wrong input."""
     is_always_made = (probabilities >= _SURELY).all(axis=0)
     if not is_always_made.any() or len(np.unique(probes, axis=0)) < _FEWEST_HANDS:
         return ""

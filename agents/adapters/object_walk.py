@@ -17,9 +17,9 @@ import numpy as np
 from numba.core.dispatcher import Dispatcher
 
 _MAX_OBJECTS, _MAX_ITEMS, _MAX_NUMBERS = 20_000, 1_000, 1_000_000
-"""How far the walk goes: in all, into one container, and into one array. Past these lie Q-tables and replay buffers."""
+"""Limits on searching an agent: in all, per container and per array. Past these lie Q-tables and replay buffers."""
 _SKIPPED = (int, float, str, bytes, type(None), np.generic, types.ModuleType, Dispatcher)
-"""The types that the walk passes over. Behind a function that Numba compiles lies the whole compiler."""
+"""The types that the search of an agent's objects skips. Behind a Numba function lies the whole compiler."""
 _OUR_PACKAGE = __name__.partition(".")[0]
 
 
@@ -150,7 +150,7 @@ def is_tensor(thing: Any) -> bool:
 
 
 def _is_open_instance(thing: Any) -> bool:
-    """Return whether the walk enters an object's attributes.
+    """Return whether the search for an agent's state looks into this object's attributes.
 
     It stays out of the standard library's objects, such as queues and loggers, which other threads may be using.
     """

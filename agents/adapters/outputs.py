@@ -19,7 +19,7 @@ GIVES = {
     Q_VALUES: "a value for each action, of which the highest legal one is played",
     LOGITS: "a logit for each action, from whose softmax over the legal ones a move is drawn",
 }
-"""Each value of `gives=`, with its description for `read_as`."""
+"""Each kind of output that an agent may have (the argument `gives`), with its description for the user."""
 HIT_OR_STICK = 2
 """The number of actions of an agent that only sticks or hits, which are the first two in every game."""
 

@@ -76,7 +76,7 @@ class AgentPolicy(Policy):
         return table_of(self)
 
     def tabulated(self) -> "Scorable":
-        """Return the agent's table, checked against real play, or a `StatefulAgent` if the check fails."""
+        """Return the agent's policy, tabulated if it fits, or a `StatefulAgent` if its real play departs from that."""
         # Between one question and the next nothing is put back, or memory and chance would not show.
         knows = self.knows and self._knows
         unguarded = Policy(self.game, self._unguarded, self.name, self.ignores, knows, self.notes)
@@ -100,7 +100,7 @@ class AgentPolicy(Policy):
 
     @contextmanager
     def in_play(self) -> Iterator[Backup]:
-        """Enter a context for rollouts, after which what they disturb is restored."""
+        """Enter a context for rollouts, at whose end the environment, random generators and the like are restored."""
         watch = Watch(*self.agent.things, env=self.env.layers)
         with ExitStack() as stack:
             stack.callback(watch.restore_everything if self.agent.reset_clears_something else watch.restore)
@@ -149,14 +149,14 @@ Scorable = Policy | StatefulAgent
 
 
 def tabulated(policy: Scorable) -> Scorable:
-    """Return a snapshot of a policy, or a `StatefulAgent` if it turns out to be no function of the observation."""
+    """Return a policy, frozen as a table if it fits one, or a `StatefulAgent` if it has memory or randomness."""
     if isinstance(policy, AgentPolicy):
         return policy.tabulated()
     return policy.snapshot() if isinstance(policy, Policy) else policy
 
 
 def tabulate(policy: Policy, env: UserEnv) -> Scorable:
-    """Return what `tabulated` does, but a `StatefulAgent` if a time limit in `env` can cut the policy's play short."""
+    """Freeze a policy as a table if it fits one. Memory, randomness or `env`'s time limit gives a `StatefulAgent`."""
     if env.time_limit() and not isinstance(policy, AgentPolicy):
         played = AgentPolicy(_PolicyAgent(policy.snapshot()), env)
         played.reading, played.notes = replace(policy.reading, evidence=()), policy.notes
@@ -165,7 +165,7 @@ def tabulate(policy: Policy, env: UserEnv) -> Scorable:
 
 
 def table_of(policy: Scorable) -> Policy:
-    """Return a snapshot of a policy, or raise `InputError` if it has to be played for real."""
+    """Return a policy, frozen as a table if it fits one. Raise `InputError` if it has memory or its own randomness."""
     snapshot = tabulated(policy)
     if isinstance(snapshot, StatefulAgent):
         raise InputError(

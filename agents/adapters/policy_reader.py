@@ -44,7 +44,7 @@ _PLAIN_FUNCTION = """Any agent can be given as a function like this:
 
 @dataclass(frozen=True)
 class Reader:
-    """Reads whatever a user gives as a policy for `env`. `takes`, `gives`, `legend` and `critic` are `evaluate`'s."""
+    """Converts whatever a user gives to a policy for `env`. The options are those of `twentyone.evaluate`."""
 
     env: UserEnv
     takes: Takes = None
@@ -58,7 +58,7 @@ class Reader:
         Hints.parse(self.takes, self.gives, self.env.game)  # to refuse bad ones before any work
 
     def read(self, thing: PolicyLike, name: str | None = None) -> Policy:
-        """Return `thing` as a policy. Verifying a function, network or agent is left to `tabulate`."""
+        """Return `thing` as a policy, without yet checking that its actions follow from the observation alone."""
         hints = Hints.parse(self.takes, self.gives, self.env.game)
         if isinstance(thing, StatefulAgent):  # the policy of an earlier result
             thing = thing.policy.labelled(thing.name)
@@ -95,7 +95,7 @@ class Reader:
         )
 
     def read_against(self, thing: PolicyLike) -> Scorable:
-        """Read the baseline of `against=` as `to_score` does, but without `takes` and `gives` if they do not fit it."""
+        """Convert a comparison's baseline for scoring. If the hints `takes` and `gives` do not fit it, drop them."""
         reader = replace(self, critic=None)
         try:
             return reader.to_score(thing)
@@ -108,7 +108,7 @@ class Reader:
             raise
 
     def to_score(self, thing: PolicyLike, name: str | None = None) -> Scorable:
-        """Read `thing`, and return a snapshot of it, or a `StatefulAgent` if it has to be played for real."""
+        """Return `thing` as a policy, tabulated if it fits, or as a `StatefulAgent` if it must be played for real."""
         return tabulate(self.read(thing, name), self.env)
 
     def _on_the_game_itself(self, policy: Policy) -> Policy:
@@ -205,7 +205,7 @@ def read_for(thing: PolicyLike, env: EnvLike | Game, takes: Takes, gives: str | 
 def as_snapshot(
     thing: PolicyLike, env: EnvLike | Game, *, legend: Legend = None, takes: Takes = None, gives: str | None = None
 ) -> Policy:
-    """Read `thing` as `as_policy` does, and return a snapshot, as opponents, files and figures need."""
+    """Convert an agent to a policy, frozen as a table if it fits one, as opponents, files and figures need."""
     return table_of(read_for(thing, env, takes, gives, legend))
 
 

@@ -12,7 +12,7 @@ from ...games.moves import TWIST
 from ...games.states import States
 
 FEWEST_PROBES = 37
-"""More than any number of fields or actions, so that shapes are not mistaken."""
+"""The fewest sample observations: more than any number of fields or actions, so that shapes are not mistaken."""
 _HAND = len(FIRST_FIELDS)
 
 
@@ -46,7 +46,7 @@ class Probes:
 
     @cached_property
     def with_other_details(self) -> Array:
-        """`hands` with other values in the remaining fields. They are made up only if the game has too many states."""
+        """The sample hands with other values in the fields after the usable Ace, made up if states are too many."""
         game, rng, listed = self.game, np.random.default_rng(0), self.game.states()
         if listed is not None:
             pool = listed.observations if self._possible is None else self._possible

@@ -32,7 +32,7 @@ class Backup:
         roots += [part for thing in found.values() for part in _disturbed_parts(thing)]
         self._disturbed = reachable(roots, stop_at=is_users)
         self.held = list((found | self._disturbed).values())
-        """Every object that was found."""
+        """Every object that was found by following references from the agents and the environment."""
         self._generators = _save_generators(self.held)
         self._saved = [saved for thing in self._disturbed.values() for saved in save_state(thing)]
         self._saved += [_save_attribute(module, "training") for module in filter(is_torch_module, self.held)]
@@ -72,11 +72,11 @@ class Watch(Backup):
         self._variables = [saved for thing in own for saved in save_state(thing)]
 
     def variables_changed(self) -> bool:
-        """Return whether anything has changed that `restore` would not put back."""
+        """Return whether the user's own variables, which `restore` leaves alone, have changed since they were saved."""
         return any(saved.has_changed() for saved in self._variables)
 
     def anything_changed(self) -> bool:
-        """Return whether anything has changed, except for random generators and the new keys of a `defaultdict`."""
+        """Return whether any saved state has changed, except for random generators and a `defaultdict`'s new keys."""
         return any(saved.has_changed() for saved in (*self._saved, *self._variables))
 
     def restore_everything(self) -> None:

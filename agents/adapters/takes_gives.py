@@ -11,14 +11,14 @@ from ..formats.parsing.cells import Cells
 from .outputs import GIVES
 
 Takes: TypeAlias = str | Sequence[str] | None
-"""An agent's input: fields in the agent's order, and any of `WORDS`. In a string, commas separate them."""
+"""An agent's input: field names in order, "observation", "batch", "one_hot" or "state". A string uses commas."""
 OBSERVATION, BATCHED, ONE_HOT, STATE = WORDS = ("observation", "batch", "one_hot", "state")
 _OTHER_SPELLINGS = {"actions": "action", "probs": "probabilities", "q": "q_values", "values": "q_values"}
 
 
 @dataclass(frozen=True)
 class Hints:
-    """The parsed `takes` (as `fields` and `words`), `gives` and `legend`. What is left unsaid is inferred."""
+    """What the user said of an agent's input (`fields`, `words`) and output (`gives`). The rest is inferred."""
 
     fields: tuple[str, ...] | None = None
     words: frozenset[str] = frozenset()

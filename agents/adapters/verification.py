@@ -13,18 +13,18 @@ from .wrappers.probing import NotTabular, fixed_observations, flat, recording
 from .wrappers.stack import UserEnv, names_of
 
 REAL_STEPS = 600
-"""The length of the first rollout, which is some 300 or 400 rounds."""
+"""The steps in the first rollout that checks an agent against its table: some 300 or 400 rounds."""
 ASKED_AGAIN = 2048
-"""How many random states are queried again in each trial."""
+"""At how many random states an agent is queried again, each time that it is checked against its table."""
 TRIALS_IF_SUSPECT, TRIALS_OF_A_NETWORK = 24, 2
-"""The extra trials for an agent that draws random numbers or changes its own state, since that may seldom show."""
+"""How many extra checks an agent gets if it draws random numbers or changes its state, which may seldom show."""
 TOLERANCE = 1e-4
 """How far equal probabilities may differ. A network's differ a little between a batch and a single observation."""
 DIFFERENT = "it gives different answers to the same observation, from memory or by chance"
 
 
 def verified_snapshot(policy: Policy, agent: Agent, env: UserEnv) -> Policy:
-    """Return a snapshot of `policy`, which queries `agent`. Raise `NotTabular` if the agent's play departs from it."""
+    """Return `policy`, tabulated if it fits. Raise `NotTabular` if the real play of its `agent` departs from it."""
     if reason := env.memory():
         raise NotTabular(reason)
     rng = np.random.default_rng(0)

@@ -1,4 +1,4 @@
-"""The game as the model-based learner sees it: transitions drawn one by one from `P`, and never a probability."""
+"""The game as the model-based learner sees it: transitions sampled one by one from `env.P`, never a probability."""
 
 import numpy as np
 
@@ -51,7 +51,7 @@ class Simulator:
         self._pairs = np.repeat(np.arange(self.legal.size), 2 * np.diff(dynamics.transitions.first))
 
     def try_pairs(self, wanted: Array, deals: int, rng: np.random.Generator) -> TransitionSamples:
-        """Sample each legal state and action as many times as `wanted` says, and sample `deals` first states."""
+        """Sample `wanted[state, action]` transitions from each legal state and action, and `deals` initial states."""
         hits, first_states = self._zero_counts()
         _try_pairs(self._alias, (wanted * self.legal).ravel(), deals, _stream_from(rng), hits, first_states)
         return self._samples(hits, first_states)
@@ -66,7 +66,7 @@ class Simulator:
         return np.zeros(len(self._outcomes), np.int64), np.zeros(len(self.legal), np.int64)
 
     def _samples(self, hits: Array, first_states: Array) -> TransitionSamples:
-        """Turn the `hits` on each slot of the alias tables into transitions, adding up the slots of one outcome."""
+        """Return sampled transitions, given `hits`, the number of draws of each slot in the alias-method tables."""
         slots, kinds = np.flatnonzero(hits), len(self._alias.payouts)
         keys, which = np.unique(self._pairs[slots] * kinds + self._outcomes[slots], return_inverse=True)
         pairs, outcomes = np.divmod(keys, kinds)

@@ -31,7 +31,7 @@ class TabularEnv(NamedTuple):
     """The state of an environment, which `reset` and `step` change in place."""
 
     tables: Array
-    """Two card tables: LIVE is in play, and SAVED is a copy at a rare state, or is `done` if there is no copy."""
+    """Two game states: row LIVE is in play, and row SAVED is a copy at a rare state, or is `done` if there is none."""
     rules: Array
     opponents: Any
     states: Index
@@ -39,9 +39,9 @@ class TabularEnv(NamedTuple):
     observation: Array
     """A buffer for the latest observation."""
     restarts: float
-    """The probability that `reset` starts from the SAVED table, when that holds a copy."""
+    """The probability that `reset` replays a round from the saved rare state, if there is one."""
     state_counts: Array
-    """Visits to each state, to find the rare ones. At ALL_ROUNDS, the number of rounds dealt, without restarts."""
+    """Visits to each state, to find the rare ones. The last entry counts the rounds dealt, without restarts."""
 
 
 def new_tabular_env(game: Game, opponents: Any, states: States, restarts: float) -> TabularEnv:
@@ -54,7 +54,7 @@ def new_tabular_env(game: Game, opponents: Any, states: States, restarts: float)
 
 @inlined
 def rng_of(env: TabularEnv) -> Record:
-    """Return the random stream for a learner's choices, which is separate from the stream that deals the cards."""
+    """Return the random generator for a learner's choices, which is separate from the one that deals the cards."""
     return env.tables[LIVE].choices
 
 

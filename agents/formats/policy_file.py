@@ -59,7 +59,7 @@ def write_policy(policy: Policy, path: Path) -> None:
 
 
 def holds_policy(path: Path, arrays: Mapping[str, Array]) -> bool:
-    """Return whether a policy file has the same states and probabilities as `arrays`, from `policy_arrays`."""
+    """Return whether the policy file at `path` has the same "observations" and "probabilities" as `arrays`."""
     saved = read_arrays(path)
     return all(
         name in saved and saved[name].shape == arrays[name].shape and np.allclose(saved[name], arrays[name], 0, 1e-12)

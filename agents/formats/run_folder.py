@@ -133,7 +133,7 @@ class RunFolder:
         return {key: self._kept(key, value) if key in POLICY_OPTIONS else value for key, value in rules.items()}
 
     def _kept(self, option: str, value: Any) -> Any:
-        """Return a policy option with each file as a path in this folder. Only policy files are allowed."""
+        """Return an argument such as `opponents` with each file name as a path here. Only policy files are allowed."""
         if isinstance(value, list):
             return [self._kept(option, one) for one in value]
         if value is None or (isinstance(value, str) and is_built_in(value)):
@@ -148,7 +148,7 @@ class RunFolder:
         return path
 
     def what_differs(self, config: Mapping[str, Any], policies: Mapping[str, Mapping[str, Array]]) -> str | None:
-        """Name the first of `write_settings`' inputs that differs from this run's, or return None.
+        """Name the first part of `config` or `policies` that differs from what this run saved, or return None.
 
         Policies are compared by their content.
         """
@@ -242,7 +242,7 @@ def runs_in(folder: Path) -> list[RunFolder]:
 
 
 def policy_files(rules: Mapping[str, Any]) -> list[object]:
-    """Return every value given for a policy option in an environment's arguments, for `check_writable_file`."""
+    """Return every policy given as `opponents`, `others` or `play`, or None for each absent, to guard their files."""
     given = [rules.get(option) for option in POLICY_OPTIONS]
     return [one for value in given for one in (value if isinstance(value, list | tuple) else [value])]
 

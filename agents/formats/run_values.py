@@ -17,7 +17,7 @@ from ...games.states import UNKNOWN, States
 from .policy_file import at_every_state
 
 ANY = -1
-"""In an observation, a field that the learner did not read."""
+"""The value, in a saved Q-table's observations, of a field that the learner did not read."""
 
 
 @dataclass(frozen=True)

@@ -44,7 +44,7 @@ def _only(found: dict[str, Content]) -> Content | None:
 
 
 class FileReader:
-    """Finds the chart or Q-table in a file, by trying each layout on the file's sheets and JSON subtrees."""
+    """Finds the strategy chart or Q-table in a file, by trying each known arrangement on its grids and JSON parts."""
 
     def __init__(self, game: Game, axis: Axis, cells: Cells) -> None:
         self.game, self.axis, self.cells = game, axis, cells
@@ -139,7 +139,7 @@ class FileReader:
         return self._chart(sheets, nested_entries(leaves, self.axis)) if leaves else self._of_sheets(sheets)
 
     def _described(self, content: Array | dict[Any, Any], tree: Subtree) -> SavedTable:
-        """Return a Q-table with the fields and the kind of values that the JSON keys around it name."""
+        """Return a Q-table, with any field names and type of values, such as Q-values, that its JSON keys give."""
         clauses, name = [], name_of(tree.names[-1]) if tree.names else ""
         fields = fields_in([one for one in tree.fields if name_of(one) != "action"], self.game.fields)
         if fields:

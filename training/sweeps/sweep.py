@@ -107,7 +107,7 @@ def _summarise(summary: SweepSummary, jobs: list[SweepJob], out: Path) -> None:
 
 
 def _across_seeds(results: Mapping[str, list[dict[str, Any]]], measure: str) -> list[dict[str, Any]]:
-    """Return `SweepSummary.groups`, given the results of each group's runs."""
+    """Return a dict for each group of runs, best first, with the interquartile mean of `measure` and its interval."""
     groups: list[dict[str, Any]] = []
     for group, runs in results.items():
         scores = [run[measure] for run in runs]

@@ -18,7 +18,7 @@ from ..settings import RunConfig
 _LONGEST_STAGE_WITH_CHOSEN_STARTS = 1 << 27
 _LONGEST_STAGE_OF_WHOLE_ROUNDS = 1 << 24
 _SHARE_FOR_DEALS = 0.005
-"""With chosen starts, the share of the steps that go to sampling first states."""
+"""When the learner chooses which states to sample from, the share of the steps that go to sampling initial states."""
 _SUMS = ("tries", "reward_sums", "square_sums", "first_states")
 
 

@@ -132,7 +132,7 @@ class Sb3Learner:
         check_and_pause()
 
     def _decay_entropy_bonus(self) -> None:
-        """Move `ent_coef` geometrically to `final_ent_coef`. Until play is nearly greedy, no count is worth a bet."""
+        """Decay `ent_coef` geometrically to `final_ent_coef`. Card counting pays only once play is nearly greedy."""
         settings = self.config.settings
         if settings.get("final_ent_coef") is not None and settings["ent_coef"] > 0:
             fall = settings["final_ent_coef"] / settings["ent_coef"]

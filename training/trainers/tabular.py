@@ -24,11 +24,11 @@ from .tabular_methods import STAGES, TextbookMethod, TunedMethod
 _STEPS_A_CALL = 1 << 19
 """Steps in one call of compiled code, during which Python cannot handle Ctrl-C. It does not affect the result."""
 _SHARE_FOR_INDICES = 0.4
-"""The share of all the steps that go to learning the indices, if those are learned."""
+"""The share of all the steps that go to learning at which card counts to change a move, if that is learned."""
 _SHARE_FOR_BETS = 0.25
-"""The share of the other steps that go to the bets. The play gets the rest."""
+"""The share of the steps, apart from those for count indices, that go to learning bets. Card play gets the rest."""
 _BETS_SEED_BIT, _INDICES_SEED_BIT = 1 << 62, 1 << 61
-"""The bits of the run's seed that are flipped to give the bets and the indices cards of their own."""
+"""The bits of the run's seed that are flipped, so that bets and count indices are learned on different cards."""
 
 
 class _TabularTask:
@@ -74,7 +74,7 @@ class _TabularTask:
 
 
 class _IndexTask:
-    """Learning the true counts at which to depart from the `play` task's current greedy actions."""
+    """Learning the card counts (true counts) at which to depart from the greedy actions of the Q-table in `play`."""
 
     def __init__(self, play: _TabularTask, seed: int) -> None:
         game, self.play = play.game, play

@@ -11,7 +11,7 @@ from ...agents.common.tabular_env import TabularEnv
 from ...core.compiled import Array, for_episode
 
 STAGES = 200
-"""The number of equal parts in which a run is learned. The schedules of the settings move once a stage."""
+"""The number of equal parts into which a run's steps are split. Exploration settings change only between parts."""
 
 
 class TunedMethod:
@@ -26,7 +26,7 @@ class TunedMethod:
         return float(np.linspace(self.settings[f"{name}_start"], self.settings[f"{name}_end"], STAGES)[stage])
 
     def learn(self, game: ModuleType, env: TabularEnv, steps: int, stage: int) -> int:
-        """Learn from whole rounds for at least `steps` steps, and return the steps taken. `game` is `Game.episode`."""
+        """Learn from whole rounds for at least `steps` steps, and return how many. `game` is the rules' module."""
         epsilon, optimism = self._scheduled("epsilon", stage), self._scheduled("optimism", stage)
         agent = self.agent._replace(epsilon=epsilon, optimism=optimism, recency=self.settings["recency"])
         return int(for_episode(tuned_learners.LEARNERS[self.algo], game)(env, agent, steps))
@@ -36,7 +36,7 @@ class TunedMethod:
         return tuned_learners.action_values(self.agent)
 
     def arrays(self) -> dict[str, Array]:
-        """Return the learned arrays, not copies, by their names in a checkpoint. Format 1 calls the bonus "doubt"."""
+        """Return the learned arrays, not copies, by their names in a checkpoint. "doubt" is the exploration bonus."""
         return {"q": self.agent.q, "visits": self.agent.visits, "doubt": self.agent.bonus}
 
 

@@ -22,7 +22,7 @@ from ..settings import RunConfig
 from ..user_code import UserCode
 
 PARTS = 100
-"""A class is asked to learn its budget in this many parts."""
+"""A user's learner class spends its budget of steps over this many calls of its `learn`."""
 _MOST_IDLE_YIELDS = 10_000
 
 

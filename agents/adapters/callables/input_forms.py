@@ -80,7 +80,7 @@ class InputForm:
 
 
 class CalledAgent(Agent):
-    """A function, method or torch module that is called in `form`. If `gives` is None, its first answers decide it."""
+    """A callable agent, given its input in `form`. `gives` is its kind of output, or None to infer that."""
 
     def __init__(self, caller: Caller, env: UserEnv, form: InputForm, gives: str | None) -> None:
         super().__init__(caller.owner, caller.name, env.game)
@@ -88,7 +88,7 @@ class CalledAgent(Agent):
         self.caller, self.form, self.gives, self.action_count = caller, form, gives, env.action_count
         self.network = next(filter(is_torch_module, (caller.owner, getattr(caller.owner, "policy", None))), None)
         self.batch_form = form if form.packing == BATCH else None
-        """A form for many observations at once that gives the same answers, if there is one."""
+        """An input format that passes a whole batch in one call and gets the same answers, or None."""
         self.is_known_to_repeat_itself = type(caller.owner).__module__.startswith(("stable_baselines3", "sb3_contrib"))
         self.assumes_q_values = False
         self.first_answers: list[Any] = []
@@ -180,7 +180,7 @@ class CalledAgent(Agent):
         return answers, np.array(masks) if inputs.native_batch is None else inputs.native_batch.mask
 
     def _interpret(self, numbers: Array, masks: Array) -> Array:
-        """Convert raw answers to action probabilities. The first call settles `gives` and `only_hits_or_sticks`."""
+        """Convert raw answers to action probabilities. The first call infers their kind, and which moves are used."""
         numbers = numbers.reshape(len(numbers), -1) if numbers.ndim > 2 and numbers.shape[1] == 1 else numbers
         if self.gives is None:
             self.gives = self._infer_gives(numbers)
@@ -220,7 +220,7 @@ def _have_extras(answers: list[Any]) -> bool:
 
 
 def _check_that_masks_do_not_matter(values: Array, probabilities: Array) -> None:
-    """Refuse outputs that are only assumed to be Q-values, if a mask changes how their argmax plays."""
+    """Refuse outputs that are only assumed to be Q-values, if masking illegal actions would change the play."""
     highest, best_legal = values.argmax(axis=1), probabilities.argmax(axis=1)
     differs = (highest != best_legal) & (best_legal != 0)  # an illegal move plays as action 0
     if differs.any():

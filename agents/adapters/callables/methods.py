@@ -24,7 +24,7 @@ _EXTRAS = {
     GREEDY: ("deterministic",),
 }
 _NO_OBSERVATION = ("q", "q_table", "q_values", "table", "policy", "env", "model", "net", "agent", "self")
-"""Names of a first parameter after which one called `state` is the observation, and not a recurrent state."""
+"""First parameters that are no observation. After one, `state` is the observation, and not a recurrent state."""
 _EXTRA_NAMED = {name: extra for extra, names in _EXTRAS.items() for name in names}
 
 
@@ -75,7 +75,7 @@ class Caller:
 
     @contextmanager
     def recording_writes(self) -> Iterator[None]:
-        """Record which of the agent's attributes change within this context, for `try_reset` to go by."""
+        """Record which of the agent's attributes change in this context, to learn later if its `reset` clears them."""
         changed_attributes = _watch_attributes(self.owner) if self.has_reset else None
         yield
         if changed_attributes:
@@ -100,7 +100,7 @@ class Caller:
 
 
 def _choose_function(thing: Any) -> tuple[Callable[..., Any], str]:
-    """Return the function or method that gives an agent's action, and its description for `read_as`."""
+    """Return the function or method that gives an agent's action, and a description such as "a torch module"."""
     methods, kind = _methods_of(thing), type(thing).__name__
     if callable(thing) and not (is_torch_module(thing) and methods):
         return thing, "a torch module" if is_torch_module(thing) else "a function"
@@ -122,7 +122,7 @@ def _required(parameters: list[inspect.Parameter]) -> list[str]:
 
 
 def _read_parameters(function: Callable[..., Any], is_plain: bool) -> tuple[list[str], dict[str, str]]:
-    """Sort a function's parameters into `Caller.inputs` and `Caller.extras`.
+    """Return the names of the observation's parameters, and by name the extras that others get, such as the mask.
 
     A plain function keeps its defaults, except for a recurrent state. A method or a module gets every extra it names.
     """

@@ -58,7 +58,7 @@ _BATCH_TOLERANCE = 1e-5
 
 @dataclass(frozen=True)
 class _Candidate:
-    """An input form that works, with the agent's answers to the probes, or None if only a rollout can query it."""
+    """An input format that works, with its `answers` to sample observations, or None if only a rollout can tell."""
 
     policy: AgentPolicy
     agent: CalledAgent
@@ -70,7 +70,7 @@ class _Candidate:
         return not np.allclose(self.answers, other.answers, atol=TOLERANCE)
 
     def repeats_answers(self, observations: Array) -> bool:
-        """Return whether the agent now answers `observations` as it first answered the probes."""
+        """Return whether the agent's action probabilities at `observations` match its first ones, row for row."""
         return self.answers is None or np.allclose(self.policy(observations), self.answers, atol=TOLERANCE)
 
 
@@ -106,7 +106,7 @@ def read_callable(thing: object, env: UserEnv, hints: Hints, critic: object = No
 
 
 def _reading_of(agent: CalledAgent, env: UserEnv, evidence: str) -> Reading:
-    """Return the description of a callable agent that `read_as` prints."""
+    """Return the description, for the user, of what a callable agent was found to take and return, and why."""
     caller = agent.caller
     extras = [extra for extra in caller.extras.values() if agent.is_recurrent or extra not in (MEMORY, START)]
     what = f"a model ({type(caller.owner).__name__})" if sb3_models.is_model(caller) else caller.what
@@ -125,7 +125,7 @@ def _reading_of(agent: CalledAgent, env: UserEnv, evidence: str) -> Reading:
 
 
 class _FormFinder:
-    """Finds the input form that a callable takes, by trying forms on the probes."""
+    """Finds the input format that a callable takes, such as a tuple or a tensor, by trying each on sample states."""
 
     def __init__(self, caller: Caller, env: UserEnv, hints: Hints, probes: Probes) -> None:
         if STATE in hints.words:
@@ -136,7 +136,7 @@ class _FormFinder:
         self.backup = Backup(caller.owner, caller.function, env=env.layers)
 
     def choose_form(self) -> tuple[_Candidate, str]:
-        """Return the form in which the agent takes its observation, and a clause that gives the evidence."""
+        """Return the input format in which the agent takes its observation, and a phrase that says why."""
         hints = self.hints
         if hints.fields or ONE_HOT in hints.words:
             forms = self._forms(hints.fields or self.game.fields, ONE_HOT in hints.words)
@@ -173,7 +173,7 @@ class _FormFinder:
         return forms
 
     def _try(self, forms: Iterable[InputForm]) -> _Candidate | None:
-        """Return the first of `forms` in which the agent gives a valid answer to every probe, if there is one."""
+        """Return the first input format in which the agent validly answers every sample observation, or None."""
         for form in forms:
             agent = CalledAgent(self.caller, self.env, form, self.hints.gives)
             reads_fields_only = form.fields and not self.caller.extras and self.env.passes_actions_on
@@ -201,7 +201,7 @@ class _FormFinder:
         raise (wrong_answers or others or self.failures)[0]
 
     def _shown(self) -> Array | None:
-        """Return the probes as the wrappers transform them, or None if that depends on more than the observation."""
+        """Return the sample observations as the wrappers transform them, or None if that depends on anything else."""
         if not self.env.wrappers:
             return self.probes.hands
         with suppress(NotTabular), self.backup, fixed_observations(self.env) as fixed_env:
@@ -216,7 +216,7 @@ class _FormFinder:
         return InputError(f"{self.caller.name} may take {forms}, and plays differently: say {settle}")
 
     def _by_parameters(self) -> tuple[_Candidate, str]:
-        """Choose the form of a function of several parameters: the fields they name, or the observation's parts."""
+        """Choose a function's several arguments: the fields that its parameters name, or the observation's parts."""
         inputs = self.caller.inputs
         fields, are_named = fields_of_parameters(inputs, self.game.fields)
         unpacked = self._try([InputForm(None, ARGUMENTS)]) if self._wrappers_change_observations() else None
@@ -236,7 +236,7 @@ class _FormFinder:
         return named, f"its parameters are named {', '.join(inputs)}"
 
     def _by_width(self) -> tuple[_Candidate, str]:
-        """Choose a network's form by its input width: that of the observation, the fields, or their one-hot code."""
+        """Choose a network's input by the width that it takes: the observation, the fields, or their one-hot code."""
         if shown := self._try(self._forms(None)):
             return self._unbatched_if_rows_mix(shown), ""
         parts = [self.game.fields] if "dealer_upcard" in self.game.hidden_fields else [self.game.fields, _HAND_FIELDS]
@@ -254,7 +254,7 @@ class _FormFinder:
         return self._try([replace(candidate.agent.form, packing=AS_IT_IS)]) or candidate
 
     def _observation_or_hand(self) -> tuple[_Candidate, str]:
-        """Choose the form of a function of one argument: the whole observation, or else the first three fields."""
+        """Choose the input of a one-argument function: the whole observation, or just total, upcard and usable Ace."""
         whole = self._try(self._forms(None))
         is_wrapped = self._wrappers_change_observations()
         if whole and (is_wrapped or self.game.fields == _HAND_FIELDS or not self._reads_only_the_hand(whole)):
@@ -278,7 +278,7 @@ class _FormFinder:
         raise self._ambiguous(whole, part, f'takes="observation" or {_TAKES_HAND}')
 
     def _reads_only_the_hand(self, candidate: _Candidate) -> bool:
-        """Return whether the agent's answers stay the same when the fields past the first three change."""
+        """Return whether the agent's answers stay the same when all but the total, upcard and usable Ace change."""
         if candidate.answers is None:
             return False
         was_limited, candidate.agent.only_hits_or_sticks = candidate.agent.only_hits_or_sticks, False

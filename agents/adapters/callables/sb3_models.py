@@ -39,7 +39,7 @@ def training_env(thing: Any) -> UserEnv | None:
 
 
 def rules_of_model(thing: Any, env: UserEnv) -> UserEnv | None:
-    """Return the environment that a model holds, or else that of the default rules, unless its rules are `env`'s."""
+    """Return an SB3 model's own environment, or else one of default rules. Return None if its rules are `env`'s."""
     own = _env_of(thing, env.game.name)
     return own if own and own.game != env.game else None
 

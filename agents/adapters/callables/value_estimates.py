@@ -57,12 +57,12 @@ def q_estimates(agent: Agent, env: UserEnv | None) -> Estimates | None:
 
 
 def logits_of(agent: Agent, env: UserEnv | None) -> Batch | None:
-    """Return a function for the agent's logits. Under a wrapper's own masks, which fit no other rules, return None."""
+    """Return a function from observations to the agent's logits, or None. A wrapper with its own masks gives None."""
     return None if env is not None and env.masker is not None else _numbers_by_move(agent, env, LOGITS)
 
 
 def called_estimates(agent: CalledAgent, env: UserEnv, critic: Any) -> Estimates | None:
-    """Return the first that exists of: `critic`, CleanRL's `get_value`, an SB3 model's values, and Q-values."""
+    """Return value estimates from the first of: `critic`, CleanRL's `get_value`, an SB3 model, and Q-value outputs."""
     owner = agent.caller.owner
     if critic is None and callable(getattr(owner, "get_value", None)):
         critic = owner.get_value

@@ -20,14 +20,14 @@ from .layouts import HIGH_ACE, PAST_ANY_TOTAL, FlatTable
 FLAT_STATES = int(np.prod(list(FIRST_FIELDS.values())))
 """The size of the usual flat index of `Blackjack-v1`, which is 22 * total + 2 * upcard + usable_ace."""
 _FEWEST_FLAT_STATES = 100
-"""Part of the flat index is recognised only if it has more states in use than this."""
+"""A partial table is read by the index 22 * total + 2 * upcard + usable_ace only if it fills more states than this."""
 
 
 @dataclass(frozen=True)
 class ParsedKeys:
     """A table's keys as rows of `values`, with a column for each of `fields`.
 
-    `rows` has each key's row in the table. `evidence` and `doubts` are clauses for the policy's `Reading`.
+    `rows` has each key's row in the table. `evidence` and `doubts` tell the user why, and what may be misread.
     """
 
     fields: tuple[str, ...]
@@ -38,7 +38,7 @@ class ParsedKeys:
 
 
 def parse_keys(table: FlatTable, env: CardEnv, hints: Hints) -> ParsedKeys:
-    """Return a table's keys as observation fields. Keys may be fields, a flat index, or the state numbers of `P`."""
+    """Return a table's keys as observation fields. Keys may be fields, a flat index, or state numbers of `env.P`."""
     if (table.keys % 1).any():
         odd = table.keys[(table.keys % 1).any(axis=1)][0]
         raise InputError(f"{table.name} has the key {tuple(odd.tolist())}, which is not in whole numbers")
@@ -53,7 +53,7 @@ def parse_keys(table: FlatTable, env: CardEnv, hints: Hints) -> ParsedKeys:
 def _as_fields(table: FlatTable, game: Game, fields: tuple[str, ...] | None) -> ParsedKeys:
     """Read each part of the keys as a field, in the order of `fields`, or else in the order that makes sense.
 
-    Only the keys that are `used` count as evidence, since the others may be padding.
+    Only the keys whose rows are filled in count as evidence, since the others may be padding.
     """
     name, keys = table.name, table.keys
     if fields is not None and len(fields) != keys.shape[1]:
@@ -85,7 +85,7 @@ def _possible_orders(name: str, parts: int, game: Game) -> list[tuple[str, ...]]
 
 
 def _problem(fields: tuple[str, ...], keys: Array, used: Array, game: Game) -> str | None:
-    """Return why the keys make no sense as these fields, or None if they do."""
+    """Return why the keys in the rows that the mask `used` marks make no sense as these fields, or None if they do."""
     columns = dict(zip(fields, keys.T, strict=True))
     limits = game.sizes | {"total": PAST_ANY_TOTAL, "dealer_upcard": HIGH_ACE + 1}
     wrong = np.column_stack([used & ((column < 0) | (column >= limits[field])) for field, column in columns.items()])
@@ -155,7 +155,7 @@ def _can_all_occur(numbers: Array, order: tuple[str, ...] = tuple(FIRST_FIELDS))
 
 
 def _as_flat_index(table: FlatTable, game: Game) -> ParsedKeys:
-    """Read numbers as the usual flat index, unless the rows in use are real hands only in another order of fields."""
+    """Read keys as 22 * total + 2 * upcard + usable_ace, unless only another order of fields gives real hands."""
     usual, numbers = tuple(FIRST_FIELDS), table.keys[:, 0]
     fitting = [order for order in itertools.permutations(usual) if _can_all_occur(numbers[table.used], order)]
     order = fitting[0] if fitting else usual  # permutations() begins with the usual order
@@ -176,7 +176,7 @@ def _as_flat_index(table: FlatTable, game: Game) -> ParsedKeys:
 
 
 def _is_flat_index(table: FlatTable, env: CardEnv) -> bool:
-    """Return whether numbered states are those of the usual flat index: all of it, or those that a learner has met."""
+    """Return whether the keys look like 22 * total + 2 * upcard + usable_ace, for all states or only those visited."""
     numbers, used = table.keys[:, 0], table.used
     if numbers.min() < 0 or numbers.max() >= FLAT_STATES:
         return False
@@ -187,7 +187,7 @@ def _is_flat_index(table: FlatTable, env: CardEnv) -> bool:
 
 
 def _as_state_numbers(table: FlatTable, env: CardEnv, is_said: bool) -> ParsedKeys:
-    """Read numbers as the states of `P`, or an array's rows as the states that the game lists.
+    """Read keys as state numbers of the transition model `env.P`, or an array's rows as the game's listed states.
 
     Other libraries number the states too, so the numbers must look like ours, unless `is_said`: the user gave
     `takes="state"`.

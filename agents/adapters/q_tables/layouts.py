@@ -53,7 +53,7 @@ class FlatTable:
 
 
 def flatten(name: str, table: Any, game: Game, parts: int | None, legend: Cells | None) -> FlatTable:
-    """Flatten a dict or an array. `parts` is the number of parts in a state's key, or None to infer it."""
+    """Flatten a dict or an array to a row for each state. `parts` is a state key's length, or None to infer it."""
     if isinstance(table, Mapping):
         return _flatten_dict(name, table, game, parts, legend)
     if legend is not None:
@@ -111,7 +111,7 @@ def _flatten_dict(
 
 
 def _by_legend(answer: Any, place: str, legend: Cells) -> Any:
-    """Return a state's answer with its actions decoded through the legend, as they would be in a file."""
+    """Return a state's action or action values, with the user's own action codes translated by `legend`."""
 
     def code(action: Any) -> str:
         return tidy(float(action) if isinstance(action, Real | np.bool_) else getattr(action, "name", action))
@@ -236,7 +236,7 @@ def _ends_in_an_action(table: dict[Key, Any], game: Game, parts: int | None) -> 
 
 
 def _may_end_in_the_ace(table: dict[Key, Any]) -> bool:
-    """Return whether the last of three parts could be the usable Ace: 0 or 1, and never 1 for a low total."""
+    """Return whether the last of a key's three parts could be the usable Ace: 0 or 1, and never 1 for a low total."""
     raised = [key for key, value in table.items() if key[-1] != 0 and value != 0]
     return all(key[-1] == 1 and max(_part(part, key) for part in key[:-1]) > TEN for key in raised)
 

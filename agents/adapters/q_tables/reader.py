@@ -71,7 +71,7 @@ class TableAgent(Agent):
 def read_table(table: Any, name: str, env: UserEnv, hints: Hints, evidence: str = "") -> Policy:
     """Return the policy of a dict, an array or a DataFrame. Later changes to the table do not change the policy.
 
-    `evidence` is a clause for `read_as`, on where `hints` came from if the user did not give them.
+    `evidence` is a phrase that tells the user where `hints` came from, if the user did not give them.
     """
     if is_labelled(table):
         table, fields = labelled_table(name, table, env.game)

@@ -1,4 +1,4 @@
-"""Putting a probe under the user's wrappers, to find how they transform observations and actions.
+"""Putting a stand-in for the game under the user's wrappers, to find how they transform observations and actions.
 
 Under `fixed_observations` the game shows any observation that is asked for, so that an agent can be tabulated. Under
 `recording` it deals real cards, and keeps a record. Wrappers that only log, or only change rewards, are bypassed.
@@ -103,7 +103,7 @@ class _Interceptor(gym.Wrapper[Any, Any, Any, Any]):
 
     @contextmanager
     def inserted(self, **attributes: Any) -> Iterator[Self]:
-        """Chain the wrappers that affect the agent on to this one, and set the game's `attributes`, for a context."""
+        """Until the context ends, put this object under the user's wrappers, and set `attributes` on the game."""
         repeated = None
         inner: Any = self
         vector_env = next((layer for layer in self.user_env.layers[:-1] if not inner_attribute(layer)), None)
@@ -178,7 +178,7 @@ class FixedObservationEnv(_Interceptor):
         return AgentInput(observation, shown, info, self.mask_for(legal))
 
     def send(self, action: Any) -> int:
-        """Return the move that reaches the game when the agent answers the last `show` with `action`."""
+        """Return the move that the wrappers pass to the game, when `action` answers the last observation shown."""
         self._expected = "step"
         _, _, terminated, truncated, _ = self.step_outer(action)
         if terminated or truncated or self._expected:
@@ -189,7 +189,7 @@ class FixedObservationEnv(_Interceptor):
         raise NotTabular(f"the game is dealt or played differently under {names_of(self.user_env.wrappers)}")
 
     def _observe(self, call: str) -> tuple[Any, dict[str, Any]]:
-        """Return the fixed observation and its info, provided that `call` is the one that the wrappers were given."""
+        """Return the fixed observation and info. Refuse a `call`, "reset" or "step", that a wrapper made on its own."""
         if call != self._expected:
             self._refuse_interference()
         self._expected = None
@@ -217,9 +217,9 @@ class RecordingEnv(_Interceptor):
         self.moves: list[tuple[Array, int]] = []
         """Each observation so far, with the move that reached the game."""
         self.episodes: list[Array] = []
-        """A row for each episode that has ended: the return, and then the game's measures."""
+        """A row for each episode that has ended: the return, and then the game's statistics, such as win and bust."""
         self.has_measures = user_env.unwrapped is user_env.bare
-        """Whether the game's measures are recorded. `Blackjack-v1` has none, so they stay 0."""
+        """Whether statistics such as win and bust are recorded. `Blackjack-v1` has none, so they stay 0."""
         self.truncations = 0
         """How many episodes a wrapper has ended before the game did."""
         self._is_over = True
@@ -290,14 +290,14 @@ def _swap(stack: ExitStack, owner: Any, **values: Any) -> None:
 
 
 def fixed_observations(env: UserEnv) -> AbstractContextManager[FixedObservationEnv]:
-    """Put a `FixedObservationEnv` under the wrappers of `env`, and hide the cards, until the context ends."""
+    """Until the context ends, put under `env`'s wrappers a stand-in that shows chosen observations and no cards."""
     cards = ("tables",) if env.unwrapped is env.bare else ("player", "dealer")
     return FixedObservationEnv(env).inserted(_mask=None, **dict.fromkeys(cards, _HiddenCards()))
 
 
 @contextmanager
 def recording(env: UserEnv, seed: int) -> Iterator[RecordingEnv]:
-    """Put a seeded `RecordingEnv` under the wrappers of `env`. Play changes `env`, so the caller needs a `Backup`."""
+    """Seed `env` and record the moves and returns under its wrappers. Play changes `env`, so back it up first."""
     with RecordingEnv(env).inserted(render_mode=None, illegal="stand") as recorder:
         env.unwrapped.reset(seed=seed)
         yield recorder

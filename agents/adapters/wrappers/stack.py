@@ -151,7 +151,7 @@ class UserEnv:
         return None
 
     def evidence(self, goes_through: bool) -> list[str]:
-        """Return clauses for `read_as` on the wrappers. `goes_through` says whether the agent plays through them."""
+        """Return phrases that tell the user how wrappers were treated. `goes_through`: the agent plays through them."""
         clauses = []
         if self.wrappers and goes_through:
             clauses.append(f"it plays through {names_of(self.wrappers)}")

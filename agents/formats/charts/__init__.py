@@ -1,1 +1,1 @@
-"""Strategy charts: `wide`, `long` and `nested` each read a layout, `hands` decodes it, and `policy` plays it."""
+"""Reading strategy charts: `wide`, `long` and `nested` find the entries, `hands` decodes them, `policy` plays them."""

@@ -14,7 +14,7 @@ BLANKS = ("", "-", "none", "null", "nan", "na", "n/a")
 
 @dataclass(frozen=True)
 class ChartEntry:
-    """One cell of a chart. `label` (the hand) and `move` are still the file's own text, after `tidy`."""
+    """One cell of a strategy chart. `label` (the hand) and `move` are still the file's text, trimmed and lower-case."""
 
     section: int | None
     """HARD, SOFT, PAIR or SURRENDERS, if a heading or a column says which."""
@@ -37,7 +37,7 @@ class Axis:
     field: str
     values: frozenset[int]
     read: Callable[[str], int | None]
-    """Return the value that a cell names, or None."""
+    """Return the upcard, or the number of cards held, that a cell's text names, or None."""
     example: str
     """A correct header, for messages."""
     needs_every_cell: bool

@@ -13,7 +13,7 @@ from ..parsing.sheets import quoted
 from .entries import CARDS_HELD, Axis, ChartEntry
 
 Cell = tuple[int, int, int]
-"""A cell of a chart: the kind of hand, the total or the pair's card, and the column."""
+"""A cell of a strategy chart: HARD, SOFT or PAIR, the total or the pair's card, and the upcard or cards held."""
 _HIGHEST_BUST = LIMIT + TEN
 
 
@@ -46,7 +46,7 @@ class LabelReader:
         self.pairs_by_total = any(ACE + TEN < number < LIMIT for number in self.pair_numbers)
 
     def rows(self, label: str, section: int | None) -> Rows | None:
-        """Return the rows that a label covers, or None if the label is of a hand that cannot be in play."""
+        """Return HARD, SOFT or PAIR and the totals or pair cards that a label covers, or None if they cannot occur."""
         if section == PAIR and _is_number(label):
             label = self._pair(int(label)) or label
         elif self.has_busts and _is_number(label) and LIMIT < int(label) <= _HIGHEST_BUST:
@@ -125,7 +125,7 @@ def _total_of(key: Cell) -> Cell:
 
 
 def _with_surrenders(choices: dict[Cell, Choice], asked: dict[Cell, Choice]) -> dict[Cell, Choice]:
-    """Put each surrender in `asked` before the cell's other moves. A pair with no answer takes its total's."""
+    """Merge a chart's surrender rows, `asked`, into `choices` as first moves. A pair without one takes its total's."""
     merged = dict(choices)
     for key in [*choices, *asked]:
         total = _total_of(key) if key[0] == PAIR else key

@@ -21,7 +21,7 @@ _TITLE_ROWS, _FEWEST_ROWS, _WIDEST = 10, 50, 9
 class LongHeader:
     row: int
     columns: dict[str, int]
-    """The column for each role, as `role_of` names them."""
+    """The index of the column that holds each thing, by keys such as "total", "dealer_upcard" and "action"."""
 
 
 def _is_mostly(cells: list[str], read: Callable[[str], object]) -> bool:
@@ -29,7 +29,7 @@ def _is_mostly(cells: list[str], read: Callable[[str], object]) -> bool:
 
 
 def _chosen(sheet: Sheet, top: int, role: str, columns: list[int]) -> int:
-    """Return which of several columns with the same role to read. Columns of moves must agree."""
+    """Return which to read of several `columns` that all hold `role`, such as "total". Columns of moves must agree."""
     cells = {column: sheet.column(column, top) for column in columns}
     if role == "action" and any(cells[column] != cells[columns[0]] for column in columns):
         names = " and ".join(repr(sheet.written[top][column]) for column in columns)
@@ -44,7 +44,7 @@ def _roles(row: list[str]) -> list[str | None]:
 
 
 def _header(sheet: Sheet, top: int, roles: list[str | None]) -> LongHeader:
-    """Return the header in row `top`. A column that holds hard, soft and pair is the kind, whatever its name."""
+    """Return the header in row `top`. A column of hard, soft and pair gives the type of hand, whatever its name."""
     found: dict[str, list[int]] = {}
     for column, role in enumerate(roles):
         is_needed = role == "action" or (role == "total" and roles.count(role) == 1)
@@ -69,7 +69,7 @@ def can_only_be_long(sheet: Sheet, axis: Axis) -> bool:
 
 
 def partial_header(sheet: Sheet, axis: Axis) -> tuple[int, str] | None:
-    """Find a row that names only two of hand, upcard and move. Return its index and the missing role, or None."""
+    """Find a header that names only two of hand, upcard and move. Return its index and the missing one, or None."""
     if len(sheet.written) < _FEWEST_ROWS or len(sheet.written[0]) > _WIDEST:
         return None
     for top, row in enumerate(sheet.written[:_TITLE_ROWS]):
@@ -87,7 +87,7 @@ def _no_column_for(role: str, sheet: Sheet, top: int, axis: Axis) -> InputError:
 
 
 def completed_header(sheet: Sheet, axis: Axis, cells: Cells) -> LongHeader | None:
-    """Complete a `partial_header` with the one other column whose cells fit the missing role, or refuse it."""
+    """If a header names only two of hand, upcard and move, find the third column by its contents, or refuse it."""
     partial = partial_header(sheet, axis)
     if partial is None:
         return None
@@ -106,7 +106,7 @@ def completed_header(sheet: Sheet, axis: Axis, cells: Cells) -> LongHeader | Non
 
 
 def _flag(text: str, yes: int, place: str) -> bool:
-    """Return whether a cell says true, or names `yes`, the kind of hand that its column asks about."""
+    """Return whether a cell says true, or names `yes`, which is HARD, SOFT or PAIR: what its column asks about."""
     if (kind := heading_kind(text)) is not None:
         return kind == yes
     if text and text not in FLAGS:
@@ -115,7 +115,7 @@ def _flag(text: str, yes: int, place: str) -> bool:
 
 
 def _section(cell: dict[str, str], place: dict[str, str], section: int | None) -> int | None:
-    """Return the kind of hand that a row's kind, hard and usable-Ace columns give, or else `section`."""
+    """Return HARD, SOFT or PAIR, as a row's "kind", "hard" and "usable_ace" cells say, or else `section`."""
     if "kind" in cell:
         section = _KIND_LETTERS.get(cell["kind"], heading_kind(cell["kind"]))
         if section is None:

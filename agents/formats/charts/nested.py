@@ -28,7 +28,7 @@ def _upcard_level(levels: list[list[str]], axis: Axis, place: str) -> int:
 
 
 def nested_entries(leaves: list[Leaf], axis: Axis) -> Iterator[ChartEntry]:
-    """Yield an entry for each leaf. A move that stands directly under a hand counts for every upcard."""
+    """Yield a chart entry for each move in nested JSON. A move directly under a hand counts for every upcard."""
     split = [section_and_rest(leaf.keys) for leaf in leaves]
     level = _upcard_level([words for _, words in split], axis, leaves[0].place)
     for leaf, (section, words) in zip(leaves, split, strict=True):

@@ -22,7 +22,7 @@ REQUIRED = {HARD: range(9, 18), SOFT: range(13, 20)}
 """The rows that a chart may not leave out."""
 _STANDS_FROM = {HARD: DEALER_STANDS, SOFT: DEALER_STANDS + 1}
 _NEXT_ROWS = ("a,", "a-", "a:", "ace", "soft 1", "s1", "pair 1", "pairs", "split", "hand")
-"""How the row after the hard totals may begin."""
+"""How the row after a chart's hard totals may begin. A file that ends in part of one was probably cut off."""
 
 
 @dataclass(frozen=True)

@@ -136,7 +136,7 @@ class WideReader:
                     yield from self._row(sheet, number, top, run, section)
 
     def _label(self, row: list[str], run: range) -> tuple[str, int]:
-        """Return a row's label, and the column at which its moves start."""
+        """Return a row's hand label, and the column at which its moves start. `run` is the header's upcard columns."""
         start = max(run.start, 1)  # the header may have no cell above the labels
         label, first = row[start - 1], row[start]
         last = row[start + len(run)] if start + len(run) < len(row) else ""

@@ -129,7 +129,7 @@ def key_words(text: str) -> list[str]:
 
 
 def _holds_data(node: Any, depth: int = 0) -> bool:
-    """Return whether a node is a dict with a key, at any depth, that passes `_is_data_key`."""
+    """Return whether a node is a dict with a key, at any depth, that names a state, a hand or an upcard."""
     if not isinstance(node, dict) or depth > _DEEPEST:
         return False
     return any(_is_data_key(key) or _holds_data(value, depth + 1) for key, value in node.items())
@@ -137,7 +137,7 @@ def _holds_data(node: Any, depth: int = 0) -> bool:
 
 @lru_cache(maxsize=1024)
 def section_of(key: str) -> int | None:
-    """Return the section that a key names, perhaps among other words, as `hard_lookup` does and `soft_18` does not."""
+    """Return the chart section, such as HARD, that a key names, or None: `hard_lookup` names one, `soft_18` none."""
     text = tidy(key)
     if (kind := heading_kind(text)) is not None:
         return kind
@@ -146,7 +146,7 @@ def section_of(key: str) -> int | None:
 
 
 def _sections(node: dict[str, Any]) -> list[str]:
-    """Return the keys that hold a chart's sections.
+    """Return the keys that hold a strategy chart's sections: hard, soft, pairs or surrender.
 
     A key with other words in it, such as `hard_lookup`, counts only if it is the one of its kind, beside another kind.
     """
@@ -313,7 +313,7 @@ def _names_hands(name: str) -> bool:
 
 
 def _leaves(node: Any, keys: KeyPath, tree: Subtree) -> Iterator[Leaf]:
-    """Yield every leaf under a level of a chart or Q-table."""
+    """Yield every innermost value, such as a move, a number or a grid, under `node` in a JSON chart or Q-table."""
     if len(keys) > _DEEPEST:
         raise InputError(f"{tree.place(keys)}: this is nested too deeply for a chart or a Q-table")
     if isinstance(node, dict | list) and (sheet := _as_sheet(node, tree.place(keys))):
@@ -330,7 +330,7 @@ def _leaves(node: Any, keys: KeyPath, tree: Subtree) -> Iterator[Leaf]:
 
 
 def _dict_leaves(node: dict[str, Any], keys: KeyPath, tree: Subtree) -> Iterator[Leaf]:
-    """Yield the leaves under a dict's data keys. Keys that look mistyped are kept too, to be refused by name."""
+    """Yield the innermost values under keys for states and actions. Mistyped keys are kept, to be refused by name."""
     node, described = _without_remarks(node, tree)
     tree = replace(tree, upcards=described.upcards or _upcards_under_another_name(node))
     node = _as_matrix(node, keys, tree) or node

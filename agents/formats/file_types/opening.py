@@ -66,7 +66,7 @@ def _array(data: bytes, path: Path) -> Array:
 
 
 def _open_file(path: Path, title: str) -> Sequence[Sheet | Subtree]:
-    """Return a file's sheets or subtrees. The type is told by the first bytes, and for JSON also by the suffix."""
+    """Return a file's grids of text, or its JSON or array parts. The first bytes, or a JSON suffix, tell the type."""
     data = read_bytes(path, CHART_LIMIT)
     if data.startswith(b"\x93NUMPY"):
         whole = Subtree(str(path))
@@ -85,7 +85,7 @@ def _open_file(path: Path, title: str) -> Sequence[Sheet | Subtree]:
 
 
 def open_path(path: Path, suffixes: tuple[str, ...]) -> tuple[list[Sheet], list[Subtree]]:
-    """Return the non-empty sheets and the subtrees of a file, or of a folder's files that have one of `suffixes`."""
+    """Return the non-empty grids, and the JSON or array parts, of a file or of a folder's files with `suffixes`."""
     files = [one for one in entries(path) if one.suffix.lower() in suffixes] if path.is_dir() else [path]
     if len(files) > MAX_FILES:
         raise InputError(f"{path} has more than {MAX_FILES} files, so it is not one chart or Q-table")

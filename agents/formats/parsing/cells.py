@@ -40,7 +40,7 @@ def code_of(moves: Sequence[int]) -> str:
 
 
 class Cells:
-    """Reads the text of a cell as moves, through the user's legend.
+    """Reads the text of a strategy chart's cell as moves. `legend` says what the user's own codes mean.
 
     `double_after_split` is the rule that decides `Ph` and `Y/N`. With `twists`, the code `T` means hit.
     """
@@ -68,7 +68,7 @@ class Cells:
         return self.legend.get(text, text)
 
     def _plain(self, text: str) -> tuple[int, ...] | None:
-        """Return the moves that text names without the legend, or None."""
+        """Return the moves that a standard code such as `dh` names, in order of preference, or None."""
         if text in _SPLIT_OR_NOT:
             return _SPLIT_OR_NOT[text]
         if text == "y/n":

@@ -1,4 +1,4 @@
-"""Reading the labels of a chart's rows and columns as hands and upcards. The text must have been through `tidy`."""
+"""Reading a strategy chart's row and column labels as hands and upcards. The text must be cleaned by `sheets.tidy`."""
 
 import calendar
 import re
@@ -8,7 +8,7 @@ from ....games.cards import ACE, LIMIT, TEN
 from ....games.chart import ALL_ROWS, HARD, PAIR, SOFT
 
 Rows = tuple[int, range]
-"""A kind of hand, and the totals or pair cards that a label covers."""
+"""HARD, SOFT or PAIR, and the totals or pair cards that a chart's row label covers."""
 
 LOWEST_HARD, LOWEST_SOFT = ALL_ROWS[HARD].start, ALL_ROWS[SOFT].start
 _LONGEST_LABEL = 40
@@ -16,7 +16,7 @@ _WORDS = ["ace", "two", "three", "four", "five", "six", "seven", "eight", "nine"
 CARDS = {name: value for value, word in enumerate(_WORDS, start=ACE) for name in (str(value), f"{value:02}", word)}
 CARDS |= {"a": ACE, "11": ACE, "deuce": 2} | dict.fromkeys(("t", "j", "q", "k", "jack", "queen", "king"), TEN)
 SURRENDERS = PAIR + 1
-"""A section that is no kind of hand: its rows say yes or no to surrendering."""
+"""The section of a chart, beside HARD, SOFT and PAIR, whose rows say yes or no to surrendering."""
 _KIND_WORDS = {HARD: "hard", SOFT: "soft", PAIR: "pairs?|splits?|splitting"}
 _HEADINGS = {
     HARD: "hard|(no|non|not|without) ?usable ?ace|unusable ?ace",
@@ -50,7 +50,7 @@ def upcard_of(text: str) -> int | None:
 
 @lru_cache(maxsize=1024)
 def heading_kind(text: str) -> int | None:
-    """Return the section that a heading such as `hard totals` names. `dealer stands on soft 17` gives None."""
+    """Return the chart section that a heading names: HARD for `hard totals`, None for `dealer stands on soft 17`."""
     before = "(player'?s? ?|your )?(pair ?)?"
     after = "( ?(totals?|sums?|hands?|pairs?|table|chart|strategy|decisions|moves|plays))*"
     for kind, word in _HEADINGS.items():
@@ -60,7 +60,7 @@ def heading_kind(text: str) -> int | None:
 
 
 def title_kind(title: str) -> int | None:
-    """Return the section that the name of a file or a tab names, or None."""
+    """Return the chart section, such as HARD, SOFT or PAIR, that the name of a file or a tab names, or None."""
     found = [kind for kind, word in _KIND_WORDS.items() if re.search(f"({word})(?![ _-]?17)", title.lower())]
     return found[0] if len(found) == 1 else heading_kind(title.lower())
 
@@ -77,7 +77,7 @@ def _date_numbers(text: str) -> list[int] | None:
 
 
 def hand_of(text: str, section: int | None) -> tuple[int, int] | None:
-    """Return the kind of hand that a label names, with its total or its pair's card: `a7` is `(SOFT, 18)`."""
+    """Return HARD, SOFT or PAIR with the total or pair card that a label names, or None: `a7` is `(SOFT, 18)`."""
     if match := re.fullmatch(rf"(?:p|pair ?(?:of )?)?{_CARD} ?[,:/&+ -]? ?{_CARD}", text):
         first, second = CARDS[match[1]], CARDS[match[2]]
         if first == second and (text != "11" or section == PAIR):
@@ -98,7 +98,7 @@ def hand_of(text: str, section: int | None) -> tuple[int, int] | None:
 
 
 def _span(text: str, section: int | None) -> tuple[int, int, int] | None:
-    """Return the kind of hand, the lowest row and the highest of a label such as `5-8`. An open end is 0 or 21."""
+    """Return HARD, SOFT or PAIR, and the two ends of a label such as `5-8`, or None. An open end is 0 or 21."""
     if hand := hand_of(text, section):
         return hand[0], hand[1], hand[1]
     if match := re.fullmatch(r"(.+?) ?(?:\+|(?:or|and|&) (?:more|higher|up|above|over))|(?:>=|≥) ?(.+)", text):
@@ -116,7 +116,7 @@ def _span(text: str, section: int | None) -> tuple[int, int, int] | None:
 
 
 def rows_of(text: str, section: int | None) -> Rows | None:
-    """Return the rows that a label covers in the given section of a chart, or None if the text is no label."""
+    """Return HARD, SOFT or PAIR and the totals or pair cards that a chart's row label covers, or None for no label."""
     if len(text) > _LONGEST_LABEL:
         return None
     if numbers := _date_numbers(text):

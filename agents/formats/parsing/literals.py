@@ -1,4 +1,4 @@
-"""Reading states, numbers and lists as Python, NumPy and spreadsheets print them, from text that `tidy` gave."""
+"""Reading states, numbers and lists as Python, NumPy and spreadsheets print them, from trimmed, lower-case text."""
 
 import re
 from typing import TypeAlias
@@ -15,7 +15,7 @@ _PACKAGING = re.compile(r"""\b(np|numpy)\.(?=true|false)|\b[a-z_][\w.]*(?=\()|,?
 _NUMBER = re.compile(r"[-+]?((\d+[.,]?\d*|[.,]\d+)(e[-+]?\d+)?|inf|infinity|nan)")
 _LONGEST = 2000
 A_STATE = "a state, such as (14, 10, False), or a part of one"
-"""What a message says was expected, when `state_of` fails."""
+"""How an error message describes what was expected, when text cannot be read as a state."""
 
 
 def number_of(text: str) -> float | None:

@@ -15,7 +15,7 @@ from ....core.files import MEGABYTE
 T = TypeVar("T")
 CHART_LIMIT = 10 * MEGABYTE
 CHART_ROWS, TABLE_ROWS, MAX_COLUMNS = 5000, 100_000, 200
-"""A Q-table of the full game with a row for each state and action has about 90,000 rows."""
+"""Limits on a file's size. The full game's Q-table, with a row for each state and action, has about 90,000 rows."""
 MAX_QUOTED = 40
 SHEET_SUFFIXES, DOCUMENT_SUFFIXES = (".csv", ".tsv", ".txt", ".xlsx"), (".json", ".jsonl", ".npy")
 _STRAY = "'\"*` :;!\u2018\u2019\u201c\u201d\u2020\u2021"
@@ -38,7 +38,7 @@ class Sheet:
 
     @cached_property
     def rows(self) -> list[list[str]]:
-        """The cells after `tidy`, with a spare last column for a row whose label has an unquoted comma."""
+        """The cells, trimmed and lower-case, with a spare last column for a row whose label has an unquoted comma."""
         tidied = {cell: tidy(cell) for cell in set(itertools.chain(*self.written))}
         return [[*(tidied[cell] for cell in row), ""] for row in self.written]
 

@@ -41,12 +41,12 @@ class ColumnLayout:
     keys: list[int] = field(default_factory=list)
     """The columns that hold the state. With none, a state's number is its position among the rows."""
     parts: dict[int, str] = field(default_factory=dict)
-    """The field that each of the `keys` holds, if the header says."""
+    """By column index, the observation field that each state column holds, if the header says."""
     fields: tuple[str, ...] | None = None
     action: int | None = None
-    """The column of moves; or beside `value`, of the action that each value is for."""
+    """The column of chosen moves or, if `value` is set too, of the action that each row's value is for."""
     value: int | None = None
-    """The column of printed lists of values; or beside `action`, of single values."""
+    """The column of lists such as `[0.1, 0.2]` or, if `action` is set too, of that action's value."""
     values: dict[int, str] = field(default_factory=dict)
     """With a column of values for each action, the action of each such column."""
     gives: str | None = None
@@ -69,7 +69,7 @@ def _as_kind(text: str) -> str | None:
 
 
 class ColumnFinder:
-    """Infers a sheet's `ColumnLayout` from its header, if it has one, and from a sample of its rows."""
+    """Infers which columns of a Q-table hold its states, actions and values, from any header and a sample of rows."""
 
     def __init__(self, sheet: Sheet, game: Game, cells: Cells) -> None:
         self.sheet, self.game, self.cells = sheet, game, cells
@@ -81,7 +81,7 @@ class ColumnFinder:
         self._holds = cache(self._is_mostly)
 
     def find(self) -> ColumnLayout | None:
-        """Return the sheet's layout, or None if the sheet holds no Q-table."""
+        """Return which columns hold the states, actions and values, or None if the sheet holds no Q-table."""
         if sum(self._holds(column, self._as_moves) for column in self.columns) > 2:
             return None  # so many columns of moves are a chart's
         for top, row in enumerate(self.sheet.rows):
@@ -120,7 +120,7 @@ class ColumnFinder:
         return any(read(self.sheet.rows[top][c]) and self._holds(c, read) for read in readers for c in self.columns)
 
     def _with_header(self, top: int) -> ColumnLayout | None:
-        """Return the layout that row `top` gives as a header, or None if that row is no header."""
+        """Return which columns hold the states, actions and values if row `top` is a header, or else None."""
         names = [name_of(cell) for cell in self.sheet.written[top]]
         if not any(action_column(name) or role_of(name) or value_kind_of(name) or name == "state" for name in names):
             return None
@@ -143,7 +143,7 @@ class ColumnFinder:
         return layout
 
     def _find_answers(self, layout: ColumnLayout, top: int, names: list[str]) -> None:
-        """Fill in the layout's columns of moves and values, and refuse a choice between several."""
+        """Record in `layout` which columns hold moves and values. Refuse a sheet with conflicting sets of them."""
         moves = [c for c in self.columns if role_of(names[c]) == "action" or names[c] == "a"]
         moves = [column for column in moves if self._holds_moves(column)]
         if len({tuple(map(self._as_action, self.sheet.column(c, top))) for c in moves}) > 1:
@@ -186,7 +186,7 @@ class ColumnFinder:
         return group if {"hit", "stand"} <= actions or is_chance else None
 
     def _find_value(self, layout: ColumnLayout, top: int, names: list[str]) -> None:
-        """Fill in the layout's column of printed lists, or of the one number that goes with each action."""
+        """Record in `layout` the column of lists such as `[0.1, 0.2]`, or of the one value of each row's action."""
         lists = [c for c in self.columns if self._holds(c, values_of)]
         found = [c for c in lists if value_kind_of(names[c]) or not self._holds(c, _as_tuple)]
         if not found and layout.action is not None:
@@ -200,7 +200,7 @@ class ColumnFinder:
             layout.value, layout.gives, layout.has_values = found[0], value_kind_of(names[found[0]]), True
 
     def _find_keys(self, layout: ColumnLayout, top: int, names: list[str]) -> None:
-        """Fill in the layout's state columns: named fields, a column of tuples, or else the leading columns."""
+        """Record in `layout` the state's columns: named fields, a column of tuples, or else the leading columns."""
         free = [column for column in self.columns if column not in layout.answers]
         parts = {column: part for column in free if (part := self._field(column, names[column]))}
         has_hand = {"total", "dealer_upcard"} <= set(parts.values())
@@ -228,7 +228,7 @@ class ColumnFinder:
         return columns
 
     def _without_header(self) -> ColumnLayout | None:
-        """Return the layout of rows that have a state and then a move, a list, or a number for each action."""
+        """Infer a headerless table's columns: a state, then a move, a list, or a number for each action. Or None."""
         first = [cell for cell in self.sheet.rows[0] if cell]
         is_numbered = first == [str(number) for number in range(len(first))]
         columns = [column for column in self.columns if self._is_filled(column)]

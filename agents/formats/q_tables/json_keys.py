@@ -1,6 +1,6 @@
 """Reading a Q-table in nested JSON: telling which levels of keys are the state, and which is the action.
 
-This reader sees text, and keeps each leaf's place for messages. `adapters/q_tables/layouts.py` reads Python's own
+This reader sees text, and keeps each value's place for messages. `adapters/q_tables/layouts.py` reads Python's own
 dicts by other rules, since their keys have types and the user may have named their fields.
 """
 
@@ -18,7 +18,7 @@ from .saved_table import MOST, Answer, StateEntry
 
 _FIRST, _LAST = 0, -1
 _SAMPLED_LEAVES = 200
-"""How many leaves are looked at to tell what the levels are."""
+"""About how many of a JSON table's values are sampled, to tell which levels of keys are the state and the action."""
 
 
 def _state_length(keys: KeyPath) -> int:
@@ -37,7 +37,7 @@ def _as_number(value: Any) -> float | None:
 
 
 def _is_value(value: Any) -> bool:
-    """Return whether a leaf's value cannot be a move: it is a list, a fraction or a negative number."""
+    """Return whether a JSON value cannot be a move: it is a list, a fraction or a negative number."""
     if isinstance(value, list) or (isinstance(value, str) and values_of(tidy(value))):
         return True
     number = _as_number(value)
@@ -49,7 +49,7 @@ def _is_named_action(key: str) -> bool:
 
 
 def is_q_table(leaves: list[Leaf]) -> bool:
-    """Return whether leaves are a Q-table and not a chart: they hold values, or moves that are keyed by states."""
+    """Return whether JSON entries are a Q-table, not a strategy chart: they hold values, or moves keyed by states."""
     sample = leaves[:: len(leaves) // _SAMPLED_LEAVES + 1]
     if any(_is_value(leaf.value) or (is_number(leaf.value) and _is_named_action(leaf.keys[-1])) for leaf in sample):
         return True
@@ -63,7 +63,7 @@ def is_q_table(leaves: list[Leaf]) -> bool:
 
 
 def _action_level(leaves: list[Leaf]) -> int | None:
-    """Return which key names the action that each leaf is the value of: `_LAST`, `_FIRST`, or None for neither."""
+    """Return which of a JSON value's nested keys names its action: 0 for the first, -1 for the last, or None."""
     sample = leaves[:: len(leaves) // _SAMPLED_LEAVES + 1]
     if any(len(leaf.keys) < 2 or isinstance(leaf.value, list) for leaf in sample):
         return None
@@ -97,7 +97,7 @@ def _state(leaf: Leaf, keys: KeyPath) -> State:
 
 
 def _split_key(leaf: Leaf) -> tuple[State, str] | None:
-    """Return the state and the action in a leaf's only key, if the key shows where the state ends, or else None."""
+    """Return the state and the action in a JSON entry's only key, if it shows where the state ends, or else None."""
     text = tidy(leaf.keys[0])
     found = state_and_action_of(text) if len(leaf.keys) == 1 else None
     if found is None:

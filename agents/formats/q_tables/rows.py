@@ -1,4 +1,4 @@
-"""Reading a Q-table in a grid, row by row, by the layout that `columns` finds."""
+"""Reading a Q-table in a grid, row by row, once it is known which columns hold its states, actions and values."""
 
 import itertools
 import re

@@ -15,11 +15,11 @@ from ..parsing.literals import State, whole_number_of
 from ..parsing.sheets import quoted
 
 MOST = 0.9
-"""The share of a table's rows that must fit a layout. The rest may be titles, notes or mistakes."""
+"""The share of a table's rows that must fit a guess at its format. The rest may be titles, notes or mistakes."""
 Answer = str | list[float] | dict[str, float]
 """What a file gives for a state: the text of an action, a value for each action, or values by the actions' text."""
 StateEntry = tuple[State, Answer, str]
-"""One row or JSON leaf of a Q-table: a state, what is given for it, and the place in the file."""
+"""One entry of a saved Q-table: a state, its action or action values, and its place in the file."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,7 +37,7 @@ class SavedTable:
     gives: str | None = None
     """`action`, `q_values` or `probabilities`, where the file says which."""
     evidence: str = ""
-    """A clause for `read_as`, on what in the file gave `fields` and `gives`."""
+    """A phrase that tells the user what in the file, such as its header, gave `fields` and `gives`."""
 
     def __eq__(self, other: object) -> bool:
         if not isinstance(other, SavedTable):
@@ -59,7 +59,7 @@ def action_of(text: str, cells: Cells) -> int | str | None:
 
 
 def renumbers(cells: Cells) -> bool:
-    """Return whether the legend gives some action a number other than the games' own."""
+    """Return whether the user's action codes, `cells.legend`, number some action differently from the games."""
     numbered = {code: action_of(code, cells) for code in cells.legend if code in map(str, range(len(MOVES)))}
     return any(action != MOVES[int(code)] for code, action in numbered.items())
 
@@ -82,7 +82,7 @@ def _action(text: str, place: str, cells: Cells) -> int | str:
 
 
 def answer_of(answer: Answer, place: str, cells: Cells) -> Any:
-    """Return an answer with its actions decoded through the legend, in the form that `SavedTable.content` has."""
+    """Return a state's action or action values from a file, with each action's text decoded to a name or a number."""
     if isinstance(answer, str):
         return _action(answer, place, cells)
     if isinstance(answer, list):
@@ -96,7 +96,7 @@ def answer_of(answer: Answer, place: str, cells: Cells) -> Any:
 
 
 def _merged(earlier: Any, later: Any) -> Any:
-    """Return two answers for one state as one, or None if they disagree."""
+    """Merge the actions or action values that two entries give for one state, or return None if they disagree."""
     if isinstance(earlier, dict) and isinstance(later, dict):
         agree = all(earlier[action] == later[action] for action in earlier.keys() & later.keys())
         return earlier | later if agree else None
