@@ -58,7 +58,7 @@ ALIASES = {
     "evaluations.solution": "evaluations.solving.solution",
     "evaluations.valuing": "evaluations.scoring.policy_value",
 }
-"""Each old module, with the module that replaces it. A `module:name` entry is for one name that moved or changed."""
+"""The new path of each old module. A `module:name` entry is for one attribute that was moved or renamed."""
 
 _PREFIX = f"{__package__}."
 

@@ -14,7 +14,7 @@ from .rules import parse_rules
 def assignment(
     game: str | None, lab: str | None, items: Sequence[str] | None, rubric: Path | None
 ) -> tuple[str, dict[str, Any], Path, int | None]:
-    """Return the game, rules, rubric and any lab's number for grading. `--rule` and `--rubric` override a lab's own."""
+    """Return the game, rules, rubric path and any lab number. `items` (`--rule` flags) and `rubric` override a lab."""
     if lab is None:
         if game is None:
             raise InputError("name a GAME, or a lab with --lab")

@@ -22,7 +22,7 @@ GAMES: dict[str, tuple[str, str, dict[str, Any], dict[str, int]]] = {
     "twenty-one-face-down": ("Twenty-One, dealer's card down", "twenty-one", _CARD_DOWN, _DOWN_STEPS),
     "twenty-one-face-up": ("Twenty-One, dealer's card up", "twenty-one", _CARD_UP, _UP_STEPS),
 }
-"""By the key that names its files: each game's title, name and rules, and the steps for each algorithm."""
+"""For each prefix of the demo's files: a title, the game's name, its rules, and each algorithm's training steps."""
 _BUILT_IN = {"stick-17 (the documented rule)": "stick-17", "random": "random", "optimal": "optimal"}
 _WIDTH = 100
 
@@ -47,7 +47,7 @@ def _train_side_by_side(jobs: list[dict[str, Any]]) -> None:
 
 
 def _draw_charts(section: "Findings", out: Path, key: str) -> list[str]:
-    """Save a picture of each policy's chart against the documented rule's, and return the pictures' paths."""
+    """Save each policy's strategy chart, marked where it differs from hitting below 17, and return the paths."""
     from ..evaluations.figures.plots import draw_chart
 
     paths = []
@@ -63,7 +63,7 @@ def _print_wrapped(text: str, indent: str = "") -> None:
 
 
 def _print_findings(sections: dict[str, "Findings"]) -> None:
-    """Print how the agents compare with the documented rule. `sections` has each game's findings by title."""
+    """Print how the agents compare with the baseline of hitting below 17. `sections` is keyed by a game's title."""
     from ..evaluations.text_table import TextTable, signed
     from .output import print_tables
 

@@ -87,7 +87,7 @@ def parse_value(text: str) -> Any:
 
 
 def assignments(flag: str, items: Iterable[str] | None) -> dict[str, str]:
-    """Parse the NAME=VALUE items of a repeatable flag into a dict of texts. Hyphens in a name become underscores."""
+    """Parse a repeatable flag's NAME=VALUE items into a dict of strings. Hyphens in a name become underscores."""
     found = {}
     for item in items or ():
         name, equals, text = item.partition("=")

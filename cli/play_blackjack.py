@@ -36,7 +36,7 @@ class _Round:
         return float(self.bankroll - self.bet * (self.seat.stakes[: self.seat.hand_count].sum() + self.seat.insurance))
 
     def shares(self, observation: Array) -> dict[int, float]:
-        """Return each legal, affordable move, with the share of its full stake that the bankroll covers."""
+        """Map each legal, affordable move to the fraction of its stake that the bankroll covers: 1 if it is free."""
         shares = dict.fromkeys(np.flatnonzero(self.game.masks(observation)[: len(MOVES)]).tolist(), 1.0)
         for move, limit in ((DOUBLE, 1), (INSURE, MOST_INSURANCE), (SPLIT, 1)):
             if move in shares:
@@ -44,12 +44,12 @@ class _Round:
         return {move: share for move, share in shares.items() if share > (1 - 1e-9 if move == SPLIT else 1e-9)}
 
     def value(self, observation: Array, move: int, share: float) -> float:
-        """Return a move's expected return per unit bet. The cards of the other split hands are not counted."""
+        """Return a move's value per unit bet, staking `share` of any extra bet. It ignores other split hands' cards."""
         value = move_values(self.game, None, observation, cards_of(self.seat.hands[self.seat.playing]))[move]
         return value * (1 + share) / 2 if move == DOUBLE else value * share
 
     def ask(self, shares: dict[int, float], names: dict[int, str]) -> tuple[int, float]:
-        """Ask the person for a move and, for a double or insurance, an amount. Return the move and its share."""
+        """Ask the person for a move. Return it, and the fraction of a full double or insurance that they bet, or 1."""
         keys = {key: names[move] for move, key in enumerate(KEYS) if move in shares}
         name = self.terminal.choose(keys)
         move = next(move for move in names if names[move] == name)
@@ -59,7 +59,7 @@ class _Round:
         return move, self.terminal.amount("For how much", limit * shares[move], limit * shares[move]) / limit
 
     def decide(self, agent: Policy | None) -> tuple[int, float]:
-        """Return the next move and its share of the full stake, from `agent` or else from the person."""
+        """Return the next move of `agent`, or else of the person, and the fraction staked of any extra bet it needs."""
         observation, terminal = self.seats.observe(0), self.terminal
         shares = self.shares(observation)
         if len(shares) == 1:

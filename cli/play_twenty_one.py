@@ -73,12 +73,12 @@ class _Match:
 
     @property
     def labels(self) -> list[str]:
-        """Each player's name, with their seat in this round. Seats go from 0, as in the rules and the coach's words."""
+        """Each player's name, with their seat in this round. Seats count from 0, as in the rules and coaching text."""
         table, rules = self.seats.tables[0], self.seats.rules[0]
         return [f"{name}, seat {seat_of(table, rules, player)}" for player, name in enumerate(self.names)]
 
     def values(self, player: int, observation: Array) -> dict[str, float]:
-        """Return each move's value in this round, assuming that people and agents that read the tally stick at 17."""
+        """Return each move's value in this round, assuming that people and score-watching agents stick at 17."""
         game, seen = self.game.round, self.game.decode(observation)
         usual = as_snapshot(DOCUMENTED_OPPONENT, self.game)
         by_seat: list[Policy] = []
@@ -147,7 +147,7 @@ class _Match:
                 self.end_round(labels)
 
     def end_round(self, labels: list[str]) -> None:
-        """Mark the winners on the tally sheet, and show every hand under that round's `labels`."""
+        """Record the round's winners on the score sheet, and show every hand. `labels` names the players and seats."""
         winners, number = self.seats.info(0)["winners"], len(self.sheet) + 1
         self.sheet.append([str(number), *("1" if i in winners else "." for i in range(len(self.names)))])
         print(f"\nRound {number} goes to {' and '.join(self.names[i] for i in winners)}:", end="")

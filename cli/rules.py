@@ -30,7 +30,7 @@ def parse_rules(items: Sequence[str] | None) -> dict[str, Any]:
 
 
 def parse_rule_set(text: str) -> dict[str, Any]:
-    """Parse one `--under` value, such as `decks=6,peek=true`. A bare word is a preset; "documented" sets nothing."""
+    """Parse rules such as `decks=6,peek=true` into options. A bare word is a preset; "documented" means defaults."""
     items = re.split(r"[,;\s]+(?=[\w-]+=)", text.strip())
     items = [item if "=" in item else f"preset={item}" for item in items if item != "documented"]
     return parse_rules(items)
@@ -62,7 +62,7 @@ def rules_for(game: str, items: Sequence[str] | None, policies: Sequence[str] = 
 
 
 def env_for(game: str, items: Sequence[str] | None, policies: Sequence[str] = ()) -> CardEnv:
-    """Make the environment of `game`, under the rules that `rules_for` gives."""
+    """Make `game`'s environment, under the rules that the saved `policies` share and the `--rule` flags in `items`."""
     return make_env(game, rules_for(game, items, policies))
 
 

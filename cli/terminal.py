@@ -55,7 +55,7 @@ class Terminal:
         return answer
 
     def choose(self, keys: Mapping[str, str]) -> str:
-        """Ask until the person types one of `keys`, or its move in full, and return the move."""
+        """Prompt until the person types a move's name or its key, and return the name. `keys` maps keys to names."""
         while True:
             answer = self.ask(", ".join(f"[{key}] {move}" for key, move in keys.items()) + "? ")
             if answer in keys or answer in keys.values():

@@ -1,4 +1,4 @@
-"""What the labs import: their budgets, their plots, each student's rules and, in `checks`, their checks."""
+"""What the course's lab notebooks import: work budgets, plots, each student's rules and, in `checks`, answer checks."""
 
 import os
 from collections.abc import Mapping, Sequence
@@ -11,7 +11,7 @@ from ..evaluations.grading.labs import lab_named
 
 
 def budget_share() -> float:
-    """Return the factor on every lab's work, from the environment variable TWENTYONE_BUDGET, or else 1."""
+    """Return the factor that scales the labs' work: the environment variable TWENTYONE_BUDGET, or else 1."""
     return float(os.environ.get("TWENTYONE_BUDGET", 1))
 
 
@@ -32,7 +32,7 @@ def lines(curves: Mapping[str, Sequence[float]], across: str, up: str, log: bool
 
 
 def surfaces(estimates: Mapping[str, Mapping[tuple[int, int, int], float]]) -> Picture:
-    """Plot state values as in the book's Figure 5.1, with a column for each dict by `(total, upcard, usable_ace)`."""
+    """Plot state values as in Sutton and Barto's Figure 5.1. Each named dict is by `(total, upcard, usable_ace)`."""
     figure = Picture((4.5 * len(estimates), 8), layout="constrained")
     totals, upcards = range(12, 22), range(1, 11)
     panels = [(ace, name) for ace in (1, 0) for name in estimates]
@@ -45,5 +45,5 @@ def surfaces(estimates: Mapping[str, Mapping[tuple[int, int, int], float]]) -> P
 
 
 def variant(lab: object, key: str, student_id: object) -> dict[str, Any]:
-    """Return a student's own rules for a lab, from the course key and the student's id."""
+    """Return a student's own game options for a lab, derived from their id and the instructor's `key`, any text."""
     return lab_named(lab).variant(key, student_id)

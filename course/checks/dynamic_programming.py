@@ -14,7 +14,7 @@ _SMALL_GAMES = "in small games whose states come in any order"
 
 
 def _random_mdp(rng: np.random.Generator) -> dict[int, Any]:
-    """Return a small `P` whose states are shuffled, so that one sweep is not enough. The last state is terminal."""
+    """Return a small MDP as `P[state][action]`, shuffled so that one sweep is too few. The last state is terminal."""
     order, end = rng.permutation(_STATES).tolist(), _STATES
     actions = range(rng.integers(_FEWEST_ACTIONS, _MOST_ACTIONS + 1))
     P: dict[int, Any] = {end: {action: [(1.0, end, 0.0, True)] for action in actions}}

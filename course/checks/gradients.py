@@ -70,7 +70,7 @@ def _loss(
 ) -> tuple[Any, ...]:
     """Return the actor-critic loss, and its gradients for the log-probabilities, the values and the next values.
 
-    The keyword arguments make slips.
+    The keyword arguments turn it into known wrong solutions.
     """
     errors = rewards + gamma * goes_on(terminated) * next_values - values
     by_error = (2 * critic * errors - actor * logs * ("error" in leaks)) / len(logs)

@@ -35,7 +35,7 @@ def seeded_cases(make: Callable[[np.random.Generator], Case], count: int = CASES
 
 
 def discount_slips(right: Function) -> list[Slip]:
-    """Return a slip for each of the common discounts, given a right solution that takes `gamma`."""
+    """Return a hint and a wrongly discounted solution for each common `gamma`, given a `right` one that takes it."""
     hint = "You discount by {}. These labs do not discount."
     return [(hint.format(gamma), partial(right, gamma=gamma)) for gamma in DISCOUNTS]
 
@@ -89,7 +89,7 @@ def answer_of(name: str, function: Function, *arguments: Any) -> Any:
 
 
 def hint_for(answers: Sequence[Any], cases: Sequence[Case], slips: Iterable[Slip], tolerance: float = 1e-6) -> str:
-    """Return the hint of the first slip that gives these answers in every case, or else an empty string."""
+    """Return the hint of the first known wrong solution in `slips` that gives these answers in every case, or ""."""
     with np.errstate(all="ignore"):
         for hint, *solutions in slips:
             for wrong in solutions:
@@ -123,13 +123,13 @@ def judge(
 def check(
     name: str, function: Function, cases: Sequence[Case], right: Function, slips: Iterable[Slip], **how: Any
 ) -> None:
-    """Call a student's function on each case, and `judge` its answers. `how` has keywords for `judge`."""
+    """Raise `NotYet` unless a student's `function` agrees with `right` on every case. `how` is passed to `judge`."""
     answers = [answer_of(name, function, *deepcopy(case)) for case in cases]
     judge(name, answers, cases, right, slips, **how)
 
 
 def regret(policy: Any, env: Any, below: float, hint: str = "") -> None:
-    """Check that a policy's regret is under `below`, a limit that is raised if the labs' budget is cut."""
+    """Raise `NotYet` unless a policy's regret is under `below`, a limit that grows if TWENTYONE_BUDGET is under 1."""
     if not isinstance(policy, np.ndarray) and not policy:
         raise NotYet("Your table is empty, so nothing was learned.")
     result = evaluate(policy, env)
@@ -143,7 +143,7 @@ def regret(policy: Any, env: Any, below: float, hint: str = "") -> None:
 
 
 def pair_from(name: str, parts: str, function: Function, *arguments: Any) -> Any:
-    """Return `answer_of` a student's function, which must be two things. `parts` says what they should be."""
+    """Call a student's function, and return its answer, which must be a pair. `parts` describes the pair in errors."""
     answer = answer_of(name, function, *arguments)
     if not isinstance(answer, tuple | list | np.ndarray) or len(answer) != 2:
         raise NotYet(f"{name} must return two things: {parts}.")

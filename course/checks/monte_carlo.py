@@ -130,7 +130,7 @@ def prediction(function: Function) -> None:
 def _learned_q(
     rounds: list[Round], following: Function = _returns, step_size: Function | None = None, **how: Any
 ) -> Any:
-    """Return the Q-table that Monte Carlo learns from `rounds`. The other arguments make slips."""
+    """Return the Q-table that Monte Carlo learns from `rounds`. The other arguments give known wrong solutions."""
     q: dict[Any, Any] = defaultdict(lambda: np.zeros(2))
     visits: dict[Any, Any] = defaultdict(lambda: np.zeros(2))
     for steps in rounds:

@@ -104,7 +104,7 @@ def average(function: Function) -> None:
 
 
 def exploitability(policy: Any, rules: Mapping[str, Any], below: float) -> None:
-    """Check that a Twenty-One policy's NashConv is under `below`, a limit that is raised if the labs' budget is cut."""
+    """Raise `NotYet` unless a policy's NashConv is under `below`, a limit that grows if TWENTYONE_BUDGET is under 1."""
     found = evaluate(policy, "twenty-one", **rules).nash_conv or 0.0
     limit = below / min(budget_share(), 1)  # fictitious play's error falls with the iterations, not their root
     if found > limit:

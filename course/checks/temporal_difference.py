@@ -117,7 +117,7 @@ def _learned_q(
     ends: bool = True,
     keeps_old: float = 1,
 ) -> dict[Any, float]:
-    """Return the Q-table that is learned from `steps` with the target `rule`. The other arguments make slips."""
+    """Return the Q-table that TD learns from `steps` with the target `rule`. Other arguments give wrong solutions."""
     count = 2 if rule is _double_q else 1
     tables, visits = [defaultdict[Any, Row](lambda: [0.0] * 6) for _ in range(count)], defaultdict[Any, int](int)
     for first, state, action, reward, next_state, legal, chosen in steps:
@@ -139,7 +139,7 @@ def _steps_of(env: RoundRecorder, firsts: list[int]) -> list[Any]:
 
 
 def learning_loop(learn: Function) -> None:
-    """Check a student's TD loop with each of the three targets, on a deck of three values so that states recur."""
+    """Check a student's TD loop as Q-learning, SARSA and Double Q, on a deck of three values so that states recur."""
 
     def with_target(change: Function) -> Function:
         return lambda steps, rule: _learned_q(steps, rule, follows=change(rule))

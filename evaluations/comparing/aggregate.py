@@ -16,7 +16,7 @@ def interquartile_mean(scores: Array) -> Array:
 
 
 def bootstrap_band(curves: Array, rng: np.random.Generator) -> Array:
-    """Return the low and high ends of the interquartile mean's 95% bootstrap interval, for scores by point and run."""
+    """Return the interquartile mean's 95% bootstrap band, of shape (2, points), for `curves` of (points, runs)."""
     resamples = rng.integers(curves.shape[1], size=(_RESAMPLES, curves.shape[1]))
     return np.array([np.quantile(interquartile_mean(point[resamples]), [0.025, 0.975]) for point in curves]).T
 

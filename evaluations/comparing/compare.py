@@ -151,7 +151,7 @@ Entry = tuple[str | None, list[PolicyLike]]
 
 
 def entries_of(policies: Policies, game: Game) -> list[Entry]:
-    """Return an entry for each policy. A sweep's folder gives one for each group of runs that can play `game`."""
+    """Return a ranking row's name and members for each policy, or each group of seeds in a sweep that fits `game`."""
     entries: list[Entry] = []
     for name, thing in with_names(policies):
         runs = runs_in(as_path(thing)) if is_path(thing) and not is_built_in(str(thing)) else []
@@ -170,7 +170,7 @@ def entries_of(policies: Policies, game: Game) -> list[Entry]:
 
 
 def read_entries(entries: Sequence[Entry], reader: Reader) -> list[Scorable]:
-    """Read the policies of all the entries, in order, and name them apart."""
+    """Load the policies of all the entries into one flat list, in order, with a number after any repeated name."""
     policies = [reader.to_score(one, name if len(things) == 1 else None) for name, things in entries for one in things]
     return named_apart(policies)
 
@@ -182,7 +182,7 @@ def rank(
     budget: SimulationBudget,
     against: Callable[[int], Contrast | None] = lambda place: None,
 ) -> Comparison:
-    """Rank scored entries. `against` is asked, by place in `scores`, about each lone policy and group's median run."""
+    """Rank `entries` by `scores`. `against(i)` compares policy `i` with a baseline; a group uses its median run."""
     results: list[tuple[int | None, Evaluation]] = []
     start = 0
     names = [one.name for one in scores.each]

@@ -16,14 +16,14 @@ _AS_IN_THE_TYPICAL_RUN = ("optimum", "sample", "regret_from", "rules", "other_pl
 class GroupEvaluation(Evaluation):
     """The evaluation of a group of runs. `value` is their interquartile mean, with its 95% bootstrap `interval`.
 
-    `method` says how each run was scored. `policy` is that of the `typical` run, under the group's name.
+    `method` is "exact" only if every run's is. `policy` is that of the median run, under the group's name.
     """
 
     runs: list[Evaluation] = field(default_factory=list)
 
     @staticmethod
     def across(name: str, runs: list[Evaluation]) -> "GroupEvaluation":
-        """Return the evaluation of some runs, which are in order of value."""
+        """Combine the evaluations of `runs`, which must be sorted by value, into one for the group called `name`."""
         values, typical = [run.value for run in runs], runs[len(runs) // 2]
         return GroupEvaluation(
             policy=typical.policy.labelled(name),

@@ -15,7 +15,7 @@ from ...envs.common.card_env import CardEnv
 from ...envs.common.factory import make_env
 
 USES_RESETS = "with resets"
-"""The label of a learner that resets the simulator to states of its own choice."""
+"""What is added to the label of a learner that resets the simulator to states of its own choice."""
 
 
 @dataclass(frozen=True)
@@ -47,7 +47,7 @@ def runs_of(thing: object) -> list[RunFolder]:
 
 
 def by_content(rules: Any) -> str:
-    """Return rules as JSON text, to compare. A policy file stands as its hash, since each run has its own copy."""
+    """Return rules as JSON text, to compare. A policy file is replaced by its hash, as each run has its own copy."""
 
     def content(path: Path) -> str:
         return hashlib.sha256(read_policy(path).table.played.tobytes()).hexdigest()
@@ -56,7 +56,7 @@ def by_content(rules: Any) -> str:
 
 
 def grouped(runs: Iterable[RunFolder]) -> list[Group]:
-    """Group runs. A label names the learner, and the settings that differ among its runs under the same rules."""
+    """Group runs that differ only in seed. A label names the learner, and any settings that tell its groups apart."""
     members: dict[tuple[tuple[str, str], str], list[RunFolder]] = defaultdict(list)
     saved = {}
     for run in dict.fromkeys(runs):

@@ -47,7 +47,7 @@ def _matches(episode: Any, tables: Array, rules: Array, players: Array, seed: in
 
 
 def play_matches(game: Match, players: Array, seed: int, first: int, count: int) -> Array:
-    """Return the final tallies of `count` matches. `players` has each player's policy, from `as_opponent`."""
+    """Return the final scores of `count` matches, by match and player. `players` stacks their tabular policies."""
     tallies = np.zeros((count, game.players), np.int64)
     for_episode(_matches, match_episode)(game.tables(1), game.rules(), players, seed, first, tallies)
     return tallies
@@ -68,7 +68,7 @@ class _Seatings:
         self.results = lru_cache(1)(self._play)  # every entrant asks in turn for the same deals
 
     def _play(self, seed: int, first: int, count: int) -> Array:
-        """Return each entrant's share of the match and its tally, for `count` deals from number `first` on."""
+        """Return each entrant's mean share of the win and final score, in `count` deals: shape (entrants, 2, count)."""
         sums = np.zeros((len(self.policies), 2, count))
         for seating in self.seatings:
             tallies = play_matches(self.game, self.policies[seating], seed, first, count)
@@ -94,7 +94,7 @@ class Tournament:
     seatings: int
     matches: int
     standings: list[dict[str, Any]]
-    """A dict for each entrant, the best first. Players with equal tallies share the win of a match."""
+    """A dict of results for each entrant, the best first. Players who tie for the top score share a match's win."""
     notes: list[str]
 
     def all_notes(self) -> list[str]:
@@ -126,7 +126,7 @@ def tournament(
 ) -> Tournament:
     """Play matches in every seating, on the same cards. By default there is a seat for each policy, up to five.
 
-    `hints` has the `takes`, `gives` and `legend` with which the policies are read.
+    `hints` has `evaluate`'s `takes`, `gives` and `legend`, which describe the policies' inputs and outputs.
     """
     if len(policies) < 2:
         raise InputError("a tournament needs at least two policies")

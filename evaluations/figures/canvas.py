@@ -49,7 +49,7 @@ def plain(text: str, inches: float) -> str:
 
 
 class Canvas:
-    """A plot's `count` panels, side by side: in a new figure, or in the caller's `ax`, which is one axes or `count`."""
+    """A plot's `count` panels, side by side: in a new figure, or in `ax`, which is one Axes to divide or one each."""
 
     def __init__(self, ax: Any, count: int, size: tuple[float, float], title: str = "") -> None:
         self.panels: list[Any]

@@ -1,4 +1,4 @@
-"""A policy's chart set beside another's, cell by cell, for pictures and pages."""
+"""Comparing two policies' strategy charts, cell by cell, for figures and web pages."""
 
 import operator
 from dataclasses import dataclass
@@ -14,7 +14,7 @@ from ..solving.chart_export import chart_of, layout_of
 from ..solving.solution import Solution
 
 COLOURS = {STAND: "#f0e442", HIT: "#f4f4f4", DOUBLE: "#56b4e9", SPLIT: "#4fc7a0", SURRENDER: "#dfa3c6"}
-"""After Okabe and Ito's palette for colour-blind readers. Every cell has its letter too."""
+"""Each move's colour in a chart, after Okabe and Ito's colour-blind palette. Every cell has its letter too."""
 _MOST_SENTENCES_A_CELL = 3
 
 
@@ -23,15 +23,15 @@ class MarkedCell:
     code: str
     colour: str
     other: str
-    """The other chart's code."""
+    """The other policy's entry in this cell of the strategy chart, such as "H" for hit."""
     differs: bool
-    """Whether the two codes differ. Where they agree, the policies may still differ in states that the cell hides."""
+    """Whether the two charts' moves differ here. If not, the policies may still differ in some of the cell's states."""
     gain: float
-    """What the policy's changes in this cell add to a round."""
+    """The expected return per round that the policy gains over the other by acting differently in this cell."""
     effect: str
-    """`"gains"` or `"loses"` if the gain matters. Otherwise `"differs"` if the codes differ, or else empty."""
+    """`"gains"` or `"loses"` if `gain` is significant. Otherwise `"differs"` if the charts' moves do, or else empty."""
     sentences: list[str]
-    """The cell's largest changes, in words."""
+    """Sentences on the largest differences between the two policies in this cell."""
     values: dict[str, float]
 
 
@@ -45,7 +45,7 @@ class Section:
 def marked_chart(
     policy: Policy, other: Policy, called: str, differences: list[Difference], counts: MoveCounts, solution: Solution
 ) -> list[Section]:
-    """Return a policy's chart, with each cell marked by how it differs from `other`'s. Sentences name that `called`."""
+    """Return a policy's strategy chart, each cell marked by how it differs from `other`, whose name is `called`."""
     game, values = solution.env.game, solution.cell_values
     layout, chart, others_chart = layout_of(game), chart_of(policy), chart_of(other)
     changes = [(change, is_counted(change, counts)) for change in changes_by_cell(game, differences)]

@@ -78,7 +78,7 @@ def _lines(given: Any, env: CardEnv | None, name: str | None = None) -> list[_Li
 
 
 def _documented(env: CardEnv, measure: str) -> float | None:
-    """Return the documented rule's value, regret or NashConv, for a plot's reference line."""
+    """Return the value, regret or NashConv of hitting below 17, for a plot's reference line, or None if it has none."""
     if measure in ("error", "bias"):
         return None
     rule, budget = baseline("dealer", env.game).snapshot(), SimulationBudget()
@@ -133,7 +133,7 @@ def plot_curves(
         A run, a sweep's folder, a `RegretCallback`, or a list of points with `steps`. Or a list of those, or a dict
         of them by label.
     env, rules
-        The game in which plain lists of points were scored, for the documented rule's line.
+        The game in which plain lists of points were scored, for the line of the documented rule (hit below 17).
     measure
         `"regret"`, `"value"`, `"nash_conv"`, `"error"` or `"bias"`. By default it is the first of NashConv, regret and
         value that the curves have.

@@ -36,11 +36,11 @@ from .learning_curves import plot_curves
 
 __all__ = ["Picture", "picture_format", "plot_chart", "plot_curves", "plot_edge", "plot_values"]
 _MARKS = {"gains": ("^", "#006b3c"), "loses": ("v", "#b00020"), "differs": ("o", "#555555")}
-"""The marker and colour of each effect. The shapes differ, for readers who cannot tell the colours apart."""
+"""The marker and colour for a chart cell that gains, loses or just differs. Shapes vary for colour-blind readers."""
 
 
 def _draw_section(axes: Any, section: Section, height: int) -> None:
-    """Draw one section of a chart. Its cells lie within the axes, so they are left out of the slow layout."""
+    """Draw a chart's hard, soft or pair section. Its cells lie within the axes, so the slow auto-layout skips them."""
     for y, cells in enumerate(section.rows.values()):
         for x, cell in ((x, cell) for x, cell in enumerate(cells) if cell):
             axes.add_artist(Rectangle((x, y), 1, 1, facecolor=cell.colour, edgecolor="white", in_layout=False))
@@ -119,7 +119,7 @@ def plot_chart(
 
 
 def draw_chart(policy: Policy, found: Contrast, solution: Solution, title: str = "", ax: Any = None) -> Picture:
-    """Draw a policy's chart, marked with the differences that were `found` from another policy."""
+    """Draw a policy's strategy chart, marked where it differs from the other policy of the comparison `found`."""
     sections = marked_chart(policy, found.policy, found.called, found.changes, found.counts, solution)
     heading = f"{title or policy.label}: {axes_of(solution.env.game).caption}\n{solution.env.caption()}"
     canvas = Canvas(ax, len(sections), (3.9 * len(sections), 6.2), heading)
@@ -204,7 +204,7 @@ def plot_edge(result: Evaluation, *, ax: Any = None) -> Picture:
     Parameters
     ----------
     result
-        An evaluation on the shoe.
+        What `evaluate` returned for the "shoe" game, which is Blackjack with bets and card counting.
     ax
         Matplotlib axes to draw in. By default a new figure is made.
 

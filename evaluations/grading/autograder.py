@@ -63,7 +63,7 @@ def write_autograder(path: Path, settings: dict[str, Any], rubric: Path) -> None
 
 
 def _submission(users: list[dict[str, Any]], by_roster: dict[str, str], folder: Path) -> Submission:
-    """Return the submission in `folder`. A variant goes by the student's id on the roster, or else on Gradescope."""
+    """Return the submission in `folder`, under each student's roster id from `by_roster`, or else Gradescope's id."""
     ids = []
     for user in users:
         own = [str(user[key]).strip() for key in ("sid", "email") if user.get(key)]

@@ -35,14 +35,14 @@ class Submission:
     notes: list[str] = field(default_factory=list)
     email: str = ""
     variant_ids: list[str] = field(default_factory=list)
-    """The ids, besides `id`, whose variants the work may be for, such as a group's. The likeliest is first."""
+    """The ids, besides `id`, whose per-student rules the work may be for, such as a group's. The likeliest is first."""
     why_unmarkable: str = ""
     """Why the submission can get no mark, whatever its files hold. Empty if it can be marked."""
 
 
 @dataclass
 class Download:
-    """A class's submissions by id. `layout` is `CANVAS`, `MOODLE`, `GRADESCOPE` or `PLAIN`."""
+    """A class's submissions by student id. `layout` is their source: `CANVAS`, `MOODLE`, `GRADESCOPE` or `PLAIN`."""
 
     layout: str
     submissions: dict[str, Submission] = field(default_factory=dict)
@@ -66,7 +66,7 @@ def _canvas_readings(name: str) -> list[tuple[str, re.Match[str]]]:
 
 
 def _canvas(files: list[File], known_ids: Collection[str]) -> Download:
-    """Read files named `student[_LATE]_id_number_file`. An ambiguous name takes a known id, or one of usual length."""
+    """Sort files named `student[_LATE]_id_number_file` by student. In doubt, prefer a known or usual-length id."""
     readings = {file.parts[0]: _canvas_readings(file.parts[0]) for file in files}
     usual_length = statistics.median([len(found[0][1]["id"]) for found in readings.values() if found] or [0])
     download = Download(CANVAS)
@@ -86,7 +86,7 @@ def _canvas(files: list[File], known_ids: Collection[str]) -> Download:
 
 
 def _moodle(files: list[File]) -> Download:
-    """Read files or folders whose names begin `Student_id_assignsubmission_`."""
+    """Sort Moodle's files or folders, whose names begin `Student_id_assignsubmission_`, by student."""
     download = Download(MOODLE)
     for file in files:
         if found := _MOODLE.fullmatch(file.parts[0]):
@@ -150,7 +150,7 @@ def _plain(files: list[File]) -> Download:
 
 
 def _from_a_course_site(files: list[File], known_ids: Collection[str]) -> Download | None:
-    """Read the files in the first course site's layout that at least half of them fit, or return None."""
+    """Sort files by student, by the first site's naming (Gradescope, Moodle, Canvas) to fit half or more, or None."""
     for read in (_gradescope, _moodle, partial(_canvas, known_ids=known_ids)):
         download = read(files)
         if download.submissions and len(download.strays) <= len(files) / 2:

@@ -19,7 +19,7 @@ class Feedback:
 
     @cached_property
     def facts(self) -> list[tuple[str, str]]:
-        """The labelled lines of the score, with the points first. Empty for work that was not graded."""
+        """The feedback's (label, text) pairs, with the points first. Empty for work that was not graded."""
         result = self.result
         if result is None:
             return []

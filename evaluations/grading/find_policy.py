@@ -37,7 +37,7 @@ class HandedIn:
     files: list[File]
     """The files that the policy was read from."""
     as_saved: Policy | None = None
-    """For a policy file that was made for other rules, the policy under those rules."""
+    """If the policy file was saved under other rules than the assignment's, the policy under its own. Else None."""
 
 
 class _Unzipping:

@@ -38,7 +38,7 @@ class Grade:
     value: float | None
     """The policy's expected return in a round."""
     method: str | None
-    """How `value` was found, as in `Evaluation.method`."""
+    """How `value` was found: "exact" or "simulated"."""
     reason: str
     """Why the work was not graded, or empty if it was."""
     feedback: str

@@ -22,7 +22,7 @@ class Lab:
         return Path(__file__).with_name("rubrics") / f"lab{self.number}.toml"
 
     def variant(self, key: str, student_id: object) -> dict[str, Any]:
-        """Return the rules of one student's variant of the lab, given the course key."""
+        """Return one student's own game options for the lab, derived from their id and the instructor's `key`."""
         return self.rules | variant_rules(self.game, key, str(student_id))
 
 

@@ -66,7 +66,7 @@ class Marker:
         self._reader("any")  # to refuse bad hints, or a game without variants, before any work
 
     def _reader(self, student_id: str) -> Reader:
-        """Return a reader of policies for this student's rules, which unpickles nothing."""
+        """Return a loader of policy files for this student's rules, which unpickles nothing."""
         env = self.env
         if self.key is not None:
             variant = variant_rules(env.game.name, self.key, student_id)
@@ -85,9 +85,9 @@ class Marker:
         return result, self.rubric.points(getattr(result, self.rubric.measure))
 
     def _is_misjudged(self, own: Policy, points: float) -> bool:
-        """Return whether `points` would be unfair to a policy file that was made for other rules. `own` is under those.
+        """Return whether `points` would be unfair to `own`, a policy that was saved for other rules and still has them.
 
-        They would if the file is for another variant, or if it gets the lowest mark here and may earn more there.
+        They would if it is for another student's variant, or gets the lowest mark here and may earn more under those.
         """
         is_the_same_game = own.game.name == self.env.game.name
         has_other_deck = own.game.options().get("card_weights") != self.env.game.options().get("card_weights")
@@ -116,7 +116,7 @@ class Marker:
     def mark(self, submission: Submission) -> Marked:
         """Mark one submission. Whatever is wrong with its files becomes the result's `reason`, and is not raised.
 
-        Work that may be for several variants, as a group's may, is marked on the variant where it does best.
+        If each student has their own rules, a group's work is marked under the member's rules where it does best.
         """
         if submission.why_unmarkable:
             return Marked(submission, [], reason=submission.why_unmarkable)

@@ -19,12 +19,12 @@ _ALIKE_GROUPS = "two groups have the same name in Moodle's download, so it is no
 
 
 def id_column(roster: Roster) -> str:
-    """Return the heading of the ids that variants go by: those in the site's downloads, or else the roster's first."""
+    """Return the heading of the ids that seed each student's rules: the site's own ids, or else the roster's first."""
     return _OWN_ID.get(roster.site) or next(iter(roster.people()[0].ids))
 
 
 def variant_ids(roster: Roster) -> dict[str, str]:
-    """Map each id or email that only one student has, in lower case, to the id that their variant goes by."""
+    """Map each id or email that only one student has, in lower case, to the id that seeds that student's own rules."""
     column = id_column(roster)
     people = [person for person in roster.people() if column in person.ids]
     pairs = {(known.lower(), person.ids[column]) for person in people for known in person.ids.values()}

@@ -37,7 +37,7 @@ class Person:
     """The student's ids and emails, by lower-case heading."""
     late: bool | None = None
     groups: tuple[str, ...] = ()
-    """The cells that may name the student's group."""
+    """The entries of the student's roster row that may name their group."""
     alias: str = ""
     """Moodle's word for "Participant", which stands for every name under blind marking."""
     is_real: bool = True
@@ -259,7 +259,7 @@ class MoodleWorksheet(Roster):
 
     @cached_property
     def maximum_column(self) -> int | None:
-        """The index of `Maximum grade`. If not in English, the last column of one number that has dates after it."""
+        """The index of `Maximum grade`. If not in English, the last constant numeric column with dates after it."""
         if self.is_in_english:
             return self.column_of("maximum grade")
         for at in reversed(range(3, len(self.header) - 3)):

@@ -20,7 +20,7 @@ class Rubric:
     otherwise: float
     """The points for a policy that is beyond every band."""
     measure: str = "regret"
-    """What the bands limit: "regret", or "nash_conv" for a policy that every seat is to play."""
+    """What the bands limit: "regret", or "nash_conv" for a policy that is judged in self-play."""
 
     @property
     def full_marks(self) -> float:

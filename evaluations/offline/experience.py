@@ -57,9 +57,9 @@ class Experience:
     behaviour: Policy
     """The policy that played."""
     episodes: Array
-    """The number of each step's episode."""
+    """The index, from 0, of the episode that each step belongs to."""
     observations: Array
-    """The game's own observations, whatever any wrappers show."""
+    """The observation before each step, as the unwrapped environment gives it."""
     action_mask: Array
     """Which actions were legal."""
     actions: Array
@@ -168,7 +168,7 @@ def _columns(steps: Steps, policy: Policy) -> dict[str, Array]:
 
 
 def _append(arrays: dict[str, Array], by_time: list[dict[str, Array]]) -> None:
-    """Add a batch of episodes, in the order of play. Each array grows in place, so that none is ever held twice."""
+    """Append episodes given by time step to `arrays`, sorted by episode. Arrays grow in place, to save memory."""
     order = np.argsort(np.concatenate([columns["episodes"] for columns in by_time]), kind="stable")
     for name in by_time[0]:
         rows = np.concatenate([columns[name] for columns in by_time])[order]

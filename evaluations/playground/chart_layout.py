@@ -18,7 +18,7 @@ NO_CELL = -1
 
 
 def _panel(seen: dict[str, int]) -> str:
-    """Return the title of the panel that a decoded observation belongs in, or "" in a game without seats.
+    """Return the title of the chart panel for an observation given as fields by name, or "" in a game without seats.
 
     Seats play differently, so each has a panel. With one opponent, so does each number of cards that opponent shows.
     """
@@ -56,7 +56,7 @@ def chart_layout(game: Game, mdp: Mdp) -> dict[str, Any]:
         return not panel.startswith("Seat"), panel, kind, UPCARD_ORDER.index(row) if kind == PAIR else row
 
     def plainest_first(state: int) -> tuple[Any, ...]:
-        """Sort a cell's states: an empty ledger first, then the most legal actions, then the commonest."""
+        """Return a sort key: no insurance or other split hands first, then the most legal actions, then commonest."""
         seen = game.decode(mdp.observations[state])
         return any(seen[field] for field in game.ledger_fields), -int(mdp.action_mask[state].sum()), -occupancy[state]
 

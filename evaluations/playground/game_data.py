@@ -25,7 +25,7 @@ _INSURE = "I", "#f6b26b"
 
 
 def _describe_states(env: CardEnv, mdp: Mdp, seen_as: list[int]) -> list[str]:
-    """Describe each state in words. `seen_as` differs from the state only for a natural that looks like another 21."""
+    """Describe each state in words. `seen_as[s]` is `s`, except that a natural maps to the 21 that it looks like."""
     hands = []
     for state, observation in enumerate(mdp.observations[:-1]):
         hand = env.game.describe(observation)
@@ -57,7 +57,7 @@ def _flags(env: CardEnv) -> str:
 
 
 def game_data(env: CardEnv, title: str, policies: Mapping[str, Policy]) -> dict[str, Any]:
-    """Return all that the page knows of one game. The documented rule and the optimum come before `policies`."""
+    """Return one game's MDP, chart and policies as JSON data. Hitting below 17 and the optimum precede `policies`."""
     game, states = env.game, env.game.states()
     if states is not None and len(states) > MOST_STATES:
         raise InputError(f"{game.name} has {len(states):,} states under these rules, and a page holds {MOST_STATES:,}")

@@ -34,7 +34,7 @@ OFFERED: dict[str, tuple[str, dict[str, Any]]] = {
     "blackjack": ("Casino Blackjack", {}),
     "twenty-one": ("Twenty-One", {"decks": None}),
 }
-"""Each game's title, and the rules under which it has a model."""
+"""The playground's games by name: each one's title, and the rules under which it has a transition model."""
 _IMPORT = re.compile(r'^import \{([^}]*)\} from "\./(\w+)\.js";$', re.MULTILINE)
 _EXPORT = re.compile(r"^export (?=(?:async )?(?:function|class|const) (\w+))", re.MULTILINE)
 
@@ -57,7 +57,7 @@ def _option_names(game_type: type[Game]) -> list[str]:
 
 
 def _envs(options: dict[str, Any]) -> list[CardEnv]:
-    """Make each offered game with the options that it has. The page opens on the first, so those given any lead."""
+    """Make the playground's games, each with the `options` it takes. Those that take any lead, to be shown first."""
     known = {name: _option_names(GAMES[name].game_type) for name in OFFERED}
     check_keys("rule", options, sorted({option for names in known.values() for option in names}))
     own = {name: {option: options[option] for option in options if option in known[name]} for name in OFFERED}

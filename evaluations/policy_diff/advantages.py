@@ -28,7 +28,7 @@ def solve_advantages(env: CardEnv, against: Policy | None = None) -> Analysis | 
 
 
 def with_advantages(env: CardEnv, prices: Analysis, observations: Array, counts: Array) -> Decisions:
-    """Return counted decisions as `Decisions`, with the losses that `solve_advantages` gave in `prices`.
+    """Return simulated action counts as `Decisions`, with exact losses from `prices`, a `solve_advantages` result.
 
     `counts[i, action]` is how many times a round the action was taken at `observations[i]`. Observations may repeat.
     """

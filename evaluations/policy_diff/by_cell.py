@@ -14,19 +14,19 @@ from ...solvers.analysis import Decisions
 from .differences import TOO_SMALL, Difference
 
 NO_HAND = len(KINDS)
-"""The kind, after hard, soft and pair, of a step at which no hand is played, such as insuring or betting."""
+"""The chart section, after hard, soft and pair, for a step at which no hand is played, such as insuring or betting."""
 _CELLS = (NO_HAND + 1, LIMIT + 1, TEN + 1)
 
 
 def _cells_of(game: Game, observations: Array) -> tuple[Array, Array, Array]:
-    """Return each observation's kind of hand, row and column. A step of kind `NO_HAND` is in row 0."""
+    """Return each observation's chart section (hard, soft, pair or `NO_HAND`), row and column. `NO_HAND` has row 0."""
     kinds, rows, columns = cells_of(game, observations)
     plays_a_hand = ~observations[:, [game.fields.index(flag) for flag in game.step_flags]].any(axis=1)
     return np.where(plays_a_hand, kinds, NO_HAND), np.where(plays_a_hand, rows, 0), columns
 
 
 class MoveCounts:
-    """How often each action comes up as a policy plays, by a chart's kind of hand, row and column, then by action."""
+    """How often each action is legal or taken, in arrays by chart section (hard, soft...), row, column and action."""
 
     def __init__(self, game: Game) -> None:
         self.game = game
@@ -57,7 +57,7 @@ class MoveCounts:
 
 @dataclass(frozen=True)
 class Change:
-    """The gains from playing one move in place of another on one kind of hand, by a chart's row and column."""
+    """The gains from playing one move in place of another, by row and column of one chart section (`kind`)."""
 
     kind: int
     action: int
@@ -70,12 +70,12 @@ class Change:
 
 
 def matters(gain: Array | float, squared_margin: Array | float) -> Array:
-    """Return whether a gain's size is above both `TOO_SMALL` and its margin of error."""
+    """Return whether a gain is significant: larger in size than both `TOO_SMALL` and its margin of error."""
     return np.asarray(np.abs(gain) > np.maximum(np.sqrt(squared_margin), TOO_SMALL))
 
 
 def changes_by_cell(game: Game, differences: Iterable[Difference]) -> list[Change]:
-    """Sum the differences into one `Change` for each kind of hand and pair of moves. A remainder is left out."""
+    """Sum the differences into one `Change` for each chart section and pair of moves. Any with no move is skipped."""
     listed = [one for one in differences if one.move]
     if not listed:
         return []

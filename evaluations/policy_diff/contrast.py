@@ -60,7 +60,7 @@ class Contrast:
 
     @property
     def called(self) -> str:
-        """The words for the other policy in a sentence: its name, or "the documented rule"."""
+        """The words for the other policy in a sentence: its name, or "the documented rule" (which hits below 17)."""
         return "the documented rule" if self.policy.is_documented else self.name
 
     @cached_property
@@ -77,12 +77,12 @@ class Contrast:
 
     @property
     def largest_change(self) -> str | None:
-        """The sentence about the largest change, or None if no change has a sentence of its own."""
+        """The sentence on the change of moves that gains or loses most, or None if no change has its own sentence."""
         return next(iter(self._summary[0]), None)
 
     @property
     def sentences(self) -> list[str]:
-        """A summary of `changes` in at most ten sentences, whose amounts add up to `gap` before rounding."""
+        """At most ten sentences on where the two policies differ, whose amounts sum to `gap` before rounding."""
         return [*self._summary[0], *self._summary[1]]
 
     @property
@@ -112,7 +112,7 @@ class Contrast:
         return TextTable(title, (), [(sentence,) for sentence in self.sentences])
 
     def tables(self, most: int) -> list[TextTable]:
-        """Return the text tables to print: the sentences, and the `most` largest changes if they are priced."""
+        """Return the text tables to print: the summary, and the `most` largest changes if the gap can be split up."""
         if not most or not self.sentences:
             return []
         if self.why_unpriced:

@@ -101,13 +101,13 @@ class Mistake:
 
 @dataclass(frozen=True)
 class Swaps:
-    """The differences in some `Decisions`, as arrays with an entry for each action played in place of another.
+    """Where a policy differs from a reference policy, as arrays with an entry for each action played for another.
 
-    Two actions of equal value make no swap.
+    Each entry is a "swap". Two actions of equal value make none.
     """
 
     rows: Array
-    """Each swap's row in the `Decisions`."""
+    """For each entry, the row of its decision point in the `Decisions` that it was found in."""
     actions: Array
     others: Array
     frequency: Array
@@ -117,7 +117,7 @@ class Swaps:
 
     @staticmethod
     def of(decisions: Decisions) -> "Swaps":
-        """Find the swaps.
+        """Find each action that the policy of `decisions` plays in place of one of the reference policy's.
 
         If the policies are stochastic, an action's excess probability is shared out among the actions that the other
         policy takes more often, in proportion to how much more often.
@@ -134,7 +134,7 @@ class Swaps:
         return Swaps(*(column[matters] for column in columns))
 
     def listed(self, game: Game, decisions: Decisions, order: Array) -> list[Difference]:
-        """Return a `Difference` for each swap that `order` indexes."""
+        """Return the entries whose indices are in `order` as `Difference`s, with their hands and moves in words."""
         names, found = game.actions, []
         columns = (column[order].tolist() for column in vars(self).values())
         for row, action, other, frequency, gain, margin in zip(*columns, strict=True):
@@ -147,7 +147,7 @@ class Swaps:
 
 
 def list_differences(game: Game, decisions: Decisions) -> list[Difference]:
-    """Return the differences, with the largest first, whether they gain or lose."""
+    """Return where the policy of `decisions` differs from its reference policy, the largest gain or loss first."""
     swaps = Swaps.of(decisions)
     return swaps.listed(game, decisions, np.argsort(-np.abs(swaps.gain), kind="stable"))
 
@@ -171,7 +171,7 @@ def list_losses(game: Game, decisions: Decisions, most: int | None, simulated_re
 
 
 def agreement(game: Game, decisions: Decisions) -> dict[str, float]:
-    """Return the fractions of a policy's unforced decisions that are "optimal", and that are as "documented"."""
+    """Return the fractions of unforced decisions that are "optimal", and that are "documented" (hit below 17)."""
     met = decisions.where(decisions.frequency > 0)
     weights = met.frequency * (game.masks(met.observations).sum(axis=1) > 1)
     documented = met.played[np.arange(len(weights)), game.documented_actions(met.observations)]

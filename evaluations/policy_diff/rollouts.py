@@ -1,6 +1,6 @@
 """Estimating two policies' differences by rollouts, where no solver can give them exactly.
 
-One policy plays. Wherever the other would have acted differently, the card table is copied, and the other policy is
+One policy plays. Wherever the other would have acted differently, the game's state is copied, and the other policy is
 rolled out after each of the two actions with the same cards to come (common random numbers). The difference in return
 is a sample of the advantage, and by the performance-difference lemma the advantages sum to the gap in value.
 """
@@ -52,7 +52,7 @@ class _Rollouts:
         return np.empty((len(self.game.measures), len(tables)))
 
     def _roll_out(self, tables: Array, actions: Array, time: int) -> Array:
-        """Take `actions` at copies of card tables, roll out the other policy, and return each return's utility.
+        """Take `actions` in copied game states (`tables`), roll out the other policy, and give each return's utility.
 
         A rollout lasts to the end of the round if every round is paid, and otherwise to the end of the episode.
         """
@@ -90,7 +90,7 @@ class _Rollouts:
 def simulated_differences(
     env: CardEnv, policy: Policy, other: Policy, objective: Objective, budget: SimulationBudget
 ) -> tuple[list[Difference], MoveCounts]:
-    """Estimate by rollouts where `policy` differs from `other`. Return the differences, largest first, and counts."""
+    """Estimate by rollouts where `policy` differs from `other`: the differences, largest first, and action counts."""
     game, rollouts = env.game, _Rollouts(env, policy, other, objective, budget.seed)
     rounds = min(budget.rounds or (ROUNDS_IF_SLOW if policy.is_slow or other.is_slow else ROUNDS), MOST_ROUNDS)
     episodes, at_once = math.ceil(rounds / game.rounds_an_episode), math.ceil(_ROUNDS_AT_ONCE / game.rounds_an_episode)

@@ -18,7 +18,7 @@ from .differences import THE_REST, TOO_SMALL, Difference
 
 MOST_SENTENCES = 10
 _MORE_THAN_HALF, _NEARLY_ALL = 0.505, 0.95
-"""A share that rounds to 50% is not called most."""
+"""The least fractions of hands that a sentence calls "most" and treats as all. What rounds to 50% is not "most"."""
 _SMALLEST_PART = 0.001
 """The smallest fraction of all the gains and losses that gets a sentence of its own."""
 _DOUBLED_LETTER = {"hit": "hitting", "split": "splitting", "bet": "betting"}
@@ -26,7 +26,7 @@ _DOUBLED_LETTER = {"hit": "hitting", "split": "splitting", "bet": "betting"}
 
 @dataclass(frozen=True)
 class Block:
-    """The cells of one `Change` that a sentence is about: each of `rows` by each of `columns`."""
+    """A rectangle of strategy-chart cells, `rows` by `columns`, in which one sentence describes one change of move."""
 
     change: Change
     rows: list[int]
@@ -41,13 +41,13 @@ class Block:
 
 
 def is_counted(change: Change, counts: MoveCounts) -> Array:
-    """Return, for each cell, whether `counts` has the policy making the change's move, and the other policy its own."""
+    """Return a mask of the chart cells where `counts` shows both the policy's move and the other's in `change`."""
     played, others = counts.played[change.kind], counts.others[change.kind]
     return np.asarray((played[..., change.action] > 0) & (others[..., change.other_action] > 0))
 
 
 def _largest_block(change: Change, counts: MoveCounts, unreported: Array) -> Block | None:
-    """Return the block of `unreported` cells that gains or loses most, of those that one sentence can describe."""
+    """Return the rows and columns within the mask `unreported` that gain or lose most and fit one sentence, or None."""
     allowed, played = (sums[change.kind, ..., change.action] for sums in (counts.allowed, counts.played))
     how_often = np.digitize(played / np.where(allowed > 0, allowed, 1), [_MORE_THAN_HALF, _NEARLY_ALL])
     is_open = unreported & is_counted(change, counts)
@@ -78,7 +78,7 @@ def _best_rows_and_columns(amounts: Array, members: Array, may_be_named: Array) 
 
 
 def _choose_blocks(changes: list[Change], counts: MoveCounts, most: int) -> list[Block]:
-    """Greedily choose up to `most` blocks that do not overlap within a change, with the largest first."""
+    """Greedily choose up to `most` blocks of chart cells, by size of gain, with no overlap within one change."""
     smallest = _SMALLEST_PART * sum(np.abs(change.gains).sum() for change in changes)
     unreported = [np.ones(change.gains.shape, bool) for change in changes]
     largest = [_largest_block(change, counts, cells) for change, cells in zip(changes, unreported, strict=True)]
@@ -108,7 +108,7 @@ def _join_ranges(chosen: list[int], labels: dict[int, str]) -> str:
 
 
 def _describe_hands(block: Block, counts: MoveCounts, share: float) -> str:
-    """Describe a block's hands, as in " on most hands of hard 12 to 16 against 2 to 6"."""
+    """Describe the hands in a block of chart cells, as in " on most hands of hard 12 to 16 against 2 to 6"."""
     change, axes, words = block.change, counts.game.round.chart_axes, []
     part = "" if share >= _NEARLY_ALL else "most " if share >= _MORE_THAN_HALF else "some "
     if change.kind == PAIR:
@@ -151,7 +151,7 @@ def _share(block: Block, counts: MoveCounts, taken: Array, action: int) -> tuple
 
 
 def sentence(block: Block, counts: MoveCounts, other: str) -> str:
-    """Say in one sentence what both policies do on a block's hands, and the gain. `other` names the other policy."""
+    """Say what both policies do in a block of chart cells, and the gain. `other` is the second policy's name."""
     change, other = block.change, "the rule" if other == "the documented rule" else other
     share, limit = _share(block, counts, counts.played, change.action)
     own = _gerund(change.move) + _describe_hands(block, counts, share) + limit
@@ -166,7 +166,7 @@ def sentence(block: Block, counts: MoveCounts, other: str) -> str:
 
 
 def _closing(differences: list[Difference], changes: list[Change], blocks: list[Block], unit: str) -> list[str]:
-    """Return a list of one sentence for the part of the gap that the blocks leave out, or an empty list."""
+    """Return a list of at most one sentence, on the part of the gap in value that `blocks` do not account for."""
     cells_reported = sum(block.sum(block.change.gains != 0) for block in blocks)
     has_other_changes = cells_reported < sum(np.count_nonzero(change.gains) for change in changes)
     causes = [one.hand.removeprefix(THE_REST) for one in differences if not one.move]

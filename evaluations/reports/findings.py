@@ -1,4 +1,4 @@
-"""A report's findings: policies sorted by game and rules, ranked, and set against the documented rule."""
+"""A report's findings: policies sorted by game and rules, ranked, and compared with a baseline that hits below 17."""
 
 import math
 from collections.abc import Mapping
@@ -34,7 +34,7 @@ from ..solving.solve import solve
 
 
 def made_for(name: str | None, thing: PolicyLike) -> list[tuple[str, dict[str, Any], Entry]]:
-    """Return the game, rules and ranking entry of a run, a policy file, or each group in a sweep. Others have none."""
+    """Return the game, rules and ranking entry saved in a run, a policy file, or each group of a sweep. Else []."""
     if not is_path(thing) or is_built_in(str(thing)):
         return []
     path = as_path(thing)
@@ -59,18 +59,18 @@ def in_detail(result: Evaluation) -> Evaluation:
 
 @dataclass
 class Findings:
-    """The policies for one game and rule set, ranked when first read, and each set against the documented rule."""
+    """Policies for one game and rule set, ranked lazily, and each compared with a baseline that hits below 17."""
 
     user_env: UserEnv
     entries: list[Entry]
     hints: Mapping[str, Any] = field(default_factory=dict)
-    """The `takes`, `gives` and `legend` with which the policies are read."""
+    """`evaluate`'s `takes`, `gives` and `legend`, which describe the policies' inputs and outputs."""
     yardsticks: tuple[str, ...] = ()
-    """The names of the policies that are only ranked, and not set against the rule."""
+    """The names of the policies that are only ranked, and not compared move by move with the hit-below-17 baseline."""
 
     @staticmethod
     def at(findings: "Findings", hints: Mapping[str, Any]) -> "Findings":
-        """Return a copy that reads its policies with other hints."""
+        """Return a copy of `findings` that loads its policies with the `takes`, `gives` and `legend` in `hints`."""
         return replace(findings, hints=hints)
 
     @property
@@ -83,7 +83,7 @@ class Findings:
 
     @cached_property
     def _scores(self) -> Scores:
-        """The entries' scores, and last the documented rule's."""
+        """Every policy's score, in the order of `entries`, and last that of the baseline that hits below 17."""
         reader, rule = Reader(self.user_env, **self.hints), baseline("dealer", self.env.game)
         return score([*read_entries(self.entries, reader), rule], self.env, SimulationBudget())
 
@@ -107,12 +107,12 @@ class Findings:
 
     @property
     def agents(self) -> list[Evaluation]:
-        """The results of the policies that are not built in. If there are none, all but the documented rule's."""
+        """The results, best first, of the policies that are not built in. If none, of all but the hit-below-17 rule."""
         others = [result for result in self.ranking if not result.policy.is_documented]
         return [result for result in others if result.policy.reading.what != BUILT_IN.what] or others
 
     def _clear_gain(self, result: Evaluation) -> float:
-        """Return what a result gains over the documented rule, or 0 if the interval of that gain reaches 0."""
+        """Return a result's gain in value over hitting below 17, or 0 if the 95% interval of that gain reaches 0."""
         gap, margin = result.value - self.documented.value, math.hypot(result.margin or 0, self.documented.margin or 0)
         if result.against:  # which is paired
             margin = result.against.gap_interval[1] - gap if result.against.gap_interval else 0.0
@@ -120,7 +120,7 @@ class Findings:
 
     @property
     def clearly_ahead(self) -> list[Evaluation]:
-        """The agents that beat the documented rule by more than luck could explain."""
+        """The agents that beat the baseline of hitting below 17 by more than sampling error."""
         return [result for result in self.agents if self._clear_gain(result) > 0]
 
     def _beside_the_rule(self, result: Evaluation) -> str:
@@ -153,12 +153,12 @@ class Findings:
 def findings_for(
     policies: Policies, env: UserEnv, yardsticks: tuple[str, ...] = (), hints: Mapping[str, Any] | None = None
 ) -> Findings:
-    """Return the findings on some policies in one environment."""
+    """Return a report's section on `policies` in `env`. Those named in `yardsticks` are ranked, but not analysed."""
     return Findings(env, entries_of(policies, env.game), hints or {}, yardsticks)
 
 
 def findings_by_rules(policies: Policies, options: Mapping[str, Any], hints: Mapping[str, Any]) -> list[Findings]:
-    """Return the findings for each game and rule set that the policies were made for, with `options` on top.
+    """Return a report's section for each game and rule set that the policies were saved for, with `options` on top.
 
     A policy that names no rules is ranked wherever it fits.
     """

@@ -1,4 +1,4 @@
-"""A printable strategy card, with each seat's play at Twenty-One."""
+"""A printable summary of Twenty-One strategy: the totals on which each seat should stick."""
 
 from pathlib import Path
 
@@ -21,7 +21,7 @@ def _cell(hard: int, soft: int) -> str:
 
 
 def _seat_table(seat: int, lines: Lines, players: int) -> TextTable:
-    """Return one seat's part of the card, giving the totals on which to stick."""
+    """Return a text table of the totals on which `seat` sticks, by what happened before its turn and cards held."""
     place = {0: ", on the dealer's left", players - 1: ", the dealer"}.get(seat, "")
     header = ("Before your turn", *(f"{held} cards" for held in next(iter(lines.values()))))
     rows = [(line, *(_cell(*totals) for totals in by_cards.values())) for line, by_cards in lines.items()]

@@ -42,7 +42,7 @@ class Accuracy:
 
 
 def accuracy(model: Model, values: Array, policy: Array, objective: Objective) -> Accuracy | None:
-    """Return the accuracy of `values`, or None if `policy` never meets one. Both are by the model's states."""
+    """Return the error of Q or state `values`, or None if `policy` visits none. Both are indexed by model state."""
     visits = model.visits(policy)
     if values.ndim == 2:
         of, truth, weights = "q_values", model.best_q(objective), visits[:, None] * policy
@@ -59,7 +59,7 @@ def accuracy(model: Model, values: Array, policy: Array, objective: Objective) -
 def accuracy_of(
     estimates: Estimates | None, policy: Policy | None, env: CardEnv, objective: Objective = PLAIN
 ) -> Accuracy | None:
-    """Return the accuracy of a tabular policy's estimates, or None without a policy, estimates or a model."""
+    """Return the error of an agent's Q-values or critic, or None without them, a policy or a transition model."""
     if estimates is None or policy is None:
         return None
     model = solver_for(env.game, env.opponents).model_if_any()

@@ -1,7 +1,7 @@
-"""Comparing two policies move by move: exactly where the solver can follow both, and otherwise by rollouts.
+"""Comparing two policies move by move: exactly where the solver can evaluate both, and otherwise by rollouts.
 
 A move's advantage depends on which policy plays on after it. If the worse policy did, a good split could seem to
-lose, because the two hands would be played badly. So changes are priced with the better policy playing on. The
+lose, because the two hands would be played badly. So changes are valued with the better policy playing on. The
 performance-difference identity holds both ways round, and the gains sum to the gap either way.
 """
 
@@ -31,7 +31,7 @@ from .score import Score
 
 
 def contrast(scores: Scores, own: int, others: int, env: CardEnv, budget: SimulationBudget) -> Contrast:
-    """Compare two of `scores`, given by their indices, move by move."""
+    """Split the gap in value between the policies at indices `own` and `others` of `scores` among their moves."""
     result, other = scores.each[own], scores.each[others]
     if isinstance(other.policy, StatefulAgent):
         raise InputError(f"against must be a table, and {other.name} is none, because {other.policy.reason}")
@@ -43,7 +43,7 @@ def contrast(scores: Scores, own: int, others: int, env: CardEnv, budget: Simula
         return Contrast(other.policy, other.value, gap, interval, whole, whole, False, MoveCounts(env.game), why)
 
     def priced(policy: Policy, playing_on: Policy) -> tuple[list[Difference], MoveCounts]:
-        """Return the differences, each as often as `policy` comes to it, and priced with `playing_on` after it."""
+        """Return the differences, at `policy`'s frequencies and with `playing_on`'s advantages, and action counts."""
         if solver.can_follow(policy) and solver.can_follow(playing_on):
             decisions = solver.analyse(policy, playing_on).decisions
             return list_differences(env.game, decisions), MoveCounts.of(env.game, decisions)
@@ -75,9 +75,9 @@ def _why_unpriced(result: Score, other: Policy, env: CardEnv, solver: Solver) ->
 
 
 def _from_real_play(result: Score, other: Policy, env: CardEnv) -> tuple[Policy, list[Difference], MoveCounts]:
-    """Return an agent that was played for real as a tabular policy, its differences from `other`, and its counts.
+    """For an agent that could only be simulated, return its empirical policy, differences from `other`, and counts.
 
-    The moves were counted as the agent played, so the solver has only to price them. The counts are what is unsure.
+    Its actions were counted as it played, and the solver gives their exact advantages, so only the counts are noisy.
     """
     made, rounds, prices = result.decisions, result.rounds, solve_advantages(env, other)
     assert made is not None and rounds is not None and prices is not None

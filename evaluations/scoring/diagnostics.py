@@ -1,4 +1,4 @@
-"""Building an `Evaluation`: a score, with every decision priced, its rates and its exploitability."""
+"""Building an `Evaluation`: a policy's score, each decision's cost, its win and bust rates, and its exploitability."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -35,8 +35,8 @@ def evaluation_of(
 ) -> Evaluation:
     """Build the evaluation of a score. The costs of its mistakes sum to its regret.
 
-    `with_rates` lets the rates be simulated where the score has none, and `with_exploitability` lets that be computed.
-    For a tabular policy, each waits until it is read.
+    `with_rates` lets win and bust rates be simulated if the score has none; `with_exploitability` adds NashConv.
+    For a tabular policy, each is computed only on first access.
     """
     policy, decisions = score.policy, score.decisions
     simulate_outcomes = find_exploitability = None
@@ -65,7 +65,7 @@ def evaluation_of(
 
 
 def _decisions_on_split_hands(policy: Policy, env: CardEnv, seed: int) -> Decisions:
-    """Count a policy's decisions on split hands in simulated rounds, and price them exactly."""
+    """Count a policy's decisions on split hands in simulated rounds, and attach each action's exact loss in value."""
     prices = solve_advantages(env)
     assert prices is not None
     return with_advantages(env, prices, *play_on_split_hands(env, policy, seed, ROUNDS_FOR_SPLIT_HANDS))

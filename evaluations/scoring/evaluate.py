@@ -56,7 +56,7 @@ def evaluate(
         `takes`, `gives` and `legend` hold for both policies.
     takes
         The input of a function, network or Q-table: its fields in order, `"observation"`, `"batch"`, `"one_hot"`, or
-        `"state"` for the state numbers of `P`. By default it is inferred, if only one reading fits.
+        `"state"` for the state numbers of the transition model `P`. By default it is inferred, if only one fits.
     gives
         Its output: `"action"`, `"probabilities"`, `"q_values"` or `"logits"`. By default it is inferred too.
     critic
@@ -81,7 +81,7 @@ def evaluate(
     Returns
     -------
     Evaluation
-        The value, the regret and the mistakes, and in `read_as` how the policy was read.
+        The value, the regret and the mistakes, and in `read_as` how the policy's input and output were interpreted.
 
     Examples
     --------

@@ -43,7 +43,7 @@ class Scores:
     each: list[Score]
     moments: Moments | None = None
     gradients: dict[int, Array] = field(default_factory=dict)
-    """For each score that was simulated, by its index, the gradient of its value in `moments`."""
+    """For each simulated score, by index, its value's delta-method gradient with respect to the means in `moments`."""
 
     def margin(self, one: int, other: int) -> float | None:
         """Return half the width of the 95% interval of the difference of two values, or None if it is exact."""
@@ -74,7 +74,7 @@ class _Scorer:
         self.env, self.budget, self.share, self.objective = env, budget, share, objective
         self.solver = solver_under(objective, env.game, env.opponents).seeded(budget.seed)
         self.rounds_row = ROUNDS_ROW if isinstance(env.game, Betting) else None
-        """The row of a sample that counts an episode's rounds, where values are per round."""
+        """The row of a sampler's output that counts an episode's rounds, or None if values are per episode."""
 
     def score(self, given: list[Scorable]) -> Scores:
         found = {index: self._played_for_real(one) for index, one in enumerate(given) if isinstance(one, StatefulAgent)}
@@ -124,7 +124,7 @@ class _Scorer:
         return result
 
     def _with_splits(self, solved: Score, analysis: Analysis, moments: Moments, place: int) -> tuple[Score, Array]:
-        """Add to a solved score what the policy's simulated splits gain over the chart's. Also return the gradient."""
+        """Add to `solved` the simulated gain on split hands over the best chart. Also return the gain's gradient."""
         gain, gradient = moments.estimate(place)
         chance = float(sum(split.chance for split in analysis.splits))
         cost = Mistake("all split hands (simulated)", "as learned", "by the chart", chance, -gain / chance, -gain)
@@ -146,7 +146,7 @@ class _Scorer:
     def _from_episodes(
         self, policy: Scorable, analysis: Analysis | None, moments: Moments, place: int
     ) -> tuple[Score, Array]:
-        """Return the score from a simulation of whole episodes, and the gradient of its value."""
+        """Return the score from sampler `place`'s whole episodes, and its value's gradient for the delta method."""
         value, gradient = moments.estimate(place, per=self.rounds_row)
         result = self._new_score(policy, value, analysis)
         if self.rounds_row is None:
@@ -187,7 +187,7 @@ class _Scorer:
 
 
 def outcomes_in(moments: Moments, place: int, game: Game) -> Outcomes:
-    """Return the rates and the standard deviation that one sampler's simulated episodes show."""
+    """Return the rates of wins, busts and so on, and the return's standard deviation, for sampler number `place`."""
     rates = {name: moments.mean(place, row) for row, name in enumerate(game.measures, start=1)}
     return Outcomes(rates, float(moments.error(moments.estimate(place)[1]) * moments.episodes**0.5), "simulated")
 

@@ -24,11 +24,11 @@ class Evaluation(Score):
     rules: str = ""
     """The rules and the opponents, in words."""
     other_players: dict[str, Any] = field(default_factory=dict)
-    """The names of the other policies at the table, by the option that gave them."""
+    """The names of the other players' policies, by the environment argument that set them, such as `opponents`."""
     others_read_as: dict[str, str] = field(default_factory=dict)
-    """How each of the other policies at the table was read, by name."""
+    """For each other player's policy, by name, a sentence on how its input and output were interpreted."""
     accuracy: Accuracy | None = None
-    """The error and bias of the agent's Q-values or critic, if it has either and the game has `P`."""
+    """The error and bias of the agent's Q-values or critic, if it has either and the game has a transition model."""
     against: Contrast | None = None
     """The comparison with the policy that was given as `against`."""
     simulate_outcomes: Callable[[], Outcomes] | None = None
@@ -40,7 +40,7 @@ class Evaluation(Score):
 
     @cached_property
     def rates(self) -> dict[str, float]:
-        """The chances of a win, a bust and so on. Simulated rates are found when first read."""
+        """The rates of wins, busts and so on, by name. Simulated rates are computed on first access."""
         return self._outcomes.rates
 
     @cached_property
@@ -65,7 +65,7 @@ class Evaluation(Score):
 
     @cached_property
     def read_as(self) -> str:
-        """One sentence on how the agent was read: what it takes, what it gives, and the evidence."""
+        """One sentence on how the agent's input and output were interpreted, and on what evidence."""
         return self.policy.read_as
 
     @property
@@ -114,7 +114,7 @@ class Evaluation(Score):
         return list_losses(self.policy.game, self.decisions, most, self.regret if is_dealt else None)
 
     def costliest(self, most: int | None) -> list[Mistake]:
-        """Return the first `most` of `mistakes`, without listing the others."""
+        """Return the `most` costliest mistakes, or all of them for None, without building the full list."""
         return [Mistake.of(one) for one in self.departures(most)]
 
     @cached_property
@@ -137,7 +137,7 @@ class Evaluation(Score):
 
     @cached_property
     def agreement(self) -> dict[str, float]:
-        """The shares of the policy's decisions in which it does as the `"optimal"` and `"documented"` policies do."""
+        """The fractions of unforced decisions that match `"optimal"` play, and the `"documented"` hit-below-17 rule."""
         return {} if self.decisions is None else agreement(self.policy.game, self.decisions)
 
     def all_notes(self) -> list[str]:
@@ -145,7 +145,7 @@ class Evaluation(Score):
         return list(dict.fromkeys([*self.notes_on_the_policy(), *self.notes]))
 
     def other_readings(self) -> list[tuple[str, str]]:
-        """Return how `against` and the other players were read, unless they are built in."""
+        """Return (name, how it was interpreted) for the `against` policy and each other player, unless built in."""
         against = {self.against.name: self.against.read_as} if self.against else {}
         return not_built_in(against) + not_built_in(self.others_read_as)
 
@@ -216,5 +216,5 @@ class Evaluation(Score):
 
 
 def not_built_in(readings: dict[str, str]) -> list[tuple[str, str]]:
-    """Return the names and `read_as` sentences of the policies that are not built in."""
+    """Given how each policy was interpreted, by name, return the items for those that are not built in."""
     return [(name, text) for name, text in readings.items() if not text.lower().startswith(BUILT_IN.what)]

@@ -29,10 +29,10 @@ class Outcomes:
 
 @dataclass(repr=False)
 class Score:
-    """A policy's value, with all that finding it showed. `Evaluation` adds the diagnostics and the display."""
+    """A policy's value, with the optimum, interval and other by-products. `Evaluation` adds diagnostics and display."""
 
     policy: Scorable
-    """The policy that was scored: a snapshot, if a table can hold it."""
+    """The policy that was scored. If it can be tabulated, this is a frozen copy, unchanged by later training."""
     value: float
     """The mean reward of a round, or of a whole match."""
     method: str
@@ -50,20 +50,20 @@ class Score:
     objective: Objective = PLAIN
     """The discount or the utility under which `value`, `optimum` and the mistakes are measured."""
     shoe: ShoeResults | None = None
-    """On the shoe, the edge by true count and the risk of ruin."""
+    """In the card-counting "shoe" game, the edge by true count and the risk of ruin. Otherwise None."""
     notes: list[str] = field(default_factory=list)
-    """Remarks on how the policy was read and scored. `all_notes` adds those on its missing and illegal moves."""
+    """Remarks on how the policy was interpreted and scored. `all_notes` adds those on missing and illegal moves."""
     outcomes: Outcomes = field(default_factory=Outcomes)
     decisions: Decisions | None = None
     after_splits: Mistake | None = None
     """The simulated cost of all the play on split hands, where that is not exact."""
     lacks_split_hands: bool = False
-    """Whether `decisions` has none on split hands, because the solver could not follow the policy there."""
+    """Whether `decisions` leaves out split hands, because the solver could not evaluate the policy exactly there."""
     counted_illegal_moves: float | None = None
-    """The illegal moves a round that were seen in real play."""
+    """For an agent that could not be tabulated, the mean number of illegal actions in a simulated round."""
     find_returns: Callable[[], Returns] | None = None
     sample: Sample | None = None
-    """The solver's sample, if `optimum` is an estimate."""
+    """The solver's estimates from each batch of sampled deals, if `optimum` is estimated and not exact."""
     batches: Array | None = None
     """The value in each batch of `sample`, if `value` comes from that sample too."""
 
@@ -74,7 +74,7 @@ class Score:
 
     @property
     def tabular_policy(self) -> Policy | None:
-        """The policy if a table holds it, and otherwise None."""
+        """The policy, if it can be tabulated as action probabilities by state, and otherwise None."""
         return self.policy if isinstance(self.policy, Policy) and self.policy.fits_a_table else None
 
     @property
@@ -103,7 +103,7 @@ class Score:
 
     @cached_property
     def missing_states(self) -> int:
-        """How many states the policy has no move for. The documented rule plays those."""
+        """How many states the policy has no move for. In those it is taken to hit below 17, and otherwise stand."""
         return self.policy.missing_states if isinstance(self.policy, Policy) else 0
 
     @cached_property

@@ -26,13 +26,13 @@ class Sampler(Protocol):
     def sample(self, seed: int, first: int, count: int) -> Array:
         """Play `count` episodes of `seed`, starting at episode number `first`.
 
-        Return a column for each episode. Row 0 is its return, and any other rows are the game's `measures`.
+        Return a column for each episode. Row 0 is its return, and any others are statistics, named in `game.measures`.
         """
 
 
 @inlined
 def prepare(table: Record, seed: int, number: int) -> None:
-    """Seed a card table and shuffle its shoe, to deal episode `number` of `seed`."""
+    """Seed the game state `table` and shuffle its shoe, to deal episode `number` of `seed`."""
     seed_table(table, np.add(scramble(np.uint64(seed)), np.uint64(number)))
     shuffle(table.shoe)
 
@@ -61,7 +61,7 @@ def _play_tabular(
     seen: Array,
     out: Array,
 ) -> None:
-    """Play whole episodes of a tabular policy. Each column of `out` gets one episode's return and measures."""
+    """Play whole episodes of a tabular policy. Each column of `out` gets one episode's return, then its statistics."""
     table = tables[0]
     for index in range(out.shape[1]):
         prepare(table, seed, first + index)
@@ -106,10 +106,10 @@ class Steps(NamedTuple):
     """The number of the batch's first episode."""
     time: int
     episodes: Array
-    """The number of each transition's episode."""
+    """The index of the episode that each transition belongs to."""
     observations: Array
     played: Array
-    """The probability of each action."""
+    """The policy's probability of each action, with a row for each transition."""
     actions: Array
     rewards: Array
     next_observations: Array
@@ -157,13 +157,13 @@ class Episodes:
         return self.table.played_at(observations) if self.table else self.policy.played(observations)
 
     def deal(self, seed: int, first: int, count: int) -> tuple[Array, Array]:
-        """Start `count` episodes from number `first` on. Return their card tables and first observations."""
+        """Start `count` episodes from number `first` on. Return their game states and first observations."""
         tables, seen = self.game.tables(count), np.zeros((count, len(self.game.fields)), np.int64)
         for_episode(_begin_batch, self.game.episode)(tables, self.env.rules, self.env.opponents, seed, first, seen)
         return tables, seen
 
     def step(self, tables: Array, playing: Array, played: Array, measures: Array) -> tuple[Array, Array, Array]:
-        """Step the card tables that `playing` indexes, with actions sampled from the probabilities in `played`.
+        """Step the game states `tables[playing]`, with actions sampled from the probabilities in `played`.
 
         Return the actions, rewards and next observations. An episode that ends fills its column of `measures`.
         """

@@ -12,7 +12,7 @@ from ...solvers.objective import Objective
 
 
 class RealPlay:
-    """A `Sampler` that takes its episodes from one endless rollout, in the order of play."""
+    """A source of episodes for an agent that cannot be tabulated: one endless rollout in the user's own environment."""
 
     def __init__(
         self, recorder: RecordingEnv, decisions: Iterator[Decision], counts_moves: bool, objective: Objective
@@ -24,7 +24,7 @@ class RealPlay:
         """How often each move has been made at each observation, by `(*observation, move)`."""
 
     def sample(self, seed: int, first: int, count: int) -> Array:
-        """Return a column for each of the next `count` episodes. `seed` and `first` are ignored."""
+        """Play `count` more episodes, ignoring `seed` and `first`. Each gives a column: its return, then statistics."""
         episodes = self.recorder.episodes
         if not count:  # to learn how many rows there are
             return np.zeros((1 + len(self.recorder.game.measures), 0))
@@ -40,7 +40,7 @@ class RealPlay:
         return columns
 
     def _decide(self) -> None:
-        """Play one step, and discount an episode that ends. Only single rounds are discounted, and they pay last."""
+        """Play one step, and discount a finished episode's return. Only single rounds, paid at the end, use `gamma`."""
         ended = len(self.recorder.episodes)
         next(self.decisions)
         self._steps += 1

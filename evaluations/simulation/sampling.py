@@ -1,4 +1,4 @@
-"""Running samplers on the same episodes in constant memory, and estimating means with confidence intervals."""
+"""Simulating policies on the same episodes in constant memory, and estimating means with confidence intervals."""
 
 import math
 import os
@@ -56,7 +56,7 @@ class Moments:
         self.products: Array = np.zeros(())
 
     def reduce(self, blocks: Sequence[Array]) -> tuple[int, Array, Array]:
-        """Reduce a block of episodes from each sampler to the arguments of `add`. Threads may call this at once."""
+        """Reduce each sampler's (statistics, episodes) array to an episode count, sums and products. Thread-safe."""
         rows = np.concatenate([block[: self.paired] for block in blocks])
         return rows.shape[1], np.array([block.sum(axis=1) for block in blocks]), self._products(rows)
 
@@ -75,7 +75,7 @@ class Moments:
         return float(self.sums[sampler, row] / self.episodes)
 
     def estimate(self, sampler: int, row: int = 0, per: int | None = None) -> tuple[float, Array]:
-        """Return a row's mean, or its ratio to the mean of row `per`, and the gradient that `error` takes.
+        """Return the mean of a sampler's statistic `row`, or its ratio to that of `per`, and a gradient for `error`.
 
         The gradient is with respect to the means of all the paired rows (the delta method).
         """
@@ -88,7 +88,7 @@ class Moments:
         return value, gradient.ravel()
 
     def error(self, gradient: Array) -> float:
-        """Return an estimate's standard error. For a paired difference, pass the difference of two gradients."""
+        """Return an estimate's standard error from its delta-method gradient. For a paired difference, subtract two."""
         means = self.sums[:, : self.paired].ravel() / self.episodes
         covariance = self.products / self.episodes - np.outer(means, means)
         return math.sqrt(max(float(gradient @ covariance @ gradient), 0.0) / max(self.episodes - 1, 1))

@@ -43,7 +43,7 @@ def _play_splits(
     seen: Array,
     out: Array,
 ) -> None:
-    """For each column of `out`, deal a pair from `openings`, split it, and record the winnings less the chart's."""
+    """For each column of `out`, deal a pair from `openings`, split it, and record the gain over the best chart."""
     table = tables[0]
     deals, cumulative, by_chart = openings
     for index in range(out.shape[1]):
@@ -66,7 +66,7 @@ def _play_splits(
 
 
 class Splits:
-    """A sampler of how much more a policy wins on its split hands than the solver's chart would.
+    """A sampler of how much more a policy wins on its split hands than the best strategy chart would.
 
     Only splits are dealt, each in proportion to how often the policy makes it. Samples are multiplied by the chance of
     a split, so that their mean is the gain per round.

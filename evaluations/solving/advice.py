@@ -1,4 +1,4 @@
-"""Advice on one hand."""
+"""The value of each move on one given hand, as `twentyone solve --hand` prints it."""
 
 from dataclasses import dataclass
 from typing import Any
@@ -75,7 +75,7 @@ class Advice:
 
 
 def advise(env: CardEnv, hand: object, upcard: object = None, seat: int | None = None, shows: Shows = ()) -> Advice:
-    """Return each move's value on a hand such as "10,6". With a peek, it is given that the dealer has no natural.
+    """Return each move's value on a hand such as "10,6". If the dealer peeks, values assume that it has no natural.
 
     In Twenty-One, `shows` has each earlier seat's number of cards, or "bust".
     """

@@ -24,7 +24,7 @@ class Layout:
     columns: dict[int, str]
     sections: dict[int, dict[int, str]]
     hit_code: str
-    """What this game writes in place of "H"."""
+    """The letter for taking a card in this game's chart, in place of Blackjack's "H" for hit."""
 
     def code(self, moves: list[int]) -> str:
         """Return the text of a chart cell that holds `moves`, in order of preference."""
@@ -32,7 +32,7 @@ class Layout:
 
 
 def layout_of(game: Game) -> Layout:
-    """Return the layout of a game's strategy chart, with no label that a spreadsheet would take for a date."""
+    """Return the rows and columns of a game's strategy chart, with no label that a spreadsheet takes for a date."""
     axes = axes_of(game)
     sections = {
         HARD: {total: str(total) for total in ALL_ROWS[HARD]},

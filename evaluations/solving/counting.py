@@ -1,4 +1,4 @@
-"""Reports on card counting in the shoe: effects of removal, and index plays both computed and learned."""
+"""Reports on card counting: each card's effect of removal, and index plays (counts at which the best move changes)."""
 
 from typing import Any
 
@@ -36,7 +36,7 @@ def _index_plays(solver: CountsCards, progress: Progress | None) -> list[IndexPl
 
 
 def _in_words(play: IndexPlay) -> dict[str, Any]:
-    """Return an index play as a dict, with its hand, upcard and moves given by name."""
+    """Return a change of best move at some true count as a dict, with its hand, upcard and moves given by name."""
     return {
         "hand": "any" if play.hand == ANY_HAND else row_name(*play.hand),
         "upcard": value_name(play.upcard),
@@ -66,7 +66,7 @@ def _own_index(policy: Policy, play: IndexPlay) -> int | None:
 
 
 def learned_indices(policy: Policy, progress: Progress | None = None) -> Printout:
-    """Compare the true counts at which a shoe policy changes its play with the computed index plays."""
+    """Compare the true counts at which a card-counting policy changes its moves with those at which it should."""
     solver = solver_for(policy.game)
     if not isinstance(solver, CountsCards) or "true_count" not in policy.game.fields:
         raise InputError("indices are for the shoe, with an observation that has the true count")

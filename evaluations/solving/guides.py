@@ -1,4 +1,4 @@
-"""What `twentyone solve` adds to a solution: what each option is worth, and a guide to a game of many rounds."""
+"""What `twentyone solve` adds to a solution: each rule option's effect on value, and advice for multi-round games."""
 
 import warnings
 
@@ -36,7 +36,7 @@ def option_effects(env: CardEnv, progress: Progress | None = None) -> Printout:
 
 
 def guide_for(env: CardEnv, progress: Progress | None = None) -> Printout:
-    """Return a guide to counting cards or to playing to the tally. It is empty for a game that has neither."""
+    """Return a guide to counting cards, or to adapting to a match's score. It is empty for a game that has neither."""
     solver = solver_for(env.game, env.opponents)
     if isinstance(solver, CountsCards):
         return counting_guide(solver, progress)

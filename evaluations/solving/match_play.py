@@ -1,4 +1,4 @@
-"""The value of playing to the tally in a match of Twenty-One: adapting each round's play to the match score."""
+"""The value of adapting each round's play to the score so far (the tally) in a match of Twenty-One."""
 
 from dataclasses import dataclass
 from typing import Any

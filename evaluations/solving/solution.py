@@ -118,7 +118,7 @@ class Solution:
 
     @cached_property
     def cell_values(self) -> dict[Cell, dict[str, float]]:
-        """Each legal move's value in each cell of the chart, with the best play after that move.
+        """Each legal move's value, by name, in each cell of the strategy chart, with the best play after that move.
 
         A key is the kind of hand (0 for hard, 1 for soft, 2 for a pair), the row and the column. Under `gamma` or a
         utility, reading this raises `InputError`.

@@ -38,9 +38,9 @@ def solve(
     rules
         The game's options, such as `{"decks": 6}`. They may also be given as keywords.
     gamma
-        The discount for each step. Any other than 1 needs a game that has `P`.
+        The discount for each step. Any other than 1 needs a game that has a transition model `P`.
     utility
-        A function of a round's return, whose mean is then maximised. It needs a game that has `P`.
+        A function of a round's return, whose mean is then maximised. It needs a transition model too.
 
     Returns
     -------
