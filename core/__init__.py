@@ -1,1 +1,1 @@
-"""Errors, files, compiling and its cache, and random streams. No module here knows about cards."""
+"""Errors, files, compiling and its cache, and random number generators. No module here knows about cards."""

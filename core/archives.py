@@ -44,7 +44,7 @@ def read_arrays(path: Path) -> dict[str, Array]:
 
 
 def cached_array(layer: str, key: bytes, compute: Callable[[], Array]) -> Array:
-    """Return `compute()`, cached on disk under `key`. If the file is absent or damaged, it is computed again."""
+    """Return `compute()`, cached on disk by `key` and the code of subpackage `layer`. A damaged file is recomputed."""
     folder = cache_folder(layer)
     if folder is None:
         return compute()

@@ -55,7 +55,7 @@ def code_hash(paths: Iterable[Path], beside: str = "") -> str:
 
 @cache
 def source_hash(layer: str) -> str:
-    """Return a hash of Numba's version and of all the code that the compiled code of `layer` can depend on."""
+    """Return a hash of Numba's version and of all the code that compiled code in subpackage `layer` can depend on."""
     place = LAYERS.index(layer)
     below = source_hash(LAYERS[place - 1]) if place else numba.__version__
     spec = find_spec(f"twentyone.{layer}")
@@ -73,7 +73,7 @@ def _prune() -> None:
 
 @cache
 def cache_folder(layer: str) -> Path | None:
-    """Return a writable cache folder for the current code of `layer`, or None if none can be made."""
+    """Return a writable cache folder for the current code of the subpackage `layer`, or None if none can be made."""
     folder = cache_root() / f"{layer}-{source_hash(layer)}"
     try:
         if not folder.exists():

@@ -40,7 +40,7 @@ def record(**fields: Any) -> np.dtype[Any]:
 
 
 def table_record(**fields: Any) -> np.dtype[Any]:
-    """Return a `record` dtype padded to an odd number of cache lines, so that thousands spread evenly over a cache."""
+    """Return a structured dtype padded to an odd number of cache lines, so that thousands spread evenly in a cache."""
     size = record(**fields).itemsize
     return record(**fields, padding=("u1", (CACHE_LINE - size) % (2 * CACHE_LINE)))
 
@@ -150,7 +150,7 @@ def for_episode(kernel: Callable[..., Any], episode: ModuleType) -> Callable[...
 
 @cache
 def for_table(function: Callable[..., Any], kind: str) -> Callable[..., Any]:
-    """Compile `function(table, rules, ...)` to take arrays of one record each, from Python."""
+    """Compile `function(table, rules, ...)` for Python to call with those two records as arrays of length 1."""
     rest = ", ".join(list(signature(function).parameters)[2:])
     taken, passed = f"tables, rules, {rest}", f"tables[0], rules[0], {rest}"
     return _wrap(function, f"{function.__module__}_{kind}", taken, passed, partial(for_table, function, kind))

@@ -75,7 +75,7 @@ def check_suffix(path: Path, kind: str, suffixes: Collection[str]) -> None:
 
 @contextmanager
 def scratch_folder(parent: Path) -> Iterator[Path]:
-    """Yield a temporary folder in `parent`, locked while in use so that `clear_scratch` can tell an abandoned one."""
+    """Yield a temporary folder in `parent`, locked while in use so that a later clean-up can tell an abandoned one."""
     folder = parent / f"{_SCRATCH}{secrets.token_hex(6)}"
     try:
         with FileLock(f"{folder}.lock"):

@@ -27,7 +27,7 @@ def scramble(bits: np.uint64) -> np.uint64:
 
 @inlined
 def next_bits(stream: Record) -> np.uint64:
-    """Advance a stream, and return its 64 bits. Only the high bits are random enough to use."""
+    """Advance the random generator `stream`, and return its 64 bits. Only the high bits are random enough to use."""
     bits: np.uint64 = np.add(np.multiply(stream.state, _MULTIPLIER), _INCREMENT)
     stream.state = bits
     return bits
@@ -66,6 +66,6 @@ def seed_one(stream: Record, seed: np.uint64) -> None:
 
 @inlined
 def seed_pair(first: Record, second: Record, seed: np.uint64) -> None:
-    """Start two unrelated streams from one seed."""
+    """Seed two random generators from one seed, so that their outputs are unrelated."""
     seed_one(first, seed)
     second.state = scramble(first.state ^ _FIRST_MIX)

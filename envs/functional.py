@@ -32,7 +32,7 @@ class EnvParams(NamedTuple):
     counts: jax.Array
     thresholds: jax.Array
     outcomes: jax.Array
-    """Two outcomes for each column: the column's own, and then its alias."""
+    """Two outcomes for each column of the alias tables: the column's own, and then its alias."""
     payouts: jax.Array
     observations: jax.Array
     action_mask: jax.Array
@@ -53,7 +53,7 @@ class EnvState(NamedTuple):
     """The state of a `FunctionalEnv`."""
 
     number: jax.Array
-    """The state's number in `P`, which can index an array of values."""
+    """The state's number in the transition model `P`, which can index an array of values."""
     time: jax.Array
     """The number of steps so far in the episode."""
 

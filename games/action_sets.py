@@ -8,13 +8,13 @@ from ..core.compiled import inlined
 
 @inlined
 def only(action: int) -> int:
-    """Return the set that holds just `action`."""
+    """Return the bit mask of the set that holds just `action`."""
     return 1 << action
 
 
 @inlined
 def consecutive(first: int, count: int) -> int:
-    """Return the set of the `count` actions from `first` on."""
+    """Return the bit mask of the `count` actions from `first` on."""
     return only(first + count) - only(first)
 
 

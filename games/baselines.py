@@ -11,7 +11,7 @@ from .fields import TOTAL, USABLE_ACE
 from .moves import DEALER_STANDS, HIT, STAND
 
 Baseline = Callable[[Array, Array], Array]
-"""Maps observations and their masks to actions or probabilities. A baseline reads only the first three fields."""
+"""Maps observations and action masks to actions or probabilities, reading only the total, upcard and usable Ace."""
 RuleOfThumb = Callable[[Mapping[str, Array]], Array]
 """Maps a batch of observations, as arrays by field name, to actions. A rule of thumb may read any field of a round."""
 STICKING_TOTALS = range(2, LIMIT + 2)

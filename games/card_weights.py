@@ -12,7 +12,7 @@ from .cards import ACE, PACK, PACK_COUNTS, TEN, value_name
 Weights = tuple[float, ...] | None
 MOST_WEIGHT = 1e9
 RAREST = 1e-6
-"""The smallest probability, other than 0, that a weighted deck's 31 bits represent faithfully."""
+"""The smallest probability of a card value, other than 0, that is held faithfully in the 31 bits used to draw it."""
 
 
 def read_weights(name: str, given: Any) -> Weights:

@@ -20,7 +20,7 @@ _SHAPE = (len(KINDS), LIMIT + 1, TEN + 1)
 
 @dataclass(frozen=True)
 class ChartAxes:
-    """The layout of a game's strategy chart. The defaults suit hitting or sticking against an upcard."""
+    """The columns, labels and moves of a game's strategy chart. The defaults suit hit or stick against an upcard."""
 
     field_name: str = "dealer_upcard"
     """The observation field whose values are the chart's columns."""
@@ -42,7 +42,7 @@ class ChartAxes:
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Chart:
-    """A strategy chart, indexed by kind of hand, row and upcard. A row is a total, or for a pair its card's value.
+    """A strategy chart, indexed by hard/soft/pair, row and upcard. A row is a total, or for a pair its card's value.
 
     A cell lists moves in order of preference, and the first legal one is played. Failing that, a pair goes to the row
     of its total. Failing that, the player stands on hard 17 or soft 18 and up, or hits.
@@ -84,7 +84,7 @@ class Chart:
 
 
 def cell_of(seen: Mapping[str, Array]) -> tuple[Array, Array, Array]:
-    """Return the kind, row and upcard of the cell in which each observation in `seen` is looked up first."""
+    """Return the chart entry first tried for each observation: hard, soft or pair; total or pair's card; upcard."""
     is_pair = seen["pair"] > 0
     row = np.where(is_pair, seen["pair"], np.minimum(seen["total"], LIMIT))
     return np.where(is_pair, PAIR, seen["usable_ace"]), row, seen["dealer_upcard"]

@@ -37,13 +37,13 @@ class Game(Options, ABC):
 
     `rules` is a record of `rule_values`, and `opponents` is whatever the environment supplies to play the other seats.
     `table` is the game's whole state, one record from `tables`. Every table has the fields `shoe`, `choices` (the
-    random stream for all but the cards), `legal` (the set of legal actions: see `action_sets.py`), `settled` (the last
+    random generator for all but cards), `legal` (the legal actions' bit mask: `action_sets.py`), `settled` (the last
     step ended a round) and `done` (the last step ended the episode).
     """
 
     episode: ClassVar[ModuleType]
     baselines: ClassVar[Mapping[str, Baseline]] = BASELINES
-    """Simple built-in policies, by name. `dealer` is the documented rule, which hits below 17."""
+    """Simple built-in policies, by name. The one called `dealer` hits below 17."""
     rules_of_thumb: ClassVar[Mapping[str, RuleOfThumb]] = {}
     """Built-in heuristic policies that suit only this game, by name."""
     simpler_games: ClassVar[tuple[str, ...]] = ()
@@ -58,10 +58,10 @@ class Game(Options, ABC):
     measures: ClassVar[tuple[str, ...]] = ("win", "push", "loss", "bust", "natural")
     """The names of the statistics that a simulation records for each episode, besides its return."""
     counted_measures: ClassVar[tuple[str, ...]] = ()
-    """The `measures` that are counts. The others are 0 or 1, so that their means are rates."""
+    """The per-episode statistics in `measures` that are counts. The others are 0 or 1, so their means are rates."""
 
     def rule_values(self) -> dict[str, Any]:
-        """Add `cut`, the number of cards left at the cut card. A game without one gives the largest shoe's size."""
+        """Return the rules for compiled code, with `cut`: the cards behind the cut card, by default a full 8 packs."""
         return super().rule_values() | {"cut": MAX_DECKS * PACK}
 
     # What every game must define
@@ -78,7 +78,7 @@ class Game(Options, ABC):
 
     @abstractmethod
     def tables(self, count: int) -> Array:
-        """Return an array of `count` blank state records, whose random streams are not yet seeded."""
+        """Return an array of `count` blank game states, one record each, whose random generators are not yet seeded."""
 
     @abstractmethod
     def masks(self, observations: Array) -> Array:
@@ -86,7 +86,7 @@ class Game(Options, ABC):
 
     @abstractmethod
     def list_states(self, ignores: frozenset[str]) -> States | None:
-        """List the states, as `states` describes. Callers use `states`, which caches the result."""
+        """Return the numbered decision states, or None if too many. Those that differ only in `ignores` may merge."""
 
     @abstractmethod
     def opening(self, hand: Sequence[int], upcard: int | None) -> list[int]:
@@ -107,7 +107,7 @@ class Game(Options, ABC):
 
     @property
     def chart_axes(self) -> ChartAxes | None:
-        """The layout of the game's strategy chart, or None if the game has no chart."""
+        """The columns, labels and moves of the game's strategy chart, or None if the game has no chart."""
         return None
 
     @property
@@ -170,7 +170,7 @@ class Game(Options, ABC):
         return tuple(self.sizes)
 
     def documented_actions(self, observations: Array) -> Array:
-        """Return the action of the documented rule, which hits below 17, for each of a batch of observations."""
+        """Return the action of the default policy, which hits below 17, for each of a batch of observations."""
         return self.baselines["dealer"](observations, self.masks(observations))
 
     def states(self, ignores: frozenset[str] = frozenset()) -> States | None:
@@ -182,7 +182,7 @@ class Game(Options, ABC):
         return _states(self, ignores)
 
     def all_states(self, ignores: frozenset[str] = frozenset()) -> States:
-        """Return `states(ignores)`, or raise `InputError` if there are too many to list."""
+        """Return the numbered observations at which the player acts, or raise `InputError` if there are too many."""
         states = self.states(ignores)
         if states is None:
             raise InputError(f"{self.name} has too many states for a table under these rules")

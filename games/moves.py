@@ -3,6 +3,6 @@
 STAND, HIT, DOUBLE, SPLIT, SURRENDER, INSURE = range(6)
 MOVES = ("stand", "hit", "double", "split", "surrender", "insure")
 STICK, TWIST = STAND, HIT
-"""Twenty-One's words for the same two moves."""
+"""Twenty-One's words for stand and hit."""
 DEALER_STANDS = 17
-"""The total on which Blackjack's dealer stands. The documented rule for both games sticks there too."""
+"""The total on which Blackjack's dealer stands. The default policy of both games sticks there too."""

@@ -20,7 +20,7 @@ class Series(Game):
     """
 
     round_type: ClassVar[type[Game]]
-    """The class of `each_round`."""
+    """The `Game` subclass of a single round."""
     round_defaults: ClassVar[dict[str, Any]] = {}
     """Defaults for the round's options, where the series changes them."""
     not_options: ClassVar[tuple[str, ...]] = ("each_round",)
@@ -67,7 +67,7 @@ class Series(Game):
         return self.each_round.hidden_fields
 
     def tables(self, count: int) -> Array:
-        """Return `count` blank records of `episode.TABLE`, each with the shoe that the round's options describe."""
+        """Return `count` blank game states, one record each, with the shoe that the round's options describe."""
         tables = blank(self.episode.TABLE, count)
         tables["shoe"] = self.each_round.tables(1)["shoe"]
         return tables

@@ -70,6 +70,6 @@ def fields_of_parameters(names: Sequence[str], fields: Sequence[str]) -> tuple[t
 
 
 def _guess(name: str) -> str | None:
-    """Return the field that a name such as `d` hints at. A hint can only rule out the usual order of parameters."""
+    """Return the field that a parameter name such as `d` hints at, or None. A hint can only veto the usual order."""
     words = words_of(name)
     return "dealer_upcard" if "deal" in words or "house" in words else _INITIALS.get(words)

@@ -67,7 +67,7 @@ def choice(default: str, words: Collection[str]) -> Any:
 
 
 def number(default: float, low: float, high: float, priced: Iterable[float] = ()) -> Any:
-    """Declare an option that is a number from `low` to `high`."""
+    """Declare a number option, from `low` to `high`. `twentyone solve --effects` tries the values in `priced`."""
     return _option(default, Option(partial(check_number, low=low, high=high), tuple(priced)))
 
 
@@ -91,12 +91,12 @@ def read_by(read: Callable[[str, Any], Any]) -> Any:
 
 
 def whole(default: int, low: int, high: int, priced: Iterable[int] = ()) -> Any:
-    """Declare an option that is an integer from `low` to `high`."""
+    """Declare an integer option, from `low` to `high`. `twentyone solve --effects` tries the values in `priced`."""
     return _option(default, Option(partial(check_whole, low=low, high=high), tuple(priced)))
 
 
 def checked_by_the_game(default: Any, priced: Iterable[Any] = ()) -> Any:
-    """Declare an option that has `priced` values but no check. The game checks it in `__post_init__`."""
+    """Declare an option that the game checks in `__post_init__`. `solve --effects` tries the values in `priced`."""
     return _option(default, Option(None, tuple(priced)))
 
 
@@ -159,7 +159,7 @@ class Options:
         return {option.name: cast(type, option.type)(getattr(self, option.name)) for option in numbers}
 
     def rules(self) -> Array:
-        """Return `rule_values` as an array of one record, to pass to compiled code."""
+        """Return the rules' numeric values as a structured array of one record, to pass to compiled code."""
         return _rules(self).copy()
 
 

@@ -42,7 +42,7 @@ class ObservationAdapter:
     """A conversion of observations for a policy that was made for other rules. The default changes nothing."""
 
     how: str = ""
-    """A clause for the policy's `read_as` that describes the conversion."""
+    """A clause that describes the conversion, for the sentence in results on how the policy was interpreted."""
     change: Callable[[dict[str, Array]], dict[str, Array]] = dict
     """The conversion. It takes and returns a batch of observations as a dict of arrays, by field name."""
     fields: frozenset[str] = frozenset()

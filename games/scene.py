@@ -29,7 +29,7 @@ class Place:
 
 @dataclass(frozen=True)
 class Scene:
-    """All that one player can see of a table: each place, and a line of news such as "Won +1."."""
+    """All that one player can see of a table: each player's and the dealer's hands, and a headline like "Won +1."."""
 
     places: list[Place]
     headline: str
@@ -77,7 +77,7 @@ def count_caption(hand: Record, may_be_natural: bool = True) -> str:
 
 
 def dealers_place(hand: Record, shown: bool) -> Place:
-    """Return the dealer's place, with only the upcard visible unless the hand is `shown`."""
+    """Return the dealer's part of a rendered scene, with only the upcard visible unless the hand is `shown`."""
     cards = cards_of(hand)
     return Place("Dealer", [Hand(cards, count_caption(hand)) if shown else Hand(face_down(cards, 1))])
 

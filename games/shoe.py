@@ -16,7 +16,7 @@ from .cards import ACE, PACK, PACK_COUNTS, RANKS, SUITS, VALUES, value_of
 MAX_DECKS = 8
 MAX_STACKED = 104
 ANY_CARD = -1
-"""In a stack, a card that is to be drawn at random."""
+"""Among the cards stacked on top of a shoe, a placeholder for one that is to be drawn at random."""
 WORD = 32
 WORDS = MAX_DECKS * PACK // WORD
 INFINITE, WEIGHTED = 0, -1
@@ -49,7 +49,7 @@ def is_empty(shoe: Record) -> bool:
 
 @inlined
 def shuffle(shoe: Record) -> None:
-    """Put every card back in the shoe, and drop any stack."""
+    """Put every card back in the shoe, and forget any cards that were stacked on top to be dealt first."""
     shoe.stacked = 0
     if not is_infinite(shoe):
         shoe.left = shoe.full
@@ -97,7 +97,7 @@ def draw(shoe: Record) -> int:
 def draw_ahead(shoe: Record, cut: int) -> None:
     """Stack the cards that `draw` would deal next, leaving at least `cut` in the shoe.
 
-    Drawing in bulk is quicker, since the loop never branches. The random stream then runs ahead of the cards dealt, so
+    Drawing in bulk is quicker, since the loop never branches. The generator then runs ahead of the cards dealt, so
     use this only on a table that is seeded afresh for each episode.
     """
     count = min(MAX_STACKED, int(shoe.left) - int(cut))
@@ -183,5 +183,5 @@ def stack(shoe: Record, ranks: Array, by_value: bool) -> int:
 
 @inlined
 def seed_table(table: Record, seed: np.uint64) -> None:
-    """Seed a table's two random streams. Choices have their own stream, so that they never change the cards."""
+    """Seed a table's two random generators. Random choices have their own, so that they never change the cards."""
     seed_pair(table.shoe.stream, table.choices, seed)

@@ -34,7 +34,7 @@ class Lookup(NamedTuple):
     certain: Array
     """By state number, the action where the policy is deterministic, and UNKNOWN elsewhere."""
     by_slot: Array
-    """`certain` by the first hash slot of a state's key, which spares two look-ups.
+    """The policy's deterministic action, indexed by the first hash slot of a state's key, which spares two look-ups.
 
     A slot is UNKNOWN if the states that share it disagree.
     """
@@ -78,7 +78,7 @@ def state_number(index: Index, observation: Array) -> int:
 
 @inlined
 def choose(policy: Lookup, observation: Array, stream: Record) -> int:
-    """Return the action of `policy` at an observation. Only a stochastic choice draws from `stream`."""
+    """Return the action of `policy` at an observation. Only a stochastic choice uses the random generator `stream`."""
     key = _key(policy.states.weights, observation)
     action = policy.by_slot[np.uint64((key >> _SLOT_SHIFT) & (len(policy.by_slot) - 1))]
     if action != UNKNOWN:

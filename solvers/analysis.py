@@ -31,9 +31,9 @@ class Decisions:
     other: Array
     """The reference policy's action probabilities."""
     losses: Array
-    """For each action, `frequency` times the value that the action loses if the reference policy plays on after it."""
+    """For each action, the expected visits times the value that it loses, if the reference policy plays on after it."""
     unbiased_frequency: Array | None = None
-    """The raw sample estimate, where `frequency` is smoothed. One row's may be below 0, but sums are unbiased."""
+    """The raw estimate of visits, where `frequency` is smoothed. One row's may be below 0, but sums are unbiased."""
     margins: Array | None = None
     """For sampled losses, the half-width of the 95% confidence interval for the gap between a row's two actions."""
 
@@ -159,4 +159,4 @@ class Exploitability:
 
 
 ANY_HAND = (-1, 0)
-"""The hand of an index play that applies to every hand, which is insurance."""
+"""In place of a strategy chart's row, marks a count-dependent play that applies to every hand: insurance."""

@@ -35,7 +35,7 @@ class Transitions(NamedTuple):
 
 
 class Dynamics:
-    """A `Model` with the state numbers of `P`: the reachable states in order, and then one terminal state."""
+    """An MDP renumbered as in an environment's `P`: the reachable states in order, and then one terminal state."""
 
     def __init__(self, game: Game, model: Model) -> None:
         self.game, self.model = game, model

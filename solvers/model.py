@@ -64,7 +64,7 @@ def _merged(endings: list[Array]) -> list[Array]:
 
 
 class _Level(NamedTuple):
-    """The states that one step of backward induction updates, with their transitions, all to lower levels."""
+    """The states that one step of backward induction updates, with their transitions, all to states updated earlier."""
 
     states: Array
     pairs: Array

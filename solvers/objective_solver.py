@@ -16,7 +16,7 @@ from .solver import Solver, solver_for
 
 
 class ObjectiveSolver(InductionSolver):
-    """A solver for a discount or a utility, which uses the MDP of the game's `plain` solver, and needs one."""
+    """A solver for a discount or a utility. It needs the MDP of `plain`, the game's solver for expected return."""
 
     def __init__(self, plain: Solver, objective: Objective) -> None:
         super().__init__(plain.game, plain.opponents)

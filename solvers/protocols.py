@@ -65,16 +65,16 @@ class ListsActionValues(Protocol):
 
 
 Lines = dict[str, dict[int, tuple[int, int]]]
-"""One seat's lines: by what the earlier seats show and by cards held, the hard and soft totals on which to stick."""
+"""One seat's strategy: by what earlier seats show and by cards held, the hard and soft totals from which to stick."""
 
 
 @dataclass(frozen=True)
 class SeatCard:
-    """A strategy card for Twenty-One, with lines for each seat."""
+    """A printable strategy for Twenty-One: for each seat, the totals from which to stick."""
 
     sticks_from: dict[int, Lines]
     policy: Policy
-    """The policy that follows the card."""
+    """The policy that sticks from the totals in `sticks_from`, and otherwise takes a card."""
 
 
 @runtime_checkable
@@ -99,7 +99,7 @@ class IndexPlay:
     """A change of play with the count: from `true_count` up, the move `above` is better than the move `below`."""
 
     hand: tuple[int, int]
-    """The kind of hand and the row of the strategy chart, or ANY_HAND for insurance."""
+    """The strategy chart's section (hard, soft or pair) and row, or ANY_HAND for insurance."""
     upcard: int
     below: int
     above: int
@@ -122,7 +122,7 @@ class MatchPlay:
     """The values of several policies in a match that is paid once, at its end."""
 
     solved: Game
-    """The rules of a round for which the values are exact."""
+    """The rules of a round for which the match's values are exact, which may have the infinite deck for a pack."""
     values: dict[str, float]
     """The value of each policy, by name. Empty if the match is too large to solve."""
     notes: list[str]
@@ -133,4 +133,4 @@ class SolvesMatches(Protocol):
     """The solver of a game of several rounds that keeps a tally of wins."""
 
     def match_play(self, progress: Progress | None = None) -> MatchPlay:
-        """Return the value of a whole match, both when playing to the tally and when ignoring the tally."""
+        """Return the value of a whole match, both for play that adapts to the score and for policies that ignore it."""

@@ -14,9 +14,9 @@ from ...core.streams import next_bits
 from ...solvers.dynamics import Dynamics
 
 SPAN = record(first="u4", count="u4")
-"""The range of columns that belongs to one distribution."""
+"""The dtype of a span: the range of alias-table columns that belongs to one distribution."""
 FIRST_STATE = -1
-"""The index in `spans` of the start distribution."""
+"""The index of the start-state distribution in `AliasTables.spans`, where it comes last."""
 _WHOLE = 2**32
 
 
@@ -27,7 +27,7 @@ class AliasTables(NamedTuple):
     """
 
     spans: Array
-    """The span of each state-action pair, at `state * actions + action`, and last the start distribution's."""
+    """The range of columns for each state-action pair, at `state * actions + action`, and last the start state's."""
     columns: Array
     end: int
     payouts: Array
@@ -87,7 +87,7 @@ def alias_tables_of(dynamics: Dynamics) -> AliasTables:
 
 @inlined
 def pick_column(first: np.uint32, count: np.uint32, bits: np.uint64) -> tuple[np.uint32, np.uint32]:
-    """Return a random column of a span and a height in that column, from the top 44 of 64 random bits."""
+    """Return a random one of `count` columns from `first`, and a uniform 32-bit height, from the top 44 of `bits`."""
     point = (bits >> np.uint64(20)) * np.uint64(count)
     height = (point >> np.uint64(12)) & np.uint64(_WHOLE - 1)
     return np.uint32(np.uint64(first) + (point >> np.uint64(44))), np.uint32(height)
@@ -105,13 +105,13 @@ def outcome_at(column: Record, height: np.uint32) -> np.uint32:
 
 @inlined
 def draw(columns: Array, span: Record, stream: Record) -> int:
-    """Sample an outcome from the distribution `span`."""
+    """Sample an outcome from the alias-table columns in the range `span`, with the random generator `stream`."""
     column, height = pick_column(span.first, span.count, next_bits(stream))
     return int(outcome_at(columns[column], height))
 
 
 @inlined
 def slot_drawn(columns: Array, span: Record, stream: Record) -> int:
-    """Sample from the distribution `span`, and return the outcome's index in `AliasTables.outcome_by_slot()`."""
+    """Sample from the alias-table columns in `span`: return `2 * c` for column `c`, or `2 * c + 1` for its alias."""
     column, height = pick_column(span.first, span.count, next_bits(stream))
     return 2 * int(column) + int(height >= columns[column].threshold)

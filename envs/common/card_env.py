@@ -147,7 +147,7 @@ class CardEnv(gym.Env[Any, Any]):
         return self.game_type.from_options(**options), None
 
     def record_others(self, option: str, policies: list[Policy]) -> None:
-        """Record the names, readings and warnings of the policies that the argument `option` gave."""
+        """Record the other players that the argument `option` gave: names, how each was interpreted, and warnings."""
         names = [policy.name for policy in policies]
         self.other_players[option] = names[0] if len(names) == 1 else names
         for number, policy in enumerate(policies, start=1):
@@ -246,7 +246,7 @@ class CardEnv(gym.Env[Any, Any]):
             wrap_single(self)
 
     def shallow_copy(self) -> Self:
-        """Return a cheap copy that shares the rules, the display and `P`, for `attach` to make a sub-environment of."""
+        """Return a cheap copy that shares the rules, display and transition model, to serve as a sub-environment."""
         copy = object.__new__(type(self))
         vars(copy).update(vars(self), _display=self._display)
         vars(copy).pop("_begin", None)
@@ -257,7 +257,7 @@ class CardEnv(gym.Env[Any, Any]):
         return copy
 
     def attach(self, table: Array, mask: Array, started: bool) -> None:
-        """Make this a sub-environment of a vector environment, whose arrays `table` and `mask` are views of."""
+        """Make this a sub-environment. `table` and `mask` are views of its game state and action mask in the vector."""
         self.tables, self._mask = table, mask
         vars(self).pop("_reveal", None)
         self._started, self._playing = started, started and not table["done"][0]
@@ -308,7 +308,7 @@ class CardEnv(gym.Env[Any, Any]):
         raise InputError(f"the player never has a decision to make on the hand {options['hand']!r}")
 
     def _deal_stack(self, cards: list[int], hits: list[int]) -> bool:
-        """Deal the stack `cards`, and hit the player with the ranks in `hits`. Return whether a decision is left."""
+        """Deal with the ranks `cards` on top, then hit with the ranks `hits`. Return whether a decision is left."""
         shuffle_and_stack(self.game.episode, self.tables, hits + cards, self.game.counts_values)
         shoe, mask, set_aside = self.tables[0].shoe, self._mask, []
         if hits:

@@ -64,7 +64,7 @@ def blank_info(game: Game) -> dict[str, Any]:
 
 
 def revealer(game: Game, tables: Array) -> Callable[[], dict[str, Any]]:
-    """Return `game.revealer(tables)`, with the lists that it gives converted to `Cards` and `Numbers`."""
+    """Return a function that gives the hands and outcome at `tables[0]`, in lists that become fixed-shape arrays."""
     reveal = game.revealer(tables)
     lists = {key: value for key, value in blank_info(game).items() if isinstance(value, Unrevealed)}
     cards = [key for key in lists if key not in BY_PLAYER]

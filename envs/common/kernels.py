@@ -1,6 +1,6 @@
 """The compiled loops that reset and step the environments.
 
-The first argument of each is a game's episode module, which `for_episode` binds when it compiles the loop.
+The first argument of each, `episode`, is a game's module of rules, which `for_episode` binds as it compiles the loop.
 """
 
 from collections.abc import Iterable
@@ -25,14 +25,14 @@ FALLBACK_ACTION = 0
 
 @inlined
 def seed_chosen(episode: Any, tables: Array, chosen: Array, seeds: Array) -> None:
-    """Seed the random streams of the sub-environments where `chosen` is true."""
+    """Seed the random generators of sub-environment `i` with `seeds[i]`, wherever the bool `chosen[i]` is true."""
     for index in range(len(tables)):
         if chosen[index]:
             seed_table(tables[index], np.uint64(seeds[index]))
 
 
 def seed_tables(episode: ModuleType, tables: Array, seeds: Iterable[int]) -> None:
-    """Seed the random streams of every sub-environment, with one seed each."""
+    """Seed the random generators of every sub-environment, whose game states are `tables`, with one seed each."""
     kernel = jit_or_python(for_episode(seed_chosen, episode), len(tables) <= ENVS_IN_PYTHON)
     kernel(tables, np.ones(len(tables), bool), np.array([int(seed) & MAX_SEED for seed in seeds], np.int64))
 
@@ -104,7 +104,7 @@ def step_one(
 def begin_all(
     episode: Any, tables: Array, rules: Array, opponents: Any, chosen: Array, observations: Array, masks: Array
 ) -> None:
-    """Begin an episode in each chosen sub-environment, and write the observations and masks of all of them."""
+    """Begin an episode wherever the bool `chosen[i]` is true. Write every sub-environment's observation and mask."""
     for index in range(len(tables)):
         table = tables[index]
         if chosen[index]:

@@ -33,7 +33,7 @@ class Seats(ABC):
     """
 
     episode: ModuleType
-    """The episode module that defines this kind of table record."""
+    """The module of compiled rules that defines this game's state record."""
     observer: Callable[..., None]
     """The kernel `observer(table, rules, player, observation)`, which writes a player's observation."""
 

@@ -48,7 +48,7 @@ class Engine(ABC):
 
     @abstractmethod
     def begin(self, chosen: Array, options: Mapping[str, Any] | None = None) -> Array:
-        """Start an episode in each chosen sub-environment, and return the observations of all of them."""
+        """Start an episode wherever the bool `chosen[i]` is true, and return all the sub-environments' observations."""
 
     @abstractmethod
     def step(self, actions: Array, same_step: bool) -> StepArrays:
@@ -65,7 +65,7 @@ class Engine(ABC):
 
     @abstractmethod
     def end_episodes(self, chosen: Array) -> None:
-        """Mark the chosen sub-environments as done, so that the next step resets them."""
+        """Mark sub-environment `i` as done wherever the bool `chosen[i]` is true, so that the next step resets it."""
 
     @property
     @abstractmethod

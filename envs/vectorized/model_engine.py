@@ -1,4 +1,4 @@
-"""The engine that samples the transition model `P`. A sub-environment is just a state number and a random stream."""
+"""The engine that samples the transition model `P`. A sub-environment is just a state number and a random generator."""
 
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any
@@ -203,7 +203,7 @@ class ModelSubEnv(gym.Env[Any, Any]):
 
     @property
     def state(self) -> int:
-        """The current state of `P`."""
+        """The sub-environment's current state, as its number in the transition model `P`."""
         return int(self._engine.states[self._index])
 
     @property

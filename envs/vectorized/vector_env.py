@@ -150,7 +150,7 @@ class CardVectorEnv(VectorEnv[Any, Any, Any]):
         return self._batch(observations), info
 
     def seed_sub_envs(self, seed: Seeds, chosen: Array) -> None:
-        """Seed the chosen sub-environments. One with no seed keeps its stream, or at first gets a random seed."""
+        """Seed the sub-environments in the mask `chosen`. One with no seed carries on, or at first gets any seed."""
         if isinstance(seed, int | np.integer):
             super().reset(seed=int(seed))
             self.engine.seed(chosen, sub_env_seeds(int(seed), self.num_envs, self.independent_seeds))
@@ -164,7 +164,7 @@ class CardVectorEnv(VectorEnv[Any, Any, Any]):
             self.engine.seed(chosen & given, np.array([int(one or 0) & MAX_SEED for one in seed], np.int64))
 
     def begin(self, chosen: Array, options: dict[str, Any] | None = None) -> Array:
-        """Start an episode in each chosen sub-environment, and return the observations of all of them as rows."""
+        """Start an episode wherever the bool `chosen[i]` is true, and return every sub-environment's observation."""
         observations = self.engine.begin(chosen, options)
         self._elapsed[chosen] = 0
         self._render_changed(chosen, restarted=chosen)
@@ -173,7 +173,7 @@ class CardVectorEnv(VectorEnv[Any, Any, Any]):
     # Stepping
 
     def advance(self, actions: Any) -> tuple[StepArrays, Array]:
-        """Step without building `info`, and return the engine's arrays and the truncations."""
+        """Step without building `info`. Return the arrays of observations, rewards and so on, and the truncations."""
         if not self.engine.started:
             raise ResetNeeded("the episodes have not begun: call reset() before step()")
         given = np.asarray(actions)
@@ -223,7 +223,7 @@ class CardVectorEnv(VectorEnv[Any, Any, Any]):
     # Infos
 
     def _info(self, chosen: Array, masks: Array, illegal: Array, revealed: dict[int, Any]) -> dict[str, Any]:
-        """Return the batched `info` of the chosen sub-environments. `info["_key"]` says which of them have `key`."""
+        """Return the batched `info` of the sub-environments in the mask `chosen`. `_key` marks which have `key`."""
         info = {
             "action_mask": masks,
             "_action_mask": chosen.copy(),
@@ -287,7 +287,7 @@ class CardVectorEnv(VectorEnv[Any, Any, Any]):
     # Rendering
 
     def _render_changed(self, chosen: Array, restarted: Array) -> None:
-        """Show or store a frame of each chosen sub-environment, dropping its old frames if it has `restarted`."""
+        """Show or store a frame of each sub-environment in the mask `chosen`. Those in `restarted` drop old frames."""
         if self.render_mode == "human" and chosen[0]:
             self.render()
         if self._frames:

@@ -40,7 +40,7 @@ def count_card(table: Record, card: int) -> None:
 
 @inlined
 def _keep_out(table: Record, hand: Record, face_up: int) -> None:
-    """Take a hand's cards out of a new shoe, and count the first `face_up` of them."""
+    """Take a hand's cards out of a reshuffled shoe, and add the first `face_up` of them to the card count."""
     for position in range(hand.held):
         place = int(hand.cards[position])
         while not take(table.shoe, place):

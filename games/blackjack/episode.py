@@ -39,7 +39,7 @@ def observe(table: Record, rules: Record, observation: Array) -> None:
 
 @inlined
 def measure_money(won: float, row: Array) -> None:
-    """Write whether the amount `won` is a win, a push or a loss into a row of measures."""
+    """Set the win, push and loss flags in `row`, an episode's statistics, from the amount `won`."""
     row[WIN] = won > 0
     row[PUSH] = won == 0
     row[LOSS] = won < 0

@@ -139,7 +139,7 @@ class Blackjack(BlackjackOptions):
         return seen | {field: -(-seen[field] * source.wager_steps // self.wager_steps) for field in stakes}
 
     def _as_unsplit(self, seen: dict[str, Array]) -> dict[str, Array]:
-        """Show split hands as if they had been dealt. A 21 is shown with more than two cards, as it is no natural."""
+        """Disguise observations of split hands as unsplit ones. A 21 shows more than two cards, as it is no natural."""
         of_the_split = {"was_split", "hands_waiting", *self.ledger_fields} - {"insured"}
         two_cards = seen["two_cards"] * (seen["total"] < LIMIT)
         return seen | dict.fromkeys(of_the_split, np.zeros_like(seen["total"])) | {"two_cards": two_cards}
@@ -167,7 +167,7 @@ class Blackjack(BlackjackOptions):
 
 
 def _as_one_of_two_hands(seen: dict[str, Array]) -> dict[str, Array]:
-    """Show a split hand as the first of two if others are waiting, and else beside only its lowest finished hand."""
+    """Recast observations for two hands: as the first if any waits, else the second, beside the lowest finished."""
     is_first = seen["waiting_card"] > 0
     finished = [field for field in seen if field.startswith(("finished_", "doubled_"))]
     kept = {field: seen[field] * (~is_first & field.endswith("_1")) for field in finished}

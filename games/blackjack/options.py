@@ -19,7 +19,7 @@ from .table import MAX_HANDS
 INSURED_UPCARDS = {"seven_up": (7, 8, 9, TEN, ACE), "ace": (ACE,), "none": ()}
 SURRENDERED_UPCARDS = {"not_vs_ace": range(ACE + 1, TEN + 1), "any": range(ACE, TEN + 1), "none": range(0)}
 PEEK_OF_SURRENDER = {"late": True, "early": False}
-"""The `peek` that late and early surrender each need. Both are casinos' words for surrender against any upcard."""
+"""The value of the option `peek` that "late" and "early" surrender each need. Both allow it against any upcard."""
 DOUBLED_TOTALS = {"any": range(LIMIT + 1), "9-11": range(9, 12), "10-11": range(10, 12), "none": range(0)}
 """The totals that may double, by `double_on`. No soft total is under 12, so the narrow ranges are all hard."""
 PRESETS: dict[str, dict[str, Any]] = {

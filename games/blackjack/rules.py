@@ -85,7 +85,7 @@ def may_double(rules: Record, hand_total: int, after_split: bool) -> bool:
 def legal_moves(
     rules: Record, phase: int, upcard: int, hand_total: int, two_cards: bool, pair: int, after_split: bool
 ) -> int:
-    """Return the set of legal moves. `pair` is the card value of a pair that may be split, or 0.
+    """Return the legal moves as a bit mask. `pair` is the card value of a pair that may be split, or 0.
 
     Standing is always legal: it also declines insurance.
     """

@@ -87,7 +87,7 @@ def observe(table: Record, rules: Record, observation: Array) -> None:
 
 @inlined
 def betting_actions(rules: Record) -> int:
-    """Return the set of actions that bet. Action 0 is the smallest bet, and the other bets follow the moves."""
+    """Return the bit mask of the betting actions: 0 for the smallest bet, and the others after the playing actions."""
     return only(SMALLEST_BET) | consecutive(action_count(rules), int(rules.bet_count) - 1)
 
 
@@ -144,7 +144,7 @@ def _play_for_opponent(table: Record, rules: Record, opponents: Opponents) -> No
 
 @inlined
 def _settle(table: Record, rules: Record) -> float:
-    """Finish the round, add it to the episode's measures, and return the agent's reward."""
+    """Finish the round, add it to the episode's statistics, and return the agent's reward."""
     finish(table, rules)
     bet, won = rules.bets[table.bet], table.seats[rules.seat].winnings
     table.totals[ROUNDS] += 1

@@ -126,7 +126,7 @@ class BlackjackShoe(Series):
         return np.where(self.columns(observations)["betting"][..., None] > 0, while_betting, masks)
 
     def learning_tasks(self, settings: Mapping[str, Any]) -> dict[str, tuple[Game, frozenset[str]]]:
-        """Return the tasks "play" and "bets", or only "bets" with `bets_only`.
+        """Return what to learn, as (game, fields to ignore) by name: "play" and "bets", or with `bets_only` "bets".
 
         Play is learned at a flat bet, since the best move does not depend on the stake. The bets are then learned with
         that play fixed.

@@ -43,7 +43,7 @@ def _split_hands(game: BlackjackOptions, firsts: Sequence[int], may_split: bool)
 
 
 def _finished(game: BlackjackOptions, count: int) -> Array:
-    """Return the ledger fields for every combination of `count` finished split hands."""
+    """Return an observation for each combination of `count` finished split hands' results and stakes, all else 0."""
     if not count:
         return game.rows(total=[0])
     stakes = range(game.wager_steps + 1 if game.double_after_split else 1)
@@ -54,7 +54,7 @@ def _finished(game: BlackjackOptions, count: int) -> Array:
 
 
 def _after_splits(game: BlackjackOptions) -> Iterator[Array]:
-    """Yield the hands that can be in play after a split, with every ledger of finished and waiting hands."""
+    """Yield batches of the observations after a split: each hand in play, with any finished and waiting hands."""
     for hands in range(2, game.max_hands + 1):
         may_split = hands < game.max_hands
         yield product(_finished(game, hands - 1), _split_hands(game, CARDS, may_split))
@@ -65,14 +65,14 @@ def _after_splits(game: BlackjackOptions) -> Iterator[Array]:
 
 
 def rough_size(game: BlackjackOptions) -> int:
-    """Estimate the number of observations with the ledger, without listing them."""
+    """Estimate the number of observations, counting insurance stakes and other split hands, without listing them."""
     kinds = (RESULTS - 1) * (game.wager_steps + 1)
     ledgers = comb(kinds + game.max_hands - 2, game.max_hands - 1) * max(game.max_hands - 1, 1)
     return 50 * ledgers * sum(1 + game.wager_steps * game.insures(upcard) for upcard in CARDS)
 
 
 def observations(game: BlackjackOptions, with_ledger: bool) -> Array:
-    """Return every observation at which the player acts. Unless `with_ledger`, the `ledger_fields` are all 0."""
+    """Return every observation at which the player acts. Only `with_ledger` fills in insurance and other hands."""
     dealt = _two_card_hands(game, CARDS, CARDS if game.max_hands > 1 else ())
     natural = game.columns(dealt)["total"] == LIMIT
     in_play = [dealt[~natural], _longer_hands(game, ACE)]

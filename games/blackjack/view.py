@@ -41,7 +41,7 @@ def action_count(rules: Record) -> int:
 
 @inlined
 def with_partial_wagers(rules: Record, moves: int) -> int:
-    """Return the set of actions for a set of moves. After the plain actions come partial doubles, then insurance."""
+    """Return the bit mask `moves`, plus the partial doubles and then partial insurance, where it allows the full."""
     partial = int(rules.wager_steps) - 1
     if partial == 0:
         return moves
@@ -83,7 +83,7 @@ def pair_of(rules: Record, seat: Record) -> int:
 
 @inlined
 def legal_actions(table: Record, rules: Record, seat: Record) -> int:
-    """Return the set of actions that a seat could take if it had the turn."""
+    """Return the bit mask of the actions that a seat could take if it had the turn."""
     hand, pair = seat.hands[seat.playing], pair_of(rules, seat)
     moves = legal_moves(rules, table.phase, upcard(table), total(hand), hand.held == 2, pair, was_split(seat))
     return with_partial_wagers(rules, moves)
@@ -91,7 +91,7 @@ def legal_actions(table: Record, rules: Record, seat: Record) -> int:
 
 @compiled
 def legal_actions_seen(rules: Array, observations: Array) -> Array:
-    """Return the set of legal actions for each of a batch of observations, from the fields before INSURED."""
+    """Return a bit mask of the legal actions for each observation. Only the fields before `insured` are read."""
     legal = np.empty(len(observations), np.int64)
     for row, seen in enumerate(observations):
         if seen[OFFERED]:
@@ -108,7 +108,7 @@ def legal_actions_seen(rules: Array, observations: Array) -> Array:
 
 @inlined
 def result(hand: Record) -> int:
-    """Return a finished hand's code. Totals of 16 or less share one, since they win only if the dealer busts."""
+    """Return a finished hand's code in an observation. Totals under 17 share one: they win only if the dealer busts."""
     if is_bust(hand):
         return FINISHED_BUST
     if total(hand) < DEALER_STANDS:

@@ -12,7 +12,7 @@ from .policy import Policy
 
 
 def axes_of(game: Game) -> ChartAxes:
-    """Return the layout of a game's chart, or raise `InputError` if the game has no chart."""
+    """Return the columns, labels and moves of a game's strategy chart, or raise `InputError` if it has no chart."""
     if game.chart_axes is None:
         raise InputError(f"a policy for the {game.name} has no chart")
     return game.chart_axes
@@ -30,7 +30,7 @@ def _for_a_chart(game: Game, observations: Array) -> dict[str, Array]:
 
 
 def cells_of(game: Game, observations: Array) -> tuple[Array, Array, Array]:
-    """Return the kind, row and column of each observation's cell in the game's chart."""
+    """Return each observation's place in the strategy chart, as three arrays: hard, soft or pair; row; and column."""
     return cell_of(_for_a_chart(game, observations))
 
 
@@ -73,7 +73,7 @@ def upcard_chart(policy: Policy) -> Chart:
 
 
 def _total_of(kind: int, row: int) -> tuple[int, int]:
-    """Return the kind (hard or soft) and the total of the hands in a chart's row."""
+    """Return HARD or SOFT, and the total, for the hands in a strategy chart's `row` of hard, soft or pair hands."""
     if kind != PAIR:
         return kind, row
     return (SOFT, 12) if row == ACE else (HARD, 2 * row)

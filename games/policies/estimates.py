@@ -21,7 +21,7 @@ class Estimates:
     gamma: float = 1.0
     """The discount with which the values were learned."""
     behaviour: Callable[[Array], Array] | None = None
-    """Maps observations to the probabilities of the policy that a critic evaluates, if not the policy scored."""
+    """Maps observations to the action probabilities that a critic evaluates, or None for the scored policy's."""
 
     def within(self, context: Callable[[], AbstractContextManager[Any]]) -> "Estimates":
         """Return a copy whose functions are each called inside `with context():`."""

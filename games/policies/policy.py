@@ -76,14 +76,14 @@ class PolicyTable:
     played: Array
     """The probabilities after those of illegal actions are moved to action 0."""
     known: Array
-    """Whether the policy has an action of its own in each state. The documented rule plays the other states."""
+    """Whether the policy has an action of its own in each state. In the other states, it hits below 17."""
 
     @cached_property
     def lookup(self) -> Lookup:
         return lookup(self.states, self.played)
 
     def played_at(self, observations: Array) -> Array:
-        """Return the row of `played` for each of a batch of observations."""
+        """Return the action probabilities at a batch of observations, with illegal actions' moved to action 0."""
         return np.asarray(self.played[self.states.numbers(observations)])
 
 
@@ -104,7 +104,7 @@ class Policy(Described):
     ignores
         The fields that `function` never reads. The policy can then be tabulated over fewer states.
     knows
-        Maps a batch of observations to whether the policy has an action for each. The documented rule plays the rest.
+        Maps a batch of observations to whether the policy has an action for each. Elsewhere it hits below 17.
     notes
         Remarks to show with the policy's results.
 
@@ -297,7 +297,7 @@ class Policy(Described):
     def missing_states(self) -> int:
         """The number of states with a choice of actions for which the policy has no action.
 
-        The documented rule plays those states. The number is 0 if the states are too many to list.
+        In those states it hits below 17, and otherwise stands. The number is 0 if the states are too many to list.
         """
         if self.knows is None or not self.fits_a_table:
             return 0
@@ -316,7 +316,7 @@ class Policy(Described):
 
     @property
     def read_as(self) -> str:
-        """One sentence on how the agent was interpreted: what it takes and gives, and any `missing_states`."""
+        """One sentence on how the agent was interpreted: its inputs, its outputs, and any states that it lacks."""
         if missing := self.missing_states:
             fallback = "there the documented rule plays, which hits below 17 and otherwise stands"
             return str(self.reading.adding(f"it has no move for {missing:,} states, and {fallback}"))

@@ -1,4 +1,4 @@
-"""How an agent is described in results: its name, its notes, and how it was read."""
+"""How an agent is described in results: its name, its notes, and how its inputs and outputs were interpreted."""
 
 from collections.abc import Iterable
 from copy import copy
@@ -26,24 +26,24 @@ class Reading:
     """The rules that the agent was made for, where they differ from the rules that it plays under."""
 
     def doubting(self, *doubts: str) -> "Reading":
-        """Return a copy with more `doubts`. Empty ones, and those already there, are skipped."""
+        """Return a copy with more warnings that the agent may be misinterpreted. Empty or known ones are skipped."""
         new = [doubt for doubt in doubts if doubt and doubt not in self.doubts]
         return replace(self, doubts=(*self.doubts, *new))
 
     def made_also_for(self, rules: str) -> "Reading":
-        """Return a copy with `rules` added to `made_for`, and a clause of evidence that says so."""
+        """Return a copy that also records, in `made_for` and in its sentence, that the agent was made for `rules`."""
         if not rules:
             return self
         made_for = ", ".join(filter(None, (self.made_for, rules)))
         return replace(self.adding(f"it was made for {rules}"), made_for=made_for)
 
     def adding(self, *evidence: str) -> "Reading":
-        """Return a copy with more `evidence`. Empty clauses, and those already there, are skipped."""
+        """Return a copy with more clauses on how the agent was interpreted. Empty or known ones are skipped."""
         new = [clause for clause in evidence if clause and clause not in self.evidence]
         return replace(self, evidence=(*self.evidence, *new))
 
     def clauses(self) -> str:
-        """Return the sentence without its capital letter and full stop."""
+        """Return the sentence on how the agent was interpreted, without its capital letter and full stop."""
         return "; ".join([f"{self.what} that takes {self.takes} and gives {self.gives}", *self.evidence])
 
     def __str__(self) -> str:
@@ -52,33 +52,33 @@ class Reading:
 
 
 class Described:
-    """The base of all that can be scored: a `Policy`, or an agent that must be played for real."""
+    """The base class of all that can be scored: a `Policy`, or an agent that must be run in its environment."""
 
     is_slow = False
     """Whether each action takes milliseconds to choose, so that a simulation is short by default."""
     is_documented = False
-    """Whether this is the documented rule, which takes a card below 17."""
+    """Whether this is the policy that results call "the documented rule", which takes a card below 17."""
     reading = Reading("a Policy")
 
     def __init__(self, game: Game, name: str, notes: Iterable[str]) -> None:
         self.game, self.name, self.notes = game, name, list(notes)
 
     def labelled(self, name: str | None = None, reading: Reading | None = None) -> Self:
-        """Return a copy with another name, or another account of how it was read."""
+        """Return a copy with another name, or another account of how the agent was interpreted."""
         policy = copy(self)
         policy.name, policy.reading = self.name if name is None else name, reading or self.reading
         return policy
 
     @property
     def label(self) -> str:
-        """The name to show in results, which points out the documented rule."""
+        """The name to show in results, with "(the documented rule)" added for the policy that hits below 17."""
         if self.is_documented and "documented" not in self.name:
             return f"{self.name} (the documented rule)"
         return self.name
 
     @property
     def read_as(self) -> str:
-        """One sentence on how the agent was read."""
+        """One sentence on how the agent's inputs and outputs were interpreted."""
         return str(self.reading)
 
     @property
@@ -88,6 +88,6 @@ class Described:
         return made_for and f"{self.name} was made for {made_for}, and plays here under other rules"
 
     def all_notes(self) -> list[str]:
-        """Return the policy's `notes`, with any doubts about how it was read."""
+        """Return the policy's `notes`, and any warnings that it was made for other rules or may be misinterpreted."""
         doubts = [f"{self.name} {doubt}" for doubt in self.reading.doubts]
         return [*self.notes, *filter(None, [self.other_rules_note]), *doubts]

@@ -81,7 +81,7 @@ class _Translation:
         return problems
 
     def clauses(self) -> list[str]:
-        """Return the clauses for `read_as` that say what the translation changes."""
+        """Return clauses that tell the user how the policy's observations and actions are changed to fit the game."""
         hidden = self.source.hidden_fields - self.game.hidden_fields
         if self.source.round.name == self.game.round.name:
             hidden |= set(self.game.round.fields) - set(self.source.fields)
@@ -118,7 +118,7 @@ class _Translation:
         return shown
 
     def _is_source_step(self, observations: Array) -> Array:
-        """Return whether each observation is a kind of step that the source has. Other steps take action 0."""
+        """Return whether the policy's own game has each observation's type of step. Other steps take action 0."""
         flags = [self.game.fields.index(flag) for flag in self.game.step_flags if flag not in self.source.fields]
         return np.asarray(~observations[:, flags].any(axis=1))
 

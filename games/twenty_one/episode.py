@@ -1,6 +1,6 @@
 """One round of Twenty-One from one seat, as an episode. `Game` describes `begin`, `step`, `observe` and `measure`.
 
-`opponents` is an array of probabilities of twisting, with a row for each opponent and a column for each `situation`.
+`opponents` is an array of probabilities of twisting (hitting), by opponent and information set: see `situation`.
 """
 
 from typing import Any
@@ -140,7 +140,7 @@ def observe(table: Record, rules: Record, observation: Array) -> None:
 
 @inlined
 def measure_result(won: bool, winners: int, row: Array) -> None:
-    """Write whether the player won alone, shared the win or lost into a row of measures."""
+    """Set the flags in `row`, an episode's statistics, for whether the player won alone, shared the win or lost."""
     row[WIN] = won and winners == 1
     row[PUSH] = won and winners > 1
     row[LOSS] = not won

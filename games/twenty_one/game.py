@@ -123,9 +123,9 @@ class TwentyOne(Game):
         return np.stack([np.ones_like(free), free], axis=-1)
 
     def histories(self, seat: int) -> Array:
-        """Return an observation for each history of the seats before `seat`, in the order that `extend` numbers them.
+        """Return an observation for each way that the seats before `seat` can have played: bust, or 2 to 5 cards.
 
-        Only the fields `seat` and `seat_N_shows` are filled in.
+        Only the fields `seat` and `seat_N_shows` are filled in. The order is that in which `extend` numbers them.
         """
         shows = np.array(list(itertools.product(range(OUT, TRICK + 1), repeat=seat)), np.int16)
         return self.rows(seat=[seat] * len(shows), **{f"seat_{i}_shows": shows[:, i] for i in range(seat)})
@@ -150,11 +150,11 @@ class TwentyOne(Game):
 
     @property
     def situation_count(self) -> int:
-        """The number of columns in an array of opponents. Every `situation` is below it."""
+        """The number of columns in an array of opponents' policies, which has one for each information set."""
         return int(situation(sum(TRICK**seat for seat in range(self.players)), 0, 2, 0, 0))
 
     def situations(self, observations: Array) -> Array:
-        """Return the `situation` of each of a batch of observations, none of which may be a forced step."""
+        """Return each observation's information set, as an index into an opponent's policy. Give no forced steps."""
         seen = self.columns(observations.astype(np.int64))
         history = np.zeros_like(seen["total"])
         for seat in range(self.players - 1):
@@ -162,7 +162,7 @@ class TwentyOne(Game):
         return np.asarray(situation(history, seen["dealer_upcard"], seen["cards"], seen["usable_ace"], seen["total"]))
 
     def as_opponent(self, observations: Array, probabilities: Array) -> Array:
-        """Return a tabular policy's probability of twisting in each `situation`."""
+        """Return a tabular policy as a flat array of its probability of twisting (hitting) in each information set."""
         free = self.columns(observations)["forced"] == 0
         chances = np.zeros(self.situation_count)
         chances[self.situations(observations[free])] = probabilities[free, TWIST]

@@ -19,7 +19,7 @@ TALLY, SHARE, SIGNED = range(len(REWARDS))
 OUT = 1
 """The value of `table.shows` for a bust seat. Any other seat that has played shows its number of cards, 2 to 5."""
 BUST_STRENGTH, TRICK_STRENGTH, NATURAL_STRENGTH = 0, LIMIT, 3 * LIMIT
-"""Values of `strength`. A trick's total is added to TRICK_STRENGTH, which puts it above 21 and below a natural."""
+"""Bases for ranking hands. A five-card trick's total is added to its base, to rank above 21 and below a natural."""
 
 TABLE_FIELDS: dict[str, Any] = {
     "legal": "i4",

@@ -22,7 +22,7 @@ def _hand(table: Record, seat: int, face_up: bool, upcards: int) -> Hand:
 
 
 def place_of(table: Record, rules: Record, seat: int, name: str, is_viewer: bool, notes: list[str]) -> Place:
-    """Return one seat's place in a scene. Until the episode ends, others see none of its cards but an upcard."""
+    """Return a seat's name and hand, to render. Until the episode ends, others see none of its cards but an upcard."""
     deals = seat == rules.players - 1
     if deals:
         notes = [*notes, "deals"]

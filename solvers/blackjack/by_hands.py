@@ -51,9 +51,9 @@ class Play:
 
 
 class _EvaluatedPlan:
-    """One policy's plan and values against one upcard, after one choice on insurance.
+    """One policy's moves and values on every exact hand against one upcard, after one choice on insurance.
 
-    If the policy has no `on_split_hands`, `chart` plays the split hands in its place.
+    If the policy's play of a split hand may depend on its other hands, `chart` plays the split hands in its place.
     """
 
     def __init__(self, against: Upcard, observations: Array, play: Play, chart: Chart) -> None:
@@ -161,7 +161,7 @@ class _Column:
     def _in_play(self, action: int) -> Decisions:
         """Return the decisions after `action` on insurance: a row for each exact hand reached, assuming no resplits.
 
-        A split hand's row sums over its copies in the `Forest`, which has one for each power.
+        A split hand's row sums over its copies in the `Forest`: one for each number of the pair's cards removed.
         """
         against, observed, trees = self.against, self.observed, self.against.forest
         own, other = self.own_by_insurance[action], self.other_by_insurance[action]

@@ -18,7 +18,7 @@ from .splits import forest
 ROWS = LIMIT + 1
 _MOST_PASSES = 20
 _FAINT = 1e-9
-"""The small weight given to a hand that the chart never reaches, so that its cell still gets the right move."""
+"""The small weight given to a hand that the chart never reaches, so that its chart entry still gets the right move."""
 
 
 class HandObservations:
@@ -71,7 +71,7 @@ class HandObservations:
         return played, resplit
 
     def plan(self, played: Array) -> Plan:
-        """Convert a policy's action probabilities at `observations` to a `Plan` over the hands."""
+        """Convert a policy's action probabilities, a row for each observation, to move probabilities by exact hand."""
         played, resplit = self.without_resplits(played)
         return Plan(np.take(played @ self.as_moves[:, :NUM_MOVES], self.row, axis=0), resplit)
 
@@ -117,7 +117,7 @@ def _improve_pairs(chart: Chart, against: Upcard, q: Array, values: Array) -> No
 
 
 def _fill_column(chart: Chart, against: Upcard, observed: HandObservations) -> float:
-    """Fill in the chart's column for one upcard by policy iteration, starting from CDZ-, and return its value."""
+    """Fill in one upcard's column by policy iteration from composition-dependent play, and return its value."""
     plan, q, values = against.by_cards
     column = chart.moves[:, :, against.upcard]
     tried: dict[bytes, tuple[float, Array]] = {}

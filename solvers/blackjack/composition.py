@@ -20,14 +20,14 @@ from .dealer import NATURAL, payoffs, shoe_ends
 from .splits import AT_LIMIT, DECLINED, RESPLIT, UNMATCHED, coefficients, forest
 
 NUM_MOVES = INSURE
-"""The number of columns in `q` and in a plan: stand, hit, double, split and surrender."""
+"""The number of moves in the arrays of action values and probabilities: stand, hit, double, split and surrender."""
 
 
 @compiled
 def _back_up(after: Array, removal: Array, draw: Array, in_play: Array, plan: Array, q: Array) -> Array:
     """Fill in `q` for hitting and doubling by backward induction from standing, and return each hand's value.
 
-    Hands are played by `plan`. Any beyond its last row hit or stand, whichever is better.
+    `plan` has each hand's move probabilities. Any hand beyond its last row hits or stands, whichever is better.
     """
     values = np.zeros(len(q))
     for hand in range(len(q) - 1, -1, -1):
@@ -60,7 +60,7 @@ def _spread(after: Array, removal: Array, draw: Array, plan: Array, reach: Array
 
 @dataclass(frozen=True)
 class Plan:
-    """A policy over exact hands: how each hand of a `Forest` is played."""
+    """A policy over exact hands: how each set of cards is played, unsplit or split, in the order of a `Forest`."""
 
     weights: Array
     """Each move's probability by hand, given that a split hand is not split again.
@@ -119,7 +119,7 @@ class Upcard:
         return np.asarray(so_far[:, :, None] * draw)
 
     def entries(self, resplit: Array) -> Array:
-        """Return the weight of each two-card split hand (`Forest.roots`) in the value of splitting its pair."""
+        """Return each two-card split hand's weight in the value of splitting its pair, indexed like `Forest.roots`."""
         entries = np.zeros(self.forest.roots.shape)
         if self.game.max_hands == 1:
             return entries
@@ -143,7 +143,7 @@ class Upcard:
         return np.asarray((self.entries(resplit) * values[self.forest.roots]).sum(axis=(1, 2)))
 
     def follow(self, plan: Plan) -> tuple[Array, Array]:
-        """Evaluate `plan`, and return the action values by hand and move, and each hand's value."""
+        """Evaluate the policy `plan`, and return the action values by hand and move, and each hand's value."""
         q = self._q.copy()
         values = _back_up(self.forest.after, self.removal, self.draw, self.in_play, plan.weights, q)
         q[self.pairs, SPLIT] = self.split_values(values, plan.resplit)
@@ -153,7 +153,7 @@ class Upcard:
     def reach(self, plan: Plan, start: Array) -> Array:
         """Return the weight with which `plan` reaches each hand, given the two-card hands' weights in `start`.
 
-        For a split hand, only the sum over its copies in the `Forest`, one for each power, is a probability.
+        A split hand has a copy for each number of the pair's cards removed, and only their sum is a probability.
         """
         reach = np.zeros(len(self.removal))
         reach[self.opening] = start
@@ -184,7 +184,7 @@ class Upcard:
 
     @cached_property
     def by_cards(self) -> tuple[Plan, Array, Array]:
-        """The composition-dependent strategy known as CDZ-, as its plan, its action values and its hand values.
+        """The composition-dependent strategy known as CDZ-, as its moves, its action values and its hand values.
 
         CDZ- is the best play for the exact cards held, found without regard to splits, and used on split hands too. It
         splits again whenever it may.
@@ -200,14 +200,14 @@ class Upcard:
         return plan, q, values
 
     def composition_value(self) -> float:
-        """Return the value of a round against this upcard under CDZ-, with insurance taken wherever it pays."""
+        """Return a round's value against this upcard under composition-dependent play, insuring wherever that pays."""
         insurance = np.maximum(self.insurance, 0) * self.game.insures(self.upcard)
         return float(self.dealt @ (self.opening_values(self.by_cards[2]) + insurance))
 
     def move_values(self, hand: int, must_resplit: bool = False) -> dict[int, float]:
-        """Return each legal move's value on an unsplit hand under CDZ-, given no dealer natural if there is a peek.
+        """Return each legal move's value on the unsplit hand of index `hand`, given no dealer natural after any peek.
 
-        A split is valued at the better of always and never splitting again, or with `must_resplit` at the first.
+        Later play is by exact cards. A split takes the better of always and never resplitting, unless `must_resplit`.
         """
         _, q, values = self.by_cards
         row = q[hand].copy()

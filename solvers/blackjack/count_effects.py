@@ -24,7 +24,7 @@ _LEAST_DECKS = 1.0
 
 
 def removal_effects(game: Blackjack) -> Array:
-    """Return the change in a round's value, under CDZ-, when one card of each value is taken from a fresh shoe."""
+    """Return, by card value, how removing one from a fresh shoe changes the value of composition-dependent play."""
     assert game.counts is not None
     without = np.array([composition_value(game, game.counts - one) for one in np.eye(TEN, dtype=int)])
     return np.asarray(without - composition_value(game))
@@ -36,7 +36,7 @@ def shoe_at(true_count: float, decks: float) -> Array:
 
 
 def _by_cell(against: Upcard) -> dict[tuple[int, int], tuple[float, Array]]:
-    """Return, by chart cell, the mean true count after its two-card hands are dealt, and each move's mean value."""
+    """Return, by chart row, the mean true count after its two-card hands are dealt, and each move's mean value."""
     game, opening = against.game, against.opening
     unseen = against.shoe - all_hands().counts[opening]
     counts = -PACK * (unseen @ TAGS) / unseen.sum(axis=1)

@@ -78,7 +78,7 @@ class ModelBuilder:
         return Model(observations, masks, self.start(), self.outcomes)
 
     def number(self, seen: Seen) -> Array:
-        """Return the state number of each position."""
+        """Return the state number of each observation in `seen`, a batch given as an array for each field."""
         return self.states.numbers(self.game.rows(**{name: seen[name] for name in self.game.fields if name in seen}))
 
     def start(self) -> Array:
@@ -96,7 +96,7 @@ class ModelBuilder:
     def pay(self, seen: Seen, action: int, ends: Array, won: Array, bust: Array | bool = False) -> None:
         """Add transitions that end the round, with the probabilities `ends` of the dealer's results.
 
-        The reward is `won`, by position and dealer result, plus what any insurance wins or loses.
+        The reward is `won`, by row of `seen` and dealer result, plus what any insurance wins or loses.
         """
         insurance = seen["insured"][:, None, None] / (2 * self.game.wager_steps) * np.array([[-1], [2]])
         natural = (seen["total"] == LIMIT) & (seen["two_cards"] > seen["was_split"])
@@ -121,11 +121,11 @@ class ModelBuilder:
         self.go(_where(seen, seen["total"] < LIMIT), action)
 
     def go(self, seen: Seen, action: int) -> None:
-        """Add a non-terminal transition to each position, from the state in which its step began."""
+        """Add a non-terminal transition to each observation in `seen`, from its `state` and with its `chance`."""
         self.outcomes.go(seen["state"], action, seen["chance"], self.number(seen))
 
     def draw(self, seen: Seen) -> Seen:
-        """Expand each position into ten, one for each value of the next card."""
+        """Expand each hand in the batch `seen` into ten, one for each next card's value, and update its `chance`."""
         card = np.tile(CARD_VALUES, len(seen["state"]))
         seen = {name: np.repeat(column, TEN) for name, column in seen.items()}
         seen |= with_card(seen["total"], seen["usable_ace"], card)

@@ -23,7 +23,7 @@ UNMATCHED, DECLINED, AT_LIMIT, RESPLIT = range(4)
 
 
 def powers(max_hands: int) -> int:
-    """Return the number of terms in a split's polynomial, whose power is the number of extra matching cards removed."""
+    """Return how many cases a split is valued in: one for each number, from 0, of further matching cards removed."""
     return max(2 * max_hands - 3, 0)
 
 
@@ -79,7 +79,7 @@ class Forest:
     """For each hand, the row of `removals` that counts the cards which are out of the shoe."""
     removals: Array
     roots: Array
-    """The index of each two-card split hand, by pair, power and second card.
+    """The index of each two-card split hand, by pair, number of further matching cards removed, and second card.
 
     One extra column at the end has the matching hand that may split again.
     """

@@ -14,15 +14,15 @@ _NOISE = 1e-11
 
 
 def documented_twist(turn: Turn) -> Array:
-    """Return the default policy, which twists below 17. It decides ties, as in situations that never occur."""
+    """Return 1 (twist) for each hand under 17, else 0. This default decides ties, as in states that never occur."""
     return np.asarray(turn.kinds[: turn.choices, 2] < DEALER_STANDS, float)
 
 
 def best_by_kind(turn: Turn, dealt: Array, sticking: Array) -> Array:
-    """Return the best move for each kind of hand at one upcard and history, when hands that look alike play alike.
+    """Return the best move (1 twists) for each observable hand: cards, softness and total, at one upcard and history.
 
-    This is branch and bound. The bound is the value to a player who can tell apart the hands of each undecided kind.
-    Where that player's hands disagree, both moves are tried for the whole kind.
+    This is branch and bound. The bound is the value to a player who sees the exact cards of each undecided hand.
+    Where that player's moves disagree on hands that look alike, both moves are tried for all of them.
     """
     best_value, best = -np.inf, np.empty(0)
     open_ones = [np.full(turn.choices, np.nan)]
@@ -53,7 +53,7 @@ def _decide(turn: Turn, gains: Array, tie: Array | float) -> Array:
 
 
 def good_twist(turn: Turn, dealt: Array, sticking: Array) -> Array:
-    """Return a move for each kind of hand, for many situations at once. The play is optimal on the infinite deck.
+    """Return a move (1 twists) for each observable hand, for many values of `sticking`. Optimal on the infinite deck.
 
     From a pack, where hands that look alike differ in value, it comes from a few sweeps of policy iteration.
     """

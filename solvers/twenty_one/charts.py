@@ -27,7 +27,7 @@ def _met_by_random_play(game: TwentyOne) -> Decisions:
 def usual_moves(game: TwentyOne, policy: Policy) -> Chart:
     """Return the strategy chart of the move that `policy` makes most often on each total and number of cards.
 
-    Situations are weighted by how often random play meets them on the infinite deck, against opponents who stick at 17.
+    States are weighted by how often random play meets them on the infinite deck, against opponents who stick at 17.
     """
     game = replace(game, decks=None)
     met = _met_by_random_play(game)

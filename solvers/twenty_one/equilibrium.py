@@ -31,7 +31,7 @@ class Equilibrium:
     """An approximate Nash equilibrium, with its exploitability and the number of iterations that found it."""
 
     table: Array
-    """The probability of twisting in each situation of every seat."""
+    """The policy: the probability of twisting (taking a card) in each information set of every seat."""
     exploitability: Exploitability
     iterations: int
 

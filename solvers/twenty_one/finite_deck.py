@@ -31,7 +31,7 @@ def chance_of(first: Array, second: Array) -> Array:
 
 
 class Pack(Factored):
-    """The showdown of two players sharing one pack. The payoff is bilinear in their weights on their final hands."""
+    """Win probabilities for two players sharing a pack. The payoff is bilinear in their final hands' weights."""
 
     def __init__(self, game: TwentyOne) -> None:
         super().__init__(game)
@@ -41,20 +41,20 @@ class Pack(Factored):
         self._worth: dict[bytes, Array] = {}
 
     def worth(self, prizes: Array) -> Array:
-        """Return, by the opponent's hand and the player's, the probability of that pair times the player's prize."""
+        """Return, by opponent's hand and player's, the pair's probability times the player's reward above a loss's."""
         key, own, opponent = prizes.tobytes(), self.turn.strength, self.turn.strength[:, None]
         if key not in self._worth:
             self._worth[key] = self.together * (prizes[0] * (own > opponent) + prizes[1] * (own == opponent))
         return self._worth[key]
 
     def effect(self, seat: int, stops: Array, prizes: Array) -> Array:
-        """Return the seat's weight on each final hand, indexed by upcard and by what the first seat shows."""
+        """Return `stops`, the seat's weights on its final hands, by upcard and by the first seat's number of cards."""
         if seat == self.dealer:
             return stops
         return np.asarray(stops * (self.turn.cards == np.arange(OUT, TRICK + 1)[:, None]))
 
     def _first_seat(self, shown: Array) -> Array:
-        """Return the joint probability of each thing that the first seat shows and each of the dealer's hands."""
+        """Return the joint probability of the first seat's result (bust, or cards held) and the dealer's hand."""
         chance = (shown.reshape(-1, shown.shape[-1]) @ self.together).reshape(shown.shape)
         chance[:, 0] = self.dealt(0)[:, 0] @ self.together - chance.sum(axis=1)
         return np.asarray(chance)
@@ -89,7 +89,7 @@ class Pack(Factored):
 
 
 class Crowd(Showdown):
-    """The showdown of three to five players sharing a pack, whose hands must be summed jointly: see `opponents.py`."""
+    """Win probabilities for three to five players sharing a pack, whose hands `opponents.py` must sum jointly."""
 
     def naturals(self, seat: int) -> Array:
         """Return the probability that the seat has a natural along with 0, 1, 2... others, in one row for all upcards.

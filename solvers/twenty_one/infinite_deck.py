@@ -11,10 +11,10 @@ from .showdown import Factored
 
 
 class InfiniteDeck(Factored):
-    """The showdown on the infinite deck, where the hands are independent given what each seat shows.
+    """Win probabilities on the infinite deck, where the hands are independent given each seat's visible result.
 
     So the probability of winning along with `k` others is the coefficient of `x**k` in the product, over the others, of
-    `P(weaker) + x P(equal)`. The expected prize is a weighted sum of that product at a few points `x`.
+    `P(weaker) + x P(equal)`. The expected reward is a weighted sum of that product at a few points `x`.
     """
 
     def points(self, prizes: Array) -> tuple[Array, Array]:
@@ -25,7 +25,7 @@ class InfiniteDeck(Factored):
         return points[used], weights[used]
 
     def effect(self, seat: int, stops: Array, prizes: Array) -> Array:
-        """Return the seat's `P(weaker) + x P(equal)`, by upcard, history, what it shows, point `x` and strength."""
+        """Return `P(weaker) + x P(equal)` for the seat's hand, by upcard, history, bust or cards, `x` and strength."""
         levels = self.turn.levels[0]
         strength, points = self.turn.strength[:, None, None], self.points(prizes)[0][:, None]
         factors = ((strength < levels) + points * (strength == levels)).reshape(len(strength), -1)

@@ -25,7 +25,7 @@ def _tally(match: Match, opponents: bytes) -> Tally:
 
 
 class MatchSolver(SeriesSolver):
-    """The solver of a match, which adds the policy that plays to the tally of wins, and the value of doing so."""
+    """The solver of a match, which adds the policy that adapts its play to the score, and that policy's value."""
 
     game: Match
     policy_names = (*RoundSolver.policy_names, TO_THE_TALLY)

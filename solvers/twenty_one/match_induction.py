@@ -1,4 +1,4 @@
-"""Playing to the tally: the best play in a match, by backward induction over the rounds.
+"""The best play in a match, which adapts to the score, by backward induction over the rounds.
 
 All that matters of the score is each opponent's *lead* over the player, in order from the player's left.
 """
@@ -19,7 +19,7 @@ from .response import factored_seat, opponent_rows
 from .winners import OWN, Winners, winners_of
 
 MOST_WORK = 40_000_000
-"""The most situations to solve, summed over all the scores of a match. That many take about a minute."""
+"""The most cases to solve, each a score, a seat, an upcard and the earlier seats' results. That many take a minute."""
 _SITUATIONS_AT_ONCE = 2_000
 RoundValues = Callable[[Winners, Array], Array]
 """A function that gives a round's value at each of a batch of scores, from the value of each set of winners."""
@@ -77,7 +77,7 @@ class Tally:
 
     @property
     def work(self) -> int:
-        """The cost of solving the match, in situations over all the scores. A situation from a pack counts as 100."""
+        """The cost of solving the match, in cases of score, seat, upcard and history. A pack's cases count 100 each."""
         scores = sum((2 * self._reach(played) + 1) ** (self.players - 1) for played in range(self.rounds))
         situations = len(self.game.upcards) * sum(TRICK**seat for seat in range(self.players))
         return scores * situations * (1 if self.game.decks is None else 100)

@@ -16,11 +16,11 @@ from .finite_deck import WAYS
 from .turn import turn_of
 
 ANY_CARDS = 0
-"""The code for the number of cards that the dealer shows, which no other seat sees, having already played."""
+"""The code for "any number of cards", used for the dealer, who plays last, so that no seat acts on its number."""
 BUST = 0
-"""The level of a bust hand. The levels of the other hands go up from 1, in order of strength."""
+"""The strength rank of a bust hand. The other hands' ranks go up from 1, weakest first."""
 STICKING, PRESENCE = range(2)
-"""The indices of the two sums kept for each situation and hand: probability times prize, and probability alone."""
+"""The indices of two sums kept by upcard, history and hand: probability times reward above a loss, and probability."""
 _FACTORS = TEN * TRICK
 
 
@@ -32,13 +32,13 @@ class OpponentHands(NamedTuple):
     weight: Array
     """The factor by which to multiply the probability of dealing those cards in one given order."""
     situation: Array
-    """The seat's upcard and history, as one number."""
+    """The dealer's upcard and the earlier seats' visible results (bust, or cards held), as one index."""
     shows: Array
     """The number of cards that the later seats saw the seat hold."""
     result: Array
-    """The index of the row of `worth` that applies."""
+    """For each way that the opponents' hands end, the index of the row of rewards in `worth` that applies."""
     worth: Array
-    """The prize for sticking at each level of strength. The last column is the weight of the row with no prize."""
+    """Rows of the reward for sticking, above a loss's, by hand strength. The last column counts every reward as 1."""
 
 
 class _Hands(NamedTuple):
@@ -61,9 +61,9 @@ def hand_levels() -> Array:
 
 
 def prize_matrix(prizes: Array) -> Array:
-    """Return the prize for sticking at each level of strength, with a row for each result of the opponents' play.
+    """Return the reward for sticking, above a loss's, by the opponents' result (row) and hand strength (column).
 
-    Row `best * MAX_PLAYERS + holders` is for when `holders` opponents share the `best` level. The last column is all 1.
+    Row `best * MAX_PLAYERS + holders` is for `holders` opponents sharing the `best` strength. The last column is all 1.
     """
     levels = np.arange(hand_levels().max() + 1)
     table = np.ones((len(levels), MAX_PLAYERS, len(levels) + 1))
@@ -123,6 +123,6 @@ def _add_opponent_hands(hands: _Hands, opponents: OpponentHands, sums: Array) ->
 def add_opponent_hands(opponents: OpponentHands, sums: Array) -> None:
     """Add to `sums` the joint probability of each row of `opponents` with each of the seat's hands.
 
-    `sums` is indexed by STICKING (weighted by the prize) or PRESENCE (not weighted), then by situation and hand.
+    `sums` is indexed by STICKING (times the reward above a loss) or PRESENCE (not), then upcard and history, and hand.
     """
     _add_opponent_hands(_hands(), opponents, sums)

@@ -59,7 +59,7 @@ class RegretMatching:
     def iterate(self, count: int, offsets: Sequence[Array] = ()) -> list[Array]:
         """Run `count` more iterations, and return each seat's average policy.
 
-        `offsets` has, for each seat, an amount to add to the gain from twisting on each visit to a situation.
+        `offsets` has, for each seat, an amount to add to the gain from twisting on each visit to an information set.
         """
         showdown = self.showdown
         for _ in range(count):

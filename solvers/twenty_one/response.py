@@ -29,7 +29,7 @@ def is_exact(game: TwentyOne) -> bool:
 
 @lru_cache(maxsize=4)
 def showdown_of(game: TwentyOne) -> Showdown:
-    """Return the cached `Showdown` that suits the game's deck and number of players."""
+    """Return the cached calculator of win probabilities that suits the game's deck and number of players."""
     if game.decks is None:
         return InfiniteDeck(game)
     return Pack(game) if game.players == 2 else Crowd(game)

@@ -24,7 +24,7 @@ from .turn import turn_of
 
 ORIGINAL, COPY = range(2)
 _SO_FAR = np.dtype([("history", "i8"), ("best", "i8"), ("holders", "i8"), ("removed", "i8", TEN)])
-"""A deal in progress: what the seats so far have shown, their best level, how many hold it, and all their cards."""
+"""A deal in progress: earlier seats' visible results, their best strength, how many hold it, and all their cards."""
 
 
 class _Play(NamedTuple):
@@ -38,7 +38,7 @@ class _Play(NamedTuple):
     kind: Array
     level: Array
     twists: Array
-    """The probability of twisting, by upcard, history as `extend` numbers it, and kind of hand."""
+    """The probability of twisting, by upcard, earlier seats' results (see `extend`) and observable hand."""
 
 
 @cache
@@ -131,7 +131,7 @@ def _sample_opponents(
 
 
 def _on_the_infinite_deck(opponents: OpponentHands, situations: int) -> Array:
-    """Return what the sampled rows would add to the sums on the infinite deck, per unit of each hand's probability."""
+    """Return the sample's counterfactual values and reach on the infinite deck, per unit of a hand's probability."""
     from scipy.sparse import csr_matrix  # slow to import
 
     places = opponents.situation * (TRICK + 1) + opponents.shows, opponents.result
@@ -148,9 +148,9 @@ def own_chances() -> Array:
 
 
 def difference_of_decks(showdown: Showdown, seat: int, twists: Sequence[Array], samples: int, seed: np.uint64) -> Array:
-    """Return an unbiased estimate of a seat's sums from a pack, minus those with opponents on the infinite deck.
+    """Estimate without bias a seat's counterfactual values from a pack, minus those with infinite-deck opponents.
 
-    The result is indexed by STICKING or PRESENCE, upcard, history and hand.
+    The result is indexed by STICKING (value of sticking) or PRESENCE (reach probability), upcard, history and hand.
     """
     opponents = _sample_opponents(showdown, seat, twists, samples, seed)
     sums = np.ascontiguousarray(-own_chances() * _on_the_infinite_deck(opponents, len(showdown.upcards) * TRICK**seat))

@@ -17,7 +17,7 @@ _TO_CHOOSE, _TO_SCORE = range(2)
 _MOST_BATCHES, _FEWEST_BATCHES, _NUMBERS_KEPT = 32, 6, 16_000_000
 _SAMPLES_AT_ONCE = 25_000
 _SAMPLES_TO_TRUST = 60
-"""The expected number of samples of a situation at which the sample and the infinite deck get equal weight."""
+"""The expected number of samples of an upcard and history at which they and the infinite deck get equal weight."""
 
 
 @dataclass(frozen=True)
@@ -49,25 +49,25 @@ class SampledSeat(Seat):
 
     @property
     def _control(self) -> Array:
-        """The control variate: the exact `sticking` and `presence` when the opponents draw from the infinite deck."""
+        """The control variate: exact counterfactual values and reach probabilities, with infinite-deck opponents."""
         by_kind = np.stack([self.infinite.sticking, self.infinite.presence])
         return np.asarray(by_kind[..., self.turn.kind] * own_chances())
 
     def _difference(self, samples: int, *seeds: int) -> Array:
-        """Estimate from `samples` deals what must be added to the control variate to get a pack's sums."""
+        """Estimate from `samples` deals how dealing the opponents from a pack changes the counterfactual values."""
         parts = -(-samples // _SAMPLES_AT_ONCE)
         seeds_of_parts = np.random.SeedSequence([*seeds, self.seat]).generate_state(parts, np.uint64)
         arguments = self.showdown, self.seat, self.infinite.twists, samples // parts
         return np.asarray(sum(difference_of_decks(*arguments, seed) for seed in seeds_of_parts) / parts)
 
     def expected_samples(self, samples: int) -> Array:
-        """Return how many of `samples` deals are expected to meet each upcard and history."""
+        """Return how many of `samples` deals are expected to meet each upcard and history of earlier seats' results."""
         upcards_share = 1 / len(self.showdown.upcards) if self.seat == self.showdown.dealer else 1
         return np.asarray(samples * upcards_share * self.infinite.presence[..., 0])
 
     @cached_property
     def guide(self) -> Seat:
-        """The estimate on which moves are chosen: a separate sample, shrunk to the infinite deck in rare situations."""
+        """The estimate on which moves are chosen: a separate sample, shrunk to the infinite deck for rare histories."""
         expected = self.expected_samples(self.sampling.to_choose)[..., None]
         difference = self._difference(self.sampling.to_choose, _TO_CHOOSE, self.sampling.choosing_seed)
         sums = self._control + difference * expected / (expected + _SAMPLES_TO_TRUST)
@@ -105,7 +105,7 @@ class SampledSeat(Seat):
 
     @cached_property
     def optimality_gap(self) -> float:
-        """An estimate of how much better than `best` the true best response may be.
+        """An estimate of how much better the true best response may be than the one that was found, `best`.
 
         The estimate errs high on average: it uses play fitted to the scoring sample, which looks better there than the
         true best response does.

@@ -18,14 +18,14 @@ _NEVER = 1e-13
 class Seat:
     """One seat's decision problem against fixed opponents, which evaluates policies and finds the best response.
 
-    The opponents are summed up in two arrays, by upcard, history and hand. Both are per unit of the seat's own weight
-    on the hand. A `twist` is the seat's policy: its probability of twisting by upcard, history and kind of hand.
+    The opponents are summed up in two counterfactual arrays, by upcard, history (earlier seats' results) and hand. A
+    `twist` is the seat's policy: its probability of taking a card, by upcard, history and hand as it is observed.
     """
 
     sticking: Array
-    """The counterfactual value of sticking: the expected prize, times `presence`."""
+    """The counterfactual value of sticking: the expected reward above a loss's, times the counterfactual reach."""
     presence: Array
-    """The counterfactual reach probability: that of reaching the hand, leaving out the seat's own weight."""
+    """The counterfactual reach probability: that of reaching the hand, leaving out the seat's own factor in it."""
 
     def __init__(self, showdown: Showdown, seat: int) -> None:
         self.showdown, self.seat, self.turn = showdown, seat, showdown.turn
@@ -34,18 +34,18 @@ class Seat:
 
     @staticmethod
     def of_sums(showdown: Showdown, seat: int, sums: Array) -> "Seat":
-        """Return a seat whose `sticking` and `presence` are the two entries of `sums`."""
+        """Return a seat from `sums`: its counterfactual values of sticking, and counterfactual reach probabilities."""
         made = Seat(showdown, seat)
         made.sticking, made.presence = sums
         return made
 
     @property
     def guide(self) -> "Seat":
-        """The seat on whose arrays moves are chosen: this seat, unless its arrays are sampled."""
+        """The estimate of the seat's values on which moves are chosen: `self`, unless the values are sampled."""
         return self
 
     def twist_of(self, table: Array | None) -> Array:
-        """Return the seat's probabilities of twisting under the tabular policy `table`, or for None its `best`."""
+        """Return the seat's probabilities of twisting under `table`, a policy for all seats, or for None the best."""
         return self.best if table is None else self.showdown.twist(self.seat, table)
 
     def _value_by_hand(self, by_hand: Array) -> float:
@@ -85,7 +85,7 @@ class Seat:
         return self.value(self.best)
 
     def gains_each_time(self, twist: Array) -> Array:
-        """Return Q(twist) - Q(stick) for each kind of hand under the policy `twist`, or NaN if it never occurs."""
+        """Return Q(twist) - Q(stick) for each observable hand under the policy `twist`, or NaN if it never occurs."""
         turn, reach = self.turn, self.showdown.reach(self.seat, np.maximum(twist, FAINT))
         gains, chance = turn.by_kind(self.weighted_gains(reach, twist)), turn.by_kind(reach * self.presence)
         return np.asarray(np.divide(gains, chance, out=np.full(gains.shape, np.nan), where=chance > 0))
@@ -106,7 +106,7 @@ class Seat:
         return [float(worth / presence + self.showdown.losing) for worth in (sticking[hand], sticking[hand] + gain)]
 
     def weighted_gains(self, reach: Array, others_twist: Array) -> Array:
-        """Return, by hand, `reach` times the gain from twisting over sticking, if `others_twist` plays on."""
+        """Return, by hand, `reach` times Q(twist) - Q(stick), if the policy `others_twist` plays on afterwards."""
         gains = self.turn.back_up(self.sticking, self.turn.by_hand(others_twist))[1]
         return np.asarray(reach[..., self.turn.deciding] * gains)
 
@@ -114,7 +114,7 @@ class Seat:
         """Compare the policy `twist` with the policy `others_twist` at each decision that `twist` reaches.
 
         There is a row for each hand. With three or more players, whose hands from a pack are too many to read, there is
-        a row for each kind of hand.
+        one row for all the hands with the same number of cards, softness and total.
         """
         turn, showdown = self.turn, self.showdown
         reach = showdown.reach(self.seat, twist)
@@ -148,7 +148,7 @@ class Seat:
 
 
 class FactoredSeat(Seat):
-    """A `Seat` computed exactly from a `Factored` showdown. `twists` has each seat's policy, and its own is ignored."""
+    """A `Seat` computed exactly, one opponent at a time. `twists` has each seat's policy, and its own is ignored."""
 
     showdown: Factored
 

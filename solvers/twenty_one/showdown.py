@@ -14,7 +14,7 @@ from .turn import turn_of
 class Showdown(ABC):
     """The base class for computing who wins a round of Twenty-One, with a subclass for each deck and number of players.
 
-    A seat's arrays are indexed by upcard, by history (what the earlier seats showed), and by hand or kind of hand.
+    A seat's arrays are indexed by upcard, by history (each earlier seat's bust or cards held), and by hand.
     """
 
     def __init__(self, game: TwentyOne) -> None:
@@ -22,20 +22,20 @@ class Showdown(ABC):
         self.upcards, self.dealer = np.array(game.upcards), game.players - 1
         reward = REWARDS.index(game.reward)
         self.losing = score(reward, False, 1)
-        """The reward for a loss. Prizes are measured from this, so that a bust is worth 0."""
+        """The reward for a loss. The solver measures other rewards from this, so that a bust is worth 0."""
         self.prizes = np.array([score(reward, True, 1 + others) for others in range(game.players)]) - self.losing
         """The reward for a win shared with 0, 1, 2... others, minus the reward for a loss."""
         self.situations = [game.situations(self.observations(seat)) for seat in range(game.players)]
-        """For each seat, the index in a tabular policy of each upcard, history and kind of hand."""
+        """For each seat, the index in a tabular policy of each upcard, history of earlier seats and observable hand."""
 
     def observations(self, seat: int) -> Array:
-        """Return the observations at which a seat decides, by upcard, history and kind of hand."""
+        """Return the observations at which a seat decides, by upcard, history of earlier seats' results, and hand."""
         cards, soft, total = self.turn.kinds[: self.turn.choices].T
         hands = self.game.rows(total=total, usable_ace=soft, cards=cards, dealer_upcard=self.upcards[:, None, None])
         return np.asarray(hands + self.game.histories(seat)[:, None])
 
     def twist(self, seat: int, table: Array) -> Array:
-        """Return one seat's probabilities of twisting, by upcard, history and kind, from a tabular policy."""
+        """Return one seat's probabilities of twisting, by upcard, history and hand, from a policy for all seats."""
         return self.allowed(seat, table[self.situations[seat]])
 
     def allowed(self, seat: int, twist: Array) -> Array:
@@ -45,18 +45,18 @@ class Showdown(ABC):
         return twist
 
     def dealt(self, seat: int) -> Array:
-        """Return the seat's weight on each starting hand, by upcard.
+        """Return, by upcard, each starting hand's weight: its probability, or from a pack its number of card orders.
 
         The dealer's weights include the probability of the upcard, so that all results are plain sums.
         """
         return np.asarray(self.turn.dealt[self.upcards * (seat == self.dealer)][:, None])
 
     def reach(self, seat: int, twist: Array) -> Array:
-        """Return the seat's own weight on reaching each hand, when it twists with the probabilities `twist`."""
+        """Return the seat's own factor in the probability of reaching each hand, under its policy `twist`."""
         return self.turn.reach(self.dealt(seat), self.turn.by_hand(twist))
 
     def stops(self, seat: int, twist: Array) -> Array:
-        """Return the seat's own weight on ending its turn on each hand, given its probabilities of twisting."""
+        """Return the seat's own factor in the probability of ending its turn on each hand, under its policy `twist`."""
         return self.turn.stops(self.reach(seat, twist), self.turn.by_hand(twist))
 
     @abstractmethod
@@ -65,19 +65,19 @@ class Showdown(ABC):
 
 
 class Factored(Showdown):
-    """A showdown in which each seat's play can be summarised separately, so that no joint sum over hands is needed."""
+    """Win probabilities where each seat's play can be summarised separately, so no joint sum over hands is needed."""
 
     @abstractmethod
     def effect(self, seat: int, stops: Array, prizes: Array) -> Array:
-        """Return a summary of one seat's play for the other seats' `sticking`, from its weights on its final hands."""
+        """Return what other seats need of one seat's play to value sticking, from its weights on its final hands."""
 
     @abstractmethod
     def sticking(self, seat: int, effects: Sequence[Array], prizes: Array) -> Array:
-        """Return the seat's counterfactual value of sticking on each hand, given the other seats' `effects`."""
+        """Return the seat's counterfactual value of sticking on each hand. `effects` sums up others' play."""
 
     @abstractmethod
     def presence(self, seat: int, twists: Sequence[Array]) -> Array:
-        """Return the factor that turns the seat's own weight on a hand into the probability of reaching the hand."""
+        """Return the counterfactual reach probability of each of the seat's hands, given every seat's policy."""
 
     @abstractmethod
     def opponent_naturals(self, seat: int) -> Array:

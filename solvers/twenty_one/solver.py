@@ -31,7 +31,7 @@ _SHARE_FOR_NASH_CONV = 0.4
 
 
 def situation_policy(game: TwentyOne, table: Array, name: str) -> Policy:
-    """Return a `Policy` from `table`, the solvers' array of the probability of twisting in each situation."""
+    """Return a `Policy` from `table`, the solvers' array of the probability of twisting in each information set."""
     states = game.any_seat.all_states()
     free = states.column("forced") == 0
     twist = np.zeros(len(states))

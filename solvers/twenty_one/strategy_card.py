@@ -1,4 +1,4 @@
-"""Each seat's best response, simplified to a card: the total on which to stick, by cards held and what is shown."""
+"""Each seat's best response, simplified for print: the total to stick on, by cards held and earlier seats' results."""
 
 import itertools
 from collections.abc import Sequence
@@ -13,14 +13,14 @@ from .best_turn import FAINT
 from .seat import Seat
 
 NEVER = LIMIT + 1
-"""The total on which to stick, for a hand that always twists."""
+"""A threshold for sticking that no hand reaches, for a hand that always twists."""
 _LOWEST = 12
 _LEANING = 1e-12
-"""The weight that breaks ties on the card in favour of the best response's move."""
+"""The weight that breaks ties in the printed strategy in favour of the best response's move."""
 
 
 def _in_words(shows: Sequence[int]) -> str:
-    """Return the heading of the card's line for what the earlier seats show, such as "1 has stuck"."""
+    """Return the printed strategy's heading for the earlier seats' results, `shows`, such as "1 has stuck"."""
     if not shows:
         return "You play first"
     if TRICK in shows:
@@ -30,9 +30,9 @@ def _in_words(shows: Sequence[int]) -> str:
 
 
 def card_of(seat: Seat) -> tuple[Lines, Array]:
-    """Return a seat's lines on the strategy card, and its probabilities of twisting when it follows them.
+    """Return a seat's printable strategy, as totals to stick from, and its probabilities of twisting under that.
 
-    Each line has the totals for sticking that gain most over all the situations that share the line.
+    Each line of the strategy has the totals that gain most over all the states that share the line.
     """
     turn, showdown = seat.turn, seat.showdown
     cards, soft, total = turn.kinds[: turn.choices].T

@@ -45,7 +45,7 @@ def _unions() -> tuple[Array, Array]:
 
 @compiled
 def _add_pairs(union: Array, first: _Endings, second: _Endings, weights: Array, is_met: Array) -> None:
-    """Add every pair of two opponents' hands to `weights`, by cards removed, best level, and whether both hold it."""
+    """Add each pair of opponents' hands to `weights`, by cards removed, best strength, and whether both hold it."""
     for one in range(len(first.hands)):
         for other in range(len(second.hands)):
             removed = union[first.hands[one], second.hands[other]]
@@ -66,7 +66,7 @@ def _endings(dealt: Array, stops: Array, shows: int) -> _Endings:
 
 
 def sum_over_opponents(showdown: Showdown, seat: int, twists: Sequence[Array]) -> Array:
-    """Return a seat's exact `sticking` and `presence` among three players, each by upcard, history and hand."""
+    """Return a seat's exact counterfactual values of sticking and reach probabilities, by upcard, history and hand."""
     removed, union = _unions()
     others = [other for other in range(showdown.game.players) if other != seat]
     stops = {other: showdown.stops(other, twists[other]) for other in others}

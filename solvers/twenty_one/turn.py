@@ -52,11 +52,11 @@ class Turn:
         self.counts = counts
         """The cards of each hand, counted by value. On the infinite deck, zeros."""
         self.kind = kind
-        """Each hand's index in `kinds`."""
+        """Each hand's index in `kinds`, which lists the distinct triples of number of cards, softness and total."""
         self.kinds = kinds
-        """The number of cards, softness and total of each kind of hand."""
+        """A row for each kind of hand that an observation tells apart: its number of cards, softness and total."""
         self.steps = steps
-        """The weight of twisting from each hand to each other hand."""
+        """The probability that a twist leads from each hand to each other. From a pack, just 1 where it can."""
         self.dealt = dealt
         """Each hand's weight in the deal: in row 0 for any first card, and in row `v` for a first card of value `v`."""
         self.cards = kinds[kind, 0]
@@ -65,7 +65,7 @@ class Turn:
         self.levels = np.unique(self.strength, return_inverse=True)
         """The distinct strengths in ascending order, and each hand's index among them."""
         self.choices = int((kinds[:, 0] < TRICK).sum())
-        """The number of kinds of hand on which a player has a choice. These come first in `kinds`."""
+        """The number of (cards, softness, total) triples on which a player has a choice. They come first in `kinds`."""
         self.deciding = slice(int((self.cards < TRICK).sum()))
         """The slice of the hands on which a player has a choice, which are those of fewer than five cards."""
         edges = np.searchsorted(self.cards, range(2, TRICK + 2)).tolist()
@@ -74,11 +74,11 @@ class Turn:
         """For two, three and four cards: those hands, the hands with one more card, and the steps forward and back."""
 
     def by_hand(self, twist: Array) -> Array:
-        """Expand an array over the kinds of hand to one over the hands on which a player has a choice."""
+        """Expand an array by (cards, softness, total) to one over the exact hands on which a player has a choice."""
         return twist if len(self.kind) == len(self.kinds) else twist[..., self.kind[self.deciding]]
 
     def by_kind(self, amounts: Array) -> Array:
-        """Sum an array over the hands of each kind, leaving out the hands on which a player has no choice."""
+        """Sum an array over the hands that share cards, softness and total, leaving out those with no choice."""
         if len(self.kind) == len(self.kinds):
             return amounts[..., self.deciding]
         firsts = np.searchsorted(self.kind, range(self.choices))
@@ -115,7 +115,7 @@ class Turn:
 
 @lru_cache(maxsize=8)
 def turn_of(from_pack: bool, card_weights: Weights = None) -> Turn:
-    """Build the graph of a turn, with a node for each exact hand if `from_pack`, and otherwise for each kind."""
+    """Build the graph of a turn, with a node for each exact hand if `from_pack`, else each (cards, softness, total)."""
     hands = all_hands()
     natural = (hands.cards == 2) & (hands.total == LIMIT)
     kept = np.flatnonzero((hands.cards <= TRICK) & ~natural)

@@ -24,9 +24,9 @@ class Winners:
 
     seat: FactoredSeat
     if_bust: Array
-    """Each set's probability if the seat goes bust whenever it has a turn."""
+    """The probability of each set of winners, if the seat goes bust whenever it has a turn."""
     over_bust: Array
-    """What sticking adds to a set's probability over going bust, by set, upcard, history and hand."""
+    """What sticking adds to each set of winners' probability over going bust, by set, upcard, history and hand."""
 
     def chances(self, twist: Array) -> Array:
         """Return the probability of each set of winners, when the seat twists with the probabilities `twist`."""
