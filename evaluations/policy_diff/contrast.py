@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
+from ...games.game import Game
 from ...games.policies.policy import Policy
 from ..text_table import TextTable, interval_text, signed
 from .by_cell import MoveCounts
@@ -52,6 +53,10 @@ class Contrast:
     counts: MoveCounts = field(repr=False)
     why_unpriced: str = ""
     """Why the gap cannot be split among single moves, as a clause to follow "because". Empty if it can."""
+
+    @property
+    def game(self) -> Game:
+        return self.policy.game
 
     @property
     def name(self) -> str:
