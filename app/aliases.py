@@ -57,6 +57,7 @@ ALIASES = {
     "evaluations.result": "evaluations.scoring.result",
     "evaluations.solution": "evaluations.solving.solution",
     "evaluations.valuing": "evaluations.scoring.policy_value",
+    "games.policies.baselines": "games.policies.built_in",
 }
 """The new path of each old module. A `module:name` entry is for one attribute that was moved or renamed."""
 

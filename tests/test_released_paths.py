@@ -117,15 +117,16 @@ PICKLED = {
     "vector": (lambda: started(gym.make_vec(TWENTY_ONE, 4)), play_vector),
     "vector-legacy-info": (lambda: started(gym.make_vec(BLACKJACK, 4, legacy_info=True)), play_vector),
     "vector-model": (lambda: started(gym.make_vec(CLASSIC, 4, engine="model")), play_vector),
+    "experience": (lambda: twentyone.collect("dealer", CLASSIC, episodes=3), lambda data: data.arrays()),
     "sb3": (started_sb3, play_vector),
     "seats-blackjack": (lambda: seats("blackjack"), play_seats),
     "seats-twenty-one": (lambda: seats("twenty_one"), play_seats),
 }
-"""How release 1.1.0 made each environment that it pickled, and how to play on."""
+"""How release 1.1.0 made each thing that it pickled, and how to use that."""
 
 
 @pytest.mark.parametrize("name", PICKLED)
-def test_an_environment_that_a_release_pickled_plays_as_a_new_one_does(name):
+def test_what_a_release_pickled_works_as_a_new_one_does(name):
     make, play = PICKLED[name]
     with zipfile.ZipFile(DATA / "formats" / "pickles-1.1.0.zip") as archive:
         old = pickle.loads(archive.read(name))
