@@ -13,7 +13,7 @@ from .wrappers.probing import NotTabular, fixed_observations, flat, recording
 from .wrappers.stack import UserEnv, names_of
 
 REAL_STEPS = 600
-"""The steps in the first rollout that checks an agent against its table: some 300 or 400 rounds."""
+"""How many steps an agent plays to check that it acts as its tabulated policy does: some 300 or 400 rounds."""
 ASKED_AGAIN = 2048
 """At how many random states an agent is queried again, each time that it is checked against its table."""
 TRIALS_IF_SUSPECT, TRIALS_OF_A_NETWORK = 24, 2

@@ -124,7 +124,10 @@ class _Scorer:
         return result
 
     def _with_splits(self, solved: Score, analysis: Analysis, moments: Moments, place: int) -> tuple[Score, Array]:
-        """Add to `solved` the simulated gain on split hands over the best chart. Also return the gain's gradient."""
+        """Correct a score that assumed the best chart's play on split hands, by simulating the policy's own.
+
+        That simulation is sampler `place` in `moments`. The array is the estimate's gradient, for paired intervals.
+        """
         gain, gradient = moments.estimate(place)
         chance = float(sum(split.chance for split in analysis.splits))
         cost = Mistake("all split hands (simulated)", "as learned", "by the chart", chance, -gain / chance, -gain)

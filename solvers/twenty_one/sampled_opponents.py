@@ -116,7 +116,7 @@ def _deal_opponents(
 def _sample_opponents(
     showdown: Showdown, seat: int, twists: Sequence[Array], samples: int, seed: np.uint64
 ) -> OpponentHands:
-    """Sample the opponents' hands from the infinite deck, with each row weighted by its share of the deals."""
+    """Deal the opponents' hands `samples` times from the infinite deck. `twists` are the seats' chances of hitting."""
     streams, found, labels = blank(STREAM, 2), blank(_SO_FAR, 4 * samples + 1), np.zeros((4 * samples, 3), np.int64)
     seed_one(streams[ORIGINAL], seed)
     play = _Play(*_hand_arrays(), np.concatenate(twists, axis=1))  # type: ignore[call-arg]

@@ -1,4 +1,4 @@
-"""One seat against sampled opponents' hands. Its moves are chosen on one sample, and policies are scored on another."""
+"""A seat's best response to sampled opponents' hands. It is found on one sample, and evaluated on a fresh one."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass

@@ -29,7 +29,7 @@ def _is_mostly(cells: list[str], read: Callable[[str], object]) -> bool:
 
 
 def _chosen(sheet: Sheet, top: int, role: str, columns: list[int]) -> int:
-    """Return which to read of several `columns` that all hold `role`, such as "total". Columns of moves must agree."""
+    """Return the most informative of several `columns` headed as `role`. Refuse columns of moves that differ."""
     cells = {column: sheet.column(column, top) for column in columns}
     if role == "action" and any(cells[column] != cells[columns[0]] for column in columns):
         names = " and ".join(repr(sheet.written[top][column]) for column in columns)
