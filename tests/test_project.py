@@ -26,7 +26,7 @@ def test_imports_keep_the_contracts_in_pyproject(tmp_path):
 
 def test_the_contracts_catch_a_learner_that_reaches_the_solver_by_way_of_another_module(tmp_path):
     world = installed_copy(tmp_path) / "agents" / "common" / "tabular_env.py"
-    world.write_text(world.read_text() + "from ..baselines import built_in\n")
+    world.write_text(world.read_text() + "from ..named_policies import built_in\n")
     assert "Learners never reach the solvers BROKEN" in lint_imports(tmp_path, status=1)
 
 
