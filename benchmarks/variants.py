@@ -54,7 +54,7 @@ class Solved:
     def punishes(self, other: "Solved") -> bool:
         """Return whether the other variant's optimal policy has a large regret under these rules."""
         regrets = self.mdp.state_values() - self.mdp.state_values(other.best)
-        return self.mdp.initial @ regrets > LEAST_COPIED_REGRET
+        return self.mdp.initial_state_distrib @ regrets > LEAST_COPIED_REGRET
 
 
 def choose() -> None:
