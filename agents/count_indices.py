@@ -32,9 +32,9 @@ class IndexLearner(NamedTuple):
     second: Array
     """By state, the second-best action, or UNKNOWN if there is none."""
     hand: Array
-    """By state, the number of its hand. States that differ only in what else is staked share a hand."""
+    """By state, the index of its hand, which leaves out any insurance bet and other split hands."""
     sums: Array
-    """By hand and two actions, the least-squares sums for the second's gain over the first, against the count."""
+    """The sums for regressing one action's gain over another on the true count, by hand and pair of actions."""
     trials: Array
     """A row for each rollout of a second-best action in this round: the state, the true count and the return."""
 
@@ -93,7 +93,11 @@ def new_index_learner(q: Array, hand: Array, sums: Array) -> IndexLearner:
 
 
 def moves_by_count(sums: Array) -> Array:
-    """Return the action to take, by hand, usual action and true count (from the lowest), from the regression sums."""
+    """Return the best action by hand, count-blind action and true count, from the least-squares sums.
+
+    A line is fitted to each other action's gain against the count. That action is chosen where its gain is clearly
+    positive. Index 0 of the last axis is the lowest count.
+    """
     n, x, xx, y, xy, yy = (sums[..., index, None] for index in range(sums.shape[-1]))
     counts, is_known = np.arange(-MAX_COUNT, MAX_COUNT + 1), n >= FEWEST_SAMPLES
     n = np.maximum(n, 1)

@@ -88,7 +88,11 @@ class EmpiricalSolution:
         return np.asarray((self.counts.tries * variances + PRIOR_VARIANCE) / (self.counts.tries + 1))
 
     def _gap_errors(self, variances: Array) -> tuple[Array, Array]:
-        """Return, by state and action, the standard error of the gap to the best action, and 0 to 1 for how close."""
+        """Return how uncertain each action's gap to the best action is, as two arrays by state and action.
+
+        The first is the gap's standard error. The second is the closeness `exp(-z**2 / 2)`, where `z` is the gap in
+        standard errors, so that it is 1 for a tie and near 0 for a clearly worse action.
+        """
         states, own = np.arange(len(self.q)), variances / self.tries
         # A value's error is that of its own samples, and those of the values that come after it.
         squared_probabilities = self.probabilities.power(2)
@@ -99,15 +103,16 @@ class EmpiricalSolution:
         return errors, self.legal * np.exp(-0.5 * (gaps / errors) ** 2)
 
     def exploring_policy(self) -> Array:
-        """Return a policy for whole rounds, which takes each action about as often as it may still be the best."""
+        """Return a behaviour policy that favours the actions whose values are within sampling error of the best."""
         _, closeness = self._gap_errors(self._target_variances())
         return np.asarray(closeness / closeness.sum(axis=1, keepdims=True))
 
     def wanted_shares(self) -> Array:
         """Return the share of all samples that each state-action pair should have for the least expected regret.
 
-        A close call loses more the more often it comes, and the larger the variance of its gap. A pair adds to the
-        variance of the gaps at its own state and at those before it. Neyman's allocation then gives the shares.
+        Where two actions are nearly equal, the wrong one may be chosen. The expected loss grows with how often the
+        state is visited, and with the variance of the estimated gap between the actions. A pair's samples reduce that
+        variance at its own state and at the states that lead to it. Neyman's allocation then gives the shares.
         """
         variances, states = self._target_variances(), np.arange(len(self.q))
         errors, closeness = self._gap_errors(variances)

@@ -186,7 +186,8 @@ def tuned_monte_carlo(game: ModuleType, env: TabularEnv, agent: TunedAgent, step
 def tuned_exploring_starts(game: ModuleType, env: TabularEnv, agent: TunedAgent, steps: int) -> int:
     """Monte Carlo with exploring starts (Section 5.3).
 
-    An episode opens with a random number of random actions. The last is the start, so any state and action can be one.
+    An episode opens with a random number of random actions. The last of those and its state are the exploring start, so
+    that every state-action pair can be one.
     """
     rng, taken = rng_of(env), 0
     while taken < steps:

@@ -44,7 +44,10 @@ class _Round:
         return {move: share for move, share in shares.items() if share > (1 - 1e-9 if move == SPLIT else 1e-9)}
 
     def value(self, observation: Array, move: int, share: float) -> float:
-        """Return a move's value per unit bet, staking `share` of any extra bet. It ignores other split hands' cards."""
+        """Return a move's value per unit bet, ignoring the cards in other split hands.
+
+        For a double or insurance, `share` is the fraction of the full amount that is staked.
+        """
         value = move_values(self.game, None, observation, cards_of(self.seat.hands[self.seat.playing]))[move]
         return value * (1 + share) / 2 if move == DOUBLE else value * share
 

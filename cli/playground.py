@@ -17,7 +17,7 @@ def playground(
     gives: options.Gives = None,
     as_json: options.Json = False,
 ) -> None:
-    """Write one page, which works offline, on which to watch an agent learn beside the truth."""
+    """Write a web page, which works offline, that shows an agent learning beside the exact values."""
     from ..evaluations.playground.page import write_playground
     from .output import json_text, progress
     from .rules import parse_rules

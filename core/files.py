@@ -18,7 +18,7 @@ PLAIN_ZIP_METHODS = (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED)
 """The compression methods that are accepted. Python unpacks the others with no limit on memory."""
 _UNICODE = ["ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "utf-32-le", "utf-32-be"]
 _ENCODINGS = [*_UNICODE, "cp1250", "cp1251", "cp1252", "cp932", "gb18030"]
-"""The encodings in common use. Given all that it knows, chardet often mistakes a few accents or dashes."""
+"""The text encodings that a user's file may have. With no such list, chardet often picks a rare, wrong one."""
 
 
 def read_bytes(path: Path, limit: int) -> bytes:

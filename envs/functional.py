@@ -121,7 +121,10 @@ def _high_half(one: jax.Array, other: jax.Array) -> jax.Array:
 
 
 def _draw(params: EnvParams, first: jax.Array, count: jax.Array, bits: jax.Array) -> jax.Array:
-    """Sample an outcome by the alias method. The high 32 bits of `bits * count` are the column, the low its height."""
+    """Sample an outcome from a range of alias-table columns, with 32 random `bits`.
+
+    The high half of `bits * count` picks the column, and the low half picks its own outcome or its alias.
+    """
     column = first + _high_half(bits, count)
     is_alias = bits * count >= _at(params.thresholds, column)
     return _at(params.outcomes, 2 * column + is_alias)

@@ -62,7 +62,10 @@ class MatchEnv(CardEnv):
     game_type = Match
     game: Match
     tally_readers: list[Policy]
-    """The opponents, if any of them reads the tally, in which case Python plays them all. Otherwise empty."""
+    """The opponents' policies, if any of them reads the match's score. Otherwise empty.
+
+    Such a policy has too many states to tabulate, so the opponents are called from Python, not compiled code.
+    """
 
     def set_up(self, options: dict[str, Any]) -> tuple[Game, Any]:
         game, policies = read_game_and_opponents(Match, options)
@@ -74,7 +77,8 @@ class MatchEnv(CardEnv):
     def round_env(self) -> CardEnv:
         """Return the environment of one round, from a random seat.
 
-        If an opponent reads the tally, which a round lacks, the default opponents play instead.
+        A single round has no match score. So if any opponent's policy reads the score, the default opponents play
+        instead.
         """
         env = TwentyOneEnv(**self.game.round.options())
         if self.is_compiled:

@@ -1,4 +1,4 @@
-"""Say where policies depart from the documented rule, and what it gains: python evaluations/compare_to_rules.py -h"""
+"""Show where policies differ from hitting below 17, and what they gain: python evaluations/compare_to_rules.py -h"""
 
 import argparse
 

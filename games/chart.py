@@ -25,7 +25,7 @@ class ChartAxes:
     field_name: str = "dealer_upcard"
     """The observation field whose values are the chart's columns."""
     columns: Mapping[int, str] = field(default_factory=lambda: {card: value_name(card) for card in UPCARD_ORDER})
-    """Each column's heading, by its value of that field, in the order shown."""
+    """Each column's heading, by the column's value of the field `field_name`, in the order shown."""
     across: str = "upcard"
     """The label of the axis along which the columns lie."""
     caption: str = "by the dealer's upcard"

@@ -61,7 +61,10 @@ class Game(Options, ABC):
     """The per-episode statistics in `measures` that are counts. The others are 0 or 1, so their means are rates."""
 
     def rule_values(self) -> dict[str, Any]:
-        """Return the rules for compiled code, with `cut`: the cards behind the cut card, by default a full 8 packs."""
+        """Return the rules as numbers for compiled code, with `cut`, the number of cards behind the cut card.
+
+        By default `cut` is the largest shoe's size, which says that the game has no cut card.
+        """
         return super().rule_values() | {"cut": MAX_DECKS * PACK}
 
     # What every game must define
@@ -132,7 +135,7 @@ class Game(Options, ABC):
 
     @property
     def counts_values(self) -> bool:
-        """Whether the shoe is given as a count of each value, so that any ten can be stacked as a 10, J, Q or K."""
+        """Whether the shoe is given only as a count of each value, so that 10, J, Q and K are interchangeable."""
         return False
 
     @property

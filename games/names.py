@@ -70,6 +70,9 @@ def fields_of_parameters(names: Sequence[str], fields: Sequence[str]) -> tuple[t
 
 
 def _guess(name: str) -> str | None:
-    """Return the field that a parameter name such as `d` hints at, or None. A hint can only veto the usual order."""
+    """Return the field that a short parameter name such as `d` suggests, or None.
+
+    This weak guess is used only to refuse parameters that seem not to be in the game's own order.
+    """
     words = words_of(name)
     return "dealer_upcard" if "deal" in words or "house" in words else _INITIALS.get(words)

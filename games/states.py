@@ -34,9 +34,9 @@ class Lookup(NamedTuple):
     certain: Array
     """By state number, the action where the policy is deterministic, and UNKNOWN elsewhere."""
     by_slot: Array
-    """The policy's deterministic action, indexed by the first hash slot of a state's key, which spares two look-ups.
+    """A shortcut from an observation's hash straight to the action, without finding the state's number.
 
-    A slot is UNKNOWN if the states that share it disagree.
+    An entry is UNKNOWN if the policy is stochastic there, or if states with that hash have different actions.
     """
 
 

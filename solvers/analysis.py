@@ -33,7 +33,10 @@ class Decisions:
     losses: Array
     """For each action, the expected visits times the value that it loses, if the reference policy plays on after it."""
     unbiased_frequency: Array | None = None
-    """The raw estimate of visits, where `frequency` is smoothed. One row's may be below 0, but sums are unbiased."""
+    """For a sampled analysis, an unbiased estimate of the visits, since `frequency` is smoothed and so biased.
+
+    It uses a control variate, so a single entry may be negative. Use it for sums over many decisions.
+    """
     margins: Array | None = None
     """For sampled losses, the half-width of the 95% confidence interval for the gap between a row's two actions."""
 
@@ -101,7 +104,10 @@ class Analysis:
     std: float | None = None
     """The standard deviation of a round's return, if the solver can give it."""
     splits: list[Split] = field(default_factory=list)
-    """The splits whose hands the solver could not evaluate, and for which it assumed that the best chart plays."""
+    """The splits that the solver could not evaluate exactly, because the policy looks at its other split hands.
+
+    `value` assumes that the optimal strategy chart plays those hands, and the caller corrects that by simulation.
+    """
     sample: Sample | None = None
     """The estimates by batch, or None if the analysis is exact."""
 

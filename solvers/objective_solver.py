@@ -37,7 +37,10 @@ class ObjectiveSolver(InductionSolver):
         return self.plain.chart_of(policy)
 
     def action_values(self) -> list[dict[str, Any]]:
-        """Return optimal action values by state: under a utility, a round's other stakes can change the best move."""
+        """Return the optimal action values, with a row for each state.
+
+        A row for each hand would not do: under a utility, insurance or another split hand can change the best move.
+        """
         model, game = self.model(), self.game
         q = model.best_q(self.objective)
         return [

@@ -53,7 +53,7 @@ class SolvesComposition(Protocol):
     """A solver that also finds composition-dependent play, which sees the exact cards held and not just the total."""
 
     def composition_value(self) -> float:
-        """Return the value of a round under the composition-dependent strategy CDZ-."""
+        """Return the value of a round when each move is chosen for the exact cards held, and not just their total."""
 
 
 @runtime_checkable
@@ -122,7 +122,10 @@ class MatchPlay:
     """The values of several policies in a match that is paid once, at its end."""
 
     solved: Game
-    """The rules of a round for which the match's values are exact, which may have the infinite deck for a pack."""
+    """The round's rules under which the values were computed.
+
+    For three or more players they have the infinite deck, even if the match is dealt from a pack.
+    """
     values: dict[str, float]
     """The value of each policy, by name. Empty if the match is too large to solve."""
     notes: list[str]

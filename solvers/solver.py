@@ -71,7 +71,7 @@ class Solver:
         return self.analyse(self.best_play().snapshot()).value
 
     def random_play(self) -> Analysis:
-        """Return the analysis of the random policy, for callers that need only the best play's value, `optimum`."""
+        """Evaluate the uniformly random policy. Any analysis has the optimal value, so this is a way to get that."""
         return self.analyse(baseline("random", self.game).snapshot())
 
     def policy_named(self, name: str) -> Policy:

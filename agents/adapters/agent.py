@@ -36,7 +36,10 @@ class Agent(ABC):
     reset: Callable[[], Any] | None = None
     """The user's own `reset`, once it is known that a rollout should call it before each episode."""
     reset_clears_something = False
-    """Whether `reset` clears an attribute that play wrote. All the agent's variables are then restored after play."""
+    """Whether the user's `reset` clears a per-episode memory, which is an attribute that changes during play.
+
+    If so, all the agent's variables are restored after a rollout, to undo the calls of `reset`.
+    """
     changes_itself = False
     """Whether the calls made to find its input format changed the agent's variables, perhaps filling its memory."""
     changed_its_answers = False
@@ -116,7 +119,7 @@ class Decision(NamedTuple):
 
     agent_input: AgentInput
     action: Any
-    """The action that went into the wrappers, or None if the move was made on the game itself."""
+    """The action that the agent gave to the outermost wrapper, or None if the wrappers were bypassed."""
     probabilities: Array | None
     """The agent's action probabilities, if it gave any."""
     move: int
@@ -140,7 +143,11 @@ def rollout(agent: Agent, recorder: RecordingEnv, rng: np.random.Generator) -> I
 def _decide(
     agent: Agent, agent_input: AgentInput, legal: Array, rng: np.random.Generator
 ) -> tuple[Any, int | None, Array | None]:
-    """Return the action for the wrappers, a move that overrides it in the game or None, and any probabilities."""
+    """Choose the agent's next step, and return (action, move, probabilities).
+
+    The action goes through the user's wrappers. If the move is not None, the game plays it instead, bypassing them. The
+    probabilities are the agent's own, or None if it gave none.
+    """
     inputs = AgentInputs(agent_input.observation[None], lambda: [agent_input])
     if agent.only_hits_or_sticks and not legal[TWIST]:
         return 0, 0, None

@@ -39,7 +39,7 @@ _IF_THE_INPUT_IS_WRONG = (
 )
 _SURELY = 0.99
 _FEWEST_HANDS = 20
-"""With fewer distinct sample observations than this, as with few kinds of card, one action may be right for all."""
+"""The fewest distinct sample observations for which always taking one action is a sign of a misread agent."""
 _ROOM_TO_OVERSHOOT = 1.25
 
 

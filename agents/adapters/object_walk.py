@@ -17,14 +17,20 @@ import numpy as np
 from numba.core.dispatcher import Dispatcher
 
 _MAX_OBJECTS, _MAX_ITEMS, _MAX_NUMBERS = 20_000, 1_000, 1_000_000
-"""Limits on searching an agent: in all, per container and per array. Past these lie Q-tables and replay buffers."""
+"""Limits on the search of the objects that an agent refers to, which keep it out of large replay buffers.
+
+They are the most objects in all, the most items followed in a container, and the largest array that is saved.
+"""
 _SKIPPED = (int, float, str, bytes, type(None), np.generic, types.ModuleType, Dispatcher)
 """The types that the search of an agent's objects skips. Behind a Numba function lies the whole compiler."""
 _OUR_PACKAGE = __name__.partition(".")[0]
 
 
 class Saved:
-    """A value as `read` gives it now. `write` puts the value back, and `same` compares a later reading with it."""
+    """A saved copy of one variable or container, which can be compared with its later state, or restored.
+
+    `read()` gets the current value, `write(value)` sets it, and `same(a, b)` says whether two values are equal.
+    """
 
     def __init__(
         self, read: Callable[[], Any], write: Callable[[Any], Any], same: Callable[[Any, Any], bool] = operator.is_
@@ -71,7 +77,11 @@ def _referents(thing: Any) -> Iterable[Any]:
 
 
 def save_state(thing: Any) -> list[Saved]:
-    """Save one object's items, numbers or variables. An instance's `__dict__` counts as an object of its own."""
+    """Return saved copies of the mutable state that one object holds directly, so that it can be restored.
+
+    That is a container's items, an array's numbers, or the variables of a closure, function or class. An instance's
+    `__dict__` counts as an object of its own.
+    """
     if isinstance(thing, dict):
         return [Saved(lambda: dict(thing), partial(_refill_dict, thing), partial(_same_values, thing))]
     if isinstance(thing, list | deque | set):

@@ -22,7 +22,7 @@ from .wrappers.probing import AgentInputs, FixedObservationEnv, NotTabular, Reco
 from .wrappers.stack import UserEnv
 
 _STEPS_BEFORE_RESET = 50
-"""How long an agent plays to show which attributes play writes, before its `reset` is tried."""
+"""The length of the trial rollout that shows which of an agent's attributes change during play."""
 
 
 class AgentPolicy(Policy):

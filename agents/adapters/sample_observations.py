@@ -46,7 +46,11 @@ class Probes:
 
     @cached_property
     def with_other_details(self) -> Array:
-        """The sample hands with other values in the fields after the usable Ace, made up if states are too many."""
+        """A second set of sample observations, with the same hands and other values in the remaining fields.
+
+        It shows whether an agent reads more than the total, upcard and usable Ace. If the game has too many states to
+        list, the values are random.
+        """
         game, rng, listed = self.game, np.random.default_rng(0), self.game.states()
         if listed is not None:
             pool = listed.observations if self._possible is None else self._possible

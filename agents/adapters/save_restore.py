@@ -51,7 +51,7 @@ class Backup:
             saved.restore()
 
     def seed_spaces(self, seed: int) -> None:
-        """Seed the spaces that have no generator yet. Each would make a new one after `restore`, and not repeat."""
+        """Seed the Gymnasium spaces that have no generator yet, so that an agent's `space.sample()` repeats."""
         for space in self.held:
             if isinstance(space, gym.Space) and vars(space).get("_np_random") is None:
                 vars(space)["_np_random"] = np.random.default_rng(seed)

@@ -17,7 +17,10 @@ REAL_STEPS = 600
 ASKED_AGAIN = 2048
 """At how many random states an agent is queried again, each time that it is checked against its table."""
 TRIALS_IF_SUSPECT, TRIALS_OF_A_NETWORK = 24, 2
-"""How many extra checks an agent gets if it draws random numbers or changes its state, which may seldom show."""
+"""How many extra checks an agent gets if it draws random numbers or changes its state, to catch rare moves.
+
+The second number is for an agent with a neural network, which is slow to query.
+"""
 TOLERANCE = 1e-4
 """How far equal probabilities may differ. A network's differ a little between a batch and a single observation."""
 DIFFERENT = "it gives different answers to the same observation, from memory or by chance"

@@ -31,7 +31,10 @@ class TabularEnv(NamedTuple):
     """The state of an environment, which `reset` and `step` change in place."""
 
     tables: Array
-    """Two game states: row LIVE is in play, and row SAVED is a copy at a rare state, or is `done` if there is none."""
+    """Two game states: the one in play (row LIVE), and a copy saved at a rare state to restart from (row SAVED).
+
+    While no copy is saved, row SAVED is marked as `done`.
+    """
     rules: Array
     opponents: Any
     states: Index

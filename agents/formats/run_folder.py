@@ -242,7 +242,10 @@ def runs_in(folder: Path) -> list[RunFolder]:
 
 
 def policy_files(rules: Mapping[str, Any]) -> list[object]:
-    """Return every policy given as `opponents`, `others` or `play`, or None for each absent, to guard their files."""
+    """Return the policies that `rules` names as `opponents`, `others` or `play`, so that no output overwrites them.
+
+    An option that is not set gives None in the list.
+    """
     given = [rules.get(option) for option in POLICY_OPTIONS]
     return [one for value in given for one in (value if isinstance(value, list | tuple) else [value])]
 

@@ -41,7 +41,7 @@ class QValues:
         return cls(observations.astype(np.int64), values)
 
     def by_the_states_of_p(self, env: CardEnv, source: Path) -> "QValues":
-        """Return the Q-table with its rows in the order of `env.P`, or unchanged if `env` has no model.
+        """Reorder the saved rows to follow the state numbers of the transition model `env.P`, if `env` has one.
 
         The terminal state's row is zeros. `source` names the file in an error.
         """

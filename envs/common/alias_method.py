@@ -21,9 +21,10 @@ _WHOLE = 2**32
 
 
 class AliasTables(NamedTuple):
-    """The alias tables of a transition model.
+    """A transition model in the form that the alias method samples from, with outcomes coded as integers.
 
-    An outcome below `end` is the next state. An outcome from `end` on ends the episode, and stands for its reward.
+    An outcome below `end` is the number of the next state. Any other ends the episode, with the reward
+    `payouts[outcome]`.
     """
 
     spans: Array

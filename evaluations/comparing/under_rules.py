@@ -30,7 +30,10 @@ class ComparisonByRules:
         return [f"under {name}, {note}" for name, ranking in self.rankings.items() for note in ranking.all_notes()]
 
     def to_dict(self) -> dict[str, Any]:
-        """Return what `twentyone compare --under --json` prints: the first ranking, with them all in `rule_sets`."""
+        """Return what `twentyone compare --under --json` prints.
+
+        The key `rule_sets` lists every rule set's ranking. The other keys repeat the first of them.
+        """
         each = [{"name": name, **ranking.to_dict()} for name, ranking in self.rankings.items()]
         return next(iter(self.rankings.values())).to_dict() | {"rule_sets": each}
 

@@ -49,7 +49,11 @@ def plain(text: str, inches: float) -> str:
 
 
 class Canvas:
-    """A plot's `count` panels, side by side: in a new figure, or in `ax`, which is one Axes to divide or one each."""
+    """The figure and the `count` side-by-side panels that a plot draws in.
+
+    With `ax=None` it makes a new figure. Otherwise `ax` is a Matplotlib Axes for each panel, or a single one to divide
+    into panels.
+    """
 
     def __init__(self, ax: Any, count: int, size: tuple[float, float], title: str = "") -> None:
         self.panels: list[Any]

@@ -35,7 +35,10 @@ class Submission:
     notes: list[str] = field(default_factory=list)
     email: str = ""
     variant_ids: list[str] = field(default_factory=list)
-    """The ids, besides `id`, whose per-student rules the work may be for, such as a group's. The likeliest is first."""
+    """Other ids under which to mark the work, if each student has their own rules. The likeliest is first.
+
+    A group's work, for example, may have been made for any one member's rules.
+    """
     why_unmarkable: str = ""
     """Why the submission can get no mark, whatever its files hold. Empty if it can be marked."""
 
@@ -150,7 +153,10 @@ def _plain(files: list[File]) -> Download:
 
 
 def _from_a_course_site(files: list[File], known_ids: Collection[str]) -> Download | None:
-    """Sort files by student, by the first site's naming (Gradescope, Moodle, Canvas) to fit half or more, or None."""
+    """Sort files by student, if they are named as Gradescope, Moodle or Canvas names them. Otherwise return None.
+
+    The sites are tried in that order, and the first that accounts for at least half of the files is used.
+    """
     for read in (_gradescope, _moodle, partial(_canvas, known_ids=known_ids)):
         download = read(files)
         if download.submissions and len(download.strays) <= len(files) / 2:

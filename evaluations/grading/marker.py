@@ -85,9 +85,10 @@ class Marker:
         return result, self.rubric.points(getattr(result, self.rubric.measure))
 
     def _is_misjudged(self, own: Policy, points: float) -> bool:
-        """Return whether `points` would be unfair to `own`, a policy that was saved for other rules and still has them.
+        """Return whether to refuse a policy that was saved for other rules, instead of giving it `points`.
 
-        They would if it is for another student's variant, or gets the lowest mark here and may earn more under those.
+        `own` is the policy under its own rules. It is refused if it was made for another student's variant. It is also
+        refused if it gets the lowest mark here, and may earn more under its own rules.
         """
         is_the_same_game = own.game.name == self.env.game.name
         has_other_deck = own.game.options().get("card_weights") != self.env.game.options().get("card_weights")

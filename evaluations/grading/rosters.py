@@ -126,7 +126,7 @@ class Roster:
             raise InputError("--column is for a roster from Canvas")
 
     def with_marks(self, marks: Mapping[int, Mark]) -> str:
-        """Return the CSV text to upload, given the marks by row, or "" if there is no upload after all."""
+        """Return the CSV text to upload, given the marks by row, or "" if the marks cannot safely be written."""
         raise NotImplementedError
 
     def _no_upload(self, because: str) -> None:
@@ -155,7 +155,10 @@ class CanvasGradebook(Roster):
     column: int
     scale: Scale
     to_keep: set[int]
-    """If the column was guessed, the rows that have a mark in it. Those may be another assignment's marks."""
+    """The roster rows whose existing marks must not be overwritten.
+
+    It is empty unless the assignment's column was guessed, when those marks may be another assignment's.
+    """
 
     def name_of(self, row: int) -> str:
         last, _, first = self.cell(row, "student").partition(", ")

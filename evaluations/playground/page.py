@@ -57,7 +57,10 @@ def _option_names(game_type: type[Game]) -> list[str]:
 
 
 def _envs(options: dict[str, Any]) -> list[CardEnv]:
-    """Make the playground's games, each with the `options` it takes. Those that take any lead, to be shown first."""
+    """Make an environment for each of the playground's games, with whichever `options` apply to that game.
+
+    The games to which some option applies come first, so that the page opens on one of them.
+    """
     known = {name: _option_names(GAMES[name].game_type) for name in OFFERED}
     check_keys("rule", options, sorted({option for names in known.values() for option in names}))
     own = {name: {option: options[option] for option in options if option in known[name]} for name in OFFERED}

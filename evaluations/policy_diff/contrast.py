@@ -43,13 +43,14 @@ class Contrast:
     gap is simulated, a last item with no `move` may hold the part that the others leave unexplained.
     """
     changes: list[Difference] = field(repr=False)
-    """The differences as `sentences` reports them: the worse policy's frequencies, and the better policy's advantages.
+    """The differences as `sentences` reports them, always valued as if the better policy plays on after the move.
 
-    So a good split does not seem to lose because the worse policy would play the two hands badly. These gains also sum
-    to `gap`. They equal `differences` unless the evaluated policy is the better one.
+    Otherwise a good split could seem to lose, merely because the worse policy would play the two hands badly. The
+    frequencies are the worse policy's, so these gains also sum to `gap`. They equal `differences` unless the evaluated
+    policy is the better one.
     """
     is_better: bool
-    """Whether `changes` uses the evaluated policy's advantages, and not the other policy's."""
+    """Whether the evaluated policy is the better of the two, judged by the sum of the listed gains."""
     counts: MoveCounts = field(repr=False)
     why_unpriced: str = ""
     """Why the gap cannot be split among single moves, as a clause to follow "because". Empty if it can."""
@@ -65,7 +66,7 @@ class Contrast:
 
     @property
     def called(self) -> str:
-        """The words for the other policy in a sentence: its name, or "the documented rule" (which hits below 17)."""
+        """The other policy's name for use in a sentence. The baseline that hits below 17 is "the documented rule"."""
         return "the documented rule" if self.policy.is_documented else self.name
 
     @cached_property

@@ -23,8 +23,8 @@ TOO_SMALL = 5e-7
 class Difference:
     """A hand on which the evaluated policy and another policy make different moves, and what the difference gains.
 
-    The items of `Contrast.differences` and `Contrast.changes` have this type. In `changes`, the frequency is the worse
-    policy's, and the advantage is the better policy's. An item whose `move` is empty is a remainder: a part of the gap
+    The items of `Contrast.differences` and `Contrast.changes` have this type. The attributes below describe the former,
+    and `Contrast.changes` says how the latter differ. An item whose `move` is empty is a remainder: a part of the gap
     that is put down to no single move.
     """
 

@@ -1,7 +1,8 @@
 """Summarising the thousands of differences between two policies in at most ten sentences.
 
-A sentence names a block of a chart's cells: some rows by some columns. Its amount is the sum over just those cells.
-The cells whose gains matter all gain or all lose, and the sentence's "most" or "some" is true of each cell.
+A sentence names a block of a strategy chart's cells, such as hard 12 to 16 against 2 to 6, and gives the total gain in
+those cells. A block never mixes significant gains with significant losses. If a sentence says "most hands" or "some
+hands", that holds in every cell of its block.
 """
 
 from dataclasses import dataclass
@@ -41,7 +42,7 @@ class Block:
 
 
 def is_counted(change: Change, counts: MoveCounts) -> Array:
-    """Return a mask of the chart cells where `counts` shows both the policy's move and the other's in `change`."""
+    """Return a mask of the chart cells in which both moves of `change` were seen, each made by its own policy."""
     played, others = counts.played[change.kind], counts.others[change.kind]
     return np.asarray((played[..., change.action] > 0) & (others[..., change.other_action] > 0))
 
@@ -65,9 +66,10 @@ def _largest_block(change: Change, counts: MoveCounts, unreported: Array) -> Blo
 
 
 def _best_rows_and_columns(amounts: Array, members: Array, may_be_named: Array) -> tuple[list[int], list[int]]:
-    """Return the rows and columns of the block with the largest sum of `amounts`, by trying every set of columns.
+    """Return the rows and columns of the block of chart cells with the largest sum of `amounts`.
 
-    Every cell of the block is in `may_be_named`, and each of its rows and columns has a cell in `members`.
+    Every set of columns is tried. A block may contain only cells that the mask `may_be_named` allows, and each of its
+    rows and columns needs a cell from the mask `members`.
     """
     width = members.shape[1]
     column_sets = 1.0 * (np.arange(2**width) >> np.arange(width)[:, None] & 1)
@@ -78,7 +80,10 @@ def _best_rows_and_columns(amounts: Array, members: Array, may_be_named: Array) 
 
 
 def _choose_blocks(changes: list[Change], counts: MoveCounts, most: int) -> list[Block]:
-    """Greedily choose up to `most` blocks of chart cells, by size of gain, with no overlap within one change."""
+    """Choose up to `most` blocks of chart cells to describe, greedily, the largest gain or loss first.
+
+    The blocks for the same pair of moves do not overlap.
+    """
     smallest = _SMALLEST_PART * sum(np.abs(change.gains).sum() for change in changes)
     unreported = [np.ones(change.gains.shape, bool) for change in changes]
     largest = [_largest_block(change, counts, cells) for change, cells in zip(changes, unreported, strict=True)]

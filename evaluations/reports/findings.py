@@ -107,7 +107,10 @@ class Findings:
 
     @property
     def agents(self) -> list[Evaluation]:
-        """The results, best first, of the policies that are not built in. If none, of all but the hit-below-17 rule."""
+        """The evaluations of the user's own policies, best first.
+
+        If every policy is built in, they are all listed, except for the baseline that hits below 17.
+        """
         others = [result for result in self.ranking if not result.policy.is_documented]
         return [result for result in others if result.policy.reading.what != BUILT_IN.what] or others
 

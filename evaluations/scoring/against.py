@@ -91,7 +91,7 @@ def _from_real_play(result: Score, other: Policy, env: CardEnv) -> tuple[Policy,
 
 
 def _as_counted(made: Decisions, other: Policy) -> Policy:
-    """Return the policy that makes each move as often as it was made, and plays as `other` on hands that never came."""
+    """Return an agent's empirical policy: its observed action frequencies, with `other` for unvisited states."""
     states = other.game.all_states(other.game.ledger_fields)
     moves = np.zeros((len(states), len(other.game.actions)))
     np.add.at(moves, states.numbers(made.observations), made.played * made.frequency[:, None])

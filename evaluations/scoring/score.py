@@ -65,7 +65,7 @@ class Score:
     sample: Sample | None = None
     """The solver's estimates from each batch of sampled deals, if `optimum` is estimated and not exact."""
     batches: Array | None = None
-    """The value in each batch of `sample`, if `value` comes from that sample too."""
+    """For a value that the solver estimated by sampling, the estimate from each independent batch of deals."""
 
     @property
     def name(self) -> str:
@@ -91,7 +91,10 @@ class Score:
 
     @property
     def regret_interval(self) -> Interval | None:
-        """The 95% interval of a simulated regret. If the optimum is sampled, the upper end allows for a better one."""
+        """The 95% confidence interval of a simulated regret.
+
+        If the best response was fitted to a sample, the upper end is raised to allow for a better one.
+        """
         if self.regret is None or self.margin is None:
             return None
         if self.sample is None:

@@ -88,7 +88,10 @@ class Moments:
         return value, gradient.ravel()
 
     def error(self, gradient: Array) -> float:
-        """Return an estimate's standard error from its delta-method gradient. For a paired difference, subtract two."""
+        """Return an estimate's standard error by the delta method, from the `gradient` that `estimate` gave with it.
+
+        For the paired difference of two estimates, pass the difference of their gradients.
+        """
         means = self.sums[:, : self.paired].ravel() / self.episodes
         covariance = self.products / self.episodes - np.outer(means, means)
         return math.sqrt(max(float(gradient @ covariance @ gradient), 0.0) / max(self.episodes - 1, 1))

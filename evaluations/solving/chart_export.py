@@ -46,8 +46,8 @@ def layout_of(game: Game) -> Layout:
 def chart_of(policy: Policy) -> Chart:
     """Return the strategy chart nearest to `policy`.
 
-    Blackjack's cells are the moves on an unsplit, uninsured hand. Twenty-One's are the most frequent moves, over all
-    seats and all that the earlier seats show.
+    In Blackjack, a cell has the policy's move on an unsplit, uninsured hand. In Twenty-One, a cell has the policy's
+    most frequent move, averaged over the seats and over what the earlier players did.
     """
     axes_of(policy.game)  # to refuse a game that has no chart
     return solver_for(policy.game).chart_of(policy)

@@ -167,7 +167,11 @@ class Blackjack(BlackjackOptions):
 
 
 def _as_one_of_two_hands(seen: dict[str, Array]) -> dict[str, Array]:
-    """Recast observations for two hands: as the first if any waits, else the second, beside the lowest finished."""
+    """Convert observations from a game with resplits, for a policy that knows only two split hands.
+
+    The hand in play is shown as the first of the two if another hand is waiting. Otherwise it is shown as the second,
+    and the lowest finished hand as the first.
+    """
     is_first = seen["waiting_card"] > 0
     finished = [field for field in seen if field.startswith(("finished_", "doubled_"))]
     kept = {field: seen[field] * (~is_first & field.endswith("_1")) for field in finished}

@@ -133,7 +133,10 @@ def _agent_decides(table: Record, rules: Record) -> bool:
 
 @not_inlined
 def _play_for_opponent(table: Record, rules: Record, opponents: Opponents) -> None:
-    """Make one move for a seat that the agent does not play. Other players are always shown the smallest bet."""
+    """Make one move for a seat that the agent does not play.
+
+    Other players place no bets of their own, so the field `bet` of their observations is the smallest bet.
+    """
     if _plays_own_seat(table, rules):
         policy, bet = opponents.own, table.bet
     else:

@@ -31,7 +31,7 @@ def _longer_hands(game: BlackjackOptions, first: int, **fields: int) -> Array:
 
 
 def _split_hands(game: BlackjackOptions, firsts: Sequence[int], may_split: bool) -> Array:
-    """Return the hands with a decision that can grow from a split card among `firsts`."""
+    """Return the observations of every playable split hand whose first card has a value in `firsts`."""
     played = [card for card in firsts if card != ACE or game.hit_split_aces]
     splitting = [card for card in firsts if may_split and (card != ACE or game.resplit_aces)]
     hands = [np.zeros((0, len(game.fields)), np.int16)]
@@ -72,7 +72,10 @@ def rough_size(game: BlackjackOptions) -> int:
 
 
 def observations(game: BlackjackOptions, with_ledger: bool) -> Array:
-    """Return every observation at which the player acts. Only `with_ledger` fills in insurance and other hands."""
+    """Return every observation at which the player acts.
+
+    Unless `with_ledger` is true, the fields for the insurance bet and for other split hands are left at 0.
+    """
     dealt = _two_card_hands(game, CARDS, CARDS if game.max_hands > 1 else ())
     natural = game.columns(dealt)["total"] == LIMIT
     in_play = [dealt[~natural], _longer_hands(game, ACE)]

@@ -41,7 +41,7 @@ def action_count(rules: Record) -> int:
 
 @inlined
 def with_partial_wagers(rules: Record, moves: int) -> int:
-    """Return the bit mask `moves`, plus the partial doubles and then partial insurance, where it allows the full."""
+    """Return the legal actions' bit mask: `moves`, plus the smaller doubles and insurance bets of `wager_steps`."""
     partial = int(rules.wager_steps) - 1
     if partial == 0:
         return moves

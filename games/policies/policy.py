@@ -83,7 +83,7 @@ class PolicyTable:
         return lookup(self.states, self.played)
 
     def played_at(self, observations: Array) -> Array:
-        """Return the action probabilities at a batch of observations, with illegal actions' moved to action 0."""
+        """Return the action probabilities at a batch of observations, with any illegal action played as action 0."""
         return np.asarray(self.played[self.states.numbers(observations)])
 
 
@@ -130,7 +130,10 @@ class Policy(Described):
     The highest legal score is played, and -inf means never.
     """
     logits: Batch | None = None
-    """For a softmax over the legal actions, maps observations to every action's logit, legal or not, or to NaN."""
+    """For a softmax policy, a function from observations to logits, which are needed under other rules.
+
+    It covers the illegal actions too, and gives NaN where the policy has no logit.
+    """
     has_next_best = True
     """Whether the policy may take another action when other rules ban its own. False for a policy file of format 1."""
 

@@ -96,10 +96,10 @@ class _Translation:
         return clauses
 
     def _to_source(self, observations: Array) -> Array:
-        """Convert a batch of observations to the source's, each by the first adapter that gives a listed state.
+        """Convert a batch of observations to those of the game that the policy was made for, the source.
 
-        A result that is still unlisted is replaced by a state that differs only in fields that the policy ignores, if
-        there is one.
+        The conversions in `adapters` are tried in turn, until one gives a state that the source has. Failing that, a
+        state is used that differs only in fields that the policy ignores, if there is one.
         """
         states, seen = self.states, self.game.columns(observations)
         shown = np.zeros((len(observations), len(self.source.fields)), np.int64)

@@ -15,7 +15,10 @@ from ..moves import STICK, TWIST
 from .rules import TRICK, deal, finish, is_over, is_trick, move, score
 
 CARDS, SEAT, FORCED, SHOWS = range(3, 7)
-"""The indices of the fields after the first three. From SHOWS on, there is one for each seat but the dealer's."""
+"""The indices of Twenty-One's own observation fields, which follow the total, the upcard and the usable Ace.
+
+SHOWS is the first of several fields, one for each seat but the dealer's, which say how that seat's turn ended.
+"""
 FEWEST_ACTIONS = 2
 ANY_SEAT = -1
 TRICKS = NATURAL + 1

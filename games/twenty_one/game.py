@@ -154,7 +154,10 @@ class TwentyOne(Game):
         return int(situation(sum(TRICK**seat for seat in range(self.players)), 0, 2, 0, 0))
 
     def situations(self, observations: Array) -> Array:
-        """Return each observation's information set, as an index into an opponent's policy. Give no forced steps."""
+        """Return each observation's information set, as an index into an opponent's policy.
+
+        Every observation must be one at which the player has a choice.
+        """
         seen = self.columns(observations.astype(np.int64))
         history = np.zeros_like(seen["total"])
         for seat in range(self.players - 1):
@@ -169,7 +172,7 @@ class TwentyOne(Game):
         return chances
 
     def blind(self, opponents: Array) -> Array:
-        """Extend opponents that were made with the dealer's card face down, to play the same against every upcard."""
+        """Convert opponents' policies for a game with no upcard, so that they play one with an upcard and ignore it."""
         by_upcard = opponents.reshape(len(opponents), -1, TEN + 1, situation(0, 1, 2, 0, 0))
         return np.repeat(by_upcard[:, :, :1], TEN + 1, axis=2).reshape(opponents.shape)
 

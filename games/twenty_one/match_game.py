@@ -52,7 +52,7 @@ class Match(Series):
 
     @property
     def sheet(self) -> tuple[str, ...]:
-        """The observation fields that a match adds: rounds played, the player's wins, then others' from the left."""
+        """The observation fields that a match adds: the rounds played, the agent's wins, and each opponent's."""
         return ("round", "tally", *(f"tally_left_{places}" for places in range(1, self.players)))
 
     @property

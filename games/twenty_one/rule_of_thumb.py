@@ -14,8 +14,8 @@ def four_lines(seen: Mapping[str, Array]) -> Array:
 
     1. Your number is 15, plus 1 for each opponent who is still in, plus 1 for each who has stuck, and at most 20.
     2. Twist below your number. With a usable Ace, twist below 19 as well.
-    3. With four cards, go for the trick on 17 or less, or on any usable Ace.
-    4. If someone shows a trick, keep twisting.
+    3. With four cards, twist for a five-card trick on 17 or less, or on any usable Ace.
+    4. If someone has a five-card trick, keep twisting.
     """
     shows = np.column_stack([column for field, column in seen.items() if field.endswith("_shows")])
     total, is_soft = seen["total"], seen["usable_ace"] > 0

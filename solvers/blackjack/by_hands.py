@@ -43,7 +43,7 @@ class Play:
 
     on_whole_hands: Played
     on_split_hands: Played | None
-    """None if the policy's play of a split hand may depend on its other hands."""
+    """The policy on split hands, or None if its play of one may depend on its other hands."""
 
     @staticmethod
     def of(game: Blackjack, policy: Policy) -> "Play":
@@ -87,9 +87,9 @@ def analyse_by_hands(game: Blackjack, own: Play, other: Play | None = None) -> A
 
 
 class _Column:
-    """The comparison of two policies against one upcard.
+    """The comparison of two policies against one upcard, which is one column of a strategy chart.
 
-    Each policy is evaluated once for each action that is taken on insurance, which is action 0 if none is offered.
+    A policy may play differently once it has insured, so it is evaluated separately for each answer to the offer.
     """
 
     def __init__(self, against: Upcard, chart: Chart, own: Play, other: Play) -> None:
@@ -101,7 +101,7 @@ class _Column:
         self.other_by_insurance = self._evaluated(other, chart, self.insuring + self.others_insuring)
 
     def _evaluated(self, play: Play, chart: Chart, insuring: Array) -> dict[int, _EvaluatedPlan]:
-        """Evaluate a policy after each action on insurance to which `insuring` gives any probability."""
+        """Evaluate a policy once for each answer to the insurance offer that has any probability in `insuring`."""
         actions = np.flatnonzero(insuring.any(axis=0)).tolist()
         return {action: _EvaluatedPlan(self.against, self._seen(action), play, chart) for action in actions}
 

@@ -65,7 +65,7 @@ class Plan:
     weights: Array
     """Each move's probability by hand, given that a split hand is not split again.
 
-    A partial double counts for its share of the full stake.
+    A double for less than the full amount has its probability scaled by its share of a full double's stake.
     """
     resplit: Array
     """By the pair's card, the probability of splitting again when that is allowed."""
@@ -119,7 +119,11 @@ class Upcard:
         return np.asarray(so_far[:, :, None] * draw)
 
     def entries(self, resplit: Array) -> Array:
-        """Return each two-card split hand's weight in the value of splitting its pair, indexed like `Forest.roots`."""
+        """Return the weights that make a split's value a weighted sum of single split hands' values.
+
+        The array is indexed by the pair's card, the number of further such cards removed, and the hand's second card.
+        `resplit` is the probability of splitting again, by pair.
+        """
         entries = np.zeros(self.forest.roots.shape)
         if self.game.max_hands == 1:
             return entries
@@ -151,9 +155,10 @@ class Upcard:
         return q, values
 
     def reach(self, plan: Plan, start: Array) -> Array:
-        """Return the weight with which `plan` reaches each hand, given the two-card hands' weights in `start`.
+        """Return the probability that the policy `plan` reaches each hand, from the two-card hands' in `start`.
 
-        A split hand has a copy for each number of the pair's cards removed, and only their sum is a probability.
+        A split hand has several entries, one for each number of the pair's cards that other hands took from the shoe.
+        Only the sum of those entries is a probability.
         """
         reach = np.zeros(len(self.removal))
         reach[self.opening] = start
@@ -223,6 +228,9 @@ class Upcard:
 
 
 def composition_value(game: Blackjack, counts: Array | None = None) -> float:
-    """Return a round's value under the composition-dependent strategy CDZ-, dealt from the game's shoe or `counts`."""
+    """Return a round's value when moves are chosen for the exact cards held (the strategy known as CDZ-).
+
+    The cards come from the game's shoe, or from a shoe with these `counts` of each value.
+    """
     upcards = (Upcard(game, upcard, counts) for upcard in range(ACE, TEN + 1))
     return sum(against.chance * against.composition_value() for against in upcards)

@@ -29,7 +29,10 @@ def with_card(total: Array | int, soft: Array | bool, card: Array | int) -> Seen
 
 
 def every_deal(draw: Array) -> tuple[Seen, Array, Array]:
-    """Return every deal of two cards and an upcard: its fields, its pair's card or 0, and its probability."""
+    """Return every deal of two cards and an upcard, given each card value's probability in `draw`.
+
+    The results are the observation's fields, the card value of a pair (0 for no pair), and the deal's probability.
+    """
     first, second, upcard = (cards.ravel() for cards in np.meshgrid(CARD_VALUES, CARD_VALUES, CARD_VALUES))
     hand = with_card(first + 10 * (first == ACE), first == ACE, second)
     chance = draw[first - 1] * draw[second - 1] * draw[upcard - 1]
@@ -121,7 +124,10 @@ class ModelBuilder:
         self.go(_where(seen, seen["total"] < LIMIT), action)
 
     def go(self, seen: Seen, action: int) -> None:
-        """Add a non-terminal transition to each observation in `seen`, from its `state` and with its `chance`."""
+        """Add non-terminal transitions by `action` to the MDP, one for each row of the batch `seen`.
+
+        A row has the state that the step began in, the next observation, and the transition's probability.
+        """
         self.outcomes.go(seen["state"], action, seen["chance"], self.number(seen))
 
     def draw(self, seen: Seen) -> Seen:

@@ -83,9 +83,10 @@ class BlackjackSolver(ModelSolver):
         return by_upcard([against.dealer_ends() for against in solve_blackjack(self.game).upcards])
 
     def _cell_sums(self, policy: Policy | None) -> list[CellSums]:
-        """Return the hands' weighted values for each upcard: under `policy`, or for None by action under the chart.
+        """Return the weighted hand values against each upcard, to be averaged into a strategy chart's cells.
 
-        The hands are the unsplit two-card ones, weighted by the deal, and three-card ones for hard 20 and for 21.
+        They are the state values of `policy` or, if that is None, the action values under the best chart. The hands are
+        the unsplit two-card ones, weighted by the deal, and three-card ones for hard 20 and for 21.
         """
         game, solved, observed, hands = self.game, solve_blackjack(self.game), hand_observations(self.game), all_hands()
         is_high = (hands.cards == 3) & ((hands.total == 21) | ((hands.total == 20) & ~hands.soft))

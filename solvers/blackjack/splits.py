@@ -23,7 +23,10 @@ UNMATCHED, DECLINED, AT_LIMIT, RESPLIT = range(4)
 
 
 def powers(max_hands: int) -> int:
-    """Return how many cases a split is valued in: one for each number, from 0, of further matching cards removed."""
+    """Return the number of terms in a split's polynomial in `x`, which the module's docstring describes.
+
+    Term `k` is a single hand played with `k` more of the pair's cards out of the shoe.
+    """
     return max(2 * max_hands - 3, 0)
 
 
@@ -64,9 +67,9 @@ def coefficients(max_hands: int, resplit: float) -> Array:
 class Forest:
     """The graph of all the hands to be valued against an upcard, unsplit and split.
 
-    The unsplit hands come first, in the order of `all_hands`. Then, for each pair and power of `x` (the number of extra
-    matching cards removed), come the hands that hold the pair's card. The two-card hand that matches the pair comes
-    twice: with the choice of splitting again, and without.
+    The unsplit hands come first, in the order of `all_hands`. Then come the split hands, once for each pair and each
+    number of further such cards that other hands took from the shoe. A split hand that is dealt the same pair again
+    comes twice: with the choice of splitting again, and without.
     """
 
     hand: Array
@@ -79,9 +82,9 @@ class Forest:
     """For each hand, the row of `removals` that counts the cards which are out of the shoe."""
     removals: Array
     roots: Array
-    """The index of each two-card split hand, by pair, number of further matching cards removed, and second card.
+    """The index of each two-card split hand, by pair, number of further such cards removed, and second card.
 
-    One extra column at the end has the matching hand that may split again.
+    An extra last column is for a second card that makes the same pair again, when that may be split.
     """
 
 

@@ -53,9 +53,11 @@ def _decide(turn: Turn, gains: Array, tie: Array | float) -> Array:
 
 
 def good_twist(turn: Turn, dealt: Array, sticking: Array) -> Array:
-    """Return a move (1 twists) for each observable hand, for many values of `sticking`. Optimal on the infinite deck.
+    """Return a policy for one turn: 1 to twist or 0 to stick, for each hand that an observation tells apart.
 
-    From a pack, where hands that look alike differ in value, it comes from a few sweeps of policy iteration.
+    `sticking` is the value of sticking on each hand, and its leading axes may hold many problems. The result is optimal
+    on the infinite deck. From a pack, where hands that look alike differ in value, it comes from a few sweeps of policy
+    iteration.
     """
     tie = _NOISE * np.abs(sticking).max(axis=-1, keepdims=True)
     free = np.full((*sticking.shape[:-1], turn.deciding.stop), np.nan)

@@ -44,9 +44,10 @@ def usual_moves(game: TwentyOne, policy: Policy) -> Chart:
 
 
 def cell_sums(game: TwentyOne, opponents: Array, policy: Policy | None) -> list[CellSums]:
-    """Return the hands' weighted values for each seat: under `policy`, or for None by action under the best response.
+    """Return each seat's weighted hand values, to be averaged into the cells of a strategy chart.
 
-    Each upcard, history and hand is weighted by how often a player who always twists reaches it.
+    They are the state values of `policy` or, if that is None, the action values of the best response. Each hand is
+    weighted by how often a player who always twists reaches it.
     """
     sums = []
     for index in game.seats:

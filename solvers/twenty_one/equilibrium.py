@@ -48,7 +48,10 @@ def _by_regret_matching(showdown: Factored, iterations: int, progress: Equilibri
 
 
 def _offsets(game: TwentyOne, table: Array, seed: int) -> list[Array]:
-    """Return, by seat, how much more twisting gains from a pack than on the infinite deck, when all play `table`."""
+    """Return the corrections that make the infinite deck's game resemble a finite pack's, when all play `table`.
+
+    For each seat and information set, that is Q(twist) - Q(stick) from a pack, minus the same on the infinite deck.
+    """
     sampling, offsets = None if is_exact(game) else Sampling(choosing_seed=seed), []
     for seat in range(game.players):
         from_pack = seat_against(game, seat, table[None], sampling).guide

@@ -41,14 +41,20 @@ class Pack(Factored):
         self._worth: dict[bytes, Array] = {}
 
     def worth(self, prizes: Array) -> Array:
-        """Return, by opponent's hand and player's, the pair's probability times the player's reward above a loss's."""
+        """Return the expected payoff matrix of the showdown, by the opponent's final hand and the player's.
+
+        An entry is the probability of dealing both hands, times the player's reward, counted so that a loss is 0.
+        """
         key, own, opponent = prizes.tobytes(), self.turn.strength, self.turn.strength[:, None]
         if key not in self._worth:
             self._worth[key] = self.together * (prizes[0] * (own > opponent) + prizes[1] * (own == opponent))
         return self._worth[key]
 
     def effect(self, seat: int, stops: Array, prizes: Array) -> Array:
-        """Return `stops`, the seat's weights on its final hands, by upcard and by the first seat's number of cards."""
+        """Summarise one opponent's final hands, whose reach weights are `stops`, for the method `sticking`.
+
+        The dealer's weights need no change. The first seat's are split by its number of cards, which the dealer sees.
+        """
         if seat == self.dealer:
             return stops
         return np.asarray(stops * (self.turn.cards == np.arange(OUT, TRICK + 1)[:, None]))
@@ -89,7 +95,10 @@ class Pack(Factored):
 
 
 class Crowd(Showdown):
-    """Win probabilities for three to five players sharing a pack, whose hands `opponents.py` must sum jointly."""
+    """Win probabilities for three to five players sharing a pack. This class covers only naturals.
+
+    The other hands depend on each other through the pack, so `opponents.py` sums over them all together.
+    """
 
     def naturals(self, seat: int) -> Array:
         """Return the probability that the seat has a natural along with 0, 1, 2... others, in one row for all upcards.

@@ -18,14 +18,22 @@ class InfiniteDeck(Factored):
     """
 
     def points(self, prizes: Array) -> tuple[Array, Array]:
-        """Return points `x` and weights such that `weights @ x**k` equals `prizes[k]` for every `k`."""
+        """Return sample points and weights that turn a polynomial's values into the expected reward.
+
+        The polynomial's coefficient of `x**k` is the probability of sharing the win with `k` others, which pays
+        `prizes[k]`. So the points and weights satisfy `weights @ points**k == prizes[k]` for every `k`.
+        """
         points = np.linspace(0, 1, len(prizes))
         weights = np.linalg.solve(np.vander(points, increasing=True).T, prizes)
         used = np.abs(weights) > 1e-12
         return points[used], weights[used]
 
     def effect(self, seat: int, stops: Array, prizes: Array) -> Array:
-        """Return `P(weaker) + x P(equal)` for the seat's hand, by upcard, history, bust or cards, `x` and strength."""
+        """Summarise one opponent's final hands, as its factor in the polynomial that the class describes.
+
+        The factor is `P(weaker) + x P(equal)`, where the opponent's hand is weaker than or equal to a given strength.
+        It is indexed by upcard, earlier seats' results, the opponent's own result, sample point `x` and strength.
+        """
         levels = self.turn.levels[0]
         strength, points = self.turn.strength[:, None, None], self.points(prizes)[0][:, None]
         factors = ((strength < levels) + points * (strength == levels)).reshape(len(strength), -1)

@@ -77,7 +77,11 @@ class Tally:
 
     @property
     def work(self) -> int:
-        """The cost of solving the match, in cases of score, seat, upcard and history. A pack's cases count 100 each."""
+        """The size of the problem, to refuse a match that would take too long.
+
+        It counts each combination of score, seat, upcard and earlier seats' results. With a finite pack each takes
+        about 100 times as long, and so counts as 100.
+        """
         scores = sum((2 * self._reach(played) + 1) ** (self.players - 1) for played in range(self.rounds))
         situations = len(self.game.upcards) * sum(TRICK**seat for seat in range(self.players))
         return scores * situations * (1 if self.game.decks is None else 100)

@@ -16,11 +16,11 @@ from .finite_deck import WAYS
 from .turn import turn_of
 
 ANY_CARDS = 0
-"""The code for "any number of cards", used for the dealer, who plays last, so that no seat acts on its number."""
+"""A placeholder for the dealer's number of cards. The dealer plays last, so no other seat's play depends on it."""
 BUST = 0
 """The strength rank of a bust hand. The other hands' ranks go up from 1, weakest first."""
 STICKING, PRESENCE = range(2)
-"""The indices of two sums kept by upcard, history and hand: probability times reward above a loss, and probability."""
+"""The indices of a seat's two counterfactual arrays: the value of sticking, and the reach probability."""
 _FACTORS = TEN * TRICK
 
 
@@ -30,22 +30,25 @@ class OpponentHands(NamedTuple):
     removed: Array
     """The opponents' cards, counted by value."""
     weight: Array
-    """The factor by which to multiply the probability of dealing those cards in one given order."""
+    """Each row's importance-sampling weight. In an exact sum it is 1, and the rows of `worth` are weighted instead."""
     situation: Array
     """The dealer's upcard and the earlier seats' visible results (bust, or cards held), as one index."""
     shows: Array
     """The number of cards that the later seats saw the seat hold."""
     result: Array
-    """For each way that the opponents' hands end, the index of the row of rewards in `worth` that applies."""
+    """For each way that the opponents' hands end, which row of `worth` has the seat's rewards."""
     worth: Array
-    """Rows of the reward for sticking, above a loss's, by hand strength. The last column counts every reward as 1."""
+    """The seat's reward for sticking, by the opponents' result (row) and its own hand's strength (column).
+
+    Rewards are shifted so that a loss is 0. An extra last column has a reward of 1, and so sums to a probability.
+    """
 
 
 class _Hands(NamedTuple):
-    """A recipe for counting the ways to deal each hand: those of a smaller hand, times the cards left to complete it.
+    """Indices for counting the ways to deal each hand from a depleted pack, building on smaller hands.
 
-    `smaller` and `last_card` index one array, which begins with the cards left for each value and each number of that
-    value already held, and goes on with the hands.
+    The count for hand `i` is `ways[smaller[i]] * ways[last_card[i]]`. The array `ways` begins with how many cards of a
+    value are left, for each value and each number of them in the hand. It goes on with each hand's count.
     """
 
     smaller: Array
@@ -61,9 +64,10 @@ def hand_levels() -> Array:
 
 
 def prize_matrix(prizes: Array) -> Array:
-    """Return the reward for sticking, above a loss's, by the opponents' result (row) and hand strength (column).
+    """Return a seat's reward for sticking, by the opponents' result (row) and its own hand's strength (column).
 
-    Row `best * MAX_PLAYERS + holders` is for `holders` opponents sharing the `best` strength. The last column is all 1.
+    Row `best * MAX_PLAYERS + holders` is for `holders` opponents sharing the `best` strength. Rewards are shifted so
+    that a loss is 0. An extra last column has a reward of 1, and so sums to a probability.
     """
     levels = np.arange(hand_levels().max() + 1)
     table = np.ones((len(levels), MAX_PLAYERS, len(levels) + 1))
@@ -121,8 +125,9 @@ def _add_opponent_hands(hands: _Hands, opponents: OpponentHands, sums: Array) ->
 
 
 def add_opponent_hands(opponents: OpponentHands, sums: Array) -> None:
-    """Add to `sums` the joint probability of each row of `opponents` with each of the seat's hands.
+    """Add a batch of opponents' final hands to one seat's counterfactual values and reach probabilities.
 
-    `sums` is indexed by STICKING (times the reward above a loss) or PRESENCE (not), then upcard and history, and hand.
+    `sums[PRESENCE]` gains the joint probability of each row of `opponents` with each of the seat's hands.
+    `sums[STICKING]` gains that probability times the reward for sticking, counted so that a loss is 0.
     """
     _add_opponent_hands(_hands(), opponents, sums)

@@ -79,10 +79,11 @@ def _take_turn(play: _Play, stream: Record, so_far: Record, upcard: int, hand: i
 def _deal_opponents(
     play: _Play, players: int, seat: int, samples: int, streams: Array, found: Array, labels: Array
 ) -> int:
-    """Sample the opponents' play into the rows of `found` and `labels`, and return the number of rows filled.
+    """Sample `samples` deals of the opponents' play, and return how many rows of `found` and `labels` are filled.
 
-    A row of `labels` has the upcard, the history and what the seat shows. The later seats' play depends on what the
-    seat shows, so they play once for each possibility, from the same random numbers.
+    A row of `found` has the opponents' cards and best hand. The same row of `labels` has the upcard, the earlier seats'
+    results and the seat's own number of cards. The later seats' play depends on that number, so they play once for each
+    possibility, from the same random numbers.
     """
     stream, hands, rows, dealer = streams[ORIGINAL], np.zeros(players, np.int64), 0, players - 1
     so_far = found[-1]
@@ -131,7 +132,10 @@ def _sample_opponents(
 
 
 def _on_the_infinite_deck(opponents: OpponentHands, situations: int) -> Array:
-    """Return the sample's counterfactual values and reach on the infinite deck, per unit of a hand's probability."""
+    """Return the control variate's estimate: what a sample of opponents' hands gives on the infinite deck.
+
+    The result has each hand's counterfactual value and reach probability, given that the seat is dealt that hand.
+    """
     from scipy.sparse import csr_matrix  # slow to import
 
     places = opponents.situation * (TRICK + 1) + opponents.shows, opponents.result
@@ -148,9 +152,10 @@ def own_chances() -> Array:
 
 
 def difference_of_decks(showdown: Showdown, seat: int, twists: Sequence[Array], samples: int, seed: np.uint64) -> Array:
-    """Estimate without bias a seat's counterfactual values from a pack, minus those with infinite-deck opponents.
+    """Estimate, without bias, how a seat's counterfactual values change when opponents are dealt from the pack.
 
-    The result is indexed by STICKING (value of sticking) or PRESENCE (reach probability), upcard, history and hand.
+    The change is measured from opponents who are dealt from the infinite deck. The result is indexed by STICKING (value
+    of sticking) or PRESENCE (reach probability), upcard, history and hand.
     """
     opponents = _sample_opponents(showdown, seat, twists, samples, seed)
     sums = np.ascontiguousarray(-own_chances() * _on_the_infinite_deck(opponents, len(showdown.upcards) * TRICK**seat))

@@ -17,7 +17,10 @@ _TO_CHOOSE, _TO_SCORE = range(2)
 _MOST_BATCHES, _FEWEST_BATCHES, _NUMBERS_KEPT = 32, 6, 16_000_000
 _SAMPLES_AT_ONCE = 25_000
 _SAMPLES_TO_TRUST = 60
-"""The expected number of samples of an upcard and history at which they and the infinite deck get equal weight."""
+"""How far a sampled estimate is shrunk towards the infinite deck's exact value.
+
+A situation that is expected to have this many samples gives equal weight to both.
+"""
 
 
 @dataclass(frozen=True)
@@ -30,7 +33,10 @@ class Sampling:
     to_choose: int = 60_000
     """The number of deals on which each seat's best response is chosen."""
     choosing_seed: int = 0
-    """The seed of the `to_choose` deals, kept apart from `seed` so that the best response is always one policy."""
+    """The seed of the sample that the best response is fitted to.
+
+    It is separate from `seed`, so that scoring with another seed still uses the same best response.
+    """
 
     def scaled(self, share: float) -> "Sampling":
         return Sampling(self.seed, int(share * self.to_score), int(share * self.to_choose), self.choosing_seed)
@@ -67,7 +73,11 @@ class SampledSeat(Seat):
 
     @cached_property
     def guide(self) -> Seat:
-        """The estimate on which moves are chosen: a separate sample, shrunk to the infinite deck for rare histories."""
+        """The estimate of the seat's values to which the best response is fitted, from a sample of its own.
+
+        Where the sample seldom has an upcard and earlier results, the estimate leans on the infinite deck's exact
+        values.
+        """
         expected = self.expected_samples(self.sampling.to_choose)[..., None]
         difference = self._difference(self.sampling.to_choose, _TO_CHOOSE, self.sampling.choosing_seed)
         sums = self._control + difference * expected / (expected + _SAMPLES_TO_TRUST)

@@ -23,7 +23,7 @@ class Seat:
     """
 
     sticking: Array
-    """The counterfactual value of sticking: the expected reward above a loss's, times the counterfactual reach."""
+    """The counterfactual value of sticking on each hand, as in CFR, with rewards shifted so that a loss is 0."""
     presence: Array
     """The counterfactual reach probability: that of reaching the hand, leaving out the seat's own factor in it."""
 

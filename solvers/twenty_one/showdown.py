@@ -56,7 +56,10 @@ class Showdown(ABC):
         return self.turn.reach(self.dealt(seat), self.turn.by_hand(twist))
 
     def stops(self, seat: int, twist: Array) -> Array:
-        """Return the seat's own factor in the probability of ending its turn on each hand, under its policy `twist`."""
+        """Return the reach weight of each hand on which the seat's turn ends, under its policy `twist`.
+
+        As in CFR, a reach weight counts only the seat's own cards and actions, and none of the opponents'.
+        """
         return self.turn.stops(self.reach(seat, twist), self.turn.by_hand(twist))
 
     @abstractmethod
@@ -69,11 +72,14 @@ class Factored(Showdown):
 
     @abstractmethod
     def effect(self, seat: int, stops: Array, prizes: Array) -> Array:
-        """Return what other seats need of one seat's play to value sticking, from its weights on its final hands."""
+        """Summarise one opponent's final hands, in the form that the method `sticking` combines.
+
+        `stops` is that opponent's reach weight of ending on each hand. The form depends on the subclass.
+        """
 
     @abstractmethod
     def sticking(self, seat: int, effects: Sequence[Array], prizes: Array) -> Array:
-        """Return the seat's counterfactual value of sticking on each hand. `effects` sums up others' play."""
+        """Return the seat's counterfactual value of sticking on each hand, from each opponent's `effect`."""
 
     @abstractmethod
     def presence(self, seat: int, twists: Sequence[Array]) -> Array:

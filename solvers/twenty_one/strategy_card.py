@@ -32,7 +32,8 @@ def _in_words(shows: Sequence[int]) -> str:
 def card_of(seat: Seat) -> tuple[Lines, Array]:
     """Return a seat's printable strategy, as totals to stick from, and its probabilities of twisting under that.
 
-    Each line of the strategy has the totals that gain most over all the states that share the line.
+    One printed line, such as "1 has stuck", covers several states. It gets the totals that are best on average over
+    those states.
     """
     turn, showdown = seat.turn, seat.showdown
     cards, soft, total = turn.kinds[: turn.choices].T

@@ -1,7 +1,7 @@
 """The exact sum over both opponents' hands, when three players share a pack.
 
-Pairs of hands are grouped by the cards that they remove. A bust is counted as every deal less every way of stopping,
-so the card that busts is never needed, and some weights are negative.
+Pairs of hands are grouped by the cards that they remove. The probability of a bust is found by subtraction, as that of
+the deal minus that of every way to stick. So busted hands are never listed, and some weights are negative.
 """
 
 import itertools
@@ -45,7 +45,11 @@ def _unions() -> tuple[Array, Array]:
 
 @compiled
 def _add_pairs(union: Array, first: _Endings, second: _Endings, weights: Array, is_met: Array) -> None:
-    """Add each pair of opponents' hands to `weights`, by cards removed, best strength, and whether both hold it."""
+    """Add the weight of every pair of two opponents' final hands to a histogram, `weights`.
+
+    Its axes are the set of cards that the pair takes from the pack, the stronger hand's rank, and whether the two hands
+    tie. `is_met` marks the sets of cards that occur.
+    """
     for one in range(len(first.hands)):
         for other in range(len(second.hands)):
             removed = union[first.hands[one], second.hands[other]]

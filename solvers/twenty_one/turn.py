@@ -23,7 +23,7 @@ _MOST_DENSE_WORK = 2_000_000
 
 
 class _Steps:
-    """A matrix of the weights of twisting from some hands to others. From a pack, nearly all the weights are 0."""
+    """A transition matrix for taking one card, from hands to larger hands. From a pack, it is very sparse."""
 
     def __init__(self, matrix: Array) -> None:
         self.matrix = np.ascontiguousarray(matrix)

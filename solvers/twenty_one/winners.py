@@ -17,16 +17,17 @@ OWN = 1
 
 @dataclass(frozen=True)
 class Winners:
-    """The distribution of a round's set of winners, as a linear function of one seat's play.
+    """The distribution of a round's set of winners, as a linear function of one seat's policy.
 
-    A set's probability is `if_bust`, plus the sum of the seat's weight on each final hand times `over_bust`.
+    It starts from a baseline policy that always goes bust, `if_bust`. Each hand on which the seat sticks then adds its
+    entry of `over_bust`, times the seat's reach weight of sticking there.
     """
 
     seat: FactoredSeat
     if_bust: Array
-    """The probability of each set of winners, if the seat goes bust whenever it has a turn."""
+    """The baseline probability of each set of winners: that under a policy which always goes bust."""
     over_bust: Array
-    """What sticking adds to each set of winners' probability over going bust, by set, upcard, history and hand."""
+    """How much sticking on a hand adds to each probability in `if_bust`, by set, upcard, history and hand."""
 
     def chances(self, twist: Array) -> Array:
         """Return the probability of each set of winners, when the seat twists with the probabilities `twist`."""
@@ -49,9 +50,10 @@ def _of_two(seat: FactoredSeat) -> Winners:
 
 
 def _by_level(seat: FactoredSeat, showdown: InfiniteDeck) -> Array:
-    """Return the probability that exactly a given set of opponents hold a given strength, and the rest are weaker.
+    """Return the probability that a given set of opponents tie at a given hand strength, and the rest are weaker.
 
-    The result is indexed by upcard, history, what the seat shows, level of strength and set.
+    The axes are the upcard, the earlier seats' results, the seat's own visible result (bust, or cards held), the
+    strength, and the set of opponents as a bit mask.
     """
     players, levels = showdown.game.players, len(seat.turn.levels[0])
     alone = np.eye(2)[0]

@@ -132,7 +132,10 @@ class Sb3Learner:
         check_and_pause()
 
     def _decay_entropy_bonus(self) -> None:
-        """Decay `ent_coef` geometrically to `final_ent_coef`. Card counting pays only once play is nearly greedy."""
+        """Decay `ent_coef` geometrically to `final_ent_coef`.
+
+        A card counter's edge is so small that any random play wipes it out, and then larger bets never seem to pay.
+        """
         settings = self.config.settings
         if settings.get("final_ent_coef") is not None and settings["ent_coef"] > 0:
             fall = settings["final_ent_coef"] / settings["ent_coef"]

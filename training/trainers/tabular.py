@@ -183,7 +183,10 @@ class TabularLearner:
 
 
 def _config_for_bets(config: RunConfig) -> RunConfig:
-    """Return the config for bets that are learned beside the play: another seed, and if tuned, an epsilon of 1."""
+    """Return the config for the learner of bets, which trains alongside the learner of card play.
+
+    It has another seed. Unless it is a textbook learner, it also explores all the time, with an epsilon of 1.
+    """
     # A bet decides nothing but its own round's stake, so trying them all alike loses nothing.
     exploration = {} if config.textbook else {"epsilon_start": 1.0, "epsilon_end": 1.0}
     return replace(config, seed=config.seed ^ _BETS_SEED_BIT, settings=config.settings | exploration)

@@ -24,7 +24,10 @@ _EXTRAS = {
     GREEDY: ("deterministic",),
 }
 _NO_OBSERVATION = ("q", "q_table", "q_values", "table", "policy", "env", "model", "net", "agent", "self")
-"""First parameters that are no observation. After one, `state` is the observation, and not a recurrent state."""
+"""Names that show a function's first parameter to be something else, as in `act(q_table, state)`.
+
+In such a function, `state` means the observation, and not a recurrent network's hidden state.
+"""
 _EXTRA_NAMED = {name: extra for extra, names in _EXTRAS.items() for name in names}
 
 
@@ -82,10 +85,10 @@ class Caller:
             self._written |= changed_attributes()
 
     def try_reset(self, act: Callable[[], Any]) -> tuple[set[str], set[str]]:
-        """Call the agent's `reset` after `act`, and undo the reset.
+        """Find what the agent's `reset` does, by playing with `act`, calling `reset`, and undoing that call.
 
-        Return the attributes that `reset` clears, which playing had written, and any others that it wipes. Some agents'
-        `reset` wipes all that they have learned.
+        Return two sets of the attributes that `reset` changed. The first were also changed by playing, so they are
+        memory within an episode. The second were not, so they may be what the agent has learned.
         """
         with self.recording_writes():
             act()
@@ -122,9 +125,10 @@ def _required(parameters: list[inspect.Parameter]) -> list[str]:
 
 
 def _read_parameters(function: Callable[..., Any], is_plain: bool) -> tuple[list[str], dict[str, str]]:
-    """Return the names of the observation's parameters, and by name the extras that others get, such as the mask.
+    """Sort a callable's parameters into those that take the observation, and extras such as the action mask.
 
-    A plain function keeps its defaults, except for a recurrent state. A method or a module gets every extra it names.
+    Return the names of the first, and what each extra is to be given, by name. A plain function keeps its defaults,
+    except for a recurrent state. A method or a module gets every extra that it names.
     """
     parameters = _parameters(function)
     inputs = [parameters[0].name if parameters else "observation"]

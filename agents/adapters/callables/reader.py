@@ -201,7 +201,7 @@ class _FormFinder:
         raise (wrong_answers or others or self.failures)[0]
 
     def _shown(self) -> Array | None:
-        """Return the sample observations as the wrappers transform them, or None if that depends on anything else."""
+        """Return the sample observations after the user's wrappers, or None if those work only in real play."""
         if not self.env.wrappers:
             return self.probes.hands
         with suppress(NotTabular), self.backup, fixed_observations(self.env) as fixed_env:
@@ -320,7 +320,10 @@ class _FormFinder:
         candidate.agent.batch_form = None
 
     def try_impossible_states(self, candidate: _Candidate) -> str:
-        """Query the states that only other seats or opponents reach, as NashConv does. Return a note on failure."""
+        """Check that the agent also answers in the states that cannot occur in this environment.
+
+        NashConv needs them, since it puts the agent in every seat. If the agent fails there, return a warning.
+        """
         impossible = candidate.agent.impossible
         if impossible is None or not isinstance(self.game, Multiplayer):
             return ""

@@ -39,7 +39,11 @@ def training_env(thing: Any) -> UserEnv | None:
 
 
 def rules_of_model(thing: Any, env: UserEnv) -> UserEnv | None:
-    """Return an SB3 model's own environment, or else one of default rules. Return None if its rules are `env`'s."""
+    """Return the environment to try an SB3 model on, when its spaces do not fit `env`.
+
+    That is the environment that it was trained on, or else `env`'s game under the default rules. The result is None if
+    those rules are the same as `env`'s.
+    """
     own = _env_of(thing, env.game.name)
     return own if own and own.game != env.game else None
 

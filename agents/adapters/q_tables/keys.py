@@ -25,9 +25,10 @@ _FEWEST_FLAT_STATES = 100
 
 @dataclass(frozen=True)
 class ParsedKeys:
-    """A table's keys as rows of `values`, with a column for each of `fields`.
+    """A Q-table's keys, read as observation fields: `values` has a row for each key and a column for each field.
 
-    `rows` has each key's row in the table. `evidence` and `doubts` tell the user why, and what may be misread.
+    `rows` has each key's row in the table. For the user, `evidence` says why the keys were read in this way, and
+    `doubts` says what may be misread.
     """
 
     fields: tuple[str, ...]

@@ -166,7 +166,7 @@ def _is_flag(part: Any) -> bool:
 
 
 def _is_whole_state(key: Any) -> bool:
-    """Return whether a key has its usable Ace already, so that a 0 or 1 beside it can only be an action."""
+    """Return whether a key is a whole state of three or more parts, so that a further 0 or 1 must be an action."""
     return isinstance(key, tuple | str) and len(_key(key)) >= len(FIRST_FIELDS)
 
 

@@ -222,7 +222,7 @@ def _infer_gives(flat_table: FlatTable) -> str:
 
 
 def _check_not_state_values(flat_table: FlatTable) -> None:
-    """Refuse a table whose one number for each state is mostly a fraction, and so a value and no action."""
+    """Refuse a table of state values that was given as a policy. Most of its numbers are fractions, not actions."""
     fractions = flat_table.answers[np.nan_to_num(flat_table.answers) % 1 != 0]
     if len(fractions) > flat_table.used.sum() / 2:
         raise InputError(

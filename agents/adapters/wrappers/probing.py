@@ -63,7 +63,10 @@ class AgentInputs:
 
     observations: Array
     one_by_one: Callable[[], Iterable[AgentInput]]
-    """Yields the inputs in turn. The environment's own `action_masks()` agrees with the current one."""
+    """A function that yields the inputs one at a time.
+
+    It sets the environment's mask for each, so that an agent may call `env.action_masks()` itself.
+    """
     native_batch: AgentInput | None = None
     """All the inputs as one batch, if no wrapper changes them."""
 

@@ -125,7 +125,10 @@ def _total_of(key: Cell) -> Cell:
 
 
 def _with_surrenders(choices: dict[Cell, Choice], asked: dict[Cell, Choice]) -> dict[Cell, Choice]:
-    """Merge a chart's surrender rows, `asked`, into `choices` as first moves. A pair without one takes its total's."""
+    """Merge a chart's separate surrender section, `asked`, into `choices`, with surrender as the first choice.
+
+    A pair that has no row in that section follows the row for its total.
+    """
     merged = dict(choices)
     for key in [*choices, *asked]:
         total = _total_of(key) if key[0] == PAIR else key

@@ -106,7 +106,10 @@ def completed_header(sheet: Sheet, axis: Axis, cells: Cells) -> LongHeader | Non
 
 
 def _flag(text: str, yes: int, place: str) -> bool:
-    """Return whether a cell says true, or names `yes`, which is HARD, SOFT or PAIR: what its column asks about."""
+    """Read a cell of a yes-or-no column such as `is_soft`, where `yes` is the kind of hand that means true.
+
+    The cell may hold true or false, or the name of a kind of hand: hard, soft or pair.
+    """
     if (kind := heading_kind(text)) is not None:
         return kind == yes
     if text and text not in FLAGS:

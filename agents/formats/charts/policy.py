@@ -41,7 +41,10 @@ def axis_of(game: Game) -> Axis:
 
 
 def _is_totals_only(saved: SavedChart, path: Path) -> bool:
-    """Return whether a chart has plain totals up to 21, and no sign that soft hands or pairs were to follow."""
+    """Return whether a chart is meant to cover every hand by its total alone, and is not a cut-off file.
+
+    It must have plain totals up to 21, and no heading or half-written row for soft hands or pairs.
+    """
     if title_kind(path.stem) == HARD or any(kind != HARD for kind, _, _ in saved.choices):
         return False
     if any(entry.section is not None or re.search(r"\bh(ard)?(\b|\d)|\dh", entry.label) for entry in saved.entries):

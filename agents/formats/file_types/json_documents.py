@@ -56,7 +56,7 @@ class Subtree:
     fields: KeyPath = ()
     """The file's names for the parts of a state."""
     upcards: KeyPath = ()
-    """The upcards, in the order of the moves in a list."""
+    """The file's list of upcards, which labels the columns when a hand's moves are given as a list."""
 
     def place(self, keys: KeyPath) -> str:
         """Return where the value under `keys` is, for a message: `chart.json, at hard > 16`."""
@@ -148,7 +148,8 @@ def section_of(key: str) -> int | None:
 def _sections(node: dict[str, Any]) -> list[str]:
     """Return the keys that hold a strategy chart's sections: hard, soft, pairs or surrender.
 
-    A key with other words in it, such as `hard_lookup`, counts only if it is the one of its kind, beside another kind.
+    A looser name, such as `hard_lookup`, counts only if no other key names that section, and some key names a different
+    one.
     """
     holders = [key for key, value in node.items() if isinstance(value, dict | list)]
     kinds = {key: kind for key in holders if (kind := section_of(key)) is not None}
@@ -161,7 +162,7 @@ def _sections(node: dict[str, Any]) -> list[str]:
 
 
 def _is_data(node: dict[str, Any]) -> bool:
-    """Return whether a dict is a level of a chart or Q-table, and not a container that has some under other names."""
+    """Return whether a JSON object's keys are hands, states or actions, and not names such as "q_table"."""
     if _sections(node):
         return True
     keys = list(node)[:_SAMPLED_KEYS]
@@ -210,7 +211,10 @@ def _is_remark(node: Any) -> bool:
 
 
 def _without_remarks(node: dict[str, Any], tree: Subtree) -> tuple[dict[str, Any], Subtree]:
-    """Return a dict without its metadata, and `tree` with any legend, fields and upcards that were among it."""
+    """Remove the metadata from a JSON object, such as hyperparameters, and return the rest with an updated `tree`.
+
+    Metadata that helps to read the policy is recorded in `tree`: a legend, the state's fields and the upcards.
+    """
     rest = {}
     for key, value in node.items():
         name = name_of(key) if key[:1].isalpha() or key[:1] == "_" else ""
@@ -287,7 +291,7 @@ def _as_sheet(node: Any, place: str) -> Sheet | None:
 
 
 def _as_matrix(node: dict[str, Any], keys: KeyPath, tree: Subtree) -> dict[str, Any] | None:
-    """Return a list of hands beside rows of moves as a dict from each hand to its row, or else None."""
+    """Join a JSON chart's list of hands with its grid of moves, as a dict from hand to row, or return None."""
     lists = [key for key in node if _is_flat(node[key])]
     hands = [key for key in lists if _names_hands(name_of(key))]
     hands = hands or [key for key in lists if keys and all(is_label(tidy(one), None) for one in node[key])]
@@ -302,7 +306,7 @@ def _as_matrix(node: dict[str, Any], keys: KeyPath, tree: Subtree) -> dict[str, 
 
 
 def _upcards_under_another_name(node: dict[str, Any]) -> KeyPath:
-    """Return the dict's one list that has each upcard once and is not the hands, or an empty tuple."""
+    """Return the column labels of a JSON chart, from its one list that names all ten upcards, or else ()."""
     lists = [value for key, value in node.items() if _is_flat(value) and not _names_hands(name_of(key))]
     found = [one for one in lists if sorted(upcard_of(tidy(card)) or 0 for card in one) == [*range(ACE, TEN + 1)]]
     return tuple(map(str, found[0])) if len(found) == 1 else ()
@@ -330,7 +334,10 @@ def _leaves(node: Any, keys: KeyPath, tree: Subtree) -> Iterator[Leaf]:
 
 
 def _dict_leaves(node: dict[str, Any], keys: KeyPath, tree: Subtree) -> Iterator[Leaf]:
-    """Yield the innermost values under keys for states and actions. Mistyped keys are kept, to be refused by name."""
+    """Yield the moves and values in a JSON object, skipping its metadata.
+
+    A key that looks like a mistyped state is not skipped, so that a later error can name it.
+    """
     node, described = _without_remarks(node, tree)
     tree = replace(tree, upcards=described.upcards or _upcards_under_another_name(node))
     node = _as_matrix(node, keys, tree) or node
@@ -378,7 +385,10 @@ def subtrees_of(node: Any, tree: Subtree) -> Iterator[Subtree]:
 
 
 def _check_no_states_apart(node: dict[str, Any], tree: Subtree) -> None:
-    """Refuse a list of states that does not match its values, which would pass for an array by state number."""
+    """Refuse JSON whose list of states could not be paired with a list of values beside it.
+
+    The values would otherwise be misread as an array that is indexed by state number.
+    """
     lists = [key for key, value in node.items() if isinstance(value, list)]
     for key in lists:
         if _STATES.fullmatch(name_of(key)) and any(_is_named_as_policy((other,)) for other in lists):

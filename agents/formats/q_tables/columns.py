@@ -115,7 +115,10 @@ class ColumnFinder:
         return len(set(numbers)) >= _ALL_BUT_A_FEW * len(numbers) > 0 and self._holds(column, whole_number_of)
 
     def _is_data(self, top: int) -> bool:
-        """Return whether row `top` is data and no header: it has a state, or hard or soft, in a column of those."""
+        """Return whether row `top` looks like the rows of data, and so is not a header.
+
+        It does if it has a tuple in a column of tuples, or "hard" or "soft" in a column of those words.
+        """
         readers = (_as_tuple, _as_kind) if top > 0 else (_as_tuple,)  # in the first row, hard or soft is a name
         return any(read(self.sheet.rows[top][c]) and self._holds(c, read) for read in readers for c in self.columns)
 
@@ -258,7 +261,7 @@ class ColumnFinder:
         return len({tuple(row[column] for column in keys) for row in self.sheet.rows}) < MOST * len(self.sheet.rows)
 
     def _has_name(self, column: int) -> bool:
-        """Return whether a column has a word that is no action or value, and so may be an unknown header."""
+        """Return whether a column contains a word that is neither an action nor a number, and so may be a heading."""
         cells, readers = self.sheet.column(column), (number_of, values_of, self._as_action)
         return any(cell[:1].isalpha() and all(read(cell) is None for read in readers) for cell in cells)
 

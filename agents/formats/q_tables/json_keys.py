@@ -97,7 +97,10 @@ def _state(leaf: Leaf, keys: KeyPath) -> State:
 
 
 def _split_key(leaf: Leaf) -> tuple[State, str] | None:
-    """Return the state and the action in a JSON entry's only key, if it shows where the state ends, or else None."""
+    """Split a JSON key such as `((14, 10, False), 1)` or `14_10_false_hit` into a state and an action.
+
+    Return None unless brackets or an action's name show which part is the action.
+    """
     text = tidy(leaf.keys[0])
     found = state_and_action_of(text) if len(leaf.keys) == 1 else None
     if found is None:
