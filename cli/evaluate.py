@@ -34,7 +34,7 @@ def evaluate(
     as_json: options.Json = False,
 ) -> None:
     """Score a policy, and list its costliest mistakes."""
-    from ..agents.adapters.policies import table_of
+    from ..agents.adapters.policies import tabulate_or_refuse
     from ..core.folders import check_writable_file
     from ..evaluations.scoring.evaluate import evaluate
     from ..evaluations.solving.counting import learned_indices
@@ -57,7 +57,7 @@ def evaluate(
     hints: dict[str, Any] = {"legend": legend, "takes": takes, "gives": gives}
     with progress("Evaluating") as update:
         result = evaluate(policy, env, against=against, gamma=gamma, progress=update, **sampled, **hints)
-        learned = learned_indices(table_of(result.policy), update) if indices else Printout()
+        learned = learned_indices(tabulate_or_refuse(result.policy), update) if indices else Printout()
     if bankroll is not None and result.shoe:
         result.shoe.bankroll = bankroll
     if plot:

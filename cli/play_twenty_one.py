@@ -5,7 +5,7 @@ from contextlib import suppress
 from string import ascii_uppercase
 from typing import Any
 
-from ..agents.adapters.policy_reader import as_snapshot
+from ..agents.adapters.policy_reader import read_frozen
 from ..core.compiled import Array
 from ..core.errors import InputError
 from ..envs.common.multiagent_base import MatchSeats
@@ -64,7 +64,7 @@ class _Match:
     def __init__(self, terminal: Terminal, game: Match, seated: list[str], watching: int | None) -> None:
         self.terminal, self.game, self.seats, self.watching = terminal, game, MatchSeats(game), watching
         given, players = zip(*map(_named, seated), strict=True)
-        self.agents = [None if one in PEOPLE else as_snapshot(one, game, legend=terminal.legend) for one in players]
+        self.agents = [None if one in PEOPLE else read_frozen(one, game, legend=terminal.legend) for one in players]
         self.people = self.agents.count(None)
         usual = [agent.name if agent else "You" if self.people == 1 else "Person" for agent in self.agents]
         self.names = _told_apart([own or name for own, name in zip(given, usual, strict=True)])
@@ -80,7 +80,7 @@ class _Match:
     def values(self, player: int, observation: Array) -> dict[str, float]:
         """Return each move's value in this round, assuming that people and score-watching agents stick at 17."""
         game, seen = self.game.round, self.game.decode(observation)
-        usual = as_snapshot(DOCUMENTED_OPPONENT, self.game)
+        usual = read_frozen(DOCUMENTED_OPPONENT, self.game)
         by_seat: list[Policy] = []
         for seat in range(game.players):
             agent = self.agents[(player + seat - seen["seat"]) % game.players]
@@ -89,7 +89,7 @@ class _Match:
         in_round = self.game.in_round(observation)
         values = move_values(game, opponent_tables(by_seat), in_round, held)
         if not values:  # the opponents' policies could not have led to this observation
-            values = move_values(game, opponent_tables([as_snapshot("random", self.game)]), in_round, held)
+            values = move_values(game, opponent_tables([read_frozen("random", self.game)]), in_round, held)
         return {game.actions[move]: value for move, value in values.items()}
 
     def hand_over(self, player: int) -> None:

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from ..agents.adapters.policies import Scorable, table_of
+from ..agents.adapters.policies import Scorable, tabulate_or_refuse
 from ..envs.common.card_env import CardEnv
 from ..evaluations.scoring.accuracy import accuracy_of
 from ..evaluations.scoring.diagnostics import exploitability_of
@@ -30,7 +30,7 @@ def curve_point(
     if isinstance(policy, Policy):
         policy = adapt(policy, env.game)
     (result,) = score([policy], env, budget, share).each
-    exploitability = exploitability_of(table_of(result.policy), env, _SEED, share) if self_play else None
+    exploitability = exploitability_of(tabulate_or_refuse(result.policy), env, _SEED, share) if self_play else None
     is_sampled = exploitability and exploitability.sample
     # In self-play the values are those against earlier selves, whose truth is not this environment's.
     accuracy = None if self_play else accuracy_of(estimates, result.tabular_policy, env)

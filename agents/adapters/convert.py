@@ -17,7 +17,7 @@ from .. import named_policies
 from ..formats.parsing.cells import Legend
 from ..formats.policy_file import write_policy
 from .outputs import HIT_OR_STICK
-from .policies import table_of
+from .policies import tabulate_or_refuse
 from .policy_reader import Reader, read_for
 from .policy_types import PolicyLike
 from .takes_gives import Takes
@@ -84,7 +84,7 @@ def as_policy(
         env = make_env(env, **options)
     policy = read_for(thing, env, takes, gives, legend)
     if not isinstance(thing, Policy):
-        table_of(policy)  # to refuse an agent that is not tabular
+        tabulate_or_refuse(policy)  # to refuse an agent that is not tabular
     return policy if name is None else policy.labelled(name)
 
 
@@ -135,7 +135,7 @@ def save_policy(
     else:
         user_env = UserEnv(DEFAULT_ENV if env is None else env, **options).without_time_limit()
         as_read = Reader(user_env, takes, gives, legend).read(policy)
-    snapshot = table_of(warn_of_other_rules(as_read)).labelled()
+    snapshot = tabulate_or_refuse(warn_of_other_rules(as_read)).labelled()
     if as_read.estimates is not None:  # which a snapshot does not keep
         snapshot.preferences = as_read.next_best
     is_named = isinstance(policy, Policy) or (isinstance(policy, str) and named_policies.is_built_in(policy))

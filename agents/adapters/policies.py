@@ -73,9 +73,9 @@ class AgentPolicy(Policy):
         return probabilities
 
     def snapshot(self) -> Policy:
-        return table_of(self)
+        return tabulate_or_refuse(self)
 
-    def tabulated(self) -> "Scorable":
+    def verified(self) -> "Scorable":
         """Return the agent's policy, tabulated if it fits, or a `StatefulAgent` if its real play departs from that."""
         # Between one question and the next nothing is put back, or memory and chance would not show.
         knows = self.knows and self._knows
@@ -148,25 +148,25 @@ class StatefulAgent(Described):
 Scorable = Policy | StatefulAgent
 
 
-def tabulated(policy: Scorable) -> Scorable:
-    """Return a policy, frozen as a table if it fits one, or a `StatefulAgent` if it has memory or randomness."""
+def tabulate(policy: Scorable, env: UserEnv | None = None) -> Scorable:
+    """Freeze a policy as a table, if its states can be listed.
+
+    Return a `StatefulAgent` instead if the policy has memory or randomness of its own, or if `env` has a time limit.
+    """
+    if isinstance(policy, StatefulAgent):
+        return policy
     if isinstance(policy, AgentPolicy):
-        return policy.tabulated()
-    return policy.snapshot() if isinstance(policy, Policy) else policy
+        return policy.verified()
+    if env is None or not env.time_limit():
+        return policy.snapshot()
+    played = AgentPolicy(_PolicyAgent(policy.snapshot()), env)
+    played.reading, played.notes = replace(policy.reading, evidence=()), policy.notes
+    return played.verified()
 
 
-def tabulate(policy: Policy, env: UserEnv) -> Scorable:
-    """Freeze a policy as a table if it fits one. Memory, randomness or `env`'s time limit gives a `StatefulAgent`."""
-    if env.time_limit() and not isinstance(policy, AgentPolicy):
-        played = AgentPolicy(_PolicyAgent(policy.snapshot()), env)
-        played.reading, played.notes = replace(policy.reading, evidence=()), policy.notes
-        return played.tabulated()
-    return tabulated(policy)
-
-
-def table_of(policy: Scorable) -> Policy:
-    """Return a policy, frozen as a table if it fits one. Raise `InputError` if it has memory or its own randomness."""
-    snapshot = tabulated(policy)
+def tabulate_or_refuse(policy: Scorable) -> Policy:
+    """Tabulate a policy, and raise `InputError` if it turns out to have memory or randomness of its own."""
+    snapshot = tabulate(policy)
     if isinstance(snapshot, StatefulAgent):
         raise InputError(
             f"{snapshot.name} is no table, because {snapshot.reason}: evaluate and compare play it for real"

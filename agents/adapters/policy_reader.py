@@ -28,7 +28,7 @@ from ..formats.user_files import read_file
 from .callables.methods import can_be_called
 from .callables.reader import read_callable
 from .callables.sb3_models import rules_of_model, training_env
-from .policies import AgentPolicy, Scorable, StatefulAgent, table_of, tabulate, tabulated
+from .policies import AgentPolicy, Scorable, StatefulAgent, tabulate, tabulate_or_refuse
 from .policy_types import PolicyLike
 from .q_tables.reader import is_table, read_table
 from .save_restore import Backup
@@ -125,7 +125,7 @@ class Reader:
         if own is not None:
             with _frozen(own):
                 as_read = read_callable(thing, own, hints, self.critic)
-                policy = tabulated(as_read)
+                policy = tabulate(as_read)
             if isinstance(policy, Policy) and policy.fits_a_table:
                 policy.estimates = as_read.estimates and as_read.estimates.within(partial(_frozen, own))
                 reading = policy.reading.adding("those wrappers are its own from training, frozen as they are now")
@@ -176,7 +176,7 @@ class Reader:
             game = make_env(settings["game"], **rules).game
             policy = sb3.load_run_model(folder / MODEL, game, settings["algo"], settings["settings"].get("hidden"))
             if isinstance(game, Betting) and rules.get("play") is not None:
-                play = as_snapshot(rules["play"], game.with_option("bets_only", False))
+                play = read_frozen(rules["play"], game.with_option("bets_only", False))
                 policy = with_bets(policy, play, policy.name)
         else:
             how = for_the_caller("twentyone.resume", f"twentyone train --resume --out {folder}")
@@ -202,11 +202,11 @@ def read_for(thing: PolicyLike, env: EnvLike | Game, takes: Takes, gives: str | 
         return adapt(read_for(thing, UserEnv(env.name, **env.options()).bare, takes, gives, legend), env)
 
 
-def as_snapshot(
+def read_frozen(
     thing: PolicyLike, env: EnvLike | Game, *, legend: Legend = None, takes: Takes = None, gives: str | None = None
 ) -> Policy:
     """Convert an agent to a policy, frozen as a table if it fits one, as opponents, files and figures need."""
-    return table_of(read_for(thing, env, takes, gives, legend))
+    return tabulate_or_refuse(read_for(thing, env, takes, gives, legend))
 
 
 @contextmanager

@@ -18,9 +18,9 @@ DOCUMENTED_OPPONENT = "stick-17"
 def read_opponent(opponent: Any, game: Game) -> Policy:
     """Return a frozen policy for an opponent that is given as a name, a file, a function or a Q-table."""
     # The one upward import: an opponent is any agent, and reading an agent takes an environment.
-    from ...agents.adapters.policy_reader import as_snapshot
+    from ...agents.adapters.policy_reader import read_frozen
 
-    return as_snapshot(opponent, game)
+    return read_frozen(opponent, game)
 
 
 def read_game_and_opponents(game_type: type[TwentyOne | Match], options: dict[str, Any]) -> tuple[Game, list[Policy]]:

@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from ...agents.adapters.policies import table_of
+from ...agents.adapters.policies import tabulate_or_refuse
 from ...agents.adapters.policy_reader import Reader
 from ...agents.adapters.wrappers.stack import UserEnv
 from ...core.compiled import Array, for_episode, inlined
@@ -133,7 +133,7 @@ def tournament(
     game = MatchEnv(**{"players": min(len(policies), MAX_PLAYERS), **rules}).game
     reader = Reader(UserEnv(game.round.name, **game.round.options()), **hints or {})
     read = named_apart([reader.to_score(one, name) for name, one in with_names(policies)])
-    entrants = list(map(table_of, read))
+    entrants = list(map(tabulate_or_refuse, read))
     seatings = _Seatings(game, opponent_tables(entrants))
     each = game.rounds * len(seatings.seatings)
     samplers = [_Entrant(seatings, index) for index in range(len(entrants))]

@@ -7,7 +7,7 @@ from matplotlib.colors import Normalize
 from matplotlib.lines import Line2D
 from matplotlib.patches import Patch, Rectangle
 
-from ...agents.adapters.policies import Scorable, table_of
+from ...agents.adapters.policies import Scorable, tabulate_or_refuse
 from ...agents.adapters.policy_reader import Reader
 from ...agents.adapters.policy_types import PolicyLike
 from ...agents.adapters.takes_gives import Takes
@@ -66,7 +66,7 @@ def _one_round(user_env: UserEnv) -> UserEnv:
 
 
 def _to_draw(policy: Scorable) -> Policy:
-    return warn_of_other_rules(table_of(policy))
+    return warn_of_other_rules(tabulate_or_refuse(policy))
 
 
 def plot_chart(

@@ -9,7 +9,7 @@ from pathlib import Path
 
 import numpy as np
 
-from ...agents.adapters.policies import table_of
+from ...agents.adapters.policies import tabulate_or_refuse
 from ...agents.adapters.policy_reader import Reader
 from ...agents.formats.parsing.sheets import DOCUMENT_SUFFIXES, SHEET_SUFFIXES
 from ...agents.formats.policy_file import read_policy
@@ -95,7 +95,9 @@ def _read(files: list[File], reader: Reader, name: str) -> HandedIn:
                     path = path.with_stem(f"{path.stem} ({number})") if path.exists() else path
                     path.write_bytes(data)
                     written.add(hash(data))
-            policy = table_of(reader.to_score(folder if len(written) > 1 or path.name == SETTINGS else path, name))
+            policy = tabulate_or_refuse(
+                reader.to_score(folder if len(written) > 1 or path.name == SETTINGS else path, name)
+            )
             as_saved = read_policy(path) if policy.reading.made_for and len(written) == 1 else None
         except InputError as error:
             raise InputError(_hide_folder(str(error), folder)) from None

@@ -120,7 +120,7 @@ class Experience:
             The value, with its interval.
         """
         check_flag("weighted", weighted)
-        policy = _table_for(target, self.env, takes, gives)
+        policy = _read_memoryless(target, self.env, takes, gives)
         played, behaved = policy.played(self.observations), self.behaviour.played(self.observations)
         ratios = played[np.arange(len(self)), self.actions] / self.probabilities
         firsts = np.flatnonzero(np.diff(self.episodes, prepend=-1))
@@ -145,7 +145,7 @@ class Experience:
         return to_minari(dataset_id, self.env.bare, self.arrays(), {"algorithm_name": self.behaviour.name} | metadata)
 
 
-def _table_for(thing: PolicyLike, env: UserEnv, takes: Takes, gives: str | None) -> Policy:
+def _read_memoryless(thing: PolicyLike, env: UserEnv, takes: Takes, gives: str | None) -> Policy:
     policy = tabulate(warn_of_other_rules(Reader(env, takes, gives).read(thing)), env)
     if isinstance(policy, StatefulAgent):
         raise InputError(f"the probabilities of {policy.name} are not known, because {policy.reason}")
@@ -224,7 +224,7 @@ def collect(
     check_whole("seed", seed, 0, MAX_SEED)
     if not user_env.bare.is_compiled:
         raise InputError("opponents that read the tally are not compiled, so collect cannot play them")
-    behaviour, arrays = _table_for(policy, user_env, takes, gives), dict[str, Array]()
+    behaviour, arrays = _read_memoryless(policy, user_env, takes, gives), dict[str, Array]()
     batches = groupby(Episodes(user_env.bare, behaviour).steps(int(seed), episodes), lambda steps: steps.first)
     for _, batch in batches:
         _append(arrays, [_columns(steps, behaviour) for steps in batch])

@@ -10,7 +10,7 @@ from graphlib import TopologicalSorter
 from pathlib import Path
 from typing import Any
 
-from ...agents.adapters.policy_reader import as_snapshot
+from ...agents.adapters.policy_reader import read_frozen
 from ...agents.adapters.takes_gives import Takes
 from ...agents.formats.parsing.cells import Legend
 from ...agents.formats.run_folder import policy_files
@@ -76,7 +76,7 @@ def _by_game(named: list[tuple[str | None, Any]], envs: list[CardEnv], **hints: 
         errors = {}
         for own, env in zip(found, envs, strict=True):
             try:
-                policy = as_snapshot(thing, env, **hints)
+                policy = read_frozen(thing, env, **hints)
             except InputError as error:
                 errors[env.game.name] = error
                 continue

@@ -93,9 +93,9 @@ def evaluate(
     objective = Objective(gamma, utility)
     reader = Reader(user_env, takes, gives, legend, critic=critic)
     as_read = reader.read(policy)
-    table = tabulate(as_read, user_env)
+    tabulated = tabulate(as_read, user_env)
     others = [] if against is None else [reader.read_against(against)]
-    scores = score([table, *others], user_env.bare, budget, objective=objective)
+    scores = score([tabulated, *others], user_env.bare, budget, objective=objective)
     return evaluation_of(
         scores.each[0],
         user_env.bare,

@@ -7,7 +7,7 @@ from functools import partial
 
 import numpy as np
 
-from ...agents.adapters.policies import Scorable, StatefulAgent, tabulated
+from ...agents.adapters.policies import Scorable, StatefulAgent, tabulate
 from ...core.compiled import Array
 from ...core.intervals import Interval, margin_of
 from ...envs.common.card_env import CardEnv
@@ -66,7 +66,7 @@ def score(
     objective: Objective = PLAIN,
 ) -> Scores:
     """Score policies as they are now, on the same cards. `share` scales the default amount of simulation."""
-    return _Scorer(env, budget, share, objective).score([tabulated(policy) for policy in policies])
+    return _Scorer(env, budget, share, objective).score([tabulate(policy) for policy in policies])
 
 
 class _Scorer:

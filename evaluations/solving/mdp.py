@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from scipy.sparse import csr_matrix
 
-from ...agents.adapters.policies import table_of, tabulate
+from ...agents.adapters.policies import tabulate_or_refuse
 from ...agents.adapters.policy_reader import Reader
 from ...agents.adapters.policy_types import PolicyLike
 from ...agents.adapters.takes_gives import Takes
@@ -314,14 +314,14 @@ class Mdp:
         if policy is None:
             return np.asarray(np.eye(len(self.actions))[best_actions(self._model.best_q(objective))])
         reader = Reader(self._env, takes, gives)
-        table = table_of(tabulate(warn_of_other_rules(reader.read(policy)), self._env)).table
+        table = tabulate_or_refuse(warn_of_other_rules(reader.read(policy))).table
         played = table.played_at(self._model.observations)
         listed = len(self._env.game.all_states())
         if listed < len(played) and isinstance(policy, np.ndarray) and policy.shape[:1] == self.observations.shape[:1]:
             # A state that looks like another, as the classic game's natural does, has a row of its own in the array.
             lookalikes, own_rows = self._model.observations[listed:], policy.copy()
             own_rows[[self.state_of(one) for one in lookalikes]] = policy[-1 - len(lookalikes) : -1]
-            played[listed:] = table_of(reader.to_score(own_rows)).table.played_at(lookalikes)
+            played[listed:] = tabulate_or_refuse(reader.to_score(own_rows)).table.played_at(lookalikes)
         return played
 
 

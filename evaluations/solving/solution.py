@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
-from ...agents.adapters.policies import table_of
+from ...agents.adapters.policies import tabulate_or_refuse
 from ...core.errors import InputError
 from ...envs.common.card_env import CardEnv
 from ...games.chart import Chart
@@ -44,7 +44,7 @@ class Solution:
     @property
     def policy(self) -> Policy:
         """The best policy, which `evaluate` and `save_policy` take."""
-        return table_of(self.evaluation.policy)
+        return tabulate_or_refuse(self.evaluation.policy)
 
     @property
     def value(self) -> float:

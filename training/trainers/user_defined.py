@@ -9,7 +9,7 @@ import gymnasium as gym
 import numpy as np
 from gymnasium.vector import AutoresetMode, VectorEnv, VectorWrapper
 
-from ...agents.adapters.policies import StatefulAgent, tabulated
+from ...agents.adapters.policies import StatefulAgent, tabulate
 from ...agents.adapters.policy_reader import Reader
 from ...agents.adapters.wrappers.stack import UserEnv
 from ...core.compiled import Array
@@ -148,7 +148,7 @@ class UserLearner:
         if thing is None:
             raise InputError(f"{self.own.name} gave no policy: it must yield or return one, such as its Q-table")
         as_read = self.reader.read(thing, self.own.name)
-        policy = tabulated(as_read)
+        policy = tabulate(as_read)
         if isinstance(policy, StatefulAgent):
             raise InputError(f"the policy of {self.own.name} is no table, because {policy.reason}: give its greedy one")
         gamma = self.config.settings.get("gamma")
