@@ -1,6 +1,6 @@
 """State numbers: a dense numbering of a game's observations, shared by solvers and learners."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Sequence
 from functools import cached_property
 from typing import NamedTuple
 
@@ -143,10 +143,11 @@ class States:
         """Return one field's value in every state."""
         return self.observations[:, self.fields.index(field)].astype(np.int64)
 
-    def batches(self) -> Iterator[Array]:
-        """Yield all the observations in order, in batches of 64-bit integers."""
-        for start in range(0, len(self), _BATCH):
-            yield self.observations[start : start + _BATCH].astype(np.int64)
+    def map(self, function: Callable[[Array], Array]) -> Array:
+        """Return a function's output for every state, by state number. It is called on batches of observations."""
+        starts = range(0, len(self), _BATCH)
+        batches = (self.observations[start : start + _BATCH].astype(np.int64) for start in starts)
+        return np.concatenate([function(batch) for batch in batches])
 
 
 def product(*parts: Array) -> Array:

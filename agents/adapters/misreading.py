@@ -105,7 +105,7 @@ def about_blank_rows(policy: Policy) -> str:
     read, states = policy.estimates.values if policy.estimates else policy.logits, policy.game.states(policy.ignores)
     if read is None or states is None:
         return ""
-    values = np.concatenate([read(batch) for batch in states.batches()])
+    values = states.map(read)
     counted = legal_in(policy.game, states) & np.isfinite(values)
     highest, lowest = np.where(counted, values, -np.inf).max(axis=1), np.where(counted, values, np.inf).min(axis=1)
     blank = policy.count_states(states.observations[(counted.sum(axis=1) > 1) & (highest == lowest)])

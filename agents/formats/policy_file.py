@@ -12,7 +12,7 @@ from ...core.compiled import Array
 from ...core.errors import InputError
 from ...games.catalogue import make_game
 from ...games.policies.estimates import by_state
-from ...games.policies.policy import Batch, Policy, table_policy
+from ...games.policies.policy import Policy, table_policy
 from ...games.policies.reading import Reading
 from ...games.states import MAX_STATES, States
 
@@ -27,11 +27,6 @@ def _ranks(numbers: Array) -> Array:
     return np.where(np.isneginf(numbers), NEVER, ranks).astype(np.int8)
 
 
-def at_every_state(function: Batch, states: States) -> Array:
-    """Return the outputs of a function of observations for all of `states`, by state number."""
-    return np.concatenate([function(batch) for batch in states.batches()])
-
-
 def policy_arrays(policy: Policy) -> dict[str, Array]:
     table = policy.table
     header = {
@@ -44,13 +39,13 @@ def policy_arrays(policy: Policy) -> dict[str, Array]:
         "actions": policy.game.actions,
     }
     arrays = {
-        "preferences": _ranks(at_every_state(policy.next_best, table.states)[table.known]),
+        "preferences": _ranks(table.states.map(policy.next_best)[table.known]),
         "header": np.array(json.dumps(header)),
         "observations": table.states.observations[table.known],
         "probabilities": table.probabilities[table.known],
     }
     if policy.logits is not None:
-        arrays["logits"] = at_every_state(policy.logits, table.states)[table.known]
+        arrays["logits"] = table.states.map(policy.logits)[table.known]
     return arrays
 
 

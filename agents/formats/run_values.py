@@ -14,7 +14,6 @@ from ...games.game import Game
 from ...games.policies.estimates import Estimates, by_state
 from ...games.policies.policy import Policy, legal_in
 from ...games.states import UNKNOWN, States
-from .policy_file import at_every_state
 
 ANY = -1
 """The value, in a saved Q-table's observations, of a field that the learner did not read."""
@@ -62,12 +61,12 @@ def write_estimates(policy: Policy, q_path: Path, critic_path: Path) -> None:
     estimates, game, states = policy.estimates, policy.game, policy.game.states()
     if estimates is None or states is None:
         return
-    values = at_every_state(estimates.values, states)
+    values = states.map(estimates.values)
     if values.ndim == 2:
         is_known = legal_in(game, states) & ~np.isnan(values)
         QValues(states.observations, np.where(is_known, values, -np.inf)).write(q_path)
     else:
-        behaviour = at_every_state(estimates.behaviour or policy, states)
+        behaviour = states.map(estimates.behaviour or policy)
         write_arrays(critic_path, {"observations": states.observations, "values": values, "probabilities": behaviour})
 
 

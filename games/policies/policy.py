@@ -24,7 +24,7 @@ Batch = Callable[[Array], Any]
 @lru_cache(maxsize=8)
 def legal_in(game: Game, states: States) -> Array:
     """Return the mask of legal actions in every state, by state number."""
-    return read_only(np.concatenate([game.masks(batch) for batch in states.batches()]))
+    return read_only(states.map(game.masks))
 
 
 @lru_cache(maxsize=8)
@@ -282,7 +282,7 @@ class Policy(Described):
         states = self.game.states(self.ignores)
         if states is None:
             raise InputError(f"{self.name} reads too many states of {self.game.name} to be held as a table")
-        probabilities = np.concatenate([self(batch) for batch in states.batches()])
+        probabilities = states.map(self)
         known = np.ones(len(states), bool) if self.knows is None else self.knows(states.observations)
         legal = legal_in(self.game, states)
         if not known.all() and not known[legal.sum(axis=1) > 1].any():
@@ -335,7 +335,7 @@ class Snapshot(Policy):
         self.preferences, self.is_documented = policy.preferences, policy.is_documented
         self.has_next_best = policy.has_next_best
         if policy.logits is not None:
-            self.logits = by_state(table.states, np.concatenate([policy.logits(one) for one in table.states.batches()]))
+            self.logits = by_state(table.states, table.states.map(policy.logits))
 
     def _look_up(self, observations: Array) -> Array:
         return np.asarray(self._table.probabilities[self._numbers(observations)])
