@@ -15,6 +15,8 @@ BLANK = -1
 CHOICES = 3
 ALL_ROWS = {HARD: range(4, LIMIT + 1), SOFT: range(12, LIMIT + 1), PAIR: range(ACE, TEN + 1)}
 UPCARD_ORDER = (*range(2, TEN + 1), ACE)
+Cell = tuple[int, int, int]
+"""A cell of a strategy chart: HARD, SOFT or PAIR, the total or the pair's card, and the upcard or cards held."""
 _SHAPE = (len(KINDS), LIMIT + 1, TEN + 1)
 
 
@@ -88,3 +90,10 @@ def cell_of(seen: Mapping[str, Array]) -> tuple[Array, Array, Array]:
     is_pair = seen["pair"] > 0
     row = np.where(is_pair, seen["pair"], np.minimum(seen["total"], LIMIT))
     return np.where(is_pair, PAIR, seen["usable_ace"]), row, seen["dealer_upcard"]
+
+
+def total_row(kind: int, row: int) -> tuple[int, int]:
+    """Return HARD or SOFT, and the total, of the hands in a chart's row. A pair of 8s is (HARD, 16)."""
+    if kind != PAIR:
+        return kind, row
+    return (SOFT, 12) if row == ACE else (HARD, 2 * row)

@@ -7,12 +7,9 @@ from typing import NamedTuple
 import numpy as np
 
 from ..core.compiled import Array
-from ..games.chart import PAIR
+from ..games.chart import PAIR, Cell
 from ..games.game import Game
 from ..games.policies.policy import Policy
-
-Cell = tuple[int, int, int]
-"""A strategy chart's cell: the kind of hand (hard, soft or pair), the row, and the upcard or number of cards held."""
 
 
 class CellSums(NamedTuple):

@@ -3,10 +3,9 @@
 import operator
 from dataclasses import dataclass
 
-from ...games.chart import KINDS, PAIR
+from ...games.chart import KINDS, PAIR, Cell
 from ...games.moves import DOUBLE, HIT, SPLIT, STAND, SURRENDER
 from ...games.policies.policy import Policy
-from ...solvers.cells import Cell
 from ..policy_diff.by_cell import MoveCounts, changes_by_cell, matters
 from ..policy_diff.differences import Difference
 from ..policy_diff.summaries import Block, is_counted, sentence

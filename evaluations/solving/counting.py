@@ -8,8 +8,8 @@ from ...agents.formats.charts.hands import row_name
 from ...core.errors import InputError
 from ...core.progress import Progress
 from ...games.blackjack.shoe_game import TRUE_COUNTS
-from ...games.cards import ACE, value_name
-from ...games.chart import PAIR, UPCARD_ORDER
+from ...games.cards import value_name
+from ...games.chart import PAIR, UPCARD_ORDER, total_row
 from ...games.moves import INSURE, MOVES
 from ...games.policies.policy import Policy
 from ...solvers.analysis import ANY_HAND
@@ -58,7 +58,8 @@ def _own_index(policy: Policy, play: IndexPlay) -> int | None:
     if play.hand == ANY_HAND:
         hand = {"total": 16, "insurance_offered": 1}
     elif kind == PAIR:
-        hand = {"total": 12 if row == ACE else 2 * row, "usable_ace": row == ACE, "pair": row}
+        usable_ace, total = total_row(kind, row)
+        hand = {"total": total, "usable_ace": usable_ace, "pair": row}
     seen = game.rows(**hand, two_cards=1, dealer_upcard=play.upcard, true_count=np.arange(len(TRUE_COUNTS)))
     moves = policy.played(seen.astype(np.int64)).argmax(axis=1)
     changes = TRUE_COUNTS[1:][(moves[:-1] == play.below) & (moves[1:] == play.above)]

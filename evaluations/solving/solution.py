@@ -7,9 +7,9 @@ from typing import Any
 from ...agents.adapters.policies import tabulate_or_refuse
 from ...core.errors import InputError
 from ...envs.common.card_env import CardEnv
-from ...games.chart import Chart
+from ...games.chart import Cell, Chart
 from ...games.policies.policy import Policy
-from ...solvers.cells import Cell, CellValues
+from ...solvers.cells import CellValues
 from ...solvers.protocols import ListsActionValues, SolvesComposition, SolvesDealer, SolvesSeats
 from ...solvers.returns import Returns
 from ...solvers.solver import Solver, solver_for

@@ -4,8 +4,7 @@ import numpy as np
 
 from ...core.compiled import Array
 from ...core.errors import InputError
-from ..cards import ACE
-from ..chart import ALL_ROWS, HARD, PAIR, SOFT, UPCARD_ORDER, Chart, ChartAxes, cell_of
+from ..chart import ALL_ROWS, UPCARD_ORDER, Chart, ChartAxes, cell_of, total_row
 from ..game import Game
 from ..moves import DEALER_STANDS, DOUBLE, HIT, MOVES, STAND, SURRENDER
 from .policy import Policy
@@ -64,16 +63,9 @@ def upcard_chart(policy: Policy) -> Chart:
     chart = Chart()
     for kind, rows in ALL_ROWS.items():
         for row in rows:
-            total_kind, total = _total_of(kind, row)
+            total_kind, total = total_row(kind, row)
             for upcard in UPCARD_ORDER:
                 later = on_more.get((total_kind, total, upcard), HIT if total < DEALER_STANDS else STAND)
                 move = on_two_cards.get((kind, row, upcard), later)
                 chart.write(kind, row, upcard, [move, later] if move in (DOUBLE, SURRENDER) else [move])
     return chart
-
-
-def _total_of(kind: int, row: int) -> tuple[int, int]:
-    """Return HARD or SOFT, and the total, for the hands in a strategy chart's `row` of hard, soft or pair hands."""
-    if kind != PAIR:
-        return kind, row
-    return (SOFT, 12) if row == ACE else (HARD, 2 * row)

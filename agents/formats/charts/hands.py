@@ -5,15 +5,13 @@ from dataclasses import dataclass, field, replace
 
 from ....core.errors import InputError, for_the_caller
 from ....games.cards import ACE, LIMIT, TEN, value_name
-from ....games.chart import CHOICES, HARD, KINDS, PAIR, SOFT
+from ....games.chart import CHOICES, HARD, KINDS, PAIR, SOFT, Cell, total_row
 from ....games.moves import HIT, SPLIT, STAND, SURRENDER
 from ..parsing.cells import NO, YES, Cells, code_of
 from ..parsing.labels import LOWEST_HARD, LOWEST_SOFT, SURRENDERS, LabelError, Rows, bare_label, hand_of, rows_of
 from ..parsing.sheets import quoted
 from .entries import CARDS_HELD, Axis, ChartEntry
 
-Cell = tuple[int, int, int]
-"""A cell of a strategy chart: HARD, SOFT or PAIR, the total or the pair's card, and the upcard or cards held."""
 _HIGHEST_BUST = LIMIT + TEN
 
 
@@ -118,12 +116,6 @@ def _set_choice(choices: dict[Cell, Choice], key: Cell, choice: Choice) -> None:
         raise InputError(f"{choice.place}: {new} for {row_name(*key[:2])} contradicts {old} at {earlier.place}")
 
 
-def _total_of(key: Cell) -> Cell:
-    """Return the cell in which a pair is played by its total, such as hard 16 for 8,8."""
-    _, card, column = key
-    return (SOFT, LOWEST_SOFT, column) if card == ACE else (HARD, 2 * card, column)
-
-
 def _with_surrenders(choices: dict[Cell, Choice], asked: dict[Cell, Choice]) -> dict[Cell, Choice]:
     """Merge a chart's separate surrender section, `asked`, into `choices`, with surrender as the first choice.
 
@@ -131,7 +123,7 @@ def _with_surrenders(choices: dict[Cell, Choice], asked: dict[Cell, Choice]) -> 
     """
     merged = dict(choices)
     for key in [*choices, *asked]:
-        total = _total_of(key) if key[0] == PAIR else key
+        total = (*total_row(*key[:2]), key[2])
         answer = asked.get(key) or asked.get(total)
         if answer is None or (key not in choices and key[0] != PAIR):
             continue

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from ....core.errors import InputError
 from ....games.cards import ACE, LIMIT, value_name
-from ....games.chart import ALL_ROWS, HARD, PAIR, SOFT, Chart
+from ....games.chart import ALL_ROWS, HARD, PAIR, SOFT, Cell, Chart
 from ....games.game import Game
 from ....games.moves import DEALER_STANDS, DOUBLE, SPLIT, SURRENDER
 from ....games.policies.charts import axes_of, chart_policy
@@ -16,7 +16,7 @@ from ....games.twenty_one.game import hand_kinds
 from ..parsing.labels import heading_kind, title_kind
 from ..parsing.sheets import Sheet
 from .entries import CARDS_HELD, UPCARDS, Axis, ChartEntry
-from .hands import Cell, Choice, row_name
+from .hands import Choice, row_name
 
 REQUIRED = {HARD: range(9, 18), SOFT: range(13, 20)}
 """The rows that a chart may not leave out."""
