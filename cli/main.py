@@ -9,7 +9,7 @@ import typer
 from typer import Option
 
 from .. import __version__
-from ..core.errors import IS_COMMAND_LINE, InputError
+from ..core.errors import IS_COMMAND_LINE, InputError, one_line
 from .autograder import autograder
 from .compare import compare
 from .demo import demo
@@ -61,12 +61,12 @@ def _top(
 
 def _fail(message: str) -> int:
     """Print an error on one line, and return the exit status for a user's mistake."""
-    print("error:", " ".join(message.split()), file=sys.stderr)
+    print("error:", one_line(message), file=sys.stderr)
     return USER_ERROR
 
 
 def _show_warning(message: Warning | str, *_: Any, **__: Any) -> None:
-    print("warning:", " ".join(str(message).split()), file=sys.stderr)
+    print("warning:", one_line(message), file=sys.stderr)
 
 
 def run(arguments: Sequence[str]) -> int:

@@ -78,6 +78,11 @@ def join_words(words: Iterable[str], conjunction: str = "and") -> str:
     return f"{', '.join(others)} {conjunction} {last}" if others else last
 
 
+def one_line(text: object) -> str:
+    """Return text with each run of spaces and line breaks as one space, as an error message needs."""
+    return " ".join(str(text).split())
+
+
 def check_flag(name: str, value: Any) -> None:
     if not isinstance(value, bool):
         raise InputError(f"{name} must be true or false, not {value!r}")

@@ -17,7 +17,7 @@ from typing import Any
 import cloudpickle
 import numpy as np
 
-from ..core.errors import InputError, check_keys, for_the_caller
+from ..core.errors import InputError, check_keys, for_the_caller, one_line
 
 DEFAULT_STEPS = 1_000_000
 SUPPLIED = ("seed", "steps", "make_vec")
@@ -129,7 +129,7 @@ def _is_plain_data(value: Any) -> bool:
 def _failure(name: str, file: str | None, error: Exception) -> InputError:
     frames = traceback.extract_tb(error.__traceback__)
     frame = next((frame for frame in reversed(frames) if frame.filename == file), frames[-1])
-    return InputError(f"{name} raised {' '.join(repr(error).split())} at {Path(frame.filename).name}:{frame.lineno}")
+    return InputError(f"{name} raised {one_line(repr(error))} at {Path(frame.filename).name}:{frame.lineno}")
 
 
 def _import_user_code(name: str) -> UserCode:

@@ -9,7 +9,7 @@ from functools import partial
 from pathlib import Path, PurePosixPath
 from typing import Any
 
-from ...core.errors import InputError
+from ...core.errors import InputError, one_line
 from ...core.files import decode_text
 from .files import File, files_in_folder, files_in_zip
 
@@ -109,7 +109,7 @@ def _submitters(metadata: File) -> dict[str, Any]:
         entries = yaml.load(text, getattr(yaml, "CBaseLoader", yaml.BaseLoader))
         return {folder: [dict(one) for one in entry[":submitters"]] for folder, entry in entries.items()}
     except (yaml.YAMLError, AttributeError, KeyError, TypeError, ValueError, RecursionError) as error:
-        raise InputError(f"{METADATA} is damaged: {' '.join(str(error).split())[:200]}") from error
+        raise InputError(f"{METADATA} is damaged: {one_line(error)[:200]}") from error
 
 
 def _field(person: dict[str, Any], key: str) -> str:

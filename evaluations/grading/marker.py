@@ -6,7 +6,7 @@ from ...agents.adapters.policy_reader import Reader
 from ...agents.adapters.takes_gives import Takes
 from ...agents.adapters.wrappers.stack import UserEnv
 from ...agents.formats.parsing.cells import Legend
-from ...core.errors import InputError
+from ...core.errors import InputError, one_line
 from ...envs.common.card_env import CardEnv
 from ...envs.common.factory import make_env
 from ...games.policies.policy import Policy
@@ -110,7 +110,7 @@ class Marker:
                 whose = "the assignment's" if self.key is None else "this student's variant"
                 raise InputError(f"it was made for other rules than {whose}: {found.policy.reading.made_for}")
         except Exception as error:  # whatever is wrong with one student's files, the others are graded
-            reason = " ".join(str(error if isinstance(error, InputError) else repr(error)).split())
+            reason = one_line(error if isinstance(error, InputError) else repr(error))
             return Marked(submission, [file.shown for file in submission.files[:5]], reason=reason)
         return Marked(submission, [file.shown for file in found.files], result, points)
 

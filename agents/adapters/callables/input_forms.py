@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from ....core.compiled import Array
-from ....core.errors import InputError
+from ....core.errors import InputError, one_line
 from ....games.fields import FIRST_FIELDS
 from ....games.game import Game
 from ....games.policies.checking import BadAnswer
@@ -161,7 +161,7 @@ class CalledAgent(Agent):
             raise
         except Exception as error:
             failure = WrongType if type(error) is TypeError else WrongForm
-            raise failure(self._message(agent_input, f"raised {' '.join(repr(error).split())}")) from None
+            raise failure(self._message(agent_input, f"raised {one_line(repr(error))}")) from None
 
     def _message(self, agent_input: AgentInput, problem: str) -> str:
         """Return an error message that names the agent, the problem, and the input's first observation."""

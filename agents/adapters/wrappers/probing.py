@@ -14,7 +14,7 @@ import gymnasium as gym
 import numpy as np
 
 from ....core.compiled import Array
-from ....core.errors import InputError
+from ....core.errors import InputError, one_line
 from ....envs.common.card_env import OBSERVATION_DTYPE, Step, action_number
 from ....envs.common.unwrapping import inner_attribute
 from ....games.game import Game
@@ -137,7 +137,7 @@ class _Interceptor(gym.Wrapper[Any, Any, Any, Any]):
     def _fail(self, call: str, error: Exception) -> NoReturn:
         if isinstance(error, InputError) or not self.user_env.wrappers:
             raise error
-        problem = " ".join(repr(error).split())
+        problem = one_line(repr(error))
         raise self.failure(f"Gymnasium's {call}() fails under {names_of(self.user_env.wrappers)}: {problem}") from error
 
     def mask_for(self, legal: Array) -> Array:

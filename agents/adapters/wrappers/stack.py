@@ -105,7 +105,7 @@ class UserEnv:
         for layer in self.layers:
             for other in vars(layer).get("envs", [])[1:]:
                 if getattr(other.unwrapped, "game", self.game) != self.game:
-                    raise InputError("the tables of this vector environment have different rules: give one of them")
+                    raise InputError("the sub-environments of this vector have different rules: give one of them")
 
     def _does_nothing(self, wrapper: Any) -> bool:
         if _is(wrapper, "TimeLimit"):

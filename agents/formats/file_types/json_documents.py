@@ -10,7 +10,7 @@ from typing import Any
 
 import numpy as np
 
-from ....core.errors import InputError
+from ....core.errors import InputError, one_line
 from ....games.cards import ACE, TEN
 from ..parsing.cells import Cells
 from ..parsing.headers import action_column, is_action, name_of, role_of, value_kind_of
@@ -60,7 +60,7 @@ class Subtree:
 
     def place(self, keys: KeyPath) -> str:
         """Return where the value under `keys` is, for a message: `chart.json, at hard > 16`."""
-        path = " > ".join(" ".join(key[:MAX_QUOTED].split()) for key in (*self.names, *keys))
+        path = " > ".join(one_line(key[:MAX_QUOTED]) for key in (*self.names, *keys))
         return f"{self.source}, at {path}" if path else self.source
 
     def leaf(self, keys: KeyPath, value: Any) -> Leaf:

@@ -10,7 +10,7 @@ from pathlib import Path
 import numpy as np
 
 from ....core.compiled import Array
-from ....core.errors import InputError
+from ....core.errors import InputError, one_line
 from ....core.files import decode_text, read_bytes
 from ....core.folders import entries
 from ..parsing.labels import heading_kind
@@ -58,7 +58,7 @@ def _array(data: bytes, path: Path) -> Array:
         if not dtype.hasobject and math.prod(shape) * max(dtype.itemsize, 1) <= len(data) - file.tell():
             return np.asarray(np.load(io.BytesIO(data), allow_pickle=False))
     except Exception as error:  # NumPy parses the header as Python, and lets the parser's errors through
-        raise InputError(f"{path} is cut off or damaged: {' '.join(str(error).split())[:100]}") from error
+        raise InputError(f"{path} is cut off or damaged: {one_line(error)[:100]}") from error
     if dtype.hasobject:
         advice = "save an array of numbers, or write the dict with twentyone.save_policy"
         raise InputError(f"{path} holds a pickle, which is never loaded: {advice}")

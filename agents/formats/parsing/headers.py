@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 from functools import lru_cache
 
-from ....core.errors import join_words
+from ....core.errors import join_words, one_line
 from ....games.fields import FIRST_FIELDS
 from ....games.moves import MOVES
 from ....games.names import action_named, field_named, words_of
@@ -28,7 +28,7 @@ _VALUE_KINDS = {
 
 def join_names(names: Sequence[str]) -> str:
     """Join names as `a, b and c`, on one line."""
-    return " ".join(join_words(names).split())
+    return one_line(join_words(names))
 
 
 @lru_cache(maxsize=1024)
