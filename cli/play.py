@@ -26,14 +26,9 @@ def play(
     """Play in the terminal, or watch an agent. Type q to stop."""
     from .play_blackjack import play_blackjack
     from .play_twenty_one import play_twenty_one
-    from .terminal import Terminal
+    from .terminal import Flags, Terminal
 
-    if game not in ("blackjack", "twenty-one", "match"):
+    games = {"blackjack": play_blackjack, "twenty-one": play_twenty_one, "match": play_twenty_one}
+    if game not in games:
         raise InputError(f"play blackjack or twenty-one, not {game!r}")
-    if game == "blackjack" and player:
-        raise InputError("--player is for twenty-one")
-    terminal = Terminal(coach, delay, seed, legend)
-    if game == "blackjack":
-        play_blackjack(terminal, rule, watch, bankroll, rounds)
-    else:
-        play_twenty_one(terminal, rule, watch, player or [], rounds)
+    games[game](Terminal(coach, delay, seed, legend), Flags(rule, watch, player or [], bankroll, rounds))

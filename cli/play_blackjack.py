@@ -7,7 +7,7 @@ import numpy as np
 
 from ..agents.adapters.convert import as_policy
 from ..core.compiled import Array
-from ..core.errors import check_number
+from ..core.errors import InputError, check_number
 from ..envs.common.multiagent_base import BlackjackSeats
 from ..evaluations.solving.solve import move_values
 from ..games.blackjack.game import Blackjack
@@ -16,7 +16,7 @@ from ..games.cards import cards_of
 from ..games.moves import DOUBLE, INSURE, MOVES, SPLIT, STAND
 from ..games.policies.policy import Policy
 from .rules import rules_for
-from .terminal import Quit, Terminal, money
+from .terminal import Flags, Quit, Terminal, money
 
 KEYS = dict(zip("shdpri", MOVES, strict=True))
 USUAL_BET, ROUNDS_WATCHED = 10.0, 10
@@ -94,16 +94,16 @@ class _Round:
         return won
 
 
-def play_blackjack(
-    terminal: Terminal, rule: list[str] | None, watch: str | None, start: float, rounds: int | None
-) -> None:
-    """Play rounds until the person quits, the bankroll of `start` is gone, or `rounds` have been played."""
-    check_number("--bankroll", start, 0.01, 1e12)
-    game = Blackjack.from_options(**rules_for("blackjack", rule, [watch] if watch else []))
-    agent = as_policy(watch, game, legend=terminal.legend) if watch else None
-    seats, bankroll, bet = BlackjackSeats(game, 1), start, USUAL_BET
+def play_blackjack(terminal: Terminal, flags: Flags) -> None:
+    """Play rounds until the person quits, the bankroll is gone, or `flags.rounds` have been played."""
+    if flags.players:
+        raise InputError("--player is for twenty-one")
+    check_number("--bankroll", flags.bankroll, 0.01, 1e12)
+    game = Blackjack.from_options(**rules_for("blackjack", flags.rule, [flags.watch] if flags.watch else []))
+    agent = as_policy(flags.watch, game, legend=terminal.legend) if flags.watch else None
+    seats, bankroll, bet = BlackjackSeats(game, 1), flags.bankroll, USUAL_BET
     seats.seed(terminal.cards_seed)
-    rounds = rounds or (ROUNDS_WATCHED if agent else None)
+    rounds = flags.rounds or (ROUNDS_WATCHED if agent else None)
     with suppress(Quit):
         for number in count(1) if rounds is None else range(1, rounds + 1):
             print(f"\nRound {number}. Bankroll {money(bankroll)}.")
@@ -114,5 +114,5 @@ def play_blackjack(
             if bankroll < 0.01:
                 print("The bankroll is gone.")
                 break
-    print(f"Final bankroll {money(max(bankroll, 0.0))} ({money(bankroll - start, '+')}).")
+    print(f"Final bankroll {money(max(bankroll, 0.0))} ({money(bankroll - flags.bankroll, '+')}).")
     terminal.sum_up("chips")

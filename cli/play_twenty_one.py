@@ -18,7 +18,7 @@ from ..games.twenty_one.match_episode import seat_of
 from ..games.twenty_one.match_game import Match
 from .output import print_tables
 from .rules import rules_for
-from .terminal import Quit, Terminal
+from .terminal import Flags, Quit, Terminal
 
 PEOPLE = ("human", "person", "me")
 
@@ -165,15 +165,13 @@ class _Match:
         self.terminal.sum_up("wins" if self.game.each_round.reward == "tally" else "points")
 
 
-def play_twenty_one(
-    terminal: Terminal, rule: list[str] | None, watch: str | None, given: list[str], rounds: int | None
-) -> None:
-    """Play one match, until it ends or a person quits, and print the tally sheet. `given` has the `--player` flags."""
-    rules = rules_for("twenty-one", rule, [one for one in (watch, *given) if one])
-    if rounds:
-        rules["rounds"] = rounds
-    watching = (rules.get("seat") or 0) if watch else None
-    players = _seating(rules, watch, given)
+def play_twenty_one(terminal: Terminal, flags: Flags) -> None:
+    """Play one match, until it ends or a person quits, and print the tally sheet."""
+    rules = rules_for("twenty-one", flags.rule, [one for one in (flags.watch, *flags.players) if one])
+    if flags.rounds:
+        rules["rounds"] = flags.rounds
+    watching = (rules.get("seat") or 0) if flags.watch else None
+    players = _seating(rules, flags.watch, flags.players)
     match = _Match(terminal, Match.from_options(**rules), players, watching)
     with suppress(Quit):
         match.play()

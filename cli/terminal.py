@@ -3,6 +3,7 @@
 import sys
 import time
 from collections.abc import Mapping
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -13,6 +14,17 @@ from ..games.scene import Scene
 
 class Quit(Exception):
     """The person typed q, or input has ended."""
+
+
+@dataclass(frozen=True)
+class Flags:
+    """The flags of `twentyone play` that set up a game: its rules, who plays, and for how long."""
+
+    rule: list[str] | None
+    watch: str | None
+    players: list[str]
+    bankroll: float
+    rounds: int | None
 
 
 def money(amount: float, sign: str = "") -> str:
