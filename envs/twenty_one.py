@@ -69,7 +69,7 @@ class TwentyOneEnv(CardEnv):
         if name != "dealer_upcard":
             changed.opponents = self.opponents
         elif value:
-            changed.opponents = self.game.blind(self.opponents)
+            changed.opponents = self.game.ignoring_the_upcard(self.opponents)
         return changed
 
 

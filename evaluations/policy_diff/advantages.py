@@ -27,12 +27,12 @@ def solve_advantages(env: CardEnv, against: Policy | None = None) -> Analysis | 
     return solver.analyse(baseline("random", env.game).snapshot(), against)
 
 
-def with_advantages(env: CardEnv, prices: Analysis, observations: Array, counts: Array) -> Decisions:
-    """Return simulated action counts as `Decisions`, with exact losses from `prices`, a `solve_advantages` result.
+def with_advantages(env: CardEnv, advantages: Analysis, observations: Array, counts: Array) -> Decisions:
+    """Return simulated action counts as `Decisions`, with exact losses from `advantages`, a `solve_advantages` result.
 
     `counts[i, action]` is how many times a round the action was taken at `observations[i]`. Observations may repeat.
     """
-    game, known = env.game, prices.decisions
+    game, known = env.game, advantages.decisions
     states = game.all_states(frozenset(game.fields) - set(FIRST_FIELDS))  # the ledger changes no advantage
     numbers = states.numbers(known.observations)
     losses, other = np.zeros((2, len(states), len(game.actions)))

@@ -42,7 +42,7 @@ def contrast(scores: Scores, own: int, others: int, env: CardEnv, budget: Simula
         whole = [Difference("the whole gap, which is not priced move by move", "", "", 1.0, gap)]
         return Contrast(other.policy, other.value, gap, interval, whole, whole, False, MoveCounts(env.game), why)
 
-    def priced(policy: Policy, playing_on: Policy) -> tuple[list[Difference], MoveCounts]:
+    def differences_of(policy: Policy, playing_on: Policy) -> tuple[list[Difference], MoveCounts]:
         """Return the differences, at `policy`'s frequencies and with `playing_on`'s advantages, and action counts."""
         if solver.can_follow(policy) and solver.can_follow(playing_on):
             decisions = solver.analyse(policy, playing_on).decisions
@@ -50,13 +50,13 @@ def contrast(scores: Scores, own: int, others: int, env: CardEnv, budget: Simula
         return simulated_differences(env, policy, playing_on, result.objective, budget)
 
     if isinstance(result.policy, Policy):
-        policy, (differences, counts) = result.policy, priced(result.policy, other.policy)
+        policy, (differences, counts) = result.policy, differences_of(result.policy, other.policy)
         luck = f"{LUCK} (with what the moves do to later rounds)" if isinstance(env.game, Series) else LUCK
     else:
         policy, differences, counts = _from_real_play(result, other.policy, env)
         luck = f"{LUCK} (with anything that its moves alone do not show)"
     is_better = sum(one.gain for one in differences) > TIE
-    changes = [one.reversed() for one in priced(other.policy, policy)[0]] if is_better else list(differences)
+    changes = [one.reversed() for one in differences_of(other.policy, policy)[0]] if is_better else list(differences)
     if margin is not None and result.batches is None:
         for found in (differences, changes):
             found.append(remainder(gap, sum(one.gain for one in found), luck))
@@ -79,9 +79,9 @@ def _from_real_play(result: Score, other: Policy, env: CardEnv) -> tuple[Policy,
 
     Its actions were counted as it played, and the solver gives their exact advantages, so only the counts are noisy.
     """
-    made, rounds, prices = result.decisions, result.rounds, solve_advantages(env, other)
-    assert made is not None and rounds is not None and prices is not None
-    decisions = with_advantages(env, prices, made.observations, made.played * made.frequency[:, None])
+    made, rounds, advantages = result.decisions, result.rounds, solve_advantages(env, other)
+    assert made is not None and rounds is not None and advantages is not None
+    decisions = with_advantages(env, advantages, made.observations, made.played * made.frequency[:, None])
     decisions = replace(decisions, other=other.played(decisions.observations))
     found = []
     for one in list_differences(env.game, decisions):

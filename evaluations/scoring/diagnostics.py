@@ -17,7 +17,7 @@ from ..simulation.split_hands import play_on_split_hands
 from .accuracy import Accuracy
 from .policy_value import outcomes_in
 from .result import Evaluation
-from .score import Outcomes, Score
+from .score import OutcomeRates, Score
 
 ROUNDS_FOR_RATES, ROUNDS_FOR_SPLIT_HANDS = 1_000_000, 250_000
 
@@ -66,12 +66,12 @@ def evaluation_of(
 
 def _decisions_on_split_hands(policy: Policy, env: CardEnv, seed: int) -> Decisions:
     """Count a policy's decisions on split hands in simulated rounds, and attach each action's exact loss in value."""
-    prices = solve_advantages(env)
-    assert prices is not None
-    return with_advantages(env, prices, *play_on_split_hands(env, policy, seed, ROUNDS_FOR_SPLIT_HANDS))
+    advantages = solve_advantages(env)
+    assert advantages is not None
+    return with_advantages(env, advantages, *play_on_split_hands(env, policy, seed, ROUNDS_FOR_SPLIT_HANDS))
 
 
-def _simulated_outcomes(policy: Policy, env: CardEnv, seed: int, threads: int | None) -> Outcomes:
+def _simulated_outcomes(policy: Policy, env: CardEnv, seed: int, threads: int | None) -> OutcomeRates:
     moments = run([Episodes(env, policy)], SimulationBudget(seed=seed, threads=threads), ROUNDS_FOR_RATES)
     return outcomes_in(moments, 0, policy.game)
 

@@ -27,7 +27,7 @@ from ..simulation.sampling import Moments, SimulationBudget, run
 from ..simulation.shoe import ROUNDS_ROW, ShoeResults
 from ..simulation.split_hands import Splits
 from ..text_table import around
-from .score import Outcomes, Score
+from .score import OutcomeRates, Score
 
 ROUNDS = 10_000_000
 """How many rounds are simulated by default. The slower kinds of simulation, below, play fewer."""
@@ -117,7 +117,7 @@ class _Scorer:
     def _solved(self, policy: Policy, analysis: Analysis) -> Score:
         result = self._new_score(policy, analysis.value, analysis)
         if analysis.rates:
-            result = replace(result, outcomes=Outcomes(analysis.rates, analysis.std, "exact"))
+            result = replace(result, outcomes=OutcomeRates(analysis.rates, analysis.std, "exact"))
         if sample := analysis.sample:
             interval = around(analysis.value, float(margin_of(sample.values)))
             return self._as_simulated(result, interval, sample.rounds, sample.values)
@@ -159,13 +159,13 @@ class _Scorer:
             rounds, shoe, notes = moments.sums[place, self.rounds_row], ShoeResults.of(moments, place), []
             if shoe.mean_bet == 0:
                 notes.append(f"{policy.name} sits out every round: a policy that does not bet makes the smallest")
-            result = replace(result, shoe=shoe, outcomes=Outcomes(std=shoe.std), notes=notes)
+            result = replace(result, shoe=shoe, outcomes=OutcomeRates(std=shoe.std), notes=notes)
         return self._as_simulated(result, moments.interval(value, gradient), int(rounds)), gradient
 
     def _played_for_real(self, agent: StatefulAgent) -> Score:
-        prices = solve_advantages(self.env) if self.objective.is_plain else None
+        advantages = solve_advantages(self.env) if self.objective.is_plain else None
         with agent.playing(self.budget.seed) as (deal, steps):
-            sampler = RealPlay(deal, steps, prices is not None, self.objective)
+            sampler = RealPlay(deal, steps, advantages is not None, self.objective)
             moments = self._run([sampler], ROUNDS_FOR_A_REAL_NETWORK if agent.is_slow else ROUNDS_FOR_REAL, True)
         for_the_optimum = None if self.solver.why_unsolved else self.solver.random_play()
         result, _ = self._from_episodes(agent, for_the_optimum, moments, 0)
@@ -174,25 +174,25 @@ class _Scorer:
         if not self.objective.is_plain:
             notes.append("under gamma or utility the moves of real play are not priced, so none of them is listed")
         decisions, illegal_moves = None, None
-        if prices is not None:
+        if advantages is not None:
             observations, counts = sampler.moves()
-            decisions = with_advantages(self.env, prices, observations, counts / moments.episodes)
+            decisions = with_advantages(self.env, advantages, observations, counts / moments.episodes)
             illegal_moves = float((counts * ~self.env.game.masks(observations)).sum() / moments.episodes)
         returns, times = np.array(list(sampler.returns.items())).T
         return replace(
             result,
             notes=notes,
-            outcomes=result.outcomes if deal.has_measures else Outcomes(std=result.outcomes.std),
+            outcomes=result.outcomes if deal.has_measures else OutcomeRates(std=result.outcomes.std),
             decisions=decisions,
             counted_illegal_moves=illegal_moves,
             find_returns=partial(Returns.of, returns, times, result.rounds),
         )
 
 
-def outcomes_in(moments: Moments, place: int, game: Game) -> Outcomes:
+def outcomes_in(moments: Moments, place: int, game: Game) -> OutcomeRates:
     """Return the rates of wins, busts and so on, and the return's standard deviation, for sampler number `place`."""
     rates = {name: moments.mean(place, row) for row, name in enumerate(game.measures, start=1)}
-    return Outcomes(rates, float(moments.error(moments.estimate(place)[1]) * moments.episodes**0.5), "simulated")
+    return OutcomeRates(rates, float(moments.error(moments.estimate(place)[1]) * moments.episodes**0.5), "simulated")
 
 
 def returns_of(policy: Policy, env: CardEnv, gamma: float, seed: int) -> Returns:

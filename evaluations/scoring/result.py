@@ -14,7 +14,7 @@ from ..policy_diff.contrast import Contrast
 from ..policy_diff.differences import TOO_SMALL, Difference, Mistake, agreement, list_losses, mistakes_table
 from ..text_table import TextTable, interval_text, notes_html, notes_text, percent, signed
 from .accuracy import Accuracy
-from .score import Outcomes, Score
+from .score import OutcomeRates, Score
 
 
 @dataclass(repr=False, kw_only=True)
@@ -31,11 +31,11 @@ class Evaluation(Score):
     """The error and bias of the agent's Q-values or critic, if it has either and the game has a transition model."""
     against: Contrast | None = None
     """The comparison with the policy that was given as `against`."""
-    simulate_outcomes: Callable[[], Outcomes] | None = None
+    simulate_outcomes: Callable[[], OutcomeRates] | None = None
     find_exploitability: Callable[[], Exploitability | None] | None = None
 
     @cached_property
-    def _outcomes(self) -> Outcomes:
+    def _outcomes(self) -> OutcomeRates:
         return self.simulate_outcomes() if self.simulate_outcomes else self.outcomes
 
     @cached_property

@@ -18,7 +18,7 @@ from ..text_table import around
 
 
 @dataclass(frozen=True)
-class Outcomes:
+class OutcomeRates:
     """How a policy's episodes end: the rates of wins, busts and so on, and the standard deviation of the return."""
 
     rates: dict[str, float] = field(default_factory=dict)
@@ -53,7 +53,7 @@ class Score:
     """In the card-counting "shoe" game, the edge by true count and the risk of ruin. Otherwise None."""
     notes: list[str] = field(default_factory=list)
     """Remarks on how the policy was interpreted and scored. `all_notes` adds those on missing and illegal moves."""
-    outcomes: Outcomes = field(default_factory=Outcomes)
+    outcomes: OutcomeRates = field(default_factory=OutcomeRates)
     decisions: Decisions | None = None
     after_splits: Mistake | None = None
     """The simulated cost of all the play on split hands, where that is not exact."""

@@ -171,7 +171,7 @@ class TwentyOne(Game):
         chances[self.situations(observations[free])] = probabilities[free, TWIST]
         return chances
 
-    def blind(self, opponents: Array) -> Array:
+    def ignoring_the_upcard(self, opponents: Array) -> Array:
         """Convert opponents' policies for a game with no upcard, so that they play one with an upcard and ignore it."""
         by_upcard = opponents.reshape(len(opponents), -1, TEN + 1, situation(0, 1, 2, 0, 0))
         return np.repeat(by_upcard[:, :, :1], TEN + 1, axis=2).reshape(opponents.shape)

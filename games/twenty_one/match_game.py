@@ -51,13 +51,13 @@ class Match(Series):
         return replace(self, each_round=self.round)
 
     @property
-    def sheet(self) -> tuple[str, ...]:
+    def score_fields(self) -> tuple[str, ...]:
         """The observation fields that a match adds: the rounds played, the agent's wins, and each opponent's."""
         return ("round", "tally", *(f"tally_left_{places}" for places in range(1, self.players)))
 
     @property
     def sizes(self) -> dict[str, int]:
-        return self.each_round.sizes | dict.fromkeys(self.sheet, self.rounds + 1)
+        return self.each_round.sizes | dict.fromkeys(self.score_fields, self.rounds + 1)
 
     @property
     def rounds_an_episode(self) -> float:
@@ -78,9 +78,9 @@ class Match(Series):
         return self.each_round.masks(self.in_round(observations))
 
     def list_states(self, ignores: frozenset[str]) -> States | None:
-        if not set(self.sheet) <= ignores:
+        if not set(self.score_fields) <= ignores:
             return None
-        return States(self.from_round(self.round.all_states().observations), self.fields, frozenset(self.sheet))
+        return States(self.from_round(self.round.all_states().observations), self.fields, frozenset(self.score_fields))
 
     def as_opponent(self, observations: Array, probabilities: Array) -> Array:
         return self.each_round.as_opponent(self.in_round(observations), probabilities)

@@ -15,7 +15,7 @@ from ...games.policies.policy import Policy
 from ..analysis import TIE, Analysis, Decisions, Split
 from ..hands import all_hands
 from .charts import hand_observations, solve_blackjack
-from .composition import NUM_MOVES, Upcard
+from .composition import NUM_MOVES, UpcardValues
 
 Played = Callable[[Array], Array]
 """A function from a batch of observations to action probabilities."""
@@ -56,7 +56,7 @@ class _EvaluatedPlan:
     If the policy's play of a split hand may depend on its other hands, `chart` plays the split hands in its place.
     """
 
-    def __init__(self, against: Upcard, observations: Array, play: Play, chart: Chart) -> None:
+    def __init__(self, against: UpcardValues, observations: Array, play: Play, chart: Chart) -> None:
         observed = hand_observations(against.game)
         was_split = against.game.columns(observations)["was_split"] > 0
         self.played = observed.charted(chart, observations)
@@ -92,7 +92,7 @@ class _Column:
     A policy may play differently once it has insured, so it is evaluated separately for each answer to the offer.
     """
 
-    def __init__(self, against: Upcard, chart: Chart, own: Play, other: Play) -> None:
+    def __init__(self, against: UpcardValues, chart: Chart, own: Play, other: Play) -> None:
         self.against, self.game, self.observed = against, against.game, hand_observations(against.game)
         self.follows_splits, self.is_offered = own.on_split_hands is not None, self.game.insures(against.upcard)
         self.dealt = against.chance * against.dealt
@@ -161,18 +161,18 @@ class _Column:
     def _in_play(self, action: int) -> Decisions:
         """Return the decisions after `action` on insurance: a row for each exact hand reached, assuming no resplits.
 
-        A split hand's row sums over its copies in the `Forest`: one for each number of the pair's cards removed.
+        A split hand's row sums over its copies in the `HandGraph`: one for each number of the pair's cards removed.
         """
-        against, observed, trees = self.against, self.observed, self.against.forest
+        against, observed, graph = self.against, self.observed, self.against.graph
         own, other = self.own_by_insurance[action], self.other_by_insurance[action]
         reach = against.reach(own.plan, self.dealt * self.insuring[:, action])
         met = np.flatnonzero((reach != 0) & observed.decides)
-        keys = (trees.split_card[met] * len(reach) + trees.hand[met]) * 2 + trees.may_split[met]
+        keys = (graph.split_card[met] * len(reach) + graph.hand[met]) * 2 + graph.may_split[met]
         _, firsts, rows = np.unique(keys, return_index=True, return_inverse=True)
         loss_each_time = other.values[met, None] - other.q[met] @ observed.as_moves[:, :NUM_MOVES].T
         losses = np.stack([np.bincount(rows, reach[met] * loss, len(firsts)) for loss in loss_each_time.T], axis=1)
         frequency = np.bincount(rows, (reach * against.in_play)[met], len(firsts))
-        hands, seen = all_hands().counts[trees.hand[met[firsts]]], observed.row[met[firsts]]
+        hands, seen = all_hands().counts[graph.hand[met[firsts]]], observed.row[met[firsts]]
         played, others = (observed.without_resplits(evaluated.played)[0][seen] for evaluated in (own, other))
         return Decisions(self._seen(action)[seen], hands, frequency, played, others, losses)
 
@@ -186,7 +186,7 @@ class _Column:
         parts = [in_play.where(resplit_card == 0)]
         theirs, ours = (against.split_values(other.values, evaluated.plan.resplit) for evaluated in (other, own))
         for index in np.flatnonzero(splitting * self.observed.may_resplit).tolist():
-            root = against.forest.roots[index, 0, TEN]
+            root = against.graph.roots[index, 0, TEN]
             row = self.observed.row[root]
             played, others = own.played[row], other.played[row]
             losses = np.zeros(len(played))
@@ -196,6 +196,6 @@ class _Column:
             if played[SPLIT] != others[SPLIT]:
                 losses[SPLIT] = splitting[index] * (theirs[index] - ours[index]) / (played[SPLIT] - others[SPLIT])
             frequency = splitting[index] * against.chances_to_resplit(index, own.plan.resplit[index])
-            columns = self._seen(action)[row], all_hands().counts[against.forest.hand[root]], frequency
+            columns = self._seen(action)[row], all_hands().counts[against.graph.hand[root]], frequency
             parts.append(Decisions(*(np.array([one]) for one in (*columns, played, others, losses))))
         return parts

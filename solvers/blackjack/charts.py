@@ -12,8 +12,8 @@ from ...games.chart import HARD, PAIR, SOFT, Chart, cell_of
 from ...games.moves import DOUBLE, HIT, SPLIT, STAND, SURRENDER
 from ..analysis import TIE
 from ..hands import all_hands
-from .composition import NUM_MOVES, Plan, Upcard
-from .splits import forest
+from .composition import NUM_MOVES, Plan, UpcardValues
+from .splits import hand_graph
 
 ROWS = LIMIT + 1
 _MOST_PASSES = 20
@@ -22,27 +22,27 @@ _FAINT = 1e-9
 
 
 class HandObservations:
-    """The observation for each hand that the solver values (see `Forest`): hand `i` gives `observations[row[i]]`."""
+    """The observation for each hand that the solver values (see `HandGraph`): hand `i` gives `observations[row[i]]`."""
 
     def __init__(self, game: Blackjack) -> None:
-        hands, trees = all_hands(), forest(game)
-        self.game, self.forest = game, trees
+        hands, graph = all_hands(), hand_graph(game)
+        self.game, self.graph = game, graph
         seen = {
-            "total": hands.total[trees.hand],
-            "usable_ace": hands.soft[trees.hand],
-            "two_cards": hands.cards[trees.hand] == 2,
-            "pair": trees.may_split * (hands.counts.argmax(axis=1) + 1)[trees.hand],
-            "was_split": trees.split_card > 0,
+            "total": hands.total[graph.hand],
+            "usable_ace": hands.soft[graph.hand],
+            "two_cards": hands.cards[graph.hand] == 2,
+            "pair": graph.may_split * (hands.counts.argmax(axis=1) + 1)[graph.hand],
+            "was_split": graph.split_card > 0,
         }
         natural = (seen["total"] == LIMIT) & seen["two_cards"] & ~seen["was_split"]
-        self.decides = ~natural & ((trees.split_card != ACE) | game.hit_split_aces | trees.may_split)
+        self.decides = ~natural & ((graph.split_card != ACE) | game.hit_split_aces | graph.may_split)
         """A mask of the hands on which the player has a choice."""
         keys = np.ravel_multi_index(list(seen.values()), [game.sizes[name] for name in seen])
         _, firsts, rows = np.unique(keys[self.decides], return_index=True, return_inverse=True)
         self.observations = game.rows(**{name: seen[name][self.decides][firsts] for name in seen})
         self.row = np.full(len(keys), len(firsts))  # one more row, for the hands that can only stand
         self.row[self.decides] = rows
-        self.may_resplit = trees.may_split[trees.roots[:, 0, TEN]] if game.max_hands > 1 else np.zeros(TEN, bool)
+        self.may_resplit = graph.may_split[graph.roots[:, 0, TEN]] if game.max_hands > 1 else np.zeros(TEN, bool)
         """By the pair's card, whether a split hand may be split again."""
         self.dealt = game.rows(**{name: column[: int((hands.cards == 2).sum())] for name, column in seen.items()})
         """The observation of each unsplit two-card hand."""
@@ -64,7 +64,7 @@ class HandObservations:
         played = np.vstack([played, np.eye(played.shape[1])[STAND]])
         resplit = np.zeros(TEN)
         for index in np.flatnonzero(self.may_resplit).tolist():
-            free, at_limit = self.row[self.forest.roots[index, 0, [TEN, index]]]
+            free, at_limit = self.row[self.graph.roots[index, 0, [TEN, index]]]
             resplit[index], played[free, SPLIT] = played[free, SPLIT], 0
             rest = played[free].sum()
             played[free] = played[free] / rest if rest > 0 else played[at_limit]
@@ -86,10 +86,10 @@ def hand_observations(game: Blackjack) -> HandObservations:
     return HandObservations(game)
 
 
-def _improve(chart: Chart, against: Upcard, observed: HandObservations, plan: Plan, q: Array) -> None:
+def _improve(chart: Chart, against: UpcardValues, observed: HandObservations, plan: Plan, q: Array) -> None:
     """Do one step of policy improvement on the chart's totals, weighting each hand by how often `plan` reaches it."""
     weight = against.reach(plan, against.dealt)
-    weight += _FAINT * 0.1 ** np.minimum(all_hands().cards, 4)[against.forest.hand]
+    weight += _FAINT * 0.1 ** np.minimum(all_hands().cards, 4)[against.graph.hand]
     observations = observed.against(against.upcard)
     seen, legal = against.game.columns(observations), against.game.masks(observations)
     sums = np.stack([np.bincount(observed.row, weight * column, len(legal) + 1)[:-1] for column in q.T], axis=1)
@@ -106,7 +106,7 @@ def _improve(chart: Chart, against: Upcard, observed: HandObservations, plan: Pl
             chart.write(kind, total, against.upcard, [HIT] if only_a_pair_makes_it else cells[best[kind, total]])
 
 
-def _improve_pairs(chart: Chart, against: Upcard, q: Array, values: Array) -> None:
+def _improve_pairs(chart: Chart, against: UpcardValues, q: Array, values: Array) -> None:
     """Do one step of policy improvement on the chart's pairs, against one upcard."""
     worth = np.where(against.legal[against.pairs], q[against.pairs], -np.inf)
     worth[:, SPLIT] = against.split_values(values, np.ones(TEN))
@@ -116,7 +116,7 @@ def _improve_pairs(chart: Chart, against: Upcard, q: Array, values: Array) -> No
         chart.write(PAIR, card, against.upcard, [best, *fallback])
 
 
-def _fill_column(chart: Chart, against: Upcard, observed: HandObservations) -> float:
+def _fill_column(chart: Chart, against: UpcardValues, observed: HandObservations) -> float:
     """Fill in one upcard's column by policy iteration from composition-dependent play, and return its value."""
     plan, q, values = against.by_cards
     column = chart.moves[:, :, against.upcard]
@@ -146,13 +146,13 @@ class Solved:
     chart: Chart
     value: float
     composition_value: float
-    upcards: tuple[Upcard, ...]
+    upcards: tuple[UpcardValues, ...]
 
 
 @lru_cache(maxsize=2)
 def solve_blackjack(game: Blackjack) -> Solved:
     """Find a chart that no change to one cell improves. On the infinite deck that chart is the optimal policy."""
-    chart, upcards = Chart(), tuple(Upcard(game, upcard) for upcard in range(ACE, TEN + 1))
+    chart, upcards = Chart(), tuple(UpcardValues(game, upcard) for upcard in range(ACE, TEN + 1))
     value = sum(against.chance * _fill_column(chart, against, hand_observations(game)) for against in upcards)
     by_cards = sum(against.chance * against.composition_value() for against in upcards)
     return Solved(Chart(read_only(chart.moves), read_only(chart.insures)), value, by_cards, upcards)

@@ -17,7 +17,7 @@ from ...games.cards import ACE, LIMIT, TEN
 from ...games.moves import DOUBLE, HIT, INSURE, SPLIT, STAND, SURRENDER
 from ..hands import NO_HAND, all_hands
 from .dealer import NATURAL, payoffs, shoe_ends
-from .splits import AT_LIMIT, DECLINED, RESPLIT, UNMATCHED, coefficients, forest
+from .splits import AT_LIMIT, DECLINED, RESPLIT, UNMATCHED, coefficients, hand_graph
 
 NUM_MOVES = INSURE
 """The number of moves in the arrays of action values and probabilities: stand, hit, double, split and surrender."""
@@ -60,7 +60,7 @@ def _spread(after: Array, removal: Array, draw: Array, plan: Array, reach: Array
 
 @dataclass(frozen=True)
 class Plan:
-    """A policy over exact hands: how each set of cards is played, unsplit or split, in the order of a `Forest`."""
+    """A policy over exact hands: how each set of cards is played, unsplit or split, in the order of a `HandGraph`."""
 
     weights: Array
     """Each move's probability by hand, given that a split hand is not split again.
@@ -71,20 +71,20 @@ class Plan:
     """By the pair's card, the probability of splitting again when that is allowed."""
 
 
-class Upcard:
+class UpcardValues:
     """The values of all the player's hands when the dealer shows `upcard`, dealt from `counts` or the game's shoe."""
 
     def __init__(self, game: Blackjack, upcard: int, counts: Array | None = None) -> None:
         counts = game.counts if counts is None else counts
-        self.game, self.upcard, self.forest = game, upcard, forest(game)
+        self.game, self.upcard, self.graph = game, upcard, hand_graph(game)
         self.depletes = counts is not None
         counts = proportions_of(game.card_weights) if counts is None else counts
         self.chance = float(counts[upcard - 1] / counts.sum())
         """The probability that the dealer shows this upcard."""
         self.shoe = np.maximum(counts - self.depletes * (np.arange(TEN) == upcard - 1), 0)
 
-        removals = self.forest.removals if self.depletes else np.zeros((1, TEN), np.int64)
-        self.removal = self.forest.removal * self.depletes
+        removals = self.graph.removals if self.depletes else np.zeros((1, TEN), np.int64)
+        self.removal = self.graph.removal * self.depletes
         unseen = np.maximum(self.shoe - removals, 0)
         self.draw = unseen / np.maximum(unseen.sum(axis=1, keepdims=True), 1)
         ends = shoe_ends(upcard, game.hit_soft_17, unseen, self.depletes)
@@ -92,7 +92,7 @@ class Upcard:
         self.in_play = 1 - game.peek * self.dealer_natural
         """By hand, the probability that the round goes on after any peek by the dealer."""
         hands = all_hands()
-        above_16 = np.maximum(hands.total - 16, 0)[self.forest.hand]
+        above_16 = np.maximum(hands.total - 16, 0)[self.graph.hand]
         standing = (ends @ payoffs(np.arange(16, LIMIT + 1)).T)[self.removal, above_16]
         self._q = np.zeros((len(standing), NUM_MOVES))
         self._q[:, STAND] = standing + game.peek * self.dealer_natural
@@ -110,7 +110,7 @@ class Upcard:
     @cached_property
     def _second_cards(self) -> Array:
         """By pair, `k` and value: the probability of drawing `k` more of the pair's card, and then that value."""
-        powers = np.arange(self.forest.roots.shape[1])
+        powers = np.arange(self.graph.roots.shape[1])
         gone = self.depletes * (2 + powers)[None, :, None] * np.eye(TEN)[:, None, :]
         unseen = np.maximum(self.shoe - gone, 0)
         draw = unseen / np.maximum(unseen.sum(axis=2, keepdims=True), 1)
@@ -124,7 +124,7 @@ class Upcard:
         The array is indexed by the pair's card, the number of further such cards removed, and the hand's second card.
         `resplit` is the probability of splitting again, by pair.
         """
-        entries = np.zeros(self.forest.roots.shape)
+        entries = np.zeros(self.graph.roots.shape)
         if self.game.max_hands == 1:
             return entries
         for index in range(TEN):
@@ -139,17 +139,17 @@ class Upcard:
 
     def chances_to_resplit(self, index: int, resplit: float) -> float:
         """Return the expected number of opportunities to split again, after splitting a pair of value `index + 1`."""
-        matching = self._second_cards[index, :, index] * self.in_play[self.forest.roots[index, :, TEN]]
+        matching = self._second_cards[index, :, index] * self.in_play[self.graph.roots[index, :, TEN]]
         return float(coefficients(self.game.max_hands, resplit)[RESPLIT] @ matching)
 
     def split_values(self, values: Array, resplit: Array) -> Array:
         """Return the value of splitting each pair, from the hands' `values` and each pair's `resplit` probability."""
-        return np.asarray((self.entries(resplit) * values[self.forest.roots]).sum(axis=(1, 2)))
+        return np.asarray((self.entries(resplit) * values[self.graph.roots]).sum(axis=(1, 2)))
 
     def follow(self, plan: Plan) -> tuple[Array, Array]:
         """Evaluate the policy `plan`, and return the action values by hand and move, and each hand's value."""
         q = self._q.copy()
-        values = _back_up(self.forest.after, self.removal, self.draw, self.in_play, plan.weights, q)
+        values = _back_up(self.graph.after, self.removal, self.draw, self.in_play, plan.weights, q)
         q[self.pairs, SPLIT] = self.split_values(values, plan.resplit)
         values[self.pairs] += plan.weights[self.pairs, SPLIT] * q[self.pairs, SPLIT]
         return q, values
@@ -164,8 +164,8 @@ class Upcard:
         reach[self.opening] = start
         reach[self.natural] = 0
         splitting = reach[self.pairs] * plan.weights[self.pairs, SPLIT]
-        reach[self.forest.roots] = splitting[:, None, None] * self.entries(plan.resplit)
-        _spread(self.forest.after, self.removal, self.draw, plan.weights, reach)
+        reach[self.graph.roots] = splitting[:, None, None] * self.entries(plan.resplit)
+        _spread(self.graph.after, self.removal, self.draw, plan.weights, reach)
         return reach
 
     def opening_values(self, values: Array) -> Array:
@@ -177,13 +177,13 @@ class Upcard:
     @cached_property
     def legal(self) -> Array:
         """A mask of the legal moves, by hand and move. Splitting again is left out."""
-        hands, trees = all_hands(), self.forest
-        two_cards, unsplit = hands.cards[trees.hand] == 2, trees.split_card == 0
+        hands, graph = all_hands(), self.graph
+        two_cards, unsplit = hands.cards[graph.hand] == 2, graph.split_card == 0
         legal = np.ones((len(unsplit), NUM_MOVES), bool)
-        legal[:, HIT] = (trees.split_card != ACE) | self.game.hit_split_aces
-        doubles = np.isin(hands.total, DOUBLED_TOTALS[self.game.double_on])[trees.hand]
+        legal[:, HIT] = (graph.split_card != ACE) | self.game.hit_split_aces
+        doubles = np.isin(hands.total, DOUBLED_TOTALS[self.game.double_on])[graph.hand]
         legal[:, DOUBLE] = two_cards & doubles & legal[:, HIT] & (unsplit | self.game.double_after_split)
-        legal[:, SPLIT] = trees.may_split & unsplit
+        legal[:, SPLIT] = graph.may_split & unsplit
         legal[:, SURRENDER] = two_cards & unsplit & self.game.surrenders(self.upcard)
         return legal
 
@@ -196,9 +196,9 @@ class Upcard:
         """
         unsplit = len(all_hands().total)
         q = self._q[:unsplit].copy()
-        _back_up(self.forest.after, self.removal, self.draw, self.in_play, np.zeros((0, NUM_MOVES)), q)
+        _back_up(self.graph.after, self.removal, self.draw, self.in_play, np.zeros((0, NUM_MOVES)), q)
         q[:, SPLIT] = -np.inf
-        plan = Plan(np.eye(NUM_MOVES)[np.where(self.legal, q[self.forest.hand], -np.inf).argmax(axis=1)], np.ones(TEN))
+        plan = Plan(np.eye(NUM_MOVES)[np.where(self.legal, q[self.graph.hand], -np.inf).argmax(axis=1)], np.ones(TEN))
         q, values = self.follow(plan)
         splits = self.pairs[self.legal[self.pairs, SPLIT] & (q[self.pairs, SPLIT] > values[self.pairs])]
         plan.weights[splits], values[splits] = np.eye(NUM_MOVES)[SPLIT], q[splits, SPLIT]
@@ -232,5 +232,5 @@ def composition_value(game: Blackjack, counts: Array | None = None) -> float:
 
     The cards come from the game's shoe, or from a shoe with these `counts` of each value.
     """
-    upcards = (Upcard(game, upcard, counts) for upcard in range(ACE, TEN + 1))
+    upcards = (UpcardValues(game, upcard, counts) for upcard in range(ACE, TEN + 1))
     return sum(against.chance * against.composition_value() for against in upcards)

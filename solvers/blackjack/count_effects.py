@@ -16,7 +16,7 @@ from ..analysis import ANY_HAND
 from ..hands import all_hands
 from ..protocols import IndexPlay
 from .charts import hand_observations
-from .composition import Upcard, composition_value
+from .composition import UpcardValues, composition_value
 
 TAGS = HI_LO[ACE:]
 _COUNTS = range(-MAX_COUNT - 4, MAX_COUNT + 5, 2)
@@ -35,7 +35,7 @@ def shoe_at(true_count: float, decks: float) -> Array:
     return np.asarray(decks * PACK_COUNTS * (1 - TAGS * true_count / (TAGS**2 @ PACK_COUNTS)))
 
 
-def _by_cell(against: Upcard) -> dict[tuple[int, int], tuple[float, Array]]:
+def _by_cell(against: UpcardValues) -> dict[tuple[int, int], tuple[float, Array]]:
     """Return, by chart row, the mean true count after its two-card hands are dealt, and each move's mean value."""
     game, opening = against.game, against.opening
     unseen = against.shoe - all_hands().counts[opening]
@@ -62,7 +62,7 @@ def index_plays(game: BlackjackShoe, progress: Progress | None = None) -> list[I
     decks = max(game.decks * (1 - game.penetration / 2), _LEAST_DECKS)
     plays = []
     for upcard in range(ACE, TEN + 1):
-        steps = [_by_cell(Upcard(game.each_round, upcard, shoe_at(count, decks))) for count in _COUNTS]
+        steps = [_by_cell(UpcardValues(game.each_round, upcard, shoe_at(count, decks))) for count in _COUNTS]
         for hand in sorted(steps[0]):
             for (low, before), (high, after) in pairwise(step[hand] for step in steps):
                 below, above = int(before.argmax()), int(after.argmax())

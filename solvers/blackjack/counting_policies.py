@@ -14,7 +14,7 @@ from ...games.moves import INSURE, STAND
 from ...games.policies.policy import Policy
 from ...games.policies.transfer import adapt
 from ..hands import CARD_VALUES, all_hands
-from .composition import Upcard, composition_value
+from .composition import UpcardValues, composition_value
 
 INSURE_FROM = 3
 
@@ -61,7 +61,7 @@ def perfect(game: BlackjackShoe) -> Policy:
         alike &= (hands.cards == 2) == seen["two_cards"]
         hand = hands.pair_of[seen["pair"] - 1, seen["pair"] - 1] if seen["pair"] else alike.argmax()
         before = dealt_from(unseen) + hands.counts[hand] + (seen["dealer_upcard"] == CARD_VALUES)
-        values = Upcard(rules, seen["dealer_upcard"], before).move_values(int(hand))
+        values = UpcardValues(rules, seen["dealer_upcard"], before).move_values(int(hand))
         legal = game.masks(np.array(observation))
         return max((move for move in values if legal[move]), key=values.__getitem__)
 

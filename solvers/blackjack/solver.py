@@ -20,12 +20,12 @@ from ..model_solver import ModelSolver
 from ..protocols import HandValues, Shows
 from .by_hands import Play, analyse_by_hands
 from .charts import hand_observations, solve_blackjack
-from .composition import Upcard
+from .composition import UpcardValues
 from .dealer import by_upcard
 from .model import ModelBuilder
 
 
-def _named_values(against: Upcard, hand: int) -> dict[str, float]:
+def _named_values(against: UpcardValues, hand: int) -> dict[str, float]:
     """Return each legal move's value, by the move's name, on the hand whose index is `hand`."""
     if hand == against.natural:  # it takes no card
         push = 0.0 if against.game.peek else float(against.dealer_natural[hand])
@@ -123,12 +123,12 @@ class BlackjackSolver(ModelSolver):
         if shoe is not None and (too_few := counts + (upcard == CARD_VALUES) > shoe).any():
             index = int(too_few.argmax())
             raise InputError(f"the shoe has only {shoe[index]} cards of value {value_name(index + 1)}")
-        return HandValues(_named_values(Upcard(self.game, upcard), all_hands().find(counts)))
+        return HandValues(_named_values(UpcardValues(self.game, upcard), all_hands().find(counts)))
 
     def move_values(self, observation: Array, cards: Array) -> dict[int, float]:
         """Return each legal action's value, ignoring other split hands. Insurance is valued alone, as a side bet."""
         seen = self.game.decode(observation)
-        against, hand = Upcard(self.game, seen["dealer_upcard"]), all_hands().find(cards)
+        against, hand = UpcardValues(self.game, seen["dealer_upcard"]), all_hands().find(cards)
         if seen["insurance_offered"]:
             return {STAND: 0.0, INSURE: float(against.insurance[hand])}
         return against.move_values(hand)

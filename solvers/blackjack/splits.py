@@ -64,7 +64,7 @@ def coefficients(max_hands: int, resplit: float) -> Array:
 
 
 @dataclass(frozen=True)
-class Forest:
+class HandGraph:
     """The graph of all the hands to be valued against an upcard, unsplit and split.
 
     The unsplit hands come first, in the order of `all_hands`. Then come the split hands, once for each pair and each
@@ -88,12 +88,12 @@ class Forest:
     """
 
 
-def forest(game: Blackjack) -> Forest:
-    return _forest(game.max_hands, game.resplit_aces, game.hit_split_aces)
+def hand_graph(game: Blackjack) -> HandGraph:
+    return _hand_graph(game.max_hands, game.resplit_aces, game.hit_split_aces)
 
 
 @cache
-def _forest(max_hands: int, resplit_aces: bool, hit_split_aces: bool) -> Forest:
+def _hand_graph(max_hands: int, resplit_aces: bool, hit_split_aces: bool) -> HandGraph:
     hands = all_hands()
     everything = np.arange(len(hands.total))
     is_pair = (hands.cards == 2) & (hands.counts.max(axis=1) == 2)
@@ -112,4 +112,4 @@ def _forest(max_hands: int, resplit_aces: bool, hit_split_aces: bool) -> Forest:
         size += len(members)
     hand, split_card, may_split, after, removed = (np.concatenate(column) for column in zip(*parts, strict=True))
     _, firsts, removal = np.unique(keys_of(removed), return_index=True, return_inverse=True)
-    return Forest(hand, split_card, may_split, after.astype(np.int32), removal, removed[firsts], roots)
+    return HandGraph(hand, split_card, may_split, after.astype(np.int32), removal, removed[firsts], roots)

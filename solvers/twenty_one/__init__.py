@@ -8,6 +8,6 @@ These modules share some terms:
 - A `table` is a tabular policy for all seats: the probability of twisting in each situation.
 - A `twist` is one seat's policy: the probability of twisting by upcard, history and kind.
 - `prizes` are the rewards for a win shared with 0, 1, 2... others, measured from the reward for a loss.
-- A seat's *weight* on a hand is its own part of the probability of reaching that hand, and `presence` is the rest: the
-counterfactual reach probability.
+- A seat's *weight* on a hand is its own part of the probability of reaching that hand. `opponent_reach` is the rest,
+  which CFR calls the counterfactual reach probability.
 """

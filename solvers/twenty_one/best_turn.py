@@ -52,7 +52,7 @@ def _decide(turn: Turn, gains: Array, tie: Array | float) -> Array:
     return np.where(np.abs(gains) <= tie, documented_twist(turn), gains > 0)
 
 
-def good_twist(turn: Turn, dealt: Array, sticking: Array) -> Array:
+def quick_best_twist(turn: Turn, dealt: Array, sticking: Array) -> Array:
     """Return a policy for one turn: 1 to twist or 0 to stick, for each hand that an observation tells apart.
 
     `sticking` is the value of sticking on each hand, and its leading axes may hold many problems. The result is optimal

@@ -52,13 +52,13 @@ def cell_sums(game: TwentyOne, opponents: Array, policy: Policy | None) -> list[
     sums = []
     for index in game.seats:
         scored = seat_against(game, index, opponents)
-        seat, turn, showdown = scored.guide, scored.turn, scored.showdown
+        seat, turn, showdown = scored.for_fitting, scored.turn, scored.showdown
         twist = scored.twist_of(None if policy is None else policy.as_opponent())
         values, gains = turn.back_up(seat.sticking, turn.by_hand(twist))
         reach = showdown.allowed(index, showdown.reach(index, np.ones_like(twist))[..., turn.deciding])
         sticking = seat.sticking[..., turn.deciding]
         worth = [sticking, sticking + gains] if policy is None else [values[..., turn.deciding]]
-        weight = (reach * seat.presence[..., turn.deciding]).sum(axis=(0, 1))
+        weight = (reach * seat.opponent_reach[..., turn.deciding]).sum(axis=(0, 1))
         weighted = np.column_stack([(reach * one).sum(axis=(0, 1)) + showdown.losing * weight for one in worth])
         cards, soft, total = turn.kinds[turn.kind[turn.deciding]].T
         sums.append(CellSums((soft, total, cards), weight, weighted))

@@ -54,7 +54,7 @@ def _offsets(game: TwentyOne, table: Array, seed: int) -> list[Array]:
     """
     sampling, offsets = None if is_exact(game) else Sampling(choosing_seed=seed), []
     for seat in range(game.players):
-        from_pack = seat_against(game, seat, table[None], sampling).guide
+        from_pack = seat_against(game, seat, table[None], sampling).for_fitting
         infinite = factored_seat(replace(game, decks=None), seat, table[None])
         twist = infinite.twists[seat]
         offset = np.nan_to_num(from_pack.gains_each_time(twist) - infinite.gains_each_time(twist))

@@ -30,7 +30,7 @@ def chance_of(first: Array, second: Array) -> Array:
     return np.asarray(chance)
 
 
-class Pack(Factored):
+class TwoFromAPack(Factored):
     """Win probabilities for two players sharing a pack. The payoff is bilinear in their final hands' weights."""
 
     def __init__(self, game: TwentyOne) -> None:
@@ -50,7 +50,7 @@ class Pack(Factored):
             self._worth[key] = self.together * (prizes[0] * (own > opponent) + prizes[1] * (own == opponent))
         return self._worth[key]
 
-    def effect(self, seat: int, stops: Array, prizes: Array) -> Array:
+    def summary(self, seat: int, stops: Array, prizes: Array) -> Array:
         """Summarise one opponent's final hands, whose reach weights are `stops`, for the method `sticking`.
 
         The dealer's weights need no change. The first seat's are split by its number of cards, which the dealer sees.
@@ -65,8 +65,8 @@ class Pack(Factored):
         chance[:, 0] = self.dealt(0)[:, 0] @ self.together - chance.sum(axis=1)
         return np.asarray(chance)
 
-    def sticking(self, seat: int, effects: Sequence[Array], prizes: Array) -> Array:
-        opponent = effects[1 - seat]
+    def sticking(self, seat: int, summaries: Sequence[Array], prizes: Array) -> Array:
+        opponent = summaries[1 - seat]
         rows = opponent.reshape(-1, opponent.shape[-1])
         worth: Array = (rows @ self.worth(prizes)).reshape(opponent.shape)
         if seat == self.dealer:
@@ -76,8 +76,8 @@ class Pack(Factored):
         worth += prizes[0] * (self._dealer_dealt - dealer_stays_in)
         return np.asarray(worth[:, self.turn.cards - OUT, np.arange(worth.shape[-1])][:, None])
 
-    def presence(self, seat: int, twists: Sequence[Array]) -> Array:
-        return self._first_seat(self.effect(0, self.stops(0, twists[0]), self.prizes)) if seat else self._dealer_dealt
+    def opponent_reach(self, seat: int, twists: Sequence[Array]) -> Array:
+        return self._first_seat(self.summary(0, self.stops(0, twists[0]), self.prizes)) if seat else self._dealer_dealt
 
     def _orders_of_a_natural(self, seat: int) -> Array:
         """Return, by upcard, the number of orders in which the seat can be dealt an Ace and a ten."""
@@ -94,7 +94,7 @@ class Pack(Factored):
         return np.asarray(self.dealt(seat)[:, 0] * theirs)
 
 
-class Crowd(Showdown):
+class ManyFromAPack(Showdown):
     """Win probabilities for three to five players sharing a pack. This class covers only naturals.
 
     The other hands depend on each other through the pack, so `opponents.py` sums over them all together.

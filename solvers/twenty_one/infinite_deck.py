@@ -28,7 +28,7 @@ class InfiniteDeck(Factored):
         used = np.abs(weights) > 1e-12
         return points[used], weights[used]
 
-    def effect(self, seat: int, stops: Array, prizes: Array) -> Array:
+    def summary(self, seat: int, stops: Array, prizes: Array) -> Array:
         """Summarise one opponent's final hands, as its factor in the polynomial that the class describes.
 
         The factor is `P(weaker) + x P(equal)`, where the opponent's hand is weaker than or equal to a given strength.
@@ -37,52 +37,52 @@ class InfiniteDeck(Factored):
         levels = self.turn.levels[0]
         strength, points = self.turn.strength[:, None, None], self.points(prizes)[0][:, None]
         factors = ((strength < levels) + points * (strength == levels)).reshape(len(strength), -1)
-        effect = np.empty((*stops.shape[:2], TRICK, factors.shape[1]))
-        effect[:, :, 0] = (self.dealt(seat).sum(axis=-1) - stops.sum(axis=-1))[..., None]
+        summary = np.empty((*stops.shape[:2], TRICK, factors.shape[1]))
+        summary[:, :, 0] = (self.dealt(seat).sum(axis=-1) - stops.sum(axis=-1))[..., None]
         for cards in range(2, TRICK + 1):
             hands = slice(*np.searchsorted(self.turn.cards, [cards, cards + 1]))
-            effect[:, :, cards - OUT] = stops[..., hands] @ factors[hands]
-        return effect
+            summary[:, :, cards - OUT] = stops[..., hands] @ factors[hands]
+        return summary
 
-    def sticking(self, seat: int, effects: Sequence[Array], prizes: Array) -> Array:
+    def sticking(self, seat: int, summaries: Sequence[Array], prizes: Array) -> Array:
         upcards, weights = len(self.upcards), self.points(prizes)[1]
         width = len(weights) * len(self.turn.levels[0])
         earlier = np.ones((upcards, 1, width))
-        for effect in effects[:seat]:
-            earlier = (earlier[:, :, None] * effect).reshape(upcards, -1, width)
+        for summary in summaries[:seat]:
+            earlier = (earlier[:, :, None] * summary).reshape(upcards, -1, width)
         product = earlier[:, :, None]
         if seat < self.dealer:
-            later = effects[self.dealer].sum(axis=2)
-            for effect in reversed(effects[seat + 1 : self.dealer]):
-                later = np.einsum("uhsw,uhsw->uhw", effect, later.reshape(effect.shape))
+            later = summaries[self.dealer].sum(axis=2)
+            for summary in reversed(summaries[seat + 1 : self.dealer]):
+                later = np.einsum("uhsw,uhsw->uhw", summary, later.reshape(summary.shape))
             product = product * later.reshape(upcards, -1, TRICK, width)
         worth = np.einsum("uhspl,p->uhsl", product.reshape(*product.shape[:3], len(weights), -1), weights)
         return np.asarray(worth[:, :, (self.turn.cards - OUT) * (seat < self.dealer), self.turn.levels[1]])
 
-    def presence(self, seat: int, twists: Sequence[Array]) -> Array:
+    def opponent_reach(self, seat: int, twists: Sequence[Array]) -> Array:
         chance = np.ones((len(self.upcards), 1))
         for other in range(seat):
-            shows = self.effect(other, self.stops(other, twists[other]), np.ones(self.game.players))[..., -1]
+            shows = self.summary(other, self.stops(other, twists[other]), np.ones(self.game.players))[..., -1]
             chance = (chance[..., None] * shows).reshape(len(chance), -1)
         for other in range(seat + 1, self.game.players):
             chance = chance * self.dealt(other).sum(axis=-1)
         return chance[..., None] * np.ones(len(self.turn.kind))
 
-    def called(self, seat: int) -> Array:
+    def natural_chances(self, seat: int) -> Array:
         """Return, by upcard, the probabilities that the seat is dealt no natural and that it is dealt one."""
         plain = self.dealt(seat).sum(axis=(1, 2))
         first_card = np.append(1, chances_of(self.game.card_weights))[self.upcards * (seat == self.dealer)]
         return np.column_stack([plain, np.where(first_card - plain > 1e-12, first_card - plain, 0)])
 
-    def _others_called(self, seat: int) -> Array:
+    def _others_naturals(self, seat: int) -> Array:
         """Return, by upcard, the probability that 0, 1, 2... of the other seats are dealt a natural."""
         counts = np.ones((len(self.upcards), 1))
         for other in set(range(self.game.players)) - {seat}:
-            counts = np.array(list(map(np.convolve, counts, self.called(other))))
+            counts = np.array(list(map(np.convolve, counts, self.natural_chances(other))))
         return counts
 
     def naturals(self, seat: int) -> Array:
-        return np.asarray(self.called(seat)[:, 1:] * self._others_called(seat))
+        return np.asarray(self.natural_chances(seat)[:, 1:] * self._others_naturals(seat))
 
     def opponent_naturals(self, seat: int) -> Array:
-        return np.asarray(self.dealt(seat)[:, 0] * self._others_called(seat)[:, 1:].sum(axis=1, keepdims=True))
+        return np.asarray(self.dealt(seat)[:, 0] * self._others_naturals(seat)[:, 1:].sum(axis=1, keepdims=True))

@@ -11,7 +11,7 @@ from ...games.policies.policy import Policy
 from ...games.twenty_one.match_game import Match
 from ..protocols import MatchPlay
 from ..solver import SeriesSolver
-from .match_induction import MOST_WORK, Tally
+from .match_induction import MOST_WORK, MatchInduction
 from .response import best_response
 from .solver import RoundSolver
 
@@ -20,8 +20,8 @@ _TOO_LARGE = "this match has too many scores to solve: use fewer rounds or playe
 
 
 @lru_cache(maxsize=2)
-def _tally(match: Match, opponents: bytes) -> Tally:
-    return Tally(match, np.frombuffer(opponents).reshape(-1, match.round.situation_count))
+def _induction_of(match: Match, opponents: bytes) -> MatchInduction:
+    return MatchInduction(match, np.frombuffer(opponents).reshape(-1, match.round.situation_count))
 
 
 class MatchSolver(SeriesSolver):
@@ -31,29 +31,29 @@ class MatchSolver(SeriesSolver):
     policy_names = (*RoundSolver.policy_names, TO_THE_TALLY)
 
     @property
-    def tally(self) -> Tally:
-        return _tally(self.game, self.of_a_round.opponents.astype(float).tobytes())
+    def induction(self) -> MatchInduction:
+        return _induction_of(self.game, self.of_a_round.opponents.astype(float).tobytes())
 
     @property
     def _notes(self) -> list[str]:
-        if self.tally.game == self.game.round:
+        if self.induction.game == self.game.round:
             return []
         return ["for three or more players, play to the tally is solved on the infinite deck"]
 
     def policy_named(self, name: str) -> Policy:
         if name != TO_THE_TALLY:
             return super().policy_named(name)
-        if self.tally.work > MOST_WORK:
+        if self.induction.work > MOST_WORK:
             raise InputError(_TOO_LARGE)
-        return Policy(self.game, self.tally.twists, name, notes=self._notes)
+        return Policy(self.game, self.induction.twists, name, notes=self._notes)
 
     def match_play(self, progress: Progress | None = None) -> MatchPlay:
-        tally = self.tally
-        if tally.work > MOST_WORK:
-            return MatchPlay(tally.game, {}, [_TOO_LARGE])
+        induction = self.induction
+        if induction.work > MOST_WORK:
+            return MatchPlay(induction.game, {}, [_TOO_LARGE])
         values = {
-            TO_THE_TALLY: tally.best_value(progress),
-            "optimal": tally.value_of(best_response(tally.game, tally.opponents)),
-            "dealer": tally.value_of(baseline("dealer", tally.game).as_opponent()),
+            TO_THE_TALLY: induction.best_value(progress),
+            "optimal": induction.value_of(best_response(induction.game, induction.opponents)),
+            "dealer": induction.value_of(baseline("dealer", induction.game).as_opponent()),
         }
-        return MatchPlay(tally.game, values, self._notes)
+        return MatchPlay(induction.game, values, self._notes)

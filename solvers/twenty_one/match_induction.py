@@ -14,7 +14,7 @@ from ...core.progress import Progress
 from ...games.twenty_one.match_game import Match
 from ...games.twenty_one.rules import REWARDS, TRICK, score
 from ..analysis import TIE
-from .best_turn import good_twist
+from .best_turn import quick_best_twist
 from .response import factored_seat, opponent_rows
 from .winners import OWN, Winners, winners_of
 
@@ -44,13 +44,13 @@ def with_the_best_play(winners: Winners, worth: Array) -> Array:
         sticking = np.tensordot(worth[rows], winners.over_bust, 1)
         twist = np.full((*sticking.shape[:-1], turn.choices), np.nan)
         if showdown.game.decks is not None:
-            twist = good_twist(turn, showdown.dealt(seat), sticking)
+            twist = quick_best_twist(turn, showdown.dealt(seat), sticking)
         by_hand = turn.back_up(sticking, turn.by_hand(showdown.allowed(seat, twist)))[0]
         values[rows] += (showdown.dealt(seat) * by_hand).sum(axis=(1, 2, 3))
     return np.asarray(values)
 
 
-class Tally:
+class MatchInduction:
     """The solver of a match against fixed opponents, by backward induction over the scores.
 
     With three or more players the match is solved on the infinite deck, whatever deck it uses.
@@ -138,7 +138,7 @@ class Tally:
     def twists(self, observations: Array) -> Array:
         """Return the best action for a batch of observations. Once the match is settled, play is to win the round."""
         seen, twists = self.match.columns(observations), np.zeros(len(observations), np.int64)
-        leads = np.column_stack([seen[field] - seen["tally"] for field in self.match.sheet[2:]])
+        leads = np.column_stack([seen[field] - seen["tally"] for field in self.match.score_fields[2:]])
         is_free = (seen["forced"] == 0) & (seen["round"] < self.rounds)
         for seat, played in np.unique(np.column_stack([seen["seat"], seen["round"]])[is_free], axis=0).tolist():
             rows = np.flatnonzero(is_free & (seen["seat"] == seat) & (seen["round"] == played))
@@ -156,5 +156,5 @@ class Tally:
         worth = self._worth(self.best_values(start)[played + 1], played, cases[:, 2:])
         worth[_is_settled(worth)] = np.arange(worth.shape[1]) & OWN
         sticking = np.einsum("cs,sch->ch", worth, winners.over_bust[:, cases[:, 0], cases[:, 1]])
-        twist = good_twist(seat.turn, seat.showdown.dealt(seat.seat)[cases[:, 0], 0], sticking)
+        twist = quick_best_twist(seat.turn, seat.showdown.dealt(seat.seat)[cases[:, 0], 0], sticking)
         return np.asarray(twist[which.ravel(), kind])

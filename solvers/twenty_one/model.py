@@ -30,10 +30,12 @@ def _add_turn(seat: FactoredSeat, outcomes: Outcomes) -> tuple[Array, Array]:
     observations = showdown.observations(seat.seat)
     forced = ~showdown.allowed(seat.seat, np.ones(observations.shape[:-1], bool))
     state = game.all_states().numbers(observations + game.rows(forced=forced))
-    listed = (state != UNKNOWN) & (seat.presence[..., turn.deciding] > 0)
+    listed = (state != UNKNOWN) & (seat.opponent_reach[..., turn.deciding] > 0)
 
     wins = np.stack([seat.sticking_for(prizes) for prizes in np.eye(game.players)], axis=-1)
-    wins = np.where(wins > 1e-13 * seat.presence[..., None], wins / np.maximum(seat.presence[..., None], 1e-300), 0)
+    wins = np.where(
+        wins > 1e-13 * seat.opponent_reach[..., None], wins / np.maximum(seat.opponent_reach[..., None], 1e-300), 0
+    )
     ends = np.concatenate([wins, np.maximum(1 - wins.sum(axis=-1, keepdims=True), 0).round(15)], axis=-1)
     rewards = np.append(showdown.prizes, 0) + showdown.losing
     outcomes.end(state[..., None], STICK, ends[..., turn.deciding, :] * listed[..., None], rewards)
@@ -45,7 +47,7 @@ def _add_turn(seat: FactoredSeat, outcomes: Outcomes) -> tuple[Array, Array]:
     after = steps[:, tricks] @ ends[..., tricks, :]
     after[..., -1] += (1 - steps.sum(axis=1)).round(15)
     outcomes.end(state[..., None], TWIST, after * may_twist[..., None], rewards)
-    return state, (showdown.dealt(seat.seat) * seat.presence)[..., turn.deciding]
+    return state, (showdown.dealt(seat.seat) * seat.opponent_reach)[..., turn.deciding]
 
 
 def _add_naturals(seat: FactoredSeat, outcomes: Outcomes) -> list[tuple[Array, Array]]:

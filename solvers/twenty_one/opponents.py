@@ -19,7 +19,7 @@ ANY_CARDS = 0
 """A placeholder for the dealer's number of cards. The dealer plays last, so no other seat's play depends on it."""
 BUST = 0
 """The strength rank of a bust hand. The other hands' ranks go up from 1, weakest first."""
-STICKING, PRESENCE = range(2)
+STICKING, OPPONENT_REACH = range(2)
 """The indices of a seat's two counterfactual arrays: the value of sticking, and the reach probability."""
 _FACTORS = TEN * TRICK
 
@@ -114,20 +114,23 @@ def _add_opponent_hands(hands: _Hands, opponents: OpponentHands, sums: Array) ->
         for hand in range(np.uint32(known), np.uint32(hands.starts[most + 1])):
             of_hands[hand] = ways[hands.smaller[hand]] * ways[hands.last_card[hand]]
         known = max(known, hands.starts[most + 1])
-        sticking, presence = sums[STICKING, opponents.situation[row]], sums[PRESENCE, opponents.situation[row]]
+        sticking, opponent_reach = (
+            sums[STICKING, opponents.situation[row]],
+            sums[OPPONENT_REACH, opponents.situation[row]],
+        )
         for cards in range(fewest, most + 1):
             scale = opponents.weight[row] * chance / WAYS[TEN, PACK - left + cards]
             span, there = range(np.uint32(hands.starts[cards]), np.uint32(hands.starts[cards + 1])), scale * worth[-1]
             for hand in span:
                 sticking[hand] += scale * of_hands[hand] * worth[hands.level[hand]]
             for hand in span:
-                presence[hand] += there * of_hands[hand]
+                opponent_reach[hand] += there * of_hands[hand]
 
 
 def add_opponent_hands(opponents: OpponentHands, sums: Array) -> None:
     """Add a batch of opponents' final hands to one seat's counterfactual values and reach probabilities.
 
-    `sums[PRESENCE]` gains the joint probability of each row of `opponents` with each of the seat's hands.
+    `sums[OPPONENT_REACH]` gains the joint probability of each row of `opponents` with each of the seat's hands.
     `sums[STICKING]` gains that probability times the reward for sticking, counted so that a loss is 0.
     """
     _add_opponent_hands(_hands(), opponents, sums)

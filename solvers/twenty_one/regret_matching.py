@@ -54,7 +54,7 @@ class RegretMatching:
         self.showdown, self.iterations = showdown, 0
         self.players = [_Player(showdown, seat) for seat in range(showdown.game.players)]
         stops = [showdown.stops(player.seat, player.twist) for player in self.players]
-        self._effects = [showdown.effect(seat, own, showdown.prizes) for seat, own in enumerate(stops)]
+        self._summaries = [showdown.summary(seat, own, showdown.prizes) for seat, own in enumerate(stops)]
 
     def iterate(self, count: int, offsets: Sequence[Array] = ()) -> list[Array]:
         """Run `count` more iterations, and return each seat's average policy.
@@ -67,8 +67,8 @@ class RegretMatching:
             for seat, player in enumerate(self.players):
                 extra: Array | float = 0.0
                 if offsets:
-                    extra = offsets[seat] * showdown.presence(seat, [one.twist for one in self.players])[..., :1]
-                sticking = showdown.sticking(seat, self._effects, showdown.prizes)
+                    extra = offsets[seat] * showdown.opponent_reach(seat, [one.twist for one in self.players])[..., :1]
+                sticking = showdown.sticking(seat, self._summaries, showdown.prizes)
                 stops = player.update(sticking, extra, float(self.iterations) ** 3)
-                self._effects[seat] = showdown.effect(seat, stops, showdown.prizes)
+                self._summaries[seat] = showdown.summary(seat, stops, showdown.prizes)
         return [player.average() for player in self.players]

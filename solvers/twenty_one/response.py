@@ -11,7 +11,7 @@ from ...games.twenty_one.episode import opponent_row
 from ...games.twenty_one.game import TwentyOne
 from ...games.twenty_one.rules import MAX_PLAYERS
 from ..analysis import Analysis, Decisions, Exploitability, Sample
-from .finite_deck import Crowd, Pack
+from .finite_deck import ManyFromAPack, TwoFromAPack
 from .infinite_deck import InfiniteDeck
 from .sampled_seat import SampledSeat, Sampling
 from .seat import FactoredSeat, Seat
@@ -32,7 +32,7 @@ def showdown_of(game: TwentyOne) -> Showdown:
     """Return the cached calculator of win probabilities that suits the game's deck and number of players."""
     if game.decks is None:
         return InfiniteDeck(game)
-    return Pack(game) if game.players == 2 else Crowd(game)
+    return TwoFromAPack(game) if game.players == 2 else ManyFromAPack(game)
 
 
 def opponent_rows(game: TwentyOne, seat: int, opponents: Array) -> list[int]:
@@ -61,11 +61,11 @@ def seat_against(game: TwentyOne, seat: int, opponents: Array, sampling: Samplin
     if sampling is None and not is_exact(game):
         sampling = Sampling()
     samples = sampling.to_score // len(game.seats) if sampling else 0
-    return _crowded_seat(game.any_seat, seat, opponents.astype(float).tobytes(), sampling, samples)
+    return _seat_among_many(game.any_seat, seat, opponents.astype(float).tobytes(), sampling, samples)
 
 
 @lru_cache(maxsize=2 * MAX_PLAYERS)
-def _crowded_seat(game: TwentyOne, seat: int, opponents: bytes, sampling: Sampling | None, samples: int) -> Seat:
+def _seat_among_many(game: TwentyOne, seat: int, opponents: bytes, sampling: Sampling | None, samples: int) -> Seat:
     """Solve one seat among three or more sharing a pack. This takes seconds, so it is cached for the same opponents."""
     tables = np.frombuffer(opponents).reshape(-1, game.situation_count)
     showdown, infinite = showdown_of(game), factored_seat(replace(game, decks=None), seat, tables)

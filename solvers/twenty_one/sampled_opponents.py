@@ -155,7 +155,7 @@ def difference_of_decks(showdown: Showdown, seat: int, twists: Sequence[Array], 
     """Estimate, without bias, how a seat's counterfactual values change when opponents are dealt from the pack.
 
     The change is measured from opponents who are dealt from the infinite deck. The result is indexed by STICKING (value
-    of sticking) or PRESENCE (reach probability), upcard, history and hand.
+    of sticking) or OPPONENT_REACH (reach probability), upcard, history and hand.
     """
     opponents = _sample_opponents(showdown, seat, twists, samples, seed)
     sums = np.ascontiguousarray(-own_chances() * _on_the_infinite_deck(opponents, len(showdown.upcards) * TRICK**seat))

@@ -8,7 +8,7 @@ import numpy as np
 
 from ...core.compiled import Array
 from ...core.intervals import margin_of
-from .opponents import PRESENCE, STICKING
+from .opponents import OPPONENT_REACH, STICKING
 from .sampled_opponents import difference_of_decks, own_chances
 from .seat import FactoredSeat, Seat
 from .showdown import Showdown
@@ -56,7 +56,7 @@ class SampledSeat(Seat):
     @property
     def _control(self) -> Array:
         """The control variate: exact counterfactual values and reach probabilities, with infinite-deck opponents."""
-        by_kind = np.stack([self.infinite.sticking, self.infinite.presence])
+        by_kind = np.stack([self.infinite.sticking, self.infinite.opponent_reach])
         return np.asarray(by_kind[..., self.turn.kind] * own_chances())
 
     def _difference(self, samples: int, *seeds: int) -> Array:
@@ -69,10 +69,10 @@ class SampledSeat(Seat):
     def expected_samples(self, samples: int) -> Array:
         """Return how many of `samples` deals are expected to meet each upcard and history of earlier seats' results."""
         upcards_share = 1 / len(self.showdown.upcards) if self.seat == self.showdown.dealer else 1
-        return np.asarray(samples * upcards_share * self.infinite.presence[..., 0])
+        return np.asarray(samples * upcards_share * self.infinite.opponent_reach[..., 0])
 
     @cached_property
-    def guide(self) -> Seat:
+    def for_fitting(self) -> Seat:
         """The estimate of the seat's values to which the best response is fitted, from a sample of its own.
 
         Where the sample seldom has an upcard and earlier results, the estimate leans on the infinite deck's exact
@@ -85,7 +85,7 @@ class SampledSeat(Seat):
 
     @cached_property
     def best(self) -> Array:
-        return self.guide.good
+        return self.for_fitting.quick_best
 
     @cached_property
     def _batches(self) -> Array:
@@ -104,8 +104,8 @@ class SampledSeat(Seat):
         return np.asarray(self._batches[:, STICKING].mean(axis=0, dtype=float))
 
     @cached_property
-    def presence(self) -> Array:  # type: ignore[override]
-        return np.asarray(self._batches[:, PRESENCE].mean(axis=0, dtype=float))
+    def opponent_reach(self) -> Array:  # type: ignore[override]
+        return np.asarray(self._batches[:, OPPONENT_REACH].mean(axis=0, dtype=float))
 
     def values_by_batch(self, twist: Array) -> Array:
         """Return the value of the seat's policy `twist` in each batch of the scoring sample."""
@@ -120,7 +120,7 @@ class SampledSeat(Seat):
         The estimate errs high on average: it uses play fitted to the scoring sample, which looks better there than the
         true best response does.
         """
-        return max(self.value(self.good) - self.best_value, 0.0)
+        return max(self.value(self.quick_best) - self.best_value, 0.0)
 
     def _margins(self, reach: Array, others_twist: Array, met: Array) -> Array:
         gains = (self.turn.by_kind(batch.weighted_gains(reach, others_twist))[met] for batch in self.batches())

@@ -8,7 +8,7 @@ import numpy as np
 from ...core.compiled import Array
 from ...games.twenty_one.rules import TRICK
 from ..analysis import Decisions
-from .best_turn import FAINT, best_by_kind, good_twist
+from .best_turn import FAINT, best_by_kind, quick_best_twist
 from .showdown import Factored, Showdown
 
 _NEVER = 1e-13
@@ -24,7 +24,7 @@ class Seat:
 
     sticking: Array
     """The counterfactual value of sticking on each hand, as in CFR, with rewards shifted so that a loss is 0."""
-    presence: Array
+    opponent_reach: Array
     """The counterfactual reach probability: that of reaching the hand, leaving out the seat's own factor in it."""
 
     def __init__(self, showdown: Showdown, seat: int) -> None:
@@ -36,11 +36,11 @@ class Seat:
     def of_sums(showdown: Showdown, seat: int, sums: Array) -> "Seat":
         """Return a seat from `sums`: its counterfactual values of sticking, and counterfactual reach probabilities."""
         made = Seat(showdown, seat)
-        made.sticking, made.presence = sums
+        made.sticking, made.opponent_reach = sums
         return made
 
     @property
-    def guide(self) -> "Seat":
+    def for_fitting(self) -> "Seat":
         """The estimate of the seat's values on which moves are chosen: `self`, unless the values are sampled."""
         return self
 
@@ -62,19 +62,21 @@ class Seat:
 
     def value_knowing_cards(self) -> float:
         """Return the value of a best response that sees the seat's exact cards, and not just its observation."""
-        gains = self.turn.back_up(self.guide.sticking, self.turn.by_hand(self._free))[1]
+        gains = self.turn.back_up(self.for_fitting.sticking, self.turn.by_hand(self._free))[1]
         return self._value_by_hand(self.showdown.allowed(self.seat, 1.0 * (gains > 0)))
 
     @property
-    def good(self) -> Array:
+    def quick_best(self) -> Array:
         """A quick best response by policy iteration, exact on the infinite deck and approximate from a pack."""
-        return self.showdown.allowed(self.seat, good_twist(self.turn, self.showdown.dealt(self.seat), self.sticking))
+        return self.showdown.allowed(
+            self.seat, quick_best_twist(self.turn, self.showdown.dealt(self.seat), self.sticking)
+        )
 
     @cached_property
     def best(self) -> Array:
         """The best response that sees only the observation, as the seat's probabilities of twisting."""
         if self.showdown.game.decks is None:
-            return self.good
+            return self.quick_best
         twist, dealt = self._free, self.showdown.dealt(self.seat)
         for upcard, history in np.argwhere(np.isnan(twist[..., 0])):
             twist[upcard, history] = best_by_kind(self.turn, dealt[upcard, 0], self.sticking[upcard, history])
@@ -87,7 +89,7 @@ class Seat:
     def gains_each_time(self, twist: Array) -> Array:
         """Return Q(twist) - Q(stick) for each observable hand under the policy `twist`, or NaN if it never occurs."""
         turn, reach = self.turn, self.showdown.reach(self.seat, np.maximum(twist, FAINT))
-        gains, chance = turn.by_kind(self.weighted_gains(reach, twist)), turn.by_kind(reach * self.presence)
+        gains, chance = turn.by_kind(self.weighted_gains(reach, twist)), turn.by_kind(reach * self.opponent_reach)
         return np.asarray(np.divide(gains, chance, out=np.full(gains.shape, np.nan), where=chance > 0))
 
     def place_of(self, observation: Array, counts: Array) -> tuple[int, int, int]:
@@ -99,11 +101,13 @@ class Seat:
     def move_values(self, observation: Array, counts: Array) -> list[float]:
         """Return the values of sticking and twisting on one hand, or none if the opponents never lead to that hand."""
         upcard, history, hand = self.place_of(observation, counts)
-        sticking, presence = self.sticking[upcard, history], self.presence[upcard, history, hand]
-        if presence <= _NEVER * self.presence[..., hand].max():
+        sticking, opponent_reach = self.sticking[upcard, history], self.opponent_reach[upcard, history, hand]
+        if opponent_reach <= _NEVER * self.opponent_reach[..., hand].max():
             return []
         gain = self.turn.back_up(sticking, self.turn.by_hand(self._free[upcard, history]))[1][hand]
-        return [float(worth / presence + self.showdown.losing) for worth in (sticking[hand], sticking[hand] + gain)]
+        return [
+            float(worth / opponent_reach + self.showdown.losing) for worth in (sticking[hand], sticking[hand] + gain)
+        ]
 
     def weighted_gains(self, reach: Array, others_twist: Array) -> Array:
         """Return, by hand, `reach` times Q(twist) - Q(stick), if the policy `others_twist` plays on afterwards."""
@@ -118,7 +122,7 @@ class Seat:
         """
         turn, showdown = self.turn, self.showdown
         reach = showdown.reach(self.seat, twist)
-        frequency, unbiased = ((reach * seat.presence)[..., turn.deciding] for seat in (self.guide, self))
+        frequency, unbiased = ((reach * seat.opponent_reach)[..., turn.deciding] for seat in (self.for_fitting, self))
         gains = self.weighted_gains(reach, others_twist)
         kinds, counts = turn.kind, turn.counts
         if showdown.game.players > 2:
@@ -157,15 +161,15 @@ class FactoredSeat(Seat):
         self.twists = twists
         self._stops = [showdown.stops(other, twist) for other, twist in enumerate(twists)]
         self.sticking = self.sticking_for(showdown.prizes)
-        self.presence = showdown.presence(seat, twists)
+        self.opponent_reach = showdown.opponent_reach(seat, twists)
 
     def sticking_for(self, prizes: Array) -> Array:
         """Return the counterfactual value of sticking on each hand, if a win with `k` others paid `prizes[k]`."""
-        effects = [
-            np.empty(0) if other == self.seat else self.showdown.effect(other, stops, prizes)
+        summaries = [
+            np.empty(0) if other == self.seat else self.showdown.summary(other, stops, prizes)
             for other, stops in enumerate(self._stops)
         ]
-        return self.showdown.sticking(self.seat, effects, prizes)
+        return self.showdown.sticking(self.seat, summaries, prizes)
 
     def rates(self, twist: Array) -> dict[str, float]:
         showdown = self.showdown
@@ -176,12 +180,12 @@ class FactoredSeat(Seat):
 
         alone = np.eye(len(naturals))[0]
         win, push = expect(alone), expect(1 - alone)
-        finals = stops * self.presence
+        finals = stops * self.opponent_reach
         return {
             "win": win,
             "push": push,
             "loss": 1 - win - push,
-            "bust": max(float((showdown.dealt(self.seat) * self.presence).sum() - finals.sum()), 0.0),
+            "bust": max(float((showdown.dealt(self.seat) * self.opponent_reach).sum() - finals.sum()), 0.0),
             "natural": float(naturals.sum()),
             "trick": float(finals[..., self.turn.cards == TRICK].sum()),
             "square": showdown.losing**2 + expect((showdown.prizes + showdown.losing) ** 2 - showdown.losing**2),

@@ -71,18 +71,18 @@ class Factored(Showdown):
     """Win probabilities where each seat's play can be summarised separately, so no joint sum over hands is needed."""
 
     @abstractmethod
-    def effect(self, seat: int, stops: Array, prizes: Array) -> Array:
+    def summary(self, seat: int, stops: Array, prizes: Array) -> Array:
         """Summarise one opponent's final hands, in the form that the method `sticking` combines.
 
         `stops` is that opponent's reach weight of ending on each hand. The form depends on the subclass.
         """
 
     @abstractmethod
-    def sticking(self, seat: int, effects: Sequence[Array], prizes: Array) -> Array:
-        """Return the seat's counterfactual value of sticking on each hand, from each opponent's `effect`."""
+    def sticking(self, seat: int, summaries: Sequence[Array], prizes: Array) -> Array:
+        """Return the seat's counterfactual value of sticking on each hand, from each opponent's `summary`."""
 
     @abstractmethod
-    def presence(self, seat: int, twists: Sequence[Array]) -> Array:
+    def opponent_reach(self, seat: int, twists: Sequence[Array]) -> Array:
         """Return the counterfactual reach probability of each of the seat's hands, given every seat's policy."""
 
     @abstractmethod

@@ -98,7 +98,7 @@ class RoundSolver(CellValues, Solver):
 
     def move_values(self, observation: Array, cards: Array) -> dict[int, float]:
         """Return the values of sticking and twisting, or none if these opponents never lead to `observation`."""
-        seat = self.seat(self.game.decode(observation)["seat"]).guide
+        seat = self.seat(self.game.decode(observation)["seat"]).for_fitting
         return dict(enumerate(seat.move_values(observation, cards)))
 
     def hand_values(self, hand: list[int], upcard: int, seat: int | None, shows: Shows) -> HandValues:

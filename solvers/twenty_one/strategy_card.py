@@ -38,7 +38,7 @@ def card_of(seat: Seat) -> tuple[Lines, Array]:
     turn, showdown = seat.turn, seat.showdown
     cards, soft, total = turn.kinds[: turn.choices].T
     reach = seat.showdown.reach(seat.seat, np.maximum(seat.best, FAINT))
-    gains = turn.by_kind(seat.guide.weighted_gains(reach, seat.best))
+    gains = turn.by_kind(seat.for_fitting.weighted_gains(reach, seat.best))
     gains += _LEANING * np.abs(gains).max(axis=-1, keepdims=True) * (2 * seat.best - 1)
     words = np.array([_in_words(shows) for shows in itertools.product(range(OUT, TRICK + 1), repeat=seat.seat)])
     lines: Lines = {}

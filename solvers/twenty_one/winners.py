@@ -64,7 +64,7 @@ def _by_level(seat: FactoredSeat, showdown: InfiniteDeck) -> Array:
             chance = np.repeat(chance, TRICK, axis=1)
             continue
         stops = showdown.stops(other, seat.twists[other])
-        below, at_most = (showdown.effect(other, stops, prizes)[..., None] for prizes in (alone, np.ones(2)))
+        below, at_most = (showdown.summary(other, stops, prizes)[..., None] for prizes in (alone, np.ones(2)))
         with_other = np.roll(chance, 1 << ((other - seat.seat) % players), axis=-1)
         chance = chance[:, :, None] * below + with_other[:, :, None] * (at_most - below)
         chance = chance.sum(axis=2) if other == showdown.dealer else chance.reshape(len(chance), -1, *chance.shape[-2:])
@@ -75,7 +75,7 @@ def _by_naturals(seat: FactoredSeat, showdown: InfiniteDeck) -> Array:
     """Return the probability that each set of players wins by being dealt naturals."""
     chance = np.ones((len(showdown.upcards), 1))
     for places in range(showdown.game.players):
-        without, with_one = showdown.called((seat.seat + places) % showdown.game.players).T[..., None]
+        without, with_one = showdown.natural_chances((seat.seat + places) % showdown.game.players).T[..., None]
         chance = np.hstack([chance * without, chance * with_one])
     return np.append(0, chance.sum(axis=0)[1:])
 

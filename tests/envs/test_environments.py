@@ -52,7 +52,7 @@ def test_single_and_vector_play_the_same_game(env_id, options, mode, budget):
 def test_masks_follow_from_observations_that_are_in_the_space_and_the_list(env_id, options):
     envs, rng = gym.make_vec(env_id, 3000, autoreset_mode="SameStep", **options), np.random.default_rng(0)
     game = envs.unwrapped.game
-    states = game.states() or game.states(frozenset(game.sheet))
+    states = game.states() or game.states(frozenset(game.score_fields))
     observations, info = envs.reset(seed=0)
     for _ in range(120):
         assert observations in envs.observation_space

@@ -25,7 +25,7 @@ from twentyone.games.cards import parse_ranks
 from twentyone.games.moves import MOVES
 from twentyone.solvers.blackjack.by_hands import Play, analyse_by_hands
 from twentyone.solvers.blackjack.charts import solve_blackjack
-from twentyone.solvers.blackjack.composition import Upcard
+from twentyone.solvers.blackjack.composition import UpcardValues
 from twentyone.solvers.blackjack.count_effects import removal_effects
 from twentyone.solvers.blackjack.dealer import ENDS
 from twentyone.solvers.blackjack.solver import BlackjackSolver
@@ -50,13 +50,13 @@ def test_whole_games(row):
 @pytest.mark.parametrize("row", sampled("actions", 3))
 def test_action_values(row):
     hand = all_hands().find(np.bincount(row["hand"], minlength=11)[1:])
-    values = Upcard(Blackjack(**row["rules"]), row["upcard"]).move_values(hand, must_resplit=True)
+    values = UpcardValues(Blackjack(**row["rules"]), row["upcard"]).move_values(hand, must_resplit=True)
     assert {move: values[MOVES.index(move)] for move in row["value"]} == pytest.approx(row["value"], abs=1e-9)
 
 
 @pytest.mark.parametrize("row", reference("dealer"))
 def test_the_dealers_table(row):
-    ends = Upcard(Blackjack(**row["rules"]), row["upcard"]).dealer_ends()
+    ends = UpcardValues(Blackjack(**row["rules"]), row["upcard"]).dealer_ends()
     assert dict(zip(ENDS, ends, strict=True)) == pytest.approx(row["value"], abs=1e-12)
 
 

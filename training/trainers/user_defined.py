@@ -26,23 +26,23 @@ PARTS = 100
 _MOST_IDLE_YIELDS = 10_000
 
 
-class Tally:
+class StepCounts:
     """The steps and episodes of every environment that a learner was given."""
 
     steps = episodes = 0
 
 
 class _Counted(gym.Wrapper[Any, Any, Any, Any]):
-    """A wrapper that adds an environment's steps and episodes to a `Tally`."""
+    """A wrapper that adds an environment's steps and episodes to a `StepCounts`."""
 
-    def __init__(self, env: gym.Env[Any, Any], tally: Tally) -> None:
+    def __init__(self, env: gym.Env[Any, Any], counts: StepCounts) -> None:
         super().__init__(env)
-        self.tally = tally
+        self.counts = counts
 
     def step(self, action: Any) -> Step:
         observation, reward, terminated, truncated, info = self.env.step(action)
-        self.tally.steps += 1
-        self.tally.episodes += terminated
+        self.counts.steps += 1
+        self.counts.episodes += terminated
         return observation, float(reward), terminated, truncated, info
 
     def action_masks(self) -> Array:
@@ -50,11 +50,11 @@ class _Counted(gym.Wrapper[Any, Any, Any, Any]):
 
 
 class _CountedVector(VectorWrapper):
-    """A wrapper that adds a vector environment's steps and episodes to a `Tally`. An autoreset is not a step."""
+    """A wrapper that adds a vector environment's steps and episodes to a `StepCounts`. An autoreset is not a step."""
 
-    def __init__(self, envs: VectorEnv[Any, Any, Any], tally: Tally) -> None:
+    def __init__(self, envs: VectorEnv[Any, Any, Any], counts: StepCounts) -> None:
         super().__init__(envs)
-        self.tally, self._dealing = tally, 0
+        self.counts, self._dealing = counts, 0
 
     def reset(self, **arguments: Any) -> tuple[Any, dict[str, Any]]:
         self._dealing = 0
@@ -63,8 +63,8 @@ class _CountedVector(VectorWrapper):
     def step(self, actions: Any) -> Any:
         stepped = self.env.step(actions)
         ended = int(np.count_nonzero(stepped[2] | stepped[3]))
-        self.tally.steps += self.num_envs - self._dealing
-        self.tally.episodes += ended
+        self.counts.steps += self.num_envs - self._dealing
+        self.counts.episodes += ended
         self._dealing = ended if self.metadata["autoreset_mode"] is AutoresetMode.NEXT_STEP else 0
         return stepped
 
@@ -73,10 +73,10 @@ class UserLearner:
     """The `Learner` for a user's class, generator or function, whose steps are counted by its environments."""
 
     def __init__(self, env: CardEnv, config: RunConfig, own: UserCode) -> None:
-        self.config, self.own, self.reader, self.tally = config, own, Reader(UserEnv(env)), Tally()
+        self.config, self.own, self.reader, self.counts = config, own, Reader(UserEnv(env)), StepCounts()
         self.budget, self._counts_rounds = config.settings["steps"], not isinstance(env.game, Series)
         self._latest: Any = None
-        self._env = _Counted(gym.make(GAMES[config.game].env_id, **config.rules), self.tally)
+        self._env = _Counted(gym.make(GAMES[config.game].env_id, **config.rules), self.counts)
         self._seed_from(0)
         self._instance: Any = self._call() if inspect.isclass(own.code) else None
 
@@ -90,7 +90,7 @@ class UserLearner:
         envs = gym.make_vec(GAMES[self.config.game].env_id, num_envs, **options)
         envs.reset(seed=int(self._rng.integers(2**62)))
         envs.action_space.seed(int(self._rng.integers(2**62)))
-        return _CountedVector(envs, self.tally)
+        return _CountedVector(envs, self.counts)
 
     def _call(self) -> Any:
         offered = {"seed": self.config.seed, "steps": self.budget, "make_vec": self._make_vec}
@@ -101,11 +101,11 @@ class UserLearner:
 
     @property
     def steps(self) -> int:
-        return self.tally.steps
+        return self.counts.steps
 
     @property
     def rounds(self) -> int | None:
-        return self.tally.episodes if self._counts_rounds and self.tally.episodes else None
+        return self.counts.episodes if self._counts_rounds and self.counts.episodes else None
 
     def train(self, pause: Callable[[], None]) -> None:
         if self._instance is not None:
@@ -114,7 +114,7 @@ class UserLearner:
             self._train_generator(outcome, pause)
         else:
             self._latest = outcome
-            self.tally.steps = self.steps or self.budget
+            self.counts.steps = self.steps or self.budget
 
     def _train_instance(self, pause: Callable[[], None]) -> None:
         """Train a user's class in parts. If no step is counted, it is taken to have made the steps asked for."""
@@ -123,7 +123,7 @@ class UserLearner:
             with self.own.blamed():
                 self._instance.learn(asked)
             if self.steps == before:
-                self.tally.steps += asked
+                self.counts.steps += asked
             pause()
 
     def _train_generator(self, policies: Any, pause: Callable[[], None]) -> None:
@@ -165,10 +165,10 @@ class UserLearner:
             arrays = {f"own_{name}": np.asarray(one) for name, one in self._instance.state().items()}
         if any(array.dtype == object for array in arrays.values()):
             raise InputError(f"the state() of {self.own.name} must be arrays of numbers by name, with no objects")
-        return {"progress": np.array([self.tally.steps, self.tally.episodes]), **arrays}
+        return {"progress": np.array([self.counts.steps, self.counts.episodes]), **arrays}
 
     def restore(self, state: Mapping[str, Array]) -> None:
-        self.tally.steps, self.tally.episodes = state["progress"].tolist()
+        self.counts.steps, self.counts.episodes = state["progress"].tolist()
         self._seed_from(self.steps)
         new_seed = int(self._rng.integers(2**32))  # or the learner might deal its first cards again
         self.config = replace(self.config, seed=new_seed)
