@@ -7,7 +7,7 @@ import twentyone
 from twentyone.evaluations.comparing.tournament import play_matches
 from twentyone.games.twenty_one.game import TwentyOne
 from twentyone.games.twenty_one.match_game import Match
-from twentyone.solvers.twenty_one.response import seat_against
+from twentyone.solvers.twenty_one.best_response import seat_against
 
 GAMES = {"2, one pack": TwentyOne(), **{str(n): TwentyOne(players=n, decks=None) for n in range(2, 6)}}
 MATCHES = 2_000_000

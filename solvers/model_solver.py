@@ -9,7 +9,7 @@ import numpy as np
 from ..games.game import Game
 from ..games.policies.policy import Policy, table_policy
 from .analysis import Analysis
-from .cells import CellSums, CellValues
+from .chart_values import CellSums, CellValues
 from .model import Model, best_actions
 from .objective import PLAIN
 from .solver import Solver

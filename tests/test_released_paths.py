@@ -44,7 +44,7 @@ DOCUMENTED = {
     "registration": "register",
     "solvers.model_solver": "ModelSolver",
     "solvers.twenty_one.equilibrium": "find_equilibrium",
-    "solvers.twenty_one.response": "seat_against",
+    "solvers.twenty_one.best_response": "seat_against",
     "training.callbacks": "RegretCallback",
     "training.run": "Run new_folder",
     "training.settings": "algorithms",

@@ -11,8 +11,8 @@ from typing import Any
 import numpy as np
 
 from ...core.compiled import Array
-from ...games.names import action_named
 from ...games.policies.policy import Policy, legal_in
+from ...games.synonyms import action_named
 
 CHANGES_ITSELF = (
     "has variables that changed while it was asked, as a counter or a log does. Scoring asks it thousands of times, "

@@ -7,9 +7,9 @@ from typing import Any
 import numpy as np
 
 from ...core.compiled import Array
-from ...games.names import action_named
 from ...games.policies.checking import SLACK, BadAnswer, checked_probabilities, reject
 from ...games.policies.policy import softmax
+from ...games.synonyms import action_named
 from ..formats.parsing.headers import ACTION, PROBABILITIES, Q_VALUES
 
 LOGITS = "logits"

@@ -28,9 +28,9 @@ from ..formats.user_files import read_file
 from .callables.methods import can_be_called
 from .callables.reader import read_callable
 from .callables.sb3_models import rules_of_model, training_env
+from .dicts_and_arrays.reader import is_table, read_table
 from .policies import AgentPolicy, Scorable, StatefulAgent, tabulate, tabulate_or_refuse
 from .policy_types import PolicyLike
-from .q_tables.reader import is_table, read_table
 from .save_restore import Backup
 from .takes_gives import Hints, Takes
 from .wrappers.stack import UserEnv, updating_flag

@@ -10,7 +10,7 @@ from typing import Any, Self
 import gymnasium as gym
 import numpy as np
 
-from .object_walk import Saved, is_tensor, is_torch_module, reachable, save_state
+from .object_graph import Saved, is_tensor, is_torch_module, reachable, save_state
 
 
 class Backup:

@@ -6,7 +6,7 @@ from typing import TypeAlias
 
 from ...core.errors import InputError, check_choice, suggestion
 from ...games.game import Game
-from ...games.names import field_named
+from ...games.synonyms import field_named
 from ..formats.parsing.cells import Cells
 from .outputs import GIVES
 

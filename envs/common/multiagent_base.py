@@ -12,8 +12,9 @@ from ...core.compiled import Array, Record, blank, for_table, inlined, record_of
 from ...core.errors import InputError, check_whole
 from ...core.python_fallback import jit_or_python
 from ...games.blackjack import rules as blackjack
-from ...games.blackjack import shoe_episode, view
+from ...games.blackjack import shoe_episode
 from ...games.blackjack.game import Blackjack, seat_revealer
+from ...games.blackjack.observations import observe_seat
 from ...games.blackjack.scene import blackjack_scene
 from ...games.blackjack.table import MAX_SEATS, OVER, SHOWDOWN
 from ...games.game import Game
@@ -104,7 +105,7 @@ def _stake(table: Record, rules: Record, move: int, share: float) -> None:
 
 @inlined
 def _observe_seat(table: Record, rules: Record, seat: int, observation: Array) -> None:
-    view.observe_seat(table, rules, table.seats[seat], observation)
+    observe_seat(table, rules, table.seats[seat], observation)
 
 
 class BlackjackSeats(Seats):

@@ -20,10 +20,10 @@ from ...games.chart import HARD, KINDS, SOFT
 from ...games.options import Rules
 from ...games.policies.charts import axes_of
 from ...games.policies.policy import Policy, warn_of_other_rules
-from ...solvers.cells import CellValues
+from ...solvers.chart_values import CellValues
 from ...solvers.solver import solver_for
 from ..policy_diff.contrast import Contrast
-from ..scoring.against import contrast
+from ..scoring.compare_two import contrast
 from ..scoring.policy_value import score
 from ..scoring.result import Evaluation
 from ..simulation.sampling import SimulationBudget

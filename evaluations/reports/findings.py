@@ -24,7 +24,7 @@ from ..comparing.group_score import GroupEvaluation
 from ..comparing.groups import as_path, by_content, grouped, is_path, runs_of
 from ..policy_diff.contrast import Contrast
 from ..policy_diff.summaries import amount
-from ..scoring.against import contrast
+from ..scoring.compare_two import contrast
 from ..scoring.policy_value import Scores, score
 from ..scoring.result import Evaluation
 from ..scoring.score import Score

@@ -16,7 +16,7 @@ from ...games.options import Rules
 from ...solvers.objective import Objective, Utility
 from ..simulation.sampling import SimulationBudget
 from .accuracy import accuracy_of
-from .against import contrast
+from .compare_two import contrast
 from .diagnostics import evaluation_of
 from .policy_value import score
 from .result import Evaluation

@@ -9,7 +9,7 @@ from ...core.errors import InputError
 from ...envs.common.card_env import CardEnv
 from ...games.chart import Cell, Chart
 from ...games.policies.policy import Policy
-from ...solvers.cells import CellValues
+from ...solvers.chart_values import CellValues
 from ...solvers.protocols import ListsActionValues, SolvesComposition, SolvesDealer, SolvesSeats
 from ...solvers.returns import Returns
 from ...solvers.solver import Solver, solver_for

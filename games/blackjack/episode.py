@@ -4,9 +4,9 @@ from ...core.compiled import Array, Record, inlined
 from ..action_sets import only
 from ..cards import is_bust
 from ..moves import MOVES, STAND
+from .observations import act, legal_actions, observe_seat
 from .rules import deal, finish, has_natural
 from .table import SHOWDOWN
-from .view import act, legal_actions, observe_seat
 
 FEWEST_ACTIONS = len(MOVES)
 WIN, PUSH, LOSS, BUST, NATURAL = range(5)

@@ -20,10 +20,10 @@ from ..scene import Scene
 from ..shoe import ANY_CARD, fill
 from ..states import MAX_STATES, States
 from . import episode, state_space
+from .observations import FINISHED_BUST, FINISHED_LOW, INSURED, RESULTS, legal_actions_seen, meaning
 from .options import BlackjackOptions
 from .scene import blackjack_scene
 from .table import MAX_HANDS, SOLO_TABLE
-from .view import FINISHED_BUST, FINISHED_LOW, INSURED, RESULTS, legal_actions_seen, meaning
 
 
 @dataclass(frozen=True)

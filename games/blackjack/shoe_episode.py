@@ -13,9 +13,9 @@ from ..cards import PACK, PACK_COUNTS, TEN
 from ..moves import MOVES
 from ..states import MOST_FIELDS, Lookup, choose
 from .dealing import reset_count
+from .observations import act, action_count, field_count, legal_actions, observe_seat
 from .rules import deal, finish
 from .table import MAX_SEATS, OVER, SHOWDOWN, table_fields
-from .view import act, action_count, field_count, legal_actions, observe_seat
 
 FEWEST_ACTIONS = len(MOVES)
 MAX_COUNT = 10

@@ -9,8 +9,8 @@ import numpy as np
 from ...core.compiled import Array
 from ..cards import ACE, LIMIT, TEN, hand_of, has_usable_ace, total
 from ..states import product
+from .observations import FINISHED_BUST, RESULTS
 from .options import BlackjackOptions
-from .view import FINISHED_BUST, RESULTS
 
 CARDS = range(ACE, TEN + 1)
 

@@ -4,7 +4,7 @@ import numpy as np
 
 from ...core.compiled import Array
 from ...games.blackjack.game import Blackjack
-from ...games.blackjack.view import FINISHED_BUST, FINISHED_LOW
+from ...games.blackjack.observations import FINISHED_BUST, FINISHED_LOW
 from ...games.card_weights import chances_of
 from ...games.cards import ACE, LIMIT, TEN
 from ...games.moves import DOUBLE, HIT, INSURE, SPLIT, STAND, SURRENDER

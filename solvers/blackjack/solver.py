@@ -13,7 +13,7 @@ from ...games.moves import INSURE, MOVES, STAND
 from ...games.policies.charts import chart_policy
 from ...games.policies.policy import Policy
 from ..analysis import Analysis
-from ..cells import CellSums
+from ..chart_values import CellSums
 from ..hands import CARD_VALUES, all_hands, hand_name, value_counts
 from ..model import Model, NoModel
 from ..model_solver import ModelSolver

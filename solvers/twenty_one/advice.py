@@ -12,7 +12,7 @@ from ...games.twenty_one.game import TwentyOne
 from ...games.twenty_one.rules import OUT, TRICK
 from ..hands import value_counts
 from ..protocols import HandValues, Shows
-from .response import seat_against
+from .best_response import seat_against
 from .sampled_seat import SampledSeat
 
 _FEWEST_SAMPLES = 200

@@ -14,8 +14,8 @@ from ...games.policies.policy import Policy
 from ...games.twenty_one.game import TwentyOne, hand_kinds
 from ...games.twenty_one.rules import TRICK
 from ..analysis import Decisions
-from ..cells import CellSums
-from .response import seat_against, twenty_one_analysis
+from ..chart_values import CellSums
+from .best_response import seat_against, twenty_one_analysis
 
 
 @lru_cache(maxsize=4)

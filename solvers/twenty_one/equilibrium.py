@@ -13,8 +13,8 @@ from ...core.archives import cached_array
 from ...core.compiled import Array
 from ...games.twenty_one.game import TwentyOne
 from ..analysis import Exploitability
+from .best_response import as_table, exploitability, factored_seat, is_exact, seat_against, showdown_of
 from .regret_matching import RegretMatching
-from .response import as_table, exploitability, factored_seat, is_exact, seat_against, showdown_of
 from .sampled_seat import Sampling
 from .showdown import Factored
 

@@ -11,8 +11,8 @@ from ...games.policies.policy import Policy
 from ...games.twenty_one.match_game import Match
 from ..protocols import MatchPlay
 from ..solver import SeriesSolver
+from .best_response import best_response
 from .match_induction import MOST_WORK, MatchInduction
-from .response import best_response
 from .solver import RoundSolver
 
 TO_THE_TALLY = "to-the-tally"

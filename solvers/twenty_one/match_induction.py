@@ -14,8 +14,8 @@ from ...core.progress import Progress
 from ...games.twenty_one.match_game import Match
 from ...games.twenty_one.rules import REWARDS, TRICK, score
 from ..analysis import TIE
+from .best_response import factored_seat, opponent_rows
 from .best_turn import quick_best_twist
-from .response import factored_seat, opponent_rows
 from .winners import OWN, Winners, winners_of
 
 MOST_WORK = 40_000_000

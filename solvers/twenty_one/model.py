@@ -8,7 +8,7 @@ from ...games.moves import STICK, TWIST
 from ...games.states import UNKNOWN
 from ...games.twenty_one.game import TwentyOne
 from ..model import Model, Outcomes
-from .response import factored_seat
+from .best_response import factored_seat
 from .seat import FactoredSeat
 
 

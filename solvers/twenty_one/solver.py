@@ -13,15 +13,23 @@ from ...games.policies.policy import Policy, table_policy
 from ...games.policies.transfer import adapt
 from ...games.twenty_one.game import TwentyOne
 from ..analysis import Analysis, Exploitability
-from ..cells import CellSums, CellValues
+from ..chart_values import CellSums, CellValues
 from ..model import Model, NoModel
 from ..protocols import HandValues, SeatCard, Shows
 from ..solver import Solver
 from .advice import advise
+from .best_response import (
+    as_table,
+    best_response,
+    exploitability,
+    is_exact,
+    seat_against,
+    showdown_of,
+    twenty_one_analysis,
+)
 from .charts import cell_sums, usual_moves
 from .equilibrium import equilibrium_table
 from .model import twenty_one_model
-from .response import as_table, best_response, exploitability, is_exact, seat_against, showdown_of, twenty_one_analysis
 from .sampled_seat import Sampling
 from .seat import Seat
 from .strategy_card import card_of

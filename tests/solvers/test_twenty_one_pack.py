@@ -14,8 +14,8 @@ import twentyone
 from twentyone.evaluations.solving.advice import advise
 from twentyone.evaluations.solving.match_play import match_guide
 from twentyone.games.twenty_one.game import TwentyOne
+from twentyone.solvers.twenty_one.best_response import seat_against
 from twentyone.solvers.twenty_one.equilibrium import find_equilibrium
-from twentyone.solvers.twenty_one.response import seat_against
 from twentyone.solvers.twenty_one.sampled_seat import Sampling
 from twentyone.solvers.twenty_one.solver import RoundSolver
 

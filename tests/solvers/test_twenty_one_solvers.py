@@ -10,8 +10,8 @@ import twentyone
 from twentyone.evaluations.comparing.tournament import tournament
 from twentyone.evaluations.simulation.sampling import SimulationBudget
 from twentyone.games.twenty_one.game import TwentyOne
+from twentyone.solvers.twenty_one.best_response import exploitability, seat_against
 from twentyone.solvers.twenty_one.equilibrium import find_equilibrium
-from twentyone.solvers.twenty_one.response import exploitability, seat_against
 
 
 @pytest.mark.parametrize(

@@ -16,7 +16,7 @@ from ....games.policies.checking import BadAnswer
 from ....games.policies.policy import refusal
 from ...formats.parsing.headers import ACTION, PROBABILITIES, Q_VALUES
 from ..agent import Agent
-from ..object_walk import is_torch_module
+from ..object_graph import is_torch_module
 from ..outputs import (
     HIT_OR_STICK,
     LOGITS,

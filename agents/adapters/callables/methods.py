@@ -10,8 +10,8 @@ import numpy as np
 
 from ....core.errors import InputError
 from ....games.fields import FIRST_FIELDS
-from ....games.names import field_named
-from ..object_walk import is_torch_module
+from ....games.synonyms import field_named
+from ..object_graph import is_torch_module
 from ..save_restore import Watch
 
 METHODS = ("predict", "act", "get_action", "select_action", "choose_action", "get_action_and_value")

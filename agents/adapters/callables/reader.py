@@ -16,12 +16,12 @@ from ....core.compiled import Array
 from ....core.errors import InputError
 from ....envs.common.card_env import CardEnv
 from ....games.fields import FIRST_FIELDS
-from ....games.names import fields_of_parameters
 from ....games.policies.reading import Reading
 from ....games.protocols import Multiplayer
+from ....games.synonyms import fields_of_parameters
 from ...formats.q_tables.saved_table import renumbers
 from .. import misreading
-from ..object_walk import is_torch_module
+from ..object_graph import is_torch_module
 from ..outputs import GIVES
 from ..policies import AgentPolicy
 from ..sample_observations import FEWEST_PROBES, Probes

@@ -7,7 +7,7 @@ from functools import lru_cache
 from ....core.errors import join_words, one_line
 from ....games.fields import FIRST_FIELDS
 from ....games.moves import MOVES
-from ....games.names import action_named, field_named, words_of
+from ....games.synonyms import action_named, field_named, words_of
 from .sheets import tidy
 
 ACTION, Q_VALUES, PROBABILITIES = "action", "q_values", "probabilities"

@@ -9,7 +9,7 @@ from itertools import takewhile
 from ....core.errors import InputError
 from ....games.fields import FIRST_FIELDS
 from ....games.game import Game
-from ....games.names import field_named
+from ....games.synonyms import field_named
 from ..parsing.cells import NO, YES, Cells
 from ..parsing.headers import (
     ACTION,

@@ -1,7 +1,7 @@
 """Reading a Q-table in nested JSON: telling which levels of keys are the state, and which is the action.
 
-This reader sees text, and keeps each value's place for messages. `adapters/q_tables/layouts.py` reads Python's own
-dicts by other rules, since their keys have types and the user may have named their fields.
+This reader sees text, and keeps each value's place for messages. `adapters/dicts_and_arrays/layouts.py` reads Python's
+own dicts by other rules, since their keys have types and the user may have named their fields.
 """
 
 from collections import Counter

@@ -9,7 +9,7 @@ import numpy as np
 from ....core.compiled import Array
 from ....core.errors import InputError
 from ....games.moves import MOVES
-from ....games.names import action_named
+from ....games.synonyms import action_named
 from ..parsing.cells import NO, YES, Cells
 from ..parsing.literals import State, whole_number_of
 from ..parsing.sheets import quoted

@@ -4,7 +4,7 @@ from typing import Any
 
 from ....core.errors import InputError
 from ....games.game import Game
-from ....games.names import field_named
+from ....games.synonyms import field_named
 
 
 def is_labelled(table: Any) -> bool:
