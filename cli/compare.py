@@ -58,7 +58,7 @@ def compare(
         Match.checked_names(rules)
         with progress("Playing") as update:
             budget = SimulationBudget(simulate, precision, seed, threads, update)
-            result = tournament(policies, budget, hints, **rules)
+            result = tournament(policies, budget, legend, takes, gives, **rules)
     else:
         sampled: dict[str, Any] = {"simulate": simulate, "precision": precision, "seed": seed, "threads": threads}
         arguments: dict[str, Any] = {"gamma": gamma, **sampled, **hints}

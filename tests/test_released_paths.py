@@ -1,5 +1,6 @@
 """The import paths of a release still work, and its pickled environments play on."""
 
+import inspect
 import pickle
 import pkgutil
 import zipfile
@@ -136,3 +137,12 @@ def test_what_a_release_pickled_works_as_a_new_one_does(name):
 def test_the_jax_parameters_keep_the_released_name_of_their_mask():
     _, params = twentyone.envs.functional.make(CLASSIC)
     assert params.legal is params.action_mask
+
+
+def test_a_tournament_takes_its_released_arguments_and_prints_its_standings():
+    tournament = import_module("twentyone.evaluations.tournament").tournament
+    parameters = inspect.signature(tournament).parameters
+    assert list(parameters) == ["policies", "budget", "legend", "takes", "gives", "rules"]
+    printed = repr(tournament(["stick-17", "stick-21"], decks=None, rounds=1))
+    assert printed.startswith("200,000 simulated matches")
+    assert printed.index("stick-17") < printed.index("stick-21")

@@ -1,7 +1,6 @@
 """Matches of Twenty-One among several policies, over every seating."""
 
 import itertools
-from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import lru_cache
 from typing import Any
@@ -10,7 +9,9 @@ import numpy as np
 
 from ...agents.adapters.policies import tabulate_or_refuse
 from ...agents.adapters.policy_reader import Reader
+from ...agents.adapters.takes_gives import Takes
 from ...agents.adapters.wrappers.stack import UserEnv
+from ...agents.formats.parsing.cells import Legend
 from ...core.compiled import Array, for_episode, inlined
 from ...core.errors import InputError
 from ...core.files import csv_text
@@ -22,7 +23,7 @@ from ...games.twenty_one.match_game import Match
 from ...games.twenty_one.rules import MAX_PLAYERS, finish
 from ..simulation.episodes import prepare
 from ..simulation.sampling import SimulationBudget, run
-from ..text_table import TextTable, percent
+from ..text_table import TextTable, notes_text, percent
 from .compare import Policies, named_apart, with_names
 
 MATCHES = 200_000
@@ -86,7 +87,7 @@ class _Entrant:
         return np.asarray(self.seatings.results(seed, first, count)[self.index])
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, repr=False)
 class Tournament:
     """The result of a tournament, as `twentyone compare --tournament` prints it."""
 
@@ -120,24 +121,32 @@ class Tournament:
     def readings(self) -> TextTable:
         return TextTable("Read as", (), [(one["policy"], one["read_as"]) for one in self.standings])
 
+    def __repr__(self) -> str:
+        return f"{self.table()}\n{self.readings()}{notes_text(self.notes)}"
+
 
 def tournament(
-    policies: Policies, budget: SimulationBudget, hints: Mapping[str, Any] | None = None, **rules: Any
+    policies: Policies,
+    budget: SimulationBudget | None = None,
+    legend: Legend = None,
+    takes: Takes = None,
+    gives: str | None = None,
+    **rules: Any,
 ) -> Tournament:
     """Play matches in every seating, on the same cards. By default there is a seat for each policy, up to five.
 
-    `hints` has `evaluate`'s `takes`, `gives` and `legend`, which describe the policies' inputs and outputs.
+    `legend`, `takes` and `gives` say how to read the policies, as in `evaluate`.
     """
     if len(policies) < 2:
         raise InputError("a tournament needs at least two policies")
     game = MatchEnv(**{"players": min(len(policies), MAX_PLAYERS), **rules}).game
-    reader = Reader(UserEnv(game.round.name, **game.round.options()), **hints or {})
+    reader = Reader(UserEnv(game.round.name, **game.round.options()), takes, gives, legend)
     read = named_apart([reader.to_score(one, name) for name, one in with_names(policies)])
     entrants = list(map(tabulate_or_refuse, read))
     seatings = _Seatings(game, opponent_tables(entrants))
     each = game.rounds * len(seatings.seatings)
     samplers = [_Entrant(seatings, index) for index in range(len(entrants))]
-    moments = run(samplers, budget, max(MATCHES * game.rounds, 200 * each), each, in_python=True)
+    moments = run(samplers, budget or SimulationBudget(), max(MATCHES * game.rounds, 200 * each), each, in_python=True)
     standings: list[dict[str, Any]] = []
     for index, entrant in enumerate(entrants):
         rate, gradient = moments.estimate(index)
