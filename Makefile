@@ -1,13 +1,16 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test test-docs test-slow test-ecosystem lint wheel wheel-test docs course benchmarks
+.PHONY: demo test test-pages test-docs test-slow test-ecosystem lint wheel wheel-test docs course benchmarks
 
 demo: .venv/.demo
 	$(BIN)/twentyone demo
 
 test: .venv/.dev
 	$(BIN)/pytest -q -n auto --maxprocesses 4 --dist worksteal
+
+test-pages: .venv/.dev
+	$(BIN)/pytest -q -n auto --maxprocesses 4 --dist worksteal -m "browser and not slow"
 
 test-docs: .venv/.dev
 	$(BIN)/pytest -q -n auto --maxprocesses 4 --dist worksteal -m slow tests/test_docs.py tests/test_reference.py

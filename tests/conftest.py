@@ -47,6 +47,11 @@ def pytest_addoption(parser):
     parser.addoption("--in-full", action="store_true", help="run the quick tests without their small budgets")
 
 
+def pytest_itemcollected(item):
+    if "browser" in item.fixturenames:
+        item.add_marker("browser")
+
+
 def pytest_collection_finish():
     """PyTorch, JAX and Numba leave many objects, which the garbage collector would go through again and again."""
     gc.freeze()
