@@ -1,7 +1,7 @@
-"""Environments with pure `reset` and `step` functions in JAX, in the form of gymnax before 1.0.
+"""Environments with pure `reset` and `step` functions in JAX, which work under `jit`, `vmap` and `scan`.
 
-They sample the same alias tables as `engine="model"`, and work under `jit`, `vmap` and `scan`.
-This module needs the `jax` extra.
+They deal no cards, and sample each step from the game's transition model. `step` returns one `done` flag, as gymnax did
+before 1.0; `gymnax.py` has the later interface. This module needs the `jax` extra.
 """
 
 import functools

@@ -1,7 +1,7 @@
 """Reading and writing a run folder. docs/file-formats.md describes the format.
 
-Every file is replaced whole, so that the folder can be opened at any moment. Whatever is read back is checked here,
-and none of it can name a file to be run as code.
+Every file is written atomically, so that the folder can be opened at any moment. Whatever is read back is checked here,
+and reading it never runs code.
 """
 
 import csv

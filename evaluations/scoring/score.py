@@ -42,7 +42,7 @@ class Score:
     interval: Interval | None = None
     """The 95% confidence interval of a simulated value."""
     seed: int | None = None
-    """The seed of the simulation."""
+    """The seed of the simulation, or None for an exact value."""
     optimum: float | None = None
     """The value from which regret is measured, or None where no optimum is known."""
     regret_from: str | None = None

@@ -227,11 +227,11 @@ class Policy(Described):
         Returns
         -------
         int
-            The action, chosen from the probabilities that `played` gives.
+            The action. If the policy's own choice is illegal, this is action 0, as in an environment.
 
         Examples
         --------
-        >>> twentyone.as_policy("dealer", "classic").act([16, 10, 0])
+        >>> twentyone.as_policy("dealer", "classic").act([16, 10, 0])  # hit
         1
         """
         probabilities = self.played(np.asarray(observation, np.int64)[None])[0]

@@ -115,7 +115,7 @@ class BlackjackSolver(ModelSolver):
         return rows
 
     def hand_values(self, hand: list[int], upcard: int, seat: int | None, shows: Shows) -> HandValues:
-        """Return each move's value on a hand of ranks. With a peek, it is given that the dealer has no natural."""
+        """Return each move's value on a hand, conditional on no dealer natural if the dealer peeks for one."""
         if not upcard or seat is not None or shows:
             example = for_the_caller("hand='10,6', upcard=10", "--hand 10,6 --upcard 10")
             raise InputError(f"blackjack takes a hand and one upcard, as in {example}, and no seat")

@@ -1,4 +1,4 @@
-"""Policy evaluation, best responses and exploitability for a round of Twenty-One, over all the seats."""
+"""Policy evaluation, best responses and exploitability for a round of Twenty-One, put together from each seat's."""
 
 from collections.abc import Sequence
 from dataclasses import replace

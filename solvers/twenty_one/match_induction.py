@@ -38,10 +38,10 @@ def with_the_best_play(winners: Winners, worth: Array) -> Array:
     turn, showdown, seat = winners.seat.turn, winners.seat.showdown, winners.seat.seat
     values = np.where(_is_settled(worth), worth[:, OWN], worth @ winners.if_bust)
     matters = np.flatnonzero(~_is_settled(worth))
-    at_once = max(_SITUATIONS_AT_ONCE // winners.over_bust[0, ..., 0].size, 1)
+    at_once = max(_SITUATIONS_AT_ONCE // winners.gain_by_sticking[0, ..., 0].size, 1)
     for start in range(0, len(matters), at_once):
         rows = matters[start : start + at_once]
-        sticking = np.tensordot(worth[rows], winners.over_bust, 1)
+        sticking = np.tensordot(worth[rows], winners.gain_by_sticking, 1)
         twist = np.full((*sticking.shape[:-1], turn.choices), np.nan)
         if showdown.game.decks is not None:
             twist = quick_best_twist(turn, showdown.dealt(seat), sticking)
@@ -155,6 +155,6 @@ class MatchInduction:
         cases, which = np.unique(np.column_stack([upcard, history, leads]), axis=0, return_inverse=True)
         worth = self._worth(self.best_values(start)[played + 1], played, cases[:, 2:])
         worth[_is_settled(worth)] = np.arange(worth.shape[1]) & OWN
-        sticking = np.einsum("cs,sch->ch", worth, winners.over_bust[:, cases[:, 0], cases[:, 1]])
+        sticking = np.einsum("cs,sch->ch", worth, winners.gain_by_sticking[:, cases[:, 0], cases[:, 1]])
         twist = quick_best_twist(seat.turn, seat.showdown.dealt(seat.seat)[cases[:, 0], 0], sticking)
         return np.asarray(twist[which.ravel(), kind])

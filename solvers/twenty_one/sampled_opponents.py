@@ -28,7 +28,7 @@ _SO_FAR = np.dtype([("history", "i8"), ("best", "i8"), ("holders", "i8"), ("remo
 
 
 class _Play(NamedTuple):
-    """The arrays from which compiled code deals and plays the opponents' hands, numbered as in a pack's `Turn`."""
+    """The look-up arrays with which compiled code plays the opponents. A hand is an index for its exact cards."""
 
     dealt: Array
     """The hand that two card values make, or NO_HAND for a natural."""

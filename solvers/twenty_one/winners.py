@@ -17,22 +17,22 @@ OWN = 1
 
 @dataclass(frozen=True)
 class Winners:
-    """The distribution of a round's set of winners, as a linear function of one seat's policy.
+    """The probability of each set of a round's winners, in a form that is quick to evaluate for any policy of one seat.
 
-    It starts from a baseline policy that always goes bust, `if_bust`. Each hand on which the seat sticks then adds its
-    entry of `over_bust`, times the seat's reach weight of sticking there.
+    It starts from `if_bust`, the probabilities if the seat always goes bust. Each hand then adds its
+    `gain_by_sticking`, times the seat's own share of the probability of sticking on it, which `Showdown.stops` gives.
     """
 
     seat: FactoredSeat
     if_bust: Array
     """The baseline probability of each set of winners: that under a policy which always goes bust."""
-    over_bust: Array
+    gain_by_sticking: Array
     """How much sticking on a hand adds to each probability in `if_bust`, by set, upcard, history and hand."""
 
     def chances(self, twist: Array) -> Array:
         """Return the probability of each set of winners, when the seat twists with the probabilities `twist`."""
         stops = self.seat.showdown.stops(self.seat.seat, twist)
-        return np.asarray(self.if_bust + np.tensordot(self.over_bust, stops, 3))
+        return np.asarray(self.if_bust + np.tensordot(self.gain_by_sticking, stops, 3))
 
 
 def winners_of(seat: FactoredSeat) -> Winners:

@@ -1,4 +1,7 @@
-"""Running a single environment through vector wrappers, by giving them its observation for every sub-environment."""
+"""Putting a single environment under a user's vector wrappers, such as `VecNormalize`, to probe them.
+
+The wrappers expect a batch, so every sub-environment in the batch is a copy of that one environment.
+"""
 
 from collections.abc import Mapping
 from typing import Any
