@@ -14,7 +14,7 @@ from ..agents import named_policies
 from ..agents.adapters.convert import as_policy
 from ..agents.formats.policy_file import holds_policy, policy_arrays
 from ..agents.formats.run_folder import POLICY_OPTIONS, Q_VALUES, RunFolder
-from ..agents.formats.run_values import QValues
+from ..agents.formats.value_files import QValues
 from ..agents.tuned_learners import LEARNERS
 from ..core.compiled import Array
 from ..core.errors import InputError, for_the_caller

@@ -11,7 +11,7 @@ from typing import Any, cast
 
 from ..agents.formats.policy_file import write_policy
 from ..agents.formats.run_folder import CHART, CRITIC, MODEL, POLICY, POLICY_OPTIONS, Q_VALUES, TENSORBOARD
-from ..agents.formats.run_values import write_estimates
+from ..agents.formats.value_files import write_estimates
 from ..agents.sb3 import ALGORITHMS
 from ..agents.tuned_learners import LEARNERS
 from ..core.errors import InputError, for_the_caller, require

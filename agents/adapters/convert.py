@@ -16,11 +16,11 @@ from ...games.policies.policy import Policy, warn_of_other_rules
 from .. import named_policies
 from ..formats.parsing.cells import Legend
 from ..formats.policy_file import write_policy
+from .input_output_hints import Takes
 from .outputs import HIT_OR_STICK
 from .policies import tabulate_or_refuse
 from .policy_reader import Reader, read_for
 from .policy_types import PolicyLike
-from .takes_gives import Takes
 from .wrappers.stack import UserEnv
 
 

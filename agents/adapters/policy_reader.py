@@ -29,10 +29,10 @@ from .callables.methods import can_be_called
 from .callables.reader import read_callable
 from .callables.sb3_models import rules_of_model, training_env
 from .dicts_and_arrays.reader import is_table, read_table
+from .input_output_hints import Hints, Takes
 from .policies import AgentPolicy, Scorable, StatefulAgent, tabulate, tabulate_or_refuse
 from .policy_types import PolicyLike
 from .save_restore import Backup
-from .takes_gives import Hints, Takes
 from .wrappers.stack import UserEnv, updating_flag
 
 _SAVE_IT = "write it with twentyone.save_policy"

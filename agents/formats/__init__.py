@@ -1,6 +1,6 @@
 """Reading and writing policies on disk. docs/file-formats.md describes the formats.
 
-The library's own formats have a module each: `policy_file`, `run_folder` and `run_values`.
+The library's own formats have a module each: `policy_file`, `run_folder` and `value_files`.
 
 A strategy chart or Q-table that a user saved is read by `user_files.read_file`, in two steps:
 

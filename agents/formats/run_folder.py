@@ -29,7 +29,7 @@ from ...games.game import Game
 from ...games.policies.estimates import Estimates
 from ..named_policies import is_built_in
 from .policy_file import holds_policy, read_policy
-from .run_values import QValues, read_critic
+from .value_files import QValues, read_critic
 
 FORMAT_VERSION = 1
 SETTINGS, RESULT, CURVE = "run.json", "result.json", "curve.csv"

@@ -7,9 +7,9 @@ from typing import Any
 
 import numpy as np
 
+from ...agents.adapters.input_output_hints import Takes
 from ...agents.adapters.policies import tabulate_or_refuse
 from ...agents.adapters.policy_reader import Reader
-from ...agents.adapters.takes_gives import Takes
 from ...agents.adapters.wrappers.stack import UserEnv
 from ...agents.formats.parsing.cells import Legend
 from ...core.compiled import Array, for_episode, inlined

@@ -7,10 +7,10 @@ from matplotlib.colors import Normalize
 from matplotlib.lines import Line2D
 from matplotlib.patches import Patch, Rectangle
 
+from ...agents.adapters.input_output_hints import Takes
 from ...agents.adapters.policies import Scorable, tabulate_or_refuse
 from ...agents.adapters.policy_reader import Reader
 from ...agents.adapters.policy_types import PolicyLike
-from ...agents.adapters.takes_gives import Takes
 from ...agents.adapters.wrappers.stack import UserEnv
 from ...agents.formats.parsing.cells import Legend
 from ...core.errors import InputError

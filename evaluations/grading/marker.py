@@ -2,8 +2,8 @@
 
 from dataclasses import dataclass, replace
 
+from ...agents.adapters.input_output_hints import Takes
 from ...agents.adapters.policy_reader import Reader
-from ...agents.adapters.takes_gives import Takes
 from ...agents.adapters.wrappers.stack import UserEnv
 from ...agents.formats.parsing.cells import Legend
 from ...core.errors import InputError, one_line

@@ -7,10 +7,10 @@ from typing import Any
 
 import numpy as np
 
+from ...agents.adapters.input_output_hints import Takes
 from ...agents.adapters.policies import StatefulAgent, tabulate
 from ...agents.adapters.policy_reader import Reader
 from ...agents.adapters.policy_types import PolicyLike
-from ...agents.adapters.takes_gives import Takes
 from ...agents.adapters.wrappers.stack import UserEnv
 from ...core.compiled import Array
 from ...core.errors import InputError, as_count, check_flag, check_whole

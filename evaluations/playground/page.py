@@ -10,8 +10,8 @@ from graphlib import TopologicalSorter
 from pathlib import Path
 from typing import Any
 
+from ...agents.adapters.input_output_hints import Takes
 from ...agents.adapters.policy_reader import read_frozen
-from ...agents.adapters.takes_gives import Takes
 from ...agents.formats.parsing.cells import Legend
 from ...agents.formats.run_folder import policy_files
 from ...core.errors import InputError, check_keys

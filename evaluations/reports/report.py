@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from ...agents.adapters.takes_gives import Takes
+from ...agents.adapters.input_output_hints import Takes
 from ...agents.adapters.wrappers.stack import UserEnv
 from ...agents.formats.parsing.cells import Legend
 from ...agents.formats.run_folder import policy_files

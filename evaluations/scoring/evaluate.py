@@ -3,10 +3,10 @@
 from collections.abc import Callable
 from typing import Any
 
+from ...agents.adapters.input_output_hints import Takes
 from ...agents.adapters.policies import tabulate
 from ...agents.adapters.policy_reader import Reader
 from ...agents.adapters.policy_types import PolicyLike
-from ...agents.adapters.takes_gives import Takes
 from ...agents.adapters.wrappers.stack import UserEnv
 from ...agents.formats.parsing.cells import Legend
 from ...core.progress import Progress

@@ -8,7 +8,7 @@ import numpy as np
 
 from ...agents import count_indices
 from ...agents.common.tabular_env import ALL_ROUNDS, new_tabular_env
-from ...agents.formats.run_values import ANY, QValues
+from ...agents.formats.value_files import ANY, QValues
 from ...core.compiled import Array, for_episode
 from ...core.errors import InputError, for_the_caller
 from ...envs.common.card_env import CardEnv

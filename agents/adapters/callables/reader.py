@@ -21,12 +21,12 @@ from ....games.protocols import Multiplayer
 from ....games.synonyms import fields_of_parameters
 from ...formats.q_tables.saved_table import renumbers
 from .. import misreading
+from ..input_output_hints import BATCHED, OBSERVATION, ONE_HOT, STATE, Hints
 from ..object_graph import is_torch_module
 from ..outputs import GIVES
 from ..policies import AgentPolicy
 from ..sample_observations import FEWEST_PROBES, Probes
 from ..save_restore import Backup, Watch
-from ..takes_gives import BATCHED, OBSERVATION, ONE_HOT, STATE, Hints
 from ..verification import TOLERANCE
 from ..wrappers.probing import NotTabular, fixed_observations
 from ..wrappers.stack import UserEnv

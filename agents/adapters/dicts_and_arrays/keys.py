@@ -14,7 +14,7 @@ from ....games.game import Game
 from ....games.protocols import Betting
 from ...formats.parsing.labels import LOWEST_HARD, LOWEST_SOFT
 from ...formats.q_tables.saved_table import MOST
-from ..takes_gives import STATE, Hints
+from ..input_output_hints import STATE, Hints
 from .layouts import HIGH_ACE, PAST_ANY_TOTAL, FlatTable
 
 FLAT_STATES = int(np.prod(list(FIRST_FIELDS.values())))

@@ -19,11 +19,11 @@ from ...formats.q_tables.saved_table import MOST
 from .. import misreading
 from ..agent import Agent
 from ..callables.value_estimates import logits_of, q_estimates
+from ..input_output_hints import OBSERVATION, STATE, Hints
 from ..outputs import GIVES, HIT_OR_STICK, absent_as_zero, are_probabilities, as_numbers, as_probabilities
 from ..policies import AgentPolicy
 from ..sample_observations import probes_of
 from ..save_restore import Backup
-from ..takes_gives import OBSERVATION, STATE, Hints
 from ..wrappers.probing import AgentInputs, NotTabular, fixed_observations, flat, recording
 from ..wrappers.stack import UserEnv
 from .keys import parse_keys
