@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test test-pages test-docs test-slow test-ecosystem lint wheel wheel-test docs course benchmarks
+.PHONY: demo test test-integration test-docs test-slow test-ecosystem lint wheel wheel-test docs course benchmarks
 
 demo: .venv/.demo
 	$(BIN)/twentyone demo
@@ -9,8 +9,8 @@ demo: .venv/.demo
 test: .venv/.dev
 	$(BIN)/pytest -q -n auto --maxprocesses 4 --dist worksteal
 
-test-pages: .venv/.dev
-	$(BIN)/pytest -q -n auto --maxprocesses 4 --dist worksteal -m "browser and not slow"
+test-integration: .venv/.dev
+	$(BIN)/pytest -q -n auto --maxprocesses 4 --dist worksteal -m "integration and not slow"
 
 test-docs: .venv/.dev
 	$(BIN)/pytest -q -n auto --maxprocesses 4 --dist worksteal -m slow tests/test_docs.py tests/test_reference.py

@@ -49,7 +49,7 @@ def pytest_addoption(parser):
 
 def pytest_itemcollected(item):
     if "browser" in item.fixturenames:
-        item.add_marker("browser")
+        item.add_marker("integration")
 
 
 def pytest_collection_finish():
@@ -83,6 +83,14 @@ def compile_in_this_process():
 
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(python_fallback, "BackgroundCompiler", cannot_start)
+        yield
+
+
+@pytest.fixture(autouse=True, scope="session")
+def never_wait_for_the_disk():
+    """`fsync` guards against a power cut, which no test makes, and the tests write thousands of files."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(os, "fsync", lambda descriptor: None)
         yield
 
 

@@ -39,6 +39,7 @@ def test_only_the_catalogue_tells_the_games_apart():
             assert not switch.search(path.read_text(encoding="utf-8")), path
 
 
+@pytest.mark.integration
 def test_help_and_editors_see_the_public_surface():
     without_sb3 = "import sys; sys.modules['stable_baselines3'] = None; from twentyone import *; help('twentyone')"
     page = python("-c", without_sb3).stdout
@@ -47,6 +48,7 @@ def test_help_and_editors_see_the_public_surface():
     assert all(f"{name}(" in page for name in twentyone.__all__ if name != "envs")
 
 
+@pytest.mark.integration
 def test_help_imports_nothing_heavy_and_a_missing_extra_is_one_line(tmp_path):
     loaded = python("-X", "importtime", "-m", "twentyone", "--help").stderr
     assert not [name for name in ("numba", "scipy", "torch", "matplotlib") if f" {name}\n" in loaded]
@@ -58,6 +60,7 @@ def test_help_imports_nothing_heavy_and_a_missing_extra_is_one_line(tmp_path):
 
 
 @pytest.mark.parametrize("first", ["import twentyone", "import gymnasium, twentyone"])
+@pytest.mark.integration
 def test_the_ids_are_registered_in_either_order_of_import(first):
     program = "from importlib.util import find_spec; find_spec('gymnasium'); from gymnasium.envs import registry; "
     program += "print(sum(name.startswith('twentyone/') for name in registry))"

@@ -64,6 +64,7 @@ def working_in(folder):
     return found
 
 
+@pytest.mark.integration
 def test_ctrl_c_stops_a_run_of_any_length(start):
     training = start("train classic --steps 1e13 --out run")
     wait_until(Path("run/run.json").exists)
@@ -78,6 +79,7 @@ def test_ctrl_c_stops_a_run_of_any_length(start):
         twentyone.resume("run", watcher=stop)
 
 
+@pytest.mark.integration
 def test_ctrl_c_ends_a_command_that_swallows_it(start):
     deaf = """
 import contextlib, time, twentyone.cli.main as command
@@ -113,6 +115,7 @@ def test_two_sweeps_share_a_folder_and_the_work(start):
 
 
 @pytest.mark.parametrize("backend", ["joblib", slow("ray")])
+@pytest.mark.integration
 def test_a_killed_sweep_leaves_no_workers_and_the_next_clears_its_scratch(backend, start, tmp_path, monkeypatch):
     sweep = start(f"sweep classic --algo q-learning --steps 1e12 --seeds 2 --jobs 2 --backend {backend} --out sweep")
     wait_until(lambda: len(list(Path("tmp").glob(".twentyone*/run.json"))) == 2)

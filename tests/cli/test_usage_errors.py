@@ -192,6 +192,7 @@ def test_a_refusal_quotes_the_limit_for_that_kind_of_file(name, opening, megabyt
 
 
 @pytest.mark.skipif(os.name != "posix", reason="needs POSIX locales")
+@pytest.mark.integration
 def test_a_students_name_keeps_its_accents_in_the_c_locale(tmp_path):
     twentyone.save_policy("dealer", tmp_path / "class" / "Zoë.npz", "classic")
     locale = {"LC_ALL": "C", "PYTHONUTF8": "0", "PYTHONCOERCECLOCALE": "0"}

@@ -106,6 +106,7 @@ def test_a_vector_runs_as_plain_python_to_the_same_effect(env_id, mode, monkeypa
     np.testing.assert_equal(*both_ways(monkeypatch, play))
 
 
+@pytest.mark.integration
 def test_everything_runs_with_the_compiler_turned_off():
     program = "import twentyone; print(twentyone.evaluate('dealer', 'classic', simulate=300).value)"
     compiled = twentyone.evaluate("dealer", "classic", simulate=300).value
@@ -129,6 +130,7 @@ def test_the_compiler_behind_an_environment_is_not_taken_for_part_of_an_agent():
     assert not [thing for thing in held if type(thing).__module__.startswith(("numba", "llvmlite"))]
 
 
+@pytest.mark.integration
 def test_small_work_waits_for_no_compiler(tmp_path):
     program = """
 import gymnasium as gym, numba.core.event, twentyone
@@ -145,6 +147,7 @@ assert not compiled.buffer
 
 
 @on_linux
+@pytest.mark.integration
 def test_another_process_compiles_while_this_one_steps_and_the_cards_stay_the_same(tmp_path):
     program = """
 with numba.core.event.install_recorder("numba:compile") as compiled:
@@ -159,6 +162,7 @@ assert rewards == [env.reset(seed=None if number else 0) and env.step(0)[1] for 
 
 @on_linux
 @pytest.mark.parametrize("ending", ["sys.exit()", "os.kill(os.getpid(), 9)"])
+@pytest.mark.integration
 def test_the_other_process_ends_with_this_one(ending, tmp_path):
     program = f"play_until(children); print(*children(), flush=True); {ending}"
     status = -signal.SIGKILL if "kill" in ending else 0
@@ -170,6 +174,7 @@ def test_the_other_process_ends_with_this_one(ending, tmp_path):
 
 
 @on_linux
+@pytest.mark.integration
 def test_if_the_other_process_fails_this_one_compiles_and_says_so_once(tmp_path):
     program = "play_until(children); os.kill(int(children()[0]), 9); play_until(is_compiled)"
     assert python("-c", STEPPING + program, TWENTYONE_CACHE=str(tmp_path)).stderr.count("is compiling") == 1
@@ -182,6 +187,7 @@ def test_a_fork_forgets_the_process_that_compiles_for_its_parent(monkeypatch):
     assert os.waitpid(child, 0)[1] == 0
 
 
+@pytest.mark.integration
 def test_two_processes_share_one_compilation(tmp_path):
     def run(_):
         return python("-c", KERNEL, TWENTYONE_CACHE=str(tmp_path), NUMBA_DEBUG_CACHE="1").stdout
@@ -199,6 +205,7 @@ def test_two_processes_share_one_compilation(tmp_path):
         slow("*.nbc", 0),
     ],
 )
+@pytest.mark.integration
 def test_a_damaged_cache_is_made_again(files, share_left, tmp_path):
     def run():
         return python("-c", KERNEL, TWENTYONE_CACHE=str(tmp_path), NUMBA_DEBUG_CACHE="1").stdout
@@ -232,6 +239,7 @@ def test_the_cache_notices_a_changed_rule_in_another_file_but_no_comment_and_may
     assert not list(tmp_path.joinpath("twentyone").rglob("*.nb?"))
 
 
+@pytest.mark.integration
 def test_the_cache_notices_a_changed_constant_in_any_file_of_a_layer_or_below_it(tmp_path):
     package = installed_copy(tmp_path, ("core", "games", "envs", "solvers"))
     program, hashes = "from twentyone.core.cache import source_hash; print(source_hash('solvers'))", []

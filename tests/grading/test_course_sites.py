@@ -257,6 +257,7 @@ def test_each_student_is_marked_on_their_own_variant(graded, cli):
 @pytest.mark.parametrize(
     ("hand_in", "score", "words"), [("plain.csv", 100, "no mistakes"), slow("refuse-conflict.csv", 0, "could not")]
 )
+@pytest.mark.integration
 def test_the_autograder_on_a_made_up_folder(cli, tmp_path, hand_in, score, words):
     assert cli("autograder --lab 4 --out lab4.zip").status == 0
     root, archive = tmp_path / "autograder", zipfile.ZipFile("lab4.zip")

@@ -110,6 +110,7 @@ def test_a_full_disk_loses_nothing(writes, tmp_path, monkeypatch):
     assert outcome(tmp_path / "full") == outcome(tmp_path / "whole")
 
 
+@pytest.mark.integration
 def test_a_killed_run_resumes_and_a_live_one_is_locked(tmp_path, budget):
     command = [
         sys.executable,

@@ -47,6 +47,7 @@ def test_one_failure_does_not_stop_the_rest(cli, monkeypatch):
     )
 
 
+@pytest.mark.integration
 def test_a_worker_that_dies_does_not_stop_the_rest():
     results = dict(on_joblib(lambda job: os._exit(1) if job == 1 else job, range(3), 2, None))
     assert (results[0], "died" in results[1], results[2]) == (0, True, 2)
