@@ -20,12 +20,13 @@ class KernelCache(FunctionCache):  # type: ignore[misc]
     """Numba's on-disk cache of one function, changed so that a damaged or unwritable file never stops a program."""
 
     def __init__(self, function: Callable[..., Any], folder: Path) -> None:
-        # Numba reads this setting as it makes a cache, so other libraries never see the change.
-        before, numba.config.CACHE_DIR = numba.config.CACHE_DIR, str(folder)
-        try:
-            super().__init__(function)
-        finally:
-            numba.config.CACHE_DIR = before
+        # Numba reads this setting as it makes a cache. It is global, so one thread at a time may change it.
+        with global_compiler_lock:
+            before, numba.config.CACHE_DIR = numba.config.CACHE_DIR, str(folder)
+            try:
+                super().__init__(function)
+            finally:
+                numba.config.CACHE_DIR = before
 
     def holds(self, signature: Any, target_context: Any) -> bool:
         try:

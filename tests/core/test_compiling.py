@@ -10,14 +10,17 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import gymnasium as gym
+import numba
 import numpy as np
 import pytest
 from helpers import BLACKJACK, CLASSIC, MATCH, ROOT, SHOE, TWENTY_ONE, installed_copy, python, slow
+from numba.core.caching import FunctionCache
 
 import twentyone
 from twentyone.agents.adapters.save_restore import Backup
 from twentyone.core import cache, python_fallback
 from twentyone.core.compiled import blank, record
+from twentyone.core.kernel_cache import KernelCache
 from twentyone.envs.common import card_env, kernels, multiagent_base
 from twentyone.envs.vectorized import card_engine
 
@@ -273,3 +276,18 @@ def test_only_our_own_folders_are_pruned_and_only_when_long_unused(tmp_path, mon
     cache.cache_folder.__wrapped__("games")
     new = cache.cache_folder.__wrapped__("core")
     assert {path.name for path in tmp_path.iterdir()} == {*list(days_old)[1:], new.name}
+
+
+def test_kernels_that_are_made_in_several_threads_each_keep_their_own_folder(tmp_path, monkeypatch):
+    set_up, before = FunctionCache.__init__, numba.config.CACHE_DIR
+
+    def slowly(self, function):
+        time.sleep(0.01)  # so that the threads overlap
+        set_up(self, function)
+
+    monkeypatch.setattr(FunctionCache, "__init__", slowly)
+    folders = [tmp_path / str(number) for number in range(4)]
+    with ThreadPoolExecutor(len(folders)) as pool:
+        caches = list(pool.map(lambda folder: KernelCache(record, folder), folders))
+    assert [Path(one.cache_path).parent for one in caches] == folders
+    assert before == numba.config.CACHE_DIR
