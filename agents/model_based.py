@@ -141,7 +141,11 @@ def _geometric_sum(matrix: csr_matrix, amounts: Array) -> Array:
 
 
 def allocate_samples(solution: EmpiricalSolution, count: int, rng: np.random.Generator) -> Array:
-    """Divide `count` new samples by state and action: evenly at first, then by how far each lags its ideal share."""
+    """Divide `count` new samples at random among the state-action pairs.
+
+    While there are fewer samples than pairs, all pairs are equally likely. After that, a pair is drawn in proportion to
+    how far it falls short of its share in `solution.wanted_shares()`.
+    """
     tries, may_try = solution.counts.tries, solution.legal.copy()
     may_try[-1] = False
     if tries.sum() < may_try.sum():

@@ -221,9 +221,10 @@ def _as_state_numbers(table: FlatTable, env: CardEnv, is_said: bool) -> ParsedKe
 
 
 def _check_upcard_order_does_not_matter(name: str, answers: Array) -> None:
-    """Refuse 290 numbered states if their play depends on the upcard, as they may be bettermdptools'.
+    """Refuse a policy indexed by 290 state numbers, unless it plays alike against every upcard.
 
-    That library has the same states as `P` in the same order, except that it puts the Ace after the 10.
+    Our transition model, `env.P`, and the bettermdptools library both number 290 states. We put the Ace first among the
+    upcards and it puts the Ace last, so the numbers alone do not say which upcard is meant.
     """
     by_hand = answers.reshape(-1, TEN, *answers.shape[1:])
     if not np.array_equal(by_hand, np.roll(by_hand, 1, axis=1)):
