@@ -7,7 +7,7 @@ import types
 from collections import defaultdict, deque
 from collections.abc import Callable, Iterable
 from contextlib import suppress
-from functools import partial
+from functools import cache, partial
 from itertools import islice
 from pathlib import PurePath
 from typing import Any
@@ -87,7 +87,7 @@ def save_state(thing: Any) -> list[Saved]:
     if isinstance(thing, list | deque | set):
         return [Saved(lambda: list(thing), partial(_refill, thing), _same_items)]
     if isinstance(thing, np.ndarray) and thing.flags.writeable and thing.size <= _MAX_NUMBERS:
-        return [Saved(thing.copy, partial(np.copyto, thing), lambda now, before: now.tobytes() == before.tobytes())]
+        return [Saved(thing.copy, partial(np.copyto, thing), _same_numbers)]
     if is_tensor(thing) and thing.numel() <= _MAX_NUMBERS:
         tensor = thing.detach()
         return [Saved(tensor.clone, tensor.copy_, type(tensor).equal)]
@@ -132,6 +132,12 @@ def _same_items(now: list[Any], before: list[Any]) -> bool:
     return len(now) == len(before) and all(map(operator.is_, now, before))
 
 
+def _same_numbers(now: np.ndarray, before: np.ndarray) -> bool:
+    if now.tobytes() == before.tobytes():
+        return True
+    return now.dtype.names is not None and np.array_equal(now, before)  # a copy of records has other bytes as padding
+
+
 def _same_values(mapping: dict[Any, Any], now: dict[Any, Any], before: dict[Any, Any]) -> bool:
     values = list(now.values())
     if isinstance(mapping, defaultdict):  # looking a key up adds it at the end, which is no sign of memory
@@ -159,6 +165,11 @@ def is_tensor(thing: Any) -> bool:
     return "torch" in sys.modules and isinstance(thing, sys.modules["torch"].Tensor)
 
 
+def overrides_a_method(thing: Any) -> bool:
+    """Return whether an attribute of the instance takes the place of a method of its class."""
+    return any(callable(value) and callable(getattr(type(thing), name, None)) for name, value in vars(thing).items())
+
+
 def _is_open_instance(thing: Any) -> bool:
     """Return whether the search for an agent's state looks into this object's attributes.
 
@@ -176,8 +187,12 @@ def _is_users_class(thing: Any) -> bool:
 
 def _is_users_code(scope: dict[str, Any]) -> bool:
     """Return whether `scope` is the globals of a user's script, notebook or module, and not of an installed library."""
-    folders = PurePath(str(scope.get("__file__"))).parts
-    return _is_third_party(scope.get("__name__")) and not {"site-packages", "dist-packages"} & set(folders)
+    return _is_third_party(scope.get("__name__")) and not _is_installed(str(scope.get("__file__")))
+
+
+@cache
+def _is_installed(file: str) -> bool:
+    return bool({"site-packages", "dist-packages"} & set(PurePath(file).parts))
 
 
 def _is_third_party(module_name: object) -> bool:
