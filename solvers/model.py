@@ -176,9 +176,10 @@ class Model:
 
     def visits(self, policy: Array, gamma: float = 1.0) -> Array:
         """Return the probability that `policy` visits each state, discounted by `gamma` for each step on the way."""
-        visits, chosen = self.start.copy(), policy.ravel()
-        for _, pairs, chances, next_states in reversed(self._levels):
-            np.add.at(visits, next_states, gamma * visits[pairs // self.masks.shape[1]] * chosen[pairs] * chances)
+        visits, taken = self.start.copy(), np.zeros(self.masks.shape)
+        for states, pairs, chances, next_states in reversed(self._levels):
+            taken[states] = gamma * visits[states, None] * policy[states]
+            np.add.at(visits, next_states, taken.take(pairs) * chances)
         return visits
 
     def returns(self, policy: Array, gamma: float = 1.0) -> Returns:
@@ -199,7 +200,8 @@ class Model:
     def analyse(self, policy: Array, against: Array | None = None, objective: Objective = PLAIN) -> Analysis:
         """Evaluate `policy`, and each of its decisions against the policy `against`, or else against the optimum."""
         visits = self.visits(policy)
-        rates = {name: float((visits[:, None] * policy * amounts).sum()) for name, amounts in self._expected.items()}
+        occupancy = visits[:, None] * policy
+        rates = {name: float((occupancy * amounts).sum()) for name, amounts in self._expected.items()}
         mean, square = rates.pop("reward"), rates.pop("square")
         weights = (visits if objective.gamma == 1 else self.visits(policy, objective.gamma))[:, None]
         value = float((weights * policy * self.rewards(objective)).sum())
