@@ -10,6 +10,7 @@ from typing import Any, Self
 import gymnasium as gym
 import numpy as np
 
+from ...envs.common.card_env import CardEnv
 from .object_graph import Saved, is_tensor, is_torch_module, reachable, save_state
 
 
@@ -26,11 +27,16 @@ class Backup:
             """An environment may hold the agent, a function or a network, which are no part of it."""
             return callable(thing) or any(thing is agent for agent in agents)
 
+        def is_the_model(thing: Any) -> bool:
+            """An environment's copy of `P` is large, and no play changes it."""
+            return id(thing) in models
+
         layers = list(env)
-        found = reachable([*agents, *layers])
+        models = {id(layer._model_copies) for layer in layers if isinstance(layer, CardEnv)}
+        found = reachable([*agents, *layers], stop_at=is_the_model)
         roots = [layer for layer in layers if not is_users(layer)]
         roots += [part for thing in found.values() for part in _disturbed_parts(thing)]
-        self._disturbed = reachable(roots, stop_at=is_users)
+        self._disturbed = reachable(roots, stop_at=lambda thing: is_users(thing) or is_the_model(thing))
         self.held = list((found | self._disturbed).values())
         """Every object that was found by following references from the agents and the environment."""
         self._generators = _save_generators(self.held)
