@@ -18,6 +18,7 @@ from ....core.errors import InputError, one_line
 from ....envs.common.card_env import OBSERVATION_DTYPE, Step, action_number
 from ....envs.common.unwrapping import inner_attribute
 from ....games.game import Game
+from .one_hot import one_hot, only_flattens
 from .single_from_vector import FirstSubEnv, RepeatedEnv
 from .stack import UserEnv, names_of
 
@@ -38,8 +39,8 @@ class AgentInput(NamedTuple):
 
     def copy(self) -> "AgentInput":
         """Return the input with its own copy of `shown`, which a wrapper then cannot overwrite."""
-        shown = self.shown
-        return self._replace(shown=shown.copy() if isinstance(shown, np.ndarray) else deepcopy(shown))
+        shown = self.shown.copy() if isinstance(self.shown, np.ndarray) else deepcopy(self.shown)
+        return AgentInput(self.observation, shown, self.info, self.mask)
 
 
 def flat(shown: Any) -> Array:
@@ -68,7 +69,7 @@ class AgentInputs:
     It sets the environment's mask for each, so that an agent may call `env.action_masks()` itself.
     """
     native_batch: AgentInput | None = None
-    """All the inputs as one batch, if no wrapper changes them."""
+    """All the inputs as one batch, if that can be had without calling the wrappers on each."""
 
     @staticmethod
     def direct(game: Game, observations: Array) -> "AgentInputs":
@@ -80,8 +81,8 @@ class AgentInputs:
     def batch(self) -> AgentInput:
         if self.native_batch is not None:
             return self.native_batch
-        inputs = [(one.copy().shown, one.mask) for one in self.one_by_one()]
-        shown, masks = (_stack(list(column)) for column in zip(*inputs, strict=True))
+        inputs = [one.copy() for one in self.one_by_one()]
+        shown, masks = _stack([one.shown for one in inputs]), np.array([one.mask for one in inputs])
         return AgentInput(self.observations, shown, {"action_mask": masks.astype(np.int8)}, masks)
 
     def flattened(self) -> Array:
@@ -161,16 +162,21 @@ class FixedObservationEnv(_Interceptor):
 
     def inputs_for(self, observations: Array) -> AgentInputs:
         direct = AgentInputs.direct(self.game, observations).batch()
+        if only_flattens(self.user_env):
+            codes = one_hot(observations, list(self.game.sizes.values()), self.user_env.observation_space.dtype)
+            flattened = direct._replace(shown=codes)
+            return AgentInputs(observations, lambda: self._each_of(flattened, codes.copy()), flattened)
         if self.user_env.wrappers or self.user_env.masker is not None:
             return AgentInputs(observations, lambda: map(self.show, observations, direct.mask))
-        return AgentInputs(observations, lambda: self._show_without_wrappers(direct), direct)
+        return AgentInputs(observations, lambda: self._each_of(direct, self._as_the_game_shows(observations)), direct)
 
-    def _show_without_wrappers(self, batch: AgentInput) -> Iterator[AgentInput]:
-        """Yield the agent's input for each observation of a batch: a fast path for when there are no wrappers."""
-        observations, attributes = batch.observation, vars(self.env)
-        shown = map(tuple, observations.tolist()) if self._as_tuple else observations.astype(OBSERVATION_DTYPE)
-        masks = batch.info["action_mask"]
-        for observation, seen, mask, legal in zip(observations, shown, masks, batch.mask, strict=True):
+    def _as_the_game_shows(self, observations: Array) -> Iterable[Any]:
+        return map(tuple, observations.tolist()) if self._as_tuple else observations.astype(OBSERVATION_DTYPE)
+
+    def _each_of(self, batch: AgentInput, shown: Iterable[Any]) -> Iterator[AgentInput]:
+        """Yield the agent's input for each observation of a batch: a fast path that calls no wrapper."""
+        attributes, masks = vars(self.env), batch.info["action_mask"]
+        for observation, seen, mask, legal in zip(batch.observation, shown, masks, batch.mask, strict=True):
             attributes["_mask"] = mask
             yield AgentInput(observation, seen, {"action_mask": mask}, legal)
 
