@@ -1,8 +1,9 @@
 """The interface behind which every user's agent is queried, and the loop in which an agent plays its environment."""
 
+import sys
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -30,6 +31,8 @@ class Agent(ABC):
     """What the agent returns: "action", "probabilities", "q_values" or "logits". None until that is known."""
     network: Any = None
     """The agent's torch module, if it has one."""
+    needs_gradients = True
+    """False once the agent's network is known to give the same answers under `torch.no_grad`."""
     is_recurrent = False
     is_known_to_repeat_itself = False
     """Whether the agent is deterministic by construction, as a Q-table is, and so needs no extra verification."""
@@ -79,6 +82,10 @@ class Agent(ABC):
         """Return the agent's Q-values or logits, with a row for each input, if its output is one of those."""
         raise NotImplementedError
 
+    def is_stock_network(self) -> bool:
+        """Return whether the agent, as it is now, is a network of library layers that runs none of a user's code."""
+        return False
+
     def begin_episode(self) -> None:  # noqa: B027 (most agents have nothing to forget)
         """Clear any recurrent state that is kept for the agent."""
 
@@ -96,7 +103,8 @@ class Agent(ABC):
         for module, _ in modes:
             module.training = False
         try:
-            yield
+            with nullcontext() if self.needs_gradients else sys.modules["torch"].no_grad():
+                yield
         finally:
             for module, mode in modes:
                 module.training = mode

@@ -49,10 +49,14 @@ def as_probabilities(answers: Array, gives: str, masks: Array) -> Array:
 def _by_preference(answers: Array, gives: str, masks: Array) -> Array:
     """Return the greedy policy of Q-values, or the softmax of logits, over the legal actions."""
     values = np.where(masks, answers, -np.inf)
-    reject(np.isnan(values.max(axis=1)), answers, "which has a NaN")
+    rows, best = np.arange(len(values)), values.argmax(axis=1)  # a NaN counts as the highest
+    highest = values[rows, best]
+    reject(np.isnan(highest), answers, "which has a NaN")
     if gives == Q_VALUES:
-        return np.asarray(np.eye(masks.shape[1])[values.argmax(axis=1)])
-    reject(~np.isfinite(values.max(axis=1)), answers, "which has no finite logit for a legal move")
+        greedy = np.zeros(values.shape)
+        greedy[rows, best] = 1
+        return greedy
+    reject(np.isinf(highest), answers, "which has no finite logit for a legal move")
     return softmax(values)
 
 

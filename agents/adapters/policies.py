@@ -46,6 +46,14 @@ class AgentPolicy(Policy):
         with nullcontext() if is_one_plain_call else self.backup(), self.agent.eval_mode():
             return ask(observations)
 
+    def one_at_a_time(self, observations: Array) -> Array:
+        """Return the action probabilities at `observations`, with each given to the agent in a batch of its own."""
+
+        def ask_singly(asked: Array) -> Array:
+            return np.concatenate([self._probabilities(observation[None]) for observation in asked])
+
+        return self._guarded(partial(self.agent.where_asked, ask_singly), observations)
+
     def _knows(self, observations: Array) -> Array:
         observations = observations.astype(np.int64)
         with fixed_observations(self.env) as fixed_env:

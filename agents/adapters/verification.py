@@ -1,6 +1,7 @@
 """Verifying a tabulated policy: run the agent in its environment, and compare each action with the table."""
 
 import itertools
+from functools import partial
 
 import numpy as np
 
@@ -9,11 +10,14 @@ from ...games.policies.policy import Policy
 from .agent import Agent, Decision, rollout
 from .misreading import CHANGES_ITSELF, DRAWS_RANDOM_NUMBERS
 from .save_restore import Watch
-from .wrappers.probing import NotTabular, fixed_observations, flat, recording
+from .wrappers.one_hot import only_flattens
+from .wrappers.probing import AgentInput, FixedObservationEnv, NotTabular, fixed_observations, flat, recording
 from .wrappers.stack import UserEnv, names_of
 
 REAL_STEPS = 600
 """How many steps an agent plays to check that it acts as its tabulated policy does: some 300 or 400 rounds."""
+STEPS_OF_A_STOCK_NETWORK = 10
+"""How many are enough where neither the agent nor a wrapper runs a user's code, so only a misreading could show."""
 ASKED_AGAIN = 2048
 """At how many random states an agent is queried again, each time that it is checked against its table."""
 TRIALS_IF_SUSPECT, TRIALS_OF_A_NETWORK = 24, 2
@@ -31,17 +35,18 @@ def verified_snapshot(policy: Policy, agent: Agent, env: UserEnv) -> Policy:
     if reason := env.memory():
         raise NotTabular(reason)
     rng = np.random.default_rng(0)
-    decisions = _real_play(agent, env, rng, REAL_STEPS)
+    is_stock = agent.is_stock_network() and (not env.wrappers or only_flattens(env))
+    decisions = _real_play(agent, env, rng, STEPS_OF_A_STOCK_NETWORK if is_stock else REAL_STEPS)
     if agent.is_recurrent:
         raise NotTabular("it carries a memory from one step to the next")
     if agent.changed_its_answers:
         raise NotTabular(DIFFERENT)
-    watch = Watch(*agent.things, env=env.wrappers)
+    watch = None if agent.is_known_to_repeat_itself else Watch(*agent.things, env=env.wrappers)
     _check_moves(policy, decisions, env, rng)  # before all the work of a table
     snapshot = policy.snapshot()
     _check_moves(snapshot, decisions, env, rng)
     _ask_again(policy, snapshot, decisions, rng)
-    if agent.is_known_to_repeat_itself:
+    if watch is None:
         return snapshot
     draws, changes_itself = watch.drew_random_numbers(), watch.variables_changed()
     if draws or watch.anything_changed():
@@ -68,10 +73,19 @@ def _check_wrappers(decisions: list[Decision], env: UserEnv) -> None:
     """Check that the wrappers transform each observation and action, taken alone, just as they did in the rollout."""
     observations = np.array([decision.agent_input.observation for decision in decisions])
     with fixed_observations(env) as fixed_env:
-        for decision, agent_input in zip(decisions, fixed_env.inputs_for(observations).one_by_one(), strict=True):
-            same_input = np.array_equal(flat(agent_input.shown), flat(decision.agent_input.shown))
-            if not same_input or (decision.action is not None and fixed_env.send(decision.action) != decision.move):
-                raise NotTabular(f"there is memory or chance in {names_of(env.wrappers)}")
+        inputs = fixed_env.inputs_for(observations)
+        if only_flattens(env):
+            are_same = np.array_equal(inputs.batch().shown, [decision.agent_input.shown for decision in decisions])
+        else:
+            are_same = all(map(partial(_is_repeated, fixed_env), decisions, inputs.one_by_one()))
+    if not are_same:
+        raise NotTabular(f"there is memory or chance in {names_of(env.wrappers)}")
+
+
+def _is_repeated(fixed_env: FixedObservationEnv, decision: Decision, agent_input: AgentInput) -> bool:
+    """Return whether the wrappers, which have just shown `agent_input`, repeat what they did at a step of a rollout."""
+    same_input = np.array_equal(flat(agent_input.shown), flat(decision.agent_input.shown))
+    return same_input and (decision.action is None or fixed_env.send(decision.action) == decision.move)
 
 
 def _check_moves(policy: Policy, decisions: list[Decision], env: UserEnv, rng: np.random.Generator) -> None:

@@ -23,7 +23,7 @@ class BadAnswer(Exception):
 
 def reject(wrong: Array, answers: Array, problem: str, advice: str = "") -> None:
     """Raise `BadAnswer` for the first row of `answers` that is marked in `wrong`, if there is one."""
-    if wrong.any():
+    if np.count_nonzero(wrong):
         row = int(wrong.argmax())
         raise BadAnswer(row, f"returned {answers[row].tolist()}, {problem},", advice)
 

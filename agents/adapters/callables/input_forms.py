@@ -27,9 +27,11 @@ from ..outputs import (
     has_names,
     stacked,
 )
+from ..wrappers.one_hot import one_hot
 from ..wrappers.probing import AgentInput, AgentInputs, NotTabular, flat
 from ..wrappers.stack import UserEnv
-from .methods import Caller
+from .methods import GREEDY, MASK, Caller
+from .stock_networks import SB3_PACKAGES, is_stock
 
 AS_IT_IS, TUPLE, ARRAY, ARGUMENTS, BATCH = "as it is", "a tuple", "an array", "separate arguments", "a batch"
 BATCH_OF_ONE = "a batch of one"
@@ -72,11 +74,8 @@ class InputForm:
         if self.fields is None:
             return agent_input.shown
         sizes = game.sizes
-        columns = agent_input.observation[..., [list(sizes).index(field) for field in self.fields]]
-        if not self.one_hot:
-            return columns
-        parts = [np.eye(sizes[field], dtype=np.float32)[columns[..., i]] for i, field in enumerate(self.fields)]
-        return np.concatenate(parts, axis=-1)
+        columns = agent_input.observation.take(list(map(list(sizes).index, self.fields)), axis=-1)
+        return one_hot(columns, [sizes[field] for field in self.fields], np.float32) if self.one_hot else columns
 
 
 class CalledAgent(Agent):
@@ -89,12 +88,20 @@ class CalledAgent(Agent):
         self.network = next(filter(is_torch_module, (caller.owner, getattr(caller.owner, "policy", None))), None)
         self.batch_form = form if form.packing == BATCH else None
         """An input format that passes a whole batch in one call and gets the same answers, or None."""
-        self.is_known_to_repeat_itself = type(caller.owner).__module__.startswith(("stable_baselines3", "sb3_contrib"))
+        self.is_known_to_repeat_itself = type(caller.owner).__module__.startswith(SB3_PACKAGES)
         self.assumes_q_values = False
         self.first_answers: list[Any] = []
         """The agent's raw answers to the first queries."""
         self._returns_extras: bool | None = None
         self._is_settled = False
+        self._actions = self.game.actions
+        self._weights = None if self.network is None else next(self.network.parameters(), None)
+        """One of the network's parameters, whose device and float type its input must have."""
+
+    def is_stock_network(self) -> bool:
+        caller = self.caller
+        plays_greedily = caller.is_forward or GREEDY in caller.extras.values()
+        return self.network is not None and plays_greedily and is_stock(caller.owner, self.network)
 
     def begin_episode(self) -> None:
         self.caller.memory = None
@@ -137,9 +144,9 @@ class CalledAgent(Agent):
             return np.fromiter(map(_as_numpy, answers), object, count), masks
         if isinstance(answers, list) or getattr(answers, "dtype", None) in (object, str) or has_names(answers):
             self.names_moves |= has_names(answers)
-            numbers = stacked(answers, self.game.actions)
+            numbers = stacked(answers, self._actions)
         else:
-            numbers = np.asarray(as_numbers(answers, self.game.actions), float)
+            numbers = np.asarray(as_numbers(answers, self._actions), float)
         if len(np.atleast_1d(numbers)) != count:
             raise BadAnswer(0, f"returned the shape {numbers.shape} for {count} observations, starting")
         return numbers, masks
@@ -153,7 +160,8 @@ class CalledAgent(Agent):
         elif form.packing == BATCH_OF_ONE:
             taken, mask = flat(taken)[None], mask[None]
         if form.tensor:
-            taken, mask = _tensor(taken, form.tensor, self.network), _tensor(mask, "bool", self.network)
+            taken = _tensor(taken, form.tensor, self._weights)
+            mask = _tensor(mask, "bool", self._weights) if MASK in self.caller.extras.values() else mask
         try:
             arguments = taken if form.packing == ARGUMENTS else (taken,)
             return self.caller(arguments, mask, agent_input.info, len(agent_input.mask) if form.packing == BATCH else 1)
@@ -228,14 +236,14 @@ def _check_that_masks_do_not_matter(values: Array, probabilities: Array) -> None
         raise BadAnswer(int(differs.argmax()), "has its highest output on an illegal move", advice)
 
 
-def _tensor(value: Any, kind: str, network: Any) -> Any:
-    """Convert `value` to a "float", "long" or "bool" tensor, with the device and the float type of `network`."""
+def _tensor(value: Any, kind: str, weights: Any) -> Any:
+    """Convert `value` to a "float", "long" or "bool" tensor, with the device and the float type of any `weights`."""
     if isinstance(value, Mapping):
-        return {key: _tensor(part, kind, network) for key, part in value.items()}
+        return {key: _tensor(part, kind, weights) for key, part in value.items()}
     torch = sys.modules["torch"]
-    like = next(iter(network.parameters() if network is not None else ()), torch.zeros(0))
+    like = torch.zeros(0) if weights is None else weights
     dtype = like.dtype if kind == "float" else getattr(torch, kind)
-    return torch.as_tensor(np.array(value), dtype=dtype).to(like.device)
+    return torch.from_numpy(np.array(value)).to(like.device, dtype)
 
 
 def _as_numpy(action: Any) -> Any:

@@ -25,7 +25,7 @@ from ..input_output_hints import BATCHED, OBSERVATION, ONE_HOT, STATE, Hints
 from ..object_graph import is_torch_module
 from ..outputs import GIVES
 from ..policies import AgentPolicy
-from ..sample_observations import FEWEST_PROBES, Probes
+from ..sample_observations import Probes
 from ..save_restore import Backup, Watch
 from ..verification import TOLERANCE
 from ..wrappers.probing import NotTabular, fixed_observations
@@ -54,6 +54,8 @@ _MANY_STATES, _MANY_FOR_A_NETWORK = 100_000, 5_000
 """The number of states past which it is worth finding whether an agent takes batches too."""
 _BATCH_TOLERANCE = 1e-5
 """How closely the answers to a batch must match those given one by one, for batches to be used in their place."""
+_ASKED_SINGLY = 5
+"""How many observations are taken out of a batch, to see whether a network mixes a batch's rows."""
 
 
 @dataclass(frozen=True)
@@ -84,6 +86,7 @@ def read_callable(thing: object, env: UserEnv, hints: Hints, critic: object = No
         candidate, evidence = finder.choose_form()
         finder.refuse_masks_from_another_env(candidate)
         finder.use_batches_if_slow(candidate)
+        finder.drop_gradients_if_unused(candidate)
         impossible_states_note = finder.try_impossible_states(candidate)
     agent, policy = candidate.agent, candidate.policy
     policy.reading = _reading_of(agent, env, evidence)
@@ -247,9 +250,9 @@ class _FormFinder:
         """Fall back on single observations if a batch changes the network's answers, as `softmax(dim=0)` does."""
         if candidate.agent.form.packing != BATCH or candidate.answers is None:
             return candidate
-        probes, in_the_batch = self.probes.hands[-FEWEST_PROBES:], candidate.answers[-FEWEST_PROBES:]
+        probes, in_the_batch = self.probes.hands[-_ASKED_SINGLY:], candidate.answers[-_ASKED_SINGLY:]
         with suppress(InputError):
-            if np.allclose([candidate.policy(probe) for probe in probes], in_the_batch, atol=TOLERANCE):
+            if np.allclose(candidate.policy.one_at_a_time(probes), in_the_batch, atol=TOLERANCE):
                 return candidate
         return self._try([replace(candidate.agent.form, packing=AS_IT_IS)]) or candidate
 
@@ -292,7 +295,7 @@ class _FormFinder:
     def refuse_masks_from_another_env(self, candidate: _Candidate) -> None:
         """Refuse an agent that takes its masks from an environment that is not in play, since they would be stale."""
         others = [held for held in self.backup.held if isinstance(held, CardEnv) and held is not self.env.unwrapped]
-        if not others or candidate.answers is None:
+        if not others or candidate.answers is None or candidate.agent.is_stock_network():
             return
 
         def answers(may_move: bool) -> bytes:
@@ -318,6 +321,16 @@ class _FormFinder:
             if np.allclose(candidate.policy(questions), one_by_one, atol=_BATCH_TOLERANCE):
                 return
         candidate.agent.batch_form = None
+
+    def drop_gradients_if_unused(self, candidate: _Candidate) -> None:
+        """Call a user's own module under `torch.no_grad`, which is faster, if it then gives the same answers."""
+        if not self.caller.is_forward or candidate.answers is None or candidate.agent.is_stock_network():
+            return
+        candidate.agent.needs_gradients = False
+        with suppress(InputError):
+            if candidate.repeats_answers(self.probes.hands):
+                return
+        candidate.agent.needs_gradients = True
 
     def try_impossible_states(self, candidate: _Candidate) -> str:
         """Check that the agent also answers in the states that cannot occur in this environment.

@@ -1,0 +1,36 @@
+"""Recognising a network that is built from library layers alone, and so has no memory or chance of its own."""
+
+import sys
+from typing import Any
+
+from ..object_graph import overrides_a_method
+
+SB3_PACKAGES = ("stable_baselines3", "sb3_contrib")
+_KINDS_OF_LAYER = ("activation", "batchnorm", "container", "dropout", "flatten", "linear", "normalization", "sparse")
+_STOCK = (*(f"torch.nn.modules.{kind}" for kind in _KINDS_OF_LAYER), *(f"{package}." for package in SB3_PACKAGES))
+"""The Python modules whose layers, in eval mode, are functions of their input and their weights."""
+
+
+def is_stock(owner: Any, network: Any) -> bool:
+    """Return whether calling `owner`, which is the torch module `network` or an SB3 model, runs none of a user's code.
+
+    A subclass, a hook or a replaced method anywhere in it could do anything, and so makes the answer False.
+    """
+    torch = sys.modules["torch"]
+    for_every_module = torch.nn.modules.module
+    if for_every_module._global_forward_hooks or for_every_module._global_forward_pre_hooks:
+        return False
+    layers = list(network.modules())
+    distributions = [layer.action_dist for layer in layers if "action_dist" in vars(layer)]
+    return (
+        all(map(_is_as_it_comes, [owner, *layers, *distributions]))
+        and not any(layer._forward_hooks or layer._forward_pre_hooks for layer in layers)
+        and all(type(weights) is torch.nn.Parameter for weights in network.parameters())
+    )
+
+
+def _is_as_it_comes(part: Any) -> bool:
+    kind = type(part)
+    methods = [getattr(kind, name) for name in ("forward", "predict") if hasattr(kind, name)]
+    is_patched = any(not str(method.__module__).startswith(("torch.", *SB3_PACKAGES)) for method in methods)
+    return kind.__module__.startswith(_STOCK) and not is_patched and not overrides_a_method(part)
