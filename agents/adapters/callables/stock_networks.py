@@ -32,5 +32,6 @@ def is_stock(owner: Any, network: Any) -> bool:
 def _is_as_it_comes(part: Any) -> bool:
     kind = type(part)
     methods = [getattr(kind, name) for name in ("forward", "predict") if hasattr(kind, name)]
-    is_patched = any(not str(method.__module__).startswith(("torch.", *SB3_PACKAGES)) for method in methods)
+    homes = [getattr(method, "__globals__", {}).get("__name__", "") for method in methods]  # `wraps` copies __module__
+    is_patched = not all(home.startswith(("torch.", *SB3_PACKAGES)) for home in homes)
     return kind.__module__.startswith(_STOCK) and not is_patched and not overrides_a_method(part)

@@ -13,14 +13,14 @@ from ..object_graph import overrides_a_method
 from .stack import UserEnv
 
 
-def one_hot(observations: Array, sizes: Sequence[int], dtype: DTypeLike) -> Array:
+def one_hot(observations: Array, sizes: Sequence[int], dtype: DTypeLike | None) -> Array:
     """Return the one-hot codes of the fields, side by side, for one observation or a batch. Fields have `sizes`."""
     rows = observations.reshape(-1, len(sizes))
     if np.count_nonzero((rows < 0) | (rows >= sizes)):
         raise InputError(f"an observation has no one-hot code unless its fields are from 0 to below {list(sizes)}")
     *starts, width = accumulate(sizes, initial=0)
     codes = np.zeros((len(rows), width), dtype)
-    codes[np.arange(len(rows))[:, None], rows + starts] = 1
+    codes[np.arange(len(rows))[:, None], rows + np.array(starts, int)] = 1
     return codes if observations.ndim > 1 else codes[0]
 
 
