@@ -136,7 +136,7 @@ def save_policy(
         user_env = UserEnv(DEFAULT_ENV if env is None else env, **options).without_time_limit()
         as_read = Reader(user_env, takes, gives, legend).read(policy)
     snapshot = tabulate_or_refuse(warn_of_other_rules(as_read)).labelled()
-    if as_read.estimates is not None:  # which a snapshot does not keep
+    if as_read.estimates or as_read.assumed_q_values:  # which a snapshot does not keep
         snapshot.preferences = as_read.next_best
     is_named = isinstance(policy, Policy) or (isinstance(policy, str) and named_policies.is_built_in(policy))
     if env is None and not options and not is_named:

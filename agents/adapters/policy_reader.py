@@ -128,6 +128,7 @@ class Reader:
                 policy = tabulate(as_read)
             if isinstance(policy, Policy) and policy.fits_a_table:
                 policy.estimates = as_read.estimates and as_read.estimates.within(partial(_frozen, own))
+                policy.unmeasured = as_read.unmeasured
                 reading = policy.reading.adding("those wrappers are its own from training, frozen as they are now")
                 return self._on_the_game_itself(policy.labelled(reading=reading))
         return self._under_these_rules_or_its_own(thing, hints)

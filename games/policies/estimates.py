@@ -33,6 +33,19 @@ class Estimates:
         return Estimates(partial(ask, self.values), self.gamma, self.behaviour and partial(ask, self.behaviour))
 
 
+@dataclass(frozen=True)
+class Unmeasured:
+    """The reason that an agent's values cannot be compared with the true ones."""
+
+    why: str
+    """A clause, in which "it" is the agent."""
+    has_values: bool = True
+    """Whether the agent does have Q-values or a critic, so that its user may expect the comparison."""
+
+
+NO_VALUES = Unmeasured("it shows neither Q-values nor a critic", has_values=False)
+
+
 def by_state(states: States, rows: Array) -> Callable[[Array], Array]:
     """Return a function that looks up observations in `rows` by state number, and gives NaN for unlisted ones."""
     rows = np.concatenate([rows, np.full((1, *rows.shape[1:]), np.nan)])

@@ -15,7 +15,7 @@ from ..moves import TWIST
 from ..protocols import Multiplayer
 from ..states import UNKNOWN, Lookup, States, lookup
 from .checking import BadAnswer, checked_probabilities
-from .estimates import Estimates, by_state
+from .estimates import NO_VALUES, Estimates, Unmeasured, by_state
 from .reading import Described
 
 Batch = Callable[[Array], Any]
@@ -124,6 +124,10 @@ class Policy(Described):
     """For a built-in policy or a chart, a function that builds the policy again for the game under other rules."""
     estimates: Estimates | None = None
     """The agent's Q-values or its critic, if it has either. A snapshot does not keep them."""
+    unmeasured: Unmeasured = NO_VALUES
+    """Why the agent's values cannot be read, if `estimates` is None."""
+    assumed_q_values: Batch | None = None
+    """Outputs that are played as Q-values but may be logits, and so are not `estimates`. A snapshot drops them."""
     preferences: Batch | None = None
     """Maps observations to a score for each action, to pick a fallback when other rules ban the first choice.
 
@@ -245,8 +249,9 @@ class Policy(Described):
         """
         if self.preferences is not None:
             return np.asarray(self.preferences(observations))
-        if self.estimates is not None:
-            numbers = (self.estimates.behaviour or self.estimates.values)(observations)
+        read = (self.estimates.behaviour or self.estimates.values) if self.estimates else self.assumed_q_values
+        if read is not None:
+            numbers = read(observations)
             if numbers.ndim == 2:  # Q-values, not a critic's state values
                 return np.where(self.game.masks(observations) & ~np.isnan(numbers), numbers, -np.inf)
         probabilities = self(observations)

@@ -9,7 +9,10 @@ from ...core.errors import InputError
 from ..game import Game
 from ..protocols import AdaptsObservations, ObservationAdapter
 from ..states import UNKNOWN
+from .estimates import Unmeasured
 from .policy import Batch, Policy, numbers_of_like_states, softmax
+
+_FOR_OTHER_RULES = Unmeasured("its values are those of other rules: score it under the rules that it was made for")
 
 
 def adapt(policy: Policy, game: Game) -> Policy:
@@ -195,6 +198,7 @@ class _Translation:
         adapted.is_slow, adapted.is_documented = policy.is_slow, policy.is_documented
         adapted.preferences, adapted.has_next_best = partial(self._by_action, policy.next_best), policy.has_next_best
         adapted.logits = policy.logits and partial(self._by_action, policy.logits)
+        adapted.unmeasured = _FOR_OTHER_RULES if policy.estimates else policy.unmeasured
         if policy.remake:
             adapted.remake = partial(adapt, policy)
         return adapted

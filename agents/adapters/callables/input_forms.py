@@ -1,8 +1,10 @@
 """The forms in which a callable may take its observation, and the agent that calls it in one of them."""
 
+import inspect
 import sys
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
+from itertools import zip_longest
 from numbers import Integral, Real
 from typing import Any
 
@@ -16,7 +18,7 @@ from ....games.policies.checking import BadAnswer
 from ....games.policies.policy import refusal
 from ...formats.parsing.headers import ACTION, PROBABILITIES, Q_VALUES
 from ..agent import Agent
-from ..object_graph import is_torch_module
+from ..object_graph import is_tensor, is_torch_module
 from ..outputs import (
     HIT_OR_STICK,
     LOGITS,
@@ -30,7 +32,7 @@ from ..outputs import (
 from ..wrappers.one_hot import one_hot
 from ..wrappers.probing import AgentInput, AgentInputs, NotTabular, flat
 from ..wrappers.stack import UserEnv
-from .methods import GREEDY, MASK, Caller
+from .methods import MASK, Caller
 from .stock_networks import SB3_PACKAGES, is_stock
 
 AS_IT_IS, TUPLE, ARRAY, ARGUMENTS, BATCH = "as it is", "a tuple", "an array", "separate arguments", "a batch"
@@ -92,6 +94,8 @@ class CalledAgent(Agent):
         self.assumes_q_values = False
         self.first_answers: list[Any] = []
         """The agent's raw answers to the first queries."""
+        self.returns_tuples = False
+        """Whether the agent's last answers were tuples with extras, such as `(logits, value)`."""
         self._returns_extras: bool | None = None
         self._is_settled = False
         self._actions = self.game.actions
@@ -99,9 +103,9 @@ class CalledAgent(Agent):
         """One of the network's parameters, whose device and float type its input must have."""
 
     def is_stock_network(self) -> bool:
-        caller = self.caller
-        plays_greedily = caller.is_forward or GREEDY in caller.extras.values()
-        return self.network is not None and plays_greedily and is_stock(caller.owner, self.network)
+        owner, function = self.caller.owner, self.caller.function
+        is_its_predict = inspect.ismethod(function) and function.__func__ is getattr(type(owner), "predict", None)
+        return self.network is not None and (self.caller.is_forward or is_its_predict) and is_stock(owner, self.network)
 
     def begin_episode(self) -> None:
         self.caller.memory = None
@@ -128,10 +132,11 @@ class CalledAgent(Agent):
     def numbers(self, inputs: AgentInputs) -> tuple[Array, Array]:
         """Return the agent's raw answers, and the masks that it had. Actions that are not `Discrete` stay objects."""
         count = len(inputs.observations)
-        if self.batch_form and (count > 1 or self.batch_form == self.form):
+        if form := self._form_for_a_batch_of(count):
             batch = inputs.batch()
-            answers, masks = self._call(self.batch_form, batch), batch.mask
-            answers = answers[0] if isinstance(answers, tuple) else answers
+            answers, masks = self._call(form, batch), batch.mask
+            self.returns_tuples = isinstance(answers, tuple)
+            answers = self._main_part(answers)
             if not hasattr(answers, "__len__") and not hasattr(answers, "probs"):
                 problem = f"returned {answers!r} for a batch of {count} observations, starting"
                 raise WrongForm(self._message(batch, problem))
@@ -150,6 +155,28 @@ class CalledAgent(Agent):
         if len(np.atleast_1d(numbers)) != count:
             raise BadAnswer(0, f"returned the shape {numbers.shape} for {count} observations, starting")
         return numbers, masks
+
+    def extras(self, inputs: AgentInputs) -> list[Array | None]:
+        """Return what follows the first item of the agent's tuples, by place in the tuple.
+
+        Each is an array of one float for each input, as a critic's values are, or None if it is anything else.
+        """
+        count = len(inputs.observations)
+        if form := self._form_for_a_batch_of(count):
+            return [_floats(part, count) for part in _later_items(self._call(form, inputs.batch()))]
+        rows = [[_floats(part, 1) for part in _later_items(self._call(self.form, one))] for one in inputs.one_by_one()]
+        columns = [[part for part in column if part is not None] for column in zip_longest(*rows)]
+        return [np.concatenate(column) if len(column) == count else None for column in columns]
+
+    def _form_for_a_batch_of(self, count: int) -> InputForm | None:
+        """Return the form in which `count` inputs are passed in one call, or None if they are passed one by one."""
+        return self.batch_form if self.batch_form is self.form or count > 1 else None
+
+    def _main_part(self, answer: Any) -> Any:
+        """Return the part of an answer that decides the action, without any extras."""
+        answer = answer[0] if self.returns_tuples and isinstance(answer, tuple) else answer
+        is_a_distribution = self.gives == LOGITS and hasattr(answer, "probs") and hasattr(answer, "logits")
+        return answer.logits if is_a_distribution else answer
 
     def _call(self, form: InputForm, agent_input: AgentInput) -> Any:
         taken, mask = form.select(agent_input, self.game), agent_input.mask
@@ -183,8 +210,9 @@ class CalledAgent(Agent):
             masks.append(agent_input.mask)
         if self._returns_extras is None:
             self._returns_extras = _have_extras(answers)
-        if self._returns_extras:
-            answers = [answer[0] if isinstance(answer, tuple) else answer for answer in answers]
+        self.returns_tuples = self._returns_extras
+        if self.returns_tuples or self.gives == LOGITS:
+            answers = list(map(self._main_part, answers))
         return answers, np.array(masks) if inputs.native_batch is None else inputs.native_batch.mask
 
     def _interpret(self, numbers: Array, masks: Array) -> Array:
@@ -225,6 +253,21 @@ def _have_extras(answers: list[Any]) -> bool:
         return True
     sum_to_one = all(min(answer) >= 0 and abs(sum(answer) - 1) < _ROUNDING for answer in tuples)
     return not sum_to_one and all(isinstance(one[0], Integral) and isinstance(one[-1], float) for one in tuples)
+
+
+def _later_items(answer: Any) -> tuple[Any, ...]:
+    return answer[1:] if isinstance(answer, tuple) else ()
+
+
+def _floats(part: Any, count: int) -> Array | None:
+    """Return `part` as `count` floats, or None unless it has the shape (count,) or (count, 1), or is a lone float."""
+    if is_tensor(part) and part.is_floating_point():
+        part = part.detach().cpu().double().numpy()
+    if is_tensor(part) or not (isinstance(part, float) or hasattr(part, "__array__")):
+        return None
+    numbers = np.asarray(part)
+    has_one_each = numbers.shape in ((count,), (count, 1)) or (count == 1 and numbers.ndim == 0)
+    return numbers.astype(float).reshape(count) if has_one_each and numbers.dtype.kind == "f" else None
 
 
 def _check_that_masks_do_not_matter(values: Array, probabilities: Array) -> None:

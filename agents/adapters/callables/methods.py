@@ -58,6 +58,8 @@ class Caller:
         given = {*self.inputs, *self.extras, *(called.keywords if isinstance(called, partial) else ())}
         self.defaults = [parameter.name for parameter in _parameters(called) if parameter.name not in given]
         """The parameters that are left at their defaults."""
+        self.unset = [one.name for one in _parameters(called) if one.name in self.defaults and one.default is None]
+        """Those of them whose default is None, as that of a recurrent state would be."""
         self.memory: Any = None
         """The recurrent state that the agent last returned, which is passed back in."""
         self._written: set[str] = set()

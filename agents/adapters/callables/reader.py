@@ -16,6 +16,7 @@ from ....core.compiled import Array
 from ....core.errors import InputError
 from ....envs.common.card_env import CardEnv
 from ....games.fields import FIRST_FIELDS
+from ....games.policies.estimates import Estimates
 from ....games.policies.reading import Reading
 from ....games.protocols import Multiplayer
 from ....games.synonyms import fields_of_parameters
@@ -88,9 +89,14 @@ def read_callable(thing: object, env: UserEnv, hints: Hints, critic: object = No
         finder.use_batches_if_slow(candidate)
         finder.drop_gradients_if_unused(candidate)
         impossible_states_note = finder.try_impossible_states(candidate)
+        estimates = called_estimates(candidate.agent, env, critic, probes.hands)
     agent, policy = candidate.agent, candidate.policy
     policy.reading = _reading_of(agent, env, evidence)
-    policy.estimates, policy.logits = called_estimates(agent, env, critic), logits_of(agent, env)
+    policy.logits, q_values = logits_of(agent, env), q_estimates(agent, env)
+    if isinstance(estimates, Estimates):
+        policy.estimates = estimates
+    else:
+        policy.unmeasured, policy.assumed_q_values = estimates, q_values.values if q_values else None
     agent.changes_itself = watch.variables_changed() and not agent.is_known_to_repeat_itself
     agent.changed_its_answers = agent.changes_itself and not candidate.repeats_answers(probes.hands)
     policy.reading = policy.reading.doubting(
@@ -102,7 +108,7 @@ def read_callable(thing: object, env: UserEnv, hints: Hints, critic: object = No
     )
     if candidate.answers is not None:
         policy.reading = policy.reading.doubting(misreading.about_one_move(policy, probes.hands, candidate.answers))
-        if q_values := q_estimates(agent, env):
+        if q_values:
             too_large = misreading.about_large_values(policy, probes.hands, q_values.values(probes.hands))
             policy.reading = policy.reading.doubting(too_large)
     return policy

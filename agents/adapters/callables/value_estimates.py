@@ -1,32 +1,42 @@
 """Finding an agent's Q-values, logits or critic, so that its estimates can be compared with the true values."""
 
 from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import replace
 from functools import partial
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from ....core.compiled import Array
 from ....core.errors import InputError
 from ....games.policies.checking import BadAnswer
-from ....games.policies.estimates import Estimates
-from ....games.policies.policy import Batch, refusal
+from ....games.policies.estimates import NO_VALUES, Estimates, Unmeasured
+from ....games.policies.policy import Batch, refusal, softmax
 from ... import sb3
-from ...formats.parsing.headers import Q_VALUES
+from ...formats.parsing.headers import ACTION, PROBABILITIES, Q_VALUES
 from ..agent import Agent
 from ..outputs import LOGITS
 from ..save_restore import Backup
 from ..wrappers.probing import AgentInputs, fixed_observations
-from ..wrappers.stack import UserEnv
+from ..wrappers.stack import UserEnv, names_of
 from .input_forms import CalledAgent
 from .methods import Caller
 from .sb3_models import is_model
+
+_GIVE_A_CRITIC = "give the critic as critic="
+_MAY_BE_LOGITS = Unmeasured(
+    "it returns a second number beside outputs that may be logits or Q-values: "
+    'say gives="logits" if it is an actor and its critic, or else gives="q_values"'
+)
+_SAME = 1e-5
+"""How near a number must be to an entropy or a log-probability, at every sample observation, to be taken for it."""
 
 
 def _ask(agent: Agent, env: UserEnv | None, question: Callable[[AgentInputs], Array], observations: Array) -> Array:
     """Return the agent's answers to `question`, through any wrappers of `env`, with NaN where it is not queried."""
     game, asked = agent.game, agent.is_asked(observations)
-    if not asked.any() and agent.gives is not None:  # it is no critic
+    if not asked.any():
         return np.full((len(observations), len(game.actions)), np.nan)
     agent.begin_episode()
     try:
@@ -42,6 +52,15 @@ def _ask(agent: Agent, env: UserEnv | None, question: Callable[[AgentInputs], Ar
     everywhere = np.full((len(observations), *answers.shape[1:]), np.nan)
     everywhere[asked] = answers
     return everywhere
+
+
+def _state_values(agent: Agent, ask: Callable[[Array], Array], observations: Array) -> Array:
+    """Return `ask(observations)` for a critic, which has one number for each even if it is queried at none of them."""
+    return ask(observations) if agent.is_asked(observations).any() else np.full(len(observations), np.nan)
+
+
+def _critic(agent: CalledAgent, env: UserEnv, read: Callable[[CalledAgent, AgentInputs], Array]) -> Estimates:
+    return Estimates(partial(_state_values, agent, partial(_ask, agent, env, partial(read, agent))))
 
 
 def _numbers_by_move(agent: Agent, env: UserEnv | None, gives: str) -> Batch | None:
@@ -61,26 +80,120 @@ def logits_of(agent: Agent, env: UserEnv | None) -> Batch | None:
     return None if env is not None and env.masker is not None else _numbers_by_move(agent, env, LOGITS)
 
 
-def called_estimates(agent: CalledAgent, env: UserEnv, critic: Any) -> Estimates | None:
-    """Return value estimates from the first of: `critic`, CleanRL's `get_value`, an SB3 model, and Q-value outputs."""
+def remapped_by(env: UserEnv) -> Unmeasured:
+    """Return the reason that values are not read under wrappers that do more than change observations."""
+    return Unmeasured(f"its actions may be changed by {names_of(env.wrappers)}, so its values may not be the game's")
+
+
+def called_estimates(agent: CalledAgent, env: UserEnv, critic: Any, probes: Array) -> Estimates | Unmeasured:
+    """Return an agent's value estimates, or the reason that none can be read. `probes` are sample observations.
+
+    They come from the first of: `critic`, CleanRL's `get_value`, an SB3 model, outputs that are Q-values, and the
+    second item of `(logits, value)`.
+    """
     owner = agent.caller.owner
     if critic is None and callable(getattr(owner, "get_value", None)):
         critic = owner.get_value
     if critic is not None:
         critic_agent = CalledAgent(Caller(critic), env, agent.form, None)
         critic_agent.only_hits_or_sticks, critic_agent.impossible = agent.only_hits_or_sticks, agent.impossible
-        return Estimates(partial(_ask, critic_agent, env, partial(_one_number_each, critic_agent)))
-    if is_model(agent.caller) and env.passes_actions_on:
+        return _critic(critic_agent, env, _one_number_each)
+    if is_model(agent.caller):
+        return _of_a_model(agent, env)
+    if agent.gives != Q_VALUES:
+        return _returned_critic(agent, env, probes)
+    if agent.assumes_q_values:
+        outputs, extras = _sample_answers(agent, env, probes)
+        if any(extra is not None and not _are_actions(extra, outputs) for extra in extras):
+            return _MAY_BE_LOGITS
+    return q_estimates(agent, env) or remapped_by(env)
 
-        def through_wrappers(read: sb3.NetworkOutput, observations: Array) -> Array:
-            def question(inputs: AgentInputs) -> Array:
-                batch = inputs.batch()
-                return read(agent.form.select(batch, env.game), batch.mask)
 
-            return _ask(agent, env, question, observations)
+def _of_a_model(agent: CalledAgent, env: UserEnv) -> Estimates | Unmeasured:
+    """Return the Q-values or the critic of an SB3 model."""
 
-        return sb3.estimates_of(owner, through_wrappers)
-    return q_estimates(agent, env)
+    def through_wrappers(read: sb3.NetworkOutput, observations: Array) -> Array:
+        def question(inputs: AgentInputs) -> Array:
+            batch = inputs.batch()
+            return read(agent.form.select(batch, env.game), batch.mask)
+
+        return _ask(agent, env, question, observations)
+
+    if hasattr(agent.network, "lstm_actor"):
+        return Unmeasured("its critic carries a memory from one step to the next")
+    estimates = None if agent.network is None else sb3.estimates_of(agent.caller.owner, through_wrappers)
+    if estimates is None:
+        return NO_VALUES
+    if estimates.behaviour is not None:  # an actor-critic
+        estimates = replace(estimates, values=partial(_state_values, agent, estimates.values))
+    return estimates if env.passes_actions_on else remapped_by(env)
+
+
+def _returned_critic(agent: CalledAgent, env: UserEnv, probes: Array) -> Estimates | Unmeasured:
+    """Return the critic of an agent that returns `(logits, value)`, unless that value may be something else."""
+    if agent.returns_tuples and agent.gives == ACTION:
+        return Unmeasured(f"what it returns beside an action is not taken for a value: {_GIVE_A_CRITIC}", False)
+    outputs, extras = _sample_answers(agent, env, probes)
+    if all(extra is None for extra in extras):
+        return NO_VALUES
+    if len(extras) > 1 or extras[0] is None:
+        return Unmeasured(f"it returns {1 + len(extras)} things, and not just (logits, value): {_GIVE_A_CRITIC}", False)
+    if other := _other_meaning(agent, extras[0], outputs):
+        return Unmeasured(f"the second thing that it returns may be {other}: {_GIVE_A_CRITIC}", False)
+    return _critic(agent, env, _returned_values)
+
+
+class _Outputs(NamedTuple):
+    """An agent's number for each action at some observations, and the actions that were legal there."""
+
+    numbers: Array
+    masks: Array
+
+
+def _sample_answers(agent: CalledAgent, env: UserEnv, probes: Array) -> tuple[_Outputs, list[Array | None]]:
+    """Return the first item of an agent's tuples at `probes`, and its `extras`, which are empty if it has none."""
+    probes = probes[agent.is_asked(probes)]
+    if agent.returns_tuples and not agent.is_recurrent and agent.gives is not None and len(probes):
+        agent.begin_episode()
+        guard = Backup(*agent.things, env=env.layers)
+        with suppress(InputError), guard, agent.eval_mode(), fixed_observations(env) as fixed_env:
+            inputs = fixed_env.inputs_for(probes)
+            numbers, masks = agent.numbers(inputs)
+            numbers = numbers.reshape(len(probes), -1)
+            return _Outputs(numbers, masks[:, : numbers.shape[1]]), agent.extras(inputs)
+    return _Outputs(np.zeros(0), np.zeros(0)), []
+
+
+def _are_actions(extra: Array, outputs: _Outputs) -> bool:
+    """Return whether floats may be actions. One number throughout is so only if it is always the preferred action."""
+    numbers = outputs.numbers
+    if not np.isin(extra, np.arange(numbers.shape[1])).all():
+        return False
+    is_preferred = numbers[:, int(extra[0])] > np.delete(numbers, int(extra[0]), axis=1).max(axis=1)
+    return bool(np.ptp(extra) > 0 or is_preferred.all())
+
+
+def _other_meaning(agent: CalledAgent, extra: Array, outputs: _Outputs) -> str:
+    """Return what the number beside a policy's `outputs` may be other than a state value, or "" if nothing."""
+    if _are_actions(extra, outputs):
+        return "an action"
+    with np.errstate(divide="ignore", invalid="ignore"):
+        logits = np.log(np.maximum(outputs.numbers, 0)) if agent.gives == PROBABILITIES else outputs.numbers
+        for probabilities in (softmax(logits), softmax(np.where(outputs.masks, logits, -np.inf))):
+            logs = np.log(probabilities)
+            entropy = -np.nansum(probabilities * logs, axis=1)
+            if np.isclose(np.abs(extra), entropy, atol=_SAME).all() and entropy.max() > _SAME:
+                return "an entropy"
+            if np.isclose(np.abs(extra)[:, None], -logs, atol=_SAME).any(axis=1).all():
+                return "a log-probability"
+    return f"a recurrent state for its parameter {agent.caller.unset[0]}" if agent.caller.unset else ""
+
+
+def _returned_values(agent: CalledAgent, inputs: AgentInputs) -> Array:
+    extras = agent.extras(inputs)
+    if len(extras) != 1 or extras[0] is None:
+        raise InputError(f"{agent.name} returns a value beside its policy for some observations, but not for all")
+    return extras[0]
 
 
 def _one_number_each(critic: CalledAgent, inputs: AgentInputs) -> Array:

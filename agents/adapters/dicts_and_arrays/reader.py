@@ -18,7 +18,7 @@ from ...formats.parsing.headers import ACTION, PROBABILITIES, Q_VALUES
 from ...formats.q_tables.saved_table import MOST
 from .. import misreading
 from ..agent import Agent
-from ..callables.value_estimates import logits_of, q_estimates
+from ..callables.value_estimates import logits_of, q_estimates, remapped_by
 from ..input_output_hints import OBSERVATION, STATE, Hints
 from ..outputs import GIVES, HIT_OR_STICK, absent_as_zero, are_probabilities, as_numbers, as_probabilities
 from ..policies import AgentPolicy
@@ -196,6 +196,8 @@ def _policy_of(agent: TableAgent, env: UserEnv | None, takes: str, ignores: Iter
     else:
         policy = AgentPolicy(agent, env, has_gaps=True)
     policy.estimates, policy.logits = q_estimates(agent, env), logits_of(agent, env)
+    if agent.gives == Q_VALUES and env is not None and policy.estimates is None:
+        policy.unmeasured = remapped_by(env)
     policy.reading = Reading("a table", takes, GIVES[str(agent.gives)])
     return policy
 
