@@ -1,14 +1,17 @@
 """How near an agent's Q-values or critic are to the truth."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 
+from ...agents.adapters.policies import Scorable, StatefulAgent
 from ...core.compiled import Array
 from ...envs.common.card_env import CardEnv
-from ...games.policies.estimates import Estimates
-from ...games.policies.policy import Policy, as_played
-from ...solvers.model import Model
+from ...games.policies.estimates import Estimates, Unmeasured
+from ...games.policies.policy import Policy, PolicyTable, as_played
+from ...solvers.model import Model, NoModel
 from ...solvers.objective import PLAIN, Objective
 from ...solvers.solver import solver_for
 from ..text_table import percent, signed
@@ -41,6 +44,11 @@ class Accuracy:
         return "Q-values against the optimal ones" if self.of == "q_values" else "Critic against the truth", text
 
 
+Measurement = Callable[[], Accuracy | Unmeasured] | Unmeasured
+"""A function that measures an agent's values as they were when it was scored, or the reason that there can be none."""
+NOT_ASKED_FOR = Unmeasured("only evaluate measures an agent's values, for one agent at a time", has_values=False)
+
+
 def accuracy(model: Model, values: Array, policy: Array, objective: Objective) -> Accuracy | None:
     """Return the error of Q or state `values`, or None if `policy` visits none. Both are indexed by model state."""
     visits = model.visits(policy)
@@ -62,13 +70,44 @@ def accuracy_of(
     """Return the error of an agent's Q-values or critic, or None without them, a policy or a transition model."""
     if estimates is None or policy is None:
         return None
-    model = solver_for(env.game, env.opponents).model_if_any()
-    if model is None:
-        return None
-    played = policy.table.played_at(model.observations)
-    if estimates.behaviour is not None:
-        sampled = estimates.behaviour(model.observations)
+    measurement = _measurement(estimates, policy, env, objective)
+    found = measurement() if callable(measurement) else measurement
+    return found if isinstance(found, Accuracy) else None
+
+
+def accuracy_later(as_read: Policy, scored: Scorable, env: CardEnv, objective: Objective) -> Measurement:
+    """Read an agent's values as they are now, and return a function that compares them with the truth, or why not.
+
+    `as_read` is the agent before it was tabulated, and `scored` after.
+    """
+    if as_read.estimates is None:
+        return as_read.unmeasured
+    if isinstance(scored, StatefulAgent):
+        return Unmeasured("it is played for real, and true values are known only for a policy that is a table")
+    return _measurement(as_read.estimates, scored, env, objective)
+
+
+def _measurement(estimates: Estimates, policy: Policy, env: CardEnv, objective: Objective) -> Measurement:
+    try:
+        model = solver_for(env.game, env.opponents).model()
+    except NoModel as error:
+        return Unmeasured(str(error))
+    if not policy.fits_a_table:
+        return Unmeasured("it reads too many states to be held as a table")
+    sampled = estimates.behaviour and np.array(estimates.behaviour(model.observations))
+    values = np.array(estimates.values(model.observations))
+    truth_for = Objective(estimates.gamma) if objective.is_plain else objective
+    return partial(_against_the_truth, values, sampled, policy.table, env, truth_for)
+
+
+def _against_the_truth(
+    values: Array, sampled: Array | None, table: PolicyTable, env: CardEnv, objective: Objective
+) -> Accuracy | Unmeasured:
+    """Measure `values` under the policy `table`, or under the probabilities `sampled` wherever those are given."""
+    model = solver_for(env.game, env.opponents).model()
+    played = table.played_at(model.observations)
+    if sampled is not None:
         is_asked = ~np.isnan(sampled[:, 0])
         played[is_asked] = as_played(np.nan_to_num(sampled), model.masks)[is_asked]
-    truth_for = Objective(estimates.gamma) if objective.is_plain else objective
-    return accuracy(model, estimates.values(model.observations), played, truth_for)
+    found = accuracy(model, values, played, objective)
+    return found or Unmeasured("it has no finite value for any decision that its policy makes")

@@ -14,7 +14,7 @@ from ..policy_diff.contrast import Contrast
 from ..simulation.episodes import Episodes
 from ..simulation.sampling import SimulationBudget, run
 from ..simulation.split_hands import play_on_split_hands
-from .accuracy import Accuracy
+from .accuracy import NOT_ASKED_FOR, Measurement
 from .policy_value import outcomes_in
 from .result import Evaluation
 from .score import OutcomeRates, Score
@@ -28,7 +28,7 @@ def evaluation_of(
     budget: SimulationBudget,
     *,
     against: Contrast | None = None,
-    accuracy: Accuracy | None = None,
+    measurement: Measurement = NOT_ASKED_FOR,
     notes: Sequence[str] = (),
     with_rates: bool = False,
     with_exploitability: bool = False,
@@ -54,7 +54,7 @@ def evaluation_of(
         rules=env.describe_rules(),
         other_players=dict(env.other_players),
         others_read_as=dict(env.others_read_as),
-        accuracy=accuracy,
+        measurement=measurement,
         against=against,
         simulate_outcomes=simulate_outcomes,
         find_exploitability=find_exploitability,
@@ -68,7 +68,7 @@ def _decisions_on_split_hands(policy: Policy, env: CardEnv, seed: int) -> Decisi
     """Count a policy's decisions on split hands in simulated rounds, and attach each action's exact loss in value."""
     advantages = solve_advantages(env)
     assert advantages is not None
-    return with_advantages(env, advantages, *play_on_split_hands(env, policy, seed, ROUNDS_FOR_SPLIT_HANDS))
+    return with_advantages(env.game, advantages, *play_on_split_hands(env, policy, seed, ROUNDS_FOR_SPLIT_HANDS))
 
 
 def _simulated_outcomes(policy: Policy, env: CardEnv, seed: int, threads: int | None) -> OutcomeRates:

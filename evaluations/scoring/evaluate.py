@@ -15,7 +15,7 @@ from ...games.catalogue import DEFAULT_ENV
 from ...games.options import Rules
 from ...solvers.objective import Objective, Utility
 from ..simulation.sampling import SimulationBudget
-from .accuracy import accuracy_of
+from .accuracy import accuracy_later
 from .compare_two import contrast
 from .diagnostics import evaluation_of
 from .policy_value import score
@@ -61,6 +61,7 @@ def evaluate(
         Its output: `"action"`, `"probabilities"`, `"q_values"` or `"logits"`. By default it is inferred too.
     critic
         A separate value network, with the same input as the policy. Its error is in the result's `accuracy`.
+        A network that returns `(logits, value)` needs none.
     gamma
         The discount for each step.
     utility
@@ -101,7 +102,7 @@ def evaluate(
         user_env.bare,
         budget,
         against=contrast(scores, 0, 1, user_env.bare, budget) if others else None,
-        accuracy=accuracy_of(as_read.estimates, scores.each[0].tabular_policy, user_env.bare, objective),
+        measurement=accuracy_later(as_read, scores.each[0].policy, user_env.bare, objective),
         notes=scores.each[1].notes_on_the_policy() if others else (),
         with_rates=True,
         with_exploitability=True,

@@ -7,13 +7,14 @@ from typing import Any
 
 from ...core.errors import InputError
 from ...games.policies.built_in import BUILT_IN
+from ...games.policies.estimates import Unmeasured
 from ...games.protocols import Betting
 from ...solvers.analysis import Exploitability
 from ...solvers.returns import Returns
 from ..policy_diff.contrast import Contrast
 from ..policy_diff.differences import TOO_SMALL, Difference, Mistake, agreement, list_losses, mistakes_table
 from ..text_table import TextTable, interval_text, notes_html, notes_text, percent, signed
-from .accuracy import Accuracy
+from .accuracy import NOT_ASKED_FOR, Accuracy, Measurement
 from .score import OutcomeRates, Score
 
 
@@ -27,12 +28,25 @@ class Evaluation(Score):
     """The names of the other players' policies, by the environment argument that set them, such as `opponents`."""
     others_read_as: dict[str, str] = field(default_factory=dict)
     """For each other player's policy, by name, a sentence on how its input and output were interpreted."""
-    accuracy: Accuracy | None = None
-    """The error and bias of the agent's Q-values or critic, if it has either and the game has a transition model."""
+    measurement: Measurement = NOT_ASKED_FOR
     against: Contrast | None = None
     """The comparison with the policy that was given as `against`."""
     simulate_outcomes: Callable[[], OutcomeRates] | None = None
     find_exploitability: Callable[[], Exploitability | None] | None = None
+
+    @cached_property
+    def _measured(self) -> Accuracy | Unmeasured:
+        return self.measurement() if callable(self.measurement) else self.measurement
+
+    @cached_property
+    def accuracy(self) -> Accuracy | None:
+        """The error and bias of the agent's Q-values or critic as they were when scored, or None if there are none."""
+        return self._measured if isinstance(self._measured, Accuracy) else None
+
+    @property
+    def why_no_accuracy(self) -> str | None:
+        """A clause that says why `accuracy` is None, or None if there is an accuracy."""
+        return self._measured.why if self.accuracy is None and isinstance(self._measured, Unmeasured) else None
 
     @cached_property
     def _outcomes(self) -> OutcomeRates:
@@ -142,7 +156,10 @@ class Evaluation(Score):
 
     def all_notes(self) -> list[str]:
         """Return every note that is printed with the result."""
-        return list(dict.fromkeys([*self.notes_on_the_policy(), *self.notes]))
+        notes = [*self.notes_on_the_policy(), *self.notes]
+        if isinstance(self._measured, Unmeasured) and self._measured.has_values:
+            notes.append(f"{self.name} has no accuracy for its values, because {self._measured.why}")
+        return list(dict.fromkeys(notes))
 
     def other_readings(self) -> list[tuple[str, str]]:
         """Return (name, how it was interpreted) for the `against` policy and each other player, unless built in."""
@@ -165,6 +182,7 @@ class Evaluation(Score):
             "seed": self.seed,
             **self.objective.to_dict(),
             "accuracy": self.accuracy and asdict(self.accuracy),
+            "why_no_accuracy": self.why_no_accuracy,
             "risk": self._risk(),
             **{name: getattr(self, name) for name in names},
             "exploitability": self.exploitability and self.exploitability.to_dict(),
