@@ -11,7 +11,9 @@ import zipfile
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
+from typing import Any
 
+import gymnasium as gym
 import numpy as np
 from measuring import PEAK_MEGABYTES, in_a_process, peer_rate, report
 
@@ -20,6 +22,8 @@ from twentyone.evaluations.solving.chart_export import write_chart
 from twentyone.games.blackjack.game import Blackjack
 from twentyone.games.twenty_one.game import TwentyOne
 from twentyone.solvers.twenty_one.equilibrium import find_equilibrium
+
+BLACKJACK = "twentyone/Blackjack-v0"
 
 
 def timed(work: Callable[[], object]) -> float:
@@ -41,6 +45,50 @@ def scoring() -> float:
 def a_function() -> float:
     """Time the evaluation of a plain function, which includes checking its tabular policy against real play."""
     return float(np.median([timed(partial(twentyone.evaluate, lambda seen: seen[0] < 17)) for _ in range(21)]))
+
+
+def rescoring(agent: Any, network: Any, env: Any, gives: str | None = None) -> float:
+    """Time the evaluation of an agent that has been scored before, and whose `network` has changed since."""
+    times = []
+    for _ in range(21):
+        for weights in network.parameters():
+            weights.data.add_(weights.data.clone().normal_(std=0.01))
+        times.append(timed(partial(twentyone.evaluate, agent, env, gives=gives)))
+    return float(np.median(times[1:]))
+
+
+def flattened(env_id: str) -> gym.Env[Any, Any]:
+    return gym.wrappers.FlattenObservation(gym.make(env_id))
+
+
+def a_network(
+    env_id: str, make: Callable[[str], Any] = str, gives: str = "q_values", one_hot: bool = False, critic: bool = False
+) -> float:
+    """Time a 64x64 network on `make(env_id)`. It is a `Sequential`, or with a `critic` a user's own class."""
+    from torch import nn  # only these cases pay for it in memory
+
+    class ActorCritic(nn.Module):
+        def __init__(self) -> None:
+            super().__init__()
+            self.body, self.actor, self.critic = nn.Sequential(*body), head, nn.Linear(64, 1)
+
+        def forward(self, observations: Any) -> Any:
+            features = self.body(observations)
+            return self.actor(features), self.critic(features)
+
+    plain: Any = gym.make(env_id)
+    is_one_hot = one_hot or make is flattened
+    width = gym.spaces.flatdim(plain.observation_space) if is_one_hot else len(plain.observation_space.sample())
+    body, head = [nn.Linear(width, 64), nn.ReLU(), nn.Linear(64, 64), nn.ReLU()], nn.Linear(64, plain.action_space.n)
+    network = ActorCritic() if critic else nn.Sequential(*body, head)
+    return rescoring(network, network, make(env_id), gives)
+
+
+def an_sb3_model(algo: str) -> float:
+    import stable_baselines3
+
+    model = getattr(stable_baselines3, algo)("MlpPolicy", gym.make(BLACKJACK), seed=0)
+    return rescoring(model, model.policy, BLACKJACK)
 
 
 def first_scoring() -> float:
@@ -102,6 +150,17 @@ def grading() -> float:
 CASES: dict[str, Callable[[], float]] = {
     "Score a mixed policy on the infinite deck": scoring,
     "Read, check and score a plain function": a_function,
+    "Score a 64x64 network again: Q-values": partial(a_network, BLACKJACK),
+    "Score a 64x64 network again: logits": partial(a_network, BLACKJACK, gives="logits"),
+    "Score a 64x64 network again: on an instance": partial(a_network, BLACKJACK, gym.make),
+    "Score a 64x64 network again: one-hot by its width": partial(a_network, BLACKJACK, one_hot=True),
+    "Score a 64x64 network again: under `FlattenObservation`": partial(a_network, BLACKJACK, flattened),
+    "Score a 64x64 network again: on `Blackjack-v1`": partial(a_network, "Blackjack-v1", gym.make),
+    "Score a 64x64 network again: at Twenty-One": partial(a_network, "twentyone/TwentyOne-v0"),
+    "Score a 64x64 network again: own `forward`, with a critic": partial(
+        a_network, BLACKJACK, gives="logits", critic=True
+    ),
+    **{f"Score an SB3 {algo} again": partial(an_sb3_model, algo) for algo in ("DQN", "PPO")},
     "The first score under new rules, which builds the model": first_scoring,
     **{f"`mdp.{method}`": partial(truth, method) for method in ("q_values", "occupancy", "returns", "gradient")},
     "Solve six packs": partial(six_packs, 2),
