@@ -16,6 +16,7 @@ from typing import Any, cast
 import numba
 
 from .background import BackgroundCompiler
+from .compiled import entry_point
 from .kernel_cache import has_cache, is_cached
 
 ROWS_IN_PYTHON = 20_000
@@ -94,3 +95,18 @@ def jit_or_python(kernel: Any, is_small: bool = True) -> Callable[..., Any]:
     if not is_small or kernel in _interpreter.ready or not hasattr(kernel, "py_func"):  # NUMBA_DISABLE_JIT=1
         return cast(Callable[..., Any], kernel)
     return partial(_interpreter.call, kernel)
+
+
+def kernel_attribute(owner: object, name: str, kernel: Any, is_small: bool = True) -> Callable[..., Any]:
+    """Return a function that runs `kernel` as `jit_or_python` does, for `owner` to keep as its attribute `name`.
+
+    The machine code then replaces that attribute, so that later calls have no overhead.
+    """
+
+    def at_first(*arguments: Any) -> Any:
+        if (stand_in := jit_or_python(kernel, is_small)) is not kernel:
+            return stand_in(*arguments)
+        vars(owner)[name] = entry_point(kernel, *arguments)
+        return vars(owner)[name](*arguments)
+
+    return at_first

@@ -10,9 +10,9 @@ import gymnasium as gym
 import numpy as np
 from gymnasium.error import ResetNeeded
 
-from ...core.compiled import Array, entry_point, for_episode
+from ...core.compiled import Array, for_episode
 from ...core.errors import InputError, check_choice, check_flag, check_keys
-from ...core.python_fallback import jit_or_python
+from ...core.python_fallback import jit_or_python, kernel_attribute
 from ...core.streams import MAX_SEED
 from ...games.cards import hand_of, is_two_card_21
 from ...games.game import Game
@@ -175,28 +175,13 @@ class CardEnv(gym.Env[Any, Any]):
         """Return a new environment with one of the game's options changed."""
         return type(self)(**self.game.with_option(name, value).options())
 
-    def _kernel(self, name: str, function: Callable[..., Any]) -> Callable[..., Any]:
-        """Return a function that runs a kernel as plain Python until it is compiled, to be kept as attribute `name`.
-
-        The compiled code then replaces that attribute, so that later calls have no overhead.
-        """
-        kernel = for_episode(function, self.game.episode)
-
-        def at_first(*arguments: Any) -> Any:
-            if (stand_in := jit_or_python(kernel)) is not kernel:
-                return stand_in(*arguments)
-            vars(self)[name] = entry_point(kernel, *arguments)
-            return vars(self)[name](*arguments)
-
-        return at_first
-
     @cached_property
     def _begin(self) -> Callable[..., Any]:
-        return self._kernel("_begin", begin_one)
+        return kernel_attribute(self, "_begin", for_episode(begin_one, self.game.episode))
 
     @cached_property
     def _step(self) -> Callable[..., Any]:
-        return self._kernel("_step", step_one)
+        return kernel_attribute(self, "_step", for_episode(step_one, self.game.episode))
 
     @cached_property
     def _reveal(self) -> Callable[[], dict[str, Any]]:
@@ -269,6 +254,10 @@ class CardEnv(gym.Env[Any, Any]):
     def pickled(self) -> bytes:
         """Return the environment as bytes for another process. Plain pickle would fail on a lambda opponent."""
         return bytes(cloudpickle.dumps(self))
+
+    def table_bytes(self) -> bytes:
+        """Return the game's state as bytes, which reach another process far sooner than the record does."""
+        return self.tables.tobytes()
 
     def reset(self, *, seed: int | None = None, options: dict[str, Any] | None = None) -> tuple[Any, dict[str, Any]]:
         """Start an episode. `options` may stack the deck with `"cards"`, or set a `"hand"` and an `"upcard"`."""
