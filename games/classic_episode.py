@@ -62,6 +62,11 @@ def observe(table: Record, rules: Record, observation: Array) -> None:
 
 
 @inlined
+def hand_in_play(table: Record) -> Record:
+    return table.player
+
+
+@inlined
 def measure(table: Record, rules: Record, row: Array) -> None:
     measure_money(table.winnings, row)
     row[BUST] = is_bust(table.player)

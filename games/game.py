@@ -33,6 +33,7 @@ class Game(Options, ABC):
     - `step(table, rules, opponents, action)` plays a legal action and returns the reward;
     - `observe(table, rules, observation)` writes the seat's observation into an array;
     - `measure(table, rules, row)` writes the `measures` of a finished episode into an array;
+    - `hand_in_play(table)` returns the seat's hand, and is needed only if the solver's values depend on its cards;
     - `FEWEST_ACTIONS` is the smallest number of actions under any options.
 
     `rules` is a record of `rule_values`, and `opponents` is whatever the environment supplies to play the other seats.

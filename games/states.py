@@ -51,7 +51,8 @@ def lookup(states: "States", probabilities: Array) -> Lookup:
 
 
 @inlined
-def _key(weights: Array, observation: Array) -> int:
+def key_of(weights: Array, observation: Array) -> int:
+    """Return an observation's key in an `Index`: the dot product of its first fields with `weights`."""
     key = 0
     for field in range(MOST_FIELDS):  # a fixed length is unrolled, where vector instructions would stall
         if field == len(weights):
@@ -71,15 +72,21 @@ def _slot(index: Index, key: int) -> int:
 
 
 @inlined
+def number_of_key(index: Index, key: int) -> int:
+    """Return the number of the state that has `key`, or UNKNOWN if none has."""
+    return int(index.slots[_slot(index, key)])
+
+
+@inlined
 def state_number(index: Index, observation: Array) -> int:
     """Return an observation's state number, or UNKNOWN if it is not listed."""
-    return int(index.slots[_slot(index, _key(index.weights, observation))])
+    return number_of_key(index, key_of(index.weights, observation))
 
 
 @inlined
 def choose(policy: Lookup, observation: Array, stream: Record) -> int:
     """Return the action of `policy` at an observation. Only a stochastic choice uses the random generator `stream`."""
-    key = _key(policy.states.weights, observation)
+    key = key_of(policy.states.weights, observation)
     action = policy.by_slot[np.uint64((key >> _SLOT_SHIFT) & (len(policy.by_slot) - 1))]
     if action != UNKNOWN:
         return int(action)

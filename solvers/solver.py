@@ -10,7 +10,7 @@ from ..games.policies.built_in import baseline
 from ..games.policies.charts import upcard_chart
 from ..games.policies.policy import Policy
 from ..games.policies.transfer import adapt
-from .analysis import Analysis
+from .analysis import Analysis, Decisions
 from .model import Model, NoModel
 
 
@@ -73,6 +73,13 @@ class Solver:
     def random_play(self) -> Analysis:
         """Evaluate the uniformly random policy. Any analysis has the optimal value, so this is a way to get that."""
         return self.analyse(baseline("random", self.game).snapshot())
+
+    def decisions_by_hand(self) -> Decisions | None:
+        """Return random play's decisions, with a row for each hand of cards, in a game that has no explicit MDP.
+
+        Only rows whose losses are exact for any player who has seen those cards are given. None means there are none.
+        """
+        return None
 
     def policy_named(self, name: str) -> Policy:
         """Return the built-in policy called `name`, which is one of `policy_names`."""

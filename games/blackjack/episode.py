@@ -38,6 +38,12 @@ def observe(table: Record, rules: Record, observation: Array) -> None:
 
 
 @inlined
+def hand_in_play(table: Record) -> Record:
+    seat = table.seats[0]
+    return seat.hands[seat.playing]
+
+
+@inlined
 def measure_money(won: float, row: Array) -> None:
     """Set the win, push and loss flags in `row`, an episode's statistics, from the amount `won`."""
     row[WIN] = won > 0

@@ -142,6 +142,11 @@ def observe(table: Record, rules: Record, observation: Array) -> None:
 
 
 @inlined
+def hand_in_play(table: Record) -> Record:
+    return table.hands[table.seat]
+
+
+@inlined
 def measure_result(won: bool, winners: int, row: Array) -> None:
     """Set the flags in `row`, an episode's statistics, for whether the player won alone, shared the win or lost."""
     row[WIN] = won and winners == 1

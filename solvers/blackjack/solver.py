@@ -12,7 +12,7 @@ from ...games.chart import Chart, cell_of
 from ...games.moves import INSURE, MOVES, STAND
 from ...games.policies.charts import chart_policy
 from ...games.policies.policy import Policy
-from ..analysis import Analysis
+from ..analysis import Analysis, Decisions
 from ..chart_values import CellSums
 from ..hands import CARD_VALUES, all_hands, hand_name, value_counts
 from ..model import Model, NoModel
@@ -66,6 +66,11 @@ class BlackjackSolver(ModelSolver):
 
     def can_follow(self, policy: Policy) -> bool:
         return policy.fits_a_table and (self.has_model or Play.of(self.game, policy).on_split_hands is not None)
+
+    def decisions_by_hand(self) -> Decisions:
+        """Return the decisions on unsplit hands. The values of a split hand depend on the player's other hands too."""
+        decisions = self.random_play().decisions
+        return decisions.where(self.game.columns(decisions.observations)["was_split"] == 0)
 
     def best_chart(self) -> Chart:
         return solve_blackjack(self.game).chart

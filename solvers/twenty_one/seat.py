@@ -114,18 +114,20 @@ class Seat:
         gains = self.turn.back_up(self.sticking, self.turn.by_hand(others_twist))[1]
         return np.asarray(reach[..., self.turn.deciding] * gains)
 
-    def decisions(self, twist: Array, others_twist: Array, with_margins: bool) -> Decisions:
+    def decisions(
+        self, twist: Array, others_twist: Array, with_margins: bool = False, by_hand: bool = False
+    ) -> Decisions:
         """Compare the policy `twist` with the policy `others_twist` at each decision that `twist` reaches.
 
         There is a row for each hand. With three or more players, whose hands from a pack are too many to read, there is
-        one row for all the hands with the same number of cards, softness and total.
+        one row for all the hands with the same number of cards, softness and total, unless `by_hand` is set.
         """
         turn, showdown = self.turn, self.showdown
         reach = showdown.reach(self.seat, twist)
         frequency, unbiased = ((reach * seat.opponent_reach)[..., turn.deciding] for seat in (self.for_fitting, self))
         gains = self.weighted_gains(reach, others_twist)
         kinds, counts = turn.kind, turn.counts
-        if showdown.game.players > 2:
+        if showdown.game.players > 2 and not by_hand:
             frequency, unbiased, gains = map(turn.by_kind, (frequency, unbiased, gains))
             kinds, counts = np.arange(turn.choices), np.zeros_like(counts)
         met = showdown.allowed(self.seat, frequency > 0)

@@ -12,7 +12,7 @@ from ...games.policies.built_in import baseline
 from ...games.policies.policy import Policy, table_policy
 from ...games.policies.transfer import adapt
 from ...games.twenty_one.game import TwentyOne
-from ..analysis import Analysis, Exploitability
+from ..analysis import Analysis, Decisions, Exploitability
 from ..chart_values import CellSums, CellValues
 from ..model import Model, NoModel
 from ..protocols import HandValues, SeatCard, Shows
@@ -78,6 +78,12 @@ class RoundSolver(CellValues, Solver):
     def analyse(self, policy: Policy, against: Policy | None = None) -> Analysis:
         other = against.as_opponent() if against else None
         return twenty_one_analysis(self.game, self.opponents, policy.as_opponent(), other, self.sampling)
+
+    def decisions_by_hand(self) -> Decisions | None:
+        if self.is_sampled:
+            return None
+        at_random, seats = baseline("random", self.game).as_opponent(), map(self.seat, self.game.seats)
+        return Decisions.joined([seat.decisions(seat.twist_of(at_random), seat.best, by_hand=True) for seat in seats])
 
     def exploitability(self, policy: Policy, share: float = 1.0) -> Exploitability:
         table, sampling = policy.as_opponent(), self.sampling
