@@ -10,6 +10,7 @@ from ...core.compiled import Array
 from ...envs.common.card_env import CardEnv
 from ...games.cards import TEN
 from ...games.fields import FIRST_FIELDS
+from ...games.game import Game
 from ...games.policies.built_in import baseline
 from ...games.policies.policy import Policy, as_played
 from ...solvers.analysis import Analysis, Decisions
@@ -27,12 +28,12 @@ def solve_advantages(env: CardEnv, against: Policy | None = None) -> Analysis | 
     return solver.analyse(baseline("random", env.game).snapshot(), against)
 
 
-def with_advantages(env: CardEnv, advantages: Analysis, observations: Array, counts: Array) -> Decisions:
+def with_advantages(game: Game, advantages: Analysis, observations: Array, counts: Array) -> Decisions:
     """Return simulated action counts as `Decisions`, with exact losses from `advantages`, a `solve_advantages` result.
 
     `counts[i, action]` is how many times a round the action was taken at `observations[i]`. Observations may repeat.
     """
-    game, known = env.game, advantages.decisions
+    known = advantages.decisions
     states = game.all_states(frozenset(game.fields) - set(FIRST_FIELDS))  # the ledger changes no advantage
     numbers = states.numbers(known.observations)
     losses, other = np.zeros((2, len(states), len(game.actions)))

@@ -81,7 +81,7 @@ def _from_real_play(result: Score, other: Policy, env: CardEnv) -> tuple[Policy,
     """
     made, rounds, advantages = result.decisions, result.rounds, solve_advantages(env, other)
     assert made is not None and rounds is not None and advantages is not None
-    decisions = with_advantages(env, advantages, made.observations, made.played * made.frequency[:, None])
+    decisions = with_advantages(env.game, advantages, made.observations, made.played * made.frequency[:, None])
     decisions = replace(decisions, other=other.played(decisions.observations))
     found = []
     for one in list_differences(env.game, decisions):
