@@ -14,6 +14,8 @@ from .evaluations.scoring.result import Evaluation
 from .evaluations.solving.mdp import Mdp, mdp
 from .evaluations.solving.solution import Solution
 from .evaluations.solving.solve import solve
+from .evaluations.watching.record_regret import RecordRegret
+from .evaluations.watching.summary import RegretSummary
 from .games.policies.policy import Policy
 from .training.run import Run
 from .training.runner import resume, train
@@ -28,6 +30,8 @@ __all__ = [
     "InputError",
     "Mdp",
     "Policy",
+    "RecordRegret",
+    "RegretSummary",
     "Run",
     "Solution",
     "as_policy",

@@ -13,8 +13,9 @@ PASSIVE_WRAPPERS = (
     *("Autoreset", "DataCollector", "DictInfoToList", "HumanRendering", "Monitor", "OrderEnforcing"),
     *("PassiveEnvChecker", "RecordEpisodeStatistics", "RecordVideo", "RenderCollection"),
     *("VecCheckNan", "VecMonitor", "VecVideoRecorder"),
+    *("MoveTap", "SingleRecordRegret", "VecRecordRegret", "VectorRecordRegret"),
 )
-"""The class names of other libraries' wrappers that change nothing that an agent sees or does."""
+"""The class names of the known wrappers that change nothing that an agent sees or does."""
 
 
 def inner_attribute(layer: Any) -> str | None:
@@ -47,6 +48,12 @@ def _inside(layer: Any) -> Any:
     return attributes.get("single")  # our CardVectorEnv
 
 
+def active_wrappers_in(description: str) -> list[str]:
+    """Return the class names in an environment's `str`, its own last, without the wrappers that change nothing."""
+    names = re.findall(r"<(\w+)", description)
+    return [name for name in names if name not in (*PASSIVE_WRAPPERS, "ActionMasker", "twentyone", "Blackjack")]
+
+
 def _from_a_worker(envs: Any) -> Any:
     """Return a copy of a SubprocVecEnv's first sub-environment.
 
@@ -54,8 +61,7 @@ def _from_a_worker(envs: Any) -> Any:
     """
     if envs.closed:
         raise InputError("the SubprocVecEnv is closed: give an environment that is open")
-    wrappers = re.findall(r"<(\w+)", envs.env_method("__str__", indices=0)[0])
-    wrappers = [name for name in wrappers if name not in (*PASSIVE_WRAPPERS, "ActionMasker", "twentyone", "Blackjack")]
+    wrappers = active_wrappers_in(envs.env_method("__str__", indices=0)[0])
     if wrappers[:-1] not in ([], ["FlattenObservation"]):
         raise InputError(f"{wrappers[0]} runs in another process: give the same environment in a DummyVecEnv")
     if envs.has_attr("pickled"):

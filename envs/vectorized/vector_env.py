@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import Any
+from typing import Any, Protocol
 
 import gymnasium as gym
 import numpy as np
@@ -75,6 +75,16 @@ def add_wrappers(env: gym.Env[Any, Any], time_limit: int | None, keeps_frames: b
     return RenderCollection(env) if keeps_frames else env
 
 
+class Watcher(Protocol):
+    """What sees every move and every reset of a `CardVectorEnv`, whatever its wrappers and its autoreset mode."""
+
+    def step(self, actions: Array, same_step: bool) -> StepArrays:
+        """Step the vector's engine, and return its result."""
+
+    def before_reset(self, chosen: Array, options: dict[str, Any] | None) -> None:
+        """Take note that the sub-environments in the mask `chosen` are about to be dealt again."""
+
+
 class CardVectorEnv(VectorEnv[Any, Any, Any]):
     """`num_envs` copies of the environment `single`, which behave as in `SyncVectorEnv` but step in one compiled loop.
 
@@ -82,6 +92,8 @@ class CardVectorEnv(VectorEnv[Any, Any, Any]):
     share nearly all their cards, unless `independent_seeds` is set. With `reveal`, `info` also has the hands and the
     outcome, at a cost in speed. With `engine="model"` no cards are dealt, and transitions are sampled from `P`.
     """
+
+    watcher: Watcher | None = None
 
     def __init__(
         self,
@@ -165,6 +177,8 @@ class CardVectorEnv(VectorEnv[Any, Any, Any]):
 
     def begin(self, chosen: Array, options: dict[str, Any] | None = None) -> Array:
         """Start an episode wherever the bool `chosen[i]` is true, and return every sub-environment's observation."""
+        if self.watcher:
+            self.watcher.before_reset(chosen, options)
         observations = self.engine.begin(chosen, options)
         self._elapsed[chosen] = 0
         self._render_changed(chosen, restarted=chosen)
@@ -181,7 +195,7 @@ class CardVectorEnv(VectorEnv[Any, Any, Any]):
             raise InputError(f"step takes {self.num_envs} whole numbers, not {given.dtype} in shape {given.shape}")
         numbers = np.ascontiguousarray(given, np.int64)
         if self._engine_suffices:
-            return self.engine.step(numbers, self._same_step), np.zeros(self.num_envs, bool)
+            return (self.watcher or self.engine).step(numbers, self._same_step), np.zeros(self.num_envs, bool)
         return self._advance_in_stages(numbers)
 
     def _out_of_time(self) -> Array:
@@ -195,8 +209,11 @@ class CardVectorEnv(VectorEnv[Any, Any, Any]):
             raise ResetNeeded(
                 f"sub-environment {over.argmax()}'s episode is over: reset it with options={{'reset_mask': ...}}"
             )
+        if self.watcher:
+            self.watcher.before_reset(over, None)
         engine.end_episodes(over)
-        observations, final, final_masks, rewards, terminated, illegal = engine.step(actions, same_step=False)
+        stepped = (self.watcher or engine).step(actions, same_step=False)
+        observations, final, final_masks, rewards, terminated, illegal = stepped
         self._elapsed[:] = np.where(over, 0, self._elapsed + 1)
         truncated = self._out_of_time()
         self._render_changed(self._everyone, restarted=over)

@@ -11,7 +11,7 @@ from ....envs.common.factory import EnvLike, make_env
 from ....envs.common.unwrapping import PASSIVE_WRAPPERS, inner_attribute, layers_of
 from ....games.options import Rules, merge_rules
 
-_LIBRARIES = ("gymnasium", "stable_baselines3", "minari")
+_LIBRARIES = ("gymnasium", "stable_baselines3", "minari", "twentyone")
 _REMEMBERING = (
     *("DelayObservation", "FrameStackObservation", "MaxAndSkipObservation", "RepeatAction", "StickyAction"),
     *("TimeAwareObservation", "VecFrameStack"),
