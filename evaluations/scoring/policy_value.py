@@ -22,11 +22,12 @@ from ...solvers.solver import solver_for
 from ..policy_diff.advantages import solve_advantages, with_advantages
 from ..policy_diff.differences import Mistake
 from ..simulation.episodes import Episodes, Sampler
-from ..simulation.online import RealPlay
 from ..simulation.sampling import Moments, SimulationBudget, run
 from ..simulation.shoe import ROUNDS_ROW, ShoeResults
 from ..simulation.split_hands import Splits
 from ..text_table import around
+from ..watching.prices import Prices, prices_of
+from .real_play import NotPriced, RealPlay
 from .score import OutcomeRates, Score
 
 ROUNDS = 10_000_000
@@ -135,9 +136,9 @@ class _Scorer:
         result = replace(solved, value=solved.value + gain, after_splits=cost, notes=[note])
         return self._as_simulated(result, moments.interval(result.value, gradient), moments.episodes), gradient
 
-    def _run(self, samplers: Sequence[Sampler], default_rounds: int, in_python: bool) -> Moments:
+    def _run(self, samplers: Sequence[Sampler], default_rounds: int, in_python: bool, rare: float = 0.0) -> Moments:
         rounds = int(self.share * default_rounds)
-        return run(samplers, self.budget, rounds, self.env.game.rounds_an_episode, self.rounds_row, in_python)
+        return run(samplers, self.budget, rounds, self.env.game.rounds_an_episode, self.rounds_row, in_python, rare)
 
     def _simulate(self, policies: list[Policy]) -> Moments:
         samplers = [Episodes(self.env, policy, self.objective) for policy in policies]
@@ -162,27 +163,38 @@ class _Scorer:
             result = replace(result, shoe=shoe, outcomes=OutcomeRates(std=shoe.std), notes=notes)
         return self._as_simulated(result, moments.interval(value, gradient), int(rounds)), gradient
 
+    def _play(self, agent: StatefulAgent, counts_moves: bool, prices: Prices | None) -> tuple[RealPlay, Moments]:
+        rounds = ROUNDS_FOR_A_REAL_NETWORK if agent.is_slow else ROUNDS_FOR_REAL
+        try:
+            with agent.playing(self.budget.seed) as (deal, steps):
+                sampler = RealPlay(deal, steps, counts_moves, self.objective, prices)
+                return sampler, self._run([sampler], rounds, True, prices.largest if prices else 0.0)
+        except NotPriced:
+            return self._play(agent, counts_moves, None)
+
     def _played_for_real(self, agent: StatefulAgent) -> Score:
         advantages = solve_advantages(self.env) if self.objective.is_plain else None
-        with agent.playing(self.budget.seed) as (deal, steps):
-            sampler = RealPlay(deal, steps, advantages is not None, self.objective)
-            moments = self._run([sampler], ROUNDS_FOR_A_REAL_NETWORK if agent.is_slow else ROUNDS_FOR_REAL, True)
+        prices = None if self.solver.why_unsolved else prices_of(self.env, self.objective, self.budget.seed)
+        sampler, moments = self._play(agent, advantages is not None, prices)
         for_the_optimum = None if self.solver.why_unsolved else self.solver.random_play()
         result, _ = self._from_episodes(agent, for_the_optimum, moments, 0)
 
         notes = [*result.notes, f"{agent.name} is played for real, because {agent.reason}"]
         if not self.objective.is_plain:
-            notes.append("under gamma or utility the moves of real play are not priced, so none of them is listed")
+            notes.append("under gamma or utility the mistakes of real play are not listed")
         decisions, illegal_moves = None, None
         if advantages is not None:
             observations, counts = sampler.moves()
-            decisions = with_advantages(self.env, advantages, observations, counts / moments.episodes)
+            decisions = with_advantages(self.env.game, advantages, observations, counts / moments.episodes)
             illegal_moves = float((counts * ~self.env.game.masks(observations)).sum() / moments.episodes)
         returns, times = np.array(list(sampler.returns.items())).T
+        outcomes = result.outcomes if sampler.recorder.has_measures else OutcomeRates(std=result.outcomes.std)
+        if prices:  # the moments are those of the moves' costs
+            outcomes = replace(outcomes, std=float(np.cov(returns, fweights=times.astype(int))) ** 0.5)
         return replace(
             result,
             notes=notes,
-            outcomes=result.outcomes if deal.has_measures else OutcomeRates(std=result.outcomes.std),
+            outcomes=outcomes,
             decisions=decisions,
             counted_illegal_moves=illegal_moves,
             find_returns=partial(Returns.of, returns, times, result.rounds),

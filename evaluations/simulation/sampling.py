@@ -10,7 +10,7 @@ import numpy as np
 
 from ...core.compiled import Array
 from ...core.errors import InputError, as_count, check_number, check_whole
-from ...core.intervals import student_t
+from ...core.intervals import margin_with_rare_case, student_t
 from ...core.progress import Progress
 from ...core.streams import MAX_SEED
 from ..text_table import around
@@ -47,11 +47,12 @@ class Moments:
     """Running first and second moments of several samplers' episodes, for means and their standard errors.
 
     `sums[sampler, row]` is summed over episodes. `products` has the summed products of the first `paired` rows of all
-    the samplers, so only those rows have standard errors.
+    the samplers, so only those rows have standard errors. Where most episodes come out alike, `rare` is how far from
+    them a rare one may be, which the intervals then allow for.
     """
 
-    def __init__(self, paired: int) -> None:
-        self.paired, self.episodes = paired, 0
+    def __init__(self, paired: int, rare: float = 0.0) -> None:
+        self.paired, self.rare, self.episodes = paired, rare, 0
         self.sums: Array = np.zeros(())
         self.products: Array = np.zeros(())
 
@@ -98,6 +99,8 @@ class Moments:
 
     def margin(self, gradient: Array, level: float = 0.95) -> float:
         """Return half the width of an estimate's Student's t confidence interval."""
+        if self.rare and gradient.any():
+            return margin_with_rare_case(self.episodes, (self.episodes * self.error(gradient)) ** 2, self.rare, level)
         return student_t(self.episodes, level) * self.error(gradient)
 
     def interval(self, value: float, gradient: Array, level: float = 0.95) -> tuple[float, float]:
@@ -105,7 +108,7 @@ class Moments:
 
         If all n episodes came out alike, the margin is 3 / n, since another outcome may be that likely (rule of three).
         """
-        is_constant = self.error(gradient) < 1e-7 / self.episodes**0.5
+        is_constant = not self.rare and self.error(gradient) < 1e-7 / self.episodes**0.5
         return around(value, 3 / self.episodes if is_constant else self.margin(gradient, level))
 
 
@@ -116,13 +119,14 @@ def run(
     rounds_each: float = 1,
     rounds_row: int | None = None,
     in_python: bool = False,
+    rare: float = 0.0,
 ) -> Moments:
     """Sample the same episodes from each sampler until `budget` is met.
 
     An episode has about `rounds_each` rounds. If that varies, `rounds_row` is the row that counts them, and values are
-    per round. Samplers that call back into Python get one thread, and small blocks.
+    per round. Samplers that call back into Python get one thread, and small blocks. `rare` is as for `Moments`.
     """
-    moments = Moments(paired=1 if rounds_row is None else len(samplers[0].sample(0, 0, 0)))
+    moments = Moments(paired=1 if rounds_row is None else len(samplers[0].sample(0, 0, 0)), rare=rare)
     usual = min(default_rounds, 100_000) if budget.precision else default_rounds
     rounds = budget.rounds or usual
     wanted = max(math.ceil(rounds / rounds_each), FEWEST_EPISODES)
