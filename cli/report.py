@@ -15,7 +15,7 @@ def report(
         Argument(
             metavar="[GAME] POLICY...",
             help="Without a GAME, there is a section for each game and set of rules among the runs. A POLICY is a "
-            f"sweep's folder, or {options.POLICY_HELP}",
+            f"sweep's folder, a log of RecordRegret or a folder of them, or {options.POLICY_HELP}",
         ),
     ],
     out: Annotated[Path, Option(help="The page to write.")] = Path("report.html"),
@@ -44,6 +44,8 @@ def report(
     tables = []
     for section in report.sections:
         tables += [section.ranking.table(), TextTable("Findings", (), [(one,) for one in section.sentences()])]
+    if report.watched:
+        tables.append(report.watched.table())
     present(as_json, lambda: report.to_dict() | {"report": str(out)}, lambda: tables, report.all_notes())
     if not as_json:
         print(f"Saved in {out}")

@@ -1,4 +1,4 @@
-"""Plotting learning curves, from run folders or from memory."""
+"""Plotting learning curves, from run folders, from logs or from memory."""
 
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from ...agents.formats.regret_log import Log, by_learner, logs_at
 from ...agents.formats.run_folder import RunFolder, measure_of
 from ...core.errors import InputError, check_choice
 from ...envs.common.card_env import CardEnv
@@ -14,14 +15,23 @@ from ...envs.common.factory import EnvLike, make_env
 from ...games.options import Rules
 from ...games.policies.built_in import baseline
 from ..comparing.aggregate import bootstrap_band, interquartile_mean
-from ..comparing.groups import USES_RESETS, grouped, is_path, runs_of
+from ..comparing.groups import USES_RESETS, as_path, grouped, is_path, runs_of
 from ..scoring.diagnostics import exploitability_of
 from ..scoring.policy_value import score
 from ..simulation.sampling import SimulationBudget
 from .canvas import LINE_COLOURS, LINE_STYLES, Canvas, Picture, plain
 
-MEASURES = {"regret": "regret", "value": "value", "nash_conv": "NashConv", "error": "error", "bias": "bias"}
-_ON_A_LOG_SCALE = ("regret", "nash_conv", "error")
+MEASURES = {
+    "regret": "regret",
+    "value": "value",
+    "nash_conv": "NashConv",
+    "error": "error",
+    "bias": "bias",
+    "cumulative_regret": "cumulative regret",
+}
+_ON_A_LOG_SCALE = ("regret", "nash_conv", "error", "cumulative_regret")
+AS_PLAYED = ", as played"
+"""What is added to the label of `RecordRegret`'s curves, which include exploration, unlike a frozen policy's."""
 _SMALLEST_SHOWN = 1e-8
 Curve = Sequence[Mapping[str, Any]]
 
@@ -32,6 +42,14 @@ class _Line:
     curves: list[Curve]
     """A curve for each seed."""
     env: CardEnv | None
+    log: Log | None = None
+    """The first seed's log, if the curves are from logs. It names the game in place of `env`."""
+
+    @property
+    def caption(self) -> str:
+        if self.log:
+            return self.log.game
+        return "" if self.env is None else self.env.caption()
 
 
 def _is_curve(thing: Any) -> bool:
@@ -55,16 +73,24 @@ def _lines(given: Any, env: CardEnv | None, name: str | None = None) -> list[_Li
         return [line for key, one in given.items() for line in _lines(one, env, str(key))]
     is_one = is_path(given) or _is_curve(given) or hasattr(given, "curve") or not isinstance(given, Iterable)
     runs: list[RunFolder] = []
+    logs: list[Log] = []
     held = []
     for thing in [given] if is_one else given:
-        if is_path(thing):
-            if not runs_of(thing):
-                raise InputError(f"{thing} is neither a run nor a sweep")
+        if isinstance(thing, Log):
+            logs.append(thing)
+        elif runs_of(thing):
             runs += runs_of(thing)
+        elif is_path(thing):
+            if not (found := logs_at(as_path(thing))):
+                raise InputError(f"{thing} is neither a run nor a sweep, nor a log of RecordRegret")
+            logs += found
         elif _is_curve(curve := getattr(thing, "curve", thing)):
             held.append((list(map(_with_numbers, curve)), getattr(thing, "scored_on", env)))
         elif curve != []:
-            raise InputError(f"a curve is a run, a sweep, a RegretCallback or a list of points, not {thing!r:.60}")
+            raise InputError(
+                f"a curve is a run, a sweep, a RecordRegret or its log, a RegretCallback or a list of points, "
+                f"not {thing!r:.60}"
+            )
     groups, lines = grouped(runs), []
     for group in groups:
         label = group.label if name is None else f"{name}: {group.label}"
@@ -72,14 +98,20 @@ def _lines(given: Any, env: CardEnv | None, name: str | None = None) -> list[_Li
             label = f"{name}, {USES_RESETS}" if USES_RESETS in group.label else name
         if curves := [run.curve for run in group.runs if run.curve]:
             lines.append(_Line(label, list(curves), group.env()))
+    for label, seeds in by_learner(logs, name):
+        lines.append(_Line(label, [log.curve for log in seeds], None, seeds[0]))
     if name is not None and held:  # under one name, they are the seeds of one learner
-        return [*lines, _Line(name, [curve for curve, _ in held], held[0][1])]
-    return lines + [_Line(f"curve {place}", [curve], own) for place, (curve, own) in enumerate(held, start=1)]
+        lines.append(_Line(name, [curve for curve, _ in held], held[0][1]))
+    elif held:
+        lines += [_Line(f"curve {place}", [curve], own) for place, (curve, own) in enumerate(held, start=1)]
+    return lines
 
 
-def _documented(env: CardEnv, measure: str) -> float | None:
+def _documented(line: _Line, measure: str) -> float | None:
     """Return the value, regret or NashConv of hitting below 17, for a plot's reference line, or None if it has none."""
-    if measure in ("error", "bias"):
+    if line.log and measure == "regret":
+        return float(line.log.curve[0]["documented_regret"])
+    if (env := line.env) is None or measure not in ("value", "regret", "nash_conv"):
         return None
     rule, budget = baseline("dealer", env.game).snapshot(), SimulationBudget()
     if measure == "nash_conv":
@@ -98,7 +130,9 @@ def _draw_line(axes: Any, line: _Line, measure: str, style: int) -> Any:
     if measure in _ON_A_LOG_SCALE:
         scores = np.maximum(scores, _SMALLEST_SHOWN)
     looks = {"color": LINE_COLOURS[style % len(LINE_COLOURS)], "linestyle": LINE_STYLES[style % len(LINE_STYLES)]}
-    label, marker = f"{line.label} (n={len(curves)})", "o" if len(steps) == 1 else None
+    is_watched = curves[0][0].get("cumulative_regret") is not None
+    label = f"{line.label}{AS_PLAYED if is_watched else ''} (n={len(curves)})"
+    marker = "o" if len(steps) == 1 else None
     (drawn,) = axes.plot(steps, interquartile_mean(scores), label=label, marker=marker, **looks)
     if len(curves) > 1:
         band = bootstrap_band(scores, np.random.default_rng(0))
@@ -110,7 +144,7 @@ def _draw_panel(axes: Any, lines: list[_Line], measure: str | None, styles: list
     points = [dict.fromkeys(MEASURES) | dict(point) for line in lines for curve in line.curves for point in curve]
     measure = measure or measure_of(*points)
     handles = [_draw_line(axes, line, measure, styles.index(line.label)) for line in lines]
-    if lines[0].env is not None and (level := _documented(lines[0].env, measure)) is not None:
+    if (level := _documented(lines[0], measure)) is not None:
         handles.append(axes.axhline(level, color="#555", linestyle=":", label="the documented rule"))
     if measure == "bias":
         axes.axhline(0, color="black", linewidth=0.8)
@@ -130,13 +164,14 @@ def plot_curves(
     Parameters
     ----------
     runs
-        A run, a sweep's folder, a `RegretCallback`, or a list of points with `steps`. Or a list of those, or a dict
-        of them by label.
+        A run, a sweep's folder, a `RecordRegret`, its log or a folder of logs, a `RegretCallback`, or a list of points
+        with `steps`. Or a list of those, or a dict of them by label. Logs are taken for the seeds of one learner if
+        they are under one label, or if their paths differ only in their last number.
     env, rules
         The game in which plain lists of points were scored, for the line of the documented rule (hit below 17).
     measure
-        `"regret"`, `"value"`, `"nash_conv"`, `"error"` or `"bias"`. By default it is the first of NashConv, regret and
-        value that the curves have.
+        `"regret"`, `"value"`, `"nash_conv"`, `"error"`, `"bias"` or `"cumulative_regret"`. By default it is the first
+        of NashConv, regret and value that the curves have.
     ax
         Matplotlib axes to draw in: one, or one for each panel. By default a new figure is made.
 
@@ -159,7 +194,7 @@ def plot_curves(
         raise InputError("none of these runs has a learning curve yet")
     panels = defaultdict(list)
     for line in lines:
-        panels["" if line.env is None else line.env.caption()].append(line)
+        panels[line.caption].append(line)
     canvas = Canvas(ax, len(panels), (2 + 5.5 * len(panels), 4.2))
     styles = list(dict.fromkeys(one.label for one in lines))
     handles: dict[str, Any] = {}

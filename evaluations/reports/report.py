@@ -24,6 +24,7 @@ from ..scoring.result import Evaluation
 from ..solving.solution import Solution
 from .findings import Findings, findings_by_rules, findings_for, in_detail
 from .templating import render_page
+from .watched import Watched, apart_from_logs
 
 
 @dataclass(frozen=True, repr=False)
@@ -31,13 +32,23 @@ class Report(Comparison):
     """What `write_report` returns: the ranking of the page's first section, with every section's findings."""
 
     sections: list[Findings]
+    watched: Watched | None = None
+    """The section on logs of `RecordRegret`, if any were given. With logs alone, the ranking is empty."""
 
     def all_notes(self) -> list[str]:
         return list(dict.fromkeys(note for section in self.sections for note in section.ranking.all_notes()))
 
     def to_dict(self) -> dict[str, Any]:
         sections = [section.ranking.to_dict() | {"findings": section.sentences()} for section in self.sections]
-        return super().to_dict() | {"sections": sections}
+        first = super().to_dict() if sections else {"ranking": [], "notes": []}
+        return first | {"sections": sections, "logs": self.watched.rows() if self.watched else []}
+
+    def _repr_html_(self) -> str:
+        return (super()._repr_html_() if self.sections else "") + (self.watched.table().html() if self.watched else "")
+
+    def __repr__(self) -> str:
+        parts = [super().__repr__()] if self.sections else []
+        return "\n".join([*parts, str(self.watched.table())] if self.watched else parts)
 
 
 def _embedded(picture: Picture) -> str:
@@ -85,16 +96,21 @@ def _section(findings: Findings) -> dict[str, Any]:
     }
 
 
-def write_page(found: list[Findings], path: Path, progress: Progress | None = None) -> Report:
-    """Write a report with a section for each of the findings."""
+def write_page(
+    found: list[Findings], path: Path, progress: Progress | None = None, watched: Watched | None = None
+) -> Report:
+    """Write a report with a section for each of the findings, and one for any logs."""
     sections = []
     for findings in found:
         sections.append(_section(findings))
         if progress:
             progress(len(sections), len(found))
     games = " and ".join(dict.fromkeys(findings.env.game.name for findings in found))
-    write_file(path, render_page("reports/report.html", games=games, sections=sections))
-    return Report(found[0].ranking.evaluations, found[0].ranking.gaps, found[0].ranking.gap_intervals, found)
+    logs = watched and {"table": watched.table(), "curves": _embedded(plot_curves(watched.logs))}
+    title = f"Policies at {games}" if found else "Regret during training"
+    write_file(path, render_page("reports/report.html", title=title, sections=sections, logs=logs))
+    first = found[0].ranking if found else Comparison([], [], [])
+    return Report(first.evaluations, first.gaps, first.gap_intervals, found, watched)
 
 
 def write_report(
@@ -114,7 +130,7 @@ def write_report(
     Parameters
     ----------
     policies
-        As for `compare`.
+        As for `compare`. Logs of `RecordRegret`, or folders of them, may be among them, and get a section of their own.
     path
         The page to write. Its name ends in `.html`.
     env
@@ -142,6 +158,10 @@ def write_report(
     check_writable_file(Path(path), [*(thing for _, thing in with_names(policies)), *policy_files(options)])
     check_suffix(Path(path), "a web page", (".html", ".htm"))
     hints = {"legend": legend, "takes": takes, "gives": gives}
-    if env is None:
-        return write_page(findings_by_rules(policies, options, hints), Path(path), progress)
-    return write_page([findings_for(policies, UserEnv(env, options), hints=hints)], Path(path), progress)
+    policies, watched = apart_from_logs(policies)
+    found = []
+    if policies and env is None:
+        found = findings_by_rules(policies, options, hints)
+    elif policies and env is not None:
+        found = [findings_for(policies, UserEnv(env, options), hints=hints)]
+    return write_page(found, Path(path), progress, watched)
