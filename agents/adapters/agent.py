@@ -3,7 +3,7 @@
 import sys
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager, nullcontext
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -15,7 +15,10 @@ from ...games.policies.checking import BadAnswer
 from ...games.policies.policy import refusal
 from ...games.states import UNKNOWN, States
 from .outputs import HIT_OR_STICK
+from .save_restore import Backup
+from .wrappers.one_hot import only_flattens
 from .wrappers.probing import AgentInput, AgentInputs, RecordingEnv
+from .wrappers.stack import UserEnv
 
 
 class Agent(ABC):
@@ -85,6 +88,15 @@ class Agent(ABC):
     def is_stock_network(self) -> bool:
         """Return whether the agent, as it is now, is a network of library layers that runs none of a user's code."""
         return False
+
+    def is_stock_on(self, env: UserEnv) -> bool:
+        """Return whether no code of a user's runs, in the agent or in a wrapper, when the agent is queried on `env`."""
+        has_stock_wrappers = only_flattens(env) or (not env.wrappers and env.masker is None)
+        return has_stock_wrappers and self.is_stock_network()
+
+    def guard(self, env: UserEnv) -> AbstractContextManager[Any]:
+        """Return a context that restores what queries in eval mode disturb, which for a stock network is nothing."""
+        return nullcontext() if self.is_stock_on(env) else Backup(*self.things, env=env.layers)
 
     def begin_episode(self) -> None:  # noqa: B027 (most agents have nothing to forget)
         """Clear any recurrent state that is kept for the agent."""

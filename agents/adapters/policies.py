@@ -43,7 +43,7 @@ class AgentPolicy(Policy):
     def _guarded(self, ask: Callable[[Array], Array], observations: Array) -> Array:
         """Return `ask(observations)`, with the agent in eval mode, and restore what the query disturbs."""
         is_one_plain_call = len(observations) == 1 and not self.env.wrappers  # as in the user's own loop
-        with nullcontext() if is_one_plain_call else self.backup(), self.agent.eval_mode():
+        with nullcontext() if is_one_plain_call else self.agent.guard(self.env), self.agent.eval_mode():
             return ask(observations)
 
     def one_at_a_time(self, observations: Array) -> Array:

@@ -35,8 +35,7 @@ def verified_snapshot(policy: Policy, agent: Agent, env: UserEnv) -> Policy:
     if reason := env.memory():
         raise NotTabular(reason)
     rng = np.random.default_rng(0)
-    is_stock = agent.is_stock_network() and (not env.wrappers or only_flattens(env))
-    decisions = _real_play(agent, env, rng, STEPS_OF_A_STOCK_NETWORK if is_stock else REAL_STEPS)
+    decisions = _real_play(agent, env, rng, STEPS_OF_A_STOCK_NETWORK if agent.is_stock_on(env) else REAL_STEPS)
     if agent.is_recurrent:
         raise NotTabular("it carries a memory from one step to the next")
     if agent.changed_its_answers:

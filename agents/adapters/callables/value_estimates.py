@@ -17,7 +17,6 @@ from ... import sb3
 from ...formats.parsing.headers import ACTION, PROBABILITIES, Q_VALUES
 from ..agent import Agent
 from ..outputs import LOGITS
-from ..save_restore import Backup
 from ..wrappers.probing import AgentInputs, fixed_observations
 from ..wrappers.stack import UserEnv, names_of
 from .input_forms import CalledAgent
@@ -43,7 +42,7 @@ def _ask(agent: Agent, env: UserEnv | None, question: Callable[[AgentInputs], Ar
         if env is None:
             answers = question(AgentInputs.direct(game, observations[asked]))
         else:
-            with Backup(*agent.things, env=env.layers), agent.eval_mode(), fixed_observations(env) as fixed_env:
+            with agent.guard(env), agent.eval_mode(), fixed_observations(env) as fixed_env:
                 answers = question(fixed_env.inputs_for(observations[asked]))
     except BadAnswer as answer:
         raise refusal(agent.name, game, observations[asked][answer.row], answer) from None
@@ -155,8 +154,7 @@ def _sample_answers(agent: CalledAgent, env: UserEnv, probes: Array) -> tuple[_O
     probes = probes[agent.is_asked(probes)]
     if agent.returns_tuples and not agent.is_recurrent and agent.gives is not None and len(probes):
         agent.begin_episode()
-        guard = Backup(*agent.things, env=env.layers)
-        with suppress(InputError), guard, agent.eval_mode(), fixed_observations(env) as fixed_env:
+        with suppress(InputError), agent.guard(env), agent.eval_mode(), fixed_observations(env) as fixed_env:
             inputs = fixed_env.inputs_for(probes)
             numbers, masks = agent.numbers(inputs)
             numbers = numbers.reshape(len(probes), -1)
