@@ -4,6 +4,8 @@ from .core.errors import InputError
 from .envs.sb3 import CardVecEnv
 from .evaluations.comparing.compare import Comparison, compare
 from .evaluations.comparing.under_rules import compare_under
+from .evaluations.diagnosis.diagnose import diagnose
+from .evaluations.diagnosis.result import Diagnosis
 from .evaluations.figures.learning_curves import plot_curves
 from .evaluations.figures.plots import plot_chart, plot_edge, plot_values
 from .evaluations.offline.experience import Experience, collect
@@ -25,6 +27,7 @@ __version__: str
 __all__ = [
     "CardVecEnv",
     "Comparison",
+    "Diagnosis",
     "Evaluation",
     "Experience",
     "InputError",
@@ -38,6 +41,7 @@ __all__ = [
     "collect",
     "compare",
     "compare_under",
+    "diagnose",
     "envs",
     "evaluate",
     "mdp",

@@ -111,10 +111,14 @@ class Dynamics:
             return int(np.flatnonzero((self.observations == observation).all(axis=1))[-1])
         return int(self.states_of(np.asarray(observation).reshape(1, -1))[0])
 
+    def states_or_unknown(self, observations: Array) -> Array:
+        """Return the state number for each of a batch of observations, or UNKNOWN where it is unreachable."""
+        listed = self.game.all_states().numbers(observations)
+        return np.where(listed == UNKNOWN, UNKNOWN, self._number[listed])
+
     def states_of(self, observations: Array) -> Array:
         """Return the state number for each of a batch of observations, or raise `InputError` if one is unreachable."""
-        listed = self.game.all_states().numbers(observations)
-        states = np.where(listed == UNKNOWN, UNKNOWN, self._number[listed])
+        states = self.states_or_unknown(observations)
         if (states == UNKNOWN).any():
             raise InputError(f"the player never moves at the observation {observations[states == UNKNOWN][0].tolist()}")
         return states

@@ -105,9 +105,14 @@ def _against_the_truth(
 ) -> Accuracy | Unmeasured:
     """Measure `values` under the policy `table`, or under the probabilities `sampled` wherever those are given."""
     model = solver_for(env.game, env.opponents).model()
+    found = accuracy(model, values, policy_sampled(model, table, sampled), objective)
+    return found or Unmeasured("it has no finite value for any decision that its policy makes")
+
+
+def policy_sampled(model: Model, table: PolicyTable, sampled: Array | None) -> Array:
+    """Return, by model state, the probabilities `sampled` as they are played, or those of `table` where it has NaN."""
     played = table.played_at(model.observations)
     if sampled is not None:
         is_asked = ~np.isnan(sampled[:, 0])
         played[is_asked] = as_played(np.nan_to_num(sampled), model.masks)[is_asked]
-    found = accuracy(model, values, played, objective)
-    return found or Unmeasured("it has no finite value for any decision that its policy makes")
+    return played

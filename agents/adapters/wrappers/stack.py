@@ -101,6 +101,13 @@ class UserEnv:
         """Whether the wrappers change only observations, so that every action reaches the game as it is."""
         return all(_only_observations(wrapper) for wrapper in self.wrappers)
 
+    @property
+    def reward_changers(self) -> list[Any]:
+        """The wrappers that may do more to the rewards than scale them, as a normaliser does."""
+        return [
+            one for one in self._active if _may_change_rewards(one) and not _is(one, "NormalizeReward", "VecNormalize")
+        ]
+
     def _check_sub_envs_are_alike(self) -> None:
         for layer in self.layers:
             for other in vars(layer).get("envs", [])[1:]:
