@@ -206,7 +206,9 @@ def test_wrappers_with_memory_or_a_hand_in_the_game_are_played_for_real(budget):
     assert is_near(twenty, 0.70396)  # standing on 20 against a 6, from the reference tables
     for agent in (lambda seen: 1, "stick-22"):  # one card, and then the time is up
         cut = twentyone.evaluate(agent, gym.make(CLASSIC, max_episode_steps=1), simulate=budget(4000))
-        assert cut.value == pytest.approx(-cut.rates["bust"]) and -0.5 < cut.value < -0.3
+        mdp = twentyone.mdp(CLASSIC)
+        assert is_near(cut, mdp.initial_state_distrib @ mdp.rewards[:, 1])
+        assert cut.returns.mean == pytest.approx(-cut.rates["bust"])
     assert is_plain(lambda seen: hits(*seen), gym.make(CLASSIC, max_episode_steps=100))
 
 

@@ -167,7 +167,8 @@ def test_an_objective_is_simulated_without_a_model_or_a_table():
     played = twentyone.evaluate(lambda seen: int(rng.integers(2)), CLASSIC, gamma=0.3, simulate=6000)
     exact = twentyone.evaluate("random", CLASSIC, gamma=0.3)
     assert abs(played.value - exact.value) < Z * error_of(played)
-    assert (played.optimum, played.returns.mean) == pytest.approx((exact.optimum, played.value))
+    assert played.optimum == pytest.approx(exact.optimum)
+    assert abs(played.returns.mean - exact.value) < Z * (played.returns.variance / 6000) ** 0.5
 
 
 @pytest.mark.parametrize(
