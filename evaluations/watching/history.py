@@ -13,15 +13,15 @@ import numpy as np
 from ...agents.formats.regret_log import LogWriter
 from ...core.compiled import Array
 from ...core.intervals import Interval, margin_with_rare_case, student_t
-from .kernels import NO_ROUND
+from ...core.python_fallback import ROWS_IN_PYTHON, jit_or_python
+from .kernels import NO_ROUND, add_up
 from .prices import Prices
 
 ROUNDS_KEPT = 1_000_000
 """How many of the latest rounds can be summarised apart from the rest."""
 FEWEST_STEPS_A_POINT, GROWTH = 500, 1.02
 """A point of the curve comes at least so many steps after the one before it, and at so many times its steps."""
-NO_MOVE = -1
-"""The move of a charge that is no move's cost: a playout's correction, or the value of a round that was cut short."""
+_NO_COUNTS = np.zeros(0, np.int64)
 _STEPS_A_BLOCK = 1 << 16
 _IDLE_DEALS_A_TABLE, _IDLE_SHARE = 10, 0.01
 """How many deals may go unplayed, as they do at the start of a loop, before the starts count as chosen."""
@@ -33,11 +33,6 @@ class Charges(NamedTuple):
     rounds: Array
     moves: Array
     costs: Array
-
-    @staticmethod
-    def joined(parts: list["Charges"]) -> "Charges":
-        empty = Charges(np.zeros(0, np.int64), np.zeros(0, np.int64), np.zeros(0))
-        return Charges(*map(np.concatenate, zip(empty, *parts, strict=True)))
 
     def where(self, chosen: Array | slice) -> "Charges":
         return Charges(*(column[chosen] for column in self))
@@ -52,9 +47,10 @@ class Totals:
     squares: float = 0.0
 
     @staticmethod
-    def of(charges: Charges, first: int, end: int) -> "Totals":
-        """Return the totals of the rounds from `first` up to `end`, given charges of which none is from before."""
-        regrets = np.bincount(charges.rounds - first, charges.costs)[: end - first]
+    def of(charges: Charges, first: int, end: int, counts: Array = _NO_COUNTS) -> "Totals":
+        """Return the totals of the rounds from `first` up to `end`, and add their moves to any `counts`."""
+        regrets = np.zeros(end - first)
+        jit_or_python(add_up, len(charges.rounds) <= ROWS_IN_PYTHON)(*charges, first, regrets, counts)
         return Totals(end - first, float(regrets.sum()), float(np.einsum("i,i", regrets, regrets)))
 
     def __add__(self, other: "Totals") -> "Totals":
@@ -73,59 +69,58 @@ class History:
 
     def __init__(self, prices: Prices, num_envs: int, log: LogWriter | None = None) -> None:
         self.prices, self.log = prices, log
-        self.open_rounds = np.full(num_envs, NO_ROUND)
-        """The number of the round that each table is playing."""
+        self.open_rounds: Any = [NO_ROUND] * num_envs
+        """The number of the round that each table is playing. A watcher of many at once makes this an array."""
         self.begun = self.steps = 0
         self.due = FEWEST_STEPS_A_POINT
         """The number of steps at which to call `settle`."""
         self.cut_short = self.unplayed = self.chosen_until = 0
         """How many rounds were reset before their end or their first move, and the round after any chosen start."""
-        self.loose: list[tuple[int, int, float]] = []
-        """New charges, one by one."""
-        self._buffer, self.size = Charges.joined([]), 0
+        self.loose: list[float] = []
+        """New charges that come one by one: a round, a move and a cost, again and again."""
+        self.buffer, self.size = Charges(np.zeros(0, np.int64), np.zeros(0, np.int32), np.zeros(0)), 0
         """The other charges that are not yet settled are the first `size` of the buffer."""
         self._settled = self._at_the_last_point = self._at_the_one_before = Totals()
         self._counts = np.zeros(prices.costs.size + 1, np.int64)
         """How often each move is among the settled charges. The last entry is for NO_MOVE."""
-        self._blocks: deque[tuple[int, Charges]] = deque()
-        """The charges of the latest settled rounds, each block with the number of the round after its last."""
+        self._blocks: deque[tuple[int, int, Charges]] = deque()
+        """The latest settled rounds in blocks: the first, the one after the last, and charges that include theirs."""
         self._points: list[dict[str, Any]] = []
 
     @property
     def complete(self) -> int:
         """The number of rounds before the oldest one that is still being played."""
-        return min(int(self.open_rounds.min()), self.begun)
+        return min(int(np.min(self.open_rounds)), self.begun)
 
-    def room_for(self, count: int) -> Charges:
-        """Return arrays into which to write up to `count` new charges. The caller adds their number to `size`."""
-        if self.size + count > len(self._buffer.rounds):
-            self._buffer = Charges(*(np.resize(column, 2 * (self.size + count)) for column in self._buffer))
-        return self._buffer.where(slice(self.size, self.size + count))
+    def make_room(self, count: int) -> None:
+        """Let `buffer` hold `count` more charges."""
+        if self.size + count > len(self.buffer.rounds):
+            self.buffer = Charges(*(np.resize(column, 2 * (self.size + count)) for column in self.buffer))
 
     def charge(self, charges: Charges) -> None:
-        for room, column in zip(self.room_for(len(charges.rounds)), charges, strict=True):
-            room[:] = column
-        self.size += len(charges.rounds)
+        first, count = self.size, len(charges.rounds)
+        self.make_room(count)
+        for column, new in zip(self.buffer, charges, strict=True):
+            column[first : first + count] = new
+        self.size += count
 
     def _unsettled(self) -> Charges:
         if self.loose:
-            self.charge(Charges(*map(np.array, zip(*self.loose, strict=True))))
+            self.charge(Charges(*np.reshape(self.loose, (-1, len(Charges._fields))).T))
             self.loose.clear()
-        return self._buffer.where(slice(self.size))
+        return self.buffer.where(slice(self.size))
 
     def settle(self) -> None:
         """Add the complete rounds to the totals, forget the oldest, and add a point to the curve if one is due."""
+        charges, first, end = self._unsettled(), self._settled.rounds, self.complete
+        self._settled += Totals.of(charges, first, end, self._counts)
+        self._blocks.append((first, end, Charges(*map(np.copy, charges))))
+        self.size = 0
+        self.charge(charges.where(np.flatnonzero(charges.rounds >= end)))
+        while self._blocks[0][1] <= end - ROUNDS_KEPT:
+            self._blocks.popleft()
         if self.steps >= self._next_point():
             self._add_point(self._at_the_last_point)
-        charges, end = self._unsettled(), self.complete
-        self._settled += Totals.of(charges, self._settled.rounds, end)
-        is_complete = charges.rounds < end
-        block, of_later_rounds, self.size = charges.where(is_complete), charges.where(~is_complete), 0
-        self.charge(of_later_rounds)
-        np.add.at(self._counts, block.moves, 1)
-        self._blocks.append((end, block))
-        while self._blocks[0][0] <= end - ROUNDS_KEPT:
-            self._blocks.popleft()
         self.due = min(self.steps + _STEPS_A_BLOCK, max(self._next_point(), self.steps + 1))
 
     def _totals(self) -> Totals:
@@ -136,13 +131,15 @@ class History:
 
         `first` is 0, or one of the last `ROUNDS_KEPT`. The counts are by move, with one more at the end for NO_MOVE.
         """
-        end = self.complete
-        blocks = [block for after, block in self._blocks if after > first > 0]
-        charges = Charges.joined([*blocks, self._unsettled()])
-        charges = charges.where((first <= charges.rounds) & (charges.rounds < end))
-        counts = np.zeros_like(self._counts) if first else self._counts.copy()
-        np.add.at(counts, charges.moves, 1)
-        return Totals.of(charges, first, end) if first else self._totals(), counts
+        blocks = [(self._settled.rounds, self.complete, self._unsettled())]
+        if first:
+            totals, counts, blocks = Totals(), np.zeros_like(self._counts), [*self._blocks, *blocks]
+        else:
+            totals, counts = self._settled, self._counts.copy()
+        for start, end, charges in blocks:
+            if end > first:
+                totals += Totals.of(charges, max(start, first), end, counts)
+        return totals, counts
 
     def interval(self, totals: Totals) -> Interval:
         """Return the 95% interval of the mean regret of some rounds."""

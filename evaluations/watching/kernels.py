@@ -12,8 +12,10 @@ from ..simulation.episodes import play_out
 
 OVER = -2
 """The state of a table whose round is over, and whose next step only deals again."""
-NO_ROUND = np.iinfo(np.int64).max
-"""The round of a table at which no move has been made since the deal."""
+NO_ROUND = 2**63 - 1
+"""The round of a table at which no move has been made since the deal. All its bits are set."""
+NO_MOVE = -1
+"""The move of a charge that is no move's cost: a playout's correction, or the value of a round that was cut short."""
 
 
 @inlined
@@ -61,16 +63,37 @@ def play_copies(
     rules: Array,
     opponents: Any,
     policy: Lookup,
+    which: Array,
     actions: Array,
+    spare: Array,
     seen: Array,
     returns: Array,
 ) -> None:
-    """Play `actions[i]` at `tables[i]`, then `policy` to the end of the round, and write the return into `returns`."""
-    for place in range(len(tables)):
-        table = tables[place]
-        action = actions[place] if contains(table.legal, actions[place]) else 0
-        returns[place] = episode.step(table, rules[0], opponents, action)
-        returns[place] += play_out(episode, table, rules[0], opponents, policy, seen)
+    """Play `actions[i]` at a copy of `tables[which[i]]`, then `policy` to the end, and put the return in `returns`."""
+    for place in range(len(which)):
+        spare[0] = tables[which[place]]
+        action = actions[place] if contains(spare[0].legal, actions[place]) else 0
+        returns[place] = episode.step(spare[0], rules[0], opponents, action)
+        returns[place] += play_out(episode, spare[0], rules[0], opponents, policy, seen)
+
+
+@compiled
+def renumber(states_of_p: Array, numbers: Array, states: Array) -> None:
+    """Write `numbers[states_of_p]` into `states`, which NumPy does slowly for unsigned indices."""
+    for place in range(len(states)):
+        states[place] = numbers[states_of_p[place]]
+
+
+@compiled
+def find_playouts(needs_playout: Array, states: Array, actions: Array, owed: Array, which: Array) -> int:
+    """List in `which` the tables whose move needs a playout and whose round has had none, and return their number."""
+    found = 0
+    for place in range(len(states)):
+        state, action = states[place], actions[place]
+        which[found] = place
+        if state != OVER and 0 <= action < needs_playout.shape[1]:  # the step itself refuses any other action
+            found += needs_playout[state, action] & np.isnan(owed[place])
+    return found
 
 
 @compiled
@@ -78,31 +101,52 @@ def price_moves(
     costs: Array,
     states: Array,
     actions: Array,
+    rewards: Array,
     terminated: Array,
     open_rounds: Array,
-    begun: int,
-    rounds: Array,
+    owed: Array,
     step_costs: Array,
-    mistake_rounds: Array,
-    mistake_moves: Array,
-    mistake_costs: Array,
+    charged_rounds: Array,
+    charged_moves: Array,
+    charged_costs: Array,
+    begun: int,
+    size: int,
 ) -> tuple[int, int, int]:
-    """Write the round and the cost of each table's move into `rounds` and `step_costs`, and list the mistakes.
+    """Write the cost of each table's move into `step_costs`, and add the mistakes to the first `size` charges.
 
-    A round gets the next number, from `begun`, at its first move. Return how many rounds have then begun, how many
-    moves were made, and how many were mistakes. The loop has no branch, which the processor would often mispredict.
+    A round gets the next number, from `begun`, at its first move. `owed` is as for `SingleWatcher`, with NaN for None,
+    and is empty in a game with no playouts. Return how many rounds have begun, charges there are, and moves were made.
+    Short loops without branches are several times faster than one long one.
     """
-    moves = found = 0
+    moves, width = 0, costs.shape[1]
     for place in range(len(states)):
         moved = states[place] != OVER
-        move = max(states[place], 0) * costs.shape[1] + actions[place]
-        cost = costs.ravel()[np.uint64(move)] * moved
-        is_new = open_rounds[place] == NO_ROUND
-        number = min(open_rounds[place], begun)
-        open_rounds[place] = number if moved > terminated[place] else NO_ROUND
-        rounds[place], step_costs[place] = number, cost
-        mistake_rounds[found], mistake_moves[found], mistake_costs[found] = number, move, cost
-        begun += is_new & moved
+        step_costs[place] = costs[np.uint64(max(states[place], 0)), np.uint64(actions[place])] * moved
+        is_new = (open_rounds[place] == NO_ROUND) & moved
+        open_rounds[place] = begun if is_new else open_rounds[place]
+        begun += is_new
         moves += moved
-        found += cost != 0
-    return begun, moves, found
+    for place in range(len(states)):
+        at = np.uint64(size)
+        charged_rounds[at], charged_costs[at] = open_rounds[place], step_costs[place]
+        charged_moves[at] = states[place] * width + actions[place]
+        size += step_costs[place] != 0
+    for place in range(len(owed)):
+        owed[place] -= step_costs[place] + rewards[place]
+        if terminated[place] & (not np.isnan(owed[place])):
+            charged_rounds[size], charged_moves[size], charged_costs[size] = open_rounds[place], NO_MOVE, owed[place]
+            step_costs[place] += owed[place]
+            size, owed[place] = size + 1, np.nan
+    for place in range(len(states)):
+        open_rounds[place] |= NO_ROUND * terminated[place]
+    return begun, size, moves
+
+
+@compiled
+def add_up(rounds: Array, moves: Array, costs: Array, first: int, regrets: Array, counts: Array) -> None:
+    """Add the charges of the rounds from `first` on to their `regrets`, and count their moves if `counts` has room."""
+    for place in range(len(rounds)):
+        if 0 <= rounds[place] - first < len(regrets):
+            regrets[np.uint64(rounds[place] - first)] += costs[place]
+            if len(counts):
+                counts[moves[place]] += 1

@@ -2,7 +2,9 @@
 
 By the performance-difference identity, the costs of a round's moves sum on average to the regret of whoever makes
 them, even a player with memory. That needs a state to hold all that the player has seen. So from packs a state has the
-cards of the hand, and where even those are not enough, the solver's cost is only an estimate, which a playout corrects.
+cards of the hand, and where even those are not enough, the solver's cost is only an estimate. There, at a round's
+first departure from the best play, a copy of the table is played out the best way on the same cards. The rest of the
+round then costs what that *playout* paid, less what the round itself pays.
 """
 
 from dataclasses import dataclass
@@ -62,10 +64,6 @@ class Prices:
         """By state and action, the action that is played."""
         legal = self.game.masks(self.states.observations[:, :-TEN])
         return np.asarray(np.where(legal, np.arange(legal.shape[1]), 0))
-
-    @cached_property
-    def is_exact_everywhere(self) -> bool:
-        return bool(self.is_exact.all())
 
     @cached_property
     def needs_playout(self) -> Array:

@@ -157,7 +157,7 @@ class SingleRecordRegret(RecordRegret, Forwarding, RecordConstructorArgs):
             result: Any = self.env.step(action)
         finally:
             watcher.is_on = False
-        result[4]["regret"] = watcher.take_cost()
+        result[4]["regret"], watcher.cost = watcher.cost, 0.0
         return result  # type: ignore[no-any-return]
 
 

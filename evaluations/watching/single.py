@@ -6,14 +6,16 @@ import gymnasium as gym
 import numpy as np
 
 from ...core.errors import InputError
-from ...envs.common.card_env import Step
+from ...envs.common.card_env import Step, action_number
 from ...envs.common.factory import make_env
 from ...envs.common.unwrapping import layers_of
-from .history import NO_MOVE, History
-from .kernels import NO_ROUND, OVER
+from .history import History
+from .kernels import NO_MOVE, NO_ROUND, OVER
 from .tables import TableReader
 
 _THE_TABLE = np.zeros(1, np.int64)
+_CHOSEN = ()
+"""In place of a deal's first observation, which it never equals, this marks a start that was chosen."""
 _NO_START = ("minari_autoseed",)
 """The options of `reset` that choose no cards."""
 
@@ -29,7 +31,8 @@ def chooses_a_start(options: dict[str, Any] | None) -> bool:
 class SingleWatcher:
     """Steps and resets the game `env`, and records each move in `history`, as table number `place`.
 
-    `env` is unwrapped, but for any `MoveTap` of an earlier watcher.
+    `env` is unwrapped, but for any `MoveTap` of an earlier watcher. A step is only a few microseconds, and so `step`
+    calls as few methods as it can.
     """
 
     def __init__(self, env: Any, history: History, place: int = 0) -> None:
@@ -38,15 +41,21 @@ class SingleWatcher:
         self.reader = TableReader(history.prices, bare)
         self.is_on = False
         """Whether moves are recorded. They are not when the game is stepped from elsewhere."""
+        self.cost = 0.0
+        """The cost of the moves since the owner last set this to 0."""
         self._game, self._opponents, self._is_ours = bare.game, bare.opponents, env.unwrapped is bare
+        self._costs = history.prices.costs
+        self._needs_playout = history.prices.needs_playout if history.prices.values is None else None
+        self._actions = range(len(bare.game.actions))
         self._round: int | None = None
         self._dealt: Any = None
         """The first observation of a deal on which no move has been made, or None."""
-        self._cost = self._owed = 0.0
+        self._owed: float | None = None
+        """What the round's playout paid, less the estimated costs of its moves since, or None if it has had none."""
 
     def take_cost(self) -> float:
         """Return the cost of the moves since the last call."""
-        cost, self._cost = self._cost, 0.0
+        cost, self.cost = self.cost, 0.0
         return cost
 
     def _state(self) -> int:
@@ -55,7 +64,7 @@ class SingleWatcher:
             if env.game is not self._game or env.opponents is not self._opponents:
                 raise rules_changed()
             return self.reader.find(env.tables)
-        if (env.natural, env.sab) != tuple(self._game.options().values()):
+        if (env.natural, env.sab) != (self._game.natural, self._game.sab):  # type: ignore[attr-defined]
             raise rules_changed()
         if self._round is None and self._dealt is None:
             return OVER
@@ -63,63 +72,65 @@ class SingleWatcher:
         state = self.reader.states[0] = self.reader.state_in_gymnasium(observation, len(env.player) == 2)
         return state
 
-    def _begin_round(self) -> int:
-        history, seen, dealt = self.history, self.reader.seen, self._dealt
-        self._round = history.open_rounds[self.place] = history.begun
-        history.begun += 1
-        # The cards may have been set since the deal, as `Blackjack-v1` allows.
-        if dealt != (tuple(seen.tolist()) if type(dealt) is tuple else seen.tobytes()):
-            history.chosen_until = history.begun
-        self._dealt = None
-        return self._round
+    def _worth(self) -> float:
+        return float(self.reader.worth(getattr(self._unwrapped, "tables", None), _THE_TABLE)[0])
 
-    def _end_round(self) -> float:
-        """End any round that is in play, and return what it is charged besides the costs of its moves."""
-        owed = self._owed
-        if owed and self._round is not None:
-            self.history.loose.append((self._round, NO_MOVE, owed))
-        self._round, self._owed, self.history.open_rounds[self.place] = None, 0.0, NO_ROUND
-        return owed
+    def _end_round(self, charge: float = 0.0) -> None:
+        if charge and self._round is not None:
+            self.history.loose += self._round, NO_MOVE, charge
+        self._round = self._owed = None
+        self.history.open_rounds[self.place] = NO_ROUND
 
     def cut_short(self) -> float | None:
         """End the round that is in play, and return its last charge: what its hand was still worth. None if none is."""
         if self._round is None:
             return None
         self._state()
-        self._owed += self.reader.worth(getattr(self._unwrapped, "tables", None), _THE_TABLE).item()
+        charge = self._worth() if self._owed is None else self._owed
         self.history.cut_short += 1
-        return self._end_round()
+        self._end_round(charge)
+        return charge
 
-    def reset(self, seed: int | None, options: dict[str, Any] | None) -> tuple[Any, dict[str, Any]]:
-        if self.is_on:
-            self.history.unplayed += self._dealt is not None
-            if self._round is not None:
+    def reset(self, *, seed: int | None = None, options: dict[str, Any] | None = None) -> tuple[Any, dict[str, Any]]:
+        if self._round is not None:
+            if self.is_on:
                 self.cut_short()
-        elif self._round is not None:
             self._end_round()
-        observation, info = self.env.reset(seed=seed, options=options)
-        self._dealt = observation if type(observation) is tuple else observation.tobytes()
-        if options and self._is_ours and chooses_a_start(options):
-            self._dealt = "chosen"
-        return observation, info
+        elif self._dealt is not None and self.is_on:
+            self.history.unplayed += 1
+        result: tuple[Any, dict[str, Any]] = self.env.reset(seed=seed, options=options)
+        self._dealt = _CHOSEN if options and self._is_ours and chooses_a_start(options) else result[0]
+        return result
 
     def step(self, action: Any) -> Step:
-        history, prices, env = self.history, self.history.prices, self.env
         state = self._state() if self.is_on else OVER
         if state == OVER:
             self._end_round()
-            return env.step(action)  # type: ignore[no-any-return]
-        before = None if prices.is_exact_everywhere or prices.is_exact[state] else self._unwrapped.tables.copy()
-        result: Step = env.step(action)
+            return self.env.step(action)  # type: ignore[no-any-return]
+        move = action if type(action) is int and action in self._actions else action_number(self._game, action)
+        owed = self._owed
+        if self._needs_playout is not None and owed is None and self._needs_playout.item(state, move):
+            owed = self._worth()
+        result: Step = self.env.step(action)
 
-        action, number = int(action), self._begin_round() if self._round is None else self._round
-        if cost := prices.costs.item(state, action):
-            history.loose.append((number, state * prices.costs.shape[1] + action, cost))
-        if before is not None and prices.needs_playout[state, action]:
-            self._owed += self.reader.corrections(before, _THE_TABLE, np.array([action])).item()
-        if result[2]:
-            cost += self._end_round()  # a playout's correction shows only now, since it depends on hidden cards
-        self._cost += cost
+        history, number = self.history, self._round
+        if number is None:
+            number = self._round = history.open_rounds[self.place] = history.begun
+            history.begun += 1
+            dealt, self._dealt = self._dealt, None
+            # Only the classic game, whose observations are tuples, lets a script set the cards after the deal.
+            if dealt is None or (type(dealt) is tuple and dealt != tuple(self.reader.seen.tolist())):
+                history.chosen_until = history.begun
+        if cost := self._costs.item(state, move):
+            history.loose += number, state * len(self._actions) + move, cost
+            self.cost += cost
+        if owed is not None:
+            self._owed = owed = owed - cost - result[1]
+            if result[2]:
+                self.cost += owed  # only now, since it depends on cards that were hidden
+                self._end_round(owed)
+        elif result[2]:
+            self._round, history.open_rounds[self.place] = None, NO_ROUND
         history.steps += 1
         if history.steps >= history.due:
             history.settle()
@@ -143,10 +154,7 @@ class MoveTap(Forwarding):
 
     def __init__(self, watcher: SingleWatcher) -> None:
         super().__init__(watcher.env)
-        self.step, self._watcher = watcher.step, watcher  # type: ignore[method-assign]
-
-    def reset(self, *, seed: int | None = None, options: dict[str, Any] | None = None) -> tuple[Any, dict[str, Any]]:
-        return self._watcher.reset(seed, options)
+        self.step, self.reset = watcher.step, watcher.reset  # type: ignore[method-assign]
 
     @property
     def spec(self) -> Any:  # type: ignore[override]

@@ -8,7 +8,8 @@ from ...core.errors import InputError, as_count
 from ...core.intervals import Interval
 from ..policy_diff.differences import TOO_SMALL, Difference, Mistake, list_losses, mistakes_table
 from ..text_table import TextTable, notes_html, notes_text, signed
-from .history import NO_MOVE, ROUNDS_KEPT, History
+from .history import ROUNDS_KEPT, History
+from .kernels import NO_MOVE
 
 _MISTAKES_SHOWN = 5
 

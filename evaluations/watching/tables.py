@@ -72,26 +72,19 @@ class TableReader:
             raise no_such_state()
         return state
 
-    def _returns(self, tables: Array, which: Array, actions: Array) -> Array:
+    @cached_property
+    def _for_playouts(self) -> tuple[Any, ...]:
+        return self.prices.best_play.table.lookup, self.prices.game.tables(1), np.zeros_like(self.seen)
+
+    def returns(self, tables: Array, which: Array, actions: Array) -> Array:
         """Return what `tables[which]` would pay after `actions`, with the best play after that, on their own cards."""
-        copies, returns = tables.take(which), np.zeros(len(which))
-        self._play(copies, self.rules, self.opponents, self.prices.best_play.table.lookup, actions, self.seen, returns)
+        (policy, spare, seen), returns = self._for_playouts, np.empty(len(which))
+        self._play(tables, self.rules, self.opponents, policy, which, actions, spare, seen, returns)
         return returns
-
-    def corrections(self, tables: Array, which: Array, actions: Array) -> Array:
-        """Return what to add to the estimated costs of `actions` at `tables[which]`, so that they are right on average.
-
-        Each table is played out twice on the same cards, after the best action and after the one that was chosen.
-        """
-        states = self.states[which]
-        returns = self._returns(
-            tables, np.concatenate([which, which]), np.concatenate([self.prices.best[states], actions])
-        )
-        return np.asarray(returns[: len(which)] - returns[len(which) :] - self.prices.costs[states, actions])
 
     def worth(self, tables: Array, which: Array) -> Array:
         """Return what the rounds at `tables[which]` are still worth: their optimal values, or a playout's return."""
         states = self.states[which]
         if self.prices.values is not None:
             return np.asarray(self.prices.values[states])
-        return self._returns(tables, which, self.prices.best[states])
+        return self.returns(tables, which, self.prices.best[states])

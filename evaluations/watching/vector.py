@@ -19,8 +19,8 @@ from ...envs.vectorized.card_engine import CardEngine
 from ...envs.vectorized.engine import StepArrays
 from ...envs.vectorized.model_engine import ModelEngine
 from ...envs.vectorized.vector_env import CardVectorEnv
-from .history import NO_MOVE, Charges, History
-from .kernels import NO_ROUND, OVER, price_moves
+from .history import Charges, History
+from .kernels import NO_MOVE, NO_ROUND, OVER, find_playouts, price_moves, renumber
 from .single import chooses_a_start, rules_changed, tapped
 from .tables import TableReader
 
@@ -72,41 +72,40 @@ class _BatchWatcher(VectorWatcher):
     def __init__(self, bare: CardEnv, history: History) -> None:
         self.history, self.prices, self.num_envs = history, history.prices, len(history.open_rounds)
         self.reader = TableReader(self.prices, bare, self.num_envs)
-        self._rounds, self._owed = np.zeros(self.num_envs, np.int64), np.zeros(self.num_envs)
-        self._corrections: tuple[Array, Array] | None = None
+        history.open_rounds = np.array(history.open_rounds)
+        self._owed = np.full(self.num_envs if self.prices.values is None else 0, np.nan)
 
     def __getstate__(self) -> dict[str, Any]:
-        return {name: value for name, value in vars(self).items() if name != "_price"}
+        return {name: value for name, value in vars(self).items() if name not in ("_price", "_find_playouts")}
 
     @cached_property
     def _price(self) -> Callable[..., Any]:
         return kernel_attribute(self, "_price", price_moves, self.num_envs <= ENVS_IN_PYTHON)
+
+    @cached_property
+    def _find_playouts(self) -> Callable[..., Any]:
+        return kernel_attribute(self, "_find_playouts", find_playouts, self.num_envs <= ENVS_IN_PYTHON)
 
     def find_states(self) -> Any:
         """Write each table's state into `reader.states`, and return the tables, or None if there are no cards."""
         raise NotImplementedError
 
     def prepare(self, actions: Array) -> None:
-        """Read the tables before a step, and play out any move whose cost is only an estimate."""
-        tables, states = self.find_states(), self.reader.states
-        if not self.prices.is_exact_everywhere:
-            which = np.flatnonzero(~self.prices.is_exact[states] & (states != OVER))
-            actions = actions[which].clip(0, self.prices.costs.shape[1] - 1)  # the step itself refuses any other
-            needed = self.prices.needs_playout[states[which], actions]
-            self._corrections = which[needed], self.reader.corrections(tables, which[needed], actions[needed])
+        """Read the tables before a step, and play out those at which the move's cost is only an estimate."""
+        tables = self.find_states()
+        if len(self._owed):
+            which = np.empty(self.num_envs, np.int64)
+            if found := self._find_playouts(self.prices.needs_playout, self.reader.states, actions, self._owed, which):
+                self._owed[which[:found]] = self.reader.worth(tables, which[:found])
 
-    def record(self, actions: Array, terminated: Array) -> Array:
-        """Record the step that was prepared for, and return each table's cost."""
+    def record(self, actions: Array, rewards: Array, terminated: Array) -> Array:
+        """Record the step that was prepared for, and return each table's cost. `rewards` are the game's own."""
         history, costs = self.history, np.empty(self.num_envs)
-        given = self.prices.costs, self.reader.states, actions, terminated, history.open_rounds, history.begun
-        history.begun, moves, found = self._price(*given, self._rounds, costs, *history.room_for(self.num_envs))
-        history.size += found
-        if self._corrections is not None:
-            which, corrections = self._corrections
-            history.charge(Charges(self._rounds[which], np.full(len(which), NO_MOVE), corrections))
-            self._owed[which] += corrections
-            costs += self._owed * terminated  # only now, since they depend on cards that were hidden
-            self._owed *= ~terminated
+        history.make_room(2 * self.num_envs)
+        history.begun, history.size, moves = self._price(
+            *(self.prices.costs, self.reader.states, actions, rewards, terminated, history.open_rounds, self._owed),
+            *(costs, *history.buffer, history.begun, history.size),
+        )
         history.steps += moves
         if history.steps >= history.due:
             history.settle()
@@ -124,9 +123,12 @@ class _BatchWatcher(VectorWatcher):
         if not chosen.all():  # to deal every table again favours no hand
             history.unplayed += int((in_play & ~is_open).sum())
         cut = np.flatnonzero(in_play & is_open)
-        history.charge(Charges(history.open_rounds[cut], np.full(len(cut), NO_MOVE), self.reader.worth(tables, cut)))
+        charges = self.reader.worth(tables, cut)
+        if len(self._owed):
+            charges, self._owed[chosen] = np.where(np.isnan(self._owed[cut]), charges, self._owed[cut]), np.nan
+        history.charge(Charges(history.open_rounds[cut], np.full(len(cut), NO_MOVE), charges))
         history.cut_short += len(cut)
-        history.open_rounds[chosen], self._owed[chosen] = NO_ROUND, 0
+        history.open_rounds[chosen] = NO_ROUND
 
 
 class EngineWatcher(_BatchWatcher):
@@ -155,13 +157,13 @@ class EngineWatcher(_BatchWatcher):
             self.reader.find(engine.tables)
             return engine.tables
         assert isinstance(engine, ModelEngine)
-        self._by_state_of_p.take(engine.states, out=self.reader.states, mode="clip")
+        renumber(engine.states, self._by_state_of_p, self.reader.states)
         return None
 
     def step(self, actions: Array, same_step: bool) -> StepArrays:
         self.prepare(actions)
         stepped = self.vector.engine.step(actions, same_step)
-        costs = self.record(actions, terminated=stepped[4])
+        costs = self.record(actions, rewards=stepped[3], terminated=stepped[4])
         self._costs = costs if self._costs is None else self._costs + costs
         return stepped
 
@@ -214,12 +216,16 @@ class WorkersWatcher(_BatchWatcher):
     def will_step(self, actions: Any) -> None:
         self._actions = np.array(actions, np.int64).reshape(self.num_envs)
         self.prepare(self._actions)
+        # A wrapper may change the rewards. If this step ends a round, a playout of it gives the game's own.
+        self._if_it_ends, which = np.zeros(self.num_envs), np.flatnonzero(~np.isnan(self._owed))
+        if len(which):
+            self._if_it_ends[which] = self.reader.returns(self._tables, which, self._actions[which])
 
     def has_stepped(self, ended: Array) -> Array:
         ended = np.array(ended, bool)
         self._is_over = ended & (not self._resets_at_once)
         self._actions[self.reader.states == OVER] = 0  # a step that only resets takes any number
-        return self.record(self._actions, ended)
+        return self.record(self._actions, self._if_it_ends * ended, ended)
 
 
 def _check_alike(values: Sequence[Any], what: str) -> None:
