@@ -85,18 +85,21 @@ class Agent(ABC):
         """Return the agent's Q-values or logits, with a row for each input, if its output is one of those."""
         raise NotImplementedError
 
-    def is_stock_network(self) -> bool:
-        """Return whether the agent, as it is now, is a network of library layers that runs none of a user's code."""
+    def is_pure_network(self) -> bool:
+        """Return whether the agent, as it is now, is a network that is known to have no memory or chance of its own."""
         return False
 
-    def is_stock_on(self, env: UserEnv) -> bool:
-        """Return whether no code of a user's runs, in the agent or in a wrapper, when the agent is queried on `env`."""
+    def has_proved_pure(self) -> None:  # noqa: B027 (only a network is remembered)
+        """Take note that the agent has passed the whole check, with no sign of memory or chance."""
+
+    def is_pure_on(self, env: UserEnv) -> bool:
+        """Return whether the agent is a pure network, and no code of a user's runs in the wrappers of `env`."""
         has_stock_wrappers = only_flattens(env) or (not env.wrappers and env.masker is None)
-        return has_stock_wrappers and self.is_stock_network()
+        return has_stock_wrappers and self.is_pure_network()
 
     def guard(self, env: UserEnv) -> AbstractContextManager[Any]:
-        """Return a context that restores what queries in eval mode disturb, which for a stock network is nothing."""
-        return nullcontext() if self.is_stock_on(env) else Backup(*self.things, env=env.layers)
+        """Return a context that restores what queries in eval mode disturb, which for a pure network is nothing."""
+        return nullcontext() if self.is_pure_on(env) else Backup(*self.things, env=env.layers)
 
     def begin_episode(self) -> None:  # noqa: B027 (most agents have nothing to forget)
         """Clear any recurrent state that is kept for the agent."""

@@ -16,8 +16,8 @@ from .wrappers.stack import UserEnv, names_of
 
 REAL_STEPS = 600
 """How many steps an agent plays to check that it acts as its tabulated policy does: some 300 or 400 rounds."""
-STEPS_OF_A_STOCK_NETWORK = 10
-"""How many are enough where neither the agent nor a wrapper runs a user's code, so only a misreading could show."""
+STEPS_OF_A_PURE_NETWORK = 10
+"""How many are enough for a network that is known to have no memory or chance, so only a misreading could show."""
 ASKED_AGAIN = 2048
 """At how many random states an agent is queried again, each time that it is checked against its table."""
 TRIALS_IF_SUSPECT, TRIALS_OF_A_NETWORK = 24, 2
@@ -35,7 +35,8 @@ def verified_snapshot(policy: Policy, agent: Agent, env: UserEnv) -> Policy:
     if reason := env.memory():
         raise NotTabular(reason)
     rng = np.random.default_rng(0)
-    decisions = _real_play(agent, env, rng, STEPS_OF_A_STOCK_NETWORK if agent.is_stock_on(env) else REAL_STEPS)
+    is_pure = agent.is_pure_on(env)
+    decisions = _real_play(agent, env, rng, STEPS_OF_A_PURE_NETWORK if is_pure else REAL_STEPS)
     if agent.is_recurrent:
         raise NotTabular("it carries a memory from one step to the next")
     if agent.changed_its_answers:
@@ -52,6 +53,8 @@ def verified_snapshot(policy: Policy, agent: Agent, env: UserEnv) -> Policy:
         for _ in range(TRIALS_OF_A_NETWORK if watch.holds_a_network() else TRIALS_IF_SUSPECT):
             _check_moves(snapshot, _real_play(agent, env, rng, REAL_STEPS // 4), env, rng)
             _ask_again(policy, snapshot, decisions, rng)
+    elif not is_pure and not agent.changes_itself:
+        agent.has_proved_pure()
     doubts = (DRAWS_RANDOM_NUMBERS if draws else "", CHANGES_ITSELF if changes_itself else "")
     snapshot.reading = snapshot.reading.doubting(*doubts)
     return snapshot

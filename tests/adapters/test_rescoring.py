@@ -102,3 +102,23 @@ def test_a_module_that_differentiates_as_it_acts_keeps_its_gradients():
             return torch.autograd.grad((x**2).sum(), x)[0][:, :2]
 
     assert method_of(Slope()) == "exact"
+
+
+class OwnForward(torch.nn.Module):
+    def __init__(self):
+        super().__init__()
+        self.layers, self.remembers, self.later = network(), False, late_by_one(itertools.count())
+
+    def forward(self, x):
+        return self.later(self, x, self.layers(x)) if self.remembers else self.layers(x)
+
+
+def test_a_checked_module_is_checked_in_full_again_if_more_than_its_weights_change():
+    net = OwnForward()
+    agent = Reader(UserEnv(CLASSIC), gives="logits").read(net).agent
+    assert not agent.is_pure_network()
+    first = twentyone.evaluate(net, CLASSIC, gives="logits")
+    net.layers[2].weight.data.neg_()
+    assert agent.is_pure_network() and twentyone.evaluate(net, CLASSIC, gives="logits").value != first.value
+    net.remembers = True
+    assert not agent.is_pure_network() and method_of(net) == "simulated"

@@ -32,6 +32,7 @@ from ..outputs import (
 from ..wrappers.one_hot import one_hot
 from ..wrappers.probing import AgentInput, AgentInputs, NotTabular, flat
 from ..wrappers.stack import UserEnv
+from .checked_networks import is_unchanged, remember
 from .methods import MASK, Caller
 from .stock_networks import SB3_PACKAGES, is_stock
 
@@ -102,7 +103,18 @@ class CalledAgent(Agent):
         self._weights = None if self.network is None else next(self.network.parameters(), None)
         """One of the network's parameters, whose device and float type its input must have."""
 
+    def has_proved_pure(self) -> None:
+        if self.caller.is_forward:
+            remember(self.network, (self.form, self.game))
+
+    def is_pure_network(self) -> bool:
+        if self.is_stock_network():
+            return True
+        with self.eval_mode():  # as it was when it was remembered
+            return self.caller.is_forward and is_unchanged(self.network, (self.form, self.game))
+
     def is_stock_network(self) -> bool:
+        """Return whether the agent, as it is now, is a network of library layers that runs none of a user's code."""
         owner, function = self.caller.owner, self.caller.function
         is_its_predict = inspect.ismethod(function) and function.__func__ is getattr(type(owner), "predict", None)
         return self.network is not None and (self.caller.is_forward or is_its_predict) and is_stock(owner, self.network)
