@@ -1,5 +1,7 @@
 """Confidence intervals for means."""
 
+import math
+
 import numpy as np
 
 from .compiled import Array
@@ -21,7 +23,7 @@ def margin_with_rare_case(count: int, squared_deviations: float, rare: float, le
     the far end of Student's interval for the sample with one more number, `rare` from the mean. If all the numbers are
     alike, that is the rule of three: about `3 * rare / count`.
     """
-    return (rare + student_t(count, level) * (squared_deviations + rare**2) ** 0.5) / count
+    return (rare + student_t(count, level) * math.sqrt(squared_deviations + rare**2)) / count
 
 
 def margin_of(batches: Array) -> Array:

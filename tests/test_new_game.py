@@ -63,3 +63,7 @@ def test_with_a_solver_it_is_scored_exactly_and_learned(add_game, cli):
     assert cli("train eleven --steps 1e5 --out run --json").json["regret"] < 1e-9
     assert cli("evaluate eleven run --json").json["value"] == pytest.approx(value_of(None))
     assert cli("report run").status == 0
+    env = twentyone.RecordRegret(gym.make(ELEVEN))
+    env.reset(options={"cards": "2"})
+    assert env.step(0)[4]["regret"] > 0
+    assert twentyone.diagnose(twentyone.mdp(ELEVEN).q_values(gamma=0.5), ELEVEN, gives="q_values").causes

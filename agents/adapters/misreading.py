@@ -33,7 +33,7 @@ FAILS_ELSEWHERE = (
 LEGEND_IS_NOT_USED = (
     "is called for its moves, and a legend is only for charts and tables: return the game's own actions"
 )
-_IF_THE_INPUT_IS_WRONG = (
+IF_THE_INPUT_IS_WRONG = (
     "which may mean that it is given another input than in your own loop: if that scales, encodes or reorders the "
     "observation, give a function that does so too"
 )
@@ -84,7 +84,7 @@ def about_one_move(policy: Policy, probes: Array, probabilities: Array) -> str:
     if not is_always_made.any() or len(np.unique(probes, axis=0)) < _FEWEST_HANDS:
         return ""
     move = policy.game.actions[is_always_made.argmax()]
-    return f"makes one move, {move}, in every state of a sample that has each hand, {_IF_THE_INPUT_IS_WRONG}"
+    return f"makes one move, {move}, in every state of a sample that has each hand, {IF_THE_INPUT_IS_WRONG}"
 
 
 def about_large_values(policy: Policy, probes: Array, q_values: Array) -> str:
@@ -96,7 +96,7 @@ def about_large_values(policy: Policy, probes: Array, q_values: Array) -> str:
     largest = counted[np.abs(counted).argmax()]
     return (
         f"has a Q-value of {largest:.3g}, though no return here is beyond {most:g} either way, "
-        f'{_IF_THE_INPUT_IS_WRONG}. If they are logits, say gives="logits"'
+        f'{IF_THE_INPUT_IS_WRONG}. If they are logits, say gives="logits"'
     )
 
 

@@ -66,6 +66,12 @@ class Verdict:
     noise: float
     """How far the values are from what a correct learner's tend to, relative to the spread of the rewards."""
     notes: list[str]
+    """Remarks on what the learner does that is no bug. They hold only if the noise is low."""
+    is_wild: bool = False
+    """Whether the values are beyond what a round can pay."""
+
+
+TOO_FEW_VALUES = Verdict(None, float("inf"), [])
 
 
 def about_the_scale(scale: float) -> list[str]:

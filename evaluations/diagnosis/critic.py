@@ -8,24 +8,23 @@ import numpy as np
 from scipy.sparse import csr_matrix
 
 from ...core.compiled import Array
-from ...core.errors import InputError
 from ...solvers.dynamics import Dynamics
 from ...solvers.objective import Objective
-from .causes import CRITIC, Finding, Verdict, about_the_scale
+from .causes import CRITIC, TOO_FEW_VALUES, Finding, Verdict, about_the_scale
 from .endings import Endings
-from .entries import RARE, Entries, occupancy
+from .entries import LEAST_COVERAGE, RARE, Entries, occupancy
 from .fitting import fit, root_mean_square, spread
-from .round_ends import Learned, at_a_rounds_end
+from .round_ends import Learned, at_a_rounds_end, have_left_the_range
 
 _LEVELS_RATIO, _MOST_BLUR = 1.9, 0.3
 """Levels are wrong if correcting them cuts the error so many times, to at most this share of the values' spread."""
 _LEAST_ERROR = 0.22
 """An error below this share of the spread is no more than a correct critic has from its last few updates."""
-_FLAT, _UNRELATED, _POLICY_HAS_LEARNED = 0.05, 0.75, 0.2
-"""A critic has learned nothing if it has this share of the true spread, and leaves the second share unexplained.
-
-That is a bug if the policy's regret is down to the third share of a random policy's.
-"""
+_FLAT, _WILD = 0.05, 2.0
+"""A critic's spread is next to none below the first of these shares of the true one, and too large above the second."""
+_UNRELATED = 0.75
+"""A critic is unrelated to the truth if, at its best level and scale, its error is this share of the true spread."""
+_SHARE_OF_REGRET = 0.2
 
 
 def judge_critic(
@@ -34,8 +33,8 @@ def judge_critic(
     """Test a critic's values, by state and by final observation, against those of `policy`. NaN means unknown."""
     frequencies = occupancy(dynamics, policy)
     states = np.flatnonzero((frequencies.sum(axis=1) > RARE) & np.isfinite(values))
-    if not len(states):
-        raise InputError("its critic has no value for any state that its policy meets")
+    if frequencies[states].sum() < LEAST_COVERAGE * frequencies.sum():
+        return TOO_FEW_VALUES
     width = policy.shape[1]
     columns, first = (states[:, None] * width + np.arange(width)).ravel(), width * np.arange(len(states) + 1)
     moves = csr_matrix((policy[states].ravel(), columns, first), (len(states), policy.size))
@@ -48,19 +47,25 @@ def judge_critic(
     true_spread = spread(truth, weights)
     noise = scaled.residual / true_spread
 
-    error = f"its error is {root_mean_square(critic - truth, weights):.3g}"
+    error = f"its error is {root_mean_square(critic - truth, weights):.3f}"
     corrected = _with_levels_corrected(entries, critic, truth)
-    if sign := at_a_rounds_end(learned, entries.autoreset_shares(frequencies)[:1]):
+    unexplained = fit(truth, weights, [np.ones(len(truth)), critic]).residual / true_spread
+    relative_spread, has_learned = spread(critic, weights) / true_spread, _has_learned(dynamics, by_state)
+    # Any constant fits the equation that bootstraps past the end, and a wrong input can make a critic constant.
+    is_read_rightly = has_learned or (unexplained < _UNRELATED and relative_spread < _WILD)
+    if sign := at_a_rounds_end(learned, entries.autoreset_shares(frequencies)[:1], may_diverge=is_read_rightly):
         evidence = f"{error}. {sign.what}, it seems: {sign.evidence}"
     elif corrected <= min(scaled.residual / _LEVELS_RATIO, _MOST_BLUR * true_spread) and noise >= _LEAST_ERROR:
         evidence = (
-            f"{error}, which is no blur from too little training: it falls to {corrected:.3g} if the states that begin "
+            f"{error}, which is no blur from too little training: it falls to {corrected:.3f} if the states that begin "
             "a round, those that end one and the rest are each given another level and scale"
         )
-    elif _has_learned_nothing(entries, critic, truth) and _share_of_regret(dynamics, by_state) <= _POLICY_HAS_LEARNED:
+    elif relative_spread <= _FLAT and unexplained >= _UNRELATED and has_learned:
         evidence = f"{error}: it gives nearly the same value to every state, although the policy has learned"
     else:
-        return Verdict(None, noise, about_the_scale(1 / scaled.first) if scaled.first else [])
+        return Verdict(
+            None, noise, about_the_scale(1 / scaled.first) if scaled.first else [], have_left_the_range(learned)
+        )
     return Verdict(Finding(CRITIC, evidence), noise, [])
 
 
@@ -72,15 +77,9 @@ def _with_levels_corrected(entries: Entries, critic: Array, truth: Array) -> flo
     return fit(truth, entries.weights, [*kinds, *(kind * centred for kind in kinds)]).residual
 
 
-def _has_learned_nothing(entries: Entries, critic: Array, truth: Array) -> bool:
-    weights, true_spread = entries.weights, spread(truth, entries.weights)
-    unexplained = fit(truth, weights, [np.ones(len(truth)), critic]).residual
-    return spread(critic, weights) <= _FLAT * true_spread and unexplained >= _UNRELATED * true_spread
-
-
-def _share_of_regret(dynamics: Dynamics, values: Array) -> float:
-    """Return the regret of a policy with these state values, as a share of that of random play."""
+def _has_learned(dynamics: Dynamics, values: Array) -> bool:
+    """Return whether a policy with these state values has only a small share of the regret of random play."""
     model = dynamics.model
     best = model.start @ model.best_q().max(axis=1)
     at_random = model.start @ model.values(model.masks / model.masks.sum(axis=1, keepdims=True))
-    return float((best - dynamics.start @ values) / (best - at_random))
+    return bool(best - dynamics.start @ values <= _SHARE_OF_REGRET * (best - at_random))

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from ...agents.adapters.input_output_hints import Takes
+from ...agents.adapters.misreading import IF_THE_INPUT_IS_WRONG
 from ...agents.adapters.policies import StatefulAgent, tabulate
 from ...agents.adapters.policy_reader import Reader
 from ...agents.adapters.policy_types import PolicyLike
@@ -21,7 +22,7 @@ from ...solvers.dynamics import dynamics_of
 from ...solvers.model import NoModel
 from ...solvers.objective import Objective
 from ..scoring.accuracy import accuracy, policy_sampled
-from .causes import AUTORESET, CRITIC, PAST_THE_END, WHAT_AND_WHERE, Verdict
+from .causes import AUTORESET, CRITIC, ILLEGAL, PAST_THE_END, WHAT_AND_WHERE, Finding, Verdict
 from .critic import judge_critic
 from .endings import endings_of
 from .q_values import judge_q_values
@@ -30,6 +31,10 @@ from .result import Diagnosis
 _TRAINED = 0.25
 """The most noise, as a share of the spread of the rewards or values, with which a learner counts as trained."""
 _CLEARLY_BETTER = 0.8
+_WILD = (
+    "the values are beyond what a round pays. Unless you scale the rewards, check first that the network is given the "
+    "same input as in your own loop, and then that its target stops at the end of an episode"
+)
 _UNMASKED = (
     "the critic fits a policy with no action mask better, and is judged by that. The regret and the error are those "
     'of the masked policy: for the other, give the softmax of the logits, with gives="probabilities"'
@@ -116,21 +121,34 @@ def diagnose(
         unmasked = policy_sampled(model, policy.table, _softmax_of_all(as_read.logits(model.observations)))
         verdict = _masked_or_not(judge(played), judge(unmasked))
 
-    finding, notes = verdict.finding, list(verdict.notes) if verdict.noise <= _TRAINED else []
-    if finding and finding.cause in (PAST_THE_END, AUTORESET, CRITIC) and user_env.reward_changers:
-        doubt = f"{finding.cause} is not named, because {names_of(user_env.reward_changers)} may shift the rewards"
-        finding, notes = None, [*notes, f"{doubt}, which would look the same: {finding.evidence}"]
-    if not finding and verdict.noise > _TRAINED and values.ndim == 1:
-        notes.append(f"if more training leaves the critic's error as large, check {WHAT_AND_WHERE[CRITIC][1]}")
+    finding, notes = _finding_and_notes(verdict, user_env, has_a_critic=values.ndim == 1)
+    # Wild values are no sign of a wrong input if an illegal maximum explains them.
+    is_explained = finding is not None and finding.cause == ILLEGAL
+    notes += [note for note in policy.all_notes() if not (is_explained and IF_THE_INPUT_IS_WRONG in note)]
     analysis = model.analyse(policy.table.played_at(model.observations))
     return Diagnosis(
         findings=[finding] if finding else [],
         is_undertrained=not finding and verdict.noise > _TRAINED,
         regret=max(analysis.optimum - analysis.value, 0.0),
         accuracy=measured,
-        notes=[*notes, *policy.all_notes()],
+        notes=notes,
         read_as=policy.read_as,
     )
+
+
+def _finding_and_notes(verdict: Verdict, env: UserEnv, has_a_critic: bool) -> tuple[Finding | None, list[str]]:
+    """Return the bug to name, if any, and what else to tell the user."""
+    finding = verdict.finding
+    if finding and finding.cause in (PAST_THE_END, AUTORESET, CRITIC) and env.reward_changers:
+        doubt = f"{finding.cause} is not named, because {names_of(env.reward_changers)} may shift the rewards"
+        return None, [f"{doubt}, which would look the same: {finding.evidence}"]
+    if finding or verdict.noise <= _TRAINED:
+        return finding, list(verdict.notes)
+    if verdict.is_wild:
+        return None, [_WILD]
+    if has_a_critic:
+        return None, [f"if more training leaves the critic's error as large, check {WHAT_AND_WHERE[CRITIC][1]}"]
+    return None, []
 
 
 def _softmax_of_all(logits: Array) -> Array:

@@ -10,6 +10,8 @@ from .endings import Endings
 
 RARE = 1e-5
 """An entry that comes up less often than this, in a round, is left out."""
+LEAST_COVERAGE = 0.5
+"""A learner is judged only if it has values for this share of its decisions."""
 _HUBER_STEPS = 30
 
 

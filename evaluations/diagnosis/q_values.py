@@ -10,14 +10,13 @@ import numpy as np
 from scipy.sparse import csr_matrix
 
 from ...core.compiled import Array
-from ...core.errors import InputError
 from ...games.fields import DEALER_UPCARD, TOTAL
 from ...solvers.dynamics import Dynamics
-from .causes import DISCOUNT, ILLEGAL, STALE, Finding, Verdict, about_the_scale
+from .causes import DISCOUNT, ILLEGAL, STALE, TOO_FEW_VALUES, Finding, Verdict, about_the_scale
 from .endings import Endings
-from .entries import RARE, Entries, occupancy
+from .entries import LEAST_COVERAGE, RARE, Entries, occupancy
 from .fitting import Fit, fit, root_mean_square
-from .round_ends import Learned, at_a_rounds_end
+from .round_ends import Learned, at_a_rounds_end, have_left_the_range
 
 _EPSILON, _OTHER_EPSILONS = 0.3, (0.05, 1.0)
 """How often the learner is taken to have explored, which is not known."""
@@ -58,8 +57,8 @@ def judge_q_values(dynamics: Dynamics, endings: Endings, q: Array, final_q: Arra
     moves = csr_matrix((np.ones(len(pairs)), pairs, np.arange(len(pairs) + 1)), (len(pairs), q.size))
     entries = Entries(dynamics, endings, states, frequencies.ravel()[pairs], moves)
     is_last = entries.ends > 1 - 1e-9
-    if is_last.all() or not is_last.any():
-        raise InputError("too few of its states have Q-values, both for moves that end a round and for others")
+    if is_last.all() or not is_last.any() or entries.weights.sum() < LEAST_COVERAGE * frequencies.sum():
+        return TOO_FEW_VALUES
 
     best, count = _highest(legal_q), np.maximum(np.isfinite(legal_q).sum(axis=1), 1)
     exploring = [np.nansum(legal_q, axis=1) / count - best, legal_q[:, 0] - best]  # the second, by illegal moves
@@ -73,7 +72,7 @@ def judge_q_values(dynamics: Dynamics, endings: Endings, q: Array, final_q: Arra
     targets = _Targets(learned, is_last)
     finding = targets.illegal(_highest(q)) or targets.stale() or targets.discount() or at_a_rounds_end(learned, shares)
     noise = max(targets.noise, learned.noise(targets.right.residual, targets.scale))
-    return Verdict(finding, noise, [] if finding else targets.notes())
+    return Verdict(finding, noise, [] if finding else targets.notes(), have_left_the_range(learned))
 
 
 class _Targets:
@@ -112,7 +111,7 @@ class _Targets:
         if right < self.on_last * (1 if self.noise <= _ILLEGAL_NOISE else _ILLEGAL_RATIO):
             return None
         return Finding(
-            ILLEGAL, f"the residual is {right:.3g} with the best legal action, and {wrong:.3g} with the best of all"
+            ILLEGAL, f"the residual is {right:.3f} with the best legal action, and {wrong:.3f} with the best of all"
         )
 
     def stale(self) -> Finding | None:
@@ -123,8 +122,8 @@ class _Targets:
             return None
         return Finding(
             STALE,
-            f"moves that end a round are learned, but on the others the residual is {right:.3g} with its own next "
-            f"values, and {wrong:.3g} without them",
+            f"moves that end a round are learned, but on the others the residual is {right:.3f} with its own next "
+            f"values, and {wrong:.3f} without them",
         )
 
     def discount(self) -> Finding | None:
@@ -147,7 +146,7 @@ class _Targets:
             return None
         return Finding(
             DISCOUNT,
-            f"the residual is {self.right.residual:.3g} at gamma={learned.gamma:g}, and {wrong.residual:.3g} at the "
+            f"the residual is {self.right.residual:.3f} at gamma={learned.gamma:g}, and {wrong.residual:.3f} at the "
             f"discount that fits best, {wrong.first:.2f}",
         )
 

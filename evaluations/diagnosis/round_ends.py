@@ -13,6 +13,8 @@ from .fitting import Fit, fit, root_mean_square, spread
 
 # A bug is named if its equation's residual is so many times smaller than the right one's.
 _PAST_THE_END_RATIO, _FINAL_RATIO, _AUTORESET_RATIO = 3.0, 1.8, 1.3
+_DIVERGED_RATIO = 4.5
+"""The same for wild values. It is larger, because a network that is given the wrong input has wild values too."""
 _MOST_NOISE = 0.3
 """The largest `Learned.noise` with which an equation counts as learned."""
 _TOO_LARGE, _SHARE_TOO_LARGE = 1.2, 0.3
@@ -71,7 +73,7 @@ class Learned:
         return residual / (scale * spread(if_it_ends, entries.weights * entries.ends**8)) if scale > 0 else np.inf
 
 
-def _have_left_the_range(learned: Learned) -> bool:
+def have_left_the_range(learned: Learned) -> bool:
     """Return whether the values are beyond what rounds pay, other than by being at an optimistic initial value."""
     entries = learned.entries
     numbers = np.concatenate([learned.state_values[:-1], learned.final_values[0]])
@@ -81,10 +83,11 @@ def _have_left_the_range(learned: Learned) -> bool:
     return bool(np.average(np.abs(learned.values) > limit, weights=entries.weights * entries.ends) >= _SHARE_TOO_LARGE)
 
 
-def at_a_rounds_end(learned: Learned, autoreset_shares: Sequence[Array]) -> Finding | None:
+def at_a_rounds_end(learned: Learned, autoreset_shares: Sequence[Array], may_diverge: bool = True) -> Finding | None:
     """Return whichever of the two bugs is shown and fits better, or None.
 
     Each of `autoreset_shares` is one guess at the share of each entry's targets that autoreset steps would make.
+    Without `may_diverge`, values that have left the range of the rewards do not count as a sign.
     """
     right = learned.fit().residual
     source, past = _fit_past_the_end(learned)
@@ -93,19 +96,19 @@ def at_a_rounds_end(learned: Learned, autoreset_shares: Sequence[Array]) -> Find
     def is_shown(wrong: Fit, ratio: float) -> bool:
         return right >= ratio * wrong.residual and learned.noise(wrong.residual, wrong.first) <= _MOST_NOISE
 
-    has_diverged = right >= _PAST_THE_END_RATIO * past.residual and _have_left_the_range(learned)
+    has_diverged = may_diverge and right >= _DIVERGED_RATIO * past.residual and have_left_the_range(learned)
     # To bootstrap from the next round only adds a constant, which a few noisy updates can do too.
     goes_past = has_diverged or is_shown(past, _PAST_THE_END_RATIO if source == _NEXT_ROUND else _FINAL_RATIO)
     if is_shown(autoreset, _AUTORESET_RATIO) and not (goes_past and past.residual < autoreset.residual):
         return Finding(
             AUTORESET,
-            f"the residual is {right:.3g}, and {autoreset.residual:.3g} if each final observation is also trained "
+            f"the residual is {right:.3f}, and {autoreset.residual:.3f} if each final observation is also trained "
             "towards the value of a new deal, which spoils the states that look the same",
         )
     if goes_past:
         return Finding(
             PAST_THE_END,
-            f"the residual is {right:.3g} if nothing follows the end of a round, and {past.residual:.3g} if the value "
+            f"the residual is {right:.3f} if nothing follows the end of a round, and {past.residual:.3f} if the value "
             f"of {source} does",
         )
     return None

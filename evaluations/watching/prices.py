@@ -87,7 +87,7 @@ class Prices:
         np.add.at(made, (states, self.played[states, actions]), frequencies[states, actions])
         met = np.unique(states)
         rows, visits = self.states.observations[met].astype(np.int64), made[met].sum(axis=1, keepdims=True)
-        best, losses = np.eye(made.shape[1])[self.best[met]], visits * self.costs[met]
+        best, losses = np.eye(len(self.game.actions))[self.best[met]], visits * self.costs[met]
         return Decisions(rows[:, :-TEN], rows[:, -TEN:], visits[:, 0], made[met] / visits, best, losses)
 
 
@@ -136,4 +136,4 @@ def _from_decisions(solver: Solver) -> Prices:
     best = solver.best_play().played(observations).argmax(axis=1)
     costs = _tidied(game, observations, losses - np.take_along_axis(losses, best[:, None], axis=1))
     states = _states(game, observations, hands, game.ledger_fields)
-    return Prices(game, solver, states, costs, best, hands.any(axis=1), None, random_play.optimum)
+    return Prices(game, solver, states, costs, best, np.asarray(hands.any(axis=1)), None, random_play.optimum)

@@ -64,7 +64,8 @@ class RecordRegret:
         if isinstance(env, VectorEnv):
             return super().__new__(VectorRecordRegret)
         if hasattr(env, "step_wait") and hasattr(env, "env_method"):  # SB3 is imported only if it is in use
-            return super().__new__(load(".evaluations.watching.sb3:VecRecordRegret"))
+            for_sb3: type[RecordRegret] = load(".evaluations.watching.sb3:VecRecordRegret")
+            return super().__new__(for_sb3)
         raise InputError(
             "RecordRegret takes a Gymnasium environment or vector, or a Stable-Baselines3 VecEnv, "
             f"not {env!r:.60}: for another library's vector, put it around each environment in that"
@@ -161,14 +162,14 @@ class SingleRecordRegret(RecordRegret, Forwarding, RecordConstructorArgs):
         return result  # type: ignore[no-any-return]
 
 
-class VectorRecordRegret(RecordRegret, VectorWrapper):  # type: ignore[misc]
+class VectorRecordRegret(RecordRegret, VectorWrapper):
     """`RecordRegret` for a Gymnasium vector. `info["regret"]` has the step's cost for every sub-environment."""
 
     def _watch(self, env: Any, user_env: UserEnv) -> None:
         VectorWrapper.__init__(self, env)
         self._watcher, self._everyone = watcher_of(user_env, self._history), np.ones(env.num_envs, bool)
 
-    __getattr__ = Forwarding.__getattr__  # type: ignore[assignment]
+    __getattr__ = Forwarding.__getattr__
 
     def _with_costs(self, info: Any, costs: Any) -> Any:
         if isinstance(info, list):  # under DictInfoToList

@@ -11,7 +11,7 @@ from .record_regret import RecordRegret
 from .vector import watcher_of
 
 
-class VecRecordRegret(RecordRegret, VecEnvWrapper):  # type: ignore[misc]
+class VecRecordRegret(RecordRegret, VecEnvWrapper):
     """`RecordRegret` for a `VecEnv`. Each sub-environment's info has its step's cost."""
 
     def _watch(self, env: Any, user_env: UserEnv) -> None:

@@ -63,7 +63,7 @@ class SingleWatcher:
         if self._is_ours:
             if env.game is not self._game or env.opponents is not self._opponents:
                 raise rules_changed()
-            return self.reader.find(env.tables)
+            return self.reader.find(env.tables) if env._playing else OVER
         if (env.natural, env.sab) != (self._game.natural, self._game.sab):  # type: ignore[attr-defined]
             raise rules_changed()
         if self._round is None and self._dealt is None:

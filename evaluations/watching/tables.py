@@ -82,7 +82,7 @@ class TableReader:
         self._play(tables, self.rules, self.opponents, policy, which, actions, spare, seen, returns)
         return returns
 
-    def worth(self, tables: Array, which: Array) -> Array:
+    def worth(self, tables: Any, which: Array) -> Array:
         """Return what the rounds at `tables[which]` are still worth: their optimal values, or a playout's return."""
         states = self.states[which]
         if self.prices.values is not None:

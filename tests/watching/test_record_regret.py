@@ -283,3 +283,8 @@ def test_rules_that_change_under_it_are_refused(env_id):
     env.set_wrapper_attr("sab", False)
     with pytest.raises(InputError, match="rules or the opponents have changed"):
         env.step(STAND)
+
+
+def test_a_step_before_the_deal_gets_gymnasiums_error():
+    with pytest.raises(gym.error.ResetNeeded):
+        RecordRegret(gym.make(BLACKJACK)).step(STAND)
