@@ -108,7 +108,7 @@ def _read(path: Path, sheet: Sheet, top: int) -> Log:
     if not curve:
         raise InputError(f"{path} has no point of a curve yet")
     if len(games) > 1 or len({point["steps"] for point in curve}) < len(curve):
-        raise InputError(f"{path} is cut off, or has the rows of several runs: give each run a log of its own")
+        raise InputError(f"the rows of {path} repeat a number of steps or differ in game: is it cut off, or two runs?")
     return Log(path, games.pop(), sorted(curve, key=lambda point: point["steps"]))
 
 
