@@ -28,7 +28,17 @@ from twentyone.evaluations.grading.rubric import read_rubric
 DOCS = ROOT / "docs"
 PAGES = [*sorted(ROOT.glob("*.md")), *sorted(DOCS.rglob("*.md"))]
 WITH_EXAMPLES = [page for page in PAGES if re.search("```(python|console)", page.read_text("utf-8"))]
-LONG = {"comparing", "counting", "evaluation", "ground-truth", "playground", "training", "tutorial"}
+LONG = {
+    "comparing",
+    "counting",
+    "debugging",
+    "evaluation",
+    "ground-truth",
+    "playground",
+    "training",
+    "tutorial",
+    "watching",
+}
 """The pages whose examples train or simulate for long. `make test-docs` runs them."""
 BLOCK = re.compile(r"```(\w+)\n(.*?)```(?:\n```text\n(.*?)```)?", re.DOTALL)
 """A block of code, with the output that it shows if a block of text follows at once."""

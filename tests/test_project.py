@@ -68,7 +68,7 @@ def test_the_ids_are_registered_in_either_order_of_import(first):
 
 
 @pytest.mark.parametrize("run", [run_script, slow(lambda script, *words: python(ROOT / script, *words).stdout)])
-def test_the_three_scripts(tmp_path, run, monkeypatch):
+def test_the_scripts(tmp_path, run, monkeypatch):
     tabular, sb3, compare = SCRIPTS
     monkeypatch.chdir(tmp_path)
     assert "regret" in run(tabular, "classic", "--steps", "1e5", "--out", "run")
