@@ -49,6 +49,7 @@ benchmarks: .venv/.dev
 	$(BIN)/python benchmarks/cold_start.py
 	$(BIN)/python benchmarks/speed.py
 	$(BIN)/python benchmarks/solving.py
+	$(BIN)/python benchmarks/watching.py
 
 node_modules/.installed: package.json package-lock.json
 	npm ci --silent --no-audit --no-fund

@@ -27,6 +27,7 @@ class Score:
     watched_regret: float
     error: float
     bias: float
+    causes: list[str]
     seconds: float
 
 
@@ -38,7 +39,8 @@ def train_and_score(learner: tuple[str, str], seed: int) -> Score:
     trained = TRAINERS[learner](seed * NUM_ENVS)
     result = twentyone.evaluate(trained.agent, **trained.keywords)
     accuracy, seconds = result.accuracy, time.process_time() - start
-    return Score(learner, seed, result.regret, trained.watched_regret, accuracy.error, accuracy.bias, seconds)
+    causes = twentyone.diagnose(trained.agent, **trained.keywords).causes
+    return Score(learner, seed, result.regret, trained.watched_regret, accuracy.error, accuracy.bias, causes, seconds)
 
 
 def band(values: list[float], style: str) -> str:
@@ -52,6 +54,7 @@ def row(learner: tuple[str, str], scores: list[Score]) -> list[str]:
         band([score.watched_regret for score in scores], ".4f"),
         band([score.error for score in scores], ".3f"),
         band([score.bias for score in scores], "+.3f"),
+        ", ".join(cause for score in scores for cause in score.causes) or "none",
     ]
 
 
@@ -71,6 +74,7 @@ def main() -> None:
         name = f"{' '.join(score.learner)}, seed {score.seed}"
         print(f"{done}/{len(runs)} {name}: regret {score.regret:.4f}, {score.seconds:.0f} s", file=sys.stderr)
     header = ["Library", "Algorithm", "Regret", f"Watched regret, last {LAST_ROUNDS:,} rounds", "Error", "Bias"]
+    header.append("Bugs named")
     report(header, [row(learner, scores[learner]) for learner in TRAINERS])
 
 
