@@ -16,7 +16,7 @@ def train(seed: int, bug: None) -> Iterator[Trained]:
     settings = draw_settings(seed, bug, textbook=(False, True)) | {"algo": algorithms[seed % len(algorithms)]}
     env_id, rules = GAMES[settings["game"]]
     textbook = settings["textbook"] and settings["algo"] in TABULAR[:-1]
-    for steps in (10**4, 10**5, 10**6) if settings["algo"] in DEEP else (10**4, 10**5, 10**6, 10**7):
+    for steps in (30_000, 10**5, 10**6) if settings["algo"] in DEEP else (10**4, 10**5, 10**6, 10**7):
         with tempfile.TemporaryDirectory() as folder:
             options = {"rules": rules, "steps": steps, "seed": seed, "textbook": textbook, "out": folder}
             yield Trained(twentyone.train(env_id, settings["algo"], **options), settings["game"], steps, {}, settings)
