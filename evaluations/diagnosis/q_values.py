@@ -2,7 +2,7 @@
 
 A move that always ends the round has no next value, so its Q-value shows how well the learner has learned, and whether
 it scales its rewards. The other moves then show what its targets bootstrap from. A bug is named only if its equation
-fits several times better than any that a correct learner may follow, and fits well. The limits lie beyond what the
+fits clearly better than any that a correct learner may follow, and fits well. The limits lie beyond what the
 correct learners of `benchmarks/diagnosis.py` reach.
 """
 

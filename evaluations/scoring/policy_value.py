@@ -27,6 +27,7 @@ from ..simulation.shoe import ROUNDS_ROW, ShoeResults
 from ..simulation.split_hands import Splits
 from ..text_table import around
 from ..watching.prices import Prices, prices_of
+from ..watching.single import RulesChanged
 from .real_play import NotPriced, RealPlay
 from .score import OutcomeRates, Score
 
@@ -169,7 +170,7 @@ class _Scorer:
             with agent.playing(self.budget.seed) as (deal, steps):
                 sampler = RealPlay(deal, steps, counts_moves, self.objective, prices)
                 return sampler, self._run([sampler], rounds, True, prices.largest if prices else 0.0)
-        except NotPriced:
+        except (NotPriced, RulesChanged):
             return self._play(agent, counts_moves, None)
 
     def _played_for_real(self, agent: StatefulAgent) -> Score:

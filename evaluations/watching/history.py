@@ -67,8 +67,9 @@ class Totals:
 class History:
     """What the moves at `num_envs` tables have cost."""
 
-    def __init__(self, prices: Prices, num_envs: int, log: LogWriter | None = None) -> None:
-        self.prices, self.log = prices, log
+    def __init__(self, prices: Prices, num_envs: int) -> None:
+        self.prices = prices
+        self.log: LogWriter | None = None
         self.open_rounds: Any = [NO_ROUND] * num_envs
         """The number of the round that each table is playing. A watcher of many at once makes this an array."""
         self.begun = self.steps = 0

@@ -20,8 +20,13 @@ _NO_START = ("minari_autoseed",)
 """The options of `reset` that choose no cards."""
 
 
-def rules_changed() -> InputError:
-    return InputError("the rules or the opponents have changed since RecordRegret was put on: set them first")
+class RulesChanged(InputError):
+    """The game is no longer the one whose moves were priced."""
+
+    def __init__(
+        self, message: str = "the rules or the opponents have changed since RecordRegret was put on: set them first"
+    ) -> None:
+        super().__init__(message)
 
 
 def chooses_a_start(options: dict[str, Any] | None) -> bool:
@@ -62,10 +67,10 @@ class SingleWatcher:
         env = self._unwrapped
         if self._is_ours:
             if env.game is not self._game or env.opponents is not self._opponents:
-                raise rules_changed()
+                raise RulesChanged
             return self.reader.find(env.tables) if env._playing else OVER
         if (env.natural, env.sab) != (self._game.natural, self._game.sab):  # type: ignore[attr-defined]
-            raise rules_changed()
+            raise RulesChanged
         if self._round is None and self._dealt is None:
             return OVER
         self.reader.seen[:] = observation = env._get_obs()

@@ -21,7 +21,7 @@ from ...envs.vectorized.model_engine import ModelEngine
 from ...envs.vectorized.vector_env import CardVectorEnv
 from .history import Charges, History
 from .kernels import NO_MOVE, NO_ROUND, OVER, find_playouts, price_moves, renumber
-from .single import chooses_a_start, rules_changed, tapped
+from .single import RulesChanged, chooses_a_start, tapped
 from .tables import TableReader
 
 _SAME_STEP = AutoresetMode.SAME_STEP
@@ -141,7 +141,7 @@ class EngineWatcher(_BatchWatcher):
 
     def __enter__(self) -> None:
         if self.vector.game is not self._game or self.vector.engine.opponents is not self._opponents:
-            raise rules_changed()
+            raise RulesChanged
         self.vector.watcher = self
 
     def __exit__(self, *_: object) -> None:

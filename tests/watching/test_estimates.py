@@ -158,3 +158,17 @@ class StartsOn20(gym.Wrapper):
 @pytest.mark.parametrize("wrapper", [Redeals, StartsOn20])
 def test_chosen_starts_are_scored_by_their_returns(wrapper):
     assert twentyone.evaluate(lambda observation: STAND, wrapper(gym.make(CLASSIC)), simulate=500).value > 0.35
+
+
+class ChangesRules(gym.Wrapper):
+    resets = 0
+
+    def reset(self, **keywords):
+        self.resets += 1
+        self.unwrapped.sab = self.resets < 100
+        return self.env.reset(**keywords)
+
+
+def test_rules_that_change_in_play_are_scored_by_their_returns():
+    played = twentyone.evaluate(Explores(), ChangesRules(gym.make(CLASSIC)), simulate=500)
+    assert played.margin == pytest.approx(1.96 * played.std / 500**0.5, rel=0.05)
