@@ -1,7 +1,8 @@
 """Testing whether a critic is the value of its own policy.
 
 An undertrained critic is blurred: it cannot yet tell some states apart, but is right on average over those that it
-takes for alike. A bug leaves a critic that tells states apart, and gives whole kinds of them the wrong level.
+takes for alike. It may also lag, with the values of an earlier policy. A bug leaves a critic that tells states apart,
+and gives whole kinds of them the wrong level.
 """
 
 import numpy as np
@@ -10,7 +11,7 @@ from scipy.sparse import csr_matrix
 from ...core.compiled import Array
 from ...solvers.dynamics import Dynamics
 from ...solvers.objective import Objective
-from .causes import CRITIC, TOO_FEW_VALUES, Finding, Verdict, about_the_scale
+from .causes import AUTORESET, CRITIC, TOO_FEW_VALUES, Finding, Verdict, about_the_scale
 from .endings import Endings
 from .entries import LEAST_COVERAGE, RARE, Entries, occupancy
 from .fitting import fit, root_mean_square, spread
@@ -18,6 +19,8 @@ from .round_ends import Learned, at_a_rounds_end, have_left_the_range
 
 _LEVELS_RATIO, _MOST_BLUR = 1.9, 0.3
 """Levels are wrong if correcting them cuts the error so many times, to at most this share of the values' spread."""
+_LAG_RATIO, _GROSS_RATIO = 1.5, 4.0
+"""It must also cut the error of a critic that only lags by the first of these, unless it cuts its own by the second."""
 _LEAST_ERROR = 0.22
 """An error below this share of the spread is no more than a correct critic has from its last few updates."""
 _FLAT, _WILD = 0.05, 2.0
@@ -41,7 +44,7 @@ def judge_critic(
     entries = Entries(dynamics, endings, states, frequencies[states].sum(axis=1), moves)
     learned = Learned(entries, values[states], gamma, values, [final_values])
 
-    by_state = dynamics.from_model(dynamics.model.values(dynamics.to_model(policy[:-1]), Objective(gamma)))
+    by_state = _values_of(dynamics, policy, gamma)
     truth, critic, weights = by_state[states], learned.values, entries.weights
     scaled = fit(truth, weights, [critic])
     true_spread = spread(truth, weights)
@@ -53,9 +56,18 @@ def judge_critic(
     relative_spread, has_learned = spread(critic, weights) / true_spread, _has_learned(dynamics, by_state)
     # Any constant fits the equation that bootstraps past the end, and a wrong input can make a critic constant.
     is_read_rightly = has_learned or (unexplained < _UNRELATED and relative_spread < _WILD)
-    if sign := at_a_rounds_end(learned, entries.autoreset_shares(frequencies)[:1], may_diverge=is_read_rightly):
+    sign = at_a_rounds_end(learned, entries.autoreset_shares(frequencies)[:1], may_diverge=is_read_rightly)
+    # The values of an earlier policy can look as if autoreset steps had blurred them, or have the wrong levels.
+    earlier = _earlier_values(learned, policy)
+    may_lag = min(fit(one, weights, [critic]).residual for one in earlier) < _LEAST_ERROR * true_spread
+    at_any_level = min(fit(one, weights, [np.ones(len(truth)), critic]).residual for one in earlier)
+    if sign and (sign.cause != AUTORESET or (has_learned and not may_lag)):
         evidence = f"{error}. {sign.what}, it seems: {sign.evidence}"
-    elif corrected <= min(scaled.residual / _LEVELS_RATIO, _MOST_BLUR * true_spread) and noise >= _LEAST_ERROR:
+    elif (
+        corrected <= min(scaled.residual / _LEVELS_RATIO, _MOST_BLUR * true_spread)
+        and not may_lag
+        and corrected <= max(at_any_level / _LAG_RATIO, scaled.residual / _GROSS_RATIO)
+    ):
         evidence = (
             f"{error}, which is no blur from too little training: it falls to {corrected:.3f} if the states that begin "
             "a round, those that end one and the rest are each given another level and scale"
@@ -67,6 +79,18 @@ def judge_critic(
             None, noise, about_the_scale(1 / scaled.first) if scaled.first else [], have_left_the_range(learned)
         )
     return Verdict(Finding(CRITIC, evidence), noise, [])
+
+
+def _values_of(dynamics: Dynamics, policy: Array, gamma: float) -> Array:
+    return dynamics.from_model(dynamics.model.values(dynamics.to_model(policy[:-1]), Objective(gamma)))
+
+
+def _earlier_values(learned: Learned, policy: Array) -> list[Array]:
+    """Return, by entry, the values of `policy` and of ever more random ones, which stand for its earlier selves."""
+    dynamics = learned.entries.dynamics
+    at_random = dynamics.legal / np.maximum(dynamics.legal.sum(axis=1, keepdims=True), 1)
+    mixtures = [(1 - share) * policy + share * at_random for share in (0, 0.25, 0.5, 0.75, 1)]
+    return [_values_of(dynamics, mixture, learned.gamma)[learned.entries.states] for mixture in mixtures]
 
 
 def _with_levels_corrected(entries: Entries, critic: Array, truth: Array) -> float:

@@ -153,6 +153,20 @@ def test_a_critic_is_held_to_its_own_policy(kind):
     assert ("index slip in GAE" in " ".join(str(found).split())) == (kind != "right")
 
 
+@pytest.mark.parametrize(("now", "before"), [(0.4, 0.7), (0.4, 1.0), (0.05, 0.7)])
+def test_a_critic_that_lags_behind_its_policy_is_not_accused(now, before):
+    mdp = twentyone.mdp(CLASSIC)
+    policy, earlier = exploring(mdp, now), exploring(mdp, before)
+    found = diagnose(ActorCritic(mdp, np.log(policy + 1e-12), mdp.state_values(earlier)), CLASSIC, gives="logits")
+    assert found.causes == []
+
+
+@pytest.mark.slow
+def test_ppo_after_its_first_few_updates_is_told_to_train_longer(tmp_path):
+    found = diagnose(twentyone.train(CLASSIC, "ppo", steps=100_000, seed=0, out=tmp_path / "run"), CLASSIC)
+    assert found.causes == [] and found.is_undertrained
+
+
 def test_a_network_that_a_wrong_input_has_saturated_is_not_accused():
     mdp = twentyone.mdp(CLASSIC)
     found = diagnose(
