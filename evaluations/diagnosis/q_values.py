@@ -16,7 +16,7 @@ from .causes import DISCOUNT, ILLEGAL, STALE, TOO_FEW_VALUES, Finding, Verdict, 
 from .endings import Endings
 from .entries import LEAST_COVERAGE, RARE, Entries, occupancy
 from .fitting import Fit, fit, root_mean_square
-from .round_ends import Learned, at_a_rounds_end, have_left_the_range
+from .round_ends import Learned, at_a_rounds_end, have_left_the_range, initial_value
 
 _EPSILON, _OTHER_EPSILONS = 0.3, (0.05, 1.0)
 """How often the learner is taken to have explored, which is not known."""
@@ -72,7 +72,8 @@ def judge_q_values(dynamics: Dynamics, endings: Endings, q: Array, final_q: Arra
     targets = _Targets(learned, is_last)
     finding = targets.illegal(_highest(q)) or targets.stale() or targets.discount() or at_a_rounds_end(learned, shares)
     noise = max(targets.noise, learned.noise(targets.right.residual, targets.scale))
-    return Verdict(finding, noise, [] if finding else targets.notes(), have_left_the_range(learned))
+    is_wild = have_left_the_range(learned, initial_value(learned))
+    return Verdict(finding, noise, [] if finding else targets.notes(), is_wild)
 
 
 class _Targets:

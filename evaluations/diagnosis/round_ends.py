@@ -73,14 +73,18 @@ class Learned:
         return residual / (scale * spread(if_it_ends, entries.weights * entries.ends**8)) if scale > 0 else np.inf
 
 
-def have_left_the_range(learned: Learned) -> bool:
-    """Return whether the values are beyond what rounds pay, other than by being at an optimistic initial value."""
+def have_left_the_range(learned: Learned, initial: float = 0.0) -> bool:
+    """Return whether the values are beyond what rounds pay, and beyond an optimistic `initial` value."""
     entries = learned.entries
-    numbers = np.concatenate([learned.state_values[:-1], learned.final_values[0]])
-    distinct, counts = np.unique(numbers[np.isfinite(numbers)], return_counts=True)
-    initial = np.abs(distinct[counts > max(_INITIAL_SHARE * counts.sum(), 1)]).max(initial=0)
     limit = _TOO_LARGE * np.maximum(entries.size_of_rewards, max(initial, 1))
     return bool(np.average(np.abs(learned.values) > limit, weights=entries.weights * entries.ends) >= _SHARE_TOO_LARGE)
+
+
+def initial_value(learned: Learned) -> float:
+    """Return the size of the number at which a table seems to have begun, or 0."""
+    numbers = np.concatenate([learned.state_values[:-1], learned.final_values[0]])
+    distinct, counts = np.unique(numbers[np.isfinite(numbers)], return_counts=True)
+    return float(np.abs(distinct[counts > max(_INITIAL_SHARE * counts.sum(), 1)]).max(initial=0))
 
 
 def at_a_rounds_end(learned: Learned, autoreset_shares: Sequence[Array], may_diverge: bool = True) -> Finding | None:
@@ -96,7 +100,8 @@ def at_a_rounds_end(learned: Learned, autoreset_shares: Sequence[Array], may_div
     def is_shown(wrong: Fit, ratio: float) -> bool:
         return right >= ratio * wrong.residual and learned.noise(wrong.residual, wrong.first) <= _MOST_NOISE
 
-    has_diverged = may_diverge and right >= _DIVERGED_RATIO * past.residual and have_left_the_range(learned)
+    is_wild = have_left_the_range(learned, initial_value(learned))
+    has_diverged = may_diverge and is_wild and right >= _DIVERGED_RATIO * past.residual
     # To bootstrap from the next round only adds a constant, which a few noisy updates can do too.
     goes_past = has_diverged or is_shown(past, _PAST_THE_END_RATIO if source == _NEXT_ROUND else _FINAL_RATIO)
     if is_shown(autoreset, _AUTORESET_RATIO) and not (goes_past and past.residual < autoreset.residual):
