@@ -16,7 +16,8 @@ WHAT_AND_WHERE = {
     ),
     STALE: (
         "The target network has never been updated",
-        "that target_net.load_state_dict(q_net.state_dict()) is reached, in that direction, many times in a run",
+        "that target_net.load_state_dict(q_net.state_dict()) is reached, in that direction, many times in a run. "
+        "If the run ended before the first copy was due, train longer",
     ),
     AUTORESET: (
         "Autoreset steps are stored as transitions",
