@@ -58,7 +58,7 @@ def judge_critic(
     is_read_rightly = has_learned or (unexplained < _UNRELATED and relative_spread < _WILD)
     sign = at_a_rounds_end(learned, entries.autoreset_shares(frequencies)[:1], may_diverge=is_read_rightly)
     # The values of an earlier policy can look as if autoreset steps had blurred them, or have the wrong levels.
-    earlier = _earlier_values(learned, policy)
+    earlier = [truth, *_earlier_values(learned, policy)]
     may_lag = min(fit(one, weights, [critic]).residual for one in earlier) < _LEAST_ERROR * true_spread
     at_any_level = min(fit(one, weights, [np.ones(len(truth)), critic]).residual for one in earlier)
     if sign and (sign.cause != AUTORESET or (has_learned and not may_lag)):
@@ -86,10 +86,10 @@ def _values_of(dynamics: Dynamics, policy: Array, gamma: float) -> Array:
 
 
 def _earlier_values(learned: Learned, policy: Array) -> list[Array]:
-    """Return, by entry, the values of `policy` and of ever more random ones, which stand for its earlier selves."""
+    """Return, by entry, the values of ever more random forms of `policy`, which stand for its earlier selves."""
     dynamics = learned.entries.dynamics
     at_random = dynamics.legal / np.maximum(dynamics.legal.sum(axis=1, keepdims=True), 1)
-    mixtures = [(1 - share) * policy + share * at_random for share in (0, 0.25, 0.5, 0.75, 1)]
+    mixtures = [(1 - share) * policy + share * at_random for share in (0.25, 0.5, 0.75, 1)]
     return [_values_of(dynamics, mixture, learned.gamma)[learned.entries.states] for mixture in mixtures]
 
 

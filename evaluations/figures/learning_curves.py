@@ -78,8 +78,8 @@ def _lines(given: Any, env: CardEnv | None, name: str | None = None) -> list[_Li
     for thing in [given] if is_one else given:
         if isinstance(thing, Log):
             logs.append(thing)
-        elif runs_of(thing):
-            runs += runs_of(thing)
+        elif found_runs := runs_of(thing):
+            runs += found_runs
         elif is_path(thing):
             if not (found := logs_at(as_path(thing))):
                 raise InputError(f"{thing} is neither a run nor a sweep, nor a log of RecordRegret")
