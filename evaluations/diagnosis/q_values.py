@@ -2,8 +2,8 @@
 
 A move that always ends the round has no next value, so its Q-value shows how well the learner has learned, and whether
 it scales its rewards. The other moves then show what its targets bootstrap from. A bug is named only if its equation
-fits clearly better than any that a correct learner may follow, and fits well. The limits lie beyond what the
-correct learners of `benchmarks/diagnosis.py` reach.
+fits clearly better than any that a correct learner may follow, and fits well. The limits were set on the
+correct learners of `benchmarks/diagnosis.py`.
 """
 
 import numpy as np

@@ -29,7 +29,7 @@ class Diagnosis:
 
     @property
     def causes(self) -> list[str]:
-        """The names of the bugs that are shown, the likeliest first. The list is empty if none is."""
+        """The name of the bug that is shown, in a list, which is empty if none is."""
         return [finding.cause for finding in self.findings]
 
     @property
