@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from dataclasses import asdict, dataclass, field, replace
 from functools import cached_property
-from typing import Any
+from typing import Any, cast
 
 from ...core.errors import InputError
 from ...games.policies.built_in import BUILT_IN
@@ -18,6 +18,21 @@ from .accuracy import NOT_ASKED_FOR, Accuracy, Measurement
 from .score import OutcomeRates, Score
 
 
+class _MeasuredWhenRead:
+    """The field `Evaluation.accuracy`. Unless it is given a value, it is what the result's `measurement` finds."""
+
+    def __get__(self, result: "Evaluation | None", owner: type) -> Accuracy | None:
+        if result is None:
+            return cast(None, self)  # a dataclass takes this for the field's default
+        if "accuracy" in vars(result):
+            return cast(Accuracy | None, vars(result)["accuracy"])
+        return result._measured if isinstance(result._measured, Accuracy) else None
+
+    def __set__(self, result: "Evaluation", accuracy: Accuracy | None) -> None:
+        if not isinstance(accuracy, _MeasuredWhenRead):
+            vars(result)["accuracy"] = accuracy
+
+
 @dataclass(repr=False, kw_only=True)
 class Evaluation(Score):
     """A policy's score, as `evaluate` returns it. Print it for a summary."""
@@ -28,6 +43,8 @@ class Evaluation(Score):
     """The names of the other players' policies, by the environment argument that set them, such as `opponents`."""
     others_read_as: dict[str, str] = field(default_factory=dict)
     """For each other player's policy, by name, a sentence on how its input and output were interpreted."""
+    accuracy: Accuracy | None = _MeasuredWhenRead()  # type: ignore[assignment]
+    """The error and bias of the agent's Q-values or critic as they were when scored, or None if there are none."""
     measurement: Measurement = NOT_ASKED_FOR
     against: Contrast | None = None
     """The comparison with the policy that was given as `against`."""
@@ -38,10 +55,8 @@ class Evaluation(Score):
     def _measured(self) -> Accuracy | Unmeasured:
         return self.measurement() if callable(self.measurement) else self.measurement
 
-    @cached_property
-    def accuracy(self) -> Accuracy | None:
-        """The error and bias of the agent's Q-values or critic as they were when scored, or None if there are none."""
-        return self._measured if isinstance(self._measured, Accuracy) else None
+    def __getstate__(self) -> dict[str, Any]:
+        return {**vars(self), "measurement": self._measured}  # a pickle holds the figures, and not the agent
 
     @property
     def why_no_accuracy(self) -> str | None:
