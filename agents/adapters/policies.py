@@ -109,14 +109,15 @@ class AgentPolicy(Policy):
     @contextmanager
     def in_play(self) -> Iterator[Backup]:
         """Enter a context for rollouts, at whose end the environment, random generators and the like are restored."""
-        watch = Watch(*self.agent.things, env=self.env.layers)
         with ExitStack() as stack:
-            stack.callback(watch.restore_everything if self.agent.reset_clears_something else watch.restore)
+            if self.agent.reset_clears_something:
+                stack.callback(Watch(*self.agent.things, env=self.env.layers).restore_everything)
+            backup = stack.enter_context(self.backup())
             stack.enter_context(self.agent.eval_mode())
             if torch := sys.modules.get("torch"):  # on single observations, more threads only wait for each other
                 stack.callback(torch.set_num_threads, torch.get_num_threads())
                 torch.set_num_threads(1)
-            yield watch
+            yield backup
 
     def _find_how_to_reset(self) -> str:
         def play_a_little() -> None:

@@ -97,7 +97,7 @@ def read_callable(thing: object, env: UserEnv, hints: Hints, critic: object = No
         policy.estimates = estimates
     else:
         policy.unmeasured, policy.assumed_q_values = estimates, q_values.values if q_values else None
-    agent.changes_itself = watch.variables_changed() and not agent.is_known_to_repeat_itself
+    agent.changes_itself = not agent.is_known_to_repeat_itself and watch.variables_changed()
     agent.changed_its_answers = agent.changes_itself and not candidate.repeats_answers(probes.hands)
     policy.reading = policy.reading.doubting(
         misreading.about_defaults(caller.defaults),
