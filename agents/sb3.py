@@ -110,17 +110,18 @@ def from_model(game: Game, model: Any, name: str) -> Policy:
         masks = {"action_masks": game.masks(observations)} if takes_masks else {}
         return np.asarray(model.predict(observations, deterministic=True, **masks)[0])
 
-    policy = Policy(game, function, name)
-    policy.estimates = estimates_of(model, lambda read, observations: read(observations, game.masks(observations)))
+    policy, network = Policy(game, function, name), getattr(model, "policy", model)
+    policy.estimates = estimates_of(model, network, lambda read, seen: read(seen, game.masks(seen)))
     return policy
 
 
-def estimates_of(model: Any, ask: Callable[[NetworkOutput, Array], Array]) -> Estimates | None:
+def estimates_of(model: Any, network: Any, ask: Callable[[NetworkOutput, Array], Array]) -> Estimates | None:
     """Return a DQN's Q-values, or an actor-critic's values and action probabilities, or None for any other model.
 
-    `ask(read, observations)` must convert the game's observations to the network's input, and call `read` on that.
+    `network` is the model's policy, or a copy of it. `ask(read, observations)` must convert the game's observations to
+    the network's input, and call `read` on that.
     """
-    torch, network = require("torch", "sb3"), getattr(model, "policy", model)
+    torch = require("torch", "sb3")
     envs = model.get_env() if hasattr(model, "get_env") else None
     scale, gamma = getattr(getattr(envs, "unwrapped", None), "reward_scale", 1.0), getattr(model, "gamma", 1.0)
 

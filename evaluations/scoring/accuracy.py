@@ -1,7 +1,7 @@
 """How near an agent's Q-values or critic are to the truth."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 
 import numpy as np
@@ -44,8 +44,8 @@ class Accuracy:
         return "Q-values against the optimal ones" if self.of == "q_values" else "Critic against the truth", text
 
 
-Measurement = Callable[[], Accuracy | Unmeasured] | Unmeasured
-"""A function that measures an agent's values as they were when it was scored, or the reason that there can be none."""
+Measurement = Callable[[], Accuracy | Unmeasured] | Accuracy | Unmeasured
+"""The accuracy of an agent's values when it was scored, the reason that it has none, or a function that finds which."""
 NOT_ASKED_FOR = Unmeasured("only evaluate measures an agent's values, for one agent at a time", has_values=False)
 
 
@@ -68,44 +68,49 @@ def accuracy_of(
     estimates: Estimates | None, policy: Policy | None, env: CardEnv, objective: Objective = PLAIN
 ) -> Accuracy | None:
     """Return the error of an agent's Q-values or critic, or None without them, a policy or a transition model."""
-    if estimates is None or policy is None:
+    if estimates is None or policy is None or _why_not(policy, env):
         return None
-    measurement = _measurement(estimates, policy, env, objective)
-    found = measurement() if callable(measurement) else measurement
+    found = _measure(estimates, policy.table, env, objective)
     return found if isinstance(found, Accuracy) else None
 
 
 def accuracy_later(as_read: Policy, scored: Scorable, env: CardEnv, objective: Objective) -> Measurement:
-    """Read an agent's values as they are now, and return a function that compares them with the truth, or why not.
+    """Return a function that measures an agent's values as they are now, or the reason that they cannot be measured.
 
     `as_read` is the agent before it was tabulated, and `scored` after.
     """
-    if as_read.estimates is None:
+    estimates = as_read.estimates
+    if estimates is None:
         return as_read.unmeasured
     if isinstance(scored, StatefulAgent):
         return Unmeasured("it is played for real, and true values are known only for a policy that is a table")
-    return _measurement(as_read.estimates, scored, env, objective)
+    if reason := _why_not(scored, env):
+        return reason
+    # The agent may learn on before anyone asks, so keep a copy of it, or else its answers.
+    kept = estimates.of_a_copy and estimates.of_a_copy()
+    if kept is None:
+        observations = solver_for(env.game, env.opponents).model().observations
+        values = np.array(estimates.values(observations))
+        sampled = estimates.behaviour and np.array(estimates.behaviour(observations))
+        kept = Estimates(lambda _: values, behaviour=None if sampled is None else lambda _: sampled)
+    return partial(_measure, replace(kept, gamma=estimates.gamma), scored.table, env, objective)
 
 
-def _measurement(estimates: Estimates, policy: Policy, env: CardEnv, objective: Objective) -> Measurement:
+def _why_not(policy: Policy, env: CardEnv) -> Unmeasured | None:
+    """Return the reason that no true values are known for a policy, or None if they are."""
     try:
-        model = solver_for(env.game, env.opponents).model()
+        solver_for(env.game, env.opponents).model()
     except NoModel as error:
         return Unmeasured(str(error))
-    if not policy.fits_a_table:
-        return Unmeasured("it reads too many states to be held as a table")
-    sampled = estimates.behaviour and np.array(estimates.behaviour(model.observations))
-    values = np.array(estimates.values(model.observations))
-    truth_for = Objective(estimates.gamma) if objective.is_plain else objective
-    return partial(_against_the_truth, values, sampled, policy.table, env, truth_for)
+    return None if policy.fits_a_table else Unmeasured("it reads too many states to be held as a table")
 
 
-def _against_the_truth(
-    values: Array, sampled: Array | None, table: PolicyTable, env: CardEnv, objective: Objective
-) -> Accuracy | Unmeasured:
-    """Measure `values` under the policy `table`, or under the probabilities `sampled` wherever those are given."""
+def _measure(estimates: Estimates, table: PolicyTable, env: CardEnv, objective: Objective) -> Accuracy | Unmeasured:
+    """Measure `estimates` under the policy `table`, or under their own behaviour wherever they have one."""
     model = solver_for(env.game, env.opponents).model()
-    found = accuracy(model, values, policy_sampled(model, table, sampled), objective)
+    played = policy_sampled(model, table, estimates.behaviour and estimates.behaviour(model.observations))
+    truth_for = Objective(estimates.gamma) if objective.is_plain else objective
+    found = accuracy(model, np.asarray(estimates.values(model.observations)), played, truth_for)
     return found or Unmeasured("it has no finite value for any decision that its policy makes")
 
 

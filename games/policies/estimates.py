@@ -22,6 +22,8 @@ class Estimates:
     """The discount with which the values were learned."""
     behaviour: Callable[[Array], Array] | None = None
     """Maps observations to the action probabilities that a critic evaluates, or None for the scored policy's."""
+    of_a_copy: Callable[[], "Estimates | None"] | None = None
+    """Returns the estimates of a copy of the agent, which further training leaves alone, or None if it has no copy."""
 
     def within(self, context: Callable[[], AbstractContextManager[Any]]) -> "Estimates":
         """Return a copy whose functions are each called inside `with context():`."""

@@ -2,13 +2,15 @@
 
 import itertools
 import pickle
+import threading
+from dataclasses import asdict, replace
 
 import gymnasium as gym
 import numpy as np
 import pytest
 import torch
 from helpers import BLACKJACK, CLASSIC
-from stable_baselines3 import DQN
+from stable_baselines3 import DQN, PPO
 
 import twentyone
 from twentyone.agents.adapters.policy_reader import Reader
@@ -36,6 +38,40 @@ def test_a_result_is_of_the_network_as_it_was_when_scored():
     assert results[0].value != results[1].value
     results[1] = pickle.loads(pickle.dumps(results[1]))
     assert [result.accuracy.error for result in results] == pytest.approx(wanted, abs=1e-5)
+
+
+def trained(kind, env):
+    """An agent, its arguments for `evaluate`, and the module that holds its values."""
+    if kind in (DQN, PPO):
+        settings = {"n_steps": 64, "n_epochs": 1} if kind is PPO else {"buffer_size": 64, "learning_starts": 32}
+        model = kind("MlpPolicy", env, gamma=0.9, seed=0, **settings).learn(64)
+        return model, {}, model.policy
+    if kind == "critic":
+        critic = torch.nn.Sequential(torch.nn.Linear(45, 1), torch.nn.Dropout())
+        return network(45), {"gives": "logits", "critic": critic}, critic
+    return (net := network(45)), {"gives": "q_values"}, net
+
+
+@pytest.mark.parametrize("kind", [DQN, PPO, "critic", "q_values"])
+def test_a_stock_network_is_asked_for_its_values_only_when_they_are_read(kind):
+    env = gym.wrappers.FlattenObservation(gym.make(CLASSIC))
+    agent, arguments, module = trained(kind, env)
+    assert Reader(UserEnv(env), **arguments).read(agent).estimates.of_a_copy() is not None
+    later = twentyone.evaluate(agent, env, **arguments)
+    module.lock = threading.Lock()  # which cannot be copied, so the values are read at once
+    assert Reader(UserEnv(env), **arguments).read(agent).estimates.of_a_copy() is None
+    at_once = twentyone.evaluate(agent, env, **arguments)
+    for weights in module.parameters():
+        weights.data.neg_()
+    assert later.accuracy == at_once.accuracy != twentyone.evaluate(agent, env, **arguments).accuracy
+
+
+def test_accuracy_is_a_field_of_a_result():
+    result = twentyone.evaluate(network(), CLASSIC, gives="q_values")
+    assert "_measured" not in vars(result)
+    assert replace(result, rules="other").accuracy == result.accuracy
+    assert asdict(result)["accuracy"]["error"] == result.accuracy.error > 0
+    assert replace(result, accuracy=None).accuracy is None
 
 
 def late_by_one(calls):

@@ -3,7 +3,7 @@
 import inspect
 import sys
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import zip_longest
 from numbers import Integral, Real
 from typing import Any
@@ -34,7 +34,7 @@ from ..wrappers.probing import AgentInput, AgentInputs, NotTabular, flat
 from ..wrappers.stack import UserEnv
 from .checked_networks import is_unchanged, remember
 from .methods import MASK, Caller
-from .stock_networks import SB3_PACKAGES, is_stock
+from .stock_networks import SB3_PACKAGES, is_stock, small_copy
 
 AS_IT_IS, TUPLE, ARRAY, ARGUMENTS, BATCH = "as it is", "a tuple", "an array", "separate arguments", "a batch"
 BATCH_OF_ONE = "a batch of one"
@@ -118,6 +118,22 @@ class CalledAgent(Agent):
         owner, function = self.caller.owner, self.caller.function
         is_its_predict = inspect.ismethod(function) and function.__func__ is getattr(type(owner), "predict", None)
         return self.network is not None and (self.caller.is_forward or is_its_predict) and is_stock(owner, self.network)
+
+    def copy(self, env: UserEnv) -> "CalledAgent | None":
+        """Return a copy of the agent's network that needs no environment, or None unless it is small and stock."""
+        is_plain = self.form.packing == BATCH and self.is_stock_network() and self.is_pure_on(env)
+        if not is_plain or (network := small_copy(self.network)) is None:
+            return None
+        form = self.form
+        if form.fields is None and env.wrappers:  # which only flatten
+            form = replace(form, fields=self.game.fields, one_hot=True)
+        return self.beside(network, env, form, self.gives)
+
+    def beside(self, thing: Any, env: UserEnv, form: InputForm, gives: str | None) -> "CalledAgent":
+        """Return `thing` as an agent that is queried in the same states as this one."""
+        other = CalledAgent(Caller(thing), env, form, gives)
+        other.only_hits_or_sticks, other.impossible = self.only_hits_or_sticks, self.impossible
+        return other
 
     def begin_episode(self) -> None:
         self.caller.memory = None

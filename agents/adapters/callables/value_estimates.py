@@ -20,7 +20,6 @@ from ..outputs import LOGITS
 from ..wrappers.probing import AgentInputs, fixed_observations
 from ..wrappers.stack import UserEnv, names_of
 from .input_forms import CalledAgent
-from .methods import Caller
 from .sb3_models import is_model
 
 _GIVE_A_CRITIC = "give the critic as critic="
@@ -58,7 +57,7 @@ def _state_values(agent: Agent, ask: Callable[[Array], Array], observations: Arr
     return ask(observations) if agent.is_asked(observations).any() else np.full(len(observations), np.nan)
 
 
-def _critic(agent: CalledAgent, env: UserEnv, read: Callable[[CalledAgent, AgentInputs], Array]) -> Estimates:
+def _critic(read: Callable[[CalledAgent, AgentInputs], Array], agent: CalledAgent, env: UserEnv | None) -> Estimates:
     return Estimates(partial(_state_values, agent, partial(_ask, agent, env, partial(read, agent))))
 
 
@@ -94,38 +93,49 @@ def called_estimates(agent: CalledAgent, env: UserEnv, critic: Any, probes: Arra
     if critic is None and callable(getattr(owner, "get_value", None)):
         critic = owner.get_value
     if critic is not None:
-        critic_agent = CalledAgent(Caller(critic), env, agent.form, None)
-        critic_agent.only_hits_or_sticks, critic_agent.impossible = agent.only_hits_or_sticks, agent.impossible
-        return _critic(critic_agent, env, _one_number_each)
+        critic_agent = agent.beside(critic, env, agent.form, None)
+        return _now_or_later(partial(_critic, _one_number_each), critic_agent, env) or NO_VALUES
     if is_model(agent.caller):
-        return _of_a_model(agent, env)
+        if hasattr(agent.network, "lstm_actor"):
+            return Unmeasured("its critic carries a memory from one step to the next")
+        estimates = None if agent.network is None else _now_or_later(partial(_of_a_model, owner), agent, env)
+        return remapped_by(env) if estimates and not env.passes_actions_on else estimates or NO_VALUES
     if agent.gives != Q_VALUES:
         return _returned_critic(agent, env, probes)
     if agent.assumes_q_values:
         outputs, extras = _sample_answers(agent, env, probes)
         if any(extra is not None and not _are_actions(extra, outputs) for extra in extras):
             return _MAY_BE_LOGITS
-    return q_estimates(agent, env) or remapped_by(env)
+    return _now_or_later(q_estimates, agent, env) or remapped_by(env)
 
 
-def _of_a_model(agent: CalledAgent, env: UserEnv) -> Estimates | Unmeasured:
-    """Return the Q-values or the critic of an SB3 model."""
+def _now_or_later(
+    find: Callable[[CalledAgent, UserEnv | None], Estimates | None], agent: CalledAgent, env: UserEnv
+) -> Estimates | None:
+    """Return `find(agent, env)`, with the means to find the same estimates in a copy of the agent."""
+
+    def of_a_copy() -> Estimates | None:
+        copy = agent.copy(env)
+        return None if copy is None else find(copy, None)
+
+    estimates = find(agent, env)
+    return estimates and replace(estimates, of_a_copy=of_a_copy)
+
+
+def _of_a_model(model: Any, agent: CalledAgent, env: UserEnv | None) -> Estimates | None:
+    """Return the Q-values or the critic of an SB3 model. The network that is asked is the agent's."""
 
     def through_wrappers(read: sb3.NetworkOutput, observations: Array) -> Array:
         def question(inputs: AgentInputs) -> Array:
             batch = inputs.batch()
-            return read(agent.form.select(batch, env.game), batch.mask)
+            return read(agent.form.select(batch, agent.game), batch.mask)
 
         return _ask(agent, env, question, observations)
 
-    if hasattr(agent.network, "lstm_actor"):
-        return Unmeasured("its critic carries a memory from one step to the next")
-    estimates = None if agent.network is None else sb3.estimates_of(agent.caller.owner, through_wrappers)
-    if estimates is None:
-        return NO_VALUES
-    if estimates.behaviour is not None:  # an actor-critic
-        estimates = replace(estimates, values=partial(_state_values, agent, estimates.values))
-    return estimates if env.passes_actions_on else remapped_by(env)
+    estimates = sb3.estimates_of(model, agent.network, through_wrappers)
+    if estimates is not None and estimates.behaviour is not None:  # an actor-critic
+        return replace(estimates, values=partial(_state_values, agent, estimates.values))
+    return estimates
 
 
 def _returned_critic(agent: CalledAgent, env: UserEnv, probes: Array) -> Estimates | Unmeasured:
@@ -139,7 +149,7 @@ def _returned_critic(agent: CalledAgent, env: UserEnv, probes: Array) -> Estimat
         return Unmeasured(f"it returns {1 + len(extras)} things, and not just (logits, value): {_GIVE_A_CRITIC}", False)
     if other := _other_meaning(agent, extras[0], outputs):
         return Unmeasured(f"the second thing that it returns may be {other}: {_GIVE_A_CRITIC}", False)
-    return _critic(agent, env, _returned_values)
+    return _critic(_returned_values, agent, env)
 
 
 class _Outputs(NamedTuple):
