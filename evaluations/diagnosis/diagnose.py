@@ -104,8 +104,8 @@ def diagnose(
         )
     model, estimates = dynamics.model, as_read.estimates
     objective = Objective(estimates.gamma if gamma is None else gamma)
-    values, endings = np.array(estimates.values(model.observations), float), endings_of(user_env.bare, dynamics)
-    by_state, finals = dynamics.from_model(values, np.nan), estimates.values(endings.observations)
+    values, endings = _finite(estimates.values(model.observations)), endings_of(user_env.bare, dynamics)
+    by_state, finals = dynamics.from_model(values, np.nan), _finite(estimates.values(endings.observations))
     played = policy_sampled(model, policy.table, estimates.behaviour and estimates.behaviour(model.observations))
     if (measured := accuracy(model, values, played, objective)) is None:
         raise InputError(f"{policy.name} has no finite value for any decision that its policy makes")
@@ -134,6 +134,11 @@ def diagnose(
         notes=notes,
         read_as=policy.read_as,
     )
+
+
+def _finite(values: Array) -> Array:
+    """Return `values` with NaN, which means unknown, for an infinity, such as marks an illegal or untried action."""
+    return np.where(np.isfinite(values), np.asarray(values, float), np.nan)
 
 
 def _finding_and_notes(verdict: Verdict, env: UserEnv, has_a_critic: bool) -> tuple[Finding | None, list[str]]:

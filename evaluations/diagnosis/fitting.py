@@ -37,6 +37,7 @@ def spread(numbers: Array, weights: Array) -> float:
 def fit(values: Array, weights: Array, free: Sequence[Array] = (), shares: Sequence[Array] = ()) -> Fit:
     """Fit `values` with any amount of each of the terms `free`, and from none to all of each of the terms `shares`."""
     terms, root = np.column_stack([*free, *shares]), np.sqrt(weights)
-    bounds = [-np.inf] * len(free) + [0] * len(shares), [np.inf] * len(free) + [1] * len(shares)
-    coefficients = lsq_linear(terms * root[:, None], values * root, bounds, method="bvls").x
+    sizes = np.abs(terms).max(axis=0).clip(FLOOR)  # or the rewards would be lost beside values that have diverged
+    bounds = [-np.inf] * len(free) + [0] * len(shares), [np.inf] * len(free) + list(sizes[len(free) :])
+    coefficients = lsq_linear(terms / sizes * root[:, None], values * root, bounds, method="bvls").x / sizes
     return Fit(coefficients, root_mean_square(values - terms @ coefficients, weights))
