@@ -1,6 +1,6 @@
 """How often `diagnose` names a planted bug, and whether it accuses a correct learner: python benchmarks/diagnosis.py
 
-Each seed takes about ten minutes of one core. The limits in `diagnose` were set on seeds below 103.
+Each seed takes about ten minutes of one core. The limits in `diagnose` were set on seeds below 107.
 """
 
 import argparse
@@ -79,7 +79,7 @@ def print_tables(runs: list[Run]) -> None:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--seeds", type=int, nargs=2, default=(103, 108), metavar=("FIRST", "END"))
+    parser.add_argument("--seeds", type=int, nargs=2, default=(107, 112), metavar=("FIRST", "END"))
     parser.add_argument("--jobs", type=int, default=joblib.cpu_count(), help="worker processes (default: the cores)")
     parser.add_argument("--keep", help="a folder in which to keep the trained learners, to diagnose them again later")
     options = parser.parse_args()

@@ -15,7 +15,7 @@ from .causes import AUTORESET, CRITIC, TOO_FEW_VALUES, Finding, Verdict, about_t
 from .endings import Endings
 from .entries import LEAST_COVERAGE, RARE, Entries, occupancy
 from .fitting import fit, root_mean_square, spread
-from .round_ends import Learned, at_a_rounds_end, have_left_the_range
+from .round_ends import DIVERGED_RATIO, Learned, at_a_rounds_end, have_left_the_range
 
 _LEVELS_RATIO, _MOST_BLUR = 1.9, 0.3
 """Levels are wrong if correcting them cuts the error so many times, to at most this share of the values' spread."""
@@ -56,7 +56,8 @@ def judge_critic(
     relative_spread, has_learned = spread(critic, weights) / true_spread, _has_learned(dynamics, by_state)
     # Any constant fits the equation that bootstraps past the end, and a wrong input can make a critic constant.
     is_read_rightly = has_learned or (unexplained < _UNRELATED and relative_spread < _WILD)
-    sign = at_a_rounds_end(learned, entries.autoreset_shares(frequencies)[:1], may_diverge=is_read_rightly)
+    shares = entries.autoreset_shares(frequencies)[:1]
+    sign = at_a_rounds_end(learned, shares, DIVERGED_RATIO if is_read_rightly else np.inf)
     # The values of an earlier policy can look as if autoreset steps had blurred them, or have the wrong levels.
     earlier = [truth, *_earlier_values(learned, policy)]
     may_lag = min(fit(one, weights, [critic]).residual for one in earlier) < _LEAST_ERROR * true_spread

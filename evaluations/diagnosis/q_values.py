@@ -16,7 +16,7 @@ from .causes import DISCOUNT, ILLEGAL, STALE, TOO_FEW_VALUES, Finding, Verdict, 
 from .endings import Endings
 from .entries import LEAST_COVERAGE, RARE, Entries, occupancy
 from .fitting import Fit, fit, root_mean_square
-from .round_ends import Learned, at_a_rounds_end, have_left_the_range, initial_value
+from .round_ends import DIVERGED_RATIO, Learned, at_a_rounds_end, have_left_the_range, initial_value
 
 _EPSILON, _OTHER_EPSILONS = 0.3, (0.05, 1.0)
 """How often the learner is taken to have explored, which is not known."""
@@ -24,20 +24,23 @@ _EPSILON, _OTHER_EPSILONS = 0.3, (0.05, 1.0)
 _ILLEGAL_RATIO, _ILLEGAL_NOISE = 2.5, 0.5
 _STALE_RATIO, _STALE_NOISE = 3.0, 0.4
 _DISCOUNT_RATIO, _DISCOUNT_NOISE = 1.1, 0.37
+_GROWN_RATIO, _GROWN_NOISE = 2.0, 0.6
+"""The same for wild values that still follow the rewards, as those of a network with the wrong input do not."""
 _STALE_SHAPE_RATIO = 2.3
 """A target that only lags is often off by a constant, so this ratio must hold with one allowed for on both sides."""
 _NO_DISCOUNT = 0.35
 """A fitted discount below this means that the targets ignore the next values."""
 _SAME_DISCOUNT, _AGREE_ON_DISCOUNT = 0.005, 0.12
 """The least difference of two discounts that counts, and the most by which two fits of one may differ."""
+_BEYOND_BLUR = 1.4
+"""Blur alone has not been seen to make another discount fit so many times better."""
 _EXPLORES = 1.5
 """If the values fit so many times better with the cost of exploring in their targets, a note says so."""
 
 
 def _highest(q: Array) -> Array:
     """Return the highest number in each row, or NaN if it has none."""
-    highest = np.where(np.isfinite(q), q, -np.inf).max(axis=1)
-    return np.where(np.isfinite(highest), highest, np.nan)
+    return np.asarray(np.fmax.reduce(q, axis=1))
 
 
 def _exploring(dynamics: Dynamics, legal_q: Array, epsilon: float) -> Array:
@@ -50,7 +53,7 @@ def _exploring(dynamics: Dynamics, legal_q: Array, epsilon: float) -> Array:
 
 def judge_q_values(dynamics: Dynamics, endings: Endings, q: Array, final_q: Array, gamma: float) -> Verdict:
     """Test Q-values by state, whose last row is the terminal state's, and by final observation. NaN means unknown."""
-    legal_q = np.where(dynamics.legal & np.isfinite(q), q, np.nan)
+    legal_q = np.where(dynamics.legal, q, np.nan)
     frequencies = _exploring(dynamics, legal_q, _EPSILON)
     pairs = np.flatnonzero((frequencies > RARE) & np.isfinite(legal_q))
     states, actions = np.divmod(pairs, q.shape[1])
@@ -70,7 +73,9 @@ def judge_q_values(dynamics: Dynamics, endings: Endings, q: Array, final_q: Arra
         of_any_action, of_action_0 = entries.autoreset_shares(seen)
         shares += [of_any_action, of_action_0 * (actions == 0)]  # a final mask allows only action 0
     targets = _Targets(learned, is_last)
-    finding = targets.illegal(_highest(q)) or targets.stale() or targets.discount() or at_a_rounds_end(learned, shares)
+    finding = targets.illegal(_highest(q)) or targets.stale() or targets.discount()
+    if finding is None:
+        finding = at_a_rounds_end(learned, shares, _GROWN_RATIO if targets.noise <= _GROWN_NOISE else DIVERGED_RATIO)
     noise = max(targets.noise, learned.noise(targets.right.residual, targets.scale))
     is_wild = have_left_the_range(learned, initial_value(learned))
     return Verdict(finding, noise, [] if finding else targets.notes(), is_wild)
@@ -140,10 +145,10 @@ class _Targets:
         doubt = max(20 * noise**2, noise, self.noise / 2, _SAME_DISCOUNT)
         lower, higher = sorted((found, self.any_discount.first))
         wrong = fit(self.bootstrap, self.weights, [learned.next_values])
-        if (
-            lower - doubt < learned.gamma < higher + doubt
-            or min(self.right.residual, self.without_next_values) < _DISCOUNT_RATIO * wrong.residual
-        ):
+        ratio = min(self.right.residual, self.without_next_values) / wrong.residual
+        if ratio >= _BEYOND_BLUR:
+            doubt /= 2
+        if lower - doubt < learned.gamma < higher + doubt or ratio < _DISCOUNT_RATIO:
             return None
         return Finding(
             DISCOUNT,

@@ -13,7 +13,7 @@ from .fitting import Fit, fit, root_mean_square, spread
 
 # A bug is named if its equation's residual is so many times smaller than the right one's.
 _PAST_THE_END_RATIO, _FINAL_RATIO, _AUTORESET_RATIO = 3.0, 1.8, 1.3
-_DIVERGED_RATIO = 4.5
+DIVERGED_RATIO = 4.5
 """The same for wild values. It is larger, because a network that is given the wrong input has wild values too."""
 _MOST_NOISE = 0.3
 """The largest `Learned.noise` with which an equation counts as learned."""
@@ -87,11 +87,11 @@ def initial_value(learned: Learned) -> float:
     return float(np.abs(distinct[counts > max(_INITIAL_SHARE * counts.sum(), 1)]).max(initial=0))
 
 
-def at_a_rounds_end(learned: Learned, autoreset_shares: Sequence[Array], may_diverge: bool = True) -> Finding | None:
+def at_a_rounds_end(learned: Learned, autoreset_shares: Sequence[Array], diverged_ratio: float) -> Finding | None:
     """Return whichever of the two bugs is shown and fits better, or None.
 
     Each of `autoreset_shares` is one guess at the share of each entry's targets that autoreset steps would make.
-    Without `may_diverge`, values that have left the range of the rewards do not count as a sign.
+    Values that have left the range of the rewards bootstrap past the end if that fits `diverged_ratio` times better.
     """
     right = learned.fit().residual
     source, past = _fit_past_the_end(learned)
@@ -101,7 +101,7 @@ def at_a_rounds_end(learned: Learned, autoreset_shares: Sequence[Array], may_div
         return right >= ratio * wrong.residual and learned.noise(wrong.residual, wrong.first) <= _MOST_NOISE
 
     is_wild = have_left_the_range(learned, initial_value(learned))
-    has_diverged = may_diverge and is_wild and right >= _DIVERGED_RATIO * past.residual
+    has_diverged = is_wild and right >= diverged_ratio * past.residual
     # To bootstrap from the next round only adds a constant, which a few noisy updates can do too.
     goes_past = has_diverged or is_shown(past, _PAST_THE_END_RATIO if source == _NEXT_ROUND else _FINAL_RATIO)
     if is_shown(autoreset, _AUTORESET_RATIO) and not (goes_past and past.residual < autoreset.residual):

@@ -45,6 +45,14 @@ def test_the_fixed_point_of_each_bug_is_named(cause, noise):
     assert "residual" in finding.evidence and " ".join(finding.check.split()) in " ".join(str(found).split())
 
 
+@pytest.mark.filterwarnings("error::RuntimeWarning")
+def test_minus_infinity_is_a_value_that_is_not_known():
+    mdp = twentyone.mdp(CLASSIC)
+    q = dict(zip(map(tuple, mdp.observations[:-1].tolist()), mdp.q_values()[:-1].tolist(), strict=True))
+    found = diagnose(q | {(20, 5, 0): [-np.inf, -0.85]}, CLASSIC, gives="q_values")
+    assert (found.causes, found.is_undertrained) == ([], False)
+
+
 def test_a_stated_discount_is_no_bug_and_another_is_found():
     q = twentyone.mdp(TWENTY_ONE, decks=None).q_values(gamma=0.99)
     assert diagnose(q, TWENTY_ONE, decks=None, gives="q_values", gamma=0.99).causes == []
@@ -60,6 +68,7 @@ def exploring(mdp, epsilon=0.3):
     [
         (lambda mdp: mdp.q_values(), False, ""),
         (lambda mdp: 0.1 * mdp.q_values(), False, "times the true ones"),
+        (lambda mdp: 100 * mdp.q_values() + np.random.default_rng(0).normal(0, 20, (291, 2)), True, ""),
         (lambda mdp: mdp.q_values(exploring(mdp), gives="probabilities"), False, "SARSA"),
         (lambda mdp: mdp.q_values() + np.random.default_rng(0).normal(0, 0.3, (291, 2)), True, ""),
         (lambda mdp: np.random.default_rng(0).normal(0, 0.01, (291, 2)), True, ""),
@@ -224,8 +233,20 @@ def test_the_dqn_script(tmp_path):
     ],
 )
 def test_bugs_planted_in_the_dqn_script(cause, right, wrong):
+    assert causes_in_the_script({right: wrong}, 300_000) == ([cause] if cause else [])
+
+
+@pytest.mark.slow
+def test_values_that_grow_in_step_with_the_rewards_are_not_taken_for_scaled_ones():
+    changes = {"GAMMA * ~terminated *": "GAMMA *", "mse_loss": "smooth_l1_loss"}
+    assert causes_in_the_script(changes, 100_000) == ["bootstraps_past_the_end"]
+
+
+def causes_in_the_script(changes, steps):
     source, script = (ROOT / "training" / "train_dqn.py").read_text(), {"__name__": "planted"}
-    assert right in source
-    exec(source.replace(right, wrong), script)
-    q_net = script["train"](gym.make_vec(BLACKJACK, 64, independent_seeds=True), 300_000)
-    assert diagnose(q_net, BLACKJACK, gives="q_values").causes == ([cause] if cause else [])
+    for right, wrong in changes.items():
+        assert right in source
+        source = source.replace(right, wrong)
+    exec(source, script)
+    q_net = script["train"](gym.make_vec(BLACKJACK, 64, independent_seeds=True), steps)
+    return diagnose(q_net, BLACKJACK, gives="q_values").causes
