@@ -1,6 +1,7 @@
 """What `RecordRegret` costs in speed, and what it saves in rounds: python benchmarks/watching.py"""
 
 import statistics
+from collections import defaultdict
 from collections.abc import Callable
 from functools import partial
 from typing import Any
@@ -76,8 +77,35 @@ def exploring(policy: twentyone.Policy, epsilon: float) -> Callable[[Any], int]:
     return lambda observation: int(rng.integers(actions)) if rng.random() < epsilon else policy.act(observation)
 
 
+class QLearner:
+    """An agent like that of Gymnasium's Blackjack tutorial, which still explores one move in ten after training."""
+
+    def __init__(self, episodes: int) -> None:
+        self.q_values: dict[Any, Any] = defaultdict(lambda: np.zeros(2))
+        self.rng = np.random.default_rng(0)
+        env = gym.make("Blackjack-v1")
+        env.reset(seed=0)
+        for _ in range(episodes):
+            observation, done = env.reset()[0], False
+            while not done:
+                values, action = self.q_values[observation], self.get_action(observation)
+                observation, reward, done, _, _ = env.step(action)
+                values[action] += 0.01 * (reward + (0 if done else self.q_values[observation].max()) - values[action])
+
+    def get_action(self, observation: Any) -> int:
+        if self.rng.random() < 0.1:
+            return int(self.rng.integers(2))
+        return int(self.q_values[observation].argmax())
+
+
+def margins(result: twentyone.Evaluation) -> list[str]:
+    by_returns = 1.96 * result.std / result.rounds**0.5
+    return [f"±{by_returns:.4f}", f"±{result.margin:.5f}", f"{(by_returns / result.margin) ** 2:.0f}"]
+
+
 def precision() -> None:
-    rows = []
+    learner = twentyone.evaluate(QLearner(episodes=100_000), "Blackjack-v1")
+    rows = [["`Blackjack-v1`", "Q-learning, after 100,000 rounds", "0.1", *margins(learner)]]
     for game, rules, name, epsilon in [
         ("classic", {}, "optimal", 0.1),
         ("blackjack", {}, "optimal", 0.1),
@@ -88,11 +116,8 @@ def precision() -> None:
     ]:
         agent = exploring(twentyone.as_policy(name, game, rules=rules).snapshot(), epsilon)
         result = twentyone.evaluate(agent, game, rules=rules, takes="observation")
-        by_returns = 1.96 * result.std / result.rounds**0.5
-        figures = f"±{by_returns:.4f}", f"±{result.margin:.4f}", f"{(by_returns / result.margin) ** 2:.0f}"
-        rows.append(
-            [" ".join([game, *(f"{key}={one}" for key, one in rules.items())]), f"`{name}`", f"{epsilon:g}", *figures]
-        )
+        named = " ".join([game, *(f"{key}={one}" for key, one in rules.items())])
+        rows.append([named, f"`{name}`", f"{epsilon:g}", *margins(result)])
     report(["Game", "Policy", "Epsilon", "By the returns", "By the costs", "Times fewer rounds"], rows)
 
 
