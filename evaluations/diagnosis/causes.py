@@ -70,6 +70,8 @@ class Verdict:
     """Remarks on what the learner does that is no bug. They hold only if the noise is low."""
     is_wild: bool = False
     """Whether the values are beyond what a round can pay."""
+    suspected: Finding | None = None
+    """A bug that the values show, but that a correct learner also shows early in its training."""
 
 
 TOO_FEW_VALUES = Verdict(None, float("inf"), [])

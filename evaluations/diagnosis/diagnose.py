@@ -149,6 +149,8 @@ def _finding_and_notes(verdict: Verdict, env: UserEnv, has_a_critic: bool) -> tu
         return None, [f"{doubt}, which would look the same: {finding.evidence}"]
     if finding or verdict.noise <= _TRAINED:
         return finding, list(verdict.notes)
+    if verdict.suspected:
+        return None, [f"{verdict.suspected.evidence}. If that lasts, check {verdict.suspected.check}"]
     if verdict.is_wild:
         return None, [_WILD]
     if has_a_critic:

@@ -8,6 +8,7 @@ correct learners of `benchmarks/diagnosis.py`.
 
 import numpy as np
 from scipy.sparse import csr_matrix
+from scipy.special import entr
 
 from ...core.compiled import Array
 from ...games.fields import DEALER_UPCARD, TOTAL
@@ -22,12 +23,17 @@ _EPSILON, _OTHER_EPSILONS = 0.3, (0.05, 1.0)
 """How often the learner is taken to have explored, which is not known."""
 # For each bug: how many times smaller its residual must be than the right one, and the most noise on last moves.
 _ILLEGAL_RATIO, _ILLEGAL_NOISE = 2.5, 0.5
-_STALE_RATIO, _STALE_NOISE = 3.0, 0.4
+_STALE_RATIO, _STALE_NOISE = 3.0, 0.5
 _DISCOUNT_RATIO, _DISCOUNT_NOISE = 1.1, 0.37
 _GROWN_RATIO, _GROWN_NOISE = 2.0, 0.6
 """The same for wild values that still follow the rewards, as those of a network with the wrong input do not."""
 _STALE_SHAPE_RATIO = 2.3
 """A target that only lags is often off by a constant, so this ratio must hold with one allowed for on both sides."""
+_NOISE_OF_A_LONG_RUN = 0.012
+"""The most noise on last moves, over the root of the number of hands, that shows a run to have outlasted its start.
+
+Until its target network's first update, a correct learner is the same as one that never updates it.
+"""
 _NO_DISCOUNT = 0.35
 """A fitted discount below this means that the targets ignore the next values."""
 _SAME_DISCOUNT, _AGREE_ON_DISCOUNT = 0.005, 0.12
@@ -49,6 +55,13 @@ def _exploring(dynamics: Dynamics, legal_q: Array, epsilon: float) -> Array:
     choices = np.where(known.any(axis=1, keepdims=True), known, dynamics.legal)
     greedy = np.eye(known.shape[1])[np.where(known, legal_q, -np.inf).argmax(axis=1)]
     return occupancy(dynamics, (1 - epsilon) * greedy + epsilon * choices / choices.sum(axis=1, keepdims=True))
+
+
+def _hands(entries: Entries, is_last: Array) -> float:
+    """Return the effective number of observations at which last moves are learned: the perplexity of their weights."""
+    seen_as = entries.dynamics.states_of(entries.dynamics.observations[entries.states])
+    weights = np.bincount(seen_as, entries.weights * is_last)
+    return float(np.exp(entr(weights / weights.sum()).sum()))
 
 
 def judge_q_values(dynamics: Dynamics, endings: Endings, q: Array, final_q: Array, gamma: float) -> Verdict:
@@ -74,6 +87,9 @@ def judge_q_values(dynamics: Dynamics, endings: Endings, q: Array, final_q: Arra
         shares += [of_any_action, of_action_0 * (actions == 0)]  # a final mask allows only action 0
     targets = _Targets(learned, is_last)
     finding = targets.illegal(_highest(q)) or targets.stale() or targets.discount()
+    may_be_short = targets.noise > _NOISE_OF_A_LONG_RUN * _hands(entries, is_last) ** 0.5
+    if finding and finding.cause in (STALE, DISCOUNT) and targets.ignore_next_values and may_be_short:
+        return Verdict(None, np.inf, [], suspected=finding)
     if finding is None:
         finding = at_a_rounds_end(learned, shares, _GROWN_RATIO if targets.noise <= _GROWN_NOISE else DIVERGED_RATIO)
     noise = max(targets.noise, learned.noise(targets.right.residual, targets.scale))
@@ -104,6 +120,7 @@ class _Targets:
         untrained = [goes_on, entries.after(seen[:, TOTAL]), entries.after(seen[:, DEALER_UPCARD])]
         alone = [self.bootstrap, learned.values - entries.huber_targets(np.zeros(len(seen)))]
         self.without_next_values = min(fit(one, self.weights, untrained).residual for one in alone)
+        self.ignore_next_values = self.right.residual >= _STALE_RATIO * self.without_next_values
 
     def _fit(self, given: Array | float, *free: Array) -> Fit:
         return fit(self.bootstrap - given, self.weights, free, self.learned.legitimate)
@@ -122,7 +139,7 @@ class _Targets:
 
     def stale(self) -> Finding | None:
         right, wrong, free = self.right.residual, self.without_next_values, self.any_discount_with_a_constant
-        if free.first >= _NO_DISCOUNT or self.noise > _STALE_NOISE or right < _STALE_RATIO * wrong:
+        if free.first >= _NO_DISCOUNT or self.noise > _STALE_NOISE or not self.ignore_next_values:
             return None
         if self.right_with_a_constant.residual < _STALE_SHAPE_RATIO * wrong:
             return None

@@ -53,6 +53,15 @@ def test_minus_infinity_is_a_value_that_is_not_known():
     assert (found.causes, found.is_undertrained) == ([], False)
 
 
+def test_a_run_that_may_have_ended_before_its_first_target_update_is_told_to_train_longer():
+    mdp = twentyone.mdp(TWENTY_ONE, decks=None)
+    q = FIXED_POINTS["stale_target"](mdp)
+    rough = q + np.random.default_rng(0).normal(0, [0.07, 0.01], q.shape)
+    assert diagnose(q, TWENTY_ONE, decks=None, gives="q_values").causes == ["stale_target"]
+    found = diagnose(rough, TWENTY_ONE, decks=None, gives="q_values")
+    assert (found.causes, found.is_undertrained) == ([], True) and "load_state_dict" in found.notes[0]
+
+
 def test_a_stated_discount_is_no_bug_and_another_is_found():
     q = twentyone.mdp(TWENTY_ONE, decks=None).q_values(gamma=0.99)
     assert diagnose(q, TWENTY_ONE, decks=None, gives="q_values", gamma=0.99).causes == []
