@@ -1,6 +1,6 @@
 """How often `diagnose` names a planted bug, and whether it accuses a correct learner: python benchmarks/diagnosis.py
 
-Each seed takes about ten minutes of one core. The limits in `diagnose` were set on seeds below 107.
+Each seed takes about ten minutes of one core. Set the limits in `diagnose` on other seeds than those that are reported.
 """
 
 import argparse

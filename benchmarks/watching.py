@@ -64,7 +64,7 @@ def speed() -> None:
     for name, (make, steps) in ENVIRONMENTS.items():
         envs = {"plain": make(), "watched": twentyone.RecordRegret(make())}
         works = {kind: random_play(env, steps) for kind, env in envs.items()}
-        rates(works, turns=3)  # until every kernel is loaded
+        rates(works, turns=3)  # to load the kernels, which from an empty cache takes a run of its own
         plain, watched = rates(works, turns=21).values()
         rows.append([name, f"{statistics.median(watched):,.0f}", f"{ratio(watched, plain):.2f}"])
         for env in envs.values():
