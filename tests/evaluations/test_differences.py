@@ -98,7 +98,9 @@ def test_rollouts_agree_with_the_solver():
     assert 0.95 - Z * (0.05 * 0.95 / len(covered)) ** 0.5 < np.mean(covered) < 1
 
 
-@pytest.mark.parametrize(("env_id", "policy", "options"), [(SHOE, "hi-lo", {}), (MATCH, "stick-12", {"pay": "match"})])
+@pytest.mark.parametrize(
+    ("env_id", "policy", "options"), [slow(SHOE, "hi-lo", {}), (MATCH, "stick-12", {"pay": "match"})]
+)
 def test_simulated_gains_have_intervals_and_leave_little_over(env_id, policy, options):
     result = twentyone.evaluate(policy, env_id, against="dealer", simulate=200_000, **options)
     *found, rest = result.differences

@@ -8,7 +8,7 @@ import time
 
 import numpy as np
 import pytest
-from helpers import CHARTS, CLASSIC, DATA, TWENTY_ONE, stop_at
+from helpers import CHARTS, CLASSIC, DATA, TWENTY_ONE, slow, stop_at
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 
 import twentyone
@@ -50,7 +50,7 @@ def test_the_same_seed_gives_the_same_policy(algo, settings, tmp_path):
     [
         ("blackjack", {}),
         (TWENTY_ONE, {"self_play": True, "rules": {"decks": None}}),
-        ("shoe", {"rules": {"max_hands": 1}}),
+        slow("shoe", {"rules": {"max_hands": 1}}),
     ],
 )
 def test_a_resumed_tabular_run_equals_an_unbroken_one(game, extra, tmp_path, cli):
