@@ -110,18 +110,18 @@ def from_model(game: Game, model: Any, name: str) -> Policy:
         masks = {"action_masks": game.masks(observations)} if takes_masks else {}
         return np.asarray(model.predict(observations, deterministic=True, **masks)[0])
 
-    policy, network = Policy(game, function, name), getattr(model, "policy", model)
-    policy.estimates = estimates_of(model, network, lambda read, seen: read(seen, game.masks(seen)))
+    policy = Policy(game, function, name)
+    policy.estimates = estimates_of(model, model, lambda read, seen: read(seen, game.masks(seen)))
     return policy
 
 
-def estimates_of(model: Any, network: Any, ask: Callable[[NetworkOutput, Array], Array]) -> Estimates | None:
+def estimates_of(model: Any, asked: Any, ask: Callable[[NetworkOutput, Array], Array]) -> Estimates | None:
     """Return a DQN's Q-values, or an actor-critic's values and action probabilities, or None for any other model.
 
-    `network` is the model's policy, or a copy of it. `ask(read, observations)` must convert the game's observations to
-    the network's input, and call `read` on that.
+    `asked` is the model, its network or a copy of that. `ask(read, observations)` must convert the game's observations
+    to the network's input, and call `read` on that.
     """
-    torch = require("torch", "sb3")
+    torch, network = require("torch", "sb3"), getattr(asked, "policy", asked)
     envs = model.get_env() if hasattr(model, "get_env") else None
     scale, gamma = getattr(getattr(envs, "unwrapped", None), "reward_scale", 1.0), getattr(model, "gamma", 1.0)
 

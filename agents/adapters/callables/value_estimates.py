@@ -109,17 +109,18 @@ def called_estimates(agent: CalledAgent, env: UserEnv, critic: Any, probes: Arra
     return _now_or_later(q_estimates, agent, env) or remapped_by(env)
 
 
-def _now_or_later(
-    find: Callable[[CalledAgent, UserEnv | None], Estimates | None], agent: CalledAgent, env: UserEnv
-) -> Estimates | None:
+_Find = Callable[[CalledAgent, UserEnv | None], Estimates | None]
+
+
+def _now_or_later(find: _Find, agent: CalledAgent, env: UserEnv) -> Estimates | None:
     """Return `find(agent, env)`, with the means to find the same estimates in a copy of the agent."""
-
-    def of_a_copy() -> Estimates | None:
-        copy = agent.copy(env)
-        return None if copy is None else find(copy, None)
-
     estimates = find(agent, env)
-    return estimates and replace(estimates, of_a_copy=of_a_copy)
+    return estimates and replace(estimates, of_a_copy=partial(_of_a_copy, find, agent, env))
+
+
+def _of_a_copy(find: _Find, agent: CalledAgent, env: UserEnv) -> Estimates | None:
+    copy = agent.copy(env)
+    return None if copy is None else find(copy, None)
 
 
 def _of_a_model(model: Any, agent: CalledAgent, env: UserEnv | None) -> Estimates | None:
