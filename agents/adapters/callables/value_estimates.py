@@ -99,7 +99,9 @@ def called_estimates(agent: CalledAgent, env: UserEnv, critic: Any, probes: Arra
         if hasattr(agent.network, "lstm_actor"):
             return Unmeasured("its critic carries a memory from one step to the next")
         estimates = None if agent.network is None else _now_or_later(partial(_of_a_model, owner), agent, env)
-        return remapped_by(env) if estimates and not env.passes_actions_on else estimates or NO_VALUES
+        if estimates is None:
+            return NO_VALUES
+        return estimates if env.passes_actions_on else remapped_by(env)
     if agent.gives != Q_VALUES:
         return _returned_critic(agent, env, probes)
     if agent.assumes_q_values:
