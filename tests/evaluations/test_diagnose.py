@@ -49,7 +49,8 @@ def test_the_fixed_point_of_each_bug_is_named(cause, noise):
 def test_minus_infinity_is_a_value_that_is_not_known():
     mdp = twentyone.mdp(CLASSIC)
     q = dict(zip(map(tuple, mdp.observations[:-1].tolist()), mdp.q_values()[:-1].tolist(), strict=True))
-    found = diagnose(q | {(20, 5, 0): [-np.inf, -0.85]}, CLASSIC, gives="q_values")
+    busts = {(22, 10, 0): [-np.inf, -np.inf]}  # a final observation
+    found = diagnose(q | {(20, 5, 0): [-np.inf, -0.85]} | busts, CLASSIC, gives="q_values")
     assert (found.causes, found.is_undertrained) == ([], False)
 
 
@@ -77,6 +78,7 @@ def exploring(mdp, epsilon=0.3):
     [
         (lambda mdp: mdp.q_values(), False, ""),
         (lambda mdp: 0.1 * mdp.q_values(), False, "times the true ones"),
+        (lambda mdp: 1e30 * mdp.q_values(), False, "times the true ones"),
         (lambda mdp: 100 * mdp.q_values() + np.random.default_rng(0).normal(0, 20, (291, 2)), True, ""),
         (lambda mdp: mdp.q_values(exploring(mdp), gives="probabilities"), False, "SARSA"),
         (lambda mdp: mdp.q_values() + np.random.default_rng(0).normal(0, 0.3, (291, 2)), True, ""),
