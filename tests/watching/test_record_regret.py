@@ -64,7 +64,7 @@ def test_costs_worked_by_hand():
     """On 20, a hit goes bust unless it draws an Ace."""
     env, q = RecordRegret(gym.make(CLASSIC)), twentyone.mdp(CLASSIC).q_values()
     on_20, on_21 = q[twentyone.mdp(CLASSIC).states_of([(20, 10, 0), (21, 10, 0)]), STAND]
-    env.reset(options={"hand": "10 10", "upcard": "10"})
+    env.reset(options={"hand": "10 10", "upcard": "10", "cards": "K"})
     assert env.step(HIT)[4]["regret"] == pytest.approx(on_20 - (on_21 - 12) / 13)
     env.reset(options={"hand": "10 10", "upcard": "10"})
     assert env.step(STAND)[4]["regret"] == 0
