@@ -15,6 +15,8 @@ from ...solvers.hands import hand_name
 from ..text_table import TextTable, around, interval_text, signed
 
 THE_REST, LUCK = "the rest, which is ", "the luck of the simulated cards"
+LUCK_OF_REAL_PLAY = f"{LUCK} (with anything that its moves alone do not show)"
+"""In real play the user's wrappers may choose the starts, or cut a round short."""
 TOO_SMALL = 5e-7
 """A gain or a cost no larger than this does not matter, and would be printed as 0.000000."""
 
@@ -152,21 +154,23 @@ def list_differences(game: Game, decisions: Decisions) -> list[Difference]:
     return swaps.listed(game, decisions, np.argsort(-np.abs(swaps.gain), kind="stable"))
 
 
-def remainder(gap: float, accounted_for: float, what: str = LUCK) -> Difference:
-    """Return the part of a simulated gap that the listed differences leave unexplained, put down to `what`."""
+def remainder(gap: float, accounted_for: float, what: str) -> Difference:
+    """Return the part of a gap that the listed differences leave unexplained, put down to `what`."""
     return Difference(THE_REST + what, "", "", 1.0, gap - accounted_for)
 
 
-def list_losses(game: Game, decisions: Decisions, most: int | None, simulated_regret: float | None) -> list[Difference]:
+def list_losses(
+    game: Game, decisions: Decisions, most: int | None, simulated_regret: float | None, cause_of_the_rest: str
+) -> list[Difference]:
     """Return the `most` costliest differences from the best play.
 
     Where the exact cards in a hand matter, a departure from the best chart may gain. With a simulated regret, the full
-    list ends with the part that sampling noise leaves unexplained.
+    list ends with the part that the differences leave unexplained, put down to `cause_of_the_rest`.
     """
     swaps = Swaps.of(decisions)
     found = swaps.listed(game, decisions, np.argsort(swaps.gain, kind="stable")[:most])
     if simulated_regret is not None:
-        found.append(remainder(-simulated_regret, float(swaps.gain.sum())))
+        found.append(remainder(-simulated_regret, float(swaps.gain.sum()), cause_of_the_rest))
     return found[:most]
 
 

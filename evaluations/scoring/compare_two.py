@@ -22,7 +22,7 @@ from ...solvers.solver import Solver
 from ..policy_diff.advantages import solve_advantages, with_advantages
 from ..policy_diff.by_cell import MoveCounts
 from ..policy_diff.contrast import Contrast
-from ..policy_diff.differences import LUCK, Difference, list_differences, remainder
+from ..policy_diff.differences import LUCK, LUCK_OF_REAL_PLAY, Difference, list_differences, remainder
 from ..policy_diff.rollouts import simulated_differences
 from ..simulation.sampling import SimulationBudget
 from ..text_table import around
@@ -54,7 +54,7 @@ def contrast(scores: Scores, own: int, others: int, env: CardEnv, budget: Simula
         luck = f"{LUCK} (with what the moves do to later rounds)" if isinstance(env.game, Series) else LUCK
     else:
         policy, differences, counts = _from_real_play(result, other.policy, env)
-        luck = f"{LUCK} (with anything that its moves alone do not show)"
+        luck = LUCK_OF_REAL_PLAY
     is_better = sum(one.gain for one in differences) > TIE
     changes = [one.reversed() for one in differences_of(other.policy, policy)[0]] if is_better else list(differences)
     if margin is not None and result.batches is None:

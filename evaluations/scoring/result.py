@@ -8,11 +8,21 @@ from typing import Any, cast
 from ...core.errors import InputError
 from ...games.policies.built_in import BUILT_IN
 from ...games.policies.estimates import Unmeasured
+from ...games.policies.policy import Policy
 from ...games.protocols import Betting
 from ...solvers.analysis import Exploitability
 from ...solvers.returns import Returns
 from ..policy_diff.contrast import Contrast
-from ..policy_diff.differences import TOO_SMALL, Difference, Mistake, agreement, list_losses, mistakes_table
+from ..policy_diff.differences import (
+    LUCK,
+    LUCK_OF_REAL_PLAY,
+    TOO_SMALL,
+    Difference,
+    Mistake,
+    agreement,
+    list_losses,
+    mistakes_table,
+)
 from ..text_table import TextTable, interval_text, notes_html, notes_text, percent, signed
 from .accuracy import NOT_ASKED_FOR, Accuracy, Measurement
 from .score import OutcomeRates, Score
@@ -140,7 +150,8 @@ class Evaluation(Score):
         if self.decisions is None:
             return []
         is_dealt = self.method == "simulated" and self.batches is None
-        return list_losses(self.policy.game, self.decisions, most, self.regret if is_dealt else None)
+        luck = LUCK if isinstance(self.policy, Policy) else LUCK_OF_REAL_PLAY
+        return list_losses(self.policy.game, self.decisions, most, self.regret if is_dealt else None, luck)
 
     def costliest(self, most: int | None) -> list[Mistake]:
         """Return the `most` costliest mistakes, or all of them for None, without building the full list."""
@@ -150,7 +161,7 @@ class Evaluation(Score):
     def mistakes(self) -> list[Mistake]:
         """Every wrong decision, the costliest first. Their costs sum to the regret.
 
-        For a simulated result, the list ends with the regret that sampling noise leaves unexplained.
+        For a simulated result, the list ends with a line for the regret that they leave unexplained.
         """
         return self.costliest(None)
 

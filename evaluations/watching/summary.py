@@ -6,7 +6,7 @@ from functools import cached_property
 
 from ...core.errors import InputError, as_count
 from ...core.intervals import Interval
-from ..policy_diff.differences import TOO_SMALL, Difference, Mistake, list_losses, mistakes_table
+from ..policy_diff.differences import LUCK, TOO_SMALL, Difference, Mistake, list_losses, mistakes_table
 from ..text_table import TextTable, notes_html, notes_text, signed
 from .history import ROUNDS_KEPT, History
 from .kernels import NO_MOVE
@@ -38,7 +38,10 @@ class RegretSummary:
 
     @cached_property
     def mistakes(self) -> list[Mistake]:
-        """Every wrong move that was made, the costliest first. Their costs sum to the regret."""
+        """Every wrong move that was made, the costliest first. Their costs sum to the regret.
+
+        A last item whose `move` is empty has the cost that belongs to no move, as of rounds that were cut short.
+        """
         return [Mistake.of(one) for one in self.find_losses(None)]
 
     def _tables(self) -> list[TextTable]:
@@ -59,6 +62,15 @@ class RegretSummary:
         return "".join(table.html() for table in self._tables()) + notes_html(self.notes)
 
 
+def _cause_of_the_rest(history: History) -> str:
+    """Return the cause of any regret that was charged to no move."""
+    if not history.cut_short:
+        return LUCK
+    if history.prices.values is None:
+        return f"{LUCK} (with the charge for any rounds that were cut short)"
+    return "the charge for rounds that were cut short"
+
+
 def summarise(history: History, last: int | None, caption: str) -> RegretSummary:
     """Summarise the `last` complete rounds of a history, or all of them for None."""
     first = 0 if last is None else max(history.complete - as_count("last", last, 1, 10**15), 0)
@@ -67,10 +79,11 @@ def summarise(history: History, last: int | None, caption: str) -> RegretSummary
             f"only the last {ROUNDS_KEPT:,} rounds are kept apart: ask for fewer, or for all with last=None"
         )
     prices, (totals, counts) = history.prices, history.since(first)
+    cause_of_the_rest = _cause_of_the_rest(history)
 
     def find_losses(most: int | None) -> list[Difference]:
         decisions = prices.decisions(counts[:NO_MOVE].reshape(prices.costs.shape) / max(totals.rounds, 1))
-        return list_losses(prices.game, decisions, most, totals.mean if counts[NO_MOVE] else None)
+        return list_losses(prices.game, decisions, most, totals.mean if counts[NO_MOVE] else None, cause_of_the_rest)
 
     value, notes = history.value(totals, first), []
     if history.cut_short:

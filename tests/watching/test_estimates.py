@@ -157,7 +157,10 @@ class StartsOn20(gym.Wrapper):
 
 @pytest.mark.parametrize("wrapper", [Redeals, StartsOn20])
 def test_chosen_starts_are_scored_by_their_returns(wrapper):
-    assert twentyone.evaluate(lambda observation: STAND, wrapper(gym.make(CLASSIC)), simulate=500).value > 0.35
+    result = twentyone.evaluate(lambda observation: STAND, wrapper(gym.make(CLASSIC)), simulate=500)
+    assert result.value > 0.35
+    (rest,) = result.mistakes  # the good starts, which are no luck
+    assert rest.cost < -0.35 and rest.hand.endswith("(with anything that its moves alone do not show)")
 
 
 class ChangesRules(gym.Wrapper):

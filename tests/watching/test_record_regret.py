@@ -7,7 +7,7 @@ import gymnasium as gym
 import numpy as np
 import pytest
 from gymnasium.wrappers import Autoreset, FlattenObservation, TimeLimit, TransformAction, TransformReward
-from helpers import BLACKJACK, CLASSIC, HIT, MATCH, SHOE, STAND, TWENTY_ONE, slow
+from helpers import BLACKJACK, CLASSIC, HIT, MATCH, SHOE, SPLIT, STAND, TWENTY_ONE, slow
 from stable_baselines3 import A2C
 from stable_baselines3.common.env_util import make_vec_env
 from stable_baselines3.common.vec_env import DummyVecEnv, SubprocVecEnv, VecNormalize
@@ -187,6 +187,19 @@ def test_a_round_that_is_cut_short_is_charged_what_it_was_still_worth(wrap):
     summary = env.get_wrapper_attr("summary")()
     assert summary.regret == pytest.approx(mdp.state_values()[mdp.state_of((20, 6, 0))])
     assert "reset before their end" in summary.notes[0]
+    (rest,) = summary.mistakes
+    assert (rest.hand, rest.cost) == ("the rest, which is the charge for rounds that were cut short", summary.regret)
+
+
+def test_from_a_pack_the_rest_of_the_regret_is_luck_alone_until_a_round_is_cut_short():
+    env = RecordRegret(gym.make(BLACKJACK, decks=1))
+    env.reset(seed=0, options={"hand": "8 8", "upcard": "6", "cards": "3 2 K K K"})
+    assert [env.step(action)[2] for action in (SPLIT, STAND, STAND)] == [False, False, True]
+    assert env.summary().mistakes[-1].hand == "the rest, which is the luck of the simulated cards"
+    env.reset(options={"hand": "5 6", "upcard": "6", "cards": "9 K K"})
+    env.step(HIT)
+    env.reset()
+    assert env.summary().mistakes[-1].hand.endswith("cards (with the charge for any rounds that were cut short)")
 
 
 def test_there_is_no_value_if_deals_are_thrown_away():
