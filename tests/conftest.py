@@ -12,6 +12,7 @@ os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
 os.environ.setdefault("SDL_VIDEODRIVER", "dummy")
 
 import pytest
+from helpers import seed_the_unseeded
 from hypothesis import HealthCheck, settings
 
 from twentyone.cli.main import run
@@ -45,6 +46,7 @@ SMALL_BUDGETS = {
 
 def pytest_addoption(parser):
     parser.addoption("--in-full", action="store_true", help="run the quick tests without their small budgets")
+    parser.addoption("--seed", type=int, default=0, help="the seed of whatever a test leaves unseeded")
 
 
 def pytest_itemcollected(item):
@@ -56,6 +58,12 @@ def pytest_collection_finish():
     """PyTorch, JAX and Numba leave many objects, which the garbage collector would go through again and again."""
     gc.freeze()
     gc.set_threshold(50_000)
+
+
+@pytest.fixture(autouse=True)
+def same_luck_in_every_run(request):
+    """A `reset()` or a new network needs no seed to be the same each time, in any order of the tests."""
+    seed_the_unseeded(f"{request.config.option.seed} {request.node.nodeid}")
 
 
 @pytest.fixture(autouse=True)

@@ -1,6 +1,7 @@
 import io
 import json
 import os
+import random
 import runpy
 import shutil
 import subprocess
@@ -12,6 +13,7 @@ from unittest import mock
 import gymnasium as gym
 import numpy as np
 import pytest
+import torch
 
 import twentyone
 
@@ -36,6 +38,14 @@ STATES = [(t, u, soft) for t in range(4, 22) for u in range(1, 11) for soft in (
 def slow(*values):
     """A case of a parametrized test that only `make test-slow` runs."""
     return pytest.param(*values, marks=pytest.mark.slow)
+
+
+def seed_the_unseeded(name):
+    """Seeds the global generators, and the source from which NumPy, and so Gymnasium, seeds a new one."""
+    source = random.Random(name)
+    np.random.bit_generator.randbits = source.getrandbits
+    for seed in (random.seed, np.random.seed, torch.default_generator.manual_seed):
+        seed(source.getrandbits(32))
 
 
 def hits(total, upcard, soft):

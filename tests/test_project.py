@@ -1,11 +1,15 @@
 """The layers, and what must work with less installed."""
 
 import ast
+import random
 import re
 import sys
 
+import gymnasium as gym
+import numpy as np
 import pytest
-from helpers import LAYERS, ROOT, installed_copy, python, run_script, slow
+import torch
+from helpers import BLACKJACK, LAYERS, ROOT, installed_copy, python, run_script, seed_the_unseeded, slow
 
 import twentyone
 from twentyone.games.catalogue import GAMES
@@ -37,6 +41,17 @@ def test_only_the_catalogue_tells_the_games_apart():
     for layer in LAYERS:
         for path in (ROOT / layer).rglob("*.py"):
             assert not switch.search(path.read_text(encoding="utf-8")), path
+
+
+def test_what_a_test_leaves_unseeded_is_seeded_for_it():
+    def draws(name):
+        seed_the_unseeded(name)
+        env = gym.make(BLACKJACK)
+        deals, actions = [env.reset()[0].tolist() for _ in range(9)], [env.action_space.sample() for _ in range(20)]
+        return deals, actions, random.random(), np.random.random(), torch.rand(1).item()  # noqa: NPY002
+
+    assert draws("one") == draws("one")
+    assert all(one != other for one, other in zip(draws("one"), draws("other"), strict=True))
 
 
 @pytest.mark.integration
