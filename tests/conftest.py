@@ -12,6 +12,7 @@ os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
 os.environ.setdefault("SDL_VIDEODRIVER", "dummy")
 
 import pytest
+import torch  # noqa: F401 (so that it is seeded even for a test that imports it later)
 from helpers import seed_the_unseeded
 from hypothesis import HealthCheck, settings
 

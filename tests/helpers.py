@@ -13,9 +13,9 @@ from unittest import mock
 import gymnasium as gym
 import numpy as np
 import pytest
-import torch
 
 import twentyone
+from twentyone.agents.adapters.policies import seed_global_generators
 
 ROOT = Path(__file__).parents[1]
 LAYERS = ["course", "cli", "training", "evaluations", "agents", "envs", "solvers", "games", "core"]
@@ -44,8 +44,7 @@ def seed_the_unseeded(name):
     """Seeds the global generators, and the source from which NumPy, and so Gymnasium, seeds a new one."""
     source = random.Random(name)
     np.random.bit_generator.randbits = source.getrandbits
-    for seed in (random.seed, np.random.seed, torch.default_generator.manual_seed):
-        seed(source.getrandbits(32))
+    seed_global_generators(source.getrandbits(32))
 
 
 def hits(total, upcard, soft):

@@ -149,7 +149,7 @@ class StatefulAgent(Described):
         """Start a seeded, endless rollout on the user's environment, and yield its recorder and its steps."""
         agent, rng = self.policy.agent, np.random.default_rng(seed)
         with self.policy.in_play() as backup, recording(self.policy.env, int(rng.integers(2**62))) as recorder:
-            _seed_global_generators(int(rng.integers(2**32)))
+            seed_global_generators(int(rng.integers(2**32)))
             backup.seed_spaces(int(rng.spawn(1)[0].integers(2**32)))
             yield recorder, rollout(agent, recorder, rng)
 
@@ -196,7 +196,8 @@ class _PolicyAgent(Agent):
         return np.asarray(self.policy(inputs.observations))
 
 
-def _seed_global_generators(seed: int) -> None:
+def seed_global_generators(seed: int) -> None:
+    """Seed the global generators of Python and NumPy, and that of PyTorch if it has been imported."""
     random.seed(seed)
     np.random.seed(seed)  # noqa: NPY002 (the agent may draw from it)
     if torch := sys.modules.get("torch"):
