@@ -146,11 +146,16 @@ class Game(Options, ABC):
 
     @property
     def ledger_fields(self) -> frozenset[str]:
-        """The observation fields for the round's other stakes, such as insurance and finished split hands.
+        """The observation fields for the round's other stakes, such as insurance and other split hands.
 
         These fields change the return, but never the best action.
         """
         return frozenset()
+
+    @property
+    def other_form(self) -> "Game | None":
+        """The game with the same rules and values as this one, but another observation, or None if there is none."""
+        return None
 
     @property
     def hidden_fields(self) -> frozenset[str]:

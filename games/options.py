@@ -56,9 +56,9 @@ def _option(default: Any, option: Option) -> Any:
     return field(default=default, metadata={"option": option})
 
 
-def flag(default: bool) -> Any:
+def flag(default: bool, priced: Iterable[bool] = (False, True)) -> Any:
     """Declare an option that is True or False."""
-    return _option(default, Option(check_flag, (False, True)))
+    return _option(default, Option(check_flag, tuple(priced)))
 
 
 def choice(default: str, words: Collection[str]) -> Any:

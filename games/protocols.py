@@ -47,6 +47,8 @@ class ObservationAdapter:
     """The conversion. It takes and returns a batch of observations as a dict of arrays, by field name."""
     fields: frozenset[str] = frozenset()
     """The fields that `change` converts. They may differ in size between the two games, or be absent from one."""
+    made_up: frozenset[str] = frozenset()
+    """The fields that the observation does not determine, and that `change` fills in with one possible value."""
 
 
 @runtime_checkable

@@ -119,6 +119,8 @@ class BlackjackSeats(Seats):
         check_whole("players", players, 1, MAX_SEATS)
         if game.composition is not None and players > 1:
             raise InputError("a shared table deals from whole packs, not from a given composition")
+        if not game.ledger:
+            raise InputError("this table pays every bet against the one dealer's hand: leave out ledger=False")
         tables = blank(shoe_episode.TABLE)
         fill(tables["shoe"], game.decks, game.composition, game.card_weights)
         super().__init__(game, players, tables, record_of(game.rule_values() | {"players": players}))

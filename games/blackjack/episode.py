@@ -5,6 +5,7 @@ from ..action_sets import only
 from ..cards import is_bust
 from ..moves import MOVES, STAND
 from .observations import act, legal_actions, observe_seat
+from .paying_early import pay_finished_bets
 from .rules import deal, finish, has_natural
 from .table import SHOWDOWN
 
@@ -15,21 +16,28 @@ WIN, PUSH, LOSS, BUST, NATURAL = range(5)
 @inlined
 def begin(table: Record, rules: Record, opponents: None) -> None:
     deal(table, rules)
+    table.seats[0].winnings = 0.0
     table.done = table.settled = False
     table.legal = legal_actions(table, rules, table.seats[0])
 
 
 @inlined
 def step(table: Record, rules: Record, opponents: None, action: int) -> float:
+    seat, reward, earlier = table.seats[0], 0.0, 0.0
     if table.phase != SHOWDOWN:  # otherwise this is the forced step of a round with no decision
         act(table, rules, action)
+    if not rules.ledger:
+        reward = pay_finished_bets(table, rules, seat)
+        earlier = float(seat.winnings)
     if table.phase == SHOWDOWN:
         finish(table, rules)
+        reward += float(seat.winnings)
         table.done = table.settled = True
         table.legal = only(STAND)
-        return float(table.seats[0].winnings)
-    table.legal = legal_actions(table, rules, table.seats[0])
-    return 0.0
+    else:
+        table.legal = legal_actions(table, rules, seat)
+    seat.winnings = earlier + reward
+    return reward
 
 
 @inlined

@@ -1,8 +1,8 @@
 """The `Game` for one round of Blackjack: its observations, actions and states, which follow from its options."""
 
+import warnings
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
-from functools import partial
+from dataclasses import dataclass, replace
 from types import ModuleType
 from typing import Any, ClassVar, Self
 
@@ -11,7 +11,7 @@ import numpy as np
 from ...core.compiled import Array, Record, blank
 from ...core.errors import InputError
 from ...core.python_fallback import ROWS_IN_PYTHON, jit_or_python
-from ..cards import ACE, LIMIT, TEN, name_reader, value_name
+from ..cards import ACE, TEN, name_reader, value_name
 from ..chart import ChartAxes
 from ..fields import FIRST_FIELDS
 from ..moves import MOVES, STAND
@@ -20,7 +20,8 @@ from ..scene import Scene
 from ..shoe import ANY_CARD, fill
 from ..states import MAX_STATES, States
 from . import episode, state_space
-from .observations import FINISHED_BUST, FINISHED_LOW, INSURED, RESULTS, legal_actions_seen, meaning
+from .adapters import adapters_between
+from .observations import FINISHED_BUST, FINISHED_LOW, OTHER_STAKES, RESULTS, legal_actions_seen, meaning
 from .options import BlackjackOptions
 from .scene import blackjack_scene
 from .table import MAX_HANDS, SOLO_TABLE
@@ -39,14 +40,25 @@ class Blackjack(BlackjackOptions):
     def sizes(self) -> dict[str, int]:
         amounts = self.wager_steps + 1
         sizes = {**FIRST_FIELDS, "two_cards": 2, "pair": TEN + 1, "was_split": 2}
-        sizes |= {"insurance_offered": 2, "forced": 2, "insured": amounts, "waiting_card": TEN + 1}
+        sizes |= {"insurance_offered": 2, "forced": 2}
+        if not self.ledger:
+            resplits = {"hands_waiting": self.max_hands, "splits_left": self.max_hands - 1}
+            return sizes | {"waiting_card": TEN + 1} | (resplits if self.max_hands > 2 else {})
+        sizes |= {"insured": amounts, "waiting_card": TEN + 1}
         for hand in range(1, max(self.max_hands, 2)):
             sizes |= {f"finished_{hand}": RESULTS, f"doubled_{hand}": amounts}
         return sizes | ({"hands_waiting": self.max_hands} if self.max_hands > 2 else {})
 
     @property
     def ledger_fields(self) -> frozenset[str]:
-        return frozenset(self.fields[INSURED:])
+        return frozenset(self.fields[OTHER_STAKES:])
+
+    @property
+    def other_form(self) -> Self | None:
+        if self.counts is not None:
+            return None
+        with warnings.catch_warnings(action="ignore"):  # this game has given them
+            return replace(self, ledger=not self.ledger)
 
     @property
     def counts_values(self) -> bool:
@@ -100,16 +112,16 @@ class Blackjack(BlackjackOptions):
         upcards = self.columns(observations)["dealer_upcard"]
         if np.any((upcards < 0) | (upcards > TEN)):  # compiled code would look one up unchecked
             raise InputError(f"an observation's dealer_upcard must be from 0 to {TEN}, with the Ace as {ACE}")
-        rows = np.array(np.asarray(observations)[..., :INSURED], np.int64, order="C").reshape(-1, INSURED)
+        rows = np.array(np.asarray(observations)[..., :OTHER_STAKES], np.int64, order="C").reshape(-1, OTHER_STAKES)
         legal = jit_or_python(legal_actions_seen, len(rows) <= ROWS_IN_PYTHON)(self.rules(), rows)
         return (np.reshape(legal, (*np.shape(upcards), 1)) >> np.arange(len(self.actions)) & 1).astype(bool)
 
     def list_states(self, ignores: frozenset[str]) -> States | None:
         if self.ledger_fields <= ignores:
-            return States(state_space.observations(self, with_ledger=False), self.fields, self.ledger_fields)
-        if state_space.rough_size(self) > MAX_STATES:
+            return States(state_space.observations(self, with_other_stakes=False), self.fields, self.ledger_fields)
+        if self.ledger and state_space.rough_size(self) > MAX_STATES:
             return None
-        return States(state_space.observations(self, with_ledger=True), self.fields)
+        return States(state_space.observations(self, with_other_stakes=True), self.fields)
 
     def opening(self, hand: Sequence[int], upcard: int | None) -> list[int]:
         hole_card = [ANY_CARD] if self.peek else []
@@ -119,30 +131,7 @@ class Blackjack(BlackjackOptions):
         return seat_revealer(tables, 0)
 
     def observation_adapters(self, source: Self) -> list[ObservationAdapter]:
-        in_steps, ledger = partial(self._in_wager_steps_of, source), self.ledger_fields | source.ledger_fields
-        how = "stakes are rounded up to the steps that it knows" if self.wager_steps != source.wager_steps else ""
-        adapters = [ObservationAdapter(how, in_steps, ledger)]
-        if self.max_hands != source.max_hands:
-            how = "a split hand is shown as the first of two if others are waiting, and otherwise as the second"
-            adapters.append(ObservationAdapter(how, lambda seen: _as_one_of_two_hands(in_steps(seen))))
-        if self.split_rules != source.split_rules:
-            how = (
-                "a split hand of a kind that it never met, such as a pair that may split again, "
-                "is shown as a fresh hand"
-            )
-            adapters.append(ObservationAdapter(how, lambda seen: self._as_unsplit(in_steps(seen))))
-        return adapters
-
-    def _in_wager_steps_of(self, source: Self, seen: dict[str, Array]) -> dict[str, Array]:
-        """Convert the stakes in a batch of observations to `source`'s `wager_steps`, rounding up."""
-        stakes = [field for field in seen if field == "insured" or field.startswith("doubled_")]
-        return seen | {field: -(-seen[field] * source.wager_steps // self.wager_steps) for field in stakes}
-
-    def _as_unsplit(self, seen: dict[str, Array]) -> dict[str, Array]:
-        """Disguise observations of split hands as unsplit ones. A 21 shows more than two cards, as it is no natural."""
-        of_the_split = {"was_split", "hands_waiting", *self.ledger_fields} - {"insured"}
-        two_cards = seen["two_cards"] * (seen["total"] < LIMIT)
-        return seen | dict.fromkeys(of_the_split, np.zeros_like(seen["total"])) | {"two_cards": two_cards}
+        return adapters_between(self, source)
 
     def move_name(self, observation: Any, action: str) -> str:
         return "decline" if action == MOVES[STAND] and self.decode(observation)["insurance_offered"] else action
@@ -154,28 +143,20 @@ class Blackjack(BlackjackOptions):
             card = value_name(seen["pair"])
             words = [f"{card},{card} v {value_name(seen['dealer_upcard'])}"]
         flags = {"insurance_offered": "insurance offered", "insured": "insured", "was_split": "after a split"}
-        words += [text for field, text in flags.items() if seen[field]]
+        words += [text for field, text in flags.items() if seen.get(field)]
         if not seen["two_cards"]:
             words.append("3+ cards")
         if seen["waiting_card"]:
             words.append(f"{value_name(seen['waiting_card'])} waiting")
+        if seen.get("hands_waiting", 0) > 1:
+            words[-1] += f" in {seen['hands_waiting']} hands"
+        if "splits_left" in seen and seen["was_split"]:
+            words.append(("no splits left", "1 split left", "2 splits left")[seen["splits_left"]])
         for hand in range(1, self.max_hands):
-            if result := seen[f"finished_{hand}"]:
+            if result := seen.get(f"finished_{hand}"):
                 name = {FINISHED_BUST: "bust", FINISHED_LOW: "16 or less"}.get(result, str(result - FINISHED_LOW + 16))
                 words.append(f"other hand {name} doubled" if seen[f"doubled_{hand}"] else f"other hand {name}")
         return ", ".join(words)
-
-
-def _as_one_of_two_hands(seen: dict[str, Array]) -> dict[str, Array]:
-    """Convert observations from a game with resplits, for a policy that knows only two split hands.
-
-    The hand in play is shown as the first of the two if another hand is waiting. Otherwise it is shown as the second,
-    and the lowest finished hand as the first.
-    """
-    is_first = seen["waiting_card"] > 0
-    finished = [field for field in seen if field.startswith(("finished_", "doubled_"))]
-    kept = {field: seen[field] * (~is_first & field.endswith("_1")) for field in finished}
-    return seen | kept | {"hands_waiting": is_first.astype(int)}
 
 
 def outcome_of(won: float) -> str:

@@ -12,8 +12,12 @@ from ..moves import DEALER_STANDS, DOUBLE, INSURE, MOVES
 from .rules import WAGER, has_pair_and_room, legal_moves, may_split, move, upcard, was_split
 from .table import INSURING, MOST_INSURANCE, PLAYING, SHOWDOWN
 
-TWO_CARDS, PAIR, WAS_SPLIT, OFFERED, FORCED, INSURED, WAITING_CARD, FINISHED = range(3, 11)
-"""The indices of the fields after the first three. From FINISHED on, each finished hand has a result and a stake."""
+TWO_CARDS, PAIR, WAS_SPLIT, OFFERED, FORCED, OTHER_STAKES = range(3, 9)
+"""The indices of the fields after the first three. Those from OTHER_STAKES on are not about the hand in play."""
+INSURED, WAITING_CARD, FINISHED = range(OTHER_STAKES, OTHER_STAKES + 3)
+"""The indices of the ledger's fields. From FINISHED on, each finished hand has a result and a stake."""
+NEXT_CARD, HANDS_WAITING, SPLITS_LEFT = range(OTHER_STAKES, OTHER_STAKES + 3)
+"""The indices of the fields in the ledger's place with `ledger=False`. The last two are only for resplits."""
 FINISHED_BUST, FINISHED_LOW, FINISHED_17 = 1, 2, 3
 """The codes for a finished hand's result. 0 is no hand, 1 is bust, 2 is 16 or less, and 3 to 7 are 17 to 21."""
 RESULTS = 8
@@ -29,7 +33,7 @@ def finished_places(rules: Record) -> int:
 
 @inlined
 def field_count(rules: Record) -> int:
-    """Return the length of a round's observation. With resplits, one last field counts the hands that are waiting."""
+    """Return the length of an observation with the ledger. With resplits, a last field counts the waiting hands."""
     fields = FINISHED + 2 * finished_places(rules)
     return fields + 1 if rules.max_hands > 2 else fields
 
@@ -91,7 +95,7 @@ def legal_actions(table: Record, rules: Record, seat: Record) -> int:
 
 @compiled
 def legal_actions_seen(rules: Array, observations: Array) -> Array:
-    """Return a bit mask of the legal actions for each observation. Only the fields before `insured` are read."""
+    """Return a bit mask of the legal actions for each observation. No field from OTHER_STAKES on is read."""
     legal = np.empty(len(observations), np.int64)
     for row, seen in enumerate(observations):
         if seen[OFFERED]:
@@ -143,6 +147,28 @@ def _observe_split(rules: Record, seat: Record, observation: Array) -> None:
 
 
 @inlined
+def _observe_ledger(rules: Record, seat: Record, observation: Array) -> None:
+    """Write the fields for a seat's insurance and its other split hands into `observation`."""
+    observation[INSURED] = _steps(rules, seat.insurance / MOST_INSURANCE)
+    observation[WAITING_CARD] = observation[FINISHED] = observation[FINISHED + 1] = 0
+    if rules.max_hands > 2:
+        for field in range(FINISHED + 2, field_count(rules)):
+            observation[field] = 0
+    if was_split(seat):
+        _observe_split(rules, seat, observation)
+
+
+@inlined
+def _observe_hands_to_come(rules: Record, seat: Record, observation: Array) -> None:
+    """Write the fields for the split hands that are waiting, and for any that resplits may add, into `observation`."""
+    waiting = seat.hand_count - seat.playing - 1
+    observation[NEXT_CARD] = first_value(seat.hands[0]) if waiting else 0
+    if rules.max_hands > 2:
+        observation[HANDS_WAITING] = waiting
+        observation[SPLITS_LEFT] = rules.max_hands - seat.hand_count if was_split(seat) else 0
+
+
+@inlined
 def observe_seat(table: Record, rules: Record, seat: Record, observation: Array) -> None:
     """Write what a seat sees into `observation`."""
     hand = seat.hands[seat.playing]
@@ -154,10 +180,7 @@ def observe_seat(table: Record, rules: Record, seat: Record, observation: Array)
     observation[WAS_SPLIT] = was_split(seat)
     observation[OFFERED] = table.phase == INSURING
     observation[FORCED] = table.phase == SHOWDOWN
-    observation[INSURED] = _steps(rules, seat.insurance / MOST_INSURANCE)
-    observation[WAITING_CARD] = observation[FINISHED] = observation[FINISHED + 1] = 0
-    if rules.max_hands > 2:
-        for field in range(FINISHED + 2, field_count(rules)):
-            observation[field] = 0
-    if was_split(seat):
-        _observe_split(rules, seat, observation)
+    if rules.ledger:
+        _observe_ledger(rules, seat, observation)
+    else:
+        _observe_hands_to_come(rules, seat, observation)

@@ -9,7 +9,7 @@ import numpy as np
 
 from ...core.compiled import Array
 from ...core.errors import InputError, check_choice, check_whole
-from ..card_weights import check_deck_is_infinite, read_weights
+from ..card_weights import chances_of, check_deck_is_infinite, read_weights
 from ..cards import ACE, LIMIT, PACK_COUNTS, TEN, value_name
 from ..game import Game
 from ..options import checked_by_the_game, choice, flag, odds, read_by, whole
@@ -52,12 +52,16 @@ class BlackjackOptions(Game):
     double_on: str = choice("any", DOUBLED_TOTALS)
     hit_split_aces: bool = flag(False)
     card_weights: tuple[float, ...] | None = read_by(read_weights)
+    ledger: bool = flag(True, priced=())
 
     def __post_init__(self) -> None:
         if isinstance(self.surrender, str) and self.surrender in PEEK_OF_SURRENDER:
             self._read_late_or_early()
         super().__post_init__()
         check_deck_is_infinite(self.card_weights, decks=self.decks, composition=self.composition)
+        if not self.ledger and (self.decks is not None or self.composition is not None):
+            finite = "composition" if self.decks is None else f"decks={self.decks}"
+            raise InputError(f"ledger=False is for the infinite deck, so it goes with decks=None, not with {finite}")
         if self.resplit_aces and self.max_hands <= 2:
             warnings.warn(f"resplit_aces changes nothing with max_hands={self.max_hands}: try 3 or 4", stacklevel=2)
         if self.decks is not None:
@@ -128,15 +132,18 @@ class BlackjackOptions(Game):
         return upcard in SURRENDERED_UPCARDS[self.surrender]
 
     def with_option(self, name: str, value: Any) -> Self:
-        """Return a copy with one option changed. Setting `decks` also clears `composition` and `card_weights`."""
+        """Return a copy with one option changed. Setting `decks` also resets the options that it rules out."""
         if name == "decks":
-            return replace(self, decks=value, composition=None, card_weights=None)
+            ledger = self.ledger or value is not None
+            return replace(self, decks=value, composition=None, card_weights=None, ledger=ledger)
         return super().with_option(name, value)
 
     def rule_values(self) -> dict[str, Any]:
         upcards = range(TEN + 1)
         return super().rule_values() | {
             "players": 1,
+            # A deck of one value could not improve on a natural that was stacked.
+            "redeals_naturals": self.peek and np.count_nonzero(chances_of(self.card_weights)) > 1,
             "doubles_from": DOUBLED_TOTALS[self.double_on].start,
             "doubles_below": DOUBLED_TOTALS[self.double_on].stop,
             "insures": np.array([self.insures(upcard) for upcard in upcards], np.int8),

@@ -261,7 +261,7 @@ def _anyone_is_waiting(table: Record, rules: Record) -> bool:
         if seat.surrendered or has_natural(seat):
             continue
         for place in range(seat.hand_count):
-            if not is_bust(seat.hands[place]):
+            if seat.stakes[place] > 0 and not is_bust(seat.hands[place]):
                 return True
     return False
 
@@ -284,18 +284,23 @@ def showdown(hand: Record, dealer: Record) -> float:
 
 
 @inlined
+def hand_pays(seat: Record, place: int, dealer: Record) -> float:
+    """Return what a seat wins on one hand that is no natural."""
+    result = LOST if is_two_card_21(dealer) else showdown(seat.hands[place], dealer)
+    return float(seat.stakes[place] * result)
+
+
+@inlined
 def hands_pay(rules: Record, seat: Record, dealer: Record) -> float:
     """Return what a seat wins on its hands, apart from insurance."""
     if seat.surrendered:
         return -SURRENDER_COSTS
-    dealer_has_natural = is_two_card_21(dealer)
     if has_natural(seat):
-        return PUSHED if dealer_has_natural else float(rules.natural_pays)
+        return PUSHED if is_two_card_21(dealer) else float(rules.natural_pays)
     winnings = 0.0
     for place in range(seat.hand_count):
-        result = LOST if dealer_has_natural else showdown(seat.hands[place], dealer)
-        winnings += seat.stakes[place] * result
-    return float(winnings)
+        winnings += hand_pays(seat, place, dealer)
+    return winnings
 
 
 @inlined

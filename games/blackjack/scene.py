@@ -12,6 +12,8 @@ def _caption(seat: Record, place: int) -> str:
         notes.append(count)
     if place <= seat.playing and seat.stakes[place] > 1:  # a waiting hand's stake is not yet placed
         notes.append("doubled")
+    if place < seat.playing and seat.stakes[place] == 0:
+        notes.append("paid")
     if seat.insurance and place == 0:
         notes.append("insured")
     if seat.surrendered:

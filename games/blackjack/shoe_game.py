@@ -38,7 +38,7 @@ class BlackjackShoe(Series):
     episode: ClassVar[ModuleType] = shoe_episode
     round_type = Blackjack
     round_defaults: ClassVar[dict[str, Any]] = {"decks": 6}
-    not_options = ("each_round", "composition", "bets_only")
+    not_options = ("each_round", "composition", "ledger", "bets_only")
     simpler_games = ("blackjack", *Blackjack.simpler_games)
     step_flags = ("betting", *Blackjack.step_flags)
     measures = ("rounds", "wagered", "squares", *_BY_COUNT)
@@ -159,11 +159,11 @@ class BlackjackShoe(Series):
         values = {field: self.rows(**{field: np.arange(self.sizes[field])}) for field in read}
         parts = [product(self.rows(betting=[1]), values.get("true_count", self.rows(total=[0])))]
         if not self.bets_only:
-            with_ledger = not self.ledger_fields <= unread
+            with_other_stakes = not self.ledger_fields <= unread
             copies = np.prod([self.sizes[field] for field in read])
-            if with_ledger and state_space.rough_size(self.each_round) * copies > MAX_STATES:
+            if with_other_stakes and state_space.rough_size(self.each_round) * copies > MAX_STATES:
                 return None
-            in_round = self.from_round(state_space.observations(self.each_round, with_ledger))
+            in_round = self.from_round(state_space.observations(self.each_round, with_other_stakes))
             parts.append(product(in_round[self.columns(in_round)["forced"] == 0], *reversed(values.values())))
         return States(np.concatenate(parts), self.fields, unread, neighbours="true_count")
 

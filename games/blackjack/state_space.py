@@ -64,6 +64,17 @@ def _after_splits(game: BlackjackOptions) -> Iterator[Array]:
             yield product(_finished(game, hands - 1 - waiting), game.rows(waiting_card=[card], **queue), own)
 
 
+def _with_hands_to_come(game: BlackjackOptions) -> Iterator[Array]:
+    """Yield batches of the observations after a split with `ledger=False`: each hand in play, with those to come."""
+    for hands in range(2, game.max_hands + 1):
+        left = game.max_hands - hands
+        for waiting in range(hands):
+            queue = {"hands_waiting": waiting, "splits_left": left} if game.max_hands > 2 else {}
+            for card in CARDS if waiting else [0]:
+                own = _split_hands(game, [card] if waiting else CARDS, left > 0)
+                yield own + game.rows(waiting_card=card, **queue)
+
+
 def rough_size(game: BlackjackOptions) -> int:
     """Estimate the number of observations, counting insurance stakes and other split hands, without listing them."""
     kinds = (RESULTS - 1) * (game.wager_steps + 1)
@@ -71,23 +82,25 @@ def rough_size(game: BlackjackOptions) -> int:
     return 50 * ledgers * sum(1 + game.wager_steps * game.insures(upcard) for upcard in CARDS)
 
 
-def observations(game: BlackjackOptions, with_ledger: bool) -> Array:
+def observations(game: BlackjackOptions, with_other_stakes: bool) -> Array:
     """Return every observation at which the player acts.
 
-    Unless `with_ledger` is true, the fields for the insurance bet and for other split hands are left at 0.
+    Unless `with_other_stakes` is true, the fields for insurance and for other split hands are left at 0.
     """
     dealt = _two_card_hands(game, CARDS, CARDS if game.max_hands > 1 else ())
     natural = game.columns(dealt)["total"] == LIMIT
     in_play = [dealt[~natural], _longer_hands(game, ACE)]
-    if with_ledger:
+    if with_other_stakes and game.ledger:
         in_play += _after_splits(game)
     elif game.max_hands > 1:
-        hands = [_split_hands(game, CARDS, may_split) for may_split in {False, game.max_hands > 2}]
+        alone = [_split_hands(game, CARDS, may_split) for may_split in {False, game.max_hands > 2}]
+        hands = list(_with_hands_to_come(game)) if with_other_stakes else alone
         in_play.append(np.unique(np.concatenate(hands), axis=0))
     parts = []
     for upcard in CARDS:
-        insured = np.arange(game.wager_steps + 1 if game.insures(upcard) and with_ledger else 1)
-        parts.append(product(game.rows(dealer_upcard=upcard, insured=insured), np.concatenate(in_play)))
+        shows_insurance = with_other_stakes and game.ledger and game.insures(upcard)
+        insured = {"insured": np.arange(game.wager_steps + 1)} if shows_insurance else {}
+        parts.append(product(game.rows(dealer_upcard=[upcard], **insured), np.concatenate(in_play)))
         if game.insures(upcard):
             parts.append(dealt + game.rows(dealer_upcard=upcard, insurance_offered=1))
         else:

@@ -14,9 +14,9 @@ MOST_INSURANCE, INSURANCE_PAYS, SURRENDER_COSTS = 0.5, 2.0, 0.5
 
 
 SEAT = record(
-    winnings="f8",  # set when the round is over
+    winnings="f8",  # all that the round has paid
     insurance="f8",  # the amount staked on insurance
-    stakes=("f8", MAX_HANDS),  # the amount staked on each hand
+    stakes=("f8", MAX_HANDS),  # the amount staked on each hand, or 0 once it has been paid early
     hand_count="u1",  # 1, or more after a split
     playing="u1",  # the index of the hand in play
     surrendered="?",
