@@ -31,8 +31,9 @@ class TunedAgent(NamedTuple):
     """The exploration bonus by state and action: one over the square root of the visits."""
     legal: LegalActions
     states: Array
-    """The latest episode's states, for Monte Carlo. `actions` and the behaviour `probabilities` go with them."""
+    """The latest episode's states, for Monte Carlo. `actions`, `returns` and behaviour `probabilities` go with them."""
     actions: Array
+    returns: Array
     probabilities: Array
     epsilon: float = 0.0
     optimism: float = 0.0
@@ -149,12 +150,9 @@ def tuned_double_q(game: ModuleType, env: TabularEnv, agent: TunedAgent, steps: 
 
 
 @inlined
-def generate_episode(game: ModuleType, env: TabularEnv, agent: TunedAgent, random_steps: int) -> tuple[float, int]:
-    """Play and record one episode, with its first `random_steps` actions random. Return its return and its length.
-
-    All of a round's reward comes on its last step, so the return is the same from every step.
-    """
-    rng, length, reward = rng_of(env), 0, 0.0
+def generate_episode(game: ModuleType, env: TabularEnv, agent: TunedAgent, random_steps: int) -> int:
+    """Play and record one episode, with its first `random_steps` actions random, and return its length."""
+    rng, length = rng_of(env), 0
     state = reset(game, env)
     while state != TERMINAL:
         action = (
@@ -165,9 +163,11 @@ def generate_episode(game: ModuleType, env: TabularEnv, agent: TunedAgent, rando
         best = ucb_action(agent, MAIN, state)
         agent.states[length], agent.actions[length] = state, action
         agent.probabilities[length] = probability(agent.legal, state, action, best, agent.epsilon)
-        reward, state = step(game, env, action)
+        agent.returns[length], state = step(game, env, action)
         length += 1
-    return reward, length
+    for time in range(length - 2, -1, -1):  # a step's return is its reward plus the next step's return
+        agent.returns[time] += agent.returns[time + 1]
+    return length
 
 
 @inlined
@@ -175,9 +175,9 @@ def tuned_monte_carlo(game: ModuleType, env: TabularEnv, agent: TunedAgent, step
     """On-policy Monte Carlo (Section 5.4): the target is the return. No state recurs, so all visits are first."""
     taken = 0
     while taken < steps:
-        episode_return, length = generate_episode(game, env, agent, 0)
+        length = generate_episode(game, env, agent, 0)
         for time in range(length):
-            update(agent, MAIN, agent.states[time], agent.actions[time], episode_return, weight=1.0)
+            update(agent, MAIN, agent.states[time], agent.actions[time], agent.returns[time], weight=1.0)
         taken += length
     return taken
 
@@ -194,11 +194,11 @@ def tuned_exploring_starts(game: ModuleType, env: TabularEnv, agent: TunedAgent,
         random_steps = 1
         while below(rng, 2) == 1:
             random_steps += 1
-        episode_return, length = generate_episode(game, env, agent, random_steps)
+        length = generate_episode(game, env, agent, random_steps)
         # Only the policy's own moves may follow an updated pair. Nor may the update depend on how the
         # round went, so a round that ends before its start teaches nothing.
         for time in range(random_steps - 1, length):
-            update(agent, MAIN, agent.states[time], agent.actions[time], episode_return, weight=1.0)
+            update(agent, MAIN, agent.states[time], agent.actions[time], agent.returns[time], weight=1.0)
         taken += length
     return taken
 
@@ -208,12 +208,12 @@ def tuned_off_policy_monte_carlo(game: ModuleType, env: TabularEnv, agent: Tuned
     """Off-policy Monte Carlo (Section 5.7): learn the greedy policy by weighted importance sampling."""
     taken = 0
     while taken < steps:
-        episode_return, length = generate_episode(game, env, agent, 0)
+        length = generate_episode(game, env, agent, 0)
         weight = 1.0
         for time in range(length - 1, -1, -1):
             state, action = agent.states[time], agent.actions[time]
             follows_target = action == greedy(agent.q[MAIN], agent.legal, state)
-            update(agent, MAIN, state, action, episode_return, weight=weight)
+            update(agent, MAIN, state, action, agent.returns[time], weight=weight)
             if not follows_target:
                 break
             weight /= agent.probabilities[time]
@@ -242,6 +242,7 @@ def new_agent(algo: str, masks: Array) -> TunedAgent:
         legal=legal_actions_from(masks),
         states=np.zeros(LONGEST_ROUND, np.int64),
         actions=np.zeros(LONGEST_ROUND, np.int64),
+        returns=np.zeros(LONGEST_ROUND),
         probabilities=np.zeros(LONGEST_ROUND),
     )
 

@@ -39,6 +39,8 @@ class EnvParams(NamedTuple):
     """Which actions are legal, by state and action."""
     max_steps_in_episode: int
     """A time limit for gymnax programs to read. `FunctionalEnv` itself never truncates an episode."""
+    next_states: jax.Array
+    """The state to which each outcome of the alias tables leads."""
 
     @property
     def legal(self) -> jax.Array:
@@ -155,6 +157,7 @@ class FunctionalEnv:
             observations=jnp.asarray(dynamics.observations, jnp.int32),
             action_mask=jnp.asarray(dynamics.legal),
             max_steps_in_episode=env.game.longest_episode,
+            next_states=jnp.asarray(tables.next_states, jnp.int32),
         )
 
     def reset(self, key: jax.Array, params: EnvParams | None = None) -> tuple[jax.Array, EnvState]:
@@ -177,8 +180,9 @@ class FunctionalEnv:
         for_the_move, for_the_deal = _two_words(key)
         pair = state.number * self.num_actions + action
         outcome = _draw(params, _at(params.firsts, pair), _at(params.counts, pair), for_the_move)
-        done = outcome >= end
-        after = EnvState(jnp.where(done, _deal(params, for_the_deal), outcome), jnp.where(done, 0, state.time + 1))
+        next_state = _at(params.next_states, outcome)
+        done = next_state == end
+        after = EnvState(jnp.where(done, _deal(params, for_the_deal), next_state), jnp.where(done, 0, state.time + 1))
         info = {
             "action_mask": self.action_mask(after, params),
             "illegal_action": ~(is_in_space & _at(params.action_mask.ravel(), pair)),

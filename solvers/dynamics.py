@@ -62,7 +62,7 @@ class Dynamics:
         moves, endings = self.model.moves, self.model.endings
         states, actions, chances = (np.concatenate([moves[column], endings[column]]) for column in range(3))
         next_states = np.concatenate([self._number[moves[3]], np.full(len(endings[0]), end)])
-        rewards = np.concatenate([np.zeros(len(moves[0])), rounded(endings[3])])
+        rewards = rounded(np.concatenate([moves[4], endings[3]]))
         kept = self.model.reachable[states]
         terminal_pairs = end * width + np.flatnonzero(self.legal[end])
         pairs = np.append((self._number[states] * width + actions)[kept], terminal_pairs)

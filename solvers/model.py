@@ -3,7 +3,7 @@
 No state can recur within a round, so one sweep in the right order is exact.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, NamedTuple
@@ -16,6 +16,7 @@ from ..games.cards import PACK, PACK_COUNTS, TEN
 from .analysis import TIE, Analysis, Decisions
 from .objective import PLAIN, Objective, rounded
 from .returns import Returns
+from .sums import Steps, sum_over_a_round
 
 DRAW = PACK_COUNTS / PACK
 """The probability of drawing each card value from the infinite deck, Aces first."""
@@ -34,9 +35,9 @@ class Outcomes:
     merges: bool = False
     """Whether to merge identical endings as they are added, which takes time and saves memory."""
 
-    def go(self, state: Any, action: Any, chance: Any, next_state: Any) -> None:
+    def go(self, state: Any, action: Any, chance: Any, next_state: Any, reward: Any = 0.0, bust: Any = False) -> None:
         """Add transitions in which `action` leads from `state` to `next_state` with probability `chance`."""
-        self.moves.append(_possible(state, action, chance, next_state))
+        self.moves.append(_possible(state, action, chance, next_state, reward, bust))
 
     def end(self, state: Any, action: Any, chance: Any, reward: Any, bust: Any = 0, natural: Any = 0) -> None:
         """Add terminal transitions, which pay `reward`. `bust` and `natural` flag the rounds that count as such."""
@@ -83,23 +84,46 @@ def _mean(policy: Array, q: Array) -> Array:
     return np.asarray((policy * np.where(q == -np.inf, 0, q)).sum(axis=1))
 
 
+class TrueValues(NamedTuple):
+    """A model that has a game's true values: everywhere if it is the game's own, and otherwise in some decisions."""
+
+    model: "Model"
+    observations: Array
+    """The game's observation in each of the model's states."""
+    in_states: Array | bool = True
+    """A mask of the states whose values are the game's."""
+    after_actions: Array | bool = True
+    """A mask of the actions after which the rest of the round's values are still the game's."""
+
+    @staticmethod
+    def of(model: "Model") -> "TrueValues":
+        return TrueValues(model, model.observations)
+
+    @property
+    def is_the_games_own(self) -> bool:
+        return self.observations is self.model.observations
+
+
 class Model:
     """A finite episodic MDP: states with observations and action masks, a start distribution, and transitions.
 
-    All of a round's reward comes on its last step. A `policy` here is an array of probabilities by state and action,
-    with none on illegal actions. The states may include some that no policy reaches.
+    A `policy` here is an array of probabilities by state and action, with none on illegal actions. The states may
+    include some that no policy reaches.
     """
 
     def __init__(self, observations: Array, masks: Array, start: Array, outcomes: Outcomes) -> None:
         self.observations, self.masks, self.start = read_only(observations), read_only(masks), read_only(start)
         self.moves = [np.concatenate(column) for column in zip(*outcomes.moves, strict=True)]
         self.endings = [np.concatenate(column) for column in zip(*outcomes.endings, strict=True)]
-        assert self.moves[-1].min() >= 0, "a move leads to an observation that is not listed"
+        *_, next_states, rewards, _ = self.moves
+        assert next_states.min() >= 0, "a move leads to an observation that is not listed"
+        self.pays_early = bool(rewards.any())
+        """Whether any reward comes before a round's last step."""
 
     @cached_property
     def _levels(self) -> list[_Level]:
         """The states, grouped by the greatest number of non-terminal transitions that can follow them."""
-        states, actions, chances, next_states = self.moves
+        states, actions, chances, next_states = self.moves[:4]
         level_of, leads_on = np.zeros(len(self.start), np.int16), np.arange(len(states))
         while len(leads_on):
             level = level_of.max() + 1
@@ -120,15 +144,23 @@ class Model:
 
     # Rewards
 
+    def _by_pair(self, transitions: list[Array], amounts: Array) -> Array:
+        """Return, by state and action, the expectation of an amount for each of `transitions`."""
+        states, actions, chances = transitions[:3]
+        sums = np.bincount(states * self.masks.shape[1] + actions, chances * amounts, self.masks.size)
+        return read_only(sums.reshape(self.masks.shape))
+
     @cached_property
-    def _expected(self) -> dict[str, Array]:
-        """By state and action: the expected immediate reward, its expected square, and each outcome's probability."""
-        states, actions, chances, rewards, busts, naturals = self.endings
-        pairs = states * self.masks.shape[1] + actions
-        amounts = {"reward": rewards, "square": rewards**2, "win": rewards > 0, "push": rewards == 0}
-        amounts |= {"loss": rewards < 0, "bust": busts, "natural": naturals}
-        sums = {name: np.bincount(pairs, chances * amount, self.masks.size) for name, amount in amounts.items()}
-        return {name: read_only(by_pair.reshape(self.masks.shape)) for name, by_pair in sums.items()}
+    def _expected_rewards(self) -> Array:
+        return read_only(self._by_pair(self.moves, self.moves[4]) + self._by_pair(self.endings, self.endings[3]))
+
+    @cached_property
+    def _expected_of_endings(self) -> dict[str, Array]:
+        """By state and action: the expected square of a last reward, and the probability of each kind of ending."""
+        rewards, busts, naturals = self.endings[3:]
+        amounts = {"square": rewards**2, "win": rewards > 0, "push": rewards == 0, "loss": rewards < 0}
+        amounts |= {"bust": busts, "natural": naturals}
+        return {name: self._by_pair(self.endings, amount) for name, amount in amounts.items()}
 
     @cached_property
     def _payouts(self) -> tuple[Array, Any]:
@@ -143,7 +175,8 @@ class Model:
     def rewards(self, objective: Objective = PLAIN) -> Array:
         """Return the expected immediate reward by state and action, or the expected utility if `objective` has one."""
         if objective.utility is None:
-            return self._expected["reward"]
+            return self._expected_rewards
+        assert not self.pays_early, "the utility of a sum of rewards is no sum"
         distinct, chances = self._payouts
         return np.asarray(chances @ objective.worth(distinct)).reshape(self.masks.shape)
 
@@ -184,25 +217,44 @@ class Model:
 
     def returns(self, policy: Array, gamma: float = 1.0) -> Returns:
         """Return the exact distribution of a round's discounted return under `policy`."""
-        distinct, chances = self._payouts
-        steps = [self.visits(policy)] if gamma == 1 else self._by_step(policy)
-        weights = np.array([chances.T @ (here[:, None] * policy).ravel() for here in steps])
-        return Returns.of(np.outer(gamma ** np.arange(len(weights)), distinct).ravel(), weights.ravel())
+        if self.pays_early or gamma != 1:
+            return self._sum_of(self.moves[4], self.endings[3], policy, gamma)
+        amounts, chances = self._payouts
+        return Returns.of(amounts, chances.T @ (self.visits(policy)[:, None] * policy).ravel())
 
-    def _by_step(self, policy: Array) -> Iterator[Array]:
-        """Yield the probability of being in each state under `policy` at the first step, at the second, and so on."""
-        states, actions, chances, next_states = self.moves
-        here, onward = self.start, policy[states, actions] * chances
-        while here.any():
-            yield here
-            here = np.bincount(next_states, here[states] * onward, len(here))
+    def _sum_of(self, on_moves: Array, on_endings: Array, policy: Array, gamma: float = 1.0) -> Returns:
+        """Return the distribution of a round's discounted sum of an amount that each move and each ending has."""
+
+        def steps(transitions: list[Array], next_states: Array, amounts: Array) -> Steps:
+            states, actions, chances = transitions[:3]
+            taken = np.flatnonzero(policy[states, actions])
+            states, chances = states[taken], chances[taken] * policy[states[taken], actions[taken]]
+            return Steps(states, chances, next_states[taken], amounts[taken].astype(float))
+
+        endings = steps(self.endings, np.zeros(len(on_endings), np.int64), on_endings)
+        return sum_over_a_round(self.start, steps(self.moves, self.moves[3], on_moves), endings, gamma)
+
+    def outcomes(self, policy: Array, visits: Array | None = None) -> tuple[dict[str, float], float]:
+        """Return the rates of wins, busts and so on under `policy`, and the standard deviation of a round's return."""
+        occupancy = (self.visits(policy) if visits is None else visits)[:, None] * policy
+        rates = {name: float((occupancy * amounts).sum()) for name, amounts in self._expected_of_endings.items()}
+        variance = rates.pop("square") - float((occupancy * self.rewards()).sum()) ** 2
+        if self.pays_early:  # the last step alone does not tell how the round went
+            returns, busts = self.returns(policy), self._sum_of(self.moves[5], self.endings[4], policy)
+            amounts, chances = np.array(returns).T
+            kinds = {"win": amounts > 0, "push": amounts == 0, "loss": amounts < 0}
+            rates |= {name: float(chances @ is_of_kind) for name, is_of_kind in kinds.items()}
+            rates["bust"] = sum(chance for count, chance in busts if count > 0)
+            variance = returns.variance
+        return rates, max(variance, 0) ** 0.5
 
     def analyse(self, policy: Array, against: Array | None = None, objective: Objective = PLAIN) -> Analysis:
-        """Evaluate `policy`, and each of its decisions against the policy `against`, or else against the optimum."""
+        """Evaluate `policy`, and each of its decisions against the policy `against`, or else against the optimum.
+
+        If the model `pays_early`, the `outcomes` are left out, since they take longer than all the rest.
+        """
         visits = self.visits(policy)
-        occupancy = visits[:, None] * policy
-        rates = {name: float((occupancy * amounts).sum()) for name, amounts in self._expected.items()}
-        mean, square = rates.pop("reward"), rates.pop("square")
+        rates, std = ({}, None) if self.pays_early else self.outcomes(policy, visits)
         weights = (visits if objective.gamma == 1 else self.visits(policy, objective.gamma))[:, None]
         value = float((weights * policy * self.rewards(objective)).sum())
         q = self.best_q(objective) if against is None else self.q(against, objective)
@@ -210,4 +262,4 @@ class Model:
         others_values = np.einsum("sa,sa->s", other, np.where(self.masks, q, 0))
         losses = weights * np.where(self.masks, others_values[:, None] - q, 0)
         decisions = Decisions(self.observations, np.zeros((len(visits), TEN), np.int8), visits, policy, other, losses)
-        return Analysis(value, float(self.start @ others_values), decisions, rates, max(square - mean**2, 0) ** 0.5)
+        return Analysis(value, float(self.start @ others_values), decisions, rates, std)

@@ -46,13 +46,19 @@ class Objective:
         """Return the utility of each of `returns`, calling the utility function once for each distinct return."""
         if self.utility is None:
             return returns
-        distinct, which = np.unique(rounded(returns), return_inverse=True)
-        return np.array([_utility_of(self.utility, one) for one in distinct.tolist()])[which]
+        amounts, which = np.unique(rounded(returns), return_inverse=True)
+        return np.array([_utility_of(self.utility, one) for one in amounts.tolist()])[which]
 
 
 def rounded(returns: Array) -> Array:
     """Round returns to 12 decimals and turn -0.0 into 0.0, so that equal amounts compare equal."""
     return np.asarray(returns.round(12) + 0.0)
+
+
+def distinct(amounts: Array) -> tuple[Array, Array]:
+    """Return the amounts that differ once `rounded`, in order but not rounded, and each amount's index among those."""
+    _, firsts, which = np.unique(rounded(amounts), return_index=True, return_inverse=True)
+    return amounts[firsts], which
 
 
 def _utility_of(utility: Utility, amount: float) -> float:

@@ -24,14 +24,22 @@ class ObjectiveSolver(InductionSolver):
 
     @property
     def why_unsolved(self) -> str | None:
-        return None if self.plain.model_if_any() else "gamma and utility are solved only in a game that has P"
+        model = self.plain.model_if_any()
+        if model is None:
+            return "gamma and utility are solved only in a game that has P"
+        if model.pays_early and self.objective.utility is not None:
+            return "the best move under a utility depends on what the round has paid, which only a ledger shows"
+        return None
 
     @property
     def regret_from(self) -> str | None:
         return None if self.why_unsolved else self.plain.regret_from
 
     def model(self) -> Model:
-        return self.plain.model()
+        model = self.plain.model()
+        if self.why_unsolved:
+            self._refuse()
+        return model
 
     def chart_of(self, policy: Policy) -> Chart:
         return self.plain.chart_of(policy)

@@ -31,7 +31,7 @@ def _play_rounds(
             pair = state * policy.shape[1] + sample(streams[0], policy[state])
             slot = slot_drawn(alias.columns, alias.spans[pair], streams[0])
             hits[slot] += 1
-            state = int(outcomes[slot])
+            state = int(alias.next_states[outcomes[slot]])
             taken += 1
 
 
@@ -70,7 +70,7 @@ class Simulator:
         slots, kinds = np.flatnonzero(hits), len(self._alias.payouts)
         keys, which = np.unique(self._pairs[slots] * kinds + self._outcomes[slots], return_inverse=True)
         pairs, outcomes = np.divmod(keys, kinds)
-        next_states, rewards = np.minimum(outcomes, self._alias.end), self._alias.payouts[outcomes]
+        next_states, rewards = self._alias.next_states[outcomes], self._alias.payouts[outcomes]
         return TransitionSamples(pairs, next_states, rewards, np.bincount(which, hits[slots]), first_states)
 
 

@@ -85,7 +85,7 @@ def reset(game: ModuleType, env: TabularEnv) -> int:
 
 @inlined
 def step(game: ModuleType, env: TabularEnv, action: int) -> tuple[float, int]:
-    """Take an action, and return the reward and the next state. All of a round's reward comes on its last step."""
+    """Take an action, and return the reward and the next state."""
     reward = game.step(env.tables[LIVE], env.rules[0], env.opponents, action)
     if env.tables[LIVE].settled:
         return reward, TERMINAL

@@ -11,7 +11,7 @@ import numpy as np
 
 from ...core.compiled import Array, Record, compiled, inlined, read_only, record
 from ...core.streams import next_bits
-from ...solvers.dynamics import Dynamics
+from ...solvers.dynamics import Dynamics, Transitions
 
 SPAN = record(first="u4", count="u4")
 """The dtype of a span: the range of alias-table columns that belongs to one distribution."""
@@ -23,8 +23,8 @@ _WHOLE = 2**32
 class AliasTables(NamedTuple):
     """A transition model in the form that the alias method samples from, with outcomes coded as integers.
 
-    An outcome below `end` is the number of the next state. Any other ends the episode, with the reward
-    `payouts[outcome]`.
+    An outcome leads to the state `next_states[outcome]`, with the reward `payouts[outcome]`. The state `end` is the
+    terminal one. An outcome below `end` is the number of its next state, and pays nothing.
     """
 
     spans: Array
@@ -32,7 +32,7 @@ class AliasTables(NamedTuple):
     columns: Array
     end: int
     payouts: Array
-    """The reward of each outcome."""
+    next_states: Array
 
     def outcome_by_slot(self) -> Array:
         """Return the outcomes as a flat array: slot `2 * c` is column `c`'s own, and slot `2 * c + 1` its alias."""
@@ -65,25 +65,36 @@ def _fill_columns(first: Array, chances: Array, thresholds: Array, aliases: Arra
                 talls -= 1
 
 
+def _numbered_outcomes(transitions: Transitions, end: int) -> tuple[Array, Array, Array]:
+    """Return each outcome's reward and next state, as `AliasTables` has them, and each transition's outcome."""
+    outcomes = transitions.next_states.copy()
+    pays = (outcomes == end) | (transitions.rewards != 0)
+    rewards, reward = np.unique(transitions.rewards[pays], return_inverse=True)
+    keys, which = np.unique(outcomes[pays] * len(rewards) + reward, return_inverse=True)
+    outcomes[pays] = end + which
+    next_states, reward = np.divmod(keys, len(rewards))
+    return np.append(np.zeros(end), rewards[reward]), np.append(np.arange(end), next_states).astype(np.uint32), outcomes
+
+
 @lru_cache(maxsize=4)
 def alias_tables_of(dynamics: Dynamics) -> AliasTables:
     transitions, played_pairs, start = dynamics.transitions, dynamics.played_pairs, dynamics.start
     end, firsts = len(start) - 1, np.flatnonzero(start)
-    payouts, payout = np.unique(transitions.rewards, return_inverse=True)
-    outcomes = np.append(np.where(transitions.next_states == end, end + payout, transitions.next_states), firsts)
+    payouts, next_states, outcomes = _numbered_outcomes(transitions, end)
+    outcomes = np.append(outcomes, firsts)
     first = np.append(transitions.first, len(outcomes))
     assert np.diff(first).max() < 2**20, "`pick_column` would overflow"
     thresholds, aliases = np.zeros(len(outcomes)), np.zeros(len(outcomes), np.int64)
     _fill_columns(first, np.append(transitions.chances, start[firsts]), thresholds, aliases)
 
-    outcome_type = "u2" if end + len(payouts) <= 2**16 else "u4"  # small tables stay in the processor's cache
+    outcome_type = "u2" if len(payouts) <= 2**16 else "u4"  # small tables stay in the processor's cache
     columns = np.zeros(len(outcomes), (np.record, record(threshold="u4", own=outcome_type, alias=outcome_type)))
     columns["threshold"] = np.clip(np.round(thresholds * _WHOLE), 0, _WHOLE - 1)
     columns["own"], columns["alias"] = outcomes, outcomes[aliases]
     rows = np.append(played_pairs, played_pairs.size)
     spans = np.zeros(len(rows), (np.record, SPAN))
     spans["first"], spans["count"] = first[rows], np.diff(first)[rows]
-    return AliasTables(read_only(spans), read_only(columns), end, read_only(np.append(np.zeros(end), payouts)))
+    return AliasTables(read_only(spans), read_only(columns), end, read_only(payouts), read_only(next_states))
 
 
 @inlined

@@ -53,6 +53,7 @@ def _step(
     spans: Array,
     columns: Array,
     payouts: Array,
+    next_states: Array,
     observation_of: Array,
     mask_of: Array,
     streams: Array,
@@ -87,14 +88,15 @@ def _step(
 
     for index in range(len(states)):
         rewards[index] = payouts[outcomes[index]]
+        outcomes[index] = next_states[outcomes[index]]
         illegal[index] = masks[index].row[np.uint64(actions[index])] == 0
     for index in range(len(states)):
-        outcome, first_state = outcomes[index], first_states[index]
-        was_over, is_over = states[index] == end, outcome >= end
+        next_state, first_state = outcomes[index], first_states[index]
+        was_over, is_over = states[index] == end, next_state == end
         terminated[index] = is_over > was_over
         illegal[index] = illegal[index] > was_over
         resets = was_over | (is_over & same_step)
-        states[index] = first_state if resets else min(outcome, end)
+        states[index] = first_state if resets else next_state
     for index in range(len(states)):
         observations[index] = observation_of[states[index]]
         masks[index] = mask_of[states[index]]
@@ -120,11 +122,11 @@ class ModelEngine(Engine):
         self._observations = dynamics.observations.astype(OBSERVATION_DTYPE)
         mask_of = np.vstack([self._legal, np.zeros_like(self._legal[0])]).astype(np.int8)  # and last, no mask at all
         self._fixed = (
-            *(self._model.spans, self._model.columns, self._model.payouts),
+            *(self._model.spans, self._model.columns, self._model.payouts, self._model.next_states),
             *(_whole_rows(self._observations), _whole_rows(mask_of)),
             *(self.streams, self.states, np.zeros((4, self.num_envs), np.uint32), _whole_rows(self.masks)),
         )
-        self._row_types = self._fixed[3].dtype, self._fixed[4].dtype
+        self._row_types = self._fixed[4].dtype, self._fixed[5].dtype
         self._kernel: Callable[..., Any] | None = None
 
     def __getstate__(self) -> dict[str, Any]:

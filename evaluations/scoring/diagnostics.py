@@ -39,12 +39,15 @@ def evaluation_of(
     For a tabular policy, each is computed only on first access.
     """
     policy, decisions = score.policy, score.decisions
-    simulate_outcomes = find_exploitability = None
+    find_outcomes = find_exploitability = None
     if isinstance(policy, Policy):
         if decisions is not None and score.lacks_split_hands:
             decisions = Decisions.joined([decisions, _decisions_on_split_hands(policy, env, budget.seed)])
-        if with_rates and not score.outcomes.rates and score.shoe is None:
-            simulate_outcomes = partial(_simulated_outcomes, policy, env, budget.seed, budget.threads)
+        if not score.outcomes.rates and score.shoe is None:
+            if solver_for(env.game, env.opponents).model_if_any():
+                find_outcomes = partial(_exact_outcomes, policy, env)
+            elif with_rates:
+                find_outcomes = partial(_simulated_outcomes, policy, env, budget.seed, budget.threads)
         if with_exploitability and score.objective.is_plain:
             find_exploitability = partial(exploitability_of, policy, env, budget.seed)
     all_notes = [*policy.all_notes(), *env.notes, *score.notes, *notes]
@@ -56,7 +59,7 @@ def evaluation_of(
         others_read_as=dict(env.others_read_as),
         measurement=measurement,
         against=against,
-        simulate_outcomes=simulate_outcomes,
+        find_outcomes=find_outcomes,
         find_exploitability=find_exploitability,
     )
     if score.tabular_policy is None:  # it is still the user's agent, which may go on learning
@@ -69,6 +72,11 @@ def _decisions_on_split_hands(policy: Policy, env: CardEnv, seed: int) -> Decisi
     advantages = solve_advantages(env)
     assert advantages is not None
     return with_advantages(env.game, advantages, *play_on_split_hands(env, policy, seed, ROUNDS_FOR_SPLIT_HANDS))
+
+
+def _exact_outcomes(policy: Policy, env: CardEnv) -> OutcomeRates:
+    model = solver_for(env.game, env.opponents).model()
+    return OutcomeRates(*model.outcomes(policy.table.played_at(model.observations)), "exact")
 
 
 def _simulated_outcomes(policy: Policy, env: CardEnv, seed: int, threads: int | None) -> OutcomeRates:

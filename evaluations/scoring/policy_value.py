@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import partial
 
@@ -19,6 +20,7 @@ from ...solvers.objective import PLAIN, Objective
 from ...solvers.objective_solver import solver_under
 from ...solvers.returns import Returns
 from ...solvers.solver import solver_for
+from ...solvers.sums import TooManySums
 from ..policy_diff.advantages import solve_advantages, with_advantages
 from ..policy_diff.differences import Mistake
 from ..simulation.episodes import Episodes, Sampler
@@ -84,6 +86,10 @@ class _Scorer:
         analyses = {index: self.solver.analyse(one) for index, one in policies.items() if not self.solver.why_unsolved}
         found |= {index: self._solved(policies[index], analysis) for index, analysis in analyses.items()}
 
+        if self.solver.why_unsolved and not self.budget.rounds and self.objective.utility is not None:
+            found |= self._by_their_returns(policies)
+            policies = {index: one for index, one in policies.items() if index not in found}
+
         precision = self.budget.precision or math.inf
         is_too_rough = any(2 * (found[index].margin or 0) > precision for index in analyses)
         simulates_all = bool(self.budget.rounds or self.solver.why_unsolved or is_too_rough)
@@ -124,6 +130,16 @@ class _Scorer:
             interval = around(analysis.value, float(margin_of(sample.values)))
             return self._as_simulated(result, interval, sample.rounds, sample.values)
         return result
+
+    def _by_their_returns(self, policies: dict[int, Policy]) -> dict[int, Score]:
+        """Return the exact mean utilities of `policies` if the game has a model, in which no optimum need be known."""
+        if solver_for(self.env.game, self.env.opponents).model_if_any() is None:
+            return {}
+        found = {}
+        for index, policy in policies.items():
+            amounts, chances = np.array(returns_of(policy, self.env, 1.0, self.budget.seed)).T
+            found[index] = self._new_score(policy, float(chances @ self.objective.worth(amounts)), None)
+        return found
 
     def _with_splits(self, solved: Score, analysis: Analysis, moments: Moments, place: int) -> tuple[Score, Array]:
         """Correct a score that assumed the best chart's play on split hands, by simulating the policy's own.
@@ -212,7 +228,8 @@ def returns_of(policy: Policy, env: CardEnv, gamma: float, seed: int) -> Returns
     """Return the distribution of a policy's return: exact where the game has a model, and otherwise simulated."""
     model = solver_for(env.game, env.opponents).model_if_any()
     if model is not None:
-        return model.returns(policy.table.played_at(model.observations), gamma)
+        with suppress(TooManySums):
+            return model.returns(policy.table.played_at(model.observations), gamma)
     sampler = Episodes(env, policy, Objective(gamma))
     rounds = ROUNDS_ONE_BY_ONE if sampler.in_python or policy.is_slow else ROUNDS_BY_BATCH
     episodes = math.ceil(rounds / env.game.rounds_an_episode)

@@ -41,6 +41,8 @@ class RealPlay:
         self.move_counts: Counter[tuple[int, ...]] = Counter()
         """How often each move has been made at each observation, by `(*observation, move)`."""
         self._steps, self._regret = 0, 0.0
+        self._paid, self._discounted = 0.0, 0.0
+        """The sum of this episode's rewards so far, and their discounted sum."""
         self._priced: list[float] = []
         """For each of the recorder's episodes, the best value less the costs of its moves."""
         self._watcher = None if prices is None else SingleWatcher(recorder.env, History(prices, 1))
@@ -65,7 +67,7 @@ class RealPlay:
         return columns
 
     def _decide(self) -> None:
-        """Play one step, and discount a finished episode's return. Only single rounds, paid at the end, use `gamma`."""
+        """Play one step, and discount its reward."""
         recorder, discount = self.recorder, self.objective.gamma**self._steps
         ended, moves = len(recorder.episodes), len(recorder.moves)
         next(self.decisions)
@@ -74,11 +76,15 @@ class RealPlay:
             if self.objective.gamma != 1 and len(recorder.moves) != moves + 1:
                 raise NotPriced
             self._regret += discount * self._watcher.take_cost()
-        if len(recorder.episodes) > ended:
-            recorder.episodes[ended][0] *= discount
+        has_ended = len(recorder.episodes) > ended
+        paid = recorder.episodes[ended][0] if has_ended else recorder.paid
+        self._paid, self._discounted = paid, self._discounted + discount * (paid - self._paid)
+        if has_ended:
+            if self.objective.gamma != 1:
+                recorder.episodes[ended][0] = self._discounted
             if self._watcher:
                 self._price_the_episode(self._watcher)
-            self._steps = 0
+            self._steps, self._paid, self._discounted = 0, 0.0, 0.0
 
     def _price_the_episode(self, watcher: SingleWatcher) -> None:
         history = watcher.history

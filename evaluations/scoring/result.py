@@ -58,7 +58,7 @@ class Evaluation(Score):
     measurement: Measurement = NOT_ASKED_FOR
     against: Contrast | None = None
     """The comparison with the policy that was given as `against`."""
-    simulate_outcomes: Callable[[], OutcomeRates] | None = None
+    find_outcomes: Callable[[], OutcomeRates] | None = None
     find_exploitability: Callable[[], Exploitability | None] | None = None
 
     @cached_property
@@ -75,7 +75,7 @@ class Evaluation(Score):
 
     @cached_property
     def _outcomes(self) -> OutcomeRates:
-        return self.simulate_outcomes() if self.simulate_outcomes else self.outcomes
+        return self.find_outcomes() if self.find_outcomes else self.outcomes
 
     @cached_property
     def rates(self) -> dict[str, float]:
@@ -85,7 +85,7 @@ class Evaluation(Score):
     @cached_property
     def rates_method(self) -> str | None:
         """Whether `rates` are `"exact"` or `"simulated"`."""
-        return "simulated" if self.simulate_outcomes else self.outcomes.method
+        return self._outcomes.method
 
     @cached_property
     def std(self) -> float | None:

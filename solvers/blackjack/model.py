@@ -1,4 +1,4 @@
-"""The MDP of Blackjack with at most two hands, on the infinite deck."""
+"""The MDP of Blackjack on the infinite deck: with the ledger and at most two hands, or without it and any number."""
 
 import numpy as np
 
@@ -10,11 +10,14 @@ from ...games.cards import ACE, LIMIT, TEN
 from ...games.moves import DOUBLE, HIT, INSURE, SPLIT, STAND, SURRENDER
 from ..hands import CARD_VALUES
 from ..model import Model, Outcomes
+from ..objective import distinct
 from .dealer import ENDS, NATURAL, infinite_deck_ends, payoffs
 
 Seen = dict[str, Array]
 """A batch of observations, as one array for each field."""
 IS_NATURAL = np.arange(len(ENDS)) == NATURAL
+_INSURANCE_PAYS = np.array([-0.5, 1.0])
+"""What full insurance wins if the dealer's second card is not a ten, and if it is."""
 _STATES_AT_ONCE = 20_000
 """The most states to expand in one batch. Only rules with partial wagers have more."""
 _TINY = 1e-300
@@ -43,6 +46,23 @@ def _where(seen: Seen, rows: Array) -> Seen:
     return {name: column[rows] for name, column in seen.items()}
 
 
+def _repeated(seen: Seen, times: int) -> Seen:
+    return {name: np.repeat(column, times) for name, column in seen.items()}
+
+
+def _paid(seen: Seen, chances: Array, amounts: Array) -> Seen:
+    """Return the positions that follow `seen` when a bet is paid: `amounts` with `chances`, both by row and result.
+
+    Positions from one state that have then been paid the same, and are alike in `bust`, are merged.
+    """
+    seen = _repeated(seen, chances.shape[1])
+    seen |= {"paid": seen["paid"] + amounts.ravel(), "chance": seen["chance"] * chances.ravel()}
+    amounts, amount = distinct(seen["paid"])
+    keys = (seen["state"] * len(amounts) + amount) * 2 + seen["bust"]
+    _, firsts, which = np.unique(keys, return_index=True, return_inverse=True)
+    return _where(seen, firsts) | {"chance": np.bincount(which, seen["chance"], len(firsts))}
+
+
 def _result(total: Array) -> Array:
     """Return the code by which an observation shows a finished split hand with this total."""
     return np.where(total > LIMIT, FINISHED_BUST, FINISHED_LOW + np.maximum(total - 16, 0))
@@ -52,7 +72,8 @@ class ModelBuilder:
     """The builder of Blackjack's explicit MDP.
 
     Most methods take `seen`, a batch of positions part-way through a step: the observation's fields, with the `state`
-    in which the step began and the probability (`chance`) of getting here from that state.
+    in which the step began and the probability (`chance`) of getting here from that state. Without the ledger, `paid`
+    is what the step has paid so far, and `bust` is whether that included a bust hand.
     """
 
     def __init__(self, game: Blackjack) -> None:
@@ -69,7 +90,7 @@ class ModelBuilder:
     def model(self) -> Model:
         observations = self.states.observations.astype(np.int64)
         masks = self.game.masks(observations)
-        everywhere = self.game.columns(observations) | {"state": np.arange(len(masks)), "chance": np.ones(len(masks))}
+        everywhere = self.positions(observations)
         for action, (move, share) in enumerate(self.game.meanings):
             legal = np.flatnonzero(masks[:, action])
             for first in range(0, len(legal), _STATES_AT_ONCE):
@@ -79,6 +100,14 @@ class ModelBuilder:
                 self.without_a_decision(_where(seen, forced), action, given_that_it_is_over=True)
                 self.play(_where(seen, ~offered & ~forced), action, move, share)
         return Model(observations, masks, self.start(), self.outcomes)
+
+    def positions(self, observations: Array) -> Seen:
+        """Return the position in each state before any move, with the fields that only other rules show filled in."""
+        seen, no = self.game.columns(observations), np.zeros(len(observations), np.int64)
+        seen = dict.fromkeys(("insured", "finished_1", "doubled_1", "splits_left"), no) | seen
+        seen.setdefault("hands_waiting", np.minimum(seen["waiting_card"], 1))
+        seen["splits_left"] = np.where(seen["was_split"], seen["splits_left"], self.game.max_hands - 1)
+        return seen | {"state": np.arange(len(no)), "chance": no + 1.0, "paid": no + 0.0, "bust": no > 0}
 
     def number(self, seen: Seen) -> Array:
         """Return the state number of each observation in `seen`, a batch given as an array for each field."""
@@ -99,13 +128,14 @@ class ModelBuilder:
     def pay(self, seen: Seen, action: int, ends: Array, won: Array, bust: Array | bool = False) -> None:
         """Add transitions that end the round, with the probabilities `ends` of the dealer's results.
 
-        The reward is `won`, by row of `seen` and dealer result, plus what any insurance wins or loses.
+        The reward is `won`, by row of `seen` and dealer result, plus any insurance's winnings and what is `paid`.
         """
-        insurance = seen["insured"][:, None, None] / (2 * self.game.wager_steps) * np.array([[-1], [2]])
+        insurance = seen["insured"][:, None, None] / self.game.wager_steps * _INSURANCE_PAYS[:, None]
         natural = (seen["total"] == LIMIT) & (seen["two_cards"] > seen["was_split"])
-        flags = (np.asarray(flag).reshape(-1, 1, 1) for flag in (bust, natural))
+        flags = (np.asarray(flag).reshape(-1, 1, 1) for flag in (bust | seen["bust"], natural))
         chance = seen["chance"][:, None, None] * ends
-        self.outcomes.end(seen["state"][:, None, None], action, chance, won[:, None] + insurance, *flags)
+        rewards = (won + seen["paid"][:, None])[:, None] + insurance
+        self.outcomes.end(seen["state"][:, None, None], action, chance, rewards, *flags)
 
     def without_a_decision(self, seen: Seen, action: int, given_that_it_is_over: bool) -> None:
         """Add the endings of the rounds in which the player has a natural, or the dealer peeks and finds one."""
@@ -118,9 +148,14 @@ class ModelBuilder:
     def answer_offer(self, seen: Seen, action: int, share: float) -> None:
         """Add the transitions of answering the insurance offer with `share` of the full bet."""
         no = np.zeros_like(seen["state"])
-        seen = seen | {"insured": no + round(share * self.game.wager_steps), "insurance_offered": no}
+        seen = seen | {"insurance_offered": no}
+        if self.game.ledger:
+            seen["insured"] = no + round(share * self.game.wager_steps)
+        else:
+            is_a_ten = self.ends[seen["dealer_upcard"] - 1].sum(axis=2)
+            seen = _paid(seen, is_a_ten, no[:, None] + share * _INSURANCE_PAYS)
         self.without_a_decision(seen, action, given_that_it_is_over=False)
-        seen["chance"] = 1 - self.peeked[seen["dealer_upcard"] - 1]
+        seen["chance"] = seen["chance"] * (1 - self.peeked[seen["dealer_upcard"] - 1])
         self.go(_where(seen, seen["total"] < LIMIT), action)
 
     def go(self, seen: Seen, action: int) -> None:
@@ -128,18 +163,28 @@ class ModelBuilder:
 
         A row has the state that the step began in, the next observation, and the transition's probability.
         """
-        self.outcomes.go(seen["state"], action, seen["chance"], self.number(seen))
+        next_states = self.number(seen | {"splits_left": seen["splits_left"] * seen["was_split"]})
+        self.outcomes.go(seen["state"], action, seen["chance"], next_states, seen["paid"], seen["bust"])
 
     def draw(self, seen: Seen) -> Seen:
         """Expand each hand in the batch `seen` into ten, one for each next card's value, and update its `chance`."""
         card = np.tile(CARD_VALUES, len(seen["state"]))
-        seen = {name: np.repeat(column, TEN) for name, column in seen.items()}
+        seen = _repeated(seen, TEN)
         seen |= with_card(seen["total"], seen["usable_ace"], card)
         return seen | {"chance": seen["chance"] * self.chances[card - 1], "two_cards": 0 * card, "pair": 0 * card}
 
-    def start_split_hand(self, seen: Seen, card: Array) -> Seen:
-        seen = self.draw(seen | {"total": card + 10 * (card == ACE), "usable_ace": card == ACE})
-        return seen | dict.fromkeys(("two_cards", "was_split"), np.ones_like(seen["state"]))
+    def start_split_hand(self, seen: Seen, action: int) -> None:
+        """Deal the next waiting hand its second card, and add the transitions to its first decision or past it."""
+        card, still_waiting = seen["waiting_card"], seen["hands_waiting"] - 1
+        queue = {"hands_waiting": still_waiting, "waiting_card": card * (still_waiting > 0)}
+        seen = self.draw(seen | queue | {"total": card + 10 * (card == ACE), "usable_ace": card == ACE})
+        is_pair, card = (card[:, None] == CARD_VALUES).ravel(), np.repeat(card, TEN)
+        may_split = is_pair & (seen["splits_left"] > 0) & ((card != ACE) | self.game.resplit_aces)
+        seen |= {"pair": card * may_split} | dict.fromkeys(("two_cards", "was_split"), np.ones_like(card))
+        is_over = (card == ACE) & (not self.game.hit_split_aces) & ~may_split
+        self.go(_where(seen, ~is_over), action)
+        if is_over.any():
+            self.finish_hand(_where(seen, is_over), action, 0.0)
 
     def play(self, seen: Seen, action: int, move: int, share: float) -> None:
         if move == STAND:
@@ -154,25 +199,21 @@ class ModelBuilder:
             self.go(_where(seen, seen["total"] <= LIMIT), action)
             self.finish_hand(_where(seen, seen["total"] > LIMIT), action, 0.0)
         elif move == SPLIT:
-            seen = self.start_split_hand(seen | {"waiting_card": seen["pair"]}, seen["pair"])
-            is_over = self.gets_one_card(seen["waiting_card"])
-            self.go(_where(seen, ~is_over), action)
-            self.finish_hand(_where(seen, is_over), action, 0.0)
-
-    def gets_one_card(self, split_card: Array) -> Array:
-        return np.asarray((split_card == ACE) & (not self.game.hit_split_aces))
+            queue = {"waiting_card": seen["pair"], "hands_waiting": seen["hands_waiting"] + 2}
+            self.start_split_hand(seen | queue | {"splits_left": seen["splits_left"] - 1}, action)
 
     def finish_hand(self, seen: Seen, action: int, doubled: float) -> None:
         """End the current hand, with `doubled` added to its stake: start a waiting split hand, or end the round."""
-        last = _where(seen, seen["waiting_card"] == 0)
-        self.settle(last, action, doubled)
-        first = _where(seen, seen["waiting_card"] > 0)
-        no = np.zeros_like(first["state"])
-        ledger = {"finished_1": _result(first["total"]), "doubled_1": no + round(doubled * self.game.wager_steps)}
-        second = self.start_split_hand(first | ledger | {"waiting_card": no}, first["waiting_card"])
-        is_over = np.repeat(self.gets_one_card(first["waiting_card"]), TEN)
-        self.go(_where(second, ~is_over), action)
-        self.settle(_where(second, is_over), action, 0.0)
+        self.settle(_where(seen, seen["waiting_card"] == 0), action, doubled)
+        seen = _where(seen, seen["waiting_card"] > 0)
+        if self.game.ledger:
+            stake = np.full(len(seen["state"]), round(doubled * self.game.wager_steps))
+            seen |= {"finished_1": _result(seen["total"]), "doubled_1": stake}
+        else:
+            ends = self.ends_in_play[seen["dealer_upcard"] - 1].sum(axis=1)
+            seen["bust"] = seen["bust"] | (seen["total"] > LIMIT)
+            seen = _paid(seen, ends, (1 + doubled) * payoffs(seen["total"]))
+        self.start_split_hand(seen, action)
 
     def settle(self, seen: Seen, action: int, doubled: float) -> None:
         """Add the endings in which the dealer plays, and the current hand and any finished split hand are paid."""

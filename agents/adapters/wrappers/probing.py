@@ -229,6 +229,8 @@ class RecordingEnv(_Interceptor):
         """A row for each episode that has ended: the return, and then the game's statistics, such as win and bust."""
         self.has_measures = user_env.unwrapped is user_env.bare
         """Whether statistics such as win and bust are recorded. `Blackjack-v1` has none, so they stay 0."""
+        self.paid = 0.0
+        """The sum of the rewards so far in the latest episode."""
         self.truncations = 0
         """How many episodes a wrapper has ended before the game did."""
         self._is_over = True
@@ -236,7 +238,7 @@ class RecordingEnv(_Interceptor):
 
     def reset(self, *, seed: int | None = None, options: dict[str, Any] | None = None) -> tuple[Any, dict[str, Any]]:
         shown, info = self.env.reset(seed=seed, options=options)
-        self._observation, self._return, self._is_over = np.array(shown, np.int64), 0.0, False
+        self._observation, self.paid, self._is_over = np.array(shown, np.int64), 0.0, False
         return shown, info
 
     def step(self, action: Any) -> Step:
@@ -244,14 +246,14 @@ class RecordingEnv(_Interceptor):
         self.moves.append((self._observation, move))
         shown, reward, terminated, truncated, info = self.env.step(move)
         self._observation = np.array(shown, np.int64)
-        self._return += float(reward)
+        self.paid += float(reward)
         if terminated:
             self._end_episode()
         return shown, float(reward), terminated, truncated, info
 
     def _end_episode(self) -> None:
         column, bare = np.zeros(1 + len(self.game.measures)), self.user_env.bare
-        column[0], self._is_over = self._return, True
+        column[0], self._is_over = self.paid, True
         if self.has_measures:
             self.game.episode.measure(bare.tables[0], bare.rules[0], column[1:])
         self.episodes.append(column)
