@@ -99,7 +99,8 @@ def play_blackjack(terminal: Terminal, flags: Flags) -> None:
     if flags.players:
         raise InputError("--player is for twenty-one")
     check_number("--bankroll", flags.bankroll, 0.01, 1e12)
-    game = Blackjack.from_options(**rules_for("blackjack", flags.rule, [flags.watch] if flags.watch else []))
+    rules = rules_for("blackjack", flags.rule, [flags.watch] if flags.watch else [], not_inherited=["ledger"])
+    game = Blackjack.from_options(**rules)
     agent = as_policy(flags.watch, game, legend=terminal.legend) if flags.watch else None
     seats, bankroll, bet = BlackjackSeats(game, 1), flags.bankroll, USUAL_BET
     seats.seed(terminal.cards_seed)

@@ -36,7 +36,9 @@ def parse_rule_set(text: str) -> dict[str, Any]:
     return parse_rules(items)
 
 
-def rules_for(game: str, items: Sequence[str] | None, policies: Sequence[str] = ()) -> dict[str, Any]:
+def rules_for(
+    game: str, items: Sequence[str] | None, policies: Sequence[str] = (), not_inherited: Sequence[str] = ()
+) -> dict[str, Any]:
     """Return the rules on which the saved `policies` all agree, overridden by the `--rule` flags in `items`.
 
     If the flags name a preset, nothing is inherited from the policies.
@@ -46,9 +48,9 @@ def rules_for(game: str, items: Sequence[str] | None, policies: Sequence[str] = 
     if not saved or "preset" in given:
         return given
     usual = json.loads(json.dumps(make_game(game).options()))
-    replaced = {"play", *given}
+    replaced = {"play", *not_inherited, *given}
     if {"decks", "composition"} & set(given):
-        replaced |= {"decks", "composition", "card_weights"}
+        replaced |= {"decks", "composition", "card_weights", "ledger"}
     inherited = {}
     for key in sorted({key for rules in saved for key in rules} - replaced):
         values = [by_content(rules.get(key, usual.get(key))) for rules in saved]

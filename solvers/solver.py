@@ -11,7 +11,7 @@ from ..games.policies.charts import upcard_chart
 from ..games.policies.policy import Policy
 from ..games.policies.transfer import adapt
 from .analysis import Analysis, Decisions
-from .model import Model, NoModel
+from .model import Model, NoModel, TrueValues
 
 
 class Solver:
@@ -56,9 +56,9 @@ class Solver:
         """Return a policy's value, and what each of its decisions loses against the best play or against `against`."""
         self._refuse()
 
-    def can_follow(self, policy: Policy) -> bool:
-        """Return whether `analyse` can evaluate all of `policy`, leaving none of its play to be simulated."""
-        return not self.why_unsolved and policy.fits_a_table
+    def can_follow(self, *policies: Policy) -> bool:
+        """Return whether `analyse` can evaluate `policies` against each other, leaving no play to be simulated."""
+        return not self.why_unsolved and all(policy.fits_a_table for policy in policies)
 
     # The best play
 
@@ -95,6 +95,10 @@ class Solver:
             return self.model()
         except NoModel:
             return None
+
+    def true_values(self, policy: Policy) -> TrueValues:
+        """Return a model in which to measure the estimates of the agent that plays `policy`, or raise `NoModel`."""
+        return TrueValues.of(self.model())
 
     # Charts
 

@@ -2,7 +2,7 @@
 
 import os
 import warnings
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, replace
 from functools import partial
@@ -88,7 +88,8 @@ class Reader:
         if can_be_called(thing):
             return self._callable(thing, hints)
         if is_table(thing):
-            return read_table(thing, "the dict" if hasattr(thing, "items") else "the array", self.env, hints)
+            name = "the dict" if hasattr(thing, "items") else "the array"
+            return self._in_either_form(partial(read_table, thing, name, hints=hints))
         raise InputError(
             "a policy is a name, a path, a function, a dict, an array, a torch module, or an agent with "
             f"predict, act or get_action, not {type(thing).__name__}"
@@ -135,12 +136,28 @@ class Reader:
 
     def _under_these_rules_or_its_own(self, thing: Any, hints: Hints) -> Policy:
         """Read a callable. An SB3 model that does not fit `env` is read under its training rules or the defaults."""
+        read = partial(read_callable, thing, hints=hints, critic=self.critic)
         try:
-            return read_callable(thing, self.env, hints, self.critic)
+            # A network has an input of one width. Any other function might take both forms, and fail for a bug.
+            return self._in_either_form(read) if Backup(thing).holds_a_network() else read(self.env)
         except InputError:
             if not self.env.wrappers and (own := rules_of_model(thing, self.env)):
                 with suppress(InputError):
                     return self._on_the_game_itself(read_callable(thing, own, hints))
+            raise
+
+    def _in_either_form(self, read: Callable[[UserEnv], Policy]) -> Policy:
+        """Read a table or a network by the game's observation or, if it does not fit, by that of the `other_form`."""
+        try:
+            return read(self.env)
+        except InputError:
+            if not self.env.wrappers and (other := self.env.game.other_form):
+                with suppress(InputError), warnings.catch_warnings(action="ignore"):  # this game has given them
+                    as_read = read(UserEnv(other.name, **other.options()))
+                    policy = tabulate_or_refuse(as_read).labelled()
+                    policy.estimates, policy.unmeasured = as_read.estimates, as_read.unmeasured
+                    policy.assumed_q_values = as_read.assumed_q_values
+                    return self._on_the_game_itself(policy)
             raise
 
     def _path(self, path: Path, hints: Hints) -> Policy:
@@ -163,7 +180,10 @@ class Reader:
         found = read_file(path, self.env.game, self.legend)
         if isinstance(found, Policy):
             return self._on_the_game_itself(found.labelled(reading=Reading("a strategy chart", "a hand", "a move")))
-        policy = read_table(found.content, str(path), self.env, hints.over(found.fields, found.gives), found.evidence)
+        hints = hints.over(found.fields, found.gives)
+        policy = self._in_either_form(
+            partial(read_table, found.content, str(path), hints=hints, evidence=found.evidence)
+        )
         policy.notes.append(f"{path} is read as {policy.reading.clauses()}")
         return policy
 

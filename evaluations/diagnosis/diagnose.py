@@ -19,7 +19,7 @@ from ...games.catalogue import DEFAULT_ENV
 from ...games.options import Rules
 from ...games.policies.policy import softmax
 from ...solvers.dynamics import dynamics_of
-from ...solvers.model import NoModel
+from ...solvers.model import NoModel, TrueValues
 from ...solvers.objective import Objective
 from ..scoring.accuracy import accuracy, policy_sampled
 from .causes import AUTORESET, CRITIC, ILLEGAL, PAST_THE_END, WHAT_AND_WHERE, Finding, Verdict
@@ -106,8 +106,9 @@ def diagnose(
     objective = Objective(estimates.gamma if gamma is None else gamma)
     values, endings = _finite(estimates.values(model.observations)), endings_of(user_env.bare, dynamics)
     by_state, finals = dynamics.from_model(values, np.nan), _finite(estimates.values(endings.observations))
-    played = policy_sampled(model, policy.table, estimates.behaviour and estimates.behaviour(model.observations))
-    if (measured := accuracy(model, values, played, objective)) is None:
+    truth = TrueValues.of(model)
+    played = policy_sampled(truth, policy.table, estimates.behaviour and estimates.behaviour(model.observations))
+    if (measured := accuracy(truth, values, played, objective)) is None:
         raise InputError(f"{policy.name} has no finite value for any decision that its policy makes")
 
     def judge(probabilities: Array) -> Verdict:
@@ -118,7 +119,7 @@ def diagnose(
     elif as_read.logits is None:
         verdict = judge(played)
     else:
-        unmasked = policy_sampled(model, policy.table, _softmax_of_all(as_read.logits(model.observations)))
+        unmasked = policy_sampled(truth, policy.table, _softmax_of_all(as_read.logits(model.observations)))
         verdict = _masked_or_not(judge(played), judge(unmasked))
 
     finding, notes = _finding_and_notes(verdict, user_env, has_a_critic=values.ndim == 1)

@@ -44,7 +44,7 @@ def contrast(scores: Scores, own: int, others: int, env: CardEnv, budget: Simula
 
     def differences_of(policy: Policy, playing_on: Policy) -> tuple[list[Difference], MoveCounts]:
         """Return the differences, at `policy`'s frequencies and with `playing_on`'s advantages, and action counts."""
-        if solver.can_follow(policy) and solver.can_follow(playing_on):
+        if solver.can_follow(policy, playing_on):
             decisions = solver.analyse(policy, playing_on).decisions
             return list_differences(env.game, decisions), MoveCounts.of(env.game, decisions)
         return simulated_differences(env, policy, playing_on, result.objective, budget)

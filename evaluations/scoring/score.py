@@ -8,7 +8,7 @@ from functools import cached_property
 from ...agents.adapters.policies import Scorable
 from ...core.compiled import Array
 from ...core.intervals import Interval, margin_of
-from ...games.policies.policy import Policy
+from ...games.policies.policy import Policy, numbers_of_like_states
 from ...solvers.analysis import Decisions, Sample
 from ...solvers.objective import PLAIN, Objective
 from ...solvers.returns import Returns
@@ -117,7 +117,9 @@ class Score:
         met = self.decisions.where(self.decisions.frequency > 0)
         if self.policy.fits_a_table:
             table = self.policy.table
-            illegal = (table.played[:, 0] - table.probabilities[:, 0])[table.states.numbers(met.observations)]
+            game = self.policy.game  # a decision may stand for any other split hands, and then shows none
+            states = numbers_of_like_states(game, table.states, game.ledger_fields, met.observations)
+            illegal = (table.played[:, 0] - table.probabilities[:, 0])[states]
         else:
             illegal = self.policy.played(met.observations)[:, 0] - self.policy(met.observations)[:, 0]
         return float(met.frequency @ illegal)

@@ -18,7 +18,7 @@ from ...games.catalogue import DEFAULT_ENV
 from ...games.options import Rules
 from ...games.policies.policy import softmax, warn_of_other_rules
 from ...solvers.dynamics import dynamics_of
-from ...solvers.model import best_actions
+from ...solvers.model import TrueValues, best_actions
 from ...solvers.objective import Objective
 from ...solvers.returns import Returns
 from ..scoring.accuracy import Accuracy, accuracy
@@ -294,7 +294,7 @@ class Mdp:
         objective = Objective(gamma)
         values = self._checked_array("values", values, self.action_mask.shape, self.initial_state_distrib.shape)
         played = self._played(policy, objective, takes, gives)
-        found = accuracy(self._model, self._dynamics.to_model(values[:-1]), played, objective)
+        found = accuracy(TrueValues.of(self._model), self._dynamics.to_model(values[:-1]), played, objective)
         if found is None:
             raise InputError("there is no finite value for any decision that the policy makes")
         return found

@@ -126,6 +126,8 @@ class Policy(Described):
     """The agent's Q-values or its critic, if it has either. A snapshot does not keep them."""
     unmeasured: Unmeasured = NO_VALUES
     """Why the agent's values cannot be read, if `estimates` is None."""
+    original: "Policy | None" = None
+    """The policy for the game's `other_form` whose moves this one makes, if that has `estimates`."""
     assumed_q_values: Batch | None = None
     """Outputs that are played as Q-values but may be logits, and so are not `estimates`. A snapshot drops them."""
     preferences: Batch | None = None

@@ -31,11 +31,14 @@ def adapt(policy: Policy, game: Game) -> Policy:
     if source.round.name != game.round.name:
         made_for = f"the {source.name} game ({source.describe_options()})"
     reading = policy.reading.made_also_for(made_for)
+    if source == game.other_form:  # the rules are the same, so there is nothing to warn of
+        reading = policy.reading.adding(f"it was made for {made_for}")
     rules = game if game.name == source.name else game.round
     adapted = policy.remake(rules) if policy.remake and rules.name == source.name else policy
     if adapted.game != game:
         translation = _Translation(adapted, game)
-        reading, adapted = reading.adding(*translation.clauses()), translation.as_policy()
+        reading = reading.adding(*translation.clauses()).doubting(translation.doubt())
+        adapted = translation.as_policy()
     return adapted.labelled(policy.name, reading)
 
 
@@ -91,12 +94,20 @@ class _Translation:
         clauses = [adapter.how for adapter in self.adapters]
         if hidden:
             clauses.insert(0, f"it never saw {', '.join(sorted(hidden))}, so that is hidden from it")
-        if self.has_next_best and len(self.source.actions) > 2 and self.source.round != self.game.round:
+        has_other_rules = self.source.round not in (self.game.round, self.game.round.other_form)
+        if self.has_next_best and len(self.source.actions) > 2 and has_other_rules:
             if self.policy.logits is None:
                 clauses.append("where its move is not allowed here, it takes its next best, if it has one")
             else:
                 clauses.append("its softmax is taken again, over the moves that are legal here")
         return clauses
+
+    def doubt(self) -> str:
+        """Return a warning if the policy may read fields that are made up for it, or else the empty string."""
+        made_up = ", ".join(sorted(self.adapters[0].made_up & self.fields_read))
+        return (
+            made_up and f"is given {made_up}, which are made up here: if it uses them, its value is not its usual one"
+        )
 
     def _to_source(self, observations: Array) -> Array:
         """Convert a batch of observations to those of the game that the policy was made for, the source.
@@ -194,11 +205,15 @@ class _Translation:
         ignores = set(game.fields) - self.fields_read
         if self.has_next_best or self.adapters[0].fields & self.fields_read:  # any of the round's fields may matter
             ignores -= set(game.round.fields) - game.ledger_fields
+        if self.fields_read & (self.adapters[0].fields - set(game.fields)):  # those are worked out from the others
+            ignores -= self.adapters[0].fields
         adapted = Policy(game, self._probabilities, policy.name, ignores, self._knows, policy.notes)
         adapted.is_slow, adapted.is_documented = policy.is_slow, policy.is_documented
         adapted.preferences, adapted.has_next_best = partial(self._by_action, policy.next_best), policy.has_next_best
         adapted.logits = policy.logits and partial(self._by_action, policy.logits)
         adapted.unmeasured = _FOR_OTHER_RULES if policy.estimates else policy.unmeasured
+        if policy.estimates and self.source == game.other_form and not self.doubt():
+            adapted.original = policy
         if policy.remake:
             adapted.remake = partial(adapt, policy)
         return adapted

@@ -15,7 +15,7 @@ from ...games.policies.policy import Policy
 from ..analysis import Analysis, Decisions
 from ..chart_values import CellSums
 from ..hands import CARD_VALUES, all_hands, hand_name, value_counts
-from ..model import Model, NoModel
+from ..model import Model, NoModel, TrueValues
 from ..model_solver import ModelSolver
 from ..protocols import HandValues, Shows
 from .by_hands import Play, analyse_by_hands
@@ -23,6 +23,7 @@ from .charts import hand_observations, solve_blackjack
 from .composition import UpcardValues
 from .dealer import by_upcard
 from .model import ModelBuilder
+from .without_ledger import WithoutLedger
 
 
 def _named_values(against: UpcardValues, hand: int) -> dict[str, float]:
@@ -37,15 +38,16 @@ class BlackjackSolver(ModelSolver):
     """The solver of one round of Blackjack.
 
     Policies are evaluated in the explicit MDP where the rules have one, and otherwise by recursion over the exact cards
-    of each hand. That recursion also finds the best strategy chart, on any shoe.
+    of each hand. That recursion also finds the best strategy chart, on any shoe. With resplits on the infinite deck,
+    the MDP of `ledger=False` serves for a policy that looks at its waiting hands, but not at what is past.
     """
 
     game: Blackjack
 
     @property
     def has_model(self) -> bool:
-        """Whether the rules have an explicit MDP, which needs the infinite deck and at most two hands."""
-        return self.game.counts is None and self.game.max_hands <= 2
+        """Whether the rules have an explicit MDP, which needs the infinite deck, and no ledger of resplits."""
+        return self.game.counts is None and (self.game.max_hands <= 2 or not self.game.ledger)
 
     @property
     def regret_from(self) -> str | None:
@@ -53,19 +55,47 @@ class BlackjackSolver(ModelSolver):
 
     def build_model(self) -> Model:
         if not self.has_model:
-            raise NoModel(
-                "blackjack has no transition model P here, because an observation does not show which cards are gone, "
-                "and resplits make a million states: use decks=None, and max_hands of 1 or 2"
-            )
+            why, remedy = "the ledger of resplits makes too many states", "ledger=False, or max_hands of 1 or 2"
+            if self.game.counts is not None:
+                why = "an observation does not show which cards are gone"
+                remedy = "decks=None, with ledger=False" if self.game.max_hands > 2 else "decks=None"
+            raise NoModel(f"blackjack has no transition model P here, because {why}: use {remedy}")
         return ModelBuilder(self.game).model()
+
+    @property
+    def _without_ledger(self) -> WithoutLedger:
+        compact = self.game.other_form
+        assert compact is not None
+        return WithoutLedger(self.game, compact, BlackjackSolver(compact).model())
+
+    def _follows_by_hands(self, *policies: Policy) -> bool:
+        return all(policy.fits_a_table and Play.of(self.game, policy).on_split_hands for policy in policies)
+
+    def _played_without_ledger(self, *policies: Policy) -> list[Array]:
+        """Return each policy's play in the model of `ledger=False`, or nothing unless that model suits them all."""
+        if self.game.other_form is None or not all(policy.fits_a_table for policy in policies):
+            return []
+        played = [one for one in map(self._without_ledger.played, policies) if one is not None]
+        return played if len(played) == len(policies) else []
 
     def analyse(self, policy: Policy, against: Policy | None = None) -> Analysis:
         if self.has_model:
             return super().analyse(policy, against)
-        return analyse_by_hands(self.game, Play.of(self.game, policy), Play.of(self.game, against) if against else None)
+        policies = [policy, against] if against else [policy]
+        plays = [Play.of(self.game, one) for one in policies]
+        if not all(play.on_split_hands for play in plays) and (played := self._played_without_ledger(*policies)):
+            return self._without_ledger.analyse(*played)
+        return analyse_by_hands(self.game, *plays)
 
-    def can_follow(self, policy: Policy) -> bool:
-        return policy.fits_a_table and (self.has_model or Play.of(self.game, policy).on_split_hands is not None)
+    def can_follow(self, *policies: Policy) -> bool:
+        if self.has_model:
+            return super().can_follow(*policies)
+        return self._follows_by_hands(*policies) or bool(self._played_without_ledger(*policies))
+
+    def true_values(self, policy: Policy) -> TrueValues:
+        if not self.has_model and self._played_without_ledger(policy):
+            return self._without_ledger.true_values()
+        return super().true_values(policy)
 
     def decisions_by_hand(self) -> Decisions:
         """Return the decisions on unsplit hands. The values of a split hand depend on the player's other hands too."""
