@@ -9,7 +9,8 @@ from ..core.errors import InputError
 from . import options
 
 ALGORITHMS = (
-    "mc, mc-es, mc-off-policy, sarsa, expected-sarsa, q-learning, double-q, model-based, ppo, maskable-ppo, a2c or dqn"
+    "mc, mc-es, mc-off-policy, sarsa, expected-sarsa, q-learning, double-q, model-based, fitted-q, "
+    "ppo, maskable-ppo, a2c or dqn"
 )
 
 

@@ -1,11 +1,13 @@
-"""Running the model-based learner in stages, between which the runner reports and saves."""
+"""Running the model-based learner and fitted Q iteration in stages, between which the runner reports and saves."""
 
 from collections.abc import Callable, Mapping
+from functools import partial
 
 import numpy as np
 from scipy.sparse import csr_matrix
 
 from ...agents.common.simulator import Simulator
+from ...agents.fitted_q import FittedSolution, tile_features
 from ...agents.model_based import EmpiricalSolution, TransitionCounts, allocate_samples
 from ...core.compiled import Array
 from ...envs.common.card_env import CardEnv
@@ -23,12 +25,15 @@ _SUMS = ("tries", "reward_sums", "square_sums", "first_states")
 
 
 class ModelBasedLearner:
-    """The model-based `Learner`: each stage samples transitions, and then solves the MDP of all the counts so far."""
+    """A `Learner` whose every stage samples transitions, and then finds action values from all the counts so far."""
 
     def __init__(self, env: CardEnv, config: RunConfig) -> None:
         self.game, self.config, self.simulator = env.game, config, Simulator(env)
         self.counts, self.steps = TransitionCounts(self.simulator.legal), 0
-        self.solution = EmpiricalSolution(self.counts)
+        self.solve: Callable[[TransitionCounts], EmpiricalSolution] = EmpiricalSolution
+        if config.algo == "fitted-q":
+            self.solve = partial(FittedSolution, features=tile_features(env.game, self.simulator.observations))
+        self.solution = self.solve(self.counts)
 
     @property
     def rounds(self) -> int:
@@ -48,7 +53,7 @@ class ModelBasedLearner:
                 samples = self.simulator.play(self.solution.exploring_policy(), steps, rng)
                 self.steps += int(samples.times.sum())
             self.counts.add(samples)
-            self.solution = EmpiricalSolution(self.counts)
+            self.solution = self.solve(self.counts)
             pause()
 
     def policy(self) -> Policy:
@@ -73,4 +78,4 @@ class ModelBasedLearner:
         self.counts.transitions = csr_matrix((times, indices), self.counts.transitions.shape)
         for name in _SUMS:
             getattr(self.counts, name)[...] = state[name]
-        self.solution = EmpiricalSolution(self.counts)
+        self.solution = self.solve(self.counts)
