@@ -13,7 +13,7 @@ from ...games.blackjack.table import SHOWDOWN
 from ...games.cards import PACK, VALUES
 from ...games.moves import SPLIT
 from ...games.policies.policy import Policy
-from ...games.shoe import take
+from ...games.shoe import is_infinite, take
 from ...games.states import Lookup
 from ...solvers.analysis import Split
 from .episodes import Episodes, play_out, prepare
@@ -25,7 +25,7 @@ NO_OFFER = -1
 def _put_on_top(shoe: Record, value: int) -> None:
     """Take a card of this value out of the shoe, and stack it to be dealt next."""
     place = 0
-    while VALUES[place % PACK] != value or (shoe.places and not take(shoe, place)):
+    while VALUES[place % PACK] != value or not (is_infinite(shoe) or take(shoe, place)):
         place += 1
     shoe.stack[shoe.stacked] = place % PACK
     shoe.stacked += 1
