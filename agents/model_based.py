@@ -128,6 +128,8 @@ class EmpiricalSolution:
         of_the_best = squared_probabilities[states * self.q.shape[1] + self.best]
         importance[states, self.best] += _geometric_sum(of_the_best.T, squared_probabilities.T @ importance.ravel())
         shares = np.sqrt(importance * variances)
+        if not shares.any():  # every choice is beyond doubt
+            shares = self.legal.astype(float)
         shares[-1] = 0
         return np.asarray(shares / shares.sum())
 
