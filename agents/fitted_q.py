@@ -22,8 +22,8 @@ SWEEPS = 30
 def tile_features(game: Game, observations: Array) -> csr_matrix:
     """Return a sparse matrix with a row for each state-action pair, and a column for each tile.
 
-    A tiling groups the pairs that agree in some fields, and in their kind of step. An entry is its tiling's scale, which
-    is the size that the weights are expected to have.
+    A tiling groups the pairs that agree in some fields, and in their kind of step. An entry is its tiling's scale,
+    which is the size that the weights are expected to have.
     """
     total, upcard, usable_ace = FIRST_FIELDS
     tilings = {

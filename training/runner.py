@@ -131,8 +131,8 @@ def train(
         A game's name, such as "classic", or its Gymnasium id. An instance is refused, since it could not be saved.
     algo
         A tabular algorithm ("mc", "mc-es", "mc-off-policy", "sarsa", "expected-sarsa", "q-learning" or "double-q"),
-        "model-based", "fitted-q", or one of Stable-Baselines3's ("ppo", "maskable-ppo", "a2c" or "dqn"). It may also be a function
-        or a class of your own, or its name, as in "my_module:MyLearner".
+        "model-based", "fitted-q", or one of Stable-Baselines3's ("ppo", "maskable-ppo", "a2c" or "dqn"). It may also
+        be a function or a class of your own, or its name, as in "my_module:MyLearner".
     seed
         The seed of the cards and of the learner.
     out

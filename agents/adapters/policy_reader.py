@@ -154,7 +154,8 @@ class Reader:
             if not self.env.wrappers and (other := self.env.game.other_form):
                 with suppress(InputError), warnings.catch_warnings(action="ignore"):  # this game has given them
                     as_read = read(UserEnv(other.name, **other.options()))
-                    policy = tabulate_or_refuse(as_read).labelled()
+                    policy = tabulate_or_refuse(as_read)
+                    policy = policy.labelled(reading=policy.reading.adding("only the game's other observation fits it"))
                     policy.estimates, policy.unmeasured = as_read.estimates, as_read.unmeasured
                     policy.assumed_q_values = as_read.assumed_q_values
                     return self._on_the_game_itself(policy)
@@ -177,13 +178,14 @@ class Reader:
             if not self.trusts_zips:
                 raise InputError(f"{path} is an SB3 model, and loading one can run code: {_SAVE_IT}")
             return self._under_these_rules_or_its_own(sb3.load_model(path), hints)
-        found = read_file(path, self.env.game, self.legend)
+        return self._in_either_form(partial(self._users_file, path, hints))
+
+    def _users_file(self, path: Path, hints: Hints, env: UserEnv) -> Policy:
+        """Read a strategy chart or a saved Q-table, for `env`."""
+        found = read_file(path, env.game, self.legend)
         if isinstance(found, Policy):
             return self._on_the_game_itself(found.labelled(reading=Reading("a strategy chart", "a hand", "a move")))
-        hints = hints.over(found.fields, found.gives)
-        policy = self._in_either_form(
-            partial(read_table, found.content, str(path), hints=hints, evidence=found.evidence)
-        )
+        policy = read_table(found.content, str(path), env, hints.over(found.fields, found.gives), found.evidence)
         policy.notes.append(f"{path} is read as {policy.reading.clauses()}")
         return policy
 

@@ -1,6 +1,6 @@
 """Using a policy under other rules than it was made for."""
 
-from functools import partial
+from functools import cached_property, partial
 
 import numpy as np
 
@@ -37,7 +37,7 @@ def adapt(policy: Policy, game: Game) -> Policy:
     adapted = policy.remake(rules) if policy.remake and rules.name == source.name else policy
     if adapted.game != game:
         translation = _Translation(adapted, game)
-        reading = reading.adding(*translation.clauses()).doubting(translation.doubt())
+        reading = reading.adding(*translation.clauses()).doubting(translation.doubt)
         adapted = translation.as_policy()
     return adapted.labelled(policy.name, reading)
 
@@ -102,12 +102,22 @@ class _Translation:
                 clauses.append("its softmax is taken again, over the moves that are legal here")
         return clauses
 
+    @cached_property
     def doubt(self) -> str:
-        """Return a warning if the policy may read fields that are made up for it, or else the empty string."""
+        """A warning that the policy's moves may depend on fields that are made up for it, or else the empty string."""
         made_up = ", ".join(sorted(self.adapters[0].made_up & self.fields_read))
-        return (
-            made_up and f"is given {made_up}, which are made up here: if it uses them, its value is not its usual one"
-        )
+        if not made_up or (self.source == self.game.other_form and self._plays_the_same()):
+            return ""
+        return f"may play by {made_up}, which are made up for it here, so its value may not be its usual one"
+
+    def _plays_the_same(self) -> bool:
+        """Return whether the policy keeps its move in every state, when that is converted to `game` and back."""
+        source = self.source
+        if not self.policy.fits_a_table or not isinstance(source, AdaptsObservations):
+            return False
+        table = self.policy.table
+        seen = source.observation_adapters(self.game)[0].change(source.columns(table.states.observations))
+        return np.allclose(table.played_at(self._to_source(self.game.rows(**seen))), table.played, rtol=0, atol=1e-12)
 
     def _to_source(self, observations: Array) -> Array:
         """Convert a batch of observations to those of the game that the policy was made for, the source.
@@ -212,7 +222,7 @@ class _Translation:
         adapted.preferences, adapted.has_next_best = partial(self._by_action, policy.next_best), policy.has_next_best
         adapted.logits = policy.logits and partial(self._by_action, policy.logits)
         adapted.unmeasured = _FOR_OTHER_RULES if policy.estimates else policy.unmeasured
-        if policy.estimates and self.source == game.other_form and not self.doubt():
+        if policy.estimates and self.source == game.other_form and not self.doubt:
             adapted.original = policy
         if policy.remake:
             adapted.remake = partial(adapt, policy)

@@ -237,3 +237,32 @@ def test_a_utility_is_of_the_whole_round():
     assert result.value == pytest.approx(expected, abs=1e-12)
     simulated = twentyone.evaluate(policy, env, utility=abs, simulate=100_000)
     assert abs(simulated.value - expected) < Z * simulated.margin / 1.96
+
+
+@pytest.mark.parametrize("algo", ["mc", slow("mc-es"), slow("mc-off-policy"), slow("q-learning"), "model-based"])
+def test_a_learner_counts_what_is_paid_early(algo, tmp_path):
+    """From a deck of tens, insurance always wins 1, at once, and the hand is then a push."""
+    rules = {"ledger": False, "card_weights": [0] * 9 + [1], "max_hands": 1, "double_on": "none", "surrender": "none"}
+    run = twentyone.train(BLACKJACK, algo, steps=20_000, rules=rules, out=tmp_path)
+    offer = twentyone.mdp(BLACKJACK, **rules).initial_state_distrib.argmax()
+    assert run.q_values[offer, [STAND, INSURE]] == pytest.approx([0, 1], abs=0.2)
+
+
+def test_the_costs_of_watched_moves_sum_to_the_regret():
+    rules = VEGAS | {"ledger": False, "card_weights": MANY_PAIRS}
+    policy, rng = eager(gym.make(BLACKJACK, **rules)), np.random.default_rng(0)
+    envs = twentyone.RecordRegret(gym.make_vec(BLACKJACK, 2048, **rules))
+    observations, _ = envs.reset(seed=0)
+    for _ in range(60):
+        observations, *_ = envs.step((policy(observations).cumsum(axis=1)[:, :-1] <= rng.random((2048, 1))).sum(axis=1))
+    summary, exact = envs.summary(), twentyone.evaluate(policy, BLACKJACK, **rules)
+    assert abs(summary.regret - exact.regret) < Z * (summary.regret_interval[1] - summary.regret) / 1.96
+
+
+@pytest.mark.slow
+def test_diagnose_knows_the_values_that_early_rewards_make():
+    env = compact()
+    assert twentyone.diagnose(twentyone.mdp(env).q_values(), env, gives="q_values").causes == []
+    assert twentyone.diagnose(twentyone.mdp(env).q_values(gamma=0.8), env, gives="q_values").causes == [
+        "wrong_discount"
+    ]
