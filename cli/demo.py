@@ -18,7 +18,7 @@ _DOWN_STEPS = {"q-learning": 6_000_000, "maskable-ppo": 400_000}
 _UP_STEPS = {"q-learning": 12_000_000, "maskable-ppo": 500_000}
 _CARD_DOWN, _CARD_UP = {"players": 4}, {"players": 4, "dealer_upcard": True}
 GAMES: dict[str, tuple[str, str, dict[str, Any], dict[str, int]]] = {
-    "blackjack": ("Blackjack", "blackjack", {}, _BLACKJACK_STEPS),
+    "blackjack": ("Blackjack", "blackjack", {"ledger": False}, _BLACKJACK_STEPS),
     "twenty-one-face-down": ("Twenty-One, dealer's card down", "twenty-one", _CARD_DOWN, _DOWN_STEPS),
     "twenty-one-face-up": ("Twenty-One, dealer's card up", "twenty-one", _CARD_UP, _UP_STEPS),
 }

@@ -23,6 +23,7 @@ from ...games.catalogue import GAMES
 from ...games.game import Game
 from ...games.options import Rules, merge_rules
 from ...games.policies.policy import Policy, warn_of_other_rules
+from ...games.policies.transfer import adapt
 from ...games.protocols import Multiplayer
 from ..comparing.compare import Policies, with_names
 from ..reports.templating import render_page
@@ -89,6 +90,17 @@ def _by_game(named: list[tuple[str | None, Any]], envs: list[CardEnv], **hints: 
     return found
 
 
+def _as_shown(env: CardEnv, policies: dict[str, Policy], may_change: bool) -> tuple[CardEnv, dict[str, Policy]]:
+    """Return a game and its policies in the form that has fewer states, unless a policy would then play differently."""
+    other = env.game.other_form
+    if not may_change or other is None:
+        return env, policies
+    converted = {name: adapt(policy, other) for name, policy in policies.items()}
+    if any(converted[name].reading.doubts != policy.reading.doubts for name, policy in policies.items()):
+        return env, policies
+    return make_env(other.name, other.options()), converted
+
+
 def write_playground(
     path: str | os.PathLike[str],
     policies: Policies = (),
@@ -101,7 +113,8 @@ def write_playground(
 ) -> Path:
     """Write the playground: a web page, which works offline, on which to watch an agent learn and to edit policies.
 
-    The page has three games, each on the infinite deck: "classic", "blackjack" and "twenty-one".
+    The page has three games, each on the infinite deck: "classic", "blackjack" and "twenty-one". Blackjack is shown
+    with `ledger=False`, unless the rules say otherwise or one of the policies plays by the ledger.
 
     Parameters
     ----------
@@ -137,7 +150,8 @@ def write_playground(
     check_suffix(path, "a web page", (".html", ".htm"))
     envs = _envs(options)
     found = _by_game(named, envs, legend=legend, takes=takes, gives=gives)
-    games = [game_data(env, OFFERED[env.game.name][0], own) for env, own in zip(envs, found, strict=True)]
+    shown = [_as_shown(env, own, "ledger" not in options) for env, own in zip(envs, found, strict=True)]
+    games = [game_data(env, OFFERED[env.game.name][0], own) for env, own in shown]
     data = base64.b64encode(gzip.compress(json.dumps(games, separators=(",", ":")).encode(), 6, mtime=0)).decode()
     script = _script()
     digest = base64.b64encode(hashlib.sha256(script.encode()).digest()).decode()

@@ -149,10 +149,10 @@ def test_it_runs_by_itself_pauses_and_keeps_earlier_curves(visit):
 
 
 def test_inspect_shows_the_true_values(visit):
-    page, mdp = visit("game=blackjack&view=inspect&rounds=100000"), twentyone.mdp()
+    page, mdp = visit("game=blackjack&view=inspect&rounds=100000"), twentyone.mdp(ledger=False)
     cell(page, "Hard totals: 16 against 10").click()
     rows = [row.split("\t") for row in page.locator("#values tr").all_inner_texts()[1:]]
-    truth = mdp.q_values()[mdp.state_of([16, 10, 0, 1, 0, 0, 0, 0, 0, 0, 0, 0])][[0, 1, 2, 4]]
+    truth = mdp.q_values()[mdp.state_of([16, 10, 0, 1, 0, 0, 0, 0, 0])][[0, 1, 2, 4]]
     assert [row[0] for row in rows] == ["stand", "hit", "double", "surrender"]
     assert [-float(re.search(r"[\d.]+", row[1])[0]) for row in rows] == pytest.approx(truth, abs=5e-5)
     assert "once in" in page.inner_text("#cell-met")
@@ -201,8 +201,39 @@ def test_rules_are_built_in(visit, cli, file):
         assert score_of_the_download(page, cli)["value"] == pytest.approx(shown(page, "Exact value"), abs=1e-9)
     assert cli("playground --rule decks=6").is_error("infinite deck")
     assert cli("playground --rule peak=true").is_error("did you mean 'peek'")
-    assert cli("playground --rule max_hands=4").is_error("states")
+    assert cli("playground --rule max_hands=4 --rule ledger=true").is_error("states")
     assert cli("playground --out page.csv").is_error(".html")
+
+
+def test_what_is_paid_early_counts_in_play_and_for_monte_carlo(visit, tmp_path):
+    """From a deck of tens, insurance always wins 1, at once, and standing is then a push."""
+    path = write_playground(tmp_path / "tens.html", card_weights=[0] * 9 + [1], max_hands=1)
+    page = visit("game=blackjack&view=play", path=path)
+    page.click("#moves >> text=insure")
+    assert "That bet is finished, and pays +1.0" in page.inner_text("#hand")
+    page.click("#moves >> text=stand")
+    assert "pays +1.0 in all" in page.inner_text("#hand")
+    assert page.locator("#tally td + td").all_inner_texts()[-1] == "+1.000"
+    assert (
+        shown(visit("game=blackjack&method=mc&view=edit&start=learned&learned=10000", path=path), "Exact regret") == 0
+    )
+
+
+@pytest.mark.slow
+def test_resplits_are_shown_without_the_ledger(visit, cli):
+    cli("playground --rule preset=vegas --rule decks=none --out vegas.html")
+    page = visit("game=blackjack&view=edit&start=learned&learned=20000", path=Path("vegas.html").resolve())
+    found = score_of_the_download(page, cli)
+    assert (found["value"], found["rules"]["max_hands"]) == (pytest.approx(shown(page, "Exact value"), abs=1e-9), 4)
+
+
+@pytest.mark.slow
+def test_the_ledger_is_kept_for_a_policy_that_plays_by_it(visit, tmp_path, file):
+    policy = arbitrary_policy(gym.make("twentyone/Blackjack-v0"))
+    page = visit("game=blackjack&view=edit&start=2", path=write_playground(tmp_path / "page.html", [policy]))
+    assert shown(page, "Exact value") == pytest.approx(twentyone.evaluate(policy).value, abs=1e-9)
+    assert "ledger" not in page.inner_text("#caption")
+    assert "ledger=False" in visit("game=blackjack&view=edit").inner_text("#caption")
 
 
 def test_rules_may_be_a_dict_or_keywords(tmp_path):

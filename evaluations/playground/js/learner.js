@@ -114,12 +114,17 @@ export class Learner {
     return step;
   }
 
+  /** The sum of this round's rewards from a step on. @param {number} time */
+  returnFrom(time) {
+    return this.episode.slice(time).reduce((sum, step) => sum + step.reward, 0);
+  }
+
   /** @param {Step} step @param {boolean} isOver */
   learnFrom(step, isOver) {
     const { reward, nextState } = step;
     switch (this.settings.method) {
-      case "mc": // all of a round's reward comes on its last step, so that is every step's return
-        return isOver ? this.episode.map((earlier) => this.update(0, earlier, reward, 0)) : [];
+      case "mc":
+        return isOver ? this.episode.map((earlier, time) => this.update(0, earlier, this.returnFrom(time), 0)) : [];
       case "sarsa":
         return [this.update(0, step, reward, this.value(nextState, isOver ? 0 : this.next.action))];
       case "q-learning":

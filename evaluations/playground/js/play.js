@@ -14,7 +14,9 @@ class Sitting {
     this.shown = this.state;
     this.tally = { rounds: 0, won: 0, cost: 0 };
     this.costThisRound = 0;
+    /** What the last move paid. */
     this.reward = 0;
+    this.wonThisRound = 0;
   }
 
   /** @param {number} action */
@@ -23,8 +25,10 @@ class Sitting {
     const outcome = model.draw(this.state, action, this.random);
     this.costThisRound += model.loss(this.state, action);
     [this.state, this.reward] = [model.tables.nextStates[outcome], model.tables.rewards[outcome]];
+    this.wonThisRound += this.reward;
     if (this.state === model.end) {
-      this.tally = { rounds: tally.rounds + 1, won: tally.won + this.reward, cost: tally.cost + this.costThisRound };
+      const [won, cost] = [tally.won + this.wonThisRound, tally.cost + this.costThisRound];
+      this.tally = { rounds: tally.rounds + 1, won, cost };
     } else {
       this.shown = this.state;
     }
@@ -32,7 +36,7 @@ class Sitting {
 
   deal() {
     this.state = this.shown = this.model.deal(this.random);
-    this.costThisRound = 0;
+    this.costThisRound = this.reward = this.wonThisRound = 0;
   }
 }
 
@@ -96,11 +100,13 @@ export function playView(session) {
     const { state, shown, tally } = sitting;
     const isOver = state === model.end;
     const hand = model.tables.hands[shown];
-    const result = element("p", {}, element("b", {}, `The round is over, and pays ${signed(sitting.reward, 1)}.`));
+    const news = (/** @type {string} */ text) => element("p", {}, element("b", {}, text));
+    const result = news(`The round is over, and pays ${signed(sitting.wonThisRound, 1)} in all.`);
+    const paidEarly = sitting.reward ? [news(`That bet is finished, and pays ${signed(sitting.reward, 1)}.`)] : [];
     find("#hand").replaceChildren(
       ...(isOver
         ? [result, element("p", {}, `Your last move was on ${hand}.`)]
-        : [tiles(model, shown), element("p", {}, hand)]),
+        : [...paidEarly, tiles(model, shown), element("p", {}, hand)]),
     );
     const moves = isOver
       ? [button("Deal again", () => sitting.deal())]

@@ -14,7 +14,7 @@ function formula(method, table, isOver) {
   };
   const note =
     method === "mc"
-      ? "G is the round's return."
+      ? "G is the sum of the rewards from that step on."
       : `γ is 1${isOver ? ", and every value is 0 once the round is over" : ""}.`;
   return { line: `${own}(S, A) ← ${own}(S, A) + α [${targets[method]} − ${own}(S, A)]`, note };
 }
