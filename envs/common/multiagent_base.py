@@ -150,16 +150,6 @@ class BlackjackSeats(Seats):
         return blackjack_scene(self.tables[0], names)
 
 
-@inlined
-def _turn(table: Record, rules: Record, action: int) -> None:
-    """Play a Twenty-One action for the seat in turn, and finish the round if it is then over."""
-    if not twenty_one.is_over(table, rules):
-        twenty_one.move(table, rules, action)
-    table.settled = twenty_one.is_over(table, rules)
-    if table.settled:
-        twenty_one.finish(table, rules)
-
-
 class MatchSeats(Seats):
     """A match of Twenty-One. Players are numbered by their seats in the first round."""
 
@@ -179,7 +169,7 @@ class MatchSeats(Seats):
         return (int(self.tables["turn"][0]) + int(self.tables["played"][0])) % self.players
 
     def move(self, action: int) -> list[float]:
-        self._call(_turn, action)
+        self._call(twenty_one.take_turn, action)
         if not self.settled:
             return [0.0] * self.players
         self._showdown = copy(self.tables)

@@ -125,6 +125,16 @@ def finish(table: Record, rules: Record) -> None:
 
 
 @inlined
+def take_turn(table: Record, rules: Record, action: int) -> None:
+    """Play one action for whichever seat is in turn, and finish the round if it is then over."""
+    if not is_over(table, rules):  # otherwise this is the forced step of a round with no decision
+        move(table, rules, action)
+    table.settled = is_over(table, rules)
+    if table.settled:
+        finish(table, rules)
+
+
+@inlined
 def score(reward: int, won: bool, winners: int) -> float:
     """Return a player's reward under the scheme `reward`, an index of REWARDS. `winners` is how many players won."""
     if not won:
