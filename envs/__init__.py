@@ -2,4 +2,5 @@
 
 import lazy_loader
 
-__getattr__, _, _ = lazy_loader.attach(__name__, ["functional", "gymnax"])  # they need JAX, so load on first use
+# These import JAX or PettingZoo, so they load on first use.
+__getattr__, _, _ = lazy_loader.attach(__name__, ["functional", "gymnax", "multiagent"])

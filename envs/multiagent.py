@@ -1,10 +1,11 @@
-"""PettingZoo environments in which every seat is an agent: `twenty_one`, `twenty_one_match` and `blackjack`.
+"""Environments in which the caller plays every seat: three for PettingZoo, and the vector of `make_vec`.
 
-Agents are `player_0` onwards, by their seats in the first round. An observation is a dict of the
-single-player environment's `observation` and an `action_mask`, which is all zeros out of turn.
+In `twenty_one`, `twenty_one_match` and `blackjack`, agents are `player_0` onwards, by their seats in the first round.
+An observation is a dict of the single-player environment's `observation` and an `action_mask`, which is all zeros out
+of turn.
 """
 
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import gymnasium as gym
 import numpy as np
@@ -19,19 +20,23 @@ from ..games.options import Rules, merge_rules
 from ..games.scene import NOBODY
 from ..games.twenty_one.game import TwentyOne
 from ..games.twenty_one.match_game import Match
-from .common.card_env import RENDER_MODES, action_number, check_modes, illegal_move, observation_space
+from .common.card_env import RENDER_MODES, action_number, check_modes, illegal_move
+from .common.every_seat import EverySeat, masked_observation_space
+from .common.factory import listing_of
 from .common.multiagent_base import BlackjackSeats, MatchSeats, Seats
 from .rendering.display import Display
+from .twenty_one import TwentyOneEnv
+from .vectorized.self_play import SelfPlayVector
 
-AECEnv: Any = object if TYPE_CHECKING else require("pettingzoo", "multiagent").AECEnv
+try:
+    import pettingzoo
+except ModuleNotFoundError:  # `make_vec` does without it
+    pettingzoo = None
+
+AECEnv: Any = pettingzoo.AECEnv if pettingzoo else object
 
 
-def _masked_observation_space(game: Game) -> gym.Space[Any]:
-    mask_space = gym.spaces.Box(0, 1, (len(game.actions),), np.int8)
-    return gym.spaces.Dict(observation=observation_space(game), action_mask=mask_space)
-
-
-class TableEnv(AECEnv):  # type: ignore[misc]
+class TableEnv(EverySeat, AECEnv):  # type: ignore[misc]
     """A PettingZoo AEC environment in which every seat at a card table is an agent.
 
     Each agent has the observations and actions of the single-agent game `game`, so the same policies play both.
@@ -39,8 +44,11 @@ class TableEnv(AECEnv):  # type: ignore[misc]
     """
 
     metadata: dict[str, Any]
+    observes_dicts = True
+    state_attributes = ("seats", "agent_selection", "infos", "rewards")
 
     def __init__(self, name: str, seats: Seats, game: Game, render_mode: str | None, illegal: str) -> None:
+        require("pettingzoo", "multiagent")
         super().__init__()
         check_modes(render_mode, illegal)
         self.metadata = {"name": name, "render_modes": RENDER_MODES, "render_fps": 2, "is_parallelizable": False}
@@ -49,7 +57,7 @@ class TableEnv(AECEnv):  # type: ignore[misc]
         self.agents: list[str] = []
         self.truncations: dict[str, bool] = {}
         self.action_spaces = {agent: gym.spaces.Discrete(len(game.actions)) for agent in self.possible_agents}
-        self.observation_spaces = {agent: _masked_observation_space(game) for agent in self.possible_agents}
+        self.observation_spaces = {agent: masked_observation_space(game) for agent in self.possible_agents}
         self._display: Display | None = None
         seats.seed(int(np.random.default_rng().integers(MAX_SEED)))
 
@@ -232,3 +240,53 @@ def blackjack(
         options.setdefault("decks", 6)
     game = Blackjack.from_options(**options)
     return TableEnv("blackjack_v0", BlackjackSeats(game, players), game, render_mode, illegal)
+
+
+def make_vec(
+    game: str,
+    num_envs: int = 1,
+    *,
+    rules: Rules = None,
+    illegal: str = "stand",
+    independent_seeds: bool = False,
+    **options: Any,
+) -> SelfPlayVector:
+    """Make a vector of tables at which the caller plays every seat, for self-play. It does not need PettingZoo.
+
+    Each table shows what the seat in turn sees, pays every seat as a round ends, and is dealt again in the same step.
+    A round with no decision, because of a natural, has one step for seat 0, in which only action 0 is legal.
+
+    Parameters
+    ----------
+    game
+        `"twenty-one"`, or its id. The other games have no such vector.
+    num_envs
+        The number of tables.
+    rules
+        The options of `twentyone/TwentyOne-v0` by name, such as `players` (2 to 5), but not `seat` or `opponents`.
+    illegal
+        What an illegal action does: `"stand"` plays action 0 instead, and `"raise"` raises `InputError`.
+    independent_seeds
+        Whether `reset(seed=s)` seeds the tables with hashes of `s`. By default table `i` has the seed `s + i`, so
+        neighbouring seeds share nearly all their cards.
+    **options
+        The game's options as keywords, in place of `rules` or beside it.
+
+    Returns
+    -------
+    SelfPlayVector
+        The tables, with `reset` and `step`.
+
+    Examples
+    --------
+    >>> envs = twentyone.envs.multiagent.make_vec("twenty-one", 2, players=2)
+    >>> observations, info = envs.reset(options={"cards": "10 10 9 8 5"})
+    >>> observations, rewards, terminated, truncated, info = envs.step([0, 1])  # stick on 19, and twist to 24
+    >>> info["seat"].tolist(), terminated.tolist(), rewards.tolist()
+    ([1, 0], [False, True], [[0.0, 0.0], [0.0, 1.0]])
+    """
+    if (name := listing_of(game).name) != TwentyOne.name:
+        raise InputError(f"only {TwentyOne.name} has a vector of every seat: for one seat of {name}, use gym.make_vec")
+    each_round = TwentyOne.from_options(**_game_options(rules, options))
+    first_seat = TwentyOneEnv(rules=each_round.options() | {"seat": 0}, illegal=illegal)
+    return SelfPlayVector(first_seat, num_envs, independent_seeds)

@@ -8,6 +8,7 @@ from ...core.errors import InputError, suggestion
 from ...games.catalogue import GAMES, Listing, load
 from ...games.options import Rules, merge_rules
 from .card_env import CardEnv
+from .every_seat import every_seat_in
 from .unwrapping import layers_of
 
 
@@ -39,6 +40,11 @@ def make_env(env: EnvLike, /, rules: Rules = None, **options: Any) -> CardEnv:
         return innermost
     if getattr(getattr(innermost, "spec", None), "id", None) == GYMNASIUM_ID:
         return make_env(GYMNASIUM_ID, natural=innermost.natural, sab=innermost.sab)
+    if table := every_seat_in(innermost):
+        raise InputError(
+            "the caller plays every seat of this environment, which only evaluate takes: for one seat against fixed "
+            f'opponents, give "{table.game.name}" and its rules'
+        )
     raise InputError(f"expected a twentyone environment or its id, not {innermost!r}")
 
 

@@ -76,6 +76,13 @@ class Engine(ABC):
     def sub_env(self, index: int) -> gym.Env[Any, Any]:
         """Return a sub-environment as a single environment, which shares its state with the engine."""
 
+    def check(self, actions: Array) -> None:
+        """Raise the error that `step` would for these actions, if any, and change nothing."""
+        if actions.min() < 0 or actions.max() >= self.masks.shape[1]:
+            self._check_in_action_space(actions)
+        if self._strict is not None:
+            self._check_legal(actions, self._strict)
+
     def _check_legal(self, actions: Array, strict: Array) -> None:
         legal = self.masks[np.arange(self.num_envs), actions % self.masks.shape[1]]
         illegal = (legal == 0) & strict & ~self.done

@@ -186,14 +186,18 @@ class CardVectorEnv(VectorEnv[Any, Any, Any]):
 
     # Stepping
 
-    def advance(self, actions: Any) -> tuple[StepArrays, Array]:
-        """Step without building `info`. Return the arrays of observations, rewards and so on, and the truncations."""
+    def action_numbers(self, actions: Any) -> Array:
+        """Return a step's actions as an array for compiled code. Refuse a wrong shape, and a step before `reset`."""
         if not self.engine.started:
             raise ResetNeeded("the episodes have not begun: call reset() before step()")
         given = np.asarray(actions)
         if given.shape != (self.num_envs,) or given.dtype.kind not in "iub":
             raise InputError(f"step takes {self.num_envs} whole numbers, not {given.dtype} in shape {given.shape}")
-        numbers = np.ascontiguousarray(given, np.int64)
+        return np.ascontiguousarray(given, np.int64)
+
+    def advance(self, actions: Any) -> tuple[StepArrays, Array]:
+        """Step without building `info`. Return the arrays of observations, rewards and so on, and the truncations."""
+        numbers = self.action_numbers(actions)
         if self._engine_suffices:
             return (self.watcher or self.engine).step(numbers, self._same_step), np.zeros(self.num_envs, bool)
         return self._advance_in_stages(numbers)

@@ -23,6 +23,7 @@ CASES = {
     "functional": (lambda **options: functional.make(CLASSIC, **options)[0].game, {"sab": False}),
     "blackjack": (lambda **options: multiagent.blackjack(**options).game, {"decks": 2}),
     "twenty_one": (lambda **options: multiagent.twenty_one(**options).game, THREE),
+    "self-play": (lambda **options: multiagent.make_vec("twenty-one", **options).game, THREE),
     "twenty_one_match": (lambda **options: multiagent.twenty_one_match(**options).game, THREE),
 }
 
