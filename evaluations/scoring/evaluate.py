@@ -1,7 +1,7 @@
 """`evaluate`, in four steps: read the agent, tabulate it, solve or simulate the table, and add the diagnostics."""
 
-from collections.abc import Callable
-from typing import Any
+from collections.abc import Callable, Sequence
+from typing import Any, cast
 
 from ...agents.adapters.input_output_hints import Takes
 from ...agents.adapters.policies import tabulate
@@ -9,10 +9,12 @@ from ...agents.adapters.policy_reader import Reader
 from ...agents.adapters.policy_types import PolicyLike
 from ...agents.adapters.wrappers.stack import UserEnv
 from ...agents.formats.parsing.cells import Legend
+from ...core.errors import InputError
 from ...core.progress import Progress
+from ...envs.common.every_seat import EverySeat
 from ...envs.common.factory import EnvLike
 from ...games.catalogue import DEFAULT_ENV
-from ...games.options import Rules
+from ...games.options import Rules, merge_rules
 from ...solvers.objective import Objective, Utility
 from ..simulation.sampling import SimulationBudget
 from .accuracy import accuracy_later
@@ -20,11 +22,12 @@ from .compare_two import contrast
 from .diagnostics import evaluation_of
 from .policy_value import score
 from .result import Evaluation
+from .self_play import evaluate_self_play, is_self_play, single_agent_env
 
 
 def evaluate(
-    policy: PolicyLike,
-    env: EnvLike = DEFAULT_ENV,
+    policy: PolicyLike | Sequence[PolicyLike],
+    env: EnvLike | EverySeat = DEFAULT_ENV,
     *,
     rules: Rules = None,
     against: PolicyLike | None = None,
@@ -47,8 +50,10 @@ def evaluate(
     ----------
     policy
         A built-in policy's name, the path of a run or a file, a function, a network, an agent, or a Q-table.
+        At Twenty-One, a list gives a policy to each seat.
     env
-        A game's name, an environment id, or an environment with any wrappers.
+        A game's name, an environment id, or an environment with any wrappers. On Twenty-One's PettingZoo environment
+        or self-play vector, the policy plays every seat.
     rules
         The game's options, such as `{"decks": 6}`. They may also be given as keywords.
     against
@@ -83,17 +88,26 @@ def evaluate(
     -------
     Evaluation
         The value, the regret and the mistakes, and in `read_as` how the policy's input and output were interpreted.
+        With every seat played, the value and the regret are means over the seats, and `exploitability` has each seat's.
 
     Examples
     --------
     >>> result = twentyone.evaluate(lambda observation: observation[0] < 17, "classic")
     >>> result.method, round(result.value, 4), round(result.regret, 4)
     ('exact', -0.0759, 0.0327)
+    >>> result = twentyone.evaluate(["stick-15", "stick-18"], "twenty-one")
+    >>> [round(value, 4) for value in result.exploitability.values], round(result.nash_conv, 4)
+    ([0.5077, 0.5577], 0.0434)
     """
-    user_env, budget = UserEnv(env, rules, **options), SimulationBudget(simulate, precision, seed, threads, progress)
-    objective = Objective(gamma, utility)
+    budget, objective = SimulationBudget(simulate, precision, seed, threads, progress), Objective(gamma, utility)
+    if is_self_play(policy, env):
+        if against is not None:
+            raise InputError("self-play is scored without against: to play two policies together, give them in a list")
+        reader = Reader(single_agent_env(env, merge_rules(rules, options)), takes, gives, legend, critic=critic)
+        return evaluate_self_play(policy, env, reader, objective, budget)
+    user_env = UserEnv(cast(EnvLike, env), rules, **options)
     reader = Reader(user_env, takes, gives, legend, critic=critic)
-    as_read = reader.read(policy)
+    as_read = reader.read(cast(PolicyLike, policy))
     tabulated = tabulate(as_read, user_env)
     others = [] if against is None else [reader.read_against(against)]
     scores = score([tabulated, *others], user_env.bare, budget, objective=objective)

@@ -53,6 +53,8 @@ class Evaluation(Score):
     """The names of the other players' policies, by the environment argument that set them, such as `opponents`."""
     others_read_as: dict[str, str] = field(default_factory=dict)
     """For each other player's policy, by name, a sentence on how its input and output were interpreted."""
+    seats: tuple[str, ...] = ()
+    """The name of each seat's policy, if every seat was scored. It is empty against fixed opponents."""
     accuracy: Accuracy | None = _MeasuredWhenRead()  # type: ignore[assignment]
     """The error and bias of the agent's Q-values or critic as they were when scored, or None if there are none."""
     measurement: Measurement = NOT_ASKED_FOR
@@ -205,6 +207,7 @@ class Evaluation(Score):
             **self.other_players,
             **self.summary(),
             "others_read_as": self.others_read_as,
+            **({"seats": list(self.seats)} if self.seats else {}),
             "seed": self.seed,
             **self.objective.to_dict(),
             "accuracy": self.accuracy and asdict(self.accuracy),
@@ -236,13 +239,19 @@ class Evaluation(Score):
             rows.append((f"Standard deviation of a {unit}", f"{self.std:.4f}"))
         if self.accuracy:
             rows.append(self.accuracy.row())
+        if self.exploitability and self.seats:
+            values = zip(self.seats, self.exploitability.values, strict=True)
+            by_seat = ", ".join(f"{name} {signed(value)}" for name, value in values)
+            rows.append((f"Value by seat ({self.exploitability.method})", by_seat))
         if self.exploitability:
             gains = ", ".join(f"{gain:.6f}" for gain in self.exploitability.gains)
             interval = self.exploitability.interval
             how = "simulated, {:.6f} to {:.6f}; ".format(*interval) if interval else ""
-            rows.append(("NashConv, if all seats play it", f"{self.nash_conv:.6f} ({how}by seat: {gains})"))
+            heading = "NashConv" if self.seats else "NashConv, if all seats play it"
+            rows.append((heading, f"{self.nash_conv:.6f} ({how}by seat: {gains})"))
         rows += [("Read as", self.read_as), *((f"Read {name} as", text) for name, text in self.other_readings())]
-        tables = [TextTable(f"{self.label} at {self.policy.game.name} ({self.rules})", (), rows)]
+        title = f"{self.label} at {self.policy.game.name} ({self.rules})"
+        tables = [TextTable(f"Self-play of {title}, averaged over the seats" if self.seats else title, (), rows)]
         tables += self.against.tables(mistakes) if self.against else []
         tables += self.shoe.tables() if self.shoe else []
         return tables + ([mistakes_table(worst)] if (worst := self.departures(mistakes)) else [])
