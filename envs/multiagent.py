@@ -2,7 +2,7 @@
 
 In `twenty_one`, `twenty_one_match` and `blackjack`, agents are `player_0` onwards, by their seats in the first round.
 An observation is a dict of the single-player environment's `observation` and an `action_mask`, which is all zeros out
-of turn.
+of turn. Importing this module lists them in PettingZoo's registry, as `twentyone/twenty_one-v0` and so on.
 """
 
 from typing import Any
@@ -290,3 +290,14 @@ def make_vec(
     each_round = TwentyOne.from_options(**_game_options(rules, options))
     first_seat = TwentyOneEnv(rules=each_round.options() | {"seat": 0}, illegal=illegal)
     return SelfPlayVector(first_seat, num_envs, independent_seeds)
+
+
+def _register_with_pettingzoo() -> None:
+    """List the AEC environments in PettingZoo's registry, where its version has one."""
+    for make in (twenty_one, twenty_one_match, blackjack):
+        env_id = f"twentyone/{make.__name__}-v0"
+        if hasattr(pettingzoo, "aec_registry") and env_id not in pettingzoo.aec_registry:  # it is, after a reload
+            pettingzoo.register("aec", env_id, entry_point=f"{__name__}:{make.__name__}")
+
+
+_register_with_pettingzoo()

@@ -3,9 +3,10 @@ import pickle
 
 import gymnasium as gym
 import numpy as np
+import pettingzoo
 import pytest
 from gymnasium.utils.env_checker import data_equivalence
-from helpers import BLACKJACK, MATCH, TWENTY_ONE, agrees
+from helpers import BLACKJACK, MATCH, TWENTY_ONE, agrees, python
 from hypothesis import assume, given
 from hypothesis import strategies as st
 from pettingzoo.test import api_test, seed_test
@@ -136,3 +137,24 @@ def test_truncated_agents_leave_by_stepping_with_none(make, cut):
         assert (terminated, truncated, seen["action_mask"].any()) == (False, True, False)
         table.step(None)
     assert not table.agents
+
+
+@pytest.mark.skipif(not hasattr(pettingzoo, "register"), reason="this PettingZoo has no registry")
+@pytest.mark.parametrize("name", ["twenty_one", "twenty_one_match", "blackjack"])
+def test_pettingzoos_registry_makes_each_environment(name):
+    env = pettingzoo.make("aec", f"twentyone/{name}-v0", players=3)
+    assert (env.metadata["name"], len(env.possible_agents)) == (f"{name}_v0", 3)
+
+
+@pytest.mark.integration
+def test_pettingzoo_is_imported_only_on_demand_and_need_have_no_registry():
+    program = """
+import sys, twentyone
+twentyone.evaluate(["dealer", "random"], "twenty-one")
+assert "pettingzoo" not in sys.modules
+import pettingzoo
+for name in ("register", "aec_registry"):
+    vars(pettingzoo).pop(name, None)
+print(twentyone.envs.multiagent.twenty_one().possible_agents)
+"""
+    assert python("-c", program).stdout == "['player_0', 'player_1']\n"
