@@ -1,4 +1,4 @@
-"""`evaluate` with a policy in every seat."""
+"""`evaluate` with a policy in every seat, and the script that learns by self-play."""
 
 import random
 
@@ -6,12 +6,13 @@ import gymnasium as gym
 import numpy as np
 import pytest
 import torch
-from helpers import TWENTY_ONE, agrees, arbitrary_policy, slow
+from helpers import TWENTY_ONE, agrees, arbitrary_policy, run_script, slow
 from pettingzoo.utils import wrappers
 
 import twentyone
 from twentyone import InputError, evaluate
 from twentyone.envs import multiagent
+from twentyone.training import train_self_play
 
 
 def vector(tables=1, **rules):
@@ -181,3 +182,19 @@ def test_an_agent_that_fails_where_only_other_opponents_lead_is_refused():
 
     with pytest.raises(InputError, match="fails on states that other players can lead to"):
         evaluate(agent, vector(**rules), takes="observation")
+
+
+def test_the_script_learns_and_saves_the_policy_that_it_last_measured(tmp_path):
+    out = str(tmp_path / "policy.npz")
+    printed = run_script("training/train_self_play.py", "--updates", "80", "--points", "2", "--out", out)
+    rounds, nash_conv, method = printed.splitlines()[-1].split(",")
+    assert (int(rounds), method) == (80 * train_self_play.NUM_ENVS, "exact")
+    assert float(nash_conv) == pytest.approx(evaluate(out, vector()).nash_conv, abs=1e-6)
+    assert float(nash_conv) < evaluate("random", vector()).nash_conv / 2
+
+
+@pytest.mark.slow
+def test_self_play_comes_near_an_equilibrium():
+    envs = vector(train_self_play.NUM_ENVS, independent_seeds=True)
+    *_, network = train_self_play.train(envs, seed=7)
+    assert evaluate(network, envs, gives="logits").nash_conv < 0.003
