@@ -27,6 +27,10 @@ from .card_env import OBSERVATION_DTYPE
 from .kernels import seed_tables, shuffle_and_stack
 
 
+def _rules_for(game: Game, players: int) -> Array:
+    return record_of(game.rule_values() | {"players": int(players)})
+
+
 class Seats(ABC):
     """A card table at which the caller moves for every player: call `start`, then `move` until `done`.
 
@@ -38,12 +42,13 @@ class Seats(ABC):
     observer: Callable[..., None]
     """The kernel `observer(table, rules, player, observation)`, which writes a player's observation."""
 
-    def __init__(self, game: Game, players: int, tables: Array, rules: Array) -> None:
-        self.game, self.players, self.tables, self.rules = game, players, tables, rules
+    def __init__(self, game: Game, players: int, tables: Array) -> None:
+        self.game, self.players, self.tables, self.rules = game, players, tables, _rules_for(game, players)
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         vars(self).update(state)
-        self.tables, self.rules = (part.view(with_attributes(part.dtype)) for part in (self.tables, self.rules))
+        self.tables = self.tables.view(with_attributes(self.tables.dtype))
+        self.rules = _rules_for(self.game, self.players)
 
     def _call(self, function: Callable[..., Any], *arguments: Any) -> Any:
         """Run `function(table, rules, *arguments)` on this table, compiled if that is ready."""
@@ -123,7 +128,7 @@ class BlackjackSeats(Seats):
             raise InputError("this table pays every bet against the one dealer's hand: leave out ledger=False")
         tables = blank(shoe_episode.TABLE)
         fill(tables["shoe"], game.decks, game.composition, game.card_weights)
-        super().__init__(game, players, tables, record_of(game.rule_values() | {"players": players}))
+        super().__init__(game, players, tables)
 
     def _deal(self) -> None:
         for field in ("shown", "seen", "running", "fresh", "gathered"):
@@ -158,7 +163,7 @@ class MatchSeats(Seats):
     observer = staticmethod(match.observe_player)
 
     def __init__(self, game: Match) -> None:
-        super().__init__(game, game.players, game.tables(1), game.rules())
+        super().__init__(game, game.players, game.tables(1))
         self._showdown = self.tables
 
     def _deal(self) -> None:

@@ -85,5 +85,5 @@ def test_the_observation_is_markov(env_id, options):
     ("env_id", "options"), [(BLACKJACK, {"decks": 6}), (BLACKJACK, {"max_hands": 3}), (TWENTY_ONE, {})]
 )
 def test_rules_without_a_model_say_so(env_id, options):
-    with pytest.raises(twentyone.InputError, match="decks=None"):
+    with pytest.raises(twentyone.InputError, match="ledger=False" if "max_hands" in options else "decks=None"):
         _ = gym.make(env_id, **options).unwrapped.P
