@@ -51,12 +51,13 @@ class _Rollouts:
     def _scratch_measures(self, tables: Array) -> Array:
         return np.empty((len(self.game.measures), len(tables)))
 
-    def _roll_out(self, tables: Array, actions: Array, time: int) -> Array:
+    def _roll_out(self, tables: Array, actions: Array, time: int, paid: Array) -> Array:
         """Take `actions` in copied game states (`tables`), roll out the other policy, and give each return's utility.
 
-        A rollout lasts to the end of the round if every round is paid, and otherwise to the end of the episode.
+        A rollout lasts to the end of the round if every round is paid, and otherwise to the end of the episode. A
+        return includes what the round has already `paid`, since a utility is of the whole.
         """
-        returns, playing, played = np.zeros(len(tables)), np.arange(len(tables)), self.one_hot[actions]
+        returns, playing, played = paid.copy(), np.arange(len(tables)), self.one_hot[actions]
         measures, until = self._scratch_measures(tables), "settled" if self.game.pays_each_round else "done"
         while len(playing):
             _, rewards, seen = self.other.step(tables, playing, played, measures)
@@ -74,14 +75,17 @@ class _Rollouts:
         """
         tables, seen = self.own.deal(self.seed, first, count)
         time, playing, measures = 0, np.arange(count), self._scratch_measures(tables)
+        paid = np.zeros(count)
         while len(playing):
             played, others = self.own.played_at(seen), self.other.played_at(seen)
             self.counts.add(seen, np.ones(len(seen)), played, others)
             actions, instead = _sample_coupled(played, others, self.rng)
             rows = np.flatnonzero(actions != instead)
-            ours, theirs = (self._roll_out(tables[playing[rows]], one[rows], time) for one in (actions, instead))
+            apart = playing[rows]
+            ours, theirs = (self._roll_out(tables[apart], one[rows], time, paid[apart]) for one in (actions, instead))
             yield np.column_stack([seen[rows], actions[rows], instead[rows]]).astype(np.int16), ours - theirs
-            seen = self.own.step(tables, playing, self.one_hot[actions], measures)[2]
+            _, rewards, seen = self.own.step(tables, playing, self.one_hot[actions], measures)
+            paid[playing] = np.where(tables["settled"][playing], 0, paid[playing] + rewards)
             self.rounds += int(tables["settled"][playing].sum())
             goes_on = ~tables["done"][playing]
             time, playing, seen = time + 1, playing[goes_on], seen[goes_on]

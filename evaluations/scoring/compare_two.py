@@ -55,9 +55,10 @@ def contrast(scores: Scores, own: int, others: int, env: CardEnv, budget: Simula
     else:
         policy, differences, counts = _from_real_play(result, other.policy, env)
         luck = LUCK_OF_REAL_PLAY
+    is_followed = margin is None and solver.can_follow(policy, other.policy)
     is_better = sum(one.gain for one in differences) > TIE
     changes = [one.reversed() for one in differences_of(other.policy, policy)[0]] if is_better else list(differences)
-    if margin is not None and result.batches is None:
+    if not is_followed and result.batches is None:
         for found in (differences, changes):
             found.append(remainder(gap, sum(one.gain for one in found), luck))
     return Contrast(other.policy, other.value, gap, interval, differences, changes, is_better, counts)

@@ -239,6 +239,15 @@ def test_a_utility_is_of_the_whole_round():
     assert abs(simulated.value - expected) < Z * simulated.margin / 1.96
 
 
+@pytest.mark.slow
+def test_differences_under_a_utility_count_what_was_paid_early():
+    """From a deck of tens, insurance wins 1. A push then makes a return of 1, and a bust makes 0."""
+    env = compact(card_weights=[0] * 9 + [1])
+    insuring = [lambda seen, move=move: INSURE if seen[6] else move for move in (STAND, HIT)]
+    result = twentyone.evaluate(insuring[0], env, against=insuring[1], utility=abs)
+    assert [one.gain for one in result.differences] == pytest.approx([1, 0])
+
+
 @pytest.mark.parametrize("algo", ["mc", slow("mc-es"), slow("mc-off-policy"), slow("q-learning"), "model-based"])
 def test_a_learner_counts_what_is_paid_early(algo, tmp_path):
     """From a deck of tens, insurance always wins 1, at once, and the hand is then a push."""
