@@ -173,6 +173,8 @@ def findings_by_rules(policies: Policies, options: Mapping[str, Any], hints: Map
             anywhere.append((name, thing))
         for game, rules, entry in found:
             rules = {key: value for key, value in rules.items() if key != "play" and "preset" not in options}
+            if options.get("decks") or options.get("composition"):
+                rules.pop("ledger", None)  # a finite shoe always has it
             env = make_env(game, rules | dict(options))
             opponents = {key: rules.get(key, names) for key, names in env.other_players.items() if key not in options}
             key = by_content([game, env.game.options() | opponents])

@@ -14,6 +14,7 @@ from ...agents.adapters.wrappers.stack import UserEnv
 from ...agents.formats.regret_log import LogWriter
 from ...core.errors import InputError
 from ...envs.common.card_env import Step
+from ...envs.common.every_seat import every_seat_in
 from ...games.catalogue import load
 from .history import History
 from .prices import prices_of
@@ -66,6 +67,8 @@ class RecordRegret:
         if hasattr(env, "step_wait") and hasattr(env, "env_method"):  # SB3 is imported only if it is in use
             for_sb3: type[RecordRegret] = load(".evaluations.watching.sb3:VecRecordRegret")
             return super().__new__(for_sb3)
+        if every_seat_in(env):
+            raise InputError("RecordRegret needs fixed opponents: where you play every seat, use twentyone.evaluate")
         raise InputError(
             "RecordRegret takes a Gymnasium environment or vector, or a Stable-Baselines3 VecEnv, "
             f"not {env!r:.60}: for another library's vector, put it around each environment in that"

@@ -114,6 +114,7 @@ def test_a_run_keeps_its_value_and_its_accuracy(run, cli):
 @pytest.mark.slow
 def test_a_run_without_the_ledger_plays_where_there_must_be_one(run, cli):
     assert cli(f"evaluate blackjack {run.path} --rule decks=6 --json").json["rules"]["ledger"] is True
+    assert cli(f"report {run.path} --rule decks=6 --out report.html").status == 0
     assert cli(f"play blackjack --watch {run.path} --rounds 2").status == 0
 
 
