@@ -50,6 +50,7 @@ benchmarks: .venv/.dev
 	$(BIN)/python benchmarks/speed.py
 	$(BIN)/python benchmarks/solving.py
 	$(BIN)/python benchmarks/watching.py
+	$(BIN)/python benchmarks/self_play.py
 
 node_modules/.installed: package.json package-lock.json
 	npm ci --silent --no-audit --no-fund

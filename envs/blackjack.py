@@ -21,11 +21,13 @@ class BlackjackEnv(CardEnv):
 
     ## Observations
     MultiDiscrete: `total, dealer_upcard, usable_ace, two_cards, pair, was_split, insurance_offered,
-    forced, insured, waiting_card, finished_1, doubled_1`, for the default `max_hands=2`.
+    forced, insured, waiting_card, finished_1, doubled_1`, for the default `max_hands=2`. With `ledger=False`,
+    `waiting_card` alone follows `forced`, and with resplits so do `hands_waiting` and `splits_left`.
     docs/environments.md defines each field, and `decode` names the fields of an observation.
 
     ## Rewards
-    The money won for each unit of wager, on the last step.
+    The money won for each unit of wager, on the last step. With `ledger=False`, insurance and each split hand
+    are paid as soon as they are finished, against a dealer's hand of their own.
 
     ## Start and end
     Each round is dealt from a fresh shoe. A round with no decision, such as a natural, has a single step,
@@ -37,7 +39,7 @@ class BlackjackEnv(CardEnv):
     ## Arguments
     The game's options are `preset`, `decks`, `composition`, `card_weights`, `hit_soft_17`, `max_hands`,
     `resplit_aces`, `hit_split_aces`, `double_on`, `double_after_split`, `peek`, `surrender`, `insurance`,
-    `natural_pays` and `wager_steps`.
+    `natural_pays`, `wager_steps` and `ledger`.
 
     Give the options in `rules={...}` or as keywords. Every environment also takes the keywords `render_mode`,
     `illegal`, `reveal` and `legacy_info`.
