@@ -61,8 +61,8 @@ class Dynamics:
         end, width = len(self.start) - 1, self.legal.shape[1]
         moves, endings = self.model.moves, self.model.endings
         states, actions, chances = (np.concatenate([moves[column], endings[column]]) for column in range(3))
-        next_states = np.concatenate([self._number[moves[3]], np.full(len(endings[0]), end)])
-        rewards = rounded(np.concatenate([moves[4], endings[3]]))
+        next_states = np.concatenate([self._number[moves.next_states], np.full(len(endings.states), end)])
+        rewards = rounded(np.concatenate([moves.rewards, endings.rewards]))
         kept = self.model.reachable[states]
         terminal_pairs = end * width + np.flatnonzero(self.legal[end])
         pairs = np.append((self._number[states] * width + actions)[kept], terminal_pairs)

@@ -64,6 +64,28 @@ def _merged(endings: list[Array]) -> list[Array]:
     return merged
 
 
+class Moves(NamedTuple):
+    """The transitions after which a round goes on, as an array for each argument of `Outcomes.go`."""
+
+    states: Array
+    actions: Array
+    chances: Array
+    next_states: Array
+    rewards: Array
+    busts: Array
+
+
+class Endings(NamedTuple):
+    """The transitions that end a round, as an array for each argument of `Outcomes.end`."""
+
+    states: Array
+    actions: Array
+    chances: Array
+    rewards: Array
+    busts: Array
+    naturals: Array
+
+
 class _Level(NamedTuple):
     """The states that one step of backward induction updates, with their transitions, all to states updated earlier."""
 
@@ -113,17 +135,16 @@ class Model:
 
     def __init__(self, observations: Array, masks: Array, start: Array, outcomes: Outcomes) -> None:
         self.observations, self.masks, self.start = read_only(observations), read_only(masks), read_only(start)
-        self.moves = [np.concatenate(column) for column in zip(*outcomes.moves, strict=True)]
-        self.endings = [np.concatenate(column) for column in zip(*outcomes.endings, strict=True)]
-        *_, next_states, rewards, _ = self.moves
-        assert next_states.min() >= 0, "a move leads to an observation that is not listed"
-        self.pays_early = bool(rewards.any())
+        self.moves = Moves(*map(np.concatenate, zip(*outcomes.moves, strict=True)))
+        self.endings = Endings(*map(np.concatenate, zip(*outcomes.endings, strict=True)))
+        assert self.moves.next_states.min() >= 0, "a move leads to an observation that is not listed"
+        self.pays_early = bool(self.moves.rewards.any())
         """Whether any reward comes before a round's last step."""
 
     @cached_property
     def _levels(self) -> list[_Level]:
         """The states, grouped by the greatest number of non-terminal transitions that can follow them."""
-        states, actions, chances, next_states = self.moves[:4]
+        states, actions, chances, next_states, *_ = self.moves
         level_of, leads_on = np.zeros(len(self.start), np.int16), np.arange(len(states))
         while len(leads_on):
             level = level_of.max() + 1
@@ -144,20 +165,21 @@ class Model:
 
     # Rewards
 
-    def _by_pair(self, transitions: list[Array], amounts: Array) -> Array:
+    def _by_pair(self, transitions: Moves | Endings, amounts: Array) -> Array:
         """Return, by state and action, the expectation of an amount for each of `transitions`."""
-        states, actions, chances = transitions[:3]
+        states, actions, chances, *_ = transitions
         sums = np.bincount(states * self.masks.shape[1] + actions, chances * amounts, self.masks.size)
         return read_only(sums.reshape(self.masks.shape))
 
     @cached_property
     def _expected_rewards(self) -> Array:
-        return read_only(self._by_pair(self.moves, self.moves[4]) + self._by_pair(self.endings, self.endings[3]))
+        moves, endings = self.moves, self.endings
+        return read_only(self._by_pair(moves, moves.rewards) + self._by_pair(endings, endings.rewards))
 
     @cached_property
     def _expected_of_endings(self) -> dict[str, Array]:
         """By state and action: the expected square of a last reward, and the probability of each kind of ending."""
-        rewards, busts, naturals = self.endings[3:]
+        *_, rewards, busts, naturals = self.endings
         amounts = {"square": rewards**2, "win": rewards > 0, "push": rewards == 0, "loss": rewards < 0}
         amounts |= {"bust": busts, "natural": naturals}
         return {name: self._by_pair(self.endings, amount) for name, amount in amounts.items()}
@@ -167,7 +189,8 @@ class Model:
         """The distinct final rewards, and a sparse matrix of their probabilities by state-action pair."""
         from scipy.sparse import csr_matrix  # slow to import, and a plain score has no need of it
 
-        states, actions, chances, rewards = (column[self.reachable[self.endings[0]]] for column in self.endings[:4])
+        reached = self.reachable[self.endings.states]
+        states, actions, chances, rewards, *_ = (column[reached] for column in self.endings)
         distinct, which = np.unique(rounded(rewards), return_inverse=True)
         pairs = states * self.masks.shape[1] + actions
         return distinct, csr_matrix((chances, (pairs, which)), (self.masks.size, len(distinct)))
@@ -218,21 +241,21 @@ class Model:
     def returns(self, policy: Array, gamma: float = 1.0) -> Returns:
         """Return the exact distribution of a round's discounted return under `policy`."""
         if self.pays_early or gamma != 1:
-            return self._sum_of(self.moves[4], self.endings[3], policy, gamma)
+            return self._sum_of(self.moves.rewards, self.endings.rewards, policy, gamma)
         amounts, chances = self._payouts
         return Returns.of(amounts, chances.T @ (self.visits(policy)[:, None] * policy).ravel())
 
     def _sum_of(self, on_moves: Array, on_endings: Array, policy: Array, gamma: float = 1.0) -> Returns:
         """Return the distribution of a round's discounted sum of an amount that each move and each ending has."""
 
-        def steps(transitions: list[Array], next_states: Array, amounts: Array) -> Steps:
-            states, actions, chances = transitions[:3]
+        def steps(transitions: Moves | Endings, next_states: Array, amounts: Array) -> Steps:
+            states, actions, chances, *_ = transitions
             taken = np.flatnonzero(policy[states, actions])
             states, chances = states[taken], chances[taken] * policy[states[taken], actions[taken]]
             return Steps(states, chances, next_states[taken], amounts[taken].astype(float))
 
         endings = steps(self.endings, np.zeros(len(on_endings), np.int64), on_endings)
-        return sum_over_a_round(self.start, steps(self.moves, self.moves[3], on_moves), endings, gamma)
+        return sum_over_a_round(self.start, steps(self.moves, self.moves.next_states, on_moves), endings, gamma)
 
     def outcomes(self, policy: Array, visits: Array | None = None) -> tuple[dict[str, float], float]:
         """Return the rates of wins, busts and so on under `policy`, and the standard deviation of a round's return."""
@@ -240,7 +263,7 @@ class Model:
         rates = {name: float((occupancy * amounts).sum()) for name, amounts in self._expected_of_endings.items()}
         variance = rates.pop("square") - float((occupancy * self.rewards()).sum()) ** 2
         if self.pays_early:  # the last step alone does not tell how the round went
-            returns, busts = self.returns(policy), self._sum_of(self.moves[5], self.endings[4], policy)
+            returns, busts = self.returns(policy), self._sum_of(self.moves.busts, self.endings.busts, policy)
             amounts, chances = np.array(returns).T
             kinds = {"win": amounts > 0, "push": amounts == 0, "loss": amounts < 0}
             rates |= {name: float(chances @ is_of_kind) for name, is_of_kind in kinds.items()}
