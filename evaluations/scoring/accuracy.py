@@ -87,7 +87,7 @@ def accuracy_later(as_read: Policy, scored: Scorable, env: CardEnv, objective: O
     own = as_read.original or as_read
     estimates = own.estimates
     if estimates is None:
-        return as_read.unmeasured
+        return own.unmeasured
     if isinstance(scored, StatefulAgent):
         return Unmeasured("it is played for real, and true values are known only for a policy that is a table")
     policy = adapt(scored, own.game)

@@ -1,8 +1,8 @@
 """The `Game` for one round of Blackjack: its observations, actions and states, which follow from its options."""
 
-import warnings
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from copy import copy
+from dataclasses import dataclass
 from types import ModuleType
 from typing import Any, ClassVar, Self
 
@@ -57,8 +57,9 @@ class Blackjack(BlackjackOptions):
     def other_form(self) -> Self | None:
         if self.counts is not None:
             return None
-        with warnings.catch_warnings(action="ignore"):  # this game has given them
-            return replace(self, ledger=not self.ledger)
+        other = copy(self)  # `replace` would check the options, and warn of them, again
+        object.__setattr__(other, "ledger", not self.ledger)
+        return other
 
     @property
     def counts_values(self) -> bool:

@@ -127,7 +127,7 @@ class Policy(Described):
     unmeasured: Unmeasured = NO_VALUES
     """Why the agent's values cannot be read, if `estimates` is None."""
     original: "Policy | None" = None
-    """The policy for the game's `other_form` whose moves this one makes, if that has `estimates`."""
+    """The policy for the game's `other_form` whose moves this one makes, if any. A snapshot does not keep it."""
     assumed_q_values: Batch | None = None
     """Outputs that are played as Q-values but may be logits, and so are not `estimates`. A snapshot drops them."""
     preferences: Batch | None = None

@@ -222,7 +222,7 @@ class _Translation:
         adapted.preferences, adapted.has_next_best = partial(self._by_action, policy.next_best), policy.has_next_best
         adapted.logits = policy.logits and partial(self._by_action, policy.logits)
         adapted.unmeasured = _FOR_OTHER_RULES if policy.estimates else policy.unmeasured
-        if policy.estimates and self.source == game.other_form and not self.doubt:
+        if self.source == game.other_form and not self.doubt:
             adapted.original = policy
         if policy.remake:
             adapted.remake = partial(adapt, policy)

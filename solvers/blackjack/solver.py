@@ -73,7 +73,7 @@ class BlackjackSolver(ModelSolver):
 
     def _played_without_ledger(self, *policies: Policy) -> list[Array]:
         """Return each policy's play in the model of `ledger=False`, or nothing unless that model suits them all."""
-        if self.game.other_form is None or not all(policy.fits_a_table for policy in policies):
+        if self.game.other_form is None:
             return []
         played = [one for one in map(self._without_ledger.played, policies) if one is not None]
         return played if len(played) == len(policies) else []

@@ -23,7 +23,11 @@ class WithoutLedger:
         """For each of the model's states, one of the observations with the ledger that it stands for."""
 
     def played(self, policy: Policy) -> Array | None:
-        """Return a policy's action probabilities in the model's states, or None if they depend on what is past."""
+        """Return a policy's action probabilities in the model's states, or None if they may depend on the past."""
+        if policy.original is not None:
+            return policy.original.table.played_at(self.model.observations)
+        if not policy.fits_a_table:
+            return None
         table = policy.table
         played = table.played_at(self.observations)
         if self.game.ledger_fields <= policy.ignores:

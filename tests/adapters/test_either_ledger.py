@@ -56,6 +56,16 @@ def test_any_policy_made_without_the_ledger_has_the_same_exact_value_with_it(opt
     assert not any("made up" in note for note in back.all_notes())
 
 
+@pytest.mark.slow
+def test_it_is_exact_even_where_the_ledger_makes_too_many_states_to_list():
+    usual, compact = both(max_hands=4, wager_steps=3)
+    policy = arbitrary_policy(compact).snapshot()
+    other = twentyone.evaluate(policy, usual, against="dealer")
+    assert usual.unwrapped.game.states() is None
+    assert (other.method, other.value) == ("exact", same(twentyone.evaluate(policy, compact).value))
+    assert sum(one.gain for one in other.differences) == pytest.approx(other.against.gap, abs=1e-9)
+
+
 def test_that_value_is_what_the_cards_pay_with_the_ledger():
     usual, compact = both(**THREE_HANDS)
     game = compact.unwrapped.game

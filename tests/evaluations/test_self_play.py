@@ -162,7 +162,7 @@ REFUSED = {
     "does not take it as it is": lambda: evaluate(torch.nn.Linear(9, 2), multiagent.twenty_one()),
     "which only evaluate takes": lambda: twentyone.compare(TWO, multiagent.twenty_one()),
     "the caller plays every seat": lambda: twentyone.mdp(vector(decks=None)),
-    "RecordRegret takes a Gymnasium": lambda: twentyone.RecordRegret(vector()),
+    "RecordRegret needs fixed opponents": lambda: twentyone.RecordRegret(vector()),
 }
 
 
