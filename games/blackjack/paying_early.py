@@ -4,7 +4,7 @@ Such a bet is paid against a dealer's hand of its own: the same upcard, and new 
 distributed like the table's own, so the bet is worth what it always is, and its result tells nothing of the rest.
 """
 
-from ...core.compiled import Record, inlined
+from ...core.compiled import Record, inlined, not_inlined
 from ..cards import add_card, clear, is_bust, is_two_card_21
 from .dealing import give
 from .rules import dealer_draws, hand_pays, insurance_pays
@@ -33,7 +33,7 @@ def _play_a_new_dealers_hand(table: Record, rules: Record) -> None:
         give(table, table.dealer, face_up=True)
 
 
-@inlined
+@not_inlined
 def pay_finished_bets(table: Record, rules: Record, seat: Record) -> float:
     """Pay any insurance, and the split hands before the one in play. Take their stakes away, and return the winnings.
 
