@@ -1,6 +1,6 @@
 """What the learners reach: python benchmarks/learning.py [FOLDER] [PART ...]
 
-It takes about an hour and a half of one core. Runs are kept under runs/benchmarks, and a rerun skips them.
+It takes about an hour of one core. Runs are kept under runs/benchmarks, and a rerun skips them.
 """
 
 import statistics
