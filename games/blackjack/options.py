@@ -142,7 +142,7 @@ class BlackjackOptions(Game):
         upcards = range(TEN + 1)
         return super().rule_values() | {
             "players": 1,
-            # A deck of one value could not improve on a natural that was stacked.
+            # From a deck of one value, a stacked upcard could make a natural every time.
             "redeals_naturals": self.peek and np.count_nonzero(chances_of(self.card_weights)) > 1,
             "doubles_from": DOUBLED_TOTALS[self.double_on].start,
             "doubles_below": DOUBLED_TOTALS[self.double_on].stop,

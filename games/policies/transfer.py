@@ -30,16 +30,17 @@ def adapt(policy: Policy, game: Game) -> Policy:
     made_for = _other_options(source, game)
     if source.round.name != game.round.name:
         made_for = f"the {source.name} game ({source.describe_options()})"
-    reading = policy.reading.made_also_for(made_for)
-    if source == game.other_form:  # the rules are the same, so there is nothing to warn of
-        reading = policy.reading.adding(f"it was made for {made_for}")
     rules = game if game.name == source.name else game.round
     adapted = policy.remake(rules) if policy.remake and rules.name == source.name else policy
+    clauses, doubt = [], ""
     if adapted.game != game:
         translation = _Translation(adapted, game)
-        reading = reading.adding(*translation.clauses()).doubting(translation.doubt)
-        adapted = translation.as_policy()
-    return adapted.labelled(policy.name, reading)
+        clauses, doubt, adapted = translation.clauses(), translation.doubt, translation.as_policy()
+    if source == game.other_form and not doubt:  # it plays just as it did, so there is nothing to warn of
+        reading = policy.reading.adding(f"it was made for {made_for}")
+    else:
+        reading = policy.reading.made_also_for(made_for)
+    return adapted.labelled(policy.name, reading.adding(*clauses).doubting(doubt))
 
 
 def _other_options(source: Game, game: Game) -> str:

@@ -113,6 +113,24 @@ def test_a_policy_that_plays_by_the_ledger_is_told_what_is_made_up():
     assert any("may play by doubled_1, finished_1, insured" in note for note in doubling_after(1).all_notes())
 
 
+def test_saving_such_a_policy_without_the_ledger_warns(tmp_path):
+    usual, compact = both()
+    with pytest.warns(UserWarning, match="made for ledger=True"):
+        twentyone.save_policy(arbitrary_policy(usual), tmp_path / "saved.npz", compact)
+
+
+def test_illegal_moves_are_counted_on_split_hands_that_stand_for_any_ledger():
+    usual, compact = both(**THREE_HANDS)
+    game = usual.unwrapped.game
+
+    def insuring_too_late(seen):
+        seen = game.columns(seen)
+        return np.select([seen["insurance_offered"] + seen["forced"] > 0, seen["pair"] > 0], [STAND, SPLIT], INSURE)
+
+    policy = twentyone.Policy(game, insuring_too_late)
+    assert twentyone.evaluate(policy, usual).illegal_moves == same(twentyone.evaluate(policy, compact).illegal_moves)
+
+
 def test_a_run_keeps_its_value_and_its_accuracy(run, cli):
     own, other = twentyone.evaluate(run, ledger=False), twentyone.evaluate(run)
     assert (other.value, other.accuracy, other.all_notes()) == (same(own.value), own.accuracy, [])
