@@ -5,10 +5,13 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import cached_property
 
+import numpy as np
+
 from ...agents.adapters.policies import Scorable
 from ...core.compiled import Array
 from ...core.intervals import Interval, margin_of
-from ...games.policies.policy import Policy, numbers_of_like_states
+from ...games.policies.policy import Policy
+from ...games.states import UNKNOWN, States
 from ...solvers.analysis import Decisions, Sample
 from ...solvers.objective import PLAIN, Objective
 from ...solvers.returns import Returns
@@ -117,8 +120,10 @@ class Score:
         met = self.decisions.where(self.decisions.frequency > 0)
         if self.policy.fits_a_table:
             table = self.policy.table
-            game = self.policy.game  # a decision may stand for any other split hands, and then shows none
-            states = numbers_of_like_states(game, table.states, game.ledger_fields, met.observations)
+            game, states = self.policy.game, table.states.numbers(met.observations)
+            if (states == UNKNOWN).any():  # such a decision stands for any other split hands
+                alike = States(table.states.observations, game.fields, game.ledger_fields)
+                states = np.where(states == UNKNOWN, alike.numbers(met.observations), states)
             illegal = (table.played[:, 0] - table.probabilities[:, 0])[states]
         else:
             illegal = self.policy.played(met.observations)[:, 0] - self.policy(met.observations)[:, 0]
