@@ -32,6 +32,7 @@ def compare(
     as_json: options.Json = False,
 ) -> None:
     """Rank policies, on the same cards wherever it simulates."""
+    from ..core.progress_bar import progress_bar
     from ..envs.common.factory import listing_of, make_env
     from ..evaluations.comparing.compare import compare
     from ..evaluations.comparing.tournament import tournament
@@ -39,7 +40,7 @@ def compare(
     from ..evaluations.simulation.sampling import SimulationBudget
     from ..games.protocols import Multiplayer
     from ..games.twenty_one.match_game import Match
-    from .output import note, present, progress
+    from .output import note, present
     from .rules import env_for, parse_rule_set, parse_rules, rules_for
 
     if as_csv and as_json:
@@ -56,13 +57,13 @@ def compare(
             raise InputError(f"the policies fill every seat of a tournament, so it has no {min(given)} rule")
         rules = {name: value for name, value in rules.items() if name not in ("seat", "opponents")}
         Match.checked_names(rules)
-        with progress("Playing") as update:
+        with progress_bar("Playing") as update:
             budget = SimulationBudget(simulate, precision, seed, threads, update)
             result = tournament(policies, budget, legend, takes, gives, **rules)
     else:
         sampled: dict[str, Any] = {"simulate": simulate, "precision": precision, "seed": seed, "threads": threads}
         arguments: dict[str, Any] = {"gamma": gamma, **sampled, **hints}
-        with progress("Comparing") as update:
+        with progress_bar("Comparing") as update:
             if under:
                 rule_sets = {text: parse_rules(rule) | parse_rule_set(text) for text in under}
                 for rules in rule_sets.values():

@@ -34,10 +34,10 @@ def _train(job: dict[str, Any]) -> None:
 
 
 def _train_side_by_side(jobs: list[dict[str, Any]]) -> None:
+    from ..core.progress_bar import progress_bar
     from ..training.sweeps.backends import on_joblib
-    from .output import progress
 
-    with progress(f"Training {len(jobs)} agents") as update:
+    with progress_bar(f"Training {len(jobs)} agents") as update:
         update(0, len(jobs))
         for done, (index, failure) in enumerate(on_joblib(_train, jobs, None, None), start=1):
             name = jobs[index]["out"].name
@@ -97,12 +97,13 @@ def demo(
     """Train agents on both games, and compare them with the documented rule."""
     from ..agents.adapters.wrappers.stack import UserEnv
     from ..agents.sb3 import ALGORITHMS
+    from ..core.progress_bar import progress_bar
     from ..core.streams import MAX_SEED
     from ..evaluations.playground.page import write_playground
     from ..evaluations.reports.findings import findings_for
     from ..evaluations.reports.report import write_page
     from ..training.run import Run, new_folder
-    from .output import json_text, note, progress
+    from .output import json_text, note
 
     try:
         has_sb3 = bool(require("sb3_contrib", "sb3"))
@@ -129,10 +130,10 @@ def demo(
         for key, (_, game, rules, _) in GAMES.items()
     }
     page, results = out / "report.html", {}
-    with progress("Reporting") as update:
+    with progress_bar("Reporting") as update:
         write_page(list(sections.values()), page, update)
     playground = write_playground(out / "playground.html")
-    with progress("Drawing") as update:
+    with progress_bar("Drawing") as update:
         for key, section in sections.items():
             against = section.agents[0].against
             results[key] = {

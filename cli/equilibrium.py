@@ -20,9 +20,10 @@ def equilibrium(
     """Find a Nash equilibrium of Twenty-One, and measure its error."""
     from ..agents.formats.policy_file import write_policy
     from ..core.folders import check_suffix, check_writable_file, check_writable_folder
+    from ..core.progress_bar import progress_bar
     from ..evaluations.solving import equilibrium as equilibria
     from ..training.run import RUNS, new_folder
-    from .output import present, progress
+    from .output import present
     from .rules import parse_rules
 
     if not equilibria.has_equilibrium(game):
@@ -33,7 +34,7 @@ def equilibrium(
     else:
         check_writable_file(out)
         check_suffix(out, "a policy file", (".npz",))
-    with progress("Solving") as update:
+    with progress_bar("Solving") as update:
 
         def watch(done: int, most: int, nash_conv: float | None) -> None:
             update(done, most, "" if nash_conv is None else f"NashConv {nash_conv:.1e}")

@@ -36,11 +36,12 @@ def evaluate(
     """Score a policy, and list its costliest mistakes."""
     from ..agents.adapters.policies import tabulate_or_refuse
     from ..core.folders import check_writable_file
+    from ..core.progress_bar import progress_bar
     from ..evaluations.scoring.evaluate import evaluate
     from ..evaluations.solving.counting import learned_indices
     from ..evaluations.text_table import Printout
     from ..games.protocols import Betting
-    from .output import present, progress
+    from .output import present
     from .rules import env_for, inputs
 
     env = env_for(game, rule, [policy])
@@ -55,7 +56,7 @@ def evaluate(
         picture_format(plot)
     sampled: dict[str, Any] = {"simulate": simulate, "precision": precision, "seed": seed, "threads": threads}
     hints: dict[str, Any] = {"legend": legend, "takes": takes, "gives": gives}
-    with progress("Evaluating") as update:
+    with progress_bar("Evaluating") as update:
         result = evaluate(policy, env, against=against, gamma=gamma, progress=update, **sampled, **hints)
         learned = learned_indices(tabulate_or_refuse(result.policy), update) if indices else Printout()
     if bankroll is not None and result.shoe:

@@ -34,6 +34,7 @@ def grade(
 ) -> None:
     """Grade a class's policies by their regret. It runs no student's code and unpickles nothing."""
     from ..core.folders import check_writable_file
+    from ..core.progress_bar import progress_bar
     from ..envs.common.factory import make_env
     from ..evaluations.grading.gradebook import GRADEBOOK, grade_class
     from ..evaluations.grading.marker import Marker
@@ -41,7 +42,7 @@ def grade(
     from ..evaluations.grading.rubric import read_rubric
     from ..evaluations.text_table import TextTable
     from .assignment import assignment
-    from .output import present, progress
+    from .output import present
     from .rules import inputs
 
     if column is not None and roster is None:
@@ -51,7 +52,7 @@ def grade(
     scale = read_rubric(rubric)
     marker = Marker(make_env(game, rules), scale, key, legend, takes, gives)
     listed = read_roster(roster) if roster else None
-    with progress("Grading") as update:
+    with progress_bar("Grading") as update:
         graded = grade_class(
             marker, folder, out, listed, column=column, lab=number, other_inputs=(rubric,), progress=update
         )

@@ -18,10 +18,11 @@ def playground(
     as_json: options.Json = False,
 ) -> None:
     """Write a web page, which works offline, that shows an agent learning beside the exact values."""
+    from ..core.progress_bar import progress_bar
     from ..evaluations.playground.page import write_playground
-    from .output import json_text, progress
+    from .output import json_text
     from .rules import parse_rules
 
-    with progress("Exporting"):
+    with progress_bar("Exporting"):
         write_playground(out, policies or (), legend=legend, takes=takes, gives=gives, rules=parse_rules(rule))
     print(json_text({"playground": str(out), "bytes": out.stat().st_size}) if as_json else f"Open {out} in a browser")

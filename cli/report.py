@@ -27,10 +27,11 @@ def report(
 ) -> None:
     """Write one HTML page on a whole project: findings, rankings, charts, mistakes and learning curves."""
     from ..core.folders import check_writable_file
+    from ..core.progress_bar import progress_bar
     from ..evaluations.reports.report import write_report
     from ..evaluations.text_table import TextTable
     from ..games.catalogue import GAMES
-    from .output import present, progress
+    from .output import present
     from .rules import env_for, inputs, parse_rules
 
     game = arguments[0] if arguments[0] in GAMES else None
@@ -39,7 +40,7 @@ def report(
         raise InputError("name at least one run or policy to report on")
     check_writable_file(out, inputs(rule, policies))
     env, rules = (env_for(game, rule, policies), {}) if game else (None, parse_rules(rule))
-    with progress("Reporting") as update:
+    with progress_bar("Reporting") as update:
         report = write_report(policies, out, env, legend=legend, takes=takes, gives=gives, progress=update, rules=rules)
     tables = []
     for section in report.sections:

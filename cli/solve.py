@@ -51,11 +51,12 @@ def solve(
 ) -> None:
     """Find the best way to play. For the shoe, also what each count is worth, and for a match, watching the score."""
     from ..core.folders import check_writable_file
+    from ..core.progress_bar import progress_bar
     from ..evaluations.solving import solve as solving
     from ..evaluations.solving.advice import advise
     from ..evaluations.solving.guides import guide_for, option_effects
     from ..evaluations.text_table import Printout
-    from .output import present, progress
+    from .output import present
     from .rules import env_for, inputs
 
     for path in out or ():
@@ -72,7 +73,7 @@ def solve(
         present(as_json, advice.to_dict, advice.tables, advice.notes)
         return
 
-    with progress("Solving") as update:
+    with progress_bar("Solving") as update:
         solution = solving.solve(env, gamma=gamma)
         changes = option_effects(env, update) if effects else Printout()
         guide = guide_for(env, update)

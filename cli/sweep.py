@@ -34,8 +34,9 @@ def sweep(
     as_json: options.Json = False,
 ) -> None:
     """Train algorithms by settings by seeds, and summarise across the seeds."""
+    from ..core.progress_bar import progress_bar
     from ..training.sweeps.sweep import sweep as run_sweep
-    from .output import present, progress
+    from .output import present
     from .rules import parse_rules
 
     grid = {
@@ -44,7 +45,7 @@ def sweep(
     }
     if steps is not None:
         grid["steps"] = [steps]
-    with progress("Sweeping") as update:
+    with progress_bar("Sweeping") as update:
         summary = run_sweep(
             game,
             [name.strip() for names in algo for name in names.split(",")],

@@ -37,12 +37,13 @@ def train(
 ) -> None:
     """Train an agent into a run folder."""
     from ..agents.formats.run_folder import measure_of
+    from ..core.progress_bar import progress_bar
     from ..evaluations.text_table import TextTable
     from ..training import runner
     from ..training.run import Run
     from ..training.settings import read_config
     from ..training.user_code import names_user_code
-    from .output import note, present, progress
+    from .output import note, present
     from .rules import parse_rules
 
     wanted: dict[str, Any] = read_config(config) if config else {"rules": {}, "settings": {}}
@@ -62,7 +63,7 @@ def train(
         raise InputError(f"{out} is not a run folder" if resume else "name the GAME to train on")
 
     try:
-        with progress("Training") as update:
+        with progress_bar("Training") as update:
 
             def watcher(done: int, budget: int, point: Any) -> None:
                 name = point and measure_of(point)  # the point is the learning curve's latest
