@@ -20,6 +20,7 @@ from .options import flag
 from .scene import Hand, Place, Scene, count_caption, dealers_place
 from .shoe import ANY_CARD
 from .states import States, product
+from .wording import CARD_VALUES, dealer_shows, own_total, source_of_cards
 
 
 @dataclass(frozen=True)
@@ -49,6 +50,23 @@ class Classic(Game):
     @property
     def largest_return(self) -> float:
         return 1.5 if self.natural and not self.sab else 1.0
+
+    @property
+    def rules_in_words(self) -> str:
+        rules = (
+            f"You are playing Blackjack against a dealer. {CARD_VALUES} Hit takes a card, and stick ends your turn. "
+            "The dealer then draws to 17, and sticks on soft 17. You lose 1 if you go bust or have the lower total, "
+            f"and win 1 if the dealer does. {source_of_cards(None)}"
+        )
+        if self.sab:
+            return f"{rules} Your natural beats any hand but a natural."
+        if self.natural:
+            return f"{rules} If you win with a natural, you win {classic_episode.NATURAL_PAYS:g}."
+        return rules
+
+    def hand_in_words(self, observation: Any) -> str:
+        seen = self.decode(observation)
+        return f"You have {own_total(seen)}. {dealer_shows(seen)}"
 
     def scene(self, table: Record) -> Scene:
         hand = Hand(cards_of(table.player), count_caption(table.player), not table.done)

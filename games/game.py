@@ -171,6 +171,20 @@ class Game(Options, ABC):
         """Return the word for `action` at this observation, such as "decline" for "stand" when offered insurance."""
         return action
 
+    @property
+    def rules_in_words(self) -> str:
+        """The rules in force, as a paragraph for a language model's prompt."""
+        return f"You are playing the card game {self.name} ({self.describe_options()})."
+
+    def hand_in_words(self, observation: Any) -> str:
+        """Return one observation as sentences for a language model's prompt, without the `irrelevant_fields`."""
+        return f"You have {self.describe(observation)}."
+
+    @property
+    def irrelevant_fields(self) -> frozenset[str]:
+        """The observation fields that cannot change the best action, and that a prompt therefore leaves out."""
+        return self.ledger_fields
+
     # Helpers built on the members above
 
     @property

@@ -19,7 +19,8 @@ from ..protocols import ObservationAdapter
 from ..scene import Scene
 from ..shoe import ANY_CARD, fill
 from ..states import MAX_STATES, States
-from . import episode, state_space
+from ..wording import source_of_cards
+from . import episode, state_space, wording
 from .adapters import adapters_between
 from .observations import FINISHED_BUST, FINISHED_LOW, OTHER_STAKES, RESULTS, legal_actions_seen, meaning
 from .options import BlackjackOptions
@@ -136,6 +137,13 @@ class Blackjack(BlackjackOptions):
 
     def move_name(self, observation: Any, action: str) -> str:
         return "decline" if action == MOVES[STAND] and self.decode(observation)["insurance_offered"] else action
+
+    @property
+    def rules_in_words(self) -> str:
+        return f"{wording.rules_of_play(self)} {source_of_cards(self.decks, self.composition, self.card_weights)}"
+
+    def hand_in_words(self, observation: Any) -> str:
+        return wording.hand_in_play(self.decode(observation))
 
     def describe(self, observation: Any) -> str:
         seen = self.decode(observation)

@@ -18,7 +18,8 @@ from ..options import choice, number, whole
 from ..scene import NOBODY, Scene, names_around
 from ..shoe import cards_in_words
 from ..states import MAX_STATES, States, product
-from . import shoe_episode, state_space
+from ..wording import by_value, counted
+from . import shoe_episode, state_space, wording
 from .game import Blackjack, seat_revealer
 from .scene import blackjack_scene
 from .shoe_episode import COUNTS, MAX_BETS, MAX_COUNT, OBSERVE, betting_actions
@@ -192,6 +193,40 @@ class BlackjackShoe(Series):
         if self.decode(observation)["betting"]:
             return f"bet {self.bets[0]:g}" if action == self.actions[0] else action
         return self.each_round.move_name(self.in_round(observation), action)
+
+    @property
+    def irrelevant_fields(self) -> frozenset[str]:
+        return self.ledger_fields | {"bet"}
+
+    @property
+    def rules_in_words(self) -> str:
+        sentences = [
+            wording.rules_of_play(self.each_round),
+            f"Rounds are dealt from one shoe of {counted(self.decks, 'deck')}, with no shuffle,",
+            f"until {100 * self.penetration:g}% of it is gone. You choose a bet before each.",
+        ]
+        if self.may_sit_out:
+            sentences.append("A bet of 0 sits the round out.")
+        if self.bets_only:
+            sentences.append("Someone else plays your hands.")
+        if self.players > 1:
+            sentences.append(f"You are player {self.seat + 1} of {self.players} at the table.")
+        if "true_count" in self.sizes:
+            sentences.append(
+                "The Hi-Lo true count is the number of 2s to 6s seen, less the tens and Aces, for each deck unseen. "
+                f"It is rounded down, and shown from -{MAX_COUNT} to +{MAX_COUNT}."
+            )
+        return " ".join(sentences)
+
+    def hand_in_words(self, observation: Any) -> str:
+        seen, sentences = self.decode(observation), []
+        if "true_count" in seen:
+            sentences.append(f"The true count is {seen['true_count'] - MAX_COUNT:+d}.")
+        if self.card_fields:
+            which = "still unseen" if self.observe == "composition" else "shown since your last move"
+            sentences.append(f"The cards {which} are {by_value(seen[field] for field in self.card_fields)}.")
+        sentences.append("Place your bet." if seen["betting"] else wording.hand_in_play(seen))
+        return " ".join(sentences)
 
     def describe(self, observation: Any) -> str:
         seen = self.decode(observation)

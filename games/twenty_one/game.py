@@ -23,7 +23,8 @@ from ..protocols import ObservationAdapter
 from ..scene import Scene, names_around
 from ..shoe import ANY_CARD, cards_in_words, fill
 from ..states import States, product
-from . import episode
+from ..wording import source_of_cards
+from . import episode, wording
 from .episode import ANY_SEAT, situation
 from .rule_of_thumb import four_lines
 from .rules import MAX_PLAYERS, OUT, REWARDS, TABLE, TRICK, extend
@@ -220,6 +221,14 @@ class TwentyOne(Game):
         most_cards_first = np.maximum(-np.sort(-shows, axis=1), OUT)
         shown = {f"seat_{other}_shows": most_cards_first[:, other] * (other < seat) for other in range(players - 1)}
         return seen | shown | {"seat": seat}
+
+    @property
+    def rules_in_words(self) -> str:
+        cards = source_of_cards(self.decks, weights=self.card_weights)
+        return f"{wording.rules_of_play(self.players)} {cards} {wording.scoring(self.reward, 'the round')}"
+
+    def hand_in_words(self, observation: Any) -> str:
+        return wording.hand_in_play(self.players, self.decode(observation))
 
     def describe(self, observation: Any) -> str:
         seen = self.decode(observation)

@@ -10,7 +10,8 @@ from ..multi_round import Series
 from ..options import choice, whole
 from ..scene import Scene, names_around
 from ..states import States
-from . import match_episode
+from ..wording import counted, source_of_cards
+from . import match_episode, wording
 from .game import TwentyOne, hands_revealer
 from .match_episode import seat_of
 from .scene import place_of
@@ -97,6 +98,37 @@ class Match(Series):
     @property
     def table_in_words(self) -> str:
         return self.each_round.table_in_words
+
+    @property
+    def irrelevant_fields(self) -> frozenset[str]:
+        return frozenset(self.score_fields if self.pays_each_round else ())
+
+    @property
+    def rules_in_words(self) -> str:
+        sentences = [
+            wording.rules_of_play(self.players),
+            source_of_cards(self.round.decks, weights=self.round.card_weights),
+            f"A match is {counted(self.rounds, 'round')}. After each, the first player becomes the dealer.",
+        ]
+        if self.pays_each_round:
+            sentences.append(wording.scoring(self.round.reward, "a round"))
+        else:
+            sentences += [
+                "Whoever wins the most rounds wins the match.",
+                wording.scoring(self.round.reward, "the match"),
+            ]
+        return " ".join(sentences)
+
+    def hand_in_words(self, observation: Any) -> str:
+        seen = self.decode(observation)
+        hand = wording.hand_in_play(self.players, seen)
+        if self.pays_each_round:
+            return hand
+        sentences = [f"This is round {seen['round'] + 1}. You have won {seen['tally']}."]
+        for places in range(1, self.players):
+            player = (seen["seat"] + places) % self.players + 1
+            sentences.append(f"Player {player} has won {seen[f'tally_left_{places}']}.")
+        return " ".join([*sentences, hand])
 
     def describe(self, observation: Any) -> str:
         return self.each_round.describe(self.in_round(observation))
