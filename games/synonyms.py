@@ -13,6 +13,7 @@ _TOO_VAGUE = ("count", "value", "val")
 """Words that are not taken for the total when alone, since they could as well mean a card count or a Q-value."""
 _ACTIONS = {"stand": 0, "stick": 0, "stay": 0, "s": 0, "hit": 1, "twist": 1, "h": 1}
 _SHORT_FOR = {"d": "double", "double down": "double", "p": "split", "r": "surrender", "insurance": "insure"}
+OTHER_ACTION_NAMES = (*_ACTIONS, *_SHORT_FOR)
 
 
 def words_of(name: str) -> str:

@@ -1,0 +1,1 @@
+"""The games as text for a language model: prompts out, and replies in."""
