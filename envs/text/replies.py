@@ -75,7 +75,7 @@ class _Vocabulary:
 
     def only_move_in(self, sentences: list[str]) -> str | None:
         """Return the only move that is named, apart from the dealer's and those ruled out, as in "don't hit"."""
-        named = set()
+        named: set[str | None] = set()
         for sentence in sentences:
             for clause in _CLAUSE_BREAK.split(self._not_chosen.sub(" ", sentence)):
                 words = self._move.findall(clause)

@@ -16,7 +16,7 @@ LONGEST_TEXT = 8192
 GAME_OVER = "The game is over."
 
 
-class TextWrapper(gym.Wrapper[str, str, Any, Any], RecordConstructorArgs):
+class TextWrapper(gym.Wrapper[Any, Any, Any, Any], RecordConstructorArgs):
     """A wrapper whose observation is a prompt, and whose action is a language model's reply.
 
     The prompt has the rules in force, the hand and the legal moves. A reply with no single move in it plays as
