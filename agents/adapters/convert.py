@@ -17,6 +17,7 @@ from .. import named_policies
 from ..formats.parsing.cells import Legend
 from ..formats.policy_file import write_policy
 from .input_output_hints import Takes
+from .language.asking import Asking
 from .outputs import HIT_OR_STICK
 from .policies import tabulate_or_refuse
 from .policy_reader import Reader, read_for
@@ -33,12 +34,14 @@ def as_policy(
     name: str | None = None,
     takes: Takes = None,
     gives: str | None = None,
+    answers: str | os.PathLike[str] | None = None,
+    samples: int = 1,
     **options: Any,
 ) -> Policy:
     """Convert a name, path, function, dict, array, network or agent to a `Policy`.
 
     A function, network or agent stays in use, so the policy changes as that does; `Policy.snapshot` freezes it.
-    A dict, an array or a file is copied.
+    A dict, an array or a file is copied, and so are the replies of a language model.
 
     Parameters
     ----------
@@ -53,9 +56,12 @@ def as_policy(
     name
         The policy's name in results.
     takes
-        The agent's input: its fields in order, "observation", "batch", "one_hot" or "state". By default it is inferred.
+        The agent's input: its fields in order, "observation", "batch", "one_hot", "state" or "text". By default it is
+        inferred, but never as "text".
     gives
         The agent's output: "action", "probabilities", "q_values" or "logits". By default it is inferred.
+    answers, samples
+        For a language model, as in `evaluate`.
     **options
         The game's options as keywords, in place of `rules`.
 
@@ -82,7 +88,7 @@ def as_policy(
         if isinstance(env, Game):
             raise InputError(f"{', '.join(options)} cannot be set on a game that is already made")
         env = make_env(env, **options)
-    policy = read_for(thing, env, takes, gives, legend)
+    policy = read_for(thing, env, takes, gives, legend, Asking(answers, samples))
     if not isinstance(thing, Policy):
         tabulate_or_refuse(policy)  # to refuse an agent that is not tabular
     return policy if name is None else policy.labelled(name)

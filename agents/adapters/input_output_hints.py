@@ -11,8 +11,8 @@ from ..formats.parsing.cells import Cells
 from .outputs import GIVES
 
 Takes: TypeAlias = str | Sequence[str] | None
-"""An agent's input: field names in order, "observation", "batch", "one_hot" or "state". A string uses commas."""
-OBSERVATION, BATCHED, ONE_HOT, STATE = WORDS = ("observation", "batch", "one_hot", "state")
+"""An agent's input: field names in order, or some of `WORDS`. A string uses commas."""
+OBSERVATION, BATCHED, ONE_HOT, STATE, TEXT = WORDS = ("observation", "batch", "one_hot", "state", "text")
 _OTHER_SPELLINGS = {"actions": "action", "probs": "probabilities", "q": "q_values", "values": "q_values"}
 
 
@@ -42,7 +42,8 @@ class Hints:
         fields = tuple(_field(name, game) for name in names if name not in WORDS)
         if len(set(fields)) < len(fields):
             raise InputError(f"takes names a field twice: {', '.join(fields)}")
-        if {OBSERVATION, BATCHED} <= words or (STATE in words and len(names) > 1):
+        is_more_than_text = TEXT in words and (fields or ONE_HOT in words)
+        if {OBSERVATION, BATCHED} <= words or (STATE in words and len(names) > 1) or is_more_than_text:
             raise InputError(f"takes cannot be all of {', '.join(names)} at once")
         return Hints(fields or None, words, gives)
 

@@ -29,7 +29,10 @@ from .callables.methods import can_be_called
 from .callables.reader import read_callable
 from .callables.sb3_models import rules_of_model, training_env
 from .dicts_and_arrays.reader import is_table, read_table
-from .input_output_hints import Hints, Takes
+from .input_output_hints import TEXT, Hints, Takes
+from .language.asking import ASK_ONCE, Asking, read_replies
+from .language.prompt_table import PromptTable, text_format_of, text_wrapper_of
+from .language.text_function import TextFunction
 from .policies import AgentPolicy, Scorable, StatefulAgent, tabulate, tabulate_or_refuse
 from .policy_types import PolicyLike
 from .save_restore import Backup
@@ -53,6 +56,7 @@ class Reader:
     trusts_zips: bool = True
     """Whether to load the zip of an SB3 model, which can run code."""
     critic: object = None
+    asking: Asking = ASK_ONCE
 
     def __post_init__(self) -> None:
         Hints.parse(self.takes, self.gives, self.env.game)  # to refuse bad ones before any work
@@ -67,13 +71,21 @@ class Reader:
                 "critic is a function or network that takes what the policy's function or network takes: "
                 "for an array of values, use twentyone.mdp(env).accuracy"
             )
-        if isinstance(thing, Policy):
+        takes_text = TEXT in hints.words or (text_wrapper_of(self.env) is not None and not hints.fields)
+        is_text_model = takes_text and not isinstance(thing, Policy | str | os.PathLike)
+        if self.asking.needs_a_text_model and not is_text_model:
+            raise InputError('answers and samples are for a function from a prompt to a reply, with takes="text"')
+        if is_text_model:
+            policy = self._text_model(thing, hints)
+        elif isinstance(thing, Policy):
             policy = self._on_the_game_itself(thing)
         elif isinstance(thing, str) and named_policies.is_built_in(thing):
             policy = self._on_the_game_itself(named_policies.built_in(thing, self.env.game, self.env.bare.opponents))
         elif isinstance(thing, str | os.PathLike):
             if not os.fspath(thing).strip():
                 raise InputError("the policy's name is empty")
+            if TEXT in hints.words:  # which is said of the functions that the file is compared with
+                hints = Hints()
             policy = self._path(Path(os.path.expanduser(thing)), hints).labelled(os.fspath(thing))
         else:
             try:
@@ -81,6 +93,11 @@ class Reader:
             except InputError as error:
                 raise InputError(f"{error}\n{_PLAIN_FUNCTION}") from error.__cause__
         return policy if name is None else policy.labelled(name)
+
+    def _text_model(self, function: Any, hints: Hints) -> Policy:
+        if self.gives is not None or self.critic is not None:
+            raise InputError("a model that takes text gives a reply, so it has no gives or critic")
+        return read_replies(TextFunction(function, hints), PromptTable(text_format_of(self.env)), self.asking)
 
     def _object(self, thing: Any, hints: Hints) -> Policy:
         if self.legend:
@@ -97,7 +114,7 @@ class Reader:
 
     def read_against(self, thing: PolicyLike) -> Scorable:
         """Convert a comparison's baseline for scoring. If the hints `takes` and `gives` do not fit it, drop them."""
-        reader = replace(self, critic=None)
+        reader = replace(self, critic=None, asking=Asking(progress=self.asking.progress))
         try:
             return reader.to_score(thing)
         except InputError:
@@ -212,17 +229,19 @@ class Reader:
         return policy.labelled(str(folder), reading.made_also_for(", ".join(unlike)))
 
 
-def read_for(thing: PolicyLike, env: EnvLike | Game, takes: Takes, gives: str | None, legend: Legend) -> Policy:
+def read_for(
+    thing: PolicyLike, env: EnvLike | Game, takes: Takes, gives: str | None, legend: Legend, asking: Asking = ASK_ONCE
+) -> Policy:
     """Read `thing` as a policy for an environment or a `Game`, ignoring any time limit."""
     if not isinstance(env, Game):
-        return Reader(UserEnv(env).without_time_limit(), takes, gives, legend).read(thing)
+        return Reader(UserEnv(env).without_time_limit(), takes, gives, legend, asking=asking).read(thing)
     # An environment reads its opponents as it is being made, so the default ones must do without one.
     if isinstance(thing, str) and named_policies.is_built_in(thing):
         return named_policies.built_in(thing, env)
     if isinstance(thing, Policy):
         return adapt(thing, env)
     with warnings.catch_warnings(action="ignore"):  # the game has given them once
-        return adapt(read_for(thing, UserEnv(env.name, **env.options()).bare, takes, gives, legend), env)
+        return adapt(read_for(thing, UserEnv(env.name, **env.options()).bare, takes, gives, legend, asking), env)
 
 
 def read_frozen(

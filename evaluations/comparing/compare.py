@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from ...agents.adapters.input_output_hints import Takes
+from ...agents.adapters.language.asking import Asking
 from ...agents.adapters.policies import Scorable
 from ...agents.adapters.policy_reader import Reader
 from ...agents.adapters.policy_types import PolicyLike
@@ -256,7 +257,8 @@ def compare(
     [('optimal', -0.0431), ('dealer', -0.0759)]
     """
     user_env, budget = UserEnv(env, rules, **options), SimulationBudget(simulate, precision, seed, threads, progress)
-    entries, reader = entries_of(policies, user_env.game), Reader(user_env, takes, gives, legend)
+    entries = entries_of(policies, user_env.game)
+    reader = Reader(user_env, takes, gives, legend, asking=Asking(progress=progress))
     objective = Objective(gamma, utility)
     scores = score(read_entries(entries, reader), user_env.bare, budget, objective=objective)
     return rank(entries, scores, user_env.bare, budget)

@@ -1,9 +1,11 @@
 """`evaluate`, in four steps: read the agent, tabulate it, solve or simulate the table, and add the diagnostics."""
 
+import os
 from collections.abc import Callable, Sequence
 from typing import Any, cast
 
 from ...agents.adapters.input_output_hints import Takes
+from ...agents.adapters.language.asking import Asking
 from ...agents.adapters.policies import tabulate
 from ...agents.adapters.policy_reader import Reader
 from ...agents.adapters.policy_types import PolicyLike
@@ -34,6 +36,8 @@ def evaluate(
     takes: Takes = None,
     gives: str | None = None,
     critic: Callable[..., object] | None = None,
+    answers: str | os.PathLike[str] | None = None,
+    samples: int = 1,
     gamma: float = 1.0,
     utility: Utility | None = None,
     simulate: int | None = None,
@@ -62,11 +66,18 @@ def evaluate(
     takes
         The input of a function, network or Q-table: its fields in order, `"observation"`, `"batch"`, `"one_hot"`, or
         `"state"` for the state numbers of the transition model `P`. By default it is inferred, if only one fits.
+        `"text"` is for a language model: a function from a prompt to a reply, or from a list of them to a list. It
+        is asked each distinct prompt once. A `TextWrapper` in `env` implies that, and supplies the prompts and parser.
     gives
         Its output: `"action"`, `"probabilities"`, `"q_values"` or `"logits"`. By default it is inferred too.
     critic
         A separate value network, with the same input as the policy. Its error is in the result's `accuracy`.
         A network that returns `(logits, value)` needs none.
+    answers
+        For a language model, a file that keeps each reply as it comes. Replies that it has are not asked for again.
+    samples
+        How many times a language model is asked each prompt. The policy plays each of those replies equally often.
+        This and `answers` do not hold for `against`.
     gamma
         The discount for each step.
     utility
@@ -82,7 +93,8 @@ def evaluate(
     legend
         What the codes in a chart or a Q-table mean, such as `{"0": "stand", "1": "hit"}`.
     progress
-        Called during a simulation, with how much is done and how much there is to do.
+        Called during a simulation, and as a language model is asked, with how much is done and how much there is to do.
+        Without it, the asking is shown on standard error.
 
     Returns
     -------
@@ -100,16 +112,19 @@ def evaluate(
     ([0.5077, 0.5577], 0.0434)
     """
     budget, objective = SimulationBudget(simulate, precision, seed, threads, progress), Objective(gamma, utility)
+    asking = Asking(answers, samples, progress)
     if is_self_play(policy, env):
         if against is not None:
             raise InputError("self-play is scored without against: to play two policies together, give them in a list")
-        reader = Reader(single_agent_env(env, merge_rules(rules, options)), takes, gives, legend, critic=critic)
+        reader = Reader(
+            single_agent_env(env, merge_rules(rules, options)), takes, gives, legend, critic=critic, asking=asking
+        )
         return evaluate_self_play(policy, env, reader, objective, budget)
     user_env = UserEnv(cast(EnvLike, env), rules, **options)
-    reader = Reader(user_env, takes, gives, legend, critic=critic)
+    reader = Reader(user_env, takes, gives, legend, critic=critic, asking=asking)
+    others = [] if against is None else [reader.read_against(against)]  # a slip here must come before any paid call
     as_read = reader.read(cast(PolicyLike, policy))
     tabulated = tabulate(as_read, user_env)
-    others = [] if against is None else [reader.read_against(against)]
     scores = score([tabulated, *others], user_env.bare, budget, objective=objective)
     return evaluation_of(
         scores.each[0],

@@ -110,6 +110,11 @@ class Evaluation(Score):
         return self.policy.read_as
 
     @property
+    def unreadable_replies(self) -> int | None:
+        """How many of a language model's replies named no single move, or None for a policy that gave no replies."""
+        return self.policy.reading.unreadable_replies
+
+    @property
     def label(self) -> str:
         return self.policy.label
 
@@ -214,6 +219,7 @@ class Evaluation(Score):
             "why_no_accuracy": self.why_no_accuracy,
             "risk": self._risk(),
             **{name: getattr(self, name) for name in names},
+            "unreadable_replies": self.unreadable_replies,
             "exploitability": self.exploitability and self.exploitability.to_dict(),
             "shoe": self.shoe and self.shoe.to_dict(),
             "notes": self.all_notes(),

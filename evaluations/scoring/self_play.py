@@ -84,6 +84,8 @@ def _check_arguments(policy: Any, players: int, reader: Reader, objective: Objec
             )
         if reader.critic is not None:
             raise InputError("a critic goes with one policy, and not with a list of them")
+        if reader.asking.needs_a_text_model:
+            raise InputError("answers and samples go with one model: put each of a list through twentyone.as_policy")
     elif isinstance(policy, list | tuple) and len(policy) == players:
         raise InputError(
             "this list may be one Q-table, or a Q-table for each seat: make it one array, "

@@ -24,6 +24,8 @@ class Reading:
     """Possible faults in the interpretation, with their remedies. Each becomes a note, after the agent's name."""
     made_for: str = ""
     """The rules that the agent was made for, where they differ from the rules that it plays under."""
+    unreadable_replies: int | None = None
+    """For a language model that was asked for replies, how many of them named no single move."""
 
     def doubting(self, *doubts: str) -> "Reading":
         """Return a copy with more warnings that the agent may be misinterpreted. Empty or known ones are skipped."""

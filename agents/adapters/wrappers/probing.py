@@ -268,6 +268,8 @@ class RecordingEnv(_Interceptor):
         If `instead` is given, the game makes that move, whatever the wrappers pass down.
         """
         self._instead = instead
+        if instead is not None and isinstance(self.user_env.action_space, gym.spaces.Text):
+            action = self.game.actions[instead]  # a TextWrapper takes no number
         shown, _, terminated, truncated, info = self.step_outer(action)
         if (terminated or truncated) and not self._is_over:
             self.truncations += 1

@@ -129,9 +129,13 @@ class UserEnv:
         return self._space("observation_space")
 
     @property
+    def action_space(self) -> gym.Space[Any]:
+        return self._space("action_space")
+
+    @property
     def action_count(self) -> int | None:
         """The number of the agent's actions, or None if its action space is not `Discrete`, starting at 0."""
-        space = self._space("action_space")
+        space = self.action_space
         return int(space.n) if isinstance(space, gym.spaces.Discrete) and space.start == 0 else None
 
     @property

@@ -1,0 +1,1 @@
+"""Language models as policies: by their replies, or by their probabilities."""

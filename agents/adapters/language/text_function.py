@@ -1,0 +1,79 @@
+"""Calling a user's function from a prompt to a reply, or from a list of prompts to a list of replies."""
+
+from collections.abc import Iterable, Iterator, Mapping
+from typing import Any
+
+from ....core.errors import InputError
+from ..input_output_hints import BATCHED, OBSERVATION, Hints
+from ..object_graph import is_torch_module
+
+_WRONG_INPUT = (TypeError, ValueError, AttributeError, LookupError, AssertionError)
+"""The errors that a function of a list may raise when it is given a string. Any other is passed on at once."""
+
+
+class _FirstPrompt(str):
+    """A prompt that refuses to be looped over, or a function of a list would make a call for each character."""
+
+    is_on_trial = True
+
+    def __iter__(self) -> Iterator[str]:
+        if self.is_on_trial:
+            raise TypeError("it loops over the prompt")
+        return super().__iter__()
+
+
+def _is_a_list(replies: Any) -> bool:
+    return isinstance(replies, Iterable) and not isinstance(replies, str | bytes | Mapping)
+
+
+class TextFunction:
+    """A user's language model. Unless `hints` say whether it takes a list, its first call shows."""
+
+    def __init__(self, function: Any, hints: Hints) -> None:
+        if not callable(function) or is_torch_module(function):
+            raise InputError(
+                f"a model that takes text is a function from a prompt to a reply, not {type(function).__name__}: "
+                "for a Hugging Face model, score twentyone.LanguageModel(model).policies(env).greedy"
+            )
+        self.function = function
+        self.name: str = getattr(function, "__name__", type(function).__name__)
+        self.takes_lists = BATCHED in hints.words
+        self._is_known = self.takes_lists or OBSERVATION in hints.words
+
+    def replies_to(self, prompts: list[str]) -> list[Any]:
+        """Return what the function gives for each prompt. Until `takes_lists` is true, there must be just one."""
+        if not self._is_known:
+            self._is_known = True
+            return self._first_reply(prompts[0])
+        if not self.takes_lists:
+            return [self.function(prompts[0])]
+        replies = self.function(list(prompts))
+        if _is_a_list(replies) and len(replies := list(replies)) == len(prompts):
+            return list(replies)
+        raise InputError(
+            f"{self.name} must return a list of {len(prompts)}, a reply for each prompt, not {replies!r:.80}"
+        )
+
+    def _first_reply(self, prompt: str) -> list[Any]:
+        on_trial = _FirstPrompt(prompt)
+        try:
+            reply = self.function(on_trial)
+        except _WRONG_INPUT as error:
+            return self._as_a_list(prompt, f"{type(error).__name__}: {error}")
+        finally:
+            on_trial.is_on_trial = False
+        if not isinstance(reply, list | tuple):
+            return [reply]
+        self.takes_lists = True
+        return list(reply) if len(reply) == 1 else self.replies_to([prompt])
+
+    def _as_a_list(self, prompt: str, failure: str) -> list[Any]:
+        """Try a list of one prompt, after the prompt itself has ended in `failure`."""
+        self.takes_lists = True
+        try:
+            return self.replies_to([prompt])
+        except _WRONG_INPUT as error:
+            raise InputError(
+                f"{self.name} fails on a prompt ({failure}), and on a list of one ({type(error).__name__}: {error}): "
+                'to try only the first, say takes=("text", "observation"), or for the second ("text", "batch")'
+            ) from error
