@@ -1,7 +1,9 @@
 from . import envs
 from .agents.adapters.convert import as_policy, save_policy
+from .agents.adapters.language.hugging_face import LanguageModel
 from .core.errors import InputError
 from .envs.sb3 import CardVecEnv
+from .envs.text.wrapper import TextWrapper
 from .evaluations.comparing.compare import Comparison, compare
 from .evaluations.comparing.under_rules import compare_under
 from .evaluations.diagnosis.diagnose import diagnose
@@ -13,6 +15,7 @@ from .evaluations.playground.page import write_playground
 from .evaluations.reports.report import write_report
 from .evaluations.scoring.evaluate import evaluate
 from .evaluations.scoring.result import Evaluation
+from .evaluations.solving.exact_rewards import ExactRewards
 from .evaluations.solving.mdp import Mdp, mdp
 from .evaluations.solving.solution import Solution
 from .evaluations.solving.solve import solve
@@ -29,14 +32,17 @@ __all__ = [
     "Comparison",
     "Diagnosis",
     "Evaluation",
+    "ExactRewards",
     "Experience",
     "InputError",
+    "LanguageModel",
     "Mdp",
     "Policy",
     "RecordRegret",
     "RegretSummary",
     "Run",
     "Solution",
+    "TextWrapper",
     "as_policy",
     "collect",
     "compare",
