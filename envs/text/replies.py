@@ -37,14 +37,19 @@ def read_reply(reply: str, moves: Sequence[str]) -> str | None:
     text = re.sub("[*_`#]", " ", reply.lower()).replace("\u2019", "'")
     text = _REASONING_OPENED_BY_THE_PROMPT.sub("", _REASONING.sub("\n", text))
     vocabulary = _vocabulary(tuple(moves))
-    if marked := _MARKED_ANSWER.findall(text):
-        text = "".join(marked[-1])
-    if letter := re.fullmatch(r"\W*([a-z])\W*", text):
+    marked = _MARKED_ANSWER.findall(text)
+    answer = "".join(marked[-1]) if marked else text
+    if letter := re.fullmatch(r"\W*([a-z])\W*", answer):
         return vocabulary.move_of(letter[1])
+    if not vocabulary.move.search(answer):  # as in "Hit. The best move is to take a card."
+        return vocabulary.move_on_its_own(_sentences(text))
+    return vocabulary.move_on_its_own(_sentences(answer)) or vocabulary.only_move_in(_sentences(answer))
+
+
+def _sentences(text: str) -> list[str]:
+    """Return the sentences of a text. Questions are left out, unless there is nothing else."""
     sentences = [sentence for sentence in _SENTENCE.findall(text) if re.search(r"\w", sentence)]
-    if len(sentences) > 1:
-        sentences = [sentence for sentence in sentences if not sentence.endswith("?")]
-    return vocabulary.move_on_its_own(sentences) or vocabulary.only_move_in(sentences)
+    return [sentence for sentence in sentences if not sentence.endswith("?")] or sentences
 
 
 class _Vocabulary:
@@ -56,16 +61,16 @@ class _Vocabulary:
         self._moves = {re.sub(_GAP, "", word): legal.get(_usual_name(word), _usual_name(word)) for word in words}
         longest_first = sorted((word for word in words if len(word) > 1), key=len, reverse=True)
         any_word = "|".join(_GAP.join(map(re.escape, word.split())) for word in longest_first)
-        self._move = re.compile(rf"\b(?:{any_word})\b(?!\.\d| *\d+/\d)")  # "bet 2.5" is not "bet 2"
+        self.move = re.compile(rf"\b(?:{any_word})\b(?!\.\d| *\d+/\d)")  # "bet 2.5" is not "bet 2"
         dealers = r"\bdealer +(?:must|will|would|may|might|could|can|has to|to)"
-        self._not_chosen = re.compile(rf"(?:{_NEGATION}(?: +to)?|{dealers}) +{self._move.pattern}")
+        self._not_chosen = re.compile(rf"(?:{_NEGATION}(?: +to)?|{dealers}) +{self.move.pattern}")
 
     def move_of(self, word: str) -> str | None:
         return self._moves.get(re.sub(_GAP, "", word))
 
     def move_on_its_own(self, sentences: list[str]) -> str | None:
         """Return the move that is the whole of the last or the first sentence, unless another such move differs."""
-        found = [re.fullmatch(rf"\W*({self._move.pattern})\W*", sentence) for sentence in sentences]
+        found = [re.fullmatch(rf"\W*({self.move.pattern})\W*", sentence) for sentence in sentences]
         alone = [match and self.move_of(match[1]) for match in found]
         if len(set(alone) - {None}) != 1:
             return None
@@ -78,7 +83,7 @@ class _Vocabulary:
         named: set[str | None] = set()
         for sentence in sentences:
             for clause in _CLAUSE_BREAK.split(self._not_chosen.sub(" ", sentence)):
-                words = self._move.findall(clause)
+                words = self.move.findall(clause)
                 if words and re.search(_NEGATION, clause):  # as in "I don't think that I should hit"
                     return None
                 named.update(map(self.move_of, words))

@@ -110,7 +110,7 @@ def test_what_is_refused(tmp_path, monkeypatch):
         LanguageModel(SMALL_MODEL)
 
 
-@pytest.mark.parametrize("rewards", ["exact", "dealt"])
+@pytest.mark.parametrize("rewards", ["exact", slow("dealt")])
 def test_the_script_logs_the_regret_of_the_model_that_it_saves(tmp_path, rewards):
     tiny_model().save_pretrained(tmp_path / "before")
     tiny_tokenizer().save_pretrained(tmp_path / "before")

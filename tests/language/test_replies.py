@@ -28,6 +28,7 @@ READ = {
         "If I stand I lose to 17, and if I double I lose twice.\n\nHit",
         "**Hit**\n\nIf you stand on 12, you lose more often.",
         "Should I hit or stand? I will hit.",
+        "**Hit.** The best move is to take a card.",
         "Don't stand, hit.",
         "I won\u2019t stand, I\u2019ll hit.",
         "I would hit rather than stand.",
@@ -44,6 +45,7 @@ READ = {
         "<think>I will hit",
         "<think>hit</think>",
         "Answer: hit or stand",
+        "I could hit.\nAnswer: pass",
         "double 1/2",
     ],
 }

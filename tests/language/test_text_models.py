@@ -75,7 +75,7 @@ def test_a_prompt_leaves_out_nothing_that_the_best_play_needs(name, rules):
     assert rules or result.value == pytest.approx(OPTIMUM, abs=1e-9)
 
 
-def test_the_score_is_that_of_play_in_the_wrapper():
+def test_the_score_is_that_of_play_in_the_wrapper(budget):
     def model(prompt):
         """Its replies are legal, illegal and unreadable, and depend on every character of the prompt."""
         return ["split", "hit", "double", "insure", "pass", "stand", "surrender"][sum(prompt.encode()) % 7]
@@ -83,7 +83,7 @@ def test_the_score_is_that_of_play_in_the_wrapper():
     env = twentyone.RecordRegret(TextWrapper(gym.make(BLACKJACK)))
     result, returns = twentyone.evaluate(model, env), []
     env.reset(seed=0)
-    for _ in range(2000):
+    for _ in range(budget(10_000)):
         (prompt, _), terminated = env.reset(), False
         while not terminated:
             prompt, reward, terminated, _, _ = env.step(model(prompt))
@@ -132,13 +132,11 @@ def test_a_function_of_a_list_makes_no_call_that_is_not_needed(over, takes):
     assert len(service.asked) == 280 and result.value == pytest.approx(plain_value("classic"))
 
 
-def test_a_function_that_loops_over_its_prompt_is_told_what_to_say():
-    def model(prompt):
-        return plays("".join(character.strip("\0") for character in prompt))
-
-    with pytest.raises(InputError, match=r'takes=\("text", "observation"\)'):
-        score(model)
-    assert twentyone.evaluate(model, "classic", takes=("text", "observation")).value == score(plays).value
+@pytest.mark.parametrize("takes", ["text", ("text", "observation")])
+@pytest.mark.parametrize("copy", [lambda text: "".join(text), lambda text: "".join(map(chr, map(ord, text)))])
+def test_a_function_may_loop_over_its_prompt(copy, takes):
+    result = twentyone.evaluate(lambda prompt: plays(copy(prompt)), "classic", takes=takes)
+    assert result.value == pytest.approx(plain_value("classic"))
 
 
 def test_samples_make_a_mixed_policy_and_unreadable_replies_are_counted():
@@ -281,6 +279,7 @@ def test_what_is_refused_before_any_call(keywords, cause):
         (lambda prompt: 1, "text of each reply, and it gave 1"),
         (lambda prompt: [{"generated_text": "hit"}], "text of each reply"),
         (lambda prompts: ["hit"], "a list of 32"),
+        (lambda observation: observation[0] < 17, "fails on a prompt .TypeError"),
         ({(12, 2, 0): 1}, "not dict"),
     ],
 )

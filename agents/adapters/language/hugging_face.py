@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from ....core.compiled import Array
 from ....core.errors import InputError, check_whole, one_line, require
 from ....core.progress import Progress
 from ....envs.common.factory import EnvLike
@@ -55,7 +56,7 @@ class LanguageModel:
     """
 
     def __init__(self, model: Any, tokenizer: Any = None) -> None:
-        torch, transformers = require("torch", "transformers"), require("transformers", "transformers")
+        torch, transformers = _torch(), require("transformers", "transformers")
         if isinstance(model, str | os.PathLike):
             model = _load(transformers.AutoModelForCausalLM, model, dtype=torch.float32)
         if not hasattr(model, "config") or not hasattr(model, "generate") or model.config.is_encoder_decoder:
@@ -96,39 +97,38 @@ class LanguageModel:
         """
         check_whole("batch_size", batch_size, 1, 1_000_000)
         table = PromptTable(text_format_of(UserEnv(env, rules, **options)))
-        name, count = (
-            os.path.basename(self.model.name_or_path.rstrip("/")) or type(self.model).__name__,
-            len(table.choices),
-        )
-        logits = np.full((count, len(table.game.actions)), -np.inf)
-        was_training = self.model.training
-        self.model.eval()
-        try:
-            with (
-                require("torch", "transformers").no_grad(),
-                showing(f"Asking {name} {count:,} prompts", progress) as show,
-            ):
-                for first in range(0, count, batch_size):
-                    batch = table.choices[first : first + batch_size]
-                    found = self.log_likelihoods([one.prompt for one in batch], [one.moves for one in batch]).cpu()
-                    for row, choice in enumerate(batch):
-                        logits[first + row, choice.actions] = found[row, : len(choice.moves)].numpy()
-                    show(first + len(batch), count)
-        finally:
-            self.model.train(was_training)
+        name = os.path.basename(self.model.name_or_path.rstrip("/")) or type(self.model).__name__
+        with showing(f"Asking {name} {len(table.choices):,} prompts", progress) as show:
+            logits = self._by_action(table, batch_size, show)
         if not np.isfinite(logits.max(axis=1)).all():
             raise InputError(f"{name} gives a NaN, or no probability to any legal move")
 
+        share = np.exp(logits).sum(axis=1).mean()
         reading = Reading("a language model", "a prompt", "the likelihood of each legal move's word")
-        share = (
-            f"on average over {count:,} prompts, {np.exp(logits).sum(axis=1).mean():.1%} of its replies begin with one"
-        )
+        reading = reading.adding(f"those words have {share:.1%} of its probability, on average over the prompts")
         greedy = table.policy(np.eye(logits.shape[1])[logits.argmax(axis=1)], f"{name} (greedy)")
         sampling = table.policy(softmax(logits), f"{name} (sampling)")
         return ModelPolicies(
-            greedy.labelled(reading=reading.adding(share, "the likeliest is played")),
-            sampling.labelled(reading=reading.adding(share, "they are played in proportion")),
+            greedy.labelled(reading=reading.adding("the likeliest is played")),
+            sampling.labelled(reading=reading.adding("they are played in proportion")),
         )
+
+    def _by_action(self, table: PromptTable, batch_size: int, progress: Progress) -> Array:
+        """Return the log-likelihoods in eval mode, by choice and action, with minus infinity for illegal actions."""
+        logits = np.full((len(table.choices), len(table.game.actions)), -np.inf)
+        was_training = self.model.training
+        self.model.eval()
+        try:
+            for first in range(0, len(logits), batch_size):
+                batch = table.choices[first : first + batch_size]
+                with _torch().no_grad():
+                    found = self.log_likelihoods([one.prompt for one in batch], [one.moves for one in batch])
+                for row, choice in enumerate(batch):
+                    logits[first + row, choice.actions] = found[row, : len(choice.moves)].tolist()
+                progress(first + len(batch), len(logits))
+        finally:
+            self.model.train(was_training)
+        return logits
 
     def log_likelihoods(self, prompts: Sequence[str], moves: Sequence[Sequence[str]]) -> Any:
         """Return the log-probability that the reply to each prompt begins with each of its moves, with gradients.
@@ -145,7 +145,7 @@ class LanguageModel:
         torch.Tensor
             A row for each prompt, and a column for each of its moves. Short rows end in minus infinity.
         """
-        torch = require("torch", "transformers")
+        torch = _torch()
         replies = [self._replies(prompt, own) for prompt, own in zip(prompts, moves, strict=True)]
         all_replies = [reply for own in replies for reply in own]
         # A word's last token is only predicted, so all the words of one token are read from the same row.
@@ -154,10 +154,9 @@ class LanguageModel:
         logits = self._logits(inputs, first)
 
         def of_word(reply: _Reply) -> Any:
-            predictions = logits[
-                inputs.index(reply.tokens[:-1]), reply.start - 1 - first : len(reply.tokens) - 1 - first
-            ]
-            word = reply.tokens[reply.start :]
+            row, word = inputs.index(reply.tokens[:-1]), reply.tokens[reply.start :]
+            begins = reply.start - 1 - first
+            predictions = logits[row, begins : begins + len(word)]
             return predictions.float().log_softmax(dim=1)[range(len(word)), word].sum()
 
         rows = [torch.stack([of_word(reply) for reply in own]) for own in replies]
@@ -186,7 +185,7 @@ class LanguageModel:
 
         Most of a prompt is the rules, which all of them share. That part is run once, and its keys and values reused.
         """
-        torch, width = require("torch", "transformers"), max(map(len, inputs))
+        torch, width = _torch(), max(map(len, inputs))
         # Padding comes after all that is read, so a causal model needs no mask.
         tokens = torch.tensor([one + (0,) * (width - len(one)) for one in inputs], device=self.model.device)
         shared, kept = min(_shared_length(inputs), first), width - first
@@ -202,6 +201,10 @@ class LanguageModel:
         cache = getattr(self.model(input_ids=tokens, use_cache=True, logits_to_keep=1), "cache", None)
         layers = {type(layer).__name__ for layer in getattr(cache, "layers", ())}
         return cache if layers and layers <= _ATTENTION_LAYERS else None
+
+
+def _torch() -> Any:
+    return require("torch", "transformers")
 
 
 def _shared_length(sequences: Sequence[Tokens]) -> int:

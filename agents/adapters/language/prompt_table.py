@@ -53,9 +53,8 @@ class PromptTable:
                 f"{join_words(field for field in shown if field not in self.game.irrelevant_fields)}: {_WATCH_IT}"
             )
         if isinstance(self.game, Multiplayer):
-            states = States(
-                states.observations[self.game.is_own_seat(states.observations)], states.fields, states.ignores
-            )
+            in_own_seats = states.observations[self.game.is_own_seat(states.observations)]
+            states = States(in_own_seats, states.fields, states.ignores)
         self.states = states
         self.choice_numbers = np.full(len(states), UNKNOWN)
         """By state, its index in `choices`, or UNKNOWN if it has one legal move."""

@@ -11,6 +11,10 @@ _WRONG_INPUT = (TypeError, ValueError, AttributeError, LookupError, AssertionErr
 """The errors that a function of a list may raise when it is given a string. Any other is passed on at once."""
 
 
+class _LoopedOver(TypeError):
+    """A function has begun to loop over its first prompt, perhaps because it takes that for a list."""
+
+
 class _FirstPrompt(str):
     """A prompt that refuses to be looped over, or a function of a list would make a call for each character."""
 
@@ -18,7 +22,7 @@ class _FirstPrompt(str):
 
     def __iter__(self) -> Iterator[str]:
         if self.is_on_trial:
-            raise TypeError("it loops over the prompt")
+            raise _LoopedOver
         return super().__iter__()
 
 
@@ -45,21 +49,23 @@ class TextFunction:
         if not self._is_known:
             self._is_known = True
             return self._first_reply(prompts[0])
-        if not self.takes_lists:
-            return [self.function(prompts[0])]
-        replies = self.function(list(prompts))
-        if _is_a_list(replies) and len(replies := list(replies)) == len(prompts):
-            return list(replies)
-        raise InputError(
-            f"{self.name} must return a list of {len(prompts)}, a reply for each prompt, not {replies!r:.80}"
-        )
+        if self.takes_lists:
+            return self._checked(self.function(list(prompts)), len(prompts))
+        return [self.function(prompts[0])]
+
+    def _checked(self, replies: Any, count: int) -> list[Any]:
+        if _is_a_list(replies):
+            replies = list(replies)
+        if not isinstance(replies, list) or len(replies) != count:
+            raise InputError(f"{self.name} must return a list of {count}, a reply for each prompt, not {replies!r:.80}")
+        return replies
 
     def _first_reply(self, prompt: str) -> list[Any]:
         on_trial = _FirstPrompt(prompt)
         try:
             reply = self.function(on_trial)
-        except _WRONG_INPUT as error:
-            return self._as_a_list(prompt, f"{type(error).__name__}: {error}")
+        except _WRONG_INPUT as failure:
+            return self._first_reply_to_a_list(prompt, failure)
         finally:
             on_trial.is_on_trial = False
         if not isinstance(reply, list | tuple):
@@ -67,13 +73,15 @@ class TextFunction:
         self.takes_lists = True
         return list(reply) if len(reply) == 1 else self.replies_to([prompt])
 
-    def _as_a_list(self, prompt: str, failure: str) -> list[Any]:
+    def _first_reply_to_a_list(self, prompt: str, failure: Exception) -> list[Any]:
         """Try a list of one prompt, after the prompt itself has ended in `failure`."""
-        self.takes_lists = True
         try:
-            return self.replies_to([prompt])
+            replies = self.function([prompt])
         except _WRONG_INPUT as error:
+            if isinstance(failure, _LoopedOver):  # it does want the characters
+                return self.replies_to([prompt])
             raise InputError(
-                f"{self.name} fails on a prompt ({failure}), and on a list of one ({type(error).__name__}: {error}): "
-                'to try only the first, say takes=("text", "observation"), or for the second ("text", "batch")'
-            ) from error
+                f"{self.name} fails on a prompt ({failure!r}), and on a list of one ({error!r})"
+            ) from failure
+        self.takes_lists = _is_a_list(replies)
+        return self._checked(replies, 1) if self.takes_lists else self.replies_to([prompt])
