@@ -21,7 +21,7 @@ ENV_ID, MOVES = "twentyone/BlackjackClassic-v0", ("stick", "hit")
 MODEL = "HuggingFaceTB/SmolLM2-135M-Instruct"
 UPDATES, BATCH_SIZE, LEARNING_RATE, WARM_UP = 90, 16, 1e-4, 8
 ENTROPY_WEIGHT, FORMAT_WEIGHT = 1.0, 0.1
-ROUNDS_AN_UPDATE = 1000
+ROUNDS_AN_UPDATE = 4000
 
 Floats = NDArray[np.float64]
 
@@ -39,7 +39,7 @@ class ExactValues:
 
 
 class DealtValues:
-    """Each prompt's action values by Monte Carlo: the mean return of each move in the rounds dealt so far."""
+    """Each prompt's action values by Q-learning, in a table, from the rounds that the model is dealt."""
 
     def __init__(self, seed: int) -> None:
         self.env = twentyone.TextWrapper(gym.make(ENV_ID))
@@ -51,22 +51,23 @@ class DealtValues:
     def update(self, policy: dict[str, Floats], rng: np.random.Generator) -> None:
         """Play more rounds. Cards are cheap and the model is not, so moves are drawn from its last probabilities."""
         for _ in range(ROUNDS_AN_UPDATE):
-            (prompt, _), terminated, played = self.env.reset(), False, []
+            (prompt, _), terminated = self.env.reset(), False
             while not terminated:
                 action = rng.choice(len(MOVES), p=policy.get(prompt))
-                played.append((prompt, action))
-                prompt, reward, terminated, _, _ = self.env.step(MOVES[action])
-            for prompt, action in played:  # the only reward is the last, so it is every move's return
+                next_prompt, reward, terminated, _, _ = self.env.step(MOVES[action])
+                target = reward if terminated else reward + self.values[next_prompt].max()
                 self.visits[prompt] += 1
                 self.tries[prompt][action] += 1
-                self.values[prompt][action] += (reward - self.values[prompt][action]) / self.tries[prompt][action]
+                alpha = 2 / (self.tries[prompt][action] + 1)
+                self.values[prompt][action] += alpha * (target - self.values[prompt][action])
+                prompt = next_prompt
 
 
 def train(model: twentyone.LanguageModel, critic: ExactValues | DealtValues, updates: int, seed: int) -> Iterator[int]:
     """Raise the expected advantage of the model's moves, by policy gradient. Yield the number of each update.
 
-    Advantages are normalised to -1 and 1 in each prompt, and there is an entropy bonus. Without these, the model soon
-    sticks on every hand, so surely that no gradient is left.
+    Advantages are normalised to -1 and 1 in each prompt, and there is an entropy bonus. Without these, the model can
+    collapse to sticking on every hand.
     """
     rng = np.random.default_rng(seed)
     model.model.get_input_embeddings().requires_grad_(False)
@@ -75,7 +76,7 @@ def train(model: twentyone.LanguageModel, critic: ExactValues | DealtValues, upd
     last_policy: dict[str, Floats] = {}
     for update in range(1, updates + 1):
         critic.update(last_policy, rng)
-        # Normalising hides what is at stake, so the prompts are drawn by that: frequency times the gap in value.
+        # Normalising hides what is at stake, so frequent prompts with a wide gap in value are drawn more often.
         prompts = list(critic.values)
         stakes = np.sqrt([critic.visits[prompt] * np.ptp(critic.values[prompt]) for prompt in prompts])
         batch = [prompts[row] for row in rng.choice(len(prompts), BATCH_SIZE, replace=False, p=stakes / stakes.sum())]
