@@ -1,6 +1,7 @@
 """Calling a user's function from a prompt to a reply, or from a list of prompts to a list of replies."""
 
 from collections.abc import Iterable, Iterator, Mapping
+from contextlib import suppress
 from typing import Any
 
 from ....core.errors import InputError
@@ -22,7 +23,7 @@ class _FirstPrompt(str):
 
     def __iter__(self) -> Iterator[str]:
         if self.is_on_trial:
-            raise _LoopedOver
+            raise _LoopedOver("it loops over the prompt")
         return super().__iter__()
 
 
@@ -78,8 +79,9 @@ class TextFunction:
         try:
             replies = self.function([prompt])
         except _WRONG_INPUT as error:
-            if isinstance(failure, _LoopedOver):  # it does want the characters
-                return self.replies_to([prompt])
+            if isinstance(failure, _LoopedOver):  # it may want the characters
+                with suppress(*_WRONG_INPUT):
+                    return self.replies_to([prompt])
             raise InputError(
                 f"{self.name} fails on a prompt ({failure!r}), and on a list of one ({error!r})"
             ) from failure
