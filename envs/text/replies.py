@@ -33,6 +33,7 @@ def read_reply(reply: str, moves: Sequence[str]) -> str | None:
     """Return the one move that a reply names, or None. `moves` are the legal ones, and the result may be another.
 
     Reasoning in tags is skipped. If the rest marks an answer, as in "Answer: hit", only the last such answer is read.
+    If that names no move, a first or last sentence of the reply that is only a move still counts.
     """
     text = re.sub("[*_`#]", " ", reply.lower()).replace("\u2019", "'")
     text = _REASONING_OPENED_BY_THE_PROMPT.sub("", _REASONING.sub("\n", text))

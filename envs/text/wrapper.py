@@ -21,7 +21,7 @@ class TextWrapper(gym.Wrapper[Any, Any, Any, Any], RecordConstructorArgs):
 
     The prompt has the rules in force, the hand and the legal moves. A reply with no single move in it plays as
     action 0, and sets `info["unreadable_reply"]`. An illegal move is passed on, and sets `info["illegal_action"]`.
-    The last observation of an episode is "The game is over."
+    When an episode terminates, the observation is "The game is over."
 
     Both spaces are `Text`, of up to 8,192 printable ASCII characters. Longer replies and other characters are read too.
 
