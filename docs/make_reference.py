@@ -12,7 +12,9 @@ from twentyone.cli.main import app, run
 from twentyone.games.catalogue import GAMES
 
 FOLDER = Path(__file__).with_name("reference")
-MADE = "<!-- Made by docs/make_reference.py: change the docstrings, and not this page. -->"
+MADE = (
+    "<!-- Made by docs/make_reference.py: change the docstrings, and not this page. -->"
+)
 
 
 def commands_page() -> list[str]:
@@ -27,17 +29,32 @@ def commands_page() -> list[str]:
 def environment_page(env_id: str) -> list[str]:
     env = gym.make(env_id).unwrapped
     space = " ".join(re.sub(r"\[ ", "[", str(env.observation_space)).split())
-    facts = {"Action space": env.action_space, "Observation space": space, "Make": f'gym.make("{env_id}")'}
+    facts = {
+        "Action space": env.action_space,
+        "Observation space": space,
+        "Make": f'gym.make("{env_id}")',
+    }
     summary, _, sections = inspect.getdoc(type(env)).partition("\n\n")
-    table = ["| | |", "|---|---|", *(f"| {name} | `{fact}` |" for name, fact in facts.items())]
-    sections = re.sub(r"docs/([\w-]+\.md)", r"[\1](../\1)", re.sub(r"(?m)^(## .*)$", r"\1\n", sections))
+    table = [
+        "| | |",
+        "|---|---|",
+        *(f"| {name} | `{fact}` |" for name, fact in facts.items()),
+    ]
+    sections = re.sub(
+        r"docs/([\w-]+\.md)",
+        r"[\1](../\1)",
+        re.sub(r"(?m)^(## .*)$", r"\1\n", sections),
+    )
     return [f"# {env_id.partition('/')[2]}", "", summary, "", *table, "", sections, ""]
 
 
 def pages() -> dict[Path, str]:
     found = {"commands": commands_page()}
     found |= {name: environment_page(listing.env_id) for name, listing in GAMES.items()}
-    return {FOLDER / f"{name}.md": "\n".join([MADE, "", *lines]) for name, lines in found.items()}
+    return {
+        FOLDER / f"{name}.md": "\n".join([MADE, "", *lines])
+        for name, lines in found.items()
+    }
 
 
 if __name__ == "__main__":

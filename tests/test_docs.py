@@ -43,6 +43,8 @@ LONG = {
 BLOCK = re.compile(r"```(\w+)\n(.*?)```(?:\n```text\n(.*?)```)?", re.DOTALL)
 """A block of code, with the output that it shows if a block of text follows at once."""
 
+WIDEST_CODE, WIDEST_OUTPUT = 88, 100
+
 
 def run_block(language, block, scope):
     """What it prints, if nothing is typed."""
@@ -63,9 +65,19 @@ def run_block(language, block, scope):
     return printed.getvalue()
 
 
-def set_out_the_samples():
-    shutil.copy(DATA / "lms" / "canvas.zip", "submissions.zip")
-    shutil.copy(DATA / "lms" / "canvas-roster.csv", "roster.csv")
+def sections(page):
+    """The parts of a page that must each run alone. The tutorial is run as one."""
+    text = page.read_text(encoding="utf-8")
+    return [text] if page.stem == "tutorial" else re.split(r"^(?=##+ )", text, flags=re.MULTILINE)
+
+
+@contextlib.contextmanager
+def fresh_start():
+    """Gives an empty scope, in a new folder that has only the samples for grading."""
+    with tempfile.TemporaryDirectory() as folder, contextlib.chdir(folder):
+        shutil.copy(DATA / "lms" / "canvas.zip", "submissions.zip")
+        shutil.copy(DATA / "lms" / "canvas-roster.csv", "roster.csv")
+        yield {"__name__": "__main__"}
 
 
 def comparable(output, code):
@@ -80,14 +92,21 @@ def comparable(output, code):
     ids=lambda page: page.name,
 )
 def test_examples(page, cli):
-    set_out_the_samples()
-    scope, flags = {"__name__": "__main__"}, doctest.ELLIPSIS | doctest.NORMALIZE_WHITESPACE
-    for language, block, shown in BLOCK.findall(page.read_text(encoding="utf-8")):
-        printed = run_block(language, block, scope)
-        if shown:
-            assert doctest.OutputChecker().check_output(comparable(shown, block), comparable(printed, block), flags), (
-                printed
-            )
+    checker, flags = doctest.OutputChecker(), doctest.ELLIPSIS | doctest.NORMALIZE_WHITESPACE
+    for section in sections(page):
+        with fresh_start() as scope:
+            for language, block, shown in BLOCK.findall(section):
+                printed = run_block(language, block, scope)
+                if shown:
+                    assert checker.check_output(comparable(shown, block), comparable(printed, block), flags), printed
+
+
+@pytest.mark.parametrize("page", WITH_EXAMPLES, ids=lambda page: page.name)
+def test_examples_register_the_ids_that_they_use_and_fit_the_page(page):
+    for section in sections(page):
+        code = "".join(block for language, block, _ in BLOCK.findall(section) if language in ("python", "py"))
+        assert '"twentyone/' not in code or re.search(r"^(import .*|from )twentyone", code, re.MULTILINE), code
+        assert [line for line in code.splitlines() if len(line) > WIDEST_CODE] == []
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
@@ -111,9 +130,8 @@ def test_the_version_is_the_same_everywhere():
     assert f"## {version}" in (ROOT / "CHANGELOG.md").read_text()
 
 
-def refresh(page):
+def refreshed(section):
     """An output that ends in ... keeps its number of lines."""
-    scope = {"__name__": "__main__"}
 
     def with_its_output(found):
         language, block, shown = found.groups()
@@ -122,18 +140,20 @@ def refresh(page):
             return found[0]
         if shown.endswith("...\n"):
             lines = [*lines[: shown.count("\n") - 1], "..."]
-        wrapper = textwrap.TextWrapper(116, subsequent_indent="    ", break_on_hyphens=False, break_long_words=False)
+        wrapper = textwrap.TextWrapper(
+            WIDEST_OUTPUT, subsequent_indent="    ", break_on_hyphens=False, break_long_words=False
+        )
         return "```{}\n{}```\n```text\n{}\n```".format(language, block, "\n".join(map(wrapper.fill, lines)))
 
-    with tempfile.TemporaryDirectory() as folder, contextlib.chdir(folder):
-        set_out_the_samples()
-        text = BLOCK.sub(with_its_output, page.read_text(encoding="utf-8"))
+    with fresh_start() as scope:
+        text = BLOCK.sub(with_its_output, section)
         for picture in Path().glob("*.png"):
             if f"images/{picture}" in text:
                 shutil.copy(picture, DOCS / "images")
-    page.write_text(text, encoding="utf-8")
+    return text
 
 
 if __name__ == "__main__":
     for name in sys.argv[1:]:
-        refresh(Path(name).resolve())
+        page = Path(name).resolve()
+        page.write_text("".join(map(refreshed, sections(page))), encoding="utf-8")
