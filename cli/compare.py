@@ -16,13 +16,15 @@ def compare(
         list[str] | None,
         Option(
             metavar="RULES",
-            help="Rules for a column of a table, such as documented, vegas or decks=6,peek=true. Repeatable.",
+            help="Compare under these rules, such as vegas or decks=6,peek=true. Repeat it to get a column for each.",
         ),
     ] = None,
     gamma: options.Gamma = 1.0,
     simulate: options.Simulate = None,
     precision: options.Precision = None,
-    is_tournament: Annotated[bool, Option("--tournament", help="Play Twenty-One matches over every seating.")] = False,
+    is_tournament: Annotated[
+        bool, Option("--tournament", help="Have the policies play each other at Twenty-One, in every seating order.")
+    ] = False,
     legend: options.Legend = None,
     takes: options.Takes = None,
     gives: options.Gives = None,
@@ -31,7 +33,7 @@ def compare(
     as_csv: Annotated[bool, Option("--csv", help="Print CSV.")] = False,
     as_json: options.Json = False,
 ) -> None:
-    """Rank policies, on the same cards wherever it simulates."""
+    """Rank policies by their value. Any that must be simulated are dealt the same cards."""
     from ..core.progress_bar import progress_bar
     from ..envs.common.factory import listing_of, make_env
     from ..evaluations.comparing.compare import compare

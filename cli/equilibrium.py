@@ -10,14 +10,14 @@ from . import options
 
 
 def equilibrium(
-    game: Annotated[str, Argument(metavar="GAME", help="twenty-one.")],
+    game: Annotated[str, Argument(metavar="GAME", help="Only twenty-one is supported.")],
     rule: options.Rules = None,
     out: Annotated[Path | None, Option(help="The policy file to write. By default a new one under runs/.")] = None,
     tolerance: Annotated[float, Option(help="Stop once NashConv is this small.")] = 1e-6,
-    iterations: Annotated[int, options.counted("Stop after this many at the latest.", 1, 10**7)] = 5000,
+    iterations: Annotated[int, options.counted("The maximum number of iterations.", 1, 10**7)] = 5000,
     as_json: options.Json = False,
 ) -> None:
-    """Find a Nash equilibrium of Twenty-One, and measure its error."""
+    """Find a Nash equilibrium of Twenty-One, and measure its NashConv."""
     from ..agents.formats.policy_file import write_policy
     from ..core.folders import check_suffix, check_writable_file, check_writable_folder
     from ..core.progress_bar import progress_bar

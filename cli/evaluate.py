@@ -15,17 +15,29 @@ def evaluate(
     policy: options.Policy,
     rule: options.Rules = None,
     against: Annotated[
-        str | None, Option(metavar="POLICY", help="Show where it departs from this policy, and what that gains.")
+        str | None,
+        Option(metavar="POLICY", help="Show where the policy differs from this one, and what each difference gains."),
     ] = None,
     gamma: options.Gamma = 1.0,
     simulate: options.Simulate = None,
     precision: options.Precision = None,
-    mistakes: Annotated[int | None, options.counted("How many to list: by default 10, or all in JSON.", 0)] = None,
-    bankroll: Annotated[float | None, Option(help="On the shoe, what is at risk of ruin (1,000 units).")] = None,
+    mistakes: Annotated[
+        int | None, options.counted("The number of mistakes to list. By default 10, or all of them with --json.", 0)
+    ] = None,
+    bankroll: Annotated[
+        float | None, Option(help="On the shoe, the bankroll for the risk of ruin. By default 1,000 units.")
+    ] = None,
     indices: Annotated[
-        bool, Option("--indices", help="On the shoe, set the counts at which its play changes beside the best.")
+        bool,
+        Option(
+            "--indices",
+            help="On the shoe, compare the true counts at which the policy changes its play with the best ones.",
+        ),
     ] = False,
-    plot: Annotated[Path | None, Option(help="Save a picture: the chart, or the shoe's edge by count.")] = None,
+    plot: Annotated[
+        Path | None,
+        Option(help="Save a picture of the strategy chart or, on the shoe, of the edge at each true count."),
+    ] = None,
     legend: options.Legend = None,
     takes: options.Takes = None,
     gives: options.Gives = None,

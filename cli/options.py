@@ -29,46 +29,58 @@ def counted(text: str, low: int | None = None, high: int | None = None, metavar:
 
 
 POLICY_HELP = (
-    "optimal, dealer (the documented rule), stick-N, never-bust, random, equilibrium, four-lines, to-the-tally, hi-lo "
-    "or perfect; or a run folder, a policy file, a chart or an SB3 zip. Loading a zip can run code, so name only "
-    "those that you trust."
+    "a built-in policy (optimal, dealer, stick-N, never-bust, random, equilibrium, four-lines, to-the-tally, hi-lo or "
+    "perfect), a run folder, a policy file, a strategy chart or a Stable-Baselines3 zip. Loading a zip can run code, "
+    "so name only those that you trust."
 )
 GAME_HELP = f"One of {', '.join(GAMES)}."
 Game = Annotated[str, Argument(metavar="GAME", help=GAME_HELP)]
-Policy = Annotated[str, Argument(metavar="POLICY", help=POLICY_HELP)]
-Policies = Annotated[list[str], Argument(metavar="POLICY...", help=POLICY_HELP)]
+Policy = Annotated[str, Argument(metavar="POLICY", help=f"The policy: {POLICY_HELP}")]
+Policies = Annotated[list[str], Argument(metavar="POLICY...", help=f"Each is {POLICY_HELP}")]
 Rules = Annotated[
     list[str] | None,
-    Option("--rule", metavar="NAME=VALUE", help="An environment argument, such as decks=6. Repeatable."),
+    Option("--rule", metavar="NAME=VALUE", help="An option of the game, such as decks=6. Repeatable."),
 ]
 Json = Annotated[bool, Option("--json", help="Print one JSON object, and nothing else.")]
-Legend = Annotated[str | None, Option(help="What a chart's own codes mean, such as 0=stand,1=hit.")]
+Legend = Annotated[str | None, Option(help="The meaning of a chart's action codes, such as 0=stand,1=hit.")]
 Takes = Annotated[
     str | None,
     Option(
         metavar="FIELDS",
-        help="What a saved table's keys are, such as dealer_upcard,total,usable_ace, or state for the numbers of P.",
+        help="The fields in a saved table's keys, in order, such as dealer_upcard,total,usable_ace. "
+        "Write state if the keys are the state numbers of the transition model P.",
     ),
 ]
-Gives = Annotated[str | None, Option(help="What a saved table holds: action, probabilities, q_values or logits.")]
-Seed = Annotated[int, counted("The seed of the cards.")]
+Gives = Annotated[
+    str | None, Option(help="What a saved table's values are: action, probabilities, q_values or logits.")
+]
+Seed = Annotated[int, counted("The random seed for dealing the cards.")]
 Simulate = Annotated[
-    int | None, counted("Play this many rounds, even where there is an exact value.", metavar="ROUNDS")
+    int | None, counted("Simulate this many rounds, even if the value can be computed exactly.", metavar="ROUNDS")
 ]
 Precision = Annotated[
-    float | None, Option(help="Where it simulates, go on until the 95% interval is no wider than this.")
+    float | None, Option(help="When simulating, continue until the 95% confidence interval is no wider than this.")
 ]
-Threads = Annotated[int | None, counted("How many to simulate on. The result is the same.")]
-Gamma = Annotated[float, Option(help="The discount on each step of a round.")]
-SelfPlay = Annotated[bool, Option("--self-play", help="In twenty-one, play against a pool of earlier selves.")]
+Threads = Annotated[int | None, counted("The number of threads for simulation. It does not change the result.")]
+Gamma = Annotated[float, Option(help="The discount factor, for each step of a round.")]
+SelfPlay = Annotated[
+    bool, Option("--self-play", help="In twenty-one, train against a pool of the agent's earlier policies.")
+]
 Textbook = Annotated[
     bool,
-    Option("--textbook", help="Use Sutton and Barto's own tabular algorithm, with alpha, gamma and epsilon."),
+    Option(
+        "--textbook",
+        help="Use Sutton and Barto's version of a tabular algorithm, with the settings alpha, gamma and epsilon.",
+    ),
 ]
-Lab = Annotated[str | None, Option(metavar="N", help="A lab of the course, for its rules and its rubric.")]
-Rubric = Annotated[Path | None, Option(help="A TOML file of points by regret or NashConv.")]
-Key = Annotated[str | None, Option(help="The course key. With it, each student has a variant of their own.")]
-Device = Annotated[str | None, Option(help="Where an SB3 learner runs: cpu (the default), cuda or auto.")]
+Lab = Annotated[str | None, Option(metavar="N", help="Use the rules and the rubric of this lab of the course.")]
+Rubric = Annotated[Path | None, Option(help="A TOML file that gives the points for each range of regret or NashConv.")]
+Key = Annotated[
+    str | None, Option(help="The key that was given to `variants`, to grade each student under their own rules.")
+]
+Device = Annotated[
+    str | None, Option(help="The device for a Stable-Baselines3 algorithm: cpu (the default), cuda or auto.")
+]
 
 _WORDS = {"true": True, "yes": True, "on": True, "false": False, "no": False, "off": False}
 

@@ -14,26 +14,28 @@ _USUAL_OUT = Path("runs/sweep")
 
 def sweep(
     game: options.Game,
-    algo: Annotated[list[str], Option(help="An algorithm, or several with commas between. Repeatable.")],
-    out: Annotated[Path, Option(help="The folder for the runs. Those already in it are skipped.")] = _USUAL_OUT,
-    seeds: Annotated[int, options.counted("How many seeds, counting from 0.", 1)] = 5,
+    algo: Annotated[list[str], Option(help="An algorithm, or several separated by commas. Repeatable.")],
+    out: Annotated[Path, Option(help="The folder for the runs. Finished runs in it are skipped.")] = _USUAL_OUT,
+    seeds: Annotated[int, options.counted("The number of seeds, which count from 0.", 1)] = 5,
     setting: Annotated[
         list[str] | None,
         Option("--set", metavar="NAME=A,B", help="The values to try for a setting, as in hidden=[64],[64,64]."),
     ] = None,
-    steps: Annotated[float | None, Option(metavar="N", help="The budget of every run.")] = None,
+    steps: Annotated[float | None, Option(metavar="N", help="The number of environment steps in each run.")] = None,
     rule: options.Rules = None,
     textbook: options.Textbook = False,
     self_play: options.SelfPlay = False,
     device: options.Device = None,
-    backend: Annotated[str, Option(help="joblib or ray.")] = "joblib",
+    backend: Annotated[str, Option(help="What runs the jobs: joblib or ray.")] = "joblib",
     jobs: Annotated[
-        int | None, options.counted("How many runs at once on this machine. By default one a core.")
+        int | None, options.counted("How many runs to train at once on this machine. By default, one for each core.")
     ] = None,
-    address: Annotated[str | None, Option(help="A Ray cluster. By default a local one is started.")] = None,
+    address: Annotated[
+        str | None, Option(help="The address of a Ray cluster. By default a local one is started.")
+    ] = None,
     as_json: options.Json = False,
 ) -> None:
-    """Train algorithms by settings by seeds, and summarise across the seeds."""
+    """Train every combination of algorithms, settings and seeds, and summarise the results across seeds."""
     from ..core.progress_bar import progress_bar
     from ..training.sweeps.sweep import sweep as run_sweep
     from .output import present

@@ -19,23 +19,25 @@ def train(
     algo: Annotated[
         str | None, Option(help=f"{ALGORITHMS}; or your own, as my_module:MyLearner. By default q-learning.")
     ] = None,
-    seed: Annotated[int | None, options.counted("The same seed gives the same policy. By default 0.")] = None,
+    seed: Annotated[int | None, options.counted("The random seed. By default 0.")] = None,
     out: Annotated[Path | None, Option(help="The run folder. By default a new one under runs/.")] = None,
-    steps: Annotated[float | None, Option(metavar="N", help="The budget, such as 1e6.")] = None,
+    steps: Annotated[
+        float | None, Option(metavar="N", help="The number of environment steps to train for, such as 1e6.")
+    ] = None,
     setting: Annotated[
         list[str] | None,
-        Option("--set", metavar="NAME=VALUE", help="A setting of the algorithm. Repeatable."),
+        Option("--set", metavar="NAME=VALUE", help="A hyperparameter of the algorithm. Repeatable."),
     ] = None,
     rule: options.Rules = None,
     config: Annotated[Path | None, Option(help="A TOML file of settings. Flags override it.")] = None,
     textbook: options.Textbook = False,
     self_play: options.SelfPlay = False,
     device: options.Device = None,
-    tensorboard: Annotated[bool, Option("--tensorboard", help="Log the curve for TensorBoard too.")] = False,
-    resume: Annotated[bool, Option("--resume", help="Go on with the run in --out from its last checkpoint.")] = False,
+    tensorboard: Annotated[bool, Option("--tensorboard", help="Also log the learning curve for TensorBoard.")] = False,
+    resume: Annotated[bool, Option("--resume", help="Continue the run in --out from its last checkpoint.")] = False,
     as_json: options.Json = False,
 ) -> None:
-    """Train an agent into a run folder."""
+    """Train an agent, and save its policy and learning curve in a run folder."""
     from ..agents.formats.run_folder import measure_of
     from ..core.progress_bar import progress_bar
     from ..evaluations.text_table import TextTable

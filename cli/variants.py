@@ -9,13 +9,13 @@ from . import options
 
 
 def variants(
-    lab: Annotated[str, Option(metavar="N", help="The lab.")],
-    key: Annotated[str, Option(help="The course key: any text, kept for `grade`.")],
+    lab: Annotated[str, Option(metavar="N", help="The number of the lab.")],
+    key: Annotated[str, Option(help="Any text, which decides the variants. Keep it: `grade` needs the same key.")],
     roster: Annotated[Path, Option(help="Canvas's gradebook, Moodle's worksheet, or a table with an id column.")],
     out: Annotated[Path, Option(help="The CSV file to write.")] = Path("variants.csv"),
     as_json: options.Json = False,
 ) -> None:
-    """List each student's own rules for a lab, as the line to put in their notebook."""
+    """Give each student their own rules for a lab, as a line of Python to put in their notebook."""
     from ..core.files import write_spreadsheet
     from ..core.folders import check_suffix, check_writable_file
     from ..evaluations.grading.labs import lab_named

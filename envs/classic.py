@@ -66,29 +66,33 @@ class ClassicEnv(CardEnv):
     """Sutton and Barto's Blackjack, as a drop-in replacement for Gymnasium's `Blackjack-v1`.
 
     ## Rules
-    Hit or stick on the infinite deck, against a dealer who sticks on 17.
+    Beat the dealer's total without going over 21. Cards are drawn with replacement, and the dealer sticks on 17
+    or more.
 
     ## Actions
-    0 stick, 1 hit. Both are always legal.
+    The actions are 0 (stick) and 1 (hit). Both are always legal.
 
     ## Observations
-    The tuple `(total, dealer_upcard, usable_ace)`.
+    An observation is the tuple `(total, dealer_upcard, usable_ace)`: the player's total, the dealer's face-up card
+    (1 for an Ace), and whether the player holds an Ace that counts 11.
 
     ## Rewards
-    1, 0 or -1 on the last step. With `sab=True`, the player's natural wins unless the dealer has one too.
-    With `natural=True` and `sab=False`, a winning natural pays 1.5.
+    The last step's reward is 1 for a win, 0 for a draw and -1 for a loss. A natural is 21 in the first two cards. With
+    `sab=True`, as in Sutton and Barto, the player's natural wins unless the dealer has one too. With `natural=True` and
+    `sab=False`, a winning natural pays 1.5.
 
     ## Start and end
     The player and the dealer start with two cards each. The episode ends when the player sticks or goes bust.
 
     ## Info
-    `action_mask` and `illegal_action`. `hands`, `dealer` and `outcome` are empty until the last step.
+    `action_mask` and `illegal_action` are there for consistency with the other environments. `hands`, `dealer` and
+    `outcome` are empty until the last step, when they hold the player's cards, the dealer's cards and the result.
 
     ## Arguments
     The game's options are `natural=False` and `sab=True`. As in `Blackjack-v1`, `sab` overrides `natural`.
 
-    Give the options in `rules={...}` or as keywords. Every environment also takes the keywords `render_mode`,
-    `illegal`, `reveal` and `legacy_info`.
+    Pass the options as keywords to `gym.make`, or in `rules={...}`. Every environment also takes `render_mode`,
+    `illegal`, `reveal` and `legacy_info`, which docs/environments.md explains.
 
     ## References
     Sutton and Barto, Reinforcement Learning: An Introduction (2018), Example 5.1.

@@ -24,36 +24,40 @@ class MatchEnv(CardEnv):
     """A match of Twenty-One against fixed opponents.
 
     ## Rules
-    A match is `rounds` rounds, with a tally of wins. The deal moves one place to the left each round, and equal
-    tallies share the match. Players are numbered by their seats in the first round.
+    A match is a fixed number of rounds of `twentyone/TwentyOne-v0`, and the player who wins the most rounds wins the
+    match. Players with equal tallies share it. The deal moves one place to the left after each round, so seats change.
+    A player's number is their seat in the first round.
 
     ## Actions
-    0 stick, 1 twist.
+    The actions are 0 (stick) and 1 (twist, which takes a card).
 
     ## Observations
-    The fields of `twentyone/TwentyOne-v0`, then `round` (how many have been played), `tally`, and
-    `tally_left_N` for the player N places to the left.
+    An observation has the fields of `twentyone/TwentyOne-v0`, followed by `round` (the number of rounds played),
+    `tally` (the agent's wins), and `tally_left_N` (the wins of the player N places to the agent's left).
 
     ## Rewards
-    With `pay="round"`, each round pays as in `twentyone/TwentyOne-v0`. With `pay="match"`, the last
-    step pays the match's winners in the same way.
+    With `pay="round"`, the default, each round is rewarded as in `twentyone/TwentyOne-v0`. With `pay="match"`, only the
+    last step has a reward, which treats the winners of the match as that environment treats the winners of a round.
 
     ## Start and end
-    Every round takes at least one step. The step that ends a round also deals the next.
+    An episode is one match. Every round takes at least one step, and the step that ends a round also deals the next.
 
     ## Info
-    `action_mask` and `illegal_action`. A step that ends a round fills in that round's `hands`, `winners`
-    and `outcome`, and the `tally`, all by player.
+    `action_mask` marks the legal actions. `illegal_action` says whether the last action was illegal, in which case it
+    was played as action 0. A step that ends a round fills in that round's `hands`, `winners` and `outcome`, and the
+    `tally`. The lists go by player number, not by seat.
 
     ## Arguments
-    The game's options are those of `twentyone/TwentyOne-v0`, with `rounds` and `pay`. An opponent given as a bare
-    function sees the tally, so it is called at each of its turns instead of being tabulated, which is far slower.
+    The game's options are those of `twentyone/TwentyOne-v0`, plus `rounds` (10 by default) and `pay`.
 
-    Give the options in `rules={...}` or as keywords. Every environment also takes the keywords `render_mode`,
-    `illegal`, `reveal` and `legacy_info`.
+    An opponent that is a plain function can read the tallies, so it must be called on each of its turns. That is far
+    slower than looking its actions up in a table. docs/environments.md shows how to avoid it.
+
+    Pass the options as keywords to `gym.make`, or in `rules={...}`. Every environment also takes `render_mode`,
+    `illegal`, `reveal` and `legacy_info`, which docs/environments.md explains.
 
     ## References
-    None: see docs/twenty-one-solved.md for what the order of the deal is worth.
+    docs/twenty-one-solved.md shows how the order of the deal affects a match.
 
     ## Version history
     v0: the first version.

@@ -18,44 +18,51 @@ from .vectorized.vector_env import vectorise
 
 
 class ShoeEnv(CardEnv):
-    """A shoe of Blackjack, dealt to a cut card, with a choice of bet before each round.
+    """Many rounds of Blackjack from one shoe, with a choice of bet before each, for learning to count cards.
 
     ## Rules
-    Each round is played as in `twentyone/Blackjack-v0`. Up to six others may share the table, with their cards face
-    up. A shoe that runs out in mid-round has its discards reshuffled, and that round is its last.
+    Each round is played as in `twentyone/Blackjack-v0`, but the cards are not shuffled between rounds. Up to six other
+    players may share the table, with their cards face up. If the shoe runs out during a round, the discards are
+    reshuffled and that round is the last. docs/counting.md is the guide to this environment.
 
     ## Actions
-    The actions of `twentyone/Blackjack-v0`, then one for each of `bets` but the smallest. Action 0 bets the smallest.
-    A bet of 0 sits out: `others` plays the seat for that round, which takes one step and pays 0.
+    A hand is played with the actions of `twentyone/Blackjack-v0`. When it is time to bet, action 0 places the smallest
+    of `bets`. The larger bets are numbered after Blackjack's actions: by default, actions 6, 7 and 8 bet 2, 4 and 8.
+
+    A bet of 0 sits the round out. The `others` policy plays the seat, and the round takes one step and pays 0.
 
     ## Observations
-    The fields of `twentyone/Blackjack-v0` (all 0 while betting), then `betting` and `bet` (an index into `bets`).
-    The rest depends on `observe`:
+    An observation starts with the fields of `twentyone/Blackjack-v0`, which are all 0 while the agent is betting. Next
+    come the flag `betting`, and `bet`, which is an index into `bets`. The remaining fields depend on `observe`:
 
-    - "hi-lo": `true_count`, which is the true count rounded down, clipped to -10 to 10, and with 10 added.
-    - "composition": `true_count`, and the number of unseen cards of each value.
-    - "none": the number of cards of each value that were shown since the last observation.
+    - `"hi-lo"` (the default) adds `true_count`: the Hi-Lo true count, rounded down and clipped to the range -10 to 10.
+      It is stored with 10 added.
+    - `"composition"` adds `true_count`, and the number of unseen cards of each value.
+    - `"none"` adds the number of cards of each value that were shown since the last observation.
 
     ## Rewards
-    The money won, on the last step of each round.
+    The last step of each round is rewarded with the money won in that round.
 
     ## Start and end
-    An episode starts with a fresh shoe, and ends with the round in which the fraction `penetration` has been dealt.
+    An episode starts with a freshly shuffled shoe. It ends after the round in which the fraction of cards dealt reaches
+    `penetration`.
 
     ## Info
-    `action_mask` and `illegal_action`. A step that ends a round fills in `hands`, `dealer`, `outcome`,
-    and `seats`, which has everyone's hands.
+    `action_mask` marks the legal actions. `illegal_action` says whether the last action was illegal, in which case it
+    was played as action 0. A step that ends a round fills in `hands` (the agent's), `dealer`, `outcome`, and `seats`
+    (every player's hands).
 
     ## Arguments
-    The game's options are those of `twentyone/Blackjack-v0`, with `decks=6` and without `composition` or
-    `card_weights`. It adds `penetration`, `bets`, `players`, `seat`, `observe`, `others` (the policy of the other
-    seats, by default "optimal") and `play` (a policy that plays the agent's hands, leaving the agent only the bets).
+    The game's options are those of `twentyone/Blackjack-v0`, except `composition`, `card_weights` and `ledger`, and
+    `decks` is 6 by default. It adds `penetration`, `bets`, `players`, `seat`, `observe`, `others` and `play`, which
+    docs/counting.md explains.
 
-    Give the options in `rules={...}` or as keywords. Every environment also takes the keywords `render_mode`,
-    `illegal`, `reveal` and `legacy_info`.
+    Pass the options as keywords to `gym.make`, or in `rules={...}`. Every environment also takes `render_mode`,
+    `illegal`, `reveal` and `legacy_info`, which docs/environments.md explains.
 
     ## References
-    The Hi-Lo count is in common use: 2 to 6 count +1, and tens and Aces count -1.
+    Hi-Lo is a widely used counting system. Each 2 to 6 seen adds 1 to the running count, and each ten or Ace
+    subtracts 1. The true count is the running count divided by the number of packs still unseen.
 
     ## Version history
     v0: the first version.

@@ -14,38 +14,46 @@ class TwentyOneEnv(CardEnv):
     """One round of Twenty-One from one seat, against fixed opponents.
 
     ## Rules
-    The best hand wins: a natural, then a five-card trick, then the highest total. The last seat deals,
-    and wins if all the others go bust. See docs/rules.md.
+    The best hand wins. A natural (21 in the first two cards) ranks highest, then a five-card trick (five cards that are
+    not bust), and then the highest total. The last seat is the dealer, who wins if all the others go bust.
+    docs/rules.md has the full rules.
 
     ## Actions
-    0 stick, 1 twist.
+    The actions are 0 (stick) and 1 (twist, which takes a card).
 
     ## Observations
-    MultiDiscrete: `total, dealer_upcard, usable_ace, cards, seat, forced`, then for each seat but the
-    last `seat_N_shows`: 0 if it does not play before the agent, 1 if it is bust, or else how many
-    cards it holds, from 2 to 5.
+    An observation is an array of integers. It starts with `total`, `dealer_upcard` (0 if it is face down),
+    `usable_ace`, `cards` (how many the agent holds), `seat`, and `forced` (1 if there is no choice on this step).
+
+    Each seat but the last then has a field `seat_N_shows`. It is 0 if seat N does not play before the agent, and 1 if
+    that seat is bust. Otherwise it is the number of cards that the seat holds, from 2 to 5.
 
     ## Rewards
-    On the last step, by `reward`: "tally" pays 1 to each winner, "share" divides 1 among them, and
-    "signed" pays 1 for a win alone, 0 for a draw and -1 for a loss.
+    The reward comes on the last step, and depends on the option `reward`:
+
+    - `"tally"` (the default) gives 1 to each winner, and 0 to the others.
+    - `"share"` divides 1 among the winners.
+    - `"signed"` gives 1 for a sole win, 0 for a shared win and -1 for a loss.
 
     ## Start and end
-    The earlier seats have played when `reset` returns, and the later ones play in the last step. A round
-    with no decision has a single step, in which only action 0 is legal.
+    An episode is one round. The seats before the agent play during `reset`, and those after it play during the last
+    step. A round with no decision has a single step, in which only action 0 is legal.
 
     ## Info
-    `action_mask` and `illegal_action`. `hands`, `winners` and `outcome` are empty until the last step.
+    `action_mask` marks the legal actions. `illegal_action` says whether the last action was illegal, in which case it
+    was played as action 0. `hands`, `winners` and `outcome` are empty until the last step, when they hold every seat's
+    cards, the winning seats and the agent's result.
 
     ## Arguments
-    The game's options are `players`, `seat` (None draws a seat at each reset), `decks`, `card_weights`,
-    `dealer_upcard`, `reward` and `opponents`. An opponent is a policy's name, a file, a stateless function or a
-    Q-table. Give one for all the other seats, or a list.
+    The game's options are `players`, `seat`, `decks`, `card_weights`, `dealer_upcard`, `reward` and `opponents`.
+    docs/rules.md explains each one. An opponent can be the name of a built-in policy, a file, a stateless function or
+    a Q-table. Give one opponent for all the other seats, or a list with one for each.
 
-    Give the options in `rules={...}` or as keywords. Every environment also takes the keywords `render_mode`,
-    `illegal`, `reveal` and `legacy_info`.
+    Pass the options as keywords to `gym.make`, or in `rules={...}`. Every environment also takes `render_mode`,
+    `illegal`, `reveal` and `legacy_info`, which docs/environments.md explains.
 
     ## References
-    None: see docs/twenty-one-solved.md for the game's solution.
+    docs/twenty-one-solved.md gives the solution of the game.
 
     ## Version history
     v0: the first version.
