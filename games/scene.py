@@ -45,7 +45,8 @@ class Scene:
         return "\n".join([*lines, self.headline]).rstrip() + "\n"
 
 
-def _card_text(card: int, suits: bool) -> str:
+def card_text(card: int, suits: bool = True) -> str:
+    """Return a card as it is written, such as "10♥", or "??" if it is face down."""
     if card == FACE_DOWN:
         return "??"
     if suits:
@@ -54,7 +55,7 @@ def _card_text(card: int, suits: bool) -> str:
 
 
 def _hand_text(hand: Hand, suits: bool) -> str:
-    words = [_card_text(card, suits) for card in hand.cards]
+    words = [card_text(card, suits) for card in hand.cards]
     if hand.caption:
         words.append(f"({hand.caption})")
     return " ".join(words)

@@ -14,6 +14,11 @@ from ..solving.mdp import Mdp
 
 INSURANCE = len(KINDS)
 _TITLES = ("Hard totals", "Soft totals", "Pairs", "Insurance")
+_ACROSS = {"upcard": "the dealer's face-up card", "cards held": "how many cards you hold"}
+_SEATS = (
+    "Seat 0 plays first, and the last seat is the dealer. "
+    "“After 2” means that the seat before you stuck with 2 cards, and “after bust/3” gives each earlier seat in turn."
+)
 NO_CELL = -1
 
 
@@ -73,7 +78,8 @@ def chart_layout(game: Game, mdp: Mdp) -> dict[str, Any]:
         hand = title if kind == INSURANCE else f"{title}: {name}"
         cells.append({"name": f"{hand} {where}", "states": states, "main": states[0], "later": later})
     return {
-        "across": axes.across,
+        "across": _ACROSS[axes.across],
+        "seats": _SEATS if "seat" in game.fields else "",
         "columns": [name.removesuffix(" cards") for name in axes.columns.values()],
         "tables": [{"title": title, "rows": list(grid.items())} for title, grid in grids.items()],
         "cells": cells,

@@ -19,9 +19,10 @@ from ...solvers.dynamics import dynamics_of
 from ..figures.chart_diff import COLOURS
 from ..solving.mdp import Mdp
 from .chart_layout import chart_layout
+from .deals import deals
 
 MOST_STATES = 60_000
-_INSURE = "I", "#f6b26b"
+_INSURE, _DECLINE = ("I", "#f6b26b"), ("N", "#d5dde5")
 
 
 def _describe_states(env: CardEnv, mdp: Mdp, seen_as: list[int]) -> list[str]:
@@ -37,13 +38,16 @@ def _describe_states(env: CardEnv, mdp: Mdp, seen_as: list[int]) -> list[str]:
     return [*hands, "the end of the round"]
 
 
-def _actions(env: CardEnv) -> list[dict[str, str]]:
-    axes, actions = axes_of(env.game), []
+def _looks(env: CardEnv, first_moves: list[str]) -> dict[str, dict[str, str]]:
+    """Return each move's letter and colour in the chart, by name. Declining insurance is not drawn as standing."""
+    axes, looks = axes_of(env.game), {}
     for name, move in zip(env.game.actions, axes.moves, strict=True):
         letter, colour = (LETTERS[move], COLOURS[move]) if move in LETTERS else _INSURE
         letter = axes.hit_code if move == HIT else letter
-        actions.append({"name": name, "letter": letter + "".join(name.split()[1:]), "colour": colour})
-    return actions
+        looks[name] = {"letter": letter + "".join(name.split()[1:]), "colour": colour}
+    for name in first_moves:
+        looks.setdefault(name, {"letter": _DECLINE[0], "colour": _DECLINE[1]})
+    return looks
 
 
 def _flags(env: CardEnv) -> str:
@@ -60,24 +64,30 @@ def game_data(env: CardEnv, title: str, policies: Mapping[str, Policy]) -> dict[
     """Return one game's MDP, chart and policies as JSON data. Hitting below 17 and the optimum precede `policies`."""
     game, states = env.game, env.game.states()
     if states is not None and len(states) > MOST_STATES:
-        raise InputError(f"{game.name} has {len(states):,} states under these rules, and a page holds {MOST_STATES:,}")
+        raise InputError(
+            f"{game.name} has {len(states):,} states with {game.describe_options()}, and a page holds {MOST_STATES:,}: "
+            "leave out or lower one of those rules"
+        )
     mdp, transitions = Mdp(UserEnv(env)), dynamics_of(game, env.opponents).transitions
     seen_as = [*mdp.states_of(mdp.observations[:-1]).tolist(), len(mdp.initial_state_distrib) - 1]
     named = {"the documented rule": "dealer", "the optimum": None} | dict(policies)
     with warnings.catch_warnings(action="ignore"):  # they were given as the policies were read
         chances = {name: mdp.probabilities(policy) for name, policy in named.items()}
     notes = [f"Note: {policy.other_rules_note}" for policy in policies.values() if policy.other_rules_note]
+    first_moves = [game.move_name(observation, game.actions[0]) for observation in mdp.observations]
     return {
         "name": game.name,
         "title": title,
         "caption": ". ".join([f"{game.table_in_words}; {env.describe_rules()}", *notes]),
+        "rules": game.rules_in_words,
         "flags": _flags(env),
         "fields": game.fields,
         "observations": mdp.observations.T.tolist(),
         "hands": _describe_states(env, mdp, seen_as),
         "seenAs": seen_as,
-        "actions": _actions(env),
-        "firstMoves": [game.move_name(observation, game.actions[0]) for observation in mdp.observations],
+        "actions": game.actions,
+        "firstMoves": first_moves,
+        "looks": _looks(env, first_moves),
         "initial": mdp.initial_state_distrib.tolist(),
         "outcomes": np.diff(transitions.first).tolist(),
         "chances": transitions.chances.tolist(),
@@ -85,4 +95,5 @@ def game_data(env: CardEnv, title: str, policies: Mapping[str, Policy]) -> dict[
         "rewards": transitions.rewards.tolist(),
         "policies": [{"name": name, "chances": chances[name].ravel().tolist()} for name in named],
         "chart": chart_layout(game, mdp),
+        "deals": deals(env, mdp),
     }

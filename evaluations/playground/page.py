@@ -19,6 +19,7 @@ from ...core.files import MEGABYTE, write_file
 from ...core.folders import check_suffix, check_writable_file
 from ...envs.common.card_env import CardEnv
 from ...envs.common.factory import make_env
+from ...games.blackjack.options import PRESETS
 from ...games.catalogue import GAMES
 from ...games.game import Game
 from ...games.options import Rules, merge_rules
@@ -57,6 +58,17 @@ def _option_names(game_type: type[Game]) -> list[str]:
     return game_type.option_names() + (["opponents"] if issubclass(game_type, Multiplayer) else [])
 
 
+def _check_deck(options: dict[str, Any]) -> None:
+    """Refuse Blackjack's options if they give a finite shoe, and name the rule to change."""
+    reason = "the playground needs each game's model P, so it is on the infinite deck"
+    for name in ("decks", "composition"):
+        if options.get(name) is not None:
+            raise InputError(f"{reason}: leave out {name}")
+    decks = PRESETS.get(str(options.get("preset")), {}).get("decks")
+    if decks and "decks" not in options:
+        raise InputError(f"{reason}, and preset={options['preset']} has {decks} packs: add the rule decks=none")
+
+
 def _envs(options: dict[str, Any]) -> list[CardEnv]:
     """Make an environment for each of the playground's games, with whichever `options` apply to that game.
 
@@ -65,8 +77,7 @@ def _envs(options: dict[str, Any]) -> list[CardEnv]:
     known = {name: _option_names(GAMES[name].game_type) for name in OFFERED}
     check_keys("rule", options, sorted({option for names in known.values() for option in names}))
     own = {name: {option: options[option] for option in options if option in known[name]} for name in OFFERED}
-    if own["blackjack"].get("decks") is not None:
-        raise InputError("the playground needs each game's model P, so it is on the infinite deck: leave out decks")
+    _check_deck(own["blackjack"])
     return [make_env(name, **OFFERED[name][1] | own[name]) for name in sorted(OFFERED, key=lambda name: not own[name])]
 
 
