@@ -1,22 +1,54 @@
 // The strategy chart on the page: a grid of buttons, which the arrow keys move among.
 
-import { element } from "./dom.js";
-import { movesOf } from "./editing.js";
+import { PER, readCell } from "./cell.js";
+import { element, whole } from "./dom.js";
 
-export const PER = 10_000;
 const COSTLY = 10;
 /** @type {Record<string, [number, number]>} */
 const ARROWS = { ArrowLeft: [0, -1], ArrowRight: [0, 1], ArrowUp: [-1, 0], ArrowDown: [1, 0] };
 
-/** The sum over a cell's states. @param {import("./model.js").Cell} cell @param {Float64Array} amounts */
-export function inCell(cell, amounts) {
-  return cell.states.reduce((sum, state) => sum + amounts[state], 0);
+/** The key to the chart's colours and marks. @param {import("./model.js").Tables} tables */
+function key({ chart, looks, actions }) {
+  const moves = Object.entries(looks).map(([name, { letter, colour }]) =>
+    element("span", { style: `background: ${colour}` }, `${letter} ${name}`),
+  );
+  return element(
+    "div",
+    { class: "key quiet" },
+    element(
+      "p",
+      {},
+      ...moves,
+      ` Rows are your hand, and columns are ${chart.across}. `,
+      actions.length > 2 ? "A small letter is the move when the first is not allowed. " : "",
+      chart.seats,
+    ),
+    element(
+      "p",
+      {},
+      element("span", { class: "wrong" }, "box"),
+      "The move shown is wrong. ",
+      element("span", { class: "hidden-mistake" }, "corner"),
+      "It is right, but another hand of that cell is played wrongly. ",
+      `The number is what the cell's mistakes cost in ${whole(PER)} rounds.`,
+    ),
+  );
+}
+
+/** Stripes as wide as the chances of the moves. @param {import("./model.js").Tables} tables @param {import("./cell.js").Share[]} shares */
+function stripes({ looks }, shares) {
+  let from = 0;
+  const stops = shares.map(({ move, chance }) => {
+    from += 100 * chance;
+    return `${looks[move].colour} 0 ${from}%`;
+  });
+  return `linear-gradient(to right, ${stops.join(", ")})`;
 }
 
 export class Chart {
   /** @param {HTMLElement} root @param {import("./model.js").Model} model @param {(cell: number) => void} onChoose */
   constructor(root, model, onChoose) {
-    const { chart, actions } = model.tables;
+    const { chart } = model.tables;
     this.model = model;
     this.buttons = chart.cells.map((_, cell) => {
       const button = element("button", { type: "button", tabindex: -1, "data-cell": cell }, "", element("small"));
@@ -24,14 +56,8 @@ export class Chart {
       return button;
     });
     const tables = chart.tables.map(({ title, rows }) => this.table(title, rows));
-    const key = actions.map(({ name, letter, colour }) =>
-      element("span", { style: `background: ${colour}` }, `${letter} ${name}`),
-    );
-    const about =
-      `Rows are your hand, and columns the ${chart.across}. A boxed cell has a wrong move for some hand in it, and its number is what that costs in ` +
-      `${PER.toLocaleString("en")} rounds.${actions.length > 2 ? " A small letter is the move when the first is not allowed." : ""}`;
     root.replaceChildren(
-      element("p", { class: "key quiet" }, ...key, " ", about),
+      key(model.tables),
       element("div", { class: chart.columns.length < 5 ? "tables narrow" : "tables" }, ...tables),
     );
   }
@@ -82,23 +108,57 @@ export class Chart {
    * @param {(state: number) => boolean} isKnown A cell is blank until its main state is known.
    */
   show(policy, score, isKnown = () => true) {
-    const { chart, actions } = this.model.tables;
-    chart.cells.forEach((cell, number) => {
-      const [button, moves, known] = [this.buttons[number], movesOf(this.model, policy, cell), isKnown(cell.main)];
-      const cost = known ? PER * inCell(cell, score.costs) : 0;
-      const isWrong = cost >= 1 || (known && this.model.loss(cell.main, moves[0]) > 1e-9);
-      const letters = moves.map((move, place) => (place ? actions[move].letter.toLowerCase() : actions[move].letter));
-      const costText = cost >= 0.5 ? String(Math.round(cost)) : "<1";
-      const said = known ? this.model.moveName(cell.main, moves[0]) : "not met yet";
-      const label = `${cell.name}: ${said}${moves[1] === undefined ? "" : `, or else ${actions[moves[1]].name}`}${isWrong ? `; wrong, costs ${costText}` : ""}`;
-      if (button.title !== label) {
-        button.title = button.ariaLabel = label;
-        button.childNodes[0].textContent = known ? letters.join("") : "";
-        button.childNodes[1].textContent = isWrong ? costText : "";
-        button.style.background = known ? actions[moves[0]].colour : "#fff";
-        button.className = !isWrong ? "" : cost >= COSTLY - 0.5 ? "costly" : "wrong";
+    const { tables } = this.model;
+    tables.chart.cells.forEach((cell, number) => {
+      if (!isKnown(cell.main)) {
+        this.blank(number, "not met yet");
+        return;
       }
+      const { shares, otherwise, words, cost, isWrong } = readCell(this.model, policy, score, cell);
+      const letter = shares.length > 1 ? "mix" : tables.looks[shares[0].move].letter;
+      const costText = cost >= 0.5 ? String(Math.round(cost)) : "<1";
+      let [mark, verdict] = ["", ""];
+      if (isWrong) {
+        [mark, verdict] = [cost >= COSTLY - 0.5 ? "costly" : "wrong", `; wrong, costs ${costText}`];
+      } else if (cost >= 0.5) {
+        [mark, verdict] = ["hidden-mistake", `; right, but a mistake on another of its hands costs ${costText}`];
+      }
+      this.draw(number, words + verdict, {
+        letters: letter + (otherwise ? tables.looks[otherwise].letter.toLowerCase() : ""),
+        cost: mark ? costText : "",
+        background: shares.length > 1 ? stripes(tables, shares) : tables.looks[shares[0].move].colour,
+        mark: shares.length > 1 ? `mixed ${mark}` : mark,
+      });
     });
+  }
+
+  /** Empty the cells, which cannot be chosen until `show` is called. */
+  wait() {
+    this.buttons.forEach((button, number) => {
+      this.blank(number, "still learning");
+      button.disabled = true;
+    });
+  }
+
+  /** @param {number} number @param {string} why */
+  blank(number, why) {
+    this.draw(number, why, { letters: "", cost: "", background: "#fff", mark: "" });
+  }
+
+  /**
+   * @param {number} number @param {string} words
+   * @param {{letters: string, cost: string, background: string, mark: string}} look
+   */
+  draw(number, words, { letters, cost, background, mark }) {
+    const [button, label] = [this.buttons[number], `${this.model.tables.chart.cells[number].name}: ${words}`];
+    if (button.title !== label) {
+      button.title = button.ariaLabel = label;
+      button.childNodes[0].textContent = letters;
+      button.childNodes[1].textContent = cost;
+      button.style.background = background;
+      button.className = mark;
+      button.disabled = false;
+    }
   }
 
   /** @param {number} chosen The cell to outline, or -1. */

@@ -70,7 +70,7 @@ export function whole(value) {
   return Math.round(value).toLocaleString("en");
 }
 
-/** @param {string} text */
+/** It floats over the page, so that nothing moves when it comes or goes. @param {string} text */
 export function showProblem(text) {
   find("#problem").textContent = text;
   find("#problem").hidden = !text;

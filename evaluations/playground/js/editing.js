@@ -45,10 +45,10 @@ export function changed(model, policy, cell) {
 export function asFile(model, policy) {
   const { fields, observations, actions, seenAs, chart } = model.tables;
   const isMixed = Array.from(policy).some((chance) => chance > 0 && chance < 1);
-  const lines = [[...fields, ...(isMixed ? actions.map(({ name }) => `p_${name}`) : ["action"])].join()];
+  const lines = [[...fields, ...(isMixed ? actions.map((name) => `p_${name}`) : ["action"])].join()];
   for (const state of chart.cells.flatMap((cell) => cell.states).filter((state) => seenAs[state] === state)) {
     const chances = actions.map((_, action) => policy[model.pair(state, action)]);
-    const answer = isMixed ? chances : [actions[moveIn(model, policy, state)].name];
+    const answer = isMixed ? chances : [actions[moveIn(model, policy, state)]];
     lines.push([...observations.map((column) => column[state]), ...answer].join());
   }
   return `${lines.join("\n")}\n`;

@@ -1,28 +1,27 @@
 // The Learn view.
 
+import { learnInBackground } from "./background.js";
 import { Chart } from "./chart.js";
 import { figure, find, findAs, scoreFigures, showProblem, whole } from "./dom.js";
 import { plot } from "./plot.js";
 import { problemWith } from "./settings.js";
 import { explained } from "./update.js";
 
-const MILLISECONDS_A_FRAME = 14;
 const FIELDS = /** @type {const} */ (["method", "alpha", "epsilon", "seed", "rounds"]);
 
-/**
- * @param {import("./session.js").Session} session @param {(cell: number) => void} inspect
- * @returns {() => void} What to call on leaving the view.
- */
+/** @param {import("./session.js").Session} session @param {(cell: number) => void} inspect */
 export function learnView(session, inspect) {
   const { model, settings } = session;
   const form = findAs("#learner", HTMLFormElement);
   const field = (/** @type {string} */ name) => /** @type {HTMLInputElement} */ (form.elements.namedItem(name));
   const chart = new Chart(find("#learn .chart"), model, inspect);
   const rule = model.score(model.tables.policies[0].chances).regret;
-  let frame = 0;
 
   function show() {
-    const { learner, curve } = session.training;
+    const { learner, isDone } = session.training;
+    if (isDone && !settings.played) {
+      session.pause();
+    }
     const policy = learner.policy();
     const score = model.score(policy);
     chart.show(policy, score, (state) => learner.hasMet(state));
@@ -30,91 +29,83 @@ export function learnView(session, inspect) {
       figure("Rounds", learner.rounds, whole(learner.rounds)),
       ...scoreFigures(score),
     );
-    plot(find("#plot"), [curve, ...session.earlier], rule, Number(settings.rounds));
-    find("#run").textContent = frame ? "Pause" : "Run";
-    find("#clear").hidden = !session.earlier.length;
+    plot(find("#plot"), session, rule);
+    find("#run").textContent = isDone ? "Run" : "Pause";
+    findAs("#clear", HTMLButtonElement).disabled = !settings.earlier;
   }
 
-  function pause() {
-    cancelAnimationFrame(frame);
-    frame = 0;
+  /** Bring the curves to where the settings say. Those of a link are learned again, since it holds no results. */
+  function update() {
+    const trainings = session.curves().map(({ training }) => training);
+    learnInBackground(trainings.reverse(), show, settings.played ? undefined : session.training);
   }
 
-  function hideUpdate() {
+  function hideStep() {
     find("#update").hidden = true;
     chart.point(-1);
   }
 
-  const isFinished = () => session.training.learner.rounds >= Number(settings.rounds);
-
-  function run() {
-    session.training.advance(MILLISECONDS_A_FRAME);
-    frame = isFinished() ? 0 : requestAnimationFrame(run);
-    show();
-  }
-
-  function restart() {
-    pause();
-    hideUpdate();
-    session.restart();
-    show();
-  }
-
   /** Take up what the form says. Returns whether it can be used. */
   function accept() {
-    const problem = FIELDS.map((name) => problemWith(name, field(name).value.trim())).find(Boolean);
-    showProblem(problem ?? "");
-    if (problem) {
+    const texts = Object.fromEntries(FIELDS.map((name) => [name, field(name).value.trim()]));
+    const problems = FIELDS.map((name) => problemWith(name, texts[name]));
+    FIELDS.forEach((name, place) => {
+      field(name).ariaInvalid = String(problems[place] !== "");
+    });
+    showProblem(problems.join(" ").trim());
+    if (problems.some(Boolean)) {
       return false;
     }
-    const changes = FIELDS.filter((name) => field(name).value.trim() !== settings[name]);
-    session.set(Object.fromEntries(changes.map((name) => [name, field(name).value.trim()])));
-    if (changes.some((name) => name !== "rounds")) {
-      session.set(settings.start === "learned" ? { start: "0", learned: "", edits: "" } : {});
-      restart();
+    if (FIELDS.some((name) => name !== "rounds" && texts[name] !== settings[name])) {
+      hideStep();
+      session.restart(texts);
+    } else {
+      session.set(texts);
     }
     return true;
   }
 
-  for (const name of FIELDS) {
-    field(name).value = settings[name];
-  }
-  form.onchange = () => accept() && show();
+  form.onchange = () => {
+    accept();
+    update();
+  };
   form.onsubmit = (event) => {
     event.preventDefault();
-    if (frame) {
-      pause();
-      show();
+    if (!session.training.isDone) {
+      session.pause();
     } else if (accept()) {
-      if (isFinished()) {
-        restart();
+      if (session.training.learner.rounds >= Number(settings.rounds)) {
+        session.restart();
       }
-      hideUpdate();
-      run();
+      hideStep();
+      session.set({ played: "" });
     }
+    update();
   };
   find("#step").onclick = () => {
-    pause();
     if (accept()) {
       const step = session.training.step();
       find("#update").replaceChildren(...explained(session.training.learner, step));
       find("#update").hidden = false;
       chart.point(model.tables.chart.cells.findIndex((cell) => cell.states.includes(step.state)));
     }
-    show();
+    session.pause();
+    update();
   };
-  find("#restart").onclick = restart;
+  find("#restart").onclick = () => {
+    hideStep();
+    session.restart();
+    update();
+  };
   find("#clear").onclick = () => {
-    session.earlier = [];
-    show();
+    session.set({ earlier: "" });
+    update();
   };
 
-  hideUpdate();
-  if (session.hasStarted) {
-    show();
-  } else {
-    session.hasStarted = true;
-    run();
+  for (const name of FIELDS) {
+    field(name).value = settings[name];
+    field(name).ariaInvalid = null;
   }
-  return pause;
+  hideStep();
+  update();
 }

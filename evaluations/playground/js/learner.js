@@ -13,9 +13,10 @@ import { seeded } from "./random.js";
  * @property {number} table Which of Double Q's two. The others have only table 0.
  * @property {number} state
  * @property {number} action
- * @property {number} alpha
+ * @property {number} visits How many updates this entry has had, with this one.
  * @property {number} reward For Monte Carlo, the return.
  * @property {number} follows The estimate of what follows the step.
+ * @property {number} nextAction The action in the next state whose estimate that is.
  * @property {number} before
  * @property {number} after
  *
@@ -81,15 +82,16 @@ export class Learner {
   /**
    * Q(s, a) ← Q(s, a) + alpha [reward + follows − Q(s, a)]
    * @param {number} table @param {Step} step @param {number} reward @param {number} follows
+   * @param {number} nextAction
    * @returns {Update}
    */
-  update(table, { state, action }, reward, follows) {
+  update(table, { state, action }, reward, follows, nextAction) {
     const [q, entry] = [this.q[table], this.entry(state, action)];
     const visits = ++this.visits[table][entry];
     const alpha = this.settings.alpha === "1/N" ? 1 / visits : this.settings.alpha;
     const before = q[entry];
     q[entry] += alpha * (reward + follows - q[entry]);
-    return { table, state, action, alpha, reward, follows, before, after: q[entry] };
+    return { table, state, action, visits, reward, follows, nextAction, before, after: q[entry] };
   }
 
   /** Make one move, and learn from it. The values at the end of the round stay at 0. @returns {Step} */
@@ -124,15 +126,19 @@ export class Learner {
     const { reward, nextState } = step;
     switch (this.settings.method) {
       case "mc":
-        return isOver ? this.episode.map((earlier, time) => this.update(0, earlier, this.returnFrom(time), 0)) : [];
-      case "sarsa":
-        return [this.update(0, step, reward, this.value(nextState, isOver ? 0 : this.next.action))];
-      case "q-learning":
-        return [this.update(0, step, reward, this.value(nextState, this.greedy(nextState)))];
+        return isOver ? this.episode.map((earlier, time) => this.update(0, earlier, this.returnFrom(time), 0, 0)) : [];
+      case "sarsa": {
+        const nextAction = isOver ? 0 : this.next.action;
+        return [this.update(0, step, reward, this.value(nextState, nextAction), nextAction)];
+      }
+      case "q-learning": {
+        const best = this.greedy(nextState);
+        return [this.update(0, step, reward, this.value(nextState, best), best)];
+      }
       default: {
         const own = this.random() < 0.5 ? 0 : 1;
         const best = this.greedy(nextState, [this.q[own]]);
-        return [this.update(own, step, reward, this.value(nextState, best, [this.q[1 - own]]))];
+        return [this.update(own, step, reward, this.value(nextState, best, [this.q[1 - own]]), best)];
       }
     }
   }

@@ -1,15 +1,15 @@
 // Opens the tables, and shows the game and the view that the address names.
 
+import { isSameWork, pushAddress, readAddress, writeAddress } from "./address.js";
+import { stopLearning } from "./background.js";
 import { element, find, findAs, showProblem } from "./dom.js";
 import { editView } from "./edit.js";
 import { inspectView } from "./inspect.js";
 import { learnView } from "./learn.js";
+import { Model } from "./model.js";
 import { playView } from "./play.js";
 import { Session } from "./session.js";
-import { readSettings } from "./settings.js";
-
-/** @type {Record<string, (session: Session) => void>} */
-const VIEWS = { edit: editView, inspect: inspectView, play: playView };
+import { DEFAULTS } from "./settings.js";
 
 /** @returns {Promise<import("./model.js").Tables[]>} */
 function unpacked() {
@@ -19,62 +19,87 @@ function unpacked() {
 
 /** @param {import("./model.js").Tables[]} games */
 function start(games) {
-  /** @type {Map<string, Session>} */
-  const sessions = new Map();
+  const names = games.map(({ name }) => name);
   const choice = findAs("#game", HTMLSelectElement);
   const tabs = [...document.querySelectorAll("nav button")].map((tab) => /** @type {HTMLElement} */ (tab));
-  let leave = () => {};
+  /** @type {Map<string, Session>} */
+  const sessions = new Map();
+  /** @type {import("./address.js").Address} */
+  let address;
 
-  /** @param {Session} session @param {string} view */
-  function open(session, view) {
-    leave();
-    leave = () => {};
-    session.set({ view });
-    choice.value = session.settings.game;
-    find("#caption").textContent = `${session.model.tables.title}: ${session.model.tables.caption}.`;
+  /** @type {Record<string, (session: Session) => void>} */
+  const views = {
+    learn: (session) =>
+      learnView(session, (cell) => {
+        session.set({ cell: String(cell), hand: "" });
+        go(address.game, "inspect");
+      }),
+    edit: editView,
+    inspect: inspectView,
+    play: playView,
+  };
+
+  function show() {
+    const { game, view, work } = address;
+    const tables = games[names.indexOf(game)];
+    const settings = work.get(game) ?? { ...DEFAULTS };
+    const session = sessions.get(game) ?? new Session(new Model(tables), settings, () => writeAddress(address));
+    work.set(game, settings);
+    sessions.set(game, session);
+    choice.value = game;
+    find("#caption").textContent = `${tables.title}: ${tables.caption}.`;
     for (const tab of tabs) {
-      const own = tab.dataset.view ?? "";
-      tab.ariaCurrent = String(own === view);
-      tab.onclick = () => {
-        showProblem("");
-        open(session, own);
-      };
-      find(`#${own}`).hidden = own !== view;
+      tab.ariaCurrent = String(tab.dataset.view === view);
+      find(`#${tab.dataset.view}`).hidden = tab.dataset.view !== view;
     }
-    choice.onchange = () => {
-      const settings = { ...session.settings, game: choice.value, start: "0", learned: "", edits: "", cell: "" };
-      open(sessions.get(choice.value) ?? begin(settings), view);
-    };
-    if (view === "learn") {
-      leave = learnView(session, (cell) => {
-        session.set({ cell: String(cell) });
-        open(session, "inspect");
-        find(`#inspect [data-cell="${cell}"]`).focus({ preventScroll: true });
-      });
-    } else {
-      VIEWS[view](session);
+    stopLearning();
+    views[view](session);
+    writeAddress(address);
+  }
+
+  /** Take up another game or view. A run that was being watched waits where it is. @param {string} game @param {string} view */
+  function turnTo(game, view) {
+    const session = /** @type {Session} */ (sessions.get(address.game));
+    const { method, alpha, epsilon, seed, rounds, played } = session.settings;
+    if (address.view === "learn" && !played) {
+      session.pause();
+    }
+    if (!address.work.has(game)) {
+      address.work.set(game, { ...DEFAULTS, method, alpha, epsilon, seed, rounds });
+    }
+    Object.assign(address, { game, view });
+  }
+
+  /** @param {string} game @param {string} view */
+  function go(game, view) {
+    if (game !== address.game || view !== address.view) {
+      turnTo(game, view);
+      pushAddress(address);
+      show();
     }
   }
 
-  /** @param {import("./settings.js").Settings} settings */
-  function begin(settings) {
-    const tables = games.find(({ name }) => name === settings.game) ?? games[0];
-    const session = new Session(tables, { ...settings, game: tables.name });
-    sessions.set(tables.name, session);
-    return session;
-  }
-
+  /** Open the address. After Back or Forward only its game and view count, since the work has moved on. */
   function follow() {
-    const { settings, problems } = readSettings();
-    if (settings.game && !games.some(({ name }) => name === settings.game)) {
-      problems.push(`There is no game "${settings.game.slice(0, 40)}".`);
+    const keepsWork = isSameWork();
+    const read = readAddress(names);
+    showProblem(read.problems.length ? `${read.problems.join(" ")} The default is used in its place.` : "");
+    if (keepsWork) {
+      turnTo(read.address.game, read.address.view);
+    } else {
+      address = read.address;
+      sessions.clear();
     }
-    showProblem(problems.length ? `${problems.join(" ")} The default is used in its place.` : "");
-    open(begin(settings), settings.view);
+    show();
   }
 
   choice.replaceChildren(...games.map(({ name, title }) => element("option", { value: name }, title)));
-  addEventListener("hashchange", follow);
+  choice.onchange = () => go(choice.value, address.view);
+  for (const tab of tabs) {
+    tab.onclick = () => go(address.game, tab.dataset.view ?? "");
+  }
+  addEventListener("pointerdown", () => showProblem(""));
+  addEventListener("popstate", follow);
   follow();
 }
 

@@ -9,21 +9,33 @@
  *
  * @typedef {object} Layout
  * @property {string} across What the columns are.
+ * @property {string} seats What the seats' numbers mean, in a game that has them.
  * @property {string[]} columns
  * @property {{title: string, rows: [string, number[]][]}[]} tables Each row has its cells' numbers, or -1 for none.
  * @property {Cell[]} cells
+ *
+ * @typedef {[cards: string[], caption: string, isInPlay: boolean]} Hand A card that is face down is "??".
+ *
+ * @typedef {object} Position The card table at one point in a round: a decision, or else the end.
+ * @property {[name: string, hands: Hand[]][]} places
+ * @property {number} [state] At a decision, its state.
+ * @property {Record<number, Position>} [after] At a decision, what follows each legal action.
+ * @property {string} [outcome] At the end, "win", "loss", "push", "draw" or "surrender".
+ * @property {number} [won] At the end, the round's return.
  *
  * @typedef {object} Tables The last state is the end of the round. A pair is `state * actions.length + action`.
  * @property {string} name
  * @property {string} title
  * @property {string} caption
+ * @property {string} rules The rules, as a paragraph.
  * @property {string} flags The rules, as the command line takes them.
  * @property {string[]} fields
  * @property {number[][]} observations By field and state.
  * @property {string[]} hands Each state in words.
  * @property {number[]} seenAs The state that a player takes each one for. Nearly always it is itself.
- * @property {{name: string, letter: string, colour: string}[]} actions
+ * @property {string[]} actions
  * @property {string[]} firstMoves What action 0 is called in each state.
+ * @property {Record<string, {letter: string, colour: string}>} looks How the chart draws each move, by its name.
  * @property {number[]} initial The chance that a round starts in each state.
  * @property {number[]} outcomes How many each pair has. An illegal action has none.
  * @property {number[]} chances By outcome, as the next two are.
@@ -31,6 +43,7 @@
  * @property {number[]} rewards
  * @property {{name: string, chances: number[]}[]} policies The documented rule, the optimum, and any others.
  * @property {Layout} chart
+ * @property {Position[]} deals The start of each round that the card table can deal.
  *
  * @typedef {ArrayLike<number>} Policy The chance of each pair's action in its state.
  *
@@ -77,17 +90,22 @@ export class Model {
 
   /** @param {number} state @param {number} action */
   moveName(state, action) {
-    return action === 0 ? this.tables.firstMoves[state] : this.tables.actions[action].name;
+    return action === 0 ? this.tables.firstMoves[state] : this.tables.actions[action];
   }
 
   /** @param {number} state */
   bestAction(state) {
-    return this.legal[state].find((action) => this.loss(state, action) < 1e-12) ?? 0;
+    return this.legal[state].find((action) => !this.isMistake(state, action)) ?? 0;
   }
 
   /** What an action loses against the best. @param {number} state @param {number} action */
   loss(state, action) {
     return this.bestValues[state] - this.bestQ[this.pair(state, action)];
+  }
+
+  /** @param {number} state @param {number} action */
+  isMistake(state, action) {
+    return this.loss(state, action) > 1e-9;
   }
 
   /**

@@ -1,128 +1,144 @@
-// The Play view: hands drawn from the model, with a coach.
+// The Play view: a card table with a coach. Python dealt and played the rounds, so this only shows them.
 
-import { element, find, findAs, signed, table, whole } from "./dom.js";
-import { seeded } from "./random.js";
+import { element, find, findAs, showProblem, signed, table, whole } from "./dom.js";
+import { DEAL, Sitting } from "./sitting.js";
 
-/** A game at the table, which lasts while other views are open. */
-class Sitting {
-  /** @param {import("./model.js").Model} model @param {number} seed */
-  constructor(model, seed) {
-    this.model = model;
-    this.random = seeded(seed);
-    this.state = model.deal(this.random);
-    /** The last state in which there was a move. */
-    this.shown = this.state;
-    this.tally = { rounds: 0, won: 0, cost: 0 };
-    this.costThisRound = 0;
-    /** What the last move paid. */
-    this.reward = 0;
-    this.wonThisRound = 0;
+/** @typedef {import("./model.js").Model} Model @typedef {import("./model.js").Position} Position */
+
+/** @type {Record<string, string>} */
+const OUTCOMES = {
+  win: "You won.",
+  loss: "You lost.",
+  push: "A push: you break even.",
+  draw: "You share the win.",
+  surrender: "You surrendered.",
+};
+
+/** @param {string} text Such as "10♥". */
+function card(text) {
+  if (text === "??") {
+    return element("span", { class: "card back", role: "img", "aria-label": "a card face down" });
   }
-
-  /** @param {number} action */
-  move(action) {
-    const { model, tally } = this;
-    const outcome = model.draw(this.state, action, this.random);
-    this.costThisRound += model.loss(this.state, action);
-    [this.state, this.reward] = [model.tables.nextStates[outcome], model.tables.rewards[outcome]];
-    this.wonThisRound += this.reward;
-    if (this.state === model.end) {
-      const [won, cost] = [tally.won + this.wonThisRound, tally.cost + this.costThisRound];
-      this.tally = { rounds: tally.rounds + 1, won, cost };
-    } else {
-      this.shown = this.state;
-    }
-  }
-
-  deal() {
-    this.state = this.shown = this.model.deal(this.random);
-    this.costThisRound = this.reward = this.wonThisRound = 0;
-  }
+  const [rank, suit] = [text.slice(0, -1), text.slice(-1)];
+  return element("span", { class: "♥♦".includes(suit) ? "card red" : "card" }, element("b", {}, rank), suit);
 }
 
-/** @type {WeakMap<import("./session.js").Session, Sitting>} */
-const sittings = new WeakMap();
+/** @param {Position} position */
+function places(position) {
+  return position.places.map(([name, hands]) => {
+    const shown = hands.map(([cards, caption, isInPlay]) =>
+      element(
+        "div",
+        { class: isInPlay ? "hand in-play" : "hand" },
+        element("div", { class: "cards" }, ...cards.map(card)),
+        element("div", { class: "count" }, caption),
+      ),
+    );
+    return element("div", { class: "place" }, element("h2", {}, name), element("div", { class: "hands" }, ...shown));
+  });
+}
 
-/** @param {import("./model.js").Model} model @param {number} state @param {number} action */
-function verdict(model, state, action) {
+/** @param {Model} model @param {Position} position */
+function headline(model, { state = 0, outcome, won = 0 }) {
+  if (outcome) {
+    return `${OUTCOMES[outcome]} The round pays\u00a0${signed(won, Number.isInteger(won) ? 0 : 2)}.`;
+  }
+  const moves = model.legal[state].map((action) => model.moveName(state, action));
+  return `Your move: ${moves.slice(0, -1).join(", ")} or ${moves.at(-1)}?`;
+}
+
+/** @param {Model} model @param {{position: Position, state: number, action: number}} decision */
+function verdict(model, { position, state, action }) {
+  const [, count] = position.places.flatMap(([, hands]) => hands).find(([, , isInPlay]) => isInPlay) ?? [];
   const [move, best] = [action, model.bestAction(state)].map((one) => model.moveName(state, one));
   const values = model.legal[state].map(
     (one) => `${model.moveName(state, one)} ${signed(model.bestQ[model.pair(state, one)], 3)}`,
   );
-  const loss = model.loss(state, action);
-  const judgement = loss < 1e-12 ? `✓ ${move} is the best move` : `✗ ${move} costs ${loss.toFixed(4)} against ${best}`;
-  return `On ${model.tables.hands[state]}: ${judgement}. The mean rewards are: ${values.join(", ")}.`;
+  const judgement = model.isMistake(state, action)
+    ? `✗ On ${count}, the best move was ${best}, and ${move} costs ${model.loss(state, action).toFixed(4)}.`
+    : `✓ On ${count}, the best move was ${move}.`;
+  return element("p", {}, element("b", {}, judgement), ` Values: ${values.join(", ")}.`);
 }
 
-/** @param {import("./model.js").Model} model @param {number} state */
-function tiles({ tables }, state) {
-  const seen = (/** @type {string} */ field) => tables.observations[tables.fields.indexOf(field)][state];
-  const tile = (/** @type {string} */ name, /** @type {string} */ text) =>
-    element("div", {}, name, element("b", {}, text));
-  const upcard = seen("dealer_upcard");
-  return element(
-    "div",
-    { class: "tiles" },
-    tile("Your total", `${seen("usable_ace") ? "soft " : ""}${seen("total")}`),
-    upcard ? tile("Dealer shows", upcard === 1 ? "A" : String(upcard)) : "",
-  );
+/** @param {Sitting} sitting */
+function tallyTable({ model, tally }) {
+  const expected = tally.rounds * model.optimum;
+  const rows = [
+    ["The best play expects", signed(expected, 3)],
+    ["Skill", signed(-tally.cost, 3)],
+    ["Luck", signed(tally.won - expected + tally.cost, 3)],
+    ["Your result", signed(tally.won, 3)],
+  ];
+  return table(`Rounds played: ${whole(tally.rounds)}`, [], rows);
 }
 
 /** @param {import("./session.js").Session} session */
 export function playView(session) {
-  const { model } = session;
-  const sitting = sittings.get(session) ?? new Sitting(model, Number(session.settings.seed));
-  sittings.set(session, sitting);
+  const { model, settings } = session;
+  const { actions, deals, rules } = model.tables;
+  find("#play .sides").hidden = !deals.length;
+  if (!deals.length) {
+    showProblem("Under these rules a round can be played in too many ways for the page to hold one.");
+    return;
+  }
+  let sitting = new Sitting(model, Number(settings.deal));
+  if (![...settings.moves].every((move) => sitting.play(move))) {
+    showProblem("The link's moves are for another page, so they are left out.");
+    session.set({ moves: "" });
+    sitting = new Sitting(model, Number(settings.deal));
+  }
   const hints = findAs("#hints", HTMLInputElement);
-
-  /** @param {string} text @param {() => void} act */
-  function button(text, act) {
-    const made = element("button", { type: "button" }, text);
-    made.onclick = () => {
-      act();
-      show();
-      find("#moves button").focus();
-    };
-    return made;
-  }
-
-  /** @param {number} state @param {number} action */
-  function moveButton(state, action) {
-    const hasChoice = model.legal[state].length > 1;
-    const hint = hints.checked ? ` ${signed(model.bestQ[model.pair(state, action)], 3)}` : "";
-    return button(hasChoice ? model.moveName(state, action) + hint : "See the result", () => {
-      find("#coach").textContent = hasChoice ? verdict(model, state, action) : "";
-      sitting.move(action);
-    });
-  }
+  const deal = findAs("#deal", HTMLButtonElement);
+  // Each move keeps its place whether or not it is legal, so that no other comes under the finger.
+  const offered = actions.map((_, action) => action).filter((one) => model.legal.some((legal) => legal.includes(one)));
+  const buttons = offered.map(() => element("button", { type: "button" }));
 
   function show() {
-    const { state, shown, tally } = sitting;
-    const isOver = state === model.end;
-    const hand = model.tables.hands[shown];
-    const news = (/** @type {string} */ text) => element("p", {}, element("b", {}, text));
-    const result = news(`The round is over, and pays ${signed(sitting.wonThisRound, 1)} in all.`);
-    const paidEarly = sitting.reward ? [news(`That bet is finished, and pays ${signed(sitting.reward, 1)}.`)] : [];
-    find("#hand").replaceChildren(
-      ...(isOver
-        ? [result, element("p", {}, `Your last move was on ${hand}.`)]
-        : [...paidEarly, tiles(model, shown), element("p", {}, hand)]),
-    );
-    const moves = isOver
-      ? [button("Deal again", () => sitting.deal())]
-      : model.legal[state].map((action) => moveButton(state, action));
-    find("#moves").replaceChildren(...moves);
-    const expected = tally.rounds * model.optimum;
-    const rows = [
-      ["The best play expects", signed(expected, 3)],
-      ["Skill", signed(-tally.cost, 3)],
-      ["Luck", signed(tally.won - expected + tally.cost, 3)],
-      ["Your result", signed(tally.won, 3)],
-    ];
-    find("#tally").replaceChildren(table(`Rounds played: ${whole(tally.rounds)}`, [], rows));
+    const { position, decisions } = sitting;
+    const { state = model.end } = position;
+    find("#places").replaceChildren(...places(position));
+    find("#headline").textContent = headline(model, position);
+    find("#headline").className = position.outcome ?? "";
+    offered.forEach((action, place) => {
+      const isLegal = position.after?.[action] !== undefined;
+      const hint = isLegal && settings.hints ? signed(model.bestQ[model.pair(state, action)], 3) : "";
+      buttons[place].replaceChildren(model.moveName(state, action), element("small", {}, hint));
+      buttons[place].disabled = !isLegal;
+    });
+    deal.disabled = !sitting.isOver;
+    find("#coach").replaceChildren(...decisions.map((decision) => verdict(model, decision)).reverse());
+    find("#tally").replaceChildren(tallyTable(sitting));
   }
 
-  hints.onchange = show;
-  find("#coach").textContent = "";
+  /** The second click of a double click is ignored, as it would play cards not yet seen. @param {HTMLButtonElement} button @param {string} move */
+  function wire(button, move) {
+    button.onclick = ({ detail }) => {
+      if (detail <= 1 && sitting.play(move)) {
+        session.set({ moves: settings.moves + move });
+        show();
+        if (button.disabled) {
+          (sitting.isOver ? deal : find("#felt")).focus({ preventScroll: true });
+        }
+      }
+    };
+  }
+
+  offered.forEach((action, place) => {
+    wire(buttons[place], action.toString(36));
+  });
+  wire(deal, DEAL);
+  find("#afresh").onclick = () => {
+    session.set({ deal: String(sitting.number + 1), moves: "" });
+    sitting = new Sitting(model, Number(settings.deal));
+    show();
+  };
+  hints.checked = settings.hints !== "";
+  hints.onchange = () => {
+    session.set({ hints: hints.checked ? "1" : "" });
+    show();
+  };
+  find("#moves").replaceChildren(...buttons);
+  find("#rules").textContent = rules;
+  find("#deals").textContent = whole(deals.length);
   show();
 }

@@ -13,16 +13,23 @@ function inWords(power) {
   return power < 3 ? String(10 ** power) : `${10 ** (power % 3)}${power < 6 ? "k" : "M"}`;
 }
 
-/** The newest curve is solid, and the others differ in their dashes as well as their colours. @param {number} age */
-function pen(age) {
-  return { fill: "none", stroke: COLOURS[age], "stroke-dasharray": DASHES[age], "stroke-width": age ? 1.8 : 3 };
+/** A curve keeps its colour and its dashes. The current one is thicker. @param {number} number @param {boolean} isCurrent */
+function pen(number, isCurrent) {
+  const width = isCurrent ? 3 : 1.6;
+  return { fill: "none", stroke: COLOURS[number], "stroke-dasharray": DASHES[number], "stroke-width": width };
 }
 
 /**
- * @param {HTMLElement} root @param {import("./training.js").Curve[]} curves The newest first.
- * @param {number} rule The documented rule's regret. @param {number} rounds
+ * @param {HTMLElement} root @param {import("./session.js").Session} session
+ * @param {number} rule The documented rule's regret.
  */
-export function plot(root, curves, rule, rounds) {
+export function plot(root, session, rule) {
+  const rounds = Number(session.settings.rounds);
+  const curves = session.curves().map(({ number, training }) => ({
+    label: training.label,
+    points: training.points,
+    pen: pen(number, training === session.training),
+  }));
   const points = curves.flatMap((curve) => curve.points);
   const lastPower = Math.ceil(Math.log10(Math.max(rounds, ...points.map(([played]) => played))));
   const lowest = Math.floor(
@@ -60,20 +67,18 @@ export function plot(root, curves, rule, rounds) {
     drawing("text", { x: (LEFT + WIDTH - RIGHT) / 2, y: HEIGHT - 4, "text-anchor": "middle" }, "Rounds played"),
     drawing("path", { d: `M${LEFT} ${y(rule)}H${WIDTH - RIGHT}`, stroke: "#1b1b1b", "stroke-width": 1.3 }),
     drawing("text", { x: LEFT + 4, y: y(rule) + 14 }, "the documented rule"),
-    ...curves
-      .map((curve, age) =>
-        drawing("polyline", {
-          ...pen(age),
-          points: curve.points.map(([played, regret]) => `${x(played)},${y(regret)}`).join(" "),
-        }),
-      )
-      .reverse(),
+    ...curves.map((curve) =>
+      drawing("polyline", {
+        ...curve.pen,
+        points: curve.points.map(([played, regret]) => `${x(played)},${y(regret)}`).join(" "),
+      }),
+    ),
   );
-  const legend = curves.map((curve, age) =>
+  const legend = curves.map((curve) =>
     element(
       "li",
       {},
-      drawing("svg", { viewBox: "0 0 36 10", "aria-hidden": "true" }, drawing("path", { ...pen(age), d: "M0 5H36" })),
+      drawing("svg", { viewBox: "0 0 36 10", "aria-hidden": "true" }, drawing("path", { ...curve.pen, d: "M0 5H36" })),
       curve.label,
     ),
   );

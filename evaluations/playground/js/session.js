@@ -1,42 +1,83 @@
-// What the four views share about one game.
+// What the four views share about one game. All of it can be made again from the settings.
 
-import { Model } from "./model.js";
 import { MOST_CURVES } from "./plot.js";
-import { methodOf, writeSettings } from "./settings.js";
-import { Training } from "./training.js";
+import { listOf, pairsIn, runOf, runText } from "./settings.js";
+import { labelOf, Training } from "./training.js";
+
+/** @typedef {import("./settings.js").Settings} Settings */
 
 export class Session {
-  /** @param {import("./model.js").Tables} tables @param {import("./settings.js").Settings} settings */
-  constructor(tables, settings) {
-    this.model = new Model(tables);
+  /** @param {import("./model.js").Model} model @param {Settings} settings @param {() => void} onChange */
+  constructor(model, settings, onChange) {
+    this.model = model;
     this.settings = settings;
-    this.training = new Training(this.model, methodOf(settings));
-    /** Those of earlier runs, the newest first. @type {import("./training.js").Curve[]} */
-    this.earlier = [];
-    /** The learner starts by itself once, so that the page opens on something to watch. */
-    this.hasStarted = false;
-  }
-
-  /** @param {Partial<import("./settings.js").Settings>} changes */
-  set(changes) {
-    writeSettings(Object.assign(this.settings, changes));
-  }
-
-  /** Begin to learn afresh, and keep the curve so far. */
-  restart() {
-    const { curve } = this.training;
-    this.training = new Training(this.model, methodOf(this.settings));
-    const kept = curve.points.length
-      ? [curve, ...this.earlier.filter(({ label }) => label !== curve.label)]
-      : this.earlier;
-    this.earlier = kept.filter(({ label }) => label !== this.training.curve.label).slice(0, MOST_CURVES - 1);
-  }
-
-  /** For a view that is opened from a link, before anything has been learned. @param {number} rounds */
-  learnFirst(rounds) {
-    if (!this.hasStarted) {
-      this.hasStarted = true;
-      this.training.runTo(rounds);
+    this.onChange = onChange;
+    if (settings.start === "learned") {
+      const played = settings.learned || settings.rounds;
+      Object.assign(settings, { start: runText(settings, played), learned: "", played: settings.played || played });
     }
+    this.training = new Training(model, runOf(this.run));
+    /** Those of the earlier curves and of Edit's starts, by their runs. @type {Map<string, Training>} */
+    this.others = new Map();
+    /** The policies that Edit has started from, by their runs. @type {Map<string, Float64Array>} */
+    this.learned = new Map();
+  }
+
+  /** The current run, at the point where it is to stop. */
+  get run() {
+    return runText(this.settings, this.settings.played || this.settings.rounds);
+  }
+
+  /** @param {Partial<Settings>} changes */
+  set(changes) {
+    Object.assign(this.settings, changes);
+    const { rounds, steps } = runOf(this.run);
+    this.training.goal = { rounds, steps };
+    this.onChange();
+  }
+
+  /** Stop the current run where it is. */
+  pause() {
+    this.set({ played: this.training.played });
+  }
+
+  /** The training that makes a run. It may not have begun. @param {string} run */
+  trainingOf(run) {
+    if (run === this.run) {
+      return this.training;
+    }
+    const training = this.others.get(run) ?? new Training(this.model, runOf(run));
+    this.others.set(run, training);
+    return training;
+  }
+
+  /** The trainings on the plot, each with the number of its pen. The current one is last. */
+  curves() {
+    const earlier = pairsIn(this.settings.earlier).map(([pen, run]) => ({
+      number: Number(pen),
+      training: this.trainingOf(run),
+    }));
+    return [...earlier, { number: Number(this.settings.pen), training: this.training }];
+  }
+
+  /**
+   * Go back to round 0, and keep the curve so far. A method that is on the plot already takes its own pen again, and
+   * another takes a free pen, or else that of the oldest curve.
+   * @param {Partial<Settings>} changes
+   */
+  restart(changes = {}) {
+    const earlier = pairsIn(this.settings.earlier);
+    if (this.training.points.length) {
+      const played = this.settings.played || this.training.played;
+      this.set({ played });
+      this.others.set(this.run, this.training);
+      earlier.push([this.settings.pen, this.run]);
+    }
+    const run = runOf(runText({ ...this.settings, ...changes }, "0"));
+    const same = earlier.find(([, other]) => labelOf(runOf(other)) === labelOf(run));
+    const pens = [this.settings.pen, ...Array.from({ length: MOST_CURVES }, (_, pen) => String(pen))];
+    const pen = same?.[0] ?? pens.find((one) => earlier.every(([used]) => used !== one)) ?? earlier[0][0];
+    this.training = new Training(this.model, run);
+    this.set({ ...changes, played: "0", pen, earlier: listOf(earlier.filter(([used]) => used !== pen)) });
   }
 }

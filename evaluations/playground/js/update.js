@@ -25,6 +25,20 @@ function term(value) {
   return value < 0 ? `(−${digits})` : digits;
 }
 
+/**
+ * Which action's estimate was taken as the value of the next state.
+ * @param {string} method @param {number} table @param {string} move
+ */
+function nextActionInWords(method, table, move) {
+  if (method === "sarsa") {
+    return `A′ is ${move}, the move that it will make next.`;
+  }
+  if (method === "double-q") {
+    return `The argmax by Q${table + 1} is ${move}, and Q${2 - table} gives its value.`;
+  }
+  return `The max is that of ${move}.`;
+}
+
 /** @param {import("./learner.js").Learner} learner @param {import("./learner.js").Step} step */
 export function explained({ model, settings }, step) {
   const { hands } = model.tables;
@@ -52,11 +66,17 @@ export function explained({ model, settings }, step) {
   if (!step.updates.length) {
     return [...lines, element("p", {}, "Monte Carlo learns nothing until the round is over.")];
   }
-  const { line, note } = formula(settings.method, step.updates[0].table, step.nextState === model.end);
+  const [{ table, nextAction }, isOver] = [step.updates[0], step.nextState === model.end];
+  if (!isOver) {
+    const move = model.moveName(step.nextState, nextAction);
+    lines.push(element("p", { class: "next" }, nextActionInWords(settings.method, table, move)));
+  }
+  const { line, note } = formula(settings.method, table, isOver);
   lines.push(element("p", { class: "formula" }, line));
-  for (const { state, action, alpha, reward, follows, before, after } of step.updates) {
+  for (const { state, action, visits, reward, follows, before, after } of step.updates) {
     const target = settings.method === "mc" ? term(reward) : `${term(reward)} + ${term(follows)}`;
-    const sum = `${term(before)} + ${Number(alpha.toPrecision(3))} × [${target} − ${term(before)}] = ${signed(after, 4)}`;
+    const alpha = settings.alpha === "1/N" ? `1/${visits}` : settings.alpha;
+    const sum = `${term(before)} + ${alpha} × [${target} − ${term(before)}] = ${signed(after, 4)}`;
     const which = step.updates.length > 1 ? `${hands[state]}, ${model.moveName(state, action)}: ` : "";
     lines.push(element("p", { class: "formula numbers" }, which, element("b", {}, sum)));
   }
