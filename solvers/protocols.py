@@ -64,8 +64,11 @@ class ListsActionValues(Protocol):
         """Return the optimal action values, as rows for a person to read."""
 
 
-Lines = dict[str, dict[int, tuple[int, int]]]
-"""One seat's strategy: by what earlier seats show and by cards held, the hard and soft totals from which to stick."""
+Lines = dict[str, dict[int, tuple[int | None, int | None]]]
+"""One seat's strategy: by what earlier seats show and by cards held, the hard and soft totals from which to stick.
+
+A total is None for a kind of hand that does not occur.
+"""
 
 
 @dataclass(frozen=True)

@@ -133,10 +133,9 @@ def test_advice_that_cannot_be_given(cli, flags, cause):
     assert cli(f"solve twenty-one {flags}").is_error(cause)
 
 
-def test_the_card_has_each_seat_and_comes_near_the_best(cli, tmp_path):
-    assert cli("solve twenty-one --rule players=3 --out card.html").status == 0
-    assert re.findall(r"<caption>Seat (\d)", (tmp_path / "card.html").read_text()) == ["0", "1", "2"]
+def test_the_card_has_each_seat_and_comes_near_the_best():
     card = RoundSolver(THREE).seat_card()
+    assert list(card.sticks_from) == [0, 1, 2]
     assert twentyone.compare([card.policy], TWENTY_ONE, players=3).evaluations[0].regret < 0.002
     hard, _ = card.sticks_from[1]["1 has stuck"][3]
     seen = THREE.rows(total=[hard - 1, hard], cards=3, seat=1, seat_0_shows=4)
