@@ -38,12 +38,12 @@ def autograder(
         raise InputError("--roster goes with --key")
     check_writable_file(out, [rubric, roster])
     check_suffix(out, "a zip", (".zip",))
-    game, rules, rubric, _ = assignment(game, lab, rule, rubric)
+    game, rules, rubric, number = assignment(game, lab, rule, rubric)
     if not all(is_built_in(str(one)) for one in policy_files(rules) if one is not None):
         raise InputError("an autograder's opponents must be built-in policies, since it has none of your files")
     Marker(make_env(game, rules), read_rubric(rubric), key)  # refuses bad settings now
     ids = variant_ids(read_roster(roster)) if roster else {}
-    write_autograder(out, {"game": game, "rules": rules, "key": key, "variant_ids": ids}, rubric)
+    write_autograder(out, {"game": game, "rules": rules, "lab": number, "key": key, "variant_ids": ids}, rubric)
     if key is not None and roster is None:
         note("variants go by Gradescope's ids: if they were made from a roster with others, give it with --roster")
     advice = f"Upload {out} to Gradescope, under Configure Autograder"

@@ -4,7 +4,6 @@ import io
 import json
 import sys
 import zipfile
-from dataclasses import replace
 from importlib import metadata, resources
 from pathlib import Path
 from typing import Any
@@ -12,15 +11,16 @@ from typing import Any
 from ...core.files import write_file
 from ...envs.common.factory import make_env
 from .downloads import Submission
-from .feedback import Feedback
+from .feedback import Feedback, Upload
 from .files import files_in_folder
 from .marker import Marker
-from .rubric import read_rubric
+from .rubric import Scale, read_rubric
 
 _PACKAGE = __package__.partition(".")[0]
 _LAYERS = ("evaluations", "agents", "solvers", "envs", "games", "core")
 """The sub-packages that grading imports. The course, with its solutions, is left out."""
 SETTINGS, RUBRIC = "settings.json", "rubric.toml"
+_SHOWN_AS_ZERO = "Gradescope shows a score of 0 until you hand in work that can be graded."
 
 
 def _own_source() -> dict[str, bytes]:
@@ -42,7 +42,7 @@ def _script(name: str) -> bytes:
 def write_autograder(path: Path, settings: dict[str, Any], rubric: Path) -> None:
     """Write the zip to upload to Gradescope.
 
-    `settings` has the `game`, its `rules`, the course `key` or None, and the roster's `variant_ids`.
+    `settings` has the `game`, its `rules`, the `lab` and the course `key` or None, and the roster's `variant_ids`.
     """
     needs = [one for one in metadata.requires(f"{_PACKAGE}-rl") or () if "extra ==" not in one]
     files = {
@@ -71,7 +71,7 @@ def _submission(users: list[dict[str, Any]], by_roster: dict[str, str], folder: 
         if own:
             ids.append((on_roster or own)[0])
     name = " and ".join(user.get("name") or "you" for user in users)
-    return Submission(ids[0] if ids else "", name, files_in_folder(folder), variant_ids=ids)
+    return Submission(ids[0] if ids else "", name, files_in_folder(folder), variant_ids=ids, group_size=len(users))
 
 
 def results(source: Path, root: Path) -> dict[str, Any]:
@@ -85,10 +85,13 @@ def results(source: Path, root: Path) -> dict[str, Any]:
     marker = Marker(make_env(settings["game"], **settings["rules"]), rubric, settings["key"])
     marked = marker.mark(_submission(about.get("users") or [{}], settings.get("variant_ids", {}), root / "submission"))
     maximum = float((about.get("assignment") or {}).get("total_points") or 0) or rubric.full_marks
-    points = marked.points and round(marked.points * maximum / rubric.full_marks, 6)
-    test = {"name": "Your policy", "score": points or 0, "max_score": maximum, "visibility": "visible"}
-    test |= {"output": Feedback(replace(marked, points=points), maximum).text(), "output_format": "text"}
-    return {"score": points or 0, "tests": [test], "visibility": "visible"}
+    scale = Scale(maximum, places=6)
+    score = scale.mark(rubric.share(marked.points or 0))
+    upload = Upload(scale, _SHOWN_AS_ZERO if marked.points is None else "")
+    title = f"Lab {settings['lab']}" if settings.get("lab") else ""
+    test = {"name": "Your policy", "score": score, "max_score": maximum, "visibility": "visible"}
+    test |= {"output": Feedback(marked, marker).text(title, upload), "output_format": "text"}
+    return {"score": score, "tests": [test], "visibility": "visible"}
 
 
 if __name__ == "__main__":

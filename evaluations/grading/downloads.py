@@ -41,6 +41,8 @@ class Submission:
     """
     why_unmarkable: str = ""
     """Why the submission can get no mark, whatever its files hold. Empty if it can be marked."""
+    group_size: int = 1
+    """How many students share the work, as far as the download and the roster show."""
 
 
 @dataclass
@@ -136,8 +138,7 @@ def _gradescope(files: list[File]) -> Download:
             submission.email = _field(person, ":email")
             submission.variant_ids += filter(None, map(_gradescope_id, [person, *people]))
             submission.files += by_folder.get(folder, [])
-            if len(people) > 1:
-                submission.notes.append(f"handed in by a group of {len(people)}")
+            submission.group_size = max(submission.group_size, len(people))
             if not person:
                 submission.notes.append(f"{METADATA} does not say whose this is")
     return download

@@ -11,7 +11,7 @@ from ...core.files import write_file, write_spreadsheet
 from ...core.folders import check_writable_file, check_writable_folder, entries
 from ...core.progress import Progress
 from .downloads import PLAIN, Download, Submission, read_download
-from .feedback import Feedback
+from .feedback import Feedback, Upload
 from .marker import Marked, Marker
 from .roster_matching import id_column, match_with_roster
 from .rosters import CanvasGradebook, Mark, MoodleWorksheet, Roster
@@ -121,7 +121,10 @@ def _replace_outputs(out: Path, files: dict[Path, str]) -> None:
 
 def _grade(marked: Marked, stem: str) -> Grade:
     submission, result = marked.submission, marked.result
-    notes = ["handed in late", *submission.notes] if submission.late else list(submission.notes)
+    notes = ["handed in late"] if submission.late else []
+    if submission.group_size > 1:
+        notes.append(f"handed in by a group of {submission.group_size}")
+    notes += submission.notes
     if result and result.policy.reading.made_for:
         notes.append(f"made for {result.policy.reading.made_for}")
     return Grade(
@@ -141,6 +144,15 @@ def _grade(marked: Marked, stem: str) -> Grade:
         page=f"{PAGES}/{stem}.html",
         notes="; ".join(notes),
     )
+
+
+def _upload_of(roster: Roster, row: int | None, is_graded: bool) -> Upload:
+    """Return what the file for the course site holds for a student. `row` is None for one who is not on the roster."""
+    because = "you are not on its class list" if row is None else roster.why_left_alone(row)
+    scale = roster.scale_of(row or 0)
+    if not is_graded:
+        return Upload(scale, f"No mark is sent to {roster.site} for you.")
+    return Upload(scale, because and f"This mark is not sent to {roster.site}, because {because}.")
 
 
 def _notes(download: Download, path: Path, marker: Marker, roster: Roster | None) -> list[str]:
@@ -181,7 +193,7 @@ def grade_class(
     column
         The assignment in Canvas's gradebook that gets the marks, by its title or id.
     lab
-        The lab's number, which helps to find that assignment if `column` is not given.
+        The lab's number, which heads the feedback, and helps to find that assignment if `column` is not given.
     other_inputs
         Files inside `path` that are no student's work, such as the rubric.
     progress
@@ -216,21 +228,26 @@ def grade_class(
     if roster:
         roster.plan_upload(column, lab, [rows[one.id] for one in submissions if one.files and one.id in rows])
 
-    grades, marks, files, full_marks = [], {}, dict[Path, str](), marker.rubric.full_marks
+    grades, feedbacks, marks = [], [], {}
     for submission, stem in zip(submissions, stems, strict=True):
         marked = marker.mark(submission)
-        feedback = Feedback(marked, full_marks)
-        files.update(zip(_feedback_paths(out, stem), (feedback.text(), feedback.page()), strict=True))
+        feedbacks.append(Feedback(marked, marker))
         if submission.id in rows:
-            marks[rows[submission.id]] = Mark(marked.points and marked.points / full_marks, feedback.in_brief())
+            share = None if marked.points is None else marker.rubric.share(marked.points)
+            marks[rows[submission.id]] = Mark(share, feedbacks[-1].in_brief())
         grades.append(_grade(marked, stem))
         if progress:
             progress(len(grades), len(submissions))
 
-    upload = None
+    upload, files, title = None, dict[Path, str](), "" if lab is None else f"Lab {lab}"
     if roster and roster.upload_name and (text := roster.with_marks(marks)):
-        upload = out / roster.upload_name
+        upload, title = out / roster.upload_name, title or roster.title
         files[upload] = text
+    for submission, stem, feedback in zip(submissions, stems, feedbacks, strict=True):  # the upload settles the scale
+        is_graded = feedback.points is not None
+        sent = _upload_of(roster, rows.get(submission.id), is_graded) if roster and upload else Upload()
+        as_text, as_page = _feedback_paths(out, stem)
+        files |= {as_text: feedback.text(title, sent), as_page: feedback.page(title, sent)}
     _replace_outputs(out, files)
     write_spreadsheet(out / GRADEBOOK, [[one.name for one in fields(Grade)], *map(astuple, grades)])
     return GradedClass(download.layout, grades, upload, _notes(download, path, marker, roster))

@@ -32,6 +32,8 @@ class Marked:
     result: Evaluation | None = None
     points: float | None = None
     reason: str = ""
+    caption: str = ""
+    """The game, rules and opponents under which the work was graded."""
 
 
 @dataclass(frozen=True)
@@ -73,16 +75,16 @@ class Marker:
             env = make_env(env.game.name, **env.game.options() | env.other_players | variant)
         return Reader(UserEnv(env), self.takes, self.gives, self.legend, trusts_zips=False)
 
-    def _evaluate(self, policy: Policy, env: CardEnv) -> tuple[Evaluation, float]:
-        """Return a policy's evaluation and its points."""
+    def _evaluate(self, policy: Policy, env: CardEnv) -> tuple[Evaluation, float, str]:
+        """Return a policy's evaluation, its points, and the caption of the environment that it was evaluated in."""
         is_self_play = self.rubric.measure == "nash_conv"
         if is_self_play:  # the policy's mistakes are then those that an opponent could exploit
-            itself = policy.labelled("itself", replace(policy.reading, made_for=""))
+            itself = policy.labelled("your policy", replace(policy.reading, made_for=""))
             env = make_env(env.game.name, **env.game.options(), opponents=itself)
         budget = SimulationBudget()
         (scored,) = score([policy], env, budget).each
         result = evaluation_of(scored, env, budget, with_exploitability=is_self_play)
-        return result, self.rubric.points(getattr(result, self.rubric.measure))
+        return result, self.rubric.points(getattr(result, self.rubric.measure)), env.caption()
 
     def _is_misjudged(self, own: Policy, points: float) -> bool:
         """Return whether to refuse a policy that was saved for other rules, instead of giving it `points`.
@@ -104,15 +106,15 @@ class Marker:
     def _mark_on_variant(self, submission: Submission, variant_id: str) -> Marked:
         try:
             reader = self._reader(variant_id)
-            found = policy_in(submission.files, reader, submission.name)
-            result, points = self._evaluate(found.policy, reader.env.bare)
+            found = policy_in(submission.files, reader, "the submission")
+            result, points, caption = self._evaluate(found.policy, reader.env.bare)
             if found.as_saved and self._is_misjudged(found.as_saved, points):
                 whose = "the assignment's" if self.key is None else "this student's variant"
                 raise InputError(f"it was made for other rules than {whose}: {found.policy.reading.made_for}")
         except Exception as error:  # whatever is wrong with one student's files, the others are graded
             reason = one_line(error if isinstance(error, InputError) else repr(error))
             return Marked(submission, [file.shown for file in submission.files[:5]], reason=reason)
-        return Marked(submission, [file.shown for file in found.files], result, points)
+        return Marked(submission, [file.shown for file in found.files], result, points, caption=caption)
 
     def mark(self, submission: Submission) -> Marked:
         """Mark one submission. Whatever is wrong with its files becomes the result's `reason`, and is not raised.

@@ -136,6 +136,7 @@ def match_with_roster(download: Download, roster: Roster) -> tuple[list[Submissi
         of_the_group = [one for known in (own.id, *own.variant_ids) for one in members.get(known, ())]
         ids = [person.ids.get(own_column, student_id), *of_the_group, *own.variant_ids]
         late = person.late if own.late is None else own.late
+        own = replace(own, group_size=max(own.group_size, len(set(members[own.id]))))
         everyone.append(replace(own, id=student_id, name=person.name or own.name, late=late, variant_ids=ids))
     matched = {own.id for own in found.values()}
     for other in download.submissions.values():

@@ -12,6 +12,7 @@ from pathlib import Path
 from ...core.errors import InputError
 from ...core.files import MEGABYTE, as_text, decode_with_notes, read_bytes
 from .downloads import CANVAS, MOODLE, PLAIN
+from .rubric import Scale
 
 _ID_HEADINGS = ("id", "sid", "student id", "sis user id", "sis login id", "id number", "email", "email address")
 _CANVAS_LEADS_WITH = (
@@ -53,17 +54,6 @@ class Mark:
     comment: str
 
 
-@dataclass(frozen=True)
-class Scale:
-    """An assignment's maximum mark, and the decimal mark that its roster uses."""
-
-    maximum: float
-    decimal_mark: str
-
-    def text(self, share: float) -> str:
-        return f"{share * self.maximum:.2f}".replace(".", self.decimal_mark)
-
-
 def _folded(heading: str) -> str:
     """Return the heading in lower case, with one plain space between its words."""
     return " ".join(heading.lower().split())
@@ -86,6 +76,8 @@ class Roster:
     site = PLAIN
     upload_name: str | None = None
     """The name of the file to upload, or None if there will be no upload."""
+    title = ""
+    """The assignment's title on the site, if the roster gives it. `plan_upload` finds it."""
 
     def __init__(self, path: Path, rows: list[list[str]], delimiter: str) -> None:
         self.path, self.delimiter, self.header = path, delimiter, [heading.strip() for heading in rows[0]]
@@ -127,6 +119,14 @@ class Roster:
 
     def with_marks(self, marks: Mapping[int, Mark]) -> str:
         """Return the CSV text to upload, given the marks by row, or "" if the marks cannot safely be written."""
+        raise NotImplementedError
+
+    def scale_of(self, row: int) -> Scale:
+        """Return the scale of a row's mark in the upload."""
+        raise NotImplementedError
+
+    def why_left_alone(self, row: int) -> str:
+        """Return a clause that tells a student why the upload cannot change their mark, or "" if it can."""
         raise NotImplementedError
 
     def _no_upload(self, because: str) -> None:
@@ -221,7 +221,14 @@ class CanvasGradebook(Roster):
         scale = _parse_scale(possible[0][self.column], f"Points Possible of {heading}") if possible else None
         if scale is None:
             return self._no_upload(f"{self.path} gives {heading} no Points Possible above 0, so its scale is unknown")
-        self.scale = scale
+        self.scale, self.title = scale, self._assignments[self.column]["title"]
+
+    def scale_of(self, row: int) -> Scale:
+        return self.scale
+
+    def why_left_alone(self, row: int) -> str:
+        is_excused = self.rows[row][self.column].strip().upper() in _EXCUSED
+        return "you are excused from this assignment there, or it is not set for you" if is_excused else ""
 
     def with_marks(self, marks: Mapping[int, Mark]) -> str:
         """Return the CSV text to upload. Other assignments are left out, so an old roster cannot undo their marks."""
@@ -231,7 +238,7 @@ class CanvasGradebook(Roster):
         self.notes.append(f"the marks are in the column {self.header[self.column]}, out of {self.scale.maximum:g}")
         rows = [list(row) for row in self.rows]
         for row, mark in marks.items():
-            if mark.share is not None and rows[row][self.column].strip().upper() not in _EXCUSED:
+            if mark.share is not None and not self.why_left_alone(row):
                 rows[row][self.column] = self.scale.text(mark.share)
         kept = [*(at for at in map(self.column_of, _CANVAS_LEADS_WITH) if at is not None), self.column]
         in_order = sorted(range(len(rows)), key=lambda row: bool(self.ids_of(row)))  # Points Possible comes first
@@ -312,15 +319,22 @@ class MoodleWorksheet(Roster):
         elif self.grade_column is None:
             self._no_upload(f"{self.path} has no column Grade")
 
+    def scale_of(self, row: int) -> Scale:
+        return self.scales[row]
+
+    def why_left_alone(self, row: int) -> str:
+        return "your grade there is locked" if self.cell(row, "grade can be changed").lower() == "no" else ""
+
     def with_marks(self, marks: Mapping[int, Mark]) -> str:
         grade, feedback = self.grade_column, self.feedback_column
         assert grade is not None
+        self.notes.append("Moodle skips a second upload from the same worksheet: to correct marks, download it again")
         rows = [list(self.header), *(list(row) for row in self.rows)]
         if feedback == len(self.header):
             rows = [[*rows[0], "Feedback comments"], *([*row, ""] for row in rows[1:])]
         for row, mark in marks.items():
             cells, comment = rows[1 + row], html.escape(mark.comment, quote=False)
-            if self.cell(row, "grade can be changed").lower() == "no":
+            if self.why_left_alone(row):
                 locked = self.cell(row, "identifier")
                 self.notes.append(f"the grade of {locked} is locked in Moodle, and is left as it is")
                 continue

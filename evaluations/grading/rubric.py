@@ -12,6 +12,22 @@ _ROUNDING = 1e-12
 
 
 @dataclass(frozen=True)
+class Scale:
+    """An assignment's maximum mark on a course site, and how the site writes a mark."""
+
+    maximum: float
+    decimal_mark: str = "."
+    places: int = 2
+
+    def mark(self, share: float) -> float:
+        """Return the mark for a fraction of full marks."""
+        return round(share * self.maximum, self.places)
+
+    def text(self, share: float) -> str:
+        return f"{self.mark(share):.{self.places}f}".replace(".", self.decimal_mark)
+
+
+@dataclass(frozen=True)
 class Rubric:
     """A scale of points, in bands of regret or of NashConv."""
 
@@ -27,9 +43,26 @@ class Rubric:
         """The points of the strictest band."""
         return self.bands[0][1]
 
+    @property
+    def points_by_band(self) -> list[float]:
+        """Each band's points, and then `otherwise`."""
+        return [*(points for _, points in self.bands), self.otherwise]
+
+    def band_of(self, regret: float) -> int:
+        """Return the index of the strictest band that a regret or NashConv meets, or `len(bands)` if it meets none."""
+        return next((band for band, (most, _) in enumerate(self.bands) if regret <= most + _ROUNDING), len(self.bands))
+
     def points(self, regret: float) -> float:
         """Return the points for a regret, or for a NashConv if that is the `measure`."""
-        return next((points for most, points in self.bands if regret <= most + _ROUNDING), self.otherwise)
+        return self.points_by_band[self.band_of(regret)]
+
+    def band_above(self, points: float) -> tuple[float, float] | None:
+        """Return the limit and the points of the easiest band that is worth more than `points`, or None."""
+        return next((band for band in reversed(self.bands) if band[1] > points), None)
+
+    def share(self, points: float) -> float:
+        """Return `points` as a fraction of full marks."""
+        return points / self.full_marks if points else 0.0
 
 
 def read_rubric(path: Path = DEFAULT) -> Rubric:
