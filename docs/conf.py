@@ -12,6 +12,8 @@ myst_heading_anchors = 3
 html_theme = "furo"
 html_title = "twentyone"
 html_show_copyright = False
+html_static_path = ["static"]
+html_css_files = ["manual.css"]
 nitpicky = True
 nitpick_ignore_regex = [
     ("py:(class|obj|data|exc)", ".*")
