@@ -31,7 +31,8 @@ def programs() -> dict[str, str]:
     for listing in GAMES.values():
         env_id = f"twentyone:{listing.env_id}"
         found[f"{STEPS:,} steps of `{listing.name}`"] = STEPPING.format(env_id=env_id, steps=STEPS)
-    found["The README's example"] = re.findall(r"```python\n(.*?)```", readme, re.DOTALL)[0]
+    examples = re.findall(r"```python\n(.*?)```", readme, re.DOTALL)
+    found["The README's example of `evaluate`"] = next(code for code in examples if "evaluate(" in code)
     training = 'train("blackjack", "q-learning", steps=1e6)'
     return found | {f"`{training}`": f"import twentyone; twentyone.{training}"}
 

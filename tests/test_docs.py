@@ -29,6 +29,7 @@ DOCS = ROOT / "docs"
 PAGES = [*sorted(ROOT.glob("*.md")), *sorted(DOCS.rglob("*.md"))]
 WITH_EXAMPLES = [page for page in PAGES if re.search("```(python|console)", page.read_text("utf-8"))]
 LONG = {
+    "README",
     "comparing",
     "counting",
     "debugging",
