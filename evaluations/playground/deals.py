@@ -36,7 +36,8 @@ class _Explorer:
         """Return the position at which the player next chooses. A move that is the only one is made for them."""
         if mask.sum() == 1:
             return self._after(0, won)
-        position, table = self._shown() | {"after": {}}, self.env.tables.copy()
+        position: Position = self._shown() | {"after": {}}
+        table = self.env.tables.copy()
         if hasattr(self.env, "state"):  # the observation does not always tell it, as with the textbook's natural
             position["state"] = self.env.state
         self.decisions.append((position, observation))
