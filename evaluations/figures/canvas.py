@@ -14,6 +14,8 @@ from ...core.files import write_file
 
 LINE_COLOURS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#000000")
 LINE_STYLES = ("-", "--", "-.", (0, (5, 1, 1, 1, 1, 1)))
+SMALL = (4.4, 3.0)
+"""The size in inches of a figure whose text can still be read at the width of a phone."""
 _LETTERS_AN_INCH = 12
 
 

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+from matplotlib.ticker import LogLocator
 
 from ...agents.formats.regret_log import Log, by_learner, logs_at
 from ...agents.formats.run_folder import RunFolder, measure_of
@@ -19,7 +20,7 @@ from ..comparing.groups import USES_RESETS, as_path, grouped, is_path, runs_of
 from ..scoring.diagnostics import exploitability_of
 from ..scoring.policy_value import score
 from ..simulation.sampling import SimulationBudget
-from .canvas import LINE_COLOURS, LINE_STYLES, Canvas, Picture, plain
+from .canvas import LINE_COLOURS, LINE_STYLES, SMALL, Canvas, Picture, plain
 
 MEASURES = {
     "regret": "regret",
@@ -154,12 +155,44 @@ def _draw_panel(axes: Any, lines: list[_Line], measure: str | None, styles: list
     return handles
 
 
+def _by_game(lines: list[_Line]) -> dict[str, list[_Line]]:
+    panels = defaultdict(list)
+    for line in lines:
+        panels[line.caption].append(line)
+    return panels
+
+
+@dataclass(frozen=True)
+class CurvesOfAGame:
+    """A small figure of learning curves with no title, and what a page needs in order to describe it."""
+
+    caption: str
+    picture: Picture
+    measure: str
+    seeds: list[int]
+    """The number of seeds behind each line."""
+    uses_resets: bool
+
+
+def curves_by_game(runs: Any) -> list[CurvesOfAGame]:
+    """Draw what would be each panel of `plot_curves` as a figure of its own."""
+    found = []
+    for caption, lines in _by_game(_lines(runs, None)).items():
+        canvas, labels = Canvas(None, 1, SMALL), [line.label for line in lines]
+        (axes,) = canvas.panels
+        canvas.legend(_draw_panel(axes, lines, None, labels), 1)
+        axes.xaxis.set_minor_locator(LogLocator(subs=(2, 5)))  # the labels of more ticks would overlap
+        seeds, uses_resets = [len(line.curves) for line in lines], any(USES_RESETS in label for label in labels)
+        found.append(CurvesOfAGame(caption, canvas.figure, axes.get_ylabel(), seeds, uses_resets))
+    return found
+
+
 def plot_curves(
     runs: Any, env: EnvLike | None = None, *, rules: Rules = None, measure: str | None = None, ax: Any = None
 ) -> Picture:
     """Plot learning curves: each learner's interquartile mean across seeds, in its 95% bootstrap band.
 
-    There is a panel for each game and rule set.
+    A learner with one seed has no band. There is a panel for each game and rule set.
 
     Parameters
     ----------
@@ -192,9 +225,7 @@ def plot_curves(
     lines = _lines(runs, None if env is None else make_env(env, rules))
     if not lines:
         raise InputError("none of these runs has a learning curve yet")
-    panels = defaultdict(list)
-    for line in lines:
-        panels[line.caption].append(line)
+    panels = _by_game(lines)
     canvas = Canvas(ax, len(panels), (2 + 5.5 * len(panels), 4.2))
     styles = list(dict.fromkeys(one.label for one in lines))
     handles: dict[str, Any] = {}

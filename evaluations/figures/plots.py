@@ -3,7 +3,6 @@
 from typing import Any
 
 import numpy as np
-from matplotlib.colors import Normalize
 from matplotlib.lines import Line2D
 from matplotlib.patches import Patch, Rectangle
 
@@ -16,22 +15,19 @@ from ...agents.formats.parsing.cells import Legend
 from ...core.errors import InputError
 from ...envs.common.factory import EnvLike
 from ...games.catalogue import DEFAULT_ENV
-from ...games.chart import HARD, KINDS, SOFT
 from ...games.options import Rules
 from ...games.policies.charts import axes_of
 from ...games.policies.policy import Policy, warn_of_other_rules
-from ...solvers.chart_values import CellValues
-from ...solvers.solver import solver_for
 from ..policy_diff.contrast import Contrast
 from ..scoring.compare_two import contrast
 from ..scoring.policy_value import score
 from ..scoring.result import Evaluation
 from ..simulation.sampling import SimulationBudget
-from ..solving.chart_export import layout_of
 from ..solving.solution import Solution
 from ..solving.solve import solve
 from .canvas import LINE_COLOURS, Canvas, Picture, picture_format
 from .chart_diff import Section, key_of, marked_chart
+from .heat_map import COLOUR_MAP, heat_maps
 from .learning_curves import plot_curves
 
 __all__ = ["Picture", "picture_format", "plot_chart", "plot_curves", "plot_edge", "plot_values"]
@@ -175,24 +171,16 @@ def plot_values(
     reader = Reader(_one_round(UserEnv(env, rules, **options)), takes, gives, legend)
     made = reader.env.bare
     policy = _to_draw(reader.read(policy))
-    solver = solver_for(made.game, made.opponents)
-    if not isinstance(solver, CellValues):
-        raise InputError(f"{made.game.name} has no exact answer, because {solver.why_unsolved}")
-    values, columns = solver.state_values(policy), layout_of(made.game).columns
-    low, high = min(values.values()), max(values.values())
-    scale, heading = Normalize(low, high), f"What each hand is worth to {policy.label}\n{made.caption()}"
-    canvas = Canvas(ax, 2, (3.5 + 0.65 * len(columns), 5.2), heading)
-    for axes, kind in zip(canvas.panels, (HARD, SOFT), strict=True):
-        totals = sorted({row for one, row, _ in values if one == kind})
-        heights = np.array([[values.get((kind, total, column), np.nan) for column in columns] for total in totals])
-        image = axes.imshow(heights, cmap="cividis", norm=scale, aspect="auto", origin="lower")
-        for (row, column), value in np.ndenumerate(heights):
-            if not np.isnan(value):
-                text, colour = f"{value:.2f}".replace("0.", "."), "white" if value < (low + high) / 2 else "black"
-                axes.text(column, row, text, ha="center", va="center", size=7.5, color=colour)
-        axes.set_xticks(range(len(columns)), [label.split()[0] for label in columns.values()])
-        axes.set_yticks(range(len(totals)), list(map(str, totals)))
-        axes.set(title=f"{KINDS[kind].capitalize()} totals", xlabel=axes_of(made.game).across, ylabel="total")
+    maps, heading = heat_maps(policy, made), f"What each hand is worth to {policy.label}\n{made.caption()}"
+    canvas = Canvas(ax, len(maps), (3.5 + 0.65 * len(maps[0].columns), 5.2), heading)
+    for axes, heat in zip(canvas.panels, maps, strict=True):
+        image = axes.imshow(heat.values, cmap=COLOUR_MAP, norm=heat.scale, aspect="auto", origin="lower")
+        for (row, column), value in np.ndenumerate(heat.values):
+            if text := heat.text(value):
+                axes.text(column, row, text, ha="center", va="center", size=7.5, color=heat.ink(value))
+        axes.set_xticks(range(len(heat.columns)), heat.columns)
+        axes.set_yticks(range(len(heat.totals)), list(map(str, heat.totals)))
+        axes.set(title=heat.title, xlabel=axes_of(made.game).across, ylabel="total")
     if ax is None:
         canvas.figure.colorbar(image, ax=canvas.panels, label=f"value of the {made.game.value_unit}")
     return canvas.figure

@@ -14,6 +14,7 @@ from ...agents.formats.policy_file import read_policy
 from ...agents.formats.run_folder import RunFolder
 from ...agents.named_policies import is_built_in
 from ...core.errors import InputError
+from ...core.intervals import Interval
 from ...envs.common.card_env import CardEnv
 from ...envs.common.factory import make_env
 from ...games.catalogue import DEFAULT_ENV
@@ -23,6 +24,7 @@ from ..comparing.compare import Comparison, Entry, Policies, entries_of, rank, r
 from ..comparing.group_score import GroupEvaluation
 from ..comparing.groups import as_path, by_content, grouped, is_path, runs_of
 from ..policy_diff.contrast import Contrast
+from ..policy_diff.differences import TOO_SMALL
 from ..policy_diff.summaries import amount
 from ..scoring.compare_two import contrast
 from ..scoring.policy_value import Scores, score
@@ -31,6 +33,9 @@ from ..scoring.score import Score
 from ..simulation.sampling import SimulationBudget
 from ..solving.solution import Solution
 from ..solving.solve import solve
+
+AHEAD, BEHIND, LEVEL, UNCLEAR = "Yes", "No", "No, a tie", "Too close to call"
+"""The answers to whether a policy beat the documented rule."""
 
 
 def made_for(name: str | None, thing: PolicyLike) -> list[tuple[str, dict[str, Any], Entry]]:
@@ -114,26 +119,52 @@ class Findings:
         others = [result for result in self.ranking if not result.policy.is_documented]
         return [result for result in others if result.policy.reading.what != BUILT_IN.what] or others
 
-    def _clear_gain(self, result: Evaluation) -> float:
-        """Return a result's gain in value over hitting below 17, or 0 if the 95% interval of that gain reaches 0."""
-        gap, margin = result.value - self.documented.value, math.hypot(result.margin or 0, self.documented.margin or 0)
+    def gain_interval(self, result: Evaluation) -> Interval | None:
+        """Return the 95% interval of a result's gain in value over hitting below 17, or None if the gain is exact."""
         if result.against:  # which is paired
-            margin = result.against.gap_interval[1] - gap if result.against.gap_interval else 0.0
-        return gap if abs(gap) > margin + TIE else 0.0
+            return result.against.gap_interval
+        rule = self.documented
+        if not result.interval and not rule.interval:
+            return None
+        low, high = result.interval or (result.value, result.value)  # across seeds, the value need not be the middle
+        below, above = (math.hypot(end - result.value, rule.margin or 0) for end in (low, high))
+        return result.value - rule.value - below, result.value - rule.value + above
+
+    def verdict(self, result: Evaluation) -> str:
+        """Return whether a result beat hitting below 17 by more than sampling error."""
+        gain, interval = result.value - self.documented.value, self.gain_interval(result)
+        low, high = interval or (gain, gain)
+        if low > TIE:
+            return AHEAD
+        if high < -TIE:
+            return BEHIND
+        return UNCLEAR if interval else LEVEL
 
     @property
     def clearly_ahead(self) -> list[Evaluation]:
         """The agents that beat the baseline of hitting below 17 by more than sampling error."""
-        return [result for result in self.agents if self._clear_gain(result) > 0]
+        return [result for result in self.agents if self.verdict(result) == AHEAD]
 
-    def _beside_the_rule(self, result: Evaluation) -> str:
-        verdict = "cannot be told from the documented rule"
-        if gain := self._clear_gain(result):
-            verdict = f"does {amount(gain)} {'better' if gain > 0 else 'worse'} than the documented rule"
+    def beside_the_rule(self, result: Evaluation) -> str:
+        gap = amount(result.value - self.documented.value)
+        verdict = {
+            AHEAD: f"does {gap} better than the documented rule",
+            BEHIND: f"does {gap} worse than the documented rule",
+            LEVEL: "has the same value as the documented rule",
+            UNCLEAR: "cannot be told from the documented rule",
+        }[self.verdict(result)]
         if result.regret and (result.regret_interval or (result.regret,))[0] > TIE:
-            verdict += f", and is {amount(result.regret)} short of the {result.regret_from}"
+            regret = amount(result.regret) if result.regret > TOO_SMALL else "less than 0.000001"
+            verdict += f", and is {regret} short of the {result.regret_from}"
         unit = self.env.game.value_unit
         return f"{result.name} makes {result.value:+.4f} a {unit} ({result.how_scored}). It {verdict}."
+
+    def count(self) -> list[str]:
+        """Return a sentence on how many of the agents beat the rule, or none if there is only one agent."""
+        agents, ahead = len(self.agents), len(self.clearly_ahead)
+        if agents < 2:
+            return []
+        return [f"That is the best of {agents}, of which {ahead} clearly beat the documented rule."]
 
     def sentences(self) -> list[str]:
         rule, agents = self.documented, self.agents
@@ -142,15 +173,12 @@ class Findings:
             opening += f", and the {rule.regret_from} {rule.optimum:+.4f}"
         sentences = [f"{opening} ({rule.method})."]
         if agents:
-            sentences.append(self._beside_the_rule(agents[0]))
+            sentences.append(self.beside_the_rule(agents[0]))
             against = in_detail(agents[0]).against
             if against and (largest := against.largest_change):
                 whose = "Its" if agents[0] is in_detail(agents[0]) else "Its median run's"
                 sentences.append(f"{whose} largest departure: {largest[0].lower()}{largest[1:]}")
-        if len(agents) > 1:
-            ahead = len(self.clearly_ahead)
-            sentences.append(f"That is the best of {len(agents)}, of which {ahead} clearly beat the documented rule.")
-        return sentences
+        return sentences + self.count()
 
 
 def findings_for(

@@ -2,7 +2,7 @@
 
 import base64
 import os
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -10,21 +10,32 @@ from ...agents.adapters.input_output_hints import Takes
 from ...agents.adapters.wrappers.stack import UserEnv
 from ...agents.formats.parsing.cells import Legend
 from ...agents.formats.run_folder import policy_files
+from ...core.errors import join_words
 from ...core.files import write_file
 from ...core.folders import check_suffix, check_writable_file
 from ...core.progress import Progress
 from ...envs.common.factory import EnvLike
+from ...games.game import Game
 from ...games.options import Rules, merge_rules
+from ...games.protocols import Multiplayer
 from ...solvers.solver import solver_type
 from ..comparing.compare import Comparison, Policies, with_names
+from ..figures.canvas import SMALL, Canvas, Picture
 from ..figures.chart_diff import key_of, marked_chart
-from ..figures.plots import Picture, plot_curves, plot_edge, plot_values
+from ..figures.heat_map import heat_maps
+from ..figures.learning_curves import curves_by_game
+from ..figures.plots import plot_edge
 from ..policy_diff.by_cell import MoveCounts
+from ..policy_diff.differences import Difference, differences_table, mistakes_table
 from ..scoring.result import Evaluation
 from ..solving.solution import Solution
 from .findings import Findings, findings_by_rules, findings_for, in_detail
+from .lead import lead_of
 from .templating import render_page
 from .watched import Watched, apart_from_logs
+from .wording import GAME_NAMES, in_words, meaning_of_a_value
+
+_MOST_HANDS = 10
 
 
 @dataclass(frozen=True, repr=False)
@@ -52,10 +63,34 @@ class Report(Comparison):
 
 
 def _embedded(picture: Picture) -> str:
-    return "data:image/png;base64," + base64.b64encode(picture.png(dpi=90)).decode()
+    return "data:image/png;base64," + base64.b64encode(picture.png(dpi=180)).decode()
 
 
-def _part(entry: Evaluation, solution: Solution | None, draws_values: bool) -> dict[str, Any]:
+def _curves(runs: Any) -> list[dict[str, Any]]:
+    return [
+        vars(one) | {"game": in_words(one.caption), "picture": _embedded(one.picture)} for one in curves_by_game(runs)
+    ]
+
+
+def _edge(result: Evaluation) -> str:
+    canvas = Canvas(None, 1, SMALL)
+    (axes,) = canvas.panels
+    plot_edge(result, ax=axes)
+    axes.set_title("")
+    return _embedded(canvas.figure)
+
+
+def _with_moves_named(differences: list[Difference], game: Game) -> list[Difference]:
+    """Name each move as it is on its hand, where action 0 may be a bet, or declining insurance."""
+
+    def named(one: Difference) -> Difference:
+        move, other = (game.move_name(one.observation, action) for action in (one.move, one.other))
+        return replace(one, move=move, other=other)
+
+    return [named(one) if one.observation else one for one in differences]
+
+
+def _part(entry: Evaluation, solution: Solution | None, leads: bool) -> dict[str, Any]:
     result, charts = in_detail(entry), {}
     policy = result.tabular_policy
     if solution and policy:
@@ -65,18 +100,25 @@ def _part(entry: Evaluation, solution: Solution | None, draws_values: bool) -> d
         if result.decisions is not None:
             best, counts = "the best play", MoveCounts.of(solution.env.game, result.decisions)
             charts[best] = marked_chart(policy, solution.policy, best, result.departures(), counts, solution)
-    summary, *tables = result.tables()
-    departures = tables.pop(0) if result.against and result.against.sentences else None
+    against = result.against
+    changes = against.changes[:_MOST_HANDS] if against and not against.why_unpriced else []
+    game = result.policy.game
+    tables = {
+        "changes": differences_table(_with_moves_named(changes, game), "Largest changes from the documented rule"),
+        "mistakes": mistakes_table(_with_moves_named(result.departures(_MOST_HANDS), game)),
+    }
     return {
         "name": entry.label,
-        "group": None if result is entry else entry.tables()[0],
-        "summary": summary,
-        "departures": departures,
-        "tables": tables,
+        "leads": leads,
+        "group": None if result is entry else replace(entry.tables()[0], title="All the seeds"),
+        "summary": replace(result.tables(0)[0], title="Scores"),
+        "against": against if against and against.sentences else None,
+        "of_the_shoe": result.shoe.tables() if result.shoe else [],
+        "by_hand": {name: table for name, table in tables.items() if table.rows},
         "notes": result.all_notes(),
         "charts": charts,
-        "heat_maps": solution and policy and charts and draws_values and _embedded(plot_values(policy, solution.env)),
-        "edge": result.shoe and _embedded(plot_edge(result)),
+        "heat_maps": heat_maps(policy, solution.env) if solution and policy and charts and leads else [],
+        "edge": result.shoe and _edge(result),
     }
 
 
@@ -86,11 +128,17 @@ def _section(findings: Findings) -> dict[str, Any]:
     leader = next(iter(findings.agents or findings.ranking))
     shown = [entry for entry in findings.ranking if entry.name not in findings.yardsticks]
     return {
-        "title": env.caption(),
-        "rules": game.options() | env.other_players,
-        "findings": findings.sentences(),
-        "ranking": findings.ranking.table("Ranking"),
-        "curves": any(run.curve for run in findings.runs) and _embedded(plot_curves(findings.runs)),
+        "title": in_words(env.caption()),
+        "options": game.options() | env.other_players,
+        "meaning": meaning_of_a_value(game),
+        "unit": game.value_unit,
+        "axes": game.chart_axes,
+        "has_seats": isinstance(game.round, Multiplayer),
+        "is_sampled": findings.documented.sample is not None,
+        "regret_from": findings.documented.regret_from,
+        "lead": lead_of(findings),
+        "ranking": replace(findings.ranking.table(), title="Ranking"),
+        "curves": _curves(findings.runs),
         "key": key_of(solution) if solution else {},
         "parts": [_part(entry, solution, entry is leader) for entry in shown],
     }
@@ -105,8 +153,8 @@ def write_page(
         sections.append(_section(findings))
         if progress:
             progress(len(sections), len(found))
-    games = " and ".join(dict.fromkeys(findings.env.game.name for findings in found))
-    logs = watched and {"table": watched.table(), "curves": _embedded(plot_curves(watched.logs))}
+    games = join_words(dict.fromkeys(GAME_NAMES.get(one.env.game.name, one.env.game.name) for one in found), "and")
+    logs = watched and {"table": watched.table(in_words), "curves": _curves(watched.logs)}
     title = f"Policies at {games}" if found else "Regret during training"
     write_file(path, render_page("reports/report.html", title=title, sections=sections, logs=logs))
     first = found[0].ranking if found else Comparison([], [], [])
@@ -126,6 +174,8 @@ def write_report(
     **options: Any,
 ) -> Report:
     """Write one self-contained HTML page with the policies' ranking, charts, mistakes and learning curves.
+
+    It opens with whether the policies beat the documented rule (hit below 17), and on which hands.
 
     Parameters
     ----------

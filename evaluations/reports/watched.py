@@ -1,6 +1,6 @@
 """A report's section on the logs of `RecordRegret`."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import Any
 
@@ -52,10 +52,16 @@ class Watched:
             for label, seeds in by_learner(logs, name)
         ]
 
-    def table(self) -> TextTable:
+    def table(self, worded: Callable[[str], str] = str) -> TextTable:
+        """Return a row for each learner. `worded` is applied to the caption of its game."""
         forms = {"steps": ",", "late_regret": ".4f", "cumulative_regret": ",.0f"}
         rows = [
-            [row["learner"], row["game"], str(len(row["logs"])), *(_range(row[key], forms[key]) for key in forms)]
+            [
+                row["learner"],
+                worded(row["game"]),
+                str(len(row["logs"])),
+                *(_range(row[key], forms[key]) for key in forms),
+            ]
             for row in self.rows()
         ]
         header = ["Learner", "Game", "Seeds", "Steps", "Regret in about the last tenth", "Cumulative regret"]

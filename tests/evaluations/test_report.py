@@ -26,18 +26,19 @@ def test_the_page_in_a_browser(browser, tmp_path):
     page.on("request", lambda request: requests.append(request.url))
     page.goto((tmp_path / "report.html").as_uri())
     assert [url for url in requests if not url.startswith("data:")] == [page.url]
-    assert (page.title(), page.locator("script").count()) == ("Policies at blackjack", 0)
+    assert (page.title(), page.locator("script").count()) == ("Policies at Blackjack", 0)
     assert f"{HOSTILE} (the documented rule)" in page.locator("h3").all_inner_texts()
+    page.locator("summary", has_text="document.title").click()
     assert page.evaluate("document.documentElement.scrollWidth") <= 360
-    assert page.evaluate("[...document.images].map(image => image.naturalWidth > 0)") == [True] * 2
+    assert page.evaluate("[...document.images].map(image => image.naturalWidth > 0)") == [True]
     assert "chart makes -0.0042 a round (exact). It does 0.053 better" in page.locator("#findings").inner_text()
-    beside_the_rule, beside_the_best = page.locator("#policy-1-1 details").all()
+    beside_the_rule, beside_the_best = page.locator("#policy-1-1 details:has(.key)").all()
     assert (
         "the documented rule is H" in beside_the_rule.locator("td.gains", has_text="totals, 11 and 6:").text_content()
     )
     assert beside_the_best.locator("td.loses").count() == 0
 
-    cell = page.locator("article", has_text="document.title").locator("td.loses", has_text="Pairs, A,A and 6:")
+    cell = page.locator(".policy", has_text="document.title").locator("td.loses", has_text="Pairs, A,A and 6:")
     for show in (cell.hover, cell.focus):
         page.mouse.move(0, 0)
         assert not cell.locator(".tip").is_visible()
@@ -48,10 +49,11 @@ def test_the_page_in_a_browser(browser, tmp_path):
     assert not cell.locator(".tip").is_visible()
 
 
-@pytest.mark.parametrize(("game", "pictures"), [("twenty-one", 1), ("classic", 1), ("shoe", 1), ("match", 0)])
+@pytest.mark.parametrize(("game", "pictures"), [("twenty-one", 2), ("classic", 2), ("shoe", 1), ("match", 0)])
 def test_every_game_has_a_report(cli, game, pictures, tmp_path):
     assert cli(f"report {game} stick-16 --json").json["report"] == "report.html"
-    assert (tmp_path / "report.html").read_text().count("<img") == pictures
+    page = (tmp_path / "report.html").read_text()
+    assert page.count("<img") + page.count('class="chart heat"') == pictures
 
 
 def test_a_project_has_a_section_for_each_game_and_set_of_rules(sweep, cli):
