@@ -8,7 +8,7 @@ import lazy_loader
 from .aliases import install_aliases
 from .registration import register_the_catalogue
 
-__version__ = "1.1.0"
+__version__ = "1.2.0"
 __getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)
 
 install_aliases()
