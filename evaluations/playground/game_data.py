@@ -17,6 +17,7 @@ from ...games.policies.charts import axes_of
 from ...games.policies.policy import Policy
 from ...solvers.dynamics import dynamics_of
 from ..figures.chart_diff import COLOURS
+from ..reports.wording import in_words
 from ..solving.mdp import Mdp
 from .chart_layout import chart_layout
 from .deals import deals
@@ -78,7 +79,7 @@ def game_data(env: CardEnv, title: str, policies: Mapping[str, Policy]) -> dict[
     return {
         "name": game.name,
         "title": title,
-        "caption": ". ".join([f"{game.table_in_words}; {env.describe_rules()}", *notes]),
+        "caption": ". ".join([in_words(env.caption()), *notes]),
         "rules": game.rules_in_words,
         "flags": _flags(env),
         "fields": game.fields,

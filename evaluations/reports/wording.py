@@ -98,5 +98,5 @@ def meaning_of_a_value(game: Game) -> str:
         bets = join_words((f"{bet:g}" for bet in options["bets"]), "or")
         meaning = f"the mean money won in a round, with a bet of {bets}. The documented rule always bets the least"
     else:
-        meaning = "the mean money won in a round for a bet of 1, so -0.05 is a loss of 5 in 100 rounds"
+        meaning = "the mean money won in a round for a bet of 1, so -0.05 is a net loss of 5 over 100 rounds"
     return f"A value is {meaning}."

@@ -252,8 +252,8 @@ def test_the_ledger_is_kept_for_a_policy_that_plays_by_it(visit, tmp_path, file)
     policy = arbitrary_policy(gym.make("twentyone/Blackjack-v0"))
     page = visit("game=blackjack&view=edit&start=2", path=write_playground(tmp_path / "page.html", [policy]))
     assert shown(page, "Exact value") == pytest.approx(twentyone.evaluate(policy).value, abs=1e-9)
-    assert "ledger" not in page.inner_text("#caption")
-    assert "ledger=False" in visit("game=blackjack&view=edit").inner_text("#caption")
+    assert "each bet paid" not in page.inner_text("#caption")
+    assert "each bet paid" in visit("game=blackjack&view=edit").inner_text("#caption")
 
 
 def test_rules_may_be_a_dict_or_keywords(tmp_path):

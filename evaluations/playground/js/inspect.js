@@ -89,7 +89,7 @@ export function inspectView(session) {
       session.pause();
       const button = chart.buttons[show()];
       button.scrollIntoView({ block: "nearest" });
-      if (document.activeElement === document.body || !document.activeElement?.checkVisibility()) {
+      if (document.activeElement === document.body || document.activeElement?.closest("[hidden]")) {
         button.focus();
       }
     }

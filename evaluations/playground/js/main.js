@@ -47,7 +47,7 @@ function start(games) {
     work.set(game, settings);
     sessions.set(game, session);
     choice.value = game;
-    find("#caption").textContent = `${tables.title}: ${tables.caption}.`;
+    find("#caption").textContent = `${tables.caption}.`;
     for (const tab of tabs) {
       tab.ariaCurrent = String(tab.dataset.view === view);
       find(`#${tab.dataset.view}`).hidden = tab.dataset.view !== view;
