@@ -151,6 +151,7 @@ def _draw_panel(axes: Any, lines: list[_Line], measure: str | None, styles: list
         axes.axhline(0, color="black", linewidth=0.8)
     scale = "log" if measure in _ON_A_LOG_SCALE else "linear"
     axes.set(xlabel="steps", xscale="log", ylabel=MEASURES[measure], yscale=scale)
+    axes.xaxis.set_minor_locator(LogLocator(subs=(2, 5)))  # the labels of more ticks would overlap
     axes.grid(alpha=0.3)
     return handles
 
@@ -181,7 +182,6 @@ def curves_by_game(runs: Any) -> list[CurvesOfAGame]:
         canvas, labels = Canvas(None, 1, SMALL), [line.label for line in lines]
         (axes,) = canvas.panels
         canvas.legend(_draw_panel(axes, lines, None, labels), 1)
-        axes.xaxis.set_minor_locator(LogLocator(subs=(2, 5)))  # the labels of more ticks would overlap
         seeds, uses_resets = [len(line.curves) for line in lines], any(USES_RESETS in label for label in labels)
         found.append(CurvesOfAGame(caption, canvas.figure, axes.get_ylabel(), seeds, uses_resets))
     return found
