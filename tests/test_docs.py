@@ -81,9 +81,10 @@ def fresh_start():
         yield {"__name__": "__main__"}
 
 
-def comparable(output, code):
+def comparable(output, section):
     """A network's figures differ from one processor to another, so they are left out."""
-    return (re.sub(r"\d", "", output) if "torch" in code or "PPO" in code else output) + "\n"
+    has_network = re.search(r"^(import torch|from \w+ import \w*PPO)", section, re.MULTILINE)
+    return (re.sub(r"\d", "", output) if has_network else output) + "\n"
 
 
 @pytest.mark.usual_budgets
@@ -99,7 +100,8 @@ def test_examples(page, cli):
             for language, block, shown in BLOCK.findall(section):
                 printed = run_block(language, block, scope)
                 if shown:
-                    assert checker.check_output(comparable(shown, block), comparable(printed, block), flags), printed
+                    wanted, found = comparable(shown, section), comparable(printed, section)
+                    assert checker.check_output(wanted, found, flags), printed
 
 
 @pytest.mark.parametrize("page", WITH_EXAMPLES, ids=lambda page: page.name)
