@@ -151,7 +151,7 @@ def _draw_panel(axes: Any, lines: list[_Line], measure: str | None, styles: list
         axes.axhline(0, color="black", linewidth=0.8)
     scale = "log" if measure in _ON_A_LOG_SCALE else "linear"
     axes.set(xlabel="steps", xscale="log", ylabel=MEASURES[measure], yscale=scale)
-    axes.xaxis.set_minor_locator(LogLocator(subs=(2, 5)))  # the labels of more ticks would overlap
+    axes.xaxis.set_minor_locator(LogLocator(subs=(3,)))  # the labels of more ticks would overlap
     axes.grid(alpha=0.3)
     return handles
 
