@@ -9,7 +9,9 @@ from . import options
 
 
 def playground(
-    policies: Annotated[list[str] | None, Argument(metavar="[POLICY]...", help=options.POLICY_HELP)] = None,
+    policies: Annotated[
+        list[str] | None, Argument(metavar="[POLICY]...", help=f"Each is {options.POLICY_HELP}")
+    ] = None,
     out: Annotated[Path, Option(help="The page to write.")] = Path("playground.html"),
     rule: options.Rules = None,
     legend: options.Legend = None,

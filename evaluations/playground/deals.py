@@ -57,17 +57,21 @@ class _Explorer:
             raise _PageIsFull
         self.room -= 1
         places = self.env.game.scene(self.env.tables[0]).places
-        return {"places": [[place.name, list(map(_hand_data, place.hands))] for place in places]}
+        return {"places": [[one.name.replace("deals", "dealer"), list(map(_hand_data, one.hands))] for one in places]}
 
 
 def _hand_data(hand: Hand) -> list[Any]:
     return [list(map(card_text, hand.cards)), hand.caption, bool(hand.active)]
 
 
+def table_of(env: CardEnv) -> CardEnv:
+    """Return the game to deal. Only with the ledger are all bets settled against the dealer's hand that is shown."""
+    return env if env.game.other_form is None else env.with_option("ledger", True)
+
+
 def deals(env: CardEnv, mdp: Mdp) -> list[Position]:
     """Return the first position of each round that the seeds 0, 1, 2 and so on deal, for as many as the page holds."""
-    # Only with the ledger are insurance and split hands settled against the dealer's hand that the player sees.
-    table = env if env.game.other_form is None else env.with_option("ledger", True)
+    table = table_of(env)
     explorer, rounds = _Explorer(table), []
     with suppress(_PageIsFull):
         for seed in range(MOST_DEALS):

@@ -20,7 +20,7 @@ from ..figures.chart_diff import COLOURS
 from ..reports.wording import in_words
 from ..solving.mdp import Mdp
 from .chart_layout import chart_layout
-from .deals import deals
+from .deals import deals, table_of
 
 MOST_STATES = 60_000
 _INSURE, _DECLINE = ("I", "#f6b26b"), ("N", "#d5dde5")
@@ -80,6 +80,7 @@ def game_data(env: CardEnv, title: str, policies: Mapping[str, Policy]) -> dict[
         "name": game.name,
         "title": title,
         "caption": ". ".join([in_words(env.caption()), *notes]),
+        "tableCaption": in_words(table_of(env).caption()),
         "rules": game.rules_in_words,
         "flags": _flags(env),
         "fields": game.fields,

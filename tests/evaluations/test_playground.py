@@ -232,7 +232,7 @@ def test_insurance_counts_in_play_and_for_monte_carlo(visit, tmp_path):
     page.click("#moves >> text=insure")
     assert "20, insured" in page.inner_text("#felt")
     page.click("#moves >> text=stand")
-    assert page.inner_text("#headline").split() == ["You", "won.", "The", "round", "pays", "+1."]
+    assert page.inner_text("#headline") == "Over all your bets, you won. Your reward is\N{NO-BREAK SPACE}+1."
     assert page.locator("#tally td + td").all_inner_texts()[-1] == "+1.000"
     assert (
         shown(visit("game=blackjack&method=mc&view=edit&start=learned&learned=10000", path=path), "Exact regret") == 0
@@ -351,6 +351,33 @@ def test_back_goes_to_the_last_view_and_loses_no_later_work(visit):
     page.go_back()
     page.wait_for_selector("#learn")
     assert "edits=3" in page.url
+
+
+def test_work_survives_a_jump_off_the_page_and_forward_again(visit):
+    page = visit("played=1000")
+    go_to(page, "Edit")
+    page.click('#edit [data-cell="3"]')
+    go_to(page, "Play")
+    page.evaluate("setTimeout(() => history.go(-3), 100)")
+    page.wait_for_url("about:blank")
+    for view in ("#learn", "#edit", "#play"):
+        page.go_forward()
+        page.wait_for_selector(view)
+    assert "edits=3" in page.url
+
+
+def test_a_method_that_is_chosen_again_goes_on_from_where_it_stopped(visit):
+    page = visit("played=2000")
+    before = curves(page)
+    for key in ("ArrowDown", "ArrowUp"):
+        page.press("[name=method]", key)
+    assert (curves(page), shown(page, "Rounds")) == (before, 2000)
+
+
+def test_a_run_that_is_left_at_once_is_finished_for_inspect_without_scrolling(visit):
+    page = visit("game=twenty-one&rounds=100000", 390)
+    go_to(page, "Inspect")
+    assert "in 100,000 rounds" in page.inner_text("#hand-met") and page.evaluate("scrollY") == 0
 
 
 # Nothing freezes

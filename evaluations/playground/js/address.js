@@ -10,12 +10,12 @@ const VIEWS = ["learn", "edit", "inspect", "play"];
 const [PROMPT_WRITES, WINDOW, DELAY] = [40, 10_000, 300];
 let recentWrites = 0;
 let delayed = 0;
-/** Marks the history's entries that show this same work, which Back and Forward leave as it now is. */
-let workId = 0;
+/** Written into the history's entries. Each link that is opened has an id, and each change of view a higher version. */
+let stamp = { id: 0, version: 0 };
 
-/** Whether the history's current entry was written for the work that is on the page. */
-export function isSameWork() {
-  return history.state === workId;
+/** Whether the history's current entry has the work that is on the page, or an older form of it. */
+export function isOwnWork() {
+  return history.state?.id === stamp.id && history.state.version <= stamp.version;
 }
 
 /**
@@ -25,7 +25,7 @@ export function isSameWork() {
  */
 export function readAddress(games) {
   clearTimeout(delayed);
-  workId = history.state ?? Math.random();
+  stamp = isOwnWork() ? { ...stamp, version: stamp.version + 1 } : (history.state ?? { id: Math.random(), version: 0 });
   const given = new URLSearchParams(location.hash.slice(1));
   /** @type {string[]} */
   const problems = [];
@@ -74,7 +74,7 @@ function textOf({ game, view, work }) {
 
 /** @param {Address} address */
 export function writeAddress(address) {
-  const write = () => history.replaceState(workId, "", textOf(address));
+  const write = () => history.replaceState(stamp, "", textOf(address));
   clearTimeout(delayed);
   if (recentWrites < PROMPT_WRITES) {
     recentWrites++;
@@ -87,5 +87,6 @@ export function writeAddress(address) {
 
 /** Add an entry to the history, so that Back returns to the one before. @param {Address} address */
 export function pushAddress(address) {
-  history.pushState(workId, "", textOf(address));
+  stamp.version++;
+  history.pushState(stamp, "", textOf(address));
 }

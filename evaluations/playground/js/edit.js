@@ -82,7 +82,7 @@ export function editView(session) {
     const score = model.score(policy);
     const read = cells.map((cell) => ({ name: cell.name, ...readCell(model, policy, score, cell) }));
     const rows = read
-      .filter(({ cost }) => cost > 1e-6)
+      .filter(({ cost, isWrong }) => isWrong || cost > 1e-6)
       .sort((one, other) => other.cost - one.cost)
       .slice(0, 6)
       .map(({ name, words, cost, isWrong }) => [
@@ -103,7 +103,7 @@ export function editView(session) {
   /** @param {Partial<import("./settings.js").Settings>} changes */
   function set(changes) {
     session.set(changes);
-    findAs("#undo", HTMLButtonElement).disabled = !settings.edits && !settings.undo;
+    find("#undo").ariaDisabled = String(!settings.edits && !settings.undo);
   }
 
   /** Make the policy afresh from the settings. @param {() => string} news @param {number} pointed */
@@ -143,7 +143,7 @@ export function editView(session) {
     if (cell !== undefined) {
       set({ edits: edits.join(".") });
       replay(() => `${cells[cell].name} is back to ${said(cell)}.`, cell);
-    } else {
+    } else if (left.length) {
       const [start, earlier] = left.pop() ?? [];
       set({ start, edits: earlier, undo: listOf(left) });
       showStarts(session);

@@ -84,13 +84,15 @@ export function inspectView(session) {
   for (const part of ["#state", "#values", "#hand-met", "#cell-met"]) {
     find(part).replaceChildren();
   }
+  // A cell that the user chose is brought into view, but not after a wait, when they may be reaching for something else.
+  const isAwaited = training.isDone && settings.cell !== "";
   learnInBackground([training], (isDone) => {
     if (isDone) {
       session.pause();
       const button = chart.buttons[show()];
-      button.scrollIntoView({ block: "nearest" });
-      if (document.activeElement === document.body || document.activeElement?.closest("[hidden]")) {
+      if (isAwaited && (document.activeElement === document.body || document.activeElement?.closest("[hidden]"))) {
         button.focus();
+        button.scrollIntoView({ block: "nearest" });
       }
     }
   });

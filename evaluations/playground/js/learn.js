@@ -31,7 +31,7 @@ export function learnView(session, inspect) {
     );
     plot(find("#plot"), session, rule);
     find("#run").textContent = isDone ? "Run" : "Pause";
-    findAs("#clear", HTMLButtonElement).disabled = !settings.earlier;
+    find("#clear").ariaDisabled = String(!settings.earlier);
   }
 
   /** Bring the curves to where the settings say. Those of a link are learned again, since it holds no results. */
@@ -58,7 +58,7 @@ export function learnView(session, inspect) {
     }
     if (FIELDS.some((name) => name !== "rounds" && texts[name] !== settings[name])) {
       hideStep();
-      session.restart(texts);
+      session.changeMethod(texts);
     } else {
       session.set(texts);
     }

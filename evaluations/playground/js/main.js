@@ -1,6 +1,6 @@
 // Opens the tables, and shows the game and the view that the address names.
 
-import { isSameWork, pushAddress, readAddress, writeAddress } from "./address.js";
+import { isOwnWork, pushAddress, readAddress, writeAddress } from "./address.js";
 import { stopLearning } from "./background.js";
 import { element, find, findAs, showProblem } from "./dom.js";
 import { editView } from "./edit.js";
@@ -31,7 +31,7 @@ function start(games) {
   const views = {
     learn: (session) =>
       learnView(session, (cell) => {
-        session.set({ cell: String(cell), hand: "" });
+        session.set({ cell: String(cell), hand: "", played: session.settings.played || session.training.played });
         go(address.game, "inspect");
       }),
     edit: editView,
@@ -47,7 +47,7 @@ function start(games) {
     work.set(game, settings);
     sessions.set(game, session);
     choice.value = game;
-    find("#caption").textContent = `${tables.caption}.`;
+    find("#caption").textContent = `${view === "play" ? tables.tableCaption : tables.caption}.`;
     for (const tab of tabs) {
       tab.ariaCurrent = String(tab.dataset.view === view);
       find(`#${tab.dataset.view}`).hidden = tab.dataset.view !== view;
@@ -57,13 +57,9 @@ function start(games) {
     writeAddress(address);
   }
 
-  /** Take up another game or view. A run that was being watched waits where it is. @param {string} game @param {string} view */
+  /** A game that is opened for the first time takes the method of the last. @param {string} game @param {string} view */
   function turnTo(game, view) {
-    const session = /** @type {Session} */ (sessions.get(address.game));
-    const { method, alpha, epsilon, seed, rounds, played } = session.settings;
-    if (address.view === "learn" && !played) {
-      session.pause();
-    }
+    const { method, alpha, epsilon, seed, rounds } = address.work.get(address.game) ?? DEFAULTS;
     if (!address.work.has(game)) {
       address.work.set(game, { ...DEFAULTS, method, alpha, epsilon, seed, rounds });
     }
@@ -81,7 +77,7 @@ function start(games) {
 
   /** Open the address. After Back or Forward only its game and view count, since the work has moved on. */
   function follow() {
-    const keepsWork = isSameWork();
+    const keepsWork = isOwnWork();
     const read = readAddress(names);
     showProblem(read.problems.length ? `${read.problems.join(" ")} The default is used in its place.` : "");
     if (keepsWork) {

@@ -27,6 +27,7 @@
  * @property {string} name
  * @property {string} title
  * @property {string} caption
+ * @property {string} tableCaption The caption of the game that the card table deals.
  * @property {string} rules The rules, as a paragraph.
  * @property {string} flags The rules, as the command line takes them.
  * @property {string[]} fields

@@ -14,6 +14,14 @@ const OUTCOMES = {
   surrender: "You surrendered.",
 };
 
+/** @param {number} won */
+function inAll(won) {
+  if (won === 0) {
+    return "broke even";
+  }
+  return won > 0 ? "won" : "lost";
+}
+
 /** @param {string} text Such as "10♥". */
 function card(text) {
   if (text === "??") {
@@ -39,9 +47,11 @@ function places(position) {
 }
 
 /** @param {Model} model @param {Position} position */
-function headline(model, { state = 0, outcome, won = 0 }) {
+function headline(model, { places, state = 0, outcome, won = 0 }) {
   if (outcome) {
-    return `${OUTCOMES[outcome]} The round pays\u00a0${signed(won, Number.isInteger(won) ? 0 : 2)}.`;
+    const hasSeveralBets = places.some(([, hands]) => hands.length > 1 || hands[0][1].includes("insured"));
+    const result = hasSeveralBets ? `Over all your bets, you ${inAll(won)}.` : OUTCOMES[outcome];
+    return `${result} Your reward is\u00a0${signed(won, Number.isInteger(won) ? 0 : 2)}.`;
   }
   const moves = model.legal[state].map((action) => model.moveName(state, action));
   return `Your move: ${moves.slice(0, -1).join(", ")} or ${moves.at(-1)}?`;

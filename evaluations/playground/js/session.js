@@ -60,24 +60,31 @@ export class Session {
     return [...earlier, { number: Number(this.settings.pen), training: this.training }];
   }
 
+  /** Go back to round 0. */
+  restart() {
+    this.training = new Training(this.model, runOf(this.run));
+    this.set({ played: "0" });
+  }
+
   /**
-   * Go back to round 0, and keep the curve so far. A method that is on the plot already takes its own pen again, and
-   * another takes a free pen, or else that of the oldest curve.
+   * Change to another method, and keep the curve so far. A method that is on the plot already goes on from where it
+   * stopped. A new one takes a free pen, or else that of the oldest curve.
    * @param {Partial<Settings>} changes
    */
-  restart(changes = {}) {
+  changeMethod(changes) {
     const earlier = pairsIn(this.settings.earlier);
     if (this.training.points.length) {
-      const played = this.settings.played || this.training.played;
-      this.set({ played });
+      this.set({ played: this.settings.played || this.training.played });
       this.others.set(this.run, this.training);
       earlier.push([this.settings.pen, this.run]);
     }
-    const run = runOf(runText({ ...this.settings, ...changes }, "0"));
-    const same = earlier.find(([, other]) => labelOf(runOf(other)) === labelOf(run));
+    const fresh = runText({ ...this.settings, ...changes }, "0");
     const pens = [this.settings.pen, ...Array.from({ length: MOST_CURVES }, (_, pen) => String(pen))];
-    const pen = same?.[0] ?? pens.find((one) => earlier.every(([used]) => used !== one)) ?? earlier[0][0];
-    this.training = new Training(this.model, run);
-    this.set({ ...changes, played: "0", pen, earlier: listOf(earlier.filter(([used]) => used !== pen)) });
+    const free = pens.find((one) => earlier.every(([used]) => used !== one)) ?? earlier[0][0];
+    const [pen, run] = earlier.find(([, other]) => labelOf(runOf(other)) === labelOf(runOf(fresh))) ?? [free, fresh];
+    this.training = this.others.get(run) ?? new Training(this.model, runOf(run));
+    this.others.delete(run);
+    const played = run.slice(run.lastIndexOf("_") + 1);
+    this.set({ ...changes, played, pen, earlier: listOf(earlier.filter(([used]) => used !== pen)) });
   }
 }
