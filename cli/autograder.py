@@ -16,12 +16,12 @@ def autograder(
     rubric: options.Rubric = None,
     key: options.Key = None,
     roster: Annotated[
-        Path | None, Option(help="With --key, the roster that `variants` was given, to find each student's.")
+        Path | None, Option(help="With --key: the roster that was given to `variants`, to find each student's rules.")
     ] = None,
     rule: options.Rules = None,
     as_json: options.Json = False,
 ) -> None:
-    """Write the zip that makes Gradescope mark a lab as `grade` does."""
+    """Write a Gradescope autograder, as a zip, that marks a lab in the same way as `grade`."""
     from ..agents.formats.run_folder import policy_files
     from ..agents.named_policies import is_built_in
     from ..core.folders import check_suffix, check_writable_file

@@ -91,10 +91,10 @@ def _print_findings(sections: dict[str, "Findings"]) -> None:
 def demo(
     out: Annotated[Path | None, Option(help="The folder for runs and pictures. By default runs/demo.")] = None,
     seed: options.Seed = 0,
-    budget: Annotated[float, Option(min=1e-6, max=1000, help="Train for this many times the usual steps.")] = 1.0,
+    budget: Annotated[float, Option(min=1e-6, max=1000, help="Multiply the number of training steps by this.")] = 1.0,
     as_json: options.Json = False,
 ) -> None:
-    """Train agents on both games, and compare them with the documented rule."""
+    """Train agents on both games, and compare them with the documented rule, which is to hit below 17."""
     from ..agents.adapters.wrappers.stack import UserEnv
     from ..agents.sb3 import ALGORITHMS
     from ..core.progress_bar import progress_bar

@@ -15,7 +15,8 @@ def grade(
         Path,
         Argument(
             metavar="FOLDER_OR_ZIP",
-            help="A download from Canvas, Moodle or Gradescope, or a file or folder named after each student.",
+            help="The submissions: a download from Canvas, Moodle or Gradescope, or a folder that holds a file or "
+            "folder named after each student.",
         ),
     ],
     out: Annotated[Path, Option(help="Where gradebook.csv and the feedback go.")] = Path("grades"),

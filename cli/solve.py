@@ -36,20 +36,27 @@ def solve(
     game: options.Game,
     rule: options.Rules = None,
     gamma: options.Gamma = 1.0,
-    hand: Annotated[str | None, Option(help="Show each move's value on these cards, such as 10,6.")] = None,
-    upcard: Annotated[str | None, Option(help="The dealer's card, with --hand.")] = None,
+    hand: Annotated[str | None, Option(help="Show each action's value for this hand, such as 10,6.")] = None,
+    upcard: Annotated[str | None, Option(help="With --hand: the dealer's face-up card.")] = None,
     seat: Annotated[int | None, options.counted("In twenty-one, with --hand: your seat, from 0.", 0)] = None,
     shows: Annotated[
-        str, Option(help="With --hand: each earlier seat's number of cards, or bust, such as 2,bust.")
+        str, Option(help="In twenty-one, with --hand: how many cards each earlier seat holds, or bust, as in 2,bust.")
     ] = "",
-    effects: Annotated[bool, Option("--effects", help="Show what each option is worth to the player.")] = False,
+    effects: Annotated[bool, Option("--effects", help="Show how the game's options change the optimal value.")] = False,
     out: Annotated[
         list[Path] | None,
-        Option(help="Save a chart (.csv, .xlsx), policy (.npz), picture (.png) or card of seats (.html). Repeatable."),
+        Option(
+            help="Save a strategy chart (.csv, .xlsx), a policy file (.npz), a picture (.png) or, for twenty-one, "
+            "a printable strategy card (.html). Repeatable."
+        ),
     ] = None,
     as_json: options.Json = False,
 ) -> None:
-    """Find the best way to play. For the shoe, also what each count is worth, and for a match, watching the score."""
+    """Compute the optimal policy and its value.
+
+    For the shoe, also show the true counts at which the best play changes. For a match, also show what a player gains
+    by adapting to the score.
+    """
     from ..core.folders import check_writable_file
     from ..core.progress_bar import progress_bar
     from ..evaluations.solving import solve as solving
