@@ -124,5 +124,5 @@ class Contrast:
         if self.why_unpriced:
             return [self.summary_table()]
         how_often = f", as often as {self.called} comes to them" if self.is_better else ""
-        largest = differences_table(self.changes[:most], f"Largest changes from {self.called}{how_often}")
-        return [self.summary_table(), largest]
+        title = f"Largest changes from {self.called}{how_often}"
+        return [self.summary_table(), differences_table(self.game, self.changes[:most], title)]

@@ -33,7 +33,7 @@ class Difference:
     hand: str
     """The hand in words, such as `soft 18 v 9`."""
     move: str
-    """The evaluated policy's move."""
+    """The name of the evaluated policy's action. Action 0 is `stand` even where it declines insurance or is a bet."""
     other: str
     """The other policy's move."""
     frequency: float
@@ -79,7 +79,7 @@ class Mistake:
     hand: str
     """The hand in words, such as `soft 18 v 9`."""
     move: str
-    """The policy's move."""
+    """The name of the policy's action. Action 0 is `stand` even where it declines insurance or is a bet."""
     best: str
     """The optimal move."""
     frequency: float
@@ -184,26 +184,29 @@ def agreement(game: Game, decisions: Decisions) -> dict[str, float]:
 
 
 def _text_table(
-    title: str, header: list[str], differences: list[Difference], amount: Callable[[float, int], str]
+    game: Game, title: str, header: list[str], differences: list[Difference], amount: Callable[[float, int], str]
 ) -> TextTable:
     """Lay out differences, with as many columns as `header` has. `amount` writes a gain to some decimal places."""
     rows = []
     for one in differences:
         if abs(one.gain) > TOO_SMALL:
-            each = [f"{1000 * one.frequency:.3g}", amount(one.gain_each_time, 4)] if one.move else ["", ""]
-            rows.append([one.hand, one.move, one.other, *each, amount(one.gain, 6), interval_text(one.interval)])
+            moves, each = ["", ""], ["", ""]
+            if one.move:
+                moves = [game.move_name(one.observation, action) for action in (one.move, one.other)]
+                each = [f"{1000 * one.frequency:.3g}", amount(one.gain_each_time, 4)]
+            rows.append([one.hand, *moves, *each, amount(one.gain, 6), interval_text(one.interval)])
     if any(one.move and abs(one.gain) <= TOO_SMALL for one in differences):
         rows.append(["others, each too small to matter", *[""] * 6])
     return TextTable(title, header, [row[: len(header)] for row in rows])
 
 
-def differences_table(differences: list[Difference], title: str) -> TextTable:
+def differences_table(game: Game, differences: list[Difference], title: str) -> TextTable:
     header = ["Hand", "Played", "Other", "Per 1,000", "Each time", "Gain"]
     if any(one.interval for one in differences):
         header.append("95% interval")
-    return _text_table(title, header, differences, signed)
+    return _text_table(game, title, header, differences, signed)
 
 
-def mistakes_table(losses: list[Difference]) -> TextTable:
+def mistakes_table(game: Game, losses: list[Difference]) -> TextTable:
     header = ["Hand", "Played", "Best", "Per 1,000", "Loses", "Cost"]
-    return _text_table("Costliest mistakes", header, losses, lambda gain, places: f"{-gain:.{places}f}")
+    return _text_table(game, "Costliest mistakes", header, losses, lambda gain, places: f"{-gain:.{places}f}")

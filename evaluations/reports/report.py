@@ -15,7 +15,6 @@ from ...core.files import write_file
 from ...core.folders import check_suffix, check_writable_file
 from ...core.progress import Progress
 from ...envs.common.factory import EnvLike
-from ...games.game import Game
 from ...games.options import Rules, merge_rules
 from ...games.protocols import Multiplayer
 from ...solvers.solver import solver_type
@@ -26,7 +25,7 @@ from ..figures.heat_map import heat_maps
 from ..figures.learning_curves import curves_by_game
 from ..figures.plots import plot_edge
 from ..policy_diff.by_cell import MoveCounts
-from ..policy_diff.differences import Difference, differences_table, mistakes_table
+from ..policy_diff.differences import differences_table, mistakes_table
 from ..scoring.result import Evaluation
 from ..solving.solution import Solution
 from .findings import Findings, findings_by_rules, findings_for, in_detail
@@ -80,16 +79,6 @@ def _edge(result: Evaluation) -> str:
     return _embedded(canvas.figure)
 
 
-def _with_moves_named(differences: list[Difference], game: Game) -> list[Difference]:
-    """Name each move as it is on its hand, where action 0 may be a bet, or declining insurance."""
-
-    def named(one: Difference) -> Difference:
-        move, other = (game.move_name(one.observation, action) for action in (one.move, one.other))
-        return replace(one, move=move, other=other)
-
-    return [named(one) if one.observation else one for one in differences]
-
-
 def _part(entry: Evaluation, solution: Solution | None, leads: bool) -> dict[str, Any]:
     result, charts = in_detail(entry), {}
     policy = result.tabular_policy
@@ -104,8 +93,8 @@ def _part(entry: Evaluation, solution: Solution | None, leads: bool) -> dict[str
     changes = against.changes[:_MOST_HANDS] if against and not against.why_unpriced else []
     game = result.policy.game
     tables = {
-        "changes": differences_table(_with_moves_named(changes, game), "Largest changes from the documented rule"),
-        "mistakes": mistakes_table(_with_moves_named(result.departures(_MOST_HANDS), game)),
+        "changes": differences_table(game, changes, "Largest changes from the documented rule"),
+        "mistakes": mistakes_table(game, result.departures(_MOST_HANDS)),
     }
     return {
         "name": entry.label,

@@ -260,7 +260,7 @@ class Evaluation(Score):
         tables = [TextTable(f"Self-play of {title}, averaged over the seats" if self.seats else title, (), rows)]
         tables += self.against.tables(mistakes) if self.against else []
         tables += self.shoe.tables() if self.shoe else []
-        return tables + ([mistakes_table(worst)] if (worst := self.departures(mistakes)) else [])
+        return tables + ([mistakes_table(self.policy.game, worst)] if (worst := self.departures(mistakes)) else [])
 
     def _repr_html_(self) -> str:
         return "".join(table.html() for table in self.tables()) + notes_html(self.all_notes())

@@ -6,6 +6,7 @@ from functools import cached_property
 
 from ...core.errors import InputError, as_count
 from ...core.intervals import Interval
+from ...games.game import Game
 from ..policy_diff.differences import LUCK, TOO_SMALL, Difference, Mistake, list_losses, mistakes_table
 from ..text_table import TextTable, notes_html, notes_text, signed
 from .history import ROUNDS_KEPT, History
@@ -33,6 +34,7 @@ class RegretSummary:
     """What regret is measured from: `"optimum"`, `"best chart"` or `"best response"`."""
     notes: list[str]
     """Remarks on rounds that were cut short, or that had chosen starts."""
+    game: Game
     caption: str
     find_losses: Callable[[int | None], list[Difference]]
 
@@ -53,7 +55,7 @@ class RegretSummary:
             rows.append(("Value of a round", signed(self.value)))
         tables = [TextTable(f"The play seen in {self.rounds:,} rounds of {self.caption}", (), rows)]
         worst = [one for one in self.find_losses(_MISTAKES_SHOWN) if one.move and one.gain < -TOO_SMALL]
-        return [*tables, mistakes_table(worst)] if worst else tables
+        return [*tables, mistakes_table(self.game, worst)] if worst else tables
 
     def __repr__(self) -> str:
         return "\n".join(map(str, self._tables())) + notes_text(self.notes)
@@ -97,4 +99,6 @@ def summarise(history: History, last: int | None, caption: str) -> RegretSummary
             "the regret is that from the starts that were played"
         )
     interval, regret_from = history.interval(totals), str(prices.solver.regret_from)
-    return RegretSummary(totals.rounds, totals.mean, interval, value, regret_from, notes, caption, find_losses)
+    return RegretSummary(
+        totals.rounds, totals.mean, interval, value, regret_from, notes, prices.game, caption, find_losses
+    )

@@ -190,3 +190,15 @@ def test_a_table_of_policies_by_rules(cli):
     found = cli("compare blackjack dealer optimal --under documented --under european,max_hands=1 --json").json
     assert [one["rules"]["surrender"] for one in found["rule_sets"]] == ["not_vs_ace", "none"]
     assert cli("compare blackjack dealer --under decks=9").is_error("1 to 8")
+
+
+def test_a_printed_table_calls_declining_insurance_by_its_name():
+    def always_insures(observation):
+        return 5 if game.decode(observation)["insurance_offered"] else int(observation[0] < 17)
+
+    game = gym.make(BLACKJACK).unwrapped.game
+    result = twentyone.evaluate(always_insures, BLACKJACK, against="dealer")
+    assert {tuple(row[1:3]) for row in result.against.tables(5)[-1].rows} == {("insure", "decline")}
+    mistakes = [row for row in result.tables(500)[-1].rows if "insurance offered" in row[0]]
+    assert {tuple(row[1:3]) for row in mistakes} == {("insure", "decline")}
+    assert result.against.changes[0].other == "stand"
