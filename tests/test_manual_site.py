@@ -7,7 +7,7 @@ import pytest
 from helpers import ROOT
 
 WIDTH_OF_A4 = 718
-CUT_OFF = """() => [...document.querySelectorAll("article pre, article .table-wrapper")]
+CUT_OFF = """() => [...document.querySelectorAll("article :is(pre, .table-wrapper, td)")]
     .filter((part) => part.scrollWidth > part.clientWidth + 1 || part.getBoundingClientRect().right > innerWidth)
     .map((part) => part.innerText.slice(0, 60))"""
 
@@ -27,5 +27,6 @@ def test_nothing_is_cut_off_and_a_search_for_sb3_finds_how_to_score_one(browser,
             page.emulate_media(media=media)
             page.set_viewport_size({"width": width, "height": 720})
             assert page.evaluate(CUT_OFF) == [], (path.name, media)
+        assert not page.is_visible(".skip-to-content")  # in print, it would cover text on every sheet
     page.goto(f"{(site / 'search.html').as_uri()}?q=SB3")
     assert page.locator("ul.search li > a").first.inner_text().startswith("Scoring an agent")
