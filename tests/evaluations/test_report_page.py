@@ -195,10 +195,11 @@ def test_the_findings_say_whether_each_policy_beat_the_rule_and_where(browser, t
     assert text_of(page, "#findings li").startswith("Sticking on hard 16 against 6, where the rule hits, gains")
 
 
-def test_a_gain_within_its_interval_is_too_close_to_call(browser, tmp_path):
+def test_a_gain_within_its_interval_is_too_close_to_call(browser, tmp_path, monkeypatch):
     def nearly_the_rule(seen):
         return seen[0] < 17 or (seen[0], seen[2], seen[3]) == (18, 1, 3)
 
+    monkeypatch.setattr("twentyone.evaluations.scoring.policy_value.ROUNDS", 20_000)  # too few to show so small a gain
     report = write_report([twentyone.as_policy(nearly_the_rule, "twenty-one")], tmp_path / "report.html", "match")
     low, high = report.evaluations[0].against.gap_interval
     page = browser.new_page()
