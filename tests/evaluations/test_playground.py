@@ -56,6 +56,11 @@ def caught_up(page):
     page.wait_for_selector("#working", state="hidden")
 
 
+def address_of(page):
+    """The page's own address. Playwright hears of a change a moment later, so its `page.url` may be out of date."""
+    return page.evaluate("location.href")
+
+
 def reloaded(page):
     page.reload()
     caught_up(page)
@@ -104,7 +109,7 @@ def test_a_learned_and_edited_chart_scores_the_same_when_downloaded_or_linked(vi
         page.click(f'#edit [data-cell="{number}"]')
     value, found = shown(page, "Exact value"), score_of_the_download(page, cli)
     assert (found["value"], found["method"]) == (pytest.approx(value, abs=1e-9), "exact")
-    assert shown(visit(page.url.partition("#")[2]), "Exact value") == value
+    assert shown(visit(address_of(page).partition("#")[2]), "Exact value") == value
 
 
 def test_an_edit_worked_by_hand_and_undone_by_keyboard(visit):
@@ -159,7 +164,7 @@ def test_it_runs_by_itself_pauses_and_keeps_earlier_curves(visit):
     page.press("[name=seed]", "Enter")
     page.wait_for_function("document.querySelector('#learn [data-name=Rounds]').dataset.value == 10000")
     assert finished(page) != first
-    assert (page.locator("#plot polyline").count(), "seed=2" in page.url) == (2, True)
+    assert (page.locator("#plot polyline").count(), "seed=2" in address_of(page)) == (2, True)
     assert shown(visit("view=edit&start=learned&rounds=10000"), "Exact regret") == first
 
 
@@ -328,7 +333,7 @@ def test_a_link_has_the_earlier_curves_in_their_colours_and_stops_where_the_run_
         page.click(button)
     drawn, rounds = curves(page), shown(page, "Rounds")
     assert drawn[first][0] == colour and len({colour for colour, _ in drawn.values()}) == 2
-    linked = visit(page.url.partition("#")[2])
+    linked = visit(address_of(page).partition("#")[2])
     assert (curves(linked), shown(linked, "Rounds"), linked.inner_text("#run")) == (drawn, rounds, "Run")
     for one in (page, linked):
         one.click("#step")
@@ -344,13 +349,13 @@ def test_back_goes_to_the_last_view_and_loses_no_later_work(visit):
     for view in ("#inspect", "#learn"):
         page.go_back()
         page.wait_for_selector(view)
-    assert "edits=3" in page.url
+    assert "edits=3" in address_of(page)
     page.evaluate("location.hash = 'view=edit&edits=7'")  # a link that is pasted replaces the work, until Back
     page.wait_for_selector("#edit")
-    assert "edits=7" in page.url
+    assert "edits=7" in address_of(page)
     page.go_back()
     page.wait_for_selector("#learn")
-    assert "edits=3" in page.url
+    assert "edits=3" in address_of(page)
 
 
 def test_work_survives_a_jump_off_the_page_and_forward_again(visit):
@@ -363,7 +368,7 @@ def test_work_survives_a_jump_off_the_page_and_forward_again(visit):
     for view in ("#learn", "#edit", "#play"):
         page.go_forward()
         page.wait_for_selector(view)
-    assert "edits=3" in page.url
+    assert "edits=3" in address_of(page)
 
 
 def test_a_method_that_is_chosen_again_goes_on_from_where_it_stopped(visit):
@@ -412,7 +417,7 @@ def test_two_taps_in_one_place_edit_one_cell(visit, game):
     spot = middle(target)
     for _ in range(2):
         page.mouse.click(*spot)
-    assert page.url.endswith("edits=25.25")
+    assert address_of(page).endswith("edits=25.25")
 
 
 @pytest.mark.parametrize("width", [390, 1280])
@@ -440,12 +445,12 @@ def test_a_double_click_plays_no_cards_unseen_and_the_focus_stays_on_its_move(vi
     page = visit("game=blackjack&view=play", 390)  # 13 against 6, and a hit makes 20
     spot = middle(page.locator("#deal"))
     page.dblclick("#moves >> text=hit")
-    assert page.url.endswith("moves=1") and page.inner_text(":focus") == "hit"
+    assert address_of(page).endswith("moves=1") and page.inner_text(":focus") == "hit"
     page.click("#moves >> text=stand")
     assert page.inner_text(":focus") == "Deal again" and middle(page.locator("#deal")) == spot
     page.dblclick("#deal")
     page.keyboard.press("Enter")
-    assert page.url.endswith("moves=10-")
+    assert address_of(page).endswith("moves=10-")
 
 
 # Nothing misleads
